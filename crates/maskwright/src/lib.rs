@@ -1,0 +1,1 @@
+//! Token masks that make a language model's output obey a JSON Schema.

@@ -1,0 +1,61 @@
+//! Bounds on what one constraint may cost. They count work, never seconds, so that a verdict does
+//! not depend on the machine's load.
+
+use std::fmt;
+
+/// A bound that a constraint or an output ran into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Bytes in a constraint's text.
+    SourceSize,
+    /// Levels of nesting in a constraint's text.
+    SourceNesting,
+    /// Work to compile a constraint.
+    CompileWork,
+    /// Digits or exponent of one number.
+    NumberSize,
+    /// Work to decide one byte of output.
+    StepWork,
+    /// Levels of nesting in the output.
+    OutputDepth,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::SourceSize => "source size",
+            Self::SourceNesting => "source nesting",
+            Self::CompileWork => "compile work",
+            Self::NumberSize => "number size",
+            Self::StepWork => "step work",
+            Self::OutputDepth => "output depth",
+        })
+    }
+}
+
+/// Work that may still be done. A unit is about 10 ns of computing or 8 bytes of memory kept.
+#[derive(Debug)]
+pub(crate) struct Budget {
+    left: u64,
+}
+
+/// A [`Budget`] ran out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct OverBudget;
+
+impl Budget {
+    pub fn new(units: u64) -> Self {
+        Self { left: units }
+    }
+
+    pub fn left(&self) -> u64 {
+        self.left
+    }
+
+    #[inline]
+    pub fn spend(&mut self, units: usize) -> Result<(), OverBudget> {
+        self.left = self.left.checked_sub(units as u64).ok_or(OverBudget)?;
+        Ok(())
+    }
+}

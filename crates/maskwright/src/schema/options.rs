@@ -1,0 +1,98 @@
+//! How a JSON Schema's valid documents may be written.
+
+use std::collections::BTreeMap;
+
+/// Which spellings of a schema's valid documents the model may write.
+///
+/// Start from [`JsonOptions::default`], which is tuned for generation, or [`JsonOptions::spec`],
+/// which accepts every valid document, and change single fields.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct JsonOptions {
+    /// The order in which an object's keys may come.
+    pub property_order: PropertyOrder,
+    /// Whether to allow other keys where a schema lists `properties` and is silent on others.
+    pub undeclared_keys: bool,
+    /// How much whitespace may stand between tokens.
+    pub whitespace: Whitespace,
+    /// How numbers may be written.
+    pub numbers: Numbers,
+    /// How declared keys and the strings of `enum` and `const` may be written.
+    pub escapes: Escapes,
+    /// Whether to read OpenAPI's additions: `nullable: true` beside `type` adds `null`, and the
+    /// formats `int32`, `int64` and `byte` are enforced.
+    pub openapi: bool,
+    /// The text of other schema documents that references may lead to, by URI. Nothing is fetched.
+    pub documents: BTreeMap<String, String>,
+}
+
+/// The order in which an object's keys may come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PropertyOrder {
+    /// A key may come once every required key declared before it has. A skipped optional key stays
+    /// available.
+    AfterRequired,
+    /// Keys come in the order of their declaration. A skipped key is gone.
+    Declared,
+    /// Keys come in any order.
+    Any,
+}
+
+/// How much whitespace may stand between tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Whitespace {
+    /// Runs are long enough for pretty-printed text at any depth, and no longer.
+    Bounded,
+    /// Runs have any length.
+    Any,
+}
+
+/// How numbers may be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Numbers {
+    /// Digit runs are bounded, integers are plain digits, an exponent follows only a mantissa that
+    /// is itself valid, and the value stays finite and within bounds when read as `f64`.
+    Bounded,
+    /// Every spelling of a valid value.
+    Any,
+}
+
+/// How declared keys and the strings of `enum` and `const` may be written. Free text always takes
+/// every escape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Escapes {
+    /// In the one usual spelling, which escapes only what JSON requires.
+    Usual,
+    /// In any spelling.
+    Any,
+}
+
+impl JsonOptions {
+    /// Accepts every valid document, as serialisers write it.
+    pub fn spec() -> Self {
+        Self {
+            property_order: PropertyOrder::Any,
+            undeclared_keys: true,
+            whitespace: Whitespace::Any,
+            numbers: Numbers::Any,
+            escapes: Escapes::Any,
+            openapi: false,
+            documents: BTreeMap::new(),
+        }
+    }
+}
+
+impl Default for JsonOptions {
+    /// Tuned for generation: the model cannot ramble, invent keys or answer before it reasons.
+    fn default() -> Self {
+        Self {
+            property_order: PropertyOrder::AfterRequired,
+            undeclared_keys: false,
+            whitespace: Whitespace::Bounded,
+            numbers: Numbers::Bounded,
+            escapes: Escapes::Usual,
+            openapi: true,
+            documents: BTreeMap::new(),
+        }
+    }
+}
