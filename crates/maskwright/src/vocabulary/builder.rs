@@ -29,6 +29,15 @@ impl VocabularyBuilder {
         }
     }
 
+    /// The bytes of a token that a file names by id. Ids that it skips stay empty.
+    pub(super) fn token_mut(&mut self, id: u32) -> Result<&mut Vec<u8>, VocabularyError> {
+        let index = checked_index(id)?;
+        if index >= self.token_bytes.len() {
+            self.token_bytes.resize(index + 1, Vec::new());
+        }
+        Ok(&mut self.token_bytes[index])
+    }
+
     /// Adds special tokens, such as `<|im_start|>`. They never match text.
     pub fn special_tokens(mut self, ids: impl IntoIterator<Item = u32>) -> Self {
         add_ids(&mut self.special_tokens, ids);
@@ -125,7 +134,7 @@ fn add_ids(set: &mut BTreeSet<u32>, ids: impl IntoIterator<Item = u32>) {
     }
 }
 
-fn checked_index(token: u32) -> Result<usize, VocabularyError> {
+pub(super) fn checked_index(token: u32) -> Result<usize, VocabularyError> {
     Some(token as usize)
         .filter(|&index| index < Vocabulary::MAX_LOGITS_WIDTH)
         .ok_or(VocabularyError::IdTooLarge { token })

@@ -40,8 +40,8 @@ pub enum VocabularyError {
         /// What is wrong there.
         reason: String,
     },
-    /// The text is not a valid `tokenizer.json`.
-    #[error("malformed tokenizer.json: {reason}")]
+    /// The text could not be loaded as a `tokenizer.json`.
+    #[error("cannot load the tokenizer.json: {reason}")]
     MalformedTokenizer {
         /// What is wrong, and where if that is known.
         reason: String,

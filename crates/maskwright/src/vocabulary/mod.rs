@@ -4,6 +4,11 @@
 
 mod builder;
 mod error;
+#[cfg(test)]
+mod tests;
+mod tiktoken;
+#[cfg(feature = "tokenizers")]
+mod tokenizer;
 
 use std::fmt;
 use std::sync::Arc;
