@@ -1,0 +1,25 @@
+//! The kernel for any CPU, written so that the compiler vectorises it.
+
+use std::hint::select_unpredictable;
+
+use super::Block;
+
+pub(super) fn mask_blocks<T: Copy>(blocks: &mut [Block<T>], mask: &[u32], banned: T) {
+    for (block, &word) in blocks.iter_mut().zip(mask) {
+        // Most words of a real mask are full or empty, and here it pays to skip the bits of those.
+        match word {
+            u32::MAX => {}
+            0 => block.fill(banned),
+            _ => mask_block(block, word, banned),
+        }
+    }
+}
+
+/// Masks up to 32 logits.
+#[inline]
+pub(super) fn mask_block<T: Copy>(logits: &mut [T], word: u32, banned: T) {
+    for (logit, bit) in logits.iter_mut().zip(0..32) {
+        // With a plain `if`, the compiler stores lane by lane, up to six times slower.
+        *logit = select_unpredictable(word & (1 << bit) == 0, banned, *logit);
+    }
+}
