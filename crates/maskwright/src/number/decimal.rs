@@ -6,9 +6,10 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::Neg;
 
-use dashu_int::ops::UnsignedAbs;
-use dashu_int::{IBig, UBig};
+use dashu_int::ops::{BitTest, DivEuclid, Gcd, UnsignedAbs};
+use dashu_int::{IBig, Sign, UBig};
 
 /// The most significant digits that a number in a schema may have.
 const MAX_SCHEMA_DIGITS: usize = 1_000;
@@ -112,7 +113,7 @@ impl Decimal {
     }
 
     pub fn is_negative(&self) -> bool {
-        self.coefficient < IBig::ZERO
+        self.coefficient.sign() == Sign::Negative
     }
 
     pub fn is_zero(&self) -> bool {
@@ -134,9 +135,94 @@ impl Decimal {
         self.exponent + i64::from(self.length)
     }
 
+    /// The power of ten that the last nonzero digit stands for.
+    pub(super) fn place(&self) -> i64 {
+        self.exponent
+    }
+
+    /// How many significant digits there are.
+    pub(super) fn length(&self) -> usize {
+        self.length as usize
+    }
+
+    /// The significant digits as a number, if they fit.
+    pub(super) fn digits(&self) -> Option<u128> {
+        (&self.coefficient).unsigned_abs().try_into().ok()
+    }
+
+    pub(super) fn power_of_ten(exponent: i64) -> Self {
+        Self::ONE.scaled(exponent)
+    }
+
+    pub(super) fn is_power_of_ten(&self) -> bool {
+        self.coefficient.is_one()
+    }
+
+    /// The value times `10^exponent`.
+    pub(super) fn scaled(mut self, exponent: i64) -> Self {
+        if !self.is_zero() {
+            self.exponent += exponent;
+        }
+        self
+    }
+
+    pub(super) fn negated_if(self, negate: bool) -> Self {
+        if negate { -self } else { self }
+    }
+
+    /// The nearest `f64`, as a reader of JSON finds it.
+    pub(super) fn to_f64(&self) -> f64 {
+        self.to_string().parse().unwrap_or(f64::NAN)
+    }
+
+    /// Here and below, `step` is positive.
+    pub(super) fn is_multiple_of(&self, step: &Self) -> bool {
+        match self.exponent - step.exponent {
+            _ if self.is_zero() => true,
+            ..0 => false,
+            _ if step.is_power_of_ten() => true,
+            zeros => {
+                // Zeros bring only twos and fives, and the step has fewer of either than bits.
+                let useful = zeros.min(step.coefficient.bit_len() as i64);
+                (&self.coefficient * power_of_ten(useful) % &step.coefficient).is_zero()
+            }
+        }
+    }
+
+    /// The least `n` for which this nonzero value times `10^n` is a multiple of `step`.
+    pub(super) fn scale_to_multiple(&self, step: &Self) -> Option<i64> {
+        let common = (&self.coefficient).gcd(&step.coefficient);
+        let mut missing = (&step.coefficient).unsigned_abs() / common;
+        let zeros = missing.remove_word(2)?.max(missing.remove_word(5)?);
+        missing
+            .is_one()
+            .then(|| step.exponent - self.exponent + zeros as i64)
+    }
+
+    /// How many whole steps lead from zero to the value, rounded down.
+    pub(super) fn count_steps(&self, step: &Self) -> IBig {
+        let place = self.exponent.min(step.exponent);
+        self.in_units(place).div_euclid(step.in_units(place))
+    }
+
+    /// The least multiple of `step` that is greater than the value.
+    pub(super) fn next_multiple(&self, step: &Self) -> Self {
+        Self::new(
+            (self.count_steps(step) + 1u8) * &step.coefficient,
+            step.exponent,
+        )
+    }
+
+    /// The least common multiple of two steps.
+    pub(super) fn common_multiple(&self, other: &Self) -> Self {
+        let place = self.exponent.min(other.exponent);
+        let (left, right) = (self.in_units(place), other.in_units(place));
+        Self::new(&left / (&left).gcd(&right) * right, place)
+    }
+
     /// The value in units of `10^place`, rounded toward zero. The caller keeps `place` from lying
     /// far below the value.
-    pub(super) fn in_units(&self, place: i64) -> IBig {
+    fn in_units(&self, place: i64) -> IBig {
         match self.exponent - place {
             0 => self.coefficient.clone(),
             _ if self.is_zero() || self.order() <= place => IBig::ZERO,
@@ -153,9 +239,20 @@ fn power_of_ten(exponent: i64) -> IBig {
     }
 }
 
+impl Neg for Decimal {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self {
+            coefficient: -self.coefficient,
+            ..self
+        }
+    }
+}
+
 impl Ord for Decimal {
     fn cmp(&self, other: &Self) -> Ordering {
-        let sign = |value: &Self| value.coefficient.cmp(&IBig::ZERO);
+        let sign = |value: &Self| (value.is_negative(), value.is_zero());
         if self.exponent == other.exponent || sign(self) != sign(other) {
             return self.coefficient.cmp(&other.coefficient);
         }
@@ -208,5 +305,60 @@ impl fmt::Display for Decimal {
 impl fmt::Debug for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Decimal;
+    use crate::number::tests::decimal;
+
+    #[test]
+    fn equal_values_are_equal_and_print_alike() {
+        for spellings in [
+            ["0", "-0.0", "0e99999999999999999999"],
+            ["-12", "-120e-1", "-0.012E+003"],
+            ["0.00125", "125e-5", "0.001250"],
+            ["1.5", "15e-1", "1.50"],
+            ["1e300", "10e299", "0.1e301"],
+        ] {
+            for text in spellings {
+                assert_eq!(decimal(text), decimal(spellings[0]));
+                assert_eq!(decimal(text).to_string(), spellings[0]);
+            }
+        }
+        assert_eq!(Decimal::from(-1200i64), decimal("-12e2"));
+    }
+
+    #[test]
+    fn malformed_and_oversized_text_is_refused() {
+        let long = "1".repeat(1001);
+        for text in [
+            "", "-", "01", "1.", ".5", "1e", "+1", "1e1001", "1e-1001", &long,
+        ] {
+            assert_eq!(Decimal::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn huge_exponents_are_never_expanded() {
+        let (tiny, huge) = (Decimal::new(3, -1 << 59), Decimal::new(3, 1 << 59));
+        let values = [
+            -huge.clone(),
+            decimal("-1.5"),
+            Decimal::ZERO,
+            tiny,
+            decimal("1.25"),
+            huge,
+        ];
+        assert!(values.is_sorted_by(|left, right| left < right));
+        let multiples = values
+            .each_ref()
+            .map(|value| value.is_multiple_of(&decimal("0.75")));
+        assert_eq!(multiples, [true, true, true, false, false, true]);
+        assert_eq!(
+            values.map(|value| value.to_u64_saturating()),
+            [0, 0, 0, 0, 1, u64::MAX]
+        );
     }
 }
