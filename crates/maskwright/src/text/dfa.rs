@@ -1,0 +1,331 @@
+//! A regular language as its minimal automaton.
+//!
+//! The form is canonical, so equal languages are equal values however they were spelled, and share
+//! their token masks. States are numbered from 0, the start. Every state can reach acceptance,
+//! save the only state of the empty language.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::alphabet::Alphabet;
+use super::charset::CharSet;
+use super::determinise::determinise;
+use super::interner::Lists;
+use super::minimise::{Arrival, arrivals};
+use super::pattern::{Expr, Tables};
+use crate::limits::{Budget, OverBudget};
+
+/// The target of a transition after which nothing is accepted.
+pub(super) const DEAD: u32 = u32::MAX;
+/// A distance without bound.
+pub(super) const ENDLESS: u32 = u32::MAX;
+
+#[derive(Clone, Debug)]
+pub struct Dfa {
+    alphabet: Alphabet,
+    /// A row for each state, with a target for each class.
+    table: Box<[u32]>,
+    reach: Box<[Reach]>,
+    hash: u64,
+}
+
+/// The lengths of the shortest and the longest text that a state accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Reach {
+    pub shortest: u32,
+    pub longest: u32,
+}
+
+/// An automaton that is not yet minimal. State 0 is its start.
+pub(super) struct Draft {
+    pub alphabet: Alphabet,
+    pub table: Vec<u32>,
+    pub accepting: Vec<bool>,
+}
+
+impl Dfa {
+    /// Every string.
+    pub fn any() -> Self {
+        Self::new(
+            Alphabet::whole(),
+            vec![0],
+            vec![Reach {
+                shortest: 0,
+                longest: ENDLESS,
+            }],
+        )
+    }
+
+    /// No string.
+    pub fn none() -> Self {
+        Self::new(
+            Alphabet::whole(),
+            vec![DEAD],
+            vec![Reach {
+                shortest: ENDLESS,
+                longest: 0,
+            }],
+        )
+    }
+
+    /// Exactly these strings.
+    pub fn of_words(words: &[Arc<str>], budget: &mut Budget) -> Result<Self, OverBudget> {
+        if words.is_empty() {
+            return Ok(Self::none());
+        }
+        budget.spend(words.iter().map(|word| 4 * (word.len() + 2)).sum())?;
+        let mut tables = Tables::new();
+        let mut spell = |word: &str| {
+            word.chars()
+                .map(|c| tables.set(CharSet::range(c as u32, c as u32)))
+                .collect()
+        };
+        let choices = words
+            .iter()
+            .map(|word| Expr::Sequence(spell(word)))
+            .collect();
+        determinise(
+            &Expr::Sequence(vec![Expr::Start, Expr::Either(choices), Expr::End]),
+            &tables,
+            budget,
+        )
+    }
+
+    pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {
+        let hash = FxBuildHasher.hash_one((&alphabet, &table, &reach));
+        Self {
+            alphabet,
+            table: table.into(),
+            reach: reach.into(),
+            hash,
+        }
+    }
+
+    pub fn is_any(&self) -> bool {
+        *self.table == [0]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.reach[0].shortest == ENDLESS
+    }
+
+    pub fn states(&self) -> usize {
+        self.reach.len()
+    }
+
+    /// Bytes held.
+    pub fn memory(&self) -> usize {
+        size_of::<Self>()
+            + self.alphabet.heap_bytes()
+            + size_of_val(&*self.table)
+            + size_of_val(&*self.reach)
+    }
+
+    #[inline]
+    pub fn step(&self, state: u32, c: char) -> Option<u32> {
+        self.target(state, self.alphabet.class_of(c as u32))
+    }
+
+    #[inline]
+    pub fn accepts(&self, state: u32) -> bool {
+        self.reach(state).shortest == 0
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        text.chars()
+            .try_fold(0, |state, c| self.step(state, c))
+            .is_some_and(|state| self.accepts(state))
+    }
+
+    /// The states that the scalar values in `first..=last` lead to, perhaps with repeats.
+    pub fn targets(&self, state: u32, first: u32, last: u32) -> impl Iterator<Item = u32> {
+        self.alphabet
+            .classes_between(first, last)
+            .filter_map(move |class| self.target(state, class))
+    }
+
+    /// The state that every scalar value in `first..=last` leads to, if they agree and there is one.
+    pub fn sole_target(&self, state: u32, first: u32, last: u32) -> Option<u32> {
+        let mut targets = self
+            .alphabet
+            .classes_between(first, last)
+            .map(|class| self.target(state, class));
+        let target = targets.next()?;
+        target.filter(|_| targets.all(|other| other == target))
+    }
+
+    /// Each state that ASCII leads to, once, with a bit for each character that leads there.
+    pub fn ascii_edges(&self, state: u32) -> impl Iterator<Item = (u32, u128)> {
+        let mut edges = SmallVec::<[(u32, u128); 8]>::new();
+        for (class, target) in self.edges(state) {
+            let ascii = self.alphabet.classes()[class].ascii;
+            match edges.iter_mut().find(|edge| edge.0 == target) {
+                _ if ascii == 0 => break,
+                Some(edge) => edge.1 |= ascii,
+                None => edges.push((target, ascii)),
+            }
+        }
+        edges.into_iter()
+    }
+
+    pub fn intersect(&self, other: &Self, budget: &mut Budget) -> Result<Self, OverBudget> {
+        if self.is_any() || other.is_any() || self == other {
+            let narrower = if self.is_any() { other } else { self };
+            budget.spend(narrower.memory() / 8)?;
+            return Ok(narrower.clone());
+        }
+        let alphabet = self.alphabet.joint(&other.alphabet, budget)?;
+        let columns: Vec<_> = (alphabet.classes().iter())
+            .map(|class| {
+                (
+                    self.alphabet.class_of(class.first),
+                    other.alphabet.class_of(class.first),
+                )
+            })
+            .collect();
+        let mut pairs = IndexSet::<_, FxBuildHasher>::from_iter([(0, 0)]);
+        let (mut table, mut accepting) = (Vec::new(), Vec::new());
+        while let Some(&(ours, theirs)) = pairs.get_index(accepting.len()) {
+            budget.spend(4 + 2 * columns.len())?;
+            accepting.push(self.accepts(ours) && other.accepts(theirs));
+            table.extend(columns.iter().map(|&(our_class, their_class)| {
+                let pair = self
+                    .target(ours, our_class)
+                    .zip(other.target(theirs, their_class));
+                pair.map_or(DEAD, |pair| pairs.insert_full(pair).0 as u32)
+            }));
+        }
+        Draft {
+            alphabet,
+            table,
+            accepting,
+        }
+        .minimise(budget)
+    }
+
+    pub fn complement(&self, budget: &mut Budget) -> Result<Self, OverBudget> {
+        budget.spend(self.memory() / 8)?;
+        let sink = self.states() as u32;
+        let mut table: Vec<_> = self
+            .table
+            .iter()
+            .map(|&target| if target == DEAD { sink } else { target })
+            .collect();
+        table.resize(table.len() + self.alphabet.classes().len(), sink);
+        let accepting = (0..sink)
+            .map(|state| !self.accepts(state))
+            .chain([true])
+            .collect();
+        Draft {
+            alphabet: self.alphabet.clone(),
+            table,
+            accepting,
+        }
+        .minimise(budget)
+    }
+
+    pub(super) fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
+    }
+
+    #[inline]
+    pub(super) fn reach(&self, state: u32) -> Reach {
+        self.reach[state as usize]
+    }
+
+    /// The classes that can follow in `state`, each with its target.
+    pub(super) fn edges(&self, state: u32) -> impl Iterator<Item = (usize, u32)> {
+        (0..self.alphabet.classes().len())
+            .filter_map(move |class| Some((class, self.target(state, class)?)))
+    }
+
+    pub(super) fn arrivals(&self, budget: &mut Budget) -> Result<Lists<Arrival>, OverBudget> {
+        budget.spend(self.table.len())?;
+        Ok(arrivals(&self.table, self.alphabet.classes().len()))
+    }
+
+    #[inline]
+    fn target(&self, state: u32, class: usize) -> Option<u32> {
+        let target = self.table[state as usize * self.alphabet.classes().len() + class];
+        (target != DEAD).then_some(target)
+    }
+}
+
+impl PartialEq for Dfa {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || (self.hash == other.hash
+                && self.table == other.table
+                && self.reach == other.reach
+                && self.alphabet == other.alphabet)
+    }
+}
+
+impl Eq for Dfa {}
+
+impl Hash for Dfa {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::language::tests::{budget, language};
+
+    fn dfa(pattern: &str) -> Dfa {
+        Dfa::clone(&language(pattern).dfa)
+    }
+
+    #[test]
+    fn equal_languages_are_equal_values() {
+        assert_eq!(dfa("^(a|b)*$"), dfa("^(a*[b])*(?!c)a*$"));
+        assert_eq!(dfa(r"^[\0-\uD7FF\uE000-\u{10FFFF}]*$"), Dfa::any());
+        assert_eq!(dfa("a^"), Dfa::none());
+        assert_ne!(dfa("^a*$"), dfa("^b*$"));
+        assert!(dfa("x*").is_any() && dfa("[]").is_empty());
+        assert!(!dfa("^$").is_any() && !dfa("^$").is_empty());
+    }
+
+    #[test]
+    fn set_operations_agree_with_lookahead() {
+        let (one, other) = (dfa("é.*b"), dfa(r"^\p{Ll}*$"));
+        assert_eq!(
+            one.intersect(&other, &mut budget()),
+            Ok(dfa(r"^(?=.*é.*b)\p{Ll}*$"))
+        );
+        assert_eq!(one.complement(&mut budget()), Ok(dfa("^(?![^]*é.*b)")));
+        assert_eq!(Dfa::any().complement(&mut budget()), Ok(Dfa::none()));
+        assert_eq!(Dfa::none().complement(&mut budget()), Ok(Dfa::any()));
+    }
+
+    #[test]
+    fn words_are_literal() {
+        let words = ["", "a.", "aé", "a."].map(Arc::from);
+        assert_eq!(Dfa::of_words(&words, &mut budget()), Ok(dfa("^(a[.é])?$")));
+        assert_eq!(Dfa::of_words(&[], &mut budget()), Ok(Dfa::none()));
+    }
+
+    #[test]
+    fn ranges_skip_surrogates() {
+        let dfa = dfa(r"^([a-c\u0100-\uD7FF]|[\uE000-\uFFFF]x)$");
+        let (done, owing) = (dfa.step(0, 'a'), dfa.step(0, '\u{E000}'));
+        assert_eq!(dfa.targets(0, 0xD800, 0xDFFF).count(), 0);
+        assert_eq!(
+            dfa.targets(0, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(),
+            [done, owing]
+        );
+        assert_eq!(dfa.sole_target(0, 0xD000, 0xDFFF), done);
+        assert_eq!(dfa.sole_target(0, 0xDC00, 0xFFFF), owing);
+        assert_eq!(dfa.sole_target(0, 'a' as u32, 'd' as u32), None);
+        assert_eq!(
+            dfa.ascii_edges(0).collect::<Vec<_>>(),
+            [(done.unwrap(), 0b111 << b'a')]
+        );
+    }
+}

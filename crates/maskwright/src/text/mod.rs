@@ -1,0 +1,30 @@
+//! Sets of strings: patterns, formats and lengths, closed under intersection and complement.
+//!
+//! Everything here reads Unicode scalar values. It knows nothing of JSON escapes or tokens.
+//!
+//! ```text
+//! source --parser--> Pattern --counts--> Nfa --determinise, minimise--> Dfa
+//!                               \                                        |
+//!                                `---------- length ----------------> Language --> StringRule
+//! ```
+
+mod alphabet;
+mod charset;
+mod counts;
+mod determinise;
+mod dfa;
+mod format;
+mod interner;
+mod language;
+mod lengths;
+mod minimise;
+mod nfa;
+mod parser;
+mod pattern;
+mod rule;
+
+pub use dfa::Dfa;
+pub use format::Format;
+pub use language::Language;
+pub use pattern::PatternError;
+pub use rule::StringRule;

@@ -1,0 +1,126 @@
+//! A pattern as a tree, with groups, flags and spellings resolved away.
+//!
+//! Only whether a string matches is ever asked, so captures and laziness leave no trace.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::charset::CharSet;
+use crate::limits::OverBudget;
+use crate::schema::term::Count;
+
+/// Why a pattern cannot be enforced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PatternError {
+    /// It is no regular expression. `offset` counts bytes.
+    #[error("{reason} at byte {offset}")]
+    Invalid { offset: usize, reason: &'static str },
+    #[error("{reason}; {hint}")]
+    Unsupported {
+        reason: &'static str,
+        hint: &'static str,
+    },
+    #[error("the pattern's automaton is too large")]
+    OverBudget,
+}
+
+impl From<OverBudget> for PatternError {
+    fn from(_: OverBudget) -> Self {
+        Self::OverBudget
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// One character of the set with this index.
+    Set(u32),
+    /// The parts, none of which is itself a sequence.
+    Sequence(Vec<Expr>),
+    /// At least one alternative.
+    Either(Vec<Expr>),
+    Repeat(Box<Expr>, Count),
+    Start,
+    End,
+    /// A lookaround, by the index of its body.
+    Look {
+        side: Side,
+        negated: bool,
+        body: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Ahead,
+    Behind,
+}
+
+/// What expressions refer to by index.
+pub struct Tables {
+    pub sets: IndexSet<CharSet, FxBuildHasher>,
+    /// The bodies of lookarounds. Each comes after those nested in it.
+    pub bodies: IndexSet<(Side, Expr), FxBuildHasher>,
+}
+
+impl Tables {
+    /// The index of the set of all characters.
+    pub const ANY_CHAR: u32 = 0;
+
+    pub fn new() -> Self {
+        let mut sets = IndexSet::with_capacity_and_hasher(14, FxBuildHasher);
+        sets.insert(CharSet::all());
+        Self {
+            sets,
+            bodies: IndexSet::default(),
+        }
+    }
+
+    pub fn set(&mut self, set: CharSet) -> Expr {
+        Expr::Set(self.sets.insert_full(set).0 as u32)
+    }
+
+    pub fn look(&mut self, side: Side, negated: bool, body: Expr) -> Expr {
+        Expr::Look {
+            side,
+            negated,
+            body: self.bodies.insert_full((side, body)).0 as u32,
+        }
+    }
+}
+
+impl Expr {
+    /// The number of characters in every match, if that is plainly fixed.
+    pub fn width(&self) -> Option<u64> {
+        match self {
+            Self::Set(_) => Some(1),
+            Self::Sequence(parts) => Self::total_width(parts),
+            Self::Either(choices) => {
+                let mut widths = choices.iter().map(Self::width);
+                let first = widths.next()?;
+                first.filter(|_| widths.all(|width| width == first))
+            }
+            Self::Repeat(body, count) if count.min == count.max => {
+                body.width()?.checked_mul(count.min)
+            }
+            Self::Repeat(..) => None,
+            Self::Start | Self::End | Self::Look { .. } => Some(0),
+        }
+    }
+
+    pub fn total_width(parts: &[Self]) -> Option<u64> {
+        parts
+            .iter()
+            .try_fold(0, |sum: u64, part| sum.checked_add(part.width()?))
+    }
+
+    /// Whether every match plainly begins at the start of the text.
+    pub fn is_anchored(&self) -> bool {
+        match self {
+            Self::Start => true,
+            Self::Sequence(parts) => parts.iter().any(Self::is_anchored),
+            Self::Either(choices) => choices.iter().all(Self::is_anchored),
+            Self::Repeat(body, count) => count.min > 0 && body.is_anchored(),
+            Self::Set(_) | Self::End | Self::Look { .. } => false,
+        }
+    }
+}
