@@ -1,0 +1,88 @@
+//! JSON Schema text to a formula of [`term`]s.
+//!
+//! All that depends on drafts, URIs and annotations ends here: references are resolved, dynamic
+//! ones too, and `unevaluatedProperties` and `unevaluatedItems` are restated in plain terms. Only
+//! what the root can reach is read. Every cycle in the result passes into an item, a key or a
+//! property's value.
+
+pub mod options;
+pub mod term;
+
+mod cycle;
+mod evaluation;
+mod identifiers;
+mod keyword;
+mod literal;
+mod place;
+mod reader;
+mod reference;
+#[cfg(test)]
+mod tests;
+mod translate;
+mod unevaluated;
+
+use self::options::JsonOptions;
+pub use self::place::Places;
+use self::term::{Kinds, Origin, Term, TermId, Terms};
+use crate::error::CompileError;
+pub use crate::json::SourceLimits;
+use crate::limits::Budget;
+
+type Result<T> = std::result::Result<T, CompileError>;
+
+pub struct Schema<'a> {
+    pub terms: Terms,
+    pub root: TermId,
+    pub places: Places<'a>,
+}
+
+pub fn read<'a>(
+    text: &'a str,
+    options: &'a JsonOptions,
+    limits: SourceLimits,
+    budget: &mut Budget,
+) -> Result<Schema<'a>> {
+    Schema::read(
+        Places::parse(text, options, limits, budget)?,
+        0,
+        options,
+        budget,
+    )
+}
+
+impl<'a> Schema<'a> {
+    /// Reads the schema that stands at `node` of the main document.
+    pub fn read(
+        places: Places<'a>,
+        node: u32,
+        options: &JsonOptions,
+        budget: &mut Budget,
+    ) -> Result<Self> {
+        let mut read_as = |draft| reader::read(&places, places.main(node, draft), options, budget);
+        let (terms, root) = match read_as(keyword::Draft::Unstated) {
+            // `id` is often just an annotation, so it names schemas only when a reference needs it.
+            Err(error @ CompileError::DanglingReference { .. }) => {
+                read_as(keyword::Draft::UnstatedWithOldId).map_err(|second| match second {
+                    CompileError::DanglingReference { .. } => error,
+                    _ => second,
+                })?
+            }
+            outcome => outcome?,
+        };
+        Ok(Self {
+            terms,
+            root,
+            places,
+        })
+    }
+
+    pub fn any_object(places: Places<'a>) -> Self {
+        let mut terms = Terms::new();
+        let root = terms.add(Term::Kinds(Kinds::OBJECT), Origin::default());
+        Self {
+            terms,
+            root,
+            places,
+        }
+    }
+}

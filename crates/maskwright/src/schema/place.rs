@@ -1,0 +1,176 @@
+//! The documents of a schema, and places in them.
+//!
+//! A place carries what its surroundings tell about it: the draft, and the resource that `#` means
+//! there. Both are inherited on the way down, so most schemas are read without building a URI.
+
+use std::cell::OnceCell;
+
+use super::Result;
+use super::keyword::{Draft, Keyword, Keywords};
+use super::options::JsonOptions;
+use super::term::Origin;
+use crate::error::Location;
+use crate::json::{Json, SourceLimits, Value};
+use crate::limits::{Budget, Limit};
+
+/// The main document, which is number 0, and the supplied ones, each parsed when first needed.
+pub struct Places<'a> {
+    main: Json<'a>,
+    supplied: Vec<Supplied<'a>>,
+    limits: SourceLimits,
+}
+
+struct Supplied<'a> {
+    uri: &'a str,
+    text: &'a str,
+    json: OnceCell<Json<'a>>,
+}
+
+impl<'a> Places<'a> {
+    pub fn parse(
+        text: &'a str,
+        options: &'a JsonOptions,
+        limits: SourceLimits,
+        budget: &mut Budget,
+    ) -> Result<Self> {
+        let supplied = options.documents.iter().map(|(uri, text)| Supplied {
+            uri,
+            text,
+            json: OnceCell::new(),
+        });
+        Ok(Self {
+            main: parse(text, None, limits, budget)?,
+            supplied: supplied.collect(),
+            limits,
+        })
+    }
+
+    pub fn root(&self) -> Value<'_> {
+        self.main.root()
+    }
+
+    pub fn locate(&self, origin: Origin) -> Location {
+        let json = match origin.document.checked_sub(1) {
+            None => Some(&self.main),
+            Some(number) => self.supplied[number as usize].json.get(),
+        };
+        json.map(|json| json.value(origin.node).location())
+            .unwrap_or_default()
+    }
+
+    /// The schema at `node` of the main document, as the root of all others there.
+    pub(super) fn main(&self, node: u32, draft: Draft) -> Place<'_> {
+        Place {
+            value: self.main.value(node),
+            document: 0,
+            resource: node,
+            draft,
+        }
+    }
+
+    /// The number and URI of each supplied document.
+    pub(super) fn supplied(&self) -> impl Iterator<Item = (u32, &'a str)> {
+        (1..).zip(self.supplied.iter().map(|document| document.uri))
+    }
+
+    /// The root of a supplied document, which is in `draft` unless it names its own.
+    pub(super) fn load(
+        &self,
+        document: u32,
+        draft: Draft,
+        budget: &mut Budget,
+    ) -> Result<Place<'_>> {
+        let supplied = &self.supplied[document as usize - 1];
+        let json = match supplied.json.get() {
+            Some(json) => json,
+            None => {
+                let json = parse(supplied.text, Some(supplied.uri), self.limits, budget)?;
+                supplied.json.get_or_init(|| json)
+            }
+        };
+        Ok(Place {
+            value: json.root(),
+            document,
+            resource: 0,
+            draft,
+        })
+    }
+}
+
+fn parse<'a>(
+    text: &'a str,
+    uri: Option<&'a str>,
+    limits: SourceLimits,
+    budget: &mut Budget,
+) -> Result<Json<'a>> {
+    let json = Json::parse(text, uri, limits)?;
+    spend(budget, text.len() / 4, json.root())?;
+    Ok(json)
+}
+
+/// Pays for work on the value `at`.
+#[inline]
+pub(super) fn spend(budget: &mut Budget, units: usize, at: Value) -> Result<()> {
+    budget.spend(units).map_err(|_| at.past(Limit::CompileWork))
+}
+
+/// A document's number and a node's in it.
+pub(super) type PlaceId = (u32, u32);
+
+#[derive(Clone, Copy)]
+pub(super) struct Place<'d> {
+    pub value: Value<'d>,
+    pub document: u32,
+    /// The node of the nearest schema around that has a URI of its own.
+    pub resource: u32,
+    pub draft: Draft,
+}
+
+impl<'d> Place<'d> {
+    /// The place of a value inside this one.
+    pub fn at(self, value: Value<'d>) -> Self {
+        Self { value, ..self }
+    }
+
+    pub fn id(self) -> PlaceId {
+        (self.document, self.value.index())
+    }
+
+    pub fn resource_id(self) -> PlaceId {
+        (self.document, self.resource)
+    }
+
+    pub fn origin(self) -> Origin {
+        Origin {
+            document: self.document,
+            node: self.value.index(),
+        }
+    }
+
+    pub fn is_resource(self) -> bool {
+        self.resource == self.value.index()
+    }
+
+    /// Takes on this object's own draft and identifier, and returns the keywords that count in it.
+    pub fn enter(&mut self) -> Result<Keywords<'d>> {
+        let mut keywords = Keywords::of(self.value)?;
+        if let Some(meta_schema) = keywords.get(Keyword::MetaSchema) {
+            self.draft = Draft::named(meta_schema)?.unwrap_or(self.draft);
+        }
+        keywords.keep_those_of(self.draft);
+        if self.draft.ref_hides_siblings()
+            && keywords.get(Keyword::Ref).and_then(Value::as_str).is_some()
+        {
+            // A document keeps its name, or nothing could refer to its definitions.
+            let is_named = self.is_resource();
+            keywords.retain(|keyword| match keyword {
+                Keyword::Id | Keyword::OldId => is_named,
+                _ => keyword == Keyword::Ref,
+            });
+        }
+        if keywords.id().is_some_and(|(uri, _)| !uri.is_empty()) {
+            self.resource = self.value.index();
+        }
+        Ok(keywords)
+    }
+}
