@@ -130,15 +130,7 @@ impl<'a> Json<'a> {
                         return Err(self.past(Limit::SourceNesting));
                     }
                     open.push(self.nodes.len());
-                    self.push(
-                        if byte == b'{' {
-                            Tag::Object
-                        } else {
-                            Tag::Array
-                        },
-                        start,
-                        at,
-                    );
+                    self.push(if byte == b'{' { Tag::Object } else { Tag::Array }, start, at);
                 }
                 b'}' | b']' => {
                     if let Some(container) = open.pop() {
@@ -189,12 +181,7 @@ impl<'a> Json<'a> {
 
     fn push(&mut self, tag: Tag, start: usize, end: usize) {
         let next = self.nodes.len() as u32 + 1;
-        self.nodes.push(Node {
-            tag,
-            start: start as u32,
-            end: end as u32,
-            next,
-        });
+        self.nodes.push(Node { tag, start: start as u32, end: end as u32, next });
     }
 
     /// Words an error that `serde_json` met in the text from `offset` on.
@@ -202,9 +189,7 @@ impl<'a> Json<'a> {
         let before = &self.text[..offset];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let message = error.to_string();
-        let reason = message
-            .rsplit_once(" at line ")
-            .map_or(&*message, |(reason, _)| reason);
+        let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
         CompileError::Syntax {
             document: self.uri.map(str::to_owned),
             line: before.matches('\n').count() + error.line(),
@@ -305,14 +290,8 @@ impl<'j> Value<'j> {
         if self.is_written_like(earlier) {
             return Ok(());
         }
-        let key = self
-            .json
-            .value(self.index.saturating_sub(1))
-            .as_str()
-            .unwrap_or_default();
-        Err(self.invalid(format!(
-            "the key \"{key}\" appears twice, with different values"
-        )))
+        let key = self.json.value(self.index.saturating_sub(1)).as_str().unwrap_or_default();
+        Err(self.invalid(format!("the key \"{key}\" appears twice, with different values")))
     }
 
     /// Whether two values are the same but for whitespace and escapes.
@@ -330,10 +309,7 @@ impl<'j> Value<'j> {
         let mut ancestor = self.json.root();
         while ancestor.index < self.index {
             let holds_self = |child: &Self| self.index < child.node().next;
-            let item = ancestor
-                .items()
-                .enumerate()
-                .find(|(_, item)| holds_self(item));
+            let item = ancestor.items().enumerate().find(|(_, item)| holds_self(item));
             let item = item.map(|(position, item)| (position.to_string(), item));
             let member = ancestor.entries().find(|(_, value)| holds_self(value));
             let member =
@@ -345,17 +321,11 @@ impl<'j> Value<'j> {
             pointer.push_str(&token);
             ancestor = child;
         }
-        Location {
-            document: self.json.uri.map(str::to_owned),
-            pointer,
-        }
+        Location { document: self.json.uri.map(str::to_owned), pointer }
     }
 
     pub fn invalid(self, reason: impl Into<String>) -> CompileError {
-        CompileError::Invalid {
-            at: self.location(),
-            reason: reason.into(),
-        }
+        CompileError::Invalid { at: self.location(), reason: reason.into() }
     }
 
     /// The error for a value that is not what was `wanted`.
@@ -373,10 +343,7 @@ impl<'j> Value<'j> {
     }
 
     pub fn past(self, limit: Limit) -> CompileError {
-        CompileError::LimitExceeded {
-            limit,
-            at: self.location(),
-        }
+        CompileError::LimitExceeded { limit, at: self.location() }
     }
 
     fn children(self, container: Tag) -> impl Iterator<Item = Self> {
@@ -400,14 +367,7 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Json<'_>, CompileError> {
-        Json::parse(
-            text,
-            None,
-            SourceLimits {
-                size: 200,
-                nesting: 3,
-            },
-        )
+        Json::parse(text, None, SourceLimits { size: 200, nesting: 3 })
     }
 
     #[test]
@@ -437,12 +397,9 @@ mod tests {
 
     #[test]
     fn syntax_errors_have_a_line_and_a_column() {
-        for (text, place) in [
-            ("", (1, 1)),
-            ("{\n \"a\" 1}", (2, 6)),
-            ("{} x", (1, 4)),
-            ("[\n \"\\udc00\"]", (2, 8)),
-        ] {
+        for (text, place) in
+            [("", (1, 1)), ("{\n \"a\" 1}", (2, 6)), ("{} x", (1, 4)), ("[\n \"\\udc00\"]", (2, 8))]
+        {
             let Err(CompileError::Syntax { line, column, .. }) = parse(text) else {
                 panic!("{text:?} is malformed");
             };
@@ -452,12 +409,7 @@ mod tests {
 
     #[test]
     fn limits_are_inclusive() {
-        let past = |limit| {
-            Some(CompileError::LimitExceeded {
-                limit,
-                at: Location::default(),
-            })
-        };
+        let past = |limit| Some(CompileError::LimitExceeded { limit, at: Location::default() });
         assert_eq!(parse("[[[]]]").err(), None);
         assert_eq!(parse("[[[[]]]]").err(), past(Limit::SourceNesting));
         assert_eq!(parse(&"1".repeat(200)).err(), None);

@@ -1,1 +1,53 @@
 //! Token masks that make a language model's output obey a JSON Schema.
+//!
+//! A [`GrammarCompiler`] compiles a constraint for one [`Vocabulary`]. A [`GrammarMatcher`] then
+//! follows one sequence, and gives the sampler a bitmask of the allowed tokens at each step.
+//!
+//! ```
+//! use maskwright::{GrammarCompiler, GrammarMatcher, JsonOptions, Vocabulary};
+//!
+//! let tokens = ["<eos>", "[", "]", "true", "7"].map(Vec::from).to_vec();
+//! let compiler = GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build()?);
+//! let schema = r#"{"type": "array", "items": {"type": "integer"}}"#;
+//! let grammar = compiler.compile_json_schema(schema, &JsonOptions::default())?;
+//!
+//! let mut matcher = GrammarMatcher::new(&grammar);
+//! let mut mask = vec![0; compiler.vocabulary().mask_words()];
+//! matcher.accept_token(1)?;
+//! matcher.fill_next_token_bitmask(&mut mask)?;
+//! assert_eq!(mask, [0b10100]); // "]" or "7"
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![deny(unsafe_code)]
+#![warn(missing_docs)]
+
+mod algebra;
+mod automaton;
+mod cache;
+mod checker;
+mod compiler;
+mod error;
+mod history;
+mod json;
+mod limits;
+mod logits;
+mod lower;
+mod mask;
+mod matcher;
+mod number;
+mod request;
+mod schema;
+mod text;
+mod vocabulary;
+mod workers;
+
+pub use checker::GrammarChecker;
+pub use compiler::{CompiledGrammar, CompilerOptions, GrammarCompiler};
+pub use error::{CompileError, Location, MatchError};
+pub use limits::{Limit, Limits};
+pub use logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_token_bitmask_f16};
+pub use mask::Precompute;
+pub use matcher::GrammarMatcher;
+pub use schema::options::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
+pub use vocabulary::{Vocabulary, VocabularyBuilder, VocabularyError};

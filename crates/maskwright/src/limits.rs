@@ -3,6 +3,34 @@
 
 use std::fmt;
 
+/// What one constraint may cost. Past a limit, the answer is an error that names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Bytes in a constraint's text.
+    pub source_size: usize,
+    /// Levels of JSON nesting in a constraint's text. Raising it needs a larger stack.
+    pub source_nesting: usize,
+    /// Work to compile a constraint. A unit is about 10 ns, or 8 bytes of memory.
+    pub compile_work: u64,
+    /// Work for each search that one byte of output needs, in the same units.
+    pub step_work: u64,
+    /// Levels of nesting in the output.
+    pub output_depth: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            source_size: 16 << 20,
+            source_nesting: 1000,
+            compile_work: 50_000_000,
+            step_work: 500_000,
+            output_depth: 10_000,
+        }
+    }
+}
+
 /// A bound that a constraint or an output ran into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

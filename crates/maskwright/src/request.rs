@@ -57,10 +57,7 @@ mod tests {
 
     fn root_term(text: &str) -> Result<Option<Term>, CompileError> {
         let options = JsonOptions::default();
-        let limits = SourceLimits {
-            size: 1000,
-            nesting: 10,
-        };
+        let limits = SourceLimits { size: 1000, nesting: 10 };
         let schema = read_response_format(text, &options, limits, &mut Budget::new(10_000))?;
         Ok(schema.map(|schema| schema.terms.get(schema.root).clone()))
     }
@@ -78,11 +75,7 @@ mod tests {
             &with_body(r#"{"name":"n"}"#),
             &with_body(r#"{"name":"n","schema":null}"#),
         ] {
-            assert_eq!(
-                root_term(text),
-                Ok(Some(Term::Kinds(Kinds::OBJECT))),
-                "{text}"
-            );
+            assert_eq!(root_term(text), Ok(Some(Term::Kinds(Kinds::OBJECT))), "{text}");
         }
     }
 
@@ -91,10 +84,7 @@ mod tests {
         for reference in ["#/$defs/a", "#a"] {
             let definitions = r#""$defs":{"a":{"$anchor":"a","type":"null"}}"#;
             let body = format!(r#"{{"name":"n","schema":{{"$ref":"{reference}",{definitions}}}}}"#);
-            assert_eq!(
-                root_term(&with_body(&body)),
-                Ok(Some(Term::Kinds(Kinds::NULL)))
-            );
+            assert_eq!(root_term(&with_body(&body)), Ok(Some(Term::Kinds(Kinds::NULL))));
         }
     }
 
@@ -105,16 +95,8 @@ mod tests {
             ("{}", "", "response_format.type"),
             (r#"{"type":"yaml"}"#, "/type", "yaml"),
             (&with_body("null"), "", "json_schema"),
-            (
-                &with_body(r#"{"name":null}"#),
-                "/json_schema",
-                "json_schema.name",
-            ),
-            (
-                &with_body(r#"{"name":""}"#),
-                "/json_schema/name",
-                "json_schema.name",
-            ),
+            (&with_body(r#"{"name":null}"#), "/json_schema", "json_schema.name"),
+            (&with_body(r#"{"name":""}"#), "/json_schema/name", "json_schema.name"),
             (
                 &with_body(r#"{"name":"n","schema":{"type":"strng"}}"#),
                 "/json_schema/schema/type",

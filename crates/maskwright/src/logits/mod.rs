@@ -53,10 +53,7 @@ struct Kernels {
 }
 
 impl Kernels {
-    const PORTABLE: Self = Self {
-        single: portable::mask_blocks,
-        half: portable::mask_blocks,
-    };
+    const PORTABLE: Self = Self { single: portable::mask_blocks, half: portable::mask_blocks };
 
     fn best() -> Self {
         Self::accelerated().next().unwrap_or(Self::PORTABLE)

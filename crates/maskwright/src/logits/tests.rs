@@ -18,19 +18,9 @@ fn scramble(index: u32) -> u32 {
 }
 
 fn plain_loop<T: Copy>(logits: &[T], mask: &[u32], banned: T) -> Vec<T> {
-    let allowed = |token: usize| {
-        mask.get(token / 32)
-            .is_some_and(|word| word >> (token % 32) & 1 == 1)
-    };
-    (0..logits.len())
-        .map(|token| {
-            if allowed(token) {
-                logits[token]
-            } else {
-                banned
-            }
-        })
-        .collect()
+    let allowed =
+        |token: usize| mask.get(token / 32).is_some_and(|word| word >> (token % 32) & 1 == 1);
+    (0..logits.len()).map(|token| if allowed(token) { logits[token] } else { banned }).collect()
 }
 
 /// Tries ragged lengths, unaligned starts, and masks that are too short, exact and too long.
@@ -49,16 +39,9 @@ fn assert_equals_plain_loop<T: Copy>(
             // The values on both sides show a write outside the slice.
             let mut actual = values[..range.end + 32].to_vec();
             let mut expected = actual.clone();
-            expected.splice(
-                range.clone(),
-                plain_loop(&values[range.clone()], &mask, banned),
-            );
+            expected.splice(range.clone(), plain_loop(&values[range.clone()], &mask, banned));
             apply(kernel, &mut actual[range], &mask, banned);
-            assert_eq!(
-                bits(actual),
-                bits(expected),
-                "{length} logits, {words} words"
-            );
+            assert_eq!(bits(actual), bits(expected), "{length} logits, {words} words");
         }
     }
 }
@@ -81,8 +64,5 @@ fn each_half_precision_format_gets_its_own_negative_infinity() {
     apply_token_bitmask_f16(&mut logits, &[0b01]);
     assert_eq!(logits, [7, 0b11_1111 << 10]);
     apply_token_bitmask_bf16(&mut logits, &[0b01]);
-    assert_eq!(
-        f32::from_bits(u32::from(logits[1]) << 16),
-        f32::NEG_INFINITY
-    );
+    assert_eq!(f32::from_bits(u32::from(logits[1]) << 16), f32::NEG_INFINITY);
 }

@@ -51,21 +51,13 @@ fn single_avx2(blocks: &mut [Block<f32>], mask: &[u32], banned: f32) {
     // The blend reads each lane's top bit, so lane `i` shifts bit `i` there.
     let to_top = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
     for (block, &word) in blocks.iter_mut().zip(mask) {
-        for (lanes, bits) in block
-            .as_chunks_mut::<8>()
-            .0
-            .iter_mut()
-            .zip(word.to_le_bytes())
-        {
+        for (lanes, bits) in block.as_chunks_mut::<8>().0.iter_mut().zip(word.to_le_bytes()) {
             let allowed =
                 _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi32(bits.into()), to_top));
             let lanes = lanes.as_mut_ptr();
             // SAFETY: `lanes` is one vector long, and neither access needs alignment.
             unsafe {
-                _mm256_storeu_ps(
-                    lanes,
-                    _mm256_blendv_ps(banned, _mm256_loadu_ps(lanes), allowed),
-                )
+                _mm256_storeu_ps(lanes, _mm256_blendv_ps(banned, _mm256_loadu_ps(lanes), allowed))
             };
         }
     }

@@ -25,16 +25,8 @@ pub struct Decimal {
 }
 
 impl Decimal {
-    pub const ZERO: Self = Self {
-        coefficient: IBig::ZERO,
-        exponent: 0,
-        length: 0,
-    };
-    pub const ONE: Self = Self {
-        coefficient: IBig::ONE,
-        exponent: 0,
-        length: 1,
-    };
+    pub const ZERO: Self = Self { coefficient: IBig::ZERO, exponent: 0, length: 0 };
+    pub const ONE: Self = Self { coefficient: IBig::ONE, exponent: 0, length: 1 };
 
     /// Reads a number of a schema. `None` if the text is no JSON number, has more than 1,000
     /// significant digits, or needs an exponent beyond ±1,000 in scientific notation.
@@ -52,11 +44,7 @@ impl Decimal {
         }
 
         let digits = whole.bytes().chain(fraction.bytes());
-        let trailing_zeros = digits
-            .clone()
-            .rev()
-            .take_while(|&byte| byte == b'0')
-            .count();
+        let trailing_zeros = digits.clone().rev().take_while(|&byte| byte == b'0').count();
         let end = whole.len() + fraction.len() - trailing_zeros;
         if end == 0 {
             return Some(Self::ZERO);
@@ -74,11 +62,7 @@ impl Decimal {
         let coefficient = significant.fold(IBig::ZERO, |sum, byte| sum * 10u8 + (byte - b'0'));
         let is_negative = unsigned.len() < json_number.len();
         Some(Self {
-            coefficient: if is_negative {
-                -coefficient
-            } else {
-                coefficient
-            },
+            coefficient: if is_negative { -coefficient } else { coefficient },
             exponent: scientific + 1 - length as i64,
             length: length as u32,
         })
@@ -101,11 +85,7 @@ impl Decimal {
             Ok(small) => small.ilog10() + 1,
             Err(_) => magnitude.ilog(&UBig::from(10u8)) as u32 + 1,
         };
-        Self {
-            coefficient,
-            exponent,
-            length,
-        }
+        Self { coefficient, exponent, length }
     }
 
     pub fn is_integer(&self) -> bool {
@@ -194,9 +174,7 @@ impl Decimal {
         let common = (&self.coefficient).gcd(&step.coefficient);
         let mut missing = (&step.coefficient).unsigned_abs() / common;
         let zeros = missing.remove_word(2)?.max(missing.remove_word(5)?);
-        missing
-            .is_one()
-            .then(|| step.exponent - self.exponent + zeros as i64)
+        missing.is_one().then(|| step.exponent - self.exponent + zeros as i64)
     }
 
     /// How many whole steps lead from zero to the value, rounded down.
@@ -207,10 +185,7 @@ impl Decimal {
 
     /// The least multiple of `step` that is greater than the value.
     pub(super) fn next_multiple(&self, step: &Self) -> Self {
-        Self::new(
-            (self.count_steps(step) + 1u8) * &step.coefficient,
-            step.exponent,
-        )
+        Self::new((self.count_steps(step) + 1u8) * &step.coefficient, step.exponent)
     }
 
     /// The least common multiple of two steps.
@@ -243,10 +218,7 @@ impl Neg for Decimal {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self {
-            coefficient: -self.coefficient,
-            ..self
-        }
+        Self { coefficient: -self.coefficient, ..self }
     }
 }
 
@@ -333,9 +305,7 @@ mod tests {
     #[test]
     fn malformed_and_oversized_text_is_refused() {
         let long = "1".repeat(1001);
-        for text in [
-            "", "-", "01", "1.", ".5", "1e", "+1", "1e1001", "1e-1001", &long,
-        ] {
+        for text in ["", "-", "01", "1.", ".5", "1e", "+1", "1e1001", "1e-1001", &long] {
             assert_eq!(Decimal::parse(text), None, "{text}");
         }
     }
@@ -343,22 +313,10 @@ mod tests {
     #[test]
     fn huge_exponents_are_never_expanded() {
         let (tiny, huge) = (Decimal::new(3, -1 << 59), Decimal::new(3, 1 << 59));
-        let values = [
-            -huge.clone(),
-            decimal("-1.5"),
-            Decimal::ZERO,
-            tiny,
-            decimal("1.25"),
-            huge,
-        ];
+        let values = [-huge.clone(), decimal("-1.5"), Decimal::ZERO, tiny, decimal("1.25"), huge];
         assert!(values.is_sorted_by(|left, right| left < right));
-        let multiples = values
-            .each_ref()
-            .map(|value| value.is_multiple_of(&decimal("0.75")));
+        let multiples = values.each_ref().map(|value| value.is_multiple_of(&decimal("0.75")));
         assert_eq!(multiples, [true, true, true, false, false, true]);
-        assert_eq!(
-            values.map(|value| value.to_u64_saturating()),
-            [0, 0, 0, 0, 1, u64::MAX]
-        );
+        assert_eq!(values.map(|value| value.to_u64_saturating()), [0, 0, 0, 0, 1, u64::MAX]);
     }
 }

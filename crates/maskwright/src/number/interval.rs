@@ -61,16 +61,10 @@ pub struct Interval {
 }
 
 impl Interval {
-    pub const ALL: Self = Self {
-        from: Cut::Bottom,
-        to: Cut::Top,
-    };
+    pub const ALL: Self = Self { from: Cut::Bottom, to: Cut::Top };
 
     pub fn closed(least: Decimal, greatest: Decimal) -> Self {
-        Self {
-            from: Cut::At(least, Edge::Below),
-            to: Cut::At(greatest, Edge::Above),
-        }
+        Self { from: Cut::At(least, Edge::Below), to: Cut::At(greatest, Edge::Above) }
     }
 
     pub fn point(value: &Decimal) -> Self {
@@ -87,45 +81,27 @@ impl Interval {
 
     /// The only number of a non-empty interval that has just one.
     pub fn as_point(&self) -> Option<&Decimal> {
-        self.from
-            .value()
-            .filter(|&value| self.to.value() == Some(value))
+        self.from.value().filter(|&value| self.to.value() == Some(value))
     }
 
     pub fn and(&self, other: &Self) -> Self {
-        Self {
-            from: (&self.from).max(&other.from).clone(),
-            to: (&self.to).min(&other.to).clone(),
-        }
+        Self { from: (&self.from).max(&other.from).clone(), to: (&self.to).min(&other.to).clone() }
     }
 
     pub fn mirrored_if(self, mirror: bool) -> Self {
-        if mirror {
-            Self {
-                from: self.to.mirrored(),
-                to: self.from.mirrored(),
-            }
-        } else {
-            self
-        }
+        if mirror { Self { from: self.to.mirrored(), to: self.from.mirrored() } } else { self }
     }
 
     /// The absolute values of the negative, or else of the positive, numbers.
     pub fn magnitudes(&self, negative: bool) -> Self {
         let Self { from, to } = self.clone().mirrored_if(negative);
-        Self {
-            from: from.max(Cut::At(Decimal::ZERO, Edge::Above)),
-            to,
-        }
+        Self { from: from.max(Cut::At(Decimal::ZERO, Edge::Above)), to }
     }
 
     /// The multiples of `step`, upward from a finite lower end.
     pub fn multiples(mut self, step: &Decimal) -> impl Iterator<Item = Decimal> {
         std::iter::from_fn(move || {
-            let next = self
-                .from
-                .next_multiple(step)
-                .filter(|next| !self.to.is_below(next))?;
+            let next = self.from.next_multiple(step).filter(|next| !self.to.is_below(next))?;
             self.from = Cut::At(next.clone(), Edge::Above);
             Some(next)
         })

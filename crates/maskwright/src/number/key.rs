@@ -16,32 +16,18 @@ impl NumberRule {
         let spans = self.spans.as_ref().filter(|_| !numeral.is_zero());
         let span = spans.and_then(|spans| Some((spans.only_span(numeral)?, spans.finest_place)));
         // These flags fix which words follow.
-        let flags = [
-            numeral.keeps_digits,
-            numeral.is_oversized(),
-            !self.takes_all && span.is_some(),
-        ];
+        let flags =
+            [numeral.keeps_digits, numeral.is_oversized(), !self.takes_all && span.is_some()];
         key.push(pack(numeral.phase as u32, flags));
         key.push(numeral.room().min(reach));
         if self.takes_all {
             return;
         }
 
-        key.push(pack(
-            0,
-            [numeral.is_negative, numeral.has_negative_exponent],
-        ));
+        key.push(pack(0, [numeral.is_negative, numeral.has_negative_exponent]));
         if numeral.phase == Phase::Exponent {
-            let length = if self.syntax == Syntax::Free {
-                0
-            } else {
-                numeral.exponent_length
-            };
-            key.extend([
-                numeral.exponent as u32,
-                (numeral.exponent >> 32) as u32,
-                length.into(),
-            ]);
+            let length = if self.syntax == Syntax::Free { 0 } else { numeral.exponent_length };
+            key.extend([numeral.exponent as u32, (numeral.exponent >> 32) as u32, length.into()]);
         }
         match span {
             Some((span, finest_place)) => {
@@ -63,10 +49,9 @@ impl NumberRule {
         // How far an exponent can move the point, and how many digits may still follow the point.
         let (shift, fraction_room) = match self.syntax {
             Syntax::BareDigits => (0, 0),
-            Syntax::Bounded { max_fraction } => (
-                10i64.pow(bounded::max_exponent_length(numeral)) - 1,
-                max_fraction - fraction,
-            ),
+            Syntax::Bounded { max_fraction } => {
+                (10i64.pow(bounded::max_exponent_length(numeral)) - 1, max_fraction - fraction)
+            }
             Syntax::Free => (FAR / 2, 0),
         };
 
@@ -77,22 +62,14 @@ impl NumberRule {
             }
             // Digits that the bound begins with are told by their count.
             let sides = [first >= least_rank_past, last < least_rank_past];
-            let tied = if sides == [false; 2] {
-                numeral.length.into()
-            } else {
-                0
-            };
+            let tied = if sides == [false; 2] { numeral.length.into() } else { 0 };
             key.extend([pack(tied + 1, sides), distance as u32]);
         };
         // Further digits only raise the order. A coarse step or the lower bound may call for more
         // of them than the reach holds.
         let growth = reach + finest_place.max(0) + (span.low.order - order).max(0);
         write_bound(order - span.low.order, shift, span.low.rank);
-        write_bound(
-            span.high.order - order,
-            shift + growth,
-            span.high.rank.saturating_add(1),
-        );
+        write_bound(span.high.order - order, shift + growth, span.high.rank.saturating_add(1));
 
         let distances = [
             shift,
@@ -106,26 +83,18 @@ impl NumberRule {
 }
 
 fn write_mantissa(numeral: &Numeral, key: &mut Vec<u32>) {
-    let long = numeral
-        .long
-        .as_ref()
-        .map(|long| long.to_le_bytes())
-        .unwrap_or_default();
+    let long = numeral.long.as_ref().map(|long| long.to_le_bytes()).unwrap_or_default();
     key.extend([
         u32::from(numeral.length) << 16 | u32::from(numeral.fraction),
         numeral.significant.into(),
     ]);
     key.extend([0, 32, 64, 96].map(|shift| (numeral.head >> shift) as u32));
     key.push(long.len() as u32);
-    key.extend(long.chunks(4).map(|bytes| {
-        bytes
-            .iter()
-            .fold(0, |word, &byte| word << 8 | u32::from(byte))
-    }));
+    key.extend(
+        long.chunks(4).map(|bytes| bytes.iter().fold(0, |word, &byte| word << 8 | u32::from(byte))),
+    );
 }
 
 fn pack<const N: usize>(word: u32, flags: [bool; N]) -> u32 {
-    flags
-        .into_iter()
-        .fold(word, |word, flag| word << 1 | u32::from(flag))
+    flags.into_iter().fold(word, |word, flag| word << 1 | u32::from(flag))
 }

@@ -99,18 +99,13 @@ impl Numeral {
             (Marker, b'+' | b'-') => ExponentSign,
             _ => return None,
         };
-        let mut next = Self {
-            phase,
-            ..self.clone()
-        };
+        let mut next = Self { phase, ..self.clone() };
         match phase {
             _ if !self.keeps_digits => {}
             Whole | Fraction => {
                 let digit = byte - b'0';
                 next.fraction = self.fraction.saturating_add(u16::from(phase == Fraction));
-                next.length = self
-                    .length
-                    .saturating_add(u16::from(digit > 0 || !self.is_zero()));
+                next.length = self.length.saturating_add(u16::from(digit > 0 || !self.is_zero()));
                 if digit > 0 {
                     next.significant = next.length;
                     match HEAD_DIGITS.checked_sub(next.length.into()) {
@@ -137,10 +132,7 @@ impl Numeral {
 
     #[inline]
     pub fn is_complete(&self) -> bool {
-        matches!(
-            self.phase,
-            Phase::Zero | Phase::Whole | Phase::Fraction | Phase::Exponent
-        )
+        matches!(self.phase, Phase::Zero | Phase::Whole | Phase::Fraction | Phase::Exponent)
     }
 
     /// The value of a complete numeral that keeps its digits and is not oversized.
@@ -178,11 +170,7 @@ impl Numeral {
     }
 
     pub(super) fn signed_exponent(&self) -> i64 {
-        if self.has_negative_exponent {
-            -(self.exponent as i64)
-        } else {
-            self.exponent as i64
-        }
+        if self.has_negative_exponent { -(self.exponent as i64) } else { self.exponent as i64 }
     }
 
     pub(super) fn mantissa(&self) -> Decimal {

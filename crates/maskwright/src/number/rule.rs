@@ -45,9 +45,7 @@ impl NumberRule {
             (_, BareDigits::Required) | (Numbers::Bounded, BareDigits::Preferred) => {
                 Syntax::BareDigits
             }
-            (Numbers::Bounded, _) => Syntax::Bounded {
-                max_fraction: bounded::max_fraction(set),
-            },
+            (Numbers::Bounded, _) => Syntax::Bounded { max_fraction: bounded::max_fraction(set) },
             (Numbers::Any, _) => Syntax::Free,
         };
         let set = match spelling {
@@ -69,6 +67,12 @@ impl NumberRule {
     /// Whether the numerals that this rule judges must keep their digits.
     pub fn needs_digits(&self) -> bool {
         !self.takes_all
+    }
+
+    /// About how many bytes this keeps alive.
+    pub fn memory(&self) -> usize {
+        let listed = self.set.list.as_ref().map_or(0, |list| list.len());
+        size_of::<Self>() + 2 * size_of::<Decimal>() * (1 + listed + 2 * self.set.gaps.len())
     }
 
     /// All values that have an allowed spelling, sorted, unless there are more than `at_most`.
@@ -120,11 +124,7 @@ impl NumberRule {
             }
             (_, Some(spans)) if numeral.is_zero() => (0..=more).all(|zeros| {
                 let order = numeral.order() - zeros;
-                let orders = if self.syntax == Syntax::Free {
-                    -FAR..=FAR
-                } else {
-                    order..=order
-                };
+                let orders = if self.syntax == Syntax::Free { -FAR..=FAR } else { order..=order };
                 spans.cover(numeral, (more - zeros).max(1), &orders, taken)
             }),
             (_, Some(spans)) => {
@@ -159,9 +159,7 @@ impl NumberRule {
     /// Which of the first `count` digits may follow.
     fn try_digits(&self, numeral: &Numeral, count: u8, taken: &[Decimal]) -> u16 {
         (0..count).fold(0, |digits, digit| {
-            let follows = numeral
-                .push(b'0' + digit)
-                .is_some_and(|next| self.viable(&next, taken));
+            let follows = numeral.push(b'0' + digit).is_some_and(|next| self.viable(&next, taken));
             digits | u16::from(follows) << digit
         })
     }
@@ -211,21 +209,17 @@ impl NumberRule {
             _ => bounded::max_exponent_length(numeral) - u32::from(numeral.exponent_length),
         };
         // After only zeros, the longest completions have every value that shorter ones have.
-        let fewest = if numeral.exponent == 0 {
-            spare_digits
-        } else {
-            0
-        };
-        (fewest..=spare_digits)
-            .map_while(|more| exponents(numeral, more))
-            .any(|(least, greatest)| {
+        let fewest = if numeral.exponent == 0 { spare_digits } else { 0 };
+        (fewest..=spare_digits).map_while(|more| exponents(numeral, more)).any(
+            |(least, greatest)| {
                 let exponents = match numeral.phase {
                     Phase::Marker => -greatest..=greatest,
                     _ if numeral.has_negative_exponent => -greatest..=-least,
                     _ => least..=greatest,
                 };
                 self.has_scaling(numeral, exponents, taken)
-            })
+            },
+        )
     }
 
     /// In one exact span, all exponents between two valid ones are valid.
@@ -252,11 +246,10 @@ impl NumberRule {
         let is_roomy = |spans: &Spans| {
             spans.cover(numeral, numeral.length.max(1).into(), &orders, taken.len())
         };
-        self.ask_spans(numeral, Ranks::extending(numeral), &orders, taken)
-            .unwrap_or_else(|| {
-                self.spans.as_ref().is_some_and(is_roomy)
-                    || search::has_extension(&self.set, numeral, orders.clone(), taken)
-            })
+        self.ask_spans(numeral, Ranks::extending(numeral), &orders, taken).unwrap_or_else(|| {
+            self.spans.as_ref().is_some_and(is_roomy)
+                || search::has_extension(&self.set, numeral, orders.clone(), taken)
+        })
     }
 
     /// Whether the mantissa as it stands is a member with one of these exponents.
@@ -281,11 +274,8 @@ impl NumberRule {
     ) -> Option<bool> {
         let spans = self.spans.as_ref()?;
         let meets = spans.meet(numeral, ranks, numeral.significant.max(1), orders);
-        let found = if meets && !spans.is_exact {
-            spans.divide(numeral, ranks, orders)?
-        } else {
-            meets
-        };
+        let found =
+            if meets && !spans.is_exact { spans.divide(numeral, ranks, orders)? } else { meets };
         (!found || taken.is_empty()).then_some(found)
     }
 }
@@ -293,12 +283,7 @@ impl NumberRule {
 /// The least and the greatest absolute value of the exponent after exactly `more` further digits,
 /// unless all of them are too long to keep.
 fn exponents(numeral: &Numeral, more: u32) -> Option<(i64, i64)> {
-    let count = 10u64
-        .checked_pow(more)
-        .filter(|&count| count <= HUGE_EXPONENT)?;
-    let least = numeral
-        .exponent
-        .checked_mul(count)
-        .filter(|&least| least <= HUGE_EXPONENT)?;
+    let count = 10u64.checked_pow(more).filter(|&count| count <= HUGE_EXPONENT)?;
+    let least = numeral.exponent.checked_mul(count).filter(|&least| least <= HUGE_EXPONENT)?;
     Some((least as i64, (least + count - 1) as i64))
 }

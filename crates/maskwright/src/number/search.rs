@@ -31,10 +31,7 @@ pub fn has_extension(
     // The widest windows are the likeliest to hold a member.
     orders.rev().any(|order| {
         let cut = |end: &Decimal| Cut::At(end.clone().scaled(order), Edge::Below);
-        let window = Interval {
-            from: cut(&first),
-            to: cut(&past),
-        };
+        let window = Interval { from: cut(&first), to: cut(&past) };
         set.has_member_in(&window.mirrored_if(numeral.is_negative), taken)
     })
 }
@@ -55,33 +52,17 @@ pub fn has_scaling(set: &NumberSet, numeral: &Numeral, orders: Orders, taken: &[
     };
     // Ten times a multiple is a multiple, so each step splits the orders in two.
     let first_multiple = |step| digits.scale_to_multiple(step).unwrap_or(FAR);
-    let least = set
-        .step
-        .iter()
-        .map(first_multiple)
-        .fold(*orders.start(), i64::max);
-    let past = set
-        .avoided_steps
-        .iter()
-        .map(first_multiple)
-        .fold(orders.end() + 1, i64::min);
+    let least = set.step.iter().map(first_multiple).fold(*orders.start(), i64::max);
+    let past = set.avoided_steps.iter().map(first_multiple).fold(orders.end() + 1, i64::min);
     (least..past).any(is_free)
 }
 
 /// Those of `orders` that the range and the step leave to members of one sign.
 fn orders_in_range(set: &NumberSet, negative: bool, orders: Orders) -> Option<Orders> {
     let magnitudes = set.range.magnitudes(negative);
-    let floors = magnitudes
-        .from
-        .value()
-        .filter(|from| !from.is_zero())
-        .into_iter()
-        .chain(&set.step);
+    let floors =
+        magnitudes.from.value().filter(|from| !from.is_zero()).into_iter().chain(&set.step);
     let least = floors.map(Decimal::order).fold(*orders.start(), i64::max);
-    let greatest = magnitudes
-        .to
-        .value()
-        .map_or(FAR, Decimal::order)
-        .min(*orders.end());
+    let greatest = magnitudes.to.value().map_or(FAR, Decimal::order).min(*orders.end());
     (!magnitudes.is_empty()).then_some(least..=greatest)
 }

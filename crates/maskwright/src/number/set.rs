@@ -54,48 +54,25 @@ impl NumberSet {
 
     /// Draft 4 judges `by_spelling`: there `1.0` and `1e2` are no integers.
     pub fn integers(by_spelling: bool) -> Self {
-        let bare_digits = if by_spelling {
-            BareDigits::Required
-        } else {
-            BareDigits::Preferred
-        };
-        Self {
-            step: Some(Decimal::ONE),
-            bare_digits,
-            ..Self::all()
-        }
+        let bare_digits = if by_spelling { BareDigits::Required } else { BareDigits::Preferred };
+        Self { step: Some(Decimal::ONE), bare_digits, ..Self::all() }
     }
 
     pub fn at_least(bound: Decimal, exclusive: bool) -> Self {
         let from = Cut::At(bound, if exclusive { Edge::Above } else { Edge::Below });
-        Self {
-            range: Interval { from, to: Cut::Top },
-            ..Self::all()
-        }
+        Self { range: Interval { from, to: Cut::Top }, ..Self::all() }
     }
 
     pub fn at_most(bound: Decimal, exclusive: bool) -> Self {
         let to = Cut::At(bound, if exclusive { Edge::Below } else { Edge::Above });
-        Self {
-            range: Interval {
-                from: Cut::Bottom,
-                to,
-            },
-            ..Self::all()
-        }
+        Self { range: Interval { from: Cut::Bottom, to }, ..Self::all() }
     }
 
     pub fn multiple_of(step: Decimal) -> Self {
         match step {
-            _ if step.is_zero() => Self {
-                range: Interval::point(&step),
-                ..Self::all()
-            },
+            _ if step.is_zero() => Self { range: Interval::point(&step), ..Self::all() },
             _ if step.is_negative() => Self::multiple_of(-step),
-            _ => Self {
-                step: Some(step),
-                ..Self::all()
-            },
+            _ => Self { step: Some(step), ..Self::all() },
         }
     }
 
@@ -103,39 +80,25 @@ impl NumberSet {
         match step {
             _ if step.is_zero() => Self::none_of(&[step]),
             _ if step.is_negative() => Self::not_multiple_of(-step),
-            _ => Self {
-                avoided_steps: vec![step],
-                ..Self::all()
-            },
+            _ => Self { avoided_steps: vec![step], ..Self::all() },
         }
     }
 
     /// `plain` says that the schema wrote all the values as bare digits.
     pub fn one_of(values: &[Decimal], plain: bool) -> Option<Self> {
         let plain = plain && values.iter().all(Decimal::is_integer);
-        let bare_digits = if plain {
-            BareDigits::Preferred
-        } else {
-            BareDigits::Optional
-        };
+        let bare_digits = if plain { BareDigits::Preferred } else { BareDigits::Optional };
         Self::from_list(sorted(values.iter().cloned()), bare_digits)
     }
 
     pub fn none_of(values: &[Decimal]) -> Self {
-        Self {
-            gaps: sorted(values.iter().map(Interval::point)),
-            ..Self::all()
-        }
+        Self { gaps: sorted(values.iter().map(Interval::point)), ..Self::all() }
     }
 
     fn from_list(values: Vec<Decimal>, bare_digits: BareDigits) -> Option<Self> {
         Some(Self {
             range: Interval::closed(values.first()?.clone(), values.last()?.clone()),
-            step: values
-                .iter()
-                .map(Decimal::place)
-                .min()
-                .map(Decimal::power_of_ten),
+            step: values.iter().map(Decimal::place).min().map(Decimal::power_of_ten),
             list: Some(values.into()),
             bare_digits,
             ..Self::all()
@@ -164,20 +127,12 @@ impl NumberSet {
             (Some(left), Some(right)) => Some(left.common_multiple(right)),
             (left, right) => left.clone().or_else(|| right.clone()),
         };
-        let avoided_steps = sorted(
-            self.avoided_steps
-                .iter()
-                .chain(&other.avoided_steps)
-                .cloned(),
-        );
+        let avoided_steps = sorted(self.avoided_steps.iter().chain(&other.avoided_steps).cloned());
         if let Some(step) = &step {
             if step.length().max(step.order().max(0) as usize) > MAX_STEP_DIGITS {
                 return Err(OverBudget);
             }
-            if avoided_steps
-                .iter()
-                .any(|avoided| step.is_multiple_of(avoided))
-            {
+            if avoided_steps.iter().any(|avoided| step.is_multiple_of(avoided)) {
                 return Ok(None);
             }
         }
@@ -186,14 +141,7 @@ impl NumberSet {
         }
         let gaps = self.gaps.iter().chain(&other.gaps);
         let gaps = sorted(gaps.filter(|gap| !gap.and(&range).is_empty()).cloned());
-        let both = Self {
-            range,
-            step,
-            avoided_steps,
-            gaps,
-            list: None,
-            bare_digits,
-        };
+        let both = Self { range, step, avoided_steps, gaps, list: None, bare_digits };
         Ok(both.has_member_in(&Interval::ALL, &[]).then_some(both))
     }
 
@@ -211,38 +159,21 @@ impl NumberSet {
     pub fn contains(&self, value: &Decimal) -> bool {
         let gaps_passed = self.gaps.partition_point(|gap| gap.to.is_below(value));
         self.range.contains(value)
-            && self
-                .list
-                .as_ref()
-                .is_none_or(|list| list.binary_search(value).is_ok())
-            && self
-                .gaps
-                .get(gaps_passed)
-                .is_none_or(|gap| !gap.from.is_below(value))
-            && self
-                .step
-                .as_ref()
-                .is_none_or(|step| value.is_multiple_of(step))
+            && self.list.as_ref().is_none_or(|list| list.binary_search(value).is_ok())
+            && self.gaps.get(gaps_passed).is_none_or(|gap| !gap.from.is_below(value))
+            && self.step.as_ref().is_none_or(|step| value.is_multiple_of(step))
             && !self.avoids(value)
     }
 
     /// The arguments with which [`NumberSet::one_of`] makes this set. Draft 4's integers have none,
     /// since they restrict the spelling in a way that `one_of` cannot.
     pub fn as_list(&self) -> Option<(&[Decimal], bool)> {
-        let list = self
-            .list
-            .as_deref()
-            .filter(|_| self.bare_digits != BareDigits::Required)?;
+        let list = self.list.as_deref().filter(|_| self.bare_digits != BareDigits::Required)?;
         Some((list, self.bare_digits == BareDigits::Preferred))
     }
 
     pub(super) fn bounds_and_steps(&self) -> impl Iterator<Item = &Decimal> {
-        let bounds = self
-            .range
-            .from
-            .value()
-            .into_iter()
-            .chain(self.range.to.value());
+        let bounds = self.range.from.value().into_iter().chain(self.range.to.value());
         bounds.chain(&self.step).chain(&self.avoided_steps)
     }
 
@@ -254,22 +185,15 @@ impl NumberSet {
         let mut gaps = self.gaps[self.gaps.partition_point(|gap| gap.to <= rest.from)..].iter();
         let pieces = std::iter::from_fn(move || {
             if self.list.is_some() {
-                return list
-                    .next()
-                    .filter(|value| !rest.to.is_below(value))
-                    .map(Interval::point);
+                return list.next().filter(|value| !rest.to.is_below(value)).map(Interval::point);
             }
             if rest.is_empty() {
                 return None;
             }
-            let (to, resume) = gaps
-                .next()
-                .map_or((&Cut::Top, &Cut::Top), |gap| (&gap.from, &gap.to));
+            let (to, resume) =
+                gaps.next().map_or((&Cut::Top, &Cut::Top), |gap| (&gap.from, &gap.to));
             let from = std::mem::replace(&mut rest.from, resume.clone());
-            Some(Interval {
-                from,
-                to: to.min(&rest.to).clone(),
-            })
+            Some(Interval { from, to: to.min(&rest.to).clone() })
         });
         pieces.filter(|piece| !piece.is_empty())
     }
@@ -295,12 +219,8 @@ impl NumberSet {
                     return None;
                 }
                 let room = (at_most - members.len()).saturating_add(1);
-                members.extend(
-                    piece
-                        .multiples(step)
-                        .filter(|value| !self.avoids(value))
-                        .take(room),
-                );
+                members
+                    .extend(piece.multiples(step).filter(|value| !self.avoids(value)).take(room));
             } else {
                 members.extend(Some(piece.as_point()?.clone()).filter(|value| !self.avoids(value)));
             }
@@ -318,9 +238,7 @@ impl NumberSet {
     }
 
     fn avoids(&self, value: &Decimal) -> bool {
-        self.avoided_steps
-            .iter()
-            .any(|step| value.is_multiple_of(step))
+        self.avoided_steps.iter().any(|step| value.is_multiple_of(step))
     }
 }
 

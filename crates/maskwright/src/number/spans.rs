@@ -51,10 +51,7 @@ pub struct Ranks {
 impl Spans {
     /// `None` if the end of a piece has more digits than a rank holds.
     pub fn new(set: &NumberSet) -> Option<Self> {
-        let unit = set
-            .step
-            .as_ref()
-            .map(|step| Decimal::power_of_ten(step.place()));
+        let unit = set.step.as_ref().map(|step| Decimal::power_of_ten(step.place()));
         let mut sides = [SmallVec::new(), SmallVec::new()];
         for piece in set.pieces(&Interval::ALL) {
             for (side, negative) in sides.iter_mut().zip([false, true]) {
@@ -111,18 +108,11 @@ impl Spans {
         let places = places.filter(|&places| places < HEAD_DIGITS && !numeral.is_zero())?;
         let unit = POWERS_OF_TEN[HEAD_DIGITS - places];
         let remainder = numeral.head / unit % u128::from(step);
-        let units_to_multiple = if remainder == 0 {
-            0
-        } else {
-            u128::from(step) - remainder
-        };
+        let units_to_multiple = if remainder == 0 { 0 } else { u128::from(step) - remainder };
         if units_to_multiple.saturating_mul(2 * unit) > ranks.last - ranks.first {
             return Some(false);
         }
-        let multiple = Magnitude {
-            order,
-            rank: ranks.first + units_to_multiple * 2 * unit,
-        };
+        let multiple = Magnitude { order, rank: ranks.first + units_to_multiple * 2 * unit };
         (span.low <= multiple && multiple <= span.high).then_some(true)
     }
 
@@ -155,10 +145,7 @@ impl Spans {
         // Spans and orders leapfrog: each round skips the spans that end before this order's window,
         // and then the orders whose window comes before the next span.
         while spans.len() > 1 && order <= last_order {
-            let end = Magnitude {
-                order,
-                rank: lasting,
-            };
+            let end = Magnitude { order, rank: lasting };
             spans = &spans[spans.partition_point(|span| span.high < end)..];
             match spans.first().map(first_order) {
                 Some(later) if later > order => order = later,
@@ -176,11 +163,7 @@ impl Spans {
 fn round_up_start(mut piece: Interval, unit: Option<&Decimal>) -> Interval {
     if let Some(unit) = unit.filter(|_| !piece.is_empty()) {
         let is_from_zero = piece.from.value().is_some_and(Decimal::is_zero);
-        let first = if is_from_zero {
-            Some(unit.clone())
-        } else {
-            piece.from.next_multiple(unit)
-        };
+        let first = if is_from_zero { Some(unit.clone()) } else { piece.from.next_multiple(unit) };
         piece.from = first.map_or(Cut::Top, |first| Cut::At(first, Edge::Below));
     }
     piece
@@ -192,28 +175,16 @@ impl Span {
             // A bound that every nonzero candidate passes would only tell numerals apart in keys.
             Cut::At(value, edge) if !value.is_zero() && Some(value) != unit => {
                 let at = Magnitude::new(value)?;
-                Magnitude {
-                    rank: at.rank + u128::from(*edge == Edge::Above),
-                    ..at
-                }
+                Magnitude { rank: at.rank + u128::from(*edge == Edge::Above), ..at }
             }
-            _ => Magnitude {
-                order: -FAR,
-                rank: 0,
-            },
+            _ => Magnitude { order: -FAR, rank: 0 },
         };
         let high = match &piece.to {
             Cut::At(value, edge) => {
                 let at = Magnitude::new(value)?;
-                Magnitude {
-                    rank: at.rank - u128::from(*edge == Edge::Below),
-                    ..at
-                }
+                Magnitude { rank: at.rank - u128::from(*edge == Edge::Below), ..at }
             }
-            _ => Magnitude {
-                order: FAR,
-                rank: u128::MAX,
-            },
+            _ => Magnitude { order: FAR, rank: u128::MAX },
         };
         Some(Self { low, high })
     }
@@ -222,10 +193,7 @@ impl Span {
 impl Magnitude {
     fn new(value: &Decimal) -> Option<Self> {
         let padding = POWERS_OF_TEN[HEAD_DIGITS.checked_sub(value.length())?];
-        Some(Self {
-            order: value.order(),
-            rank: 2 * value.digits()? * padding,
-        })
+        Some(Self { order: value.order(), rank: 2 * value.digits()? * padding })
     }
 }
 
@@ -234,10 +202,7 @@ impl Ranks {
     #[inline]
     pub fn exactly(numeral: &Numeral) -> Self {
         let rank = 2 * numeral.head + u128::from(numeral.long.is_some());
-        Self {
-            first: rank,
-            last: rank,
-        }
+        Self { first: rank, last: rank }
     }
 
     /// The ranks of the numeral's digits followed by any others.
@@ -249,9 +214,6 @@ impl Ranks {
         } else {
             Self::exactly(numeral).first
         };
-        Self {
-            first,
-            last: 2 * (numeral.head + width) - 1,
-        }
+        Self { first, last: 2 * (numeral.head + width) - 1 }
     }
 }

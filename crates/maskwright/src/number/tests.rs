@@ -48,8 +48,7 @@ fn rule(constraints: &str, spelling: Numbers) -> NumberRule {
 }
 
 fn extend(numeral: &Numeral, text: &[u8]) -> Option<Numeral> {
-    text.iter()
-        .try_fold(numeral.clone(), |numeral, &byte| numeral.push(byte))
+    text.iter().try_fold(numeral.clone(), |numeral, &byte| numeral.push(byte))
 }
 
 fn numeral(text: &str) -> Numeral {
@@ -76,10 +75,7 @@ struct Random(u64);
 
 impl Random {
     fn below(&mut self, bound: usize) -> usize {
-        self.0 = self
-            .0
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % bound
     }
 
@@ -100,20 +96,13 @@ impl Random {
                 sign => format!("{sign}{one}"),
             }
         };
-        (0..self.below(5))
-            .map(|_| word(self))
-            .collect::<Vec<_>>()
-            .join(" ")
+        (0..self.below(5)).map(|_| word(self)).collect::<Vec<_>>().join(" ")
     }
 
     fn small_constraints(&mut self) -> String {
-        let values = [
-            "0", "1", "2", "3", "9", "10", "12", "19", "90", "100", "255", "0.5", "0.01", "1.25",
-        ];
-        self.constraints(
-            &values,
-            &["1", "2", "3", "7", "10", "100", "0.1", "0.25", "1.5"],
-        )
+        let values =
+            ["0", "1", "2", "3", "9", "10", "12", "19", "90", "100", "255", "0.5", "0.01", "1.25"];
+        self.constraints(&values, &["1", "2", "3", "7", "10", "100", "0.1", "0.25", "1.5"])
     }
 
     fn awkward_constraints(&mut self) -> String {
@@ -135,10 +124,7 @@ impl Random {
             "99999999999999999999999999999999999999",
             "1.000000000000000000000000000000000000001",
         ];
-        self.constraints(
-            &values,
-            &["1", "3", "0.01", "1e5", "1e-300", "1e300", "0.0123", "1024"],
-        )
+        self.constraints(&values, &["1", "3", "0.01", "1e5", "1e-300", "1e300", "0.0123", "1024"])
     }
 
     /// A text and its viable prefixes. Each walk favours one byte, to make long runs.
@@ -189,11 +175,8 @@ fn cases(count: u64, constraints: fn(&mut Random) -> String) -> impl Iterator<It
         let constraints = constraints(&mut random);
         let set = try_set(&constraints).unwrap()?;
         let spelling = random.pick(&[Any, Bounded]);
-        let taken = if random.below(3) == 0 {
-            decimals("-1,0,0.5,1,2,10,11,12,100")
-        } else {
-            Vec::new()
-        };
+        let taken =
+            if random.below(3) == 0 { decimals("-1,0,0.5,1,2,10,11,12,100") } else { Vec::new() };
         let name = format!("{spelling:?} `{constraints}` without {taken:?}");
         Some(Case {
             rule: NumberRule::new(&set, spelling),
@@ -226,10 +209,9 @@ impl Case {
                     == -(-value.clone()).count_steps(&step)
             };
             let holds = self.constraints.split_whitespace().all(|word| {
-                match word.split_at(
-                    word.find(|c: char| c == '-' || c.is_ascii_digit())
-                        .unwrap_or(0),
-                ) {
+                match word
+                    .split_at(word.find(|c: char| c == '-' || c.is_ascii_digit()).unwrap_or(0))
+                {
                     (">", bound) => value > decimal(bound),
                     (">=", bound) => value >= decimal(bound),
                     ("<", bound) => value < decimal(bound),
@@ -268,10 +250,8 @@ impl Case {
         }
         if !text.is_empty() {
             let viable = self.rule.viable(numeral, &self.taken);
-            let completes = found
-                || self
-                    .random
-                    .completes(&self.rule, numeral.clone(), &self.taken);
+            let completes =
+                found || self.random.completes(&self.rule, numeral.clone(), &self.taken);
             assert_eq!(viable, completes, "{}: {text}", self.name);
         }
         found
@@ -291,14 +271,7 @@ fn short_texts_are_viable_exactly_when_they_can_be_completed() {
 
 #[test]
 fn walks_never_meet_a_dead_end() {
-    for Case {
-        rule,
-        taken,
-        name,
-        mut random,
-        ..
-    } in all_cases()
-    {
+    for Case { rule, taken, name, mut random, .. } in all_cases() {
         assert!(random.completes(&rule, Numeral::new(true), &[]), "{name}");
         for _ in 0..10 {
             if let Some((text, numeral)) = random.walk(&rule, &taken).pop() {
@@ -310,21 +283,11 @@ fn walks_never_meet_a_dead_end() {
 
 #[test]
 fn shortcuts_agree_with_the_general_search() {
-    for Case {
-        rule,
-        taken,
-        name,
-        mut random,
-        ..
-    } in all_cases()
-    {
+    for Case { rule, taken, name, mut random, .. } in all_cases() {
         let mut general = rule.clone();
         (general.spans, general.takes_all) = (None, false);
         let walks: Vec<_> = (0..4).flat_map(|_| random.walk(&rule, &taken)).collect();
-        for (text, numeral) in walks
-            .into_iter()
-            .chain([(String::new(), Numeral::new(true))])
-        {
+        for (text, numeral) in walks.into_iter().chain([(String::new(), Numeral::new(true))]) {
             let mut digits = 0;
             for (index, &byte) in ALPHABET.iter().enumerate() {
                 let Some(next) = numeral.push(byte) else {
@@ -333,12 +296,7 @@ fn shortcuts_agree_with_the_general_search() {
                 let verdict =
                     |rule: &NumberRule| (rule.viable(&next, &taken), rule.accepts(&next, &taken));
                 let expected = verdict(&general);
-                assert_eq!(
-                    verdict(&rule),
-                    expected,
-                    "{name}: {text}{}",
-                    char::from(byte)
-                );
+                assert_eq!(verdict(&rule), expected, "{name}: {text}{}", char::from(byte));
                 digits |= u16::from(expected.0 && index < 10) << index;
             }
             assert_eq!(rule.next_digits(&numeral, &taken), digits, "{name}: {text}");
@@ -363,13 +321,7 @@ fn numerals_with_equal_keys_behave_alike() {
     let endings = [
         "e308", "e307", "e-340", "e-339", "e99", "e-99", "e-1", "e1", "e-2", ".5", "00000", "99999",
     ];
-    for Case {
-        rule,
-        name,
-        mut random,
-        ..
-    } in all_cases()
-    {
+    for Case { rule, name, mut random, .. } in all_cases() {
         let reach = random.pick(&[1, 3, 6, 30]);
         let mut seen = FxHashMap::default();
         let walks: Vec<_> = (0..30).flat_map(|_| random.walk(&rule, &[])).collect();
@@ -377,18 +329,13 @@ fn numerals_with_equal_keys_behave_alike() {
             let entry = seen.entry(key(&rule, &numeral, reach as u32));
             let (other_text, other) = entry.or_insert_with(|| (text.clone(), numeral.clone()));
             for _ in 0..if *other == numeral { 0 } else { 8 } {
-                let mut more: Vec<u8> = (0..random.below(4))
-                    .map(|_| random.pick(ALPHABET))
-                    .collect();
+                let mut more: Vec<u8> =
+                    (0..random.below(4)).map(|_| random.pick(ALPHABET)).collect();
                 more.extend(random.pick(&endings).bytes());
                 more.truncate(random.below(reach + 1));
                 let verdict = |start| {
                     let end = extend(start, &more)?;
-                    Some((
-                        rule.viable(&end, &[]),
-                        rule.accepts(&end, &[]),
-                        end.is_oversized(),
-                    ))
+                    Some((rule.viable(&end, &[]), rule.accepts(&end, &[]), end.is_oversized()))
                 };
                 assert_eq!(
                     verdict(&numeral),
@@ -448,23 +395,12 @@ fn bounded_numbers_are_valid_as_floats_too() {
         ("=1,2", "2.0", false),
         ("=1.0,2", "2.0", true),
         // Narrowing gives way where it would leave nothing.
-        (
-            ">1 <1.00000000000000000001",
-            "1.000000000000000000005",
-            true,
-        ),
+        (">1 <1.00000000000000000001", "1.000000000000000000005", true),
         (">1e400", &format!("2{}", zeros(400)), true),
         (">0 <1e-400", &format!("0.{}5", zeros(400)), true),
     ] {
-        assert!(
-            passes(&rule(constraints, Any), text),
-            "{constraints}: {text}"
-        );
-        assert_eq!(
-            passes(&rule(constraints, Bounded), text),
-            bounded,
-            "{constraints}: {text}"
-        );
+        assert!(passes(&rule(constraints, Any), text), "{constraints}: {text}");
+        assert_eq!(passes(&rule(constraints, Bounded), text), bounded, "{constraints}: {text}");
     }
 }
 
@@ -516,18 +452,13 @@ fn intersections_are_empty_exactly_when_nothing_is_left() {
 #[test]
 fn lists_come_back_unless_their_spelling_would_be_lost() {
     let set = |constraints| try_set(constraints).unwrap().unwrap();
-    assert_eq!(
-        set("=2,1.0,0.5 int").as_list(),
-        Some((&decimals("1,2")[..], true))
-    );
+    assert_eq!(set("=2,1.0,0.5 int").as_list(), Some((&decimals("1,2")[..], true)));
     assert_eq!(set("=2,1 bare").as_list(), None);
     assert!(set("").is_all() && !set("!=1").is_all());
 }
 
 #[test]
 fn many_huge_coprime_steps_run_out_of_budget() {
-    let steps: Vec<_> = (1..9)
-        .map(|digit| format!("%{digit}{}1", "0".repeat(900)))
-        .collect();
+    let steps: Vec<_> = (1..9).map(|digit| format!("%{digit}{}1", "0".repeat(900))).collect();
     assert_eq!(try_set(&steps.join(" ")), Err(OverBudget));
 }

@@ -56,11 +56,7 @@ fn operand(terms: &Terms, term: TermId, position: usize) -> Option<TermId> {
     let operands: &[TermId] = match *terms.get(term) {
         Term::All(ref parts) | Term::Any(ref parts) | Term::One(ref parts) => parts,
         Term::Not(inner) | Term::Test(inner) | Term::Dependency { then: inner, .. } => &[inner],
-        Term::If {
-            condition,
-            then,
-            otherwise,
-        } => &[condition, then, otherwise],
+        Term::If { condition, then, otherwise } => &[condition, then, otherwise],
         Term::Reference(number) => &[terms.definition(number)],
         _ => &[],
     };

@@ -123,23 +123,14 @@ impl<'d> Evaluation<'d> {
             self.possible.add(&branch.evaluation.possible);
             self.height = self.height.max(branch.evaluation.height + 1);
         }
-        if branches
-            .iter()
-            .any(|branch| !self.sure.includes(&branch.evaluation.possible))
-        {
-            self.choices.push(Rc::new(Choice {
-                branches,
-                is_exhaustive,
-            }));
+        if branches.iter().any(|branch| !self.sure.includes(&branch.evaluation.possible)) {
+            self.choices.push(Rc::new(Choice { branches, is_exhaustive }));
         }
     }
 
     /// Of branches that cannot all fail, what they all evaluate is sure.
     fn add_shared(&mut self, branches: &[Branch<'d>]) {
-        let everything = Coverage {
-            everything: true,
-            ..Coverage::default()
-        };
+        let everything = Coverage { everything: true, ..Coverage::default() };
         let sure = branches.iter().map(|branch| &branch.evaluation.sure);
         self.sure.add(&sure.fold(everything, Coverage::shared_with));
     }
@@ -151,13 +142,7 @@ pub fn evaluate<'d>(
     object: &Object<'d>,
     subject: Subject,
 ) -> Result<Evaluation<'d>> {
-    Walk {
-        reader,
-        subject,
-        known: FxHashMap::default(),
-        depth: 0,
-    }
-    .object(object)
+    Walk { reader, subject, known: FxHashMap::default(), depth: 0 }.object(object)
 }
 
 struct Walk<'r, 'd, 'a> {
@@ -180,10 +165,7 @@ impl<'d> Walk<'_, 'd, '_> {
         if evaluation.height > MAX_DEPTH {
             return Err(user.value().past(Limit::SourceNesting));
         }
-        self.reader.spend(
-            3 * evaluation.possible.cost() + evaluation.choices.len(),
-            user,
-        )?;
+        self.reader.spend(3 * evaluation.possible.cost() + evaluation.choices.len(), user)?;
         Ok(evaluation)
     }
 
@@ -194,10 +176,7 @@ impl<'d> Walk<'_, 'd, '_> {
         // The reader shares this stack, and puts off what it has no room for.
         self.reader.depth += 1;
         let evaluation = Rc::new(if object.keywords.has(self.subject.keyword()) {
-            certain(Coverage {
-                everything: true,
-                ..Coverage::default()
-            })
+            certain(Coverage { everything: true, ..Coverage::default() })
         } else {
             self.object(&object)?
         });
@@ -238,10 +217,8 @@ impl<'d> Walk<'_, 'd, '_> {
             }
             Subject::Items => {
                 own.everything = object.keywords.rest_of_items().is_some();
-                own.prefix = object
-                    .keywords
-                    .tuple()
-                    .map_or(0, |tuple| tuple.items().count() as u32);
+                own.prefix =
+                    object.keywords.tuple().map_or(0, |tuple| tuple.items().count() as u32);
                 let contains = object.get(Keyword::Contains);
                 if let Some(site) = contains.filter(|site| site.place.draft >= Draft::V2020) {
                     let item = self.reader.subschema(site)?;
@@ -250,8 +227,7 @@ impl<'d> Walk<'_, 'd, '_> {
                 }
             }
         }
-        self.reader
-            .spend(own.cost() + own.prefix as usize, object.site)?;
+        self.reader.spend(own.cost() + own.prefix as usize, object.site)?;
         Ok(own)
     }
 
@@ -307,24 +283,16 @@ impl<'d> Walk<'_, 'd, '_> {
     ) -> Result<()> {
         let (mut passed, mut failed) = (Evaluation::default(), Evaluation::default());
         for keyword in [Keyword::If, Keyword::Then, Keyword::Else] {
-            let side = if keyword == Keyword::Else {
-                &mut failed
-            } else {
-                &mut passed
-            };
+            let side = if keyword == Keyword::Else { &mut failed } else { &mut passed };
             if let Some(site) = object.get(keyword) {
                 side.add(&*self.schema(site, site)?);
             }
         }
         let condition = self.reader.subschema(site)?;
-        let passed = Branch {
-            guard: self.reader.terms.test(condition),
-            evaluation: Rc::new(passed),
-        };
-        let failed = Branch {
-            guard: self.reader.terms.not(condition),
-            evaluation: Rc::new(failed),
-        };
+        let passed =
+            Branch { guard: self.reader.terms.test(condition), evaluation: Rc::new(passed) };
+        let failed =
+            Branch { guard: self.reader.terms.not(condition), evaluation: Rc::new(failed) };
         sum.add_choice(vec![passed, failed], true);
         Ok(())
     }
@@ -334,22 +302,12 @@ impl<'d> Walk<'_, 'd, '_> {
             let site = map.at(schema);
             let key = self.reader.text(key, site)?;
             let guard = self.reader.add(Term::Required([key].into()), site);
-            sum.add_choice(
-                vec![Branch {
-                    guard,
-                    evaluation: self.schema(site, site)?,
-                }],
-                false,
-            );
+            sum.add_choice(vec![Branch { guard, evaluation: self.schema(site, site)? }], false);
         }
         Ok(())
     }
 }
 
 fn certain(coverage: Coverage<'_>) -> Evaluation<'_> {
-    Evaluation {
-        sure: coverage.clone(),
-        possible: coverage,
-        ..Evaluation::default()
-    }
+    Evaluation { sure: coverage.clone(), possible: coverage, ..Evaluation::default() }
 }

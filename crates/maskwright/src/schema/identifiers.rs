@@ -80,13 +80,10 @@ impl<'d, 'a> Identifiers<'d, 'a> {
 
     pub fn resource_around(&self, place: Place<'d>) -> Resource<'d> {
         // Only a pointer into data, such as an `enum`, leads to a resource that is not indexed.
-        self.resources
-            .get(&place.resource_id())
-            .cloned()
-            .unwrap_or_else(|| Resource {
-                uri: DEFAULT_BASE.into(),
-                root: place.at(place.value.json().value(place.resource)),
-            })
+        self.resources.get(&place.resource_id()).cloned().unwrap_or_else(|| Resource {
+            uri: DEFAULT_BASE.into(),
+            root: place.at(place.value.json().value(place.resource)),
+        })
     }
 
     /// Looks in the documents at hand, then in the one supplied under `uri`, then inside the rest.
@@ -111,19 +108,9 @@ impl<'d, 'a> Identifiers<'d, 'a> {
         place: Place<'d>,
         budget: &mut Budget,
     ) -> Result<impl Iterator<Item = Binding<'d>>> {
-        let anchors = self
-            .dynamic_anchors
-            .get(&place.resource_id())
-            .map_or(&[][..], Vec::as_slice);
-        spend(
-            budget,
-            anchors.iter().map(|(name, _)| 4 + name.len() / 8).sum(),
-            place.value,
-        )?;
-        Ok(anchors
-            .iter()
-            .copied()
-            .filter(|(name, _)| self.dynamic_names[name] > 1))
+        let anchors = self.dynamic_anchors.get(&place.resource_id()).map_or(&[][..], Vec::as_slice);
+        spend(budget, anchors.iter().map(|(name, _)| 4 + name.len() / 8).sum(), place.value)?;
+        Ok(anchors.iter().copied().filter(|(name, _)| self.dynamic_names[name] > 1))
     }
 
     pub fn add_all_supplied(&mut self, budget: &mut Budget) -> Result<()> {
@@ -161,11 +148,7 @@ impl<'d, 'a> Identifiers<'d, 'a> {
                 continue;
             };
             let resource = self.add_names(place, &keywords, outer, is_recognised);
-            let uri_cost = if place.is_resource() {
-                50 + resource.uri.len()
-            } else {
-                0
-            };
+            let uri_cost = if place.is_resource() { 50 + resource.uri.len() } else { 0 };
             spend(budget, 10 + 2 * keywords.cost + uri_cost, place.value)?;
 
             let visit = |value: Value<'d>| {
@@ -208,29 +191,13 @@ impl<'d, 'a> Identifiers<'d, 'a> {
         let dynamic = name_in(Keyword::DynamicAnchor).filter(|name| !name.is_empty());
         let old_anchor =
             Some(id_fragment).filter(|name| !name.is_empty() && !name.starts_with('/'));
-        for name in [name_in(Keyword::Anchor), dynamic, old_anchor]
-            .into_iter()
-            .flatten()
-        {
-            claim(
-                self.anchors.entry(resource.root.id()).or_default(),
-                name,
-                place,
-                is_recognised,
-            );
+        for name in [name_in(Keyword::Anchor), dynamic, old_anchor].into_iter().flatten() {
+            claim(self.anchors.entry(resource.root.id()).or_default(), name, place, is_recognised);
         }
         let is_recursive = place.is_resource()
-            && keywords
-                .get(Keyword::RecursiveAnchor)
-                .is_some_and(Value::is_true);
-        for name in dynamic
-            .into_iter()
-            .chain(is_recursive.then_some(RECURSIVE_ANCHOR))
-        {
-            self.dynamic_anchors
-                .entry(place.resource_id())
-                .or_default()
-                .push((name, place));
+            && keywords.get(Keyword::RecursiveAnchor).is_some_and(Value::is_true);
+        for name in dynamic.into_iter().chain(is_recursive.then_some(RECURSIVE_ANCHOR)) {
+            self.dynamic_anchors.entry(place.resource_id()).or_default().push((name, place));
             *self.dynamic_names.entry(name).or_default() += 1;
         }
         resource
@@ -246,10 +213,7 @@ fn claim<'d, K: Eq + Hash>(
 ) {
     match names.entry(name) {
         Entry::Vacant(free) => {
-            free.insert(Named {
-                place,
-                is_ambiguous: false,
-            });
+            free.insert(Named { place, is_ambiguous: false });
         }
         Entry::Occupied(mut taken) => {
             let holder = taken.get_mut();
@@ -301,10 +265,8 @@ pub fn resolve_uri(base: &str, reference: &str) -> Rc<str> {
         .add(b'}');
     let resolve = || {
         let escaped = utf8_percent_encode(reference, ILLEGAL).to_string();
-        let absolute = IriRef::parse(&*escaped)
-            .ok()?
-            .resolve_against(&Iri::parse(base).ok()?)
-            .ok()?;
+        let absolute =
+            IriRef::parse(&*escaped).ok()?.resolve_against(&Iri::parse(base).ok()?).ok()?;
         Some(absolute.normalize().as_str().into())
     };
     match reference {

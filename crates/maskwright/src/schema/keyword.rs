@@ -26,23 +26,21 @@ impl Draft {
         let Some((_, path)) = uri.split_once("json-schema.org/draft") else {
             return Ok(None);
         };
-        Ok(
-            match path.trim_start_matches(['-', '/']).split(['/', '#']).next() {
-                Some("00" | "01" | "02" | "03") => {
-                    return Err(CompileError::Unsupported {
-                        at: meta_schema.location(),
-                        reason: "drafts before 4 have keywords and meanings of their own".into(),
-                        hint: "write the schema in draft 4 or later".into(),
-                    });
-                }
-                Some("04" | "05" | "4") => Some(Self::V4),
-                Some("06" | "6") => Some(Self::V6),
-                Some("07" | "7") => Some(Self::V7),
-                Some("2019-09") => Some(Self::V2019),
-                Some("2020-12") => Some(Self::V2020),
-                _ => None,
-            },
-        )
+        Ok(match path.trim_start_matches(['-', '/']).split(['/', '#']).next() {
+            Some("00" | "01" | "02" | "03") => {
+                return Err(CompileError::Unsupported {
+                    at: meta_schema.location(),
+                    reason: "drafts before 4 have keywords and meanings of their own".into(),
+                    hint: "write the schema in draft 4 or later".into(),
+                });
+            }
+            Some("04" | "05" | "4") => Some(Self::V4),
+            Some("06" | "6") => Some(Self::V6),
+            Some("07" | "7") => Some(Self::V7),
+            Some("2019-09") => Some(Self::V2019),
+            Some("2020-12") => Some(Self::V2020),
+            _ => None,
+        })
     }
 
     pub fn ref_hides_siblings(self) -> bool {
@@ -124,11 +122,7 @@ pub struct Keywords<'d> {
 impl<'d> Keywords<'d> {
     /// The members that are keywords in any draft.
     pub fn of(object: Value<'d>) -> Result<Self> {
-        let mut keywords = Self {
-            list: SmallVec::new(),
-            present: 0,
-            cost: 0,
-        };
+        let mut keywords = Self { list: SmallVec::new(), present: 0, cost: 0 };
         for (name, value) in object.entries() {
             keywords.cost += 4;
             let Some(keyword) = Keyword::named(name) else {
@@ -162,8 +156,7 @@ impl<'d> Keywords<'d> {
         if self.present & (1 << wanted as u8) == 0 {
             return None;
         }
-        self.iter()
-            .find_map(|(keyword, value)| (keyword == wanted).then_some(value))
+        self.iter().find_map(|(keyword, value)| (keyword == wanted).then_some(value))
     }
 
     pub fn has(&self, keyword: Keyword) -> bool {
@@ -176,10 +169,7 @@ impl<'d> Keywords<'d> {
 
     /// The identifier, as its URI and its fragment.
     pub fn id(&self) -> Option<(&'d str, &'d str)> {
-        let id = self
-            .get(Keyword::Id)
-            .or(self.get(Keyword::OldId))?
-            .as_str()?;
+        let id = self.get(Keyword::Id).or(self.get(Keyword::OldId))?.as_str()?;
         Some(id.split_once('#').unwrap_or((id, "")))
     }
 

@@ -58,13 +58,7 @@ impl<'d> Reader<'d, '_> {
             if !values.is_empty() {
                 values.sort_unstable();
                 values.dedup();
-                parts.push(self.add(
-                    Term::Numbers {
-                        values: values.into(),
-                        plain,
-                    },
-                    site,
-                ));
+                parts.push(self.add(Term::Numbers { values: values.into(), plain }, site));
             }
         }
         Ok(self.any(&parts, site))
@@ -75,11 +69,7 @@ impl<'d> Reader<'d, '_> {
         let mut values = vec![top.value()];
         let mut opened = 0;
         while let Some(&value) = values.get(opened) {
-            values.extend(
-                value
-                    .items()
-                    .chain(value.entries().map(|(_, member)| member)),
-            );
+            values.extend(value.items().chain(value.entries().map(|(_, member)| member)));
             opened += 1;
         }
         self.spend(50 * values.len(), top)?;
@@ -92,9 +82,7 @@ impl<'d> Reader<'d, '_> {
                 Shape::Object => {
                     let members = value.members()?.into_iter();
                     self.exact_object(
-                        members
-                            .map(|(key, member)| (key.into(), term_of(member)))
-                            .collect(),
+                        members.map(|(key, member)| (key.into(), term_of(member))).collect(),
                         site,
                     )
                 }
@@ -111,13 +99,7 @@ impl<'d> Reader<'d, '_> {
         if length > 0 {
             parts.push(self.add(Term::PrefixItems(items.into()), site));
         }
-        parts.push(self.add(
-            Term::ItemCount(Count {
-                min: length,
-                max: length,
-            }),
-            site,
-        ));
+        parts.push(self.add(Term::ItemCount(Count { min: length, max: length }), site));
         self.all(&parts, site)
     }
 
@@ -129,14 +111,12 @@ impl<'d> Reader<'d, '_> {
             parts.push(self.add(Term::Properties(members.into()), site));
             parts.push(self.add(Term::Required(keys), site));
         }
-        parts.push(self.add(
-            Term::OtherProperties {
-                names,
-                patterns: [].into(),
-                value: TermId::NEVER,
-            },
-            site,
-        ));
+        parts.push(
+            self.add(
+                Term::OtherProperties { names, patterns: [].into(), value: TermId::NEVER },
+                site,
+            ),
+        );
         self.all(&parts, site)
     }
 }

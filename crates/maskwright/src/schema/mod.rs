@@ -42,12 +42,7 @@ pub fn read<'a>(
     limits: SourceLimits,
     budget: &mut Budget,
 ) -> Result<Schema<'a>> {
-    Schema::read(
-        Places::parse(text, options, limits, budget)?,
-        0,
-        options,
-        budget,
-    )
+    Schema::read(Places::parse(text, options, limits, budget)?, 0, options, budget)
 }
 
 impl<'a> Schema<'a> {
@@ -69,20 +64,12 @@ impl<'a> Schema<'a> {
             }
             outcome => outcome?,
         };
-        Ok(Self {
-            terms,
-            root,
-            places,
-        })
+        Ok(Self { terms, root, places })
     }
 
     pub fn any_object(places: Places<'a>) -> Self {
         let mut terms = Terms::new();
         let root = terms.add(Term::Kinds(Kinds::OBJECT), Origin::default());
-        Self {
-            terms,
-            root,
-            places,
-        }
+        Self { terms, root, places }
     }
 }

@@ -38,11 +38,7 @@ impl<'a> Places<'a> {
             text,
             json: OnceCell::new(),
         });
-        Ok(Self {
-            main: parse(text, None, limits, budget)?,
-            supplied: supplied.collect(),
-            limits,
-        })
+        Ok(Self { main: parse(text, None, limits, budget)?, supplied: supplied.collect(), limits })
     }
 
     pub fn root(&self) -> Value<'_> {
@@ -54,18 +50,12 @@ impl<'a> Places<'a> {
             None => Some(&self.main),
             Some(number) => self.supplied[number as usize].json.get(),
         };
-        json.map(|json| json.value(origin.node).location())
-            .unwrap_or_default()
+        json.map(|json| json.value(origin.node).location()).unwrap_or_default()
     }
 
     /// The schema at `node` of the main document, as the root of all others there.
     pub(super) fn main(&self, node: u32, draft: Draft) -> Place<'_> {
-        Place {
-            value: self.main.value(node),
-            document: 0,
-            resource: node,
-            draft,
-        }
+        Place { value: self.main.value(node), document: 0, resource: node, draft }
     }
 
     /// The number and URI of each supplied document.
@@ -88,12 +78,7 @@ impl<'a> Places<'a> {
                 supplied.json.get_or_init(|| json)
             }
         };
-        Ok(Place {
-            value: json.root(),
-            document,
-            resource: 0,
-            draft,
-        })
+        Ok(Place { value: json.root(), document, resource: 0, draft })
     }
 }
 
@@ -141,10 +126,7 @@ impl<'d> Place<'d> {
     }
 
     pub fn origin(self) -> Origin {
-        Origin {
-            document: self.document,
-            node: self.value.index(),
-        }
+        Origin { document: self.document, node: self.value.index() }
     }
 
     pub fn is_resource(self) -> bool {

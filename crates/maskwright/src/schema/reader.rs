@@ -35,14 +35,7 @@ pub fn read<'d>(
         references: Vec::new(),
         depth: 0,
     };
-    let root = reader.schema(
-        Site {
-            place: root,
-            scope: Scope::default(),
-            bound: None,
-        },
-        root,
-    )?;
+    let root = reader.schema(Site { place: root, scope: Scope::default(), bound: None }, root)?;
     while let Some(site) = reader.postponed.pop() {
         reader.read_object(site)?;
     }
@@ -84,10 +77,7 @@ pub type SiteId = (PlaceId, Scope);
 
 impl<'d> Site<'d> {
     pub fn at(self, value: Value<'d>) -> Self {
-        Self {
-            place: self.place.at(value),
-            ..self
-        }
+        Self { place: self.place.at(value), ..self }
     }
 
     pub fn id(self) -> SiteId {
@@ -112,11 +102,7 @@ impl<'d> Object<'d> {
 
     /// The keys of the object that is the keyword's value.
     pub fn keys_of(&self, keyword: Keyword) -> impl Iterator<Item = &'d str> {
-        self.keywords
-            .get(keyword)
-            .into_iter()
-            .flat_map(Value::entries)
-            .map(|(key, _)| key)
+        self.keywords.get(keyword).into_iter().flat_map(Value::entries).map(|(key, _)| key)
     }
 }
 
@@ -132,19 +118,14 @@ impl<'d> Reader<'d, '_> {
 
     pub fn target(&mut self, keyword: Keyword, reference: Site<'d>) -> Result<Site<'d>> {
         let place =
-            self.resolver
-                .resolve(keyword, reference.place, reference.scope, self.budget)?;
+            self.resolver.resolve(keyword, reference.place, reference.scope, self.budget)?;
         Ok(Site { place, ..reference })
     }
 
     pub fn enter(&mut self, mut site: Site<'d>) -> Result<Object<'d>> {
         let keywords = site.place.enter()?;
         // Parsing paid for one pass over the text, but each further scope makes another.
-        let rereading = if site.scope == Scope::default() {
-            0
-        } else {
-            site.value().size() / 8
-        };
+        let rereading = if site.scope == Scope::default() { 0 } else { site.value().size() / 8 };
         self.spend(20 + keywords.cost + rereading, site)?;
         if site.bound != Some(site.place.resource_id()) {
             site.scope = self.resolver.widen(site.scope, site.place, self.budget)?;
@@ -172,8 +153,7 @@ impl<'d> Reader<'d, '_> {
         }
         let reference = self.terms.declare(user.origin());
         self.references.push(reference);
-        self.progress
-            .insert(site.id(), Progress::Declared(reference));
+        self.progress.insert(site.id(), Progress::Declared(reference));
         Ok(reference)
     }
 

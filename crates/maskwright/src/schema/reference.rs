@@ -57,10 +57,8 @@ impl<'d, 'a> Resolver<'d, 'a> {
         scope: Scope,
         budget: &mut Budget,
     ) -> Result<Place<'d>> {
-        let reference = from
-            .value
-            .as_str()
-            .ok_or_else(|| from.value.expected("a URI reference"))?;
+        let reference =
+            from.value.as_str().ok_or_else(|| from.value.expected("a URI reference"))?;
         spend(budget, 10 + reference.len() / 2, from.value)?;
         let (uri, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
@@ -83,10 +81,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
             .identifiers(budget)?
             .contested_anchors(entered, budget)?
             .any(|(other, place)| other == name && place.id() == target.id());
-        let outermost = self
-            .bindings(scope)
-            .iter()
-            .find(|(bound, _)| is_anchor && *bound == name);
+        let outermost = self.bindings(scope).iter().find(|(bound, _)| is_anchor && *bound == name);
         Ok(outermost.map_or(target, |&(_, place)| place))
     }
 
@@ -109,18 +104,12 @@ impl<'d, 'a> Resolver<'d, 'a> {
         // The sort is stable, so the outer binding of a name stays.
         bindings.sort_by_key(|&(name, _)| name);
         bindings.dedup_by_key(|&mut (name, _)| name);
-        let key = bindings
-            .iter()
-            .map(|&(name, place)| (name, place.id()))
-            .collect();
+        let key = bindings.iter().map(|&(name, place)| (name, place.id())).collect();
         Ok(Scope(self.scopes.insert_full(key, bindings).0 as u32 + 1))
     }
 
     fn bindings(&self, scope: Scope) -> &[Binding<'d>] {
-        scope
-            .0
-            .checked_sub(1)
-            .map_or(&[], |index| &self.scopes[index as usize])
+        scope.0.checked_sub(1).map_or(&[], |index| &self.scopes[index as usize])
     }
 
     fn resource(&mut self, uri: &str, from: Place<'d>, budget: &mut Budget) -> Result<Place<'d>> {
@@ -152,10 +141,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
             Trail::Lost(place, token) => (place, token),
         };
         // Generators of draft 4 give every subschema an `id`, and still mean the document by `#`.
-        let is_local = from
-            .value
-            .as_str()
-            .is_some_and(|reference| reference.starts_with('#'));
+        let is_local = from.value.as_str().is_some_and(|reference| reference.starts_with('#'));
         if is_local
             && from.draft == Draft::V4
             && from.document == self.main.document
@@ -163,10 +149,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
         {
             return Ok(target);
         }
-        Err(dangling(
-            from.value,
-            format!("{} has no \"{token}\"", place.value.location()),
-        ))
+        Err(dangling(from.value, format!("{} has no \"{token}\"", place.value.location())))
     }
 
     fn follow<'p>(
@@ -230,10 +213,7 @@ fn unescape(token: &str) -> Cow<'_, str> {
 }
 
 fn item<'d>(array: Place<'d>, token: &str, budget: &mut Budget) -> Result<Option<Place<'d>>> {
-    let position = token
-        .parse::<usize>()
-        .ok()
-        .filter(|position| position.to_string() == token);
+    let position = token.parse::<usize>().ok().filter(|position| position.to_string() == token);
     let item = position.and_then(|position| array.value.items().enumerate().nth(position));
     let Some((position, item)) = item else {
         return Ok(None);

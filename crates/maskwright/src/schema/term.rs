@@ -42,6 +42,10 @@ impl Kinds {
     pub const OBJECT: Self = Self(64);
     pub const ALL: Self = Self(127);
 
+    pub const fn bits(self) -> u8 {
+        self.0
+    }
+
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -98,7 +102,11 @@ pub enum Term {
     /// Exactly one holds.
     One(Arc<[TermId]>),
     Not(TermId),
-    If { condition: TermId, then: TermId, otherwise: TermId },
+    If {
+        condition: TermId,
+        then: TermId,
+        otherwise: TermId,
+    },
     /// The same values, as a test only: it neither closes an object nor orders its keys.
     Test(TermId),
     /// The term that [`Terms::define`] gives this number. All recursion goes through these.
@@ -110,12 +118,23 @@ pub enum Term {
     Strings(Arc<[Text]>),
     /// The value is one of these numbers. No other type passes. `plain` says that the schema wrote
     /// them all as bare digits.
-    Numbers { values: Arc<[Decimal]>, plain: bool },
+    Numbers {
+        values: Arc<[Decimal]>,
+        plain: bool,
+    },
 
     /// A number is whole. Draft 4 judges that `by_spelling`: there `1.0` is no integer.
-    Integer { by_spelling: bool },
-    Minimum { bound: Decimal, exclusive: bool },
-    Maximum { bound: Decimal, exclusive: bool },
+    Integer {
+        by_spelling: bool,
+    },
+    Minimum {
+        bound: Decimal,
+        exclusive: bool,
+    },
+    Maximum {
+        bound: Decimal,
+        exclusive: bool,
+    },
     MultipleOf(Decimal),
 
     /// A string's length in code points.
@@ -127,23 +146,39 @@ pub enum Term {
     /// The first items, where present, satisfy these.
     PrefixItems(Arc<[TermId]>),
     /// Every item from index `from` on satisfies `item`.
-    Items { from: u32, item: TermId },
+    Items {
+        from: u32,
+        item: TermId,
+    },
     /// The number of items that satisfy `item`.
-    Contains { item: TermId, count: Count },
+    Contains {
+        item: TermId,
+        count: Count,
+    },
     ItemCount(Count),
     UniqueItems,
 
     /// These keys, where present, have such values. They stand in the order of the schema's text.
     Properties(Arc<[(Text, TermId)]>),
     /// Every key that matches `pattern` has such a value.
-    PatternProperties { pattern: Text, value: TermId },
+    PatternProperties {
+        pattern: Text,
+        value: TermId,
+    },
     /// Every key that is none of `names` (sorted) and matches none of `patterns` has such a value.
     /// It is kept even when `value` always holds, since the author then asked for an open object.
-    OtherProperties { names: Arc<[Text]>, patterns: Arc<[Text]>, value: TermId },
+    OtherProperties {
+        names: Arc<[Text]>,
+        patterns: Arc<[Text]>,
+        value: TermId,
+    },
     PropertyNames(TermId),
     Required(Arc<[Text]>),
     /// An object that has `key` satisfies `then`.
-    Dependency { key: Text, then: TermId },
+    Dependency {
+        key: Text,
+        then: TermId,
+    },
     PropertyCount(Count),
 }
 
@@ -238,6 +273,10 @@ impl Terms {
 
     pub fn origin(&self, id: TermId) -> Origin {
         self.origins[id.index()]
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = TermId> {
+        (0..self.terms.len() as u32).map(TermId)
     }
 
     pub fn len(&self) -> usize {

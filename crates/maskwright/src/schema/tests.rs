@@ -8,10 +8,7 @@ use super::{Result, SourceLimits, read};
 use crate::error::CompileError;
 use crate::limits::{Budget, Limit};
 
-const LIMITS: SourceLimits = SourceLimits {
-    size: 1 << 24,
-    nesting: 1000,
-};
+const LIMITS: SourceLimits = SourceLimits { size: 1 << 24, nesting: 1000 };
 const WORK: u64 = 10_000_000;
 
 fn formula_with(schema: &str, options: &JsonOptions) -> Result<String> {
@@ -45,11 +42,9 @@ fn show(terms: &Terms, id: TermId) -> String {
         Term::One(parts) => format!("({})", list(parts, " ^ ")),
         Term::Not(inner) => format!("not({})", one(inner)),
         Term::Test(inner) => format!("test({})", one(inner)),
-        Term::If {
-            condition,
-            then,
-            otherwise,
-        } => format!("if({})", list(&[*condition, *then, *otherwise], ", ")),
+        Term::If { condition, then, otherwise } => {
+            format!("if({})", list(&[*condition, *then, *otherwise], ", "))
+        }
         Term::Reference(number) => format!("@{number}"),
         Term::Kinds(kinds) => {
             let all = [
@@ -61,9 +56,8 @@ fn show(terms: &Terms, id: TermId) -> String {
                 Kinds::ARRAY,
                 Kinds::OBJECT,
             ];
-            let named = all
-                .into_iter()
-                .zip(["null", "yes", "no", "number", "string", "array", "object"]);
+            let named =
+                all.into_iter().zip(["null", "yes", "no", "number", "string", "array", "object"]);
             named
                 .filter_map(|(kind, name)| kinds.has(kind).then_some(name))
                 .collect::<Vec<_>>()
@@ -86,21 +80,11 @@ fn show(terms: &Terms, id: TermId) -> String {
         Term::Items { from, item } => format!("[{from}..: {}]", one(item)),
         Term::Contains { item, .. } => format!("contains({})", one(item)),
         Term::Properties(members) => {
-            let members = members
-                .iter()
-                .map(|(key, value)| format!("{key}: {}", one(value)));
+            let members = members.iter().map(|(key, value)| format!("{key}: {}", one(value)));
             format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
         }
-        Term::OtherProperties {
-            names,
-            patterns,
-            value,
-        } => {
-            format!(
-                "others({}: {})",
-                [&names[..], patterns].concat().join(","),
-                one(value)
-            )
+        Term::OtherProperties { names, patterns, value } => {
+            format!("others({}: {})", [&names[..], patterns].concat().join(","), one(value))
         }
         Term::Required(keys) => format!("has({})", keys.join(",")),
         Term::Dependency { key, then } => format!("{key}->{}", one(then)),
@@ -133,10 +117,7 @@ fn keywords_that_ask_for_nothing_leave_no_term() {
 
 #[test]
 fn literals_are_gathered_by_type() {
-    check(
-        "{'enum':['b',2,null,'a',1.5,'b',true]}",
-        "(null/yes | 'a','b' | plain[2] | [1.5])",
-    );
+    check("{'enum':['b',2,null,'a',1.5,'b',true]}", "(null/yes | 'a','b' | plain[2] | [1.5])");
     check(
         "{'const':{'k':[false]}}",
         "object & {k: array & [no] & count(1..1)} & has(k) & others(k: false)",
@@ -153,11 +134,7 @@ fn openapi_additions_are_optional() {
             "string & 'a'",
         ),
         ("{'enum':['a'],'nullable':true}", "'a'", "'a'"),
-        (
-            "{'format':'int32'}",
-            "whole & >=-2147483648 & <=2147483647",
-            "true",
-        ),
+        ("{'format':'int32'}", "whole & >=-2147483648 & <=2147483647", "true"),
         ("{'format':'byte'}", "Format(Byte)", "true"),
     ] {
         check(schema, with);
@@ -182,39 +159,21 @@ fn each_draft_has_its_own_keywords() {
     let members = "'$ref':'#/definitions/a','minimum':1,'definitions':{'a':{'maximum':2}}";
     check(&in_draft("-07", members), "<=2");
     check(&in_draft("/2019-09", members), "<=2 & >=1");
-    assert!(matches!(
-        formula(&in_draft("-03", members)),
-        Err(CompileError::Unsupported { .. })
-    ));
+    assert!(matches!(formula(&in_draft("-03", members)), Err(CompileError::Unsupported { .. })));
 }
 
 #[test]
 fn older_spellings_are_read_without_a_draft() {
-    check(
-        "{'items':[{'type':'null'}],'additionalItems':false}",
-        "[null] & [1..: false]",
-    );
+    check("{'items':[{'type':'null'}],'additionalItems':false}", "[null] & [1..: false]");
     check("{'exclusiveMinimum':true,'minimum':1}", ">1");
-    check(
-        "{'dependencies':{'a':['b'],'c':false}}",
-        "a->has(b) & c->false",
-    );
-    check(
-        "{'$ref':'#a','definitions':{'a':{'id':'#a','type':'null'}}}",
-        "null",
-    );
-    check(
-        "{'items':{'id':'row','$ref':'#/$defs/a'},'$defs':{'a':false}}",
-        "[0..: false]",
-    );
+    check("{'dependencies':{'a':['b'],'c':false}}", "a->has(b) & c->false");
+    check("{'$ref':'#a','definitions':{'a':{'id':'#a','type':'null'}}}", "null");
+    check("{'items':{'id':'row','$ref':'#/$defs/a'},'$defs':{'a':false}}", "[0..: false]");
 }
 
 #[test]
 fn references_are_resolved_against_the_nearest_identifier() {
-    check(
-        "{'$ref':'#/a~1~0%20b/1','a/~ b':[0,{'type':'null'}]}",
-        "null",
-    );
+    check("{'$ref':'#/a~1~0%20b/1','a/~ b':[0,{'type':'null'}]}", "null");
     check(
         "{'$id':'https://example.com/a/root','$ref':'../b/inner','$defs':{'x':false,
           'inner':{'$id':'/b/inner','$ref':'#/$defs/x','$defs':{'x':{'type':'null'}}}}}",
@@ -233,10 +192,7 @@ fn draft_4_pointers_fall_back_on_the_document() {
         "'items':{'id':'a','$id':'a','not':{'$ref':'#/definitions/b'}},'definitions':{'b':true}";
     check(&in_draft("-04", members), "[0..: false]");
     let error = formula(&in_draft("-07", members)).unwrap_err();
-    assert!(
-        matches!(error, CompileError::DanglingReference { .. }),
-        "{error}"
-    );
+    assert!(matches!(error, CompileError::DanglingReference { .. }), "{error}");
 }
 
 #[test]
@@ -244,10 +200,7 @@ fn supplied_documents_are_read_when_needed() {
     let mut options = JsonOptions::default();
     for (uri, text) in [
         ("https://example.com/a", r#"{"$ref":"b#/x"}"#),
-        (
-            "https://example.com/b",
-            r#"{"x":{"type":"null"},"y":{"type":7}}"#,
-        ),
+        ("https://example.com/b", r#"{"x":{"type":"null"},"y":{"type":7}}"#),
         ("broken.json", "{"),
     ] {
         options.documents.insert(uri.into(), text.into());
@@ -255,10 +208,7 @@ fn supplied_documents_are_read_when_needed() {
     let follow = |uri| formula_with(&format!("{{'$ref':'{uri}'}}"), &options);
     assert_eq!(follow("https://example.com/a").unwrap(), "null");
     let error = follow("https://example.com/b#/y").unwrap_err();
-    assert_eq!(
-        error.location().unwrap().to_string(),
-        "https://example.com/b#/y/type"
-    );
+    assert_eq!(error.location().unwrap().to_string(), "https://example.com/b#/y/type");
     assert!(
         matches!(follow("broken.json"), Err(CompileError::Syntax { document: Some(uri), .. }) if uri == "broken.json")
     );
@@ -277,11 +227,9 @@ fn a_schema_is_read_once_for_each_dynamic_scope() {
 
 #[test]
 fn recursive_references_need_an_anchor_at_both_ends() {
-    for (outer, inner, reaches_outer) in [
-        (true, true, true),
-        (true, false, false),
-        (false, true, false),
-    ] {
+    for (outer, inner, reaches_outer) in
+        [(true, true, true), (true, false, false), (false, true, false)]
+    {
         let members = format!(
             "'$recursiveAnchor':{outer},'type':'array','$ref':'inner','$defs':{{'inner':
              {{'$id':'inner','$recursiveAnchor':{inner},'items':{{'$recursiveRef':'#'}}}}}}"
@@ -290,11 +238,7 @@ fn recursive_references_need_an_anchor_at_both_ends() {
         let options = JsonOptions::default();
         let schema = read(&text, &options, LIMITS, &mut Budget::new(WORK)).unwrap();
         let item = show(&schema.terms, schema.terms.definition(0));
-        assert_eq!(
-            item.contains("array"),
-            reaches_outer,
-            "{outer} {inner}: {item}"
-        );
+        assert_eq!(item.contains("array"), reaches_outer, "{outer} {inner}: {item}");
     }
 }
 
@@ -303,16 +247,10 @@ fn unevaluated_keywords_have_few_cases() {
     let leftover = |members: &str| {
         let rest = formula(&format!("{{{members}}}")).unwrap();
         let whole = formula(&format!("{{{members},'unevaluatedProperties':false}}")).unwrap();
-        whole
-            .strip_prefix(&format!("{rest} & "))
-            .unwrap()
-            .to_owned()
+        whole.strip_prefix(&format!("{rest} & ")).unwrap().to_owned()
     };
     let [a, b] = ["a", "b"].map(|key| format!("{{'properties':{{'{key}':true}}}}"));
-    assert_eq!(
-        leftover(&format!("'allOf':[{a},{b}]")),
-        "others(a,b: false)"
-    );
+    assert_eq!(leftover(&format!("'allOf':[{a},{b}]")), "others(a,b: false)");
     assert_eq!(leftover("'const':{'a':1}"), "others(: false)");
     assert_eq!(
         leftover(&format!("'anyOf':[{a},{{'allOf':[{a}],'required':['a']}}]")),
@@ -327,9 +265,7 @@ fn unevaluated_keywords_have_few_cases() {
         "(test({a: true}) & others(a: false) | not({a: true}) & others(b: false))"
     );
     assert_eq!(
-        leftover(&format!(
-            "'dependentSchemas':{{'p':{a},'q':{a},'r':{b},'s':{b}}}"
-        )),
+        leftover(&format!("'dependentSchemas':{{'p':{a},'q':{a},'r':{b},'s':{b}}}")),
         "others(a,b: false) & a->(has(p) | has(q)) & b->(has(r) | has(s))"
     );
 }
@@ -337,25 +273,15 @@ fn unevaluated_keywords_have_few_cases() {
 #[test]
 fn contains_evaluates_items_from_2020_on() {
     let members = "'contains':{'type':'null'},'unevaluatedItems':{'type':'string'}";
-    check(
-        &in_draft("/2020-12", members),
-        "contains(null) & [0..: (null | string)]",
-    );
-    check(
-        &in_draft("/2019-09", members),
-        "contains(null) & [0..: string]",
-    );
+    check(&in_draft("/2020-12", members), "contains(null) & [0..: (null | string)]");
+    check(&in_draft("/2019-09", members), "contains(null) & [0..: string]");
 }
 
 #[test]
 fn invalid_values_are_named_and_placed() {
     for (schema, pointer, mention) in [
         ("7", "", "a schema"),
-        (
-            "{'properties':{'a/b':{'type':['null','strng']}}}",
-            "/properties/a~1b/type/1",
-            "strng",
-        ),
+        ("{'properties':{'a/b':{'type':['null','strng']}}}", "/properties/a~1b/type/1", "strng"),
         ("{'type':[]}", "/type", "an empty array"),
         ("{'minLength':1,'maxLength':-1}", "/maxLength", "-1"),
         ("{'minItems':1.5}", "/minItems", "1.5"),
@@ -366,16 +292,8 @@ fn invalid_values_are_named_and_placed() {
         ("{'anyOf':[]}", "/anyOf", "at least one"),
         ("{'prefixItems':[],'items':[]}", "/items", "one schema"),
         ("{'$ref':1}", "/$ref", "URI"),
-        (
-            "{'minimum':1,'minimum':2}",
-            "/minimum",
-            "\"minimum\" appears twice",
-        ),
-        (
-            "{'properties':{'a':true,'\\u0061':false}}",
-            "/properties/a",
-            "\"a\" appears twice",
-        ),
+        ("{'minimum':1,'minimum':2}", "/minimum", "\"minimum\" appears twice"),
+        ("{'properties':{'a':true,'\\u0061':false}}", "/properties/a", "\"a\" appears twice"),
         (
             "{'$ref':'#a','$defs':{'x':{'$anchor':'a'},'y':{'$anchor':'a','type':'null'}}}",
             "/$ref",
@@ -387,16 +305,8 @@ fn invalid_values_are_named_and_placed() {
             "/items/anyOf/1/not/$ref",
             "circle",
         ),
-        (
-            "{'dependentSchemas':{'a':{'$ref':'#'}}}",
-            "/dependentSchemas/a/$ref",
-            "circle",
-        ),
-        (
-            "{'if':{'$ref':'#'},'unevaluatedItems':false}",
-            "/if/$ref",
-            "circle",
-        ),
+        ("{'dependentSchemas':{'a':{'$ref':'#'}}}", "/dependentSchemas/a/$ref", "circle"),
+        ("{'if':{'$ref':'#'},'unevaluatedItems':false}", "/if/$ref", "circle"),
     ] {
         let Err(CompileError::Invalid { at, reason }) = formula(schema) else {
             panic!("{schema} gave {:?}", formula(schema));
@@ -417,11 +327,8 @@ fn dangling_references_say_what_is_missing() {
         let schema = format!(
             "{{'$id':'https://example.com/root','$defs':{{}},'not':{{'$ref':'{reference}'}}}}"
         );
-        let Err(CompileError::DanglingReference {
-            at,
-            reference: written,
-            reason,
-        }) = formula(&schema)
+        let Err(CompileError::DanglingReference { at, reference: written, reason }) =
+            formula(&schema)
         else {
             panic!("{reference} gave {:?}", formula(&schema));
         };
@@ -438,9 +345,7 @@ fn terms_lead_back_to_their_keywords() {
     let Term::Items { item, .. } = *schema.terms.get(schema.root) else {
         panic!("the root is not `items`")
     };
-    let pattern = schema
-        .terms
-        .add(Term::Pattern("a".into()), Default::default());
+    let pattern = schema.terms.add(Term::Pattern("a".into()), Default::default());
     let pointers =
         [item, pattern].map(|term| schema.places.locate(schema.terms.origin(term)).pointer);
     assert_eq!(pointers, ["/items", "/items/pattern"]);
@@ -450,23 +355,13 @@ fn terms_lead_back_to_their_keywords() {
 fn limit_on_a_small_stack(schema: String) -> Option<Limit> {
     let work = move || {
         let text = schema.replace('\'', "\"");
-        match read(
-            &text,
-            &JsonOptions::default(),
-            LIMITS,
-            &mut Budget::new(WORK),
-        ) {
+        match read(&text, &JsonOptions::default(), LIMITS, &mut Budget::new(WORK)) {
             Ok(_) => None,
             Err(CompileError::LimitExceeded { limit, .. }) => Some(limit),
             Err(error) => panic!("{error}"),
         }
     };
-    thread::Builder::new()
-        .stack_size(512 << 10)
-        .spawn(work)
-        .unwrap()
-        .join()
-        .unwrap()
+    thread::Builder::new().stack_size(512 << 10).spawn(work).unwrap().join().unwrap()
 }
 
 #[test]
@@ -477,14 +372,7 @@ fn depth_costs_no_stack() {
     for (schema, limit) in [
         (nested("{'not':", "}", 1000), None),
         (nested("{'properties':{'a':", "}}", 500), None),
-        (
-            nested(
-                "{'unevaluatedItems':false,'oneOf':[{'if':true,'then':",
-                "},false]}",
-                333,
-            ),
-            None,
-        ),
+        (nested("{'unevaluatedItems':false,'oneOf':[{'if':true,'then':", "},false]}", 333), None),
         (format!("{{'const':{}}}", nested("[", "]", 999)), None),
         (nested("{'not':", "}", 100_000), Some(Limit::SourceNesting)),
     ] {
@@ -506,13 +394,7 @@ fn long_chains_of_references_cost_no_stack() {
     let branching = "{'oneOf':[NEXT,{'properties':{'KEY':true}}]}";
     assert_eq!(limit_on_a_small_stack(chain(100_000, "NEXT", "")), None);
     assert_eq!(limit_on_a_small_stack(chain(30, branching, closed)), None);
-    assert_eq!(
-        limit_on_a_small_stack(chain(1000, branching, closed)),
-        Some(Limit::SourceNesting)
-    );
+    assert_eq!(limit_on_a_small_stack(chain(1000, branching, closed)), Some(Limit::SourceNesting));
     let doubling = "{'anyOf':[NEXT,NEXT,{'patternProperties':{'KEY':true}}]}";
-    assert_eq!(
-        limit_on_a_small_stack(chain(30, doubling, closed)),
-        Some(Limit::CompileWork)
-    );
+    assert_eq!(limit_on_a_small_stack(chain(30, doubling, closed)), Some(Limit::CompileWork));
 }

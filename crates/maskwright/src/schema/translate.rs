@@ -70,12 +70,9 @@ impl<'d> Reader<'d, '_> {
             PropertyNames => self.property_names(site),
             Required => self.required(site),
             Dependencies | DependentRequired | DependentSchemas => self.dependencies(keyword, site),
-            MinProperties | MaxProperties => self.size(
-                object,
-                [MinProperties, MaxProperties],
-                Term::PropertyCount,
-                site,
-            ),
+            MinProperties | MaxProperties => {
+                self.size(object, [MinProperties, MaxProperties], Term::PropertyCount, site)
+            }
 
             MetaSchema | Id | Anchor | DynamicAnchor => {
                 string(site.value()).map(|_| TermId::ALWAYS)
@@ -123,32 +120,19 @@ impl<'d> Reader<'d, '_> {
 
     fn conditional(&mut self, object: &Object<'d>, site: Site<'d>) -> Result<TermId> {
         let condition = self.subschema(site)?;
-        let mut branch = |keyword| {
-            object
-                .get(keyword)
-                .map_or(Ok(TermId::ALWAYS), |site| self.subschema(site))
-        };
+        let mut branch =
+            |keyword| object.get(keyword).map_or(Ok(TermId::ALWAYS), |site| self.subschema(site));
         let (then, otherwise) = (branch(Keyword::Then)?, branch(Keyword::Else)?);
         Ok(match condition {
             TermId::NEVER => otherwise,
             _ if condition == TermId::ALWAYS || then == otherwise => then,
-            _ => self.add(
-                Term::If {
-                    condition,
-                    then,
-                    otherwise,
-                },
-                site,
-            ),
+            _ => self.add(Term::If { condition, then, otherwise }, site),
         })
     }
 
     /// The kinds that OpenAPI's `nullable` adds to `type`, and to an `enum` or `const` beside it.
     pub fn nullable_kinds(&self, object: &Object) -> Kinds {
-        let is_asked = object
-            .keywords
-            .get(Keyword::Nullable)
-            .is_some_and(Value::is_true);
+        let is_asked = object.keywords.get(Keyword::Nullable).is_some_and(Value::is_true);
         if self.openapi && is_asked && object.keywords.has(Keyword::Type) {
             Kinds::NULL
         } else {
@@ -195,19 +179,13 @@ impl<'d> Reader<'d, '_> {
             name => {
                 let format =
                     Format::named(name).filter(|format| self.openapi || *format != Format::Byte);
-                return Ok(format.map_or(TermId::ALWAYS, |format| {
-                    self.add(Term::Format(format), site)
-                }));
+                return Ok(
+                    format.map_or(TermId::ALWAYS, |format| self.add(Term::Format(format), site))
+                );
             }
         };
-        let minimum = Term::Minimum {
-            bound: min.into(),
-            exclusive: false,
-        };
-        let maximum = Term::Maximum {
-            bound: max.into(),
-            exclusive: false,
-        };
+        let minimum = Term::Minimum { bound: min.into(), exclusive: false };
+        let maximum = Term::Maximum { bound: max.into(), exclusive: false };
         let parts = [integer(site), minimum, maximum].map(|term| self.add(term, site));
         self.all(&parts, site)
     }
@@ -283,9 +261,7 @@ impl<'d> Reader<'d, '_> {
             return Ok(TermId::ALWAYS);
         }
         if keyword == Keyword::Items && object.keywords.has(Keyword::PrefixItems) {
-            return Err(site
-                .value()
-                .expected("one schema for the items after prefixItems"));
+            return Err(site.value().expected("one schema for the items after prefixItems"));
         }
         let items = self.subschemas(site)?;
         if items.iter().all(|&item| item == TermId::ALWAYS) {
@@ -303,12 +279,10 @@ impl<'d> Reader<'d, '_> {
 
     fn contains(&mut self, object: &Object<'d>, site: Site<'d>) -> Result<TermId> {
         let item = self.subschema(site)?;
-        Ok(
-            match count(object, [Keyword::MinContains, Keyword::MaxContains], 1)? {
-                Count::ANY => TermId::ALWAYS,
-                count => self.add(Term::Contains { item, count }, site),
-            },
-        )
+        Ok(match count(object, [Keyword::MinContains, Keyword::MaxContains], 1)? {
+            Count::ANY => TermId::ALWAYS,
+            count => self.add(Term::Contains { item, count }, site),
+        })
     }
 
     fn unique_items(&mut self, site: Site<'d>) -> Result<TermId> {
@@ -344,14 +318,7 @@ impl<'d> Reader<'d, '_> {
         let value = self.subschema(site)?;
         let names = self.sorted(object.keys_of(Keyword::Properties).collect(), site)?;
         let patterns = self.sorted(object.keys_of(Keyword::PatternProperties).collect(), site)?;
-        Ok(self.add(
-            Term::OtherProperties {
-                names,
-                patterns,
-                value,
-            },
-            site,
-        ))
+        Ok(self.add(Term::OtherProperties { names, patterns, value }, site))
     }
 
     fn property_names(&mut self, site: Site<'d>) -> Result<TermId> {
@@ -372,10 +339,7 @@ impl<'d> Reader<'d, '_> {
             return Ok(TermId::ALWAYS);
         }
         self.spend(keys.iter().map(|key| text_cost(key)).sum(), site)?;
-        Ok(self.add(
-            Term::Required(keys.into_iter().map(Text::from).collect()),
-            site,
-        ))
+        Ok(self.add(Term::Required(keys.into_iter().map(Text::from).collect()), site))
     }
 
     fn dependencies(&mut self, keyword: Keyword, site: Site<'d>) -> Result<TermId> {
@@ -384,11 +348,7 @@ impl<'d> Reader<'d, '_> {
             let is_list = keyword == Keyword::DependentRequired
                 || (keyword == Keyword::Dependencies && value.is_array());
             let site = site.at(value);
-            let then = if is_list {
-                self.required(site)
-            } else {
-                self.subschema(site)
-            }?;
+            let then = if is_list { self.required(site) } else { self.subschema(site) }?;
             // Even one that asks for nothing declares its key.
             let key = self.text(key, site)?;
             parts.push(self.add(Term::Dependency { key, then }, site));
@@ -415,9 +375,7 @@ fn text_cost(text: &str) -> usize {
 }
 
 fn integer(site: Site) -> Term {
-    Term::Integer {
-        by_spelling: site.place.draft == Draft::V4,
-    }
+    Term::Integer { by_spelling: site.place.draft == Draft::V4 }
 }
 
 fn string(value: Value<'_>) -> Result<&str> {

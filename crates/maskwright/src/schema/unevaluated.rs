@@ -63,10 +63,8 @@ impl<'d> Reader<'d, '_> {
     ) -> Result<Vec<Case<'d>>> {
         self.spend(evaluation.sure.cost() + evaluation.choices.len(), site)?;
         start.covered.add(&evaluation.sure);
-        let (naming, mut multiplied): (Vec<_>, Vec<_>) = evaluation
-            .choices
-            .iter()
-            .partition(|choice| only_names_keys(choice, &start.covered));
+        let (naming, mut multiplied): (Vec<_>, Vec<_>) =
+            evaluation.choices.iter().partition(|choice| only_names_keys(choice, &start.covered));
         if naming.len() > MAX_MULTIPLIED {
             start.per_key.extend(naming.into_iter().cloned());
         } else {
@@ -79,11 +77,7 @@ impl<'d> Reader<'d, '_> {
             for case in cases {
                 self.choose(case, choice, &mut extended, site)?;
             }
-            cases = if may_overlap {
-                self.without_redundant(extended, site)?
-            } else {
-                extended
-            };
+            cases = if may_overlap { self.without_redundant(extended, site)? } else { extended };
         }
         Ok(cases)
     }
@@ -141,28 +135,17 @@ impl<'d> Reader<'d, '_> {
         let patterns = self.sorted(case.covered.patterns.iter().copied().collect(), site)?;
         let others_but = |reader: &mut Self, names| -> Result<TermId> {
             let (names, patterns) = (reader.sorted(names, site)?, patterns.clone());
-            Ok(reader.add(
-                Term::OtherProperties {
-                    names,
-                    patterns,
-                    value: leftover,
-                },
-                site,
-            ))
+            Ok(reader.add(Term::OtherProperties { names, patterns, value: leftover }, site))
         };
         let mut parts = vec![others_but(self, names.clone())?];
 
         let mut keys_by_conditions: BTreeMap<Vec<TermId>, BTreeSet<&str>> = BTreeMap::new();
         for (key, conditions) in conditions {
-            keys_by_conditions
-                .entry(conditions)
-                .or_default()
-                .insert(key);
+            keys_by_conditions.entry(conditions).or_default().insert(key);
         }
         for (mut ways, keys) in keys_by_conditions {
-            let is_about_presence = ways
-                .iter()
-                .all(|&way| matches!(self.terms.get(way), Term::Required(_)));
+            let is_about_presence =
+                ways.iter().all(|&way| matches!(self.terms.get(way), Term::Required(_)));
             if patterns.is_empty() && (keys.len() == 1 || is_about_presence) {
                 for key in keys {
                     parts.push(self.conditional_key(key, ways.clone(), leftover, site)?);
@@ -171,11 +154,7 @@ impl<'d> Reader<'d, '_> {
                 // Keys that stand or fall together make one choice, and a pattern may still cover them.
                 ways.push(others_but(
                     self,
-                    names
-                        .iter()
-                        .copied()
-                        .filter(|name| !keys.contains(name))
-                        .collect(),
+                    names.iter().copied().filter(|name| !keys.contains(name)).collect(),
                 )?);
                 parts.push(self.any(&ways, site));
             }
@@ -223,11 +202,8 @@ impl Case<'_> {
         let mut choices = other.per_key.iter().enumerate();
         self.guards.is_subset(&other.guards)
             && self.covered.includes(&other.covered)
-            && choices.all(|(at, choice)| {
-                self.per_key
-                    .get(at)
-                    .is_some_and(|own| Rc::ptr_eq(own, choice))
-            })
+            && choices
+                .all(|(at, choice)| self.per_key.get(at).is_some_and(|own| Rc::ptr_eq(own, choice)))
     }
 
     fn cost(&self) -> usize {
@@ -237,14 +213,10 @@ impl Case<'_> {
 
 /// Whether all that `choice` can add to what is `covered` is keys by name.
 fn only_names_keys(choice: &Choice, covered: &Coverage) -> bool {
-    choice
-        .branches
-        .iter()
-        .map(|branch| &branch.evaluation.possible)
-        .all(|possible| {
-            !possible.everything
-                && possible.prefix == 0
-                && possible.contained.is_empty()
-                && possible.patterns.is_subset(&covered.patterns)
-        })
+    choice.branches.iter().map(|branch| &branch.evaluation.possible).all(|possible| {
+        !possible.everything
+            && possible.prefix == 0
+            && possible.contained.is_empty()
+            && possible.patterns.is_subset(&covered.patterns)
+    })
 }

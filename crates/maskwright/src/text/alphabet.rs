@@ -81,11 +81,7 @@ impl Alphabet {
         }
         let wide_labels = moved_to.len();
         let ascii = blocks.iter().copied().zip(wide_labels..);
-        Ok(Self::new(
-            ascii,
-            starts.into_iter().zip(labels),
-            wide_labels + blocks.len(),
-        ))
+        Ok(Self::new(ascii, starts.into_iter().zip(labels), wide_labels + blocks.len()))
     }
 
     /// The coarsest alphabet that tells apart whatever either of the two does.
@@ -94,39 +90,21 @@ impl Alphabet {
         let mut labels = FxHashMap::default();
         let mut label = |code: u32| {
             let fresh = labels.len();
-            *labels
-                .entry((self.class_of(code), other.class_of(code)))
-                .or_insert(fresh)
+            *labels.entry((self.class_of(code), other.class_of(code))).or_insert(fresh)
         };
-        let ascii: Vec<_> = (0..FIRST_WIDE)
-            .map(|code| (1 << code, label(code)))
-            .collect();
-        let mut starts: Vec<_> = self
-            .spans
-            .iter()
-            .chain(&other.spans)
-            .map(|span| span.start)
-            .collect();
+        let ascii: Vec<_> = (0..FIRST_WIDE).map(|code| (1 << code, label(code))).collect();
+        let mut starts: Vec<_> =
+            self.spans.iter().chain(&other.spans).map(|span| span.start).collect();
         starts.sort();
         starts.dedup();
-        let spans: Vec<_> = starts
-            .into_iter()
-            .map(|start| (start, label(start)))
-            .collect();
+        let spans: Vec<_> = starts.into_iter().map(|start| (start, label(start))).collect();
         Ok(Self::new(ascii, spans, labels.len()))
     }
 
     /// Joins the classes that have the same label.
     pub fn merged(&self, labels: &[usize]) -> Self {
-        let ascii = self
-            .classes
-            .iter()
-            .zip(labels)
-            .map(|(class, &label)| (class.ascii, label));
-        let spans = self
-            .spans
-            .iter()
-            .map(|span| (span.start, labels[span.class as usize]));
+        let ascii = self.classes.iter().zip(labels).map(|(class, &label)| (class.ascii, label));
+        let spans = self.spans.iter().map(|span| (span.start, labels[span.class as usize]));
         Self::new(ascii.filter(|&(block, _)| block != 0), spans, labels.len())
     }
 
@@ -144,11 +122,7 @@ impl Alphabet {
         let mut numbers: SmallVec<[Option<u32>; 32]> = smallvec![None; labels];
         let mut number = |classes: &mut Vec<Class>, label: usize, first: u32| {
             *numbers[label].get_or_insert_with(|| {
-                classes.push(Class {
-                    ascii: 0,
-                    first,
-                    size: 0,
-                });
+                classes.push(Class { ascii: 0, first, size: 0 });
                 classes.len() as u32 - 1
             })
         };
@@ -226,10 +200,6 @@ impl Alphabet {
     }
 
     fn codes_of_span(&self, index: usize) -> std::ops::Range<u32> {
-        self.spans[index].start
-            ..self
-                .spans
-                .get(index + 1)
-                .map_or(LAST_CHAR + 1, |next| next.start)
+        self.spans[index].start..self.spans.get(index + 1).map_or(LAST_CHAR + 1, |next| next.start)
     }
 }

@@ -97,19 +97,11 @@ impl CharSet {
     }
 
     fn of_chars(ranges: &[(char, char)]) -> Self {
-        Self::of_sorted(
-            ranges
-                .iter()
-                .map(|&(first, last)| (first as u32, last as u32)),
-        )
+        Self::of_sorted(ranges.iter().map(|&(first, last)| (first as u32, last as u32)))
     }
 
     fn of_class(class: &ClassUnicode) -> Self {
-        Self::of_sorted(
-            class
-                .iter()
-                .map(|range| (range.start() as u32, range.end() as u32)),
-        )
+        Self::of_sorted(class.iter().map(|range| (range.start() as u32, range.end() as u32)))
     }
 
     pub fn union(sets: impl IntoIterator<Item = Self>) -> Self {
@@ -119,23 +111,15 @@ impl CharSet {
             ranges.extend(set.wide);
         }
         ranges.sort_unstable();
-        Self {
-            ascii,
-            ..Self::of_sorted(ranges)
-        }
+        Self { ascii, ..Self::of_sorted(ranges) }
     }
 
     pub fn complement(&self) -> Self {
-        let firsts = [FIRST_WIDE]
-            .into_iter()
-            .chain(self.wide.iter().map(|range| range.1 + 1));
+        let firsts = [FIRST_WIDE].into_iter().chain(self.wide.iter().map(|range| range.1 + 1));
         let lasts = self.wide.iter().map(|range| range.0 - 1).chain([LAST_CHAR]);
         Self {
             ascii: !self.ascii,
-            wide: firsts
-                .zip(lasts)
-                .filter(|(first, last)| first <= last)
-                .collect(),
+            wide: firsts.zip(lasts).filter(|(first, last)| first <= last).collect(),
         }
     }
 
@@ -184,9 +168,6 @@ mod tests {
         let around = CharSet::union([CharSet::range(0, 0xD7FF), CharSet::range(0xE000, LAST_CHAR)]);
         assert_eq!(around, CharSet::all());
         assert_eq!(CharSet::range(0xD800, 0xDFFF), CharSet::default());
-        assert_eq!(
-            CharSet::range(0xDC00, 0xE005),
-            CharSet::range(0xE000, 0xE005)
-        );
+        assert_eq!(CharSet::range(0xDC00, 0xE005), CharSet::range(0xE000, 0xE005));
     }
 }

@@ -70,12 +70,7 @@ fn extract_length(expr: &mut Expr, tables: &mut Tables) -> Count {
 
     // A lookahead at the start, as in `^(?=.{1,253}$)`, measures the whole string too.
     for part in parts {
-        let Expr::Look {
-            side,
-            negated,
-            body,
-        } = *part
-        else {
+        let Expr::Look { side, negated, body } = *part else {
             break;
         };
         if !negated
@@ -116,9 +111,6 @@ fn counted_part(parts: &[Expr]) -> Option<(usize, Count)> {
 
     let is_counted = count.min > 1 || (2..u64::MAX).contains(&count.max);
     let width = |times: u64| times.saturating_mul(step).saturating_add(fixed);
-    let lengths = Count {
-        min: width(count.min),
-        max: width(count.max),
-    };
+    let lengths = Count { min: width(count.min), max: width(count.max) };
     (is_counted && suffix <= SHORT_SUFFIX.max(count.max - count.min)).then_some((index, lengths))
 }

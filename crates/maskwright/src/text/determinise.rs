@@ -31,12 +31,7 @@ pub fn determinise(expr: &Expr, tables: &Tables, budget: &mut Budget) -> Result<
         );
     }
     let (table, accepting) = Subsets::new(&nfa, &members, classes.len(), budget).explore()?;
-    Draft {
-        alphabet,
-        table,
-        accepting,
-    }
-    .minimise(budget)
+    Draft { alphabet, table, accepting }.minimise(budget)
 }
 
 /// The state that accepts nothing. It also ends the chain of lookbehinds.
@@ -86,10 +81,7 @@ impl Past {
     }
 
     fn after(behind: u32) -> Self {
-        Self {
-            behind,
-            is_empty: false,
-        }
+        Self { behind, is_empty: false }
     }
 }
 
@@ -146,10 +138,7 @@ impl<'a> Subsets<'a> {
 
     /// The table of the states that the whole pattern reaches, and which of them accept.
     fn explore(mut self) -> Result<(Vec<u32>, Vec<bool>), OverBudget> {
-        let mut past = Past {
-            behind: NEVER,
-            is_empty: true,
-        };
+        let mut past = Past { behind: NEVER, is_empty: true };
         for &body in &self.nfa.lookbehinds {
             past.behind = self.begin(self.nfa.body_starts[body as usize], past)?;
         }
@@ -174,13 +163,7 @@ impl<'a> Subsets<'a> {
             }));
             done += 1;
         }
-        Ok((
-            table,
-            order
-                .iter()
-                .map(|&state| self.states[state as usize].accepts)
-                .collect(),
-        ))
+        Ok((table, order.iter().map(|&state| self.states[state as usize].accepts).collect()))
     }
 
     /// Finds a state's successors. It recurses only into lookarounds, whose depth is limited.
@@ -190,11 +173,7 @@ impl<'a> Subsets<'a> {
             return Ok(row);
         }
         self.budget.spend(2 * self.classes)?;
-        let behind_row = if behind == NEVER {
-            None
-        } else {
-            Some(self.row(behind)?)
-        };
+        let behind_row = if behind == NEVER { None } else { Some(self.row(behind)?) };
         let threads = Threads::from_slice(self.threads_of(state));
         for thread in &threads {
             for index in 0..self.claims[thread.claims()].len() {
@@ -236,13 +215,8 @@ impl<'a> Subsets<'a> {
             return Ok(Some(UNCONDITIONAL));
         }
         let advanced = self.claims[claims].iter().map(|&claim| {
-            let row = self.states[claim.state as usize]
-                .row
-                .expect("claims get their rows first");
-            Claim {
-                state: self.rows[row + class as usize],
-                ..claim
-            }
+            let row = self.states[claim.state as usize].row.expect("claims get their rows first");
+            Claim { state: self.rows[row + class as usize], ..claim }
         });
         self.settle(advanced.collect())
     }
@@ -250,10 +224,7 @@ impl<'a> Subsets<'a> {
     /// Numbers the claims that are still open, unless one has failed.
     fn settle(&mut self, mut claims: SmallVec<[Claim; 8]>) -> Result<Option<u32>, OverBudget> {
         self.budget.spend(3 + 2 * claims.len())?;
-        if claims
-            .iter()
-            .any(|claim| claim.state == if claim.negated { ALWAYS } else { NEVER })
-        {
+        if claims.iter().any(|claim| claim.state == if claim.negated { ALWAYS } else { NEVER }) {
             return Ok(None);
         }
         claims.retain(|claim| claim.state > ALWAYS);
@@ -312,22 +283,12 @@ impl<'a> Subsets<'a> {
                 }
                 Node::Start { next } => (if past.is_empty { ALWAYS } else { NEVER }, false, next),
                 Node::End { next } => (self.begin(STOP, Past::after(NEVER))?, false, next),
-                Node::Look {
-                    side: Side::Ahead,
-                    negated,
-                    body,
-                    next,
-                } => (
-                    self.begin(self.nfa.body_starts[body as usize], past)?,
-                    negated,
-                    next,
-                ),
-                Node::Look {
-                    side: Side::Behind,
-                    negated,
-                    body,
-                    next,
-                } => (self.look_behind(body, past)?, negated, next),
+                Node::Look { side: Side::Ahead, negated, body, next } => {
+                    (self.begin(self.nfa.body_starts[body as usize], past)?, negated, next)
+                }
+                Node::Look { side: Side::Behind, negated, body, next } => {
+                    (self.look_behind(body, past)?, negated, next)
+                }
             };
             let mut claims = SmallVec::from_slice(&self.claims[claims]);
             claims.push(Claim { state, negated });
@@ -346,9 +307,7 @@ impl<'a> Subsets<'a> {
         let position = self.nfa.lookbehinds.partition_point(|&other| other < body);
         let threads = self.threads_of(searches[searches.len() - 1 - position]);
         let stopped = threads.iter().filter(|thread| thread.node() == STOP);
-        let mut matched = stopped
-            .map(|thread| Thread::new(MATCHED, thread.claims()))
-            .collect();
+        let mut matched = stopped.map(|thread| Thread::new(MATCHED, thread.claims())).collect();
         self.budget.spend(searches.len() + threads.len())?;
         self.state_of(&mut matched, NEVER)
     }
@@ -365,12 +324,8 @@ impl<'a> Subsets<'a> {
                 continue;
             }
             self.budget.spend(2 * threads.len())?;
-            let kin = |thread: &Thread| {
-                kin(thread).unwrap_or(Kin {
-                    family: thread.node(),
-                    rank: 0,
-                })
-            };
+            let kin =
+                |thread: &Thread| kin(thread).unwrap_or(Kin { family: thread.node(), rank: 0 });
             threads
                 .sort_unstable_by_key(|thread| (kin(thread), self.claims[thread.claims()].len()));
             let (mut kept, mut family_start) = (0, 0);
@@ -380,8 +335,7 @@ impl<'a> Subsets<'a> {
                     family_start = kept;
                 }
                 let claims = &self.claims[thread.claims()];
-                self.budget
-                    .spend((kept - family_start) * (1 + claims.len()) / 2)?;
+                self.budget.spend((kept - family_start) * (1 + claims.len()) / 2)?;
                 let is_covered = threads[family_start..kept].iter().any(|better| {
                     self.claims[better.claims()]
                         .iter()
@@ -411,15 +365,8 @@ impl<'a> Subsets<'a> {
         threads.push(Past::after(behind).seal());
         let (state, is_new) = self.threads.intern(threads);
         if is_new {
-            let accepts = self
-                .threads_of(state)
-                .iter()
-                .any(|&thread| self.accepts_here(thread));
-            self.states.push(State {
-                behind,
-                accepts,
-                row: None,
-            });
+            let accepts = self.threads_of(state).iter().any(|&thread| self.accepts_here(thread));
+            self.states.push(State { behind, accepts, row: None });
         }
         state
     }

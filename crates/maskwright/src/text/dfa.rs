@@ -50,26 +50,12 @@ pub(super) struct Draft {
 impl Dfa {
     /// Every string.
     pub fn any() -> Self {
-        Self::new(
-            Alphabet::whole(),
-            vec![0],
-            vec![Reach {
-                shortest: 0,
-                longest: ENDLESS,
-            }],
-        )
+        Self::new(Alphabet::whole(), vec![0], vec![Reach { shortest: 0, longest: ENDLESS }])
     }
 
     /// No string.
     pub fn none() -> Self {
-        Self::new(
-            Alphabet::whole(),
-            vec![DEAD],
-            vec![Reach {
-                shortest: ENDLESS,
-                longest: 0,
-            }],
-        )
+        Self::new(Alphabet::whole(), vec![DEAD], vec![Reach { shortest: ENDLESS, longest: 0 }])
     }
 
     /// Exactly these strings.
@@ -80,14 +66,9 @@ impl Dfa {
         budget.spend(words.iter().map(|word| 4 * (word.len() + 2)).sum())?;
         let mut tables = Tables::new();
         let mut spell = |word: &str| {
-            word.chars()
-                .map(|c| tables.set(CharSet::range(c as u32, c as u32)))
-                .collect()
+            word.chars().map(|c| tables.set(CharSet::range(c as u32, c as u32))).collect()
         };
-        let choices = words
-            .iter()
-            .map(|word| Expr::Sequence(spell(word)))
-            .collect();
+        let choices = words.iter().map(|word| Expr::Sequence(spell(word))).collect();
         determinise(
             &Expr::Sequence(vec![Expr::Start, Expr::Either(choices), Expr::End]),
             &tables,
@@ -97,12 +78,7 @@ impl Dfa {
 
     pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {
         let hash = FxBuildHasher.hash_one((&alphabet, &table, &reach));
-        Self {
-            alphabet,
-            table: table.into(),
-            reach: reach.into(),
-            hash,
-        }
+        Self { alphabet, table: table.into(), reach: reach.into(), hash }
     }
 
     pub fn is_any(&self) -> bool {
@@ -150,10 +126,8 @@ impl Dfa {
 
     /// The state that every scalar value in `first..=last` leads to, if they agree and there is one.
     pub fn sole_target(&self, state: u32, first: u32, last: u32) -> Option<u32> {
-        let mut targets = self
-            .alphabet
-            .classes_between(first, last)
-            .map(|class| self.target(state, class));
+        let mut targets =
+            self.alphabet.classes_between(first, last).map(|class| self.target(state, class));
         let target = targets.next()?;
         target.filter(|_| targets.all(|other| other == target))
     }
@@ -181,10 +155,7 @@ impl Dfa {
         let alphabet = self.alphabet.joint(&other.alphabet, budget)?;
         let columns: Vec<_> = (alphabet.classes().iter())
             .map(|class| {
-                (
-                    self.alphabet.class_of(class.first),
-                    other.alphabet.class_of(class.first),
-                )
+                (self.alphabet.class_of(class.first), other.alphabet.class_of(class.first))
             })
             .collect();
         let mut pairs = IndexSet::<_, FxBuildHasher>::from_iter([(0, 0)]);
@@ -193,39 +164,21 @@ impl Dfa {
             budget.spend(4 + 2 * columns.len())?;
             accepting.push(self.accepts(ours) && other.accepts(theirs));
             table.extend(columns.iter().map(|&(our_class, their_class)| {
-                let pair = self
-                    .target(ours, our_class)
-                    .zip(other.target(theirs, their_class));
+                let pair = self.target(ours, our_class).zip(other.target(theirs, their_class));
                 pair.map_or(DEAD, |pair| pairs.insert_full(pair).0 as u32)
             }));
         }
-        Draft {
-            alphabet,
-            table,
-            accepting,
-        }
-        .minimise(budget)
+        Draft { alphabet, table, accepting }.minimise(budget)
     }
 
     pub fn complement(&self, budget: &mut Budget) -> Result<Self, OverBudget> {
         budget.spend(self.memory() / 8)?;
         let sink = self.states() as u32;
-        let mut table: Vec<_> = self
-            .table
-            .iter()
-            .map(|&target| if target == DEAD { sink } else { target })
-            .collect();
+        let mut table: Vec<_> =
+            self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
         table.resize(table.len() + self.alphabet.classes().len(), sink);
-        let accepting = (0..sink)
-            .map(|state| !self.accepts(state))
-            .chain([true])
-            .collect();
-        Draft {
-            alphabet: self.alphabet.clone(),
-            table,
-            accepting,
-        }
-        .minimise(budget)
+        let accepting = (0..sink).map(|state| !self.accepts(state)).chain([true]).collect();
+        Draft { alphabet: self.alphabet.clone(), table, accepting }.minimise(budget)
     }
 
     pub(super) fn alphabet(&self) -> &Alphabet {
@@ -295,10 +248,7 @@ mod tests {
     #[test]
     fn set_operations_agree_with_lookahead() {
         let (one, other) = (dfa("é.*b"), dfa(r"^\p{Ll}*$"));
-        assert_eq!(
-            one.intersect(&other, &mut budget()),
-            Ok(dfa(r"^(?=.*é.*b)\p{Ll}*$"))
-        );
+        assert_eq!(one.intersect(&other, &mut budget()), Ok(dfa(r"^(?=.*é.*b)\p{Ll}*$")));
         assert_eq!(one.complement(&mut budget()), Ok(dfa("^(?![^]*é.*b)")));
         assert_eq!(Dfa::any().complement(&mut budget()), Ok(Dfa::none()));
         assert_eq!(Dfa::none().complement(&mut budget()), Ok(Dfa::any()));
@@ -316,16 +266,10 @@ mod tests {
         let dfa = dfa(r"^([a-c\u0100-\uD7FF]|[\uE000-\uFFFF]x)$");
         let (done, owing) = (dfa.step(0, 'a'), dfa.step(0, '\u{E000}'));
         assert_eq!(dfa.targets(0, 0xD800, 0xDFFF).count(), 0);
-        assert_eq!(
-            dfa.targets(0, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(),
-            [done, owing]
-        );
+        assert_eq!(dfa.targets(0, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(), [done, owing]);
         assert_eq!(dfa.sole_target(0, 0xD000, 0xDFFF), done);
         assert_eq!(dfa.sole_target(0, 0xDC00, 0xFFFF), owing);
         assert_eq!(dfa.sole_target(0, 'a' as u32, 'd' as u32), None);
-        assert_eq!(
-            dfa.ascii_edges(0).collect::<Vec<_>>(),
-            [(done.unwrap(), 0b111 << b'a')]
-        );
+        assert_eq!(dfa.ascii_edges(0).collect::<Vec<_>>(), [(done.unwrap(), 0b111 << b'a')]);
     }
 }

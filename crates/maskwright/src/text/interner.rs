@@ -18,10 +18,7 @@ impl<T: Copy + Default> Lists<T> {
     pub fn with_capacity(lists: usize) -> Self {
         let mut bounds = Vec::with_capacity(lists + 1);
         bounds.push(0);
-        Self {
-            items: Vec::with_capacity(4 * lists),
-            bounds,
-        }
+        Self { items: Vec::with_capacity(4 * lists), bounds }
     }
 
     /// Sorts items into the lists that they name, keeping their order. `each` is called twice, and

@@ -26,12 +26,7 @@ impl Language {
     pub fn of_pattern(source: &str, budget: &mut Budget) -> Result<Self, PatternError> {
         let mut tables = Tables::new();
         let mut expr = parse(source, &mut tables, budget)?;
-        if tables
-            .bodies
-            .iter()
-            .filter(|(side, _)| *side == Side::Behind)
-            .count()
-            > MAX_LOOKBEHINDS
+        if tables.bodies.iter().filter(|(side, _)| *side == Side::Behind).count() > MAX_LOOKBEHINDS
         {
             return Err(PatternError::Unsupported {
                 reason: "there are more than 64 different lookbehinds",
@@ -39,10 +34,7 @@ impl Language {
             });
         }
         let length = loosen(&mut expr, &mut tables);
-        Ok(Self {
-            dfa: Arc::new(determinise(&expr, &tables, budget)?),
-            length,
-        })
+        Ok(Self { dfa: Arc::new(determinise(&expr, &tables, budget)?), length })
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -74,10 +66,7 @@ pub(super) mod tests {
             assert!(language.matches(text), "{pattern} should match {text:?}");
         }
         for text in failing {
-            assert!(
-                !language.matches(text),
-                "{pattern} should not match {text:?}"
-            );
+            assert!(!language.matches(text), "{pattern} should not match {text:?}");
         }
     }
 
@@ -97,16 +86,8 @@ pub(super) mod tests {
     fn characters_are_code_points() {
         check("^.$", &["😀", "\u{85}"], &["\n", "\r", "\u{2028}", ""]);
         check(r"^\s\w$", &["\u{FEFF}_"], &["\u{85}a", " é"]);
-        check(
-            r"^\uD83D\uDE00\u{1F601}\x41\cJ\0[\b]$",
-            &["😀😁A\n\0\u{8}"],
-            &[""],
-        );
-        check(
-            r"^\p{Lu}\P{L}\p{Script=Greek}\p{Zl}?$",
-            &["É1λ", "A-λ\u{2028}"],
-            &["é1λ", "A1a"],
-        );
+        check(r"^\uD83D\uDE00\u{1F601}\x41\cJ\0[\b]$", &["😀😁A\n\0\u{8}"], &[""]);
+        check(r"^\p{Lu}\P{L}\p{Script=Greek}\p{Zl}?$", &["É1λ", "A-λ\u{2028}"], &["é1λ", "A1a"]);
         check(r"\uD83D", &[], &["😀"]);
     }
 
@@ -128,11 +109,7 @@ pub(super) mod tests {
     fn lookaround_works_anywhere() {
         check(r"\bcat\B", &["a cats", "écat1"], &["cat", "scats"]);
         check("^((?!ab).)*$", &["ba", "aa"], &["cabc"]);
-        check(
-            r"^(?=.*\d)(?!.*(?=a).b).{3,}$",
-            &["1ba"],
-            &["1ab", "bba", "1b"],
-        );
+        check(r"^(?=.*\d)(?!.*(?=a).b).{3,}$", &["1ba"], &["1ab", "bba", "1b"]);
         check("(?<!^a+)b", &["b", "cab"], &["aab"]);
         check("(?<=a(?=.c)(?<!xa))b", &["abc"], &["abd", "xabc"]);
         check("a(?=b(?<=^ab))", &["ab"], &["aab"]);
@@ -150,18 +127,11 @@ pub(super) mod tests {
         ] {
             assert_eq!(
                 language(pattern),
-                Language {
-                    length: Count { min, max },
-                    ..language(loosened)
-                }
+                Language { length: Count { min, max }, ..language(loosened) }
             );
         }
         check("^a{1,2}b{1,2}$", &["abb"], &["aaab"]);
-        check(
-            "^(?=.{0,19}$)a{0,18}b?$",
-            &[&"a".repeat(18)],
-            &[&"a".repeat(19)],
-        );
+        check("^(?=.{0,19}$)a{0,18}b?$", &[&"a".repeat(18)], &[&"a".repeat(19)]);
         check("^(?!.{2,3}$)", &["a", "aaaa"], &["aa"]);
     }
 
@@ -174,10 +144,7 @@ pub(super) mod tests {
             "(?=.*a)(?=.*b).{50,99}",
             r"^(?=.{1,255}$)(.{1,63}\.){1,127}\w+$",
         ] {
-            assert!(
-                Language::of_pattern(pattern, &mut Budget::new(400_000)).is_ok(),
-                "{pattern}"
-            );
+            assert!(Language::of_pattern(pattern, &mut Budget::new(400_000)).is_ok(), "{pattern}");
         }
     }
 
@@ -200,33 +167,17 @@ pub(super) mod tests {
                 "{pattern}"
             );
         }
-        for pattern in [
-            "(",
-            "a)",
-            "[a",
-            "[b-a]",
-            "*",
-            "a**",
-            "a{2,1}",
-            "\\",
-            r"\u12",
-            r"\u{110000}",
-            "(?x)",
-        ] {
-            assert!(
-                matches!(refusal(pattern), PatternError::Invalid { .. }),
-                "{pattern}"
-            );
+        for pattern in
+            ["(", "a)", "[a", "[b-a]", "*", "a**", "a{2,1}", "\\", r"\u12", r"\u{110000}", "(?x)"]
+        {
+            assert!(matches!(refusal(pattern), PatternError::Invalid { .. }), "{pattern}");
         }
     }
 
     #[test]
     fn huge_patterns_run_out_of_budget() {
-        for pattern in [
-            "(a|b)*a(a|b){40}$",
-            "((a{1000}){1000}){1000}",
-            "(){99999999999999999999}",
-        ] {
+        for pattern in ["(a|b)*a(a|b){40}$", "((a{1000}){1000}){1000}", "(){99999999999999999999}"]
+        {
             assert_eq!(refusal(pattern), PatternError::OverBudget);
         }
     }
@@ -236,17 +187,15 @@ pub(super) mod tests {
         let nested = |open: &str, close: &str, depth| {
             format!("{}a{}", open.repeat(depth), close.repeat(depth))
         };
-        let thread = std::thread::Builder::new()
-            .stack_size(512 << 10)
-            .spawn(move || {
-                assert!(matches!(
-                    refusal(&nested("(", ")", 100_000)),
-                    PatternError::Unsupported { .. }
-                ));
-                check(&nested("(b|c", ")+", 64), &["b"], &["a"]);
-                check(&nested("(?=", ")", 64), &["a"], &["b"]);
-                check(&nested("(?<=", ")", 64), &["a"], &["b"]);
-            });
+        let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(move || {
+            assert!(matches!(
+                refusal(&nested("(", ")", 100_000)),
+                PatternError::Unsupported { .. }
+            ));
+            check(&nested("(b|c", ")+", 64), &["b"], &["a"]);
+            check(&nested("(?=", ")", 64), &["a"], &["b"]);
+            check(&nested("(?<=", ")", 64), &["a"], &["b"]);
+        });
         thread.unwrap().join().unwrap();
     }
 }

@@ -26,14 +26,11 @@ impl Lengths {
     pub fn new(dfa: &Dfa, budget: &mut Budget) -> Result<Self, OverBudget> {
         let (history, cycle_start, cycle_end) = trace(dfa, budget)?;
         let by_state = Lists::grouped(dfa.states(), |add| {
-            history
-                .iter()
-                .for_each(|&(state, length)| add(state, length))
+            history.iter().for_each(|&(state, length)| add(state, length))
         });
         let mut distinct = Interner::with_capacity(dfa.states());
-        let profiles = (0..dfa.states() as u32)
-            .map(|state| distinct.intern(&by_state[state]).0)
-            .collect();
+        let profiles =
+            (0..dfa.states() as u32).map(|state| distinct.intern(&by_state[state]).0).collect();
         let mut lengths = Self {
             profiles,
             flips: distinct.into_lists(),
@@ -41,9 +38,8 @@ impl Lengths {
             cycle_start,
             cycle_end,
         };
-        lengths.strides = (0..lengths.flips.len() as u32)
-            .map(|profile| lengths.widest_step(profile))
-            .collect();
+        lengths.strides =
+            (0..lengths.flips.len() as u32).map(|profile| lengths.widest_step(profile)).collect();
         Ok(lengths)
     }
 
@@ -82,10 +78,7 @@ impl Lengths {
         let flips = &self.flips[profile];
         let still_on = (flips.len() % 2 == 1).then_some(&self.cycle_end);
         let run_ends = flips.iter().skip(1).step_by(2).chain(still_on);
-        run_ends
-            .filter_map(|&end| Some(self.at_least(profile, end)? - end + 1))
-            .max()
-            .unwrap_or(1)
+        run_ends.filter_map(|&end| Some(self.at_least(profile, end)? - end + 1)).max().unwrap_or(1)
     }
 }
 
@@ -97,10 +90,8 @@ fn trace(dfa: &Dfa, budget: &mut Budget) -> Result<(Vec<Flip>, u64, u64), OverBu
     let states = dfa.states();
     let arrivals = dfa.arrivals(budget)?;
     let mut is_in: Vec<_> = (0..states as u32).map(|state| dfa.accepts(state)).collect();
-    let mut history: Vec<Flip> = (0..states as u32)
-        .filter(|&state| dfa.accepts(state))
-        .map(|state| (state, 0))
-        .collect();
+    let mut history: Vec<Flip> =
+        (0..states as u32).filter(|&state| dfa.accepts(state)).map(|state| (state, 0)).collect();
     // How many of each state's transitions lead into the set.
     let mut support = vec![0i32; states];
     // Accepting states are in the first set without support, so they are reviewed too.
@@ -123,11 +114,7 @@ fn trace(dfa: &Dfa, budget: &mut Budget) -> Result<(Vec<Flip>, u64, u64), OverBu
             let index = state as usize;
             if is_in[index] != (support[index] > 0) {
                 is_in[index] = !is_in[index];
-                differences += if is_in[index] == snapshot[index] {
-                    -1
-                } else {
-                    1
-                };
+                differences += if is_in[index] == snapshot[index] { -1 } else { 1 };
                 history.push((state, length));
             }
         }

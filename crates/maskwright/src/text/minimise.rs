@@ -78,23 +78,13 @@ impl Draft {
                 table[state * classes + class] = target;
             }
         }
-        Ok(Dfa::new(
-            alphabet,
-            table,
-            chosen.iter().map(|&state| reach[state]).collect(),
-        ))
+        Ok(Dfa::new(alphabet, table, chosen.iter().map(|&state| reach[state]).collect()))
     }
 }
 
 /// The states that can reach acceptance, nearest first, and how far each state is from it.
 fn measure(accepting: &[bool], arrivals: &Lists<Arrival>) -> (Vec<u32>, Vec<Reach>) {
-    let mut reach = vec![
-        Reach {
-            shortest: ENDLESS,
-            longest: ENDLESS
-        };
-        accepting.len()
-    ];
+    let mut reach = vec![Reach { shortest: ENDLESS, longest: ENDLESS }; accepting.len()];
     let mut live = Vec::with_capacity(accepting.len());
     for state in (0..accepting.len()).filter(|&state| accepting[state]) {
         reach[state].shortest = 0;
@@ -114,11 +104,8 @@ fn measure(accepting: &[bool], arrivals: &Lists<Arrival>) -> (Vec<u32>, Vec<Reac
     }
 
     // Peel off layers of states whose successors are all measured. Those that reach a loop remain.
-    let mut layer: SmallVec<[u32; 8]> = live
-        .iter()
-        .copied()
-        .filter(|&state| unmeasured_exits[state as usize] == 0)
-        .collect();
+    let mut layer: SmallVec<[u32; 8]> =
+        live.iter().copied().filter(|&state| unmeasured_exits[state as usize] == 0).collect();
     let mut longest = 0;
     while !layer.is_empty() {
         for state in std::mem::take(&mut layer) {
@@ -161,22 +148,13 @@ impl Partition {
         for (&state, index) in states.iter().zip(0..) {
             let distance = reach[state as usize].shortest;
             if distance as usize == blocks.len() {
-                blocks.push(Block {
-                    start: index,
-                    end: index,
-                    marked: 0,
-                });
+                blocks.push(Block { start: index, end: index, marked: 0 });
             }
             blocks[distance as usize].end += 1;
             block_of[state as usize] = distance;
             position[state as usize] = index;
         }
-        Self {
-            states,
-            position,
-            block_of,
-            blocks,
-        }
+        Self { states, position, block_of, blocks }
     }
 
     /// Splits blocks by each block in turn. The smaller half of a split goes to the end of the
@@ -199,11 +177,7 @@ impl Partition {
             }
             incoming.sort_unstable_by_key(|arrival| arrival.class);
             for same_class in incoming.chunk_by(|one, other| one.class == other.class) {
-                touched.extend(
-                    same_class
-                        .iter()
-                        .filter_map(|arrival| self.mark(arrival.source)),
-                );
+                touched.extend(same_class.iter().filter_map(|arrival| self.mark(arrival.source)));
                 touched.drain(..).for_each(|block| self.split(block));
             }
             splitter += 1;
@@ -221,8 +195,7 @@ impl Partition {
         let number = self.block_of[state as usize] as usize;
         let block = &mut self.blocks[number];
         let (from, to) = (self.position[state as usize], block.start + block.marked);
-        self.position
-            .swap(state as usize, self.states[to as usize] as usize);
+        self.position.swap(state as usize, self.states[to as usize] as usize);
         self.states.swap(from as usize, to as usize);
         block.marked += 1;
         (block.marked == 1).then_some(number)

@@ -63,10 +63,7 @@ impl Nfa {
             is_used: vec![false; tables.bodies.len()],
             budget,
         };
-        builder.push(Node::Char {
-            set: Tables::ANY_CHAR,
-            next: MATCHED,
-        });
+        builder.push(Node::Char { set: Tables::ANY_CHAR, next: MATCHED });
         builder.push(Node::Stop);
         let mut start = builder.add(expr, MATCHED)?;
         if !expr.is_anchored() {
@@ -87,13 +84,7 @@ impl Nfa {
             };
         }
         lookbehinds.reverse();
-        Ok(Self {
-            nodes: builder.nodes,
-            kin: builder.kin,
-            start,
-            body_starts,
-            lookbehinds,
-        })
+        Ok(Self { nodes: builder.nodes, kin: builder.kin, start, body_starts, lookbehinds })
     }
 }
 
@@ -115,9 +106,9 @@ impl Builder<'_> {
         self.budget.spend(NODE_WORK)?;
         Ok(match *expr {
             Expr::Set(set) => self.push(Node::Char { set, next }),
-            Expr::Sequence(ref parts) => parts
-                .iter()
-                .try_rfold(next, |next, part| self.add(part, next))?,
+            Expr::Sequence(ref parts) => {
+                parts.iter().try_rfold(next, |next, part| self.add(part, next))?
+            }
             Expr::Either(ref choices) => {
                 self.budget.spend(NODE_WORK * choices.len())?;
                 let mut start = self.add(&choices[0], next)?;
@@ -134,18 +125,9 @@ impl Builder<'_> {
             Expr::Start => self.push(Node::Start { next }),
             Expr::End if next == MATCHED => self.push(Node::Stop),
             Expr::End => self.push(Node::End { next }),
-            Expr::Look {
-                side,
-                negated,
-                body,
-            } => {
+            Expr::Look { side, negated, body } => {
                 self.is_used[body as usize] = true;
-                self.push(Node::Look {
-                    side,
-                    negated,
-                    body,
-                    next,
-                })
+                self.push(Node::Look { side, negated, body, next })
             }
         })
     }
@@ -197,10 +179,7 @@ impl Builder<'_> {
     /// Lets any text come before `start`.
     fn anywhere(&mut self, start: u32) -> u32 {
         let fork = self.nodes.len() as u32 + 1;
-        let skip = self.push(Node::Char {
-            set: Tables::ANY_CHAR,
-            next: fork,
-        });
+        let skip = self.push(Node::Char { set: Tables::ANY_CHAR, next: fork });
         self.push(Node::Fork(start, skip))
     }
 

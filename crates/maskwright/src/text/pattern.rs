@@ -16,10 +16,7 @@ pub enum PatternError {
     #[error("{reason} at byte {offset}")]
     Invalid { offset: usize, reason: &'static str },
     #[error("{reason}; {hint}")]
-    Unsupported {
-        reason: &'static str,
-        hint: &'static str,
-    },
+    Unsupported { reason: &'static str, hint: &'static str },
     #[error("the pattern's automaton is too large")]
     OverBudget,
 }
@@ -69,10 +66,7 @@ impl Tables {
     pub fn new() -> Self {
         let mut sets = IndexSet::with_capacity_and_hasher(14, FxBuildHasher);
         sets.insert(CharSet::all());
-        Self {
-            sets,
-            bodies: IndexSet::default(),
-        }
+        Self { sets, bodies: IndexSet::default() }
     }
 
     pub fn set(&mut self, set: CharSet) -> Expr {
@@ -80,11 +74,7 @@ impl Tables {
     }
 
     pub fn look(&mut self, side: Side, negated: bool, body: Expr) -> Expr {
-        Expr::Look {
-            side,
-            negated,
-            body: self.bodies.insert_full((side, body)).0 as u32,
-        }
+        Expr::Look { side, negated, body: self.bodies.insert_full((side, body)).0 as u32 }
     }
 }
 
@@ -108,9 +98,7 @@ impl Expr {
     }
 
     pub fn total_width(parts: &[Self]) -> Option<u64> {
-        parts
-            .iter()
-            .try_fold(0, |sum: u64, part| sum.checked_add(part.width()?))
+        parts.iter().try_fold(0, |sum: u64, part| sum.checked_add(part.width()?))
     }
 
     /// Whether every match plainly begins at the start of the text.

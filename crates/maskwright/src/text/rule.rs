@@ -30,18 +30,9 @@ impl StringRule {
     pub fn new(language: &Language, budget: &mut Budget) -> Result<Option<Self>, OverBudget> {
         let Language { dfa, mut length } = language.clone();
         let reach = dfa.reach(0);
-        let longest = if reach.longest == ENDLESS {
-            u64::MAX
-        } else {
-            reach.longest.into()
-        };
+        let longest = if reach.longest == ENDLESS { u64::MAX } else { reach.longest.into() };
         if dfa.is_empty()
-            || length
-                .and(Count {
-                    min: reach.shortest.into(),
-                    max: longest,
-                })
-                .is_empty()
+            || length.and(Count { min: reach.shortest.into(), max: longest }).is_empty()
         {
             return Ok(None);
         }
@@ -51,11 +42,7 @@ impl StringRule {
         if length.max >= longest {
             length.max = u64::MAX;
         }
-        let exact = if length.min > 0 {
-            Some(Box::new(Lengths::new(&dfa, budget)?))
-        } else {
-            None
-        };
+        let exact = if length.min > 0 { Some(Box::new(Lengths::new(&dfa, budget)?)) } else { None };
         Ok(Some(Self { dfa, length, exact }).filter(|rule| rule.viable(0, 0)))
     }
 
@@ -70,10 +57,8 @@ impl StringRule {
 
     /// Bytes held, the automaton's included.
     pub fn memory(&self) -> usize {
-        let exact = self
-            .exact
-            .as_ref()
-            .map_or(0, |lengths| size_of::<Lengths>() + lengths.heap_bytes());
+        let exact =
+            self.exact.as_ref().map_or(0, |lengths| size_of::<Lengths>() + lengths.heap_bytes());
         size_of::<Self>() + self.dfa.memory() + exact
     }
 
@@ -149,11 +134,7 @@ impl StringRule {
             }
             budget.spend(open.len() * (2 + classes.len()))?;
             for (state, ways) in std::mem::take(&mut open) {
-                complete += if self.accepts(state, written) {
-                    ways
-                } else {
-                    0
-                };
+                complete += if self.accepts(state, written) { ways } else { 0 };
                 let edges = self.viable_edges(state, written);
                 open.extend(
                     edges.map(|(class, target)| (target, ways * u128::from(classes[class].size))),
@@ -278,10 +259,7 @@ mod tests {
     fn rule(pattern: &str, min: u64, max: u64) -> Option<StringRule> {
         let Language { dfa, length } = language(pattern);
         StringRule::new(
-            &Language {
-                dfa,
-                length: length.and(Count { min, max }),
-            },
+            &Language { dfa, length: length.and(Count { min, max }) },
             &mut Budget::new(10_000),
         )
         .unwrap()
@@ -295,9 +273,7 @@ mod tests {
     fn agrees_with_trying_every_string() {
         const LONGEST: u64 = 9;
         let spell = |code: u32| {
-            (0..code.ilog2())
-                .map(|bit| if code >> bit & 1 == 1 { 'b' } else { 'a' })
-                .collect()
+            (0..code.ilog2()).map(|bit| if code >> bit & 1 == 1 { 'b' } else { 'a' }).collect()
         };
         let strings: Vec<String> = (1..2 << LONGEST).map(spell).collect();
         for pattern in [
@@ -309,22 +285,14 @@ mod tests {
             "^[ab]*ab$",
         ] {
             for (min, max) in (0..=LONGEST).flat_map(|max| (0..=max).map(move |min| (min, max))) {
-                let language = Language {
-                    length: Count { min, max },
-                    ..language(pattern)
-                };
-                let valid: Vec<_> = strings
-                    .iter()
-                    .filter(|text| language.matches(text))
-                    .collect();
+                let language = Language { length: Count { min, max }, ..language(pattern) };
+                let valid: Vec<_> = strings.iter().filter(|text| language.matches(text)).collect();
                 let rule = rule(pattern, min, max);
                 assert_eq!(rule.is_none(), valid.is_empty(), "{pattern} {min} {max}");
                 let Some(rule) = rule else { continue };
                 for prefix in &strings[..127] {
-                    let suffixes = valid
-                        .iter()
-                        .filter_map(|text| text.strip_prefix(prefix))
-                        .collect();
+                    let suffixes =
+                        valid.iter().filter_map(|text| text.strip_prefix(prefix)).collect();
                     if let Some(state) = state_after(rule.dfa(), prefix) {
                         check_position(&rule, state, prefix.len() as u64, &suffixes);
                     }
@@ -342,14 +310,7 @@ mod tests {
             let is_true = (written..=last).all(|written| rule.viable(state, written));
             assert!(is_true || !rule.viable_throughout(profile, written, last));
         }
-        for n in [
-            0,
-            1,
-            3,
-            suffixes.len().saturating_sub(1),
-            suffixes.len(),
-            suffixes.len() + 1,
-        ] {
+        for n in [0, 1, 3, suffixes.len().saturating_sub(1), suffixes.len(), suffixes.len() + 1] {
             assert_eq!(
                 rule.has_more_than(state, written, n as u64, &mut budget()),
                 Ok(suffixes.len() > n)
@@ -364,10 +325,7 @@ mod tests {
     #[test]
     fn implied_bounds_are_dropped() {
         assert_eq!(rule("^ab?c$", 2, 3).unwrap().length(), Count::ANY);
-        assert_eq!(
-            rule("^a+$", 1, 7).unwrap().length(),
-            Count { min: 0, max: 7 }
-        );
+        assert_eq!(rule("^a+$", 1, 7).unwrap().length(), Count { min: 0, max: 7 });
     }
 
     #[test]
@@ -377,27 +335,15 @@ mod tests {
         assert!(rule("^(abc)*$", BILLION, BILLION + 2).is_some());
         let any = rule("", BILLION, BILLION).unwrap();
         assert!(any.viable_throughout(any.profile(0), 0, BILLION));
-        assert_eq!(
-            any.has_more_than(0, 0, u64::MAX, &mut Budget::new(100)),
-            Ok(true)
-        );
-        assert_eq!(
-            any.completions(0, 0, 1, &mut Budget::new(1000)),
-            Err(OverBudget)
-        );
+        assert_eq!(any.has_more_than(0, 0, u64::MAX, &mut Budget::new(100)), Ok(true));
+        assert_eq!(any.completions(0, 0, 1, &mut Budget::new(1000)), Err(OverBudget));
     }
 
     #[test]
     fn counts_scalar_values() {
         let one_char = rule("", 1, 1).unwrap();
-        assert_eq!(
-            one_char.has_more_than(0, 0, 1_112_063, &mut budget()),
-            Ok(true)
-        );
-        assert_eq!(
-            one_char.has_more_than(0, 0, 1_112_064, &mut budget()),
-            Ok(false)
-        );
+        assert_eq!(one_char.has_more_than(0, 0, 1_112_063, &mut budget()), Ok(true));
+        assert_eq!(one_char.has_more_than(0, 0, 1_112_064, &mut budget()), Ok(false));
         let across_the_gap = rule(r"^[\uD7FF-\uE000]$", 0, 1).unwrap();
         assert_eq!(
             across_the_gap.completions(0, 0, 9, &mut budget()).unwrap(),
@@ -407,9 +353,7 @@ mod tests {
 
     #[test]
     fn completions_leave_loops() {
-        let found = rule("^[ab]*c$", 0, u64::MAX)
-            .unwrap()
-            .completions(0, 0, 3, &mut budget());
+        let found = rule("^[ab]*c$", 0, u64::MAX).unwrap().completions(0, 0, 3, &mut budget());
         assert_eq!(found.unwrap(), ["ac", "bc", "c"]);
     }
 }

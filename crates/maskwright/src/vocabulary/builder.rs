@@ -95,10 +95,7 @@ impl VocabularyBuilder {
             return Err(VocabularyError::TooWide { width });
         }
         if last_stop as usize >= width {
-            return Err(VocabularyError::StopTokenOutOfRange {
-                token: last_stop,
-                width,
-            });
+            return Err(VocabularyError::StopTokenOutOfRange { token: last_stop, width });
         }
         Ok(width)
     }

@@ -5,9 +5,7 @@ fn builder(tokens: &[&str]) -> VocabularyBuilder {
 }
 
 fn text_ids(vocabulary: &Vocabulary) -> Vec<u32> {
-    (0..100)
-        .filter(|&id| vocabulary.text(id).is_some())
-        .collect()
+    (0..100).filter(|&id| vocabulary.text(id).is_some()).collect()
 }
 
 #[test]
@@ -28,11 +26,7 @@ fn special_stop_and_empty_tokens_are_not_text() {
 
 #[test]
 fn a_wider_model_has_empty_padding() {
-    let vocabulary = builder(&["a", "</s>"])
-        .stop_tokens([1])
-        .logits_width(33)
-        .build()
-        .unwrap();
+    let vocabulary = builder(&["a", "</s>"]).stop_tokens([1]).logits_width(33).build().unwrap();
     assert_eq!(vocabulary.mask_words(), 2);
     assert_eq!(vocabulary.token_bytes(32), Some(&[][..]));
     assert_eq!(vocabulary.token_bytes(33), None);
@@ -57,10 +51,7 @@ fn the_default_width_covers_special_and_stop_tokens() {
     let width = |builder: VocabularyBuilder| builder.build().unwrap().logits_width();
     assert_eq!(width(builder(&["a", "b"]).stop_tokens([0])), 2);
     assert_eq!(width(builder(&["a"]).stop_tokens([7])), 8);
-    assert_eq!(
-        width(builder(&["a"]).stop_tokens([1]).special_tokens(1..10)),
-        10
-    );
+    assert_eq!(width(builder(&["a"]).stop_tokens([1]).special_tokens(1..10)), 10);
 }
 
 #[test]
@@ -84,9 +75,7 @@ fn impossible_vocabularies_are_refused() {
 }
 
 fn tiktoken(text: &str) -> Result<Vocabulary, VocabularyError> {
-    VocabularyBuilder::from_tiktoken(text)?
-        .stop_tokens([5])
-        .build()
+    VocabularyBuilder::from_tiktoken(text)?.stop_tokens([5]).build()
 }
 
 #[test]
@@ -113,10 +102,7 @@ fn tiktoken_errors_name_the_line_and_the_cause() {
         ("YQ== 0 1", "line 1: expected a token in Base64"),
         ("Y!== 0", "line 1: the token is not Base64"),
         ("YQ== -1", "line 1: bad id"),
-        (
-            "YQ== 4000000000",
-            "line 1: token id 4000000000 is too large",
-        ),
+        ("YQ== 4000000000", "line 1: token id 4000000000 is too large"),
         ("YQ== 0\nYg== 0", "line 2: id 0 is already taken"),
     ] {
         let message = tiktoken(text).unwrap_err().to_string();

@@ -32,10 +32,7 @@ pub fn any_name(letters: &str) -> String {
 
 /// Hyphens in third and fourth place announce an encoding such as `xn--`, which we cannot check.
 fn label(letters: &str, longest: usize) -> String {
-    format!(
-        "(?![^.]{{2}}--)[{letters}]([{letters}-]{{0,{}}}[{letters}])?",
-        longest - 2
-    )
+    format!("(?![^.]{{2}}--)[{letters}]([{letters}-]{{0,{}}}[{letters}])?", longest - 2)
 }
 
 pub fn ipv4() -> String {

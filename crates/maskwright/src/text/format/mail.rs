@@ -12,31 +12,17 @@ const MAX_LOCAL_BYTES: usize = 64;
 const MAX_WIDE_LOCAL: usize = MAX_LOCAL_BYTES / 4;
 
 pub fn address() -> String {
-    let literal = format!(
-        r"\[({}|IPv6:{})\]",
-        host::ipv4(),
-        host::ipv6_with_at_most(6)
-    );
+    let literal = format!(r"\[({}|IPv6:{})\]", host::ipv4(), host::ipv6_with_at_most(6));
     at_most(
         MAX_ADDRESS_BYTES,
-        &format!(
-            "{}@({}|{literal})",
-            local_part("", MAX_LOCAL_BYTES),
-            host::name()
-        ),
+        &format!("{}@({}|{literal})", local_part("", MAX_LOCAL_BYTES), host::name()),
     )
 }
 
 pub fn international_address() -> String {
-    let (ascii, wide) = (
-        local_part("", MAX_LOCAL_BYTES),
-        local_part(WIDE, MAX_WIDE_LOCAL),
-    );
+    let (ascii, wide) = (local_part("", MAX_LOCAL_BYTES), local_part(WIDE, MAX_WIDE_LOCAL));
     let longest = MAX_ADDRESS_BYTES - (MAX_LOCAL_BYTES - MAX_WIDE_LOCAL);
-    at_most(
-        longest,
-        &format!("({ascii}|{wide})@{}", host::international_name()),
-    )
+    at_most(longest, &format!("({ascii}|{wide})@{}", host::international_name()))
 }
 
 /// `extra` are the characters allowed beside ASCII.

@@ -178,10 +178,7 @@ mod tests {
             };
             let language = format.language();
             let outside = superset.dfa.complement(budget).unwrap();
-            assert!(
-                language.dfa.intersect(&outside, budget).unwrap().is_empty(),
-                "{format:?}"
-            );
+            assert!(language.dfa.intersect(&outside, budget).unwrap().is_empty(), "{format:?}");
             assert_eq!(language.length.and(superset.length), language.length);
         }
     }
@@ -194,10 +191,7 @@ mod tests {
                 .flat_map(|month| (0..33).map(move |day| format!("{year:04}-{month:02}-{day:02}")));
             candidates.filter(|text| date.matches(text)).count()
         };
-        assert_eq!(
-            [1900, 1996, 2000, 2023, 2024, 2100].map(days),
-            [365, 366, 366, 365, 366, 365]
-        );
+        assert_eq!([1900, 1996, 2000, 2023, 2024, 2100].map(days), [365, 366, 366, 365, 366, 365]);
     }
 
     #[test]
@@ -207,11 +201,7 @@ mod tests {
             &["07:05:09.25-03:30", "23:59:60z"],
             &["07:05:09", "24:00:00Z", "23:59:60+01:00"],
         );
-        check(
-            "date-time",
-            &["2031-03-04t05:06:07Z"],
-            &["2031-03-04 05:06:07Z"],
-        );
+        check("date-time", &["2031-03-04t05:06:07Z"], &["2031-03-04 05:06:07Z"]);
         check(
             "duration",
             &["P3Y1M", "P6W", "P2DT5M1S"],
@@ -228,16 +218,8 @@ mod tests {
             &["a--b.c", &name(61)],
             &["a.", "-a", "a-.b", "xn--a", &name(62), &"a".repeat(64)],
         );
-        check(
-            "idn-hostname",
-            &["bücher.example", "例え.jp"],
-            &["Ü.de", "ü-.de", &"語".repeat(60)],
-        );
-        check(
-            "ipv4",
-            &["10.0.249.255"],
-            &["10.0.0.256", "10.0.0.01", "10.0.0"],
-        );
+        check("idn-hostname", &["bücher.example", "例え.jp"], &["Ü.de", "ü-.de", &"語".repeat(60)]);
+        check("ipv4", &["10.0.249.255"], &["10.0.0.256", "10.0.0.01", "10.0.0"]);
         check(
             "ipv6",
             &["::", "1:2:3:4:5:6:7::", "::ffff:10.0.0.1"],
@@ -253,11 +235,7 @@ mod tests {
             &["a.b+c@d.org", "\"a b\"@c", "a@[10.0.0.1]", &address(64)],
             &["a..b@c", "é@c", "a@", &address(65)],
         );
-        check(
-            "idn-email",
-            &["zoë@bücher.example"],
-            &[&format!("{}@b.c", "語".repeat(22))],
-        );
+        check("idn-email", &["zoë@bücher.example"], &[&format!("{}@b.c", "語".repeat(22))]);
     }
 
     #[test]
@@ -267,33 +245,17 @@ mod tests {
             &["https://u:p@[::1]:80/a%20b?q#f", "urn:a:b", "a:"],
             &["/a", "a://b:c", "a:%2", "a:é"],
         );
-        check(
-            "uri-reference",
-            &["", "../a:b", "//h", "#f"],
-            &["1:b", "a b", "#a#"],
-        );
+        check("uri-reference", &["", "../a:b", "//h", "#f"], &["1:b", "a b", "#a#"]);
         check("iri", &["http://é.fr/ü?\u{E000}"], &["é:a", "a:\u{E000}"]);
-        check(
-            "uri-template",
-            &["/a{?b,c.d*}{e:30}"],
-            &["{", "{}", "{a:0}", "a b"],
-        );
+        check("uri-template", &["/a{?b,c.d*}{e:30}"], &["{", "{}", "{a:0}", "a b"]);
         check("json-pointer", &["", "/a~0//~1"], &["a", "/~2"]);
-        check(
-            "relative-json-pointer",
-            &["0#", "12/a"],
-            &["", "01", "1#/a"],
-        );
+        check("relative-json-pointer", &["0#", "12/a"], &["", "01", "1#/a"]);
         check(
             "uuid",
             &["01234567-89ab-CDEF-0123-456789abcdef"],
             &["0123456789abCDEF0123456789abcdef"],
         );
-        check(
-            "byte",
-            &["", "YQ==", "YWI=", "YWJj"],
-            &["YQ", "YQ==YQ==", "Y-_j"],
-        );
+        check("byte", &["", "YQ==", "YWI=", "YWJj"], &["YQ", "YQ==YQ==", "Y-_j"]);
     }
 
     #[test]
@@ -302,9 +264,7 @@ mod tests {
         check(
             "regex",
             &valid,
-            &[
-                "(", "a)", "*", "a**", "[z-a]", "a{3,2}", "a{20,19}", r"\q", "(?=a)+",
-            ],
+            &["(", "a)", "*", "a**", "[z-a]", "a{3,2}", "a{20,19}", r"\q", "(?=a)+"],
         );
     }
 }

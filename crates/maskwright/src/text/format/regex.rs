@@ -28,11 +28,7 @@ fn term(nesting: usize) -> String {
         0 => String::new(),
         _ => format!(r"|\((\?:)?{}\)", alternatives(nesting - 1)),
     };
-    format!(
-        r"({LITERAL}|\.|{ESCAPE}|{}{group})({})?|{ASSERTION}|\|",
-        class(),
-        quantifier()
-    )
+    format!(r"({LITERAL}|\.|{ESCAPE}|{}{group})({})?|{ASSERTION}|\|", class(), quantifier())
 }
 
 fn class() -> String {
@@ -42,10 +38,7 @@ fn class() -> String {
 }
 
 fn quantifier() -> String {
-    let same_width = (0..=9)
-        .map(|low| format!("{low},[{low}-9]"))
-        .collect::<Vec<_>>()
-        .join("|");
+    let same_width = (0..=9).map(|low| format!("{low},[{low}-9]")).collect::<Vec<_>>().join("|");
     let wider = r"\d,[1-9]\d{1,3}|[1-9]\d,[1-9]\d{2,3}";
     format!(r"([*+?]|\{{((0|[1-9]\d{{0,2}}),?|{same_width}|{wider})\}})\??")
 }

@@ -20,14 +20,8 @@ pub struct Repertoire {
     in_query: &'static str,
 }
 
-pub const URI: Repertoire = Repertoire {
-    anywhere: "",
-    in_query: "",
-};
-pub const IRI: Repertoire = Repertoire {
-    anywhere: UCSCHAR,
-    in_query: IPRIVATE,
-};
+pub const URI: Repertoire = Repertoire { anywhere: "", in_query: "" };
+pub const IRI: Repertoire = Repertoire { anywhere: UCSCHAR, in_query: IPRIVATE };
 
 impl Repertoire {
     pub fn absolute(&self) -> String {
@@ -42,11 +36,8 @@ impl Repertoire {
 
     fn identifier(&self, scheme: &str) -> String {
         let literal = format!(r"\[({}|[Vv]{HEX}+\.[{PLAIN}:]+)\]", host::ipv6());
-        let authority = format!(
-            r"({}*@)?({literal}|{}*)(:\d*)?",
-            self.char_or(":"),
-            self.char_or("")
-        );
+        let authority =
+            format!(r"({}*@)?({literal}|{}*)(:\d*)?", self.char_or(":"), self.char_or(""));
         let path = self.char_or(":@/");
         let query = self.char_or(&format!(":@/?{}", self.in_query));
         let fragment = self.char_or(":@/?");

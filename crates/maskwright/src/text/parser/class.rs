@@ -8,14 +8,8 @@ const FIRST_LOW_SURROGATE: u32 = 0xDC00;
 /// Work to look up a Unicode property, beside that for its ranges.
 const PROPERTY_WORK: usize = 1000;
 
-const PROPERTY_KEYS: [&str; 6] = [
-    "General_Category",
-    "gc",
-    "Script",
-    "sc",
-    "Script_Extensions",
-    "scx",
-];
+const PROPERTY_KEYS: [&str; 6] =
+    ["General_Category", "gc", "Script", "sc", "Script_Extensions", "scx"];
 
 pub enum Member {
     /// A code point, which may bound a range.
@@ -86,17 +80,9 @@ impl Parser<'_> {
             'p' => self.property()?,
             _ => return self.escaped_code(letter).map(Member::Code),
         };
-        let set = if letter.is_ascii_uppercase() {
-            set.complement()
-        } else {
-            set
-        };
+        let set = if letter.is_ascii_uppercase() { set.complement() } else { set };
         self.budget.spend(4 * set.wide.len())?;
-        Ok(Member::Set(if matches!(letter, 'p' | 'P') {
-            self.cased(set)?
-        } else {
-            set
-        }))
+        Ok(Member::Set(if matches!(letter, 'p' | 'P') { self.cased(set)? } else { set }))
     }
 
     fn escaped_code(&mut self, letter: char) -> Parsed<u32> {
@@ -148,11 +134,9 @@ impl Parser<'_> {
     }
 
     fn hex(&mut self, digits: usize) -> Parsed<u32> {
-        (0..digits).try_fold(0, |code, _| {
-            match self.next().and_then(|c| c.to_digit(16)) {
-                Some(digit) => Ok(code * 16 + digit),
-                None => self.invalid("bad hexadecimal escape"),
-            }
+        (0..digits).try_fold(0, |code, _| match self.next().and_then(|c| c.to_digit(16)) {
+            Some(digit) => Ok(code * 16 + digit),
+            None => self.invalid("bad hexadecimal escape"),
         })
     }
 
@@ -165,13 +149,8 @@ impl Parser<'_> {
         self.budget.spend(PROPERTY_WORK)?;
         // Java gives these spellings to ASCII classes, and Perl to Unicode ones.
         let is_ambiguous = matches!(name, "Cntrl" | "Digit" | "Punct" | "Space");
-        let is_ecma = name
-            .split_once('=')
-            .is_none_or(|(key, _)| PROPERTY_KEYS.contains(&key));
-        match (is_ecma && !is_ambiguous)
-            .then(|| CharSet::property(name))
-            .flatten()
-        {
+        let is_ecma = name.split_once('=').is_none_or(|(key, _)| PROPERTY_KEYS.contains(&key));
+        match (is_ecma && !is_ambiguous).then(|| CharSet::property(name)).flatten() {
             Some(set) => Ok(set),
             None => unsupported(
                 "unknown Unicode property",

@@ -18,21 +18,11 @@ type Parsed<T> = Result<T, PatternError>;
 
 pub fn parse(source: &str, tables: &mut Tables, budget: &mut Budget) -> Parsed<Expr> {
     budget.spend(source.len().saturating_mul(8))?;
-    let mut parser = Parser {
-        source,
-        rest: source,
-        flags: Flags::default(),
-        depth: 0,
-        tables,
-        budget,
-    };
+    let mut parser =
+        Parser { source, rest: source, flags: Flags::default(), depth: 0, tables, budget };
     parser.leading_flags();
     let expr = parser.alternatives()?;
-    if parser.rest.is_empty() {
-        Ok(expr)
-    } else {
-        parser.invalid("unmatched `)`")
-    }
+    if parser.rest.is_empty() { Ok(expr) } else { parser.invalid("unmatched `)`") }
 }
 
 struct Parser<'a> {
@@ -87,11 +77,7 @@ impl<'a> Parser<'a> {
                 (None, atom) => parts.push(atom),
             }
         }
-        Ok(if parts.len() == 1 {
-            parts.remove(0)
-        } else {
-            Expr::Sequence(parts)
-        })
+        Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Sequence(parts) })
     }
 
     fn atom(&mut self, first: char) -> Parsed<Expr> {
@@ -121,11 +107,7 @@ impl<'a> Parser<'a> {
             return unsupported("groups nest more than 64 deep", "flatten the pattern");
         }
         let outer_flags = self.flags;
-        let look = if self.eat("?") {
-            self.group_kind()?
-        } else {
-            None
-        };
+        let look = if self.eat("?") { self.group_kind()? } else { None };
         self.depth += 1;
         let body = self.alternatives()?;
         self.depth -= 1;
@@ -154,11 +136,7 @@ impl<'a> Parser<'a> {
         if self.eat("<") || self.eat("P<") {
             let name = self.take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '$'));
             let is_named = name.starts_with(|c: char| !c.is_ascii_digit()) && self.eat(">");
-            return if is_named {
-                Ok(None)
-            } else {
-                self.invalid("bad group name")
-            };
+            return if is_named { Ok(None) } else { self.invalid("bad group name") };
         }
         if self.eat("P=") {
             return backreference();
@@ -195,10 +173,7 @@ impl<'a> Parser<'a> {
     fn quantifier(&mut self) -> Parsed<Option<Count>> {
         let count = match self.peek() {
             Some('*') => Count::ANY,
-            Some('+') => Count {
-                min: 1,
-                ..Count::ANY
-            },
+            Some('+') => Count { min: 1, ..Count::ANY },
             Some('?') => Count { min: 0, max: 1 },
             Some('{') => match self.braced_count()? {
                 Some(count) => count,
@@ -253,8 +228,7 @@ impl<'a> Parser<'a> {
         let choices = [false, true].map(|negated| {
             Expr::Sequence(vec![
                 self.tables.look(Side::Behind, negated, word.clone()),
-                self.tables
-                    .look(Side::Ahead, negated != is_wanted, word.clone()),
+                self.tables.look(Side::Ahead, negated != is_wanted, word.clone()),
             ])
         });
         Expr::Either(choices.into())
@@ -272,10 +246,7 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
 
     fn take_while(&mut self, is_wanted: impl Fn(char) -> bool) -> &'a str {
@@ -286,10 +257,7 @@ impl<'a> Parser<'a> {
     }
 
     fn invalid<T>(&self, reason: &'static str) -> Parsed<T> {
-        Err(PatternError::Invalid {
-            offset: self.source.len() - self.rest.len(),
-            reason,
-        })
+        Err(PatternError::Invalid { offset: self.source.len() - self.rest.len(), reason })
     }
 }
 
@@ -298,8 +266,5 @@ fn unsupported<T>(reason: &'static str, hint: &'static str) -> Parsed<T> {
 }
 
 fn backreference<T>() -> Parsed<T> {
-    unsupported(
-        "backreferences are not regular",
-        "spell out each alternative",
-    )
+    unsupported("backreferences are not regular", "spell out each alternative")
 }

@@ -12,14 +12,8 @@ use crate::vocabulary::builder::checked_index;
 
 /// The parts that only encoding needs. They are slow to load, and `tokenizers` refuses some that
 /// real files have.
-const ENCODING_PARTS: [&str; 6] = [
-    "normalizer",
-    "piece_normalizer",
-    "pre_tokenizer",
-    "post_processor",
-    "padding",
-    "truncation",
-];
+const ENCODING_PARTS: [&str; 6] =
+    ["normalizer", "piece_normalizer", "pre_tokenizer", "post_processor", "padding", "truncation"];
 
 /// `tokenizers` recurses once for each byte of a Unigram piece. Real pieces are far shorter.
 const MAX_UNIGRAM_PIECE_BYTES: usize = 1024;
@@ -96,7 +90,5 @@ fn read_id(id: &Value) -> Result<u32, VocabularyError> {
 }
 
 fn malformed(reason: impl ToString) -> VocabularyError {
-    VocabularyError::MalformedTokenizer {
-        reason: reason.to_string(),
-    }
+    VocabularyError::MalformedTokenizer { reason: reason.to_string() }
 }

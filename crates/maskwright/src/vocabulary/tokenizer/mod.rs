@@ -88,9 +88,7 @@ impl ModelFacts {
         match model {
             Model::BPE(bpe) => {
                 let config = bpe.to_config().map_err(unsupported)?;
-                if let Some(affix) = config
-                    .end_of_word_suffix
-                    .or(config.continuing_subword_prefix)
+                if let Some(affix) = config.end_of_word_suffix.or(config.continuing_subword_prefix)
                 {
                     return Err(unsupported(format!(
                         "its BPE model marks word boundaries with {affix:?} instead of spelling spaces"
@@ -117,7 +115,5 @@ impl ModelFacts {
 }
 
 fn unsupported(reason: impl ToString) -> VocabularyError {
-    VocabularyError::UnsupportedTokenizer {
-        reason: reason.to_string(),
-    }
+    VocabularyError::UnsupportedTokenizer { reason: reason.to_string() }
 }

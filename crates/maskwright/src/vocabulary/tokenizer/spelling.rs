@@ -31,10 +31,8 @@ enum Alphabet {
 }
 
 impl<'a> Spelling<'a> {
-    pub(super) const BYTE_LEVEL: Self = Self {
-        rewrites: Vec::new(),
-        alphabet: Alphabet::ByteLevel,
-    };
+    pub(super) const BYTE_LEVEL: Self =
+        Self { rewrites: Vec::new(), alphabet: Alphabet::ByteLevel };
 
     pub(super) fn of(decoder: Option<&'a Decoder>) -> Result<Self, VocabularyError> {
         let decoder = decoder.ok_or_else(|| unsupported("it has no decoder"))?;

@@ -64,9 +64,7 @@ fn with(mut file: Value, path: &[&str], value: Value) -> Value {
 }
 
 fn read(json: impl AsRef<[u8]>) -> Result<Vocabulary, VocabularyError> {
-    VocabularyBuilder::from_tokenizer_json(json.as_ref())?
-        .stop_tokens([STOP])
-        .build()
+    VocabularyBuilder::from_tokenizer_json(json.as_ref())?.stop_tokens([STOP]).build()
 }
 
 /// Reads the file both as text and as a loaded tokenizer, which must agree.
@@ -81,24 +79,14 @@ fn vocabulary(file: &Value) -> Vocabulary {
 #[track_caller]
 fn assert_refused(json: impl AsRef<[u8]>, expected: &str) {
     let message = read(json).unwrap_err().to_string();
-    assert!(
-        message.contains(expected),
-        "{expected:?} is not in: {message}"
-    );
+    assert!(message.contains(expected), "{expected:?} is not in: {message}");
 }
 
 #[test]
 fn byte_level_tokens_are_bytes_and_added_tokens_are_text() {
     let vocabulary = vocabulary(&byte_level());
     let texts: Vec<_> = (0..8).filter_map(|id| vocabulary.text(id)).collect();
-    let expected: [&[u8]; 6] = [
-        b"a",
-        b" b",
-        b"\xc3",
-        "é".as_bytes(),
-        b"\n",
-        "café".as_bytes(),
-    ];
+    let expected: [&[u8]; 6] = [b"a", b" b", b"\xc3", "é".as_bytes(), b"\n", "café".as_bytes()];
     assert_eq!(texts, expected);
     assert!(vocabulary.is_special(5) && vocabulary.is_special(7));
     assert_eq!(vocabulary.token_bytes(7), Some(&b"<|x|>"[..]));
@@ -174,11 +162,9 @@ fn inexact_models_are_refused_by_name() {
     });
     let word_level = json!({ "type": "WordLevel", "vocab": { "?": 0 }, "unk_token": "?" });
     let suffixed = with(bpe(["a</w>"]), &["end_of_word_suffix"], json!("</w>"));
-    for (model, expected) in [
-        (word_piece, "WordPiece"),
-        (word_level, "WordLevel"),
-        (suffixed, "</w>"),
-    ] {
+    for (model, expected) in
+        [(word_piece, "WordPiece"), (word_level, "WordLevel"), (suffixed, "</w>")]
+    {
         assert_refused(with(unigram("a"), &["model"], model).to_string(), expected);
     }
 }
@@ -189,21 +175,12 @@ fn inexact_decoders_are_refused_by_name() {
     for (decoder, expected) in [
         (json!(null), "no decoder"),
         (json!({ "type": "Novel" }), "Novel"),
-        (
-            json!({ "type": "BPEDecoder", "suffix": "</w>" }),
-            "BPE decoder",
-        ),
-        (
-            json!({ "type": "Strip", "content": " ", "start": 1, "stop": 0 }),
-            "Strip decoder",
-        ),
+        (json!({ "type": "BPEDecoder", "suffix": "</w>" }), "BPE decoder"),
+        (json!({ "type": "Strip", "content": " ", "start": 1, "stop": 0 }), "Strip decoder"),
         (late, "Metaspace decoder runs after"),
         (metaspace(), "no ByteFallback"),
     ] {
-        assert_refused(
-            with(byte_fallback(), &["decoder"], decoder).to_string(),
-            expected,
-        );
+        assert_refused(with(byte_fallback(), &["decoder"], decoder).to_string(), expected);
     }
 }
 
@@ -216,14 +193,7 @@ fn damaged_files_are_refused_with_the_cause() {
     assert_refused(with_id(json!(0)), "two tokens have the id 0");
     assert_refused(with_id(json!(-1)), "-1 is not a token id");
     assert_refused(with_id(json!(u32::MAX)), "too large");
-    assert_refused(
-        unigram(&"a".repeat(100_000)).to_string(),
-        "token 1 is longer",
-    );
-    let renumbered = with(
-        byte_level(),
-        &["added_tokens"],
-        json!([added(9, "<x>", true)]),
-    );
+    assert_refused(unigram(&"a".repeat(100_000)).to_string(), "token 1 is longer");
+    let renumbered = with(byte_level(), &["added_tokens"], json!([added(9, "<x>", true)]));
     assert_refused(renumbered.to_string(), "has the id 9 in the file");
 }

@@ -1,0 +1,95 @@
+//! Normalises a term: for each kind of value, a union of records that are closed under
+//! intersection and complement.
+//!
+//! A record speaks of its children as terms, which are normalised when they are needed. So this
+//! module never descends into items or keys' values, and recursion in a schema costs it nothing.
+
+mod arrays;
+mod clauses;
+mod facts;
+mod languages;
+mod numbers;
+mod objects;
+mod overlap;
+mod strings;
+mod union;
+
+pub use self::arrays::ArrayRecord;
+pub use self::clauses::{Keys, Literal};
+use self::facts::Facts;
+pub use self::languages::Languages;
+pub use self::objects::ObjectRecord;
+pub use self::strings::{StringRecord, Strings, sorted};
+use self::union::Memo;
+use crate::limits::{Budget, OverBudget};
+use crate::number::NumberSet;
+use crate::schema::term::{Origin, Term, TermId, Terms};
+use crate::text::PatternError;
+
+pub struct Algebra<'a> {
+    pub terms: Terms,
+    pub languages: &'a Languages,
+    pub budget: &'a mut Budget,
+    /// The place being worked on, where a [`Fault`] is reported.
+    pub at: Origin,
+    facts: Vec<Option<Facts>>,
+    /// How many applicators deep the current union is.
+    depth: usize,
+    numbers: Memo<NumberSet>,
+    strings: Memo<StringRecord>,
+    arrays: Memo<ArrayRecord>,
+    objects: Memo<ObjectRecord>,
+}
+
+/// Why the schema at [`Algebra::at`] is refused.
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    OverBudget,
+    TooDeep,
+    Pattern(PatternError),
+    Unsupported { reason: &'static str, hint: &'static str },
+    Unsatisfiable,
+}
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+impl From<OverBudget> for Fault {
+    fn from(_: OverBudget) -> Self {
+        Self::OverBudget
+    }
+}
+
+impl<'a> Algebra<'a> {
+    pub fn new(terms: Terms, languages: &'a Languages, budget: &'a mut Budget) -> Self {
+        Self {
+            terms,
+            languages,
+            budget,
+            at: Origin::default(),
+            facts: Vec::new(),
+            depth: 0,
+            numbers: Memo::default(),
+            strings: Memo::default(),
+            arrays: Memo::default(),
+            objects: Memo::default(),
+        }
+    }
+
+    /// The conjunction of two terms.
+    pub fn both(&mut self, a: TermId, b: TermId) -> TermId {
+        match (a, b) {
+            (TermId::ALWAYS, other) | (other, TermId::ALWAYS) => other,
+            _ if a == b => a,
+            _ if self.are_disjoint(a, b) => TermId::NEVER,
+            _ => self.terms.all(&[a, b], self.terms.origin(a)),
+        }
+    }
+
+    /// The term as one of [`Term::All`]'s parts would see it.
+    fn parts<'t>(&'t self, id: &'t TermId) -> &'t [TermId] {
+        match self.terms.get(*id) {
+            Term::All(parts) => parts,
+            _ => std::slice::from_ref(id),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! What a step needs besides the state, and what it tells its caller besides the verdict.
+
+use super::Automaton;
+use super::value::{Value, ValueSet};
+use crate::limits::{Budget, Limit, OverBudget};
+
+pub struct Context<'a> {
+    pub automaton: &'a Automaton,
+    /// A limit that made a step fail.
+    pub limit: Option<Limit>,
+    /// Whether a verdict rested on earlier keys or items, which a state's fingerprint leaves out.
+    pub read_history: bool,
+    /// Whether the state holds a [`Value::Guess`].
+    pub is_guessing: bool,
+    /// Whether a verdict might differ between the strings that the guess stands for.
+    pub is_unsure: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(automaton: &'a Automaton) -> Self {
+        Self { automaton, limit: None, read_history: false, is_guessing: false, is_unsure: false }
+    }
+
+    /// Runs a search within the step limit. Each search has a budget of its own, so that its
+    /// verdict does not depend on what else was asked.
+    pub(super) fn search<T>(
+        &mut self,
+        search: impl FnOnce(&mut Budget) -> Result<T, OverBudget>,
+    ) -> Option<T> {
+        let result = search(&mut Budget::new(self.automaton.step_work));
+        result.ok().or_else(|| self.exceed(Limit::StepWork))
+    }
+
+    /// Fails a step, for this reason.
+    #[cold]
+    pub(super) fn exceed<T>(&mut self, limit: Limit) -> Option<T> {
+        self.limit = Some(limit);
+        None
+    }
+
+    pub(super) fn note_history(&mut self) {
+        self.read_history = true;
+        self.is_unsure |= self.is_guessing;
+    }
+
+    pub(super) fn is_taken(&mut self, taken: &ValueSet, value: &Value) -> bool {
+        if taken.is_empty() {
+            return false;
+        }
+        self.read_history = true;
+        if self.is_guessing {
+            self.is_unsure |= taken.iter().any(|other| other.could_equal(value));
+        }
+        taken.contains(value)
+    }
+}

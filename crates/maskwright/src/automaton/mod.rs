@@ -1,0 +1,173 @@
+//! The pushdown automaton that reads JSON byte by byte.
+//!
+//! JSON nests visibly: every alternative pushes and pops at the same bytes. So one stack is enough,
+//! and each frame holds the alternatives that are still alive. A child value is read once for all
+//! of them, and reports which rules it satisfied. Lengths, counts and seen keys are registers,
+//! never unrolled states.
+//!
+//! The invariant of every type here is that a state which exists can be completed.
+
+mod array;
+mod bits;
+mod census;
+mod context;
+mod digits;
+mod distinct;
+mod escape;
+mod fingerprint;
+mod frame;
+mod object;
+mod quote;
+mod rope;
+mod state;
+mod value;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+pub use self::array::{ArrayRule, Repeats};
+pub use self::bits::Bits;
+pub use self::census::{Census, Uncounted};
+pub use self::context::Context;
+pub use self::digits::Digits;
+pub use self::escape::{Decoded, Partial};
+pub use self::fingerprint::Reach;
+pub use self::object::{ObjectRule, Slot};
+pub use self::quote::{Cursor, Quote, Strand};
+pub use self::state::{Lexeme, MIN_BLANKS, State};
+use crate::number::NumberRule;
+use crate::schema::options::{Escapes, Whitespace};
+use crate::schema::term::{Kinds, Text};
+use crate::text::StringRule;
+
+/// The immutable half of the machine: the rules of one constraint.
+#[derive(Clone)]
+pub struct Automaton {
+    /// `None` for free text, which has no constraint.
+    pub root: Option<NodeId>,
+    pub nodes: Vec<Node>,
+    /// Sorted lists of fixed text. List [`NO_WORDS`] is empty.
+    pub words: Vec<Arc<[Text]>>,
+    pub strings: Vec<TextRule>,
+    pub numbers: Vec<NumberRule>,
+    pub arrays: Vec<ArrayRule>,
+    pub objects: Vec<ObjectRule>,
+    pub whitespace: Whitespace,
+    pub escapes: Escapes,
+    pub step_work: u64,
+    pub output_depth: u32,
+}
+
+pub type NodeId = u32;
+/// An index into the automaton's rules for one kind of value.
+pub type RuleId = u32;
+pub type WordsId = u32;
+
+pub const NO_WORDS: WordsId = 0;
+
+/// A set of values: for each kind, a union of rules.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// The kinds that have a value in the set.
+    pub kinds: Kinds,
+    pub words: WordsId,
+    pub strings: SmallVec<[RuleId; 2]>,
+    pub numbers: Range<RuleId>,
+    pub arrays: Range<RuleId>,
+    pub objects: Range<RuleId>,
+}
+
+/// The strings of a language, less some fixed ones.
+#[derive(Clone)]
+pub struct TextRule {
+    pub language: Arc<StringRule>,
+    pub except: WordsId,
+    /// Whether every prefix has endless completions, so that no exception can be a dead end.
+    pub is_free: bool,
+    /// The rule that reads the string for this one. Free rules differ only in their exceptions,
+    /// which can wait for the closing quote, so they share a reader.
+    pub reader: RuleId,
+}
+
+/// One way to fill an item or a key: the values, and the conditions that they count towards.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    pub node: NodeId,
+    pub marks: Bits,
+}
+
+pub type Choices = SmallVec<[Choice; 1]>;
+
+/// The registers of one array or object rule.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Progress {
+    /// Items or keys so far. It stops growing where the rule no longer cares.
+    pub count: u64,
+    /// An object's slots that can no longer be used.
+    pub gone: Bits,
+    /// An object's clauses that hold; for an array, whether it has had a repeat.
+    pub marks: Bits,
+    /// An array's counters, or how many keys an object has used of each class that can run out.
+    pub tallies: Box<[u64]>,
+}
+
+impl Automaton {
+    /// The automaton that takes any bytes.
+    pub fn free_text() -> Self {
+        Self {
+            root: None,
+            nodes: Vec::new(),
+            words: vec![Arc::default()],
+            strings: Vec::new(),
+            numbers: Vec::new(),
+            arrays: Vec::new(),
+            objects: Vec::new(),
+            whitespace: Whitespace::Any,
+            escapes: Escapes::Any,
+            step_work: 0,
+            output_depth: 0,
+        }
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub fn words(&self, id: WordsId) -> &[Text] {
+        &self.words[id as usize]
+    }
+
+    pub fn string(&self, id: RuleId) -> &TextRule {
+        &self.strings[id as usize]
+    }
+
+    pub fn number(&self, id: RuleId) -> &NumberRule {
+        &self.numbers[id as usize]
+    }
+
+    pub fn array(&self, id: RuleId) -> &ArrayRule {
+        &self.arrays[id as usize]
+    }
+
+    pub fn object(&self, id: RuleId) -> &ObjectRule {
+        &self.objects[id as usize]
+    }
+
+    /// The index of `text` in a list of words.
+    pub fn find_word(&self, id: WordsId, text: &str) -> Option<usize> {
+        self.words(id).binary_search_by(|word| (**word).cmp(text)).ok()
+    }
+
+    /// About how many bytes this keeps alive.
+    pub fn memory(&self) -> usize {
+        let words = self.words.iter().flat_map(|list| list.iter());
+        size_of_val(&*self.nodes)
+            + words.map(|word| word.len() + 2 * size_of::<Text>()).sum::<usize>()
+            + self.strings.iter().map(|rule| rule.language.memory()).sum::<usize>()
+            + self.numbers.iter().map(NumberRule::memory).sum::<usize>()
+            + self.arrays.iter().map(ArrayRule::memory).sum::<usize>()
+            + self.objects.iter().map(ObjectRule::memory).sum::<usize>()
+    }
+}

@@ -1,0 +1,522 @@
+//! A string or key being read for all of its goals at once.
+//!
+//! Fixed text (keys, `enum` strings, and the exceptions of other rules) is one sorted list of
+//! words, and the words that start with the text so far are a range of it. Every other rule is a
+//! strand that runs its own automaton.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::frame::{Found, Frame, Goal};
+use super::rope::Rope;
+use super::value::{Value, ValueSet};
+use super::{Automaton, Bits, Context, Decoded, NO_WORDS, Partial, RuleId, WordsId};
+use crate::schema::options::Escapes;
+use crate::schema::term::{Kinds, Text};
+
+/// What is fixed at the opening quote.
+#[derive(Clone, Debug, Default)]
+pub struct Quote {
+    pub is_key: bool,
+    keeps_text: bool,
+    list: WordsId,
+    /// The words that may be written, or `None` for all. The others are there to be recognised.
+    allowed: Option<Bits>,
+    rare: Option<Arc<Rare>>,
+}
+
+#[derive(Debug, Default)]
+struct Rare {
+    /// The words, where several lists had to be joined.
+    words: Option<Vec<Text>>,
+    /// Earlier keys or items that matter here.
+    taken: Vec<ValueSet>,
+    /// Whether earlier keys or items decided which words are allowed.
+    read_history: bool,
+}
+
+/// How far the string has been read.
+#[derive(Clone, Debug, Default)]
+pub struct Cursor {
+    pub partial: Partial,
+    /// Whole characters so far.
+    pub written: u64,
+    pub strands: SmallVec<[Strand; 1]>,
+    /// The words that start with the text, which is `matched` bytes long while there are any.
+    pub(super) words: Range<u32>,
+    pub(super) matched: u32,
+    /// Whether the text is spelt in a way that fixed text may not be.
+    pub(super) is_respelt: bool,
+    text: Rope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strand {
+    pub rule: RuleId,
+    pub state: u32,
+    /// An index into [`Rare::taken`], or past its end.
+    taken: u32,
+}
+
+/// Gathers a [`Quote`]'s parts from its goals.
+#[derive(Default)]
+struct Gathered {
+    lists: SmallVec<[(WordsId, Option<Bits>); 2]>,
+    strands: SmallVec<[Strand; 1]>,
+    rare: Rare,
+}
+
+impl Quote {
+    /// The start of a string value.
+    pub(super) fn for_value(
+        goals: &[Goal],
+        frame: Option<&Frame>,
+        cx: &mut Context,
+    ) -> Option<(Self, Cursor)> {
+        let automaton = cx.automaton;
+        let mut gathered = Gathered::default();
+        for goal in goals {
+            let node = automaton.node(goal.node);
+            if node.words != NO_WORDS {
+                let allowed = gathered.untaken_words(node.words, &goal.taken, cx);
+                gathered.add_words(node.words, allowed);
+            }
+            for &rule in &node.strings {
+                gathered.add_strand(rule, &goal.taken, automaton);
+            }
+        }
+        if let Some(frame) =
+            frame.filter(|frame| frame.compares_items(automaton) && !gathered.strands.is_empty())
+        {
+            gathered.watch(&frame.earlier);
+        }
+        gathered.finish(false, frame.is_some_and(|frame| frame.records_children(automaton)), cx)
+    }
+
+    /// The start of an object's key.
+    pub(super) fn for_key(frame: &Frame, cx: &mut Context) -> Option<(Self, Cursor)> {
+        let automaton = cx.automaton;
+        let mut gathered = Gathered::default();
+        for alternative in &frame.alternatives {
+            let rule = automaton.object(alternative.rule);
+            let slots = frame.key_slots(alternative, cx);
+            for (slot, &class) in (rule.named()..).zip(&rule.classes) {
+                if slots.contains(slot) {
+                    gathered.add_strand(class, &frame.taken_keys(alternative, slot, cx), automaton);
+                }
+            }
+            gathered.add_words(rule.names, Some(slots));
+            gathered.rare.read_history |= !alternative.rivals.is_empty();
+        }
+        let keeps_text = !gathered.strands.is_empty();
+        gathered.finish(true, keeps_text, cx)
+    }
+
+    /// Reads a byte other than the closing quote. On `false` the cursor is spoilt.
+    #[inline]
+    pub fn push(&self, cursor: &mut Cursor, decoded: Decoded, cx: &mut Context) -> bool {
+        match decoded {
+            Decoded::Char(c, is_usual) => {
+                cursor.is_respelt |= !is_usual && cx.automaton.escapes == Escapes::Usual;
+                self.push_char(cursor, c, cx)
+            }
+            Decoded::Pending(partial) => {
+                cursor.partial = partial;
+                self.can_finish_char(cursor, cx)
+            }
+            Decoded::ClosingQuote | Decoded::Invalid => false,
+        }
+    }
+
+    /// What the string tells its container at the closing quote.
+    pub(super) fn finish<'a: 'b, 'b>(
+        &'b self,
+        cursor: &Cursor,
+        cx: &mut Context<'a>,
+    ) -> Option<Found<'b>> {
+        let automaton = cx.automaton;
+        let first = cursor.words.start as usize;
+        let word = self.whole_word(cursor, automaton);
+        let mut found = Found {
+            kind: Kinds::STRING,
+            word,
+            is_fixed_spelling: !cursor.is_respelt,
+            ..Found::default()
+        };
+        // A named key needs no copy: the frame takes the word if it wants one.
+        if self.keeps_text && !(self.is_key && word.is_some() && self.taken().is_empty()) {
+            found.value =
+                Some(Value::String(word.cloned().unwrap_or_else(|| cursor.text.to_text().into())));
+        }
+        for strand in &cursor.strands {
+            let taken = self.taken().get(strand.taken as usize).zip(found.value.as_ref());
+            if automaton.string(strand.rule).language.accepts(strand.state, cursor.written)
+                && !taken.is_some_and(|(taken, value)| cx.is_taken(taken, value))
+            {
+                found.rules.push(strand.rule);
+            }
+        }
+        let is_word = word.is_some() && !cursor.is_respelt && self.allows_any(first..first + 1);
+        (is_word || !found.rules.is_empty()).then_some(found)
+    }
+
+    /// Like [`Self::finish`], for all the strings at once that go on from `cursor` to satisfy
+    /// `strand` and that are neither a word nor taken.
+    pub(super) fn guess(&self, cursor: &Cursor, strand: &Strand) -> Found<'static> {
+        let value = self.keeps_text.then(|| Value::Guess(cursor.text.to_text().into()));
+        Found {
+            kind: Kinds::STRING,
+            rules: SmallVec::from_slice(&[strand.rule]),
+            value,
+            ..Found::default()
+        }
+    }
+
+    /// The least byte from `least` on with which a word or a taken string continues the text.
+    #[inline]
+    pub fn next_watched_byte(&self, cursor: &Cursor, least: u8, cx: &mut Context) -> Option<u8> {
+        let at = cursor.matched as usize;
+        let (words, first) = (self.words(cx.automaton), cursor.words.start as usize);
+        let live = &words[first..cursor.words.end as usize];
+        let mut next = first + live.partition_point(|word| word.as_bytes().get(at) < Some(&least));
+        if let Some(allowed) = self.allowed.as_ref().filter(|_| cursor.strands.is_empty()) {
+            next = allowed.first_in(next..cursor.words.end as usize)?;
+        }
+        let of_words = live.get(next - first).map(|word| word.as_bytes()[at]);
+        if self.taken().is_empty() {
+            return of_words;
+        }
+        of_words.into_iter().chain(self.next_taken_byte(cursor, least, cx)).min()
+    }
+
+    /// Whether a word or a taken string starts with the text.
+    #[inline]
+    pub fn is_watched(&self, cursor: &Cursor, cx: &mut Context) -> bool {
+        !cursor.words.is_empty()
+            || !self.taken().is_empty() && {
+                cx.note_history();
+                let text = cursor.text.to_text();
+                self.taken().iter().any(|taken| {
+                    taken.string_from(&text).is_some_and(|found| found.starts_with(&text))
+                })
+            }
+    }
+
+    /// Whether the text may be a whole word or taken string.
+    #[inline]
+    pub fn may_end_watched(&self, cursor: &Cursor, automaton: &Automaton) -> bool {
+        self.whole_word(cursor, automaton).is_some() || !self.taken().is_empty()
+    }
+
+    /// Whether the container is told the text.
+    pub fn keeps_text(&self) -> bool {
+        self.keeps_text
+    }
+
+    /// Whether earlier keys or items went into this.
+    pub(super) fn has_history(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| rare.read_history || !rare.taken.is_empty())
+    }
+
+    #[inline]
+    fn push_char(&self, cursor: &mut Cursor, c: char, cx: &mut Context) -> bool {
+        let automaton = cx.automaton;
+        cursor.partial = Partial::None;
+        cursor.written += 1;
+        if self.keeps_text {
+            cursor.text.push(c);
+        }
+        if !cursor.words.is_empty() {
+            let found = self.words_going_on(cursor, (c.into(), c.into()), automaton);
+            cursor.words = found.start as u32..found.end as u32;
+            cursor.matched += c.len_utf8() as u32;
+        }
+        if let [strand] = cursor.strands[..]
+            && automaton.string(strand.rule).is_free
+        {
+            return true;
+        }
+        if !cursor.strands.is_empty() {
+            cursor.strands.retain(|strand| {
+                let next = automaton.string(strand.rule).language.dfa().step(strand.state, c);
+                next.map(|state| strand.state = state).is_some()
+            });
+        }
+        self.settle(cursor, cx)
+    }
+
+    /// Drops the strands that cannot be completed, and tells whether anything still can.
+    #[inline]
+    fn settle(&self, cursor: &mut Cursor, cx: &mut Context) -> bool {
+        for index in (0..cursor.strands.len()).rev() {
+            if !self.is_viable(cursor, &cursor.strands[index], cx) {
+                cursor.strands.remove(index);
+            }
+        }
+        !cursor.strands.is_empty()
+            || !cursor.is_respelt
+                && self.allows_any(cursor.words.start as usize..cursor.words.end as usize)
+    }
+
+    #[inline]
+    fn is_viable(&self, cursor: &Cursor, strand: &Strand, cx: &mut Context) -> bool {
+        let rule = cx.automaton.string(strand.rule);
+        rule.is_free
+            || rule.language.viable(strand.state, cursor.written)
+                && match self.most_excluded(cursor, strand, cx.automaton) {
+                    0 => true,
+                    excluded => self.has_fresh_completion(cursor, strand, excluded, cx),
+                }
+    }
+
+    /// A bound on how many of the strand's completions are exceptions or taken.
+    #[inline]
+    fn most_excluded(&self, cursor: &Cursor, strand: &Strand, automaton: &Automaton) -> usize {
+        let has_exceptions = automaton.string(strand.rule).except != NO_WORDS;
+        let taken = self.taken().get(strand.taken as usize).map_or(0, ValueSet::size_class);
+        taken + if has_exceptions { cursor.words.len() } else { 0 }
+    }
+
+    fn has_fresh_completion(
+        &self,
+        cursor: &Cursor,
+        strand: &Strand,
+        excluded: usize,
+        cx: &mut Context,
+    ) -> bool {
+        let automaton = cx.automaton;
+        let rule = automaton.string(strand.rule);
+        let few = cx.search(|budget| {
+            if rule.language.has_more_than(strand.state, cursor.written, excluded as u64, budget)? {
+                return Ok(None);
+            }
+            rule.language.completions(strand.state, cursor.written, excluded, budget).map(Some)
+        });
+        let Some(Some(suffixes)) = few else { return few.is_some() };
+        let text = cursor.text.to_text();
+        let taken = self.taken().get(strand.taken as usize);
+        suffixes.iter().map(|suffix| text.clone() + suffix).any(|whole| {
+            automaton.find_word(rule.except, &whole).is_none()
+                && !taken.is_some_and(|taken| cx.is_taken(taken, &Value::String(whole.into())))
+        })
+    }
+
+    /// Whether the half-read character can become one that may come next.
+    fn can_finish_char(&self, cursor: &Cursor, cx: &mut Context) -> bool {
+        let automaton = cx.automaton;
+        let for_strands = |cx: &mut Context| {
+            let ranges = cursor.partial.ranges();
+            let mut pairs = cursor
+                .strands
+                .iter()
+                .flat_map(|strand| ranges.iter().map(move |&range| (strand, range)));
+            pairs.any(|(strand, range)| self.can_take_one_of(cursor, strand, range, cx))
+        };
+        let for_words = || {
+            let ranges = match automaton.escapes {
+                Escapes::Usual => cursor.partial.usual_ranges(),
+                Escapes::Any => cursor.partial.ranges(),
+            };
+            ranges
+                .into_iter()
+                .any(|range| self.allows_any(self.words_going_on(cursor, range, automaton)))
+        };
+        !cursor.strands.is_empty() && for_strands(cx)
+            || !cursor.words.is_empty() && !cursor.is_respelt && for_words()
+    }
+
+    fn can_take_one_of(
+        &self,
+        cursor: &Cursor,
+        strand: &Strand,
+        (first, last): (u32, u32),
+        cx: &mut Context,
+    ) -> bool {
+        let rule = cx.automaton.string(strand.rule);
+        let mut targets = rule.language.dfa().targets(strand.state, first, last);
+        if !targets.any(|state| rule.language.viable(state, cursor.written + 1)) {
+            return false;
+        }
+        if rule.is_free || self.most_excluded(cursor, strand, cx.automaton) == 0 {
+            return true;
+        }
+        // Each excluded string spoils at most one character, so halving soon finds a good one.
+        if first < last {
+            let middle = first.midpoint(last);
+            return [(first, middle), (middle + 1, last)]
+                .into_iter()
+                .any(|half| self.can_take_one_of(cursor, strand, half, cx));
+        }
+        let mut next = Cursor {
+            strands: SmallVec::from_slice(&[*strand]),
+            is_respelt: true,
+            ..cursor.clone()
+        };
+        char::from_u32(first).is_some_and(|c| self.push_char(&mut next, c, cx))
+    }
+
+    /// The words that go on from the text with a code point in the range.
+    #[inline]
+    fn words_going_on(
+        &self,
+        cursor: &Cursor,
+        (first, last): (u32, u32),
+        automaton: &Automaton,
+    ) -> Range<usize> {
+        let start = cursor.words.start as usize;
+        let live = &self.words(automaton)[start..cursor.words.end as usize];
+        let at = cursor.matched as usize;
+        let next = |word: &Text| match word.as_bytes().get(at) {
+            Some(0x80..) => word[at..].chars().next().map(u32::from),
+            byte => byte.copied().map(u32::from),
+        };
+        let below = live.partition_point(|word| next(word) < Some(first));
+        let within = live[below..].partition_point(|word| next(word) <= Some(last));
+        start + below..start + below + within
+    }
+
+    #[inline]
+    fn whole_word<'a>(&'a self, cursor: &Cursor, automaton: &'a Automaton) -> Option<&'a Text> {
+        let first = self.words(automaton).get(cursor.words.clone().next()? as usize)?;
+        (first.len() == cursor.matched as usize).then_some(first)
+    }
+
+    fn next_taken_byte(&self, cursor: &Cursor, least: u8, cx: &mut Context) -> Option<u8> {
+        cx.note_history();
+        let mut text = cursor.text.to_text();
+        let at = text.len();
+        // The least character whose encoding starts with `least` or a later byte.
+        text.push(char::from_u32(match u32::from(least) {
+            byte @ ..0x80 => byte,
+            ..0xC3 => 0x80,
+            byte @ ..0xE0 => (byte & 0x1F) << 6,
+            byte @ ..0xF0 => ((byte & 0xF) << 12).max(0x800),
+            byte => ((byte - 0xF0) << 18).max(0x10000),
+        })?);
+        let found = self.taken().iter().filter_map(|taken| taken.string_from(&text));
+        found.filter(|found| found.starts_with(&text[..at])).map(|found| found.as_bytes()[at]).min()
+    }
+
+    #[inline]
+    fn words<'a>(&'a self, automaton: &'a Automaton) -> &'a [Text] {
+        let joined = self.rare.as_ref().and_then(|rare| rare.words.as_deref());
+        joined.unwrap_or_else(|| automaton.words(self.list))
+    }
+
+    #[inline]
+    fn allows_any(&self, words: Range<usize>) -> bool {
+        match &self.allowed {
+            Some(allowed) => allowed.first_in(words).is_some(),
+            None => !words.is_empty(),
+        }
+    }
+
+    #[inline]
+    fn taken(&self) -> &[ValueSet] {
+        self.rare.as_ref().map_or(&[], |rare| &rare.taken)
+    }
+}
+
+impl Gathered {
+    fn untaken_words(&mut self, list: WordsId, taken: &ValueSet, cx: &mut Context) -> Option<Bits> {
+        if taken.is_empty() {
+            return None;
+        }
+        cx.note_history();
+        self.rare.read_history = true;
+        let mut allowed = Bits::full(cx.automaton.words(list).len());
+        for value in taken.iter() {
+            if let Value::String(text) = value
+                && let Some(index) = cx.automaton.find_word(list, text)
+            {
+                allowed.remove(index);
+            }
+        }
+        Some(allowed)
+    }
+
+    #[inline]
+    fn add_words(&mut self, list: WordsId, allowed: Option<Bits>) {
+        match self.lists.last_mut() {
+            _ if list == NO_WORDS => {}
+            Some((last, earlier)) if *last == list => match (earlier.as_mut(), allowed) {
+                (Some(earlier), Some(allowed)) => earlier.union_with(&allowed),
+                _ => *earlier = None,
+            },
+            _ => self.lists.push((list, allowed)),
+        }
+    }
+
+    #[inline]
+    fn add_strand(&mut self, id: RuleId, taken: &ValueSet, automaton: &Automaton) {
+        let rule = automaton.string(id);
+        self.add_words(rule.except, Some(Bits::default()));
+        let strand = Strand { rule: rule.reader, state: 0, taken: self.watch(taken) };
+        if !self.strands.contains(&strand) {
+            self.strands.push(strand);
+        }
+    }
+
+    #[inline]
+    fn watch(&mut self, taken: &ValueSet) -> u32 {
+        if taken.is_empty() {
+            return u32::MAX;
+        }
+        let known = self.rare.taken.iter().position(|other| other == taken);
+        known.unwrap_or_else(|| {
+            self.rare.taken.push(taken.clone());
+            self.rare.taken.len() - 1
+        }) as u32
+    }
+
+    #[inline]
+    fn finish(
+        mut self,
+        is_key: bool,
+        keeps_text: bool,
+        cx: &mut Context,
+    ) -> Option<(Quote, Cursor)> {
+        let automaton = cx.automaton;
+        let has_exceptions = |strand: &Strand| automaton.string(strand.rule).except != NO_WORDS;
+        let mut quote = Quote {
+            is_key,
+            keeps_text: keeps_text || self.strands.iter().any(has_exceptions),
+            ..Quote::default()
+        };
+        if self.lists.len() > 1 {
+            let (words, allowed) = join(&self.lists, automaton);
+            (self.rare.words, quote.allowed) = (Some(words), Some(allowed));
+        } else if let Some(only) = self.lists.pop() {
+            (quote.list, quote.allowed) = only;
+        }
+        if self.rare.words.is_some() || self.rare.read_history || !self.rare.taken.is_empty() {
+            quote.rare = Some(Arc::new(self.rare));
+        }
+        let words = 0..quote.words(automaton).len() as u32;
+        let mut cursor = Cursor { strands: self.strands, words, ..Cursor::default() };
+        quote.settle(&mut cursor, cx).then_some((quote, cursor))
+    }
+}
+
+/// One sorted list of all the lists' words, and those that any list allows.
+fn join(lists: &[(WordsId, Option<Bits>)], automaton: &Automaton) -> (Vec<Text>, Bits) {
+    let mut entries = Vec::new();
+    for (list, allowed) in lists {
+        let is_barred =
+            |index: usize| allowed.as_ref().is_some_and(|allowed| !allowed.contains(index));
+        entries.extend(
+            automaton.words(*list).iter().enumerate().map(|(index, word)| (word, is_barred(index))),
+        );
+    }
+    entries.sort();
+    entries.dedup_by_key(|(word, _)| *word);
+    let allowed = entries
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, is_barred))| !is_barred)
+        .map(|(index, _)| index)
+        .collect();
+    (entries.into_iter().map(|(word, _)| word.clone()).collect(), allowed)
+}

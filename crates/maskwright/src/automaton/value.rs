@@ -1,0 +1,108 @@
+//! Values that were written, kept where a later one must differ from them.
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use crate::number::Decimal;
+use crate::schema::term::Text;
+
+/// A JSON value, ordered and compared by JSON's equality.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Value {
+    Null,
+    Boolean(bool),
+    Number(Decimal),
+    String(Text),
+    /// A stand-in for many strings at once, of which only this prefix is known.
+    Guess(Text),
+    Array(Arc<[Value]>),
+    /// Sorted by key.
+    Object(Arc<[(Text, Value)]>),
+}
+
+/// An item, with an empty key, or a member of an object.
+pub type Part = (Text, Value);
+
+impl Value {
+    pub fn container(is_object: bool, mut parts: Vec<Part>) -> Self {
+        if is_object {
+            parts.sort();
+            Self::Object(parts.into())
+        } else {
+            Self::Array(parts.into_iter().map(|(_, item)| item).collect())
+        }
+    }
+
+    /// The member with this key, or the item at this index.
+    pub fn part(&self, key: &str, index: usize) -> Option<&Self> {
+        match self {
+            Self::Array(items) => items.get(index),
+            Self::Object(members) => {
+                let index = members.binary_search_by(|(name, _)| (**name).cmp(key)).ok()?;
+                Some(&members[index].1)
+            }
+            _ => None,
+        }
+    }
+
+    /// Equality, with each [`Value::Guess`] standing for any string that it could be.
+    pub fn could_equal(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Guess(prefix), Self::String(text))
+            | (Self::String(text), Self::Guess(prefix)) => text.starts_with(&**prefix),
+            (Self::Array(a), Self::Array(b)) => {
+                a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.could_equal(b))
+            }
+            (Self::Object(a), Self::Object(b)) => {
+                a.len() == b.len()
+                    && a.iter().zip(&**b).all(|(a, b)| a.0 == b.0 && a.1.could_equal(&b.1))
+            }
+            _ => self == other,
+        }
+    }
+}
+
+/// A persistent set of values: a copy is a pointer, and an insertion leaves other copies alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ValueSet(Option<Arc<rpds::RedBlackTreeSetSync<Value>>>);
+
+impl ValueSet {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// A bound on the size that seldom changes. Decisions that rest on it alone can be memoised.
+    #[inline]
+    pub fn size_class(&self) -> usize {
+        self.0.as_ref().map_or(0, |set| set.size().next_power_of_two().max(8))
+    }
+
+    /// The size class if `more` insertions cannot change it, and else the size itself, tagged.
+    #[inline]
+    pub fn size_within(&self, more: usize) -> usize {
+        let size = self.0.as_ref().map_or(0, |set| set.size());
+        if size + more <= self.size_class() { 2 * self.size_class() } else { 2 * size + 1 }
+    }
+
+    pub fn insert(&mut self, value: Value) {
+        Arc::make_mut(self.0.get_or_insert_default()).insert_mut(value);
+    }
+
+    pub fn contains(&self, value: &Value) -> bool {
+        self.0.as_ref().is_some_and(|set| set.contains(value))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Value> {
+        self.0.iter().flat_map(|set| set.iter())
+    }
+
+    /// The least string that is not below `text`.
+    pub fn string_from(&self, text: &str) -> Option<&str> {
+        let bounds = (Bound::Included(Value::String(text.into())), Bound::Unbounded);
+        match self.0.as_ref()?.range(bounds).next()? {
+            Value::String(found) => Some(found),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The entry point: compiles constraints for one vocabulary, and owns what they share.
+
+use std::fmt;
+use std::sync::Arc;
+
+use quick_cache::Equivalent;
+
+use crate::automaton::Automaton;
+use crate::cache::{Cache, Weigh};
+use crate::checker::{GrammarChecker, Source};
+use crate::error::{CompileError, MatchError};
+use crate::limits::Limits;
+use crate::mask::{Masker, Precompute};
+use crate::matcher::GrammarMatcher;
+use crate::schema::options::JsonOptions;
+use crate::vocabulary::Vocabulary;
+use crate::workers::Workers;
+
+/// A mask takes under a microsecond, and waking a thread takes tens.
+const ROWS_PER_THREAD: usize = 64;
+
+/// Compiles constraints for one vocabulary. Make one for each model, and share it between threads.
+pub struct GrammarCompiler {
+    checker: GrammarChecker,
+    masker: Arc<Masker>,
+    grammars: Cache<Request, CompiledGrammar>,
+    precompute: Precompute,
+    workers: Workers,
+}
+
+/// How a [`GrammarCompiler`] spends memory and threads. Only `limits` can change a result.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CompilerOptions {
+    /// Which masks to work out at compile time.
+    pub precompute: Precompute,
+    /// The threads for precomputing and for large batches. With `None`, the compiler starts its
+    /// own when it first needs them.
+    pub thread_pool: Option<Arc<rayon::ThreadPool>>,
+    /// The bound on compiled grammars, kept by their text and options.
+    pub grammar_cache_bytes: usize,
+    /// The bound on the automata of patterns.
+    pub pattern_cache_bytes: usize,
+    /// The bound on the token masks of patterns and formats, which all grammars share.
+    pub lexeme_cache_bytes: usize,
+    /// The bound on the memoised masks of all grammars' states.
+    pub mask_cache_bytes: usize,
+    /// What one constraint may cost.
+    pub limits: Limits,
+}
+
+/// A compiled constraint. It is cheap to clone, and outlives its compiler.
+#[derive(Clone)]
+pub struct CompiledGrammar(pub(crate) Arc<Grammar>);
+
+pub(crate) struct Grammar {
+    pub automaton: Automaton,
+    pub masker: Arc<Masker>,
+    /// The key of its memo.
+    pub id: u64,
+}
+
+/// The key of the grammar cache. It hashes like its borrowed form.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Request<T = String, O = JsonOptions>(Source, T, O);
+
+struct Borrowed<'a>(Request<&'a str, &'a JsonOptions>);
+
+impl GrammarCompiler {
+    /// A compiler with the default options. It arranges the vocabulary, which takes a moment.
+    pub fn new(vocabulary: Vocabulary) -> Self {
+        Self::with_options(vocabulary, CompilerOptions::default())
+    }
+
+    /// A compiler with these options.
+    pub fn with_options(vocabulary: Vocabulary, options: CompilerOptions) -> Self {
+        Self {
+            checker: GrammarChecker::with_options(&options),
+            masker: Arc::new(Masker::new(
+                vocabulary,
+                options.lexeme_cache_bytes,
+                options.mask_cache_bytes,
+            )),
+            grammars: Cache::new(options.grammar_cache_bytes),
+            precompute: options.precompute,
+            workers: Workers::new(options.thread_pool),
+        }
+    }
+
+    /// The vocabulary that masks are made for.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.masker.vocabulary
+    }
+
+    /// Compiles the text of a JSON Schema.
+    pub fn compile_json_schema(
+        &self,
+        schema: &str,
+        options: &JsonOptions,
+    ) -> Result<CompiledGrammar, CompileError> {
+        self.compile(Source::JsonSchema, schema, options)
+    }
+
+    /// Compiles the text of a request's `response_format` field, as OpenAI-style clients send it:
+    /// `text`, `json_object` or `json_schema`.
+    pub fn compile_response_format(
+        &self,
+        response_format: &str,
+        options: &JsonOptions,
+    ) -> Result<CompiledGrammar, CompileError> {
+        self.compile(Source::ResponseFormat, response_format, options)
+    }
+
+    /// Fills row `i` of `masks` for `matchers[i]`, and returns each row's outcome. A row is
+    /// `words_per_row` words long. One that fails does not affect the others.
+    pub fn fill_next_token_bitmasks(
+        &self,
+        matchers: &mut [&mut GrammarMatcher],
+        masks: &mut [u32],
+        words_per_row: usize,
+    ) -> Vec<Result<(), MatchError>> {
+        let mut rest = masks;
+        let mut next_row =
+            || rest.split_off_mut(..words_per_row.min(rest.len())).unwrap_or_default();
+        let mut rows: Vec<_> =
+            matchers.iter_mut().map(|matcher| (matcher, next_row(), Ok(()))).collect();
+        self.workers.for_each(&mut rows, ROWS_PER_THREAD, |(matcher, row, outcome)| {
+            *outcome = matcher.fill_next_token_bitmask(row)
+        });
+        rows.into_iter().map(|(.., outcome)| outcome).collect()
+    }
+
+    fn compile(
+        &self,
+        source: Source,
+        text: &str,
+        options: &JsonOptions,
+    ) -> Result<CompiledGrammar, CompileError> {
+        if let Some(grammar) = self.grammars.get(&Borrowed(Request(source, text, options))) {
+            return Ok(grammar);
+        }
+        let automaton = self.checker.build(source, text, options)?;
+        let constrained =
+            automaton.strings.iter().filter(|rule| !rule.is_free).map(|rule| &rule.language);
+        self.masker.precompute(constrained, self.precompute, &self.workers);
+        let grammar = CompiledGrammar(Arc::new(Grammar {
+            automaton,
+            masker: self.masker.clone(),
+            id: self.masker.memos.new_grammar(),
+        }));
+        self.grammars.insert(Request(source, text.to_owned(), options.clone()), grammar.clone());
+        Ok(grammar)
+    }
+}
+
+impl CompiledGrammar {
+    /// The vocabulary that masks are made for.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.0.masker.vocabulary
+    }
+}
+
+impl Default for CompilerOptions {
+    fn default() -> Self {
+        Self {
+            precompute: Precompute::Budget(20_000),
+            thread_pool: None,
+            grammar_cache_bytes: 64 << 20,
+            pattern_cache_bytes: 32 << 20,
+            lexeme_cache_bytes: 128 << 20,
+            mask_cache_bytes: 128 << 20,
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl Drop for Grammar {
+    fn drop(&mut self) {
+        self.masker.memos.forget(self.id);
+    }
+}
+
+impl std::hash::Hash for Borrowed<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl Equivalent<Request> for Borrowed<'_> {
+    fn equivalent(&self, Request(source, text, options): &Request) -> bool {
+        self.0 == Request(*source, text.as_str(), options)
+    }
+}
+
+impl Weigh for Request {
+    fn bytes(&self) -> usize {
+        self.1.len()
+            + self.2.documents.iter().map(|(uri, text)| uri.len() + text.len()).sum::<usize>()
+    }
+}
+
+impl Weigh for CompiledGrammar {
+    fn bytes(&self) -> usize {
+        size_of::<Grammar>() + self.0.automaton.memory()
+    }
+}
+
+impl fmt::Debug for GrammarCompiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GrammarCompiler")
+            .field("vocabulary", self.vocabulary())
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for CompiledGrammar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CompiledGrammar")
+            .field("vocabulary", self.vocabulary())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,97 @@
+//! The states that a matcher went through, for rollback.
+//!
+//! The latest few are kept whole. Older ones are a shared chain of checkpoints, each with the tokens
+//! that lead on from it, so a fork costs the same at any length and a token costs a few bytes.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::automaton::State;
+
+/// How many states one checkpoint stands for.
+const SPAN: usize = 8;
+
+/// How many states are kept whole. More than a span, so that going back and forth replays nothing.
+const RECENT: usize = SPAN + 4;
+
+#[derive(Clone)]
+pub struct History {
+    /// Never empty. The last is the current state.
+    recent: Vec<Step>,
+    older: Option<Arc<Checkpoint>>,
+    steps: usize,
+}
+
+#[derive(Clone)]
+struct Step {
+    state: State,
+    /// The token that led here, if one did.
+    token: Option<u32>,
+}
+
+struct Checkpoint {
+    first: Step,
+    tokens: SmallVec<[u32; SPAN - 1]>,
+    older: Option<Arc<Checkpoint>>,
+}
+
+impl History {
+    pub fn new(state: State) -> Self {
+        Self { recent: vec![Step { state, token: None }], older: None, steps: 0 }
+    }
+
+    #[inline]
+    pub fn state(&self) -> &State {
+        &self.recent[self.recent.len() - 1].state
+    }
+
+    pub fn steps(&self) -> usize {
+        self.steps
+    }
+
+    #[inline]
+    pub fn push(&mut self, state: State, token: Option<u32>) {
+        if self.recent.len() == RECENT {
+            let tokens: SmallVec<_> =
+                self.recent[1..SPAN].iter().map_while(|step| step.token).collect();
+            if let Some(first) = self.recent.drain(..=tokens.len()).next() {
+                self.older = Some(Arc::new(Checkpoint { first, tokens, older: self.older.take() }));
+            }
+        }
+        self.recent.push(Step { state, token });
+        self.steps += 1;
+    }
+
+    /// Goes back by `count` of its [steps](Self::steps). `replay` redoes an accepted token.
+    pub fn pop(&mut self, mut count: usize, mut replay: impl FnMut(&State, u32) -> State) {
+        self.steps -= count;
+        if count < self.recent.len() {
+            return self.recent.truncate(self.recent.len() - count);
+        }
+        count -= self.recent.len();
+        while let Some(checkpoint) = self.older.take() {
+            self.older = checkpoint.older.clone();
+            if let Some(kept) = checkpoint.tokens.len().checked_sub(count) {
+                self.recent.clear();
+                self.recent.push(checkpoint.first.clone());
+                for &token in &checkpoint.tokens[..kept] {
+                    self.recent
+                        .push(Step { state: replay(self.state(), token), token: Some(token) });
+                }
+                return;
+            }
+            count -= 1 + checkpoint.tokens.len();
+        }
+    }
+}
+
+impl Drop for Checkpoint {
+    /// Unlinks in a loop: a long output must not overflow the stack.
+    fn drop(&mut self) {
+        let mut older = self.older.take();
+        while let Some(mut checkpoint) = older.and_then(Arc::into_inner) {
+            older = checkpoint.older.take();
+        }
+    }
+}

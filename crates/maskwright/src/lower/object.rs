@@ -1,0 +1,242 @@
+//! From an object record to its rule: a slot for each named key and each class of other keys.
+
+use std::sync::Arc;
+
+use super::choices::{Marking, Wish};
+use super::draft::Draft;
+use super::keys::{Class, Key, KeySets};
+use crate::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
+use crate::automaton::{Bits, ObjectRule, RuleId, Slot};
+use crate::schema::options::PropertyOrder;
+use crate::schema::term::{TermId, Text};
+
+/// A class with more keys than this is taken to be endless, unless a count asks for them all.
+const ENDLESS_KEYS: u64 = 1 << 32;
+
+/// The slots that a closed object keeps.
+#[derive(Clone)]
+pub struct Closing {
+    pub declared: Bits,
+}
+
+/// What the clauses ask of one slot.
+#[derive(Clone, Default)]
+struct Asked {
+    wishes: Vec<Wish>,
+    absent: Bits,
+}
+
+impl Draft<'_> {
+    /// Lets each branch that will be closed keep the keys of the branches that it is compatible with.
+    pub fn share_declarations(
+        &self,
+        records: Vec<ObjectRecord>,
+        algebra: &mut Algebra,
+    ) -> Result<Vec<ObjectRecord>> {
+        if self.options.undeclared_keys
+            || records.len() < 2
+            || !records.iter().any(ObjectRecord::is_closable)
+        {
+            return Ok(records);
+        }
+        let overlaps = algebra.overlapping_objects(&records.iter().collect::<Vec<_>>())?;
+        let mut shared = records.clone();
+        for (record, others) in
+            shared.iter_mut().zip(overlaps).filter(|(record, _)| record.is_closable())
+        {
+            for other in others {
+                algebra.budget.spend(4 * records[other].members.len() + record.members.len())?;
+                record.declare_like(&records[other]);
+            }
+        }
+        Ok(shared)
+    }
+
+    pub fn add_object(&mut self, mut record: ObjectRecord, algebra: &mut Algebra) -> Result<()> {
+        let is_closed = !self.options.undeclared_keys && record.is_closable();
+        let sets = name_every_key(&mut record, is_closed, algebra)?;
+        let mut by_name: Vec<usize> = (0..record.members.len()).collect();
+        let entries = record.members.as_slice();
+        by_name.sort_unstable_by_key(|&index| entries.get_index(index).map(|(name, _)| name));
+        let members: Vec<_> =
+            by_name.iter().filter_map(|&index| entries.get_index(index)).collect();
+        let names: Arc<[Text]> = members.iter().map(|(name, _)| (*name).clone()).collect();
+        let list = self.word_list(names.clone());
+
+        let is_wanted = |term: TermId, is_inside: bool| match is_inside {
+            true => !record
+                .others
+                .iter()
+                .any(|(keys, value)| keys.term == term && *value == TermId::NEVER),
+            false => term != record.names,
+        };
+        let (mut classes, mut class_rules) = (Vec::new(), Vec::new());
+        for class in sets.classes(is_wanted, algebra)? {
+            if let Some(rule) = self.string_rule(&class.strings, list, algebra)? {
+                classes.push(class);
+                class_rules.push(rule);
+            }
+        }
+        let keys: Vec<Key> =
+            names.iter().map(Key::Named).chain(classes.iter().map(Key::In)).collect();
+        algebra.budget.spend(keys.len() * (20 + 4 * record.others.len()))?;
+        let mut asked = ask_slots(&record, &keys, &names, &sets, algebra)?.into_iter();
+
+        let mut slots = Vec::with_capacity(keys.len());
+        for (slot, &key) in keys.iter().enumerate() {
+            let own = members.get(slot).map_or(TermId::ALWAYS, |(_, member)| member.value);
+            let mut value = if sets.has(record.names, key) { own } else { TermId::NEVER };
+            for (_, other) in record.others.iter().filter(|(keys, _)| sets.is_among(keys, key)) {
+                value = algebra.both(value, *other);
+            }
+            let Asked { wishes, absent } = asked.next().unwrap_or_default();
+            slots.push(Slot {
+                choices: self.choices(value, &wishes, Marking::AtLeast, algebra)?,
+                absent,
+            });
+        }
+
+        let slots_where = |test: &dyn Fn(usize) -> bool| {
+            (0..members.len()).filter(|&slot| test(slot)).collect::<Bits>()
+        };
+        let required = slots_where(&|slot| members[slot].1.is_present);
+        let order = self.options.property_order;
+        let barriers = match order {
+            PropertyOrder::Any => Bits::default(),
+            PropertyOrder::AfterRequired => slots_where(&|slot| members[slot].1.is_barrier),
+            PropertyOrder::Declared => required.clone(),
+        };
+        let mut declared = Vec::new();
+        if order != PropertyOrder::Any {
+            declared.extend(0..members.len() as u32);
+            declared.sort_unstable_by_key(|&slot| {
+                (members[slot as usize].1.rank.unwrap_or(u32::MAX), by_name[slot as usize])
+            });
+        }
+        self.closings.push(is_closed.then(|| {
+            let is_declared = |&slot: &usize| {
+                members.get(slot).is_some_and(|(_, member)| member.is_declared || member.is_present)
+                    || record.intent.patterns.iter().any(|&pattern| sets.has(pattern, keys[slot]))
+            };
+            Closing { declared: (0..keys.len()).filter(is_declared).collect() }
+        }));
+        let mut rule = ObjectRule {
+            names: list,
+            capacities: self.capacities(
+                &classes,
+                &class_rules,
+                &names,
+                record.size.min,
+                algebra,
+            )?,
+            classes: class_rules,
+            usable: (0..slots.len()).filter(|&slot| !slots[slot].choices.is_empty()).collect(),
+            negative: slots_where(&|slot| !slots[slot].absent.is_empty()),
+            slots,
+            required,
+            size: record.size,
+            clauses: vec![Vec::new(); record.clauses.len()],
+            order,
+            declared,
+            barriers,
+        };
+        rule.index_clauses();
+        self.automaton.objects.push(rule);
+        Ok(())
+    }
+
+    /// How many keys each class has, or nothing if all are endless.
+    fn capacities(
+        &self,
+        classes: &[Class],
+        rules: &[RuleId],
+        names: &[Text],
+        needed: u64,
+        algebra: &mut Algebra,
+    ) -> Result<Vec<u64>> {
+        let endless = ENDLESS_KEYS.max(needed).min(u64::MAX / 2);
+        let mut capacities = Vec::new();
+        for (class, rule) in
+            classes.iter().zip(rules.iter().map(|&rule| self.automaton.string(rule)))
+        {
+            let mut has_more_than =
+                |count: u64| rule.language.has_more_than(0, 0, count, algebra.budget);
+            if rule.is_free || has_more_than(endless)? {
+                capacities.push(u64::MAX);
+                continue;
+            }
+            let (mut fewer, mut enough) = (0, endless);
+            while fewer + 1 < enough {
+                let middle = fewer.midpoint(enough);
+                *(if has_more_than(middle)? { &mut fewer } else { &mut enough }) = middle;
+            }
+            capacities.push(
+                enough - names.iter().filter(|name| class.strings.contains(name)).count() as u64,
+            );
+        }
+        if capacities.iter().all(|&capacity| capacity == u64::MAX) {
+            capacities.clear();
+        }
+        Ok(capacities)
+    }
+}
+
+/// Gives a member to every key that the record mentions, so that classes need no exceptions of
+/// their own, and returns the sets that tell other keys apart.
+fn name_every_key(
+    record: &mut ObjectRecord,
+    is_closed: bool,
+    algebra: &mut Algebra,
+) -> Result<KeySets> {
+    let mut sets = KeySets::default();
+    let mut names: Vec<Text> = Vec::new();
+    let mut several: Vec<&Keys> = record.others.iter().map(|(keys, _)| keys).collect();
+    for literal in record.clauses.iter().flatten() {
+        match literal {
+            Literal::Lacks(key) | Literal::Has(key, _) => names.push(key.clone()),
+            Literal::HasOneOf(keys, _) => several.push(keys),
+        }
+    }
+    sets.add(record.names, algebra)?;
+    for keys in several {
+        algebra.budget.spend(2 * keys.except.len())?;
+        names.extend(keys.except.iter().filter(|key| !record.members.contains_key(*key)).cloned());
+        sets.add(keys.term, algebra)?;
+    }
+    for &pattern in record.intent.patterns.iter().filter(|_| is_closed) {
+        sets.add(pattern, algebra)?;
+    }
+    for name in names.iter().chain(sets.words()) {
+        record.member(name);
+    }
+    Ok(sets)
+}
+
+/// What the clauses ask of each slot. Empty if there are none.
+fn ask_slots(
+    record: &ObjectRecord,
+    keys: &[Key],
+    names: &[Text],
+    sets: &KeySets,
+    algebra: &mut Algebra,
+) -> Result<Vec<Asked>> {
+    let mut asked = vec![Asked::default(); if record.clauses.is_empty() { 0 } else { keys.len() }];
+    let slot_of = |key: &Text| names.partition_point(|name| name < key);
+    for (clause, literals) in record.clauses.iter().enumerate() {
+        for literal in literals {
+            match literal {
+                Literal::Lacks(key) => asked[slot_of(key)].absent.insert(clause),
+                Literal::Has(key, value) => asked[slot_of(key)].wishes.push((*value, clause)),
+                Literal::HasOneOf(among, value) => {
+                    algebra.budget.spend(4 * keys.len())?;
+                    for (asked, _) in
+                        asked.iter_mut().zip(keys).filter(|(_, key)| sets.is_among(among, **key))
+                    {
+                        asked.wishes.push((*value, clause));
+                    }
+                }
+            }
+        }
+    }
+    Ok(asked)
+}

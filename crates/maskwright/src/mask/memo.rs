@@ -1,0 +1,149 @@
+//! The recipes of one grammar's states.
+//!
+//! A memo only grows, and is read without a lock or an atomic write, so threads that share a
+//! grammar do not slow each other down. To stay within its bound it is dropped whole. A matcher
+//! that holds a dropped memo goes on with it.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxBuildHasher;
+
+use super::recipe::Recipe;
+use crate::cache::{Cache, Weigh};
+
+/// What a new memo is charged. The charge doubles as the memo grows.
+const FIRST_CHARGE: usize = 16 << 10;
+
+/// Each level of the tree is chosen by this many bits of the hash.
+const LEVEL_BITS: u32 = 2;
+const ROOT_BITS: u32 = 5;
+
+pub struct Memo {
+    grammar: u64,
+    roots: [Link; 1 << ROOT_BITS],
+    bytes: AtomicUsize,
+}
+
+type Link = OnceLock<Box<Entry>>;
+
+struct Entry {
+    hash: u64,
+    key: Box<[u32]>,
+    children: [Link; 1 << LEVEL_BITS],
+    recipe: Recipe,
+}
+
+/// The memos of all of a compiler's grammars, under one bound.
+pub struct Memos {
+    cache: Cache<u64, Charged>,
+    /// The most that one memo may hold, so that one grammar cannot push out all others.
+    largest: usize,
+    grammars: AtomicU64,
+}
+
+#[derive(Clone)]
+struct Charged(Arc<Memo>, usize);
+
+impl Memo {
+    #[inline]
+    pub fn hash(key: &[u32]) -> u64 {
+        FxBuildHasher.hash_one(key)
+    }
+
+    #[inline]
+    pub fn get(&self, hash: u64, key: &[u32]) -> Option<&Recipe> {
+        self.link(hash, key)?.get().map(|entry| &entry.recipe)
+    }
+
+    /// The link that holds the key, or else the empty one where it belongs. `None` if the hash runs
+    /// out first, which bounds the depth whatever the keys.
+    #[inline]
+    fn link(&self, hash: u64, key: &[u32]) -> Option<&Link> {
+        let mut link = &self.roots[(hash >> (u64::BITS - ROOT_BITS)) as usize];
+        for shift in (0..u64::BITS - ROOT_BITS).step_by(LEVEL_BITS as usize) {
+            match link.get() {
+                Some(entry) if entry.hash != hash || *entry.key != *key => {
+                    link = &entry.children[(hash >> shift) as usize % entry.children.len()]
+                }
+                _ => return Some(link),
+            }
+        }
+        None
+    }
+}
+
+impl Memos {
+    pub fn new(bytes: usize) -> Self {
+        Self { cache: Cache::new(bytes), largest: bytes / 8, grammars: AtomicU64::new(0) }
+    }
+
+    /// A number that no other grammar of this compiler has.
+    pub fn new_grammar(&self) -> u64 {
+        self.grammars.fetch_add(1, Relaxed)
+    }
+
+    pub fn of(&self, grammar: u64) -> Arc<Memo> {
+        self.cache.get(&grammar).map_or_else(|| self.renew(grammar), |charged| charged.0)
+    }
+
+    pub fn forget(&self, grammar: u64) {
+        self.cache.remove(&grammar);
+    }
+
+    /// Adds a recipe, and replaces `memo` by an empty one if it is full.
+    pub(super) fn insert(&self, memo: &mut Arc<Memo>, hash: u64, key: &[u32], recipe: &Recipe) {
+        let bytes = size_of::<Entry>() + size_of_val(key) + recipe.bytes();
+        let before = memo.bytes.fetch_add(bytes, Relaxed);
+        if before + bytes > self.largest {
+            *memo = self
+                .cache
+                .get(&memo.grammar)
+                .map(|charged| charged.0)
+                .filter(|newer| !Arc::ptr_eq(newer, memo))
+                .unwrap_or_else(|| self.renew(memo.grammar));
+            return;
+        }
+        // Another thread may have taken the link since. The recipe is then simply not kept.
+        if let Some(link) = memo.link(hash, key) {
+            link.get_or_init(|| {
+                Box::new(Entry {
+                    hash,
+                    key: key.into(),
+                    children: Default::default(),
+                    recipe: recipe.clone(),
+                })
+            });
+        }
+        if charge(before + bytes) > charge(before) {
+            self.cache.insert(memo.grammar, Charged(memo.clone(), charge(before + bytes)));
+        }
+    }
+
+    fn renew(&self, grammar: u64) -> Arc<Memo> {
+        let memo = Arc::new(Memo {
+            grammar,
+            roots: Default::default(),
+            bytes: AtomicUsize::new(size_of::<Memo>()),
+        });
+        self.cache.insert(grammar, Charged(memo.clone(), FIRST_CHARGE));
+        memo
+    }
+}
+
+fn charge(bytes: usize) -> usize {
+    bytes.next_power_of_two().max(FIRST_CHARGE)
+}
+
+impl Weigh for u64 {
+    fn bytes(&self) -> usize {
+        0
+    }
+}
+
+impl Weigh for Charged {
+    fn bytes(&self) -> usize {
+        self.1
+    }
+}

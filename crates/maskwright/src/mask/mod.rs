@@ -1,0 +1,104 @@
+//! From a state of the automaton to the bitmask of the tokens that it allows.
+//!
+//! Nearly all the work depends on the vocabulary and a lexeme, not on the schema, so it is done
+//! once and shared:
+//!
+//! - [`tables`] holds the vocabulary as tries from which JSON's syntax has removed most tokens.
+//! - A [`plan`] says which tokens stay inside a string and which close it. All grammars share them.
+//! - A [`sketch`] walks what is left with the real stack, and gives a [`recipe`] for the mask.
+//! - Each grammar's [`memo`] keeps recipes, so that a repeated state is one copy and a few bits.
+
+mod canvas;
+mod chars;
+mod memo;
+mod plan;
+mod planner;
+mod precompute;
+mod recipe;
+mod sketch;
+mod squeeze;
+mod tables;
+mod trie;
+
+use std::sync::Arc;
+
+use self::canvas::Canvas;
+pub use self::memo::{Memo, Memos};
+use self::plan::Plans;
+pub use self::precompute::Precompute;
+use self::recipe::Recipe;
+use self::sketch::sketch;
+use self::tables::Tables;
+use crate::automaton::{Automaton, Context, Lexeme, State};
+use crate::limits::Limit;
+use crate::vocabulary::Vocabulary;
+
+/// What all the grammars of one vocabulary share.
+pub struct Masker {
+    pub vocabulary: Vocabulary,
+    pub memos: Memos,
+    tables: Tables,
+    plans: Plans,
+}
+
+/// Buffers that one matcher reuses from step to step.
+#[derive(Default)]
+pub struct Scratch {
+    key: Vec<u32>,
+    recipe: Recipe,
+}
+
+impl Masker {
+    pub fn new(vocabulary: Vocabulary, lexeme_cache_bytes: usize, mask_cache_bytes: usize) -> Self {
+        let tables = Tables::new(&vocabulary);
+        let plans = Plans::new(&tables, lexeme_cache_bytes);
+        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, plans }
+    }
+
+    /// Writes the mask of the tokens whose text may come next. Returns a limit that kept some out.
+    pub fn fill(
+        &self,
+        automaton: &Automaton,
+        state: &State,
+        memo: &mut Arc<Memo>,
+        scratch: &mut Scratch,
+        mask: &mut [u32],
+    ) -> Option<Limit> {
+        let Some(start) = self.tables.start_of(state) else {
+            mask.copy_from_slice(&self.tables.text_tokens);
+            return None;
+        };
+        let mut cx = Context::new(automaton);
+        let mut canvas = Canvas::new(mask);
+        let Scratch { key, recipe } = scratch;
+        key.clear();
+        let has_key = state.fingerprint(&self.tables.reach, automaton, key);
+        let hash = Memo::hash(key);
+        let mut doubtful = &[][..];
+        if let Some(known) = has_key.then(|| memo.get(hash, key)).flatten() {
+            known.paint(state, automaton, &self.tables, &mut canvas);
+        } else {
+            sketch(state, start, &self.tables, &self.plans, &mut cx, recipe);
+            recipe.paint(state, automaton, &self.tables, &mut canvas);
+            doubtful = &recipe.doubtful;
+            if has_key && !cx.read_history && cx.limit.is_none() && doubtful.is_empty() {
+                self.memos.insert(memo, hash, key, recipe);
+            }
+        }
+
+        let blanks_left = state.blanks_left(automaton);
+        let is_bounded = blanks_left != u32::MAX;
+        if is_bounded && !matches!(state.lexeme, Lexeme::String(..)) {
+            let too_long =
+                start.leading_blanks.iter().take_while(|&&(blanks, _)| blanks > blanks_left);
+            too_long.for_each(|&(_, token)| canvas.put(token, false));
+        }
+        let doubtful = doubtful.iter().flat_map(|span| self.tables.tries.tokens(*span));
+        let with_long_runs = if is_bounded { &start.with_long_runs[..] } else { &[] };
+        for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
+            let text = self.vocabulary.text(token).unwrap_or_default();
+            canvas.put(token, state.after(text, &mut cx).is_ok());
+        }
+        cx.limit
+    }
+}

@@ -1,0 +1,196 @@
+//! What a vocabulary does in one state of a string's automaton: which tokens stay inside the string,
+//! and which close it. A plan knows nothing of a schema, so all grammars share it.
+
+use std::sync::Arc;
+
+use super::canvas::Canvas;
+use super::planner::make_plan;
+use super::tables::Tables;
+use super::trie::Span;
+use crate::automaton::Partial;
+use crate::cache::{Cache, Weigh};
+use crate::schema::term::Count;
+use crate::text::{Dfa, StringRule};
+
+pub struct Plan {
+    /// The tokens that stay inside. A rule with no bound on its length has at most one layer.
+    pub layers: Vec<Layer>,
+    /// The tokens that close the string, as ascending spans of the opening's exits.
+    pub closers: Vec<Closers>,
+    /// Whether it lives as long as the vocabulary's tables, so that holding it costs nothing.
+    pub is_pinned: bool,
+}
+
+/// Tokens after which the string can still have the same lengths.
+pub struct Layer {
+    /// See [`StringRule::profile`].
+    pub profile: u32,
+    /// The most characters that any of them starts.
+    pub most_chars: u32,
+    pub tokens: Tokens,
+}
+
+pub enum Tokens {
+    Mask(Box<[u32]>),
+    /// Grouped by how many characters they start, with the end of each group.
+    List {
+        tokens: Vec<u32>,
+        groups: Vec<(u32, usize)>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Closers {
+    pub span: Span,
+    /// The characters that they add before the closing quote, where lengths matter.
+    pub chars: u32,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct PlanKey {
+    pub opening: u8,
+    pub dfa: Arc<Dfa>,
+    pub state: u32,
+    pub partial: Partial,
+    /// Whether lengths matter, and if so whether profiles are exact.
+    pub layering: Option<bool>,
+}
+
+pub struct Plans {
+    /// For each opening, the plan of a string with no constraint, and its half-read character.
+    free: Vec<(Partial, Arc<Plan>)>,
+    cache: Cache<PlanKey, Arc<Plan>>,
+}
+
+impl PlanKey {
+    pub fn new(opening: u8, rule: &StringRule, state: u32, partial: Partial) -> Self {
+        let layering = (rule.length() != Count::ANY).then(|| rule.profiles_are_exact());
+        Self { opening, dfa: rule.dfa().clone(), state, partial, layering }
+    }
+}
+
+impl Plans {
+    pub fn new(tables: &Tables, cache_bytes: usize) -> Self {
+        let dfa = Arc::new(Dfa::any());
+        let free = (0..).zip(&tables.openings).map(|(index, opening)| {
+            let partial = if opening.node == tables.escape_root() {
+                Partial::Backslash { high: 0 }
+            } else {
+                Partial::None
+            };
+            let key =
+                PlanKey { opening: index, dfa: dfa.clone(), state: 0, partial, layering: None };
+            (partial, Arc::new(Plan { is_pinned: true, ..make_plan(&key, |_| 0, tables) }))
+        });
+        Self { free: free.collect(), cache: Cache::new(cache_bytes) }
+    }
+
+    #[inline]
+    pub fn get(
+        &self,
+        opening: u8,
+        rule: &StringRule,
+        state: u32,
+        partial: Partial,
+        tables: &Tables,
+    ) -> Arc<Plan> {
+        let (usual, free) = &self.free[usize::from(opening)];
+        if partial == *usual && rule.dfa().is_any() && rule.length() == Count::ANY {
+            return free.clone();
+        }
+        let key = PlanKey::new(opening, rule, state, partial);
+        self.cache.get(&key).unwrap_or_else(|| {
+            let plan = Arc::new(make_plan(&key, |state| rule.profile(state), tables));
+            self.cache.insert(key, plan.clone());
+            plan
+        })
+    }
+
+    /// About how many plans the cache holds.
+    pub fn room(&self, tables: &Tables) -> usize {
+        self.cache.capacity() / (4 * tables.words + 1024)
+    }
+
+    pub fn has(&self, key: &PlanKey) -> bool {
+        self.cache.get(key).is_some()
+    }
+}
+
+impl Plan {
+    /// Adds the tokens that stay inside a string of `rule` which has `written` characters.
+    #[inline]
+    pub fn paint(&self, rule: &StringRule, written: u64, tables: &Tables, canvas: &mut Canvas) {
+        for layer in &self.layers {
+            let fits_up_to = |chars: u32| {
+                rule.viable_throughout(layer.profile, written, written + u64::from(chars))
+            };
+            let all_fit = rule.length() == Count::ANY || fits_up_to(layer.most_chars);
+            match &layer.tokens {
+                Tokens::Mask(mask) if all_fit => canvas.add_mask(mask),
+                Tokens::List { tokens, .. } if all_fit => canvas.add(tokens),
+                Tokens::Mask(mask) => layer.paint_by_length(mask, rule, written, tables, canvas),
+                Tokens::List { tokens, groups } => {
+                    let mut start = 0;
+                    for &(chars, end) in groups {
+                        if rule.viable_profile(layer.profile, written + u64::from(chars)) {
+                            canvas.add(&tokens[start..end]);
+                        }
+                        start = end;
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Layer {
+    /// A length limit is an AND with the mask of the tokens that are short enough.
+    fn paint_by_length(
+        &self,
+        mask: &[u32],
+        rule: &StringRule,
+        written: u64,
+        tables: &Tables,
+        canvas: &mut Canvas,
+    ) {
+        let most = (self.most_chars as usize).min(tables.at_most_chars.len() - 1);
+        let fits = |chars: usize| rule.viable_profile(self.profile, written + chars as u64);
+        let mut first = 1;
+        while first <= most {
+            let end = (first..=most).find(|&chars| !fits(chars)).unwrap_or(most + 1);
+            if end > first {
+                let short_enough =
+                    mask.iter().zip(&tables.at_most_chars[end - 1]).map(|(a, b)| a & b);
+                match first {
+                    1 => canvas.add_words(short_enough),
+                    _ => canvas.add_words(
+                        short_enough.zip(&tables.at_most_chars[first - 1]).map(|(a, b)| a & !b),
+                    ),
+                }
+            }
+            if written + end as u64 >= rule.length().max || !rule.profiles_are_exact() {
+                break;
+            }
+            first = end + 1;
+        }
+    }
+}
+
+impl Weigh for PlanKey {
+    fn bytes(&self) -> usize {
+        // The states of an automaton share it, and each may be the last to keep it alive.
+        self.dfa.memory()
+    }
+}
+
+impl Weigh for Plan {
+    fn bytes(&self) -> usize {
+        let of_layer = |layer: &Layer| match &layer.tokens {
+            Tokens::Mask(mask) => size_of_val(&**mask),
+            Tokens::List { tokens, groups } => size_of_val(&**tokens) + size_of_val(&**groups),
+        };
+        size_of_val(&*self.layers)
+            + self.layers.iter().map(of_layer).sum::<usize>()
+            + size_of_val(&*self.closers)
+    }
+}

@@ -1,0 +1,82 @@
+//! Makes the plans of a grammar's patterns and formats before a matcher needs them.
+
+use std::sync::Arc;
+
+use super::Masker;
+use super::plan::PlanKey;
+use crate::automaton::Partial;
+use crate::text::StringRule;
+use crate::workers::Workers;
+
+/// Which states of `pattern` and `format` automata get their masks at compile time, in parallel.
+/// The others get them at first use. The masks are the same either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precompute {
+    /// None.
+    None,
+    /// Those that would be slow at first use, up to this much work. A unit is about 10 ns.
+    Budget(u64),
+    /// All, as far as the lexeme cache holds them.
+    All,
+}
+
+/// A state that starts fewer tokens than this is quick enough at first use.
+const SLOW_STATE_TOKENS: usize = 8000;
+
+/// Roughly how many of the tokens that a state starts cost one unit of work.
+const TOKENS_PER_UNIT: usize = 4;
+
+/// Under a budget, only this many states from an automaton's start are looked at.
+const STATES_LOOKED_AT: usize = 32;
+
+impl Masker {
+    pub fn precompute<'r>(
+        &self,
+        rules: impl Iterator<Item = &'r Arc<StringRule>>,
+        how_much: Precompute,
+        workers: &Workers,
+    ) {
+        let (mut budget, most_states) = match how_much {
+            Precompute::None => return,
+            Precompute::Budget(units) => (units, STATES_LOOKED_AT),
+            Precompute::All => (u64::MAX, usize::MAX),
+        };
+        let Some(opening) = self.tables.tries.node(self.tables.string_root()).opening else {
+            return;
+        };
+        let mut room = self.plans.room(&self.tables);
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut jobs = Vec::new();
+        for rule in rules {
+            let key = |state: u32| PlanKey::new(opening, rule, state, Partial::None);
+            if how_much != Precompute::All && self.plans.has(&key(0)) || !seen.insert(key(0)) {
+                continue;
+            }
+            for state in 0..rule.dfa().states().min(most_states) as u32 {
+                let tokens = self.tokens_started(rule, state);
+                let is_wanted =
+                    how_much == Precompute::All || state == 0 || tokens >= SLOW_STATE_TOKENS;
+                if let Some(left) = budget
+                    .checked_sub((tokens / TOKENS_PER_UNIT) as u64)
+                    .filter(|_| is_wanted && room > 0)
+                {
+                    (budget, room) = (left, room - 1);
+                    jobs.push((rule, state));
+                }
+            }
+        }
+        workers.for_each(&mut jobs, 1, |&mut (rule, state)| {
+            drop(self.plans.get(opening, rule, state, Partial::None, &self.tables))
+        });
+    }
+
+    /// How many tokens start with an ASCII character that the state takes.
+    fn tokens_started(&self, rule: &StringRule, state: u32) -> usize {
+        let tries = &self.tables.tries;
+        let edges = tries.edges(tries.node(self.tables.string_root()));
+        let taken = edges
+            .take_while(|(byte, _)| byte.is_ascii())
+            .filter(|&(byte, _)| rule.dfa().step(state, byte.into()).is_some());
+        taken.map(|(_, child)| tries.node(child).all().len()).sum()
+    }
+}

@@ -1,0 +1,85 @@
+//! A mask as shared plans plus a short list of strokes: a few hundred bytes instead of 16 KB.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::canvas::Canvas;
+use super::plan::Plan;
+use super::tables::Tables;
+use super::trie::Span;
+use crate::automaton::{Automaton, Lexeme, RuleId, State};
+use crate::cache::Weigh;
+
+#[derive(Clone, Default)]
+pub struct Recipe {
+    pub insides: SmallVec<[Inside; 1]>,
+    /// Applied in order, after the insides.
+    pub strokes: Vec<Stroke>,
+    /// Tokens that must be tried one by one.
+    pub doubtful: Vec<Span>,
+}
+
+/// The tokens that end inside a string.
+#[derive(Clone)]
+pub struct Inside {
+    pub plan: Arc<Plan>,
+    pub rule: RuleId,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stroke {
+    pub span: Span,
+    pub is_allowed: bool,
+}
+
+impl Recipe {
+    pub fn clear(&mut self) {
+        self.insides.clear();
+        self.strokes.clear();
+        self.doubtful.clear();
+    }
+
+    #[inline]
+    pub fn stroke(&mut self, span: Span, is_allowed: bool) {
+        match self.strokes.last_mut() {
+            _ if span.is_empty() => {}
+            Some(last) if last.span.end == span.start && last.is_allowed == is_allowed => {
+                last.span.end = span.end
+            }
+            _ => self.strokes.push(Stroke { span, is_allowed }),
+        }
+    }
+
+    #[inline]
+    pub fn paint(
+        &self,
+        state: &State,
+        automaton: &Automaton,
+        tables: &Tables,
+        canvas: &mut Canvas,
+    ) {
+        // In a string, the plans go on with it. Elsewhere, they are for strings that a token opens.
+        let written =
+            if let Lexeme::String(_, cursor) = &state.lexeme { cursor.written } else { 0 };
+        for Inside { plan, rule } in &self.insides {
+            plan.paint(&automaton.string(*rule).language, written, tables, canvas);
+        }
+        canvas.words();
+        for &Stroke { span, is_allowed } in &self.strokes {
+            let tokens = tables.tries.tokens(span);
+            if is_allowed { canvas.add(tokens) } else { canvas.remove(tokens) }
+        }
+    }
+}
+
+impl Weigh for Recipe {
+    fn bytes(&self) -> usize {
+        let plans = self
+            .insides
+            .iter()
+            .filter(|inside| !inside.plan.is_pinned)
+            .map(|inside| inside.plan.bytes());
+        size_of_val(&*self.strokes) + size_of_val(&*self.insides) + plans.sum::<usize>()
+    }
+}

@@ -1,0 +1,87 @@
+//! Reads a token as any JSON text would, whatever its schema.
+//!
+//! Outside strings, most tokens are no JSON at all, and most of the rest differ only in their
+//! blanks. Dropping the former and squeezing the latter leaves a few hundred trie nodes.
+
+/// Where in JSON's syntax a byte falls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Gap,
+    /// After a byte of a number or a keyword, which a blank would end.
+    Scalar,
+    String,
+    /// In a string, after a backslash.
+    Escape,
+}
+
+impl Place {
+    pub const ALL: [Self; 4] = [Self::Gap, Self::Scalar, Self::String, Self::Escape];
+
+    /// The place after `byte`, if it can stand here.
+    pub fn after(self, byte: u8) -> Option<Self> {
+        Some(match (self, byte) {
+            (Self::String | Self::Escape, ..0x20) => return None,
+            (Self::String, b'"') => Self::Gap,
+            (Self::String, b'\\') => Self::Escape,
+            (Self::String, _)
+            | (Self::Escape, b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't' | b'u') => {
+                Self::String
+            }
+            (Self::Escape, _) => return None,
+            (_, b'"') => Self::String,
+            (_, b' ' | b'\t' | b'\n' | b'\r' | b'{' | b'}' | b'[' | b']' | b',' | b':') => {
+                Self::Gap
+            }
+            _ if byte.is_ascii_digit() || b"+-.Etruefalsn".contains(&byte) => Self::Scalar,
+            _ => return None,
+        })
+    }
+
+    pub fn is_in_string(self) -> bool {
+        matches!(self, Self::String | Self::Escape)
+    }
+}
+
+/// What squeezing took out of a token, and what the token does to the stack.
+#[derive(Default)]
+pub struct Squeezed {
+    /// Blanks at its start, and in its longest later run.
+    pub leading_blanks: u32,
+    pub later_blanks: u32,
+    /// How far below its starting depth it goes, and how far above.
+    pub closes: u32,
+    pub opens: u32,
+    /// Commas after something else than a comma.
+    pub commas: u32,
+}
+
+/// Appends the token's key: its text without the blanks that mean nothing. `None` if it cannot
+/// come at `place`.
+pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Option<Squeezed> {
+    let mut squeezed = Squeezed::default();
+    let (start, mut run, mut depth) = (key.len(), 0, 0_i64);
+    for (offset, &byte) in text.iter().enumerate() {
+        let before = std::mem::replace(&mut place, Place::Gap);
+        place = before.after(byte)?;
+        if before.is_in_string() {
+            key.push(byte);
+        } else if byte.is_ascii_whitespace() {
+            run += 1;
+            let longest = if run as usize > offset {
+                &mut squeezed.leading_blanks
+            } else {
+                &mut squeezed.later_blanks
+            };
+            *longest = run.max(*longest);
+            key.extend((before == Place::Scalar).then_some(b' '));
+        } else {
+            run = 0;
+            depth += i64::from(b"{[".contains(&byte)) - i64::from(b"}]".contains(&byte));
+            squeezed.closes = squeezed.closes.max(u32::try_from(-depth).unwrap_or(0));
+            squeezed.opens = squeezed.opens.max(u32::try_from(depth).unwrap_or(0));
+            squeezed.commas += u32::from(byte == b',' && key[start..].last() != Some(&b','));
+            key.push(byte);
+        }
+    }
+    Some(squeezed)
+}

@@ -1,0 +1,228 @@
+//! The vocabulary, arranged once for all grammars.
+
+use super::canvas::painted;
+use super::chars::{Chars, below_each_node};
+use super::squeeze::{Place, squeeze};
+use super::trie::{Entry, Span, TrieNodeId, Tries};
+use crate::automaton::{Decoded, Lexeme, MIN_BLANKS, Partial, Reach, State};
+use crate::vocabulary::Vocabulary;
+
+/// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
+const LONGEST_KEY: usize = 200;
+
+/// A string's start with fewer tokens below it is quicker to walk than to look up.
+const WORTH_A_PLAN: usize = 12;
+
+pub struct Tables {
+    pub tries: Tries,
+    pub below: Vec<Chars>,
+    starts: Vec<Start>,
+    pub openings: Vec<Opening>,
+    /// For a token that closes an opening's string: from its place in the pool below the opening
+    /// to its place in the opening's exits.
+    pub exit_of: Vec<u32>,
+    pub reach: Reach,
+    pub words: usize,
+    /// Every token that has text.
+    pub text_tokens: Box<[u32]>,
+    /// Every token of the trie for strings.
+    pub string_tokens: Box<[u32]>,
+    /// Entry `n` has the tokens that start at most `n` characters of a string.
+    pub at_most_chars: Vec<Box<[u32]>>,
+}
+
+/// The tokens that can come at one [`Place`].
+pub struct Start {
+    pub root: TrieNodeId,
+    /// The tokens that start with blanks and how many, the most first.
+    pub leading_blanks: Vec<(u32, u32)>,
+    /// The tokens with a later run of blanks that may be too long.
+    pub with_long_runs: Vec<u32>,
+    /// The tokens that the trie leaves out for their length.
+    pub too_long: Vec<u32>,
+}
+
+/// A trie node inside a string, with many tokens below it.
+pub struct Opening {
+    pub node: TrieNodeId,
+    /// The trie of what follows the closing quote, in the tokens that have one.
+    pub exits: TrieNodeId,
+}
+
+impl Tables {
+    pub fn new(vocabulary: &Vocabulary) -> Self {
+        let texts: Vec<_> = (0..vocabulary.logits_width() as u32)
+            .filter_map(|id| Some((id, vocabulary.text(id)?)))
+            .collect();
+        let words = vocabulary.mask_words();
+        let mut tables = Self {
+            tries: Tries::default(),
+            below: Vec::new(),
+            starts: Vec::new(),
+            openings: Vec::new(),
+            exit_of: Vec::new(),
+            reach: Reach::default(),
+            words,
+            text_tokens: painted(words, |canvas| {
+                texts.iter().for_each(|&(token, _)| canvas.put(token, true))
+            }),
+            string_tokens: Box::default(),
+            at_most_chars: at_most_chars(&texts, words),
+        };
+        for place in Place::ALL {
+            let start = tables.add_start(&texts, place);
+            tables.starts.push(start);
+        }
+        tables.below = below_each_node(&tables.tries);
+        let strings = tables.tries.node(tables.string_root()).all();
+        tables.string_tokens = painted(words, |canvas| canvas.add(tables.tries.tokens(strings)));
+        // The roots for strings come first, since they must have an opening.
+        for place in Place::ALL.into_iter().rev() {
+            tables.add_openings(tables.starts[place as usize].root, place, true);
+        }
+        tables
+    }
+
+    /// The tokens that can come in a state. `None` in free text, where all can.
+    #[inline]
+    pub fn start_of(&self, state: &State) -> Option<&Start> {
+        let place = match &state.lexeme {
+            Lexeme::Gap { .. } => Place::Gap,
+            Lexeme::Keyword { .. } | Lexeme::Number(_) => Place::Scalar,
+            Lexeme::String(_, cursor) if matches!(cursor.partial, Partial::Backslash { .. }) => {
+                Place::Escape
+            }
+            Lexeme::String(..) => Place::String,
+            Lexeme::FreeText => return None,
+        };
+        Some(&self.starts[place as usize])
+    }
+
+    pub fn string_root(&self) -> TrieNodeId {
+        self.starts[Place::String as usize].root
+    }
+
+    pub fn escape_root(&self) -> TrieNodeId {
+        self.starts[Place::Escape as usize].root
+    }
+
+    fn add_start(&mut self, texts: &[(u32, &[u8])], place: Place) -> Start {
+        let mut start = Start {
+            root: 0,
+            leading_blanks: Vec::new(),
+            with_long_runs: Vec::new(),
+            too_long: Vec::new(),
+        };
+        let (mut keys, mut spans) = (Vec::new(), Vec::new());
+        for &(token, text) in texts {
+            let first = keys.len();
+            let Some(squeezed) = squeeze(text, place, &mut keys) else {
+                keys.truncate(first);
+                continue;
+            };
+            if keys.len() - first > LONGEST_KEY {
+                start.too_long.push(token);
+                continue;
+            }
+            spans.push((first..keys.len(), token));
+            start
+                .leading_blanks
+                .extend((squeezed.leading_blanks > 0).then_some((squeezed.leading_blanks, token)));
+            start.with_long_runs.extend((squeezed.later_blanks > MIN_BLANKS).then_some(token));
+            let reach = &mut self.reach;
+            reach.closes = reach.closes.max(squeezed.closes);
+            reach.opens = reach.opens.max(squeezed.opens);
+            reach.items = reach.items.max(squeezed.commas + 2);
+            if place == Place::Scalar {
+                let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
+                reach.digits = reach.digits.max(text.iter().take_while(is_numeric).count() as u32);
+            }
+        }
+        start.leading_blanks.sort_unstable_by(|a, b| b.cmp(a));
+        let mut entries: Vec<_> = spans
+            .into_iter()
+            .map(|(span, token)| Entry { key: &keys[span], rank: 0, token })
+            .collect();
+        Start { root: self.tries.add(&mut entries), ..start }
+    }
+
+    /// Makes an opening wherever many tokens first stand in a string.
+    fn add_openings(&mut self, id: TrieNodeId, place: Place, is_root: bool) {
+        let node = *self.tries.node(id);
+        if !is_root && node.all().len() < WORTH_A_PLAN {
+            return;
+        }
+        if !place.is_in_string() {
+            for (byte, child) in self.tries.edges(&node).collect::<Vec<_>>() {
+                self.add_openings(child, place.after(byte).unwrap_or(place), false);
+            }
+        } else if let Ok(index) = u8::try_from(self.openings.len()) {
+            let exits = self.add_exits(id, place);
+            self.tries.mark_opening(id, index);
+            self.openings.push(Opening { node: id, exits });
+        }
+    }
+
+    fn add_exits(&mut self, opening: TrieNodeId, place: Place) -> TrieNodeId {
+        // Each with the bytes before the closing quote, the bytes after it, and the tokens.
+        let mut closers: Vec<(u32, Vec<u8>, Span)> = Vec::new();
+        let mut stack = vec![(opening, Some(place), 0, Vec::new())];
+        while let Some((id, place, inside, after)) = stack.pop() {
+            let node = self.tries.node(id);
+            for (byte, child) in self.tries.edges(node) {
+                match place.and_then(|place: Place| place.after(byte)) {
+                    Some(Place::Gap) => stack.push((child, None, inside, Vec::new())),
+                    Some(place) if self.tries.node(child).has_quote => {
+                        stack.push((child, Some(place), inside + 1, Vec::new()))
+                    }
+                    Some(_) => {}
+                    None => stack.push((child, None, inside, [&after[..], &[byte]].concat())),
+                }
+            }
+            if place.is_none() {
+                self.reach.last_chars = self.reach.last_chars.max(inside);
+                closers.push((inside, after, node.own()));
+            }
+        }
+        let places = closers.iter().flat_map(|(inside, after, span)| {
+            (span.start..span.end).map(move |at| (*inside, &after[..], at))
+        });
+        let token_at = |at: u32| self.tries.tokens(Span { start: at, end: at + 1 })[0];
+        let mut sources: Vec<_> =
+            places.map(|(rank, key, at)| (Entry { key, rank, token: token_at(at) }, at)).collect();
+        sources.sort_unstable();
+        let (mut entries, sources): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
+        let exits = self.tries.add(&mut entries);
+        let first = self.tries.node(exits).all().start;
+        self.exit_of.resize(first as usize, 0);
+        for (exit, source) in (first..).zip(sources) {
+            self.exit_of[source as usize] = exit;
+        }
+        exits
+    }
+}
+
+fn at_most_chars(texts: &[(u32, &[u8])], words: usize) -> Vec<Box<[u32]>> {
+    let mut with_count: Vec<Vec<u32>> = vec![Vec::new()];
+    for &(token, text) in texts.iter().filter(|(_, text)| text.len() <= LONGEST_KEY) {
+        let (mut partial, mut count) = (Partial::None, 0);
+        for &byte in text {
+            count += usize::from(partial == Partial::None);
+            partial = if let Decoded::Pending(partial) = partial.push(byte) {
+                partial
+            } else {
+                Partial::None
+            };
+        }
+        with_count.resize(with_count.len().max(count + 1), Vec::new());
+        with_count[count].push(token);
+    }
+    let mut masks: Vec<Box<[u32]>> = Vec::new();
+    for tokens in with_count {
+        masks.push(painted(words, |canvas| {
+            masks.last().into_iter().for_each(|fewer| canvas.add_mask(fewer));
+            canvas.add(&tokens);
+        }));
+    }
+    masks
+}

@@ -1,0 +1,155 @@
+//! Tries of token texts. They share one pool of token ids, in which the tokens below any node are
+//! one span, so that a whole subtree is allowed or refused in one stroke.
+
+use std::ops::Range;
+
+pub type TrieNodeId = u32;
+
+/// A range of the pool.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Default)]
+pub struct Tries {
+    /// A node's children are adjacent, in the order of their bytes.
+    nodes: Vec<TrieNode>,
+    /// The byte that leads to each node, kept apart so that scanning children touches little memory.
+    bytes: Vec<u8>,
+    pool: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct TrieNode {
+    first_child: u32,
+    children: u16,
+    /// The most bytes on a path below, up to 255.
+    pub height: u8,
+    /// Whether every byte below is a digit.
+    pub has_only_digits: bool,
+    /// Whether some byte below is a quote.
+    pub has_quote: bool,
+    /// The index of the [`Opening`](super::tables::Opening) at this node.
+    pub opening: Option<u8>,
+    start: u32,
+    own_end: u32,
+    end: u32,
+}
+
+/// A token under its key. Among those with one key, the pool keeps them in order of `rank`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry<'k> {
+    pub key: &'k [u8],
+    pub rank: u32,
+    pub token: u32,
+}
+
+impl Span {
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start >= self.end
+    }
+}
+
+impl TrieNode {
+    /// The tokens that end here.
+    #[inline]
+    pub fn own(&self) -> Span {
+        Span { start: self.start, end: self.own_end }
+    }
+
+    /// The tokens that end here or below.
+    #[inline]
+    pub fn all(&self) -> Span {
+        Span { start: self.start, end: self.end }
+    }
+
+    #[inline]
+    pub fn children(&self) -> Range<TrieNodeId> {
+        self.first_child..self.first_child + u32::from(self.children)
+    }
+}
+
+impl Tries {
+    /// Adds a trie and returns its root. `entries` is left in the order of the pool.
+    pub fn add(&mut self, entries: &mut [Entry]) -> TrieNodeId {
+        entries.sort_unstable();
+        let root = self.push_node(0);
+        self.grow(root, entries, 0);
+        root
+    }
+
+    #[inline]
+    pub fn node(&self, id: TrieNodeId) -> &TrieNode {
+        &self.nodes[id as usize]
+    }
+
+    pub fn mark_opening(&mut self, id: TrieNodeId, opening: u8) {
+        self.nodes[id as usize].opening = Some(opening);
+    }
+
+    /// The bytes that lead to a node's children.
+    #[inline]
+    pub fn child_bytes(&self, node: &TrieNode) -> &[u8] {
+        &self.bytes[node.first_child as usize..][..node.children.into()]
+    }
+
+    /// A node's children, each with the byte that leads to it.
+    #[inline]
+    pub fn edges(&self, node: &TrieNode) -> impl Iterator<Item = (u8, TrieNodeId)> + use<'_> {
+        self.child_bytes(node).iter().copied().zip(node.children())
+    }
+
+    #[inline]
+    pub fn child(&self, node: &TrieNode, byte: u8) -> Option<TrieNodeId> {
+        Some(node.first_child + self.child_bytes(node).binary_search(&byte).ok()? as u32)
+    }
+
+    #[inline]
+    pub fn tokens(&self, span: Span) -> &[u32] {
+        &self.pool[span.start as usize..span.end as usize]
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn push_node(&mut self, byte: u8) -> TrieNodeId {
+        self.nodes.push(TrieNode::default());
+        self.bytes.push(byte);
+        self.nodes.len() as TrieNodeId - 1
+    }
+
+    fn grow(&mut self, id: TrieNodeId, entries: &[Entry], depth: usize) {
+        let (own, longer) =
+            entries.split_at(entries.iter().take_while(|entry| entry.key.len() == depth).count());
+        let start = self.pool.len() as u32;
+        self.pool.extend(own.iter().map(|entry| entry.token));
+        let mut node = TrieNode {
+            first_child: self.nodes.len() as u32,
+            has_only_digits: true,
+            start,
+            own_end: self.pool.len() as u32,
+            ..TrieNode::default()
+        };
+        let groups = longer.chunk_by(|a, b| a.key[depth] == b.key[depth]);
+        for group in groups.clone() {
+            self.push_node(group[0].key[depth]);
+            node.children += 1;
+        }
+        for (child, group) in node.children().zip(groups) {
+            self.grow(child, group, depth + 1);
+            let (byte, child) = (self.bytes[child as usize], self.node(child));
+            node.height = node.height.max(child.height.saturating_add(1));
+            node.has_only_digits &= byte.is_ascii_digit() && child.has_only_digits;
+            node.has_quote |= byte == b'"' || child.has_quote;
+        }
+        node.end = self.pool.len() as u32;
+        self.nodes[id as usize] = node;
+    }
+}
