@@ -5,18 +5,14 @@
 //! save the only state of the empty language.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::alphabet::Alphabet;
-use super::charset::CharSet;
-use super::determinise::determinise;
 use super::interner::Lists;
 use super::minimise::{Arrival, arrivals};
-use super::pattern::{Expr, Tables};
 use crate::limits::{Budget, OverBudget};
 
 /// The target of a transition after which nothing is accepted.
@@ -56,24 +52,6 @@ impl Dfa {
     /// No string.
     pub fn none() -> Self {
         Self::new(Alphabet::whole(), vec![DEAD], vec![Reach { shortest: ENDLESS, longest: 0 }])
-    }
-
-    /// Exactly these strings.
-    pub fn of_words(words: &[Arc<str>], budget: &mut Budget) -> Result<Self, OverBudget> {
-        if words.is_empty() {
-            return Ok(Self::none());
-        }
-        budget.spend(words.iter().map(|word| 4 * (word.len() + 2)).sum())?;
-        let mut tables = Tables::new();
-        let mut spell = |word: &str| {
-            word.chars().map(|c| tables.set(CharSet::range(c as u32, c as u32))).collect()
-        };
-        let choices = words.iter().map(|word| Expr::Sequence(spell(word))).collect();
-        determinise(
-            &Expr::Sequence(vec![Expr::Start, Expr::Either(choices), Expr::End]),
-            &tables,
-            budget,
-        )
     }
 
     pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {
@@ -252,13 +230,6 @@ mod tests {
         assert_eq!(one.complement(&mut budget()), Ok(dfa("^(?![^]*é.*b)")));
         assert_eq!(Dfa::any().complement(&mut budget()), Ok(Dfa::none()));
         assert_eq!(Dfa::none().complement(&mut budget()), Ok(Dfa::any()));
-    }
-
-    #[test]
-    fn words_are_literal() {
-        let words = ["", "a.", "aé", "a."].map(Arc::from);
-        assert_eq!(Dfa::of_words(&words, &mut budget()), Ok(dfa("^(a[.é])?$")));
-        assert_eq!(Dfa::of_words(&[], &mut budget()), Ok(Dfa::none()));
     }
 
     #[test]

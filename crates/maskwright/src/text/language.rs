@@ -37,6 +37,7 @@ impl Language {
         Ok(Self { dfa: Arc::new(determinise(&expr, &tables, budget)?), length })
     }
 
+    #[cfg(test)]
     pub fn matches(&self, text: &str) -> bool {
         self.dfa.matches(text) && self.length.contains(text.chars().count() as u64)
     }

@@ -1,0 +1,122 @@
+//! The five laws on generated schemas. `MASKWRIGHT_SCALE=20` runs twenty times as many.
+
+use fastrand::Rng;
+use maskwright::{CompileError, CompiledGrammar, CompilerOptions, GrammarCompiler, JsonOptions, Precompute, PropertyOrder, Vocabulary};
+use maskwright_conformance::walk::Walker;
+use maskwright_conformance::{Validator, completes, generate, vocabularies};
+use serde_json::Value;
+
+/// Seeded schemas, one in four of them about running out of distinct items.
+fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
+    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    (0..count * scale).map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let schema = if seed % 4 == 0 { generate::scarce_schema(&mut rng) } else { generate::schema(&mut rng, 1 + seed as u32 % 3) };
+        (schema, rng)
+    })
+}
+
+fn presets() -> [JsonOptions; 3] {
+    let mut declared = JsonOptions::default();
+    declared.property_order = PropertyOrder::Declared;
+    [JsonOptions::default(), JsonOptions::spec(), declared]
+}
+
+fn compile(compiler: &GrammarCompiler, schema: &Value, options: &JsonOptions) -> Result<CompiledGrammar, CompileError> {
+    compiler.compile_json_schema(&schema.to_string(), options)
+}
+
+#[test]
+fn spec_agrees_with_the_validator() {
+    let compiler = GrammarCompiler::new(vocabularies::bytes());
+    let (mut total, mut refused) = (0, 0);
+    for (schema, mut rng) in schemas(4000) {
+        total += 1;
+        let grammar = match compile(&compiler, &schema, &JsonOptions::spec()) {
+            Ok(grammar) => Some(grammar),
+            Err(CompileError::Unsatisfiable { .. }) => None,
+            Err(_) => {
+                refused += 1;
+                continue;
+            }
+        };
+        let validator = Validator::new(&schema).unwrap();
+        for _ in 0..100 {
+            let document = generate::document(&mut rng, 3);
+            let text = generate::spell(&document, &mut rng);
+            let is_accepted = grammar.as_ref().is_some_and(|grammar| completes(grammar, &text));
+            assert_eq!(is_accepted, validator.accepts(&document), "{schema}\n{text}");
+        }
+    }
+    assert!(refused * 40 < total, "{refused} of {total} schemas were refused");
+}
+
+#[test]
+fn narrowing_never_makes_a_schema_unsatisfiable() {
+    let compiler = GrammarCompiler::new(vocabularies::bytes());
+    for (schema, _) in schemas(4000) {
+        let is_unsatisfiable = |options| matches!(compile(&compiler, &schema, &options), Err(CompileError::Unsatisfiable { .. }));
+        let [default, spec, declared] = presets().map(is_unsatisfiable);
+        assert_eq!((default, declared), (spec, spec), "{schema}");
+    }
+}
+
+#[test]
+fn walks_end_in_valid_documents() {
+    let compiler = GrammarCompiler::new(vocabularies::byte_level(1500));
+    let (mut finished, mut total) = (0, 0);
+    for (schema, mut rng) in schemas(1500) {
+        for options in presets() {
+            let Ok(grammar) = compile(&compiler, &schema, &options) else { continue };
+            let (walker, validator) = (Walker::new(&grammar, &schema), Validator::new(&schema).unwrap());
+            for _ in 0..4 {
+                total += 1;
+                let walk = walker.walk(&mut rng).unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
+                let Some(text) = walk else { continue };
+                finished += 1;
+                assert_eq!(validator.check(&text), Ok(()), "{schema}\n{options:?}\n{}", String::from_utf8_lossy(&text));
+            }
+        }
+    }
+    assert!(finished * 100 >= total * 99, "only {finished} of {total} walks finished");
+}
+
+fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, count: u64) {
+    let compiler = GrammarCompiler::with_options(vocabulary, options);
+    for (schema, mut rng) in schemas(count) {
+        for options in &presets()[..2] {
+            let Ok(grammar) = compile(&compiler, &schema, options) else { continue };
+            let mut walker = Walker::new(&grammar, &schema);
+            (walker.uses_oracle, walker.patience) = (true, 60);
+            for _ in 0..3 {
+                assert_eq!(walker.walk(&mut rng).err(), None, "{schema}\n{options:?}");
+            }
+        }
+    }
+}
+
+fn with_caches(bytes: usize, precompute: Precompute) -> CompilerOptions {
+    let mut options = CompilerOptions::default();
+    options.precompute = precompute;
+    options.grammar_cache_bytes = bytes;
+    options.pattern_cache_bytes = bytes;
+    options.lexeme_cache_bytes = bytes;
+    options.mask_cache_bytes = bytes;
+    options
+}
+
+#[test]
+fn masks_are_exact_on_a_byte_level_vocabulary() {
+    masks_equal_the_oracle(vocabularies::byte_level(3000), CompilerOptions::default(), 300);
+}
+
+#[test]
+fn masks_are_exact_on_a_byte_fallback_vocabulary() {
+    masks_equal_the_oracle(vocabularies::byte_fallback(3000), with_caches(1 << 26, Precompute::All), 200);
+}
+
+#[test]
+fn masks_are_exact_with_tiny_caches_and_with_none() {
+    masks_equal_the_oracle(vocabularies::byte_level(1500), with_caches(20_000, Precompute::All), 100);
+    masks_equal_the_oracle(vocabularies::byte_fallback(1500), with_caches(0, Precompute::None), 100);
+}
