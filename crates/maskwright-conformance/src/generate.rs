@@ -4,10 +4,13 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 const KEYS: [&str; 6] = ["a", "b", "ab", "c", "é\"", ""];
-const STRINGS: [&str; 12] = ["", "a", "b", "ab", "abab", "ba", "c", "a\n", "é\"", "山🦀", "1.2.3.4", "2024-02-29"];
-const NUMBERS: [&str; 12] = ["0", "1", "2", "3", "-1", "6", "10", "12", "0.5", "1.5", "-2.25", "100"];
+const STRINGS: [&str; 12] =
+    ["", "a", "b", "ab", "abab", "ba", "c", "a\n", "é\"", "山🦀", "1.2.3.4", "2024-02-29"];
+const NUMBERS: [&str; 12] =
+    ["0", "1", "2", "3", "-1", "6", "10", "12", "0.5", "1.5", "-2.25", "100"];
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
-const PATTERNS: [&str; 10] = ["^a", "b$", "^(ab)+$", "^[ab]{1,2}$", "a", "^[a-c]$", "^(?!a)", "^.{2}$", "^$|^c$", "^[^a]*$"];
+const PATTERNS: [&str; 10] =
+    ["^a", "b$", "^(ab)+$", "^[ab]{1,2}$", "a", "^[a-c]$", "^(?!a)", "^.{2}$", "^$|^c$", "^[^a]*$"];
 
 /// A schema that nests keywords up to `depth` deep.
 pub fn schema(rng: &mut Rng, depth: u32) -> Value {
@@ -24,7 +27,9 @@ pub fn scarce_schema(rng: &mut Rng) -> Value {
     match rng.u8(..8) {
         0 => schema["contains"] = scarce(rng, 0),
         1 => schema["prefixItems"] = json!([scarce(rng, 1)]),
-        2 => schema = json!({"anyOf": [schema, {"type": "array", "items": scarce(rng, 1), "maxItems": 3}]}),
+        2 => {
+            schema = json!({"anyOf": [schema, {"type": "array", "items": scarce(rng, 1), "maxItems": 3}]})
+        }
         _ => {}
     }
     schema
@@ -48,12 +53,18 @@ pub fn spell(document: &Value, rng: &mut Rng) -> String {
         Value::String(text) => spell_string(text, rng),
         Value::Number(number) => {
             let is_whole = !number.to_string().contains('.');
-            let suffix = pick(rng, &["", "", "", "", if is_whole { ".0" } else { "0" }, "e0", "E+00"]);
+            let suffix =
+                pick(rng, &["", "", "", "", if is_whole { ".0" } else { "0" }, "e0", "E+00"]);
             format!("{number}{suffix}")
         }
-        Value::Array(items) => format!("[{}]", items.iter().map(|item| spell(item, rng)).collect::<Vec<_>>().join(comma)),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(|item| spell(item, rng)).collect::<Vec<_>>().join(comma)
+        ),
         Value::Object(members) => {
-            let members = members.iter().map(|(key, value)| spell_string(key, rng) + colon + &spell(value, rng));
+            let members = members
+                .iter()
+                .map(|(key, value)| spell_string(key, rng) + colon + &spell(value, rng));
             format!("{{{}}}", members.collect::<Vec<_>>().join(comma))
         }
         keyword => keyword.to_string(),
@@ -84,8 +95,12 @@ fn subschema(rng: &mut Rng, depth: u32, is_child: bool) -> Value {
     }
     for _ in 0..rng.u8(..4) {
         let (keyword, value) = match TYPES[family] {
-            _ if depth > 0 && rng.u8(..3) == 0 => applicator(rng, depth - 1, is_child, &mut keywords),
-            _ if rng.u8(..10) == 0 => ("enum", (0..rng.u8(1..5)).map(|_| document(rng, 1)).collect()),
+            _ if depth > 0 && rng.u8(..3) == 0 => {
+                applicator(rng, depth - 1, is_child, &mut keywords)
+            }
+            _ if rng.u8(..10) == 0 => {
+                ("enum", (0..rng.u8(1..5)).map(|_| document(rng, 1)).collect())
+            }
             "string" => string_keyword(rng),
             "array" => array_keyword(rng, depth),
             "object" => object_keyword(rng, depth, is_child),
@@ -96,7 +111,12 @@ fn subschema(rng: &mut Rng, depth: u32, is_child: bool) -> Value {
     keywords.into()
 }
 
-fn applicator(rng: &mut Rng, depth: u32, is_child: bool, keywords: &mut Map<String, Value>) -> (&'static str, Value) {
+fn applicator(
+    rng: &mut Rng,
+    depth: u32,
+    is_child: bool,
+    keywords: &mut Map<String, Value>,
+) -> (&'static str, Value) {
     let next = |rng: &mut Rng| subschema(rng, depth, is_child);
     match pick(rng, &["allOf", "anyOf", "oneOf", "oneOf", "not", "if"]) {
         "not" => ("not", next(rng)),
@@ -111,7 +131,10 @@ fn applicator(rng: &mut Rng, depth: u32, is_child: bool, keywords: &mut Map<Stri
 }
 
 fn number_keyword(rng: &mut Rng) -> (&'static str, Value) {
-    match pick(rng, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "const"]) {
+    match pick(
+        rng,
+        &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "const"],
+    ) {
         "multipleOf" => ("multipleOf", pick(rng, &[2.0, 3.0, 0.5, 0.25, 10.0]).into()),
         keyword => (keyword, number(rng)),
     }
@@ -128,7 +151,19 @@ fn string_keyword(rng: &mut Rng) -> (&'static str, Value) {
 
 fn array_keyword(rng: &mut Rng, depth: u32) -> (&'static str, Value) {
     let child = |rng: &mut Rng| subschema(rng, depth.saturating_sub(1), true);
-    let keywords = ["items", "items", "prefixItems", "contains", "contains", "unevaluatedItems", "uniqueItems", "minItems", "maxItems", "minContains", "maxContains"];
+    let keywords = [
+        "items",
+        "items",
+        "prefixItems",
+        "contains",
+        "contains",
+        "unevaluatedItems",
+        "uniqueItems",
+        "minItems",
+        "maxItems",
+        "minContains",
+        "maxContains",
+    ];
     match pick(rng, &keywords) {
         keyword @ ("items" | "contains" | "unevaluatedItems") => (keyword, child(rng)),
         "prefixItems" => ("prefixItems", (0..rng.u8(1..3)).map(|_| child(rng)).collect()),
@@ -141,19 +176,34 @@ fn object_keyword(rng: &mut Rng, depth: u32, is_child: bool) -> (&'static str, V
     let child = |rng: &mut Rng| subschema(rng, depth.saturating_sub(1), true);
     let keys = |rng: &mut Rng| rng.choose_multiple(KEYS, rng.clone().usize(1..3));
     let keywords = [
-        "properties", "properties", "properties", "required", "required", "patternProperties", "additionalProperties",
-        "unevaluatedProperties", "propertyNames", "dependentRequired", "dependentSchemas", "minProperties", "maxProperties",
+        "properties",
+        "properties",
+        "properties",
+        "required",
+        "required",
+        "patternProperties",
+        "additionalProperties",
+        "unevaluatedProperties",
+        "propertyNames",
+        "dependentRequired",
+        "dependentSchemas",
+        "minProperties",
+        "maxProperties",
     ];
     let keyword = pick(rng, &keywords);
     let value = match keyword {
         "properties" => keys(rng).into_iter().map(|key| (key, child(rng))).collect(),
         "required" => keys(rng).into(),
-        "patternProperties" => (0..rng.u8(1..3)).map(|_| (pick(rng, &PATTERNS), child(rng))).collect(),
+        "patternProperties" => {
+            (0..rng.u8(1..3)).map(|_| (pick(rng, &PATTERNS), child(rng))).collect()
+        }
         "additionalProperties" | "unevaluatedProperties" if rng.bool() => false.into(),
         "additionalProperties" | "unevaluatedProperties" => child(rng),
         "propertyNames" => [string_keyword(rng)].into_iter().collect(),
         "dependentRequired" => keys(rng).into_iter().map(|key| (key, keys(rng))).collect(),
-        "dependentSchemas" => json!({pick(rng, &KEYS): subschema(rng, depth.saturating_sub(1), is_child)}),
+        "dependentSchemas" => {
+            json!({pick(rng, &KEYS): subschema(rng, depth.saturating_sub(1), is_child)})
+        }
         _ => rng.u8(..4).into(),
     };
     (keyword, value)
@@ -165,12 +215,18 @@ fn scarce(rng: &mut Rng, depth: u32) -> Value {
         0 => json!({"type": ["boolean", "null"]}),
         1 => json!({"type": "integer", "minimum": 0, "maximum": rng.u8(..4)}),
         2 => json!({"enum": ["a", "ab", "é\"", 1, 1.5]}),
-        3 => json!({"type": "string", "pattern": pick(rng, &["^[ab]{1,2}$", "^[aé]?$", "^(a|b.*)$"])}),
+        3 => {
+            json!({"type": "string", "pattern": pick(rng, &["^[ab]{1,2}$", "^[aé]?$", "^(a|b.*)$"])})
+        }
         4 => json!({"type": "string", "pattern": "^(ab)*$", "maxLength": 5}),
         5 => json!({"const": document(rng, 1)}),
         6 => json!({"anyOf": [child(rng), child(rng)]}),
-        7 | 8 => json!({"type": "array", "items": child(rng), "maxItems": rng.u8(1..3), "uniqueItems": rng.bool()}),
-        9 => json!({"type": "object", "propertyNames": {"pattern": "^[ab]$"}, "additionalProperties": child(rng)}),
+        7 | 8 => {
+            json!({"type": "array", "items": child(rng), "maxItems": rng.u8(1..3), "uniqueItems": rng.bool()})
+        }
+        9 => {
+            json!({"type": "object", "propertyNames": {"pattern": "^[ab]$"}, "additionalProperties": child(rng)})
+        }
         10 => json!({"type": "object", "maxProperties": 1, "additionalProperties": child(rng)}),
         _ => json!({
             "type": "object",

@@ -50,16 +50,28 @@ fn main() -> Fallible<ExitCode> {
     let is_good = match Command::parse() {
         Command::Maskbench { folder } => {
             let check = |path: &PathBuf| Ok(check_group(&compiler, name_of(path), &read(path)?));
-            summarise("MaskBench", &entries(&folder)?.par_iter().map(check).collect::<Fallible<Vec<_>>>()?, 0.99)
+            summarise(
+                "MaskBench",
+                &entries(&folder)?.par_iter().map(check).collect::<Fallible<Vec<_>>>()?,
+                0.99,
+            )
         }
         Command::Suite { folder } => {
             let drafts = entries(&folder.join("tests"))?;
-            let verdicts = drafts.iter().map(|draft| Ok(summarise(&name_of(draft), &check_draft(&compiler, draft)?, 0.95)));
+            let verdicts = drafts
+                .iter()
+                .map(|draft| Ok(summarise(&name_of(draft), &check_draft(&compiler, draft)?, 0.95)));
             verdicts.collect::<Fallible<Vec<_>>>()?.into_iter().all(|is_good| is_good)
         }
         Command::Walks { folder, walks } => {
-            let walk = |path: &PathBuf| Ok(walk_schema(&compiler, name_of(path), &read(path)?["schema"], walks));
-            summarise("Walks", &entries(&folder)?.par_iter().map(walk).collect::<Fallible<Vec<_>>>()?.concat(), 0.9)
+            let walk = |path: &PathBuf| {
+                Ok(walk_schema(&compiler, name_of(path), &read(path)?["schema"], walks))
+            };
+            summarise(
+                "Walks",
+                &entries(&folder)?.par_iter().map(walk).collect::<Fallible<Vec<_>>>()?.concat(),
+                0.9,
+            )
         }
     };
     Ok(if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -71,14 +83,21 @@ fn check_draft(compiler: &GrammarCompiler, folder: &Path) -> Fallible<Vec<Report
         date => format!("https://json-schema.org/draft/{date}/schema"),
     };
     let mut reports = Vec::new();
-    let is_left_out = |path: &PathBuf| ["optional", "format.json", "vocabulary.json", "refRemote.json"].contains(&&*name_of(path));
+    let is_left_out = |path: &PathBuf| {
+        ["optional", "format.json", "vocabulary.json", "refRemote.json"].contains(&&*name_of(path))
+    };
     for path in entries(folder)?.iter().filter(|path| !is_left_out(path)) {
         for mut group in serde_json::from_value::<Vec<Value>>(read(path)?)? {
             if let Value::Object(keywords) = &mut group["schema"] {
                 keywords.entry("$schema").or_insert(meta_schema.as_str().into());
             }
-            let report = check_group(compiler, format!("{} {}", name_of(path), group["description"]), &group);
-            let needs_remote_file = report.1 == Outcome::Refused && report.2.contains("localhost:1234");
+            let report = check_group(
+                compiler,
+                format!("{} {}", name_of(path), group["description"]),
+                &group,
+            );
+            let needs_remote_file =
+                report.1 == Outcome::Refused && report.2.contains("localhost:1234");
             reports.extend((!needs_remote_file).then_some(report));
         }
     }
@@ -88,18 +107,23 @@ fn check_draft(compiler: &GrammarCompiler, folder: &Path) -> Fallible<Vec<Report
 /// Checks `{schema, tests: [{valid, data}]}`.
 fn check_group(compiler: &GrammarCompiler, name: String, group: &Value) -> Report {
     let tests = group["tests"].as_array().map_or(&[][..], Vec::as_slice);
-    let grammar = match compiler.compile_json_schema(&group["schema"].to_string(), &JsonOptions::spec()) {
-        Ok(grammar) => grammar,
-        Err(CompileError::Unsatisfiable { .. }) if tests.iter().all(|test| test["valid"] == false) => {
-            return (name, Outcome::Passed, String::new());
-        }
-        Err(error) => return (name, Outcome::Refused, error.to_string()),
-    };
+    let grammar =
+        match compiler.compile_json_schema(&group["schema"].to_string(), &JsonOptions::spec()) {
+            Ok(grammar) => grammar,
+            Err(CompileError::Unsatisfiable { .. })
+                if tests.iter().all(|test| test["valid"] == false) =>
+            {
+                return (name, Outcome::Passed, String::new());
+            }
+            Err(error) => return (name, Outcome::Refused, error.to_string()),
+        };
     let judge = |(index, test): (usize, &Value)| {
         let is_accepted = completes(&grammar, &test["data"].to_string());
         let outcome = if test["valid"] == is_accepted {
             Outcome::Passed
-        } else if Validator::new(&group["schema"]).is_some_and(|validator| validator.accepts(&test["data"]) == is_accepted) {
+        } else if Validator::new(&group["schema"])
+            .is_some_and(|validator| validator.accepts(&test["data"]) == is_accepted)
+        {
             Outcome::Mislabelled
         } else if is_accepted {
             Outcome::Unsound
@@ -108,25 +132,35 @@ fn check_group(compiler: &GrammarCompiler, name: String, group: &Value) -> Repor
         };
         (outcome, format!("test {index}, labelled valid: {}", test["valid"]))
     };
-    let (outcome, details) = tests.iter().enumerate().map(judge).max().unwrap_or((Outcome::Passed, String::new()));
+    let (outcome, details) =
+        tests.iter().enumerate().map(judge).max().unwrap_or((Outcome::Passed, String::new()));
     (name, outcome, details)
 }
 
-fn walk_schema(compiler: &GrammarCompiler, name: String, schema: &Value, walks: u64) -> Vec<Report> {
+fn walk_schema(
+    compiler: &GrammarCompiler,
+    name: String,
+    schema: &Value,
+    walks: u64,
+) -> Vec<Report> {
     let validator = Validator::new(schema);
     let mut reports = Vec::new();
     // OpenAPI's `nullable` widens a schema on purpose, and the validator does not know it.
     let mut generation = JsonOptions::default();
     generation.openapi = false;
     for (preset, options) in [("default", generation), ("spec", JsonOptions::spec())] {
-        let Ok(grammar) = compiler.compile_json_schema(&schema.to_string(), &options) else { continue };
+        let Ok(grammar) = compiler.compile_json_schema(&schema.to_string(), &options) else {
+            continue;
+        };
         let walker = Walker::new(&grammar, schema);
         for seed in 0..walks {
             let (outcome, details) = match (walker.walk(&mut Rng::with_seed(seed)), &validator) {
                 (Err(fault), _) => (Outcome::Unsound, fault),
                 (Ok(Some(text)), Some(validator)) => match validator.check(&text) {
                     Ok(()) => (Outcome::Passed, String::new()),
-                    Err(fault) => (Outcome::Unsound, format!("{fault} in {}", String::from_utf8_lossy(&text))),
+                    Err(fault) => {
+                        (Outcome::Unsound, format!("{fault} in {}", String::from_utf8_lossy(&text)))
+                    }
                 },
                 _ => (Outcome::Inconclusive, String::new()),
             };
@@ -145,7 +179,8 @@ fn summarise(title: &str, reports: &[Report], least_share: f64) -> bool {
             println!("{outcome:?}: {name}: {details:.600}");
         }
     }
-    let share = counts.get(&Outcome::Passed).map_or(0.0, |&passed| passed as f64 / reports.len() as f64);
+    let share =
+        counts.get(&Outcome::Passed).map_or(0.0, |&passed| passed as f64 / reports.len() as f64);
     println!("{title}: {:.2}% of {} pass: {counts:?}", 100.0 * share, reports.len());
     share >= least_share && !counts.contains_key(&Outcome::Unsound)
 }
@@ -158,7 +193,8 @@ fn entries(folder: &Path) -> Fallible<Vec<PathBuf>> {
 }
 
 fn read(path: &Path) -> Fallible<Value> {
-    Ok(serde_json::from_slice(&std::fs::read(path)?).map_err(|error| format!("{}: {error}", path.display()))?)
+    Ok(serde_json::from_slice(&std::fs::read(path)?)
+        .map_err(|error| format!("{}: {error}", path.display()))?)
 }
 
 fn name_of(path: &Path) -> String {

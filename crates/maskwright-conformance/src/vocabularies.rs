@@ -20,17 +20,19 @@ pub fn byte_level(pieces: usize) -> Vocabulary {
 /// A SentencePiece-style `tokenizer.json`: whole characters, with a fallback token for each byte, so
 /// that many ids share their bytes. Its logits are wider than its tokens.
 pub fn byte_fallback(pieces: usize) -> Vocabulary {
-    let texts = slices(pieces, &mut Rng::with_seed(2)).into_iter().filter_map(|piece| String::from_utf8(piece).ok());
+    let texts = slices(pieces, &mut Rng::with_seed(2))
+        .into_iter()
+        .filter_map(|piece| String::from_utf8(piece).ok());
     let letters = (' '..='~').map(String::from);
     let mut ids = Map::new();
-    let names = ["<unk>".to_owned(), "</s>".to_owned()].into_iter().chain((0..=255).map(|byte| format!("<0x{byte:02X}>")));
+    let names = ["<unk>".to_owned(), "</s>".to_owned()]
+        .into_iter()
+        .chain((0..=255).map(|byte| format!("<0x{byte:02X}>")));
     for name in names.chain(letters.chain(texts).map(|text| text.replace(' ', "▁"))) {
         let id = ids.len();
         ids.entry(name).or_insert(id.into());
     }
-    let special = |id: u32, content: &str| {
-        json!({"id": id, "content": content, "special": true, "single_word": false, "lstrip": false, "rstrip": false, "normalized": false})
-    };
+    let special = |id: u32, content: &str| json!({"id": id, "content": content, "special": true, "single_word": false, "lstrip": false, "rstrip": false, "normalized": false});
     let width = ids.len() + 45;
     let file = json!({
         "version": "1.0",
@@ -40,7 +42,8 @@ pub fn byte_fallback(pieces: usize) -> Vocabulary {
         ]},
         "model": {"type": "BPE", "unk_token": "<unk>", "byte_fallback": true, "vocab": Value::Object(ids), "merges": []},
     });
-    let builder = VocabularyBuilder::from_tokenizer_json(file.to_string().as_bytes()).expect("the file is well formed");
+    let builder = VocabularyBuilder::from_tokenizer_json(file.to_string().as_bytes())
+        .expect("the file is well formed");
     builder.stop_tokens([1]).logits_width(width).build().expect("the stop token is in range")
 }
 
@@ -52,10 +55,18 @@ fn with_pieces(pieces: Vec<Vec<u8>>) -> Vocabulary {
 }
 
 fn slices(count: usize, rng: &mut Rng) -> Vec<Vec<u8>> {
-    let mut pieces: Vec<Vec<u8>> = vec![b" ".repeat(30), b"\n".repeat(45), b"a".repeat(300), [&b","[..], &b" ".repeat(36)].concat()];
+    let mut pieces: Vec<Vec<u8>> = vec![
+        b" ".repeat(30),
+        b"\n".repeat(45),
+        b"a".repeat(300),
+        [&b","[..], &b" ".repeat(36)].concat(),
+    ];
     pieces.extend((0..120).map(|number: u32| (number * number % 1000).to_string().into()));
     while pieces.len() < count {
-        let text = generate::spell(&Value::Array(vec![generate::document(rng, 3), generate::document(rng, 2)]), rng);
+        let text = generate::spell(
+            &Value::Array(vec![generate::document(rng, 3), generate::document(rng, 2)]),
+            rng,
+        );
         let start = rng.usize(..text.len());
         let longest = if rng.u8(..8) == 0 { 16 } else { 6 };
         pieces.push(text.as_bytes()[start..text.len().min(start + rng.usize(2..longest))].into());

@@ -72,26 +72,43 @@ impl<'a> Walker<'a> {
         let vocabulary = self.grammar.vocabulary();
         let mut tokens = (0..32 * mask.len() as u32).take_while(|_| self.uses_oracle);
         match tokens.find(|&token| is_set(mask, token) != matcher.allows_token(token)) {
-            Some(token) => Err(format!("the mask has {} for {:?}", is_set(mask, token), show(vocabulary, token))),
+            Some(token) => Err(format!(
+                "the mask has {} for {:?}",
+                is_set(mask, token),
+                show(vocabulary, token)
+            )),
             None => Ok(()),
         }
     }
 
     /// The next few tokens.
-    fn choose(&self, matcher: &GrammarMatcher, mask: &[u32], is_hurried: bool, last: Option<u8>, rng: &mut Rng) -> Vec<u32> {
+    fn choose(
+        &self,
+        matcher: &GrammarMatcher,
+        mask: &[u32],
+        is_hurried: bool,
+        last: Option<u8>,
+        rng: &mut Rng,
+    ) -> Vec<u32> {
         if matcher.can_stop() && (is_hurried || rng.u8(..4) == 0) {
             return vec![matcher.stop_tokens()[0]];
         }
         let token_of = |byte: &u8| self.byte_tokens[usize::from(*byte)];
-        let allowed = |bytes: &[u8]| bytes.iter().map(token_of).filter(|&token| is_set(mask, token)).collect::<Vec<_>>();
+        let allowed = |bytes: &[u8]| {
+            bytes.iter().map(token_of).filter(|&token| is_set(mask, token)).collect::<Vec<_>>()
+        };
         let is_in_gap = is_set(mask, token_of(&b'\n')) || last.is_none();
         let closers = allowed(if is_in_gap { b"]}" } else { b"\"" });
         if !closers.is_empty() && rng.u8(..16) < if is_hurried { 15 } else { 3 } {
             return closers;
         }
-        if is_in_gap && is_set(mask, token_of(&b'"')) && rng.u8(..4) < 1 + 2 * u8::from(is_hurried) {
-            let hints = (0..self.hints.len().min(40)).map(|_| &self.hints[rng.usize(..self.hints.len())]);
-            if let Some(hint) = hints.into_iter().find(|hint| matcher.clone().accept_bytes(hint.as_bytes()).is_ok()) {
+        if is_in_gap && is_set(mask, token_of(&b'"')) && rng.u8(..4) < 1 + 2 * u8::from(is_hurried)
+        {
+            let hints =
+                (0..self.hints.len().min(40)).map(|_| &self.hints[rng.usize(..self.hints.len())]);
+            if let Some(hint) =
+                hints.into_iter().find(|hint| matcher.clone().accept_bytes(hint.as_bytes()).is_ok())
+            {
                 return hint.as_bytes().iter().map(token_of).collect();
             }
         }
@@ -121,10 +138,14 @@ fn collect_hints(schema: &Value, hints: &mut Vec<String>) {
         Value::Object(keywords) => {
             for (keyword, value) in keywords {
                 match (keyword.as_str(), value) {
-                    ("properties" | "dependentRequired" | "dependentSchemas", Value::Object(named)) => {
+                    (
+                        "properties" | "dependentRequired" | "dependentSchemas",
+                        Value::Object(named),
+                    ) => {
                         hints.extend(named.keys().map(|key| Value::from(key.as_str()).to_string()));
                     }
-                    (_, Value::Array(items)) => hints.extend(items.iter().filter(|item| item.is_string()).map(Value::to_string)),
+                    (_, Value::Array(items)) => hints
+                        .extend(items.iter().filter(|item| item.is_string()).map(Value::to_string)),
                     ("const", Value::String(_)) => hints.push(value.to_string()),
                     _ => {}
                 }

@@ -1,7 +1,10 @@
 //! The five laws on generated schemas. `MASKWRIGHT_SCALE=20` runs twenty times as many.
 
 use fastrand::Rng;
-use maskwright::{CompileError, CompiledGrammar, CompilerOptions, GrammarCompiler, JsonOptions, Precompute, PropertyOrder, Vocabulary};
+use maskwright::{
+    CompileError, CompiledGrammar, CompilerOptions, GrammarCompiler, JsonOptions, Precompute,
+    PropertyOrder, Vocabulary,
+};
 use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{Validator, completes, generate, vocabularies};
 use serde_json::Value;
@@ -11,7 +14,11 @@ fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
     let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
     (0..count * scale).map(|seed| {
         let mut rng = Rng::with_seed(seed);
-        let schema = if seed % 4 == 0 { generate::scarce_schema(&mut rng) } else { generate::schema(&mut rng, 1 + seed as u32 % 3) };
+        let schema = if seed % 4 == 0 {
+            generate::scarce_schema(&mut rng)
+        } else {
+            generate::schema(&mut rng, 1 + seed as u32 % 3)
+        };
         (schema, rng)
     })
 }
@@ -22,7 +29,11 @@ fn presets() -> [JsonOptions; 3] {
     [JsonOptions::default(), JsonOptions::spec(), declared]
 }
 
-fn compile(compiler: &GrammarCompiler, schema: &Value, options: &JsonOptions) -> Result<CompiledGrammar, CompileError> {
+fn compile(
+    compiler: &GrammarCompiler,
+    schema: &Value,
+    options: &JsonOptions,
+) -> Result<CompiledGrammar, CompileError> {
     compiler.compile_json_schema(&schema.to_string(), options)
 }
 
@@ -55,7 +66,9 @@ fn spec_agrees_with_the_validator() {
 fn narrowing_never_makes_a_schema_unsatisfiable() {
     let compiler = GrammarCompiler::new(vocabularies::bytes());
     for (schema, _) in schemas(4000) {
-        let is_unsatisfiable = |options| matches!(compile(&compiler, &schema, &options), Err(CompileError::Unsatisfiable { .. }));
+        let is_unsatisfiable = |options| {
+            matches!(compile(&compiler, &schema, &options), Err(CompileError::Unsatisfiable { .. }))
+        };
         let [default, spec, declared] = presets().map(is_unsatisfiable);
         assert_eq!((default, declared), (spec, spec), "{schema}");
     }
@@ -68,13 +81,21 @@ fn walks_end_in_valid_documents() {
     for (schema, mut rng) in schemas(1500) {
         for options in presets() {
             let Ok(grammar) = compile(&compiler, &schema, &options) else { continue };
-            let (walker, validator) = (Walker::new(&grammar, &schema), Validator::new(&schema).unwrap());
+            let (walker, validator) =
+                (Walker::new(&grammar, &schema), Validator::new(&schema).unwrap());
             for _ in 0..4 {
                 total += 1;
-                let walk = walker.walk(&mut rng).unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
+                let walk = walker
+                    .walk(&mut rng)
+                    .unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
                 let Some(text) = walk else { continue };
                 finished += 1;
-                assert_eq!(validator.check(&text), Ok(()), "{schema}\n{options:?}\n{}", String::from_utf8_lossy(&text));
+                assert_eq!(
+                    validator.check(&text),
+                    Ok(()),
+                    "{schema}\n{options:?}\n{}",
+                    String::from_utf8_lossy(&text)
+                );
             }
         }
     }
@@ -112,11 +133,23 @@ fn masks_are_exact_on_a_byte_level_vocabulary() {
 
 #[test]
 fn masks_are_exact_on_a_byte_fallback_vocabulary() {
-    masks_equal_the_oracle(vocabularies::byte_fallback(3000), with_caches(1 << 26, Precompute::All), 200);
+    masks_equal_the_oracle(
+        vocabularies::byte_fallback(3000),
+        with_caches(1 << 26, Precompute::All),
+        200,
+    );
 }
 
 #[test]
 fn masks_are_exact_with_tiny_caches_and_with_none() {
-    masks_equal_the_oracle(vocabularies::byte_level(1500), with_caches(20_000, Precompute::All), 100);
-    masks_equal_the_oracle(vocabularies::byte_fallback(1500), with_caches(0, Precompute::None), 100);
+    masks_equal_the_oracle(
+        vocabularies::byte_level(1500),
+        with_caches(20_000, Precompute::All),
+        100,
+    );
+    masks_equal_the_oracle(
+        vocabularies::byte_fallback(1500),
+        with_caches(0, Precompute::None),
+        100,
+    );
 }
