@@ -54,7 +54,8 @@ impl<'a> Walker<'a> {
             if !is_set(&mask, token) {
                 return Err(fail(format!("the mask lacks token {token}")));
             }
-            matcher.accept_token(token).map_err(|error| fail(error.to_string()))?;
+            let refused = |error| fail(format!("{error} ({})", show(vocabulary, token)));
+            matcher.accept_token(token).map_err(refused)?;
             if matcher.is_stopped() {
                 return Ok(Some(text));
             }

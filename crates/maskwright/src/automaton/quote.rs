@@ -21,6 +21,8 @@ use crate::schema::term::{Kinds, Text};
 pub struct Quote {
     pub is_key: bool,
     keeps_text: bool,
+    /// Whether no strand started, so that words which are not allowed do not matter.
+    has_only_words: bool,
     list: WordsId,
     /// The words that may be written, or `None` for all. The others are there to be recognised.
     allowed: Option<Bits>,
@@ -181,7 +183,7 @@ impl Quote {
         let (words, first) = (self.words(cx.automaton), cursor.words.start as usize);
         let live = &words[first..cursor.words.end as usize];
         let mut next = first + live.partition_point(|word| word.as_bytes().get(at) < Some(&least));
-        if let Some(allowed) = self.allowed.as_ref().filter(|_| cursor.strands.is_empty()) {
+        if let Some(allowed) = self.allowed.as_ref().filter(|_| self.has_only_words) {
             next = allowed.first_in(next..cursor.words.end as usize)?;
         }
         let of_words = live.get(next - first).map(|word| word.as_bytes()[at]);
@@ -482,6 +484,7 @@ impl Gathered {
         let has_exceptions = |strand: &Strand| automaton.string(strand.rule).except != NO_WORDS;
         let mut quote = Quote {
             is_key,
+            has_only_words: self.strands.is_empty(),
             keeps_text: keeps_text || self.strands.iter().any(has_exceptions),
             ..Quote::default()
         };
