@@ -1,0 +1,75 @@
+//! Checks constraints without a vocabulary.
+
+use std::ffi::c_char;
+
+use maskwright::GrammarChecker;
+
+use crate::boundary::{call, free};
+use crate::compiler_options::mw_compiler_options;
+use crate::error::mw_error;
+use crate::ffi::{self, required};
+use crate::json_options::{self, mw_json_options};
+use crate::status::mw_status;
+
+/// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
+/// refuse a request early. It agrees with every compiler that has the same limits. Any number of
+/// threads may use it at once.
+pub struct mw_checker(GrammarChecker);
+
+/// Makes a checker, with the limits and the `pattern_cache_bytes` of `options`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_checker_new(
+    options: *const mw_compiler_options,
+    out: Option<&mut *mut mw_checker>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the options.
+        let options = unsafe { ffi::options(options) }?;
+        Ok(mw_checker(GrammarChecker::with_options(&options.settings()?)))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Gives the status and error that `mw_compiler_compile_json_schema` would.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_checker_check_json_schema(
+    checker: Option<&mw_checker>,
+    schema: *const c_char,
+    length: usize,
+    options: *const mw_json_options,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || {
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("schema", schema, length)?, json_options::read(options)?) };
+        Ok(required("checker", checker)?.0.check_json_schema(text, &options)?)
+    })
+}
+
+/// Gives the status and error that `mw_compiler_compile_response_format` would.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_checker_check_response_format(
+    checker: Option<&mw_checker>,
+    format: *const c_char,
+    length: usize,
+    options: *const mw_json_options,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || {
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("format", format, length)?, json_options::read(options)?) };
+        Ok(required("checker", checker)?.0.check_response_format(text, &options)?)
+    })
+}
+
+/// Frees the checker.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_checker_free(checker: Option<Box<mw_checker>>) {
+    free(checker);
+}

@@ -1,0 +1,97 @@
+//! Compiles constraints for one vocabulary.
+
+use std::ffi::c_char;
+
+use maskwright::GrammarCompiler;
+
+use crate::boundary::{call, free};
+use crate::compiler_options::mw_compiler_options;
+use crate::error::mw_error;
+use crate::ffi::{self, required};
+use crate::grammar::mw_grammar;
+use crate::json_options::{self, mw_json_options};
+use crate::status::mw_status;
+use crate::vocabulary::mw_vocabulary;
+
+/// Compiles constraints for one vocabulary, and owns the caches that they share. Make one for each
+/// model. Any number of threads may use it at once.
+pub struct mw_compiler(pub(crate) GrammarCompiler);
+
+/// Makes a compiler. It arranges the vocabulary, which takes a moment.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_compiler_new(
+    vocabulary: Option<&mw_vocabulary>,
+    options: *const mw_compiler_options,
+    out: Option<&mut *mut mw_compiler>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        let vocabulary = required("vocabulary", vocabulary)?.0.clone();
+        // SAFETY: the caller vouches for the options.
+        let options = unsafe { ffi::options(options) }?;
+        let mut settings = options.settings()?;
+        settings.thread_pool = options.start_threads()?;
+        Ok(mw_compiler(GrammarCompiler::with_options(vocabulary, settings)))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Compiles the text of a JSON Schema.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_compiler_compile_json_schema(
+    compiler: Option<&mw_compiler>,
+    schema: *const c_char,
+    length: usize,
+    options: *const mw_json_options,
+    out: Option<&mut *mut mw_grammar>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("schema", schema, length)?, json_options::read(options)?) };
+        Ok(mw_grammar(required("compiler", compiler)?.0.compile_json_schema(text, &options)?))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Compiles the JSON text of a request's `response_format` field, as OpenAI-style clients send it:
+/// `text`, `json_object` or `json_schema`. For `text` and for `null`, the grammar allows any text.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_compiler_compile_response_format(
+    compiler: Option<&mw_compiler>,
+    format: *const c_char,
+    length: usize,
+    options: *const mw_json_options,
+    out: Option<&mut *mut mw_grammar>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("format", format, length)?, json_options::read(options)?) };
+        Ok(mw_grammar(required("compiler", compiler)?.0.compile_response_format(text, &options)?))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Makes a new handle to the compiler's vocabulary. No token is copied.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_compiler_vocabulary(
+    compiler: Option<&mw_compiler>,
+    out: Option<&mut *mut mw_vocabulary>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || Ok(mw_vocabulary(required("compiler", compiler)?.0.vocabulary().clone()));
+    call(error, || ffi::give(out, make))
+}
+
+/// Frees the compiler, and tells its threads to end. Its grammars and their matchers stay valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_compiler_free(compiler: Option<Box<mw_compiler>>) {
+    free(compiler);
+}

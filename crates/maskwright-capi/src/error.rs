@@ -1,0 +1,143 @@
+//! The details of a failure.
+
+use std::ffi::{CStr, CString, c_char};
+
+use maskwright::{CompileError, Limit, MatchError, VocabularyError};
+
+use crate::boundary::{free, query};
+use crate::status::{Failure, mw_status};
+use mw_limit::*;
+
+/// Why a call failed, and where. It never changes, so threads may share it.
+///
+/// Its strings are UTF-8, end in NUL, and live until it is freed. A NUL within one is written as
+/// the six characters of its JSON escape.
+#[derive(Default)]
+pub struct mw_error {
+    status: mw_status,
+    message: CString,
+    document: Option<CString>,
+    pointer: Option<CString>,
+    line: usize,
+    column: usize,
+    offset: usize,
+    limit: mw_limit,
+}
+
+/// A bound that a constraint or an output ran into. `mw_compiler_options` sets most of them.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub enum mw_limit {
+    /// The failure is not about a limit, or only its message names the limit.
+    #[default]
+    MW_LIMIT_NONE = 0,
+    /// Bytes in a constraint's text.
+    MW_LIMIT_SOURCE_SIZE = 1,
+    /// Levels of nesting in a constraint's text.
+    MW_LIMIT_SOURCE_NESTING = 2,
+    /// Work to compile a constraint.
+    MW_LIMIT_COMPILE_WORK = 3,
+    /// Digits or exponent of one number. This one is fixed.
+    MW_LIMIT_NUMBER_SIZE = 4,
+    /// Work to decide one byte of output.
+    MW_LIMIT_STEP_WORK = 5,
+    /// Levels of nesting in the output.
+    MW_LIMIT_OUTPUT_DEPTH = 6,
+}
+
+/// The kind of failure: the status that the call returned.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_status(error: Option<&mw_error>) -> mw_status {
+    query(error, |error| error.status)
+}
+
+/// What went wrong and where, for people. The wording may change between versions.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_message(error: Option<&mw_error>) -> *const c_char {
+    query(error, |error| error.message.as_ptr())
+}
+
+/// The URI of the supplied document at fault, or NULL if the fault is not in one.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_document(error: Option<&mw_error>) -> *const c_char {
+    query(error.and_then(|error| error.document.as_deref()), CStr::as_ptr)
+}
+
+/// The JSON Pointer of the place at fault, or NULL if there is none. "" is the root.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_pointer(error: Option<&mw_error>) -> *const c_char {
+    query(error.and_then(|error| error.pointer.as_deref()), CStr::as_ptr)
+}
+
+/// The line, from 1, of an `MW_ERROR_SYNTAX` or of a fault in a tiktoken file. Otherwise 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_line(error: Option<&mw_error>) -> usize {
+    query(error, |error| error.line)
+}
+
+/// The column, from 1, of an `MW_ERROR_SYNTAX`. Otherwise 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_column(error: Option<&mw_error>) -> usize {
+    query(error, |error| error.column)
+}
+
+/// The offset, from 0, of the first byte that `mw_matcher_accept_bytes` rejected. Otherwise 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_offset(error: Option<&mw_error>) -> usize {
+    query(error, |error| error.offset)
+}
+
+/// The limit behind an `MW_ERROR_LIMIT_EXCEEDED`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_limit(error: Option<&mw_error>) -> mw_limit {
+    query(error, |error| error.limit)
+}
+
+/// Frees the error and its strings.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_free(error: Option<Box<mw_error>>) {
+    free(error);
+}
+
+impl mw_error {
+    pub(crate) fn new(failure: &Failure) -> Self {
+        let message = c_string(&failure.message());
+        let mut this = Self { status: failure.status(), message, ..Self::default() };
+        if let Failure::Compile(error) = failure
+            && let Some(at) = error.location()
+        {
+            this.document = at.document.as_deref().map(c_string);
+            this.pointer = Some(c_string(&at.pointer));
+        }
+        match failure {
+            Failure::Compile(CompileError::Syntax { document, line, column, .. }) => {
+                this.document = document.as_deref().map(c_string);
+                (this.line, this.column) = (*line, *column);
+            }
+            Failure::Vocabulary(VocabularyError::MalformedTiktoken { line, .. }) => {
+                this.line = *line;
+            }
+            Failure::Match(MatchError::BytesRejected { offset }) => this.offset = *offset,
+            Failure::Compile(CompileError::LimitExceeded { limit, .. })
+            | Failure::Match(MatchError::LimitExceeded(limit)) => this.limit = c_limit(*limit),
+            _ => {}
+        }
+        this
+    }
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\u0000")).expect("no NUL is left")
+}
+
+fn c_limit(limit: Limit) -> mw_limit {
+    match limit {
+        Limit::SourceSize => MW_LIMIT_SOURCE_SIZE,
+        Limit::SourceNesting => MW_LIMIT_SOURCE_NESTING,
+        Limit::CompileWork => MW_LIMIT_COMPILE_WORK,
+        Limit::NumberSize => MW_LIMIT_NUMBER_SIZE,
+        Limit::StepWork => MW_LIMIT_STEP_WORK,
+        Limit::OutputDepth => MW_LIMIT_OUTPUT_DEPTH,
+        _ => MW_LIMIT_NONE,
+    }
+}

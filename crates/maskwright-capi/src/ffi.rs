@@ -1,0 +1,134 @@
+//! Turns C's pointers into Rust's types, and back. Every pointer cast is here.
+//!
+//! `name` is always the argument's name in the header, for the error message.
+
+use std::ffi::c_char;
+use std::{slice, str};
+
+use crate::status::{Failure, Outcome};
+
+/// Borrowed bytes, with no terminating NUL.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct mw_bytes {
+    /// The first byte. It may be NULL if `length` is 0.
+    pub data: *const c_char,
+    /// The number of bytes.
+    pub length: usize,
+}
+
+impl From<&[u8]> for mw_bytes {
+    fn from(bytes: &[u8]) -> Self {
+        Self { data: bytes.as_ptr().cast(), length: bytes.len() }
+    }
+}
+
+pub fn required<T>(name: &str, pointer: Option<T>) -> Outcome<T> {
+    pointer.ok_or_else(|| Failure::argument(name, "is NULL"))
+}
+
+/// Hands a new handle to the caller. `out` is checked first, so that no work is wasted.
+pub fn give<T>(out: Option<&mut *mut T>, make: impl FnOnce() -> Outcome<T>) -> Outcome {
+    let out = required("out", out)?;
+    *out = Box::into_raw(Box::new(make()?));
+    Ok(())
+}
+
+/// Lends an array to the caller. An absent one is NULL, with a count of 0.
+pub fn lend<T>(items: Option<&[T]>, count: Option<&mut usize>) -> *const T {
+    if let Some(count) = count {
+        *count = items.map_or(0, <[T]>::len);
+    }
+    items.map(<[T]>::as_ptr).unwrap_or_default()
+}
+
+pub fn static_string(terminated: &'static str) -> *const c_char {
+    terminated.as_ptr().cast()
+}
+
+/// # Safety
+///
+/// Unless it is NULL, `data` points to `count` items that nothing changes during `'a`.
+pub unsafe fn array<'a, T>(name: &str, data: *const T, count: usize) -> Outcome<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    check_array(name, data, count)?;
+    // SAFETY: the pointer and size were just checked, and the caller vouches for the memory.
+    Ok(unsafe { slice::from_raw_parts(data, count) })
+}
+
+/// # Safety
+///
+/// Unless it is NULL, `data` points to `count` items that nothing else uses during `'a`.
+pub unsafe fn array_mut<'a, T>(name: &str, data: *mut T, count: usize) -> Outcome<&'a mut [T]> {
+    if count == 0 {
+        return Ok(&mut []);
+    }
+    check_array(name, data, count)?;
+    // SAFETY: the pointer and size were just checked, and the caller vouches for the memory.
+    Ok(unsafe { slice::from_raw_parts_mut(data, count) })
+}
+
+/// # Safety
+///
+/// As for [`array`].
+pub unsafe fn bytes<'a>(name: &str, data: *const c_char, length: usize) -> Outcome<&'a [u8]> {
+    // SAFETY: the contract is the same, and `c_char` is one byte.
+    unsafe { array(name, data.cast(), length) }
+}
+
+/// # Safety
+///
+/// As for [`array`].
+pub unsafe fn text<'a>(name: &str, data: *const c_char, length: usize) -> Outcome<&'a str> {
+    // SAFETY: the contract is the same.
+    let bytes = unsafe { bytes(name, data, length) }?;
+    str::from_utf8(bytes).map_err(|error| Failure::argument(name, format!("is not UTF-8: {error}")))
+}
+
+/// Reads an option struct. NULL gives all zeros, which are the defaults.
+///
+/// No struct has grown yet, so a short one is a mistake. Once one has, its earlier sizes must be
+/// accepted here, and extended with zeros.
+///
+/// # Safety
+///
+/// `T` begins with its `struct_size`. Unless it is NULL, `options` points to that many bytes.
+pub unsafe fn options<T: Copy + Default>(options: *const T) -> Outcome<T> {
+    if options.is_null() {
+        return Ok(T::default());
+    }
+    check_array("options", options, 1)?;
+    // SAFETY: every version of the struct begins with its size.
+    let (given, known) = (unsafe { options.cast::<usize>().read() }, size_of::<T>());
+    let Some(excess) = given.checked_sub(known) else {
+        return Err(Failure::argument("struct_size", format!("is {given}, but must be {known}")));
+    };
+    // SAFETY: the struct has `given` bytes, and these are its last `excess`.
+    let tail = unsafe { array("options", options.add(1).cast::<u8>(), excess) }?;
+    if tail.iter().any(|&byte| byte != 0) {
+        return Err(Failure::argument("options", "sets a field that this version does not have"));
+    }
+    // SAFETY: the struct is at least as long as `T`.
+    Ok(unsafe { options.read() })
+}
+
+/// Reads an enum that C passed as an integer.
+pub fn choice<T: Copy>(name: &str, value: u32, choices: &[(u32, T)]) -> Outcome<T> {
+    let found = choices.iter().find(|(code, _)| *code == value).map(|&(_, choice)| choice);
+    found.ok_or_else(|| Failure::argument(name, format!("has the unknown value {value}")))
+}
+
+fn check_array<T>(name: &str, data: *const T, count: usize) -> Outcome {
+    let fault = if data.is_null() {
+        "is NULL"
+    } else if !data.is_aligned() {
+        "is not aligned"
+    } else if count > isize::MAX as usize / size_of::<T>() {
+        "is longer than memory"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::argument(name, fault))
+}

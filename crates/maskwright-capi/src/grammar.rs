@@ -1,0 +1,42 @@
+//! A compiled constraint.
+
+use maskwright::CompiledGrammar;
+
+use crate::boundary::{call, free};
+use crate::error::mw_error;
+use crate::ffi::{self, required};
+use crate::status::mw_status;
+use crate::vocabulary::mw_vocabulary;
+
+/// A compiled constraint. Any number of threads and matchers may use it at once.
+pub struct mw_grammar(pub(crate) CompiledGrammar);
+
+/// Makes a new handle to the same grammar. Nothing is copied.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_grammar_clone(
+    grammar: Option<&mw_grammar>,
+    out: Option<&mut *mut mw_grammar>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || Ok(mw_grammar(required("grammar", grammar)?.0.clone()));
+    call(error, || ffi::give(out, make))
+}
+
+/// Makes a new handle to the grammar's vocabulary. No token is copied.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_grammar_vocabulary(
+    grammar: Option<&mw_grammar>,
+    out: Option<&mut *mut mw_vocabulary>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || Ok(mw_vocabulary(required("grammar", grammar)?.0.vocabulary().clone()));
+    call(error, || ffi::give(out, make))
+}
+
+/// Frees the handle. Matchers made from it stay valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_grammar_free(grammar: Option<Box<mw_grammar>>) {
+    free(grammar);
+}

@@ -1,0 +1,52 @@
+//! The C ABI of Maskwright.
+//!
+//! The doc comments of public items become `include/maskwright.h`, so they speak C. Handles and
+//! outputs cross as `Option<&T>`, `Option<&mut T>` and `Option<Box<T>>`, which have the ABI of a
+//! nullable pointer. Only buffers and option structs need `unsafe`, and `ffi` reads them all.
+
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+#![allow(non_camel_case_types, reason = "items have their C names")]
+#![allow(clippy::missing_safety_doc, reason = "docs/c-api.md states the one contract")]
+
+#[cfg(panic = "abort")]
+compile_error!("the C ABI turns panics into statuses, so it must be built with unwinding");
+
+// The header lists functions in this order.
+pub mod version;
+
+pub mod error;
+
+pub mod vocabulary;
+
+pub mod compiler;
+
+pub mod checker;
+
+pub mod grammar;
+
+pub mod matcher;
+
+pub mod batch;
+
+pub mod logits;
+
+pub mod compiler_options;
+pub mod json_options;
+pub mod status;
+
+mod boundary;
+mod ffi;
+mod guarded;
+#[cfg(test)]
+mod tests;
+
+/// The header promises that every handle may move between threads, and be read by many at once.
+const _: () = {
+    const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<checker::mw_checker>();
+    is_shareable::<compiler::mw_compiler>();
+    is_shareable::<error::mw_error>();
+    is_shareable::<grammar::mw_grammar>();
+    is_shareable::<matcher::mw_matcher>();
+    is_shareable::<vocabulary::mw_vocabulary>();
+};

@@ -1,0 +1,634 @@
+// Calls every function of the header, rightly and wrongly. `.ci/c` runs it under Valgrind.
+
+#include <maskwright.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+#define OK(call) CHECK((call) == MW_OK)
+// Checks a call that was given `&error`. The error stays until the next such check.
+#define FAILS(status, call) \
+    (forget_error(), CHECK((call) == (status)), CHECK(mw_error_status(error) == (status)))
+#define REFUSES(name, call) (FAILS(MW_ERROR_ARGUMENT, call), CHECK(mentions("`" name "`")))
+
+#define TEXT(string) string, strlen(string)
+#define JSON(...) #__VA_ARGS__
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define SPELLING(...) (&(mw_json_options){.struct_size = sizeof(mw_json_options), __VA_ARGS__})
+#define SETTINGS(...) \
+    (&(mw_compiler_options){.struct_size = sizeof(mw_compiler_options), __VA_ARGS__})
+#define MARKS(...) \
+    (&(mw_vocabulary_options){.struct_size = sizeof(mw_vocabulary_options), __VA_ARGS__})
+#define STOP_AT(id) .stop_tokens = (uint32_t[]){id}, .stop_token_count = 1
+
+// Each id below 256 is its own byte. Ids from PADDING on are logits with no token.
+enum { TRUE = 256, END, SPECIAL, PADDING, WIDTH = 300, WORDS = 10 };
+
+static mw_error *error;
+static mw_vocabulary *vocabulary;
+static mw_compiler *compiler;
+
+static void check(bool holds, const char *condition, int line) {
+    if (!holds) {
+        fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, line, condition);
+        fprintf(stderr, "last error: %s\n", error ? mw_error_message(error) : "none");
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void forget_error(void) {
+    mw_error_free(error);
+    error = NULL;
+}
+
+static bool mentions(const char *words) { return strstr(mw_error_message(error), words) != NULL; }
+
+static bool equal(const char *left, const char *right) { return left && strcmp(left, right) == 0; }
+
+static bool spells(const mw_vocabulary *tokens, uint32_t id, const char *text) {
+    mw_bytes bytes = mw_vocabulary_token_bytes(tokens, id);
+    return bytes.data && bytes.length == strlen(text) && !memcmp(bytes.data, text, bytes.length);
+}
+
+static bool has(const uint32_t *mask, uint32_t token) { return mask[token / 32] >> token % 32 & 1; }
+
+static bool has_only(const uint32_t *mask, uint32_t words, uint32_t token) {
+    for (uint32_t id = 0; id < words * 32; id++) {
+        if (has(mask, id) != (id == token)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static mw_matcher *start_with(const mw_compiler *with, const char *schema,
+                              const mw_json_options *options) {
+    mw_grammar *grammar;
+    mw_matcher *matcher;
+    OK(mw_compiler_compile_json_schema(with, TEXT(schema), options, &grammar, &error));
+    OK(mw_matcher_new(grammar, &matcher, &error));
+    mw_grammar_free(grammar);
+    return matcher;
+}
+
+static mw_matcher *start(const char *schema) { return start_with(compiler, schema, NULL); }
+
+// Frees the matcher.
+static bool completes(mw_matcher *matcher, const char *text) {
+    bool complete =
+        mw_matcher_accept_bytes(matcher, TEXT(text), NULL) == MW_OK && mw_matcher_can_stop(matcher);
+    mw_matcher_free(matcher);
+    return complete;
+}
+
+static bool accepts(const char *schema, const char *text, const mw_json_options *options) {
+    return completes(start_with(compiler, schema, options), text);
+}
+
+// The compiler and the checker must agree. The checker's error stays.
+static void refuses_schema(mw_status status, const char *schema, const mw_json_options *options,
+                           const mw_compiler_options *settings) {
+    mw_compiler *own;
+    mw_checker *checker;
+    mw_grammar *grammar = NULL;
+    mw_error *compile_error;
+    OK(mw_compiler_new(vocabulary, settings, &own, NULL));
+    OK(mw_checker_new(settings, &checker, NULL));
+    FAILS(status, mw_checker_check_json_schema(checker, TEXT(schema), options, &error));
+    CHECK(mw_compiler_compile_json_schema(own, TEXT(schema), options, &grammar, &compile_error) ==
+          status);
+    CHECK(!grammar && equal(mw_error_message(error), mw_error_message(compile_error)));
+    mw_error_free(compile_error);
+    mw_checker_free(checker);
+    mw_compiler_free(own);
+}
+
+static void set_up(void) {
+    char bytes[256];
+    mw_bytes tokens[PADDING] = {[TRUE] = {"true", 4}, [END] = {NULL, 0}, [SPECIAL] = {"<s>", 3}};
+    for (int id = 0; id < 256; id++) {
+        bytes[id] = (char)id;
+        tokens[id] = (mw_bytes){&bytes[id], 1};
+    }
+    const mw_vocabulary_options *marks =
+        MARKS(STOP_AT(END), .special_tokens = (uint32_t[]){SPECIAL}, .special_token_count = 1,
+              .logits_width = WIDTH);
+    OK(mw_vocabulary_from_tokens(tokens, PADDING, marks, &vocabulary, &error));
+    OK(mw_compiler_new(vocabulary, NULL, &compiler, &error));
+}
+
+// The library takes the string from Cargo.toml, so this ties the macros to that too.
+static void versions_agree(void) {
+    char from_macros[32];
+    sprintf(from_macros, "%d.%d.%d", MW_VERSION_MAJOR, MW_VERSION_MINOR, MW_VERSION_PATCH);
+    CHECK(equal(mw_version_string(), from_macros));
+    CHECK(MW_VERSION == MW_VERSION_MAJOR * 1000000 + MW_VERSION_MINOR * 1000 + MW_VERSION_PATCH);
+    CHECK(mw_version() == MW_VERSION);
+}
+
+static void a_vocabulary_keeps_what_it_was_given(void) {
+    size_t count;
+    CHECK(mw_vocabulary_logits_width(vocabulary) == WIDTH);
+    CHECK(mw_vocabulary_mask_words(vocabulary) == WORDS);
+    CHECK(spells(vocabulary, TRUE, "true") && spells(vocabulary, PADDING, ""));
+    CHECK(!mw_vocabulary_token_bytes(vocabulary, WIDTH).data);
+    CHECK(mw_vocabulary_is_special(vocabulary, SPECIAL) &&
+          !mw_vocabulary_is_special(vocabulary, TRUE));
+    CHECK(*mw_vocabulary_stop_tokens(vocabulary, &count) == END && count == 1);
+}
+
+static void tokenizer_files_are_read(void) {
+    mw_vocabulary *read;
+    OK(mw_vocabulary_from_tiktoken(TEXT("ew== 0\nfQ== 1\n"), MARKS(STOP_AT(2)), &read, NULL));
+    CHECK(spells(read, 1, "}") && mw_vocabulary_logits_width(read) == 3);
+    mw_vocabulary_free(read);
+
+    const char *json = JSON({
+        "version": "1.0",
+        "model": {"type": "Unigram", "unk_id": 0, "vocab": [["<unk>", 0.0], ["\u2581a", -1.0]]},
+        "decoder": {"type": "Metaspace", "replacement": "\u2581", "prepend_scheme": "always"}
+    });
+    OK(mw_vocabulary_from_tokenizer_json(TEXT(json), MARKS(STOP_AT(2)), &read, NULL));
+    CHECK(spells(read, 1, " a") && mw_vocabulary_is_special(read, 0));
+    mw_vocabulary_free(read);
+}
+
+static void bad_vocabularies_are_named(void) {
+    mw_vocabulary *out = NULL;
+    const mw_vocabulary_options *marks = MARKS(STOP_AT(2));
+    FAILS(MW_ERROR_NO_STOP_TOKEN, mw_vocabulary_from_tokens(NULL, 0, NULL, &out, &error));
+    FAILS(MW_ERROR_TOKEN_OUT_OF_RANGE,
+          mw_vocabulary_from_tokens(NULL, 0, MARKS(STOP_AT(2), .logits_width = 2), &out, &error));
+    FAILS(MW_ERROR_VOCABULARY_TOO_LARGE,
+          mw_vocabulary_from_tokens(NULL, 0, MARKS(STOP_AT(MW_MAX_LOGITS_WIDTH)), &out, &error));
+    FAILS(MW_ERROR_MALFORMED_TOKENIZER,
+          mw_vocabulary_from_tiktoken(TEXT("ew== 0\n?"), marks, &out, &error));
+    CHECK(mw_error_line(error) == 2);
+    FAILS(MW_ERROR_MALFORMED_TOKENIZER,
+          mw_vocabulary_from_tokenizer_json(TEXT("{"), marks, &out, &error));
+    const char *word_piece = JSON({
+        "version": "1.0",
+        "model": {"type": "WordPiece", "unk_token": "a", "vocab": {"a": 0},
+                  "continuing_subword_prefix": "##", "max_input_chars_per_word": 100},
+        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": true}
+    });
+    FAILS(MW_ERROR_UNSUPPORTED_TOKENIZER,
+          mw_vocabulary_from_tokenizer_json(TEXT(word_piece), marks, &out, &error));
+    CHECK(!out);
+}
+
+static void each_json_option_overrides_its_preset(void) {
+    const char *schema =
+        JSON({"properties": {"a": {"type": "integer"}, "b": {}}, "required": ["a"]});
+    char spaced[2000];
+    sprintf(spaced, "{%1900s\"a\":1}", "");
+    const uint32_t spec = MW_JSON_PRESET_SPEC;
+    const struct {
+        const char *only_spec_takes;
+        const mw_json_options *loosened, *tightened;
+    } cases[] = {
+        {JSON({"b": 1, "a": 1}), SPELLING(.property_order = MW_PROPERTY_ORDER_ANY),
+              SPELLING(.preset = spec, .property_order = MW_PROPERTY_ORDER_AFTER_REQUIRED)},
+         {JSON({"a": 1, "c": 1}), SPELLING(.undeclared_keys = MW_SWITCH_ON),
+               SPELLING(.preset = spec, .undeclared_keys = MW_SWITCH_OFF)},
+          {spaced, SPELLING(.whitespace = MW_WHITESPACE_ANY),
+           SPELLING(.preset = spec, .whitespace = MW_WHITESPACE_BOUNDED)},
+          {JSON({"a": 1.0}), SPELLING(.numbers = MW_NUMBERS_ANY),
+                SPELLING(.preset = spec, .numbers = MW_NUMBERS_BOUNDED)},
+           {"{\"\\u0061\": 1}", SPELLING(.escapes = MW_ESCAPES_ANY),
+            SPELLING(.preset = spec, .escapes = MW_ESCAPES_USUAL)},
+         };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *text = cases[i].only_spec_takes;
+        CHECK(!accepts(schema, text, NULL) && accepts(schema, text, SPELLING(.preset = spec)));
+        CHECK(accepts(schema, text, cases[i].loosened) &&
+              !accepts(schema, text, cases[i].tightened));
+    }
+
+    const char *optional = JSON({"properties": {"a": {}, "b": {}}});
+    const char *swapped = JSON({"b": 1, "a": 1});
+    CHECK(accepts(optional, swapped, SPELLING(.property_order = MW_PROPERTY_ORDER_AFTER_REQUIRED)));
+    CHECK(!accepts(optional, swapped, SPELLING(.property_order = MW_PROPERTY_ORDER_DECLARED)));
+
+    const char *nullable = JSON({"type": "string", "nullable": true});
+    CHECK(accepts(nullable, "null", NULL) && !accepts(nullable, "null", SPELLING(.preset = spec)));
+    CHECK(!accepts(nullable, "null", SPELLING(.openapi = MW_SWITCH_OFF)));
+    CHECK(accepts(nullable, "null", SPELLING(.preset = spec, .openapi = MW_SWITCH_ON)));
+}
+
+static void references_reach_supplied_documents(void) {
+    const char *schema = JSON({"$ref": "urn:example:one"});
+    mw_document documents[2] = {{{TEXT("urn:example:one")}, {TEXT(JSON({"const": 1}))}}};
+    const mw_json_options *options = SPELLING(.documents = documents, .document_count = 1);
+    CHECK(accepts(schema, "1", options) && !accepts(schema, "2", options));
+    refuses_schema(MW_ERROR_DANGLING_REFERENCE, schema, NULL, NULL);
+
+    documents[0].text = (mw_bytes){TEXT(JSON({"type": 1}))};
+    refuses_schema(MW_ERROR_INVALID, schema, options, NULL);
+    CHECK(equal(mw_error_document(error), "urn:example:one") &&
+          equal(mw_error_pointer(error), "/type"));
+
+    documents[1] = documents[0];
+    refuses_schema(MW_ERROR_ARGUMENT, schema, SPELLING(.documents = documents, .document_count = 2),
+                   NULL);
+    CHECK(mentions("twice"));
+}
+
+static void refusals_have_a_kind_and_a_place(void) {
+    refuses_schema(MW_ERROR_SYNTAX, "{\n  ?", NULL, NULL);
+    CHECK(mw_error_line(error) == 2 && mw_error_column(error) == 3 && !mw_error_pointer(error));
+    refuses_schema(MW_ERROR_INVALID, "{\"properties\": {\"\\u0000\": {\"type\": \"int\"}}}", NULL,
+                   NULL);
+    CHECK(equal(mw_error_pointer(error), "/properties/\\u0000/type"));
+    CHECK(!mw_error_document(error) && mw_error_line(error) == 0 &&
+          mw_error_limit(error) == MW_LIMIT_NONE);
+    refuses_schema(MW_ERROR_UNSUPPORTED, JSON({"pattern": "(a+)\\1"}), NULL, NULL);
+    CHECK(equal(mw_error_pointer(error), "/pattern"));
+    refuses_schema(MW_ERROR_UNSATISFIABLE, "false", NULL, NULL);
+    CHECK(equal(mw_error_pointer(error), ""));
+}
+
+static void limits_are_set_and_named(void) {
+    const char *schema = JSON({"items": {"items": {"pattern": "^a+$"}}});
+    refuses_schema(MW_ERROR_LIMIT_EXCEEDED, schema, NULL, SETTINGS(.source_size = 8));
+    CHECK(mw_error_limit(error) == MW_LIMIT_SOURCE_SIZE);
+    refuses_schema(MW_ERROR_LIMIT_EXCEEDED, schema, NULL, SETTINGS(.source_nesting = 2));
+    CHECK(mw_error_limit(error) == MW_LIMIT_SOURCE_NESTING);
+    refuses_schema(MW_ERROR_LIMIT_EXCEEDED, schema, NULL, SETTINGS(.compile_work = 1));
+    CHECK(mw_error_limit(error) == MW_LIMIT_COMPILE_WORK);
+
+    mw_compiler *shallow;
+    OK(mw_compiler_new(vocabulary, SETTINGS(.output_depth = 2), &shallow, NULL));
+    mw_matcher *matcher = start_with(shallow, "true", NULL);
+    FAILS(MW_ERROR_LIMIT_EXCEEDED, mw_matcher_accept_bytes(matcher, TEXT("[[[["), &error));
+    CHECK(mw_error_limit(error) == MW_LIMIT_OUTPUT_DEPTH);
+    mw_matcher_free(matcher);
+    mw_compiler_free(shallow);
+}
+
+static void other_settings_change_no_mask(void) {
+    const mw_compiler_options *settings[] = {
+        NULL,
+        SETTINGS(.precompute = MW_PRECOMPUTE_NONE, .threads = 1),
+        SETTINGS(.precompute = MW_PRECOMPUTE_ALL, .threads = 2),
+        SETTINGS(.precompute_work = 1, .grammar_cache_bytes = 1, .pattern_cache_bytes = 1,
+                 .lexeme_cache_bytes = 1, .mask_cache_bytes = 1),
+    };
+    for (size_t i = 0; i < COUNT(settings); i++) {
+        mw_compiler *own;
+        uint32_t mask[WORDS];
+        OK(mw_compiler_new(vocabulary, settings[i], &own, NULL));
+        mw_matcher *matcher = start_with(own, JSON({"pattern": "^[a-c]{3}$"}), NULL);
+        mw_compiler_free(own);
+        OK(mw_matcher_accept_bytes(matcher, TEXT("\"cab"), NULL));
+        OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
+        CHECK(has_only(mask, WORDS, '"'));
+        mw_matcher_free(matcher);
+    }
+}
+
+static void response_formats_are_read(void) {
+    const struct {
+        const char *format;
+        bool takes_prose, takes_any_object;
+    } cases[] = {
+        {JSON({"type": "text"}), true, true},
+         {JSON({"type": "json_object"}), false, true},
+          {JSON({"type": "json_schema", "json_schema": {"name": "n", "schema": {"const": 1}}}),
+         false,
+                 false},
+          };
+    mw_checker *checker;
+    mw_grammar *grammar;
+    mw_matcher *matcher;
+    OK(mw_checker_new(NULL, &checker, NULL));
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        OK(mw_checker_check_response_format(checker, TEXT(cases[i].format), NULL, NULL));
+        OK(mw_compiler_compile_response_format(compiler, TEXT(cases[i].format), NULL, &grammar,
+                                               NULL));
+        OK(mw_matcher_new(grammar, &matcher, NULL));
+        CHECK(completes(matcher, "Sure!") == cases[i].takes_prose);
+        OK(mw_matcher_new(grammar, &matcher, NULL));
+        CHECK(completes(matcher, JSON({"a": 1})) == cases[i].takes_any_object);
+        mw_grammar_free(grammar);
+    }
+    const char *yaml = JSON({"type": "yaml"});
+    FAILS(MW_ERROR_INVALID, mw_checker_check_response_format(checker, TEXT(yaml), NULL, &error));
+    FAILS(MW_ERROR_INVALID,
+          mw_compiler_compile_response_format(compiler, TEXT(yaml), NULL, &grammar, &error));
+    CHECK(equal(mw_error_pointer(error), "/type"));
+    mw_checker_free(checker);
+}
+
+static void masks_are_exact_and_padded_with_zeros(void) {
+    mw_matcher *matcher = start(JSON({"type": "string"}));
+    uint32_t mask[WORDS + 1];
+    memset(mask, 0xff, sizeof mask);
+    OK(mw_matcher_accept_token(matcher, '"', NULL));
+    OK(mw_matcher_fill_next_token_bitmask(matcher, mask, COUNT(mask), NULL));
+    for (uint32_t id = 0; id < COUNT(mask) * 32; id++) {
+        CHECK(has(mask, id) == mw_matcher_allows_token(matcher, id));
+        CHECK(id <= TRUE || !has(mask, id));
+    }
+    CHECK(has(mask, TRUE));
+    mw_matcher_free(matcher);
+}
+
+static void a_matcher_stops_forks_and_goes_back(void) {
+    mw_matcher *matcher = start(JSON({"type": "boolean"})), *fork;
+    uint32_t mask[WORDS];
+    OK(mw_matcher_accept_token(matcher, TRUE, NULL));
+    CHECK(mw_matcher_can_stop(matcher) && !mw_matcher_is_stopped(matcher));
+    OK(mw_matcher_accept_token(matcher, END, NULL));
+    OK(mw_matcher_rollback(matcher, 0, NULL));
+    CHECK(mw_matcher_is_stopped(matcher) && mw_matcher_steps(matcher) == 2);
+    OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
+    CHECK(has_only(mask, WORDS, END));
+
+    OK(mw_matcher_fork(matcher, &fork, NULL));
+    OK(mw_matcher_reset(matcher, NULL));
+    CHECK(mw_matcher_steps(matcher) == 0 && completes(matcher, "false"));
+    CHECK(mw_matcher_is_stopped(fork));
+    OK(mw_matcher_rollback(fork, 2, NULL));
+    CHECK(!mw_matcher_can_stop(fork) && completes(fork, "false"));
+}
+
+static void a_refusal_changes_nothing(void) {
+    mw_matcher *matcher = start(JSON({"type": "boolean"}));
+    uint32_t mask[WORDS - 1];
+    OK(mw_matcher_accept_token(matcher, 't', NULL));
+    FAILS(MW_ERROR_REJECTED, mw_matcher_accept_token(matcher, END, &error));
+    FAILS(MW_ERROR_TOKEN_OUT_OF_RANGE, mw_matcher_accept_token(matcher, (uint32_t)-1, &error));
+    FAILS(MW_ERROR_REJECTED, mw_matcher_accept_bytes(matcher, TEXT("ruth"), &error));
+    CHECK(mw_error_offset(error) == 2);
+    FAILS(MW_ERROR_ROLLBACK_TOO_FAR, mw_matcher_rollback(matcher, 2, &error));
+    FAILS(MW_ERROR_MASK_TOO_SHORT,
+          mw_matcher_fill_next_token_bitmask(matcher, mask, COUNT(mask), &error));
+    FAILS(MW_ERROR_MASK_TOO_SHORT, mw_matcher_fill_next_token_bitmask(matcher, NULL, 0, &error));
+    FAILS(MW_ERROR_NO_STOP_TOKEN, mw_matcher_set_stop_tokens(matcher, NULL, 0, &error));
+    CHECK(mw_matcher_steps(matcher) == 1 && completes(matcher, "rue"));
+}
+
+static void a_missing_byte_is_named(void) {
+    mw_vocabulary *poor;
+    mw_compiler *own;
+    uint32_t mask;
+    OK(mw_vocabulary_from_tokens(&(mw_bytes){"x", 1}, 1, MARKS(STOP_AT(1)), &poor, NULL));
+    OK(mw_compiler_new(poor, NULL, &own, NULL));
+    mw_vocabulary_free(poor);
+    mw_matcher *matcher = start_with(own, "true", NULL);
+    FAILS(MW_ERROR_VOCABULARY_LACKS_BYTE,
+          mw_matcher_fill_next_token_bitmask(matcher, &mask, 1, &error));
+    mw_matcher_free(matcher);
+    mw_compiler_free(own);
+}
+
+static void a_matcher_has_its_own_stop_tokens(void) {
+    mw_matcher *matcher = start("true");
+    size_t count;
+    CHECK(*mw_matcher_stop_tokens(matcher, &count) == END && count == 1);
+    OK(mw_matcher_set_stop_tokens(matcher, (uint32_t[]){SPECIAL, PADDING}, 2, NULL));
+    const uint32_t *lent = mw_matcher_stop_tokens(matcher, &count);
+    CHECK(count == 2);
+    OK(mw_matcher_set_stop_tokens(matcher, lent, 1, NULL));
+    OK(mw_matcher_accept_token(matcher, TRUE, NULL));
+    CHECK(mw_matcher_allows_token(matcher, SPECIAL) && !mw_matcher_allows_token(matcher, END));
+    mw_matcher_free(matcher);
+}
+
+static void handles_outlive_their_sources(void) {
+    mw_matcher *matcher = start(JSON({"const": 1}));
+    mw_grammar *grammar, *clone;
+    mw_vocabulary *of_grammar, *of_compiler;
+    OK(mw_matcher_grammar(matcher, &grammar, NULL));
+    mw_matcher_free(matcher);
+    OK(mw_grammar_clone(grammar, &clone, NULL));
+    mw_grammar_free(grammar);
+    OK(mw_grammar_vocabulary(clone, &of_grammar, NULL));
+    OK(mw_compiler_vocabulary(compiler, &of_compiler, NULL));
+    OK(mw_matcher_new(clone, &matcher, NULL));
+    mw_grammar_free(clone);
+    CHECK(completes(matcher, "1") && spells(of_grammar, TRUE, "true") &&
+          spells(of_compiler, TRUE, "true"));
+    mw_vocabulary_free(of_grammar);
+    mw_vocabulary_free(of_compiler);
+}
+
+static void a_bad_row_spoils_no_other(void) {
+    // Enough rows for threads to take part.
+    enum { ROWS = 300, STRIDE = WORDS + 2, MISSING = 2, REPEATED = 5, UNTOUCHED = 7 };
+    static uint32_t masks[ROWS][STRIDE];
+    mw_matcher *owned[ROWS], *rows[ROWS];
+    mw_status statuses[ROWS];
+    mw_compiler *threaded;
+    OK(mw_compiler_new(vocabulary, SETTINGS(.threads = 2), &threaded, NULL));
+    for (size_t row = 0; row < ROWS; row++) {
+        rows[row] = owned[row] = start(JSON({"const": false}));
+        OK(mw_matcher_accept_bytes(rows[row], "false", 1 + row % 4, NULL));
+    }
+
+    masks[MISSING][0] = masks[REPEATED][0] = UNTOUCHED;
+    rows[MISSING] = NULL;
+    rows[REPEATED] = rows[0];
+    FAILS(MW_ERROR_ROW_FAILED,
+          mw_compiler_fill_next_token_bitmasks(threaded, rows, ROWS, (uint32_t *)masks, STRIDE,
+                                               statuses, &error));
+    CHECK(mentions("row 2"));
+    for (size_t row = 0; row < ROWS; row++) {
+        if (row == MISSING || row == REPEATED) {
+            CHECK(statuses[row] == MW_ERROR_ARGUMENT && masks[row][0] == UNTOUCHED);
+        } else {
+            CHECK(statuses[row] == MW_OK && has_only(masks[row], STRIDE, "alse"[row % 4]));
+        }
+    }
+
+    OK(mw_compiler_fill_next_token_bitmasks(threaded, owned, ROWS, (uint32_t *)masks, STRIDE,
+                                            statuses, NULL));
+    CHECK(statuses[MISSING] == MW_OK && has_only(masks[MISSING], STRIDE, 's'));
+    OK(mw_compiler_fill_next_token_bitmasks(threaded, NULL, 0, NULL, STRIDE, NULL, NULL));
+    FAILS(MW_ERROR_ROW_FAILED, mw_compiler_fill_next_token_bitmasks(
+                                   threaded, rows, 2, (uint32_t *)masks, 1, statuses, &error));
+    CHECK(statuses[0] == MW_ERROR_MASK_TOO_SHORT && statuses[1] == MW_ERROR_MASK_TOO_SHORT);
+
+    for (size_t row = 0; row < ROWS; row++) {
+        mw_matcher_free(owned[row]);
+    }
+    mw_compiler_free(threaded);
+}
+
+static void masks_apply_to_each_kind_of_logit(void) {
+    enum { LOGITS = 70 };
+    const uint32_t mask[] = {0x80000005, 0xfffffffe};
+    float single[LOGITS];
+    uint16_t half[LOGITS], brain[LOGITS];
+    for (uint16_t id = 0; id < LOGITS; id++) {
+        single[id] = half[id] = brain[id] = id;
+    }
+    OK(mw_apply_token_bitmask(single, LOGITS, mask, 2, NULL));
+    OK(mw_apply_token_bitmask_f16(half, LOGITS, mask, 2, NULL));
+    OK(mw_apply_token_bitmask_bf16(brain, LOGITS, mask, 2, NULL));
+    for (uint16_t id = 0; id < LOGITS; id++) {
+        bool allowed = id < 64 && has(mask, id);
+        CHECK(single[id] == (allowed ? id : -INFINITY));
+        CHECK(half[id] == (allowed ? id : 0xfc00) && brain[id] == (allowed ? id : 0xff80));
+    }
+}
+
+static void null_handles_are_refused(void) {
+    mw_vocabulary *tokens = NULL;
+    mw_compiler *own = NULL;
+    mw_grammar *grammar = NULL;
+    mw_matcher *matcher = NULL;
+    REFUSES("vocabulary", mw_compiler_new(NULL, NULL, &own, &error));
+    REFUSES("compiler",
+            mw_compiler_compile_json_schema(NULL, TEXT("true"), NULL, &grammar, &error));
+    REFUSES("compiler",
+            mw_compiler_compile_response_format(NULL, TEXT("null"), NULL, &grammar, &error));
+    REFUSES("compiler", mw_compiler_vocabulary(NULL, &tokens, &error));
+    REFUSES("compiler", mw_compiler_fill_next_token_bitmasks(NULL, NULL, 0, NULL, 0, NULL, &error));
+    REFUSES("checker", mw_checker_check_json_schema(NULL, TEXT("true"), NULL, &error));
+    REFUSES("checker", mw_checker_check_response_format(NULL, TEXT("null"), NULL, &error));
+    REFUSES("grammar", mw_grammar_clone(NULL, &grammar, &error));
+    REFUSES("grammar", mw_grammar_vocabulary(NULL, &tokens, &error));
+    REFUSES("grammar", mw_matcher_new(NULL, &matcher, &error));
+    REFUSES("matcher", mw_matcher_fork(NULL, &matcher, &error));
+    REFUSES("matcher", mw_matcher_grammar(NULL, &grammar, &error));
+    REFUSES("matcher", mw_matcher_fill_next_token_bitmask(NULL, NULL, 0, &error));
+    REFUSES("matcher", mw_matcher_accept_token(NULL, 0, &error));
+    REFUSES("matcher", mw_matcher_accept_bytes(NULL, NULL, 0, &error));
+    REFUSES("matcher", mw_matcher_rollback(NULL, 0, &error));
+    REFUSES("matcher", mw_matcher_reset(NULL, &error));
+    REFUSES("matcher", mw_matcher_set_stop_tokens(NULL, NULL, 0, &error));
+    CHECK(!tokens && !own && !grammar && !matcher);
+}
+
+static void null_handles_read_as_zero(void) {
+    size_t count = 1;
+    mw_vocabulary_free(NULL);
+    mw_compiler_free(NULL);
+    mw_checker_free(NULL);
+    mw_grammar_free(NULL);
+    mw_matcher_free(NULL);
+    mw_error_free(NULL);
+    CHECK(!mw_vocabulary_logits_width(NULL) && !mw_vocabulary_mask_words(NULL));
+    CHECK(!mw_vocabulary_token_bytes(NULL, 0).data && !mw_vocabulary_is_special(NULL, 0));
+    CHECK(!mw_vocabulary_stop_tokens(NULL, &count) && count == 0 &&
+          !mw_matcher_stop_tokens(NULL, NULL));
+    CHECK(!mw_matcher_allows_token(NULL, 0) && !mw_matcher_steps(NULL));
+    CHECK(!mw_matcher_can_stop(NULL) && !mw_matcher_is_stopped(NULL));
+    CHECK(mw_error_status(NULL) == MW_OK && !mw_error_message(NULL) && !mw_error_limit(NULL));
+    CHECK(!mw_error_document(NULL) && !mw_error_pointer(NULL));
+    CHECK(!mw_error_line(NULL) && !mw_error_column(NULL) && !mw_error_offset(NULL));
+}
+
+static void bad_buffers_are_refused(void) {
+    mw_matcher *matcher = start("true"), *rows[] = {matcher, NULL};
+    mw_vocabulary *tokens;
+    mw_grammar *grammar;
+    mw_status statuses[2];
+    uint32_t mask[WORDS + 1] = {0};
+    uint32_t *misaligned = (uint32_t *)((uintptr_t)mask + 1);
+    REFUSES("out", mw_matcher_fork(matcher, NULL, &error));
+    REFUSES("tokens", mw_vocabulary_from_tokens(NULL, 1, NULL, &tokens, &error));
+    REFUSES("data", mw_vocabulary_from_tokens(&(mw_bytes){NULL, 1}, 1, NULL, &tokens, &error));
+    REFUSES("stop_tokens",
+            mw_vocabulary_from_tokens(NULL, 0, MARKS(.stop_token_count = 1), &tokens, &error));
+    REFUSES("schema", mw_compiler_compile_json_schema(compiler, NULL, 1, NULL, &grammar, &error));
+    REFUSES("schema",
+            mw_compiler_compile_json_schema(compiler, TEXT("\"\xff\""), NULL, &grammar, &error));
+    REFUSES("bytes", mw_matcher_accept_bytes(matcher, "1", SIZE_MAX, &error));
+    REFUSES("mask", mw_matcher_fill_next_token_bitmask(matcher, NULL, WORDS, &error));
+    REFUSES("mask", mw_matcher_fill_next_token_bitmask(matcher, misaligned, WORDS, &error));
+    REFUSES("logits", mw_apply_token_bitmask(NULL, 1, mask, WORDS, &error));
+    REFUSES("matchers",
+            mw_compiler_fill_next_token_bitmasks(compiler, NULL, 1, mask, WORDS, statuses, &error));
+    REFUSES("statuses",
+            mw_compiler_fill_next_token_bitmasks(compiler, rows, 1, mask, WORDS, NULL, &error));
+    const size_t wraps = SIZE_MAX / 2 + 1;
+    REFUSES("masks",
+            mw_compiler_fill_next_token_bitmasks(compiler, rows, 2, mask, wraps, statuses, &error));
+    mw_matcher_free(matcher);
+}
+
+static void unknown_enum_values_are_refused(void) {
+    const struct {
+        const char *field;
+        const mw_json_options *options;
+    } cases[] = {
+        {"`preset`", SPELLING(.preset = 2)},
+        {"`property_order`", SPELLING(.property_order = 4)},
+        {"`undeclared_keys`", SPELLING(.undeclared_keys = 3)},
+        {"`whitespace`", SPELLING(.whitespace = 3)},
+        {"`numbers`", SPELLING(.numbers = 3)},
+        {"`escapes`", SPELLING(.escapes = UINT32_MAX)},
+        {"`openapi`", SPELLING(.openapi = 3)},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        refuses_schema(MW_ERROR_ARGUMENT, "true", cases[i].options, NULL);
+        CHECK(mentions(cases[i].field));
+    }
+    mw_compiler *own;
+    REFUSES("precompute", mw_compiler_new(vocabulary, SETTINGS(.precompute = 3), &own, &error));
+}
+
+static void struct_sizes_are_checked(void) {
+    mw_vocabulary *tokens;
+    mw_checker *checker;
+    mw_grammar *grammar;
+    REFUSES("struct_size",
+            mw_vocabulary_from_tokens(NULL, 0, &(mw_vocabulary_options){0}, &tokens, &error));
+    REFUSES("struct_size",
+            mw_checker_new(&(mw_compiler_options){.struct_size = 8}, &checker, &error));
+
+    // What a program built with a later header would pass.
+    struct {
+        mw_json_options known;
+        uint64_t unknown;
+    } later = {{.struct_size = sizeof later, .preset = MW_JSON_PRESET_SPEC}, 0};
+    CHECK(accepts(JSON({"type": "integer"}), "1.0", &later.known));
+    later.unknown = 1;
+    REFUSES("options", mw_compiler_compile_json_schema(compiler, TEXT("true"), &later.known,
+                                                       &grammar, &error));
+
+    // A later field could hide in trailing padding, where the check above would miss it.
+    CHECK(sizeof(mw_json_options) == offsetof(mw_json_options, document_count) + sizeof(size_t));
+    CHECK(sizeof(mw_compiler_options) ==
+          offsetof(mw_compiler_options, step_work) + sizeof(uint64_t));
+    CHECK(sizeof(mw_vocabulary_options) ==
+          offsetof(mw_vocabulary_options, logits_width) + sizeof(size_t));
+}
+
+int main(void) {
+    set_up();
+
+    versions_agree();
+    a_vocabulary_keeps_what_it_was_given();
+    tokenizer_files_are_read();
+    bad_vocabularies_are_named();
+    each_json_option_overrides_its_preset();
+    references_reach_supplied_documents();
+    refusals_have_a_kind_and_a_place();
+    limits_are_set_and_named();
+    other_settings_change_no_mask();
+    response_formats_are_read();
+    masks_are_exact_and_padded_with_zeros();
+    a_matcher_stops_forks_and_goes_back();
+    a_refusal_changes_nothing();
+    a_missing_byte_is_named();
+    a_matcher_has_its_own_stop_tokens();
+    handles_outlive_their_sources();
+    a_bad_row_spoils_no_other();
+    masks_apply_to_each_kind_of_logit();
+    null_handles_are_refused();
+    null_handles_read_as_zero();
+    bad_buffers_are_refused();
+    unknown_enum_values_are_refused();
+    struct_sizes_are_checked();
+
+    forget_error();
+    mw_compiler_free(compiler);
+    mw_vocabulary_free(vocabulary);
+    puts("The C ABI's tests pass.");
+}

@@ -1,0 +1,586 @@
+/*
+ * Maskwright: token masks that make a language model's output obey a JSON Schema.
+ *
+ * An mw_compiler compiles constraints for one mw_vocabulary, each into an mw_grammar. An
+ * mw_matcher follows one sequence through a grammar, and fills a mask at each step.
+ *
+ * docs/c-api.md has the conventions that every function follows.
+ *
+ * Generated from crates/maskwright-capi by `.ci/cbindgen --output include/maskwright.h`.
+ */
+
+#ifndef MASKWRIGHT_H
+#define MASKWRIGHT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__) || defined(__clang__)
+#define MW_MUST_USE __attribute__((warn_unused_result))
+#else
+#define MW_MUST_USE
+#endif
+
+// The major version of this header.
+#define MW_VERSION_MAJOR 0
+
+// The minor version of this header.
+#define MW_VERSION_MINOR 1
+
+// The patch version of this header.
+#define MW_VERSION_PATCH 0
+
+// The version of this header as one number: 1.2.3 is 1002003.
+#define MW_VERSION ((((MW_VERSION_MAJOR * 1000) + MW_VERSION_MINOR) * 1000) + MW_VERSION_PATCH)
+
+// The largest logits width.
+#define MW_MAX_LOGITS_WIDTH (1 << 22)
+
+// The outcome of a call. Later versions may add failures.
+typedef enum {
+  // Success.
+  MW_OK = 0,
+  // A pointer is NULL, a text is not UTF-8, or an option or a size is not valid.
+  MW_ERROR_ARGUMENT = 1,
+  // A bug in the library was caught. The matchers in the call are now poisoned.
+  MW_ERROR_PANIC = 2,
+  // The matcher was poisoned by an earlier panic, and can only be freed.
+  MW_ERROR_POISONED = 3,
+  // The threads that the options ask for could not be started.
+  MW_ERROR_THREADS = 4,
+  // A constraint or an output is past a limit, which `mw_error_limit` names.
+  MW_ERROR_LIMIT_EXCEEDED = 5,
+  // No stop token was given.
+  MW_ERROR_NO_STOP_TOKEN = 6,
+  // A token's id is not below the logits width.
+  MW_ERROR_TOKEN_OUT_OF_RANGE = 7,
+  // A failure with no status of its own. The message says what it is.
+  MW_ERROR_OTHER = 8,
+  // An id or the logits width is past `MW_MAX_LOGITS_WIDTH`, or the tokens hold 4 GiB or more.
+  MW_ERROR_VOCABULARY_TOO_LARGE = 100,
+  // The text is not a tokenizer.json or a tiktoken file.
+  MW_ERROR_MALFORMED_TOKENIZER = 101,
+  // The tokenizer does not give each token the same bytes wherever it stands.
+  MW_ERROR_UNSUPPORTED_TOKENIZER = 102,
+  // The constraint, or a supplied document, is not JSON.
+  MW_ERROR_SYNTAX = 200,
+  // A keyword or field has a value that its specification does not allow.
+  MW_ERROR_INVALID = 201,
+  // A reference leads nowhere.
+  MW_ERROR_DANGLING_REFERENCE = 202,
+  // The constraint is valid, but cannot be enforced. The message says what to write instead.
+  MW_ERROR_UNSUPPORTED = 203,
+  // No text satisfies the constraint.
+  MW_ERROR_UNSATISFIABLE = 204,
+  // The constraint does not allow the token or the bytes here.
+  MW_ERROR_REJECTED = 300,
+  // The mask has fewer than `mw_vocabulary_mask_words` words.
+  MW_ERROR_MASK_TOO_SHORT = 301,
+  // The rollback goes past the start.
+  MW_ERROR_ROLLBACK_TOO_FAR = 302,
+  // The text can go on, but no token starts with a byte that it needs.
+  MW_ERROR_VOCABULARY_LACKS_BYTE = 303,
+  // At least one row of a batch failed. Each row has its own status.
+  MW_ERROR_ROW_FAILED = 304,
+} mw_status;
+
+// A bound that a constraint or an output ran into. `mw_compiler_options` sets most of them.
+typedef enum {
+  // The failure is not about a limit, or only its message names the limit.
+  MW_LIMIT_NONE = 0,
+  // Bytes in a constraint's text.
+  MW_LIMIT_SOURCE_SIZE = 1,
+  // Levels of nesting in a constraint's text.
+  MW_LIMIT_SOURCE_NESTING = 2,
+  // Work to compile a constraint.
+  MW_LIMIT_COMPILE_WORK = 3,
+  // Digits or exponent of one number. This one is fixed.
+  MW_LIMIT_NUMBER_SIZE = 4,
+  // Work to decide one byte of output.
+  MW_LIMIT_STEP_WORK = 5,
+  // Levels of nesting in the output.
+  MW_LIMIT_OUTPUT_DEPTH = 6,
+} mw_limit;
+
+// Which states of patterns and formats get their masks at compile time. The others get them at
+// first use.
+typedef enum {
+  // Those that would be slow at first use, up to `precompute_work`.
+  MW_PRECOMPUTE_BUDGET = 0,
+  // None.
+  MW_PRECOMPUTE_NONE = 1,
+  // All, as far as the lexeme cache holds them.
+  MW_PRECOMPUTE_ALL = 2,
+} mw_precompute;
+
+// A starting point for `mw_json_options`.
+typedef enum {
+  // Tuned for generation: the model cannot ramble, invent keys or answer before it reasons.
+  MW_JSON_PRESET_DEFAULT = 0,
+  // Accepts every valid document, as serialisers write it.
+  MW_JSON_PRESET_SPEC = 1,
+} mw_json_preset;
+
+// The order in which an object's keys may come.
+typedef enum {
+  // As in the preset.
+  MW_PROPERTY_ORDER_PRESET = 0,
+  // A key may come once every required key declared before it has. The default preset has this.
+  MW_PROPERTY_ORDER_AFTER_REQUIRED = 1,
+  // Keys come in the order of their declaration. A skipped key is gone.
+  MW_PROPERTY_ORDER_DECLARED = 2,
+  // Keys come in any order.
+  MW_PROPERTY_ORDER_ANY = 3,
+} mw_property_order;
+
+// How much whitespace may stand between JSON's tokens.
+typedef enum {
+  // As in the preset.
+  MW_WHITESPACE_PRESET = 0,
+  // Enough for pretty-printed text at any depth, and no more. The default preset has this.
+  MW_WHITESPACE_BOUNDED = 1,
+  // Any amount.
+  MW_WHITESPACE_ANY = 2,
+} mw_whitespace;
+
+// How numbers may be written.
+typedef enum {
+  // As in the preset.
+  MW_NUMBERS_PRESET = 0,
+  // Digit runs are bounded, integers are plain digits, and the value stays finite and within
+  // bounds when read as a double. The default preset has this.
+  MW_NUMBERS_BOUNDED = 1,
+  // In every spelling of a valid value.
+  MW_NUMBERS_ANY = 2,
+} mw_numbers;
+
+// How declared keys and the strings of `enum` and `const` may be written.
+typedef enum {
+  // As in the preset.
+  MW_ESCAPES_PRESET = 0,
+  // With only the escapes that JSON requires. The default preset has this.
+  MW_ESCAPES_USUAL = 1,
+  // In any spelling.
+  MW_ESCAPES_ANY = 2,
+} mw_escapes;
+
+// An option that is on or off. `true` means on, but `false` means as in the preset.
+typedef enum {
+  // As in the preset.
+  MW_SWITCH_PRESET = 0,
+  // On.
+  MW_SWITCH_ON = 1,
+  // Off.
+  MW_SWITCH_OFF = 2,
+} mw_switch;
+
+// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
+// refuse a request early. It agrees with every compiler that has the same limits. Any number of
+// threads may use it at once.
+typedef struct mw_checker mw_checker;
+
+// Compiles constraints for one vocabulary, and owns the caches that they share. Make one for each
+// model. Any number of threads may use it at once.
+typedef struct mw_compiler mw_compiler;
+
+// Why a call failed, and where. It never changes, so threads may share it.
+//
+// Its strings are UTF-8, end in NUL, and live until it is freed. A NUL within one is written as
+// the six characters of its JSON escape.
+typedef struct mw_error mw_error;
+
+// A compiled constraint. Any number of threads and matchers may use it at once.
+typedef struct mw_grammar mw_grammar;
+
+// Follows one sequence through a grammar, and says which tokens may come next. A call that fails
+// leaves it as it was, unless it fails with `MW_ERROR_PANIC`.
+//
+// It may move between threads. Calls that take it as `const` may run at once; any other call needs
+// it to itself. Different matchers, forks included, may be used at once.
+typedef struct mw_matcher mw_matcher;
+
+// A model's tokens: the bytes of each id, and which ids are special or stop the output. It never
+// changes, so threads may share it.
+typedef struct mw_vocabulary mw_vocabulary;
+
+// Borrowed bytes, with no terminating NUL.
+typedef struct {
+  // The first byte. It may be NULL if `length` is 0.
+  const char *data;
+  // The number of bytes.
+  size_t length;
+} mw_bytes;
+
+// What a list of tokens does not say about a model. At least one stop token must be given.
+typedef struct {
+  // `sizeof(mw_vocabulary_options)`.
+  size_t struct_size;
+  // The ids that end the output. They are allowed once it is complete, and never match text.
+  const uint32_t *stop_tokens;
+  // The number of `stop_tokens`.
+  size_t stop_token_count;
+  // The ids that never match text, besides those that a tokenizer.json marks.
+  const uint32_t *special_tokens;
+  // The number of `special_tokens`.
+  size_t special_token_count;
+  // The number of logits that the model gives. Tokens at or past it are dropped, and ids between
+  // the last token and it are never allowed. The default is just enough for every id given.
+  size_t logits_width;
+} mw_vocabulary_options;
+
+// How a compiler spends memory and threads, and what one constraint may cost. Only the limits,
+// from `source_size` on, can change a result.
+//
+// A unit of work is about 10 ns, or 8 bytes of memory. Since 0 is the default, give a cache 1 byte
+// to turn it off.
+typedef struct {
+  // `sizeof(mw_compiler_options)`.
+  size_t struct_size;
+  // The threads for precomputing and for large batches, started with the compiler. With 1, the
+  // calling thread does all the work. The default is one for each core, started at first need.
+  uint32_t threads;
+  // An `mw_precompute`.
+  uint32_t precompute;
+  // The units of work that `MW_PRECOMPUTE_BUDGET` may spend on each constraint.
+  uint64_t precompute_work;
+  // The bound on compiled grammars, kept by their text and options.
+  size_t grammar_cache_bytes;
+  // The bound on the automata of patterns.
+  size_t pattern_cache_bytes;
+  // The bound on the token masks of patterns and formats, which all grammars share.
+  size_t lexeme_cache_bytes;
+  // The bound on the memoised masks of all grammars' states.
+  size_t mask_cache_bytes;
+  // The limit on bytes in a constraint's text.
+  size_t source_size;
+  // The limit on levels of JSON nesting in a constraint's text. Raising it needs a larger stack.
+  uint32_t source_nesting;
+  // The limit on levels of nesting in the output.
+  uint32_t output_depth;
+  // The limit on units of work to compile a constraint.
+  uint64_t compile_work;
+  // The limit on units of work for each search that one byte of output needs.
+  uint64_t step_work;
+} mw_compiler_options;
+
+// A schema document that references may lead to.
+typedef struct {
+  // The URI that references know it by.
+  mw_bytes uri;
+  // Its JSON text.
+  mw_bytes text;
+} mw_document;
+
+// Which spellings of a schema's valid documents the model may write. Choose a preset, and set any
+// field that should differ from it.
+typedef struct {
+  // `sizeof(mw_json_options)`.
+  size_t struct_size;
+  // An `mw_json_preset`.
+  uint32_t preset;
+  // An `mw_property_order`.
+  uint32_t property_order;
+  // An `mw_switch`: whether to allow other keys where a schema lists `properties` and is silent
+  // on others. It is off in the default preset.
+  uint32_t undeclared_keys;
+  // An `mw_whitespace`.
+  uint32_t whitespace;
+  // An `mw_numbers`.
+  uint32_t numbers;
+  // An `mw_escapes`.
+  uint32_t escapes;
+  // An `mw_switch`: whether `nullable: true` beside `type` adds `null`, and the formats `int32`,
+  // `int64` and `byte` are enforced. It is on in the default preset.
+  uint32_t openapi;
+  // Other schema documents that references may lead to, each with its own URI. Nothing is
+  // fetched.
+  const mw_document *documents;
+  // The number of `documents`.
+  size_t document_count;
+} mw_json_options;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The version of the linked library, in the form of `MW_VERSION`.
+uint32_t mw_version(void);
+
+// The version of the linked library, such as "1.2.3". The string is static.
+const char *mw_version_string(void);
+
+// The kind of failure: the status that the call returned.
+mw_status mw_error_status(const mw_error *error);
+
+// What went wrong and where, for people. The wording may change between versions.
+const char *mw_error_message(const mw_error *error);
+
+// The URI of the supplied document at fault, or NULL if the fault is not in one.
+const char *mw_error_document(const mw_error *error);
+
+// The JSON Pointer of the place at fault, or NULL if there is none. "" is the root.
+const char *mw_error_pointer(const mw_error *error);
+
+// The line, from 1, of an `MW_ERROR_SYNTAX` or of a fault in a tiktoken file. Otherwise 0.
+size_t mw_error_line(const mw_error *error);
+
+// The column, from 1, of an `MW_ERROR_SYNTAX`. Otherwise 0.
+size_t mw_error_column(const mw_error *error);
+
+// The offset, from 0, of the first byte that `mw_matcher_accept_bytes` rejected. Otherwise 0.
+size_t mw_error_offset(const mw_error *error);
+
+// The limit behind an `MW_ERROR_LIMIT_EXCEEDED`.
+mw_limit mw_error_limit(const mw_error *error);
+
+// Frees the error and its strings.
+void mw_error_free(mw_error *error);
+
+// Makes a vocabulary from each token's bytes, by id. An unused id has no bytes.
+MW_MUST_USE
+mw_status mw_vocabulary_from_tokens(const mw_bytes *tokens,
+                                    size_t token_count,
+                                    const mw_vocabulary_options *options,
+                                    mw_vocabulary **out,
+                                    mw_error **error);
+
+// Makes a vocabulary from the contents of a tokenizer.json: byte-level BPE or SentencePiece.
+MW_MUST_USE
+mw_status mw_vocabulary_from_tokenizer_json(const char *json,
+                                            size_t length,
+                                            const mw_vocabulary_options *options,
+                                            mw_vocabulary **out,
+                                            mw_error **error);
+
+// Makes a vocabulary from the contents of a tiktoken file, such as Llama 3's tokenizer.model. The
+// file holds no special tokens: give their ids in `options`.
+MW_MUST_USE
+mw_status mw_vocabulary_from_tiktoken(const char *text,
+                                      size_t length,
+                                      const mw_vocabulary_options *options,
+                                      mw_vocabulary **out,
+                                      mw_error **error);
+
+// The number of logits that the model gives at each step, and so of bits in a mask.
+size_t mw_vocabulary_logits_width(const mw_vocabulary *vocabulary);
+
+// The number of 32-bit words in a mask.
+size_t mw_vocabulary_mask_words(const mw_vocabulary *vocabulary);
+
+// The token's bytes, which live until this handle is freed. `data` is NULL at or past the logits
+// width.
+mw_bytes mw_vocabulary_token_bytes(const mw_vocabulary *vocabulary, uint32_t token);
+
+// Whether the token is special, and so never matches text that spells the same bytes.
+bool mw_vocabulary_is_special(const mw_vocabulary *vocabulary, uint32_t token);
+
+// The `*count` tokens that end the output, in ascending order. They live until this handle is
+// freed.
+const uint32_t *mw_vocabulary_stop_tokens(const mw_vocabulary *vocabulary, size_t *count);
+
+// Frees the handle. Compilers made from it stay valid.
+void mw_vocabulary_free(mw_vocabulary *vocabulary);
+
+// Makes a compiler. It arranges the vocabulary, which takes a moment.
+MW_MUST_USE
+mw_status mw_compiler_new(const mw_vocabulary *vocabulary,
+                          const mw_compiler_options *options,
+                          mw_compiler **out,
+                          mw_error **error);
+
+// Compiles the text of a JSON Schema.
+MW_MUST_USE
+mw_status mw_compiler_compile_json_schema(const mw_compiler *compiler,
+                                          const char *schema,
+                                          size_t length,
+                                          const mw_json_options *options,
+                                          mw_grammar **out,
+                                          mw_error **error);
+
+// Compiles the JSON text of a request's `response_format` field, as OpenAI-style clients send it:
+// `text`, `json_object` or `json_schema`. For `text` and for `null`, the grammar allows any text.
+MW_MUST_USE
+mw_status mw_compiler_compile_response_format(const mw_compiler *compiler,
+                                              const char *format,
+                                              size_t length,
+                                              const mw_json_options *options,
+                                              mw_grammar **out,
+                                              mw_error **error);
+
+// Makes a new handle to the compiler's vocabulary. No token is copied.
+MW_MUST_USE
+mw_status mw_compiler_vocabulary(const mw_compiler *compiler,
+                                 mw_vocabulary **out,
+                                 mw_error **error);
+
+// Frees the compiler, and tells its threads to end. Its grammars and their matchers stay valid.
+void mw_compiler_free(mw_compiler *compiler);
+
+// Makes a checker, with the limits and the `pattern_cache_bytes` of `options`.
+MW_MUST_USE
+mw_status mw_checker_new(const mw_compiler_options *options,
+                         mw_checker **out,
+                         mw_error **error);
+
+// Gives the status and error that `mw_compiler_compile_json_schema` would.
+MW_MUST_USE
+mw_status mw_checker_check_json_schema(const mw_checker *checker,
+                                       const char *schema,
+                                       size_t length,
+                                       const mw_json_options *options,
+                                       mw_error **error);
+
+// Gives the status and error that `mw_compiler_compile_response_format` would.
+MW_MUST_USE
+mw_status mw_checker_check_response_format(const mw_checker *checker,
+                                           const char *format,
+                                           size_t length,
+                                           const mw_json_options *options,
+                                           mw_error **error);
+
+// Frees the checker.
+void mw_checker_free(mw_checker *checker);
+
+// Makes a new handle to the same grammar. Nothing is copied.
+MW_MUST_USE
+mw_status mw_grammar_clone(const mw_grammar *grammar,
+                           mw_grammar **out,
+                           mw_error **error);
+
+// Makes a new handle to the grammar's vocabulary. No token is copied.
+MW_MUST_USE
+mw_status mw_grammar_vocabulary(const mw_grammar *grammar,
+                                mw_vocabulary **out,
+                                mw_error **error);
+
+// Frees the handle. Matchers made from it stay valid.
+void mw_grammar_free(mw_grammar *grammar);
+
+// Makes a matcher at the start of the text.
+MW_MUST_USE mw_status mw_matcher_new(const mw_grammar *grammar, mw_matcher **out, mw_error **error);
+
+// Makes an independent matcher with the same history and stop tokens. The cost does not depend on
+// the history's length.
+MW_MUST_USE
+mw_status mw_matcher_fork(const mw_matcher *matcher,
+                          mw_matcher **out,
+                          mw_error **error);
+
+// Writes the tokens that may come next: token `t` is bit `t % 32` of word `t / 32`.
+//
+// `words` counts 32-bit words, and is at least `mw_vocabulary_mask_words`. Every bit past the
+// logits width is cleared. A bit is set exactly when `mw_matcher_accept_token` would take the
+// token, and at least one is. After a stop token, only stop tokens are set.
+MW_MUST_USE
+mw_status mw_matcher_fill_next_token_bitmask(mw_matcher *matcher,
+                                             uint32_t *mask,
+                                             size_t words,
+                                             mw_error **error);
+
+// Advances by one token, or fails with `MW_ERROR_REJECTED`. That is one step for
+// `mw_matcher_rollback`, for a stop token too.
+MW_MUST_USE
+mw_status mw_matcher_accept_token(mw_matcher *matcher,
+                                  uint32_t token,
+                                  mw_error **error);
+
+// Whether `mw_matcher_accept_token` would take the token. It is much quicker than a mask.
+bool mw_matcher_allows_token(const mw_matcher *matcher, uint32_t token);
+
+// Advances by all of the bytes, or fails with `MW_ERROR_REJECTED`. They may split a character.
+// That is one step for `mw_matcher_rollback`.
+MW_MUST_USE
+mw_status mw_matcher_accept_bytes(mw_matcher *matcher,
+                                  const char *bytes,
+                                  size_t length,
+                                  mw_error **error);
+
+// Undoes the last `steps` accepted tokens or runs of bytes. `steps` may be 0.
+MW_MUST_USE mw_status mw_matcher_rollback(mw_matcher *matcher, size_t steps, mw_error **error);
+
+// Goes back to the start of the text. The stop tokens stay as they were set.
+MW_MUST_USE mw_status mw_matcher_reset(mw_matcher *matcher, mw_error **error);
+
+// How many steps `mw_matcher_rollback` can undo.
+size_t mw_matcher_steps(const mw_matcher *matcher);
+
+// Whether the text is complete, so that a stop token may come.
+bool mw_matcher_can_stop(const mw_matcher *matcher);
+
+// Whether a stop token was accepted.
+bool mw_matcher_is_stopped(const mw_matcher *matcher);
+
+// The `*count` tokens that end this sequence. They live until the matcher's stop tokens are set,
+// or it is freed.
+const uint32_t *mw_matcher_stop_tokens(const mw_matcher *matcher, size_t *count);
+
+// Uses these stop tokens, at least one, in place of the vocabulary's. A stop token is never read
+// as text.
+MW_MUST_USE
+mw_status mw_matcher_set_stop_tokens(mw_matcher *matcher,
+                                     const uint32_t *tokens,
+                                     size_t count,
+                                     mw_error **error);
+
+// Makes a new handle to the matcher's grammar. Nothing is copied.
+MW_MUST_USE
+mw_status mw_matcher_grammar(const mw_matcher *matcher,
+                             mw_grammar **out,
+                             mw_error **error);
+
+// Frees the matcher. Its forks stay valid.
+void mw_matcher_free(mw_matcher *matcher);
+
+// Fills row `i` of `masks` for `matchers[i]`, as `mw_matcher_fill_next_token_bitmask` would, and
+// writes the row's status to `statuses[i]`. A large batch uses the compiler's threads.
+//
+// `matchers` and `statuses` have `rows` items, and `masks` has `rows * words_per_row` 32-bit
+// words. The call needs every matcher to itself. They may come from any grammar or compiler.
+//
+// If rows fail, the others are still filled, the result is `MW_ERROR_ROW_FAILED`, and the message
+// describes the first. A NULL or repeated matcher fails with `MW_ERROR_ARGUMENT`, and its row is
+// left alone. Only a panic spreads: it poisons the neighbours that were being filled with it. Any
+// other failure of the call writes no row and no status.
+MW_MUST_USE
+mw_status mw_compiler_fill_next_token_bitmasks(const mw_compiler *compiler,
+                                               mw_matcher *const *matchers,
+                                               size_t rows,
+                                               uint32_t *masks,
+                                               size_t words_per_row,
+                                               mw_status *statuses,
+                                               mw_error **error);
+
+// Sets the logit of each token that the mask disallows to negative infinity. The others keep their
+// exact bits.
+//
+// `count` counts logits, and `words` counts 32-bit words. Logits past the mask's end are
+// disallowed, and bits past the logits' end are ignored. Both buffers are in the CPU's memory.
+MW_MUST_USE
+mw_status mw_apply_token_bitmask(float *logits,
+                                 size_t count,
+                                 const uint32_t *mask,
+                                 size_t words,
+                                 mw_error **error);
+
+// `mw_apply_token_bitmask` for IEEE half-precision logits, given as their bits.
+MW_MUST_USE
+mw_status mw_apply_token_bitmask_f16(uint16_t *logits,
+                                     size_t count,
+                                     const uint32_t *mask,
+                                     size_t words,
+                                     mw_error **error);
+
+// `mw_apply_token_bitmask` for bfloat16 logits, given as their bits.
+MW_MUST_USE
+mw_status mw_apply_token_bitmask_bf16(uint16_t *logits,
+                                      size_t count,
+                                      const uint32_t *mask,
+                                      size_t words,
+                                      mw_error **error);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MASKWRIGHT_H */
