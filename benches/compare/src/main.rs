@@ -80,10 +80,7 @@ fn run(args: &Args, workload: &Workload) -> Result<Vec<Results>> {
     let mut to_run = Vec::new();
     for &engine in &args.engines {
         let may_reuse = args.reuse_rivals && engine.is_rival();
-        match may_reuse
-            .then(|| supervisor.saved(engine, schemas(engine)))
-            .flatten()
-        {
+        match may_reuse.then(|| supervisor.saved(engine, schemas(engine))).flatten() {
             Some(saved) => results.push(saved),
             None => to_run.push((engine, engine.build()?)),
         }

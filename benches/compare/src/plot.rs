@@ -25,29 +25,13 @@ struct Cloud {
 }
 
 pub fn draw(all: &[Results]) -> Result<String> {
-    let shown: Vec<&Results> = all
-        .iter()
-        .filter(|results| results.engine != Engine::MaskwrightDefault)
-        .collect();
-    let clouds: Vec<Cloud> = shown
-        .iter()
-        .map(|results| Cloud::new(results, &shown))
-        .collect();
+    let shown: Vec<&Results> =
+        all.iter().filter(|results| results.engine != Engine::MaskwrightDefault).collect();
+    let clouds: Vec<Cloud> = shown.iter().map(|results| Cloud::new(results, &shown)).collect();
     let schemas = clouds.first().map_or(0, |cloud| cloud.first_masks.len());
-    ensure!(
-        schemas > 0,
-        "nothing to plot: no schema passes in every engine"
-    );
-    let x = LogAxis::new(
-        clouds.iter().flat_map(|cloud| &cloud.first_masks),
-        LEFT,
-        RIGHT,
-    );
-    let y = LogAxis::new(
-        clouds.iter().flat_map(|cloud| &cloud.mean_masks),
-        BOTTOM,
-        TOP,
-    );
+    ensure!(schemas > 0, "nothing to plot: no schema passes in every engine");
+    let x = LogAxis::new(clouds.iter().flat_map(|cloud| &cloud.first_masks), LEFT, RIGHT);
+    let y = LogAxis::new(clouds.iter().flat_map(|cloud| &cloud.mean_masks), BOTTOM, TOP);
 
     let mut svg = String::new();
     writeln!(
@@ -72,29 +56,17 @@ fn draw_axes(svg: &mut String, x: &LogAxis, y: &LogAxis, schemas: usize) -> Resu
         svg,
         r#"<text x="{centre}" y="28">{schemas} MaskBench schemas that all these engines pass. Rings are medians; lower left is quicker.</text>"#
     )?;
-    writeln!(
-        svg,
-        r#"<text x="{centre}" y="{BOTTOM}" dy="44">Schema text to first mask</text>"#
-    )?;
+    writeln!(svg, r#"<text x="{centre}" y="{BOTTOM}" dy="44">Schema text to first mask</text>"#)?;
     writeln!(
         svg,
         r#"<text transform="translate(20 {middle}) rotate(-90)">Mean mask time per token</text>"#
     )?;
     for (at, label) in x.ticks() {
-        writeln!(
-            svg,
-            r#"<path d="M{at:.1} {TOP}V{BOTTOM}" stroke="gainsboro"/>"#
-        )?;
-        writeln!(
-            svg,
-            r#"<text x="{at:.1}" y="{BOTTOM}" dy="20">{label}</text>"#
-        )?;
+        writeln!(svg, r#"<path d="M{at:.1} {TOP}V{BOTTOM}" stroke="gainsboro"/>"#)?;
+        writeln!(svg, r#"<text x="{at:.1}" y="{BOTTOM}" dy="20">{label}</text>"#)?;
     }
     for (at, label) in y.ticks() {
-        writeln!(
-            svg,
-            r#"<path d="M{LEFT} {at:.1}H{RIGHT}" stroke="gainsboro"/>"#
-        )?;
+        writeln!(svg, r#"<path d="M{LEFT} {at:.1}H{RIGHT}" stroke="gainsboro"/>"#)?;
         writeln!(
             svg,
             r#"<text x="{LEFT}" y="{at:.1}" dx="-8" dy="4" text-anchor="end">{label}</text>"#
@@ -109,12 +81,7 @@ impl Cloud {
             .passed_with(shown)
             .into_iter()
             .filter(|outcome| !outcome.valid.is_empty())
-            .map(|outcome| {
-                (
-                    outcome.first_mask as f64,
-                    Samples::from_iter(outcome.steps()).mean(),
-                )
-            })
+            .map(|outcome| (outcome.first_mask as f64, Samples::from_iter(outcome.steps()).mean()))
             .unzip();
         // From Okabe and Ito's palette, which colour-blind readers can tell apart.
         let colour = match results.engine {
@@ -124,12 +91,7 @@ impl Cloud {
             Engine::GlrmaskFastCompile => "#e69f00",
             Engine::Xgrammar => "#cc79a7",
         };
-        Self {
-            label: results.label(),
-            colour,
-            first_masks,
-            mean_masks,
-        }
+        Self { label: results.label(), colour, first_masks, mean_masks }
     }
 
     fn draw_dots(&self, svg: &mut String, x: &LogAxis, y: &LogAxis) -> Result<()> {
@@ -143,27 +105,18 @@ impl Cloud {
 
     fn draw_median(&self, svg: &mut String, x: &LogAxis, y: &LogAxis) -> Result<()> {
         let median = |times: &[f64]| Samples::from_iter(times.iter().copied()).median();
-        let (x, y) = (
-            x.position(median(&self.first_masks)),
-            y.position(median(&self.mean_masks)),
-        );
+        let (x, y) = (x.position(median(&self.first_masks)), y.position(median(&self.mean_masks)));
         let Self { label, colour, .. } = self;
         writeln!(
             svg,
             r#"<g transform="translate({x:.1} {y:.1})" font-size="15" font-weight="bold">"#
         )?;
-        writeln!(
-            svg,
-            r#"<circle r="7" fill="white" stroke="{colour}" stroke-width="4"/>"#
-        )?;
+        writeln!(svg, r#"<circle r="7" fill="white" stroke="{colour}" stroke-width="4"/>"#)?;
         writeln!(
             svg,
             r#"<text y="-16" stroke="white" stroke-width="4" stroke-linejoin="round">{label}</text>"#
         )?;
-        Ok(writeln!(
-            svg,
-            r#"<text y="-16" fill="{colour}">{label}</text></g>"#
-        )?)
+        Ok(writeln!(svg, r#"<text y="-16" fill="{colour}">{label}</text></g>"#)?)
     }
 }
 

@@ -8,17 +8,8 @@ use inputs::Selection;
 use crate::engine::Engine;
 use crate::results::{self, Results};
 
-const TIMES_HEADER: [&str; 9] = [
-    "µs",
-    "mask mean",
-    "p50",
-    "p99",
-    "p99.9",
-    "first mask p50",
-    "p99",
-    "cold request mean",
-    "p50",
-];
+const TIMES_HEADER: [&str; 9] =
+    ["µs", "mask mean", "p50", "p99", "p99.9", "first mask p50", "p99", "cold request mean", "p50"];
 
 /// The most time that `default()` may take, as a multiple of `spec()`'s.
 const PRESET_TARGET: f64 = 1.5;
@@ -36,16 +27,9 @@ fn targets(rival: Engine) -> Option<[Option<f64>; 8]> {
             Some(8.0),
             None,
         ]),
-        Engine::Glrmask => Some([
-            Some(2.0),
-            Some(2.5),
-            Some(1.0),
-            None,
-            Some(100.0),
-            None,
-            None,
-            None,
-        ]),
+        Engine::Glrmask => {
+            Some([Some(2.0), Some(2.5), Some(1.0), None, Some(100.0), None, None, None])
+        }
         _ => None,
     }
 }
@@ -87,38 +71,16 @@ fn print_verdicts(all: &[Results]) {
     ];
     let rows = all.iter().map(|results| {
         let schemas = results.schemas.len();
-        let passes = results
-            .outcomes()
-            .filter(|outcome| outcome.passes())
-            .count();
-        let failures = || {
-            results
-                .schemas
-                .iter()
-                .filter_map(|result| result.as_ref().err())
-        };
+        let passes = results.outcomes().filter(|outcome| outcome.passes()).count();
+        let failures = || results.schemas.iter().filter_map(|result| result.as_ref().err());
         row![
             results.label(),
             with_commas(schemas),
-            format!(
-                "{} ({:.1}%)",
-                with_commas(passes),
-                100.0 * passes as f64 / schemas as f64
-            ),
-            failures()
-                .filter(|failure| matches!(failure, Failure::Refused(_)))
-                .count(),
-            results
-                .outcomes()
-                .filter(|outcome| outcome.rejects_valid())
-                .count(),
-            failures()
-                .filter(|failure| matches!(failure, Failure::Died(_)))
-                .count(),
-            results
-                .outcomes()
-                .map(Outcome::invalid_accepted)
-                .sum::<usize>(),
+            format!("{} ({:.1}%)", with_commas(passes), 100.0 * passes as f64 / schemas as f64),
+            failures().filter(|failure| matches!(failure, Failure::Refused(_))).count(),
+            results.outcomes().filter(|outcome| outcome.rejects_valid()).count(),
+            failures().filter(|failure| matches!(failure, Failure::Died(_))).count(),
+            results.outcomes().map(Outcome::invalid_accepted).sum::<usize>(),
             millis(Samples::from_iter(results.set_ups.iter().copied()).median()),
         ]
     });
@@ -126,12 +88,9 @@ fn print_verdicts(all: &[Results]) {
 }
 
 fn print_own_times(all: &[Results]) {
-    let rows = all.iter().map(|results| {
-        labelled(
-            results.label(),
-            figures(&results.passed_with(&[])).map(micros),
-        )
-    });
+    let rows = all
+        .iter()
+        .map(|results| labelled(results.label(), figures(&results.passed_with(&[])).map(micros)));
     table::print(
         "Each engine, over the schemas that it passes",
         &TIMES_HEADER,
@@ -150,13 +109,10 @@ fn print_ratios(ours: &Results, rival: &Results) {
         labelled("ratio", ratios.map(times)),
     ];
     if let Some(targets) = targets(rival.engine) {
-        let cells = targets
-            .into_iter()
-            .zip(ratios)
-            .map(|(target, ratio)| match target {
-                Some(target) => format!("{target}x {}", verdict(ratio >= target)),
-                None => String::new(),
-            });
+        let cells = targets.into_iter().zip(ratios).map(|(target, ratio)| match target {
+            Some(target) => format!("{target}x {}", verdict(ratio >= target)),
+            None => String::new(),
+        });
         rows.push(labelled("target", cells));
     }
     let title = format!(
@@ -200,24 +156,15 @@ fn print_presets(spec: &Results, default: &Results) {
         with_commas(first_masks.len()),
         with_commas(steps.len()),
     );
-    table::print(
-        &title,
-        &["µs", "`spec()`", "`default()`", "ratio", "at most"],
-        &rows,
-    );
+    table::print(&title, &["µs", "`spec()`", "`default()`", "ratio", "at most"], &rows);
 }
 
 /// The columns of [`TIMES_HEADER`], in nanoseconds.
 fn figures(outcomes: &[&Outcome]) -> [f64; 8] {
-    let masks: Samples = outcomes
-        .iter()
-        .flat_map(|outcome| outcome.steps())
-        .collect();
+    let masks: Samples = outcomes.iter().flat_map(|outcome| outcome.steps()).collect();
     let first_masks: Samples = outcomes.iter().map(|outcome| outcome.first_mask).collect();
-    let cold_requests: Samples = outcomes
-        .iter()
-        .filter_map(|outcome| outcome.cold_request())
-        .collect();
+    let cold_requests: Samples =
+        outcomes.iter().filter_map(|outcome| outcome.cold_request()).collect();
     [
         masks.mean(),
         masks.median(),

@@ -27,20 +27,11 @@ impl Results {
                 Record::Schema(result) => schemas.push(result),
             }
         }
-        Ok(Self {
-            engine,
-            saved: false,
-            set_ups,
-            schemas,
-        })
+        Ok(Self { engine, saved: false, set_ups, schemas })
     }
 
     pub fn label(&self) -> String {
-        format!(
-            "{}{}",
-            self.engine,
-            if self.saved { " (saved)" } else { "" }
-        )
+        format!("{}{}", self.engine, if self.saved { " (saved)" } else { "" })
     }
 
     /// The outcomes of the schemas that compiled.

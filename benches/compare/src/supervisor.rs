@@ -32,12 +32,8 @@ impl Supervisor {
         core: usize,
         timeout: Duration,
     ) -> Result<Self> {
-        let name = format!(
-            "{:?}-{}-seed{}",
-            selection.vocabulary,
-            workload.cases.len(),
-            selection.seed
-        );
+        let name =
+            format!("{:?}-{}-seed{}", selection.vocabulary, workload.cases.len(), selection.seed);
         let folder = inputs::cache_folder().join(name.to_lowercase());
         let text = serde_json::to_vec(workload)?;
         if fs::read(folder.join(WORKLOAD_FILE)).is_ok_and(|earlier| earlier != text) {
@@ -45,20 +41,13 @@ impl Supervisor {
         }
         fs::create_dir_all(&folder)?;
         fs::write(folder.join(WORKLOAD_FILE), text)?;
-        Ok(Self {
-            folder,
-            core,
-            timeout,
-        })
+        Ok(Self { folder, core, timeout })
     }
 
     /// The results of an earlier, complete run on the first `schemas`.
     pub fn saved(&self, engine: Engine, schemas: usize) -> Option<Results> {
         let results = Results::read(engine, &self.results_path(engine)).ok()?;
-        (results.schemas.len() == schemas).then_some(Results {
-            saved: true,
-            ..results
-        })
+        (results.schemas.len() == schemas).then_some(Results { saved: true, ..results })
     }
 
     /// Runs the workload's first `schemas`.
@@ -83,10 +72,7 @@ impl Supervisor {
             starts += 1;
 
             let results = Results::read(engine, &path)?;
-            ensure!(
-                results.set_ups.len() == starts,
-                "{engine} did not start: {ending}"
-            );
+            ensure!(results.set_ups.len() == starts, "{engine} did not start: {ending}");
             if results.schemas.len() == schemas {
                 return Ok(results);
             }

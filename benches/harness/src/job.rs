@@ -25,11 +25,7 @@ impl Job {
         let (start, end): (usize, usize) = (start.parse()?, end.parse()?);
         workload.cases = workload.cases.into_iter().take(end).skip(start).collect();
         let results = File::options().create(true).append(true).open(results)?;
-        Ok(Self {
-            workload,
-            results,
-            engine,
-        })
+        Ok(Self { workload, results, engine })
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {

@@ -52,7 +52,5 @@ fn step<E: Engine>(engine: &mut E, matcher: &mut E::Matcher<'_>, token: u32) -> 
     engine.fill_mask(matcher).context("no mask")?;
     let allowed = engine.mask_word(token as usize / 32) >> (token % 32) & 1 == 1;
     ensure!(allowed, "masked out");
-    engine
-        .accept(matcher, token)
-        .context("in the mask, but not accepted")
+    engine.accept(matcher, token).context("in the mask, but not accepted")
 }

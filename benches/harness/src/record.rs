@@ -64,10 +64,7 @@ impl Outcome {
     }
 
     pub fn invalid_accepted(&self) -> usize {
-        self.invalid
-            .iter()
-            .filter(|replay| replay.accepted())
-            .count()
+        self.invalid.iter().filter(|replay| replay.accepted()).count()
     }
 
     pub fn passes(&self) -> bool {

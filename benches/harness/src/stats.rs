@@ -15,10 +15,7 @@ impl Samples {
     /// The least measurement that `percent` of them do not exceed.
     pub fn percentile(&self, percent: f64) -> f64 {
         let rank = (percent * self.0.len() as f64 / 100.0).ceil() as usize;
-        self.0
-            .get(rank.saturating_sub(1))
-            .copied()
-            .unwrap_or(f64::NAN)
+        self.0.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
     }
 }
 

@@ -44,9 +44,7 @@ impl Vocabulary {
 
     /// The text of `tokens`, without the special ones.
     pub fn decode(&self, tokens: &[u32]) -> String {
-        let pieces = tokens
-            .iter()
-            .filter_map(|&id| self.ordinary.get(id as usize));
+        let pieces = tokens.iter().filter_map(|&id| self.ordinary.get(id as usize));
         let bytes: Vec<u8> = pieces.flatten().copied().collect();
         String::from_utf8_lossy(&bytes).into_owned()
     }

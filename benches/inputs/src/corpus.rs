@@ -30,10 +30,7 @@ pub fn sample(selection: &Selection, tokenizer: &Tokenizer) -> Result<Vec<Case>>
         .with_context(|| format!("cannot read {folder}"))?
         .map(|entry| Ok(entry?.path()))
         .collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "json")
-    });
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
     ensure!(!paths.is_empty(), "{folder} has no JSON files");
 
     paths.sort();

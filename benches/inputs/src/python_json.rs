@@ -30,10 +30,7 @@ fn string(text: &str) -> Result<(String, usize)> {
 
 /// Respells the number that `text` starts with, and gives the length that it had.
 fn number(text: &str) -> Result<(String, usize)> {
-    let length = text
-        .bytes()
-        .take_while(|byte| b"0123456789+-.eE".contains(byte))
-        .count();
+    let length = text.bytes().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
     let spelling = match &text[..length] {
         "-0" => "0".to_owned(),
         integer if !integer.contains(['.', 'e', 'E']) => integer.to_owned(),
@@ -58,25 +55,13 @@ mod tests {
     #[test]
     fn spells_as_python_does() {
         let cases = [
-            (
-                r#"{ "b":[1,true],"a":{ } }"#,
-                r#"{"b": [1, true], "a": {}}"#,
-            ),
+            (r#"{ "b":[1,true],"a":{ } }"#, r#"{"b": [1, true], "a": {}}"#),
             (r#""\u00e9\/,:\u001F\"\n""#, r#""é/,:\u001f\"\n""#),
-            (
-                "[1.50,1E2,1e-7,0.0001,1e16,-0]",
-                "[1.5, 100.0, 1e-07, 0.0001, 1e+16, 0]",
-            ),
-            (
-                "123456789012345678901234567890",
-                "123456789012345678901234567890",
-            ),
+            ("[1.50,1E2,1e-7,0.0001,1e16,-0]", "[1.5, 100.0, 1e-07, 0.0001, 1e+16, 0]"),
+            ("123456789012345678901234567890", "123456789012345678901234567890"),
         ];
         for (text, expected) in cases {
-            assert_eq!(
-                dumps(serde_json::from_str(text).unwrap()).unwrap(),
-                expected
-            );
+            assert_eq!(dumps(serde_json::from_str(text).unwrap()).unwrap(), expected);
         }
     }
 }

@@ -48,15 +48,7 @@ fn llama3() -> Result<Vocabulary> {
     if !model.exists() {
         eprintln!("Fetching the Llama 3 tokenizer");
         let status = Command::new("python3")
-            .args([
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--no-deps",
-                "--no-compile",
-                "--target",
-            ])
+            .args(["-m", "pip", "install", "--quiet", "--no-deps", "--no-compile", "--target"])
             .arg(&package)
             .arg("llama-models==0.3.0")
             .status()
@@ -84,9 +76,7 @@ fn llama3() -> Result<Vocabulary> {
 fn o200k() -> Result<Vocabulary> {
     let encoder = tiktoken_rs::o200k_base()?;
     Ok(Vocabulary {
-        ordinary: (0..)
-            .map_while(|id| encoder.decode_bytes(&[id]).ok())
-            .collect(),
+        ordinary: (0..).map_while(|id| encoder.decode_bytes(&[id]).ok()).collect(),
         size: 200_019,
         stop_token: 199_999,
         split_pattern: tiktoken_rs::O200K_BASE_PAT_STR.to_owned(),

@@ -26,11 +26,7 @@ impl Maskwright {
                 .build()?;
             let mask = vec![0; vocabulary.mask_words()];
             let compiler = GrammarCompiler::with_options(vocabulary, options);
-            Ok(Self {
-                compiler,
-                preset,
-                mask,
-            })
+            Ok(Self { compiler, preset, mask })
         }
     }
 
@@ -79,9 +75,6 @@ pub fn generate(matcher: &mut GrammarMatcher, tokens: &[u32], mask: &mut [u32]) 
 /// Keeps this thread, and those that it starts, on one core.
 pub fn pin_to_one_core() -> Result<()> {
     let core = core_affinity::get_core_ids().and_then(|cores| cores.first().copied());
-    ensure!(
-        core.is_some_and(core_affinity::set_for_current),
-        "cannot pin to a core"
-    );
+    ensure!(core.is_some_and(core_affinity::set_for_current), "cannot pin to a core");
     Ok(())
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-const KEYS: [&str; 6] = ["a", "b", "ab", "c", "é\"", ""];
+const KEYS: [&str; 8] = ["a", "b", "ab", "c", "é\"", "", "ba", "_a"];
 const STRINGS: [&str; 12] =
     ["", "a", "b", "ab", "abab", "ba", "c", "a\n", "é\"", "山🦀", "1.2.3.4", "2024-02-29"];
 const NUMBERS: [&str; 12] =
@@ -33,6 +33,34 @@ pub fn scarce_schema(rng: &mut Rng) -> Value {
         _ => {}
     }
     schema
+}
+
+/// A schema of the usual sort: nested records, some of them in wide unions.
+pub fn record_schema(rng: &mut Rng, depth: u32) -> Value {
+    let child = |rng: &mut Rng| record_schema(rng, depth - 1);
+    match rng.u8(if depth == 0 { 0..4 } else { 2..10 }) {
+        0 => json!({"type": pick(rng, &TYPES)}),
+        1 => json!({"enum": rng.choose_multiple(STRINGS, 3)}),
+        2 => json!({"type": "string"}),
+        3 => json!({"type": "string", "pattern": pick(rng, &PATTERNS)}),
+        4 => json!({"type": "array", "items": child(rng)}),
+        5 => json!({"anyOf": (0..rng.u8(2..12)).map(|_| child(rng)).collect::<Value>()}),
+        _ => {
+            let keys = rng.choose_multiple(KEYS, rng.clone().usize(1..5));
+            let mut record = json!({
+                "type": "object",
+                "properties": keys.iter().map(|&key| (key, child(rng))).collect::<Value>(),
+                "required": keys.iter().filter(|_| rng.bool()).collect::<Vec<_>>(),
+            });
+            match rng.u8(..6) {
+                0 | 1 => record["additionalProperties"] = false.into(),
+                2 => record["additionalProperties"] = child(rng),
+                3 => record["patternProperties"] = json!({pick(rng, &PATTERNS): child(rng)}),
+                _ => {}
+            }
+            record
+        }
+    }
 }
 
 pub fn document(rng: &mut Rng, depth: u32) -> Value {
@@ -126,7 +154,7 @@ fn applicator(
             }
             ("if", next(rng))
         }
-        list => (list, (0..rng.u8(2..4)).map(|_| next(rng)).collect()),
+        list => (list, (0..pick(rng, &[2, 2, 3, 3, 5])).map(|_| next(rng)).collect()),
     }
 }
 

@@ -27,6 +27,29 @@ impl Validator {
     }
 }
 
+/// Feeds a text in [`vocabularies::cl100k`]'s tokens for as long as it is taken, and compares the
+/// mask with the oracle's at the steps that `is_checked` picks.
+pub fn replay_with_oracle(
+    grammar: &CompiledGrammar,
+    text: &str,
+    mut is_checked: impl FnMut() -> bool,
+) -> Result<(), String> {
+    let mut matcher = GrammarMatcher::new(grammar);
+    let mut mask = vec![0; grammar.vocabulary().mask_words()];
+    for token in tiktoken_rs::cl100k_base_singleton().encode_ordinary(text) {
+        let fail = |fault: String| format!("{fault} at token {} of {text}", matcher.steps());
+        let mut fork = matcher.clone();
+        fork.fill_next_token_bitmask(&mut mask).map_err(|error| fail(error.to_string()))?;
+        if is_checked() {
+            walk::check_mask(&matcher, &mask).map_err(fail)?;
+        }
+        if matcher.accept_token(token).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
 /// Whether the grammar takes the whole text and may stop after it.
 pub fn completes(grammar: &CompiledGrammar, text: &str) -> bool {
     let mut matcher = GrammarMatcher::new(grammar);

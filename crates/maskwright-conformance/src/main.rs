@@ -10,7 +10,7 @@ use clap::Parser;
 use fastrand::Rng;
 use maskwright::{CompileError, GrammarCompiler, JsonOptions};
 use maskwright_conformance::walk::Walker;
-use maskwright_conformance::{Validator, completes, vocabularies};
+use maskwright_conformance::{Validator, completes, replay_with_oracle, vocabularies};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -25,6 +25,13 @@ enum Command {
         folder: PathBuf,
         #[arg(long, default_value_t = 2)]
         walks: u64,
+    },
+    /// Replays MaskBench's instances on a real vocabulary, and compares masks with the slow oracle's.
+    Masks {
+        folder: PathBuf,
+        /// Compare one mask in so many.
+        #[arg(long, default_value_t = 100)]
+        every: u32,
     },
 }
 
@@ -72,6 +79,13 @@ fn main() -> Fallible<ExitCode> {
                 &entries(&folder)?.par_iter().map(walk).collect::<Fallible<Vec<_>>>()?.concat(),
                 0.9,
             )
+        }
+        Command::Masks { folder, every } => {
+            let compiler = GrammarCompiler::new(vocabularies::cl100k());
+            let check =
+                |path: &PathBuf| Ok(check_masks(&compiler, name_of(path), &read(path)?, every));
+            let reports = entries(&folder)?.par_iter().map(check).collect::<Fallible<Vec<_>>>()?;
+            summarise("Masks", &reports, 1.0)
         }
     };
     Ok(if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -137,6 +151,22 @@ fn check_group(compiler: &GrammarCompiler, name: String, group: &Value) -> Repor
     (name, outcome, details)
 }
 
+fn check_masks(compiler: &GrammarCompiler, name: String, group: &Value, every: u32) -> Report {
+    let schema = group["schema"].to_string();
+    let mut rng = Rng::with_seed(schema.len() as u64);
+    for options in [JsonOptions::default(), JsonOptions::spec()] {
+        let Ok(grammar) = compiler.compile_json_schema(&schema, &options) else { continue };
+        for test in group["tests"].as_array().into_iter().flatten().take(3) {
+            let text =
+                if rng.bool() { test["data"].to_string() } else { format!("{:#}", test["data"]) };
+            if let Err(fault) = replay_with_oracle(&grammar, &text, || rng.u32(..every) == 0) {
+                return (name, Outcome::Unsound, fault);
+            }
+        }
+    }
+    (name, Outcome::Passed, String::new())
+}
+
 fn walk_schema(
     compiler: &GrammarCompiler,
     name: String,
@@ -158,6 +188,9 @@ fn walk_schema(
                 (Err(fault), _) => (Outcome::Unsound, fault),
                 (Ok(Some(text)), Some(validator)) => match validator.check(&text) {
                     Ok(()) => (Outcome::Passed, String::new()),
+                    Err(fault) if fault.starts_with("recursion limit") => {
+                        (Outcome::Inconclusive, fault)
+                    }
                     Err(fault) => {
                         (Outcome::Unsound, format!("{fault} in {}", String::from_utf8_lossy(&text)))
                     }

@@ -17,6 +17,18 @@ pub fn byte_level(pieces: usize) -> Vocabulary {
     with_pieces(slices(pieces, &mut Rng::with_seed(1)))
 }
 
+/// Like [`byte_level`], but split between words and signs as real tokenizers are. Masks take
+/// shortcuts for such a vocabulary.
+pub fn split_at_words(pieces: usize) -> Vocabulary {
+    let is_wordy = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+    let mut pieces = slices(3 * pieces, &mut Rng::with_seed(3));
+    pieces.retain(|piece| {
+        let is_escape = piece.windows(2).any(|pair| pair == b"\\u");
+        !is_escape && (piece[1..].iter().all(is_wordy) || !piece.iter().any(is_wordy))
+    });
+    with_pieces(pieces)
+}
+
 /// A SentencePiece-style `tokenizer.json`: whole characters, with a fallback token for each byte, so
 /// that many ids share their bytes. Its logits are wider than its tokens.
 pub fn byte_fallback(pieces: usize) -> Vocabulary {
@@ -45,6 +57,15 @@ pub fn byte_fallback(pieces: usize) -> Vocabulary {
     let builder = VocabularyBuilder::from_tokenizer_json(file.to_string().as_bytes())
         .expect("the file is well formed");
     builder.stop_tokens([1]).logits_width(width).build().expect("the stop token is in range")
+}
+
+/// OpenAI's 100k vocabulary.
+pub fn cl100k() -> Vocabulary {
+    const END_OF_TEXT: u32 = 100_257;
+    let encoding = tiktoken_rs::cl100k_base_singleton();
+    let tokens = (0..=END_OF_TEXT).map(|id| encoding.decode_bytes(&[id]).unwrap_or_default());
+    let builder = Vocabulary::builder(tokens.collect()).special_tokens([END_OF_TEXT]);
+    builder.stop_tokens([END_OF_TEXT]).build().expect("the stop token is in range")
 }
 
 fn with_pieces(pieces: Vec<Vec<u8>>) -> Vocabulary {

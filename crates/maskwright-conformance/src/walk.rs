@@ -70,16 +70,7 @@ impl<'a> Walker<'a> {
         if has_byte(b'\n') && !matcher.can_stop() && !(b'!'..=b'~').any(has_byte) {
             return Err("only blanks are allowed".into());
         }
-        let vocabulary = self.grammar.vocabulary();
-        let mut tokens = (0..32 * mask.len() as u32).take_while(|_| self.uses_oracle);
-        match tokens.find(|&token| is_set(mask, token) != matcher.allows_token(token)) {
-            Some(token) => Err(format!(
-                "the mask has {} for {:?}",
-                is_set(mask, token),
-                show(vocabulary, token)
-            )),
-            None => Ok(()),
-        }
+        if self.uses_oracle { check_mask(matcher, mask) } else { Ok(()) }
     }
 
     /// The next few tokens.
@@ -123,6 +114,18 @@ impl<'a> Walker<'a> {
         };
         vec![options[rng.usize(..options.len())]]
     }
+}
+
+/// Compares a mask with the slow oracle, which steps through each token's bytes.
+pub fn check_mask(matcher: &GrammarMatcher, mask: &[u32]) -> Result<(), String> {
+    let mut tokens = 0..32 * mask.len() as u32;
+    tokens.find(|&token| is_set(mask, token) != matcher.allows_token(token)).map_or(
+        Ok(()),
+        |token| {
+            let text = show(matcher.grammar().vocabulary(), token);
+            Err(format!("the mask has {} for {text:?}", is_set(mask, token)))
+        },
+    )
 }
 
 pub fn is_set(mask: &[u32], token: u32) -> bool {

@@ -9,15 +9,16 @@ use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{Validator, completes, generate, vocabularies};
 use serde_json::Value;
 
-/// Seeded schemas, one in four of them about running out of distinct items.
+/// Seeded schemas, of three sorts.
 fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
     let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
     (0..count * scale).map(|seed| {
         let mut rng = Rng::with_seed(seed);
-        let schema = if seed % 4 == 0 {
-            generate::scarce_schema(&mut rng)
-        } else {
-            generate::schema(&mut rng, 1 + seed as u32 % 3)
+        let depth = 1 + seed as u32 % 3;
+        let schema = match seed % 4 {
+            0 => generate::scarce_schema(&mut rng),
+            1 => generate::record_schema(&mut rng, depth),
+            _ => generate::schema(&mut rng, depth),
         };
         (schema, rng)
     })
@@ -105,11 +106,11 @@ fn walks_end_in_valid_documents() {
 fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, count: u64) {
     let compiler = GrammarCompiler::with_options(vocabulary, options);
     for (schema, mut rng) in schemas(count) {
-        for options in &presets()[..2] {
+        for options in &presets() {
             let Ok(grammar) = compile(&compiler, &schema, options) else { continue };
             let mut walker = Walker::new(&grammar, &schema);
             (walker.uses_oracle, walker.patience) = (true, 60);
-            for _ in 0..3 {
+            for _ in 0..4 {
                 assert_eq!(walker.walk(&mut rng).err(), None, "{schema}\n{options:?}");
             }
         }
@@ -128,7 +129,12 @@ fn with_caches(bytes: usize, precompute: Precompute) -> CompilerOptions {
 
 #[test]
 fn masks_are_exact_on_a_byte_level_vocabulary() {
-    masks_equal_the_oracle(vocabularies::byte_level(3000), CompilerOptions::default(), 300);
+    masks_equal_the_oracle(vocabularies::byte_level(3000), CompilerOptions::default(), 200);
+}
+
+#[test]
+fn masks_are_exact_on_a_vocabulary_split_at_words() {
+    masks_equal_the_oracle(vocabularies::split_at_words(3000), CompilerOptions::default(), 300);
 }
 
 #[test]

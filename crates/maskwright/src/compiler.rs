@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use quick_cache::Equivalent;
 
-use crate::automaton::Automaton;
+use crate::automaton::{Answers, Automaton};
 use crate::cache::{Cache, Weigh};
 use crate::checker::{GrammarChecker, Source};
 use crate::error::{CompileError, MatchError};
@@ -24,6 +24,7 @@ pub struct GrammarCompiler {
     checker: GrammarChecker,
     masker: Arc<Masker>,
     grammars: Cache<Request, CompiledGrammar>,
+    answers: Arc<Answers>,
     precompute: Precompute,
     workers: Workers,
 }
@@ -43,7 +44,7 @@ pub struct CompilerOptions {
     pub pattern_cache_bytes: usize,
     /// The bound on the token masks of patterns and formats, which all grammars share.
     pub lexeme_cache_bytes: usize,
-    /// The bound on the memoised masks of all grammars' states.
+    /// The bound on the memoised masks and steps of all grammars' states.
     pub mask_cache_bytes: usize,
     /// What one constraint may cost.
     pub limits: Limits,
@@ -74,13 +75,15 @@ impl GrammarCompiler {
 
     /// A compiler with these options.
     pub fn with_options(vocabulary: Vocabulary, options: CompilerOptions) -> Self {
+        let answer_bytes = options.mask_cache_bytes / 4;
         Self {
             checker: GrammarChecker::with_options(&options),
             masker: Arc::new(Masker::new(
                 vocabulary,
                 options.lexeme_cache_bytes,
-                options.mask_cache_bytes,
+                options.mask_cache_bytes - answer_bytes,
             )),
+            answers: Arc::new(Answers::new(answer_bytes)),
             grammars: Cache::new(options.grammar_cache_bytes),
             precompute: options.precompute,
             workers: Workers::new(options.thread_pool),
@@ -139,15 +142,14 @@ impl GrammarCompiler {
         if let Some(grammar) = self.grammars.get(&Borrowed(Request(source, text, options))) {
             return Ok(grammar);
         }
+        let id = self.answers.new_number();
         let automaton = self.checker.build(source, text, options)?;
+        let automaton = Automaton { answers: Some((self.answers.clone(), id)), ..automaton };
         let constrained =
             automaton.strings.iter().filter(|rule| !rule.is_free).map(|rule| &rule.language);
         self.masker.precompute(constrained, self.precompute, &self.workers);
-        let grammar = CompiledGrammar(Arc::new(Grammar {
-            automaton,
-            masker: self.masker.clone(),
-            id: self.masker.memos.new_grammar(),
-        }));
+        let grammar =
+            CompiledGrammar(Arc::new(Grammar { automaton, masker: self.masker.clone(), id }));
         self.grammars.insert(Request(source, text.to_owned(), options.clone()), grammar.clone());
         Ok(grammar)
     }
@@ -163,7 +165,7 @@ impl CompiledGrammar {
 impl Default for CompilerOptions {
     fn default() -> Self {
         Self {
-            precompute: Precompute::Budget(20_000),
+            precompute: Precompute::Budget(30_000),
             thread_pool: None,
             grammar_cache_bytes: 64 << 20,
             pattern_cache_bytes: 32 << 20,

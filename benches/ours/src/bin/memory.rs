@@ -37,25 +37,13 @@ fn main() -> Result<()> {
     let spec = measure(&workload, JsonOptions::spec())?.figures();
     let default = measure(&workload, JsonOptions::default())?.figures();
 
-    let rows = spec
-        .into_iter()
-        .zip(default)
-        .map(|((name, spec, limit), (_, default, _))| {
-            let target = limit
-                .map(|limit| format!("{limit} {}", verdict(spec <= limit && default <= limit)));
-            row![
-                name,
-                figure(spec),
-                figure(default),
-                target.unwrap_or_default()
-            ]
-        });
+    let rows = spec.into_iter().zip(default).map(|((name, spec, limit), (_, default, _))| {
+        let target =
+            limit.map(|limit| format!("{limit} {}", verdict(spec <= limit && default <= limit)));
+        row![name, figure(spec), figure(default), target.unwrap_or_default()]
+    });
     let title = format!("Memory, over {} MaskBench schemas", workload.cases.len());
-    table::print(
-        &title,
-        &["", "`spec()`", "`default()`", "at most"],
-        &Vec::from_iter(rows),
-    );
+    table::print(&title, &["", "`spec()`", "`default()`", "at most"], &Vec::from_iter(rows));
     Ok(())
 }
 
@@ -95,36 +83,12 @@ impl Usage {
         let grammars = Samples::from_iter(self.grammars);
         let new_matchers = Samples::from_iter(self.new_matchers);
         [
-            (
-                "grammar after use, median, KB",
-                grammars.median() / 1e3,
-                Some(256.0),
-            ),
-            (
-                "grammar after use, p99, KB",
-                grammars.percentile(99.0) / 1e3,
-                None,
-            ),
-            (
-                "new matcher, largest, bytes",
-                new_matchers.percentile(100.0),
-                Some(1000.0),
-            ),
-            (
-                "history for each token, mean, bytes",
-                self.history / self.tokens as f64,
-                Some(100.0),
-            ),
-            (
-                "compiler before the first schema, MB",
-                self.compiler_at_start / 1e6,
-                None,
-            ),
-            (
-                "compiler after the last schema, MB",
-                self.compiler_at_end / 1e6,
-                None,
-            ),
+            ("grammar after use, median, KB", grammars.median() / 1e3, Some(256.0)),
+            ("grammar after use, p99, KB", grammars.percentile(99.0) / 1e3, None),
+            ("new matcher, largest, bytes", new_matchers.percentile(100.0), Some(1000.0)),
+            ("history for each token, mean, bytes", self.history / self.tokens as f64, Some(100.0)),
+            ("compiler before the first schema, MB", self.compiler_at_start / 1e6, None),
+            ("compiler after the last schema, MB", self.compiler_at_end / 1e6, None),
         ]
     }
 }

@@ -12,9 +12,5 @@ fn main() -> Result<()> {
         "maskwright-default" => JsonOptions::default(),
         other => bail!("unknown engine {other}"),
     };
-    job.run(Maskwright::prepare(
-        job.vocabulary(),
-        CompilerOptions::default(),
-        preset,
-    ))
+    job.run(Maskwright::prepare(job.vocabulary(), CompilerOptions::default(), preset))
 }

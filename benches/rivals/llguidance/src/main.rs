@@ -41,8 +41,7 @@ impl TokenizerEnv for Tokenizer {
     }
 
     fn tokenize_bytes(&self, bytes: &[u8]) -> Vec<u32> {
-        self.trie
-            .tokenize_with_greedy_fallback(bytes, |text| self.encoder.encode_ordinary(text))
+        self.trie.tokenize_with_greedy_fallback(bytes, |text| self.encoder.encode_ordinary(text))
     }
 }
 
@@ -69,8 +68,7 @@ impl Engine for Llguidance {
 
     fn fill_mask(&mut self, matcher: &mut Matcher) -> Result<()> {
         let words = self.mask.len();
-        self.mask
-            .copy_from_slice(&matcher.compute_mask_or_eos()?.as_slice()[..words]);
+        self.mask.copy_from_slice(&matcher.compute_mask_or_eos()?.as_slice()[..words]);
         Ok(())
     }
 

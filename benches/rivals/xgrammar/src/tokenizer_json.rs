@@ -6,12 +6,7 @@ use serde_json::{Map, json};
 /// Special ids are left out: XGrammar takes an id without text to be special.
 pub fn write(vocabulary: &Vocabulary) -> String {
     let alphabet = alphabet();
-    let spell = |token: &Vec<u8>| {
-        token
-            .iter()
-            .map(|&byte| alphabet[usize::from(byte)])
-            .collect()
-    };
+    let spell = |token: &Vec<u8>| token.iter().map(|&byte| alphabet[usize::from(byte)]).collect();
     let ids = (0..).map(|id: u32| json!(id));
     let tokens: Map<_, _> = vocabulary.ordinary.iter().map(spell).zip(ids).collect();
     json!({

@@ -1,7 +1,7 @@
 //! What a step needs besides the state, and what it tells its caller besides the verdict.
 
-use super::Automaton;
 use super::value::{Value, ValueSet};
+use super::{Automaton, Ends};
 use crate::limits::{Budget, Limit, OverBudget};
 
 pub struct Context<'a> {
@@ -10,6 +10,8 @@ pub struct Context<'a> {
     pub limit: Option<Limit>,
     /// Whether a verdict rested on earlier keys or items, which a state's fingerprint leaves out.
     pub read_history: bool,
+    /// The strings that may be completed. Others are known not to be taken.
+    pub lasts: Ends,
     /// Whether the state holds a [`Value::Guess`].
     pub is_guessing: bool,
     /// Whether a verdict might differ between the strings that the guess stands for.
@@ -18,7 +20,14 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(automaton: &'a Automaton) -> Self {
-        Self { automaton, limit: None, read_history: false, is_guessing: false, is_unsure: false }
+        Self {
+            automaton,
+            limit: None,
+            lasts: Ends::ANY,
+            read_history: false,
+            is_guessing: false,
+            is_unsure: false,
+        }
     }
 
     /// Runs a search within the step limit. Each search has a budget of its own, so that its
@@ -38,9 +47,18 @@ impl<'a> Context<'a> {
         None
     }
 
-    pub(super) fn note_history(&mut self) {
+    pub fn note_history(&mut self) {
         self.read_history = true;
         self.is_unsure |= self.is_guessing;
+    }
+
+    /// Like [`Self::is_taken`], for a string that has just closed and whose reader watched `taken`.
+    /// A guess stands only for strings that are not watched.
+    #[inline]
+    pub(super) fn repeats_string(&mut self, taken: &ValueSet, string: &Value) -> bool {
+        taken.lasts().meets(self.lasts)
+            && !matches!(string, Value::Guess(_))
+            && self.is_taken(taken, string)
     }
 
     pub(super) fn is_taken(&mut self, taken: &ValueSet, value: &Value) -> bool {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::frame::{Found, Goal};
 use super::value::Value;
 use super::{Automaton, Context, RuleId};
+use crate::cache::Weigh;
 use crate::limits::Limit;
 use crate::number::{Decimal, NumberRule, Numeral};
 use crate::schema::term::Kinds;
@@ -101,10 +102,19 @@ impl Digits {
     }
 }
 
+impl Weigh for Digits {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.rules)
+    }
+}
+
 fn taken_numbers(goal: &Goal) -> Vec<Decimal> {
     let number = |value: &Value| match value {
         Value::Number(number) => Some(number.clone()),
         _ => None,
     };
-    goal.taken.iter().filter_map(number).collect()
+    let mut numbers: Vec<_> = goal.taken.iter().filter_map(number).collect();
+    numbers.sort();
+    numbers.dedup();
+    numbers
 }

@@ -5,9 +5,8 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::census::{Census, Few, Uncounted};
+use super::crowd::Alternatives;
 use super::frame::{Alternative, Frame, Goal};
 use super::value::{Part, Value, ValueSet};
 use super::{Context, NodeId};
@@ -28,7 +27,7 @@ impl Frame {
         // Under `uniqueItems` the child itself takes endings away, so their number proves nothing.
         if !after.rivals.is_empty() && (is_unique || self.endings(after, cx)?.is_some()) {
             for child in self.rival_children(&after.rivals, cx) {
-                let mut next = self.with_alternatives(SmallVec::new());
+                let mut next = self.with_alternatives(Alternatives::default());
                 next.record_value(child, is_unique, cx);
                 if !next.can_differ(after, cx) {
                     taken.insert(child.clone());
@@ -102,9 +101,8 @@ impl Frame {
 
     /// Drops the alternatives that can only end as one of their rivals.
     pub(super) fn drop_exhausted(&mut self, cx: &mut Context) {
-        let mut alternatives = std::mem::take(&mut self.alternatives);
-        alternatives.retain(|alternative| self.can_differ(alternative, cx));
-        self.alternatives = alternatives;
+        let viable = self.alternatives.iter().filter(|each| self.can_differ(each, cx));
+        self.alternatives = Alternatives::Plain(viable.cloned().collect());
     }
 
     pub(super) fn record_key(&mut self, key: Value) {
@@ -152,7 +150,7 @@ impl Frame {
         key: &Text,
         cx: &mut Context,
     ) -> bool {
-        let mut next = self.with_alternatives(SmallVec::new());
+        let mut next = self.with_alternatives(Alternatives::default());
         if slot >= cx.automaton.object(alternative.rule).named() {
             next.earlier.insert(Value::String(key.clone()));
         }

@@ -20,6 +20,7 @@ pub enum Partial {
     High(u16),
 }
 
+#[derive(Clone, Copy)]
 pub enum Decoded {
     /// A whole character, and whether it was in its usual spelling.
     Char(char, bool),
@@ -39,6 +40,9 @@ const ESCAPED: [(u32, u32); 3] = [(0, 0x1F), (0x22, 0x22), (0x5C, 0x5C)];
 const HEX_ESCAPED: [(u32, u32); 3] = [(0, 7), (0xB, 0xB), (0xE, 0x1F)];
 
 impl Partial {
+    /// A backslash, after which the character can still be any.
+    pub const ESCAPE: Self = Self::Backslash { high: 0 };
+
     #[inline]
     pub fn push(self, byte: u8) -> Decoded {
         match (self, byte) {
@@ -52,12 +56,10 @@ impl Partial {
     /// The code points that the character can still become.
     pub fn ranges(self) -> Ranges {
         match self {
-            Self::None | Self::Backslash { high: 0 } => SmallVec::from_slice(&SCALARS),
-            Self::Utf8 { bits, len, left } => {
-                let shortest = [0x80, 0x800, 0x10000][usize::from(len) - 2];
-                let (first, last) = span(bits, 6 * left);
-                clip(&SCALARS, (first.max(shortest), last))
+            Self::None | Self::Backslash { high: 0 } | Self::Hex { high: 0, left: 4, .. } => {
+                SmallVec::from_slice(&SCALARS)
             }
+            Self::Utf8 { .. } => SmallVec::from_slice(self.utf8_range().as_slice()),
             Self::High(high) | Self::Backslash { high } => {
                 smallvec![(pair(high.into(), LOW.0), pair(high.into(), LOW.1))]
             }
@@ -74,6 +76,16 @@ impl Partial {
                     .collect()
             }
         }
+    }
+
+    /// The code points that a UTF-8 sequence can still become, if this is one and there are any.
+    #[inline]
+    pub fn utf8_range(self) -> Option<(u32, u32)> {
+        let Self::Utf8 { bits, len, left } = self else { return None };
+        let (first, last) = span(bits, 6 * left);
+        let first = first.max([0x80, 0x800, 0x10000][usize::from(len) - 2]);
+        let last = if (HIGH.0..=LOW.1).contains(&last) { HIGH.0 - 1 } else { last };
+        Some((first, last.min(SCALARS[1].1))).filter(|(first, last)| first <= last)
     }
 
     /// Those of [`Self::ranges`] whose usual spelling starts this way.
@@ -135,7 +147,7 @@ impl Partial {
             }
             _ => return None,
         };
-        (!next.ranges().is_empty()).then_some(Decoded::Pending(next))
+        (next.utf8_range().is_some() || !next.ranges().is_empty()).then_some(Decoded::Pending(next))
     }
 }
 

@@ -2,12 +2,19 @@
 //!
 //! Three things are left out, because the mask code handles them after the memo: the run of
 //! blanks, how a string's length limits the tokens that stay inside it, and the text of earlier
-//! keys and items, whose use [`Context::read_history`](super::Context::read_history) reports.
+//! keys and items, whose use [`Context::read_history`] reports.
 
 use super::census::RECORDED_DEPTH;
 use super::frame::{Alternative, Frame};
 use super::state::Expect;
-use super::{Automaton, Bits, Lexeme, State};
+use super::{Automaton, Bits, Context, Cursor, Ends, Lexeme, Quote, State, Watch};
+
+/// More alternatives than this are told by their number, though equal lists may differ in it.
+const SPELT_OUT: usize = 8;
+
+/// In the place of a rule: the frame is told by its number, or by its outline.
+const NUMBERED: u32 = u32::MAX;
+const OUTLINED: u32 = u32::MAX - 1;
 
 /// The most that any one token of a vocabulary can do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,18 +29,36 @@ pub struct Reach {
     pub digits: u32,
     /// Characters that it adds to a string before it closes the string.
     pub last_chars: u32,
+    /// The characters that it can add last before it closes a string.
+    pub lasts: Ends,
+    /// The characters that it can start a string with after a comma.
+    pub firsts: Ends,
+}
+
+/// Where a state stands in a frame.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    BeforeKey,
+    InNamedKey,
+    InOtherKey,
+    AtValue,
+    AfterValue,
 }
 
 impl State {
     /// Appends the fingerprint to `key`. Returns `false` if the state has none.
     #[inline]
     pub fn fingerprint(&self, reach: &Reach, automaton: &Automaton, key: &mut Vec<u32>) -> bool {
-        let mut awaits_value = true;
+        let mut position = Position::AtValue;
         match &self.lexeme {
             Lexeme::FreeText => key.push(0),
             Lexeme::Gap { expect, .. } => {
                 key.push(1 | (*expect as u32) << 8);
-                awaits_value = matches!(expect, Expect::Colon | Expect::Value);
+                position = match expect {
+                    Expect::Key | Expect::KeyOrClose => Position::BeforeKey,
+                    Expect::CommaOrClose => Position::AfterValue,
+                    _ => position,
+                };
             }
             Lexeme::Keyword { rest, kind } => {
                 key.push(2 | (rest.len() as u32) << 8 | u32::from(kind.bits()) << 16)
@@ -48,31 +73,22 @@ impl State {
                 }
             }
             Lexeme::String(quote, cursor) => {
-                if quote.has_history() {
+                let mut watch = quote.watch(cursor, reach.lasts, automaton);
+                if watch.taken || quote.has_history() {
                     return false;
                 }
-                awaits_value = !quote.is_key;
-                key.push(4 | u32::from(quote.is_key) << 8 | (cursor.strands.len() as u32) << 9);
-                push_wide(key, cursor.partial.code());
-                match cursor.words.is_empty() {
-                    true => key.push(0),
-                    false => key.extend([
-                        1 + u32::from(cursor.is_respelt),
-                        cursor.words.start,
-                        cursor.matched,
-                    ]),
+                // Such a word matters only through what follows it, which many words share.
+                if watch.words && quote.is_at_only_word(cursor, reach.lasts, automaton) {
+                    let is_told = self.fingerprint_closed(quote, cursor, reach, automaton, key);
+                    if !is_told || !watch.has_strands {
+                        return is_told;
+                    }
+                    watch.words = false;
                 }
-                for strand in &cursor.strands {
-                    let length = automaton.string(strand.rule).language.length();
-                    let distance = |bound: u64| {
-                        bound.saturating_sub(cursor.written).min(u64::from(reach.last_chars) + 1)
-                            as u32
-                    };
-                    key.extend([
-                        strand.rule,
-                        strand.state,
-                        distance(length.min) << 16 | distance(length.max),
-                    ]);
+                cursor.fingerprint(quote, watch, reach, automaton, key);
+                if quote.is_key {
+                    position =
+                        if watch.words { Position::InNamedKey } else { Position::InOtherKey };
                 }
             }
         }
@@ -86,31 +102,79 @@ impl State {
         }
         let frames = std::iter::successors(Some(top), |frame| frame.parent.as_deref());
         for frame in frames.take(reach.closes as usize + 1) {
-            frame.fingerprint(awaits_value, reach, automaton, key);
-            awaits_value = true;
+            frame.fingerprint(position, reach, automaton, key);
+            position = Position::AtValue;
         }
         true
+    }
+
+    /// Appends the fingerprint of the state after the closing quote.
+    fn fingerprint_closed(
+        &self,
+        quote: &Quote,
+        cursor: &Cursor,
+        reach: &Reach,
+        automaton: &Automaton,
+        key: &mut Vec<u32>,
+    ) -> bool {
+        let mut cx = Context::new(automaton);
+        let closed = self.after_string(quote, cursor, &mut cx);
+        let start = key.len();
+        key.push(5);
+        let is_told = closed.is_none_or(|closed| closed.fingerprint(reach, automaton, key));
+        key[start] |= ((key.len() - start) as u32) << 8;
+        is_told && cx.limit.is_none()
+    }
+}
+
+impl Cursor {
+    #[inline]
+    fn fingerprint(
+        &self,
+        quote: &Quote,
+        watch: Watch,
+        reach: &Reach,
+        automaton: &Automaton,
+        key: &mut Vec<u32>,
+    ) {
+        let flags = [quote.is_key, watch.words, watch.words && self.is_respelt];
+        key.push(4 | pack(self.strands.len(), flags) << 8);
+        push_wide(key, self.partial.code());
+        if watch.words {
+            key.extend([self.words.start, self.matched]);
+        }
+        for strand in &self.strands {
+            let length = automaton.string(strand.rule).language.length();
+            let distance = |bound: u64| {
+                bound.saturating_sub(self.written).min(u64::from(reach.last_chars) + 1) as u32
+            };
+            let distances = distance(length.min) << 16 | distance(length.max);
+            key.extend([strand.rule, strand.state, distances]);
+        }
     }
 }
 
 impl Frame {
     #[inline]
-    fn fingerprint(
-        &self,
-        awaits_value: bool,
-        reach: &Reach,
-        automaton: &Automaton,
-        key: &mut Vec<u32>,
-    ) {
-        let size = self.earlier.size_within(reach.items as usize) as u32;
-        key.push(u32::from(self.is_object) | u32::from(self.record.is_some()) << 1 | size << 2);
+    fn fingerprint(&self, at: Position, reach: &Reach, automaton: &Automaton, key: &mut Vec<u32>) {
+        let is_near = self.earlier.lasts().meets(reach.lasts);
+        if !is_near && self.outline(at, reach, automaton, key) {
+            return;
+        }
+        let size = self.earlier.size_within(reach.items as usize);
+        key.push(pack(size, [self.is_object, self.record.is_some(), is_near]));
         key.push(self.alternatives.len() as u32);
-        for Alternative { rule, slot, progress, rivals } in &self.alternatives {
+        let number = self.alternatives.number().filter(|_| self.alternatives.len() > SPELT_OUT);
+        if let Some(number) = number {
+            key.push(NUMBERED);
+            return push_wide(key, number);
+        }
+        for Alternative { rule, slot, progress, rivals } in self.alternatives.iter() {
             key.extend([*rule, rivals.size_class() as u32]);
             push_bits(key, &progress.marks);
             progress.tallies.iter().for_each(|&tally| push_wide(key, tally));
             if self.is_object {
-                key.push(if awaits_value { *slot } else { 0 });
+                key.push(if at == Position::AtValue { *slot } else { 0 });
                 push_bits(key, &progress.gone);
                 push_wide(key, progress.count);
                 continue;
@@ -127,6 +191,52 @@ impl Frame {
             }
         }
     }
+
+    /// Where no token can tell an object's names apart, appends only what kinds of things may come
+    /// next. That is the same at many keys of many objects.
+    #[inline]
+    fn outline(
+        &self,
+        at: Position,
+        reach: &Reach,
+        automaton: &Automaton,
+        key: &mut Vec<u32>,
+    ) -> bool {
+        let [Alternative { rule, slot, progress, .. }] = &*self.alternatives else { return false };
+        if !self.is_object || self.record.is_some() || at == Position::InNamedKey {
+            return false;
+        }
+        let rule = automaton.object(*rule);
+        if !rule.is_plain() || progress.count < rule.size.min || !rule.capacities.is_empty() {
+            return false;
+        }
+        let is_held_up = rule.barriers.count_without(&progress.gone) > 0;
+        let classes = (rule.named()..).zip(&rule.classes);
+        let classes = classes.filter(|&(slot, _)| !is_held_up && rule.usable.contains(slot));
+        let classes = classes.map(|(slot, &class)| (slot, automaton.string(class)));
+        let names = automaton.words(rule.names);
+        let takes_any_key = classes.clone().any(|(_, class)| class.is_free);
+        let are_names_hidden = takes_any_key && !names.lasts.meets(reach.lasts)
+            || at != Position::BeforeKey && !names.firsts.meets(reach.firsts);
+        if !are_names_hidden || classes.clone().any(|(_, class)| !class.is_endless) {
+            return false;
+        }
+        let count = classes.clone().count();
+        let has_name = is_held_up || rule.usable.count_without(&progress.gone) > count as u64;
+        let node = |slot: usize| rule.slots[slot].choices[0].node;
+        key.extend([
+            OUTLINED,
+            pack(count, [rule.can_close(progress), has_name && !takes_any_key]),
+            if at == Position::AtValue { node(*slot as usize) } else { 0 },
+        ]);
+        classes.for_each(|(slot, class)| key.extend([class.reader, node(slot)]));
+        true
+    }
+}
+
+#[inline]
+fn pack<const N: usize>(count: usize, flags: [bool; N]) -> u32 {
+    flags.into_iter().fold(count as u32, |word, flag| word << 1 | u32::from(flag))
 }
 
 #[inline]

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::census::RECORDED_DEPTH;
+use super::crowd::{Alternatives, CROWD, Question};
 use super::value::{Part, Value, ValueSet};
 use super::{Automaton, Bits, Choice, Context, NodeId, Progress, Repeats, RuleId};
+use crate::cache::Weigh;
 use crate::limits::Limit;
 use crate::schema::term::{Kinds, Text};
 
@@ -20,7 +22,7 @@ pub struct Frame {
     /// 1 for the outermost container.
     pub depth: u32,
     /// Never empty.
-    pub alternatives: SmallVec<[Alternative; 1]>,
+    pub alternatives: Alternatives,
     /// An object's keys that some rule does not name, or an array's items if repeats matter.
     pub earlier: ValueSet,
     /// What the container holds so far, if it is part of an item that is compared with others.
@@ -57,7 +59,7 @@ pub struct Goal {
 pub type Goals = SmallVec<[Goal; 2]>;
 
 /// What a finished value tells its container.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Found<'a> {
     pub kind: Kinds,
     /// The rules of that kind that it satisfied, sorted.
@@ -68,6 +70,20 @@ pub struct Found<'a> {
     pub is_fixed_spelling: bool,
     /// The value itself, where the container asked for it.
     pub value: Option<Value>,
+}
+
+/// An object's alternatives after a key, and whether one of them does not name it.
+#[derive(Clone)]
+struct Keyed {
+    alternatives: Alternatives,
+    is_free: bool,
+}
+
+/// A container's alternatives after a value.
+#[derive(Clone)]
+enum Valued {
+    Unchanged,
+    Changed(Alternatives),
 }
 
 impl Found<'_> {
@@ -101,34 +117,16 @@ impl Found<'_> {
 
 impl Frame {
     /// The frame after an opening bracket.
-    pub fn open(
-        parent: Option<&Arc<Self>>,
-        is_object: bool,
-        goals: &[Goal],
-        cx: &mut Context,
-    ) -> Option<Self> {
+    pub fn open(parent: Option<&Arc<Self>>, kind: Kinds, cx: &mut Context) -> Option<Self> {
         let automaton = cx.automaton;
-        let mut alternatives = SmallVec::<[Alternative; 1]>::new();
-        for goal in goals {
-            let node = automaton.node(goal.node);
-            for rule in if is_object { node.objects.clone() } else { node.arrays.clone() } {
-                let progress = match is_object {
-                    true => automaton.object(rule).start(),
-                    false => automaton.array(rule).start(),
-                };
-                alternatives.push(Alternative {
-                    rule,
-                    slot: 0,
-                    progress,
-                    rivals: goal.taken.clone(),
-                });
-            }
-        }
-        if alternatives.is_empty() {
-            return None;
-        }
+        let is_recorded = parent.is_some_and(|parent| parent.records_children(automaton));
+        let alternatives = cx.ask(
+            number_of(parent),
+            || Question::StartValue(kind),
+            |cx| Self::first_alternatives(kind, &goals_of(kind, parent, cx)?, is_recorded, cx),
+        )?;
         let depth = parent.map_or(0, |parent| parent.depth) + 1;
-        let record = parent.filter(|parent| parent.records_children(automaton)).map(|parent| {
+        let record = parent.filter(|_| is_recorded).map(|parent| {
             let depth = parent.record.as_ref().map_or(0, |record| record.depth) + 1;
             Arc::new(Record { depth, ..Record::default() })
         });
@@ -137,10 +135,10 @@ impl Frame {
         {
             return cx.exceed(Limit::OutputDepth);
         }
-        let earlier = ValueSet::default();
+        let (is_object, earlier) = (kind == Kinds::OBJECT, ValueSet::default());
         let mut frame =
             Self { parent: parent.cloned(), is_object, depth, alternatives, earlier, record };
-        if frame.record.is_some() {
+        if is_recorded {
             frame.drop_exhausted(cx);
         }
         (!frame.alternatives.is_empty()).then_some(frame)
@@ -148,34 +146,14 @@ impl Frame {
 
     /// What the container tells its parent, if it may close now.
     pub fn close(&self, cx: &mut Context) -> Option<Found<'static>> {
-        let automaton = cx.automaton;
-        let kind = if self.is_object { Kinds::OBJECT } else { Kinds::ARRAY };
-        let mut found = Found { kind, ..Found::default() };
-        for alternative in &self.alternatives {
-            let can_close = match self.is_object {
-                true => automaton.object(alternative.rule).can_close(&alternative.progress),
-                false => automaton.array(alternative.rule).can_close(&alternative.progress),
-            };
-            if !can_close {
-                continue;
-            }
-            if self.record.is_some() {
-                let value = found.value.get_or_insert_with(|| self.value_with(&[]));
-                if cx.is_taken(&alternative.rivals, value) {
-                    continue;
-                }
-            }
-            found.rules.push(alternative.rule);
-        }
-        found.rules.sort_unstable();
-        (!found.rules.is_empty()).then_some(found)
+        cx.ask(self.alternatives.number(), || Question::Close, |cx| self.closed(cx))
     }
 
     /// The values that may come next: an array's next item, or the value of an object's latest key.
     #[inline]
     pub fn goals(&self, cx: &mut Context) -> Goals {
         let mut goals = Goals::new();
-        for alternative in &self.alternatives {
+        for alternative in self.alternatives.iter() {
             self.push_goals(alternative, &mut goals, cx);
         }
         if goals.len() > 1 {
@@ -198,7 +176,7 @@ impl Frame {
 
     /// Whether a comma may come.
     pub fn can_go_on(&self, cx: &mut Context) -> bool {
-        self.alternatives.iter().any(|alternative| {
+        let goes_on = |alternative: &Alternative, cx: &mut Context| {
             if !self.is_object {
                 return self.has_goal(alternative, cx);
             }
@@ -206,50 +184,30 @@ impl Frame {
             let is_plain = rule.is_plain() && alternative.rivals.is_empty();
             let next = rule.next_slots(&alternative.progress);
             next.iter().any(|slot| is_plain || self.can_use(alternative, slot, cx))
-        })
+        };
+        let any = |cx: &mut Context| self.alternatives.iter().any(|a| goes_on(a, cx)).then_some(());
+        cx.ask(self.alternatives.number(), || Question::GoOn, any).is_some()
     }
 
     /// The frame after an object's key.
     pub fn after_key(&self, found: &Found, cx: &mut Context) -> Option<Self> {
-        let automaton = cx.automaton;
-        let mut alternatives = SmallVec::new();
-        let mut is_free = false;
-        for alternative in &self.alternatives {
-            let rule = automaton.object(alternative.rule);
-            let slot = match found.index_in(rule.names, automaton) {
-                Some(slot) => Some(slot).filter(|_| found.is_fixed_spelling),
-                None => {
-                    let is_read =
-                        |&class: &RuleId| found.rules.contains(&automaton.string(class).reader);
-                    rule.classes.iter().position(is_read).map(|class| rule.named() + class)
-                }
-            };
-            if let Some(slot) =
-                slot.filter(|&slot| rule.next_slots(&alternative.progress).contains(slot))
-            {
-                is_free |= slot >= rule.named();
-                alternatives.push(alternative.after_key(slot, automaton));
-            }
-        }
-        if alternatives.is_empty() {
-            return None;
-        }
+        let question = || Question::after(true, found);
+        let Keyed { alternatives, is_free } =
+            cx.ask(self.alternatives.number(), question, |cx| self.keyed(found, cx))?;
         let mut frame = self.with_alternatives(alternatives);
         if is_free || frame.record.is_some() {
             let key = found.value.clone().or_else(|| found.word.cloned().map(Value::String))?;
             if is_free {
-                if !matches!(key, Value::Guess(_)) && cx.is_taken(&frame.earlier, &key) {
+                if cx.repeats_string(&frame.earlier, &key) {
                     return None;
                 }
                 frame.earlier.insert(key.clone());
             }
             frame.record_key(key);
         }
-        let is_plain = |alternative: &Alternative| automaton.object(alternative.rule).is_plain();
-        if frame.record.is_some() || !frame.alternatives.iter().all(is_plain) {
-            let viable =
-                frame.alternatives.iter().filter(|alternative| frame.has_goal(alternative, cx));
-            frame.alternatives = viable.cloned().collect();
+        if frame.record.is_some() {
+            let viable = frame.alternatives.iter().filter(|each| frame.has_goal(each, cx));
+            frame.alternatives = Alternatives::Plain(viable.cloned().collect());
         }
         (!frame.alternatives.is_empty()).then_some(frame)
     }
@@ -258,34 +216,24 @@ impl Frame {
     pub fn after_value(self: &Arc<Self>, found: &Found, cx: &mut Context) -> Option<Arc<Self>> {
         let automaton = cx.automaton;
         let compares_items = self.compares_items(automaton);
-        let item = found.value.as_ref().filter(|_| compares_items);
-        // A guess stands only for strings that differ from those that its reader was told of.
-        let is_repeat = item.is_some_and(|item| {
-            !matches!(item, Value::Guess(_)) && cx.is_taken(&self.earlier, item)
-        });
-
-        let mut alternatives = SmallVec::<[Alternative; 1]>::new();
-        let mut is_changed = compares_items || self.record.is_some();
-        for alternative in &self.alternatives {
-            let held = self
-                .choices(alternative, automaton)
-                .iter()
-                .filter(|c| found.is_in(c.node, automaton));
-            let marks = held.fold(None, |marks: Option<Bits>, choice| {
-                let mut marks = marks.unwrap_or_default();
-                marks.union_with(&choice.marks);
-                Some(marks)
-            });
-            let progress =
-                marks.and_then(|marks| self.after_marks(alternative, &marks, is_repeat, cx));
-            is_changed |= progress.as_ref() != Some(&alternative.progress);
-            alternatives.extend(progress.map(|progress| alternative.with_progress(progress)));
-        }
-        if !is_changed {
-            return Some(self.clone());
-        }
+        let is_repeat = match found.value.as_ref().filter(|_| compares_items) {
+            Some(item) if found.kind == Kinds::STRING && found.word.is_none() => {
+                cx.repeats_string(&self.earlier, item)
+            }
+            item => item.is_some_and(|item| cx.is_taken(&self.earlier, item)),
+        };
+        let question = || Question::after(false, found);
+        let changed =
+            cx.ask(self.alternatives.number(), question, |cx| self.valued(found, is_repeat, cx))?;
+        let alternatives = match changed {
+            Valued::Changed(alternatives) => alternatives,
+            Valued::Unchanged if self.records_children(automaton) => self.alternatives.clone(),
+            Valued::Unchanged => return Some(self.clone()),
+        };
         let mut frame = self.with_alternatives(alternatives);
-        if let Some(value) = &found.value {
+        if let Some(value) =
+            found.value.as_ref().filter(|_| compares_items || self.record.is_some())
+        {
             frame.record_value(value, compares_items, cx);
             // The value was read so as to leave its one goal viable. With several, look again.
             if self.alternatives.len() > 1
@@ -307,10 +255,11 @@ impl Frame {
     #[inline]
     pub fn compares_items(&self, automaton: &Automaton) -> bool {
         !self.is_object
-            && self.alternatives.iter().any(|a| automaton.array(a.rule).repeats != Repeats::Allowed)
+            && self.alternatives.number().is_none()
+            && any_compares_items(&self.alternatives, automaton)
     }
 
-    pub(super) fn with_alternatives(&self, alternatives: SmallVec<[Alternative; 1]>) -> Self {
+    pub(super) fn with_alternatives(&self, alternatives: Alternatives) -> Self {
         Self {
             parent: self.parent.clone(),
             is_object: self.is_object,
@@ -325,6 +274,114 @@ impl Frame {
         let mut goals = Goals::new();
         self.push_goals(alternative, &mut goals, cx);
         !goals.is_empty()
+    }
+
+    fn first_alternatives(
+        kind: Kinds,
+        goals: &[Goal],
+        is_recorded: bool,
+        cx: &mut Context,
+    ) -> Option<Alternatives> {
+        let automaton = cx.automaton;
+        let is_object = kind == Kinds::OBJECT;
+        let rules_of = |goal: &Goal| {
+            let node = automaton.node(goal.node);
+            if is_object { node.objects.clone() } else { node.arrays.clone() }
+        };
+        let start = |cx: &mut Context| {
+            let mut list = SmallVec::new();
+            for goal in goals {
+                list.extend(rules_of(goal).map(|rule| {
+                    let progress = match is_object {
+                        true => automaton.object(rule).start(),
+                        false => automaton.array(rule).start(),
+                    };
+                    Alternative { rule, slot: 0, progress, rivals: goal.taken.clone() }
+                }));
+            }
+            let has_history = is_recorded || !is_object && any_compares_items(&list, automaton);
+            cx.gather(list, !has_history)
+        };
+        let is_crowd = goals.iter().map(|goal| rules_of(goal).len()).sum::<usize>() >= CROWD;
+        let grammar = automaton.answers.as_ref().filter(|_| is_crowd && !is_recorded);
+        let question = || Question::Open(kind, goals.iter().map(|goal| goal.node).collect());
+        cx.ask(grammar.map(|(_, number)| *number), question, start)
+    }
+
+    fn closed(&self, cx: &mut Context) -> Option<Found<'static>> {
+        let automaton = cx.automaton;
+        let kind = if self.is_object { Kinds::OBJECT } else { Kinds::ARRAY };
+        let mut found = Found { kind, ..Found::default() };
+        for alternative in self.alternatives.iter() {
+            let can_close = match self.is_object {
+                true => automaton.object(alternative.rule).can_close(&alternative.progress),
+                false => automaton.array(alternative.rule).can_close(&alternative.progress),
+            };
+            if !can_close {
+                continue;
+            }
+            if self.record.is_some() {
+                let value = found.value.get_or_insert_with(|| self.value_with(&[]));
+                if cx.is_taken(&alternative.rivals, value) {
+                    continue;
+                }
+            }
+            found.rules.push(alternative.rule);
+        }
+        found.rules.sort_unstable();
+        (!found.rules.is_empty()).then_some(found)
+    }
+
+    #[inline]
+    fn keyed(&self, found: &Found, cx: &mut Context) -> Option<Keyed> {
+        let automaton = cx.automaton;
+        let (mut list, mut is_free) = (SmallVec::new(), false);
+        for alternative in self.alternatives.iter() {
+            let rule = automaton.object(alternative.rule);
+            let slot = match found.index_in(rule.names, automaton) {
+                Some(slot) => Some(slot).filter(|_| found.is_fixed_spelling),
+                None => {
+                    let is_read =
+                        |&class: &RuleId| found.rules.contains(&automaton.string(class).reader);
+                    rule.classes.iter().position(is_read).map(|class| rule.named() + class)
+                }
+            };
+            let is_next = |&slot: &usize| rule.next_slots(&alternative.progress).contains(slot);
+            let Some(slot) = slot.filter(is_next) else { continue };
+            let next = alternative.after_key(slot, automaton);
+            // With a record, goals depend on the key, which the caller has yet to add.
+            if rule.is_plain() || self.record.is_some() || self.has_goal(&next, cx) {
+                is_free |= slot >= rule.named();
+                list.push(next);
+            }
+        }
+        Some(Keyed {
+            alternatives: cx.gather(list, self.alternatives.number().is_some())?,
+            is_free,
+        })
+    }
+
+    #[inline]
+    fn valued(&self, found: &Found, is_repeat: bool, cx: &mut Context) -> Option<Valued> {
+        let automaton = cx.automaton;
+        let (mut list, mut is_changed) = (SmallVec::new(), false);
+        for alternative in self.alternatives.iter() {
+            let choices = self.choices(alternative, automaton).iter();
+            let held = choices.filter(|choice| found.is_in(choice.node, automaton));
+            let marks = held.fold(None, |marks: Option<Bits>, choice| {
+                let mut marks = marks.unwrap_or_default();
+                marks.union_with(&choice.marks);
+                Some(marks)
+            });
+            let progress =
+                marks.and_then(|marks| self.after_marks(alternative, &marks, is_repeat, cx));
+            is_changed |= progress.as_ref() != Some(&alternative.progress);
+            list.extend(progress.map(|progress| alternative.with_progress(progress)));
+        }
+        if !is_changed {
+            return Some(Valued::Unchanged);
+        }
+        cx.gather(list, self.alternatives.number().is_some()).map(Valued::Changed)
     }
 
     #[inline]
@@ -416,12 +473,40 @@ impl Alternative {
     }
 }
 
-/// The goals of the value that comes next in `frame`, or of the whole document.
-#[inline]
-pub fn goals_in(frame: Option<&Arc<Frame>>, cx: &mut Context) -> Goals {
-    match (frame, cx.automaton.root) {
-        (Some(frame), _) => frame.goals(cx),
-        (None, Some(node)) => smallvec![Goal { node, taken: ValueSet::default() }],
-        (None, None) => Goals::new(),
+impl Weigh for Found<'_> {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.rules)
     }
+}
+
+impl Weigh for Keyed {
+    fn bytes(&self) -> usize {
+        self.alternatives.bytes()
+    }
+}
+
+impl Weigh for Valued {
+    fn bytes(&self) -> usize {
+        if let Self::Changed(alternatives) = self { alternatives.bytes() } else { 0 }
+    }
+}
+
+/// The goals of a value of `kind` that comes next in `frame`, or as the whole document.
+#[inline]
+pub fn goals_of(kind: Kinds, frame: Option<&Arc<Frame>>, cx: &mut Context) -> Option<Goals> {
+    let mut goals = match frame {
+        Some(frame) => frame.goals(cx),
+        None => smallvec![Goal { node: cx.automaton.root?, taken: ValueSet::default() }],
+    };
+    goals.retain(|goal| cx.automaton.node(goal.node).kinds.has(kind));
+    (!goals.is_empty()).then_some(goals)
+}
+
+#[inline]
+pub fn number_of(frame: Option<&Arc<Frame>>) -> Option<u64> {
+    frame?.alternatives.number()
+}
+
+fn any_compares_items(alternatives: &[Alternative], automaton: &Automaton) -> bool {
+    alternatives.iter().any(|each| automaton.array(each.rule).repeats != Repeats::Allowed)
 }

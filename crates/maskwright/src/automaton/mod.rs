@@ -11,8 +11,10 @@ mod array;
 mod bits;
 mod census;
 mod context;
+mod crowd;
 mod digits;
 mod distinct;
+mod ends;
 mod escape;
 mod fingerprint;
 mod frame;
@@ -21,6 +23,7 @@ mod quote;
 mod rope;
 mod state;
 mod value;
+mod words;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,12 +34,15 @@ pub use self::array::{ArrayRule, Repeats};
 pub use self::bits::Bits;
 pub use self::census::{Census, Uncounted};
 pub use self::context::Context;
+pub use self::crowd::Answers;
 pub use self::digits::Digits;
+pub use self::ends::Ends;
 pub use self::escape::{Decoded, Partial};
 pub use self::fingerprint::Reach;
 pub use self::object::{ObjectRule, Slot};
-pub use self::quote::{Cursor, Quote, Strand};
+pub use self::quote::{Cursor, Quote, Strand, Watch, WordRange};
 pub use self::state::{Lexeme, MIN_BLANKS, State};
+pub use self::words::Words;
 use crate::number::NumberRule;
 use crate::schema::options::{Escapes, Whitespace};
 use crate::schema::term::{Kinds, Text};
@@ -49,7 +55,7 @@ pub struct Automaton {
     pub root: Option<NodeId>,
     pub nodes: Vec<Node>,
     /// Sorted lists of fixed text. List [`NO_WORDS`] is empty.
-    pub words: Vec<Arc<[Text]>>,
+    pub words: Vec<Words>,
     pub strings: Vec<TextRule>,
     pub numbers: Vec<NumberRule>,
     pub arrays: Vec<ArrayRule>,
@@ -58,6 +64,8 @@ pub struct Automaton {
     pub escapes: Escapes,
     pub step_work: u64,
     pub output_depth: u32,
+    /// Where its crowded frames keep their answers, and its own number there.
+    pub answers: Option<(Arc<Answers>, u64)>,
 }
 
 pub type NodeId = u32;
@@ -84,8 +92,10 @@ pub struct Node {
 pub struct TextRule {
     pub language: Arc<StringRule>,
     pub except: WordsId,
-    /// Whether every prefix has endless completions, so that no exception can be a dead end.
+    /// Whether the language is that of all strings.
     pub is_free: bool,
+    /// Whether every prefix has endless completions, so that no exception can be a dead end.
+    pub is_endless: bool,
     /// The rule that reads the string for this one. Free rules differ only in their exceptions,
     /// which can wait for the closing quote, so they share a reader.
     pub reader: RuleId,
@@ -113,13 +123,19 @@ pub struct Progress {
     pub tallies: Box<[u64]>,
 }
 
+impl Progress {
+    fn heap_bytes(&self) -> usize {
+        [self.gone.rest(), self.marks.rest(), &self.tallies].map(size_of_val).iter().sum()
+    }
+}
+
 impl Automaton {
     /// The automaton that takes any bytes.
     pub fn free_text() -> Self {
         Self {
             root: None,
             nodes: Vec::new(),
-            words: vec![Arc::default()],
+            words: vec![Words::default()],
             strings: Vec::new(),
             numbers: Vec::new(),
             arrays: Vec::new(),
@@ -128,6 +144,7 @@ impl Automaton {
             escapes: Escapes::Any,
             step_work: 0,
             output_depth: 0,
+            answers: None,
         }
     }
 
@@ -135,7 +152,7 @@ impl Automaton {
         &self.nodes[id as usize]
     }
 
-    pub fn words(&self, id: WordsId) -> &[Text] {
+    pub fn words(&self, id: WordsId) -> &Words {
         &self.words[id as usize]
     }
 

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::frame::{Found, Frame, goals_in};
+use super::crowd::Question;
+use super::frame::{Found, Frame, Goal, goals_of, number_of};
 use super::quote::Strand;
 use super::value::Value;
 use super::{Automaton, Context, Cursor, Decoded, Digits, Quote};
+use crate::cache::Weigh;
 use crate::number::Numeral;
 use crate::schema::options::Whitespace;
 use crate::schema::term::Kinds;
@@ -143,7 +145,7 @@ impl State {
         let Lexeme::Gap { expect: Expect::Value | Expect::ValueOrClose, .. } = self.lexeme else {
             return None;
         };
-        Digits::new(&goals_in(self.frame.as_ref(), cx), self.is_recorded(cx), cx)
+        self.begin(Kinds::NUMBER, cx, |goals, cx| Digits::new(goals, self.is_recorded(cx), cx))
     }
 
     /// A step of the number that this state is in or before, had it come as far as `numeral`.
@@ -208,7 +210,10 @@ impl State {
                 Self::deliver(frame.parent.as_ref(), &frame.close(cx)?, cx)
             }
             (Key | KeyOrClose, b'"') => {
-                let (quote, cursor) = Quote::for_key(frame?, cx)?;
+                let frame = frame?;
+                let number = frame.alternatives.number().filter(|_| frame.earlier.is_empty());
+                let (quote, cursor) =
+                    cx.ask(number, || Question::StartKey, |cx| Quote::for_key(frame, cx))?;
                 Some(self.with(Lexeme::String(quote, cursor)))
             }
             (Value | ValueOrClose, _) => self.start_value(byte, cx),
@@ -230,28 +235,40 @@ impl State {
             b'n' => (Kinds::NULL, b"ull"),
             _ => return None,
         };
-        let mut goals = goals_in(self.frame.as_ref(), cx);
-        goals.retain(|goal| cx.automaton.node(goal.node).kinds.has(kind));
-        if goals.is_empty() {
-            return None;
-        }
         match kind {
             Kinds::STRING => {
-                let (quote, cursor) = Quote::for_value(&goals, self.frame.as_deref(), cx)?;
+                let frame = self.frame.as_deref();
+                let (quote, cursor) =
+                    self.begin(kind, cx, |goals, cx| Quote::for_value(goals, frame, cx))?;
                 Some(self.with(Lexeme::String(quote, cursor)))
             }
             Kinds::OBJECT | Kinds::ARRAY => {
-                let frame = Frame::open(self.frame.as_ref(), kind == Kinds::OBJECT, &goals, cx)?;
+                let frame = Frame::open(self.frame.as_ref(), kind, cx)?;
                 let expect =
                     if frame.is_object { Expect::KeyOrClose } else { Expect::ValueOrClose };
                 Some(Self::gap(Some(Arc::new(frame)), expect))
             }
             _ => {
-                let is_fresh =
-                    goals.iter().any(|goal| !cx.is_taken(&goal.taken, &keyword_value(kind)));
-                is_fresh.then(|| self.with(Lexeme::Keyword { kind, rest }))
+                self.begin(kind, cx, |goals, cx| {
+                    let is_fresh = |goal: &Goal| !cx.is_taken(&goal.taken, &keyword_value(kind));
+                    goals.iter().any(is_fresh).then_some(())
+                })?;
+                Some(self.with(Lexeme::Keyword { kind, rest }))
             }
         }
+    }
+
+    /// What `read` makes of the goals for a value of `kind`, if there are any.
+    #[inline]
+    fn begin<T: Weigh + Clone + Send + Sync + 'static>(
+        &self,
+        kind: Kinds,
+        cx: &mut Context,
+        read: impl FnOnce(&[Goal], &mut Context) -> Option<T>,
+    ) -> Option<T> {
+        let frame = self.frame.as_ref();
+        let answer = |cx: &mut Context| read(&goals_of(kind, frame, cx)?, cx);
+        cx.ask(number_of(frame), || Question::StartValue(kind), answer)
     }
 
     fn after_quote(&self, quote: &Quote, found: &Found, cx: &mut Context) -> Option<Self> {

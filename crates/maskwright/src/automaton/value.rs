@@ -3,8 +3,12 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
+use super::Ends;
 use crate::number::Decimal;
 use crate::schema::term::Text;
+
+/// How many values a [`ValueSet`] gathers before it sorts them in.
+const RECENT: usize = 12;
 
 /// A JSON value, ordered and compared by JSON's equality.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,7 +68,15 @@ impl Value {
 
 /// A persistent set of values: a copy is a pointer, and an insertion leaves other copies alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ValueSet(Option<Arc<rpds::RedBlackTreeSetSync<Value>>>);
+pub struct ValueSet(Option<Arc<Members>>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Members {
+    /// The latest few, so that most insertions cost the same at any size.
+    recent: rpds::ListSync<Value>,
+    older: rpds::RedBlackTreeSetSync<Value>,
+    lasts: Ends,
+}
 
 impl ValueSet {
     #[inline]
@@ -75,34 +87,62 @@ impl ValueSet {
     /// A bound on the size that seldom changes. Decisions that rest on it alone can be memoised.
     #[inline]
     pub fn size_class(&self) -> usize {
-        self.0.as_ref().map_or(0, |set| set.size().next_power_of_two().max(8))
+        if self.is_empty() { 0 } else { self.len().next_power_of_two().max(8) }
     }
 
     /// The size class if `more` insertions cannot change it, and else the size itself, tagged.
     #[inline]
     pub fn size_within(&self, more: usize) -> usize {
-        let size = self.0.as_ref().map_or(0, |set| set.size());
+        let size = self.len();
         if size + more <= self.size_class() { 2 * self.size_class() } else { 2 * size + 1 }
     }
 
+    /// The last characters of its strings.
+    #[inline]
+    pub fn lasts(&self) -> Ends {
+        self.0.as_ref().map_or_else(Ends::default, |set| set.lasts)
+    }
+
     pub fn insert(&mut self, value: Value) {
-        Arc::make_mut(self.0.get_or_insert_default()).insert_mut(value);
+        let set = Arc::make_mut(self.0.get_or_insert_default());
+        match &value {
+            Value::String(text) => set.lasts = set.lasts.or(Ends::of(text.as_bytes().last())),
+            Value::Guess(_) => set.lasts = Ends::ANY,
+            _ => {}
+        }
+        // A guess lasts for one mask, so it is not worth a merge.
+        if set.recent.len() >= RECENT && !matches!(value, Value::Guess(_)) {
+            let recent = std::mem::take(&mut set.recent);
+            recent.iter().for_each(|value| set.older.insert_mut(value.clone()));
+        }
+        set.recent.push_front_mut(value);
     }
 
     pub fn contains(&self, value: &Value) -> bool {
-        self.0.as_ref().is_some_and(|set| set.contains(value))
+        let has =
+            |set: &Members| set.recent.iter().any(|v| v == value) || set.older.contains(value);
+        self.0.as_deref().is_some_and(has)
     }
 
+    /// The values, in no order and perhaps with repeats.
     pub fn iter(&self) -> impl Iterator<Item = &Value> {
-        self.0.iter().flat_map(|set| set.iter())
+        self.0.iter().flat_map(|set| set.recent.iter().chain(&set.older))
     }
 
     /// The least string that is not below `text`.
     pub fn string_from(&self, text: &str) -> Option<&str> {
-        let bounds = (Bound::Included(Value::String(text.into())), Bound::Unbounded);
-        match self.0.as_ref()?.range(bounds).next()? {
-            Value::String(found) => Some(found),
+        let set = self.0.as_ref()?;
+        let bounds = || (Bound::Included(Value::String(text.into())), Bound::Unbounded);
+        let older = (!set.older.is_empty()).then(|| set.older.range(bounds()).next()).flatten();
+        let strings = set.recent.iter().chain(older).filter_map(|value| match value {
+            Value::String(found) if **found >= *text => Some(&**found),
             _ => None,
-        }
+        });
+        strings.min()
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
+        self.0.as_ref().map_or(0, |set| set.recent.len() + set.older.size())
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::object::Closing;
 use super::unique::Demand;
 use crate::algebra::{Algebra, ArrayRecord, ObjectRecord, Result, StringRecord, Strings, sorted};
-use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, RuleId, TextRule, WordsId};
+use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, RuleId, TextRule, Words, WordsId};
 use crate::limits::Limits;
 use crate::number::{NumberRule, NumberSet};
 use crate::schema::options::JsonOptions;
@@ -70,7 +70,7 @@ impl<'o> Draft<'o> {
         }
         let lists = &mut self.automaton.words;
         *self.word_lists.entry(words).or_insert_with_key(|words| {
-            lists.push(words.clone());
+            lists.push(Words::new(words.clone()));
             lists.len() as WordsId - 1
         })
     }
@@ -89,13 +89,20 @@ impl<'o> Draft<'o> {
         let mut rule = None;
         if let Some(language) = strings.rule(algebra)? {
             let is_free = language.dfa().is_any() && language.length() == Count::ANY;
-            let excepted = || {
-                self.automaton.words(except).iter().filter(|word| strings.contains(word)).count()
-            };
-            if is_free || language.has_more_than(0, 0, excepted() as u64, algebra.budget)? {
+            let is_endless = language.is_endless();
+            let excepted =
+                self.automaton.words(except).iter().filter(|word| strings.contains(word)).count();
+            let except = if excepted == 0 { NO_WORDS } else { except };
+            if is_endless || language.has_more_than(0, 0, excepted as u64, algebra.budget)? {
                 let id = self.automaton.strings.len() as RuleId;
                 let reader = if is_free { *self.free_reader.get_or_insert(id) } else { id };
-                self.automaton.strings.push(TextRule { language, except, is_free, reader });
+                self.automaton.strings.push(TextRule {
+                    language,
+                    except,
+                    is_free,
+                    is_endless,
+                    reader,
+                });
                 rule = Some(id);
             }
         }

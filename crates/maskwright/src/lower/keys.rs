@@ -1,8 +1,10 @@
 //! Sorts the keys that a record does not name into classes that its patterns cannot tell apart.
 
-use crate::algebra::{Algebra, Keys, Result, StringRecord, Strings};
+use crate::algebra::{Algebra, Keys, Result, StringRecord, Strings, sorted};
 use crate::automaton::Bits;
 use crate::schema::term::{TermId, Text};
+
+const FEW_KEYS: usize = 32;
 
 /// The sets of keys that one record speaks of, each numbered by its place.
 #[derive(Default)]
@@ -28,7 +30,8 @@ impl KeySets {
     pub fn add(&mut self, term: TermId, algebra: &mut Algebra) -> Result<()> {
         if term != TermId::ALWAYS && !self.terms.contains(&term) {
             algebra.budget.spend(self.terms.len())?;
-            self.unions.push(algebra.union(term)?);
+            let union = algebra.union(term)?.into_iter().map(|record| listed(record, algebra));
+            self.unions.push(union.collect::<Result<_>>()?);
             self.terms.push(term);
         }
         Ok(())
@@ -79,6 +82,19 @@ impl KeySets {
         }
         Ok(classes)
     }
+}
+
+/// The record as a list, if it has only a few strings: a named key is quicker to read than a class.
+fn listed(record: StringRecord, algebra: &mut Algebra) -> Result<StringRecord> {
+    if let StringRecord::Except(strings, except) = &record
+        && except.is_empty()
+        && let Some(rule) = strings.rule(algebra)?
+        && !rule.has_more_than(0, 0, FEW_KEYS as u64, algebra.budget)?
+    {
+        let keys = rule.completions(0, 0, FEW_KEYS, algebra.budget)?.into_iter().map(Text::from);
+        return Ok(StringRecord::Words(sorted(&Vec::from_iter(keys)).into()));
+    }
+    Ok(record)
 }
 
 /// Disjoint pieces of `strings`: those inside the union, and those outside.

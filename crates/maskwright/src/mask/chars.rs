@@ -9,16 +9,25 @@ use crate::automaton::{Decoded, Partial};
 
 pub type Chars = u128;
 
-/// Quotes, escapes and broken UTF-8, which always need a walk.
-pub const IRREGULAR: Chars = 1 << b'"' | 1 << b'\\';
+pub const QUOTE: Chars = 1 << b'"';
+
+/// It also stands for broken UTF-8.
+pub const BACKSLASH: Chars = 1 << b'\\';
+
+/// What always needs a walk.
+pub const IRREGULAR: Chars = QUOTE | BACKSLASH;
 
 pub const PLAIN_ASCII: Chars = u128::MAX << 0x20 & !IRREGULAR;
 
+/// All the blocks.
+pub const WIDE: Chars = (1 << 0x20) - 1;
+
 /// Where each block starts. The blanks and line ends that `\S` and `.` leave out have blocks of their
 /// own, so that they do not spoil their neighbours.
-const BLOCK_STARTS: [u32; 24] = [
-    0x80, 0xA1, 0xC0, 0x100, 0x180, 0x370, 0x400, 0x500, 0x1680, 0x1681, 0x2000, 0x2060, 0x3000,
-    0x3001, 0x3040, 0x3100, 0x4E00, 0x9FA6, 0xAC00, 0xD7A4, 0xE000, 0xFEFF, 0xFF00, 0x10000,
+const BLOCK_STARTS: [u32; 32] = [
+    0x80, 0xA0, 0xA1, 0xC0, 0x100, 0x180, 0x370, 0x400, 0x500, 0x1680, 0x1681, 0x2000, 0x200B,
+    0x2028, 0x202A, 0x202F, 0x2030, 0x205F, 0x2060, 0x3000, 0x3001, 0x3040, 0x3100, 0x4E00, 0x9FA6,
+    0xAC00, 0xD7A4, 0xE000, 0xFEFF, 0xFF00, 0xFFFF, 0x10000,
 ];
 
 /// Each block's bit, and its first and last code point.
@@ -31,36 +40,74 @@ pub fn blocks() -> impl Iterator<Item = (Chars, u32, u32)> {
         .map(|(bit, (first, end))| (1 << bit, first, end - 1))
 }
 
-/// For each node, the characters below it, if it is at a character's boundary in a string.
+/// The 26 letters from `a` or from `A`.
+pub const fn letters(first: char) -> Chars {
+    ((1 << 26) - 1) << first as u32
+}
+
+pub fn of_ascii(text: &str) -> Chars {
+    text.bytes().fold(0, |chars, byte| chars | 1 << byte)
+}
+
+/// The raw character that was decoded after `partial`, or all that it can still become.
+#[inline]
+pub fn of_step(partial: Partial, decoded: Decoded) -> Chars {
+    match (partial, decoded) {
+        (Partial::None | Partial::Utf8 { .. }, Decoded::Char(c, _)) => {
+            of_range((c.into(), c.into()))
+        }
+        (_, Decoded::Pending(next)) => next.utf8_range().map_or(BACKSLASH, of_range),
+        (_, Decoded::ClosingQuote) => QUOTE,
+        _ => BACKSLASH,
+    }
+}
+
+/// A token's first character, and its later ones.
+pub fn chars_of_text(text: &[u8]) -> (Chars, Chars) {
+    let (mut chars, mut is_later, mut partial) = ([0; 2], false, Partial::None);
+    for (offset, &byte) in text.iter().enumerate() {
+        match partial.push(byte) {
+            Decoded::Pending(next @ Partial::Utf8 { .. }) if offset + 1 < text.len() => {
+                partial = next
+            }
+            decoded => {
+                chars[usize::from(is_later)] |= of_step(std::mem::take(&mut partial), decoded);
+                is_later = true;
+            }
+        }
+    }
+    chars.into()
+}
+
+/// For each node in a string, the characters below it, with the one that it is in the middle of.
 pub fn below_each_node(tries: &Tries) -> Vec<Chars> {
     let mut below = vec![0; tries.node_count()];
-    // Children come after their parents.
+    // Children come after their parents, so a node in a character is corrected by its ancestor.
     for id in (0..below.len()).rev() {
-        below[id] = below_node(tries, id as TrieNodeId, Partial::None, &below);
+        fill_below(tries, id as TrieNodeId, Partial::None, &mut below);
     }
     below
 }
 
-fn below_node(tries: &Tries, id: TrieNodeId, partial: Partial, below: &[Chars]) -> Chars {
-    let of_edge = |(byte, child): (u8, TrieNodeId)| match partial.push(byte) {
-        Decoded::Char(c, _) => of_range((c.into(), c.into())) | below[child as usize],
-        Decoded::Pending(partial @ Partial::Utf8 { .. }) => {
-            let unfinished = if tries.node(child).own().is_empty() {
-                Default::default()
-            } else {
-                partial.ranges()
-            };
-            unfinished
-                .into_iter()
-                .map(of_range)
-                .fold(below_node(tries, child, partial, below), |a, b| a | b)
+fn fill_below(tries: &Tries, id: TrieNodeId, partial: Partial, below: &mut [Chars]) {
+    let mut chars = 0;
+    for (byte, child) in tries.edges(tries.node(id)) {
+        let decoded = partial.push(byte);
+        if let Decoded::Pending(next @ Partial::Utf8 { .. }) = decoded {
+            fill_below(tries, child, next, below);
+            if !tries.node(child).own().is_empty() {
+                below[child as usize] |= of_step(partial, decoded);
+            }
+        } else {
+            chars |= of_step(partial, decoded);
         }
-        _ => IRREGULAR,
-    };
-    tries.edges(tries.node(id)).map(of_edge).fold(0, |a, b| a | b)
+        chars |= below[child as usize];
+    }
+    below[id as usize] = chars;
 }
 
 /// The bits for one ASCII character, or for a range of other ones.
+#[inline]
 fn of_range((first, last): (u32, u32)) -> Chars {
     if last < 0x80 {
         return 1 << first;

@@ -5,7 +5,7 @@
 //! that holds a dropped memo goes on with it.
 
 use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
@@ -40,7 +40,6 @@ pub struct Memos {
     cache: Cache<u64, Charged>,
     /// The most that one memo may hold, so that one grammar cannot push out all others.
     largest: usize,
-    grammars: AtomicU64,
 }
 
 #[derive(Clone)]
@@ -76,12 +75,7 @@ impl Memo {
 
 impl Memos {
     pub fn new(bytes: usize) -> Self {
-        Self { cache: Cache::new(bytes), largest: bytes / 8, grammars: AtomicU64::new(0) }
-    }
-
-    /// A number that no other grammar of this compiler has.
-    pub fn new_grammar(&self) -> u64 {
-        self.grammars.fetch_add(1, Relaxed)
+        Self { cache: Cache::new(bytes), largest: bytes / 8 }
     }
 
     pub fn of(&self, grammar: u64) -> Arc<Memo> {

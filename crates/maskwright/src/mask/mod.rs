@@ -10,11 +10,13 @@
 
 mod canvas;
 mod chars;
+mod holders;
 mod memo;
 mod plan;
 mod planner;
 mod precompute;
 mod recipe;
+mod runs;
 mod sketch;
 mod squeeze;
 mod tables;
@@ -29,7 +31,7 @@ pub use self::precompute::Precompute;
 use self::recipe::Recipe;
 use self::sketch::sketch;
 use self::tables::Tables;
-use crate::automaton::{Automaton, Context, Lexeme, State};
+use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
 use crate::limits::Limit;
 use crate::vocabulary::Vocabulary;
 
@@ -74,17 +76,19 @@ impl Masker {
         key.clear();
         let has_key = state.fingerprint(&self.tables.reach, automaton, key);
         let hash = Memo::hash(key);
-        let mut doubtful = &[][..];
-        if let Some(known) = has_key.then(|| memo.get(hash, key)).flatten() {
-            known.paint(state, automaton, &self.tables, &mut canvas);
+        let recipe = if let Some(known) = has_key.then(|| memo.get(hash, key)).flatten() {
+            known
         } else {
+            // A state has a fingerprint only if the text so far is not taken.
+            cx.lasts = if has_key { self.tables.reach.lasts } else { Ends::ANY };
             sketch(state, start, &self.tables, &self.plans, &mut cx, recipe);
-            recipe.paint(state, automaton, &self.tables, &mut canvas);
-            doubtful = &recipe.doubtful;
-            if has_key && !cx.read_history && cx.limit.is_none() && doubtful.is_empty() {
+            cx.lasts = Ends::ANY;
+            if has_key && !cx.read_history && cx.limit.is_none() {
                 self.memos.insert(memo, hash, key, recipe);
             }
-        }
+            recipe
+        };
+        recipe.paint(state, automaton, start, &self.tables, &mut canvas);
 
         let blanks_left = state.blanks_left(automaton);
         let is_bounded = blanks_left != u32::MAX;
@@ -93,7 +97,7 @@ impl Masker {
                 start.leading_blanks.iter().take_while(|&&(blanks, _)| blanks > blanks_left);
             too_long.for_each(|&(_, token)| canvas.put(token, false));
         }
-        let doubtful = doubtful.iter().flat_map(|span| self.tables.tries.tokens(*span));
+        let doubtful = recipe.doubtful.iter().flat_map(|span| self.tables.tries.tokens(*span));
         let with_long_runs = if is_bounded { &start.with_long_runs[..] } else { &[] };
         for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
             let text = self.vocabulary.text(token).unwrap_or_default();

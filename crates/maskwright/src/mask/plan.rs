@@ -73,11 +73,8 @@ impl Plans {
     pub fn new(tables: &Tables, cache_bytes: usize) -> Self {
         let dfa = Arc::new(Dfa::any());
         let free = (0..).zip(&tables.openings).map(|(index, opening)| {
-            let partial = if opening.node == tables.escape_root() {
-                Partial::Backslash { high: 0 }
-            } else {
-                Partial::None
-            };
+            let partial =
+                if opening.node == tables.escape_root() { Partial::ESCAPE } else { Partial::None };
             let key =
                 PlanKey { opening: index, dfa: dfa.clone(), state: 0, partial, layering: None };
             (partial, Arc::new(Plan { is_pinned: true, ..make_plan(&key, |_| 0, tables) }))

@@ -1,12 +1,15 @@
-//! Makes a [`Plan`]: a walk of the trie with a string's automaton, which takes a subtree in one
-//! stroke when the automaton survives every character in it.
+//! Makes a [`Plan`]. The tokens that stay within a [`Run`] after their first character come from
+//! [`Holders`](super::holders::Holders). A walk of the trie finds the others, and takes a subtree
+//! in one stroke where a run covers it.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::canvas::painted;
-use super::chars::{Chars, PLAIN_ASCII, blocks};
+use super::chars::{Chars, WIDE, of_step};
 use super::plan::{Closers, Layer, Plan, PlanKey, Tokens};
-use super::tables::Tables;
+use super::runs::{Edges, Run};
+use super::tables::{Opening, Tables};
 use super::trie::{Span, TrieNode, TrieNodeId};
 use crate::automaton::{Decoded, Partial};
 use crate::text::Dfa;
@@ -14,63 +17,104 @@ use crate::text::Dfa;
 /// Setting more bits than this one by one takes longer than a pass over a mask.
 const LONGEST_LIST: usize = 500;
 
-/// Smaller subtrees are quicker to walk than a state is to study.
-const WORTH_STUDYING: usize = 24;
+/// Smaller subtrees are quicker to walk than a run is to find.
+const WORTH_A_RUN: usize = 24;
 
-/// How far a run of states is followed.
-const LONGEST_RUN: u8 = 24;
+/// The share of all tokens, as its inverse, from which a cover is quicker than a walk.
+const WORTH_A_COVER: usize = 200;
 
 struct Planner<'a, P> {
     tables: &'a Tables,
     dfa: &'a Dfa,
+    edges: Edges<'a>,
     /// Gives each state's profile, where lengths matter.
     profile: Option<P>,
     /// Whether the tables know how many characters each token starts, so the walk need not count.
     has_counts: bool,
     runs: FxHashMap<u32, Run>,
+    covers: SmallVec<[Cover; 2]>,
     /// For each profile, the tokens that stay inside and how many characters they start.
     layers: Vec<(u32, Vec<(Span, u32)>)>,
-    closers: Vec<(u32, u32)>,
+    /// The opening's exits, and for each that closes the string, the characters that it adds.
+    exits: Span,
+    closers: Vec<Option<u8>>,
 }
 
-/// From some state, the automaton survives any `length` of these characters.
+/// The tokens that start with one of `first`, and then stay within the run.
 #[derive(Clone, Copy)]
-struct Run {
-    chars: Chars,
-    length: u8,
+struct Cover {
+    first: Chars,
+    run: Run,
+    profile: u32,
+}
+
+/// Where the walk stands.
+#[derive(Clone, Copy)]
+struct At {
+    state: u32,
+    partial: Partial,
+    /// Whole characters so far.
+    chars: u32,
+    /// The cover that the text so far lies in.
+    cover: Option<u8>,
 }
 
 pub fn make_plan(key: &PlanKey, profile: impl Fn(u32) -> u32, tables: &Tables) -> Plan {
-    let root = tables.openings[usize::from(key.opening)].node;
+    let Opening { node: root, exits } = tables.openings[usize::from(key.opening)];
+    let exits = tables.tries.node(exits).all();
     let mut planner = Planner {
         tables,
         dfa: &key.dfa,
+        edges: Edges::new(&key.dfa),
         profile: key.layering.map(|_| profile),
         has_counts: root == tables.string_root() && key.partial == Partial::None,
         runs: FxHashMap::default(),
+        covers: SmallVec::new(),
         layers: Vec::new(),
-        closers: Vec::new(),
+        exits,
+        closers: vec![None; exits.len()],
     };
-    planner.visit(tables.tries.node(root), key.state, key.partial, 0);
-    let layers = planner
-        .layers
-        .iter()
-        .map(|(profile, spans)| planner.layer(*profile, spans, root))
-        .collect();
-    Plan { layers, closers: planner.into_closers(), is_pinned: false }
+    let root = tables.tries.node(root);
+    if planner.has_counts {
+        planner.find_covers(root, key.state);
+    }
+    planner.visit(root, At { state: key.state, partial: key.partial, chars: 0, cover: None });
+    let layers = planner.layers.iter().map(|(profile, spans)| planner.layer(*profile, spans));
+    Plan { layers: layers.collect(), closers: planner.closers(), is_pinned: false }
 }
 
 impl<P: Fn(u32) -> u32> Planner<'_, P> {
-    /// Visits a node that the automaton reaches alive, after `chars` whole characters.
-    fn visit(&mut self, node: &TrieNode, state: u32, partial: Partial, chars: u32) {
+    fn find_covers(&mut self, root: &TrieNode, state: u32) {
         let tries = &self.tables.tries;
-        if partial == Partial::None {
+        for (target, first) in self.edges.by_target(state) {
+            let is_first = |byte: u8| match byte {
+                ..0x80 => first >> byte & 1 == 1,
+                _ => first & WIDE != 0,
+            };
+            let children = tries.edges(root).filter(|&(byte, _)| is_first(byte));
+            let tokens = children.map(|(_, child)| tries.node(child).all().len()).sum::<usize>();
+            if tokens * WORTH_A_COVER < root.all().len() {
+                continue;
+            }
+            let (run, profile) = (self.run(target), self.profile_of(target));
+            match self.covers.iter_mut().find(|cover| (cover.run, cover.profile) == (run, profile))
+            {
+                Some(cover) => cover.first |= first,
+                None => self.covers.push(Cover { first, run, profile }),
+            }
+            self.spans_of(profile);
+        }
+    }
+
+    /// Visits a node that the automaton reaches alive.
+    fn visit(&mut self, node: &TrieNode, at: At) {
+        let At { state, partial, chars, .. } = at;
+        let tries = &self.tables.tries;
+        if partial == Partial::None || self.profile.is_none() {
             self.keep(node.own(), state, chars);
         } else if !node.own().is_empty() {
-            for (first, last) in partial.ranges() {
-                for target in self.dfa.targets(state, first, last) {
-                    self.keep(node.own(), target, chars + 1);
-                }
+            for target in self.targets(state, partial) {
+                self.keep(node.own(), target, chars + 1);
             }
         }
         let mut takes_unicode = None;
@@ -81,25 +125,29 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
             {
                 break;
             }
-            match partial.push(byte) {
+            let decoded = partial.push(byte);
+            match decoded {
                 Decoded::Char(c, _) => {
-                    if let Some(next) = self.dfa.step(state, c) {
-                        self.enter(child, next, chars + 1);
+                    if let Some(state) = self.dfa.step(state, c) {
+                        let cover = self.cover_after(at, decoded);
+                        self.enter(
+                            child,
+                            At { state, partial: Partial::None, chars: chars + 1, cover },
+                        );
                     }
                 }
-                Decoded::Pending(next)
-                    if next.ranges().into_iter().any(|range| self.takes(state, range)) =>
-                {
-                    self.visit(tries.node(child), state, next, chars);
+                Decoded::Pending(next) if self.can_finish(state, next) => {
+                    // Whether a later character lies in the run is decided when it is whole.
+                    let is_settled = chars > 0 && matches!(next, Partial::Utf8 { .. });
+                    let cover = if is_settled { at.cover } else { self.cover_after(at, decoded) };
+                    self.enter(child, At { partial: next, cover, ..at });
                 }
                 Decoded::ClosingQuote if self.dfa.accepts(state) => {
                     let Span { start, end } = tries.node(child).all();
-                    let chars = if self.profile.is_some() { chars } else { 0 };
-                    self.closers.extend(
-                        self.tables.exit_of[start as usize..end as usize]
-                            .iter()
-                            .map(|&exit| (exit, chars)),
-                    );
+                    let chars = if self.profile.is_some() { chars as u8 } else { 0 };
+                    for exit in &self.tables.exit_of[start as usize..end as usize] {
+                        self.closers[(exit - self.exits.start) as usize] = Some(chars);
+                    }
                 }
                 _ => {}
             }
@@ -107,58 +155,46 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
     }
 
     #[inline]
-    fn enter(&mut self, id: TrieNodeId, state: u32, chars: u32) {
+    fn enter(&mut self, id: TrieNodeId, at: At) {
         let node = self.tables.tries.node(id);
-        if node.height == 0 {
-            return self.keep(node.own(), state, chars);
-        }
-        let run = match self.runs.get(&state) {
-            None if node.all().len() >= WORTH_STUDYING
-                && (self.has_counts || self.profile.is_none()) =>
-            {
-                Some(self.study(state))
+        let below = self.tables.below[id as usize];
+        let most_chars = u32::from(node.height) + u32::from(at.partial != Partial::None);
+        if let Some(cover) = at.cover {
+            let run = &self.covers[usize::from(cover)].run;
+            let is_short = at.chars + most_chars <= 1 + u32::from(run.length);
+            if below & run.exits == 0 && (is_short || run.is_final) {
+                return;
             }
-            run => run.copied(),
-        };
-        match run {
-            Some(run)
-                if self.tables.below[id as usize] & !run.chars == 0
-                    && node.height <= run.length =>
-            {
-                self.keep(node.all(), state, chars + u32::from(node.height));
-            }
-            _ => self.visit(node, state, Partial::None, chars),
+        } else if node.all().len() >= WORTH_A_RUN
+            && matches!(at.partial, Partial::None | Partial::Utf8 { .. })
+            && (self.has_counts || self.profile.is_none())
+            && let run = self.run(at.state)
+            && below & !run.chars == 0
+            && most_chars <= run.length.into()
+        {
+            return self.keep(node.all(), at.state, at.chars + most_chars);
         }
+        self.visit(node, at);
     }
 
-    /// Follows the widest edge, or the state's own loop, for as long as the profile stays the same.
-    fn study(&mut self, start: u32) -> Run {
-        let edges = |state: u32| {
-            self.dfa.ascii_edges(state).map(|(target, chars)| (target, chars & PLAIN_ASCII))
-        };
-        let widest = edges(start).max_by_key(|&(target, chars)| {
-            chars.count_ones() + if target == start { 16 } else { 0 }
-        });
-        let ascii = widest.map_or(0, |(_, chars)| chars);
-        let mut run =
-            Run { chars: blocks().fold(ascii, |chars, (bit, ..)| chars | bit), length: 0 };
-        let mut state = start;
-        while run.length < LONGEST_RUN {
-            let covering = edges(state).find(|&(_, chars)| ascii != 0 && ascii & !chars == 0);
-            let Some((next, _)) =
-                covering.filter(|&(next, _)| self.profile_of(next) == self.profile_of(start))
-            else {
-                break;
-            };
-            for (bit, first, last) in blocks() {
-                if run.chars & bit != 0 && self.dfa.sole_target(state, first, last) != Some(next) {
-                    run.chars &= !bit;
-                }
-            }
-            run.length = if next == state { u8::MAX } else { run.length + 1 };
-            state = next;
+    #[inline]
+    fn cover_after(&self, at: At, decoded: Decoded) -> Option<u8> {
+        if at.chars == 0 && !self.covers.is_empty() {
+            let chars = of_step(at.partial, decoded);
+            return self.covers.iter().position(|cover| chars & !cover.first == 0).map(|i| i as u8);
         }
-        self.runs.insert(start, run);
+        at.cover.filter(|&cover| {
+            let run = &self.covers[usize::from(cover)].run;
+            at.chars <= run.length.into() && of_step(at.partial, decoded) & !run.chars == 0
+        })
+    }
+
+    fn run(&mut self, state: u32) -> Run {
+        if let Some(&run) = self.runs.get(&state) {
+            return run;
+        }
+        let run = self.edges.run(state, |state| self.profile_of(state));
+        self.runs.insert(state, run);
         run
     }
 
@@ -167,69 +203,94 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         if span.is_empty() {
             return;
         }
-        let profile = self.profile_of(state);
-        let index = self.layers.iter().position(|layer| layer.0 == profile).unwrap_or_else(|| {
-            self.layers.push((profile, Vec::new()));
-            self.layers.len() - 1
-        });
         let counts_matter = self.profile.is_some() && !self.has_counts;
-        let spans = &mut self.layers[index].1;
+        let spans = self.spans_of(self.profile_of(state));
         match spans.last_mut() {
             Some((last, _)) if last.end == span.end => {}
-            Some((last, most)) if last.end == span.start && (!counts_matter || *most == chars) => {
-                (last.end, *most) = (span.end, chars.max(*most));
+            Some((last, same)) if last.end == span.start && (!counts_matter || *same == chars) => {
+                last.end = span.end;
             }
             _ => spans.push((span, chars)),
         }
     }
 
-    fn layer(&self, profile: u32, spans: &[(Span, u32)], root: TrieNodeId) -> Layer {
-        let Tables { tries, words, string_tokens, .. } = self.tables;
-        let count = spans.iter().map(|(span, _)| span.len()).sum::<usize>();
-        let all = tries.node(root).all();
-        let is_mask = if self.profile.is_some() { self.has_counts } else { count > LONGEST_LIST };
-        let tokens = if !is_mask {
-            let mut spans = spans.to_vec();
-            spans.sort_by_key(|&(_, chars)| if self.profile.is_some() { chars } else { 0 });
-            let (mut tokens, mut groups) = (Vec::with_capacity(count), Vec::new());
-            for group in spans.chunk_by(|a, b| a.1 == b.1 || self.profile.is_none()) {
-                group.iter().for_each(|&(span, _)| tokens.extend_from_slice(tries.tokens(span)));
-                groups.push((group[0].1, tokens.len()));
-            }
-            Tokens::List { tokens, groups }
-        } else if root == self.tables.string_root() && count > all.len() / 2 {
-            Tokens::Mask(painted(*words, |canvas| {
-                canvas.add_mask(string_tokens);
-                let ends = [all.start].into_iter().chain(spans.iter().map(|(span, _)| span.end));
-                let starts = spans.iter().map(|(span, _)| span.start).chain([all.end]);
-                ends.zip(starts)
-                    .for_each(|(start, end)| canvas.remove(tries.tokens(Span { start, end })));
-            }))
-        } else {
-            Tokens::Mask(painted(*words, |canvas| {
-                spans.iter().for_each(|&(span, _)| canvas.add(tries.tokens(span)))
-            }))
-        };
-        Layer {
-            profile,
-            most_chars: spans.iter().map(|&(_, chars)| chars).max().unwrap_or(0),
-            tokens,
-        }
+    #[inline]
+    fn spans_of(&mut self, profile: u32) -> &mut Vec<(Span, u32)> {
+        let index = self.layers.iter().position(|layer| layer.0 == profile).unwrap_or_else(|| {
+            self.layers.push((profile, Vec::new()));
+            self.layers.len() - 1
+        });
+        &mut self.layers[index].1
     }
 
-    fn into_closers(mut self) -> Vec<Closers> {
-        self.closers.sort_unstable();
-        let runs = self.closers.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1);
-        runs.map(|run| Closers {
-            span: Span { start: run[0].0, end: run[0].0 + run.len() as u32 },
-            chars: run[0].1,
-        })
-        .collect()
+    fn layer(&self, profile: u32, spans: &[(Span, u32)]) -> Layer {
+        let Tables { tries, words, holders, at_most_chars, .. } = self.tables;
+        let count = spans.iter().map(|(span, _)| span.len()).sum::<usize>();
+        let mut covers = self.covers.iter().filter(|cover| cover.profile == profile).peekable();
+        let is_mask = covers.peek().is_some()
+            || if self.profile.is_some() { self.has_counts } else { count > LONGEST_LIST };
+        if !is_mask {
+            return self.listed_layer(profile, spans.to_vec());
+        }
+        let mask = painted(*words, |canvas| {
+            for Cover { first, run, .. } in covers {
+                let short = at_most_chars.get(1 + usize::from(run.length));
+                holders.add_within(*first, run.chars, short.map(|mask| &**mask), canvas);
+            }
+            spans.iter().for_each(|&(span, _)| canvas.add(tries.tokens(span)));
+        });
+        let has_longer = |short: &[u32]| mask.iter().zip(short).any(|(a, b)| a & !b != 0);
+        let most_chars = match self.profile {
+            Some(_) => at_most_chars.partition_point(|short| has_longer(short)) as u32,
+            None => 0,
+        };
+        Layer { profile, most_chars, tokens: Tokens::Mask(mask) }
+    }
+
+    fn listed_layer(&self, profile: u32, mut spans: Vec<(Span, u32)>) -> Layer {
+        if self.profile.is_some() {
+            spans.sort_by_key(|&(_, chars)| chars);
+        }
+        let (mut tokens, mut groups) = (Vec::new(), Vec::new());
+        for group in spans.chunk_by(|a, b| a.1 == b.1 || self.profile.is_none()) {
+            tokens.extend(group.iter().flat_map(|&(span, _)| self.tables.tries.tokens(span)));
+            groups.push((group[0].1, tokens.len()));
+        }
+        let most_chars = groups.last().map_or(0, |&(chars, _)| chars);
+        Layer { profile, most_chars, tokens: Tokens::List { tokens, groups } }
+    }
+
+    fn closers(&self) -> Vec<Closers> {
+        let mut end = self.exits.start;
+        let runs = self.closers.chunk_by(|a, b| a == b).filter_map(|run| {
+            let start = end;
+            end += run.len() as u32;
+            Some(Closers { span: Span { start, end }, chars: run[0]?.into() })
+        });
+        runs.collect()
     }
 
     #[inline]
     fn profile_of(&self, state: u32) -> u32 {
         self.profile.as_ref().map_or(0, |profile| profile(state))
+    }
+
+    /// The states that a half-read character can lead to.
+    fn targets(&self, state: u32, partial: Partial) -> SmallVec<[u32; 8]> {
+        if partial == Partial::ESCAPE {
+            return self.dfa.edges(state).map(|(_, target)| target).collect();
+        }
+        let of_range = |(first, last)| self.dfa.targets(state, first, last);
+        partial.ranges().into_iter().flat_map(of_range).collect()
+    }
+
+    #[inline]
+    fn can_finish(&self, state: u32, partial: Partial) -> bool {
+        match partial {
+            Partial::ESCAPE => self.dfa.edges(state).next().is_some(),
+            Partial::Utf8 { .. } => partial.utf8_range().is_some_and(|r| self.takes(state, r)),
+            _ => partial.ranges().into_iter().any(|range| self.takes(state, range)),
+        }
     }
 
     fn takes(&self, state: u32, (first, last): (u32, u32)) -> bool {

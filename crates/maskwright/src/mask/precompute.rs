@@ -23,8 +23,9 @@ pub enum Precompute {
 /// A state that starts fewer tokens than this is quick enough at first use.
 const SLOW_STATE_TOKENS: usize = 8000;
 
-/// Roughly how many of the tokens that a state starts cost one unit of work.
-const TOKENS_PER_UNIT: usize = 4;
+/// Roughly what a plan costs: this many units, and one more for so many tokens that its state starts.
+const UNITS_PER_PLAN: usize = 1000;
+const TOKENS_PER_UNIT: usize = 20;
 
 /// Under a budget, only this many states from an automaton's start are looked at.
 const STATES_LOOKED_AT: usize = 32;
@@ -57,7 +58,7 @@ impl Masker {
                 let is_wanted =
                     how_much == Precompute::All || state == 0 || tokens >= SLOW_STATE_TOKENS;
                 if let Some(left) = budget
-                    .checked_sub((tokens / TOKENS_PER_UNIT) as u64)
+                    .checked_sub((UNITS_PER_PLAN + tokens / TOKENS_PER_UNIT) as u64)
                     .filter(|_| is_wanted && room > 0)
                 {
                     (budget, room) = (left, room - 1);

@@ -6,13 +6,15 @@ use smallvec::SmallVec;
 
 use super::canvas::Canvas;
 use super::plan::Plan;
-use super::tables::Tables;
+use super::tables::{Start, Tables};
 use super::trie::Span;
 use crate::automaton::{Automaton, Lexeme, RuleId, State};
 use crate::cache::Weigh;
 
 #[derive(Clone, Default)]
 pub struct Recipe {
+    /// Bit `i` stands for [`Start::common`]`[i]`.
+    background: usize,
     pub insides: SmallVec<[Inside; 1]>,
     /// Applied in order, after the insides.
     pub strokes: Vec<Stroke>,
@@ -51,14 +53,34 @@ impl Recipe {
         }
     }
 
+    /// Moves the common spans that a stroke allows into the background.
+    pub fn lift_background(&mut self, start: &Start) {
+        self.background = 0;
+        for (bit, common) in start.common.iter().enumerate().filter(|(_, span)| !span.is_empty()) {
+            let covers = |Stroke { span, is_allowed }: &Stroke| {
+                *is_allowed && span.start <= common.start && common.end <= span.end
+            };
+            let Some(index) = self.strokes.iter().position(covers) else { continue };
+            let whole = self.strokes[index].span;
+            let rest = [Span { end: common.start, ..whole }, Span { start: common.end, ..whole }];
+            let rest = rest.into_iter().filter(|span| !span.is_empty());
+            self.strokes.splice(index..=index, rest.map(|span| Stroke { span, is_allowed: true }));
+            self.background |= 1 << bit;
+        }
+    }
+
     #[inline]
     pub fn paint(
         &self,
         state: &State,
         automaton: &Automaton,
+        start: &Start,
         tables: &Tables,
         canvas: &mut Canvas,
     ) {
+        if self.background != 0 {
+            canvas.add_mask(&start.backgrounds[self.background - 1]);
+        }
         // In a string, the plans go on with it. Elsewhere, they are for strings that a token opens.
         let written =
             if let Lexeme::String(_, cursor) = &state.lexeme { cursor.written } else { 0 };
@@ -80,6 +102,9 @@ impl Weigh for Recipe {
             .iter()
             .filter(|inside| !inside.plan.is_pinned)
             .map(|inside| inside.plan.bytes());
-        size_of_val(&*self.strokes) + size_of_val(&*self.insides) + plans.sum::<usize>()
+        size_of_val(&*self.strokes)
+            + size_of_val(&*self.doubtful)
+            + size_of_val(&*self.insides)
+            + plans.sum::<usize>()
     }
 }

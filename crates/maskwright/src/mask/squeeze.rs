@@ -3,6 +3,8 @@
 //! Outside strings, most tokens are no JSON at all, and most of the rest differ only in their
 //! blanks. Dropping the former and squeezing the latter leaves a few hundred trie nodes.
 
+use crate::automaton::Ends;
+
 /// Where in JSON's syntax a byte falls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -53,6 +55,10 @@ pub struct Squeezed {
     pub opens: u32,
     /// Commas after something else than a comma.
     pub commas: u32,
+    /// What it adds last to each string that it closes.
+    pub lasts: Ends,
+    /// What it adds first to each string that it opens after a comma.
+    pub firsts: Ends,
 }
 
 /// Appends the token's key: its text without the blanks that mean nothing. `None` if it cannot
@@ -60,11 +66,22 @@ pub struct Squeezed {
 pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Option<Squeezed> {
     let mut squeezed = Squeezed::default();
     let (start, mut run, mut depth) = (key.len(), 0, 0_i64);
+    let mut last = Ends::default();
     for (offset, &byte) in text.iter().enumerate() {
         let before = std::mem::replace(&mut place, Place::Gap);
         place = before.after(byte)?;
         if before.is_in_string() {
             key.push(byte);
+            last = match (before, place) {
+                (_, Place::Gap) => {
+                    squeezed.lasts = squeezed.lasts.or(last);
+                    Ends::default()
+                }
+                _ if last == Ends::ANY => last,
+                (Place::Escape, _) if byte == b'u' => Ends::ANY,
+                (Place::Escape, _) => Ends::ESCAPED,
+                _ => Ends::of(Some(&byte)),
+            };
         } else if byte.is_ascii_whitespace() {
             run += 1;
             let longest = if run as usize > offset {
@@ -80,8 +97,21 @@ pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Option<Squee
             squeezed.closes = squeezed.closes.max(u32::try_from(-depth).unwrap_or(0));
             squeezed.opens = squeezed.opens.max(u32::try_from(depth).unwrap_or(0));
             squeezed.commas += u32::from(byte == b',' && key[start..].last() != Some(&b','));
+            if byte == b'"' && squeezed.commas > 0 {
+                squeezed.firsts = squeezed.firsts.or(first_char(&text[offset + 1..]));
+            }
             key.push(byte);
         }
     }
     Some(squeezed)
+}
+
+/// What tells strings apart that start this way. A bare `\u` fits any.
+fn first_char(text: &[u8]) -> Ends {
+    match text {
+        [] | [b'"', ..] => Ends::EMPTY_STRING,
+        [b'\\', b'u', _, ..] => Ends::ANY,
+        [b'\\', ..] => Ends::ESCAPED,
+        _ => Ends::of(text.first()),
+    }
 }

@@ -2,9 +2,10 @@
 
 use super::canvas::painted;
 use super::chars::{Chars, below_each_node};
+use super::holders::Holders;
 use super::squeeze::{Place, squeeze};
 use super::trie::{Entry, Span, TrieNodeId, Tries};
-use crate::automaton::{Decoded, Lexeme, MIN_BLANKS, Partial, Reach, State};
+use crate::automaton::{Decoded, Ends, Lexeme, MIN_BLANKS, Partial, Reach, State};
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
@@ -25,15 +26,20 @@ pub struct Tables {
     pub words: usize,
     /// Every token that has text.
     pub text_tokens: Box<[u32]>,
-    /// Every token of the trie for strings.
-    pub string_tokens: Box<[u32]>,
+    pub holders: Holders,
     /// Entry `n` has the tokens that start at most `n` characters of a string.
     pub at_most_chars: Vec<Box<[u32]>>,
 }
 
 /// The tokens that can come at one [`Place`].
+#[derive(Default)]
 pub struct Start {
     pub root: TrieNodeId,
+    /// Outside strings, the tokens that are only blanks and those that start with a digit. Many
+    /// masks have these long spans whole.
+    pub common: [Span; 2],
+    /// The mask of each set of common spans but the empty one, by its bits.
+    pub backgrounds: Vec<Box<[u32]>>,
     /// The tokens that start with blanks and how many, the most first.
     pub leading_blanks: Vec<(u32, u32)>,
     /// The tokens with a later run of blanks that may be too long.
@@ -55,27 +61,30 @@ impl Tables {
             .filter_map(|id| Some((id, vocabulary.text(id)?)))
             .collect();
         let words = vocabulary.mask_words();
+        let short_texts = texts.iter().copied().filter(|(_, text)| text.len() <= LONGEST_KEY);
         let mut tables = Self {
             tries: Tries::default(),
             below: Vec::new(),
             starts: Vec::new(),
             openings: Vec::new(),
             exit_of: Vec::new(),
-            reach: Reach::default(),
+            reach: Reach {
+                lasts: Ends::EMPTY_STRING,
+                firsts: Ends::EMPTY_STRING,
+                ..Reach::default()
+            },
             words,
             text_tokens: painted(words, |canvas| {
                 texts.iter().for_each(|&(token, _)| canvas.put(token, true))
             }),
-            string_tokens: Box::default(),
-            at_most_chars: at_most_chars(&texts, words),
+            holders: Holders::new(short_texts.clone(), words),
+            at_most_chars: at_most_chars(short_texts, words),
         };
         for place in Place::ALL {
             let start = tables.add_start(&texts, place);
             tables.starts.push(start);
         }
         tables.below = below_each_node(&tables.tries);
-        let strings = tables.tries.node(tables.string_root()).all();
-        tables.string_tokens = painted(words, |canvas| canvas.add(tables.tries.tokens(strings)));
         // The roots for strings come first, since they must have an opening.
         for place in Place::ALL.into_iter().rev() {
             tables.add_openings(tables.starts[place as usize].root, place, true);
@@ -107,12 +116,7 @@ impl Tables {
     }
 
     fn add_start(&mut self, texts: &[(u32, &[u8])], place: Place) -> Start {
-        let mut start = Start {
-            root: 0,
-            leading_blanks: Vec::new(),
-            with_long_runs: Vec::new(),
-            too_long: Vec::new(),
-        };
+        let mut start = Start::default();
         let (mut keys, mut spans) = (Vec::new(), Vec::new());
         for &(token, text) in texts {
             let first = keys.len();
@@ -133,6 +137,11 @@ impl Tables {
             reach.closes = reach.closes.max(squeezed.closes);
             reach.opens = reach.opens.max(squeezed.opens);
             reach.items = reach.items.max(squeezed.commas + 2);
+            reach.firsts = reach.firsts.or(squeezed.firsts);
+            // In the middle of a character, any last one is assumed.
+            if place != Place::Escape {
+                reach.lasts = reach.lasts.or(squeezed.lasts);
+            }
             if place == Place::Scalar {
                 let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
                 reach.digits = reach.digits.max(text.iter().take_while(is_numeric).count() as u32);
@@ -143,7 +152,29 @@ impl Tables {
             .into_iter()
             .map(|(span, token)| Entry { key: &keys[span], rank: 0, token })
             .collect();
-        Start { root: self.tries.add(&mut entries), ..start }
+        start.root = self.tries.add(&mut entries);
+        if !place.is_in_string() {
+            self.add_backgrounds(&mut start, place);
+        }
+        start
+    }
+
+    fn add_backgrounds(&self, start: &mut Start, place: Place) {
+        let (tries, root) = (&self.tries, self.tries.node(start.root));
+        let (blanks, least_digit) = match place {
+            // A number cannot go on after a leading zero.
+            Place::Gap => (Some(root), b'1'),
+            _ => (tries.child(root, b' ').map(|child| tries.node(child)), b'0'),
+        };
+        let digits = tries.edges(root).filter(|(byte, _)| (least_digit..=b'9').contains(byte));
+        let digits = digits.map(|(_, child)| tries.node(child).all());
+        start.common = [
+            blanks.map(|node| node.own()).unwrap_or_default(),
+            digits.reduce(|first, last| Span { end: last.end, ..first }).unwrap_or_default(),
+        ];
+        let [blanks, digits] = start.common.map(|span| tries.tokens(span));
+        let sets = [blanks, digits, &[blanks, digits].concat()];
+        start.backgrounds = sets.map(|set| painted(self.words, |canvas| canvas.add(set))).into();
     }
 
     /// Makes an opening wherever many tokens first stand in a string.
@@ -202,9 +233,12 @@ impl Tables {
     }
 }
 
-fn at_most_chars(texts: &[(u32, &[u8])], words: usize) -> Vec<Box<[u32]>> {
+fn at_most_chars<'t>(
+    texts: impl Iterator<Item = (u32, &'t [u8])>,
+    words: usize,
+) -> Vec<Box<[u32]>> {
     let mut with_count: Vec<Vec<u32>> = vec![Vec::new()];
-    for &(token, text) in texts.iter().filter(|(_, text)| text.len() <= LONGEST_KEY) {
+    for (token, text) in texts {
         let (mut partial, mut count) = (Partial::None, 0);
         for &byte in text {
             count += usize::from(partial == Partial::None);

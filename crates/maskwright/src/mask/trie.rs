@@ -31,6 +31,8 @@ pub struct TrieNode {
     pub has_only_digits: bool,
     /// Whether some byte below is a quote.
     pub has_quote: bool,
+    /// Whether some byte below is a backslash.
+    pub has_backslash: bool,
     /// The index of the [`Opening`](super::tables::Opening) at this node.
     pub opening: Option<u8>,
     start: u32,
@@ -148,6 +150,7 @@ impl Tries {
             node.height = node.height.max(child.height.saturating_add(1));
             node.has_only_digits &= byte.is_ascii_digit() && child.has_only_digits;
             node.has_quote |= byte == b'"' || child.has_quote;
+            node.has_backslash |= byte == b'\\' || child.has_backslash;
         }
         node.end = self.pool.len() as u32;
         self.nodes[id as usize] = node;

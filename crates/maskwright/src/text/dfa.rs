@@ -8,7 +8,6 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 use super::alphabet::Alphabet;
 use super::interner::Lists;
@@ -102,26 +101,15 @@ impl Dfa {
             .filter_map(move |class| self.target(state, class))
     }
 
-    /// The state that every scalar value in `first..=last` leads to, if they agree and there is one.
-    pub fn sole_target(&self, state: u32, first: u32, last: u32) -> Option<u32> {
-        let mut targets =
-            self.alphabet.classes_between(first, last).map(|class| self.target(state, class));
-        let target = targets.next()?;
-        target.filter(|_| targets.all(|other| other == target))
+    /// The classes of the scalar values in `first..=last`, perhaps with repeats. A class is a set of
+    /// characters that no state tells apart.
+    pub fn classes_between(&self, first: u32, last: u32) -> impl Iterator<Item = usize> {
+        self.alphabet.classes_between(first, last)
     }
 
-    /// Each state that ASCII leads to, once, with a bit for each character that leads there.
-    pub fn ascii_edges(&self, state: u32) -> impl Iterator<Item = (u32, u128)> {
-        let mut edges = SmallVec::<[(u32, u128); 8]>::new();
-        for (class, target) in self.edges(state) {
-            let ascii = self.alphabet.classes()[class].ascii;
-            match edges.iter_mut().find(|edge| edge.0 == target) {
-                _ if ascii == 0 => break,
-                Some(edge) => edge.1 |= ascii,
-                None => edges.push((target, ascii)),
-            }
-        }
-        edges.into_iter()
+    /// For each class, a bit for each ASCII character in it.
+    pub fn ascii_of_classes(&self) -> impl Iterator<Item = u128> {
+        self.alphabet.classes().iter().map(|class| class.ascii)
     }
 
     pub fn intersect(&self, other: &Self, budget: &mut Budget) -> Result<Self, OverBudget> {
@@ -169,7 +157,7 @@ impl Dfa {
     }
 
     /// The classes that can follow in `state`, each with its target.
-    pub(super) fn edges(&self, state: u32) -> impl Iterator<Item = (usize, u32)> {
+    pub fn edges(&self, state: u32) -> impl Iterator<Item = (usize, u32)> {
         (0..self.alphabet.classes().len())
             .filter_map(move |class| Some((class, self.target(state, class)?)))
     }
@@ -238,9 +226,5 @@ mod tests {
         let (done, owing) = (dfa.step(0, 'a'), dfa.step(0, '\u{E000}'));
         assert_eq!(dfa.targets(0, 0xD800, 0xDFFF).count(), 0);
         assert_eq!(dfa.targets(0, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(), [done, owing]);
-        assert_eq!(dfa.sole_target(0, 0xD000, 0xDFFF), done);
-        assert_eq!(dfa.sole_target(0, 0xDC00, 0xFFFF), owing);
-        assert_eq!(dfa.sole_target(0, 'a' as u32, 'd' as u32), None);
-        assert_eq!(dfa.ascii_edges(0).collect::<Vec<_>>(), [(done.unwrap(), 0b111 << b'a')]);
     }
 }

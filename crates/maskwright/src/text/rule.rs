@@ -21,6 +21,7 @@ use crate::schema::term::Count;
 pub struct StringRule {
     dfa: Arc<Dfa>,
     length: Count,
+    is_endless: bool,
     /// Present when the minimum binds.
     exact: Option<Box<Lengths>>,
 }
@@ -43,7 +44,9 @@ impl StringRule {
             length.max = u64::MAX;
         }
         let exact = if length.min > 0 { Some(Box::new(Lengths::new(&dfa, budget)?)) } else { None };
-        Ok(Some(Self { dfa, length, exact }).filter(|rule| rule.viable(0, 0)))
+        let is_endless = length.max == u64::MAX
+            && (0..dfa.states() as u32).all(|state| dfa.reach(state).longest == ENDLESS);
+        Ok(Some(Self { dfa, length, is_endless, exact }).filter(|rule| rule.viable(0, 0)))
     }
 
     pub fn dfa(&self) -> &Arc<Dfa> {
@@ -53,6 +56,11 @@ impl StringRule {
     /// The bounds that the automaton does not already imply.
     pub fn length(&self) -> Count {
         self.length
+    }
+
+    /// Whether every viable prefix has endless completions.
+    pub fn is_endless(&self) -> bool {
+        self.is_endless
     }
 
     /// Bytes held, the automaton's included.

@@ -29,28 +29,14 @@ pub fn print(bench: &Bench) -> Result<()> {
     for count in ROWS {
         let requests = Vec::from_iter(requests.iter().copied().cycle().take(count));
         let time = |fill| time_fills(bench, &requests, fill);
-        let [looped, batched] = bench.medians(|| {
-            Ok([
-                time(fill_each)?,
-                time(GrammarCompiler::fill_next_token_bitmasks)?,
-            ])
-        })?;
+        let [looped, batched] = bench
+            .medians(|| Ok([time(fill_each)?, time(GrammarCompiler::fill_next_token_bitmasks)?]))?;
         let target = format!("{TARGET}x {}", verdict(looped / batched >= TARGET));
-        rows.push(row![
-            count,
-            micros(looped),
-            micros(batched),
-            times(looped / batched),
-            target
-        ]);
+        rows.push(row![count, micros(looped), micros(batched), times(looped / batched), target]);
     }
     let title =
         format!("Batch fill: the mean of {STEPS} steps, with a MaskBench request in each row");
-    table::print(
-        &title,
-        &["rows", "loop, µs", "batch, µs", "speed-up", "at least"],
-        &rows,
-    );
+    table::print(&title, &["rows", "loop, µs", "batch, µs", "speed-up", "at least"], &rows);
     Ok(())
 }
 
@@ -70,10 +56,8 @@ fn requests(bench: &Bench) -> Result<Vec<Request<'_>>> {
 /// The mean time to fill all rows, from a cold compiler. A row whose instance ends starts it again.
 fn time_fills(bench: &Bench, requests: &[Request], fill: Fill) -> Result<Nanos> {
     let engine = Maskwright::new(&bench.workload.vocabulary, JsonOptions::spec())?;
-    let grammars = requests
-        .iter()
-        .map(|(schema, _)| engine.compile(schema))
-        .collect::<Result<Vec<_>>>()?;
+    let grammars =
+        requests.iter().map(|(schema, _)| engine.compile(schema)).collect::<Result<Vec<_>>>()?;
     let mut matchers = Vec::from_iter(grammars.iter().map(GrammarMatcher::new));
     let mut rows = Vec::from_iter(&mut matchers);
     // Not zeros, whose pages would first be touched in the timed part.
@@ -102,6 +86,5 @@ fn fill_each(
     words_per_row: usize,
 ) -> Vec<Result<(), MatchError>> {
     let rows = matchers.iter_mut().zip(masks.chunks_mut(words_per_row));
-    rows.map(|(matcher, mask)| matcher.fill_next_token_bitmask(mask))
-        .collect()
+    rows.map(|(matcher, mask)| matcher.fill_next_token_bitmask(mask)).collect()
 }

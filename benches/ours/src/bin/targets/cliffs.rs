@@ -16,41 +16,20 @@ struct Allowance {
     floor: f64,
 }
 
-const FIRST_MASK: Allowance = Allowance {
-    factor: 15.0,
-    floor: 1e6,
-};
-const MEAN_MASK: Allowance = Allowance {
-    factor: 3.0,
-    floor: 3e3,
-};
+const FIRST_MASK: Allowance = Allowance { factor: 15.0, floor: 1e6 };
+const MEAN_MASK: Allowance = Allowance { factor: 3.0, floor: 3e3 };
 
 impl Allowance {
     fn judge(&self, small: f64, large: f64) -> Vec<String> {
         let met = large <= self.factor * small || large < self.floor;
-        row![
-            micros(small),
-            micros(large),
-            format!("{} {}", times(large / small), verdict(met))
-        ]
+        row![micros(small), micros(large), format!("{} {}", times(large / small), verdict(met))]
     }
 }
 
 pub fn print(bench: &Bench) -> Result<()> {
     let words = Words::new(&bench.workload.vocabulary);
-    let header = [
-        "µs",
-        "first mask, 1x",
-        "10x",
-        "growth",
-        "mean mask, 1x",
-        "10x",
-        "growth",
-    ];
-    for (name, preset) in [
-        ("spec", JsonOptions::spec()),
-        ("default", JsonOptions::default()),
-    ] {
+    let header = ["µs", "first mask, 1x", "10x", "growth", "mean mask, 1x", "10x", "growth"];
+    for (name, preset) in [("spec", JsonOptions::spec()), ("default", JsonOptions::default())] {
         let rows = CLIFFS.iter().map(|shape| {
             let label = row![format!("{}: {}", shape.name, with_commas(shape.size))];
             let cells = growth(bench, &words, shape, &preset).unwrap_or_else(|error| {
@@ -98,11 +77,8 @@ fn growth(
         let (large_first, large_mean) = first_and_mean_mask(bench, &large, preset)?;
         Ok([small_first, large_first, small_mean, large_mean])
     })?;
-    Ok([
-        FIRST_MASK.judge(small_first, large_first),
-        MEAN_MASK.judge(small_mean, large_mean),
-    ]
-    .concat())
+    Ok([FIRST_MASK.judge(small_first, large_first), MEAN_MASK.judge(small_mean, large_mean)]
+        .concat())
 }
 
 fn first_and_mean_mask(bench: &Bench, case: &Case, preset: &JsonOptions) -> Result<(Nanos, Nanos)> {
@@ -116,8 +92,5 @@ fn first_and_mean_mask(bench: &Bench, case: &Case, preset: &JsonOptions) -> Resu
             bail!("{}, token {}: {cause}", case.name, replay.steps.len());
         }
     }
-    Ok((
-        outcome.first_mask,
-        Samples::from_iter(outcome.steps()).mean() as Nanos,
-    ))
+    Ok((outcome.first_mask, Samples::from_iter(outcome.steps()).mean() as Nanos))
 }

@@ -19,10 +19,7 @@ const TOLERANCE: f64 = 1.5;
 pub fn print(bench: &Bench) -> Result<()> {
     let array = Example {
         schema: r#"{"type": "array", "items": {"type": "integer"}}"#.to_owned(),
-        documents: vec![format!(
-            "[{}]",
-            list(LATE, |index| (index % 100).to_string())
-        )],
+        documents: vec![format!("[{}]", list(LATE, |index| (index % 100).to_string()))],
     };
     let map = free_keys(&Words::new(&bench.workload.vocabulary), LATE);
     let mut engine = Maskwright::new(&bench.workload.vocabulary, JsonOptions::spec())?;
@@ -59,15 +56,10 @@ fn fork_and_roll_back(matcher: &GrammarMatcher, next: &[u32]) -> Result<(Nanos, 
     forks.clear();
     let ((), fork_time) = timed(|| forks.resize_with(FORKS, || matcher.clone()));
     for fork in &mut forks {
-        next[..TOKENS_UNDONE]
-            .iter()
-            .try_for_each(|&token| fork.accept_token(token))?;
+        next[..TOKENS_UNDONE].iter().try_for_each(|&token| fork.accept_token(token))?;
     }
-    let (result, rollback_time) = timed(|| {
-        forks
-            .iter_mut()
-            .try_for_each(|fork| fork.rollback(TOKENS_UNDONE))
-    });
+    let (result, rollback_time) =
+        timed(|| forks.iter_mut().try_for_each(|fork| fork.rollback(TOKENS_UNDONE)));
     result?;
     Ok((fork_time, rollback_time))
 }

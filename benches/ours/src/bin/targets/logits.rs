@@ -39,21 +39,11 @@ pub fn print(bench: &Bench) -> Result<()> {
         with_commas(logits.len()),
         with_commas(masks.len())
     );
-    let header = [
-        "plain loop, µs",
-        "`apply_token_bitmask`, µs",
-        "speed-up",
-        "at least",
-    ];
+    let header = ["plain loop, µs", "`apply_token_bitmask`, µs", "speed-up", "at least"];
     table::print(
         &title,
         &header,
-        &[row![
-            micros(plain),
-            micros(ours),
-            times(plain / ours),
-            target
-        ]],
+        &[row![micros(plain), micros(ours), times(plain / ours), target]],
     );
     Ok(())
 }

@@ -56,9 +56,7 @@ impl Bench {
         &self,
         mut measure: impl FnMut() -> Result<[Nanos; N]>,
     ) -> Result<[f64; N]> {
-        let runs = (0..self.repeats)
-            .map(|_| measure())
-            .collect::<Result<Vec<_>>>()?;
+        let runs = (0..self.repeats).map(|_| measure()).collect::<Result<Vec<_>>>()?;
         Ok(std::array::from_fn(|index| {
             Samples::from_iter(runs.iter().map(|run| run[index])).median()
         }))
@@ -68,16 +66,8 @@ impl Bench {
 fn main() -> Result<()> {
     let args = Args::parse();
     let (workload, tokenizer) = args.selection.load()?;
-    let bench = Bench {
-        workload,
-        tokenizer,
-        repeats: args.repeats,
-    };
-    let sections = if args.only.is_empty() {
-        Section::value_variants()
-    } else {
-        &args.only
-    };
+    let bench = Bench { workload, tokenizer, repeats: args.repeats };
+    let sections = if args.only.is_empty() { Section::value_variants() } else { &args.only };
     for section in sections {
         match section {
             Section::Cliffs => on_one_core(|| cliffs::print(&bench)),
@@ -96,9 +86,7 @@ fn main() -> Result<()> {
 fn on_one_core(measure: impl FnOnce() -> Result<()> + Send) -> Result<()> {
     thread::scope(|scope| {
         let thread = scope.spawn(|| ours::pin_to_one_core().and_then(|()| measure()));
-        thread
-            .join()
-            .map_err(|_| anyhow!("the measurement panicked"))?
+        thread.join().map_err(|_| anyhow!("the measurement panicked"))?
     })
 }
 

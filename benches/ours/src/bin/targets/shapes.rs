@@ -15,51 +15,15 @@ pub struct Example {
 }
 
 pub const CLIFFS: [Shape; 9] = [
-    Shape {
-        name: "enum values",
-        size: 2000,
-        build: enumeration,
-    },
-    Shape {
-        name: "`maxLength`",
-        size: 2000,
-        build: long_string,
-    },
-    Shape {
-        name: "`maxItems`",
-        size: 500,
-        build: long_array,
-    },
-    Shape {
-        name: "optional keys",
-        size: 100,
-        build: optional_keys,
-    },
-    Shape {
-        name: "`anyOf` tools",
-        size: 128,
-        build: tools,
-    },
-    Shape {
-        name: "free keys in a map",
-        size: 200,
-        build: free_keys,
-    },
-    Shape {
-        name: "levels of nesting",
-        size: 10,
-        build: nesting,
-    },
-    Shape {
-        name: "character class, `maxLength`",
-        size: 300,
-        build: character_class,
-    },
-    Shape {
-        name: "words counted by a pattern",
-        size: 30,
-        build: counted_words,
-    },
+    Shape { name: "enum values", size: 2000, build: enumeration },
+    Shape { name: "`maxLength`", size: 2000, build: long_string },
+    Shape { name: "`maxItems`", size: 500, build: long_array },
+    Shape { name: "optional keys", size: 100, build: optional_keys },
+    Shape { name: "`anyOf` tools", size: 128, build: tools },
+    Shape { name: "free keys in a map", size: 200, build: free_keys },
+    Shape { name: "levels of nesting", size: 10, build: nesting },
+    Shape { name: "character class, `maxLength`", size: 300, build: character_class },
+    Shape { name: "words counted by a pattern", size: 30, build: counted_words },
 ];
 
 /// Common words, in no order, so that names and prose split into tokens as real ones do.
@@ -85,19 +49,11 @@ impl Words {
 
     /// A name of two words, different for each index.
     fn name(&self, index: usize) -> String {
-        format!(
-            "{}_{}",
-            self.word(index),
-            self.word(7 * index + index / self.0.len() + 1)
-        )
+        format!("{}_{}", self.word(index), self.word(7 * index + index / self.0.len() + 1))
     }
 
     fn prose(&self, characters: usize) -> String {
-        let words = self
-            .0
-            .iter()
-            .cycle()
-            .flat_map(|word| word.chars().chain([' ']));
+        let words = self.0.iter().cycle().flat_map(|word| word.chars().chain([' ']));
         words.take(characters).collect()
     }
 }
@@ -122,17 +78,13 @@ fn long_array(words: &Words, size: usize) -> Example {
         schema: format!(
             r#"{{"type": "array", "items": {{"type": "string"}}, "maxItems": {size}}}"#
         ),
-        documents: vec![format!(
-            "[{}]",
-            list(size, |index| format!(r#""{}""#, words.word(index)))
-        )],
+        documents: vec![format!("[{}]", list(size, |index| format!(r#""{}""#, words.word(index))))],
     }
 }
 
 fn optional_keys(words: &Words, size: usize) -> Example {
-    let properties = list(size, |index| {
-        format!(r#""{}": {{"type": "integer"}}"#, words.name(index))
-    });
+    let properties =
+        list(size, |index| format!(r#""{}": {{"type": "integer"}}"#, words.name(index)));
     Example {
         schema: format!(r#"{{"type": "object", "properties": {{{properties}}}}}"#),
         documents: vec![numbered_keys(words, size)],
@@ -140,23 +92,12 @@ fn optional_keys(words: &Words, size: usize) -> Example {
 }
 
 fn tools(words: &Words, size: usize) -> Example {
-    let names = |index| {
-        (
-            words.name(index),
-            words.word(2 * index),
-            words.word(2 * index + 1),
-        )
-    };
+    let names = |index| (words.name(index), words.word(2 * index), words.word(2 * index + 1));
     let tool = |index| {
         let (name, text, count) = names(index);
-        let arguments = closed_object(&[
-            (text, r#"{"type": "string"}"#),
-            (count, r#"{"type": "integer"}"#),
-        ]);
-        closed_object(&[
-            ("name", &format!(r#"{{"const": "{name}"}}"#)),
-            ("arguments", &arguments),
-        ])
+        let arguments =
+            closed_object(&[(text, r#"{"type": "string"}"#), (count, r#"{"type": "integer"}"#)]);
+        closed_object(&[("name", &format!(r#"{{"const": "{name}"}}"#)), ("arguments", &arguments)])
     };
     let call = |index| {
         let (name, text, count) = names(index);
@@ -185,10 +126,7 @@ fn nesting(words: &Words, size: usize) -> Example {
         schema = closed_object(&[("id", r#"{"type": "integer"}"#), (&key, &schema)]);
         document = format!(r#"{{"id": {level}, "{key}": {document}}}"#);
     }
-    Example {
-        schema,
-        documents: vec![document],
-    }
+    Example { schema, documents: vec![document] }
 }
 
 fn character_class(words: &Words, size: usize) -> Example {
@@ -216,23 +154,13 @@ pub fn closed_object(properties: &[(&str, &str)]) -> String {
     let key = |index: usize| format!(r#""{}""#, properties[index].0);
     format!(
         r#"{{"type": "object", "properties": {{{}}}, "required": [{}], "additionalProperties": false}}"#,
-        list(properties.len(), |index| format!(
-            "{}: {}",
-            key(index),
-            properties[index].1
-        )),
+        list(properties.len(), |index| format!("{}: {}", key(index), properties[index].1)),
         list(properties.len(), key),
     )
 }
 
 fn numbered_keys(words: &Words, count: usize) -> String {
-    format!(
-        "{{{}}}",
-        list(count, |index| format!(
-            r#""{}": {index}"#,
-            words.name(index)
-        ))
-    )
+    format!("{{{}}}", list(count, |index| format!(r#""{}": {index}"#, words.name(index))))
 }
 
 pub fn list(count: usize, item: impl Fn(usize) -> String) -> String {

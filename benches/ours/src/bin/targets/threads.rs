@@ -46,22 +46,10 @@ pub fn print(bench: &Bench) -> Result<()> {
     let precomputes = bench.medians(|| Ok([precompute(1)?, precompute(2)?]))?;
 
     let rows = [
-        compare(
-            format!("{DOCUMENTS} documents on one shared grammar"),
-            masks,
-            1.8,
-        ),
-        compare(
-            format!("`Precompute::All` of {PATTERNS} patterns"),
-            precomputes,
-            1.7,
-        ),
+        compare(format!("{DOCUMENTS} documents on one shared grammar"), masks, 1.8),
+        compare(format!("`Precompute::All` of {PATTERNS} patterns"), precomputes, 1.7),
     ];
-    table::print(
-        "Threads",
-        &["ms", "one thread", "two", "speed-up", "at least"],
-        &rows,
-    );
+    table::print("Threads", &["ms", "one thread", "two", "speed-up", "at least"], &rows);
     Ok(())
 }
 
@@ -91,9 +79,7 @@ fn time_masks(
 fn time_precompute(bench: &Bench, schema: &str, threads: usize) -> Result<Nanos> {
     let mut options = CompilerOptions::default();
     options.precompute = Precompute::All;
-    options.thread_pool = Some(Arc::new(
-        ThreadPoolBuilder::new().num_threads(threads).build()?,
-    ));
+    options.thread_pool = Some(Arc::new(ThreadPoolBuilder::new().num_threads(threads).build()?));
     let engine = Maskwright::prepare(&bench.workload.vocabulary, options, JsonOptions::spec())()?;
     let (grammar, time) = timed(|| engine.compile(schema));
     grammar.map(|_| time)
@@ -107,10 +93,8 @@ fn many_patterns(words: &Words) -> String {
         let pattern = format!("^[A-Z]{class}{{2,8}}:{}-{class}+$", words.word(index));
         format!(r#"{{"type": "string", "pattern": "{pattern}"}}"#)
     }));
-    let properties = strings
-        .iter()
-        .enumerate()
-        .map(|(index, schema)| (words.word(index), schema.as_str()));
+    let properties =
+        strings.iter().enumerate().map(|(index, schema)| (words.word(index), schema.as_str()));
     closed_object(&Vec::from_iter(properties))
 }
 

@@ -1,16 +1,17 @@
 //! Finds a state's [`Recipe`], by walking the squeezed tries with the real stack.
-//!
-//! In a string, each strand's plan decides the tokens that leave the path of every word and every
-//! taken string. Those tokens all close the string to the same effect, so one guess stands for them.
-//! The few tokens that stay on such a path are then walked for real, and overrule the plans.
+
+mod string;
 
 use super::plan::{Closers, Plans};
-use super::recipe::{Inside, Recipe};
+use super::recipe::Recipe;
 use super::tables::{Start, Tables};
 use super::trie::{Span, TrieNode, TrieNodeId, Tries};
-use crate::automaton::{Context, Cursor, Decoded, Digits, Lexeme, Partial, Quote, State, Strand};
+use crate::automaton::{Context, Digits, Lexeme, State};
 use crate::number::Numeral;
 use crate::schema::term::Count;
+
+/// So many tokens are quicker to try one by one than a recipe is to find.
+const FEW_TOKENS: usize = 4;
 
 pub fn sketch(
     state: &State,
@@ -23,6 +24,7 @@ pub fn sketch(
     recipe.clear();
     Sketcher { tables, tries: &tables.tries, plans, cx, recipe, sieve: None }
         .walk(tables.tries.node(start.root), state);
+    recipe.lift_background(start);
 }
 
 struct Sketcher<'a, 'c> {
@@ -42,16 +44,6 @@ struct Sieve<'a> {
     length: Count,
 }
 
-/// A string whose watched paths are being walked.
-struct Watch<'s> {
-    state: &'s State,
-    quote: &'s Quote,
-    /// Whether plans have painted these tokens already.
-    has_plans: bool,
-    /// Whether any token may stay inside, so that only closing ones can be wrong.
-    is_free: bool,
-}
-
 impl Sketcher<'_, '_> {
     /// Decides the tokens at and below a node that leads to `state`.
     fn walk(&mut self, node: &TrieNode, state: &State) {
@@ -69,8 +61,7 @@ impl Sketcher<'_, '_> {
                 for (byte, child) in self.tries.edges(node) {
                     has_digits |= byte.is_ascii_digit();
                     if state.may_take(byte) && !byte.is_ascii_digit() {
-                        let next = state.step(byte, self.cx);
-                        self.descend(child, next.as_ref());
+                        self.step(child, byte, state);
                     }
                 }
                 if has_digits
@@ -81,13 +72,21 @@ impl Sketcher<'_, '_> {
                     self.walk_digits(node, state, &digits, &digits.numeral);
                 }
             }
-            _ => {
-                for (byte, child) in self.tries.edges(node) {
-                    let next = state.step(byte, self.cx);
-                    self.descend(child, next.as_ref());
-                }
-            }
+            _ => self.tries.edges(node).for_each(|(byte, child)| self.step(child, byte, state)),
         }
+    }
+
+    /// Takes one edge. A few tokens that depend on earlier keys or items are left to be tried one by
+    /// one, so that the recipe can still be memoised.
+    #[inline]
+    fn step(&mut self, child: TrieNodeId, byte: u8, state: &State) {
+        let had_read_history = std::mem::take(&mut self.cx.read_history);
+        let next = state.step(byte, self.cx);
+        if self.cx.read_history && self.tries.node(child).all().len() <= FEW_TOKENS {
+            (self.cx.read_history, self.cx.is_unsure) = (false, true);
+        }
+        self.cx.read_history |= had_read_history;
+        self.descend(child, next.as_ref());
     }
 
     #[inline]
@@ -158,120 +157,6 @@ impl Sketcher<'_, '_> {
                 self.allow(child.own());
                 self.walk_number(child, state, digits, &next);
             }
-        }
-    }
-
-    fn walk_string(
-        &mut self,
-        node: &TrieNode,
-        opening: u8,
-        state: &State,
-        quote: &Quote,
-        cursor: &Cursor,
-    ) {
-        for strand in &cursor.strands {
-            self.walk_strand(opening, state, quote, cursor, strand);
-        }
-        if quote.is_watched(cursor, self.cx) {
-            let is_free =
-                cursor.strands.iter().any(|strand| self.cx.automaton.string(strand.rule).is_free);
-            self.walk_watched(
-                node,
-                &Watch { state, quote, has_plans: !cursor.strands.is_empty(), is_free },
-                cursor,
-            );
-        }
-    }
-
-    fn walk_strand(
-        &mut self,
-        opening: u8,
-        state: &State,
-        quote: &Quote,
-        cursor: &Cursor,
-        strand: &Strand,
-    ) {
-        let rule = &self.cx.automaton.string(strand.rule).language;
-        let plan = self.plans.get(opening, rule, strand.state, cursor.partial, self.tables);
-        if !plan.closers.is_empty() {
-            let Self { tables, tries, plans, .. } = *self;
-            let sieve = Some(Sieve {
-                closers: &plan.closers,
-                written: cursor.written,
-                length: rule.length(),
-            });
-            self.cx.is_guessing = quote.keeps_text();
-            let closed = state.after_guess(quote, cursor, strand, self.cx);
-            let exits = tables.openings[usize::from(opening)].exits;
-            Sketcher { tables, tries, plans, cx: self.cx, recipe: self.recipe, sieve }
-                .descend(exits, closed.as_ref());
-            self.cx.is_guessing = false;
-        }
-        self.recipe.insides.push(Inside { plan, rule: strand.rule });
-    }
-
-    fn walk_watched(&mut self, node: &TrieNode, watch: &Watch, cursor: &Cursor) {
-        if cursor.partial != Partial::None {
-            return self
-                .tries
-                .edges(node)
-                .for_each(|(byte, child)| self.step_watched(child, byte, watch, cursor));
-        }
-        let bytes = self.tries.child_bytes(node);
-        if node.has_quote || !watch.is_free {
-            for byte in [b'"', b'\\'] {
-                if let Some(child) = self.tries.child(node, byte) {
-                    self.step_watched(child, byte, watch, cursor);
-                }
-            }
-        }
-        // Both sides are sorted, so each can leap to the other's next byte.
-        let mut index = 0;
-        while let Some(&least) = bytes.get(index)
-            && let Some(watched) = watch.quote.next_watched_byte(cursor, least, self.cx)
-        {
-            index += bytes[index..].partition_point(|&byte| byte < watched);
-            if bytes.get(index) == Some(&watched) {
-                if !matches!(watched, b'"' | b'\\') {
-                    self.step_watched(node.children().start + index as u32, watched, watch, cursor);
-                }
-                index += 1;
-            }
-        }
-    }
-
-    #[inline]
-    fn step_watched(&mut self, child: TrieNodeId, byte: u8, watch: &Watch, cursor: &Cursor) {
-        let node = self.tries.node(child);
-        match cursor.partial.push(byte) {
-            Decoded::Invalid => {}
-            Decoded::ClosingQuote if watch.quote.may_end_watched(cursor, self.cx.automaton) => {
-                self.overrule(node, watch);
-                let closed = watch.state.after_string(watch.quote, cursor, self.cx);
-                self.descend(child, closed.as_ref());
-            }
-            Decoded::ClosingQuote => {}
-            _ if watch.is_free && !node.has_quote => {}
-            decoded => {
-                let mut next = cursor.clone();
-                if !watch.quote.push(&mut next, decoded, self.cx) {
-                    return self.overrule(node, watch);
-                }
-                if !watch.is_free {
-                    self.allow(node.own());
-                }
-                if node.height > 0 && watch.quote.is_watched(&next, self.cx) {
-                    self.walk_watched(node, watch, &next);
-                }
-            }
-        }
-    }
-
-    /// Takes back what the plans allowed at and below a node.
-    #[inline]
-    fn overrule(&mut self, node: &TrieNode, watch: &Watch) {
-        if watch.has_plans {
-            self.recipe.stroke(node.all(), false);
         }
     }
 

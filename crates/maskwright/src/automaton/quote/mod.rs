@@ -4,15 +4,19 @@
 //! words, and the words that start with the text so far are a range of it. Every other rule is a
 //! strand that runs its own automaton.
 
+mod watch;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub use self::watch::{Watch, WordRange};
 use super::frame::{Found, Frame, Goal};
 use super::rope::Rope;
 use super::value::{Value, ValueSet};
-use super::{Automaton, Bits, Context, Decoded, NO_WORDS, Partial, RuleId, WordsId};
+use super::{Automaton, Bits, Context, Decoded, NO_WORDS, Partial, RuleId, Words, WordsId};
+use crate::cache::Weigh;
 use crate::schema::options::Escapes;
 use crate::schema::term::{Kinds, Text};
 
@@ -21,8 +25,10 @@ use crate::schema::term::{Kinds, Text};
 pub struct Quote {
     pub is_key: bool,
     keeps_text: bool,
-    /// Whether no strand started, so that words which are not allowed do not matter.
-    has_only_words: bool,
+    /// Whether every strand [is endless](super::TextRule::is_endless).
+    is_endless: bool,
+    /// Whether some strand takes any text.
+    is_free: bool,
     list: WordsId,
     /// The words that may be written, or `None` for all. The others are there to be recognised.
     allowed: Option<Bits>,
@@ -32,7 +38,7 @@ pub struct Quote {
 #[derive(Debug, Default)]
 struct Rare {
     /// The words, where several lists had to be joined.
-    words: Option<Vec<Text>>,
+    words: Option<Words>,
     /// Earlier keys or items that matter here.
     taken: Vec<ValueSet>,
     /// Whether earlier keys or items decided which words are allowed.
@@ -40,7 +46,7 @@ struct Rare {
 }
 
 /// How far the string has been read.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Cursor {
     pub partial: Partial,
     /// Whole characters so far.
@@ -101,7 +107,7 @@ impl Quote {
     pub(super) fn for_key(frame: &Frame, cx: &mut Context) -> Option<(Self, Cursor)> {
         let automaton = cx.automaton;
         let mut gathered = Gathered::default();
-        for alternative in &frame.alternatives {
+        for alternative in frame.alternatives.iter() {
             let rule = automaton.object(alternative.rule);
             let slots = frame.key_slots(alternative, cx);
             for (slot, &class) in (rule.named()..).zip(&rule.classes) {
@@ -155,7 +161,7 @@ impl Quote {
         for strand in &cursor.strands {
             let taken = self.taken().get(strand.taken as usize).zip(found.value.as_ref());
             if automaton.string(strand.rule).language.accepts(strand.state, cursor.written)
-                && !taken.is_some_and(|(taken, value)| cx.is_taken(taken, value))
+                && !taken.is_some_and(|(taken, value)| cx.repeats_string(taken, value))
             {
                 found.rules.push(strand.rule);
             }
@@ -176,50 +182,9 @@ impl Quote {
         }
     }
 
-    /// The least byte from `least` on with which a word or a taken string continues the text.
-    #[inline]
-    pub fn next_watched_byte(&self, cursor: &Cursor, least: u8, cx: &mut Context) -> Option<u8> {
-        let at = cursor.matched as usize;
-        let (words, first) = (self.words(cx.automaton), cursor.words.start as usize);
-        let live = &words[first..cursor.words.end as usize];
-        let mut next = first + live.partition_point(|word| word.as_bytes().get(at) < Some(&least));
-        if let Some(allowed) = self.allowed.as_ref().filter(|_| self.has_only_words) {
-            next = allowed.first_in(next..cursor.words.end as usize)?;
-        }
-        let of_words = live.get(next - first).map(|word| word.as_bytes()[at]);
-        if self.taken().is_empty() {
-            return of_words;
-        }
-        of_words.into_iter().chain(self.next_taken_byte(cursor, least, cx)).min()
-    }
-
-    /// Whether a word or a taken string starts with the text.
-    #[inline]
-    pub fn is_watched(&self, cursor: &Cursor, cx: &mut Context) -> bool {
-        !cursor.words.is_empty()
-            || !self.taken().is_empty() && {
-                cx.note_history();
-                let text = cursor.text.to_text();
-                self.taken().iter().any(|taken| {
-                    taken.string_from(&text).is_some_and(|found| found.starts_with(&text))
-                })
-            }
-    }
-
-    /// Whether the text may be a whole word or taken string.
-    #[inline]
-    pub fn may_end_watched(&self, cursor: &Cursor, automaton: &Automaton) -> bool {
-        self.whole_word(cursor, automaton).is_some() || !self.taken().is_empty()
-    }
-
     /// Whether the container is told the text.
     pub fn keeps_text(&self) -> bool {
         self.keeps_text
-    }
-
-    /// Whether earlier keys or items went into this.
-    pub(super) fn has_history(&self) -> bool {
-        self.rare.as_ref().is_some_and(|rare| rare.read_history || !rare.taken.is_empty())
     }
 
     #[inline]
@@ -265,7 +230,7 @@ impl Quote {
     #[inline]
     fn is_viable(&self, cursor: &Cursor, strand: &Strand, cx: &mut Context) -> bool {
         let rule = cx.automaton.string(strand.rule);
-        rule.is_free
+        rule.is_endless
             || rule.language.viable(strand.state, cursor.written)
                 && match self.most_excluded(cursor, strand, cx.automaton) {
                     0 => true,
@@ -337,11 +302,14 @@ impl Quote {
         cx: &mut Context,
     ) -> bool {
         let rule = cx.automaton.string(strand.rule);
+        if rule.is_free {
+            return true;
+        }
         let mut targets = rule.language.dfa().targets(strand.state, first, last);
         if !targets.any(|state| rule.language.viable(state, cursor.written + 1)) {
             return false;
         }
-        if rule.is_free || self.most_excluded(cursor, strand, cx.automaton) == 0 {
+        if rule.is_endless || self.most_excluded(cursor, strand, cx.automaton) == 0 {
             return true;
         }
         // Each excluded string spoils at most one character, so halving soon finds a good one.
@@ -385,25 +353,9 @@ impl Quote {
         (first.len() == cursor.matched as usize).then_some(first)
     }
 
-    fn next_taken_byte(&self, cursor: &Cursor, least: u8, cx: &mut Context) -> Option<u8> {
-        cx.note_history();
-        let mut text = cursor.text.to_text();
-        let at = text.len();
-        // The least character whose encoding starts with `least` or a later byte.
-        text.push(char::from_u32(match u32::from(least) {
-            byte @ ..0x80 => byte,
-            ..0xC3 => 0x80,
-            byte @ ..0xE0 => (byte & 0x1F) << 6,
-            byte @ ..0xF0 => ((byte & 0xF) << 12).max(0x800),
-            byte => ((byte - 0xF0) << 18).max(0x10000),
-        })?);
-        let found = self.taken().iter().filter_map(|taken| taken.string_from(&text));
-        found.filter(|found| found.starts_with(&text[..at])).map(|found| found.as_bytes()[at]).min()
-    }
-
     #[inline]
-    fn words<'a>(&'a self, automaton: &'a Automaton) -> &'a [Text] {
-        let joined = self.rare.as_ref().and_then(|rare| rare.words.as_deref());
+    pub fn words<'a>(&'a self, automaton: &'a Automaton) -> &'a Words {
+        let joined = self.rare.as_ref().and_then(|rare| rare.words.as_ref());
         joined.unwrap_or_else(|| automaton.words(self.list))
     }
 
@@ -418,6 +370,26 @@ impl Quote {
     #[inline]
     fn taken(&self) -> &[ValueSet] {
         self.rare.as_ref().map_or(&[], |rare| &rare.taken)
+    }
+}
+
+impl Clone for Cursor {
+    /// `SmallVec`'s own `clone` goes item by item.
+    #[inline]
+    fn clone(&self) -> Self {
+        let strands = match self.strands[..] {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf([only]),
+            _ => SmallVec::from_slice(&self.strands),
+        };
+        Self { strands, words: self.words.clone(), text: self.text.clone(), ..*self }
+    }
+}
+
+impl Weigh for (Quote, Cursor) {
+    fn bytes(&self) -> usize {
+        let joined = self.0.rare.as_ref().and_then(|rare| rare.words.as_deref());
+        joined.map_or(0, size_of_val) + size_of_val(&*self.1.strands)
     }
 }
 
@@ -481,11 +453,12 @@ impl Gathered {
         cx: &mut Context,
     ) -> Option<(Quote, Cursor)> {
         let automaton = cx.automaton;
-        let has_exceptions = |strand: &Strand| automaton.string(strand.rule).except != NO_WORDS;
+        let rules = || self.strands.iter().map(|strand| automaton.string(strand.rule));
         let mut quote = Quote {
             is_key,
-            has_only_words: self.strands.is_empty(),
-            keeps_text: keeps_text || self.strands.iter().any(has_exceptions),
+            is_endless: rules().all(|rule| rule.is_endless),
+            is_free: rules().any(|rule| rule.is_free),
+            keeps_text: keeps_text || rules().any(|rule| rule.except != NO_WORDS),
             ..Quote::default()
         };
         if self.lists.len() > 1 {
@@ -504,7 +477,7 @@ impl Gathered {
 }
 
 /// One sorted list of all the lists' words, and those that any list allows.
-fn join(lists: &[(WordsId, Option<Bits>)], automaton: &Automaton) -> (Vec<Text>, Bits) {
+fn join(lists: &[(WordsId, Option<Bits>)], automaton: &Automaton) -> (Words, Bits) {
     let mut entries = Vec::new();
     for (list, allowed) in lists {
         let is_barred =
@@ -521,5 +494,5 @@ fn join(lists: &[(WordsId, Option<Bits>)], automaton: &Automaton) -> (Vec<Text>,
         .filter(|(_, (_, is_barred))| !is_barred)
         .map(|(index, _)| index)
         .collect();
-    (entries.into_iter().map(|(word, _)| word.clone()).collect(), allowed)
+    (Words::new(entries.into_iter().map(|(word, _)| word.clone()).collect()), allowed)
 }

@@ -1,0 +1,158 @@
+//! In a string, each strand's plan decides the tokens that leave the path of every word and every
+//! taken string. Those tokens all close the string to the same effect, so one guess stands for them.
+//! The few tokens that stay on such a path are then walked for real, and overrule the plans.
+
+use super::{Sieve, Sketcher};
+use crate::automaton::{Cursor, Decoded, Partial, Quote, State, Strand, Watch, WordRange};
+use crate::mask::recipe::Inside;
+use crate::mask::trie::{TrieNode, TrieNodeId};
+
+/// A string whose watched paths are being walked.
+struct Watched<'s> {
+    state: &'s State,
+    quote: &'s Quote,
+    watch: Watch,
+}
+
+impl Sketcher<'_, '_> {
+    pub(super) fn walk_string(
+        &mut self,
+        node: &TrieNode,
+        opening: u8,
+        state: &State,
+        quote: &Quote,
+        cursor: &Cursor,
+    ) {
+        for strand in &cursor.strands {
+            self.walk_strand(opening, state, quote, cursor, strand);
+        }
+        let watch = quote.watch(cursor, self.tables.reach.lasts, self.cx.automaton);
+        if watch.taken {
+            self.cx.note_history();
+        }
+        if watch.words || watch.taken {
+            self.walk_watched(node, &Watched { state, quote, watch }, cursor);
+        }
+    }
+
+    fn walk_strand(
+        &mut self,
+        opening: u8,
+        state: &State,
+        quote: &Quote,
+        cursor: &Cursor,
+        strand: &Strand,
+    ) {
+        let rule = &self.cx.automaton.string(strand.rule).language;
+        let plan = self.plans.get(opening, rule, strand.state, cursor.partial, self.tables);
+        if !plan.closers.is_empty() {
+            let Self { tables, tries, plans, .. } = *self;
+            let sieve = Some(Sieve {
+                closers: &plan.closers,
+                written: cursor.written,
+                length: rule.length(),
+            });
+            self.cx.is_guessing = quote.keeps_text();
+            let closed = state.after_guess(quote, cursor, strand, self.cx);
+            let exits = tables.openings[usize::from(opening)].exits;
+            Sketcher { tables, tries, plans, cx: self.cx, recipe: self.recipe, sieve }
+                .descend(exits, closed.as_ref());
+            self.cx.is_guessing = false;
+        }
+        self.recipe.insides.push(Inside { plan, rule: strand.rule });
+    }
+
+    fn walk_watched(&mut self, node: &TrieNode, string: &Watched, cursor: &Cursor) {
+        let Watched { quote, watch, .. } = *string;
+        if cursor.partial != Partial::None {
+            let needs_hex = cursor.partial == Partial::ESCAPE
+                && !watch.has_strands
+                && !quote.words(self.cx.automaton).has_escaped;
+            let edges = self.tries.edges(node).filter(|&(byte, _)| !needs_hex || byte == b'u');
+            return edges.for_each(|(byte, child)| self.step_watched(child, byte, string, cursor));
+        }
+        if !watch.has_strands {
+            return self.walk_words(node, string, cursor.word_range());
+        }
+        let bytes = self.tries.child_bytes(node);
+        for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
+            if is_below && let Some(child) = self.tries.child(node, byte) {
+                self.step_watched(child, byte, string, cursor);
+            }
+        }
+        // Both sides are sorted, so each can leap to the other's next byte.
+        let mut index = 0;
+        while let Some(&least) = bytes.get(index)
+            && let Some(watched) = quote.next_watched_byte(cursor, watch, least, self.cx.automaton)
+        {
+            index += bytes[index..].partition_point(|&byte| byte < watched);
+            if bytes.get(index) == Some(&watched) {
+                if !matches!(watched, b'"' | b'\\') {
+                    let child = node.children().start + index as u32;
+                    self.step_watched(child, watched, string, cursor);
+                }
+                index += 1;
+            }
+        }
+    }
+
+    /// Where there are only words, a token's bytes are compared with theirs, with no cursor.
+    fn walk_words(&mut self, node: &TrieNode, string: &Watched, range: WordRange) {
+        let (quote, automaton) = (string.quote, self.cx.automaton);
+        for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
+            if is_below
+                && let Some(child) = self.tries.child(node, byte)
+                && let Some(cursor) = quote.cursor_at(range, automaton)
+            {
+                self.step_watched(child, byte, string, &cursor);
+            }
+        }
+        for (byte, range) in quote.branches(range, automaton) {
+            if !matches!(byte, b'"' | b'\\')
+                && let Some(child) = self.tries.child(node, byte)
+            {
+                let child = self.tries.node(child);
+                self.allow(child.own());
+                if child.height > 0 {
+                    self.walk_words(child, string, range);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn step_watched(&mut self, child: TrieNodeId, byte: u8, string: &Watched, cursor: &Cursor) {
+        let Watched { state, quote, watch } = *string;
+        let node = self.tries.node(child);
+        match cursor.partial.push(byte) {
+            Decoded::Invalid => {}
+            Decoded::ClosingQuote if quote.may_end_watched(cursor, watch, self.cx.automaton) => {
+                self.overrule(node, watch);
+                let closed = state.after_string(quote, cursor, self.cx);
+                self.descend(child, closed.as_ref());
+            }
+            Decoded::ClosingQuote => {}
+            _ if watch.is_free && !node.has_quote => {}
+            decoded => {
+                let mut next = cursor.clone();
+                if !quote.push(&mut next, decoded, self.cx) {
+                    return self.overrule(node, watch);
+                }
+                if !watch.is_free {
+                    self.allow(node.own());
+                }
+                if node.height > 0 && quote.is_watched(&next, watch) {
+                    self.walk_watched(node, string, &next);
+                }
+            }
+        }
+    }
+
+    /// Takes back what the plans allowed at and below a node.
+    #[inline]
+    fn overrule(&mut self, node: &TrieNode, watch: Watch) {
+        if watch.has_strands {
+            self.recipe.stroke(node.all(), false);
+        }
+    }
+}
