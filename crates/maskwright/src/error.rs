@@ -5,16 +5,45 @@ use std::fmt;
 use crate::limits::Limit;
 
 /// A place in a constraint's source.
-#[derive(Clone, Debug, PartialEq, Eq, Default)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Default)]
+#[non_exhaustive]
 pub struct Location {
     /// The URI of the supplied document that holds the place, or `None` for the constraint itself.
     pub document: Option<String>,
     /// A JSON Pointer into that document. The empty pointer is its root.
     pub pointer: String,
+    /// In a grammar or a regex, the line and the column in characters, both from 1. If that text is
+    /// a string in some JSON, `pointer` leads to the string.
+    pub position: Option<(usize, usize)>,
+}
+
+impl Location {
+    /// The place at byte `offset` of a grammar or a regex.
+    pub(crate) fn in_text(text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let column = before.chars().rev().take_while(|&c| c != '\n').count();
+        Self { position: Some((1 + before.matches('\n').count(), 1 + column)), ..Self::default() }
+    }
+
+    /// The same place, seen from a larger source in which this one stands at `outer`.
+    pub(crate) fn within(self, outer: &Self) -> Self {
+        if self.document.is_some() {
+            return self;
+        }
+        let pointer = format!("{}{}", outer.pointer, self.pointer);
+        Self { pointer, position: self.position.or(outer.position), ..self }
+    }
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((line, column)) = self.position {
+            write!(f, "line {line}, column {column}")?;
+            if self.pointer.is_empty() {
+                return Ok(());
+            }
+            f.write_str(", ")?;
+        }
         match (&self.document, self.pointer.as_str()) {
             (None, "") => f.write_str("the root"),
             (None, pointer) => f.write_str(pointer),
@@ -47,7 +76,7 @@ pub enum CompileError {
         /// What it should be.
         reason: String,
     },
-    /// A reference leads nowhere.
+    /// A reference leads nowhere: to no schema, no rule or no token.
     #[error("the reference \"{reference}\" at {at} leads nowhere: {reason}")]
     DanglingReference {
         /// The keyword that holds the reference.
@@ -68,9 +97,9 @@ pub enum CompileError {
         hint: String,
     },
     /// No text satisfies the constraint.
-    #[error("nothing satisfies the schema at {at}")]
+    #[error("nothing satisfies the constraint at {at}")]
     Unsatisfiable {
-        /// The innermost schema that is both needed and impossible.
+        /// The innermost part that is both needed and impossible.
         at: Location,
     },
     /// The constraint is past a limit.
@@ -94,6 +123,22 @@ impl CompileError {
             | Self::Unsatisfiable { at }
             | Self::LimitExceeded { at, .. } => Some(at),
         }
+    }
+
+    /// The same error, seen from a larger source in which its own stands at `outer`.
+    pub(crate) fn within(mut self, outer: &Location) -> Self {
+        match &mut self {
+            Self::Syntax { document: None, .. } if *outer != Location::default() => {
+                return Self::Invalid { at: outer.clone(), reason: self.to_string() };
+            }
+            Self::Syntax { .. } => {}
+            Self::Invalid { at, .. }
+            | Self::DanglingReference { at, .. }
+            | Self::Unsupported { at, .. }
+            | Self::Unsatisfiable { at }
+            | Self::LimitExceeded { at, .. } => *at = std::mem::take(at).within(outer),
+        }
+        self
     }
 }
 

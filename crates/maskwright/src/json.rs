@@ -321,7 +321,7 @@ impl<'j> Value<'j> {
             pointer.push_str(&token);
             ancestor = child;
         }
-        Location { document: self.json.uri.map(str::to_owned), pointer }
+        Location { document: self.json.uri.map(str::to_owned), pointer, position: None }
     }
 
     pub fn invalid(self, reason: impl Into<String>) -> CompileError {

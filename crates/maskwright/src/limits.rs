@@ -3,6 +3,8 @@
 
 use std::fmt;
 
+use crate::json::SourceLimits;
+
 /// What one constraint may cost. Past a limit, the answer is an error that names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -28,6 +30,12 @@ impl Default for Limits {
             step_work: 500_000,
             output_depth: 10_000,
         }
+    }
+}
+
+impl Limits {
+    pub(crate) fn of_source(&self) -> SourceLimits {
+        SourceLimits { size: self.source_size, nesting: self.source_nesting }
     }
 }
 

@@ -23,6 +23,7 @@ mod parser;
 mod pattern;
 mod rule;
 
+pub use charset::CharSet;
 pub use dfa::Dfa;
 pub use format::Format;
 pub use language::Language;

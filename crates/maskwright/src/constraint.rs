@@ -1,0 +1,180 @@
+//! A constraint as a tree of typed parts.
+
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use crate::cache::Weigh;
+use crate::error::Location;
+use crate::grammar::{FreeText, TokenSet};
+use crate::schema::options::JsonOptions;
+use crate::schema::term::{Count, Text};
+
+/// What a model may write, composed from typed parts. Nothing is checked until it is compiled.
+///
+/// Texts that are passed in mean themselves: `literal(".*")` is a dot and a star.
+///
+/// ```
+/// use maskwright::{Constraint, GrammarChecker, JsonOptions};
+///
+/// let template = Constraint::sequence([
+///     Constraint::text_until("</think>"),
+///     Constraint::literal("Verdict: "),
+///     Constraint::choice(["guilty", "not guilty"]),
+///     Constraint::literal("\nScore: "),
+///     Constraint::json_schema(r#"{"type": "integer", "minimum": 0}"#, &JsonOptions::default()),
+/// ]);
+/// assert_eq!(GrammarChecker::new().check(&template), Ok(()));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Constraint(pub(crate) Arc<Part>);
+
+/// The notation of a context-free grammar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GrammarSyntax {
+    /// llama.cpp's GBNF, which starts at `root`.
+    Gbnf,
+    /// xgrammar's EBNF, which starts at `root`.
+    Ebnf,
+    /// Lark as llguidance reads it, which starts at `start`.
+    Lark,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Part {
+    /// Any bytes as the whole constraint, and any text as a part of one.
+    Anything,
+    /// Never matches a special token.
+    Text(Text),
+    /// Matches a special token wherever it spells one.
+    Marker(Text),
+    Regex(Text),
+    /// The options are for the schemas inside.
+    Grammar(Text, GrammarSyntax, JsonOptions),
+    /// Blanks may stand around it only if it is the whole constraint.
+    JsonSchema(Text, JsonOptions),
+    StructuralTag(Text, JsonOptions),
+    FreeText(FreeText),
+    Tokens(TokenSet),
+    Sequence(Vec<Constraint>),
+    OneOf(Vec<Constraint>),
+    Repeat(Constraint, Count),
+    /// A part that came from this place in a larger source, from which its errors then point.
+    At(Location, Constraint),
+}
+
+impl Constraint {
+    /// No constraint.
+    pub fn anything() -> Self {
+        Part::Anything.into()
+    }
+
+    /// Exactly this text. Where it spells a special token, only that token matches.
+    pub fn literal(text: &str) -> Self {
+        Part::Marker(text.into()).into()
+    }
+
+    /// One of these texts. They never match a special token.
+    pub fn choice<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Self {
+        Self::one_of(texts.into_iter().map(|text| Part::Text(text.as_ref().into()).into()))
+    }
+
+    /// A text that the regex matches as a whole. The syntax is the `regex` crate's.
+    pub fn regex(pattern: &str) -> Self {
+        Part::Regex(pattern.into()).into()
+    }
+
+    /// A text that the context-free grammar derives.
+    pub fn grammar(text: &str, syntax: GrammarSyntax) -> Self {
+        Part::Grammar(text.into(), syntax, JsonOptions::default()).into()
+    }
+
+    /// A JSON value that satisfies the schema. As a part of a larger constraint, it has no blanks
+    /// around it.
+    pub fn json_schema(schema: &str, options: &JsonOptions) -> Self {
+        Part::JsonSchema(schema.into(), options.clone()).into()
+    }
+
+    /// A structural tag, in xgrammar's JSON. The options are for the schemas inside.
+    pub fn structural_tag(text: &str, options: &JsonOptions) -> Self {
+        Part::StructuralTag(text.into(), options.clone()).into()
+    }
+
+    /// Any text, and then the first occurrence of `marker`.
+    pub fn text_until(marker: &str) -> Self {
+        Self::capped_text_until(marker, None)
+    }
+
+    /// Like [`text_until`](Self::text_until), but after `max_tokens` tokens the marker must come.
+    /// A character that the last of them splits may still be finished.
+    pub fn text_until_within(marker: &str, max_tokens: u32) -> Self {
+        Self::capped_text_until(marker, Some(max_tokens))
+    }
+
+    /// The parts, one after another.
+    pub fn sequence(parts: impl IntoIterator<Item = Self>) -> Self {
+        Part::Sequence(parts.into_iter().collect()).into()
+    }
+
+    /// Any one of the parts.
+    pub fn one_of(parts: impl IntoIterator<Item = Self>) -> Self {
+        Part::OneOf(parts.into_iter().collect()).into()
+    }
+
+    /// This, several times over: `0..=1`, `1..`, `3..=3`.
+    pub fn repeat(self, times: impl RangeBounds<u64>) -> Self {
+        let min = match times.start_bound() {
+            Bound::Included(&min) => min,
+            Bound::Excluded(&below) => below.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let max = match times.end_bound() {
+            Bound::Included(&max) => max,
+            Bound::Excluded(0) => return Self::one_of([]),
+            Bound::Excluded(&above) => above - 1,
+            Bound::Unbounded => u64::MAX,
+        };
+        Part::Repeat(self, Count { min, max }).into()
+    }
+
+    /// The same, with errors that point from `place`.
+    pub(crate) fn at(self, place: Location) -> Self {
+        Part::At(place, self).into()
+    }
+
+    fn capped_text_until(marker: &str, max_tokens: Option<u32>) -> Self {
+        let (stops, before) = (vec![marker.into()], Some(marker.into()));
+        let text = FreeText { stops, before, max_tokens, ..FreeText::default() };
+        Self::sequence([Part::FreeText(text).into(), Self::literal(marker)])
+    }
+}
+
+impl From<Part> for Constraint {
+    fn from(part: Part) -> Self {
+        Self(Arc::new(part))
+    }
+}
+
+impl Weigh for Constraint {
+    fn bytes(&self) -> usize {
+        let own = match &*self.0 {
+            Part::Anything => 0,
+            Part::Text(text) | Part::Marker(text) | Part::Regex(text) => text.len(),
+            Part::Grammar(text, _, options)
+            | Part::JsonSchema(text, options)
+            | Part::StructuralTag(text, options) => text.len() + options.bytes(),
+            Part::FreeText(text) => text.stops.iter().chain(&text.excludes).map(|t| t.len()).sum(),
+            Part::Tokens(set) => size_of_val(&*set.tokens),
+            Part::Sequence(parts) | Part::OneOf(parts) => parts.iter().map(Self::bytes).sum(),
+            Part::Repeat(part, _) => part.bytes(),
+            Part::At(place, part) => place.pointer.len() + part.bytes(),
+        };
+        size_of::<Part>() + own
+    }
+}
+
+impl Weigh for JsonOptions {
+    fn bytes(&self) -> usize {
+        self.documents.iter().map(|(uri, text)| uri.len() + text.len()).sum()
+    }
+}

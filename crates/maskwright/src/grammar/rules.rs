@@ -1,0 +1,155 @@
+//! A context-free grammar as its front ends write it: expressions over characters, with no lexer.
+//!
+//! Expressions are hash-consed, so equal parts are one, and later share an automaton and its masks.
+
+use std::ops::RangeInclusive;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::algebra::Languages;
+use crate::automaton::Automaton;
+use crate::error::{CompileError, Location};
+use crate::limits::{Budget, Limit, Limits, OverBudget};
+use crate::lower::lower;
+use crate::schema;
+use crate::schema::options::JsonOptions;
+use crate::schema::term::{Count, Text};
+use crate::text::{CharSet, Language};
+
+/// How deep a front end may nest its groups. It bounds the stack.
+pub const GROUP_DEPTH: usize = 100;
+
+pub struct Rules<'a> {
+    pub limits: &'a Limits,
+    pub budget: &'a mut Budget,
+    /// Where the source that is being read stands in the whole constraint.
+    pub place: Location,
+    pub(super) languages: &'a Languages,
+    pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
+    pub(super) named: Vec<Named>,
+    pub(super) automata: Vec<Automaton>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ExprId(pub(super) u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// Never matches a special token.
+    Text(Text),
+    /// Matches a special token wherever it spells one.
+    Marker(Text),
+    /// One character.
+    Class(CharSet),
+    Language(Language),
+    FreeText(FreeText),
+    /// One whole token.
+    Tokens(TokenSet),
+    /// With no parts, the empty text.
+    Sequence(Vec<ExprId>),
+    /// With no parts, nothing.
+    Choice(Vec<ExprId>),
+    Repeat(ExprId, Count),
+    /// Made by [`Rules::declare`].
+    Rule(u32),
+    /// Made by [`Rules::json`]. The value has no blanks around it.
+    Json(u32),
+}
+
+/// Any text, with no special token in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FreeText {
+    /// Markers that it does not hold. One that spells a special token bars only that token.
+    pub stops: Vec<Text>,
+    /// Texts that it does not hold.
+    pub excludes: Vec<Text>,
+    /// The marker that follows. No stop then starts in the text and runs on into that marker.
+    pub before: Option<Text>,
+    pub max_chars: Option<u64>,
+    pub max_tokens: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TokenSet {
+    pub tokens: Vec<TokenName>,
+    /// Whether it means all other tokens, special ones too, but no stop token.
+    pub is_negated: bool,
+    /// Where to report a token that the vocabulary lacks. [`Rules::add`] makes it absolute.
+    pub at: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TokenName {
+    Ids(RangeInclusive<u32>),
+    /// The token with exactly this text, the special one if there is one.
+    Spelled(Text),
+}
+
+pub(super) struct Named {
+    pub name: Text,
+    pub at: Location,
+    pub body: Option<ExprId>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(limits: &'a Limits, languages: &'a Languages, budget: &'a mut Budget) -> Self {
+        let (exprs, named, automata) = Default::default();
+        Self { limits, budget, place: Location::default(), languages, exprs, named, automata }
+    }
+
+    pub fn add(&mut self, mut expr: Expr) -> Result<ExprId, CompileError> {
+        let size = match &mut expr {
+            Expr::Sequence(parts) | Expr::Choice(parts) if parts.len() == 1 => return Ok(parts[0]),
+            Expr::Sequence(parts) | Expr::Choice(parts) => parts.len(),
+            Expr::Text(text) | Expr::Marker(text) => text.len() / 8,
+            Expr::Class(set) => set.wide.len(),
+            Expr::Tokens(set) => {
+                set.at = std::mem::take(&mut set.at).within(&self.place);
+                set.tokens.len()
+            }
+            _ => 0,
+        };
+        self.budget.spend(40 + 2 * size).map_err(past_work)?;
+        Ok(ExprId(self.exprs.insert_full(expr).0 as u32))
+    }
+
+    /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
+    pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId, CompileError> {
+        self.named.push(Named { name: name.into(), at: at.within(&self.place), body: None });
+        self.add(Expr::Rule(self.named.len() as u32 - 1))
+    }
+
+    /// Gives a declared rule its body, which stands `at` some place of the source.
+    pub fn define(&mut self, rule: ExprId, body: ExprId, at: Location) {
+        if let Expr::Rule(number) = *self.get(rule) {
+            let named = &mut self.named[number as usize];
+            (named.body, named.at) = (Some(body), at.within(&self.place));
+        }
+    }
+
+    /// Compiles a JSON Schema within the constraint's budget.
+    pub fn automaton(
+        &mut self,
+        schema: &str,
+        options: &JsonOptions,
+    ) -> Result<Automaton, CompileError> {
+        let schema = schema::read(schema, options, self.limits.of_source(), self.budget)?;
+        lower(schema, options, self.limits, self.languages, self.budget)
+    }
+
+    /// One of the automaton's values.
+    pub fn json(&mut self, automaton: Automaton) -> Result<ExprId, CompileError> {
+        self.budget.spend(automaton.memory() / 8).map_err(past_work)?;
+        self.automata.push(automaton);
+        self.add(Expr::Json(self.automata.len() as u32 - 1))
+    }
+
+    pub fn get(&self, id: ExprId) -> &Expr {
+        &self.exprs[id.0 as usize]
+    }
+}
+
+pub fn past_work(_: OverBudget) -> CompileError {
+    CompileError::LimitExceeded { limit: Limit::CompileWork, at: Location::default() }
+}
