@@ -100,7 +100,7 @@ impl CharSet {
         Self::of_sorted(ranges.iter().map(|&(first, last)| (first as u32, last as u32)))
     }
 
-    fn of_class(class: &ClassUnicode) -> Self {
+    pub(super) fn of_class(class: &ClassUnicode) -> Self {
         Self::of_sorted(class.iter().map(|range| (range.start() as u32, range.end() as u32)))
     }
 

@@ -13,6 +13,7 @@ use super::alphabet::Alphabet;
 use super::interner::Lists;
 use super::minimise::{Arrival, arrivals};
 use crate::limits::{Budget, OverBudget};
+use crate::schema::term::Count;
 
 /// The target of a transition after which nothing is accepted.
 pub(super) const DEAD: u32 = u32::MAX;
@@ -51,6 +52,17 @@ impl Dfa {
     /// No string.
     pub fn none() -> Self {
         Self::new(Alphabet::whole(), vec![DEAD], vec![Reach { shortest: ENDLESS, longest: 0 }])
+    }
+
+    /// Every string of such a length, with a state for each count.
+    pub fn of_length(length: Count, budget: &mut Budget) -> Result<Self, OverBudget> {
+        let is_endless = length.max == u64::MAX;
+        let last = if is_endless { length.min } else { length.max };
+        let last = u32::try_from(last).map_err(|_| OverBudget)?;
+        budget.spend(last as usize)?;
+        let table = (1..=last).chain([if is_endless { last } else { DEAD }]).collect();
+        let accepting = (0..=last).map(|count| length.contains(count.into())).collect();
+        Draft { alphabet: Alphabet::whole(), table, accepting }.minimise(budget)
     }
 
     pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {

@@ -14,6 +14,7 @@ mod counts;
 mod determinise;
 mod dfa;
 mod format;
+mod hir;
 mod interner;
 mod language;
 mod lengths;

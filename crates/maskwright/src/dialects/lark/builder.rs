@@ -1,0 +1,256 @@
+//! Turns the tree into [`Rules`]. There is no lexer: each lexeme of a rule is followed by a gap
+//! that holds the ignored text.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::rivals::{self, Rivals};
+use super::{Definition, Grammar, Kind, Node, Role};
+use crate::dialects::{Cursor, Result, regex};
+use crate::grammar::{Expr, ExprId, Rules, past_work};
+use crate::schema::options::JsonOptions;
+use crate::schema::term::Count;
+use crate::text::{CharSet, Dfa, Language};
+
+/// Builds only what `start` and `%ignore` lead to, as llguidance does.
+pub fn build(
+    grammar: &Grammar,
+    options: &JsonOptions,
+    depth: usize,
+    rules: &mut Rules,
+) -> Result<ExprId> {
+    let rivals = rivals::find(grammar, rules.budget).map_err(past_work)?;
+    let (named, pending, automata) = Default::default();
+    let mut builder =
+        Builder { grammar, options, rivals, gap: None, named, pending, automata, depth, rules };
+    builder.lay_gap()?;
+    let start = builder.part(&grammar.start, Scope::Rule)?;
+    while let Some((rule, definition)) = builder.pending.pop() {
+        let body = builder.part(&definition.body, Scope::Rule)?;
+        builder.rules.define(rule, body, definition.at.location());
+    }
+    match builder.gap {
+        Some(gap) if grammar.ignores_at_start => rules.add(Expr::Sequence(vec![gap, start])),
+        _ => Ok(start),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scope {
+    Rule,
+    Terminal,
+    /// Under `&`, `~` or `lazy`, where a literal is only its characters and never a special token.
+    Automaton,
+}
+
+struct Builder<'g, 'a, 'r, 'c> {
+    grammar: &'g Grammar<'a>,
+    options: &'g JsonOptions,
+    rivals: Rivals<'g, 'a>,
+    gap: Option<ExprId>,
+    /// `None` for a terminal that is being built.
+    named: FxHashMap<(&'a str, Scope), Option<ExprId>>,
+    /// Rules that are declared and have no body yet.
+    pending: Vec<(ExprId, &'g Definition<'a>)>,
+    automata: FxHashMap<ExprId, Arc<Dfa>>,
+    /// Counts terminals within terminals too, since they are built by recursion.
+    depth: usize,
+    rules: &'r mut Rules<'c>,
+}
+
+impl<'g, 'a> Builder<'g, 'a, '_, '_> {
+    fn lay_gap(&mut self) -> Result<()> {
+        if !self.grammar.ignored.is_empty() {
+            let ignored = self.parts(&self.grammar.ignored, Scope::Terminal)?;
+            let ignored = self.rules.add(Expr::Choice(ignored))?;
+            let max = if self.grammar.ignores_once { 1 } else { u64::MAX };
+            self.gap = Some(self.rules.add(Expr::Repeat(ignored, Count { min: 0, max }))?);
+        }
+        Ok(())
+    }
+
+    fn parts(&mut self, nodes: &[Node<'a>], scope: Scope) -> Result<Vec<ExprId>> {
+        nodes.iter().map(|node| self.part(node, scope)).collect()
+    }
+
+    fn part(&mut self, node: &Node<'a>, scope: Scope) -> Result<ExprId> {
+        // A group is up to three nodes deep: a repeat, a choice and a sequence.
+        node.at.check_depth((self.depth / 3).saturating_sub(1))?;
+        self.depth += 1;
+        let part = match &node.kind {
+            Kind::Sequence(parts) => self.parts(parts, scope).map(Expr::Sequence),
+            Kind::Choice(choices) => self.parts(choices, scope).map(Expr::Choice),
+            Kind::Repeat(body, count) => self.part(body, scope).map(|b| Expr::Repeat(b, *count)),
+            _ if scope == Scope::Rule => self.item_of_rule(node).map(Expr::Sequence),
+            _ => self.item_of_terminal(node, scope).map(|item| Expr::Sequence(vec![item])),
+        };
+        self.depth -= 1;
+        self.rules.add(part?)
+    }
+
+    /// The item and, if it is a lexeme, the gap after it.
+    fn item_of_rule(&mut self, node: &Node<'a>) -> Result<Vec<ExprId>> {
+        let lexeme = match &node.kind {
+            Kind::Name(name) if self.grammar.role(node) == Some(Role::Rule) => {
+                return Ok(vec![self.rule(name)?]);
+            }
+            Kind::Name(name) if self.grammar.role(node) == Some(Role::Lazy) => {
+                let lazy = self.terminal(name, node.at, Scope::Automaton)?;
+                self.yield_to_rivals(node, lazy)?
+            }
+            Kind::Tokens(set) => self.rules.add(Expr::Tokens((**set).clone()))?,
+            Kind::Json(schema) => {
+                let automaton = self.rules.automaton(schema, self.options);
+                self.rules.json(automaton.map_err(|error| error.within(&node.at.location()))?)?
+            }
+            Kind::Nested(grammar) => build(grammar, self.options, self.depth + 3, self.rules)?,
+            _ => {
+                let terminal = self.item_of_terminal(node, Scope::Terminal)?;
+                self.yield_to_rivals(node, terminal)?
+            }
+        };
+        Ok([lexeme].into_iter().chain(self.gap).collect())
+    }
+
+    fn item_of_terminal(&mut self, node: &Node<'a>, scope: Scope) -> Result<ExprId> {
+        let expr = match &node.kind {
+            Kind::Literal(text) if scope == Scope::Automaton => Expr::Text(text.clone()),
+            Kind::Literal(text) => Expr::Marker(text.clone()),
+            Kind::Caseless(text) => {
+                let classes =
+                    text.chars().map(|c| CharSet::range(c.into(), c.into()).in_any_case());
+                let classes = classes.map(|class| self.rules.add(Expr::Class(class)));
+                Expr::Sequence(classes.collect::<Result<_>>()?)
+            }
+            Kind::Range(set) => Expr::Class(set.clone()),
+            Kind::Regex { pattern, flags } => {
+                return regex::read(pattern, flags, node.at, self.rules);
+            }
+            Kind::Name(name) if matches!(self.grammar.role(node), None | Some(Role::Terminal)) => {
+                return self.terminal(name, node.at, scope);
+            }
+            Kind::And(parts) => {
+                let mut common = Dfa::any();
+                for part in self.parts(parts, Scope::Automaton)? {
+                    let dfa = self.automaton(part, node.at)?;
+                    common = common.intersect(&dfa, self.rules.budget).map_err(past_work)?;
+                }
+                language(common)
+            }
+            Kind::Not(part) => {
+                let part = self.part(part, Scope::Automaton)?;
+                language(
+                    self.automaton(part, node.at)?
+                        .complement(self.rules.budget)
+                        .map_err(past_work)?,
+                )
+            }
+            _ => {
+                return Err(node.at.invalid(
+                    "expected a literal, a regex or a terminal: a rule, a token, `%json` or `%lark` \
+                     cannot stand in a terminal, in a lazy rule, or under `&` or `~`",
+                ));
+            }
+        };
+        self.rules.add(expr)
+    }
+
+    fn rule(&mut self, name: &'a str) -> Result<ExprId> {
+        if let Some(&Some(rule)) = self.named.get(&(name, Scope::Rule)) {
+            return Ok(rule);
+        }
+        let definition = &self.grammar.definitions[name];
+        let rule = self.rules.declare(name, definition.at.location())?;
+        self.named.insert((name, Scope::Rule), Some(rule));
+        self.pending.push((rule, definition));
+        Ok(rule)
+    }
+
+    fn terminal(&mut self, name: &'a str, at: Cursor, scope: Scope) -> Result<ExprId> {
+        if let Some(known) = self.named.get(&(name, scope)) {
+            let reason = || format!("the terminal `{name}` refers to itself, as only a rule may");
+            return known.ok_or_else(|| at.invalid(reason()));
+        }
+        let Some(definition) = self.grammar.definitions.get(name) else {
+            return Err(at.dangling(name, "no rule or terminal has this name"));
+        };
+        self.named.insert((name, scope), None);
+        let body = self.part(&definition.body, scope)?;
+        let terminal = if definition.role == Role::Lazy {
+            let shortest = self.without_extensions(body, vec![body], 1, at)?;
+            self.rules.add(language(shortest))?
+        } else {
+            let rule = self.rules.declare(name, definition.at.location())?;
+            self.rules.define(rule, body, definition.at.location());
+            rule
+        };
+        self.named.insert((name, scope), Some(terminal));
+        Ok(terminal)
+    }
+
+    /// The lexeme, without the texts in which a lazy rival would match first.
+    fn yield_to_rivals(&mut self, node: &Node<'a>, lexeme: ExprId) -> Result<ExprId> {
+        let Some(rivals) = self.rivals.remove(&node.key()) else { return Ok(lexeme) };
+        let mut prefixes = Vec::new();
+        for rival in rivals {
+            if let Kind::Name(name) = rival.kind {
+                prefixes.push(self.terminal(name, rival.at, Scope::Automaton)?);
+            }
+        }
+        prefixes.dedup();
+        // Two lazy lexemes may end together, but a lazy one wins a tie with any other.
+        let is_lazy = self.grammar.role(node) == Some(Role::Lazy);
+        let whole = if is_lazy { lexeme } else { self.part(node, Scope::Automaton)? };
+        let left = self.without_extensions(whole, prefixes, is_lazy.into(), node.at)?;
+        let is_untouched = left == *self.automaton(whole, node.at)?;
+        if is_untouched { Ok(lexeme) } else { self.rules.add(language(left)) }
+    }
+
+    /// The texts of `whole` that are not one of the prefixes and then at least `min` characters.
+    fn without_extensions(
+        &mut self,
+        whole: ExprId,
+        prefixes: Vec<ExprId>,
+        min: u64,
+        at: Cursor,
+    ) -> Result<Dfa> {
+        let prefix = self.rules.add(Expr::Choice(prefixes))?;
+        let any = self.rules.add(Expr::Class(CharSet::all()))?;
+        let more = self.rules.add(Expr::Repeat(any, Count { min, max: u64::MAX }))?;
+        let barred = self.rules.add(Expr::Sequence(vec![prefix, more]))?;
+        let (whole, barred) = (self.automaton(whole, at)?, self.automaton(barred, at)?);
+        let allowed = barred.complement(self.rules.budget).map_err(past_work)?;
+        whole.intersect(&allowed, self.rules.budget).map_err(past_work)
+    }
+
+    /// One automaton, with any counted length unrolled.
+    fn automaton(&mut self, expr: ExprId, at: Cursor) -> Result<Arc<Dfa>> {
+        if let Some(dfa) = self.automata.get(&expr) {
+            return Ok(dfa.clone());
+        }
+        let Language { dfa, length } = self.rules.language_of(expr)?.ok_or_else(|| {
+            let reason = "`&`, `~` and `lazy` need one automaton, and this terminal is too large";
+            at.unsupported(reason, "lower its counts, or simplify it")
+        })?;
+        let budget = &mut *self.rules.budget;
+        let dfa =
+            Dfa::of_length(length, budget).and_then(|lengths| lengths.intersect(&dfa, budget));
+        let dfa = Arc::new(dfa.map_err(past_work)?);
+        self.automata.insert(expr, dfa.clone());
+        Ok(dfa)
+    }
+}
+
+fn language(dfa: Dfa) -> Expr {
+    Expr::Language(Language { dfa: Arc::new(dfa), length: Count::ANY })
+}
+
+/// Stands in until [`Rules`] has a method of this name, which then takes precedence.
+trait LanguageOf {
+    fn language_of(&mut self, _: ExprId) -> Result<Option<Language>> {
+        Ok(None)
+    }
+}
+
+impl LanguageOf for Rules<'_> {}

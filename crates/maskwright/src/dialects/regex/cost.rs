@@ -1,0 +1,77 @@
+//! Charges in advance for what `regex-syntax` will do, since it knows no budget. Two bytes of
+//! `\w` become kilobytes of ranges, and folding the case of a class visits each of its characters.
+
+use regex_syntax::ast::{self, Ast, ClassPerlKind, ClassSetItem, Flag, Visitor};
+
+use crate::limits::{Budget, OverBudget};
+
+/// The syntax tree of one byte.
+pub const BYTE_WORK: usize = 30;
+/// A copy of a Unicode table.
+const TABLE_WORK: usize = 1000;
+/// The characters of `\w`, roughly.
+const WORD_SIZE: usize = 150_000;
+const UNICODE_SIZE: usize = char::MAX as usize;
+
+pub fn charge(ast: &Ast, folds_case: bool, budget: &mut Budget) -> Result<(), OverBudget> {
+    ast::visit(ast, Meter { budget, folds_case, members: 0 })
+}
+
+struct Meter<'a> {
+    budget: &'a mut Budget,
+    /// Whether the `i` flag has been on anywhere so far.
+    folds_case: bool,
+    /// The members of classes so far. Each new one may be merged with them all.
+    members: usize,
+}
+
+impl Meter<'_> {
+    fn fold(&mut self, characters: usize) -> Result<(), OverBudget> {
+        self.budget.spend(if self.folds_case { characters / 4 } else { 0 })
+    }
+}
+
+impl Visitor for Meter<'_> {
+    type Output = ();
+    type Err = OverBudget;
+
+    fn finish(self) -> Result<(), OverBudget> {
+        Ok(())
+    }
+
+    fn visit_pre(&mut self, ast: &Ast) -> Result<(), OverBudget> {
+        let flags = match ast {
+            Ast::Flags(set) => Some(&set.flags),
+            Ast::Group(group) => group.flags(),
+            Ast::ClassPerl(_) => return self.budget.spend(TABLE_WORK),
+            Ast::ClassUnicode(_) => {
+                return self.budget.spend(TABLE_WORK).and(self.fold(UNICODE_SIZE));
+            }
+            _ => None,
+        };
+        self.folds_case |= flags.and_then(|f| f.flag_state(Flag::CaseInsensitive)) == Some(true);
+        Ok(())
+    }
+
+    fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Result<(), OverBudget> {
+        let (work, characters) = match item {
+            ClassSetItem::Range(range) => (0, range.end.c as usize - range.start.c as usize),
+            ClassSetItem::Perl(class) if !class.negated => {
+                (TABLE_WORK, if class.kind == ClassPerlKind::Word { WORD_SIZE } else { 0 })
+            }
+            ClassSetItem::Ascii(class) if !class.negated => (0, 0),
+            ClassSetItem::Empty(_) | ClassSetItem::Literal(_) | ClassSetItem::Union(_) => (0, 0),
+            _ => (TABLE_WORK, UNICODE_SIZE),
+        };
+        self.members += 1;
+        self.budget.spend(work + self.members / 16)?;
+        self.fold(characters)
+    }
+
+    fn visit_class_set_binary_op_pre(
+        &mut self,
+        _: &ast::ClassSetBinaryOp,
+    ) -> Result<(), OverBudget> {
+        self.budget.spend(TABLE_WORK)
+    }
+}
