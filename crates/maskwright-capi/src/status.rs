@@ -116,7 +116,7 @@ fn compile_status(error: &CompileError) -> mw_status {
         Invalid { .. } => MW_ERROR_INVALID,
         DanglingReference { .. } => MW_ERROR_DANGLING_REFERENCE,
         Unsupported { .. } => MW_ERROR_UNSUPPORTED,
-        Unsatisfiable { .. } => MW_ERROR_UNSATISFIABLE,
+        Unsatisfiable { .. } | EndlessRule { .. } => MW_ERROR_UNSATISFIABLE,
         LimitExceeded { .. } => MW_ERROR_LIMIT_EXCEEDED,
         _ => MW_ERROR_OTHER,
     }

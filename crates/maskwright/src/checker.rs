@@ -1,13 +1,16 @@
 //! From a constraint's text to its automaton. No vocabulary is involved.
 
 use crate::algebra::Languages;
-use crate::automaton::Automaton;
 use crate::compiler::CompilerOptions;
-use crate::error::CompileError;
+use crate::constraint::{Constraint, Part};
+use crate::error::{CompileError, Location};
+use crate::expand::expand;
+use crate::grammar::{Rules, assemble};
 use crate::limits::{Budget, Limits};
 use crate::lower::lower;
-use crate::schema::SourceLimits;
+use crate::machine::Machine;
 use crate::schema::options::JsonOptions;
+use crate::vocabulary::Vocabulary;
 use crate::{request, schema};
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
@@ -44,6 +47,11 @@ impl GrammarChecker {
         Self { limits: options.limits, languages: Languages::new(options.pattern_cache_bytes) }
     }
 
+    /// Checks any constraint. Only a compiler can tell whether the tokens that it names exist.
+    pub fn check(&self, constraint: &Constraint) -> Result<(), CompileError> {
+        self.build_constraint(constraint, None).map(drop)
+    }
+
     /// Checks the text of a JSON Schema.
     pub fn check_json_schema(
         &self,
@@ -67,18 +75,40 @@ impl GrammarChecker {
         source: Source,
         text: &str,
         options: &JsonOptions,
-    ) -> Result<Automaton, CompileError> {
-        let limits =
-            SourceLimits { size: self.limits.source_size, nesting: self.limits.source_nesting };
+    ) -> Result<Machine, CompileError> {
+        let limits = self.limits.of_source();
         let budget = &mut Budget::new(self.limits.compile_work);
         let schema = match source {
             Source::JsonSchema => Some(schema::read(text, options, limits, budget)?),
             Source::ResponseFormat => request::read_response_format(text, options, limits, budget)?,
         };
-        schema.map_or_else(
-            || Ok(Automaton::free_text()),
-            |schema| lower(schema, options, &self.limits, &self.languages, budget),
-        )
+        let lower = |schema| lower(schema, options, &self.limits, &self.languages, budget);
+        Ok(schema.map(lower).transpose()?.map_or(Machine::Anything, Machine::Json))
+    }
+
+    pub(crate) fn build_constraint(
+        &self,
+        constraint: &Constraint,
+        vocabulary: Option<&Vocabulary>,
+    ) -> Result<Machine, CompileError> {
+        let mut whole = constraint;
+        let mut place = Location::default();
+        while let Part::At(inner, part) = &*whole.0 {
+            (place, whole) = (inner.clone().within(&place), part);
+        }
+        let budget = &mut Budget::new(self.limits.compile_work);
+        let mut rules = Rules::new(&self.limits, &self.languages, budget);
+        match &*whole.0 {
+            Part::Anything => Ok(Machine::Anything),
+            Part::JsonSchema(schema, options) => rules
+                .automaton(schema, options)
+                .map(Machine::Json)
+                .map_err(|error| error.within(&place)),
+            _ => {
+                let root = expand(constraint, &mut rules)?;
+                assemble(rules, root, vocabulary).map(Machine::Grammar)
+            }
+        }
     }
 }
 

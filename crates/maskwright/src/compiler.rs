@@ -3,15 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use quick_cache::Equivalent;
-
 use crate::automaton::{Answers, Automaton};
 use crate::cache::{Cache, Weigh};
 use crate::checker::{GrammarChecker, Source};
+use crate::constraint::Constraint;
 use crate::error::{CompileError, MatchError};
 use crate::limits::Limits;
+use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
+use crate::parser::{Sets, Terminal};
 use crate::schema::options::JsonOptions;
 use crate::vocabulary::Vocabulary;
 use crate::workers::Workers;
@@ -23,8 +24,9 @@ const ROWS_PER_THREAD: usize = 64;
 pub struct GrammarCompiler {
     checker: GrammarChecker,
     masker: Arc<Masker>,
-    grammars: Cache<Request, CompiledGrammar>,
+    grammars: Cache<Constraint, CompiledGrammar>,
     answers: Arc<Answers>,
+    sets: Arc<Sets>,
     precompute: Precompute,
     workers: Workers,
 }
@@ -55,17 +57,11 @@ pub struct CompilerOptions {
 pub struct CompiledGrammar(pub(crate) Arc<Grammar>);
 
 pub(crate) struct Grammar {
-    pub automaton: Automaton,
+    pub machine: Machine,
     pub masker: Arc<Masker>,
     /// The key of its memo.
     pub id: u64,
 }
-
-/// The key of the grammar cache. It hashes like its borrowed form.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Request<T = String, O = JsonOptions>(Source, T, O);
-
-struct Borrowed<'a>(Request<&'a str, &'a JsonOptions>);
 
 impl GrammarCompiler {
     /// A compiler with the default options. It arranges the vocabulary, which takes a moment.
@@ -75,15 +71,13 @@ impl GrammarCompiler {
 
     /// A compiler with these options.
     pub fn with_options(vocabulary: Vocabulary, options: CompilerOptions) -> Self {
-        let answer_bytes = options.mask_cache_bytes / 4;
+        // Half is for masks, and the rest for the steps of wide unions and of grammars.
+        let quarter = options.mask_cache_bytes / 4;
         Self {
             checker: GrammarChecker::with_options(&options),
-            masker: Arc::new(Masker::new(
-                vocabulary,
-                options.lexeme_cache_bytes,
-                options.mask_cache_bytes - answer_bytes,
-            )),
-            answers: Arc::new(Answers::new(answer_bytes)),
+            masker: Arc::new(Masker::new(vocabulary, options.lexeme_cache_bytes, 2 * quarter)),
+            answers: Arc::new(Answers::new(quarter)),
+            sets: Arc::new(Sets::new(quarter)),
             grammars: Cache::new(options.grammar_cache_bytes),
             precompute: options.precompute,
             workers: Workers::new(options.thread_pool),
@@ -95,13 +89,24 @@ impl GrammarCompiler {
         &self.masker.vocabulary
     }
 
+    /// Compiles any constraint, or finds it in the cache.
+    pub fn compile(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
+        if let Some(grammar) = self.grammars.get(constraint) {
+            return Ok(grammar);
+        }
+        let machine = self.checker.build_constraint(constraint, Some(self.vocabulary()))?;
+        let grammar = self.finish(machine);
+        self.grammars.insert(constraint.clone(), grammar.clone());
+        Ok(grammar)
+    }
+
     /// Compiles the text of a JSON Schema.
     pub fn compile_json_schema(
         &self,
         schema: &str,
         options: &JsonOptions,
     ) -> Result<CompiledGrammar, CompileError> {
-        self.compile(Source::JsonSchema, schema, options)
+        self.compile(&Constraint::json_schema(schema, options))
     }
 
     /// Compiles the text of a request's `response_format` field, as OpenAI-style clients send it:
@@ -111,7 +116,7 @@ impl GrammarCompiler {
         response_format: &str,
         options: &JsonOptions,
     ) -> Result<CompiledGrammar, CompileError> {
-        self.compile(Source::ResponseFormat, response_format, options)
+        Ok(self.finish(self.checker.build(Source::ResponseFormat, response_format, options)?))
     }
 
     /// Fills row `i` of `masks` for `matchers[i]`, and returns each row's outcome. A row is
@@ -133,25 +138,26 @@ impl GrammarCompiler {
         rows.into_iter().map(|(.., outcome)| outcome).collect()
     }
 
-    fn compile(
-        &self,
-        source: Source,
-        text: &str,
-        options: &JsonOptions,
-    ) -> Result<CompiledGrammar, CompileError> {
-        if let Some(grammar) = self.grammars.get(&Borrowed(Request(source, text, options))) {
-            return Ok(grammar);
-        }
+    /// Connects a machine to the shared caches.
+    fn finish(&self, mut machine: Machine) -> CompiledGrammar {
         let id = self.answers.new_number();
-        let automaton = self.checker.build(source, text, options)?;
-        let automaton = Automaton { answers: Some((self.answers.clone(), id)), ..automaton };
-        let constrained =
-            automaton.strings.iter().filter(|rule| !rule.is_free).map(|rule| &rule.language);
-        self.masker.precompute(constrained, self.precompute, &self.workers);
-        let grammar =
-            CompiledGrammar(Arc::new(Grammar { automaton, masker: self.masker.clone(), id }));
-        self.grammars.insert(Request(source, text.to_owned(), options.clone()), grammar.clone());
-        Ok(grammar)
+        let connect = |automaton: &mut Automaton| {
+            automaton.answers = Some((self.answers.clone(), self.answers.new_number()));
+        };
+        match &mut machine {
+            Machine::Anything => {}
+            Machine::Json(automaton) => connect(automaton),
+            Machine::Grammar(parser) => {
+                parser.sets = Some((self.sets.clone(), id));
+                for terminal in &mut parser.others {
+                    if let Terminal::Json(automaton) = terminal {
+                        connect(automaton);
+                    }
+                }
+            }
+        }
+        self.masker.precompute(&machine, self.precompute, &self.workers);
+        CompiledGrammar(Arc::new(Grammar { machine, masker: self.masker.clone(), id }))
     }
 }
 
@@ -159,6 +165,11 @@ impl CompiledGrammar {
     /// The vocabulary that masks are made for.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.0.masker.vocabulary
+    }
+
+    /// Whether it allows any text, so that an engine can do without masks.
+    pub fn is_unconstrained(&self) -> bool {
+        matches!(self.0.machine, Machine::Anything)
     }
 }
 
@@ -170,7 +181,7 @@ impl Default for CompilerOptions {
             grammar_cache_bytes: 64 << 20,
             pattern_cache_bytes: 32 << 20,
             lexeme_cache_bytes: 128 << 20,
-            mask_cache_bytes: 128 << 20,
+            mask_cache_bytes: 256 << 20,
             limits: Limits::default(),
         }
     }
@@ -182,28 +193,9 @@ impl Drop for Grammar {
     }
 }
 
-impl std::hash::Hash for Borrowed<'_> {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.hash(state);
-    }
-}
-
-impl Equivalent<Request> for Borrowed<'_> {
-    fn equivalent(&self, Request(source, text, options): &Request) -> bool {
-        self.0 == Request(*source, text.as_str(), options)
-    }
-}
-
-impl Weigh for Request {
-    fn bytes(&self) -> usize {
-        self.1.len()
-            + self.2.documents.iter().map(|(uri, text)| uri.len() + text.len()).sum::<usize>()
-    }
-}
-
 impl Weigh for CompiledGrammar {
     fn bytes(&self) -> usize {
-        size_of::<Grammar>() + self.0.automaton.memory()
+        size_of::<Grammar>() + self.0.machine.memory()
     }
 }
 

@@ -102,6 +102,14 @@ pub enum CompileError {
         /// The innermost part that is both needed and impossible.
         at: Location,
     },
+    /// A grammar has no text, because a rule that it needs always needs itself.
+    #[error("nothing satisfies the grammar: the rule \"{name}\" at {at} is endless")]
+    EndlessRule {
+        /// The rule.
+        name: String,
+        /// Its definition.
+        at: Location,
+    },
     /// The constraint is past a limit.
     #[error("the constraint is past the {limit} limit at {at}")]
     LimitExceeded {
@@ -121,6 +129,7 @@ impl CompileError {
             | Self::DanglingReference { at, .. }
             | Self::Unsupported { at, .. }
             | Self::Unsatisfiable { at }
+            | Self::EndlessRule { at, .. }
             | Self::LimitExceeded { at, .. } => Some(at),
         }
     }
@@ -136,6 +145,7 @@ impl CompileError {
             | Self::DanglingReference { at, .. }
             | Self::Unsupported { at, .. }
             | Self::Unsatisfiable { at }
+            | Self::EndlessRule { at, .. }
             | Self::LimitExceeded { at, .. } => *at = std::mem::take(at).within(outer),
         }
         self

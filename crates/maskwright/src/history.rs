@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::automaton::State;
+use crate::machine::Position;
 
 /// How many states one checkpoint stands for.
 const SPAN: usize = 8;
@@ -25,7 +25,7 @@ pub struct History {
 
 #[derive(Clone)]
 struct Step {
-    state: State,
+    state: Position,
     /// The token that led here, if one did.
     token: Option<u32>,
 }
@@ -37,12 +37,12 @@ struct Checkpoint {
 }
 
 impl History {
-    pub fn new(state: State) -> Self {
+    pub fn new(state: Position) -> Self {
         Self { recent: vec![Step { state, token: None }], older: None, steps: 0 }
     }
 
     #[inline]
-    pub fn state(&self) -> &State {
+    pub fn state(&self) -> &Position {
         &self.recent[self.recent.len() - 1].state
     }
 
@@ -51,7 +51,7 @@ impl History {
     }
 
     #[inline]
-    pub fn push(&mut self, state: State, token: Option<u32>) {
+    pub fn push(&mut self, state: Position, token: Option<u32>) {
         if self.recent.len() == RECENT {
             let tokens: SmallVec<_> =
                 self.recent[1..SPAN].iter().map_while(|step| step.token).collect();
@@ -64,7 +64,7 @@ impl History {
     }
 
     /// Goes back by `count` of its [steps](Self::steps). `replay` redoes an accepted token.
-    pub fn pop(&mut self, mut count: usize, mut replay: impl FnMut(&State, u32) -> State) {
+    pub fn pop(&mut self, mut count: usize, mut replay: impl FnMut(&Position, u32) -> Position) {
         self.steps -= count;
         if count < self.recent.len() {
             return self.recent.truncate(self.recent.len() - count);

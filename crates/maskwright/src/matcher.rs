@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::automaton::{Context, State};
 use crate::compiler::CompiledGrammar;
 use crate::error::MatchError;
 use crate::history::History;
+use crate::machine::{Position, Refusal};
 use crate::mask::{Memo, Scratch};
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.
@@ -24,12 +24,20 @@ pub struct GrammarMatcher {
     scratch: Scratch,
 }
 
+/// What a token does.
+enum Step {
+    Text(Position),
+    /// A stop token that the constraint spells out, with more to come after it.
+    Marker(Position),
+    Stop,
+}
+
 impl GrammarMatcher {
     /// A matcher at the start of the text.
     pub fn new(grammar: &CompiledGrammar) -> Self {
         Self {
             grammar: grammar.clone(),
-            history: History::new(State::start(&grammar.0.automaton)),
+            history: History::new(grammar.0.machine.start()),
             stops: 0,
             own_stop_tokens: None,
             memo: grammar.0.masker.memos.of(grammar.0.id),
@@ -58,7 +66,7 @@ impl GrammarMatcher {
             mask.fill(0);
         } else {
             limit = grammar.masker.fill(
-                &grammar.automaton,
+                &grammar.machine,
                 self.history.state(),
                 &mut self.memo,
                 &mut self.scratch,
@@ -68,7 +76,9 @@ impl GrammarMatcher {
         let can_stop = self.can_stop();
         for &token in self.stop_tokens() {
             let word = &mut mask[token as usize / 32];
-            *word = *word & !(1 << (token % 32)) | u32::from(can_stop) << (token % 32);
+            let bit = 1 << (token % 32);
+            let is_allowed = can_stop || *word & bit != 0 && self.allows_token(token);
+            *word = if is_allowed { *word | bit } else { *word & !bit };
         }
         if can_stop
             || mask.chunks(16).any(|words| words.iter().fold(0, |any, word| any | word) != 0)
@@ -79,10 +89,14 @@ impl GrammarMatcher {
     }
 
     /// Advances by one token. That is one step for [`rollback`](Self::rollback), for a stop token too.
+    ///
+    /// A stop token that the constraint spells as a marker stops the sequence if the text is
+    /// complete with it.
     pub fn accept_token(&mut self, token: u32) -> Result<(), MatchError> {
         match self.after_token(token)? {
-            Some(state) => self.history.push(state, Some(token)),
-            None => self.stops += 1,
+            Step::Text(position) => self.history.push(position, Some(token)),
+            Step::Marker(position) => self.history.push(position, None),
+            Step::Stop => self.stops += 1,
         }
         Ok(())
     }
@@ -97,8 +111,10 @@ impl GrammarMatcher {
         if self.is_stopped() {
             return Err(MatchError::BytesRejected { offset: 0 });
         }
-        let state = self.after(bytes, |offset| MatchError::BytesRejected { offset })?;
-        self.history.push(state, None);
+        let position = self.grammar.0.machine.after(self.history.state(), bytes);
+        let position = position
+            .map_err(|(offset, refusal)| explain(refusal, MatchError::BytesRejected { offset }))?;
+        self.history.push(position, None);
         Ok(())
     }
 
@@ -111,18 +127,17 @@ impl GrammarMatcher {
         let stops = steps.min(self.stops);
         self.stops -= stops;
         let grammar = &*self.grammar.0;
-        self.history.pop(steps - stops, |state, token| {
-            let text = grammar.masker.vocabulary.text(token).unwrap_or_default();
-            state
-                .after(text, &mut Context::new(&grammar.automaton))
-                .expect("the token was accepted in this state")
+        self.history.pop(steps - stops, |position, token| {
+            let text = grammar.masker.vocabulary.text(token);
+            let next = grammar.machine.after_token(position, token, text, false);
+            next.expect("the token was accepted in this position")
         });
         Ok(())
     }
 
     /// Goes back to the start of the text. The stop tokens stay as they were set.
     pub fn reset(&mut self) {
-        self.history = History::new(State::start(&self.grammar.0.automaton));
+        self.history = History::new(self.grammar.0.machine.start());
         self.stops = 0;
     }
 
@@ -133,7 +148,7 @@ impl GrammarMatcher {
 
     /// Whether the text is complete, so that a stop token may come.
     pub fn can_stop(&self) -> bool {
-        self.history.state().can_stop(&self.grammar.0.automaton)
+        self.is_stopped() || self.grammar.0.machine.can_stop(self.history.state())
     }
 
     /// Whether a stop token was accepted.
@@ -162,28 +177,25 @@ impl GrammarMatcher {
         Ok(())
     }
 
-    /// The state after a token, or `None` after a stop token.
     #[inline]
-    fn after_token(&self, token: u32) -> Result<Option<State>, MatchError> {
-        let rejected = MatchError::TokenRejected { token };
-        if self.stop_tokens().contains(&self.in_range(token)?) {
-            return if self.can_stop() { Ok(None) } else { Err(rejected) };
+    fn after_token(&self, token: u32) -> Result<Step, MatchError> {
+        let (machine, position) = (&self.grammar.0.machine, self.history.state());
+        let refused = |refusal| explain(refusal, MatchError::TokenRejected { token });
+        if !self.stop_tokens().contains(&self.in_range(token)?) {
+            if self.is_stopped() {
+                return Err(refused(None));
+            }
+            let text = self.grammar.vocabulary().text(token);
+            return machine
+                .after_token(position, token, text, false)
+                .map(Step::Text)
+                .map_err(refused);
         }
-        match self.grammar.vocabulary().text(token) {
-            Some(text) if !self.is_stopped() => self.after(text, |_| rejected).map(Some),
-            _ => Err(rejected),
+        if self.can_stop() {
+            return Ok(Step::Stop);
         }
-    }
-
-    #[inline]
-    fn after(
-        &self,
-        bytes: &[u8],
-        rejected: impl FnOnce(usize) -> MatchError,
-    ) -> Result<State, MatchError> {
-        let mut cx = Context::new(&self.grammar.0.automaton);
-        let state = self.history.state().after(bytes, &mut cx);
-        state.map_err(|offset| cx.limit.map_or_else(|| rejected(offset), MatchError::LimitExceeded))
+        let next = machine.after_token(position, token, None, true).map_err(refused)?;
+        Ok(if machine.can_stop(&next) { Step::Stop } else { Step::Marker(next) })
     }
 
     fn in_range(&self, token: u32) -> Result<u32, MatchError> {
@@ -194,6 +206,10 @@ impl GrammarMatcher {
             Err(MatchError::TokenOutOfRange { token, width })
         }
     }
+}
+
+fn explain(refusal: Refusal, rejection: MatchError) -> MatchError {
+    refusal.map_or(rejection, MatchError::LimitExceeded)
 }
 
 impl Clone for GrammarMatcher {

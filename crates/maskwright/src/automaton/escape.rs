@@ -6,7 +6,7 @@
 use smallvec::{SmallVec, smallvec};
 
 /// How much of the next character has been read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Partial {
     #[default]
     None,
@@ -38,6 +38,25 @@ const SCALARS: [(u32, u32); 2] = [(0, 0xD7FF), (0xE000, 0x10FFFF)];
 /// The characters whose usual spelling is an escape, and those for which that is `\u00xx`.
 const ESCAPED: [(u32, u32); 3] = [(0, 0x1F), (0x22, 0x22), (0x5C, 0x5C)];
 const HEX_ESCAPED: [(u32, u32); 3] = [(0, 7), (0xB, 0xB), (0xE, 0x1F)];
+
+/// How characters are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    /// As in a JSON string.
+    Json,
+    /// As plain UTF-8.
+    Raw,
+}
+
+impl Spelling {
+    #[inline]
+    pub fn decode(self, partial: Partial, byte: u8) -> Decoded {
+        match (self, partial, byte) {
+            (Self::Raw, Partial::None, ..0x80) => Decoded::Char(byte.into(), true),
+            _ => partial.push(byte),
+        }
+    }
+}
 
 impl Partial {
     /// A backslash, after which the character can still be any.

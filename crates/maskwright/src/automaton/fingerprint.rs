@@ -51,7 +51,6 @@ impl State {
     pub fn fingerprint(&self, reach: &Reach, automaton: &Automaton, key: &mut Vec<u32>) -> bool {
         let mut position = Position::AtValue;
         match &self.lexeme {
-            Lexeme::FreeText => key.push(0),
             Lexeme::Gap { expect, .. } => {
                 key.push(1 | (*expect as u32) << 8);
                 position = match expect {

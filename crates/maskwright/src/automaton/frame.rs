@@ -496,7 +496,7 @@ impl Weigh for Valued {
 pub fn goals_of(kind: Kinds, frame: Option<&Arc<Frame>>, cx: &mut Context) -> Option<Goals> {
     let mut goals = match frame {
         Some(frame) => frame.goals(cx),
-        None => smallvec![Goal { node: cx.automaton.root?, taken: ValueSet::default() }],
+        None => smallvec![Goal { node: cx.automaton.root, taken: ValueSet::default() }],
     };
     goals.retain(|goal| cx.automaton.node(goal.node).kinds.has(kind));
     (!goals.is_empty()).then_some(goals)

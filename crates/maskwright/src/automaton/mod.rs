@@ -37,22 +37,21 @@ pub use self::context::Context;
 pub use self::crowd::Answers;
 pub use self::digits::Digits;
 pub use self::ends::Ends;
-pub use self::escape::{Decoded, Partial};
+pub use self::escape::{Decoded, Partial, Spelling};
 pub use self::fingerprint::Reach;
 pub use self::object::{ObjectRule, Slot};
-pub use self::quote::{Cursor, Quote, Strand, Watch, WordRange};
+pub use self::quote::{Cursor, Quote, Strand, Watch};
 pub use self::state::{Lexeme, MIN_BLANKS, State};
-pub use self::words::Words;
+pub use self::words::{WordRange, Words};
 use crate::number::NumberRule;
 use crate::schema::options::{Escapes, Whitespace};
-use crate::schema::term::{Kinds, Text};
+use crate::schema::term::Kinds;
 use crate::text::StringRule;
 
 /// The immutable half of the machine: the rules of one constraint.
 #[derive(Clone)]
 pub struct Automaton {
-    /// `None` for free text, which has no constraint.
-    pub root: Option<NodeId>,
+    pub root: NodeId,
     pub nodes: Vec<Node>,
     /// Sorted lists of fixed text. List [`NO_WORDS`] is empty.
     pub words: Vec<Words>,
@@ -130,10 +129,10 @@ impl Progress {
 }
 
 impl Automaton {
-    /// The automaton that takes any bytes.
-    pub fn free_text() -> Self {
+    /// An automaton with no nodes yet.
+    pub fn empty() -> Self {
         Self {
-            root: None,
+            root: 0,
             nodes: Vec::new(),
             words: vec![Words::default()],
             strings: Vec::new(),
@@ -179,9 +178,8 @@ impl Automaton {
 
     /// About how many bytes this keeps alive.
     pub fn memory(&self) -> usize {
-        let words = self.words.iter().flat_map(|list| list.iter());
         size_of_val(&*self.nodes)
-            + words.map(|word| word.len() + 2 * size_of::<Text>()).sum::<usize>()
+            + self.words.iter().map(Words::memory).sum::<usize>()
             + self.strings.iter().map(|rule| rule.language.memory()).sum::<usize>()
             + self.numbers.iter().map(NumberRule::memory).sum::<usize>()
             + self.arrays.iter().map(ArrayRule::memory).sum::<usize>()

@@ -38,7 +38,6 @@ pub enum Lexeme {
     },
     Number(Digits),
     String(Quote, Cursor),
-    FreeText,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,29 +52,39 @@ pub enum Expect {
 }
 
 impl State {
-    pub fn start(automaton: &Automaton) -> Self {
-        match automaton.root {
-            Some(_) => Self::gap(None, Expect::Value),
-            None => Self { frame: None, lexeme: Lexeme::FreeText },
-        }
+    pub fn start() -> Self {
+        Self::gap(None, Expect::Value)
     }
 
     /// The state after `bytes`, or the offset of the first one that is not allowed.
+    #[inline]
     pub fn after(&self, bytes: &[u8], cx: &mut Context) -> Result<Self, usize> {
         let mut state = self.clone();
-        for (offset, &byte) in bytes.iter().enumerate() {
-            // Most bytes are inside a string, where the state can change in place.
-            if let Lexeme::String(quote, cursor) = &mut state.lexeme
-                && byte != b'"'
-            {
-                if !quote.push(cursor, cursor.partial.push(byte), cx) {
-                    return Err(offset);
-                }
-            } else {
-                state = state.step(byte, cx).ok_or(offset)?;
-            }
+        bytes.iter().position(|&byte| !state.push(byte, cx)).map_or(Ok(state), Err)
+    }
+
+    /// Reads a byte. On `false` the state is spoilt.
+    #[inline]
+    pub fn push(&mut self, byte: u8, cx: &mut Context) -> bool {
+        // Most bytes are inside a string, where the state can change in place.
+        if let Lexeme::String(quote, cursor) = &mut self.lexeme
+            && byte != b'"'
+        {
+            return quote.push(cursor, cursor.partial.push(byte), cx);
         }
-        Ok(state)
+        self.step(byte, cx).map(|next| *self = next).is_some()
+    }
+
+    /// How many containers are open.
+    #[inline]
+    pub fn depth(&self) -> u32 {
+        self.frame.as_ref().map_or(0, |frame| frame.depth)
+    }
+
+    /// Whether it is in no container and no string.
+    #[inline]
+    pub fn is_outside(&self) -> bool {
+        self.frame.is_none() && !matches!(self.lexeme, Lexeme::String(..))
     }
 
     #[inline]
@@ -97,7 +106,6 @@ impl State {
                         .then(|| self.with(Lexeme::String(quote.clone(), cursor)))
                 }
             },
-            Lexeme::FreeText => Some(self.clone()),
         }
     }
 
@@ -122,7 +130,7 @@ impl State {
     #[inline]
     pub fn can_stop(&self, automaton: &Automaton) -> bool {
         match &self.lexeme {
-            Lexeme::Gap { expect: Expect::End, .. } | Lexeme::FreeText => true,
+            Lexeme::Gap { expect: Expect::End, .. } => true,
             Lexeme::Number(digits) if self.frame.is_none() => {
                 digits.finish(&digits.numeral, automaton).is_some()
             }
@@ -290,7 +298,7 @@ impl State {
                 Some(Self::gap(Some(frame.after_value(found, cx)?), Expect::CommaOrClose))
             }
             None => {
-                found.is_in(cx.automaton.root?, cx.automaton).then(|| Self::gap(None, Expect::End))
+                found.is_in(cx.automaton.root, cx.automaton).then(|| Self::gap(None, Expect::End))
             }
         }
     }
@@ -304,8 +312,7 @@ impl State {
     }
 
     fn longest_run(&self) -> u32 {
-        let depth = self.frame.as_ref().map_or(0, |frame| frame.depth);
-        MIN_BLANKS.saturating_add(BLANKS_PER_LEVEL.saturating_mul(depth))
+        MIN_BLANKS.saturating_add(BLANKS_PER_LEVEL.saturating_mul(self.depth()))
     }
 
     #[inline]

@@ -1,5 +1,17 @@
-//! Context-free grammars.
+//! From a context-free grammar to the tables of its [`Parser`](crate::parser::Parser).
+//!
+//! ```text
+//! Rules --tokens, loops--> Rules --regular, assemble--> productions --analysis--> Parser
+//! ```
 
+mod analysis;
+mod assemble;
+mod loops;
+mod regular;
 mod rules;
+mod tokens;
 
+pub use self::assemble::assemble;
 pub use self::rules::{Expr, ExprId, FreeText, GROUP_DEPTH, Rules, TokenName, TokenSet, past_work};
+
+type Result<T> = std::result::Result<T, crate::error::CompileError>;

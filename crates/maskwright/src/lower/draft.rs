@@ -36,12 +36,11 @@ impl<'o> Draft<'o> {
         algebra: &mut Algebra,
     ) -> Result<Self> {
         let automaton = Automaton {
-            root: Some(0),
             whitespace: options.whitespace,
             escapes: options.escapes,
             step_work: limits.step_work,
             output_depth: limits.output_depth,
-            ..Automaton::free_text()
+            ..Automaton::empty()
         };
         let mut draft = Self {
             options,

@@ -1,8 +1,8 @@
 //! A 128-bit summary of a set of characters. If a string's automaton survives all the characters
 //! below a trie node, the whole subtree is allowed without a walk.
 //!
-//! Each printable ASCII character has its own bit. A string holds no raw control characters, so
-//! their bits stand for blocks of the rest of Unicode.
+//! Each printable ASCII character has its own bit. Control characters always need a walk, so their
+//! bits stand for blocks of the rest of Unicode.
 
 use super::trie::{TrieNodeId, Tries};
 use crate::automaton::{Decoded, Partial};
@@ -11,7 +11,7 @@ pub type Chars = u128;
 
 pub const QUOTE: Chars = 1 << b'"';
 
-/// It also stands for broken UTF-8.
+/// It also stands for control characters and broken UTF-8.
 pub const BACKSLASH: Chars = 1 << b'\\';
 
 /// What always needs a walk.
@@ -110,7 +110,7 @@ fn fill_below(tries: &Tries, id: TrieNodeId, partial: Partial, below: &mut [Char
 #[inline]
 fn of_range((first, last): (u32, u32)) -> Chars {
     if last < 0x80 {
-        return 1 << first;
+        return if first < 0x20 { BACKSLASH } else { 1 << first };
     }
     let blocks_up_to = |code: u32| BLOCK_STARTS.partition_point(|&start| start <= code);
     (1 << blocks_up_to(last)) - (1 << (blocks_up_to(first) - 1))

@@ -6,11 +6,15 @@
 //! - [`tables`] holds the vocabulary as tries from which JSON's syntax has removed most tokens.
 //! - A [`plan`] says which tokens stay inside a string and which close it. All grammars share them.
 //! - A [`sketch`] walks what is left with the real stack, and gives a [`recipe`] for the mask.
+//! - [`grammar`] does the same for a parser's states, in which tokens cross terminals.
 //! - Each grammar's [`memo`] keeps recipes, so that a repeated state is one copy and a few bits.
 
 mod canvas;
 mod chars;
+mod frontier;
+mod grammar;
 mod holders;
+mod leaving;
 mod memo;
 mod plan;
 mod planner;
@@ -33,6 +37,7 @@ use self::sketch::sketch;
 use self::tables::Tables;
 use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
 use crate::limits::Limit;
+use crate::machine::{Machine, Position};
 use crate::vocabulary::Vocabulary;
 
 /// What all the grammars of one vocabulary share.
@@ -57,23 +62,46 @@ impl Masker {
         Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, plans }
     }
 
-    /// Writes the mask of the tokens whose text may come next. Returns a limit that kept some out.
+    /// Writes the mask of the tokens that may come next. Returns a limit that kept some out.
+    #[inline]
     pub fn fill(
         &self,
-        automaton: &Automaton,
-        state: &State,
+        machine: &Machine,
+        position: &Position,
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         mask: &mut [u32],
     ) -> Option<Limit> {
-        let Some(start) = self.tables.start_of(state) else {
-            mask.copy_from_slice(&self.tables.text_tokens);
-            return None;
-        };
+        let canvas = &mut Canvas::new(mask);
+        match (machine, position) {
+            (Machine::Json(automaton), Position::Json(state)) => {
+                self.fill_json(automaton, 0, state, memo, scratch, canvas)
+            }
+            (Machine::Grammar(parser), Position::Grammar(parse)) => {
+                self.fill_grammar(parser, parse, memo, scratch, canvas)
+            }
+            _ => {
+                canvas.add_mask(&self.tables.text_tokens);
+                None
+            }
+        }
+    }
+
+    /// `tag` tells apart the automata that share a memo. The canvas must be blank.
+    fn fill_json(
+        &self,
+        automaton: &Automaton,
+        tag: u32,
+        state: &State,
+        memo: &mut Arc<Memo>,
+        scratch: &mut Scratch,
+        canvas: &mut Canvas,
+    ) -> Option<Limit> {
+        let start = self.tables.start_of(state);
         let mut cx = Context::new(automaton);
-        let mut canvas = Canvas::new(mask);
         let Scratch { key, recipe } = scratch;
         key.clear();
+        key.push(tag);
         let has_key = state.fingerprint(&self.tables.reach, automaton, key);
         let hash = Memo::hash(key);
         let recipe = if let Some(known) = has_key.then(|| memo.get(hash, key)).flatten() {
@@ -88,7 +116,7 @@ impl Masker {
             }
             recipe
         };
-        recipe.paint(state, automaton, start, &self.tables, &mut canvas);
+        recipe.paint(state, automaton, start, &self.tables, canvas);
 
         let blanks_left = state.blanks_left(automaton);
         let is_bounded = blanks_left != u32::MAX;

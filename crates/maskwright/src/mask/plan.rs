@@ -1,22 +1,32 @@
 //! What a vocabulary does in one state of a string's automaton: which tokens stay inside the string,
-//! and which close it. A plan knows nothing of a schema, so all grammars share it.
+//! and which leave it. A plan knows nothing of a schema, so all grammars share it.
 
 use std::sync::Arc;
 
 use super::canvas::Canvas;
+use super::frontier::Frontier;
 use super::planner::make_plan;
 use super::tables::Tables;
-use super::trie::Span;
-use crate::automaton::Partial;
+use super::trie::{Span, TrieNodeId};
+use crate::automaton::{Partial, Spelling};
 use crate::cache::{Cache, Weigh};
+use crate::parser::ByteSet;
 use crate::schema::term::Count;
-use crate::text::{Dfa, StringRule};
+use crate::text::{Dfa, StringRule, bits};
+
+/// Setting more bits than this one by one takes longer than a pass over a mask.
+pub const LONGEST_LIST: usize = 500;
 
 pub struct Plan {
     /// The tokens that stay inside. A rule with no bound on its length has at most one layer.
     pub layers: Vec<Layer>,
     /// The tokens that close the string, as ascending spans of the opening's exits.
     pub closers: Vec<Closers>,
+    /// In a grammar: the nodes at which tokens leave, with the characters up to there, and all of
+    /// those nodes if there are any.
+    pub exits: Vec<(TrieNodeId, u32)>,
+    pub frontier: Option<Frontier>,
+    pub spelling: Spelling,
     /// Whether it lives as long as the vocabulary's tables, so that holding it costs nothing.
     pub is_pinned: bool,
 }
@@ -46,9 +56,18 @@ pub struct Closers {
     pub chars: u32,
 }
 
+/// Where in tokens the automaton takes over.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Entrance {
+    /// In a JSON string, at this [`Opening`](super::tables::Opening).
+    Opening(u8),
+    /// In a grammar's terminal, which one of the bytes of `follow` can come after.
+    Raw { frontier: Frontier, follow: ByteSet },
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct PlanKey {
-    pub opening: u8,
+    pub entrance: Entrance,
     pub dfa: Arc<Dfa>,
     pub state: u32,
     pub partial: Partial,
@@ -63,9 +82,9 @@ pub struct Plans {
 }
 
 impl PlanKey {
-    pub fn new(opening: u8, rule: &StringRule, state: u32, partial: Partial) -> Self {
+    pub fn new(entrance: Entrance, rule: &StringRule, state: u32, partial: Partial) -> Self {
         let layering = (rule.length() != Count::ANY).then(|| rule.profiles_are_exact());
-        Self { opening, dfa: rule.dfa().clone(), state, partial, layering }
+        Self { entrance, dfa: rule.dfa().clone(), state, partial, layering }
     }
 }
 
@@ -75,8 +94,13 @@ impl Plans {
         let free = (0..).zip(&tables.openings).map(|(index, opening)| {
             let partial =
                 if opening.node == tables.escape_root() { Partial::ESCAPE } else { Partial::None };
-            let key =
-                PlanKey { opening: index, dfa: dfa.clone(), state: 0, partial, layering: None };
+            let key = PlanKey {
+                entrance: Entrance::Opening(index),
+                dfa: dfa.clone(),
+                state: 0,
+                partial,
+                layering: None,
+            };
             (partial, Arc::new(Plan { is_pinned: true, ..make_plan(&key, |_| 0, tables) }))
         });
         Self { free: free.collect(), cache: Cache::new(cache_bytes) }
@@ -85,17 +109,21 @@ impl Plans {
     #[inline]
     pub fn get(
         &self,
-        opening: u8,
+        entrance: Entrance,
         rule: &StringRule,
         state: u32,
         partial: Partial,
         tables: &Tables,
     ) -> Arc<Plan> {
-        let (usual, free) = &self.free[usize::from(opening)];
-        if partial == *usual && rule.dfa().is_any() && rule.length() == Count::ANY {
+        if let Entrance::Opening(opening) = entrance
+            && let (usual, free) = &self.free[usize::from(opening)]
+            && partial == *usual
+            && rule.dfa().is_any()
+            && rule.length() == Count::ANY
+        {
             return free.clone();
         }
-        let key = PlanKey::new(opening, rule, state, partial);
+        let key = PlanKey::new(entrance, rule, state, partial);
         self.cache.get(&key).unwrap_or_else(|| {
             let plan = Arc::new(make_plan(&key, |state| rule.profile(state), tables));
             self.cache.insert(key, plan.clone());
@@ -114,6 +142,34 @@ impl Plans {
 }
 
 impl Plan {
+    /// A plan that only paints these tokens.
+    pub fn of_mask(mask: Box<[u32]>) -> Self {
+        let count =
+            mask.iter().filter(|&&word| word != 0).map(|word| word.count_ones()).sum::<u32>();
+        let tokens = if count as usize > LONGEST_LIST {
+            Tokens::Mask(mask)
+        } else {
+            let words = (0..).step_by(32).zip(&mask).filter(|(_, word)| **word != 0);
+            let tokens =
+                words.flat_map(|(first, &word)| bits(word.into()).map(move |bit| first + bit));
+            Tokens::List { tokens: tokens.collect(), groups: Vec::new() }
+        };
+        let layers = vec![Layer { profile: 0, most_chars: 0, tokens }];
+        let (closers, exits, frontier) = Default::default();
+        Self { layers, closers, exits, frontier, spelling: Spelling::Raw, is_pinned: false }
+    }
+
+    /// Adds the tokens that stay inside, where lengths do not matter.
+    #[inline]
+    pub fn paint_whole(&self, canvas: &mut Canvas) {
+        for layer in &self.layers {
+            match &layer.tokens {
+                Tokens::Mask(mask) => canvas.add_mask(mask),
+                Tokens::List { tokens, .. } => canvas.add(tokens),
+            }
+        }
+    }
+
     /// Adds the tokens that stay inside a string of `rule` which has `written` characters.
     #[inline]
     pub fn paint(&self, rule: &StringRule, written: u64, tables: &Tables, canvas: &mut Canvas) {
@@ -125,7 +181,13 @@ impl Plan {
             match &layer.tokens {
                 Tokens::Mask(mask) if all_fit => canvas.add_mask(mask),
                 Tokens::List { tokens, .. } if all_fit => canvas.add(tokens),
-                Tokens::Mask(mask) => layer.paint_by_length(mask, rule, written, tables, canvas),
+                Tokens::Mask(mask) => layer.paint_by_length(
+                    mask,
+                    rule,
+                    written,
+                    tables.at_most_chars(self.spelling),
+                    canvas,
+                ),
                 Tokens::List { tokens, groups } => {
                     let mut start = 0;
                     for &(chars, end) in groups {
@@ -147,21 +209,20 @@ impl Layer {
         mask: &[u32],
         rule: &StringRule,
         written: u64,
-        tables: &Tables,
+        at_most_chars: &[Box<[u32]>],
         canvas: &mut Canvas,
     ) {
-        let most = (self.most_chars as usize).min(tables.at_most_chars.len() - 1);
+        let most = (self.most_chars as usize).min(at_most_chars.len() - 1);
         let fits = |chars: usize| rule.viable_profile(self.profile, written + chars as u64);
         let mut first = 1;
         while first <= most {
             let end = (first..=most).find(|&chars| !fits(chars)).unwrap_or(most + 1);
             if end > first {
-                let short_enough =
-                    mask.iter().zip(&tables.at_most_chars[end - 1]).map(|(a, b)| a & b);
+                let short_enough = mask.iter().zip(&at_most_chars[end - 1]).map(|(a, b)| a & b);
                 match first {
                     1 => canvas.add_words(short_enough),
                     _ => canvas.add_words(
-                        short_enough.zip(&tables.at_most_chars[first - 1]).map(|(a, b)| a & !b),
+                        short_enough.zip(&at_most_chars[first - 1]).map(|(a, b)| a & !b),
                     ),
                 }
             }
@@ -177,6 +238,10 @@ impl Weigh for PlanKey {
     fn bytes(&self) -> usize {
         // The states of an automaton share it, and each may be the last to keep it alive.
         self.dfa.memory()
+            + match &self.entrance {
+                Entrance::Opening(_) => 0,
+                Entrance::Raw { frontier, .. } => size_of_val(&*frontier.nodes),
+            }
     }
 }
 
@@ -189,5 +254,6 @@ impl Weigh for Plan {
         size_of_val(&*self.layers)
             + self.layers.iter().map(of_layer).sum::<usize>()
             + size_of_val(&*self.closers)
+            + 2 * size_of_val(&*self.exits)
     }
 }

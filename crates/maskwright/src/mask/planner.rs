@@ -6,16 +6,15 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::canvas::painted;
-use super::chars::{Chars, WIDE, of_step};
-use super::plan::{Closers, Layer, Plan, PlanKey, Tokens};
+use super::chars::{Chars, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_step};
+use super::frontier::Frontier;
+use super::plan::{Closers, Entrance, LONGEST_LIST, Layer, Plan, PlanKey, Tokens};
 use super::runs::{Edges, Run};
 use super::tables::{Opening, Tables};
 use super::trie::{Span, TrieNode, TrieNodeId};
-use crate::automaton::{Decoded, Partial};
+use crate::automaton::{Decoded, Partial, Spelling};
+use crate::parser::ByteSet;
 use crate::text::Dfa;
-
-/// Setting more bits than this one by one takes longer than a pass over a mask.
-const LONGEST_LIST: usize = 500;
 
 /// Smaller subtrees are quicker to walk than a run is to find.
 const WORTH_A_RUN: usize = 24;
@@ -38,6 +37,10 @@ struct Planner<'a, P> {
     /// The opening's exits, and for each that closes the string, the characters that it adds.
     exits: Span,
     closers: Vec<Option<u8>>,
+    spelling: Spelling,
+    /// In a grammar: the bytes with which a token can leave, and the nodes at which some do.
+    follow: ByteSet,
+    leaving: Vec<(TrieNodeId, u32)>,
 }
 
 /// The tokens that start with one of `first`, and then stay within the run.
@@ -60,27 +63,49 @@ struct At {
 }
 
 pub fn make_plan(key: &PlanKey, profile: impl Fn(u32) -> u32, tables: &Tables) -> Plan {
-    let Opening { node: root, exits } = tables.openings[usize::from(key.opening)];
-    let exits = tables.tries.node(exits).all();
+    let (roots, spelling, exits, follow) = match &key.entrance {
+        Entrance::Opening(index) => {
+            let Opening { node, exits } = &tables.openings[usize::from(*index)];
+            let exits = tables.tries.node(*exits).all();
+            (std::slice::from_ref(node), Spelling::Json, exits, ByteSet::default())
+        }
+        Entrance::Raw { frontier, follow } => {
+            (&*frontier.nodes, Spelling::Raw, Span::default(), *follow)
+        }
+    };
+    let is_at_start = roots == [tables.string_root()] || roots == [tables.raw_root];
     let mut planner = Planner {
         tables,
         dfa: &key.dfa,
         edges: Edges::new(&key.dfa),
         profile: key.layering.map(|_| profile),
-        has_counts: root == tables.string_root() && key.partial == Partial::None,
+        has_counts: is_at_start && key.partial == Partial::None,
         runs: FxHashMap::default(),
         covers: SmallVec::new(),
         layers: Vec::new(),
         exits,
         closers: vec![None; exits.len()],
+        spelling,
+        follow,
+        leaving: Vec::new(),
     };
-    let root = tables.tries.node(root);
     if planner.has_counts {
-        planner.find_covers(root, key.state);
+        planner.find_covers(tables.tries.node(roots[0]), key.state);
     }
-    planner.visit(root, At { state: key.state, partial: key.partial, chars: 0, cover: None });
+    for &root in roots {
+        planner.visit(root, At { state: key.state, partial: key.partial, chars: 0, cover: None });
+    }
     let layers = planner.layers.iter().map(|(profile, spans)| planner.layer(*profile, spans));
-    Plan { layers: layers.collect(), closers: planner.closers(), is_pinned: false }
+    let nodes = Vec::from_iter(planner.leaving.iter().map(|&(node, _)| node));
+    Plan {
+        layers: layers.collect(),
+        closers: planner.closers(),
+        frontier: (!nodes.is_empty()).then(|| Frontier::new(nodes, &tables.tries)),
+        // Without a bound on the length, the frontier says it all.
+        exits: if key.layering.is_some() { planner.leaving } else { Vec::new() },
+        spelling,
+        is_pinned: false,
+    }
 }
 
 impl<P: Fn(u32) -> u32> Planner<'_, P> {
@@ -106,10 +131,12 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         }
     }
 
-    /// Visits a node that the automaton reaches alive.
-    fn visit(&mut self, node: &TrieNode, at: At) {
+    /// Visits a node that the automaton reaches alive. Returns `true` only if all the tokens below
+    /// stay inside at any length, so that none needs to leave above.
+    fn visit(&mut self, id: TrieNodeId, at: At) -> bool {
         let At { state, partial, chars, .. } = at;
         let tries = &self.tables.tries;
+        let node = tries.node(id);
         if partial == Partial::None || self.profile.is_none() {
             self.keep(node.own(), state, chars);
         } else if !node.own().is_empty() {
@@ -117,45 +144,53 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
                 self.keep(node.own(), target, chars + 1);
             }
         }
-        let mut takes_unicode = None;
+        let (mut takes_unicode, mut all_stay, mut may_leave) = (None, true, false);
         for (byte, child) in tries.edges(node) {
             if partial == Partial::None
                 && !byte.is_ascii()
                 && !*takes_unicode.get_or_insert_with(|| self.takes(state, (0x80, 0x10_FFFF)))
             {
+                (all_stay, may_leave) = (false, may_leave || self.follow.has_wide);
                 break;
             }
-            let decoded = partial.push(byte);
-            match decoded {
-                Decoded::Char(c, _) => {
-                    if let Some(state) = self.dfa.step(state, c) {
-                        let cover = self.cover_after(at, decoded);
-                        self.enter(
-                            child,
-                            At { state, partial: Partial::None, chars: chars + 1, cover },
-                        );
-                    }
-                }
-                Decoded::Pending(next) if self.can_finish(state, next) => {
-                    // Whether a later character lies in the run is decided when it is whole.
-                    let is_settled = chars > 0 && matches!(next, Partial::Utf8 { .. });
-                    let cover = if is_settled { at.cover } else { self.cover_after(at, decoded) };
-                    self.enter(child, At { partial: next, cover, ..at });
-                }
-                Decoded::ClosingQuote if self.dfa.accepts(state) => {
-                    let Span { start, end } = tries.node(child).all();
-                    let chars = if self.profile.is_some() { chars as u8 } else { 0 };
-                    for exit in &self.tables.exit_of[start as usize..end as usize] {
-                        self.closers[(exit - self.exits.start) as usize] = Some(chars);
-                    }
-                }
-                _ => {}
+            let stays = self.step(child, byte, at) && self.profile.is_none();
+            all_stay &= stays;
+            may_leave |= !stays && self.follow.has(byte);
+        }
+        if may_leave && chars > 0 && partial == Partial::None && self.dfa.accepts(state) {
+            self.leaving.push((id, chars));
+        }
+        all_stay
+    }
+
+    #[inline]
+    fn step(&mut self, child: TrieNodeId, byte: u8, at: At) -> bool {
+        let decoded = self.spelling.decode(at.partial, byte);
+        match decoded {
+            Decoded::Char(c, _) => self.dfa.step(at.state, c).is_some_and(|state| {
+                let cover = self.cover_after(at, decoded);
+                self.enter(child, At { state, partial: Partial::None, chars: at.chars + 1, cover })
+            }),
+            Decoded::Pending(next) if self.can_finish(at.state, next) => {
+                // Whether a later character lies in the run is decided when it is whole.
+                let is_settled = at.chars > 0 && matches!(next, Partial::Utf8 { .. });
+                let cover = if is_settled { at.cover } else { self.cover_after(at, decoded) };
+                self.enter(child, At { partial: next, cover, ..at })
             }
+            Decoded::ClosingQuote if self.dfa.accepts(at.state) => {
+                let Span { start, end } = self.tables.tries.node(child).all();
+                let chars = if self.profile.is_some() { at.chars as u8 } else { 0 };
+                for exit in &self.tables.exit_of[start as usize..end as usize] {
+                    self.closers[(exit - self.exits.start) as usize] = Some(chars);
+                }
+                false
+            }
+            _ => false,
         }
     }
 
     #[inline]
-    fn enter(&mut self, id: TrieNodeId, at: At) {
+    fn enter(&mut self, id: TrieNodeId, at: At) -> bool {
         let node = self.tables.tries.node(id);
         let below = self.tables.below[id as usize];
         let most_chars = u32::from(node.height) + u32::from(at.partial != Partial::None);
@@ -163,18 +198,19 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
             let run = &self.covers[usize::from(cover)].run;
             let is_short = at.chars + most_chars <= 1 + u32::from(run.length);
             if below & run.exits == 0 && (is_short || run.is_final) {
-                return;
+                return is_short && below & !run.chars == 0;
             }
         } else if node.all().len() >= WORTH_A_RUN
             && matches!(at.partial, Partial::None | Partial::Utf8 { .. })
             && (self.has_counts || self.profile.is_none())
             && let run = self.run(at.state)
-            && below & !run.chars == 0
+            && below & (run.exits | !run.chars) == 0
             && most_chars <= run.length.into()
         {
-            return self.keep(node.all(), at.state, at.chars + most_chars);
+            self.keep(node.all(), at.state, at.chars + most_chars);
+            return true;
         }
-        self.visit(node, at);
+        self.visit(id, at)
     }
 
     #[inline]
@@ -193,7 +229,18 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         if let Some(&run) = self.runs.get(&state) {
             return run;
         }
-        let run = self.edges.run(state, |state| self.profile_of(state));
+        let mut run = self.edges.run(state, |state| self.profile_of(state));
+        if self.spelling == Spelling::Raw {
+            let follow =
+                self.follow.ascii() & PLAIN_ASCII | if self.follow.has_wide { WIDE } else { 0 };
+            let leaves = if run.exits & QUOTE == 0 { 0 } else { follow };
+            run.exits |= IRREGULAR | leaves & !run.chars;
+            // A token that can leave within the run matters if anything later keeps it from staying.
+            if leaves & run.chars != 0 {
+                run.exits |= if self.profile.is_some() { leaves } else { !run.chars };
+                run.is_final = false;
+            }
+        }
         self.runs.insert(state, run);
         run
     }
@@ -206,7 +253,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         let counts_matter = self.profile.is_some() && !self.has_counts;
         let spans = self.spans_of(self.profile_of(state));
         match spans.last_mut() {
-            Some((last, _)) if last.end == span.end => {}
+            Some(last) if *last == (span, chars) => {}
             Some((last, same)) if last.end == span.start && (!counts_matter || *same == chars) => {
                 last.end = span.end;
             }
@@ -224,7 +271,8 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
     }
 
     fn layer(&self, profile: u32, spans: &[(Span, u32)]) -> Layer {
-        let Tables { tries, words, holders, at_most_chars, .. } = self.tables;
+        let Tables { tries, words, holders, .. } = self.tables;
+        let at_most_chars = self.tables.at_most_chars(self.spelling);
         let count = spans.iter().map(|(span, _)| span.len()).sum::<usize>();
         let mut covers = self.covers.iter().filter(|cover| cover.profile == profile).peekable();
         let is_mask = covers.peek().is_some()

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::Masker;
-use super::plan::PlanKey;
-use crate::automaton::Partial;
+use super::plan::{Entrance, PlanKey};
+use crate::automaton::{Automaton, Partial};
+use crate::machine::Machine;
+use crate::parser::Terminal;
 use crate::text::StringRule;
 use crate::workers::Workers;
 
@@ -31,25 +33,18 @@ const TOKENS_PER_UNIT: usize = 20;
 const STATES_LOOKED_AT: usize = 32;
 
 impl Masker {
-    pub fn precompute<'r>(
-        &self,
-        rules: impl Iterator<Item = &'r Arc<StringRule>>,
-        how_much: Precompute,
-        workers: &Workers,
-    ) {
+    pub fn precompute(&self, machine: &Machine, how_much: Precompute, workers: &Workers) {
         let (mut budget, most_states) = match how_much {
             Precompute::None => return,
             Precompute::Budget(units) => (units, STATES_LOOKED_AT),
             Precompute::All => (u64::MAX, usize::MAX),
         };
-        let Some(opening) = self.tables.tries.node(self.tables.string_root()).opening else {
-            return;
-        };
         let mut room = self.plans.room(&self.tables);
         let mut seen = rustc_hash::FxHashSet::default();
         let mut jobs = Vec::new();
-        for rule in rules {
-            let key = |state: u32| PlanKey::new(opening, rule, state, Partial::None);
+        let patterns = self.patterns(machine);
+        for (rule, entrance) in &patterns {
+            let key = |state: u32| PlanKey::new(entrance.clone(), rule, state, Partial::None);
             if how_much != Precompute::All && self.plans.has(&key(0)) || !seen.insert(key(0)) {
                 continue;
             }
@@ -62,13 +57,40 @@ impl Masker {
                     .filter(|_| is_wanted && room > 0)
                 {
                     (budget, room) = (left, room - 1);
-                    jobs.push((rule, state));
+                    jobs.push((rule, entrance, state));
                 }
             }
         }
-        workers.for_each(&mut jobs, 1, |&mut (rule, state)| {
-            drop(self.plans.get(opening, rule, state, Partial::None, &self.tables))
+        workers.for_each(&mut jobs, 1, |&mut (rule, entrance, state)| {
+            drop(self.plans.get(entrance.clone(), rule, state, Partial::None, &self.tables))
         });
+    }
+
+    /// The automata that need plans, each with its entrance at the start of a token.
+    fn patterns<'m>(&self, machine: &'m Machine) -> Vec<(&'m Arc<StringRule>, Entrance)> {
+        let opening = self.tables.tries.node(self.tables.string_root()).opening;
+        let of_json = |automaton: &'m Automaton| {
+            let constrained = automaton.strings.iter().filter(|rule| !rule.is_free);
+            constrained.filter_map(move |rule| Some((&rule.language, Entrance::Opening(opening?))))
+        };
+        let parser = match machine {
+            Machine::Anything => return Vec::new(),
+            Machine::Json(automaton) => return of_json(automaton).collect(),
+            Machine::Grammar(parser) => parser,
+        };
+        let mut patterns = Vec::new();
+        for (id, terminal) in (parser.words.len() as u32..).zip(&parser.others) {
+            match terminal {
+                Terminal::Pattern { rule, .. } => {
+                    let (frontier, follow) =
+                        (self.tables.raw_frontier.clone(), parser.follow(id).bytes);
+                    patterns.push((rule, Entrance::Raw { frontier, follow }));
+                }
+                Terminal::Json(automaton) => patterns.extend(of_json(automaton)),
+                Terminal::Tokens { .. } => {}
+            }
+        }
+        patterns
     }
 
     /// How many tokens start with an ASCII character that the state takes.

@@ -26,6 +26,7 @@ pub struct Recipe {
 #[derive(Clone)]
 pub struct Inside {
     pub plan: Arc<Plan>,
+    /// The string's rule or, in a grammar, the index of its thread.
     pub rule: RuleId,
 }
 
@@ -37,6 +38,7 @@ pub struct Stroke {
 
 impl Recipe {
     pub fn clear(&mut self) {
+        self.background = 0;
         self.insides.clear();
         self.strokes.clear();
         self.doubtful.clear();
@@ -55,7 +57,6 @@ impl Recipe {
 
     /// Moves the common spans that a stroke allows into the background.
     pub fn lift_background(&mut self, start: &Start) {
-        self.background = 0;
         for (bit, common) in start.common.iter().enumerate().filter(|(_, span)| !span.is_empty()) {
             let covers = |Stroke { span, is_allowed }: &Stroke| {
                 *is_allowed && span.start <= common.start && common.end <= span.end
@@ -87,6 +88,11 @@ impl Recipe {
         for Inside { plan, rule } in &self.insides {
             plan.paint(&automaton.string(*rule).language, written, tables, canvas);
         }
+        self.paint_strokes(tables, canvas);
+    }
+
+    #[inline]
+    pub fn paint_strokes(&self, tables: &Tables, canvas: &mut Canvas) {
         canvas.words();
         for &Stroke { span, is_allowed } in &self.strokes {
             let tokens = tables.tries.tokens(span);

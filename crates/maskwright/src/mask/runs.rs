@@ -18,7 +18,7 @@ const SHORT_RUN: u8 = 8;
 pub struct Run {
     pub chars: Chars,
     pub length: u8,
-    /// The other characters that it may take on the way.
+    /// The other characters that it may take on the way, with a quote if it may end.
     pub exits: Chars,
     /// Whether it survives no more than `length` of `chars`.
     pub is_final: bool,

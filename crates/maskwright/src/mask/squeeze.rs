@@ -3,6 +3,8 @@
 //! Outside strings, most tokens are no JSON at all, and most of the rest differ only in their
 //! blanks. Dropping the former and squeezing the latter leaves a few hundred trie nodes.
 
+use smallvec::SmallVec;
+
 use crate::automaton::Ends;
 
 /// Where in JSON's syntax a byte falls.
@@ -59,22 +61,31 @@ pub struct Squeezed {
     pub lasts: Ends,
     /// What it adds first to each string that it opens after a comma.
     pub firsts: Ends,
+    /// The bytes that it adds to the string that it starts in, if it closes that.
+    pub last_bytes: u32,
+    /// For each depth at which a value that has begun would end in it, the bytes up to there.
+    pub value_ends: SmallVec<[(u32, usize); 2]>,
+    /// Whether all of it can come. If not, the rest is about the part that can.
+    pub is_whole: bool,
 }
 
-/// Appends the token's key: its text without the blanks that mean nothing. `None` if it cannot
-/// come at `place`.
-pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Option<Squeezed> {
+/// Appends the token's key: its text without the blanks that mean nothing.
+pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Squeezed {
     let mut squeezed = Squeezed::default();
     let (start, mut run, mut depth) = (key.len(), 0, 0_i64);
-    let mut last = Ends::default();
+    let (mut last, mut is_in_first_string) = (Ends::default(), place.is_in_string());
     for (offset, &byte) in text.iter().enumerate() {
-        let before = std::mem::replace(&mut place, Place::Gap);
-        place = before.after(byte)?;
+        let Some(next) = place.after(byte) else { return squeezed };
+        let before = std::mem::replace(&mut place, next);
         if before.is_in_string() {
             key.push(byte);
             last = match (before, place) {
                 (_, Place::Gap) => {
                     squeezed.lasts = squeezed.lasts.or(last);
+                    if std::mem::take(&mut is_in_first_string) {
+                        squeezed.last_bytes = offset as u32;
+                        squeezed.value_ends.push((0, offset + 1));
+                    }
                     Ends::default()
                 }
                 _ if last == Ends::ANY => last,
@@ -94,7 +105,10 @@ pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Option<Squee
         } else {
             run = 0;
             depth += i64::from(b"{[".contains(&byte)) - i64::from(b"}]".contains(&byte));
-            squeezed.closes = squeezed.closes.max(u32::try_from(-depth).unwrap_or(0));
+            if -depth > i64::from(squeezed.closes) {
+                squeezed.closes += 1;
+                squeezed.value_ends.push((squeezed.closes, offset + 1));
+            }
             squeezed.opens = squeezed.opens.max(u32::try_from(depth).unwrap_or(0));
             squeezed.commas += u32::from(byte == b',' && key[start..].last() != Some(&b','));
             if byte == b'"' && squeezed.commas > 0 {
@@ -103,7 +117,7 @@ pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Option<Squee
             key.push(byte);
         }
     }
-    Some(squeezed)
+    Squeezed { is_whole: true, ..squeezed }
 }
 
 /// What tells strings apart that start this way. A bare `\u` fits any.

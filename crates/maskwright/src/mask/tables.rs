@@ -2,14 +2,16 @@
 
 use super::canvas::painted;
 use super::chars::{Chars, below_each_node};
+use super::frontier::Frontier;
 use super::holders::Holders;
-use super::squeeze::{Place, squeeze};
+use super::leaving::Leaving;
+use super::squeeze::{Place, Squeezed, squeeze};
 use super::trie::{Entry, Span, TrieNodeId, Tries};
-use crate::automaton::{Decoded, Ends, Lexeme, MIN_BLANKS, Partial, Reach, State};
+use crate::automaton::{Decoded, Ends, Lexeme, MIN_BLANKS, Partial, Reach, Spelling, State};
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
-const LONGEST_KEY: usize = 200;
+pub const LONGEST_KEY: usize = 200;
 
 /// A string's start with fewer tokens below it is quicker to walk than to look up.
 const WORTH_A_PLAN: usize = 12;
@@ -27,8 +29,12 @@ pub struct Tables {
     /// Every token that has text.
     pub text_tokens: Box<[u32]>,
     pub holders: Holders,
-    /// Entry `n` has the tokens that start at most `n` characters of a string.
-    pub at_most_chars: Vec<Box<[u32]>>,
+    /// For each [`Spelling`], entry `n` has the tokens that start at most `n` characters.
+    at_most_chars: [Vec<Box<[u32]>>; 2],
+    /// The trie of the tokens as they are, for grammars, and the tokens too long for it.
+    pub raw_root: TrieNodeId,
+    pub raw_frontier: Frontier,
+    pub too_long: Vec<u32>,
 }
 
 /// The tokens that can come at one [`Place`].
@@ -46,6 +52,8 @@ pub struct Start {
     pub with_long_runs: Vec<u32>,
     /// The tokens that the trie leaves out for their length.
     pub too_long: Vec<u32>,
+    /// By the depth of a value that is a part of a grammar.
+    pub leaving: Vec<Leaving>,
 }
 
 /// A trie node inside a string, with many tokens below it.
@@ -62,8 +70,15 @@ impl Tables {
             .collect();
         let words = vocabulary.mask_words();
         let short_texts = texts.iter().copied().filter(|(_, text)| text.len() <= LONGEST_KEY);
+        let mut tries = Tries::default();
+        let entries = short_texts.clone().map(|(token, key)| Entry { key, rank: 0, token });
+        let raw_root = tries.add(&mut Vec::from_iter(entries));
+        let too_long = texts.iter().filter(|(_, text)| text.len() > LONGEST_KEY);
         let mut tables = Self {
-            tries: Tries::default(),
+            raw_root,
+            raw_frontier: Frontier::new(vec![raw_root], &tries),
+            too_long: too_long.map(|&(token, _)| token).collect(),
+            tries,
             below: Vec::new(),
             starts: Vec::new(),
             openings: Vec::new(),
@@ -78,7 +93,8 @@ impl Tables {
                 texts.iter().for_each(|&(token, _)| canvas.put(token, true))
             }),
             holders: Holders::new(short_texts.clone(), words),
-            at_most_chars: at_most_chars(short_texts, words),
+            at_most_chars: [Spelling::Json, Spelling::Raw]
+                .map(|spelling| at_most_chars(short_texts.clone(), spelling, words)),
         };
         for place in Place::ALL {
             let start = tables.add_start(&texts, place);
@@ -92,9 +108,9 @@ impl Tables {
         tables
     }
 
-    /// The tokens that can come in a state. `None` in free text, where all can.
+    /// The tokens that can come in a state.
     #[inline]
-    pub fn start_of(&self, state: &State) -> Option<&Start> {
+    pub fn start_of(&self, state: &State) -> &Start {
         let place = match &state.lexeme {
             Lexeme::Gap { .. } => Place::Gap,
             Lexeme::Keyword { .. } | Lexeme::Number(_) => Place::Scalar,
@@ -102,9 +118,14 @@ impl Tables {
                 Place::Escape
             }
             Lexeme::String(..) => Place::String,
-            Lexeme::FreeText => return None,
         };
-        Some(&self.starts[place as usize])
+        &self.starts[place as usize]
+    }
+
+    /// Entry `n` has the tokens that start at most `n` characters.
+    #[inline]
+    pub fn at_most_chars(&self, spelling: Spelling) -> &[Box<[u32]>] {
+        &self.at_most_chars[spelling as usize]
     }
 
     pub fn string_root(&self) -> TrieNodeId {
@@ -120,32 +141,26 @@ impl Tables {
         let (mut keys, mut spans) = (Vec::new(), Vec::new());
         for &(token, text) in texts {
             let first = keys.len();
-            let Some(squeezed) = squeeze(text, place, &mut keys) else {
+            let squeezed = squeeze(text, place, &mut keys);
+            let is_short = keys.len() - first <= LONGEST_KEY;
+            if is_short {
+                self.extend_reach(&squeezed, text, place);
+            }
+            for &(depth, len) in squeezed.value_ends.iter().filter(|end| end.1 < text.len()) {
+                start
+                    .leaving
+                    .resize_with(start.leaving.len().max(depth as usize + 1), Leaving::default);
+                start.leaving[depth as usize].add(token, text, len, self.raw_root, &self.tries);
+            }
+            if !squeezed.is_whole || !is_short {
                 keys.truncate(first);
-                continue;
-            };
-            if keys.len() - first > LONGEST_KEY {
-                start.too_long.push(token);
+                start.too_long.extend(squeezed.is_whole.then_some(token));
                 continue;
             }
             spans.push((first..keys.len(), token));
-            start
-                .leading_blanks
-                .extend((squeezed.leading_blanks > 0).then_some((squeezed.leading_blanks, token)));
-            start.with_long_runs.extend((squeezed.later_blanks > MIN_BLANKS).then_some(token));
-            let reach = &mut self.reach;
-            reach.closes = reach.closes.max(squeezed.closes);
-            reach.opens = reach.opens.max(squeezed.opens);
-            reach.items = reach.items.max(squeezed.commas + 2);
-            reach.firsts = reach.firsts.or(squeezed.firsts);
-            // In the middle of a character, any last one is assumed.
-            if place != Place::Escape {
-                reach.lasts = reach.lasts.or(squeezed.lasts);
-            }
-            if place == Place::Scalar {
-                let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
-                reach.digits = reach.digits.max(text.iter().take_while(is_numeric).count() as u32);
-            }
+            let Squeezed { leading_blanks, later_blanks, .. } = squeezed;
+            start.leading_blanks.extend((leading_blanks > 0).then_some((leading_blanks, token)));
+            start.with_long_runs.extend((later_blanks > MIN_BLANKS).then_some(token));
         }
         start.leading_blanks.sort_unstable_by(|a, b| b.cmp(a));
         let mut entries: Vec<_> = spans
@@ -157,6 +172,23 @@ impl Tables {
             self.add_backgrounds(&mut start, place);
         }
         start
+    }
+
+    fn extend_reach(&mut self, squeezed: &Squeezed, text: &[u8], place: Place) {
+        let reach = &mut self.reach;
+        reach.closes = reach.closes.max(squeezed.closes);
+        reach.opens = reach.opens.max(squeezed.opens);
+        reach.items = reach.items.max(squeezed.commas + 2);
+        reach.last_chars = reach.last_chars.max(squeezed.last_bytes);
+        reach.firsts = reach.firsts.or(squeezed.firsts);
+        // In the middle of a character, any last one is assumed.
+        if place != Place::Escape {
+            reach.lasts = reach.lasts.or(squeezed.lasts);
+        }
+        if place == Place::Scalar {
+            let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
+            reach.digits = reach.digits.max(text.iter().take_while(is_numeric).count() as u32);
+        }
     }
 
     fn add_backgrounds(&self, start: &mut Start, place: Place) {
@@ -211,7 +243,6 @@ impl Tables {
                 }
             }
             if place.is_none() {
-                self.reach.last_chars = self.reach.last_chars.max(inside);
                 closers.push((inside, after, node.own()));
             }
         }
@@ -235,6 +266,7 @@ impl Tables {
 
 fn at_most_chars<'t>(
     texts: impl Iterator<Item = (u32, &'t [u8])>,
+    spelling: Spelling,
     words: usize,
 ) -> Vec<Box<[u32]>> {
     let mut with_count: Vec<Vec<u32>> = vec![Vec::new()];
@@ -242,7 +274,7 @@ fn at_most_chars<'t>(
         let (mut partial, mut count) = (Partial::None, 0);
         for &byte in text {
             count += usize::from(partial == Partial::None);
-            partial = if let Decoded::Pending(partial) = partial.push(byte) {
+            partial = if let Decoded::Pending(partial) = spelling.decode(partial, byte) {
                 partial
             } else {
                 Partial::None

@@ -7,8 +7,8 @@ use super::counts::loosen;
 use super::determinise::determinise;
 use super::dfa::Dfa;
 use super::parser::parse;
-use super::pattern::{PatternError, Side, Tables};
-use crate::limits::Budget;
+use super::pattern::{Expr, PatternError, Side, Tables};
+use crate::limits::{Budget, OverBudget};
 use crate::schema::term::Count;
 
 /// Lookbehinds form a chain that is walked by recursion.
@@ -34,7 +34,17 @@ impl Language {
             });
         }
         let length = loosen(&mut expr, &mut tables);
-        Ok(Self { dfa: Arc::new(determinise(&expr, &tables, budget)?), length })
+        Ok(Self::of_expr(&expr, &tables, length, budget)?)
+    }
+
+    /// The strings of such a length in which `expr` matches somewhere.
+    pub fn of_expr(
+        expr: &Expr,
+        tables: &Tables,
+        length: Count,
+        budget: &mut Budget,
+    ) -> Result<Self, OverBudget> {
+        Ok(Self { dfa: Arc::new(determinise(expr, tables, budget)?), length })
     }
 
     #[cfg(test)]

@@ -24,9 +24,10 @@ mod parser;
 mod pattern;
 mod rule;
 
-pub use charset::CharSet;
+pub use charset::{CharSet, bits};
+pub use counts::loosen;
 pub use dfa::Dfa;
 pub use format::Format;
 pub use language::Language;
-pub use pattern::PatternError;
+pub use pattern::{Expr, PatternError, Tables};
 pub use rule::StringRule;

@@ -101,6 +101,20 @@ impl Expr {
         parts.iter().try_fold(0, |sum: u64, part| sum.checked_add(part.width()?))
     }
 
+    /// How many characters it has with each repeat written out.
+    pub fn unrolled_size(&self) -> u64 {
+        match self {
+            Self::Sequence(parts) | Self::Either(parts) => {
+                parts.iter().map(Self::unrolled_size).fold(0, u64::saturating_add)
+            }
+            Self::Repeat(body, Count { min, max }) => {
+                let copies = if *max == u64::MAX { *min.max(&1) } else { *max };
+                body.unrolled_size().max(1).saturating_mul(copies)
+            }
+            _ => 1,
+        }
+    }
+
     /// Whether every match plainly begins at the start of the text.
     pub fn is_anchored(&self) -> bool {
         match self {

@@ -76,7 +76,15 @@ impl VocabularyBuilder {
             offsets.push(u32::try_from(bytes.len()).map_err(|_| VocabularyError::TooManyBytes)?);
             roles.push(self.role(id, token));
         }
+        let spelling =
+            |id: &u32| self.token_bytes.get(*id as usize).filter(|bytes| !bytes.is_empty());
+        let markers = self.special_tokens.union(&self.stop_tokens).copied();
+        let mut markers = Vec::from_iter(
+            markers.filter(|id| (*id as usize) < roles.len() && spelling(id).is_some()),
+        );
+        markers.sort_by_key(spelling);
         Ok(Vocabulary(Arc::new(Tokens {
+            markers,
             bytes,
             offsets,
             roles,

@@ -11,6 +11,7 @@ mod tiktoken;
 mod tokenizer;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use builder::VocabularyBuilder;
@@ -44,6 +45,8 @@ struct Tokens {
     /// One for each id below the logits width.
     roles: Vec<Role>,
     stop_tokens: Vec<u32>,
+    /// The special and stop tokens that have bytes, in the order of those.
+    markers: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,6 +102,22 @@ impl Vocabulary {
     #[inline]
     pub(crate) fn text(&self, id: u32) -> Option<&[u8]> {
         (self.role(id)? == Role::Text).then(|| self.bytes_at(id as usize))
+    }
+
+    /// The first place where `text` spells a special or stop token, the longest there, and the ids
+    /// that have this spelling.
+    pub(crate) fn find_marker(&self, text: &str) -> Option<(Range<usize>, &[u32])> {
+        let bytes_of = |id: &u32| self.bytes_at(*id as usize);
+        text.char_indices().find_map(|(start, _)| {
+            let (rest, markers) = (&text.as_bytes()[start..], &self.0.markers);
+            let candidates = &markers[markers.partition_point(|id| bytes_of(id)[0] < rest[0])..];
+            let candidates = &candidates[..candidates.partition_point(|id| bytes_of(id) <= rest)];
+            let spellings = candidates.chunk_by(|a, b| bytes_of(a) == bytes_of(b)).rev();
+            let mut spans = spellings.map(|ids| (start..start + bytes_of(&ids[0]).len(), ids));
+            spans.find(|(span, ids)| {
+                text.get(span.clone()).map(str::as_bytes) == Some(bytes_of(&ids[0]))
+            })
+        })
     }
 
     #[inline]

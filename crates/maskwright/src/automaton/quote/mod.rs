@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub use self::watch::{Watch, WordRange};
+pub use self::watch::Watch;
 use super::frame::{Found, Frame, Goal};
 use super::rope::Rope;
 use super::value::{Value, ValueSet};

@@ -2,7 +2,7 @@
 //! else, its strands alone decide.
 
 use super::{Cursor, Quote};
-use crate::automaton::{Automaton, Ends, Partial};
+use crate::automaton::{Automaton, Ends, Partial, WordRange};
 
 /// Which paths one token can tell from the others.
 #[derive(Clone, Copy)]
@@ -15,19 +15,10 @@ pub struct Watch {
     pub has_strands: bool,
 }
 
-/// Some words, at least one, that share their first `matched` bytes.
-#[derive(Clone, Copy)]
-pub struct WordRange {
-    start: usize,
-    end: usize,
-    matched: usize,
-}
-
 impl Cursor {
     #[inline]
     pub fn word_range(&self) -> WordRange {
-        let (start, end) = (self.words.start as usize, self.words.end as usize);
-        WordRange { start, end, matched: self.matched as usize }
+        WordRange { start: self.words.start, end: self.words.end, matched: self.matched }
     }
 }
 
@@ -102,29 +93,18 @@ impl Quote {
     #[inline]
     pub fn branches<'a>(
         &'a self,
-        WordRange { mut start, end, matched }: WordRange,
+        range: WordRange,
         automaton: &'a Automaton,
     ) -> impl Iterator<Item = (u8, WordRange)> {
-        let words = &self.words(automaton)[..end];
-        start += usize::from(words[start].len() == matched);
-        std::iter::from_fn(move || {
-            let first =
-                self.allowed.as_ref().map_or(Some(start), |set| set.first_in(start..end))?;
-            let byte = words.get(first)?.as_bytes()[matched];
-            start = first + words[first..].partition_point(|word| word.as_bytes()[matched] == byte);
-            Some((byte, WordRange { start: first, end: start, matched: matched + 1 }))
-        })
+        self.words(automaton).branches(range, self.allowed.as_ref())
     }
 
     /// The cursor of a string without strands, unless the range is in the middle of a character.
     #[inline]
     pub fn cursor_at(&self, range: WordRange, automaton: &Automaton) -> Option<Cursor> {
         let WordRange { start, end, matched } = range;
-        self.words(automaton)[start].is_char_boundary(matched).then(|| Cursor {
-            words: start as u32..end as u32,
-            matched: matched as u32,
-            ..Cursor::default()
-        })
+        let is_whole = self.words(automaton)[start as usize].is_char_boundary(matched as usize);
+        is_whole.then(|| Cursor { words: start..end, matched, ..Cursor::default() })
     }
 
     /// Whether earlier keys or items decided which words are allowed.

@@ -4,6 +4,7 @@
 
 use super::{Sieve, Sketcher};
 use crate::automaton::{Cursor, Decoded, Partial, Quote, State, Strand, Watch, WordRange};
+use crate::mask::plan::Entrance;
 use crate::mask::recipe::Inside;
 use crate::mask::trie::{TrieNode, TrieNodeId};
 
@@ -44,7 +45,13 @@ impl Sketcher<'_, '_> {
         strand: &Strand,
     ) {
         let rule = &self.cx.automaton.string(strand.rule).language;
-        let plan = self.plans.get(opening, rule, strand.state, cursor.partial, self.tables);
+        let plan = self.plans.get(
+            Entrance::Opening(opening),
+            rule,
+            strand.state,
+            cursor.partial,
+            self.tables,
+        );
         if !plan.closers.is_empty() {
             let Self { tables, tries, plans, .. } = *self;
             let sieve = Some(Sieve {

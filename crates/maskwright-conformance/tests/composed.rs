@@ -1,0 +1,84 @@
+//! Typed composition: masks equal the oracle's where literals, JSON values and free text meet.
+
+use fastrand::Rng;
+use maskwright::{
+    CompileError, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, JsonOptions,
+    Vocabulary,
+};
+use maskwright_conformance::walk::{check_mask, is_set};
+use maskwright_conformance::{generate, vocabularies};
+
+const TEXTS: [&str; 12] = ["", ",", ", ", "]", "}", "\"", "\":", "\n", "a", "ab", "1", "山"];
+
+fn constraint(rng: &mut Rng, depth: u32) -> Constraint {
+    let text = |rng: &mut Rng| TEXTS[rng.usize(..TEXTS.len())];
+    let parts =
+        |rng: &mut Rng| Vec::from_iter((0..rng.u8(2..4)).map(|_| constraint(rng, depth - 1)));
+    match rng.u8(if depth == 0 { 0..6 } else { 4..12 }) {
+        0 => Constraint::literal(text(rng)),
+        1 => Constraint::choice([text(rng), text(rng), text(rng)]),
+        2 => Constraint::text_until(["ab", "aa", "\"", "山"][rng.usize(..4)]),
+        3 => Constraint::text_until_within(["a\"", "11"][rng.usize(..2)], rng.u32(..4)),
+        4 | 5 => {
+            let schema =
+                if rng.bool() { generate::record_schema(rng, 1) } else { generate::schema(rng, 1) };
+            let options = if rng.bool() { JsonOptions::spec() } else { JsonOptions::default() };
+            Constraint::json_schema(&schema.to_string(), &options)
+        }
+        6..9 => Constraint::sequence(parts(rng)),
+        9 => Constraint::one_of(parts(rng)),
+        10 => constraint(rng, depth - 1).repeat(rng.u64(..2)..),
+        _ => constraint(rng, depth - 1).repeat(rng.u64(..3)..rng.u64(3..200)),
+    }
+}
+
+fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64) {
+    let mut options = CompilerOptions::default();
+    (options.mask_cache_bytes, options.lexeme_cache_bytes) = (cache_bytes, cache_bytes);
+    let compiler = GrammarCompiler::with_options(vocabulary, options);
+    let mut mask = vec![0; compiler.vocabulary().mask_words()];
+    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    for seed in 0..count * scale {
+        let rng = &mut Rng::with_seed(seed);
+        let constraint = constraint(rng, 1 + seed as u32 % 2);
+        let grammar = match compiler.compile(&constraint) {
+            Err(CompileError::Unsatisfiable { .. } | CompileError::Unsupported { .. }) => continue,
+            outcome => outcome.unwrap(),
+        };
+        for _ in 0..3 {
+            let (mut matcher, mut text) = (GrammarMatcher::new(&grammar), Vec::new());
+            while matcher.steps() < 25 && !matcher.is_stopped() {
+                let filled =
+                    matcher.fill_next_token_bitmask(&mut mask).map_err(|error| error.to_string());
+                let verdict = filled.and_then(|()| check_mask(&matcher, &mask));
+                assert_eq!(verdict, Ok(()), "{constraint:?}\nafter {}", text.escape_ascii());
+                let bytes = |token: u32| compiler.vocabulary().token_bytes(token).unwrap();
+                let mut allowed = Vec::from_iter(
+                    (0..32 * mask.len() as u32).filter(|&token| is_set(&mask, token)),
+                );
+                // Closing signs lead out of strings and containers, to where parts meet.
+                if rng.bool() && allowed.iter().any(|&token| b"\"]}".contains(&bytes(token)[0])) {
+                    allowed.retain(|&token| b"\"]}".contains(&bytes(token)[0]));
+                }
+                let token = allowed[rng.usize(..allowed.len())];
+                matcher.accept_token(token).unwrap();
+                text.extend(bytes(token));
+            }
+        }
+    }
+}
+
+#[test]
+fn masks_are_exact_on_a_byte_level_vocabulary() {
+    masks_equal_the_oracle(vocabularies::byte_level(2000), 1 << 26, 150);
+}
+
+#[test]
+fn masks_are_exact_on_a_vocabulary_split_at_words() {
+    masks_equal_the_oracle(vocabularies::split_at_words(2000), 1 << 26, 150);
+}
+
+#[test]
+fn masks_are_exact_without_caches() {
+    masks_equal_the_oracle(vocabularies::byte_fallback(1000), 0, 40);
+}

@@ -1,0 +1,254 @@
+//! Turns expressions into terminals and productions.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Result;
+use super::analysis::Productions;
+use super::regular::Shapes;
+use super::rules::{Expr, ExprId, Rules, past_work};
+use crate::automaton::Automaton;
+use crate::error::CompileError;
+use crate::limits::OverBudget;
+use crate::parser::{Parser, Symbol, Terminal};
+use crate::schema::term::{Count, Text};
+use crate::text::Language;
+use crate::vocabulary::Vocabulary;
+
+/// A symbol whose number is not yet final, since words are numbered in their sorted order.
+#[derive(Clone, Copy)]
+enum Draft {
+    Word(usize),
+    Other(usize),
+    Rule(usize),
+}
+
+struct Assembler<'r, 'a> {
+    rules: Rules<'a>,
+    vocabulary: Option<&'r Vocabulary>,
+    root: ExprId,
+    shapes: Shapes,
+    /// The markers that spell special tokens, as their parts.
+    split_markers: FxHashMap<ExprId, ExprId>,
+    symbols: FxHashMap<ExprId, Draft>,
+    words: IndexSet<Text, FxBuildHasher>,
+    others: Vec<Terminal>,
+    patterns: FxHashMap<(Language, Option<u32>), Draft>,
+    /// The expression of each of the parser's rules.
+    bodies: Vec<ExprId>,
+}
+
+/// The parser of `root`. Without a vocabulary, markers are text and token names are not checked.
+pub fn assemble(mut rules: Rules, root: ExprId, vocabulary: Option<&Vocabulary>) -> Result<Parser> {
+    if let Some(undefined) = rules.named.iter().find(|named| named.body.is_none()) {
+        return Err(CompileError::DanglingReference {
+            at: undefined.at.clone(),
+            reference: undefined.name.to_string(),
+            reason: "no rule of this name is defined".into(),
+        });
+    }
+    rules.unwind_recursion()?;
+    let (shapes, split_markers, symbols, words, others, patterns, bodies) = Default::default();
+    let mut assembler = Assembler {
+        rules,
+        vocabulary,
+        root,
+        shapes,
+        split_markers,
+        symbols,
+        words,
+        others,
+        patterns,
+        bodies,
+    };
+    assembler.split_markers()?;
+    let start = assembler.symbol(root)?;
+    let mut productions = Vec::new();
+    while let Some(&body) = assembler.bodies.get(productions.len()) {
+        productions.push(assembler.productions(body, Draft::Rule(productions.len()))?);
+    }
+    assembler.finish(start, productions)
+}
+
+impl Assembler<'_, '_> {
+    fn split_markers(&mut self) -> Result<()> {
+        let Some(vocabulary) = self.vocabulary else { return Ok(()) };
+        for id in (0..self.rules.exprs.len() as u32).map(ExprId) {
+            if let Expr::Marker(marker) = self.rules.get(id)
+                && let Some(parts) = self.rules.split_marker(&marker.clone(), vocabulary)?
+            {
+                self.shapes.exclude(id);
+                self.split_markers.insert(id, parts);
+            }
+        }
+        Ok(())
+    }
+
+    fn symbol(&mut self, id: ExprId) -> Result<Draft> {
+        let id = self.split_markers.get(&id).copied().unwrap_or(id);
+        if let Some(&known) = self.symbols.get(&id) {
+            return Ok(known);
+        }
+        let symbol = self.terminal(id)?.unwrap_or_else(|| {
+            self.bodies.push(id);
+            Draft::Rule(self.bodies.len() - 1)
+        });
+        self.symbols.insert(id, symbol);
+        Ok(symbol)
+    }
+
+    /// The terminal for an expression, or `None` if it needs a rule. So does one that has no text.
+    fn terminal(&mut self, id: ExprId) -> Result<Option<Draft>> {
+        let (language, max_tokens) = match self.rules.get(id).clone() {
+            Expr::Text(text) | Expr::Marker(text) => {
+                return Ok((!text.is_empty()).then(|| Draft::Word(self.words.insert_full(text).0)));
+            }
+            Expr::Json(number) => {
+                let automaton = &mut self.rules.automata[number as usize];
+                let automaton = std::mem::replace(automaton, Automaton::empty());
+                return Ok(Some(self.other(Terminal::Json(automaton))));
+            }
+            Expr::Tokens(set) => {
+                // A vocabulary may have to be searched.
+                self.rules
+                    .budget
+                    .spend(if set.is_negated { 50_000 } else { 0 })
+                    .map_err(past_work)?;
+                return Ok(set.terminal(self.vocabulary)?.map(|terminal| self.other(terminal)));
+            }
+            Expr::FreeText(text) if text.max_tokens == Some(0) => return Ok(None),
+            Expr::FreeText(text) => {
+                let language = text.language(self.vocabulary, self.rules.budget);
+                (Some(language.map_err(past_work)?), text.max_tokens)
+            }
+            Expr::Language(_) | Expr::Class(_) => (self.rules.language_of(id)?, None),
+            Expr::Rule(_) => (None, None),
+            _ => match self.shapes.of(id, &self.rules) {
+                Some(shape) if shape.is_pattern && !shape.calls_lexeme => {
+                    (self.rules.small_language(id, shape, id == self.root)?, None)
+                }
+                _ => (None, None),
+            },
+        };
+        language.map_or(Ok(None), |language| self.pattern(language, max_tokens))
+    }
+
+    fn pattern(&mut self, language: Language, max_tokens: Option<u32>) -> Result<Option<Draft>> {
+        let key = (language, max_tokens);
+        if let Some(&known) = self.patterns.get(&key) {
+            return Ok(Some(known));
+        }
+        let rule = self.rules.languages.rule(Some(&key.0.dfa), key.0.length, self.rules.budget);
+        let Some(rule) = rule.map_err(|_| past_work(OverBudget))? else { return Ok(None) };
+        let symbol = self.other(Terminal::Pattern { rule, max_tokens });
+        self.patterns.insert(key, symbol);
+        Ok(Some(symbol))
+    }
+
+    fn other(&mut self, terminal: Terminal) -> Draft {
+        self.others.push(terminal);
+        Draft::Other(self.others.len() - 1)
+    }
+
+    fn productions(&mut self, id: ExprId, own: Draft) -> Result<Vec<Vec<Draft>>> {
+        let expr = match self.rules.get(id).clone() {
+            Expr::Repeat(part, count) => match self.rules.halve(part, count)? {
+                Some(smaller) => smaller,
+                None => return self.loop_productions(part, count, own),
+            },
+            expr => expr,
+        };
+        Ok(match expr {
+            Expr::Rule(number) => {
+                let body = self.rules.named[number as usize].body;
+                vec![body.into_iter().map(|body| self.symbol(body)).collect::<Result<_>>()?]
+            }
+            Expr::Choice(parts) => {
+                parts.into_iter().map(|part| Ok(vec![self.symbol(part)?])).collect::<Result<_>>()?
+            }
+            Expr::Sequence(parts) => vec![self.sequence(&parts)?],
+            Expr::Text(_) | Expr::Marker(_) | Expr::FreeText(_) => vec![Vec::new()],
+            _ => Vec::new(),
+        })
+    }
+
+    /// Neighbours that an automaton can match become one terminal.
+    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<Draft>> {
+        let flagged = Vec::from_iter(parts.iter().map(|&part| (part, self.can_join(part))));
+        let mut symbols = Vec::new();
+        for run in flagged.chunk_by(|a, b| a.1 && b.1) {
+            let run = Vec::from_iter(run.iter().map(|&(part, _)| part));
+            let mut joined = None;
+            if (2..parts.len()).contains(&run.len()) {
+                let id = self.rules.add(Expr::Sequence(run.clone()))?;
+                joined = self.terminal(id)?;
+            }
+            match joined {
+                Some(symbol) => symbols.push(symbol),
+                None => symbols.extend(
+                    run.into_iter().map(|part| self.symbol(part)).collect::<Result<Vec<_>>>()?,
+                ),
+            }
+        }
+        Ok(symbols)
+    }
+
+    /// Choices that an automaton can match take a whole run of turns as one terminal, so that a
+    /// token does not cross a terminal for each of its characters.
+    fn loop_productions(
+        &mut self,
+        part: ExprId,
+        count: Count,
+        own: Draft,
+    ) -> Result<Vec<Vec<Draft>>> {
+        let mut body = part;
+        if let Expr::Rule(number) = *self.rules.get(part) {
+            body = self.rules.named[number as usize].body.unwrap_or(part);
+        }
+        let mut turn = part;
+        if let Expr::Choice(choices) = self.rules.get(body).clone() {
+            let (simple, mut others): (Vec<_>, Vec<_>) =
+                choices.into_iter().partition(|&choice| self.can_join(choice));
+            if !simple.is_empty() && !others.is_empty() {
+                let simple = self.rules.add(Expr::Choice(simple))?;
+                others.push(self.rules.add(Expr::Repeat(simple, Count { min: 1, max: u64::MAX }))?);
+                turn = self.rules.add(Expr::Choice(others))?;
+            }
+        }
+        let turn = self.symbol(turn)?;
+        Ok(vec![if count.min == 0 { Vec::new() } else { vec![turn] }, vec![own, turn]])
+    }
+
+    fn can_join(&mut self, id: ExprId) -> bool {
+        self.shapes.of(id, &self.rules).is_some_and(|shape| !shape.calls_lexeme)
+    }
+
+    fn finish(self, start: Draft, productions: Vec<Vec<Vec<Draft>>>) -> Result<Parser> {
+        let mut sorted = Vec::from_iter(self.words.into_iter().enumerate());
+        sorted.sort_unstable_by(|a, b| a.1.cmp(&b.1));
+        let mut ranks = vec![0; sorted.len()];
+        (0..).zip(&sorted).for_each(|(rank, (index, _))| ranks[*index] = rank);
+        let number = |draft: Draft| match draft {
+            Draft::Word(index) => Symbol::Terminal(ranks[index]),
+            Draft::Other(index) => Symbol::Terminal((ranks.len() + index) as u32),
+            Draft::Rule(index) => Symbol::Rule(index as u32),
+        };
+        let of_rule = |rule: Vec<Vec<Draft>>| {
+            rule.into_iter().map(|symbols| symbols.into_iter().map(number).collect()).collect()
+        };
+        let productions = Productions {
+            start: number(start),
+            rules: productions.into_iter().map(of_rule).collect(),
+        };
+        let Rules { limits, budget, exprs, named, .. } = self.rules;
+        let name_of = |rule: u32| match exprs[self.bodies[rule as usize].0 as usize] {
+            Expr::Rule(number) => Some(&named[number as usize]),
+            _ => None,
+        };
+        let words = sorted.into_iter().map(|(_, word)| word).collect();
+        productions
+            .without_dead(name_of, budget)?
+            .into_parser(words, self.others, limits, budget)
+            .map_err(past_work)
+    }
+}

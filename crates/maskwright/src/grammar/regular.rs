@@ -1,0 +1,214 @@
+//! Finds the parts of a grammar that an automaton can match, and builds those automata.
+//!
+//! A mask is quick to find within one automaton and slower across many. But each state of an
+//! automaton costs a mask of its own, so a rule with a loop, such as a name or a string, is never
+//! copied into another: it stays one terminal that all its uses share.
+
+use rustc_hash::FxHashMap;
+
+use super::Result;
+use super::rules::{Expr, ExprId, FreeText, Rules, past_work};
+use crate::limits::{Budget, OverBudget};
+use crate::schema::term::{Count, Text};
+use crate::text::{self, CharSet, Language, Tables};
+use crate::vocabulary::Vocabulary;
+
+/// An expression that is larger or deeper than this is matched in parts.
+const LARGEST: u64 = 4000;
+const DEEPEST: usize = 100;
+
+/// What an automaton may cost before its expression is matched in parts: so much, and so much more
+/// for each unit of size.
+const BASE_WORK: u64 = 100_000;
+const WORK_PER_UNIT: u64 = 100;
+
+/// Up to this size, counts stay in a terminal's automaton. Its masks can then skip the tokens that
+/// need not leave it.
+const UNROLLED_SIZE: u64 = 64;
+
+/// What is known of a regular expression.
+#[derive(Clone, Copy, Default)]
+pub struct Shape {
+    /// Its size with rules copied in, and repeats counted once.
+    size: u64,
+    depth: usize,
+    /// Whether it is more than a few fixed texts, which are quicker as words.
+    pub is_pattern: bool,
+    has_loop: bool,
+    /// Whether it calls a rule that has a loop.
+    pub calls_lexeme: bool,
+}
+
+/// The shape of each expression, or `None` if it is not regular.
+#[derive(Default)]
+pub struct Shapes {
+    known: FxHashMap<ExprId, Option<Shape>>,
+}
+
+impl Shapes {
+    pub fn exclude(&mut self, id: ExprId) {
+        self.known.insert(id, None);
+    }
+
+    pub fn of(&mut self, id: ExprId, rules: &Rules) -> Option<Shape> {
+        self.at_depth(id, 0, rules)
+    }
+
+    fn at_depth(&mut self, id: ExprId, depth: usize, rules: &Rules) -> Option<Shape> {
+        if let Some(&known) = self.known.get(&id) {
+            return known;
+        }
+        if depth == DEEPEST {
+            return None;
+        }
+        // An expression that meets itself on the way down is recursive.
+        self.known.insert(id, None);
+        let mut of = |part: ExprId| self.at_depth(part, depth + 1, rules);
+        let mut shape = match rules.get(id) {
+            Expr::Text(text) | Expr::Marker(text) => {
+                Shape { size: text.len() as u64, ..Shape::default() }
+            }
+            Expr::Class(_) => Shape { is_pattern: true, ..Shape::default() },
+            Expr::Sequence(parts) | Expr::Choice(parts) => {
+                parts.iter().try_fold(Shape::default(), |all, &part| Some(all.and(of(part)?)))?
+            }
+            Expr::Repeat(part, count) => {
+                let loops = count.max > 1;
+                of(*part)?.and(Shape { is_pattern: loops, has_loop: loops, ..Shape::default() })
+            }
+            Expr::Rule(number) => {
+                let body = of(rules.named[*number as usize].body?)?;
+                Shape { calls_lexeme: body.has_loop, ..body }
+            }
+            Expr::Language(_) | Expr::FreeText(_) | Expr::Tokens(_) | Expr::Json(_) => return None,
+        };
+        (shape.size, shape.depth) = (shape.size.saturating_add(1), shape.depth + 1);
+        let shape = (shape.depth < DEEPEST).then_some(shape);
+        self.known.insert(id, shape);
+        shape
+    }
+}
+
+impl Shape {
+    fn and(self, other: Self) -> Self {
+        Self {
+            size: self.size.saturating_add(other.size),
+            depth: self.depth.max(other.depth),
+            is_pattern: self.is_pattern || other.is_pattern,
+            has_loop: self.has_loop || other.has_loop,
+            calls_lexeme: self.calls_lexeme || other.calls_lexeme,
+        }
+    }
+}
+
+impl Rules<'_> {
+    /// The automaton of an expression, or `None` if it is not regular. Markers count as text.
+    pub fn language_of(&mut self, id: ExprId) -> Result<Option<Language>> {
+        if let Expr::Language(language) = self.get(id) {
+            return Ok(Some(language.clone()));
+        }
+        let Some(shape) = Shapes::default().of(id, self) else { return Ok(None) };
+        self.budget.spend(shape.size.saturating_mul(10) as usize).map_err(past_work)?;
+        let mut tables = Tables::new();
+        let expr = self.whole_text(id, &mut tables);
+        Language::of_expr(&expr, &tables, Count::ANY, self.budget).map(Some).map_err(past_work)
+    }
+
+    /// The automaton of a regular expression, unless it is better matched in parts.
+    pub(super) fn small_language(
+        &mut self,
+        id: ExprId,
+        shape: Shape,
+        is_whole_text: bool,
+    ) -> Result<Option<Language>> {
+        if shape.size > LARGEST {
+            return Ok(None);
+        }
+        let mut tables = Tables::new();
+        let mut expr = self.whole_text(id, &mut tables);
+        let is_counted = is_whole_text || expr.unrolled_size() > UNROLLED_SIZE;
+        let length = if is_counted { text::loosen(&mut expr, &mut tables) } else { Count::ANY };
+        let size = expr.unrolled_size();
+        self.budget.spend(10 * shape.size as usize).map_err(past_work)?;
+        if size > LARGEST {
+            return Ok(None);
+        }
+        let ranges = tables.sets.iter().map(|set| set.wide.len() as u64).sum::<u64>();
+        let allowance = BASE_WORK + WORK_PER_UNIT * (size + ranges);
+        let mut budget = Budget::new(allowance);
+        let language = Language::of_expr(&expr, &tables, length, &mut budget).ok();
+        self.budget.spend((allowance - budget.left()) as usize).map_err(past_work)?;
+        Ok(language)
+    }
+
+    fn whole_text(&self, id: ExprId, tables: &mut Tables) -> text::Expr {
+        let mut parts = vec![text::Expr::Start];
+        self.append(id, tables, &mut parts);
+        parts.push(text::Expr::End);
+        text::Expr::Sequence(parts)
+    }
+
+    fn append(&self, id: ExprId, tables: &mut Tables, out: &mut Vec<text::Expr>) {
+        let mut alone = |part: ExprId| {
+            let mut parts = Vec::new();
+            self.append(part, tables, &mut parts);
+            if parts.len() == 1 { parts.remove(0) } else { text::Expr::Sequence(parts) }
+        };
+        match self.get(id) {
+            Expr::Text(text) | Expr::Marker(text) => out.extend(spell(text, tables)),
+            Expr::Class(set) => out.push(tables.set(set.clone())),
+            Expr::Sequence(parts) => parts.iter().for_each(|&part| self.append(part, tables, out)),
+            Expr::Choice(parts) if !parts.is_empty() => {
+                out.push(text::Expr::Either(parts.iter().map(|&part| alone(part)).collect()))
+            }
+            Expr::Repeat(part, count) if !count.is_empty() => {
+                out.push(text::Expr::Repeat(Box::new(alone(*part)), *count))
+            }
+            Expr::Rule(number) if let Some(body) = self.named[*number as usize].body => {
+                self.append(body, tables, out)
+            }
+            _ => out.push(tables.set(CharSet::default())),
+        }
+    }
+}
+
+impl FreeText {
+    pub(super) fn language(
+        &self,
+        vocabulary: Option<&Vocabulary>,
+        budget: &mut Budget,
+    ) -> std::result::Result<Language, OverBudget> {
+        let first_special = |text: &str| Some(vocabulary?.find_marker(text)?.0.start);
+        let stops = || self.stops.iter().filter(|stop| first_special(stop).is_none());
+        let next = self
+            .before
+            .as_deref()
+            .map_or("", |next| &next[..first_special(next).unwrap_or(next.len())]);
+        let mut tables = Tables::new();
+        let mut barred = Vec::new();
+        for text in stops().chain(&self.excludes).filter(|text| !text.is_empty()) {
+            budget.spend(10 * text.len())?;
+            barred.push(text::Expr::Sequence(spell(text, &mut tables)));
+        }
+        for head in stops().flat_map(|stop| heads_before(stop, next)) {
+            budget.spend(10 * head.len())?;
+            barred.push(text::Expr::Sequence(
+                [spell(head, &mut tables), vec![text::Expr::End]].concat(),
+            ));
+        }
+        barred.push(tables.set(CharSet::default()));
+        let holding = Language::of_expr(&text::Expr::Either(barred), &tables, Count::ANY, budget)?;
+        let length = Count { min: 0, max: self.max_chars.unwrap_or(u64::MAX) };
+        Ok(Language { dfa: holding.dfa.complement(budget)?.into(), length })
+    }
+}
+
+/// The proper prefixes of `stop` that `next` would complete.
+fn heads_before<'s>(stop: &'s Text, next: &str) -> impl Iterator<Item = &'s str> {
+    let splits = stop.char_indices().skip(1).map(|(at, _)| stop.split_at(at));
+    splits.filter(move |(_, tail)| next.starts_with(tail)).map(|(head, _)| head)
+}
+
+fn spell(text: &str, tables: &mut Tables) -> Vec<text::Expr> {
+    text.chars().map(|c| tables.set(CharSet::range(c.into(), c.into()))).collect()
+}

@@ -1,0 +1,85 @@
+//! The two machines behind a matcher, as one.
+
+use crate::automaton::{Automaton, Context, State};
+use crate::limits::Limit;
+use crate::parser::{Parse, Parser};
+
+#[expect(clippy::large_enum_variant, reason = "there is one for each grammar")]
+pub enum Machine {
+    /// No constraint.
+    Anything,
+    /// A lone JSON value, with blanks around it.
+    Json(Automaton),
+    Grammar(Parser),
+}
+
+/// Where a text stands in its machine.
+#[derive(Clone)]
+pub enum Position {
+    Anywhere,
+    Json(State),
+    Grammar(Parse),
+}
+
+/// Why a step fails: by a limit, or else by the constraint.
+pub type Refusal = Option<Limit>;
+
+impl Machine {
+    pub fn start(&self) -> Position {
+        match self {
+            Self::Anything => Position::Anywhere,
+            Self::Json(_) => Position::Json(State::start()),
+            Self::Grammar(parser) => Position::Grammar(Parse::start(parser)),
+        }
+    }
+
+    /// The position after `bytes`, or the offset of the first one that is not allowed.
+    #[inline]
+    pub fn after(&self, position: &Position, bytes: &[u8]) -> Result<Position, (usize, Refusal)> {
+        match (self, position) {
+            (Self::Json(automaton), Position::Json(state)) => {
+                let mut cx = Context::new(automaton);
+                state.after(bytes, &mut cx).map(Position::Json).map_err(|at| (at, cx.limit))
+            }
+            (Self::Grammar(parser), Position::Grammar(parse)) => {
+                parse.after(bytes, parser).map(Position::Grammar)
+            }
+            _ => Ok(Position::Anywhere),
+        }
+    }
+
+    /// The position after a token that has this `text`, if it is read as text.
+    #[inline]
+    pub fn after_token(
+        &self,
+        position: &Position,
+        token: u32,
+        text: Option<&[u8]>,
+        is_stop: bool,
+    ) -> Result<Position, Refusal> {
+        match (self, position) {
+            (Self::Grammar(parser), Position::Grammar(parse)) => {
+                parse.after_token(token, text, is_stop, parser).map(Position::Grammar)
+            }
+            _ => self.after(position, text.ok_or(None)?).map_err(|(_, refusal)| refusal),
+        }
+    }
+
+    #[inline]
+    pub fn can_stop(&self, position: &Position) -> bool {
+        match (self, position) {
+            (Self::Json(automaton), Position::Json(state)) => state.can_stop(automaton),
+            (Self::Grammar(parser), Position::Grammar(parse)) => parse.can_stop(parser),
+            _ => true,
+        }
+    }
+
+    /// About how many bytes this keeps alive.
+    pub fn memory(&self) -> usize {
+        match self {
+            Self::Anything => 0,
+            Self::Json(automaton) => automaton.memory(),
+            Self::Grammar(parser) => parser.memory(),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The places inside tokens at which a grammar's next terminal may begin.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+
+use super::trie::{TrieNodeId, Tries};
+use crate::parser::ByteSet;
+
+/// Nodes of the raw trie. It is cheap to clone and to hash.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Frontier {
+    hash: u64,
+    /// The bytes that lead on from them.
+    pub next: ByteSet,
+    pub nodes: Arc<[TrieNodeId]>,
+}
+
+impl Frontier {
+    pub fn new(mut nodes: Vec<TrieNodeId>, tries: &Tries) -> Self {
+        nodes.sort_unstable();
+        nodes.dedup();
+        let next = nodes.iter().flat_map(|&id| tries.child_bytes(tries.node(id))).copied();
+        Self { hash: FxBuildHasher.hash_one(&nodes), next: next.collect(), nodes: nodes.into() }
+    }
+}
+
+impl Hash for Frontier {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.hash.hash(state);
+    }
+}

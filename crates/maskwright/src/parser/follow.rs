@@ -1,0 +1,67 @@
+//! What can come next, one byte ahead. It spares most terminals the question of whether they end.
+
+/// A bit for each ASCII byte, and one for all others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ByteSet {
+    ascii: [u64; 2],
+    pub has_wide: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Follow {
+    pub bytes: ByteSet,
+    /// Whether a token can come that is matched as a whole.
+    pub has_token: bool,
+    /// Whether nothing need come.
+    pub has_end: bool,
+}
+
+impl ByteSet {
+    pub fn new(ascii: u128, has_wide: bool) -> Self {
+        Self { ascii: [ascii as u64, (ascii >> 64) as u64], has_wide }
+    }
+
+    pub fn ascii(self) -> u128 {
+        u128::from(self.ascii[1]) << 64 | u128::from(self.ascii[0])
+    }
+
+    #[inline]
+    pub fn has(&self, byte: u8) -> bool {
+        let word = self.ascii.get(usize::from(byte / 64));
+        word.map_or(self.has_wide, |word| word >> (byte % 64) & 1 == 1)
+    }
+
+    #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        self.ascii() & other.ascii() != 0 || self.has_wide && other.has_wide
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self::new(self.ascii() | other.ascii(), self.has_wide || other.has_wide)
+    }
+}
+
+impl FromIterator<u8> for ByteSet {
+    fn from_iter<I: IntoIterator<Item = u8>>(bytes: I) -> Self {
+        let of_byte = |byte: u8| Self::new(1u128.unbounded_shl(byte.into()), !byte.is_ascii());
+        bytes.into_iter().map(of_byte).fold(Self::default(), Self::or)
+    }
+}
+
+impl Follow {
+    pub const END: Self =
+        Self { bytes: ByteSet { ascii: [0; 2], has_wide: false }, has_token: false, has_end: true };
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            bytes: self.bytes.or(other.bytes),
+            has_token: self.has_token || other.has_token,
+            has_end: self.has_end || other.has_end,
+        }
+    }
+
+    /// What starts a text that starts like this and goes on like `next`.
+    pub fn then(self, next: Self) -> Self {
+        if self.has_end { Self { has_end: false, ..self }.or(next) } else { self }
+    }
+}

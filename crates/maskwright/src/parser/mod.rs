@@ -1,0 +1,92 @@
+//! The machine for every constraint but a lone JSON value: an Earley parser with no lexer.
+//!
+//! Its terminals are fixed words, automata, JSON values and whole tokens. A terminal may end
+//! wherever it can, so the language is exactly the grammar's. Every symbol derives some text, so a
+//! state that exists can be completed.
+
+mod follow;
+mod set;
+mod state;
+
+use std::sync::Arc;
+
+pub use self::follow::{ByteSet, Follow};
+pub use self::set::{Set, Sets};
+pub use self::state::{Inside, Parse, Reading, Thread};
+use crate::automaton::{Automaton, Words};
+use crate::limits::Limits;
+use crate::text::StringRule;
+
+pub struct Parser {
+    /// All productions, each closed by [`Symbol::End`]. The first derives the whole text.
+    pub slots: Vec<Symbol>,
+    /// For each rule, the first slot of each of its productions.
+    pub productions: Vec<Vec<u32>>,
+    pub nullable_rules: Vec<bool>,
+    /// The terminals that are fixed text. Word `i` is terminal `i`.
+    pub words: Words,
+    /// The other terminals, numbered on from the words.
+    pub others: Vec<Terminal>,
+    /// What each terminal can start with, and what can come after it.
+    pub firsts: Vec<Follow>,
+    pub follows: Vec<Follow>,
+    pub limits: Limits,
+    /// Where its sets are shared, and its own number there.
+    pub sets: Option<(Arc<Sets>, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symbol {
+    Terminal(u32),
+    Rule(u32),
+    End,
+}
+
+pub enum Terminal {
+    Pattern {
+        rule: Arc<StringRule>,
+        max_tokens: Option<u32>,
+    },
+    Json(Automaton),
+    /// Ascending ranges of ids. A stop token matches only where it `is_named`.
+    Tokens {
+        ranges: Vec<(u32, u32)>,
+        is_named: bool,
+    },
+}
+
+impl Parser {
+    /// A terminal that is not a word.
+    #[inline]
+    pub fn terminal(&self, id: u32) -> &Terminal {
+        &self.others[id as usize - self.words.len()]
+    }
+
+    #[inline]
+    pub fn follow(&self, terminal: u32) -> &Follow {
+        &self.follows[terminal as usize]
+    }
+
+    pub fn is_nullable(&self, symbol: Symbol) -> bool {
+        match symbol {
+            Symbol::Terminal(id) => self.firsts[id as usize].has_end,
+            Symbol::Rule(id) => self.nullable_rules[id as usize],
+            Symbol::End => false,
+        }
+    }
+
+    /// About how many bytes this keeps alive.
+    pub fn memory(&self) -> usize {
+        let of_terminal = |terminal: &Terminal| match terminal {
+            Terminal::Pattern { rule, .. } => rule.memory(),
+            Terminal::Json(automaton) => automaton.memory(),
+            Terminal::Tokens { ranges, .. } => size_of_val(&**ranges),
+        };
+        2 * size_of_val(&*self.slots)
+            + size_of_val(&*self.productions)
+            + 2 * size_of_val(&*self.follows)
+            + self.words.memory()
+            + size_of_val(&*self.others)
+            + self.others.iter().map(of_terminal).sum::<usize>()
+    }
+}

@@ -1,0 +1,292 @@
+//! Where the text so far stands: in every terminal that it may be in the middle of.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Follow, Parser, Set, Terminal};
+use crate::automaton::{Automaton, Context, Decoded, Partial, Spelling, State, WordRange};
+use crate::limits::Limit;
+use crate::text::StringRule;
+
+/// What a thread costs the step budget.
+const THREAD_WORK: u64 = 100;
+
+/// Never without a thread.
+#[derive(Clone, Debug)]
+pub struct Parse {
+    pub threads: SmallVec<[Thread; 2]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Thread {
+    /// Where its terminal began.
+    pub set: Arc<Set>,
+    pub inside: Inside,
+}
+
+#[derive(Clone, Debug)]
+pub enum Inside {
+    /// No terminal has begun, as at the start and after a whole token.
+    Nothing,
+    /// All of the set's words at once.
+    Words(WordRange),
+    Pattern(u32, Reading),
+    Json(u32, Arc<State>),
+}
+
+/// How far a pattern has been read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reading {
+    pub state: u32,
+    pub partial: Partial,
+    /// Whole characters. It stops growing where the pattern no longer cares.
+    pub written: u64,
+    /// Tokens so far, where they are capped.
+    tokens: u32,
+    /// Whether it has had all its tokens, and may only finish its character.
+    pub is_spent: bool,
+}
+
+/// Why a step fails: by a limit, or else by the grammar.
+type Refusal = Option<Limit>;
+
+impl Parse {
+    pub fn start(parser: &Parser) -> Self {
+        Self { threads: smallvec![Thread { set: parser.first_set(), inside: Inside::Nothing }] }
+    }
+
+    /// The state after `bytes`, or the offset of the first one that is not allowed.
+    #[inline]
+    pub fn after(&self, bytes: &[u8], parser: &Parser) -> Result<Self, (usize, Refusal)> {
+        let mut parse = self.clone();
+        for (offset, &byte) in bytes.iter().enumerate() {
+            parse.push(byte, parser).map_err(|refusal| (offset, refusal))?;
+        }
+        Ok(parse)
+    }
+
+    /// The state after a token, read as its `text` if it has one, and as a whole.
+    #[inline]
+    pub fn after_token(
+        &self,
+        token: u32,
+        text: Option<&[u8]>,
+        is_stop: bool,
+        parser: &Parser,
+    ) -> Result<Self, Refusal> {
+        let mut parse = match text.map(|text| self.after(text, parser)) {
+            Some(Ok(parse)) => parse,
+            Some(Err((_, Some(limit)))) => return Err(Some(limit)),
+            _ => Self { threads: SmallVec::new() },
+        };
+        parse.threads.retain(|thread| thread.count_token(parser));
+        for set in self.sets_before(|follow| follow.has_token, parser)? {
+            let takes = |&id: &u32| match parser.terminal(id) {
+                Terminal::Tokens { ranges, is_named } if *is_named || !is_stop => {
+                    let below = ranges.partition_point(|range| range.1 < token);
+                    ranges.get(below).is_some_and(|range| range.0 <= token)
+                }
+                _ => false,
+            };
+            let ended = set.core.others.iter().filter(|id| takes(id)).map(|&id| (&set, id));
+            if let ended @ [_, ..] = &SmallVec::<[_; 2]>::from_iter(ended)[..] {
+                parse
+                    .threads
+                    .push(Thread { set: parser.set_after(ended)?, inside: Inside::Nothing });
+            }
+        }
+        parse.settle(parser)?;
+        Ok(parse)
+    }
+
+    /// Whether the text is complete.
+    #[inline]
+    pub fn can_stop(&self, parser: &Parser) -> bool {
+        let sets = self.sets_before(|follow| follow.has_end, parser);
+        sets.is_ok_and(|sets| sets.iter().any(|set| set.is_complete))
+    }
+
+    /// The sets in which a terminal may begin here, as far as what follows them `is_wanted`.
+    #[inline]
+    pub fn sets_before(
+        &self,
+        is_wanted: impl Fn(&Follow) -> bool,
+        parser: &Parser,
+    ) -> Result<SmallVec<[Arc<Set>; 1]>, Limit> {
+        let (mut sets, mut ended) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
+        for thread in &self.threads {
+            match thread.inside.ended(&thread.set, parser) {
+                Some(id) if is_wanted(parser.follow(id)) => ended.push((&thread.set, id)),
+                None if matches!(thread.inside, Inside::Nothing) => sets.push(thread.set.clone()),
+                _ => {}
+            }
+        }
+        if !ended.is_empty() {
+            sets.push(parser.set_after(&ended)?);
+        }
+        Ok(sets)
+    }
+
+    /// Reads a byte. After an error the state is spoilt.
+    #[inline]
+    pub fn push(&mut self, byte: u8, parser: &Parser) -> Result<(), Refusal> {
+        let mut limit = None;
+        let sets = self.sets_before(|follow| follow.bytes.has(byte), parser)?;
+        self.threads.retain(|thread| thread.inside.push(byte, &thread.set, parser, &mut limit));
+        for set in &sets {
+            let words = (!parser.words.is_empty()).then(|| Inside::Words(parser.words.all()));
+            let others = set.core.others.iter().copied();
+            let others = others.filter(|&id| parser.firsts[id as usize].bytes.has(byte));
+            for mut inside in words.into_iter().chain(others.map(|id| Inside::start(id, parser))) {
+                if inside.push(byte, set, parser, &mut limit) {
+                    self.threads.push(Thread { set: set.clone(), inside });
+                }
+            }
+        }
+        if limit.is_some() { Err(limit) } else { self.settle(parser) }
+    }
+
+    /// Merges equal threads.
+    #[inline]
+    fn settle(&mut self, parser: &Parser) -> Result<(), Refusal> {
+        match self.threads.len() {
+            0 => Err(None),
+            1 => Ok(()),
+            _ => {
+                self.threads.sort_by_key(Thread::identity);
+                self.threads.dedup_by(|a, b| a.identity() == b.identity() && !a.is_json());
+                let work = THREAD_WORK * self.threads.len() as u64;
+                if work > parser.limits.step_work { Err(Some(Limit::StepWork)) } else { Ok(()) }
+            }
+        }
+    }
+}
+
+impl Thread {
+    fn is_json(&self) -> bool {
+        matches!(self.inside, Inside::Json(..))
+    }
+
+    /// Counts a token towards its cap, and tells whether the thread can still go on or end.
+    #[inline]
+    fn count_token(&mut self, parser: &Parser) -> bool {
+        let Inside::Pattern(id, reading) = &mut self.inside else { return true };
+        let (rule, Some(max_tokens)) = parser.pattern(*id) else { return true };
+        reading.tokens = reading.tokens.saturating_add(1);
+        reading.is_spent = reading.tokens >= max_tokens;
+        !reading.is_spent || reading.partial != Partial::None || reading.can_end(rule)
+    }
+
+    /// Equal for equal threads, and for no others but those in JSON values.
+    fn identity(&self) -> (u64, u32, Option<WordRange>, Option<Reading>) {
+        let number = self.set.number;
+        match self.inside {
+            Inside::Nothing => (number, 0, None, None),
+            Inside::Words(range) => (number, 0, Some(range), None),
+            Inside::Pattern(id, reading) => (number, id, None, Some(reading)),
+            Inside::Json(id, _) => (number, id + 1, None, None),
+        }
+    }
+}
+
+impl Inside {
+    /// A terminal that is not a word, before its first byte.
+    #[inline]
+    pub fn start(id: u32, parser: &Parser) -> Self {
+        match parser.terminal(id) {
+            Terminal::Pattern { .. } => Self::Pattern(id, Reading::default()),
+            Terminal::Json(_) => Self::Json(id, Arc::new(State::start())),
+            Terminal::Tokens { .. } => Self::Nothing,
+        }
+    }
+
+    /// Its terminal, if that may end here.
+    #[inline]
+    pub fn ended(&self, set: &Set, parser: &Parser) -> Option<u32> {
+        match self {
+            Self::Nothing => None,
+            Self::Words(range) => {
+                let word = parser.words.whole(*range).filter(|&word| set.core.words.contains(word));
+                word.map(|word| word as u32)
+            }
+            Self::Pattern(id, reading) => reading.can_end(parser.pattern(*id).0).then_some(*id),
+            Self::Json(id, state) => state.can_stop(parser.json(*id)).then_some(*id),
+        }
+    }
+
+    /// A quick test: `false` only for a byte that cannot come.
+    #[inline]
+    pub fn may_take(&self, byte: u8) -> bool {
+        !matches!(self, Self::Json(_, state) if !state.may_take(byte))
+    }
+
+    /// Reads a byte of the same terminal. On `false` it is spoilt.
+    #[inline]
+    pub fn push(&mut self, byte: u8, set: &Set, parser: &Parser, limit: &mut Refusal) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::Words(range) => parser
+                .words
+                .after(*range, byte, &set.core.words)
+                .map(|next| *range = next)
+                .is_some(),
+            Self::Pattern(id, reading) => reading.push(byte, parser.pattern(*id).0),
+            Self::Json(_, state) if byte.is_ascii_whitespace() && state.is_outside() => false,
+            Self::Json(id, state) => {
+                let mut cx = Context::new(parser.json(*id));
+                let is_taken = Arc::make_mut(state).push(byte, &mut cx);
+                *limit = limit.or(cx.limit.filter(|_| !is_taken));
+                is_taken
+            }
+        }
+    }
+}
+
+impl Reading {
+    #[inline]
+    fn can_end(&self, rule: &StringRule) -> bool {
+        self.partial == Partial::None && rule.accepts(self.state, self.written)
+    }
+
+    #[inline]
+    fn push(&mut self, byte: u8, rule: &StringRule) -> bool {
+        if self.is_spent && self.partial == Partial::None {
+            return false;
+        }
+        let length = rule.length();
+        let written =
+            (self.written + 1).min(if length.max == u64::MAX { length.min } else { u64::MAX });
+        match Spelling::Raw.decode(self.partial, byte) {
+            Decoded::Char(c, _) => rule.dfa().step(self.state, c).is_some_and(|state| {
+                *self = Self { state, partial: Partial::None, written, ..*self };
+                rule.viable(state, written)
+            }),
+            Decoded::Pending(partial) => partial.utf8_range().is_some_and(|(first, last)| {
+                self.partial = partial;
+                rule.dfa().targets(self.state, first, last).any(|state| rule.viable(state, written))
+            }),
+            Decoded::ClosingQuote | Decoded::Invalid => false,
+        }
+    }
+}
+
+impl Parser {
+    /// The rule of a terminal that is a pattern, and its cap in tokens.
+    #[inline]
+    pub fn pattern(&self, id: u32) -> (&Arc<StringRule>, Option<u32>) {
+        match self.terminal(id) {
+            Terminal::Pattern { rule, max_tokens } => (rule, *max_tokens),
+            _ => unreachable!("a thread is of its terminal's kind"),
+        }
+    }
+
+    /// The automaton of a terminal that is a JSON value.
+    #[inline]
+    pub fn json(&self, id: u32) -> &Automaton {
+        match self.terminal(id) {
+            Terminal::Json(automaton) => automaton,
+            _ => unreachable!("a thread is of its terminal's kind"),
+        }
+    }
+}
