@@ -7,11 +7,10 @@ use crate::error::{CompileError, Location};
 use crate::expand::expand;
 use crate::grammar::{Rules, assemble};
 use crate::limits::{Budget, Limits};
-use crate::lower::lower;
 use crate::machine::Machine;
+use crate::request::{self, RequestOptions};
 use crate::schema::options::JsonOptions;
 use crate::vocabulary::Vocabulary;
-use crate::{request, schema};
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
 /// refuse a request early. It agrees with every [`GrammarCompiler`](crate::GrammarCompiler) that has
@@ -25,15 +24,8 @@ use crate::{request, schema};
 /// assert_eq!(error.location().unwrap().pointer, "/properties/age/type");
 /// ```
 pub struct GrammarChecker {
-    limits: Limits,
+    pub(crate) limits: Limits,
     pub(crate) languages: Languages,
-}
-
-/// What a constraint's text is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Source {
-    JsonSchema,
-    ResponseFormat,
 }
 
 impl GrammarChecker {
@@ -58,7 +50,7 @@ impl GrammarChecker {
         schema: &str,
         options: &JsonOptions,
     ) -> Result<(), CompileError> {
-        self.build(Source::JsonSchema, schema, options).map(drop)
+        self.check(&Constraint::json_schema(schema, options))
     }
 
     /// Checks the text of a request's `response_format` field.
@@ -67,23 +59,12 @@ impl GrammarChecker {
         response_format: &str,
         options: &JsonOptions,
     ) -> Result<(), CompileError> {
-        self.build(Source::ResponseFormat, response_format, options).map(drop)
+        self.check(&request::read_response_format(response_format, options, &self.limits)?)
     }
 
-    pub(crate) fn build(
-        &self,
-        source: Source,
-        text: &str,
-        options: &JsonOptions,
-    ) -> Result<Machine, CompileError> {
-        let limits = self.limits.of_source();
-        let budget = &mut Budget::new(self.limits.compile_work);
-        let schema = match source {
-            Source::JsonSchema => Some(schema::read(text, options, limits, budget)?),
-            Source::ResponseFormat => request::read_response_format(text, options, limits, budget)?,
-        };
-        let lower = |schema| lower(schema, options, &self.limits, &self.languages, budget);
-        Ok(schema.map(lower).transpose()?.map_or(Machine::Anything, Machine::Json))
+    /// Checks the JSON body of a request.
+    pub fn check_request(&self, body: &str, options: &RequestOptions) -> Result<(), CompileError> {
+        self.check(&request::read_body(body, options, &self.limits)?)
     }
 
     pub(crate) fn build_constraint(

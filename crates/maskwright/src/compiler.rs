@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::automaton::{Answers, Automaton};
 use crate::cache::{Cache, Weigh};
-use crate::checker::{GrammarChecker, Source};
+use crate::checker::GrammarChecker;
 use crate::constraint::Constraint;
 use crate::error::{CompileError, MatchError};
 use crate::limits::Limits;
@@ -13,6 +13,7 @@ use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
 use crate::parser::{Sets, Terminal};
+use crate::request::{self, RequestOptions};
 use crate::schema::options::JsonOptions;
 use crate::vocabulary::Vocabulary;
 use crate::workers::Workers;
@@ -110,13 +111,27 @@ impl GrammarCompiler {
     }
 
     /// Compiles the text of a request's `response_format` field, as OpenAI-style clients send it:
-    /// `text`, `json_object` or `json_schema`.
+    /// `text`, `json_object`, `json_schema` or `structural_tag`.
     pub fn compile_response_format(
         &self,
         response_format: &str,
         options: &JsonOptions,
     ) -> Result<CompiledGrammar, CompileError> {
-        Ok(self.finish(self.checker.build(Source::ResponseFormat, response_format, options)?))
+        self.compile(&request::read_response_format(
+            response_format,
+            options,
+            &self.checker.limits,
+        )?)
+    }
+
+    /// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
+    /// tools, or one of vLLM's `guided_*` and `structured_outputs` fields.
+    pub fn compile_request(
+        &self,
+        body: &str,
+        options: &RequestOptions,
+    ) -> Result<CompiledGrammar, CompileError> {
+        self.compile(&request::read_body(body, options, &self.checker.limits)?)
     }
 
     /// Fills row `i` of `masks` for `matchers[i]`, and returns each row's outcome. A row is

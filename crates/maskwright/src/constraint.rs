@@ -8,6 +8,7 @@ use crate::error::Location;
 use crate::grammar::{FreeText, TokenSet};
 use crate::schema::options::JsonOptions;
 use crate::schema::term::{Count, Text};
+use crate::tools::ArgumentStyle;
 
 /// What a model may write, composed from typed parts. Nothing is checked until it is compiled.
 ///
@@ -54,6 +55,10 @@ pub(crate) enum Part {
     /// Blanks may stand around it only if it is the whole constraint.
     JsonSchema(Text, JsonOptions),
     StructuralTag(Text, JsonOptions),
+    /// The objects that a schema allows, as a tool call writes them.
+    Arguments(Text, ArgumentStyle, JsonOptions),
+    /// At most this many of JSON's blanks.
+    Blanks(u32),
     FreeText(FreeText),
     Tokens(TokenSet),
     Sequence(Vec<Constraint>),
@@ -137,12 +142,17 @@ impl Constraint {
         Part::Repeat(self, Count { min, max }).into()
     }
 
+    /// This once or more, with `separator` between each two.
+    pub(crate) fn separated_by(self, separator: Self) -> Self {
+        Self::sequence([self.clone(), Self::sequence([separator, self]).repeat(0..)])
+    }
+
     /// The same, with errors that point from `place`.
     pub(crate) fn at(self, place: Location) -> Self {
         Part::At(place, self).into()
     }
 
-    fn capped_text_until(marker: &str, max_tokens: Option<u32>) -> Self {
+    pub(crate) fn capped_text_until(marker: &str, max_tokens: Option<u32>) -> Self {
         let (stops, before) = (vec![marker.into()], Some(marker.into()));
         let text = FreeText { stops, before, max_tokens, ..FreeText::default() };
         Self::sequence([Part::FreeText(text).into(), Self::literal(marker)])
@@ -158,10 +168,11 @@ impl From<Part> for Constraint {
 impl Weigh for Constraint {
     fn bytes(&self) -> usize {
         let own = match &*self.0 {
-            Part::Anything => 0,
+            Part::Anything | Part::Blanks(_) => 0,
             Part::Text(text) | Part::Marker(text) | Part::Regex(text) => text.len(),
             Part::Grammar(text, _, options)
             | Part::JsonSchema(text, options)
+            | Part::Arguments(text, _, options)
             | Part::StructuralTag(text, options) => text.len() + options.bytes(),
             Part::FreeText(text) => text.stops.iter().chain(&text.excludes).map(|t| t.len()).sum(),
             Part::Tokens(set) => size_of_val(&*set.tokens),

@@ -1,25 +1,54 @@
 //! Hands each part of a [`Constraint`] to its front end, and joins what they write into one grammar.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use crate::constraint::{Constraint, Part};
 use crate::error::{CompileError, Location};
 use crate::grammar::{Expr, ExprId, FreeText, Rules};
 use crate::limits::Limit;
-use crate::{dialects, tags};
+use crate::{dialects, tags, tools};
 
 /// How deep parts may nest. It bounds the stack.
 const PART_DEPTH: usize = 256;
 
+/// The parts that stand in several places, so that each is compiled once. An entry keeps its part
+/// alive, or a later one could take its address.
+type Shared = FxHashMap<*const Part, (Constraint, ExprId)>;
+
 pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId, CompileError> {
-    expand_at(constraint, 0, rules)
+    expand_at(constraint, 0, &mut Shared::default(), rules)
 }
 
-fn expand_at(part: &Constraint, depth: usize, rules: &mut Rules) -> Result<ExprId, CompileError> {
+fn expand_at(
+    part: &Constraint,
+    depth: usize,
+    shared: &mut Shared,
+    rules: &mut Rules,
+) -> Result<ExprId, CompileError> {
+    if let Some(&(_, expr)) = shared.get(&Arc::as_ptr(&part.0)) {
+        return Ok(expr);
+    }
+    let expr = expand_anew(part, depth, shared, rules)?;
+    if Arc::strong_count(&part.0) > 1 {
+        shared.insert(Arc::as_ptr(&part.0), (part.clone(), expr));
+    }
+    Ok(expr)
+}
+
+fn expand_anew(
+    part: &Constraint,
+    depth: usize,
+    shared: &mut Shared,
+    rules: &mut Rules,
+) -> Result<ExprId, CompileError> {
     let past = |limit| Err(CompileError::LimitExceeded { limit, at: Location::default() });
     if depth > PART_DEPTH {
         return past(Limit::SourceNesting);
     }
     let mut all = |parts: &[Constraint]| -> Result<Vec<_>, _> {
-        parts.iter().map(|part| expand_at(part, depth + 1, rules)).collect()
+        parts.iter().map(|part| expand_at(part, depth + 1, shared, rules)).collect()
     };
     let expr = match &*part.0 {
         Part::Anything => Expr::FreeText(FreeText::default()),
@@ -29,7 +58,9 @@ fn expand_at(part: &Constraint, depth: usize, rules: &mut Rules) -> Result<ExprI
         Part::Tokens(set) => Expr::Tokens(set.clone()),
         Part::Sequence(parts) => Expr::Sequence(all(parts)?),
         Part::OneOf(parts) => Expr::Choice(all(parts)?),
-        Part::Repeat(part, count) => Expr::Repeat(expand_at(part, depth + 1, rules)?, *count),
+        Part::Repeat(part, count) => {
+            Expr::Repeat(expand_at(part, depth + 1, shared, rules)?, *count)
+        }
         Part::Regex(text) | Part::Grammar(text, ..) if text.len() > rules.limits.source_size => {
             return past(Limit::SourceSize);
         }
@@ -41,14 +72,18 @@ fn expand_at(part: &Constraint, depth: usize, rules: &mut Rules) -> Result<ExprI
             let automaton = rules.automaton(schema, options)?;
             return rules.json(automaton);
         }
+        Part::Arguments(schema, style, options) => {
+            return tools::arguments::expand(schema, *style, options, rules);
+        }
+        Part::Blanks(most) => return rules.blanks(*most),
         Part::StructuralTag(text, options) => {
-            let tag = tags::read(text, options, rules.limits)?;
-            return expand_at(&tag, depth + 1, rules);
+            let tag = tags::read(text, options, rules.limits, rules.budget)?;
+            return expand_at(&tag, depth + 1, shared, rules);
         }
         Part::At(place, part) => {
             let inner = place.clone().within(&rules.place);
             let outer = std::mem::replace(&mut rules.place, inner);
-            let expanded = expand_at(part, depth + 1, rules);
+            let expanded = expand_at(part, depth + 1, shared, rules);
             rules.place = outer;
             return expanded.map_err(|error| error.within(place));
         }

@@ -5,6 +5,7 @@
 //! map, so the features that a host turns on for it change nothing here. Nothing recurses, so depth
 //! costs no stack.
 
+use std::borrow::Cow;
 use std::iter;
 
 use indexmap::IndexMap;
@@ -81,19 +82,37 @@ impl<'a> Json<'a> {
         uri: Option<&'a str>,
         limits: SourceLimits,
     ) -> Result<Self, CompileError> {
-        let mut json = Self {
-            uri,
-            text: text.strip_prefix('\u{feff}').unwrap_or(text),
-            unescaped: String::new(),
-            nodes: Vec::new(),
-        };
+        let mut json = Self::unread(text, uri);
         if text.len() > limits.size.min(u32::MAX as usize) {
             return Err(json.past(Limit::SourceSize));
         }
-        serde_json::from_str::<IgnoredAny>(json.text)
-            .map_err(|error| json.syntax_error(&error, 0))?;
+        json.check_syntax()?;
         json.lay_out(limits.nesting)?;
         Ok(json)
+    }
+
+    /// The text of an object with only these of its members. The others cost no memory, and no
+    /// limit applies to them. Any other value stays as it is.
+    pub fn excerpt(text: &'a str, keys: &[&str]) -> Result<Cow<'a, str>, CompileError> {
+        let json = Self::unread(text, None);
+        json.check_syntax()?;
+        let Some(mut rest) = json.text.trim_start().strip_prefix('{') else {
+            return Ok(text.into());
+        };
+        let mut next_value = || {
+            rest = rest.trim_start_matches([' ', '\t', '\n', '\r', ',', ':']);
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+            values.next()?.ok()?;
+            let value;
+            (value, rest) = rest.split_at(values.byte_offset());
+            Some(value)
+        };
+        let is_kept =
+            |key| serde_json::from_str(key).is_ok_and(|key: String| keys.contains(&&*key));
+        let members = iter::from_fn(|| next_value().zip(next_value()));
+        let kept =
+            members.filter(|&(key, _)| is_kept(key)).map(|member| <[_; 2]>::from(member).join(":"));
+        Ok(format!("{{{}}}", kept.collect::<Vec<_>>().join(",")).into())
     }
 
     pub fn root(&self) -> Value<'_> {
@@ -111,6 +130,15 @@ impl<'a> Json<'a> {
             Tag::Unescaped => test(&self.unescaped.as_bytes()[node.span()]),
             _ => false,
         })
+    }
+
+    fn unread(text: &'a str, uri: Option<&'a str>) -> Self {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        Self { uri, text, unescaped: String::new(), nodes: Vec::new() }
+    }
+
+    fn check_syntax(&self) -> Result<IgnoredAny, CompileError> {
+        serde_json::from_str(self.text).map_err(|error| self.syntax_error(&error, 0))
     }
 
     /// Builds the nodes. The text is known to be JSON, so a token's first byte tells what it is.
@@ -239,6 +267,16 @@ impl<'j> Value<'j> {
         match self.shape() {
             Shape::String(text) => Some(text),
             _ => None,
+        }
+    }
+
+    /// Its JSON text.
+    pub fn source(self) -> Cow<'j, str> {
+        match self.shape() {
+            Shape::Null => "null".into(),
+            Shape::Boolean(truth) => truth.to_string().into(),
+            Shape::String(text) => serde_json::Value::from(text).to_string().into(),
+            _ => self.json.text[self.node().span()].into(),
         }
     }
 

@@ -31,6 +31,7 @@ mod constraint;
 mod dialects;
 mod error;
 mod expand;
+mod field;
 mod grammar;
 mod history;
 mod json;
@@ -46,6 +47,7 @@ mod request;
 mod schema;
 mod tags;
 mod text;
+mod tools;
 mod vocabulary;
 mod workers;
 
@@ -57,5 +59,9 @@ pub use limits::{Limit, Limits};
 pub use logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_token_bitmask_f16};
 pub use mask::Precompute;
 pub use matcher::GrammarMatcher;
+pub use request::RequestOptions;
 pub use schema::options::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
+pub use tools::{
+    ArgumentStyle, Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat,
+};
 pub use vocabulary::{Vocabulary, VocabularyBuilder, VocabularyError};

@@ -41,7 +41,7 @@ pub use self::escape::{Decoded, Partial, Spelling};
 pub use self::fingerprint::Reach;
 pub use self::object::{ObjectRule, Slot};
 pub use self::quote::{Cursor, Quote, Strand, Watch};
-pub use self::state::{Lexeme, MIN_BLANKS, State};
+pub use self::state::{Lexeme, State};
 pub use self::words::{WordRange, Words};
 use crate::number::NumberRule;
 use crate::schema::options::{Escapes, Whitespace};
@@ -169,6 +169,15 @@ impl Automaton {
 
     pub fn object(&self, id: RuleId) -> &ObjectRule {
         &self.objects[id as usize]
+    }
+
+    /// The longest run of blanks that is allowed at every depth.
+    pub fn safe_run(&self) -> u32 {
+        match self.whitespace {
+            Whitespace::Bounded => state::MIN_BLANKS,
+            Whitespace::AtMost(longest) => longest,
+            Whitespace::Any => u32::MAX,
+        }
     }
 
     /// The index of `text` in a list of words.

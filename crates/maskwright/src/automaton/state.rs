@@ -141,10 +141,14 @@ impl State {
     /// How many more blanks may come in a row, outside a string.
     #[inline]
     pub fn blanks_left(&self, automaton: &Automaton) -> u32 {
-        match (automaton.whitespace, &self.lexeme) {
-            (Whitespace::Any, _) => u32::MAX,
-            (_, Lexeme::Gap { blanks, .. }) => self.longest_run() - blanks,
-            _ => self.longest_run(),
+        let longest = match automaton.whitespace {
+            Whitespace::Any => return u32::MAX,
+            Whitespace::AtMost(longest) => longest,
+            Whitespace::Bounded => self.longest_run(),
+        };
+        match &self.lexeme {
+            Lexeme::Gap { blanks, .. } => longest - blanks,
+            _ => longest,
         }
     }
 

@@ -25,7 +25,7 @@ pub struct Rules<'a> {
     pub budget: &'a mut Budget,
     /// Where the source that is being read stands in the whole constraint.
     pub place: Location,
-    pub(super) languages: &'a Languages,
+    pub languages: &'a Languages,
     pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
     pub(super) named: Vec<Named>,
     pub(super) automata: Vec<Automaton>,
@@ -143,6 +143,13 @@ impl<'a> Rules<'a> {
         self.budget.spend(automaton.memory() / 8).map_err(past_work)?;
         self.automata.push(automaton);
         self.add(Expr::Json(self.automata.len() as u32 - 1))
+    }
+
+    /// At most this many of JSON's blanks. `u32::MAX` is no bound.
+    pub fn blanks(&mut self, most: u32) -> Result<ExprId, CompileError> {
+        let run = self.languages.pattern(&r"^[ \t\n\r]*$".into(), self.budget);
+        let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
+        self.add(Expr::Language(Language { length, ..run.map_err(|_| past_work(OverBudget))? }))
     }
 
     pub fn get(&self, id: ExprId) -> &Expr {

@@ -106,13 +106,10 @@ impl Draft<'_> {
             PropertyOrder::AfterRequired => slots_where(&|slot| members[slot].1.is_barrier),
             PropertyOrder::Declared => required.clone(),
         };
-        let mut declared = Vec::new();
-        if order != PropertyOrder::Any {
-            declared.extend(0..members.len() as u32);
-            declared.sort_unstable_by_key(|&slot| {
-                (members[slot as usize].1.rank.unwrap_or(u32::MAX), by_name[slot as usize])
-            });
-        }
+        let mut declared = Vec::from_iter(0..members.len() as u32);
+        declared.sort_unstable_by_key(|&slot| {
+            (members[slot as usize].1.rank.unwrap_or(u32::MAX), by_name[slot as usize])
+        });
         self.closings.push(is_closed.then(|| {
             let is_declared = |&slot: &usize| {
                 members.get(slot).is_some_and(|(_, member)| member.is_declared || member.is_present)

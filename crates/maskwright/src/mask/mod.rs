@@ -126,7 +126,9 @@ impl Masker {
             too_long.for_each(|&(_, token)| canvas.put(token, false));
         }
         let doubtful = recipe.doubtful.iter().flat_map(|span| self.tables.tries.tokens(*span));
-        let with_long_runs = if is_bounded { &start.with_long_runs[..] } else { &[] };
+        let safe_run = automaton.safe_run();
+        let long_runs = start.later_blanks.iter().take_while(|&&(blanks, _)| blanks > safe_run);
+        let with_long_runs = long_runs.map(|(_, token)| token);
         for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
             let text = self.vocabulary.text(token).unwrap_or_default();
             canvas.put(token, state.after(text, &mut cx).is_ok());

@@ -7,7 +7,7 @@ use super::holders::Holders;
 use super::leaving::Leaving;
 use super::squeeze::{Place, Squeezed, squeeze};
 use super::trie::{Entry, Span, TrieNodeId, Tries};
-use crate::automaton::{Decoded, Ends, Lexeme, MIN_BLANKS, Partial, Reach, Spelling, State};
+use crate::automaton::{Decoded, Ends, Lexeme, Partial, Reach, Spelling, State};
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
@@ -48,8 +48,8 @@ pub struct Start {
     pub backgrounds: Vec<Box<[u32]>>,
     /// The tokens that start with blanks and how many, the most first.
     pub leading_blanks: Vec<(u32, u32)>,
-    /// The tokens with a later run of blanks that may be too long.
-    pub with_long_runs: Vec<u32>,
+    /// The tokens with a later run of blanks and the length of their longest, the most first.
+    pub later_blanks: Vec<(u32, u32)>,
     /// The tokens that the trie leaves out for their length.
     pub too_long: Vec<u32>,
     /// By the depth of a value that is a part of a grammar.
@@ -160,9 +160,10 @@ impl Tables {
             spans.push((first..keys.len(), token));
             let Squeezed { leading_blanks, later_blanks, .. } = squeezed;
             start.leading_blanks.extend((leading_blanks > 0).then_some((leading_blanks, token)));
-            start.with_long_runs.extend((later_blanks > MIN_BLANKS).then_some(token));
+            start.later_blanks.extend((later_blanks > 0).then_some((later_blanks, token)));
         }
         start.leading_blanks.sort_unstable_by(|a, b| b.cmp(a));
+        start.later_blanks.sort_unstable_by(|a, b| b.cmp(a));
         let mut entries: Vec<_> = spans
             .into_iter()
             .map(|(span, token)| Entry { key: &keys[span], rank: 0, token })

@@ -23,7 +23,7 @@ mod unevaluated;
 
 use self::options::JsonOptions;
 pub use self::place::Places;
-use self::term::{Kinds, Origin, Term, TermId, Terms};
+use self::term::{TermId, Terms};
 use crate::error::CompileError;
 pub use crate::json::SourceLimits;
 use crate::limits::Budget;
@@ -42,34 +42,17 @@ pub fn read<'a>(
     limits: SourceLimits,
     budget: &mut Budget,
 ) -> Result<Schema<'a>> {
-    Schema::read(Places::parse(text, options, limits, budget)?, 0, options, budget)
-}
-
-impl<'a> Schema<'a> {
-    /// Reads the schema that stands at `node` of the main document.
-    pub fn read(
-        places: Places<'a>,
-        node: u32,
-        options: &JsonOptions,
-        budget: &mut Budget,
-    ) -> Result<Self> {
-        let mut read_as = |draft| reader::read(&places, places.main(node, draft), options, budget);
-        let (terms, root) = match read_as(keyword::Draft::Unstated) {
-            // `id` is often just an annotation, so it names schemas only when a reference needs it.
-            Err(error @ CompileError::DanglingReference { .. }) => {
-                read_as(keyword::Draft::UnstatedWithOldId).map_err(|second| match second {
-                    CompileError::DanglingReference { .. } => error,
-                    _ => second,
-                })?
-            }
-            outcome => outcome?,
-        };
-        Ok(Self { terms, root, places })
-    }
-
-    pub fn any_object(places: Places<'a>) -> Self {
-        let mut terms = Terms::new();
-        let root = terms.add(Term::Kinds(Kinds::OBJECT), Origin::default());
-        Self { terms, root, places }
-    }
+    let places = Places::parse(text, options, limits, budget)?;
+    let mut read_as = |draft| reader::read(&places, places.main(draft), options, budget);
+    let (terms, root) = match read_as(keyword::Draft::Unstated) {
+        // `id` is often just an annotation, so it names schemas only when a reference needs it.
+        Err(error @ CompileError::DanglingReference { .. }) => {
+            read_as(keyword::Draft::UnstatedWithOldId).map_err(|second| match second {
+                CompileError::DanglingReference { .. } => error,
+                _ => second,
+            })?
+        }
+        outcome => outcome?,
+    };
+    Ok(Schema { terms, root, places })
 }

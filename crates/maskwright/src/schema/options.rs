@@ -43,6 +43,8 @@ pub enum PropertyOrder {
 pub enum Whitespace {
     /// Runs are long enough for pretty-printed text at any depth, and no longer.
     Bounded,
+    /// Runs have at most this many characters. With 0, the text is compact.
+    AtMost(u32),
     /// Runs have any length.
     Any,
 }

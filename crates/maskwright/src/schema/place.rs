@@ -41,10 +41,6 @@ impl<'a> Places<'a> {
         Ok(Self { main: parse(text, None, limits, budget)?, supplied: supplied.collect(), limits })
     }
 
-    pub fn root(&self) -> Value<'_> {
-        self.main.root()
-    }
-
     pub fn locate(&self, origin: Origin) -> Location {
         let json = match origin.document.checked_sub(1) {
             None => Some(&self.main),
@@ -53,9 +49,9 @@ impl<'a> Places<'a> {
         json.map(|json| json.value(origin.node).location()).unwrap_or_default()
     }
 
-    /// The schema at `node` of the main document, as the root of all others there.
-    pub(super) fn main(&self, node: u32, draft: Draft) -> Place<'_> {
-        Place { value: self.main.value(node), document: 0, resource: node, draft }
+    /// The root of the main document.
+    pub(super) fn main(&self, draft: Draft) -> Place<'_> {
+        Place { value: self.main.root(), document: 0, resource: 0, draft }
     }
 
     /// The number and URI of each supplied document.

@@ -3,13 +3,14 @@
 
 use std::sync::Arc;
 
+use super::charset::CharSet;
 use super::counts::loosen;
 use super::determinise::determinise;
 use super::dfa::Dfa;
 use super::parser::parse;
 use super::pattern::{Expr, PatternError, Side, Tables};
 use crate::limits::{Budget, OverBudget};
-use crate::schema::term::Count;
+use crate::schema::term::{Count, Text};
 
 /// Lookbehinds form a chain that is walked by recursion.
 const MAX_LOOKBEHINDS: usize = 64;
@@ -50,6 +51,19 @@ impl Language {
     #[cfg(test)]
     pub fn matches(&self, text: &str) -> bool {
         self.dfa.matches(text) && self.length.contains(text.chars().count() as u64)
+    }
+}
+
+impl Dfa {
+    /// Exactly these texts, of which there is at least one.
+    pub fn of_words(words: &[Text], budget: &mut Budget) -> Result<Self, OverBudget> {
+        let mut tables = Tables::new();
+        let mut spell = |word: &Text| {
+            let letters = word.chars().map(|c| tables.set(CharSet::range(c.into(), c.into())));
+            Expr::Sequence(letters.collect())
+        };
+        let words = Expr::Either(words.iter().map(&mut spell).collect());
+        determinise(&Expr::Sequence(vec![Expr::Start, words, Expr::End]), &tables, budget)
     }
 }
 

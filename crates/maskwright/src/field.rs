@@ -1,0 +1,116 @@
+//! Reads the JSON envelopes around constraints: requests and structural tags.
+
+use std::fmt::Display;
+
+use crate::constraint::Constraint;
+use crate::error::{CompileError, Location};
+use crate::json::{Shape, Value};
+
+type Result<T> = std::result::Result<T, CompileError>;
+
+/// A value that carries its pointer, since every embedded constraint needs one and a search for
+/// each would take quadratic time.
+#[derive(Clone)]
+pub struct Field<'j> {
+    pub value: Value<'j>,
+    pointer: String,
+}
+
+impl<'j> Field<'j> {
+    pub fn root(value: Value<'j>) -> Self {
+        Self { value, pointer: String::new() }
+    }
+
+    pub fn at(&self) -> Location {
+        Location { pointer: self.pointer.clone(), ..Location::default() }
+    }
+
+    /// Its path as an API's manual writes it: `structured_outputs.json`.
+    pub fn name(&self) -> String {
+        self.pointer.trim_start_matches('/').replace('/', ".")
+    }
+
+    /// An object's member. Clients write unset fields as `null`, so those count as absent.
+    pub fn get(&self, key: &'static str) -> Result<Option<Self>> {
+        if !self.value.is_object() {
+            return Err(self.value.expected("an object"));
+        }
+        let mut values = self.value.entries().filter(|entry| entry.0 == key).map(|entry| entry.1);
+        let Some(first) = values.next() else { return Ok(None) };
+        values.try_for_each(|repeat| repeat.check_repeat_of(first))?;
+        Ok((first.shape() != Shape::Null).then(|| self.child(key, first)))
+    }
+
+    pub fn need(&self, key: &'static str) -> Result<Self> {
+        self.get(key)?.ok_or_else(|| self.value.invalid(format!("{key} is required")))
+    }
+
+    /// What `read` makes of a member, if it is there.
+    pub fn read<T>(
+        &self,
+        key: &'static str,
+        read: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key)?.as_ref().map(read).transpose()
+    }
+
+    /// Whether a member is there and true.
+    pub fn has(&self, key: &'static str) -> Result<bool> {
+        Ok(self.read(key, Self::boolean)? == Some(true))
+    }
+
+    /// What `read` makes of each item of an array.
+    pub fn list<T>(&self, mut read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
+        if !self.value.is_array() {
+            return Err(self.value.expected("an array"));
+        }
+        self.value.items().enumerate().map(|(index, item)| read(&self.child(index, item))).collect()
+    }
+
+    /// Like [`list`](Self::list), for an array that must not be empty.
+    pub fn filled_list<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
+        let items = self.list(read)?;
+        if items.is_empty() { Err(self.value.expected("at least one item")) } else { Ok(items) }
+    }
+
+    pub fn text(&self) -> Result<&'j str> {
+        self.value.as_str().ok_or_else(|| self.value.expected("a string"))
+    }
+
+    pub fn filled_text(&self) -> Result<&'j str> {
+        let text = self.value.as_str().filter(|text| !text.is_empty());
+        text.ok_or_else(|| self.value.expected("a string that is not empty"))
+    }
+
+    pub fn boolean(&self) -> Result<bool> {
+        match self.value.shape() {
+            Shape::Boolean(truth) => Ok(truth),
+            _ => Err(self.value.expected("true or false")),
+        }
+    }
+
+    pub fn count(&self) -> Result<u32> {
+        let count = match self.value.shape() {
+            Shape::Number(digits) => digits.parse().ok(),
+            _ => None,
+        };
+        count.ok_or_else(|| self.value.expected("a whole number from 0 to 4294967295"))
+    }
+
+    /// What `make` makes of the JSON that stands here, in place or as the text of a string.
+    pub fn embedded(&self, make: impl FnOnce(&str) -> Constraint) -> Constraint {
+        match self.value.as_str() {
+            Some(text) => make(text),
+            None => make(&self.value.source()),
+        }
+        .at(self.at())
+    }
+
+    pub fn unsupported(&self, reason: impl Into<String>, hint: &str) -> CompileError {
+        CompileError::Unsupported { at: self.at(), reason: reason.into(), hint: hint.into() }
+    }
+
+    fn child(&self, step: impl Display, value: Value<'j>) -> Self {
+        Self { value, pointer: format!("{}/{step}", self.pointer) }
+    }
+}

@@ -1,0 +1,83 @@
+//! The constraint of an OpenAI-style request, with vLLM's additions.
+
+mod answer;
+mod calls;
+
+use crate::constraint::Constraint;
+use crate::error::CompileError;
+use crate::field::Field;
+use crate::json::{Json, Shape};
+use crate::limits::Limits;
+use crate::schema::options::JsonOptions;
+use crate::tools::{Reasoning, ToolFormat};
+
+type Result<T> = std::result::Result<T, CompileError>;
+
+/// The fields of a body that are read.
+const FIELDS: &[&str] = &[
+    "response_format",
+    "structured_outputs",
+    "structural_tag",
+    "guided_json",
+    "guided_regex",
+    "guided_choice",
+    "guided_grammar",
+    "guided_whitespace_pattern",
+    "tools",
+    "tool_choice",
+    "parallel_tool_calls",
+];
+
+/// What a server knows of its model, and a request does not say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RequestOptions {
+    /// How JSON may be written.
+    pub json: JsonOptions,
+    /// How the model writes tool calls. With `None`, a request that lets it call is an error: in
+    /// a guessed format, its calls would pass unchecked as free text.
+    pub tool_format: Option<ToolFormat>,
+    /// How the model reasons before it answers, if it does.
+    pub reasoning: Option<Reasoning>,
+}
+
+impl Constraint {
+    /// What the JSON body of a request asks for. Only the fields that constrain are kept, and
+    /// they are held to the default [`Limits`].
+    pub fn from_request(body: &str, options: &RequestOptions) -> Result<Self> {
+        read_body(body, options, &Limits::default())
+    }
+}
+
+pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Result<Constraint> {
+    let excerpt = Json::excerpt(body, FIELDS)?;
+    let json = Json::parse(&excerpt, None, limits.of_source())?;
+    let body = Field::root(json.root());
+    let answer = answer::read(&body, &options.json)?;
+    Ok(match (calls::read(&body, answer, options)?, &options.reasoning) {
+        (Some(constraint), Some(reasoning)) => reasoning.then(constraint),
+        (Some(constraint), None) => constraint,
+        (None, Some(capped @ Reasoning { max_tokens: Some(_), .. })) => {
+            capped.then(Constraint::anything())
+        }
+        (None, _) => Constraint::anything(),
+    })
+}
+
+/// Reads the value of a `response_format` field.
+pub fn read_response_format(
+    text: &str,
+    options: &JsonOptions,
+    limits: &Limits,
+) -> Result<Constraint> {
+    let json = Json::parse(text, None, limits.of_source())?;
+    let answer = match json.root().shape() {
+        Shape::Null => None,
+        _ => answer::response_format(&Field::root(json.root()), options)?,
+    };
+    Ok(answer.map_or_else(Constraint::anything, |answer| answer.constraint))
+}
+
+fn conflict(first: &Field, second: &Field) -> CompileError {
+    second.value.invalid(format!("{} conflicts with {}", first.name(), second.name()))
+}

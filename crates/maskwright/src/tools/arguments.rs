@@ -1,0 +1,36 @@
+//! A call's arguments: the objects that a schema allows, in one of the styles.
+
+use super::{ArgumentStyle, xml};
+use crate::automaton::{Automaton, NO_WORDS, Node, NodeId};
+use crate::error::{CompileError, Location};
+use crate::grammar::{ExprId, Rules};
+use crate::schema::options::JsonOptions;
+use crate::schema::term::Kinds;
+
+pub fn expand(
+    schema: &str,
+    style: ArgumentStyle,
+    options: &JsonOptions,
+    rules: &mut Rules,
+) -> Result<ExprId, CompileError> {
+    let automaton = rules.automaton(schema, options)?;
+    let root = automaton.node(automaton.root);
+    if !root.kinds.has(Kinds::OBJECT) {
+        let reason = "arguments are an object, but the schema allows none".into();
+        return Err(CompileError::Invalid { at: Location::default(), reason });
+    }
+    let objects = root.objects.clone();
+    match style {
+        ArgumentStyle::Json => {
+            let node = Node { kinds: Kinds::OBJECT, words: NO_WORDS, objects, ..Node::default() };
+            rules.json(with_root(automaton, node))
+        }
+        ArgumentStyle::QwenXml => xml::expand(&automaton, objects, rules),
+    }
+}
+
+pub(super) fn with_root(mut automaton: Automaton, root: Node) -> Automaton {
+    automaton.root = automaton.nodes.len() as NodeId;
+    automaton.nodes.push(root);
+    automaton
+}

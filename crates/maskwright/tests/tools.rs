@@ -1,0 +1,218 @@
+//! Tool calls in each format and mode, and reasoning before an answer.
+
+mod tools_support;
+
+use maskwright::{
+    Constraint, GrammarChecker, JsonOptions, Reasoning, ReasoningStart, Tool, ToolCalls,
+    ToolChoice, ToolFormat,
+};
+use tools_support::{check, check_error, check_with};
+
+const ADD: &str = "<tool_call>\n{\"name\": \"add\", \"arguments\": {\"n\": 1}}\n</tool_call>";
+const NOW: &str = r#"<tool_call>{"name":"now","arguments":{}}</tool_call>"#;
+
+fn calls(choice: ToolChoice) -> ToolCalls {
+    let schema = r#"{"properties": {"n": {"type": "integer"}}, "required": ["n"]}"#;
+    let mut calls = ToolCalls::new([Tool::new("add", Some(schema)), Tool::new("now", None)]);
+    calls.choice = choice;
+    calls
+}
+
+fn in_format(calls: &ToolCalls, format: &str) -> Constraint {
+    calls.constraint(&ToolFormat::named(format).unwrap(), &JsonOptions::default()).unwrap()
+}
+
+/// Calls as each family's chat template writes them, and other layouts that its models write.
+const LAYOUTS: &[(&str, &str)] = &[
+    (
+        "hermes",
+        "«<tool_call>»\n{\"name\": \"add\", \"arguments\": {\"n\": 1}}\n«</tool_call>»\n«<tool_call>»{\n  \"name\":\"now\",\"arguments\":{}\n}«</tool_call>»",
+    ),
+    (
+        "qwen_xml",
+        "«<tool_call>»\n<function=add>\n<parameter=n>\n1\n</parameter>\n</function>\n«</tool_call>»\n«<tool_call>»\n<function=now>\n</function>\n«</tool_call>»",
+    ),
+    (
+        "llama3_json",
+        r#"{"name": "add", "parameters": {"n": 1}}; {"name": "now", "parameters": {}}"#,
+    ),
+    (
+        "llama3_json",
+        r#"«<|python_tag|>»{"type": "function", "name": "add", "parameters": {"n": 1}}"#,
+    ),
+    (
+        "mistral",
+        r#"«[TOOL_CALLS]» [{"name": "add", "arguments": {"n": 1}, "id": "abcDEF123"}, {"name": "now", "arguments": {}}]"#,
+    ),
+    ("mistral_args", r#"«[TOOL_CALLS]»add«[ARGS]»{"n": 1}«[TOOL_CALLS]»now«[ARGS]»{}"#),
+    (
+        "deepseek_v3",
+        "«<｜tool▁calls▁begin｜>»«<｜tool▁call▁begin｜>»function«<｜tool▁sep｜>»add\n```json\n{\"n\": 1}\n```«<｜tool▁call▁end｜>»\n«<｜tool▁call▁begin｜>»function«<｜tool▁sep｜>»now\n```json\n{}\n```«<｜tool▁call▁end｜>»«<｜tool▁calls▁end｜>»",
+    ),
+    (
+        "deepseek_v3_1",
+        "«<｜tool▁calls▁begin｜>»«<｜tool▁call▁begin｜>»add«<｜tool▁sep｜>»{\"n\": 1}«<｜tool▁call▁end｜>»«<｜tool▁call▁begin｜>»now«<｜tool▁sep｜>»{}«<｜tool▁call▁end｜>»«<｜tool▁calls▁end｜>»",
+    ),
+];
+
+#[test]
+fn each_format_takes_its_layouts_with_markers_as_text_or_as_tokens() {
+    assert!(ToolFormat::names().all(|name| LAYOUTS.iter().any(|layout| layout.0 == name)));
+    for &(format, marked) in LAYOUTS {
+        let mut markers: Vec<_> = marked.split(['«', '»']).skip(1).step_by(2).collect();
+        markers.sort_unstable();
+        markers.dedup();
+        for (special, text) in [(&markers[..], marked), (&[], &marked.replace(['«', '»'], ""))] {
+            let led = format!("Let me see. {text}");
+            let broken = [("add", "sub"), ("add", "now"), ("1", "true")]
+                .map(|(old, new)| text.replacen(old, new, 1));
+            let broken = broken.each_ref().map(String::as_str);
+            let [auto, required, none] = [ToolChoice::Auto, ToolChoice::Required, ToolChoice::None]
+                .map(|choice| in_format(&calls(choice), format));
+            check_with(special, &auto, &[text, &led, "No call."], &broken);
+            check_with(
+                special,
+                &required,
+                &[text],
+                &[&broken[..], &[&led, "No call.", ""]].concat(),
+            );
+            check_with(special, &none, &["No call."], &[text, &led]);
+        }
+    }
+}
+
+#[test]
+fn choices_and_parallel_calls() {
+    let (both, amid) = (format!("{ADD}\n{NOW}"), format!("a{ADD}b{NOW}c"));
+    let hermes = |choice, parallel| {
+        let mut calls = calls(choice);
+        calls.parallel = parallel;
+        in_format(&calls, "hermes")
+    };
+    check(&hermes(ToolChoice::Auto, true), &["", &both, &amid], &["<tool_call>"]);
+    check(&hermes(ToolChoice::Auto, false), &["a", &format!("a{ADD}b")], &[&both, &amid]);
+    check(&hermes(ToolChoice::Required, true), &[ADD, &both], &[&format!("{ADD}b")]);
+    check(&hermes(ToolChoice::Required, false), &[NOW, &format!("{ADD}\n")], &[&both]);
+    let now = hermes(ToolChoice::Function("now".into()), true);
+    check(&now, &[NOW], &["", ADD, &NOW.repeat(2)]);
+}
+
+#[test]
+fn the_model_calls_or_answers() {
+    let mut calls = calls(ToolChoice::Auto);
+    calls.answer = Some(Constraint::choice(["yes"]));
+    check(&in_format(&calls, "hermes"), &["yes", ADD], &["no", &format!("yes{ADD}")]);
+    calls.choice = ToolChoice::None;
+    check(&in_format(&calls, "hermes"), &["yes"], &[ADD]);
+}
+
+#[test]
+fn arguments_are_an_object_of_the_tools_own_schema() {
+    let with_own = |kind| {
+        format!(
+            r##"{{"properties": {{"v": {{"$ref": "#/$defs/T"}}}}, "$defs": {{"T": {{"type": "{kind}"}}}}}}"##
+        )
+    };
+    let (a, ab) = (with_own("null"), with_own("boolean"));
+    let tools = [Tool::new("a", Some(&a)), Tool::new("ab", Some(&ab)), Tool::new("c", None)];
+    let constraint = in_format(&ToolCalls::new(tools), "mistral_args");
+    let call = |text: &str| format!("[TOOL_CALLS]{}", text.replacen(' ', "[ARGS]", 1));
+    for text in [r#"a {"v":null}"#, r#"ab {"v":true}"#, "c {}"] {
+        check(&constraint, &[&call(text)], &[]);
+    }
+    for text in [r#"a {"v":true}"#, r#"ab {"v":null}"#, r#"c {"v":1}"#, "a 7"] {
+        check(&constraint, &[], &[&call(text)]);
+    }
+}
+
+#[test]
+fn names_mean_themselves() {
+    let calls = ToolCalls::new(["a\"b", ".*", "<x>"].map(|name| Tool::new(name, None)));
+    let [quoted, star, text, bare, other, token] =
+        [r#"a\"b"#, ".*", "<x>", "a\"b", "zz", "«<x>»"].map(|name| NOW.replace("now", name));
+    check_with(
+        &["<x>"],
+        &in_format(&calls, "hermes"),
+        &[&quoted, &star, &text],
+        &[&bare, &other, &token],
+    );
+    check(&in_format(&calls, "mistral_args"), &["[TOOL_CALLS]a\"b[ARGS]{}"], &[]);
+}
+
+#[test]
+fn a_format_is_data() {
+    let format = ToolFormat {
+        openers: vec![".*".into()],
+        before_arguments: "(".into(),
+        after_arguments: ")".into(),
+        separator: " + ".into(),
+        after_calls: "$".into(),
+        ..ToolFormat::default()
+    };
+    let constraint = calls(ToolChoice::Auto).constraint(&format, &JsonOptions::default()).unwrap();
+    check(
+        &constraint,
+        &["ab", r#"x.*now({}) + add({"n":1})$"#],
+        &[".*now({})+now({})$", ".*now({})$x"],
+    );
+}
+
+#[test]
+fn faults_in_tools_are_located() {
+    let outcome = |tools: &[Tool], choice, format: &ToolFormat| {
+        let mut calls = ToolCalls::new(tools.to_vec());
+        calls.choice = choice;
+        GrammarChecker::new().check(&calls.constraint(format, &JsonOptions::default())?)
+    };
+    let (a, hermes) = (|schema| Tool::new("a", schema), &ToolFormat::hermes());
+    check_error(
+        outcome(&[a(None), a(None)], ToolChoice::Auto, hermes),
+        "/tools/1/name",
+        &["\"a\""],
+    );
+    let list = [a(Some(r#"{"type": "array"}"#))];
+    check_error(outcome(&list, ToolChoice::Auto, hermes), "/tools/0/parameters", &["object"]);
+    check_error(outcome(&[], ToolChoice::Required, hermes), "/tool_choice", &["tools"]);
+    check_error(outcome(&[a(None)], ToolChoice::Auto, &ToolFormat::default()), "", &["openers"]);
+}
+
+fn reasoning(start: ReasoningStart, max_tokens: Option<u32>) -> Reasoning {
+    let mut reasoning = Reasoning::default();
+    (reasoning.start, reasoning.max_tokens) = (start, max_tokens);
+    reasoning
+}
+
+#[test]
+fn reasoning_comes_before_the_answer() {
+    let then_yes = |start| reasoning(start, None).then(Constraint::choice(["yes"]));
+    for (special, begin, end) in
+        [(&[][..], "<think>", "</think>"), (&["<think>", "</think>"], "«<think>»", "«</think>»")]
+    {
+        let (open, whole) = (format!("hm{end}\n\nyes"), format!("{begin}hm{end}yes"));
+        let (twice, padded) =
+            (format!("{begin}{end}{end}yes"), format!("{begin}{end}{:40}yes", ""));
+        check_with(
+            special,
+            &then_yes(ReasoningStart::InPrompt),
+            &[&open, &whole],
+            &["yes", &twice, &padded],
+        );
+        check_with(special, &then_yes(ReasoningStart::Required), &[&whole], &["yes", &open]);
+        check_with(special, &then_yes(ReasoningStart::Optional), &[&whole, "yes"], &[&open]);
+    }
+}
+
+#[test]
+fn reasoning_cannot_escape_its_cap() {
+    let capped = reasoning(ReasoningStart::InPrompt, Some(3)).then(Constraint::anything());
+    check_with(&["</think>"], &capped, &["abc«</think>»long answer"], &["abcd«</think>»", "ab"]);
+    for answer in [Constraint::anything(), in_format(&calls(ToolChoice::Auto), "hermes")] {
+        let capped = reasoning(ReasoningStart::Optional, Some(3)).then(answer);
+        let long = "<think>a long thought</think>";
+        check(
+            &capped,
+            &["no thought", &format!("<think>abc</think>a{ADD}")],
+            &[long, &format!("{long}{ADD}")],
+        );
+    }
+}

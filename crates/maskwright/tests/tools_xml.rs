@@ -1,0 +1,119 @@
+//! Arguments in the `qwen_xml` style.
+
+mod tools_support;
+
+use maskwright::{Constraint, GrammarChecker, JsonOptions};
+use tools_support::{check, check_error};
+
+fn arguments(schema: &str, any_order: bool) -> Constraint {
+    let format =
+        format!(r#"{{"json_schema": {schema}, "style": "qwen_xml", "any_order": {any_order}}}"#);
+    Constraint::structural_tag(&format!(r#"{{"format": {format}}}"#), &JsonOptions::default())
+}
+
+/// Spells `a=1 b=2` as parameters.
+fn spelled(pairs: &str) -> String {
+    let pairs = pairs.split(' ').filter_map(|pair| pair.split_once('='));
+    pairs.map(|(key, value)| format!("<parameter={key}>\n{value}\n</parameter>\n")).collect()
+}
+
+#[track_caller]
+fn check_pairs(constraint: &Constraint, accept: &[&str], reject: &[&str]) {
+    accept.iter().for_each(|pairs| check(constraint, &[&spelled(pairs)], &[]));
+    reject.iter().for_each(|pairs| check(constraint, &[], &[&spelled(pairs)]));
+}
+
+#[track_caller]
+fn check_values(schema: &str, accept: &[&str], reject: &[&str]) {
+    let constraint = arguments(&format!(r#"{{"properties": {{"v": {schema}}}}}"#), false);
+    let wrapped = |value| format!("<parameter=v>{value}</parameter>");
+    accept.iter().for_each(|value| check(&constraint, &[&wrapped(value)], &[]));
+    reject.iter().for_each(|value| check(&constraint, &[], &[&wrapped(value)]));
+}
+
+#[test]
+fn strings_are_raw_text() {
+    check_values(r#"{"type": "string"}"#, &["", "\na \"b\" <c>\\\n"], &["a</parameter>b"]);
+    check_values(
+        r#"{"enum": ["a\"b", "\nc"]}"#,
+        &["a\"b", "\na\"b\n", "\n\nc\n"],
+        &["\nc", " a\"b"],
+    );
+    let short = r#"{"type": "string", "minLength": 2, "maxLength": 20}"#;
+    check_values(short, &["ab", "\néé\n", "\n\n\n\n"], &["a", "\na\n", "\na", "a</parameter>"]);
+    check_values(r#"{"type": "string", "format": "date"}"#, &["2024-02-29"], &["2023-02-29"]);
+    check_values(r#"{"type": "string", "not": {"const": "a"}}"#, &["ab", "\n\n"], &["a", "\na\n"]);
+}
+
+#[test]
+fn other_values_are_json() {
+    check_values(r#"{"type": "integer", "maximum": 9}"#, &["9", "\n-3\n"], &["10", "\"1\"", ""]);
+    check_values(r#"{"enum": ["a", null, true]}"#, &["a", "null", "true"], &["\"a\"", "false"]);
+    let tree = r##"{"type": "array", "items": {"anyOf": [{"type": "string"}, {"$ref": "#/properties/v"}]}}"##;
+    check_values(tree, &[r#"["a", [["b"]]]"#], &["[a]", "[[1]]"]);
+}
+
+#[test]
+fn keys_are_unique_and_the_required_ones_come() {
+    let schema = r#"{"properties": {"b": {}, "a": {}, "c": {}}, "required": ["a"]}"#;
+    let broken = ["", "b=1", "a=1 a=1", "a=1 d=1"];
+    check_pairs(&arguments(schema, true), &["a=1", "c=1 a=1 b=1"], &broken);
+    check_pairs(&arguments(schema, false), &["a=1 c=1", "b=1 a=1"], &["a=1 b=1", "b=1 c=1"]);
+}
+
+#[test]
+fn many_parameters_come_in_declared_order() {
+    let properties: Vec<_> = (0..300).rev().map(|n| format!(r#""p{n}": {{}}"#)).collect();
+    let schema = format!(r#"{{"properties": {{{}}}, "required": ["p7"]}}"#, properties.join(","));
+    check_pairs(&arguments(&schema, true), &["p299=1 p7=1 p0=1"], &["p7=1 p8=1", "p8=1"]);
+}
+
+#[test]
+fn conditions_across_keys_hold() {
+    for any_order in [false, true] {
+        let keys = r#""properties": {"a": {}, "b": {}, "c": {}}"#;
+        let schema = format!(
+            r#"{{{keys}, "dependentRequired": {{"a": ["c"]}}, "minProperties": 1, "maxProperties": 2}}"#
+        );
+        check_pairs(
+            &arguments(&schema, any_order),
+            &["a=1 c=1", "b=1"],
+            &["", "a=1", "a=1 b=1 c=1"],
+        );
+        let branch = |kind, value| {
+            format!(
+                r#"{{"properties": {{"k": {{"const": "{kind}"}}, "v": {{"type": "{value}"}}}}, "required": ["k"]}}"#
+            )
+        };
+        let schema =
+            format!(r#"{{"oneOf": [{}, {}]}}"#, branch("n", "number"), branch("b", "boolean"));
+        check_pairs(&arguments(&schema, any_order), &["k=n v=1", "k=b v=true"], &["k=b v=1"]);
+    }
+}
+
+#[test]
+fn an_open_object_takes_one_undeclared_key() {
+    check_pairs(&arguments("true", false), &["", "x=1"], &["x=1 x=2", "x=1 y=2"]);
+    let schema =
+        r#"{"properties": {"a": {"type": "null"}}, "additionalProperties": {"type": "integer"}}"#;
+    check_pairs(&arguments(schema, true), &["ab=1 a=null"], &["a=1", "b=null"]);
+}
+
+#[test]
+fn what_cannot_be_written_is_refused() {
+    for (schema, mention) in [
+        (r#"{"type": "array"}"#, "object"),
+        (r#"{"properties": {"a>b": {}}}"#, "a>b"),
+        (r#"{"minProperties": 2}"#, "undeclared keys"),
+        (r#"{"properties": {"a": {"const": "</parameter>"}}, "required": ["a"]}"#, "</parameter>"),
+    ] {
+        let outcome = GrammarChecker::new().check(&arguments(schema, false));
+        check_error(outcome, "/format/json_schema", &[mention]);
+    }
+}
+
+#[test]
+fn the_older_type_means_the_same() {
+    let tag = r#"{"format": {"type": "qwen_xml_parameter", "json_schema": {"required": ["a"]}}}"#;
+    check_pairs(&Constraint::structural_tag(tag, &JsonOptions::default()), &["a=1"], &[""]);
+}
