@@ -80,6 +80,10 @@ impl Shapes {
                 let body = of(rules.named[*number as usize].body?)?;
                 Shape { calls_lexeme: body.has_loop, ..body }
             }
+            Expr::Language(Language { dfa, length: Count::ANY }) => {
+                let size = dfa.memory() as u64 / 32;
+                Shape { size, depth: 0, is_pattern: true, has_loop: true, calls_lexeme: true }
+            }
             Expr::Language(_) | Expr::FreeText(_) | Expr::Tokens(_) | Expr::Json(_) => return None,
         };
         (shape.size, shape.depth) = (shape.size.saturating_add(1), shape.depth + 1);
@@ -157,6 +161,7 @@ impl Rules<'_> {
         match self.get(id) {
             Expr::Text(text) | Expr::Marker(text) => out.extend(spell(text, tables)),
             Expr::Class(set) => out.push(tables.set(set.clone())),
+            Expr::Language(language) => out.push(tables.automaton(&language.dfa)),
             Expr::Sequence(parts) => parts.iter().for_each(|&part| self.append(part, tables, out)),
             Expr::Choice(parts) if !parts.is_empty() => {
                 out.push(text::Expr::Either(parts.iter().map(|&part| alone(part)).collect()))

@@ -190,6 +190,17 @@ impl Alphabet {
         codes.filter_map(char::from_u32).take(size as usize)
     }
 
+    /// The characters of each class.
+    pub fn sets(&self) -> impl Iterator<Item = CharSet> {
+        let ascii = |class: &Class| vec![CharSet { ascii: class.ascii, wide: Vec::new() }];
+        let mut parts = Vec::from_iter(self.classes.iter().map(ascii));
+        for (index, span) in self.spans.iter().enumerate() {
+            let codes = self.codes_of_span(index);
+            parts[span.class as usize].push(CharSet::range(codes.start, codes.end - 1));
+        }
+        parts.into_iter().map(CharSet::union)
+    }
+
     pub fn heap_bytes(&self) -> usize {
         size_of_val(&*self.spans) + size_of_val(&*self.classes)
     }

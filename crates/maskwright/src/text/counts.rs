@@ -41,7 +41,7 @@ fn drop_unreachable_maxima(expr: &mut Expr, longest: u64) -> u64 {
             }
             width.saturating_mul(count.min)
         }
-        Expr::Start | Expr::End | Expr::Look { .. } => 0,
+        Expr::Automaton(..) | Expr::Start | Expr::End | Expr::Look { .. } => 0,
     }
 }
 
@@ -51,7 +51,7 @@ fn drop_final_maximum(expr: &mut Expr) {
         Expr::Sequence(parts) => parts.last_mut().into_iter().for_each(drop_final_maximum),
         Expr::Either(choices) => choices.iter_mut().for_each(drop_final_maximum),
         Expr::Repeat(_, count) => count.max = u64::MAX,
-        Expr::Set(_) | Expr::Start | Expr::End | Expr::Look { .. } => {}
+        Expr::Set(_) | Expr::Automaton(..) | Expr::Start | Expr::End | Expr::Look { .. } => {}
     }
 }
 

@@ -4,6 +4,7 @@
 //! thread with 90 to go matches whatever one with 50 does. Recording that [`Kin`]ship lets the
 //! subset construction keep the better thread only: a hundred states instead of 2^99.
 
+use super::dfa::Dfa;
 use super::pattern::{Expr, Side, Tables};
 use crate::limits::{Budget, OverBudget};
 use crate::schema::term::Count;
@@ -122,6 +123,7 @@ impl Builder<'_> {
                 self.at_least(body, count.min, next)?
             }
             Expr::Repeat(ref body, count) => self.between(body, count, next)?,
+            Expr::Automaton(ref dfa, ref sets) => self.automaton(dfa, sets, next)?,
             Expr::Start => self.push(Node::Start { next }),
             Expr::End if next == MATCHED => self.push(Node::Stop),
             Expr::End => self.push(Node::End { next }),
@@ -130,6 +132,24 @@ impl Builder<'_> {
                 self.push(Node::Look { side, negated, body, next })
             }
         })
+    }
+
+    fn automaton(&mut self, dfa: &Dfa, sets: &[u32], next: u32) -> Result<u32, OverBudget> {
+        self.budget.spend(NODE_WORK * dfa.states() * (1 + 2 * sets.len()))?;
+        let start = self.nodes.len() as u32;
+        for _ in 0..dfa.states() {
+            self.push(Node::Stop);
+        }
+        for state in 0..dfa.states() as u32 {
+            // A fork back to its own state leads nowhere.
+            let mut ways = if dfa.accepts(state) { next } else { start + state };
+            for (class, target) in dfa.edges(state) {
+                let way = self.push(Node::Char { set: sets[class], next: start + target });
+                ways = self.push(Node::Fork(way, ways));
+            }
+            self.nodes[(start + state) as usize] = Node::Fork(ways, ways);
+        }
+        Ok(start)
     }
 
     fn at_least(&mut self, body: &Expr, min: u64, next: u32) -> Result<u32, OverBudget> {

@@ -2,10 +2,13 @@
 //!
 //! Only whether a string matches is ever asked, so captures and laziness leave no trace.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::charset::CharSet;
+use super::dfa::Dfa;
 use crate::limits::OverBudget;
 use crate::schema::term::Count;
 
@@ -36,6 +39,8 @@ pub enum Expr {
     /// At least one alternative.
     Either(Vec<Expr>),
     Repeat(Box<Expr>, Count),
+    /// An automaton that accepts something, with the index of the set for each of its classes.
+    Automaton(Arc<Dfa>, Box<[u32]>),
     Start,
     End,
     /// A lookaround, by the index of its body.
@@ -73,6 +78,14 @@ impl Tables {
         Expr::Set(self.sets.insert_full(set).0 as u32)
     }
 
+    pub fn automaton(&mut self, dfa: &Arc<Dfa>) -> Expr {
+        if dfa.is_empty() {
+            return self.set(CharSet::default());
+        }
+        let sets = dfa.alphabet().sets().map(|set| self.sets.insert_full(set).0 as u32);
+        Expr::Automaton(dfa.clone(), sets.collect())
+    }
+
     pub fn look(&mut self, side: Side, negated: bool, body: Expr) -> Expr {
         Expr::Look { side, negated, body: self.bodies.insert_full((side, body)).0 as u32 }
     }
@@ -92,7 +105,7 @@ impl Expr {
             Self::Repeat(body, count) if count.min == count.max => {
                 body.width()?.checked_mul(count.min)
             }
-            Self::Repeat(..) => None,
+            Self::Repeat(..) | Self::Automaton(..) => None,
             Self::Start | Self::End | Self::Look { .. } => Some(0),
         }
     }
@@ -122,7 +135,7 @@ impl Expr {
             Self::Sequence(parts) => parts.iter().any(Self::is_anchored),
             Self::Either(choices) => choices.iter().all(Self::is_anchored),
             Self::Repeat(body, count) => count.min > 0 && body.is_anchored(),
-            Self::Set(_) | Self::End | Self::Look { .. } => false,
+            Self::Set(_) | Self::Automaton(..) | Self::End | Self::Look { .. } => false,
         }
     }
 }

@@ -13,6 +13,9 @@ use crate::schema::options::JsonOptions;
 use crate::schema::term::Count;
 use crate::text::{CharSet, Dfa, Language};
 
+/// A group is up to three nodes deep: a repeat, a choice and a sequence.
+const GROUP_NODES: usize = 3;
+
 /// Builds only what `start` and `%ignore` lead to, as llguidance does.
 pub fn build(
     grammar: &Grammar,
@@ -36,12 +39,10 @@ pub fn build(
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Scope {
     Rule,
     Terminal,
-    /// Under `&`, `~` or `lazy`, where a literal is only its characters and never a special token.
-    Automaton,
 }
 
 struct Builder<'g, 'a, 'r, 'c> {
@@ -50,11 +51,11 @@ struct Builder<'g, 'a, 'r, 'c> {
     rivals: Rivals<'g, 'a>,
     gap: Option<ExprId>,
     /// `None` for a terminal that is being built.
-    named: FxHashMap<(&'a str, Scope), Option<ExprId>>,
+    named: FxHashMap<&'a str, Option<ExprId>>,
     /// Rules that are declared and have no body yet.
     pending: Vec<(ExprId, &'g Definition<'a>)>,
     automata: FxHashMap<ExprId, Arc<Dfa>>,
-    /// Counts terminals within terminals too, since they are built by recursion.
+    /// In nodes. A terminal within a terminal counts as a group, since it is built by recursion.
     depth: usize,
     rules: &'r mut Rules<'c>,
 }
@@ -75,15 +76,14 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
     }
 
     fn part(&mut self, node: &Node<'a>, scope: Scope) -> Result<ExprId> {
-        // A group is up to three nodes deep: a repeat, a choice and a sequence.
-        node.at.check_depth((self.depth / 3).saturating_sub(1))?;
+        node.at.check_depth((self.depth / GROUP_NODES).saturating_sub(1))?;
         self.depth += 1;
         let part = match &node.kind {
             Kind::Sequence(parts) => self.parts(parts, scope).map(Expr::Sequence),
             Kind::Choice(choices) => self.parts(choices, scope).map(Expr::Choice),
             Kind::Repeat(body, count) => self.part(body, scope).map(|b| Expr::Repeat(b, *count)),
             _ if scope == Scope::Rule => self.item_of_rule(node).map(Expr::Sequence),
-            _ => self.item_of_terminal(node, scope).map(|item| Expr::Sequence(vec![item])),
+            _ => self.item_of_terminal(node).map(|item| Expr::Sequence(vec![item])),
         };
         self.depth -= 1;
         self.rules.add(part?)
@@ -96,7 +96,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
                 return Ok(vec![self.rule(name)?]);
             }
             Kind::Name(name) if self.grammar.role(node) == Some(Role::Lazy) => {
-                let lazy = self.terminal(name, node.at, Scope::Automaton)?;
+                let lazy = self.terminal(name, node.at)?;
                 self.yield_to_rivals(node, lazy)?
             }
             Kind::Tokens(set) => self.rules.add(Expr::Tokens((**set).clone()))?,
@@ -104,18 +104,19 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
                 let automaton = self.rules.automaton(schema, self.options);
                 self.rules.json(automaton.map_err(|error| error.within(&node.at.location()))?)?
             }
-            Kind::Nested(grammar) => build(grammar, self.options, self.depth + 3, self.rules)?,
+            Kind::Nested(grammar) => {
+                build(grammar, self.options, self.depth + GROUP_NODES, self.rules)?
+            }
             _ => {
-                let terminal = self.item_of_terminal(node, Scope::Terminal)?;
+                let terminal = self.item_of_terminal(node)?;
                 self.yield_to_rivals(node, terminal)?
             }
         };
         Ok([lexeme].into_iter().chain(self.gap).collect())
     }
 
-    fn item_of_terminal(&mut self, node: &Node<'a>, scope: Scope) -> Result<ExprId> {
+    fn item_of_terminal(&mut self, node: &Node<'a>) -> Result<ExprId> {
         let expr = match &node.kind {
-            Kind::Literal(text) if scope == Scope::Automaton => Expr::Text(text.clone()),
             Kind::Literal(text) => Expr::Marker(text.clone()),
             Kind::Caseless(text) => {
                 let classes =
@@ -128,18 +129,18 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
                 return regex::read(pattern, flags, node.at, self.rules);
             }
             Kind::Name(name) if matches!(self.grammar.role(node), None | Some(Role::Terminal)) => {
-                return self.terminal(name, node.at, scope);
+                return self.terminal(name, node.at);
             }
             Kind::And(parts) => {
                 let mut common = Dfa::any();
-                for part in self.parts(parts, Scope::Automaton)? {
+                for part in self.parts(parts, Scope::Terminal)? {
                     let dfa = self.automaton(part, node.at)?;
                     common = common.intersect(&dfa, self.rules.budget).map_err(past_work)?;
                 }
                 language(common)
             }
             Kind::Not(part) => {
-                let part = self.part(part, Scope::Automaton)?;
+                let part = self.part(part, Scope::Terminal)?;
                 language(
                     self.automaton(part, node.at)?
                         .complement(self.rules.budget)
@@ -157,26 +158,28 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
     }
 
     fn rule(&mut self, name: &'a str) -> Result<ExprId> {
-        if let Some(&Some(rule)) = self.named.get(&(name, Scope::Rule)) {
+        if let Some(&Some(rule)) = self.named.get(name) {
             return Ok(rule);
         }
         let definition = &self.grammar.definitions[name];
         let rule = self.rules.declare(name, definition.at.location())?;
-        self.named.insert((name, Scope::Rule), Some(rule));
+        self.named.insert(name, Some(rule));
         self.pending.push((rule, definition));
         Ok(rule)
     }
 
-    fn terminal(&mut self, name: &'a str, at: Cursor, scope: Scope) -> Result<ExprId> {
-        if let Some(known) = self.named.get(&(name, scope)) {
+    fn terminal(&mut self, name: &'a str, at: Cursor) -> Result<ExprId> {
+        if let Some(known) = self.named.get(name) {
             let reason = || format!("the terminal `{name}` refers to itself, as only a rule may");
             return known.ok_or_else(|| at.invalid(reason()));
         }
         let Some(definition) = self.grammar.definitions.get(name) else {
             return Err(at.dangling(name, "no rule or terminal has this name"));
         };
-        self.named.insert((name, scope), None);
-        let body = self.part(&definition.body, scope)?;
+        self.named.insert(name, None);
+        self.depth += GROUP_NODES;
+        let body = self.part(&definition.body, Scope::Terminal)?;
+        self.depth -= GROUP_NODES;
         let terminal = if definition.role == Role::Lazy {
             let shortest = self.without_extensions(body, vec![body], 1, at)?;
             self.rules.add(language(shortest))?
@@ -185,7 +188,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             self.rules.define(rule, body, definition.at.location());
             rule
         };
-        self.named.insert((name, scope), Some(terminal));
+        self.named.insert(name, Some(terminal));
         Ok(terminal)
     }
 
@@ -195,15 +198,14 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         let mut prefixes = Vec::new();
         for rival in rivals {
             if let Kind::Name(name) = rival.kind {
-                prefixes.push(self.terminal(name, rival.at, Scope::Automaton)?);
+                prefixes.push(self.terminal(name, rival.at)?);
             }
         }
         prefixes.dedup();
         // Two lazy lexemes may end together, but a lazy one wins a tie with any other.
         let is_lazy = self.grammar.role(node) == Some(Role::Lazy);
-        let whole = if is_lazy { lexeme } else { self.part(node, Scope::Automaton)? };
-        let left = self.without_extensions(whole, prefixes, is_lazy.into(), node.at)?;
-        let is_untouched = left == *self.automaton(whole, node.at)?;
+        let left = self.without_extensions(lexeme, prefixes, is_lazy.into(), node.at)?;
+        let is_untouched = left == *self.automaton(lexeme, node.at)?;
         if is_untouched { Ok(lexeme) } else { self.rules.add(language(left)) }
     }
 
@@ -245,12 +247,3 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
 fn language(dfa: Dfa) -> Expr {
     Expr::Language(Language { dfa: Arc::new(dfa), length: Count::ANY })
 }
-
-/// Stands in until [`Rules`] has a method of this name, which then takes precedence.
-trait LanguageOf {
-    fn language_of(&mut self, _: ExprId) -> Result<Option<Language>> {
-        Ok(None)
-    }
-}
-
-impl LanguageOf for Rules<'_> {}
