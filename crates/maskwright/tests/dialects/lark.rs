@@ -1,0 +1,184 @@
+use maskwright::GrammarSyntax;
+
+use super::*;
+
+fn lark(text: &str) -> Constraint {
+    Constraint::grammar(text, GrammarSyntax::Lark)
+}
+
+#[test]
+fn what_shapes_a_tree_changes_no_text() {
+    let text = "// sums\n?start: _sum\n_sum.2: _sum \"+\" an-atom -> add # left\n\n  // or\n  | an-atom->one\n\
+                !an-atom: _N | \"(\" (\nstart\n) \")\"\n_N.-1: \"0\"..\"9\"+\n";
+    for text in [text, &format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+        check(&lark(text), &["12+(3+4)"], &["1+", "1 + 2"]);
+    }
+}
+
+#[test]
+fn repeats() {
+    check(&lark(r#"start: ["a" "b"] "c"~2 "d" ~ 1..2"#), &["abccd", "ccdd"], &["accd", "ccddd"]);
+    check(
+        &lark("start: a{2} a{,1} \"b\"{2,} |\na: \"a\""),
+        &["aabb", "aaabbb", ""],
+        &["abb", "aab"],
+    );
+}
+
+#[test]
+fn literals_and_regexes() {
+    check(&lark(r#"start: "é.k"i "\x41\"\ud83d\ude00\n""#), &["É.KA\"😀\n"], &["éxkA\"😀\n"]);
+    check(&lark(r"start: /a\/./is /b c/x"), &["A/\nbc"], &["a/.b c"]);
+    check(&lark("start: \"a\"item\nitem: \"b\""), &["ab"], &["Ab"]);
+}
+
+#[test]
+fn the_lexer_is_not_greedy() {
+    check(&lark(r#"start: /a+/ "ab""#), &["aab", "aaab"], &["ab"]);
+}
+
+#[test]
+fn ignored_text_follows_each_lexeme() {
+    let text = "start: \"a\" PAIR /c/+\nPAIR: \"b\" \"b\"\n%ignore \" \"\n%ignore /<.>/";
+    check(&lark(text), &["abbc", "a <x> bb c c "], &[" abbc", "ab bc"]);
+    let options = r#"%llguidance {"allow_initial_skip": true, "ignore_once": true}"#;
+    check(&lark(&format!("{options}\n{text}")), &[" a bb<x>c"], &["a  bbc"]);
+    let nested =
+        "start: \"a\" %lark {\n start: \"b\" \"c\"\n %ignore \"_\"\n} \"d\"\n%ignore \" \"";
+    check(&lark(nested), &["a b_c d"], &["ab cd", "a_bcd"]);
+}
+
+#[test]
+fn common_terminals() {
+    let cases: [(&str, &[&str], &[&str]); 8] = [
+        ("SIGNED_NUMBER", &["-1", "1.", "+.5e-3", "12.50", "1E5"], &[".", "e1", "1e", "1..2"]),
+        ("FLOAT", &["1.", ".5", "1e5", "1.25e+1"], &["1", "-1.0"]),
+        ("DECIMAL", &["1.", ".25", "1.25"], &["1", "."]),
+        ("ESCAPED_STRING", &[r#""a\"b""#], &[r#""a"b""#, r#""\""#]),
+        ("CNAME", &["_a1"], &["1a", "é"]),
+        ("C_COMMENT", &["/**/", "/* a\n**b **/"], &["/*/", "/* */ */"]),
+        ("NEWLINE", &["\n\r\n"], &["\r"]),
+        ("WS", &[" \t\r\n\x0c"], &["", "\x0b"]),
+    ];
+    for (name, valid, invalid) in cases {
+        check(&lark(&format!("start: X\n%import common.{name} -> X")), valid, invalid);
+    }
+    check(&lark("%import common (INT, WORD)\nstart: INT WORD"), &["12ab"], &["ab"]);
+}
+
+#[test]
+fn json_stands_in_a_rule() {
+    let text = "start: \"f(\" (value \";\")+ \")\"\nvalue: %json {\n\"enum\": [\"}\", 7]\n}";
+    check(&lark(text), &[r#"f("}";7;)"#], &["f(8;)", "f( 7;)"]);
+    let error = check_error(&lark("start:\t%json {\"type\": \"int\"}"), (1, 8), "int");
+    assert_eq!(error.location().unwrap().pointer, "/type");
+}
+
+#[test]
+fn tokens() {
+    let thought = lark("start: <think> /.*/ </think>");
+    check_tokens(&thought, &[&[THINK, 97, END_THINK]], &[&[THINK, THINK, END_THINK]]);
+    let ids = lark("start: <[65,257-258]> <[^0-256]> <[*]>");
+    check_tokens(&ids, &[&[65, THINK, 0], &[THINK; 3]], &[&[66, THINK, 0], &[65, 65, 0]]);
+    check_tokens(&lark("start: END\nEND: \"</think>\""), &[&[END_THINK]], &[&[THINK]]);
+}
+
+#[test]
+fn terminals_intersect_and_negate() {
+    let text =
+        "start: NAME \"!\"\nNAME: /[a-z]{2,40}/ & ~KEYWORD | \"_\"\nKEYWORD: \"if\" | \"do\"";
+    let long = format!("{}!", "a".repeat(41));
+    check(&lark(text), &["iff!", "_!", &long[1..]], &["if!", "a!", &long]);
+    let inner = "start: A\nA: ((/[a-cé-ü]+/ & ~/.*b/) \"!\"){2} & ~/a.*/";
+    check(&lark(inner), &["bé!ca!"], &["a!c!", "c!b!", "c!", "c!😀!"]);
+    check(&lark("start: A\nA: ~/.{0,30}/"), &["\n", &long], &["", "abc"]);
+}
+
+#[test]
+fn a_lazy_rule_ends_at_its_first_match() {
+    check(&lark("start: a \"!\"\na[lazy, capture]: /.*/ \"end\""), &["xend!"], &["endend!"]);
+    let suffix = "start: a\na[capture=\"x\", suffix=END, stop_capture=\"y\"]: /.*/\nEND: /[;,]/";
+    check(&lark(suffix), &["ab;", ","], &["ab", "a,b;"]);
+}
+
+#[test]
+fn a_lazy_rule_cuts_off_its_rivals() {
+    let text = r#"start: (f | g)* TEXT ["<think>" TEXT]
+        TEXT: /[^!]*/
+        f_head[lazy]: TEXT "<call"
+        g_head[lazy]: TEXT "<call"
+        f: f_head " f>" /[0-9]/
+        g: g_head " g>" /[a-z]/"#;
+    check(&lark(text), &["a<cal", "a<call f>1b<call g>cd"], &["a<call", "<call f>x", "<call h>"]);
+    let apart = "start: head TEXT\nhead[lazy]: TEXT \";\"\nTEXT: /.*/";
+    check(&lark(apart), &["a;b;c"], &["a"]);
+}
+
+#[test]
+fn errors_have_a_place() {
+    for (text, position, words) in [
+        ("start \"a\"", (1, 7), "expected `:`"),
+        ("start ::= \"a\"", (1, 7), "GBNF"),
+        ("start: (\"é\"", (1, 12), "expected `)`"),
+        ("start: \"a\nb: \"b\"", (1, 10), "found the end of the line"),
+        ("start: \"a\" )", (1, 12), "expected the end of the line"),
+        ("start: /a", (1, 8), "close"),
+        ("\nstart: /é(/", (2, 10), "unclosed group"),
+        ("start: \"ab\"..\"c\"", (1, 8), "one character"),
+        ("start: \"a\"~3..2", (1, 11), "minimum"),
+        ("start: %json {\n \"é\" 1}", (2, 6), "malformed JSON"),
+        ("start: A\nA: \"a\"\nA: \"b\"", (3, 1), "`A` is defined twice"),
+        ("start: A\nA: \"a\" A?", (2, 8), "`A` refers to itself"),
+        ("start: A\nA: start", (2, 4), "cannot stand in a terminal"),
+        ("start: \"a\" missing", (1, 12), "missing"),
+        ("root: \"a\"", (1, 1), "start"),
+        ("start: loop\nloop: \"a\" loop", (2, 1), "loop"),
+        ("%import common.NONSENSE", (1, 16), "NONSENSE"),
+        ("start[greedy]: \"a\"", (1, 7), "`greedy`"),
+    ] {
+        let clean = check_error(&lark(text), position, words);
+        assert_eq!(error(&lark(&format!("\u{feff}{}", text.replace('\n', "\r\n")))), clean);
+    }
+    let source = r#"%import common (WS, INT)
+        %llguidance {"no_forcing": true}
+        ?start.1: [a{1,2} | "é".."ü"~2..3] <[^1,2-3]> <b> -> c // d
+        a[suffix="\u00e9"]: /x\//i & ~INT
+        %ignore WS
+        b: %json {"const": "é"} | %lark { start: "e"i }"#;
+    check_damaged(source, lark);
+}
+
+#[test]
+fn what_cannot_be_enforced_is_refused_by_name() {
+    for (text, column, words) in [
+        (r#"start[stop="x"]: /.*/"#, 7, "`stop`"),
+        ("start[lazy, max_tokens=5]: /.*/", 13, "`max_tokens`"),
+        ("start[temperature=0.5]: /.*/", 7, "`temperature`"),
+        ("start: /(?!a)/", 9, "lookaround"),
+        ("start: /a/l", 11, "`l`"),
+        ("start: list{a}", 12, "templates"),
+        ("start: a::0x1", 9, "parametric"),
+        ("start: @other", 8, "another grammar"),
+        (r#"start: %regex {"substring_chars": "ab"}"#, 8, "`%regex`"),
+        (r#"start: %json {"x-guidance": {}}"#, 8, "`x-guidance`"),
+        (r#"%llguidance {"allow_invalid_utf8": true}"#, 1, "`allow_invalid_utf8`"),
+        ("%import python.NAME", 9, "only `common`"),
+        ("%declare A", 1, "`%declare`"),
+    ] {
+        check_refusal(&lark(text), (1, column), words);
+    }
+}
+
+#[test]
+fn nesting_meets_a_limit() {
+    let limit = |body: String| limit_of(lark(&format!("start: {body}")));
+    assert_eq!(limit(nested(r#"("b" | "c" "#, "/a/", ")?", 100)), None);
+    assert_eq!(limit(nested("[", "/a/", "]", 100_000)), Some(Limit::SourceNesting));
+    assert_eq!(limit(nested("%lark { start: ", "/a/", "}", 100_000)), Some(Limit::SourceNesting));
+    let chain = |name: &str| {
+        let links = (0..5000).map(|n| format!("{name}{n}: \"a\" {name}{}\n", n + 1));
+        format!("{name}0\n{}{name}5000:", String::from_iter(links))
+    };
+    assert_eq!(limit(chain("T")), Some(Limit::SourceNesting));
+    assert_eq!(limit(chain("r")), None);
+}

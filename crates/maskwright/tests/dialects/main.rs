@@ -1,0 +1,98 @@
+//! Each notation's features and errors, through the public API.
+
+mod ebnf;
+mod lark;
+mod regex;
+
+use maskwright::{
+    CompileError, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher, Limit, Vocabulary,
+};
+
+const STOP: u32 = 256;
+const THINK: u32 = 257;
+const END_THINK: u32 = 258;
+
+/// Each byte is the token of its own value.
+fn matcher(constraint: &Constraint) -> GrammarMatcher {
+    let bytes = (0..=255).map(|byte| vec![byte]);
+    let tokens = bytes.chain(["<stop>", "<think>", "</think>"].map(Vec::from)).collect();
+    let vocabulary =
+        Vocabulary::builder(tokens).special_tokens(STOP..=END_THINK).stop_tokens([STOP]);
+    let grammar = GrammarCompiler::new(vocabulary.build().unwrap()).compile(constraint);
+    GrammarMatcher::new(&grammar.unwrap_or_else(|error| panic!("{constraint:?}: {error}")))
+}
+
+#[track_caller]
+fn check(constraint: &Constraint, valid: &[&str], invalid: &[&str]) {
+    let start = matcher(constraint);
+    for (texts, is_valid) in [(valid, true), (invalid, false)] {
+        for text in texts {
+            let mut matcher = start.clone();
+            let is_taken = matcher.accept_bytes(text.as_bytes()).is_ok() && matcher.can_stop();
+            assert_eq!(is_taken, is_valid, "{text:?} under {constraint:?}");
+        }
+    }
+}
+
+#[track_caller]
+fn check_tokens(constraint: &Constraint, valid: &[&[u32]], invalid: &[&[u32]]) {
+    let start = matcher(constraint);
+    for (sequences, is_valid) in [(valid, true), (invalid, false)] {
+        for tokens in sequences {
+            let mut matcher = start.clone();
+            let is_taken = tokens.iter().chain(&[STOP]).all(|&id| matcher.accept_token(id).is_ok());
+            assert_eq!(is_taken, is_valid, "{tokens:?} under {constraint:?}");
+        }
+    }
+}
+
+#[track_caller]
+fn error(constraint: &Constraint) -> CompileError {
+    GrammarChecker::new().check(constraint).expect_err(&format!("{constraint:?}"))
+}
+
+/// The error stands at the line and column, and its message holds the words.
+#[track_caller]
+fn check_error(constraint: &Constraint, position: (usize, usize), words: &str) -> CompileError {
+    let error = error(constraint);
+    assert_eq!(error.location().and_then(|at| at.position), Some(position), "{error}");
+    assert!(error.to_string().contains(words), "{error} lacks {words:?}");
+    error
+}
+
+#[track_caller]
+fn check_refusal(constraint: &Constraint, position: (usize, usize), words: &str) {
+    let error = check_error(constraint, position, words);
+    assert!(matches!(error, CompileError::Unsupported { .. }), "{error}");
+}
+
+/// Runs on the stack that a spawned thread has by default.
+fn limit_of(constraint: Constraint) -> Option<Limit> {
+    let check = move || match GrammarChecker::new().check(&constraint) {
+        Ok(()) => None,
+        Err(CompileError::LimitExceeded { limit, .. }) => Some(limit),
+        Err(error) => panic!("{error}"),
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap()
+}
+
+fn nested(open: &str, middle: &str, close: &str, depth: usize) -> String {
+    format!("{}{middle}{}", open.repeat(depth), close.repeat(depth))
+}
+
+/// Cuts the source short at each character, and also leaves out each one. A syntax error must then
+/// point into the text.
+fn check_damaged(source: &str, read: fn(&str) -> Constraint) {
+    let checker = GrammarChecker::new();
+    assert_eq!(checker.check(&read(source)), Ok(()));
+    for (offset, c) in source.char_indices() {
+        let (before, after) = (&source[..offset], &source[offset + c.len_utf8()..]);
+        for text in [before, &format!("{before}{after}")] {
+            if let Err(CompileError::Invalid { at, reason }) = checker.check(&read(text)) {
+                let (line, column) = at.position.expect(&reason);
+                let line = text.split('\n').nth(line - 1).expect(&reason);
+                assert!(column <= line.chars().count() + 1, "{reason} at {at} in {text}");
+            }
+        }
+    }
+}
