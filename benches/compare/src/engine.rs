@@ -11,6 +11,9 @@ use clap::ValueEnum;
 pub enum Engine {
     Maskwright,
     MaskwrightDefault,
+    /// Reads the Lark form of a constraint that has one.
+    #[value(hide = true)]
+    MaskwrightLark,
     Llguidance,
     Glrmask,
     GlrmaskFastCompile,
@@ -21,13 +24,15 @@ impl Engine {
     pub const USUAL: &str = "maskwright,maskwright-default,llguidance,glrmask,xgrammar";
 
     pub fn is_rival(self) -> bool {
-        !matches!(self, Self::Maskwright | Self::MaskwrightDefault)
+        !matches!(self, Self::Maskwright | Self::MaskwrightDefault | Self::MaskwrightLark)
     }
 
     /// Builds the engine's runner and returns its path.
     pub fn build(self) -> Result<PathBuf> {
         let (workspace, package, runner) = match self {
-            Self::Maskwright | Self::MaskwrightDefault => (".", "ours", "run-maskwright"),
+            Self::Maskwright | Self::MaskwrightDefault | Self::MaskwrightLark => {
+                (".", "ours", "run-maskwright")
+            }
             Self::Llguidance => ("rivals/llguidance", "run-llguidance", "run-llguidance"),
             Self::Glrmask | Self::GlrmaskFastCompile => {
                 ("rivals/glrmask", "run-glrmask", "run-glrmask")

@@ -52,7 +52,7 @@ fn print_slowest_steps(vocabulary: &Vocabulary, compiled: &[(&Case, &Outcome)], 
 fn print_slowest_first_masks(mut compiled: Vec<(&Case, &Outcome)>, top: usize) {
     compiled.sort_by_key(|(_, outcome)| Reverse(outcome.first_mask));
     let rows = compiled.iter().take(top).map(|(case, outcome)| {
-        row![micros(outcome.first_mask as f64), case.name, with_commas(case.schema.len())]
+        row![micros(outcome.first_mask as f64), case.name, with_commas(case.source.bytes())]
     });
     table::print("Slowest first masks", &["µs", "schema", "bytes"], &Vec::from_iter(rows));
 }

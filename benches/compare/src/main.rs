@@ -1,11 +1,7 @@
 //! Runs Maskwright and its rivals on one sample of MaskBench, and reports.
 
-mod engine;
-mod explain;
 mod plot;
 mod report;
-mod results;
-mod supervisor;
 
 use std::fs;
 use std::path::PathBuf;
@@ -16,9 +12,10 @@ use clap::Parser;
 use harness::Workload;
 use inputs::Selection;
 
-use crate::engine::Engine;
-use crate::results::Results;
-use crate::supervisor::Supervisor;
+use compare::engine::Engine;
+use compare::explain;
+use compare::results::{self, Results};
+use compare::supervisor::Supervisor;
 
 /// Runs Maskwright and its rivals on one sample of MaskBench, and prints Markdown tables.
 #[derive(Parser)]
@@ -70,25 +67,13 @@ fn main() -> Result<()> {
 
 fn run(args: &Args, workload: &Workload) -> Result<Vec<Results>> {
     let timeout = Duration::from_secs(args.timeout);
-    let supervisor = Supervisor::new(&args.selection, workload, args.core, timeout)?;
+    let Selection { vocabulary, seed, .. } = &args.selection;
+    let name = format!("{vocabulary:?}-{}-seed{seed}", workload.cases.len());
+    let supervisor = Supervisor::new(&name, workload, args.core, timeout)?;
     let schemas = |engine| match engine {
         Engine::Xgrammar => workload.cases.len().min(args.xgrammar_sample),
         _ => workload.cases.len(),
     };
 
-    let mut results = Vec::new();
-    let mut to_run = Vec::new();
-    for &engine in &args.engines {
-        let may_reuse = args.reuse_rivals && engine.is_rival();
-        match may_reuse.then(|| supervisor.saved(engine, schemas(engine))).flatten() {
-            Some(saved) => results.push(saved),
-            None => to_run.push((engine, engine.build()?)),
-        }
-    }
-    // With the builds out of the way, the engines run back to back in like conditions.
-    for (engine, runner) in to_run {
-        results.push(supervisor.run(engine, &runner, schemas(engine))?);
-    }
-    results.sort_by_key(|results| results.engine);
-    Ok(results)
+    supervisor.run_all(&args.engines, args.reuse_rivals, schemas)
 }

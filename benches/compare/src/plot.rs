@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use harness::stats::Samples;
 use harness::table::with_commas;
 
-use crate::engine::Engine;
-use crate::results::Results;
+use compare::engine::Engine;
+use compare::results::Results;
 
 const WIDTH: f64 = 760.0;
 const HEIGHT: f64 = 480.0;
@@ -85,7 +85,7 @@ impl Cloud {
             .unzip();
         // From Okabe and Ito's palette, which colour-blind readers can tell apart.
         let colour = match results.engine {
-            Engine::Maskwright | Engine::MaskwrightDefault => "#d55e00",
+            Engine::Maskwright | Engine::MaskwrightDefault | Engine::MaskwrightLark => "#d55e00",
             Engine::Llguidance => "#0072b2",
             Engine::Glrmask => "#009e73",
             Engine::GlrmaskFastCompile => "#e69f00",

@@ -5,8 +5,8 @@ use harness::table::{self, micros, millis, times, verdict, with_commas};
 use harness::{Failure, Nanos, Outcome, Workload, row};
 use inputs::Selection;
 
-use crate::engine::Engine;
-use crate::results::{self, Results};
+use compare::engine::Engine;
+use compare::results::{self, Results};
 
 const TIMES_HEADER: [&str; 9] =
     ["µs", "mask mean", "p50", "p99", "p99.9", "first mask p50", "p99", "cold request mean", "p50"];

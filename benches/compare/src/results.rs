@@ -47,7 +47,7 @@ impl Results {
             .collect()
     }
 
-    fn pass(&self, index: usize) -> Option<&Outcome> {
+    pub fn pass(&self, index: usize) -> Option<&Outcome> {
         let outcome = self.schemas.get(index)?.as_ref().ok()?;
         outcome.passes().then_some(outcome)
     }

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use harness::{Failure, Record, Workload};
-use inputs::Selection;
 
 use crate::engine::Engine;
 use crate::results::Results;
@@ -26,14 +25,7 @@ pub struct Supervisor {
 
 impl Supervisor {
     /// Writes the workload for the runners, and drops any results that were saved for another.
-    pub fn new(
-        selection: &Selection,
-        workload: &Workload,
-        core: usize,
-        timeout: Duration,
-    ) -> Result<Self> {
-        let name =
-            format!("{:?}-{}-seed{}", selection.vocabulary, workload.cases.len(), selection.seed);
+    pub fn new(name: &str, workload: &Workload, core: usize, timeout: Duration) -> Result<Self> {
         let folder = inputs::cache_folder().join(name.to_lowercase());
         let text = serde_json::to_vec(workload)?;
         if fs::read(folder.join(WORKLOAD_FILE)).is_ok_and(|earlier| earlier != text) {
@@ -44,14 +36,37 @@ impl Supervisor {
         Ok(Self { folder, core, timeout })
     }
 
+    /// Runs each engine on as many of the first cases as `count` says.
+    pub fn run_all(
+        &self,
+        engines: &[Engine],
+        reuse_rivals: bool,
+        count: impl Fn(Engine) -> usize,
+    ) -> Result<Vec<Results>> {
+        let (mut results, mut to_run) = (Vec::new(), Vec::new());
+        for &engine in engines {
+            let may_reuse = reuse_rivals && engine.is_rival();
+            match may_reuse.then(|| self.saved(engine, count(engine))).flatten() {
+                Some(saved) => results.push(saved),
+                None => to_run.push((engine, engine.build()?)),
+            }
+        }
+        // With the builds out of the way, the engines run back to back in like conditions.
+        for (engine, runner) in to_run {
+            results.push(self.run(engine, &runner, count(engine))?);
+        }
+        results.sort_by_key(|results| results.engine);
+        Ok(results)
+    }
+
     /// The results of an earlier, complete run on the first `schemas`.
-    pub fn saved(&self, engine: Engine, schemas: usize) -> Option<Results> {
+    fn saved(&self, engine: Engine, schemas: usize) -> Option<Results> {
         let results = Results::read(engine, &self.results_path(engine)).ok()?;
         (results.schemas.len() == schemas).then_some(Results { saved: true, ..results })
     }
 
     /// Runs the workload's first `schemas`.
-    pub fn run(&self, engine: Engine, runner: &Path, schemas: usize) -> Result<Results> {
+    fn run(&self, engine: Engine, runner: &Path, schemas: usize) -> Result<Results> {
         let path = self.results_path(engine);
         File::create(&path)?;
         let file = File::options().append(true).open(&path)?;

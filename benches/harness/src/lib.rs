@@ -12,4 +12,4 @@ mod workload;
 pub use job::Job;
 pub use measure::{Engine, measure};
 pub use record::{Failure, Nanos, Outcome, Record, Replay, timed};
-pub use workload::{Case, Vocabulary, Workload};
+pub use workload::{Case, Source, Vocabulary, Workload, alternatives};

@@ -2,14 +2,14 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Case, Failure, Outcome, Replay, timed};
+use crate::{Case, Failure, Outcome, Replay, Source, timed};
 
 /// A compiler, with the one mask buffer that all its matchers fill.
 pub trait Engine {
     type Grammar;
     type Matcher<'grammar>;
 
-    fn compile(&self, schema: &str) -> Result<Self::Grammar>;
+    fn compile(&self, source: &Source) -> Result<Self::Grammar>;
     fn start<'grammar>(&self, grammar: &'grammar Self::Grammar) -> Self::Matcher<'grammar>;
     fn fill_mask(&mut self, matcher: &mut Self::Matcher<'_>) -> Result<()>;
     fn accept(&self, matcher: &mut Self::Matcher<'_>, token: u32) -> Result<()>;
@@ -21,7 +21,7 @@ pub trait Engine {
 pub fn measure<E: Engine>(engine: &mut E, case: &Case) -> Result<Outcome, Failure> {
     let refused = |error| Failure::Refused(format!("{error:#}"));
 
-    let (grammar, compile_time) = timed(|| engine.compile(&case.schema));
+    let (grammar, compile_time) = timed(|| engine.compile(&case.source));
     let grammar = grammar.map_err(refused)?;
     let (matcher, fill_time) = timed(|| {
         let mut matcher = engine.start(&grammar);

@@ -21,13 +21,50 @@ pub struct Vocabulary {
     pub split_pattern: String,
 }
 
-/// A schema and its instances, each as tokens that end with the stop token.
+/// A constraint and its instances, each as tokens that end with the stop token.
 #[derive(Serialize, Deserialize)]
 pub struct Case {
     pub name: String,
-    pub schema: String,
+    pub source: Source,
     pub valid: Vec<Vec<u32>>,
     pub invalid: Vec<Vec<u32>>,
+}
+
+/// A constraint. Where the engines read different notations, it is written in each.
+#[derive(Serialize, Deserialize)]
+pub enum Source {
+    JsonSchema(String),
+    Regex(String),
+    Choice(Vec<String>),
+    /// An engine may use its own grammar for one that `is_json`.
+    Grammar {
+        ebnf: String,
+        lark: String,
+        is_json: bool,
+    },
+    StructuralTag {
+        tag: String,
+        lark: String,
+    },
+}
+
+impl Source {
+    /// The size of its first notation.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::JsonSchema(text)
+            | Self::Regex(text)
+            | Self::Grammar { ebnf: text, .. }
+            | Self::StructuralTag { tag: text, .. } => text.len(),
+            Self::Choice(texts) => texts.iter().map(String::len).sum(),
+        }
+    }
+}
+
+/// A choice as alternatives of string literals, which EBNF and Lark write alike.
+pub fn alternatives(texts: &[String]) -> String {
+    Vec::from_iter(texts.iter().map(|text| serde_json::Value::from(&**text).to_string()))
+        .join(" | ")
 }
 
 impl Vocabulary {

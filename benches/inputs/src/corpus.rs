@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use harness::Case;
+use harness::{Case, Source};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -54,7 +54,7 @@ fn read(path: &Path, tokenizer: &Tokenizer) -> Result<Case> {
     };
     Ok(Case {
         name: path.file_stem().unwrap_or_default().display().to_string(),
-        schema: entry.schema.get().to_owned(),
+        source: Source::JsonSchema(entry.schema.get().to_owned()),
         valid: instances(true)?,
         invalid: instances(false)?,
     })

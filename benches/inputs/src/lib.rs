@@ -1,8 +1,10 @@
 //! Turns a corpus folder and a tokenizer into a workload.
 
 mod corpus;
+pub mod kinds;
 mod python_json;
 mod tokenizer;
+mod words;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +12,7 @@ use anyhow::Result;
 use harness::Workload;
 
 pub use tokenizer::{Tokenizer, VocabularyName};
+pub use words::Words;
 
 /// The command-line options that choose a workload.
 #[derive(clap::Args)]

@@ -22,7 +22,7 @@ pub struct Tokenizer {
 }
 
 impl Tokenizer {
-    pub(crate) fn load(name: VocabularyName) -> Result<(Self, Vocabulary)> {
+    pub fn load(name: VocabularyName) -> Result<(Self, Vocabulary)> {
         let vocabulary = match name {
             VocabularyName::Llama3 => llama3()?,
             VocabularyName::O200k => o200k()?,

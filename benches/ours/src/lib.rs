@@ -1,13 +1,18 @@
 //! Maskwright as the harness drives it.
 
 use anyhow::{Result, ensure};
-use harness::{Engine, Vocabulary};
-use maskwright::{CompiledGrammar, CompilerOptions, GrammarCompiler, GrammarMatcher, JsonOptions};
+use harness::{Engine, Source, Vocabulary};
+use maskwright::{
+    CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax,
+    JsonOptions,
+};
 
 /// A compiler and the preset that it is used with.
 pub struct Maskwright {
     pub compiler: GrammarCompiler,
     pub preset: JsonOptions,
+    /// Whether to take the Lark form of a constraint that has one.
+    pub reads_lark: bool,
     pub mask: Vec<u32>,
 }
 
@@ -26,8 +31,12 @@ impl Maskwright {
                 .build()?;
             let mask = vec![0; vocabulary.mask_words()];
             let compiler = GrammarCompiler::with_options(vocabulary, options);
-            Ok(Self { compiler, preset, mask })
+            Ok(Self { compiler, preset, reads_lark: false, mask })
         }
+    }
+
+    pub fn compile_schema(&self, schema: &str) -> Result<CompiledGrammar> {
+        Ok(self.compiler.compile_json_schema(schema, &self.preset)?)
     }
 
     /// A cold compiler with the default settings.
@@ -40,8 +49,19 @@ impl Engine for Maskwright {
     type Grammar = CompiledGrammar;
     type Matcher<'grammar> = GrammarMatcher;
 
-    fn compile(&self, schema: &str) -> Result<CompiledGrammar> {
-        Ok(self.compiler.compile_json_schema(schema, &self.preset)?)
+    fn compile(&self, source: &Source) -> Result<CompiledGrammar> {
+        Ok(self.compiler.compile(&match source {
+            Source::JsonSchema(schema) => return self.compile_schema(schema),
+            Source::Regex(regex) => Constraint::regex(regex),
+            Source::Choice(texts) => Constraint::choice(texts),
+            Source::Grammar { lark, .. } | Source::StructuralTag { lark, .. }
+                if self.reads_lark =>
+            {
+                Constraint::grammar(lark, GrammarSyntax::Lark)
+            }
+            Source::Grammar { ebnf, .. } => Constraint::grammar(ebnf, GrammarSyntax::Ebnf),
+            Source::StructuralTag { tag, .. } => Constraint::structural_tag(tag, &self.preset),
+        })?)
     }
 
     fn start(&self, grammar: &CompiledGrammar) -> GrammarMatcher {

@@ -59,7 +59,7 @@ fn measure(workload: &Workload, preset: JsonOptions) -> Result<Usage> {
 
     for case in &workload.cases {
         let before_grammar = heap();
-        let Ok(grammar) = engine.compile(&case.schema) else {
+        let Ok(grammar) = engine.compile(&case.source) else {
             continue;
         };
         let new_matcher = owned_by(GrammarMatcher::new(&grammar));

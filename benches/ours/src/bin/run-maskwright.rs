@@ -8,9 +8,10 @@ use ours::Maskwright;
 fn main() -> Result<()> {
     let job = Job::from_args()?;
     let preset = match job.engine.as_str() {
-        "maskwright" => JsonOptions::spec(),
+        "maskwright" | "maskwright-lark" => JsonOptions::spec(),
         "maskwright-default" => JsonOptions::default(),
         other => bail!("unknown engine {other}"),
     };
-    job.run(Maskwright::prepare(job.vocabulary(), CompilerOptions::default(), preset))
+    let set_up = Maskwright::prepare(job.vocabulary(), CompilerOptions::default(), preset);
+    job.run(|| Ok(Maskwright { reads_lark: job.engine == "maskwright-lark", ..set_up()? }))
 }

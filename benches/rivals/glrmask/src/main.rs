@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use glrmask::{
     CompileOptions, Constraint, ConstraintState, Expr, Grammar, MaskStrategy, TokenSet, Vocab,
 };
-use harness::{Engine, Job};
+use harness::{Engine, Job, Source};
 
 /// glrmask analyses a vocabulary when it first compiles for it. That belongs to set-up.
 const WARM_UP_SCHEMA: &str =
@@ -28,7 +28,7 @@ fn main() -> Result<()> {
             mask: vec![0; vocabulary.mask_words()],
             stop_token: vocabulary.stop_token,
         };
-        engine.compile(WARM_UP_SCHEMA)?;
+        engine.compile(&Source::JsonSchema(WARM_UP_SCHEMA.into()))?;
         Ok(engine)
     })
 }
@@ -44,7 +44,8 @@ impl Engine for Glrmask {
     type Grammar = Constraint;
     type Matcher<'grammar> = ConstraintState<'grammar>;
 
-    fn compile(&self, schema: &str) -> Result<Constraint> {
+    fn compile(&self, source: &Source) -> Result<Constraint> {
+        let Source::JsonSchema(schema) = source else { anyhow::bail!("only schemas are compared") };
         let value = Expr::from(Grammar::from_json_schema(schema)?);
         let stop = Expr::from(TokenSet::new([self.stop_token]));
         let grammar = Grammar::from_expr(Expr::sequence([value, stop]))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use harness::{Engine, Job};
+use harness::{Engine, Job, Source, alternatives};
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::{TokEnv, TokRxInfo, TokTrie, TokenizerEnv};
 use llguidance::{Matcher, ParserFactory};
@@ -55,8 +55,21 @@ impl Engine for Llguidance {
     type Grammar = Matcher;
     type Matcher<'grammar> = Matcher;
 
-    fn compile(&self, schema: &str) -> Result<Matcher> {
-        let grammar = TopLevelGrammar::from_json_schema(serde_json::from_str(schema)?);
+    fn compile(&self, source: &Source) -> Result<Matcher> {
+        let grammar = match source {
+            Source::JsonSchema(text) => {
+                TopLevelGrammar::from_json_schema(serde_json::from_str(text)?)
+            }
+            Source::Regex(regex) => TopLevelGrammar::from_regex(regex),
+            // As one terminal, the choice stays in the lexer, which is the quick way.
+            Source::Choice(texts) => TopLevelGrammar::from_lark(format!(
+                "start: CHOICE\nCHOICE: {}",
+                alternatives(texts)
+            )),
+            Source::Grammar { lark, .. } | Source::StructuralTag { lark, .. } => {
+                TopLevelGrammar::from_lark(lark.clone())
+            }
+        };
         let parser = self.factory.create_parser(grammar)?;
         Ok(Matcher::new(Ok(parser)))
     }

@@ -5,8 +5,8 @@ mod tokenizer_json;
 use anyhow::{Result, ensure};
 use dlpark::traits::TensorView;
 use dlpark::versioned::SafeManagedTensorVersioned as Tensor;
-use harness::{Engine, Job};
-use xgrammar::{CompiledGrammar, GrammarCompiler, GrammarMatcher, TokenizerInfo};
+use harness::{Engine, Job, Source, alternatives};
+use xgrammar::{CompiledGrammar, Grammar, GrammarCompiler, GrammarMatcher, TokenizerInfo};
 
 fn main() -> Result<()> {
     let job = Job::from_args()?;
@@ -31,17 +31,20 @@ impl Engine for Xgrammar {
     type Grammar = CompiledGrammar;
     type Matcher<'grammar> = GrammarMatcher;
 
-    fn compile(&self, schema: &str) -> Result<CompiledGrammar> {
-        let (any_whitespace, strict) = (Some(true), Some(false));
-        Ok(self.compiler.compile_json_schema(
-            schema,
-            any_whitespace,
-            None,
-            None,
-            strict,
-            None,
-            None,
-        )?)
+    fn compile(&self, source: &Source) -> Result<CompiledGrammar> {
+        let (compiler, any_whitespace, strict) = (&self.compiler, Some(true), Some(false));
+        let of_ebnf = |text: &str| compiler.compile_grammar(&Grammar::from_ebnf(text, None)?);
+        Ok(match source {
+            Source::JsonSchema(schema) => {
+                compiler.compile_json_schema(schema, any_whitespace, None, None, strict, None, None)
+            }
+            Source::Regex(regex) => compiler.compile_regex(regex),
+            Source::Choice(texts) => of_ebnf(&format!("root ::= {}", alternatives(texts))),
+            // It is thousands of times quicker than our plain EBNF for JSON.
+            Source::Grammar { is_json: true, .. } => compiler.compile_builtin_json_grammar(),
+            Source::Grammar { ebnf, .. } => of_ebnf(ebnf),
+            Source::StructuralTag { tag, .. } => compiler.compile_structural_tag(tag),
+        }?)
     }
 
     fn start(&self, grammar: &CompiledGrammar) -> GrammarMatcher {

@@ -21,7 +21,7 @@ type Fill = fn(
 ) -> Vec<Result<(), MatchError>>;
 
 /// A schema, and an instance that Maskwright accepts.
-type Request<'a> = (&'a str, &'a [u32]);
+type Request<'a> = (&'a harness::Source, &'a [u32]);
 
 pub fn print(bench: &Bench) -> Result<()> {
     let requests = requests(bench)?;
@@ -47,7 +47,7 @@ fn requests(bench: &Bench) -> Result<Vec<Request<'_>>> {
         .cases
         .iter()
         .filter(|case| harness::measure(&mut engine, case).is_ok_and(|outcome| outcome.passes()))
-        .filter_map(|case| Some((case.schema.as_str(), case.valid.first()?.as_slice())))
+        .filter_map(|case| Some((&case.source, case.valid.first()?.as_slice())))
         .collect();
     ensure!(!requests.is_empty(), "no schema of the sample passes");
     Ok(requests)

@@ -4,11 +4,12 @@ use anyhow::{Result, bail};
 use harness::stats::Samples;
 use harness::table::{self, micros, times, verdict, with_commas};
 use harness::{Case, Failure, Nanos, row};
+use inputs::Words;
 use maskwright::JsonOptions;
 use ours::Maskwright;
 
 use crate::Bench;
-use crate::shapes::{CLIFFS, Shape, Words};
+use crate::shapes::{CLIFFS, Shape};
 
 /// A time may grow by `factor`, or by more if it stays under `floor` nanoseconds.
 struct Allowance {
@@ -63,7 +64,7 @@ fn growth(
         let example = (shape.build)(words, size);
         Case {
             name: format!("at {size}"),
-            schema: example.schema,
+            source: harness::Source::JsonSchema(example.schema),
             valid: example
                 .documents
                 .iter()

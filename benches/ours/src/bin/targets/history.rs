@@ -3,11 +3,12 @@
 use anyhow::Result;
 use harness::table::{self, figure, times, verdict};
 use harness::{Engine, Nanos, row, timed};
+use inputs::Words;
 use maskwright::{GrammarMatcher, JsonOptions};
 use ours::{Maskwright, generate};
 
 use crate::Bench;
-use crate::shapes::{Example, Words, free_keys, list};
+use crate::shapes::{Example, free_keys, list};
 
 const EARLY: usize = 10;
 const LATE: usize = 10_000;
@@ -26,7 +27,7 @@ pub fn print(bench: &Bench) -> Result<()> {
 
     let mut rows = Vec::new();
     for (name, example) in [("an array", array), ("a map of free keys", map)] {
-        let grammar = engine.compile(&example.schema)?;
+        let grammar = engine.compile_schema(&example.schema)?;
         let tokens = bench.tokenizer.encode_with_stop(&example.documents[0]);
         let (mut early, mut late) = (GrammarMatcher::new(&grammar), GrammarMatcher::new(&grammar));
         generate(&mut early, &tokens[..EARLY], &mut engine.mask)?;

@@ -53,7 +53,7 @@ fn real_masks(bench: &Bench) -> Result<Vec<Vec<u32>>> {
     let mut masks = Vec::new();
     let mut step = 0;
     for case in &bench.workload.cases {
-        let Ok(grammar) = engine.compile(&case.schema) else {
+        let Ok(grammar) = engine.compile(&case.source) else {
             continue;
         };
         for tokens in &case.valid {

@@ -6,12 +6,13 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use harness::table::{self, millis, times, verdict};
 use harness::{Engine, Nanos, row, timed};
+use inputs::Words;
 use maskwright::{CompiledGrammar, CompilerOptions, GrammarMatcher, JsonOptions, Precompute};
 use ours::{Maskwright, generate};
 use rayon::ThreadPoolBuilder;
 
 use crate::Bench;
-use crate::shapes::{Words, closed_object};
+use crate::shapes::closed_object;
 
 const DOCUMENTS: usize = 4000;
 const PATTERNS: usize = 64;
@@ -36,7 +37,7 @@ const TICKET: &str = concat!(
 
 pub fn print(bench: &Bench) -> Result<()> {
     let engine = Maskwright::new(&bench.workload.vocabulary, JsonOptions::spec())?;
-    let grammar = engine.compile(TICKET_SCHEMA)?;
+    let grammar = engine.compile_schema(TICKET_SCHEMA)?;
     let tokens = bench.tokenizer.encode_with_stop(TICKET);
     let fill = |threads| time_masks(&grammar, &tokens, engine.mask.len(), threads);
     let masks = bench.medians(|| Ok([fill(1)?, fill(2)?]))?;
@@ -81,7 +82,7 @@ fn time_precompute(bench: &Bench, schema: &str, threads: usize) -> Result<Nanos>
     options.precompute = Precompute::All;
     options.thread_pool = Some(Arc::new(ThreadPoolBuilder::new().num_threads(threads).build()?));
     let engine = Maskwright::prepare(&bench.workload.vocabulary, options, JsonOptions::spec())()?;
-    let (grammar, time) = timed(|| engine.compile(schema));
+    let (grammar, time) = timed(|| engine.compile_schema(schema));
     grammar.map(|_| time)
 }
 
