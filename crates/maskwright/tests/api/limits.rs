@@ -1,0 +1,91 @@
+//! Each limit is an error that names it.
+
+use maskwright::{
+    CompileError, CompilerOptions, GrammarChecker, GrammarCompiler, GrammarMatcher, JsonOptions,
+    Limit, Limits, MatchError,
+};
+
+use crate::support::*;
+
+fn with_limits(change: fn(&mut Limits)) -> (GrammarCompiler, GrammarChecker) {
+    let mut options = CompilerOptions::default();
+    change(&mut options.limits);
+    let checker = GrammarChecker::with_options(&options);
+    (GrammarCompiler::with_options(vocabulary().build().unwrap(), options), checker)
+}
+
+#[track_caller]
+fn check_limit(expected: Limit, change: fn(&mut Limits), within: &str, past: &str) {
+    let (compiler, checker) = with_limits(change);
+    let options = JsonOptions::default();
+    // The second round meets warm caches.
+    for _ in 0..2 {
+        assert_eq!(compiler.compile_json_schema(within, &options).err(), None);
+        let error = compiler.compile_json_schema(past, &options).unwrap_err();
+        assert!(matches!(error, CompileError::LimitExceeded { limit, .. } if limit == expected));
+        assert_eq!(checker.check_json_schema(past, &options), Err(error));
+    }
+}
+
+#[test]
+fn source_size() {
+    check_limit(Limit::SourceSize, |limits| limits.source_size = 4, "true", "true ");
+}
+
+#[test]
+fn source_nesting() {
+    let (within, past) = (r#"{"const": [1]}"#, r#"{"const": [[1]]}"#);
+    check_limit(Limit::SourceNesting, |limits| limits.source_nesting = 2, within, past);
+}
+
+#[test]
+fn compile_work() {
+    let (within, past) = (r#"{"pattern": "a.b$"}"#, r#"{"pattern": "a.{12}b$"}"#);
+    check_limit(Limit::CompileWork, |limits| limits.compile_work = 100_000, within, past);
+}
+
+#[test]
+fn number_size() {
+    let maximum = |number: &str| format!(r#"{{"maximum": {number}}}"#);
+    let digits = "7".repeat(1001);
+    for (within, past) in [(&digits[1..], &*digits), ("1e1000", "1e1001"), ("1e-1000", "1e-1001")] {
+        check_limit(Limit::NumberSize, |_| (), &maximum(within), &maximum(past));
+    }
+}
+
+#[test]
+fn a_token_past_the_output_depth_is_masked_and_named() {
+    let (compiler, _) = with_limits(|limits| limits.output_depth = 2);
+    let after = |schema, text| {
+        let grammar = compiler.compile_json_schema(schema, &JsonOptions::default()).unwrap();
+        let mut matcher = GrammarMatcher::new(&grammar);
+        matcher.accept_bytes(text).unwrap();
+        matcher
+    };
+    let mut matcher = after("{}", b"[[");
+    assert!(!allowed(&mut matcher).contains(&token("[")));
+    assert_eq!(
+        matcher.accept_token(token("[")),
+        Err(MatchError::LimitExceeded(Limit::OutputDepth))
+    );
+    assert_eq!(matcher.accept_bytes(b"1]]"), Ok(()));
+}
+
+#[test]
+fn a_constrained_numeral_has_at_most_4096_digits() {
+    let mut matcher = GrammarMatcher::new(&compile(r#"{"multipleOf": 7}"#, &JsonOptions::spec()));
+    matcher.accept_bytes(&[b'7'; 4096]).unwrap();
+    assert!(!allowed(&mut matcher).contains(&token("7")));
+    assert_eq!(matcher.accept_token(token("7")), Err(MatchError::LimitExceeded(Limit::NumberSize)));
+    assert!(matcher.can_stop());
+}
+
+#[test]
+fn items_of_a_unique_array_nest_at_most_64_deep() {
+    let mut matcher = matcher_after(r#"{"uniqueItems": true}"#, &"[".repeat(1 + 64));
+    assert!(!allowed(&mut matcher).contains(&token("[")));
+    assert_eq!(
+        matcher.accept_token(token("[")),
+        Err(MatchError::LimitExceeded(Limit::OutputDepth))
+    );
+}
