@@ -1,5 +1,6 @@
 //! Conditions that span an object's keys, kept as a formula instead of being multiplied out.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::union::Record;
@@ -21,10 +22,17 @@ pub enum Literal {
 }
 
 /// The keys that satisfy `term`, less `except`, which is sorted.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Keys {
     pub except: Arc<[Text]>,
     pub term: TermId,
+}
+
+impl Hash for Keys {
+    /// Leaves out the names: they are shared, so no record's weight pays for reading them.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.except.len(), self.except.first(), self.term).hash(state);
+    }
 }
 
 impl Keys {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Algebra;
+use super::union::Mode;
+use super::{Algebra, Fault, StringRecord};
 use crate::schema::term::{Kinds, Term, TermId, Text};
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +38,9 @@ impl Algebra<'_> {
 
     /// Whether it is plain that no value of these kinds passes both.
     pub fn are_disjoint_in(&mut self, kinds: Kinds, a: TermId, b: TermId) -> bool {
+        if !self.can_afford(2 + self.parts(&a).len() + self.parts(&b).len()) {
+            return false;
+        }
         let (of_a, of_b) = (self.facts(a), self.facts(b));
         let mut shared = kinds.and(of_a.may).and(of_b.may);
         for (kind, lists) in [
@@ -47,7 +51,13 @@ impl Algebra<'_> {
                 shared = shared.and(kind.complement());
             }
         }
-        shared == Kinds::NONE || self.denies(a, b) || self.denies(b, a)
+        // A record is often held against itself, and the rest is quadratic in a term's parts.
+        if shared == Kinds::NONE || a == b {
+            return shared == Kinds::NONE;
+        }
+        self.denies(a, b)
+            || self.denies(b, a)
+            || shared == Kinds::STRING && (self.fails_list(a, b) || self.fails_list(b, a))
     }
 
     /// Whether it is plain that every value that passes `a` passes `b`.
@@ -74,25 +84,58 @@ impl Algebra<'_> {
     }
 
     /// Whether `a` has a part that negates something which `b` includes.
-    fn denies(&self, a: TermId, b: TermId) -> bool {
-        self.parts(&a).iter().any(|&part| matches!(*self.terms.get(part), Term::Not(negated) if self.includes(b, negated)))
+    fn denies(&mut self, a: TermId, b: TermId) -> bool {
+        (0..self.parts(&a).len()).any(|index| match *self.terms.get(self.parts(&a)[index]) {
+            Term::Not(negated) => self.includes(b, negated),
+            _ => false,
+        })
     }
 
-    /// Whether every part of `b` is a part of `a`.
-    fn includes(&self, a: TermId, b: TermId) -> bool {
+    /// Whether it is plain that every part of `b` is a part of `a`.
+    fn includes(&mut self, a: TermId, b: TermId) -> bool {
         let bare = |id: TermId| match *self.terms.get(id) {
             Term::Test(inner) => inner,
             _ => id,
         };
-        let has = |wanted: TermId| self.parts(&a).iter().any(|&part| bare(part) == wanted);
+        let mut work = 0;
+        let mut has = |wanted: TermId| {
+            work += self.parts(&a).len().div_ceil(4);
+            work as u64 <= self.budget.left()
+                && self.parts(&a).iter().any(|&part| bare(part) == wanted)
+        };
         let b = bare(b);
-        has(b) || self.parts(&b).iter().all(|&part| has(bare(part)))
+        let has_all = has(b) || self.parts(&b).iter().all(|&part| has(bare(part)));
+        self.can_afford(work) && has_all
     }
 
-    fn lists_meet(&self, a: TermId, b: TermId) -> bool {
+    /// Whether `a` lists its strings and all of them fail `b`, which does not list its own. This
+    /// tells a union's tagged branches from the one for all other tags.
+    fn fails_list(&mut self, a: TermId, b: TermId) -> bool {
+        let (Some(words), None) = (self.listed_strings(a), self.facts(b).strings) else {
+            return false;
+        };
+        let place = (self.at, self.depth);
+        let failing = self.union_in::<StringRecord>(b, Mode::Negated);
+        (self.at, self.depth) = place;
+        let failing = match failing {
+            // How much is left would depend on the cache's warmth, so leave nothing.
+            Err(Fault::OverBudget) => return self.can_afford(usize::MAX),
+            // Any other fault comes back if `b` is really needed.
+            _ => failing.unwrap_or_default(),
+        };
+        words.iter().all(|word| {
+            self.can_afford(failing.len() * (4 + word.len() / 4))
+                && failing.iter().any(|record| record.contains(word))
+        })
+    }
+
+    fn lists_meet(&mut self, a: TermId, b: TermId) -> bool {
         fn meet<T: Ord>(a: &[T], b: &[T]) -> bool {
             let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
             short.iter().any(|value| long.binary_search(value).is_ok())
+        }
+        if a == b || !self.can_afford(2 * self.list_len(a).min(self.list_len(b))) {
+            return true;
         }
         match (self.terms.get(a), self.terms.get(b)) {
             (Term::Strings(a), Term::Strings(b)) => meet(a, b),

@@ -81,8 +81,26 @@ impl<'a> Algebra<'a> {
             (TermId::ALWAYS, other) | (other, TermId::ALWAYS) => other,
             _ if a == b => a,
             _ if self.are_disjoint(a, b) => TermId::NEVER,
-            _ => self.terms.all(&[a, b], self.terms.origin(a)),
+            // A tag would otherwise gather the negation of every other tag.
+            _ if matches!(self.terms.get(b), Term::Not(_)) && self.implies(a, b) => a,
+            _ => {
+                // Tests and negations order no keys. Sorted, they give one term however they meet.
+                let mut parts = [self.parts(&a), self.parts(&b)].concat();
+                parts.sort_by_key(|&part| match self.terms.get(part) {
+                    Term::Test(_) => Some((false, part)),
+                    Term::Not(_) => Some((true, part)),
+                    _ => None,
+                });
+                // Common terms such as a `type` are shared and old, so the newer place says more.
+                self.terms.all(&parts, self.terms.origin(a.max(b)))
+            }
         }
+    }
+
+    /// Pays for work that has no way to fail. If it cannot, the next payment fails.
+    fn can_afford(&mut self, units: usize) -> bool {
+        let left = usize::try_from(self.budget.left()).unwrap_or(usize::MAX);
+        self.budget.spend(units.min(left)).is_ok() && units <= left
     }
 
     /// The term as one of [`Term::All`]'s parts would see it.

@@ -134,11 +134,14 @@ impl Record for StringRecord {
                 algebra.budget.spend(words.iter().map(|word| 2 + word.len() / 4).sum())?;
                 Self::of_words(words.iter().filter(|word| filter.contains(word)).cloned().collect())
             }
-            (Self::Except(a, not_a), Self::Except(b, not_b)) => a.and(b, algebra)?.map(|strings| {
-                let except =
-                    sorted(not_a.iter().chain(not_b).filter(|word| strings.contains(word)));
-                Self::Except(strings, except)
-            }),
+            (Self::Except(a, not_a), Self::Except(b, not_b)) => {
+                let except = not_a.iter().chain(not_b);
+                algebra.budget.spend(except.clone().map(|word| 4 + word.len() / 4).sum())?;
+                a.and(b, algebra)?.map(|strings| {
+                    let except = sorted(except.filter(|word| strings.contains(word)));
+                    Self::Except(strings, except)
+                })
+            }
         })
     }
 

@@ -26,12 +26,14 @@ impl Draft<'_> {
         marking: Marking,
         algebra: &mut Algebra,
     ) -> Result<Choices> {
-        let mut choice = |(term, marks): (TermId, Bits)| Choice { node: self.node_of(term), marks };
         if value == TermId::NEVER {
             return Ok(Choices::new());
         }
         if wishes.is_empty() {
-            return Ok(Choices::from_buf([choice((value, Bits::default()))]));
+            return Ok(Choices::from_buf([Choice {
+                node: self.node_of(value),
+                marks: Bits::default(),
+            }]));
         }
         let mut groups = indexmap::IndexMap::<TermId, Bits, rustc_hash::FxBuildHasher>::default();
         for &(wish, mark) in wishes {
@@ -54,30 +56,37 @@ impl Draft<'_> {
                     continue;
                 }
                 let inside = algebra.both(cell, wish);
-                let is_met = may_have_values(inside, algebra)?;
+                let is_met = self.may_have_values(inside, algebra)?;
                 cells.extend(is_met.then_some((inside, gained)));
                 if marking == Marking::Exactly || is_met && is_negation(wish, algebra) {
                     let unwished = algebra.terms.not(wish);
                     let outside = algebra.both(cell, unwished);
-                    cells.extend(may_have_values(outside, algebra)?.then_some((outside, held)));
+                    cells
+                        .extend(self.may_have_values(outside, algebra)?.then_some((outside, held)));
                 } else {
                     cells.push((cell, held));
                 }
             }
         }
+        let choice = |(term, marks)| Choice { node: self.node_of(term), marks };
         Ok(cells.into_iter().map(choice).collect())
+    }
+
+    /// False only for terms with no values. It does not look into children: the fixpoint does.
+    fn may_have_values(&mut self, term: TermId, algebra: &mut Algebra) -> Result<bool> {
+        if let Some(&known) = self.may_have_values.get(&term) {
+            return Ok(known);
+        }
+        let may = algebra.facts(term).may.has(Kinds::NULL.or(Kinds::BOOLEAN))
+            || !algebra.union::<NumberSet>(term)?.is_empty()
+            || !algebra.union::<StringRecord>(term)?.is_empty()
+            || !algebra.union::<ArrayRecord>(term)?.is_empty()
+            || !algebra.union::<ObjectRecord>(term)?.is_empty();
+        self.may_have_values.insert(term, may);
+        Ok(may)
     }
 }
 
 fn is_negation(term: TermId, algebra: &Algebra) -> bool {
     matches!(algebra.terms.get(term), Term::Not(_) | Term::Kinds(_))
-}
-
-/// False only for terms with no values. It does not look into children: the fixpoint does.
-fn may_have_values(term: TermId, algebra: &mut Algebra) -> Result<bool> {
-    Ok(algebra.facts(term).may.has(Kinds::NULL.or(Kinds::BOOLEAN))
-        || !algebra.union::<NumberSet>(term)?.is_empty()
-        || !algebra.union::<StringRecord>(term)?.is_empty()
-        || !algebra.union::<ArrayRecord>(term)?.is_empty()
-        || !algebra.union::<ObjectRecord>(term)?.is_empty())
 }

@@ -23,6 +23,8 @@ pub struct Draft<'o> {
     pub closings: Vec<Option<Closing>>,
     /// The array rules that need several distinct items.
     pub demands: Vec<Demand>,
+    /// Rules that share wishes split their values into the same terms.
+    pub may_have_values: FxHashMap<TermId, bool>,
     word_lists: FxHashMap<Arc<[Text]>, WordsId>,
     string_rules: FxHashMap<(Strings, WordsId), Option<RuleId>>,
     free_reader: Option<RuleId>,
@@ -49,6 +51,7 @@ impl<'o> Draft<'o> {
             terms: IndexSet::from_iter([root]),
             closings: Vec::new(),
             demands: Vec::new(),
+            may_have_values: FxHashMap::default(),
             word_lists: FxHashMap::default(),
             string_rules: FxHashMap::default(),
             free_reader: None,

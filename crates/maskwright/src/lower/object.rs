@@ -108,9 +108,11 @@ impl Draft<'_> {
         };
         let mut declared = Vec::new();
         if order != PropertyOrder::Any {
+            let ranks = ranks(&record);
             declared.extend(0..members.len() as u32);
             declared.sort_unstable_by_key(|&slot| {
-                (members[slot as usize].1.rank.unwrap_or(u32::MAX), by_name[slot as usize])
+                let index = by_name[slot as usize];
+                (ranks[index], index)
             });
         }
         self.closings.push(is_closed.then(|| {
@@ -179,6 +181,18 @@ impl Draft<'_> {
         }
         Ok(capacities)
     }
+}
+
+/// Each member's place in the order of keys. A declared key that no `properties` ranks goes by its
+/// first mention, so that the key which an `if` tests comes before those that `then` requires.
+fn ranks(record: &ObjectRecord) -> Vec<u32> {
+    let mut ranks = vec![u32::MAX; record.members.len()];
+    let mut least_later = u32::MAX;
+    for (rank, member) in ranks.iter_mut().zip(record.members.values()).rev() {
+        *rank = member.rank.unwrap_or(if member.is_declared { least_later } else { u32::MAX });
+        least_later = least_later.min(*rank);
+    }
+    ranks
 }
 
 /// Gives a member to every key that the record mentions, so that classes need no exceptions of

@@ -54,6 +54,17 @@ fn merged_keys_follow_the_text_with_references_in_place() {
 }
 
 #[test]
+fn a_key_outside_properties_goes_by_its_first_mention() {
+    let schema = r#"{
+        "if": {"properties": {"t": {"const": 1}}, "required": ["t"]},
+        "then": {"properties": {"v": {}}, "required": ["v", "w"]}
+    }"#;
+    for order in [PropertyOrder::AfterRequired, PropertyOrder::Declared] {
+        check_order(schema, order, &["tvw"], &["t", "twv"]);
+    }
+}
+
+#[test]
 fn undeclared_keys_come_after_the_required_ones() {
     let schema =
         r#"{"properties": {"a": {}, "b": {}}, "required": ["a"], "additionalProperties": true}"#;
