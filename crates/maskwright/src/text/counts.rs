@@ -59,6 +59,7 @@ fn extract_length(expr: &mut Expr, tables: &mut Tables) -> Count {
     let Expr::Sequence(parts) = expr else {
         return Count::ANY;
     };
+    roll_runs(parts);
     let [Expr::Start, parts @ ..] = parts.as_mut_slice() else {
         return Count::ANY;
     };
@@ -84,6 +85,18 @@ fn extract_length(expr: &mut Expr, tables: &mut Tables) -> Count {
         }
     }
     length
+}
+
+/// Rewrites each long run of one set, such as twenty dots, as the repeat that it is.
+fn roll_runs(parts: &mut Vec<Expr>) {
+    let runs = || parts.chunk_by(|a, b| matches!(a, Expr::Set(_)) && a == b);
+    let rolled = |run: &[Expr]| match run.len() as u64 {
+        0..=SMALL_COUNT => run.to_vec(),
+        times => vec![Expr::Repeat(Box::new(run[0].clone()), Count { min: times, max: times })],
+    };
+    if runs().any(|run| run.len() as u64 > SMALL_COUNT) {
+        *parts = runs().flat_map(rolled).collect();
+    }
 }
 
 fn uncount(repeat: &mut Expr) {
