@@ -10,3 +10,4 @@ mod order;
 mod presets;
 mod references;
 mod support;
+mod survival;

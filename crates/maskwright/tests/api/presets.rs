@@ -102,3 +102,23 @@ fn only_known_formats_and_keywords_constrain() {
         check(notes, options, &[r#""{""#], &[]);
     }
 }
+
+#[test]
+fn a_subset_format_is_narrowed_on_both_sides_of_one_of() {
+    let schema = r#"{"oneOf": [{"format": "time"}, {"type": "string", "pattern": "^1"}]}"#;
+    let doubtful = r#""15:59:60-08:00""#;
+    let (valid, both) = ([r#""23:59:60Z""#, r#""1 pm""#], r#""12:00:00Z""#);
+    check(schema, &JsonOptions::spec(), &valid, &[both, doubtful]);
+}
+
+#[test]
+fn a_pattern_with_few_matches_gives_fixed_keys() {
+    let schema = |pattern| {
+        format!(
+            r#"{{"patternProperties": {{"{pattern}": {{"const": 1}}}}, "additionalProperties": false}}"#
+        )
+    };
+    let (usual, escaped) = (r#"{"a":1}"#, r#"{"\u0061":1}"#);
+    check(&schema("^[a-z0-5]$"), &JsonOptions::default(), &[usual], &[escaped]);
+    check(&schema("^[a-z0-6]$"), &JsonOptions::default(), &[usual, escaped], &[]);
+}

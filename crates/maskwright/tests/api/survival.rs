@@ -1,0 +1,208 @@
+//! Deep, wide and explosive input ends in a result or a named limit, on a small stack.
+
+use maskwright::{CompileError, GrammarMatcher, JsonOptions, Limit, MatchError};
+
+use crate::support::*;
+
+fn on_a_small_stack(test: fn()) {
+    std::thread::Builder::new().stack_size(512 << 10).spawn(test).unwrap().join().unwrap();
+}
+
+fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
+    [&open.repeat(depth), core, &close.repeat(depth)].concat()
+}
+
+/// Copies of `template`, with commas between them, in which `@` counts up and `@+` is one more.
+fn list(template: &str, count: usize) -> String {
+    let copy = |n: usize| template.replace("@+", &(n + 1).to_string()).replace('@', &n.to_string());
+    Vec::from_iter((0..count).map(copy)).join(",")
+}
+
+/// Definitions in which `NEXT` refers to the next one. The last takes integers.
+fn chain(link: &str, length: usize) -> String {
+    let link = link.replace("NEXT", r##""$ref": "#/$defs/@+""##);
+    let links = list(&format!(r#""@": {link}"#), length);
+    format!(r##"{{"$ref": "#/$defs/0", "$defs": {{{links}, "{length}": {{"type": "integer"}}}}}}"##)
+}
+
+/// An object schema with these members, in which `ALL` stands for a [`list`] of `template`.
+fn wide(members: &str, template: &str, count: usize) -> String {
+    format!("{{{}}}", members.replace("ALL", &list(template, count)))
+}
+
+#[track_caller]
+fn takes(schema: &str, valid: &str, invalid: &str) {
+    for options in presets() {
+        let grammar = compile(schema, &options);
+        for (text, verdict) in [(valid, true), (invalid, false)] {
+            let mut matcher = GrammarMatcher::new(&grammar);
+            let outcome = matcher.accept_bytes(text.as_bytes()).is_ok() && matcher.can_stop();
+            assert_eq!(outcome, verdict, "{text:.200}\n{schema:.200}");
+            assert!(!allowed(&mut matcher).is_empty());
+        }
+    }
+}
+
+#[track_caller]
+fn is_past(expected: Limit, schema: &str) {
+    let error = COMPILER.compile_json_schema(schema, &JsonOptions::default()).err();
+    let is_named =
+        matches!(error, Some(CompileError::LimitExceeded { limit, .. }) if limit == expected);
+    assert!(is_named, "{error:?}\n{schema:.200}");
+}
+
+#[test]
+fn deep_schemas() {
+    on_a_small_stack(|| {
+        let (ones, nulls) = (nest("[", "1", "]", 990), nest("[", "null", "]", 990));
+        let integer = r#"{"type": "integer"}"#;
+        for open in [r#"{"items":"#, r#"{"contains":"#, r#"{"unevaluatedItems":"#] {
+            takes(&nest(open, integer, "}", 990), &ones, &nulls);
+        }
+        takes(&format!(r#"{{"const": {ones}}}"#), &ones, &nulls);
+        takes(&nest(r#"{"not":"#, integer, "}", 990), "1", "null");
+        takes(&nest(r#"{"minimum": 1, "allOf": ["#, integer, "]}", 490), "1", "0");
+        is_past(Limit::SourceNesting, &nest(r#"{"not":"#, "{}", "}", 100_000));
+    });
+}
+
+#[test]
+fn deep_applicators_around_one_value() {
+    on_a_small_stack(|| {
+        for (open, close, valid) in [
+            (r#"{"anyOf": [{"type": "null"},"#, "]}", "null"),
+            (r#"{"oneOf": [{"const": "a"},"#, "]}", "1"),
+            (r#"{"if": {"type": "array"}, "then": {"minItems": 1}, "else":"#, "}", "1"),
+            (r#"{"type": "object", "dependentSchemas": {"a":"#, "}}", "{}"),
+        ] {
+            let schema = |depth| nest(open, r#"{"type": "integer"}"#, close, depth);
+            takes(&schema(60), valid, "true");
+            is_past(Limit::SourceNesting, &schema(490));
+        }
+        let unevaluated = r#"{"anyOf": [{"required": ["a"]}, {NEXT}], "unevaluatedItems": false}"#;
+        is_past(Limit::SourceNesting, &chain(unevaluated, 1000));
+    });
+}
+
+#[test]
+fn long_chains_of_references() {
+    on_a_small_stack(|| {
+        takes(&chain("{NEXT}", 1000), "1", "null");
+        is_past(Limit::SourceNesting, &chain("{NEXT}", 10_000));
+        let arrays = chain(r#"{"type": "array", "minItems": 1, "items": {NEXT}}"#, 9000);
+        takes(&arrays, &nest("[", "1", "]", 9000), &nest("[", "1", "]", 8999));
+    });
+}
+
+#[test]
+fn references_that_double_at_each_link() {
+    on_a_small_stack(|| {
+        let doubling = |keyword| {
+            let branches = r#"[{NEXT, "minimum": @}, {NEXT, "maximum": 100@}]"#;
+            chain(&format!(r#"{{"{keyword}": {branches}}}"#), 50)
+        };
+        takes(&doubling("allOf"), "50", "48");
+        takes(&doubling("anyOf"), "0", "null");
+        is_past(Limit::CompileWork, &doubling("oneOf"));
+    });
+}
+
+#[test]
+fn wide_schemas() {
+    on_a_small_stack(|| {
+        takes(&wide(r#""enum": [ALL]"#, r#""k@""#, 20_000), r#""k7""#, r#""k""#);
+        takes(&wide(r#""oneOf": [ALL]"#, r#"{"const": "k@"}"#, 20_000), r#""k7""#, r#""k""#);
+        let properties = wide(r#""properties": {ALL}"#, r#""k@": {"maximum": @}"#, 10_000);
+        takes(&properties, r#"{"k7":7}"#, r#"{"k7":8}"#);
+        let dependencies = wide(r#""dependentRequired": {ALL}"#, r#""a@": ["b@"]"#, 100);
+        takes(&dependencies, r#"{"a7":1,"b7":1}"#, r#"{"a7":1,"b8":1}"#);
+    });
+}
+
+#[test]
+fn wide_tagged_unions() {
+    let (valid, invalid) = (r#"{"t":"k7","v":7}"#, r#"{"t":"k7","v":8}"#);
+    let case = r#"{"if": {"properties": {"t": {"const": "k@"}}},
+        "then": {"properties": {"v": {"maximum": @}}}}"#;
+    takes(&wide(r#""required": ["t"], "allOf": [ALL]"#, case, 200), valid, invalid);
+
+    let branch = r#"{"properties": {"t": {"const": "k@"}, "v": {"maximum": @}}}"#;
+    let other = r#"{"properties": {"t": {"pattern": "^x-"}, "v": {"minimum": 5}}}"#;
+    let members = format!(r#""required": ["t"], "oneOf": [{other}, ALL]"#);
+    takes(&wide(&members, branch, 100), valid, invalid);
+}
+
+#[test]
+fn a_branch_for_all_other_tags_negates_none_of_the_tagged_ones() {
+    let branch = r#"{"required": ["t"], "properties": {
+        "t": {"const": "k@"}, "v": {"properties": {"p@": {"type": "null"}}}
+    }}"#;
+    for tag in [r#"{"pattern": "^x-"}"#, r#"{"minLength": 4}"#] {
+        let other = format!(r#"{{"required": ["t"], "properties": {{"t": {tag}}}}}"#);
+        let schema = wide(&format!(r#""oneOf": [{other}, ALL]"#), branch, 40);
+        takes(&schema, r#"{"t":"x-ray"}"#, r#"{"t":"k7","v":{"p7":1}}"#);
+    }
+}
+
+#[test]
+fn quadratic_and_exponential_work_is_counted() {
+    on_a_small_stack(|| {
+        let one_key = r#"{"properties": {"k@": {"type": "null"}}, "required": ["k@"]}"#;
+        let case = r#"{"if": {"properties": {"t": {"const": "k@"}}}, "then": {"required": ["@"]}}"#;
+        for (members, template, count) in [
+            (r#""allOf": [ALL]"#, r#"{"contains": {"const": @}}"#, 20_000),
+            (r#""allOf": [ALL]"#, r#"{"not": {"const": "k@"}}"#, 20_000),
+            (r#""required": ["t"], "allOf": [ALL]"#, case, 20_000),
+            (r#""anyOf": [ALL]"#, one_key, 20_000),
+            (r#""unevaluatedProperties": false, "anyOf": [ALL]"#, one_key, 20_000),
+            (r#""patternProperties": {ALL}"#, r#""k@x": {"maximum": @}"#, 100),
+        ] {
+            is_past(Limit::CompileWork, &wide(members, template, count));
+        }
+    });
+}
+
+#[test]
+fn huge_counts_cost_nothing() {
+    for count in ["1000000", "18446744073709551615", "1e30"] {
+        for (keyword, text) in
+            [("Length", r#""a""#), ("Items", "[1]"), ("Properties", r#"{"a":1}"#)]
+        {
+            takes(&format!(r#"{{"max{keyword}": {count}, "maximum": 0}}"#), text, "1");
+            takes(&format!(r#"{{"min{keyword}": {count}}}"#), "1", text);
+        }
+    }
+}
+
+#[test]
+fn nasty_patterns() {
+    on_a_small_stack(|| {
+        let schema = |pattern: &str| serde_json::json!({"pattern": pattern}).to_string();
+        let run = |length| format!("\"{}\"", "a".repeat(length));
+        takes(&schema("^(a+)+$"), &run(100), &run(100).replace("a\"", "b\""));
+        takes(&schema("^a{100000}$"), &run(100_000), &run(99_999));
+        takes(&schema(&format!("^{}$", ".".repeat(100_000))), &run(100_000), &run(100_001));
+        takes(&schema(&format!("^{}b*$", "a".repeat(20))), &run(20), &run(21));
+        takes(&schema(&nest("(", "a", ")+", 64)), &run(1), &run(0));
+        takes(&schema(&nest("(?=", "a", ")", 64)), &run(1), &run(0));
+        for pattern in ["a.{100}b", "a{99999999999999999999}", "^(){1000000000}$"] {
+            is_past(Limit::CompileWork, &schema(pattern));
+        }
+    });
+}
+
+#[test]
+fn deep_output() {
+    on_a_small_stack(|| {
+        for (open, close) in [("[", "]"), (r#"{"a":"#, "}")] {
+            let mut matcher = matcher_after("{}", &open.repeat(10_000));
+            let fork = matcher.clone();
+            let too_deep = Err(MatchError::LimitExceeded(Limit::OutputDepth));
+            assert_eq!(matcher.accept_bytes(open.as_bytes()), too_deep);
+            matcher.accept_bytes(nest("", "1", close, 10_000).as_bytes()).unwrap();
+            assert!(allowed(&mut matcher).contains(&STOP));
+            matcher.rollback(matcher.steps()).unwrap();
+            assert!(!fork.can_stop());
+        }
+    });
+}
