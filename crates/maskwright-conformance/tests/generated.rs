@@ -7,7 +7,7 @@ use maskwright::{
 };
 use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{Validator, completes, generate, vocabularies};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Seeded schemas, of three sorts.
 fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
@@ -113,6 +113,25 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, coun
             for _ in 0..4 {
                 assert_eq!(walker.walk(&mut rng).err(), None, "{schema}\n{options:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn masks_are_exact_among_many_keys() {
+    let mut rng = Rng::with_seed(0);
+    let letters = ["a", "b", "ab", "1", "é\"", "_", "山"];
+    let key = |_| String::from_iter((0..rng.u8(..4)).map(|_| letters[rng.usize(..letters.len())]));
+    let properties: Value =
+        (0..200).map(key).map(|key| (key, json!({"enum": ["ab", 1]}))).collect();
+    let schema = json!({"type": "object", "properties": properties, "additionalProperties": false});
+    for vocabulary in [vocabularies::byte_level(1500), vocabularies::split_at_words(1500)] {
+        let compiler = GrammarCompiler::new(vocabulary);
+        for options in presets() {
+            let grammar = compile(&compiler, &schema, &options).unwrap();
+            let mut walker = Walker::new(&grammar, &schema);
+            (walker.uses_oracle, walker.wander) = (true, 200);
+            (0..20).for_each(|_| assert_eq!(walker.walk(&mut rng).err(), None, "{options:?}"));
         }
     }
 }

@@ -14,17 +14,10 @@ pub struct Location {
     pub pointer: String,
     /// In a grammar or a regex, the line and the column in characters, both from 1. If that text is
     /// a string in some JSON, `pointer` leads to the string.
-    pub position: Option<(usize, usize)>,
+    pub position: Option<(u32, u32)>,
 }
 
 impl Location {
-    /// The place at byte `offset` of a grammar or a regex.
-    pub(crate) fn in_text(text: &str, offset: usize) -> Self {
-        let before = &text[..text.floor_char_boundary(offset)];
-        let column = before.chars().rev().take_while(|&c| c != '\n').count();
-        Self { position: Some((1 + before.matches('\n').count(), 1 + column)), ..Self::default() }
-    }
-
     /// The same place, seen from a larger source in which this one stands at `outer`.
     pub(crate) fn within(self, outer: &Self) -> Self {
         if self.document.is_some() {

@@ -1,4 +1,5 @@
-//! Token masks that make a language model's output obey a JSON Schema.
+//! Token masks that make a language model's output obey a JSON Schema, a regex, a grammar or a
+//! tool-call format.
 //!
 //! A [`GrammarCompiler`] compiles a constraint for one [`Vocabulary`]. A [`GrammarMatcher`] then
 //! follows one sequence, and gives the sampler a bitmask of the allowed tokens at each step.
@@ -21,6 +22,15 @@
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+
+/// Runs the examples of the manual as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/grammars.md")]
+#[doc = include_str!("../../../docs/json-schema.md")]
+#[doc = include_str!("../../../docs/requests.md")]
+#[doc = include_str!("../../../docs/tools.md")]
+struct Manual;
 
 mod algebra;
 mod automaton;

@@ -4,7 +4,6 @@ use crate::automaton::{Automaton, Context, State};
 use crate::limits::Limit;
 use crate::parser::{Parse, Parser};
 
-#[expect(clippy::large_enum_variant, reason = "there is one for each grammar")]
 pub enum Machine {
     /// No constraint.
     Anything,

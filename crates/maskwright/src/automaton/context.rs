@@ -67,7 +67,7 @@ impl<'a> Context<'a> {
         }
         self.read_history = true;
         if self.is_guessing {
-            self.is_unsure |= taken.iter().any(|other| other.could_equal(value));
+            self.is_unsure |= taken.may_hold(value);
         }
         taken.contains(value)
     }

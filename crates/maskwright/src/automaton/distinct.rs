@@ -180,9 +180,8 @@ impl Frame {
                 rivals.size_class(),
             ),
         });
-        if !self.earlier.is_empty()
-            && !(self.is_object && automaton.object(*rule).capacities.is_empty())
-        {
+        let has_endless_keys = self.is_object && automaton.object(*rule).capacities.is_empty();
+        if !self.earlier.is_empty() && !has_endless_keys {
             cx.note_history();
         }
         endings

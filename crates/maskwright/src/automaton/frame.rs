@@ -429,8 +429,11 @@ impl Frame {
             let rule = cx.automaton.object(alternative.rule);
             let mut next = alternative.progress.clone();
             next.marks.union_with(marks);
-            (rule.is_plain() || cx.search(|budget| rule.is_feasible(&next, |_| true, budget))?)
-                .then_some(next)
+            (rule.is_plain()
+                || cx.search(|budget| {
+                    rule.stays_feasible(&next, alternative.slot as usize, budget)
+                })?)
+            .then_some(next)
         } else {
             let rule = cx.automaton.array(alternative.rule);
             if is_repeat && rule.repeats == Repeats::Forbidden {

@@ -10,6 +10,7 @@
 mod array;
 mod bits;
 mod census;
+mod clauses;
 mod context;
 mod crowd;
 mod digits;
@@ -33,6 +34,7 @@ use smallvec::SmallVec;
 pub use self::array::{ArrayRule, Repeats};
 pub use self::bits::Bits;
 pub use self::census::{Census, Uncounted};
+pub use self::clauses::Clauses;
 pub use self::context::Context;
 pub use self::crowd::Answers;
 pub use self::digits::Digits;

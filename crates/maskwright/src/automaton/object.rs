@@ -1,14 +1,13 @@
 //! Which keys an object may still take, so that it can always be closed.
 //!
-//! Conditions that span keys (`dependentRequired`, a negated object) are kept as clauses. A slot
-//! meets a clause by being absent or through one of its choices. Most rules have no clause and no
-//! upper bound on their size, and for them every question is a few bit operations.
+//! Most rules have no [clause](Clauses) and no upper bound on their size, and for them every
+//! question is a few bit operations.
 
 use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
-use super::{Bits, Choice, Choices, Progress, RuleId, WordsId};
+use super::{Bits, Choice, Choices, Clauses, Progress, RuleId, WordsId};
 use crate::limits::{Budget, OverBudget};
 use crate::schema::options::PropertyOrder;
 use crate::schema::term::Count;
@@ -27,8 +26,7 @@ pub struct ObjectRule {
     pub usable: Bits,
     pub required: Bits,
     pub size: Count,
-    /// For each clause, the slots with a choice that meets it.
-    pub clauses: Vec<Vec<u32>>,
+    pub clauses: Clauses,
     /// The slots that meet a clause by being absent.
     pub negative: Bits,
     pub order: PropertyOrder,
@@ -58,7 +56,7 @@ impl ObjectRule {
     /// Whether the object can be completed after any key that is [next](Self::next_slots).
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.clauses.is_empty()
+        self.clauses.all().is_empty()
             && self.size.max == u64::MAX
             && (self.order != PropertyOrder::Declared || self.size.min == 0)
     }
@@ -115,14 +113,35 @@ impl ObjectRule {
     pub fn can_close(&self, progress: &Progress) -> bool {
         self.required.count_without(&progress.gone) == 0
             && progress.count >= self.size.min
-            && (self.clauses.is_empty() || self.unmet_clauses(progress).is_empty())
+            && self.clauses.all().iter().all(|&clause| self.clauses.is_met(clause, progress))
     }
 
     /// Whether some further keys complete the object. Only choices that `is_live` passes count.
-    ///
-    /// The search takes every undecided key as absent, and adds one only to mend an unmet clause.
     pub fn is_feasible(
         &self,
+        progress: &Progress,
+        is_live: impl Fn(&Choice) -> bool + Copy,
+        budget: &mut Budget,
+    ) -> Result<bool, OverBudget> {
+        self.search(self.clauses.all(), progress, is_live, budget)
+    }
+
+    /// Whether an object that could be completed still can, after a member of `slot`.
+    pub fn stays_feasible(
+        &self,
+        progress: &Progress,
+        slot: usize,
+        budget: &mut Budget,
+    ) -> Result<bool, OverBudget> {
+        let ties_all_keys = self.size != Count::ANY || self.order == PropertyOrder::Declared;
+        let clauses = if ties_all_keys { self.clauses.all() } else { self.clauses.near(slot) };
+        self.search(clauses, progress, |_| true, budget)
+    }
+
+    /// Takes every undecided key as absent, and adds one only to mend one of `clauses`.
+    fn search(
+        &self,
+        clauses: &[u32],
         progress: &Progress,
         is_live: impl Fn(&Choice) -> bool + Copy,
         budget: &mut Budget,
@@ -131,9 +150,9 @@ impl ObjectRule {
         let mut tried = FxHashSet::default();
         let mut trial = progress.clone();
         loop {
-            budget.spend(10 + self.clauses.len() + self.slots.len() / 16)?;
+            budget.spend(10 + clauses.len() + self.slots.len() / 16)?;
             let before = trials.len();
-            if self.is_solved_or_branch(&trial, is_live, &mut trials) {
+            if self.is_solved_or_branch(clauses, &trial, is_live, &mut trials) {
                 return Ok(true);
             }
             budget.spend(10 * (trials.len() - before))?;
@@ -161,28 +180,18 @@ impl ObjectRule {
         }
     }
 
-    /// Fills each of `clauses` from the choices' marks.
-    pub fn index_clauses(&mut self) {
-        for (index, slot) in (0..).zip(&self.slots) {
-            for clause in slot.choices.iter().flat_map(|choice| choice.marks.iter()) {
-                if self.clauses[clause].last() != Some(&index) {
-                    self.clauses[clause].push(index);
-                }
-            }
-        }
-    }
-
     pub fn memory(&self) -> usize {
         let choices = self.slots.iter().map(|slot| slot.choices.len()).sum::<usize>();
         size_of::<Self>()
             + size_of_val(&*self.slots)
-            + choices * (size_of::<Choice>() + self.clauses.len() / 8)
-            + self.clauses.iter().map(|slots| 24 + size_of_val(&**slots)).sum::<usize>()
+            + choices * (size_of::<Choice>() + self.clauses.all().len() / 8)
+            + self.clauses.memory()
     }
 
     /// Whether `trial` needs no more decisions. If it does, pushes the ways to make the next one.
     fn is_solved_or_branch(
         &self,
+        clauses: &[u32],
         trial: &Progress,
         is_live: impl Fn(&Choice) -> bool + Copy,
         trials: &mut Vec<Progress>,
@@ -200,12 +209,12 @@ impl ObjectRule {
             next
         };
         let menders =
-            |clause: usize| self.clauses[clause].iter().map(|&s| s as usize).filter(is_open);
+            |clause: u32| self.clauses.menders(clause).iter().map(|&s| s as usize).filter(is_open);
 
-        let unmet = self.unmet_clauses(trial);
-        if let Some(clause) = unmet.iter().min_by_key(|&clause| menders(clause).count()) {
+        let unmet = clauses.iter().copied().filter(|&clause| !self.clauses.is_met(clause, trial));
+        if let Some(clause) = unmet.min_by_key(|&clause| menders(clause).count()) {
             for slot in menders(clause) {
-                let mending = live(slot).filter(|choice| choice.marks.contains(clause));
+                let mending = live(slot).filter(|choice| choice.marks.contains(clause as usize));
                 trials.extend(mending.map(|choice| with(slot, choice)));
             }
             return false;
@@ -230,15 +239,6 @@ impl ObjectRule {
             trials.extend(live(risky[0]).map(|choice| with(risky[0], choice)));
         }
         free >= self.size.min
-    }
-
-    /// The clauses that fail if no optional key comes any more.
-    fn unmet_clauses(&self, progress: &Progress) -> Bits {
-        let mut met = progress.marks.clone();
-        for slot in self.negative.without(&progress.gone).iter() {
-            met.union_with(&self.slots[slot].absent);
-        }
-        Bits::full(self.clauses.len()).without(&met)
     }
 
     fn keys_left(&self, progress: &Progress, slot: usize) -> u64 {

@@ -138,6 +138,12 @@ impl State {
         }
     }
 
+    /// Whether blanks are all that may come, and lead nowhere. Only a limit can cause that.
+    pub fn is_stuck(&self, cx: &mut Context) -> bool {
+        matches!(self.lexeme, Lexeme::Gap { expect, .. } if expect != Expect::End)
+            && (b'!'..=b'~').all(|byte| self.step(byte, cx).is_none())
+    }
+
     /// How many more blanks may come in a row, outside a string.
     #[inline]
     pub fn blanks_left(&self, automaton: &Automaton) -> u32 {

@@ -124,6 +124,21 @@ impl ValueSet {
         self.0.as_deref().is_some_and(has)
     }
 
+    /// Whether a guess, in the set or in `value`, leaves open if the set holds it.
+    pub fn may_hold(&self, value: &Value) -> bool {
+        let Some(set) = &self.0 else { return false };
+        let could_equal = |other: &Value| other.could_equal(value);
+        match value {
+            Value::Null | Value::Boolean(_) | Value::Number(_) => false,
+            Value::String(_) => {
+                let older = set.older.range(Value::Guess(Text::default())..);
+                let guesses = older.take_while(|other| matches!(other, Value::Guess(_)));
+                set.recent.iter().chain(guesses).any(could_equal)
+            }
+            _ => self.iter().any(could_equal),
+        }
+    }
+
     /// The values, in no order and perhaps with repeats.
     pub fn iter(&self) -> impl Iterator<Item = &Value> {
         self.0.iter().flat_map(|set| set.recent.iter().chain(&set.older))

@@ -11,8 +11,8 @@ use crate::schema::term::Count;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Cursor<'a> {
     pub rest: &'a str,
-    line: usize,
-    column: usize,
+    line: u32,
+    column: u32,
 }
 
 impl<'a> Cursor<'a> {

@@ -6,7 +6,7 @@ use super::choices::{Marking, Wish};
 use super::draft::Draft;
 use super::keys::{Class, Key, KeySets};
 use crate::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
-use crate::automaton::{Bits, ObjectRule, RuleId, Slot};
+use crate::automaton::{Bits, Clauses, ObjectRule, RuleId, Slot};
 use crate::schema::options::PropertyOrder;
 use crate::schema::term::{TermId, Text};
 
@@ -118,7 +118,7 @@ impl Draft<'_> {
             };
             Closing { declared: (0..keys.len()).filter(is_declared).collect() }
         }));
-        let mut rule = ObjectRule {
+        let rule = ObjectRule {
             names: list,
             capacities: self.capacities(
                 &classes,
@@ -130,15 +130,14 @@ impl Draft<'_> {
             classes: class_rules,
             usable: (0..slots.len()).filter(|&slot| !slots[slot].choices.is_empty()).collect(),
             negative: slots_where(&|slot| !slots[slot].absent.is_empty()),
+            clauses: Clauses::new(record.clauses.len(), &slots),
             slots,
             required,
             size: record.size,
-            clauses: vec![Vec::new(); record.clauses.len()],
             order,
             declared,
             barriers,
         };
-        rule.index_clauses();
         self.automaton.objects.push(rule);
         Ok(())
     }

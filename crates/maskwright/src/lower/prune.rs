@@ -156,7 +156,7 @@ impl Liveness {
 /// Leaves out as many undeclared keys as still leaves a value: all of them, else all but those
 /// that a negation names, else none.
 fn close(rule: &mut ObjectRule, closing: &Closing, budget: &mut Budget) -> Result<()> {
-    if rule.clauses.is_empty() && rule.size.min == 0 {
+    if rule.clauses.all().is_empty() && rule.size.min == 0 {
         rule.retain_choices(|slot, _| closing.declared.contains(slot));
         return Ok(());
     }

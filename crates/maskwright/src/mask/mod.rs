@@ -19,6 +19,7 @@ mod memo;
 mod plan;
 mod planner;
 mod precompute;
+mod prefixes;
 mod recipe;
 mod runs;
 mod sketch;
@@ -132,6 +133,9 @@ impl Masker {
         for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
             let text = self.vocabulary.text(token).unwrap_or_default();
             canvas.put(token, state.after(text, &mut cx).is_ok());
+        }
+        if cx.limit.is_some() && state.is_stuck(&mut cx) {
+            canvas.words().fill(0);
         }
         cx.limit
     }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::canvas::Canvas;
 use super::frontier::Frontier;
 use super::planner::make_plan;
+use super::prefixes::Prefixes;
 use super::tables::Tables;
 use super::trie::{Span, TrieNodeId};
-use crate::automaton::{Partial, Spelling};
+use crate::automaton::{Automaton, Partial, Spelling, WordsId};
 use crate::cache::{Cache, Weigh};
 use crate::parser::ByteSet;
 use crate::schema::term::Count;
@@ -79,6 +80,8 @@ pub struct Plans {
     /// For each opening, the plan of a string with no constraint, and its half-read character.
     free: Vec<(Partial, Arc<Plan>)>,
     cache: Cache<PlanKey, Arc<Plan>>,
+    /// By the number of an automaton, and one of its lists.
+    prefixes: Cache<(u64, WordsId), Arc<Prefixes>>,
 }
 
 impl PlanKey {
@@ -103,7 +106,11 @@ impl Plans {
             };
             (partial, Arc::new(Plan { is_pinned: true, ..make_plan(&key, |_| 0, tables) }))
         });
-        Self { free: free.collect(), cache: Cache::new(cache_bytes) }
+        Self {
+            free: free.collect(),
+            cache: Cache::new(cache_bytes - cache_bytes / 16),
+            prefixes: Cache::new(cache_bytes / 16),
+        }
     }
 
     #[inline]
@@ -128,6 +135,21 @@ impl Plans {
             let plan = Arc::new(make_plan(&key, |state| rule.profile(state), tables));
             self.cache.insert(key, plan.clone());
             plan
+        })
+    }
+
+    pub fn prefixes(
+        &self,
+        automaton: &Automaton,
+        list: WordsId,
+        tables: &Tables,
+    ) -> Option<Arc<Prefixes>> {
+        let key = (automaton.answers.as_ref()?.1, list);
+        self.prefixes.get(&key).or_else(|| {
+            let root = tables.tries.node(tables.string_root());
+            let prefixes = Arc::new(Prefixes::new(automaton.words(list), root, &tables.tries));
+            self.prefixes.insert(key, prefixes.clone());
+            Some(prefixes)
         })
     }
 
@@ -242,6 +264,12 @@ impl Weigh for PlanKey {
                 Entrance::Opening(_) => 0,
                 Entrance::Raw { frontier, .. } => size_of_val(&*frontier.nodes),
             }
+    }
+}
+
+impl Weigh for (u64, WordsId) {
+    fn bytes(&self) -> usize {
+        0
     }
 }
 

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::canvas::Canvas;
 use super::plan::Plan;
+use super::prefixes::Prefixes;
 use super::tables::{Start, Tables};
 use super::trie::Span;
 use crate::automaton::{Automaton, Lexeme, RuleId, State};
@@ -16,6 +17,8 @@ pub struct Recipe {
     /// Bit `i` stands for [`Start::common`]`[i]`.
     background: usize,
     pub insides: SmallVec<[Inside; 1]>,
+    /// For the words that the state's string allows.
+    pub prefixes: Option<Arc<Prefixes>>,
     /// Applied in order, after the insides.
     pub strokes: Vec<Stroke>,
     /// Tokens that must be tried one by one.
@@ -39,6 +42,7 @@ pub struct Stroke {
 impl Recipe {
     pub fn clear(&mut self) {
         self.background = 0;
+        self.prefixes = None;
         self.insides.clear();
         self.strokes.clear();
         self.doubtful.clear();
@@ -88,6 +92,11 @@ impl Recipe {
         for Inside { plan, rule } in &self.insides {
             plan.paint(&automaton.string(*rule).language, written, tables, canvas);
         }
+        if let (Some(prefixes), Lexeme::String(quote, _)) = (&self.prefixes, &state.lexeme)
+            && let Some((_, allowed)) = quote.allowed_words()
+        {
+            prefixes.paint(allowed, canvas);
+        }
         self.paint_strokes(tables, canvas);
     }
 
@@ -109,6 +118,7 @@ impl Weigh for Recipe {
             .filter(|inside| !inside.plan.is_pinned)
             .map(|inside| inside.plan.bytes());
         size_of_val(&*self.strokes)
+            + self.prefixes.as_ref().map_or(0, Weigh::bytes)
             + size_of_val(&*self.doubtful)
             + size_of_val(&*self.insides)
             + plans.sum::<usize>()

@@ -70,7 +70,7 @@ impl Writer<'_, '_> {
         let mut reached = IndexSet::<_, FxBuildHasher>::from_iter([rule.start()]);
         let mut steps: Vec<(bool, Vec<Step>)> = Vec::new();
         while let Some(progress) = reached.get_index(steps.len()).cloned() {
-            let cost = 40 + slots.len() / 4 + rule.clauses.len();
+            let cost = 40 + slots.len() / 4 + rule.clauses.all().len();
             self.rules.budget.spend(cost).map_err(past_work)?;
             let open = slots.iter().filter(|&&slot| !progress.gone.contains(slot));
             let next: Vec<_> = open.take(if is_ordered { 1 } else { usize::MAX }).collect();

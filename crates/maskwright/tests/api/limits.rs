@@ -69,6 +69,11 @@ fn a_token_past_the_output_depth_is_masked_and_named() {
         Err(MatchError::LimitExceeded(Limit::OutputDepth))
     );
     assert_eq!(matcher.accept_bytes(b"1]]"), Ok(()));
+
+    // Where only blanks would be left, the mask itself is the error.
+    let mut stuck = after(r#"{"items": {"minItems": 1, "items": {"type": "array"}}}"#, b"[[");
+    let filled = stuck.fill_next_token_bitmask(&mut vec![0; compiler.vocabulary().mask_words()]);
+    assert_eq!(filled, Err(MatchError::LimitExceeded(Limit::OutputDepth)));
 }
 
 #[test]

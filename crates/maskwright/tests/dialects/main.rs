@@ -53,7 +53,7 @@ fn error(constraint: &Constraint) -> CompileError {
 
 /// The error stands at the line and column, and its message holds the words.
 #[track_caller]
-fn check_error(constraint: &Constraint, position: (usize, usize), words: &str) -> CompileError {
+fn check_error(constraint: &Constraint, position: (u32, u32), words: &str) -> CompileError {
     let error = error(constraint);
     assert_eq!(error.location().and_then(|at| at.position), Some(position), "{error}");
     assert!(error.to_string().contains(words), "{error} lacks {words:?}");
@@ -61,7 +61,7 @@ fn check_error(constraint: &Constraint, position: (usize, usize), words: &str) -
 }
 
 #[track_caller]
-fn check_refusal(constraint: &Constraint, position: (usize, usize), words: &str) {
+fn check_refusal(constraint: &Constraint, position: (u32, u32), words: &str) {
     let error = check_error(constraint, position, words);
     assert!(matches!(error, CompileError::Unsupported { .. }), "{error}");
 }
@@ -90,8 +90,8 @@ fn check_damaged(source: &str, read: fn(&str) -> Constraint) {
         for text in [before, &format!("{before}{after}")] {
             if let Err(CompileError::Invalid { at, reason }) = checker.check(&read(text)) {
                 let (line, column) = at.position.expect(&reason);
-                let line = text.split('\n').nth(line - 1).expect(&reason);
-                assert!(column <= line.chars().count() + 1, "{reason} at {at} in {text}");
+                let line = text.split('\n').nth(line as usize - 1).expect(&reason);
+                assert!(column as usize <= line.chars().count() + 1, "{reason} at {at} in {text}");
             }
         }
     }

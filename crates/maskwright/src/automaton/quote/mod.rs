@@ -219,7 +219,7 @@ impl Quote {
     fn settle(&self, cursor: &mut Cursor, cx: &mut Context) -> bool {
         for index in (0..cursor.strands.len()).rev() {
             if !self.is_viable(cursor, &cursor.strands[index], cx) {
-                cursor.strands.remove(index);
+                cursor.strands.swap_remove(index);
             }
         }
         !cursor.strands.is_empty()
@@ -427,10 +427,8 @@ impl Gathered {
     fn add_strand(&mut self, id: RuleId, taken: &ValueSet, automaton: &Automaton) {
         let rule = automaton.string(id);
         self.add_words(rule.except, Some(Bits::default()));
-        let strand = Strand { rule: rule.reader, state: 0, taken: self.watch(taken) };
-        if !self.strands.contains(&strand) {
-            self.strands.push(strand);
-        }
+        let taken = self.watch(taken);
+        self.strands.push(Strand { rule: rule.reader, state: 0, taken });
     }
 
     #[inline]
@@ -453,6 +451,10 @@ impl Gathered {
         cx: &mut Context,
     ) -> Option<(Quote, Cursor)> {
         let automaton = cx.automaton;
+        if self.strands.len() > 1 {
+            self.strands.sort_unstable_by_key(|strand| (strand.rule, strand.taken));
+            self.strands.dedup();
+        }
         let rules = || self.strands.iter().map(|strand| automaton.string(strand.rule));
         let mut quote = Quote {
             is_key,

@@ -2,7 +2,7 @@
 //! else, its strands alone decide.
 
 use super::{Cursor, Quote};
-use crate::automaton::{Automaton, Ends, Partial, WordRange};
+use crate::automaton::{Automaton, Bits, Ends, NO_WORDS, Partial, WordRange, WordsId};
 
 /// Which paths one token can tell from the others.
 #[derive(Clone, Copy)]
@@ -97,6 +97,12 @@ impl Quote {
         automaton: &'a Automaton,
     ) -> impl Iterator<Item = (u8, WordRange)> {
         self.words(automaton).branches(range, self.allowed.as_ref())
+    }
+
+    /// The automaton's list of its words and those that are allowed, if some are barred.
+    #[inline]
+    pub fn allowed_words(&self) -> Option<(WordsId, &Bits)> {
+        self.allowed.as_ref().filter(|_| self.list != NO_WORDS).map(|allowed| (self.list, allowed))
     }
 
     /// The cursor of a string without strands, unless the range is in the middle of a character.

@@ -8,11 +8,21 @@ use crate::mask::plan::Entrance;
 use crate::mask::recipe::Inside;
 use crate::mask::trie::{TrieNode, TrieNodeId};
 
+/// From this many words on, their tokens are listed once.
+const MANY_WORDS: usize = 48;
+
 /// A string whose watched paths are being walked.
 struct Watched<'s> {
     state: &'s State,
     quote: &'s Quote,
     watch: Watch,
+}
+
+/// What became of the tokens that have no quote and no escape.
+#[derive(Clone, Copy, PartialEq)]
+enum Plain {
+    Painted,
+    Unpainted,
 }
 
 impl Sketcher<'_, '_> {
@@ -31,8 +41,20 @@ impl Sketcher<'_, '_> {
         if watch.taken {
             self.cx.note_history();
         }
-        if watch.words || watch.taken {
-            self.walk_watched(node, &Watched { state, quote, watch }, cursor);
+        let is_at_start = std::ptr::eq(node, self.tries.node(self.tables.string_root()))
+            && cursor.partial == Partial::None
+            && cursor.written == 0;
+        let many = quote.allowed_words().filter(|_| {
+            is_at_start && !watch.has_strands && quote.words(self.cx.automaton).len() > MANY_WORDS
+        });
+        let string = &Watched { state, quote, watch };
+        if let Some(prefixes) =
+            many.and_then(|(list, _)| self.plans.prefixes(self.cx.automaton, list, self.tables))
+        {
+            self.recipe.prefixes = Some(prefixes);
+            self.walk_words(node, string, cursor.word_range(), Plain::Painted);
+        } else if watch.words || watch.taken {
+            self.walk_watched(node, string, cursor);
         }
     }
 
@@ -79,7 +101,7 @@ impl Sketcher<'_, '_> {
             return edges.for_each(|(byte, child)| self.step_watched(child, byte, string, cursor));
         }
         if !watch.has_strands {
-            return self.walk_words(node, string, cursor.word_range());
+            return self.walk_words(node, string, cursor.word_range(), Plain::Unpainted);
         }
         let bytes = self.tries.child_bytes(node);
         for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
@@ -104,7 +126,7 @@ impl Sketcher<'_, '_> {
     }
 
     /// Where there are only words, a token's bytes are compared with theirs, with no cursor.
-    fn walk_words(&mut self, node: &TrieNode, string: &Watched, range: WordRange) {
+    fn walk_words(&mut self, node: &TrieNode, string: &Watched, range: WordRange, plain: Plain) {
         let (quote, automaton) = (string.quote, self.cx.automaton);
         for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
             if is_below
@@ -119,9 +141,11 @@ impl Sketcher<'_, '_> {
                 && let Some(child) = self.tries.child(node, byte)
             {
                 let child = self.tries.node(child);
+                let is_painted =
+                    plain == Plain::Painted && !child.has_quote && !child.has_backslash;
                 self.allow(child.own());
-                if child.height > 0 {
-                    self.walk_words(child, string, range);
+                if child.height > 0 && !is_painted {
+                    self.walk_words(child, string, range, plain);
                 }
             }
         }
