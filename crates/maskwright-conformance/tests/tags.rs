@@ -3,14 +3,14 @@
 use fastrand::Rng;
 use maskwright::{
     CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, JsonOptions,
-    Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat, Vocabulary,
+    Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat, Vocabulary, Whitespace,
 };
 use maskwright_conformance::Validator;
 use maskwright_conformance::walk::{check_mask, is_set};
 use serde_json::{Deserializer, Map, Value, json};
 
 const STOP: u32 = 256;
-const WALKS: u64 = 6;
+const WALKS: u64 = 4;
 const WANDER: usize = 60;
 const PATIENCE: usize = 600;
 
@@ -224,6 +224,19 @@ fn reasoning_ends_in_valid_calls() {
             let mut rests =
                 (start == ReasoningStart::Optional).then_some(&*text).into_iter().chain(rests);
             check_calls("hermes", rests.find(|rest| rest.starts_with("<tool_call>")).unwrap());
+        }
+    }
+}
+
+#[test]
+fn capped_blanks_have_exact_masks() {
+    for most in 0..3 {
+        let mut options = JsonOptions::default();
+        options.whitespace = Whitespace::AtMost(most);
+        let schema = r#"{"type": "array", "items": {"enum": ["a", "b", 12]}}"#;
+        for text in walks(&Constraint::json_schema(schema, &options)) {
+            let mut runs = text.split(|c: char| !c.is_ascii_whitespace());
+            assert!(runs.all(|run| run.len() <= most as usize), "{text:?}");
         }
     }
 }

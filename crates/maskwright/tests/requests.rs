@@ -3,7 +3,8 @@
 mod tools_support;
 
 use maskwright::{
-    CompileError, Constraint, GrammarChecker, JsonOptions, Reasoning, RequestOptions, ToolFormat,
+    CompileError, CompilerOptions, Constraint, GrammarChecker, JsonOptions, Reasoning,
+    RequestOptions, ToolFormat,
 };
 use serde_json::{Value, json};
 use tools_support::{check, check_error, compiler, completes};
@@ -236,6 +237,17 @@ fn errors_point_from_the_bodys_root() {
     }
     let malformed = GrammarChecker::new().check_request("{\"messages\": [\n}", &hermes());
     assert!(matches!(malformed, Err(CompileError::Syntax { line: 2, .. })));
+}
+
+#[test]
+fn endless_lists_meet_a_limit() {
+    let mut options = CompilerOptions::default();
+    options.limits.compile_work = 10_000;
+    for (field, item) in [("tools", json!({"name": "a"})), ("guided_choice", json!("a"))] {
+        let body = json!({field: vec![item; 1000]}).to_string();
+        let outcome = GrammarChecker::with_options(&options).check_request(&body, &hermes());
+        check_error(outcome, &format!("/{field}"), &["compile work"]);
+    }
 }
 
 #[test]

@@ -3,11 +3,12 @@
 mod answer;
 mod calls;
 
+use crate::cache::Weigh;
 use crate::constraint::Constraint;
 use crate::error::CompileError;
 use crate::field::Field;
 use crate::json::{Json, Shape};
-use crate::limits::Limits;
+use crate::limits::{Limit, Limits};
 use crate::schema::options::JsonOptions;
 use crate::tools::{Reasoning, ToolFormat};
 
@@ -27,6 +28,10 @@ const FIELDS: &[&str] = &[
     "tool_choice",
     "parallel_tool_calls",
 ];
+
+/// The least work that one tool and one choice take to compile.
+const TOOL_WORK: u64 = 200;
+const CHOICE_WORK: u64 = 40;
 
 /// What a server knows of its model, and a request does not say.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,6 +58,7 @@ pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Resul
     let excerpt = Json::excerpt(body, FIELDS)?;
     let json = Json::parse(&excerpt, None, limits.of_source())?;
     let body = Field::root(json.root());
+    check_list_sizes(&body, &options.json, limits)?;
     let answer = answer::read(&body, &options.json)?;
     Ok(match (calls::read(&body, answer, options)?, &options.reasoning) {
         (Some(constraint), Some(reasoning)) => reasoning.then(constraint),
@@ -76,6 +82,25 @@ pub fn read_response_format(
         _ => answer::response_format(&Field::root(json.root()), options)?,
     };
     Ok(answer.map_or_else(Constraint::anything, |answer| answer.constraint))
+}
+
+/// Refuses a list that is too long to compile, before its items take memory as parts.
+fn check_list_sizes(body: &Field, options: &JsonOptions, limits: &Limits) -> Result<()> {
+    let choice = body.read("structured_outputs", |outputs| outputs.get("choice"))?.flatten();
+    let tool_work = TOOL_WORK + options.bytes() as u64 / 8;
+    let lists = [
+        (body.get("tools")?, tool_work),
+        (body.get("guided_choice")?, CHOICE_WORK),
+        (choice, CHOICE_WORK),
+    ];
+    for (list, work) in lists {
+        if let Some(list) = list
+            && list.value.items().count() as u64 > limits.compile_work / work
+        {
+            return Err(list.value.past(Limit::CompileWork));
+        }
+    }
+    Ok(())
 }
 
 fn conflict(first: &Field, second: &Field) -> CompileError {

@@ -146,6 +146,9 @@ impl Times {
 }
 
 fn pair<'j>(rule: &Field<'j>) -> Result<[Field<'j>; 2]> {
-    let items = rule.list(|item| Ok(item.clone()))?;
-    items.try_into().map_err(|_| rule.value.expected("a trigger and a format"))
+    let fault = || rule.value.expected("a trigger and a format");
+    if rule.value.items().count() != 2 {
+        return Err(fault());
+    }
+    rule.list(|item| Ok(item.clone()))?.try_into().map_err(|_| fault())
 }

@@ -17,6 +17,9 @@ use crate::tools::ArgumentStyle;
 
 type Result<T> = std::result::Result<T, CompileError>;
 
+/// About what the parts of one format take in memory.
+const FORMAT_WORK: usize = 100;
+
 pub fn read(
     text: &str,
     options: &JsonOptions,
@@ -57,7 +60,7 @@ impl Reader<'_> {
         if self.depth == GROUP_DEPTH {
             return Err(format.value.past(Limit::SourceNesting));
         }
-        self.spend(format, 100 + 10 * self.depth)?;
+        self.spend(format, FORMAT_WORK + 10 * self.depth)?;
         self.depth += 1;
         let constraint = self.format_of(Kind::of(format)?, format, ends);
         self.depth -= 1;
@@ -120,7 +123,7 @@ impl Reader<'_> {
 
     /// A tag itself says in what order keys come.
     fn options_in(&mut self, format: &Field, any_order: bool) -> Result<JsonOptions> {
-        self.spend(format, self.options.bytes() / 8)?;
+        self.spend(format, FORMAT_WORK + self.options.bytes() / 8)?;
         let property_order = if any_order { PropertyOrder::Any } else { PropertyOrder::Declared };
         Ok(JsonOptions { property_order, ..self.options.clone() })
     }
@@ -169,6 +172,7 @@ impl Reader<'_> {
         }
         let markers =
             if end.value.is_array() { end.filled_list(Field::text)? } else { vec![end.text()?] };
+        self.spend(&end, FORMAT_WORK * markers.len())?;
         let stops = markers.iter().filter(|marker| !marker.is_empty()).map(|&marker| marker.into());
         let ends = Ends { markers: stops.collect(), token: None };
         if Kind::of(&content)? != Kind::AnyText {
