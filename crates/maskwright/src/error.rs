@@ -18,13 +18,6 @@ pub struct Location {
 }
 
 impl Location {
-    /// The place at byte `offset` of a grammar or a regex.
-    pub(crate) fn in_text(text: &str, offset: usize) -> Self {
-        let before = &text[..text.floor_char_boundary(offset)];
-        let column = before.chars().rev().take_while(|&c| c != '\n').count();
-        Self { position: Some((1 + before.matches('\n').count(), 1 + column)), ..Self::default() }
-    }
-
     /// The same place, seen from a larger source in which this one stands at `outer`.
     pub(crate) fn within(self, outer: &Self) -> Self {
         if self.document.is_some() {

@@ -190,16 +190,15 @@ fn head<'a>(at: &mut Cursor<'a>) -> Option<(&'a str, &'a str)> {
     ahead.eat("::=").then(|| *at = ahead).map(|()| (name, attributes))
 }
 
-/// A name with up to this many dots is seen whole. Looking further along `.....` at each of its
+/// A name with up to this many dots is seen whole. Looking further along `a.a.a` at each of its
 /// items would take quadratic time.
 const MAX_DOTS: usize = 16;
 
 fn dotted_name<'a>(at: &mut Cursor<'a>) -> &'a str {
     let start = at.rest;
-    at.take_while(is_in_name);
-    for _ in 0..MAX_DOTS {
-        if at.eat(".") {
-            at.take_while(is_in_name);
+    for _ in 0..=MAX_DOTS {
+        if at.take_while(is_in_name).is_empty() || !at.eat(".") {
+            break;
         }
     }
     &start[..start.len() - at.rest.len()]

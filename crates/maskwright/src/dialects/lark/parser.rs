@@ -20,7 +20,7 @@ pub fn parse<'a>(text: &'a str, limits: SourceLimits, budget: &mut Budget) -> Re
 pub struct Parser<'a, 'b> {
     pub at: Cursor<'a>,
     pub limits: SourceLimits,
-    budget: &'b mut Budget,
+    pub budget: &'b mut Budget,
     depth: usize,
     /// Whether a bracket is open, so that the end of a line does not end the definition.
     is_grouped: bool,
