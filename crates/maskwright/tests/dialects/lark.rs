@@ -115,6 +115,14 @@ fn a_lazy_rule_cuts_off_its_rivals() {
 }
 
 #[test]
+fn many_lazy_rules_fit_the_budget() {
+    let calls = Vec::from_iter((0..128).map(|n| format!("f{n} \"!\"")));
+    let heads = String::from_iter((0..128).map(|n| format!("f{n}[lazy]: TEXT \"<f{n}>\"\n")));
+    let text = format!("start: ({})* TEXT\nTEXT: /.*/\n{heads}", calls.join(" | "));
+    check(&lark(&text), &["a<f77>!b<f128>"], &["a<f77>b"]);
+}
+
+#[test]
 fn errors_have_a_place() {
     for (text, position, words) in [
         ("start \"a\"", (1, 7), "expected `:`"),

@@ -24,9 +24,19 @@ pub fn build(
     rules: &mut Rules,
 ) -> Result<ExprId> {
     let rivals = rivals::find(grammar, rules.budget).map_err(past_work)?;
-    let (named, pending, automata) = Default::default();
-    let mut builder =
-        Builder { grammar, options, rivals, gap: None, named, pending, automata, depth, rules };
+    let (named, pending, automata, unbarred) = Default::default();
+    let mut builder = Builder {
+        grammar,
+        options,
+        rivals,
+        gap: None,
+        named,
+        pending,
+        automata,
+        unbarred,
+        depth,
+        rules,
+    };
     builder.lay_gap()?;
     let start = builder.part(&grammar.start, Scope::Rule)?;
     while let Some((rule, definition)) = builder.pending.pop() {
@@ -55,6 +65,8 @@ struct Builder<'g, 'a, 'r, 'c> {
     /// Rules that are declared and have no body yet.
     pending: Vec<(ExprId, &'g Definition<'a>)>,
     automata: FxHashMap<ExprId, Arc<Dfa>>,
+    /// What [`Self::without_extensions`] leaves of all texts.
+    unbarred: FxHashMap<(Vec<ExprId>, u64), Dfa>,
     /// In nodes. A terminal within a terminal counts as a group, since it is built by recursion.
     depth: usize,
     rules: &'r mut Rules<'c>,
@@ -217,13 +229,22 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         min: u64,
         at: Cursor,
     ) -> Result<Dfa> {
-        let prefix = self.rules.add(Expr::Choice(prefixes))?;
-        let any = self.rules.add(Expr::Class(CharSet::all()))?;
-        let more = self.rules.add(Expr::Repeat(any, Count { min, max: u64::MAX }))?;
-        let barred = self.rules.add(Expr::Sequence(vec![prefix, more]))?;
-        let (whole, barred) = (self.automaton(whole, at)?, self.automaton(barred, at)?);
-        let allowed = barred.complement(self.rules.budget).map_err(past_work)?;
-        whole.intersect(&allowed, self.rules.budget).map_err(past_work)
+        let key = (prefixes, min);
+        if !self.unbarred.contains_key(&key) {
+            let any = self.rules.add(Expr::Class(CharSet::all()))?;
+            let more = self.rules.add(Expr::Repeat(any, Count { min, max: u64::MAX }))?;
+            // One at a time, since minimal automata are far cheaper to join than their union.
+            let mut allowed = Dfa::any();
+            for &prefix in &key.0 {
+                let barred = self.rules.add(Expr::Sequence(vec![prefix, more]))?;
+                let others = self.automaton(barred, at)?.complement(self.rules.budget);
+                let both = others.and_then(|others| allowed.intersect(&others, self.rules.budget));
+                allowed = both.map_err(past_work)?;
+            }
+            self.unbarred.insert(key.clone(), allowed);
+        }
+        let whole = self.automaton(whole, at)?;
+        whole.intersect(&self.unbarred[&key], self.rules.budget).map_err(past_work)
     }
 
     /// One automaton, with any counted length unrolled.
