@@ -15,7 +15,8 @@ pub struct Limits {
     pub source_nesting: usize,
     /// Work to compile a constraint. A unit is about 10 ns, or 8 bytes of memory.
     pub compile_work: u64,
-    /// Work for each search that one byte of output needs, in the same units.
+    /// Work for each search that one byte of output needs, in the same units. One mask of a
+    /// grammar may take 50 times as much.
     pub step_work: u64,
     /// Levels of nesting in the output.
     pub output_depth: u32,
@@ -51,7 +52,7 @@ pub enum Limit {
     CompileWork,
     /// Digits or exponent of one number.
     NumberSize,
-    /// Work to decide one byte of output.
+    /// Work to decide one byte of output, or one mask.
     StepWork,
     /// Levels of nesting in the output.
     OutputDepth,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::compiler::CompiledGrammar;
 use crate::error::MatchError;
 use crate::history::History;
+use crate::limits::{Limit, OverBudget};
 use crate::machine::{Position, Refusal};
 use crate::mask::{Memo, Scratch};
 
@@ -65,13 +66,13 @@ impl GrammarMatcher {
         if self.is_stopped() {
             mask.fill(0);
         } else {
-            limit = grammar.masker.fill(
-                &grammar.machine,
-                self.history.state(),
-                &mut self.memo,
-                &mut self.scratch,
-                mask,
-            );
+            let (position, memo) = (self.history.state(), &mut self.memo);
+            let filled =
+                grammar.masker.fill(&grammar.machine, position, memo, &mut self.scratch, mask);
+            limit = filled.map_err(|OverBudget| {
+                mask.fill(0);
+                MatchError::LimitExceeded(Limit::StepWork)
+            })?;
         }
         let can_stop = self.can_stop();
         for &token in self.stop_tokens() {

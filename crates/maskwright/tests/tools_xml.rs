@@ -92,11 +92,16 @@ fn conditions_across_keys_hold() {
 }
 
 #[test]
-fn an_open_object_takes_one_undeclared_key() {
-    check_pairs(&arguments("true", false), &["", "x=1"], &["x=1 x=2", "x=1 y=2"]);
+fn undeclared_keys_are_free_unless_they_are_counted() {
+    check_pairs(&arguments("true", false), &["", "x=1", "x=1 y=2 z=3"], &[]);
+    check_pairs(&arguments(r#"{"maxProperties": 2}"#, false), &["x=1"], &["x=1 x=2"]);
     let schema =
         r#"{"properties": {"a": {"type": "null"}}, "additionalProperties": {"type": "integer"}}"#;
-    check_pairs(&arguments(schema, true), &["ab=1 a=null"], &["a=1", "b=null"]);
+    check_pairs(
+        &arguments(schema, true),
+        &["ab=1 a=null c=2"],
+        &["a=1", "b=null", "a=null a=null"],
+    );
 }
 
 #[test]

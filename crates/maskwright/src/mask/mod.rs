@@ -37,7 +37,7 @@ use self::recipe::Recipe;
 use self::sketch::sketch;
 use self::tables::Tables;
 use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
-use crate::limits::Limit;
+use crate::limits::{Limit, OverBudget};
 use crate::machine::{Machine, Position};
 use crate::vocabulary::Vocabulary;
 
@@ -72,18 +72,18 @@ impl Masker {
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         mask: &mut [u32],
-    ) -> Option<Limit> {
+    ) -> Result<Option<Limit>, OverBudget> {
         let canvas = &mut Canvas::new(mask);
         match (machine, position) {
             (Machine::Json(automaton), Position::Json(state)) => {
-                self.fill_json(automaton, 0, state, memo, scratch, canvas)
+                Ok(self.fill_json(automaton, 0, state, memo, scratch, canvas))
             }
             (Machine::Grammar(parser), Position::Grammar(parse)) => {
                 self.fill_grammar(parser, parse, memo, scratch, canvas)
             }
             _ => {
                 canvas.add_mask(&self.tables.text_tokens);
-                None
+                Ok(None)
             }
         }
     }

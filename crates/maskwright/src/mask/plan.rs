@@ -28,6 +28,8 @@ pub struct Plan {
     pub exits: Vec<(TrieNodeId, u32)>,
     pub frontier: Option<Frontier>,
     pub spelling: Spelling,
+    /// The trie nodes that were tried in making it.
+    pub work: usize,
     /// Whether it lives as long as the vocabulary's tables, so that holding it costs nothing.
     pub is_pinned: bool,
 }
@@ -178,7 +180,15 @@ impl Plan {
         };
         let layers = vec![Layer { profile: 0, most_chars: 0, tokens }];
         let (closers, exits, frontier) = Default::default();
-        Self { layers, closers, exits, frontier, spelling: Spelling::Raw, is_pinned: false }
+        Self {
+            layers,
+            closers,
+            exits,
+            frontier,
+            spelling: Spelling::Raw,
+            work: 0,
+            is_pinned: false,
+        }
     }
 
     /// Adds the tokens that stay inside, where lengths do not matter.

@@ -41,6 +41,7 @@ struct Planner<'a, P> {
     /// In a grammar: the bytes with which a token can leave, and the nodes at which some do.
     follow: ByteSet,
     leaving: Vec<(TrieNodeId, u32)>,
+    work: usize,
 }
 
 /// The tokens that start with one of `first`, and then stay within the run.
@@ -88,6 +89,7 @@ pub fn make_plan(key: &PlanKey, profile: impl Fn(u32) -> u32, tables: &Tables) -
         spelling,
         follow,
         leaving: Vec::new(),
+        work: 0,
     };
     if planner.has_counts {
         planner.find_covers(tables.tries.node(roots[0]), key.state);
@@ -104,6 +106,7 @@ pub fn make_plan(key: &PlanKey, profile: impl Fn(u32) -> u32, tables: &Tables) -
         // Without a bound on the length, the frontier says it all.
         exits: if key.layering.is_some() { planner.leaving } else { Vec::new() },
         spelling,
+        work: planner.work,
         is_pinned: false,
     }
 }
@@ -144,6 +147,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
                 self.keep(node.own(), target, chars + 1);
             }
         }
+        self.work += node.children().len();
         let (mut takes_unicode, mut all_stay, mut may_leave) = (None, true, false);
         for (byte, child) in tries.edges(node) {
             if partial == Partial::None

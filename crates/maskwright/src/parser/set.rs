@@ -63,8 +63,15 @@ enum Origin {
 /// The sets of all of a compiler's grammars, under one bound.
 pub struct Sets {
     cores: Cache<Key, Arc<Core>>,
-    sets: Cache<Key, Arc<Set>>,
+    sets: Cache<Key, Reached>,
     numbers: AtomicU64,
+}
+
+/// A set, and the work that it took to get there.
+#[derive(Clone)]
+pub struct Reached {
+    pub set: Arc<Set>,
+    pub work: usize,
 }
 
 /// A tag or a grammar's number, and then what tells the entry apart.
@@ -88,14 +95,16 @@ impl Parser {
 
     /// The set after these terminals, each of which began in its set.
     #[inline]
-    pub fn set_after(&self, ended: &[(&Arc<Set>, u32)]) -> Result<Arc<Set>, Limit> {
+    pub fn set_after(&self, ended: &[(&Arc<Set>, u32)]) -> Result<Reached, Limit> {
         let key = Key(AFTER, ended.iter().map(|&(set, id)| (set.number, id.into())).collect());
         let cache = &self.shared().0.sets;
         cache.get(&key).map(Ok).unwrap_or_else(|| {
             let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
-            let set = self.close(moved.collect(), &mut Budget::new(self.limits.step_work))?;
-            cache.insert(key, set.clone());
-            Ok(set)
+            let mut budget = Budget::new(self.limits.step_work);
+            let set = self.close(moved.collect(), &mut budget)?;
+            let reached = Reached { set, work: (self.limits.step_work - budget.left()) as usize };
+            cache.insert(key, reached.clone());
+            Ok(reached)
         })
     }
 
@@ -129,7 +138,7 @@ impl Parser {
         let identities = waiting.iter().map(|(slot, caller)| identity(*slot, caller));
         let (shared, number) = self.shared();
         let key = Key(2 * number + u64::from(is_complete), identities.collect());
-        if let Some(set) = shared.sets.get(&key) {
+        if let Some(Reached { set, .. }) = shared.sets.get(&key) {
             return Ok(set);
         }
         let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
@@ -147,7 +156,7 @@ impl Parser {
             bytes: own_bytes + origins().map(|set| set.bytes).max().unwrap_or(0),
             callers: callers.into(),
         });
-        shared.sets.insert(key, set.clone());
+        shared.sets.insert(key, Reached { set: set.clone(), work: 0 });
         Ok(set)
     }
 
@@ -257,9 +266,9 @@ impl Weigh for Key {
     }
 }
 
-impl Weigh for Set {
+impl Weigh for Reached {
     fn bytes(&self) -> usize {
-        self.bytes
+        self.set.bytes
     }
 }
 

@@ -93,7 +93,7 @@ impl Parse {
             if let ended @ [_, ..] = &SmallVec::<[_; 2]>::from_iter(ended)[..] {
                 parse
                     .threads
-                    .push(Thread { set: parser.set_after(ended)?, inside: Inside::Nothing });
+                    .push(Thread { set: parser.set_after(ended)?.set, inside: Inside::Nothing });
             }
         }
         parse.settle(parser)?;
@@ -123,7 +123,7 @@ impl Parse {
             }
         }
         if !ended.is_empty() {
-            sets.push(parser.set_after(&ended)?);
+            sets.push(parser.set_after(&ended)?.set);
         }
         Ok(sets)
     }

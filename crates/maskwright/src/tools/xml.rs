@@ -16,7 +16,7 @@ use crate::error::{CompileError, Location};
 use crate::grammar::{Expr, ExprId, FreeText, Rules, past_work};
 use crate::limits::OverBudget;
 use crate::schema::options::{PropertyOrder, Whitespace};
-use crate::schema::term::Kinds;
+use crate::schema::term::{Count, Kinds};
 use crate::text::{Dfa, Language};
 
 type Result<T> = std::result::Result<T, CompileError>;
@@ -64,7 +64,13 @@ impl Writer<'_, '_> {
     fn object(&mut self, rule: &ObjectRule) -> Result<Option<ExprId>> {
         let declared = rule.declared.iter().map(|&slot| slot as usize);
         let slots = declared.chain(rule.named()..rule.slots.len());
-        let slots: Vec<_> = slots.filter(|&slot| rule.usable.contains(slot)).collect();
+        // No grammar can tell whether two undeclared keys differ. Where nothing counts them, the
+        // object is valid whichever of two equal ones a parser keeps. Elsewhere one is the most.
+        let is_uncounted = rule.size == Count::ANY && rule.clauses.all().is_empty();
+        let (loose, slots): (Vec<_>, Vec<_>) = slots
+            .filter(|&slot| rule.usable.contains(slot))
+            .partition(|&slot| is_uncounted && slot >= rule.named());
+        let extras = self.any_number_of(rule, &loose)?;
         let is_ordered = rule.order == PropertyOrder::Declared || slots.len() > MOST_UNORDERED;
 
         let mut reached = IndexSet::<_, FxBuildHasher>::from_iter([rule.start()]);
@@ -78,14 +84,25 @@ impl Writer<'_, '_> {
             let mut ways = Vec::new();
             for &slot in next {
                 for (parameter, mut after) in self.ways(rule, slot, &progress, is_ordered)? {
-                    // No grammar can tell whether two undeclared keys differ, so one is the most.
                     after.gone.insert(slot);
-                    ways.push((parameter, reached.insert_full(after).0));
+                    let parameter = parameter.map(|own| {
+                        self.rules.add(Expr::Sequence([own].into_iter().chain(extras).collect()))
+                    });
+                    ways.push((parameter.transpose()?, reached.insert_full(after).0));
                 }
             }
             steps.push((can_close, ways));
         }
-        self.join(steps)
+        let all = self.join(steps)?.map(|declared| extras.into_iter().chain([declared]).collect());
+        all.map(|parts| self.rules.add(Expr::Sequence(parts))).transpose()
+    }
+
+    fn any_number_of(&mut self, rule: &ObjectRule, slots: &[usize]) -> Result<Option<ExprId>> {
+        let mut options = Vec::new();
+        for &slot in slots {
+            options.extend(self.parameter(rule, slot, rule.slots[slot].choices[0].node)?);
+        }
+        self.choice(options)?.map(|one| self.rules.add(Expr::Repeat(one, Count::ANY))).transpose()
     }
 
     /// The ways to fill a slot or, if it `may_skip` one, to pass it by.

@@ -1,8 +1,8 @@
 //! Each limit is an error that names it.
 
 use maskwright::{
-    CompileError, CompilerOptions, GrammarChecker, GrammarCompiler, GrammarMatcher, JsonOptions,
-    Limit, Limits, MatchError,
+    CompileError, CompilerOptions, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher,
+    GrammarSyntax, JsonOptions, Limit, Limits, MatchError, Vocabulary,
 };
 
 use crate::support::*;
@@ -93,4 +93,38 @@ fn items_of_a_unique_array_nest_at_most_64_deep() {
         matcher.accept_token(token("[")),
         Err(MatchError::LimitExceeded(Limit::OutputDepth))
     );
+}
+
+#[test]
+fn a_token_past_the_step_work_is_masked_and_named() {
+    let ambiguous =
+        Constraint::grammar(r#"root ::= root root root | root root | "a""#, GrammarSyntax::Ebnf);
+    let tokens = ["a", &"a".repeat(150), "<stop>"].map(Vec::from).to_vec();
+    let mut options = CompilerOptions::default();
+    options.limits.step_work = 2000;
+    let vocabulary = Vocabulary::builder(tokens).stop_tokens([2]).build().unwrap();
+    let grammar = GrammarCompiler::with_options(vocabulary, options).compile(&ambiguous).unwrap();
+    let mut matcher = GrammarMatcher::new(&grammar);
+    let past = Err(MatchError::LimitExceeded(Limit::StepWork));
+    assert_eq!(matcher.accept_token(1), past);
+    assert_eq!(matcher.accept_token(0), Ok(()));
+    let mut mask = [0];
+    assert_eq!(matcher.fill_next_token_bitmask(&mut mask).map(|()| mask), Ok([0b101]));
+}
+
+#[test]
+fn a_mask_with_too_many_ways_through_its_tokens_is_an_error() {
+    let mirrored =
+        Constraint::grammar(r#"root ::= ("0" root "0" | "1" root "1")?"#, GrammarSyntax::Ebnf);
+    let tokens = (0..1024).map(|bits| format!("{bits:010b}").into()).chain([b"<stop>".into()]);
+    let vocabulary = Vocabulary::builder(tokens.collect()).stop_tokens([1024]).build().unwrap();
+    let fill = |step_work| {
+        let mut options = CompilerOptions::default();
+        options.limits.step_work = step_work;
+        let compiler = GrammarCompiler::with_options(vocabulary.clone(), options);
+        GrammarMatcher::new(&compiler.compile(&mirrored).unwrap())
+            .fill_next_token_bitmask(&mut [0; 33])
+    };
+    assert_eq!(fill(100_000), Ok(()));
+    assert_eq!(fill(300), Err(MatchError::LimitExceeded(Limit::StepWork)));
 }

@@ -1,0 +1,131 @@
+//! Masks for a grammar's states.
+//!
+//! A token either stays in the terminal that a thread is in, or crosses into later ones. The plan
+//! of a terminal says which tokens stay, and gives the frontier at which the others leave. The
+//! terminals that may come next have plans for that frontier in turn, all shared between states.
+
+mod sketch;
+
+use std::sync::Arc;
+
+use self::sketch::sketch;
+use super::canvas::{Canvas, painted};
+use super::leaving::Leaving;
+use super::memo::Memo;
+use super::recipe;
+use super::tables::LONGEST_KEY;
+use super::{Masker, Scratch};
+use crate::automaton::State;
+use crate::limits::{Limit, OverBudget};
+use crate::parser::{ByteSet, Inside, Parse, Parser, Reading, Thread};
+
+/// What the memo keys of a grammar's states start with. Those of its JSON values start with their
+/// terminal.
+const TAG: u32 = u32::MAX;
+
+impl Masker {
+    /// Writes the mask of the tokens that may come next. Returns a limit that kept some out.
+    pub(super) fn fill_grammar(
+        &self,
+        parser: &Parser,
+        parse: &Parse,
+        memo: &mut Arc<Memo>,
+        scratch: &mut Scratch,
+        canvas: &mut Canvas,
+    ) -> Result<Option<Limit>, OverBudget> {
+        let mut limit = self.fill_values(parser, parse, memo, scratch, canvas);
+        let Scratch { key, recipe } = scratch;
+        key.clear();
+        key.push(TAG);
+        let has_key = parse.threads.iter().all(|thread| self.fingerprint(thread, parser, key));
+        let hash = Memo::hash(key);
+        let recipe = if let Some(known) = has_key.then(|| memo.get(hash, key)).flatten() {
+            known
+        } else {
+            let outcome = sketch(self, parser, parse, recipe)?;
+            limit = limit.or(outcome.limit);
+            if has_key && outcome.limit.is_none() && !outcome.read_history {
+                self.memos.insert(memo, hash, key, recipe);
+            }
+            recipe
+        };
+        for recipe::Inside { plan, rule: index } in &recipe.insides {
+            match parse.threads.get(*index as usize).map(|thread| &thread.inside) {
+                Some(Inside::Pattern(id, reading)) => {
+                    plan.paint(parser.pattern(*id).0, reading.written, &self.tables, canvas)
+                }
+                _ => plan.paint_whole(canvas),
+            }
+        }
+        recipe.paint_strokes(&self.tables, canvas);
+        for &token in &self.tables.too_long {
+            let outcome = parse.after_token(token, self.vocabulary.text(token), false, parser);
+            canvas.put(token, outcome.is_ok());
+        }
+        Ok(limit)
+    }
+
+    /// Paints the tokens that stay inside the JSON values that are well under way.
+    fn fill_values(
+        &self,
+        parser: &Parser,
+        parse: &Parse,
+        memo: &mut Arc<Memo>,
+        scratch: &mut Scratch,
+        canvas: &mut Canvas,
+    ) -> Option<Limit> {
+        let (mut limit, mut is_first) = (None, true);
+        for thread in &parse.threads {
+            let Inside::Json(id, state) = &thread.inside else { continue };
+            let mut fill = |canvas: &mut Canvas| {
+                limit =
+                    limit.or(self.fill_json(parser.json(*id), *id, state, memo, scratch, canvas));
+                canvas.remove(self.leaving(state).map_or(&[], |leaving| &leaving.with_blanks));
+            };
+            match state.is_outside() {
+                true => {}
+                // A value's mask also takes tokens away, so each further one needs its own.
+                false if std::mem::take(&mut is_first) => fill(canvas),
+                false => canvas.add_mask(&painted(self.tables.words, fill)),
+            }
+        }
+        limit
+    }
+
+    #[inline]
+    fn leaving(&self, state: &State) -> Option<&Leaving> {
+        self.tables.start_of(state).leaving.get(state.depth() as usize)
+    }
+
+    /// Appends as much of a thread as its recipe depends on. Returns `false` if that cannot be told.
+    #[inline]
+    fn fingerprint(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
+        key.extend([thread.set.number as u32, (thread.set.number >> 32) as u32]);
+        match &thread.inside {
+            Inside::Nothing => key.push(0),
+            Inside::Words(range) => key.extend([1, range.start, range.matched]),
+            Inside::Pattern(id, Reading { state, partial, written, is_spent, .. }) => {
+                let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
+                let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
+                let horizon = if can_leave || *is_spent { LONGEST_KEY as u64 + 1 } else { 0 };
+                let distance = |bound: u64| bound.saturating_sub(*written).min(horizon) as u32;
+                let (code, distances) =
+                    (partial.code(), distance(length.min) << 16 | distance(length.max));
+                key.extend([2 + u32::from(*is_spent), *id, *state, distances]);
+                key.extend([code as u32, (code >> 32) as u32]);
+            }
+            Inside::Json(id, state) => {
+                let (automaton, start) = (parser.json(*id), key.len());
+                key.extend([4, *id]);
+                if state.is_outside() || self.leaving(state).is_some() {
+                    key.push(state.blanks_left(automaton));
+                    if !state.fingerprint(&self.tables.reach, automaton, key) {
+                        return false;
+                    }
+                }
+                key[start] |= ((key.len() - start) as u32) << 8;
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,306 @@
+//! Finds the [`Recipe`] of a grammar's state, by following tokens from terminal to terminal.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::automaton::{Context, State, WordRange};
+use crate::limits::{Budget, Limit, OverBudget};
+use crate::mask::Masker;
+use crate::mask::canvas::{Canvas, painted};
+use crate::mask::frontier::Frontier;
+use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
+use crate::mask::recipe::{self, Recipe};
+use crate::mask::tables::Tables;
+use crate::mask::trie::{TrieNode, TrieNodeId};
+use crate::parser::{Inside, Parse, Parser, Reading, Set, Terminal, Thread};
+use crate::text::StringRule;
+
+/// In the place of a thread's index: the plan needs no thread to be painted.
+const NO_THREAD: u32 = u32::MAX;
+
+/// How many steps' work one mask may take. Only a very ambiguous grammar needs more. What comes
+/// from a cache is charged too, so that the verdict does not depend on it.
+const STEPS_PER_MASK: u64 = 50;
+
+/// What keeps a recipe from holding for all states with the same fingerprint.
+#[derive(Default)]
+pub struct Outcome {
+    /// A limit that kept some tokens out.
+    pub limit: Option<Limit>,
+    pub read_history: bool,
+}
+
+pub fn sketch(
+    masker: &Masker,
+    parser: &Parser,
+    parse: &Parse,
+    recipe: &mut Recipe,
+) -> Result<Outcome, OverBudget> {
+    recipe.clear();
+    let (crossed, pending, seen, planned, outcome) = Default::default();
+    let budget = Budget::new(parser.limits.step_work.saturating_mul(STEPS_PER_MASK));
+    let tables = &masker.tables;
+    Sketcher { masker, tables, parser, recipe, crossed, pending, seen, planned, budget, outcome }
+        .sketch(parse)
+}
+
+struct Sketcher<'a> {
+    masker: &'a Masker,
+    tables: &'a Tables,
+    parser: &'a Parser,
+    recipe: &'a mut Recipe,
+    /// The plans of the terminals that begin inside tokens.
+    crossed: Vec<(Arc<Plan>, &'a StringRule)>,
+    /// Where terminals begin, and in which sets.
+    pending: Vec<(Frontier, Arc<Set>)>,
+    seen: FxHashSet<(Frontier, u64)>,
+    /// The terminals whose plans are paid for, by where they begin.
+    planned: FxHashSet<(Frontier, u32)>,
+    budget: Budget,
+    outcome: Outcome,
+}
+
+impl<'a> Sketcher<'a> {
+    fn sketch(mut self, parse: &Parse) -> Result<Outcome, OverBudget> {
+        let root = &self.tables.raw_frontier;
+        let sets = parse.sets_before(|_| true, self.parser);
+        let sets = sets.inspect_err(|&limit| self.outcome.limit = Some(limit)).unwrap_or_default();
+        self.pending.extend(sets.iter().map(|set| (root.clone(), set.clone())));
+        for (index, thread) in (0..).zip(&parse.threads) {
+            self.go_on(index, thread)?;
+        }
+        while let Some((frontier, set)) = self.pending.pop() {
+            self.budget.spend(20 + 2 * frontier.nodes.len())?;
+            if set.core.first.bytes.meets(frontier.next)
+                && self.seen.insert((frontier.clone(), set.number))
+            {
+                self.begin(&frontier, &set)?;
+            }
+        }
+        self.blend(&sets);
+        Ok(self.outcome)
+    }
+
+    /// The tokens that go on with a thread's terminal.
+    fn go_on(&mut self, index: u32, Thread { set, inside }: &Thread) -> Result<(), OverBudget> {
+        let root = &self.tables.raw_frontier;
+        match inside {
+            Inside::Nothing => Ok(()),
+            Inside::Words(range) => self.walk_words(root, *range, set),
+            Inside::Pattern(id, reading) if !reading.is_spent => {
+                let plan = self.follow_plan(root, *id, reading, set)?;
+                self.recipe.insides.push(recipe::Inside { plan, rule: index });
+                Ok(())
+            }
+            Inside::Json(id, state) if !state.is_outside() => self.leave_value(*id, state, set),
+            Inside::Pattern(id, _) | Inside::Json(id, _) => {
+                self.walk_terminal(root, *id, inside, set)
+            }
+        }
+    }
+
+    /// The tokens in which a terminal of `set` begins at the frontier.
+    fn begin(&mut self, frontier: &Frontier, set: &Arc<Set>) -> Result<(), OverBudget> {
+        let parser = self.parser;
+        if !set.core.words.is_empty() {
+            self.walk_words(frontier, parser.words.all(), set)?;
+        }
+        for &id in &set.core.others {
+            match parser.terminal(id) {
+                _ if !parser.firsts[id as usize].bytes.meets(frontier.next) => {}
+                Terminal::Pattern { rule, .. } => {
+                    let plan = self.follow_plan(frontier, id, &Reading::default(), set)?;
+                    self.crossed.push((plan, rule));
+                }
+                _ => self.walk_terminal(frontier, id, &Inside::start(id, parser), set)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_plan(
+        &mut self,
+        frontier: &Frontier,
+        id: u32,
+        reading: &Reading,
+        set: &Arc<Set>,
+    ) -> Result<Arc<Plan>, OverBudget> {
+        let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
+        let entrance = Entrance::Raw { frontier: frontier.clone(), follow };
+        let plan =
+            self.masker.plans.get(entrance, rule, reading.state, reading.partial, self.tables);
+        let fits =
+            |&&(_, chars): &&(_, u32)| rule.length().contains(reading.written + u64::from(chars));
+        let is_new = self.planned.insert((frontier.clone(), id));
+        self.budget.spend(20 + plan.exits.len() + if is_new { plan.work } else { 0 })?;
+        match &plan.frontier {
+            Some(all) if plan.exits.iter().all(|exit| fits(&exit)) => {
+                self.go_past(all.clone(), id, set)?
+            }
+            _ => {
+                self.leave(plan.exits.iter().filter(fits).map(|exit| exit.0).collect(), id, set)?
+            }
+        }
+        Ok(plan)
+    }
+
+    fn walk_words(
+        &mut self,
+        frontier: &Frontier,
+        range: WordRange,
+        set: &Arc<Set>,
+    ) -> Result<(), OverBudget> {
+        let mut ends = Vec::new();
+        for &node in frontier.nodes.iter() {
+            self.walk_words_below(self.tables.tries.node(node), range, set, &mut ends);
+        }
+        ends.sort_unstable();
+        for group in ends.chunk_by(|a, b| a.0 == b.0) {
+            self.leave(group.iter().map(|end| end.1).collect(), group[0].0, set)?;
+        }
+        Ok(())
+    }
+
+    fn walk_words_below(
+        &mut self,
+        node: &TrieNode,
+        range: WordRange,
+        set: &Set,
+        ends: &mut Vec<(u32, TrieNodeId)>,
+    ) {
+        let (tries, parser, allowed) = (&self.tables.tries, self.parser, &set.core.words);
+        let mut enter = |id: TrieNodeId, range: WordRange| {
+            let child = tries.node(id);
+            self.recipe.stroke(child.own(), true);
+            if child.height > 0 {
+                let word = parser.words.whole(range).map(|word| word as u32);
+                ends.extend(
+                    word.filter(|&word| self.can_follow(word, child)).map(|word| (word, id)),
+                );
+                self.walk_words_below(child, range, set, ends);
+            }
+        };
+        if node.children().len() < range.indices().len() {
+            let first = set.core.first.bytes;
+            for (byte, child) in
+                tries.edges(node).filter(|edge| range.matched > 0 || first.has(edge.0))
+            {
+                parser
+                    .words
+                    .after(range, byte, allowed)
+                    .into_iter()
+                    .for_each(|range| enter(child, range));
+            }
+        } else {
+            for (byte, range) in parser.words.branches(range, Some(allowed)) {
+                tries.child(node, byte).into_iter().for_each(|child| enter(child, range));
+            }
+        }
+    }
+
+    /// Steps a terminal through the trie, where it takes few tokens.
+    fn walk_terminal(
+        &mut self,
+        frontier: &Frontier,
+        id: u32,
+        inside: &Inside,
+        set: &Arc<Set>,
+    ) -> Result<(), OverBudget> {
+        let (tries, mut ends, mut limit) = (&self.tables.tries, Vec::new(), None);
+        let mut stack = Vec::from_iter(frontier.nodes.iter().map(|&node| (node, inside.clone())));
+        while let Some((node, inside)) = stack.pop() {
+            self.budget.spend(5 * tries.node(node).children().len())?;
+            for (byte, child) in
+                tries.edges(tries.node(node)).filter(|edge| inside.may_take(edge.0))
+            {
+                let mut next = inside.clone();
+                if next.push(byte, set, self.parser, &mut limit) {
+                    let node = tries.node(child);
+                    self.recipe.stroke(node.own(), true);
+                    let can_leave =
+                        self.can_follow(id, node) && next.ended(set, self.parser).is_some();
+                    ends.extend(can_leave.then_some(child));
+                    stack.extend((node.height > 0).then_some((child, next)));
+                }
+            }
+        }
+        self.outcome.limit = self.outcome.limit.or(limit);
+        self.leave(ends, id, set)
+    }
+
+    /// The tokens that end a JSON value and go on.
+    fn leave_value(&mut self, id: u32, state: &State, set: &Arc<Set>) -> Result<(), OverBudget> {
+        let Some(leaving) = self.masker.leaving(state) else { return Ok(()) };
+        let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
+        let ends = leaving.ends.iter().filter(|end| end.next.meets(follow));
+        let ends = ends
+            .filter(|end| state.after(&end.text, &mut cx).is_ok())
+            .map(|end| end.node)
+            .collect();
+        self.outcome.read_history |= cx.read_history;
+        self.outcome.limit = self.outcome.limit.or(cx.limit);
+        self.leave(ends, id, set)
+    }
+
+    /// Goes on from the nodes at which a terminal of `set` ends.
+    fn leave(&mut self, nodes: Vec<TrieNodeId>, id: u32, set: &Arc<Set>) -> Result<(), OverBudget> {
+        if nodes.is_empty() {
+            return Ok(());
+        }
+        self.go_past(Frontier::new(nodes, &self.tables.tries), id, set)
+    }
+
+    fn go_past(&mut self, frontier: Frontier, id: u32, set: &Arc<Set>) -> Result<(), OverBudget> {
+        match self.parser.set_after(&[(set, id)]) {
+            Ok(next) => {
+                self.pending.push((frontier, next.set));
+                self.budget.spend(next.work)
+            }
+            Err(limit) => {
+                self.outcome.limit = Some(limit);
+                self.budget.spend(if limit == Limit::StepWork {
+                    self.parser.limits.step_work as usize
+                } else {
+                    0
+                })
+            }
+        }
+    }
+
+    #[inline]
+    fn can_follow(&self, id: u32, node: &TrieNode) -> bool {
+        let follow = self.parser.follow(id).bytes;
+        self.tables.tries.child_bytes(node).iter().any(|&byte| follow.has(byte))
+    }
+
+    /// Joins the many small parts into one, which is quick to paint again.
+    fn blend(&mut self, sets: &[Arc<Set>]) {
+        let stroked = self.recipe.strokes.iter().map(|stroke| stroke.span.len()).sum::<usize>();
+        let has_tokens = sets.iter().any(|set| set.core.first.has_token);
+        if self.crossed.is_empty() && stroked <= LONGEST_LIST && !has_tokens {
+            return;
+        }
+        self.crossed.sort_unstable_by_key(|&(ref plan, rule)| {
+            (Arc::as_ptr(plan), std::ptr::from_ref(rule))
+        });
+        self.crossed.dedup_by(|a, b| Arc::ptr_eq(&a.0, &b.0) && std::ptr::eq(a.1, b.1));
+        let mask = painted(self.tables.words, |canvas| {
+            self.crossed.iter().for_each(|(plan, rule)| plan.paint(rule, 0, self.tables, canvas));
+            self.recipe.paint_strokes(self.tables, canvas);
+            sets.iter().for_each(|set| paint_whole_tokens(set, self.parser, canvas));
+        });
+        self.recipe.strokes.clear();
+        let plan = Arc::new(Plan::of_mask(mask));
+        self.recipe.insides.push(recipe::Inside { plan, rule: NO_THREAD });
+    }
+}
+
+fn paint_whole_tokens(set: &Set, parser: &Parser, canvas: &mut Canvas) {
+    for &id in &set.core.others {
+        if let Terminal::Tokens { ranges, .. } = parser.terminal(id) {
+            let tokens = ranges.iter().flat_map(|&(first, last)| first..=last);
+            tokens.for_each(|token| canvas.put(token, true));
+        }
+    }
+}
