@@ -1,5 +1,6 @@
 /*
- * Maskwright: token masks that make a language model's output obey a JSON Schema.
+ * Maskwright: token masks that make a language model's output obey a constraint: a JSON Schema, a
+ * regex, a grammar, or the tools and formats that a request asks for.
  *
  * An mw_compiler compiles constraints for one mw_vocabulary, each into an mw_grammar. An
  * mw_matcher follows one sequence through a grammar, and fills a mask at each step.
@@ -37,6 +38,9 @@
 // The largest logits width.
 #define MW_MAX_LOGITS_WIDTH (1 << 22)
 
+// The most levels of constraints inside one another. A deeper one is `MW_ERROR_LIMIT_EXCEEDED`.
+#define MW_MAX_CONSTRAINT_DEPTH 128
+
 // The outcome of a call. Later versions may add failures.
 typedef enum {
   // Success.
@@ -65,13 +69,14 @@ typedef enum {
   MW_ERROR_UNSUPPORTED_TOKENIZER = 102,
   // The constraint, or a supplied document, is not JSON.
   MW_ERROR_SYNTAX = 200,
-  // A keyword or field has a value that its specification does not allow.
+  // A regex or a grammar is malformed, or a keyword or field has a value that its specification
+  // does not allow.
   MW_ERROR_INVALID = 201,
-  // A reference leads nowhere.
+  // A reference leads nowhere: to no schema, no rule or no token.
   MW_ERROR_DANGLING_REFERENCE = 202,
   // The constraint is valid, but cannot be enforced. The message says what to write instead.
   MW_ERROR_UNSUPPORTED = 203,
-  // No text satisfies the constraint.
+  // No text satisfies the constraint, or a rule that a grammar needs is endless.
   MW_ERROR_UNSATISFIABLE = 204,
   // The constraint does not allow the token or the bytes here.
   MW_ERROR_REJECTED = 300,
@@ -91,7 +96,7 @@ typedef enum {
   MW_LIMIT_NONE = 0,
   // Bytes in a constraint's text.
   MW_LIMIT_SOURCE_SIZE = 1,
-  // Levels of nesting in a constraint's text.
+  // Levels of nesting in a constraint's text, or of its parts.
   MW_LIMIT_SOURCE_NESTING = 2,
   // Work to compile a constraint.
   MW_LIMIT_COMPILE_WORK = 3,
@@ -175,6 +180,35 @@ typedef enum {
   MW_SWITCH_OFF = 2,
 } mw_switch;
 
+// The notation of a context-free grammar.
+typedef enum {
+  // llama.cpp's GBNF, which starts at `root`.
+  MW_GRAMMAR_SYNTAX_GBNF = 0,
+  // xgrammar's EBNF, which starts at `root`.
+  MW_GRAMMAR_SYNTAX_EBNF = 1,
+  // Lark as llguidance reads it, which starts at `start`.
+  MW_GRAMMAR_SYNTAX_LARK = 2,
+} mw_grammar_syntax;
+
+// How a call's arguments are written.
+typedef enum {
+  // As a JSON object.
+  MW_ARGUMENT_STYLE_JSON = 0,
+  // As `<parameter=key>value</parameter>` for each, with strings as raw text and other values as
+  // JSON.
+  MW_ARGUMENT_STYLE_QWEN_XML = 1,
+} mw_argument_style;
+
+// Who opens a model's reasoning.
+typedef enum {
+  // The prompt has, or may have: the model reasons, with the opening marker or without.
+  MW_REASONING_START_IN_PROMPT = 0,
+  // The model must.
+  MW_REASONING_START_REQUIRED = 1,
+  // The model may, or it answers at once.
+  MW_REASONING_START_OPTIONAL = 2,
+} mw_reasoning_start;
+
 // Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
 // refuse a request early. It agrees with every compiler that has the same limits. Any number of
 // threads may use it at once.
@@ -183,6 +217,10 @@ typedef struct mw_checker mw_checker;
 // Compiles constraints for one vocabulary, and owns the caches that they share. Make one for each
 // model. Any number of threads may use it at once.
 typedef struct mw_compiler mw_compiler;
+
+// What a model may write, for any vocabulary. Making one copies its texts, and a fault in them
+// shows when it is compiled or checked. It never changes, so threads may share it.
+typedef struct mw_constraint mw_constraint;
 
 // Why a call failed, and where. It never changes, so threads may share it.
 //
@@ -229,41 +267,6 @@ typedef struct {
   size_t logits_width;
 } mw_vocabulary_options;
 
-// How a compiler spends memory and threads, and what one constraint may cost. Only the limits,
-// from `source_size` on, can change a result.
-//
-// A unit of work is about 10 ns, or 8 bytes of memory. Since 0 is the default, give a cache 1 byte
-// to turn it off.
-typedef struct {
-  // `sizeof(mw_compiler_options)`.
-  size_t struct_size;
-  // The threads for precomputing and for large batches, started with the compiler. With 1, the
-  // calling thread does all the work. The default is one for each core, started at first need.
-  uint32_t threads;
-  // An `mw_precompute`.
-  uint32_t precompute;
-  // The units of work that `MW_PRECOMPUTE_BUDGET` may spend on each constraint.
-  uint64_t precompute_work;
-  // The bound on compiled grammars, kept by their text and options.
-  size_t grammar_cache_bytes;
-  // The bound on the automata of patterns.
-  size_t pattern_cache_bytes;
-  // The bound on the token masks of patterns and formats, which all grammars share.
-  size_t lexeme_cache_bytes;
-  // The bound on the memoised masks of all grammars' states.
-  size_t mask_cache_bytes;
-  // The limit on bytes in a constraint's text.
-  size_t source_size;
-  // The limit on levels of JSON nesting in a constraint's text. Raising it needs a larger stack.
-  uint32_t source_nesting;
-  // The limit on levels of nesting in the output.
-  uint32_t output_depth;
-  // The limit on units of work to compile a constraint.
-  uint64_t compile_work;
-  // The limit on units of work for each search that one byte of output needs.
-  uint64_t step_work;
-} mw_compiler_options;
-
 // A schema document that references may lead to.
 typedef struct {
   // The URI that references know it by.
@@ -300,6 +303,112 @@ typedef struct {
   size_t document_count;
 } mw_json_options;
 
+// How a model writes tool calls. A run of calls is
+// `opener before_calls call (separator call)* after_calls`, and a call is
+// `before_name NAME before_arguments ARGUMENTS after_arguments`.
+//
+// Where one of these texts spells a special token, it matches that token. By default the texts
+// are empty and the switches are off.
+typedef struct {
+  // `sizeof(mw_tool_format)`.
+  size_t struct_size;
+  // An `mw_argument_style`.
+  uint32_t arguments;
+  // An `mw_switch`: whether the name stands inside a JSON string, and so is escaped.
+  uint32_t escapes_name;
+  // An `mw_switch`: whether a blank in these texts, the openers aside, stands for any short run
+  // of blanks or none.
+  uint32_t loose_blanks;
+  // An `mw_switch`: whether an `id` key, with nine letters or digits, may follow the arguments.
+  uint32_t call_ids;
+  // An `mw_switch`: whether free text may also stand between and after calls, where it may stand
+  // before them.
+  uint32_t text_after_calls;
+  // The exact texts that end free text and open a run of calls. There must be at least one.
+  const mw_bytes *openers;
+  // The number of `openers`.
+  size_t opener_count;
+  // What stands between the opener and the first call.
+  mw_bytes before_calls;
+  // What a call starts with.
+  mw_bytes before_name;
+  // What stands between the name and the arguments.
+  mw_bytes before_arguments;
+  // What a call ends with.
+  mw_bytes after_arguments;
+  // What stands between two calls. It repeats the opener if each call has its own.
+  mw_bytes separator;
+  // What follows the last call.
+  mw_bytes after_calls;
+} mw_tool_format;
+
+// How a model marks the reasoning that comes before its answer.
+typedef struct {
+  // `sizeof(mw_reasoning)`.
+  size_t struct_size;
+  // An `mw_reasoning_start`.
+  uint32_t start;
+  // The marker that opens it. With NULL as its `data`, that is `<think>`.
+  mw_bytes begin;
+  // The marker that closes it. With NULL as its `data`, that is `</think>`.
+  mw_bytes end;
+  // After this many tokens, which may be 0, `end` must come. NULL sets no cap.
+  const uint32_t *max_tokens;
+} mw_reasoning;
+
+// What a server knows of its model, and a request does not say.
+//
+// Give a tool format by name or as a struct. With neither, a request that lets the model call is
+// an error: in a guessed format, its calls would pass unchecked as free text.
+typedef struct {
+  // `sizeof(mw_request_options)`.
+  size_t struct_size;
+  // How JSON may be written, in answers and in arguments. NULL takes the defaults.
+  const mw_json_options *json;
+  // A built-in tool format: `hermes`, `qwen_xml`, `llama3_json`, `mistral`, `mistral_args`,
+  // `deepseek_v3` or `deepseek_v3_1`.
+  mw_bytes tool_format_name;
+  // A tool format of your own.
+  const mw_tool_format *tool_format;
+  // How the model reasons before it answers. With NULL, it does not.
+  const mw_reasoning *reasoning;
+} mw_request_options;
+
+// How a compiler spends memory and threads, and what one constraint may cost. Only the limits,
+// from `source_size` on, can change a result.
+//
+// A unit of work is about 10 ns, or 8 bytes of memory. Since 0 is the default, give a cache 1 byte
+// to turn it off.
+typedef struct {
+  // `sizeof(mw_compiler_options)`.
+  size_t struct_size;
+  // The threads for precomputing and for large batches, started with the compiler. With 1, the
+  // calling thread does all the work. The default is one for each core, started at first need.
+  uint32_t threads;
+  // An `mw_precompute`.
+  uint32_t precompute;
+  // The units of work that `MW_PRECOMPUTE_BUDGET` may spend on each constraint.
+  uint64_t precompute_work;
+  // The bound on compiled grammars, kept by their text and options.
+  size_t grammar_cache_bytes;
+  // The bound on the automata of patterns.
+  size_t pattern_cache_bytes;
+  // The bound on the token masks of patterns and formats, which all grammars share.
+  size_t lexeme_cache_bytes;
+  // The bound on the memoised masks and steps of all grammars' states. The default is 256 MiB.
+  size_t mask_cache_bytes;
+  // The limit on bytes in a constraint's text.
+  size_t source_size;
+  // The limit on levels of JSON nesting in a constraint's text. Raising it needs a larger stack.
+  uint32_t source_nesting;
+  // The limit on levels of nesting in the output.
+  uint32_t output_depth;
+  // The limit on units of work to compile a constraint.
+  uint64_t compile_work;
+  // The limit on units of work for each search that one byte of output needs.
+  uint64_t step_work;
+} mw_compiler_options;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -322,10 +431,13 @@ const char *mw_error_document(const mw_error *error);
 // The JSON Pointer of the place at fault, or NULL if there is none. "" is the root.
 const char *mw_error_pointer(const mw_error *error);
 
-// The line, from 1, of an `MW_ERROR_SYNTAX` or of a fault in a tiktoken file. Otherwise 0.
+// The line, from 1, of an `MW_ERROR_SYNTAX`, or of a fault in a regex, a grammar or a tiktoken
+// file. Otherwise 0. If the regex or grammar is a string in some JSON, `mw_error_pointer` leads to
+// the string, and the line counts within it.
 size_t mw_error_line(const mw_error *error);
 
-// The column, from 1, of an `MW_ERROR_SYNTAX`. Otherwise 0.
+// The column, from 1, of an `MW_ERROR_SYNTAX`, or in characters, of a fault in a regex or a
+// grammar. Otherwise 0.
 size_t mw_error_column(const mw_error *error);
 
 // The offset, from 0, of the first byte that `mw_matcher_accept_bytes` rejected. Otherwise 0.
@@ -382,12 +494,118 @@ const uint32_t *mw_vocabulary_stop_tokens(const mw_vocabulary *vocabulary, size_
 // Frees the handle. Compilers made from it stay valid.
 void mw_vocabulary_free(mw_vocabulary *vocabulary);
 
+// Any text.
+MW_MUST_USE mw_status mw_constraint_anything(mw_constraint **out, mw_error **error);
+
+// Exactly this text. Where it spells a special token, only that token matches.
+MW_MUST_USE
+mw_status mw_constraint_literal(const char *text,
+                                size_t length,
+                                mw_constraint **out,
+                                mw_error **error);
+
+// One of these texts. Each means itself, and never matches a special token.
+MW_MUST_USE
+mw_status mw_constraint_choice(const mw_bytes *texts,
+                               size_t count,
+                               mw_constraint **out,
+                               mw_error **error);
+
+// A text that the regex matches as a whole. The syntax is that of Rust's `regex` crate.
+MW_MUST_USE
+mw_status mw_constraint_regex(const char *pattern,
+                              size_t length,
+                              mw_constraint **out,
+                              mw_error **error);
+
+// A text that the context-free grammar derives. `syntax` is an `mw_grammar_syntax`.
+MW_MUST_USE
+mw_status mw_constraint_grammar(const char *text,
+                                size_t length,
+                                uint32_t syntax,
+                                mw_constraint **out,
+                                mw_error **error);
+
+// A JSON value that satisfies the schema. As a part of a larger constraint, it has no blanks
+// around it.
+MW_MUST_USE
+mw_status mw_constraint_json_schema(const char *schema,
+                                    size_t length,
+                                    const mw_json_options *options,
+                                    mw_constraint **out,
+                                    mw_error **error);
+
+// A structural tag, in xgrammar's JSON. The options are for the schemas inside.
+MW_MUST_USE
+mw_status mw_constraint_structural_tag(const char *tag,
+                                       size_t length,
+                                       const mw_json_options *options,
+                                       mw_constraint **out,
+                                       mw_error **error);
+
+// Any text, and then the first occurrence of `marker`. Unless `max_tokens` is NULL, the marker
+// must come after that many tokens.
+MW_MUST_USE
+mw_status mw_constraint_text_until(const char *marker,
+                                   size_t length,
+                                   const uint32_t *max_tokens,
+                                   mw_constraint **out,
+                                   mw_error **error);
+
+// What `mw_compiler_compile_request` would compile, for use as a part: tool calls, for one. The
+// body is read at once, under the default limits.
+MW_MUST_USE
+mw_status mw_constraint_from_request(const char *body,
+                                     size_t length,
+                                     const mw_request_options *options,
+                                     mw_constraint **out,
+                                     mw_error **error);
+
+// Frees the handle. Constraints and grammars made from it stay valid.
+void mw_constraint_free(mw_constraint *constraint);
+
+// The parts, one after another. They stay yours, and may be freed at once.
+MW_MUST_USE
+mw_status mw_constraint_sequence(const mw_constraint *const *parts,
+                                 size_t count,
+                                 mw_constraint **out,
+                                 mw_error **error);
+
+// Any one of the parts.
+MW_MUST_USE
+mw_status mw_constraint_one_of(const mw_constraint *const *parts,
+                               size_t count,
+                               mw_constraint **out,
+                               mw_error **error);
+
+// The part, from `min` to `max` times over. A `max` of `UINT64_MAX` sets no bound.
+MW_MUST_USE
+mw_status mw_constraint_repeat(const mw_constraint *part,
+                               uint64_t min,
+                               uint64_t max,
+                               mw_constraint **out,
+                               mw_error **error);
+
+// Reasoning, then a few blanks or none, then `answer`.
+MW_MUST_USE
+mw_status mw_constraint_after_reasoning(const mw_constraint *answer,
+                                        const mw_reasoning *reasoning,
+                                        mw_constraint **out,
+                                        mw_error **error);
+
 // Makes a compiler. It arranges the vocabulary, which takes a moment.
 MW_MUST_USE
 mw_status mw_compiler_new(const mw_vocabulary *vocabulary,
                           const mw_compiler_options *options,
                           mw_compiler **out,
                           mw_error **error);
+
+// Compiles any constraint, or finds it in the cache.
+MW_MUST_USE
+mw_status mw_compiler_compile(const mw_compiler *compiler,
+                              const mw_constraint *constraint,
+                              mw_grammar **out,
+                              mw_error **error);
 
 // Compiles the text of a JSON Schema.
 MW_MUST_USE
@@ -399,7 +617,8 @@ mw_status mw_compiler_compile_json_schema(const mw_compiler *compiler,
                                           mw_error **error);
 
 // Compiles the JSON text of a request's `response_format` field, as OpenAI-style clients send it:
-// `text`, `json_object` or `json_schema`. For `text` and for `null`, the grammar allows any text.
+// `text`, `json_object`, `json_schema` or `structural_tag`. For `text` and for `null`, the grammar
+// allows any text.
 MW_MUST_USE
 mw_status mw_compiler_compile_response_format(const mw_compiler *compiler,
                                               const char *format,
@@ -407,6 +626,17 @@ mw_status mw_compiler_compile_response_format(const mw_compiler *compiler,
                                               const mw_json_options *options,
                                               mw_grammar **out,
                                               mw_error **error);
+
+// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
+// `tools` with `tool_choice` and `parallel_tool_calls`, or one of vLLM's `guided_*` and
+// `structured_outputs` fields. Other fields are ignored, and an error's pointer leads into the body.
+MW_MUST_USE
+mw_status mw_compiler_compile_request(const mw_compiler *compiler,
+                                      const char *body,
+                                      size_t length,
+                                      const mw_request_options *options,
+                                      mw_grammar **out,
+                                      mw_error **error);
 
 // Makes a new handle to the compiler's vocabulary. No token is copied.
 MW_MUST_USE
@@ -422,6 +652,13 @@ MW_MUST_USE
 mw_status mw_checker_new(const mw_compiler_options *options,
                          mw_checker **out,
                          mw_error **error);
+
+// Gives the status and error that `mw_compiler_compile` would, except that only a compiler can
+// tell whether the tokens that a constraint names exist.
+MW_MUST_USE
+mw_status mw_checker_check(const mw_checker *checker,
+                           const mw_constraint *constraint,
+                           mw_error **error);
 
 // Gives the status and error that `mw_compiler_compile_json_schema` would.
 MW_MUST_USE
@@ -439,6 +676,14 @@ mw_status mw_checker_check_response_format(const mw_checker *checker,
                                            const mw_json_options *options,
                                            mw_error **error);
 
+// Is to `mw_compiler_compile_request` what `mw_checker_check` is to `mw_compiler_compile`.
+MW_MUST_USE
+mw_status mw_checker_check_request(const mw_checker *checker,
+                                   const char *body,
+                                   size_t length,
+                                   const mw_request_options *options,
+                                   mw_error **error);
+
 // Frees the checker.
 void mw_checker_free(mw_checker *checker);
 
@@ -453,6 +698,10 @@ MW_MUST_USE
 mw_status mw_grammar_vocabulary(const mw_grammar *grammar,
                                 mw_vocabulary **out,
                                 mw_error **error);
+
+// Whether the grammar allows any text, as for a request that asks for nothing. An engine can then
+// do without a matcher and masks.
+bool mw_grammar_is_unconstrained(const mw_grammar *grammar);
 
 // Frees the handle. Matchers made from it stay valid.
 void mw_grammar_free(mw_grammar *grammar);

@@ -6,9 +6,11 @@ use maskwright::GrammarChecker;
 
 use crate::boundary::{call, free};
 use crate::compiler_options::mw_compiler_options;
+use crate::constraint::mw_constraint;
 use crate::error::mw_error;
 use crate::ffi::{self, required};
 use crate::json_options::{self, mw_json_options};
+use crate::request_options::{self, mw_request_options};
 use crate::status::mw_status;
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
@@ -30,6 +32,21 @@ pub unsafe extern "C" fn mw_checker_new(
         Ok(mw_checker(GrammarChecker::with_options(&options.settings()?)))
     };
     call(error, || ffi::give(out, make))
+}
+
+/// Gives the status and error that `mw_compiler_compile` would, except that only a compiler can
+/// tell whether the tokens that a constraint names exist.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_checker_check(
+    checker: Option<&mw_checker>,
+    constraint: Option<&mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || {
+        let constraint = &required("constraint", constraint)?.inner;
+        Ok(required("checker", checker)?.0.check(constraint)?)
+    })
 }
 
 /// Gives the status and error that `mw_compiler_compile_json_schema` would.
@@ -65,6 +82,24 @@ pub unsafe extern "C" fn mw_checker_check_response_format(
         let (text, options) =
             unsafe { (ffi::text("format", format, length)?, json_options::read(options)?) };
         Ok(required("checker", checker)?.0.check_response_format(text, &options)?)
+    })
+}
+
+/// Is to `mw_compiler_compile_request` what `mw_checker_check` is to `mw_compiler_compile`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_checker_check_request(
+    checker: Option<&mw_checker>,
+    body: *const c_char,
+    length: usize,
+    options: *const mw_request_options,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || {
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("body", body, length)?, request_options::read(options)?) };
+        Ok(required("checker", checker)?.0.check_request(text, &options)?)
     })
 }
 

@@ -6,10 +6,12 @@ use maskwright::GrammarCompiler;
 
 use crate::boundary::{call, free};
 use crate::compiler_options::mw_compiler_options;
+use crate::constraint::mw_constraint;
 use crate::error::mw_error;
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::json_options::{self, mw_json_options};
+use crate::request_options::{self, mw_request_options};
 use crate::status::mw_status;
 use crate::vocabulary::mw_vocabulary;
 
@@ -37,6 +39,22 @@ pub unsafe extern "C" fn mw_compiler_new(
     call(error, || ffi::give(out, make))
 }
 
+/// Compiles any constraint, or finds it in the cache.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_compiler_compile(
+    compiler: Option<&mw_compiler>,
+    constraint: Option<&mw_constraint>,
+    out: Option<&mut *mut mw_grammar>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        let constraint = &required("constraint", constraint)?.inner;
+        Ok(mw_grammar(required("compiler", compiler)?.0.compile(constraint)?))
+    };
+    call(error, || ffi::give(out, make))
+}
+
 /// Compiles the text of a JSON Schema.
 #[must_use]
 #[unsafe(no_mangle)]
@@ -58,7 +76,8 @@ pub unsafe extern "C" fn mw_compiler_compile_json_schema(
 }
 
 /// Compiles the JSON text of a request's `response_format` field, as OpenAI-style clients send it:
-/// `text`, `json_object` or `json_schema`. For `text` and for `null`, the grammar allows any text.
+/// `text`, `json_object`, `json_schema` or `structural_tag`. For `text` and for `null`, the grammar
+/// allows any text.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_compiler_compile_response_format(
@@ -74,6 +93,28 @@ pub unsafe extern "C" fn mw_compiler_compile_response_format(
         let (text, options) =
             unsafe { (ffi::text("format", format, length)?, json_options::read(options)?) };
         Ok(mw_grammar(required("compiler", compiler)?.0.compile_response_format(text, &options)?))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
+/// `tools` with `tool_choice` and `parallel_tool_calls`, or one of vLLM's `guided_*` and
+/// `structured_outputs` fields. Other fields are ignored, and an error's pointer leads into the body.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_compiler_compile_request(
+    compiler: Option<&mw_compiler>,
+    body: *const c_char,
+    length: usize,
+    options: *const mw_request_options,
+    out: Option<&mut *mut mw_grammar>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("body", body, length)?, request_options::read(options)?) };
+        Ok(mw_grammar(required("compiler", compiler)?.0.compile_request(text, &options)?))
     };
     call(error, || ffi::give(out, make))
 }

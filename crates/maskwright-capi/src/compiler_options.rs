@@ -32,7 +32,7 @@ pub struct mw_compiler_options {
     pub pattern_cache_bytes: usize,
     /// The bound on the token masks of patterns and formats, which all grammars share.
     pub lexeme_cache_bytes: usize,
-    /// The bound on the memoised masks of all grammars' states.
+    /// The bound on the memoised masks and steps of all grammars' states. The default is 256 MiB.
     pub mask_cache_bytes: usize,
     /// The limit on bytes in a constraint's text.
     pub source_size: usize,

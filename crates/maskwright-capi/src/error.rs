@@ -33,7 +33,7 @@ pub enum mw_limit {
     MW_LIMIT_NONE = 0,
     /// Bytes in a constraint's text.
     MW_LIMIT_SOURCE_SIZE = 1,
-    /// Levels of nesting in a constraint's text.
+    /// Levels of nesting in a constraint's text, or of its parts.
     MW_LIMIT_SOURCE_NESTING = 2,
     /// Work to compile a constraint.
     MW_LIMIT_COMPILE_WORK = 3,
@@ -69,13 +69,16 @@ pub extern "C" fn mw_error_pointer(error: Option<&mw_error>) -> *const c_char {
     query(error.and_then(|error| error.pointer.as_deref()), CStr::as_ptr)
 }
 
-/// The line, from 1, of an `MW_ERROR_SYNTAX` or of a fault in a tiktoken file. Otherwise 0.
+/// The line, from 1, of an `MW_ERROR_SYNTAX`, or of a fault in a regex, a grammar or a tiktoken
+/// file. Otherwise 0. If the regex or grammar is a string in some JSON, `mw_error_pointer` leads to
+/// the string, and the line counts within it.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_line(error: Option<&mw_error>) -> usize {
     query(error, |error| error.line)
 }
 
-/// The column, from 1, of an `MW_ERROR_SYNTAX`. Otherwise 0.
+/// The column, from 1, of an `MW_ERROR_SYNTAX`, or in characters, of a fault in a regex or a
+/// grammar. Otherwise 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_column(error: Option<&mw_error>) -> usize {
     query(error, |error| error.column)
@@ -108,6 +111,7 @@ impl mw_error {
         {
             this.document = at.document.as_deref().map(c_string);
             this.pointer = Some(c_string(&at.pointer));
+            (this.line, this.column) = at.position.unwrap_or_default();
         }
         match failure {
             Failure::Compile(CompileError::Syntax { document, line, column, .. }) => {

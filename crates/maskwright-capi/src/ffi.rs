@@ -17,6 +17,16 @@ pub struct mw_bytes {
     pub length: usize,
 }
 
+impl mw_bytes {
+    /// # Safety
+    ///
+    /// As for [`array`].
+    pub(crate) unsafe fn text<'a>(self, name: &str) -> Outcome<&'a str> {
+        // SAFETY: the contract is the same.
+        unsafe { text(name, self.data, self.length) }
+    }
+}
+
 impl From<&[u8]> for mw_bytes {
     fn from(bytes: &[u8]) -> Self {
         Self { data: bytes.as_ptr().cast(), length: bytes.len() }
@@ -85,6 +95,22 @@ pub unsafe fn text<'a>(name: &str, data: *const c_char, length: usize) -> Outcom
     // SAFETY: the contract is the same.
     let bytes = unsafe { bytes(name, data, length) }?;
     str::from_utf8(bytes).map_err(|error| Failure::argument(name, format!("is not UTF-8: {error}")))
+}
+
+/// # Safety
+///
+/// As for [`array`], for the list and for each of its texts.
+pub unsafe fn texts(name: &str, data: *const mw_bytes, count: usize) -> Outcome<Vec<String>> {
+    // SAFETY: the contract covers the list and its texts.
+    unsafe { array(name, data, count)?.iter().map(|item| Ok(item.text(name)?.into())).collect() }
+}
+
+/// # Safety
+///
+/// Unless it is NULL, `item` points to a `T`.
+pub unsafe fn optional<T: Copy>(name: &str, item: *const T) -> Outcome<Option<T>> {
+    // SAFETY: a pointer that is not NULL is an array of one.
+    Ok(unsafe { array(name, item, usize::from(!item.is_null())) }?.first().copied())
 }
 
 /// Reads an option struct. NULL gives all zeros, which are the defaults.

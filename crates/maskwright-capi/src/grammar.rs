@@ -2,7 +2,7 @@
 
 use maskwright::CompiledGrammar;
 
-use crate::boundary::{call, free};
+use crate::boundary::{call, free, query};
 use crate::error::mw_error;
 use crate::ffi::{self, required};
 use crate::status::mw_status;
@@ -33,6 +33,13 @@ pub extern "C" fn mw_grammar_vocabulary(
 ) -> mw_status {
     let make = || Ok(mw_vocabulary(required("grammar", grammar)?.0.vocabulary().clone()));
     call(error, || ffi::give(out, make))
+}
+
+/// Whether the grammar allows any text, as for a request that asks for nothing. An engine can then
+/// do without a matcher and masks.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_grammar_is_unconstrained(grammar: Option<&mw_grammar>) -> bool {
+    query(grammar, |grammar| grammar.0.is_unconstrained())
 }
 
 /// Frees the handle. Matchers made from it stay valid.

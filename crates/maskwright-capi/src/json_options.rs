@@ -123,8 +123,7 @@ pub(crate) unsafe fn read(options: *const mw_json_options) -> Outcome<JsonOption
     // SAFETY: the contract covers the array.
     for document in unsafe { ffi::array("documents", given.documents, given.document_count) }? {
         // SAFETY: the contract covers each document's texts.
-        let read = |name, bytes: mw_bytes| unsafe { ffi::text(name, bytes.data, bytes.length) };
-        let (uri, text) = (read("uri", document.uri)?, read("text", document.text)?);
+        let (uri, text) = unsafe { (document.uri.text("uri")?, document.text.text("text")?) };
         if options.documents.insert(uri.to_owned(), text.to_owned()).is_some() {
             return Err(Failure::argument("documents", format!("has the URI {uri} twice")));
         }
@@ -171,7 +170,7 @@ impl mw_json_options {
     }
 }
 
-fn switch(name: &str, value: u32, preset: bool) -> Outcome<bool> {
+pub(crate) fn switch(name: &str, value: u32, preset: bool) -> Outcome<bool> {
     let choices = [
         (MW_SWITCH_PRESET as u32, preset),
         (MW_SWITCH_ON as u32, true),

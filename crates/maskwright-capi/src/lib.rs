@@ -18,6 +18,10 @@ pub mod error;
 
 pub mod vocabulary;
 
+pub mod constraint;
+
+pub mod composition;
+
 pub mod compiler;
 
 pub mod checker;
@@ -32,7 +36,10 @@ pub mod logits;
 
 pub mod compiler_options;
 pub mod json_options;
+pub mod reasoning;
+pub mod request_options;
 pub mod status;
+pub mod tool_format;
 
 mod boundary;
 mod ffi;
@@ -45,6 +52,7 @@ const _: () = {
     const fn is_shareable<T: Send + Sync>() {}
     is_shareable::<checker::mw_checker>();
     is_shareable::<compiler::mw_compiler>();
+    is_shareable::<constraint::mw_constraint>();
     is_shareable::<error::mw_error>();
     is_shareable::<grammar::mw_grammar>();
     is_shareable::<matcher::mw_matcher>();

@@ -40,13 +40,14 @@ pub enum mw_status {
 
     /// The constraint, or a supplied document, is not JSON.
     MW_ERROR_SYNTAX = 200,
-    /// A keyword or field has a value that its specification does not allow.
+    /// A regex or a grammar is malformed, or a keyword or field has a value that its specification
+    /// does not allow.
     MW_ERROR_INVALID = 201,
-    /// A reference leads nowhere.
+    /// A reference leads nowhere: to no schema, no rule or no token.
     MW_ERROR_DANGLING_REFERENCE = 202,
     /// The constraint is valid, but cannot be enforced. The message says what to write instead.
     MW_ERROR_UNSUPPORTED = 203,
-    /// No text satisfies the constraint.
+    /// No text satisfies the constraint, or a rule that a grammar needs is endless.
     MW_ERROR_UNSATISFIABLE = 204,
 
     /// The constraint does not allow the token or the bytes here.

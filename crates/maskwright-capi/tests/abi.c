@@ -21,6 +21,13 @@
     (&(mw_compiler_options){.struct_size = sizeof(mw_compiler_options), __VA_ARGS__})
 #define MARKS(...) \
     (&(mw_vocabulary_options){.struct_size = sizeof(mw_vocabulary_options), __VA_ARGS__})
+#define REQUEST(...) (&(mw_request_options){.struct_size = sizeof(mw_request_options), __VA_ARGS__})
+#define FORMAT(...) (&(mw_tool_format){.struct_size = sizeof(mw_tool_format), __VA_ARGS__})
+#define REASONING(...) (&(mw_reasoning){.struct_size = sizeof(mw_reasoning), __VA_ARGS__})
+// Makes a constraint that lives until the tests end.
+#define MAKE(kind, ...) made(mw_constraint_##kind(__VA_ARGS__, &newest, &error), __LINE__)
+#define PARTS(...) \
+    (const mw_constraint *[]){__VA_ARGS__}, COUNT(((const mw_constraint *[]){__VA_ARGS__}))
 #define STOP_AT(id) .stop_tokens = (uint32_t[]){id}, .stop_token_count = 1
 
 // Each id below 256 is its own byte. Ids from PADDING on are logits with no token.
@@ -29,6 +36,8 @@ enum { TRUE = 256, END, SPECIAL, PADDING, WIDTH = 300, WORDS = 10 };
 static mw_error *error;
 static mw_vocabulary *vocabulary;
 static mw_compiler *compiler;
+static mw_constraint *newest, *kept[256];
+static size_t kept_count;
 
 static void check(bool holds, const char *condition, int line) {
     if (!holds) {
@@ -103,6 +112,53 @@ static void refuses_schema(mw_status status, const char *schema, const mw_json_o
     mw_error_free(compile_error);
     mw_checker_free(checker);
     mw_compiler_free(own);
+}
+
+static mw_constraint *made(mw_status status, int line) {
+    check(status == MW_OK && kept_count < COUNT(kept), "a constraint is made and kept", line);
+    return kept[kept_count++] = newest;
+}
+
+static mw_matcher *start_constraint(const mw_constraint *constraint) {
+    mw_grammar *grammar;
+    mw_matcher *matcher;
+    OK(mw_compiler_compile(compiler, constraint, &grammar, &error));
+    OK(mw_matcher_new(grammar, &matcher, &error));
+    mw_grammar_free(grammar);
+    return matcher;
+}
+
+static bool matches(const mw_constraint *constraint, const char *text) {
+    return completes(start_constraint(constraint), text);
+}
+
+// The compiler and the checker must agree. The checker's error stays.
+static void refuses_constraint(mw_status status, const mw_constraint *constraint) {
+    mw_checker *checker;
+    mw_grammar *grammar = NULL;
+    OK(mw_checker_new(NULL, &checker, NULL));
+    CHECK(mw_compiler_compile(compiler, constraint, &grammar, NULL) == status && !grammar);
+    FAILS(status, mw_checker_check(checker, constraint, &error));
+    mw_checker_free(checker);
+}
+
+static bool answers(const char *body, const mw_request_options *options, const char *text) {
+    mw_grammar *grammar;
+    mw_matcher *matcher;
+    OK(mw_compiler_compile_request(compiler, TEXT(body), options, &grammar, &error));
+    OK(mw_matcher_new(grammar, &matcher, &error));
+    mw_grammar_free(grammar);
+    return completes(matcher, text);
+}
+
+static void refuses_request(mw_status status, const char *body, const mw_request_options *options) {
+    mw_checker *checker;
+    mw_grammar *grammar = NULL;
+    OK(mw_checker_new(NULL, &checker, NULL));
+    CHECK(mw_compiler_compile_request(compiler, TEXT(body), options, &grammar, NULL) == status);
+    FAILS(status, mw_checker_check_request(checker, TEXT(body), options, &error));
+    CHECK(!grammar);
+    mw_checker_free(checker);
 }
 
 static void set_up(void) {
@@ -320,6 +376,249 @@ static void response_formats_are_read(void) {
           mw_compiler_compile_response_format(compiler, TEXT(yaml), NULL, &grammar, &error));
     CHECK(equal(mw_error_pointer(error), "/type"));
     mw_checker_free(checker);
+}
+
+static void each_kind_of_constraint_holds(void) {
+    const char *tag = JSON({"type": "structural_tag", "format": {
+        "type": "tag", "begin": "<a>", "content": {"type": "regex", "pattern": "x+"}, "end": "</a>"
+    }});
+    const mw_bytes choices[] = {{TEXT("a|b")}, {NULL, 0}};
+    const struct {
+        const mw_constraint *constraint;
+        const char *good, *bad;
+    } cases[] = {
+        {MAKE(literal, TEXT(".*")), ".*", "ab"},
+        {MAKE(choice, choices, 2), "a|b", "a"},
+        {MAKE(choice, choices, 2), "", "b"},
+        {MAKE(regex, TEXT("[0-9]+")), "42", "42a"},
+        {MAKE(json_schema, TEXT(JSON({"type": "integer"})), SPELLING(.numbers = MW_NUMBERS_ANY)),
+         "1.0", "1.5"},
+        {MAKE(structural_tag, TEXT(tag), NULL), "<a>xx</a>", "<a>y</a>"},
+        {MAKE(text_until, TEXT(";"), NULL), "so;", "so;;"},
+        {MAKE(from_request, TEXT(JSON({"guided_choice": ["yes"]})), NULL), "yes", "no"},
+    };
+    mw_checker *checker;
+    OK(mw_checker_new(NULL, &checker, NULL));
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        OK(mw_checker_check(checker, cases[i].constraint, &error));
+        CHECK(matches(cases[i].constraint, cases[i].good));
+        CHECK(!matches(cases[i].constraint, cases[i].bad));
+    }
+    mw_checker_free(checker);
+
+    uint32_t mask[WORDS];
+    mw_matcher *matcher = start_constraint(MAKE(literal, TEXT("<s>")));
+    OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
+    CHECK(has_only(mask, WORDS, SPECIAL));
+    mw_matcher_free(matcher);
+
+    refuses_constraint(MW_ERROR_UNSATISFIABLE, MAKE(choice, NULL, 0));
+    refuses_constraint(MW_ERROR_INVALID, MAKE(regex, TEXT("ab)")));
+    CHECK(mw_error_line(error) == 1 && mw_error_column(error) == 3);
+}
+
+static void each_grammar_syntax_is_read(void) {
+    const char *nested = "root ::= \"(\" root \")\" | \"x\"";
+    const mw_constraint *grammars[] = {
+        MAKE(grammar, TEXT(nested), MW_GRAMMAR_SYNTAX_GBNF),
+        MAKE(grammar, TEXT(nested), MW_GRAMMAR_SYNTAX_EBNF),
+        MAKE(grammar, TEXT("start: \"(\" start \")\" | \"x\""), MW_GRAMMAR_SYNTAX_LARK),
+    };
+    for (size_t i = 0; i < COUNT(grammars); i++) {
+        CHECK(matches(grammars[i], "((x))") && !matches(grammars[i], "((x)"));
+    }
+    refuses_constraint(MW_ERROR_DANGLING_REFERENCE,
+                       MAKE(grammar, TEXT("root ::= a\na ::= b"), MW_GRAMMAR_SYNTAX_GBNF));
+    CHECK(mw_error_line(error) == 2 && mw_error_column(error) == 7);
+    refuses_constraint(MW_ERROR_UNSATISFIABLE,
+                       MAKE(grammar, TEXT("root ::= \"a\" root"), MW_GRAMMAR_SYNTAX_GBNF));
+    CHECK(mentions("endless"));
+}
+
+static void constraints_compose(void) {
+    mw_constraint *dash, *digit = MAKE(regex, TEXT("[0-9]"));
+    OK(mw_constraint_literal(TEXT("-"), &dash, NULL));
+    mw_constraint *item = MAKE(sequence, PARTS(dash, digit));
+    mw_constraint *either = MAKE(one_of, PARTS(dash, digit));
+    mw_constraint_free(dash);
+    CHECK(matches(either, "-") && matches(either, "1") && !matches(either, "-1"));
+
+    mw_constraint *few = MAKE(repeat, item, 1, 2);
+    CHECK(!matches(few, "") && matches(few, "-1-2") && !matches(few, "-1-2-3"));
+    CHECK(matches(MAKE(repeat, item, 0, UINT64_MAX), "-1-2-3"));
+    CHECK(matches(MAKE(sequence, NULL, 0), ""));
+    refuses_constraint(MW_ERROR_UNSATISFIABLE, MAKE(one_of, NULL, 0));
+    refuses_constraint(MW_ERROR_UNSATISFIABLE, MAKE(repeat, item, 2, 1));
+
+    mw_constraint *deep = digit, *out = NULL;
+    for (int level = 0; level < MW_MAX_CONSTRAINT_DEPTH; level++) {
+        deep = MAKE(sequence, PARTS(deep));
+    }
+    CHECK(matches(deep, "7"));
+    FAILS(MW_ERROR_LIMIT_EXCEEDED, mw_constraint_repeat(deep, 0, 1, &out, &error));
+    CHECK(!out && mw_error_limit(error) == MW_LIMIT_SOURCE_NESTING);
+}
+
+static void reasoning_comes_before_the_answer(void) {
+    mw_constraint *yes = MAKE(literal, TEXT("yes"));
+    CHECK(matches(MAKE(after_reasoning, yes, NULL), "<think>Hm.</think>\nyes"));
+    for (uint32_t start = 0; start <= MW_REASONING_START_OPTIONAL; start++) {
+        const mw_reasoning *marks = REASONING(.start = start, .begin = {"(", 1}, .end = {")", 1});
+        mw_constraint *reasoned = MAKE(after_reasoning, yes, marks);
+        CHECK(matches(reasoned, "(Hm.)yes") && !matches(reasoned, "(Hm.)no"));
+        CHECK(matches(reasoned, "Hm.)yes") == (start == MW_REASONING_START_IN_PROMPT));
+        CHECK(matches(reasoned, "yes") == (start == MW_REASONING_START_OPTIONAL));
+    }
+    const char *body = JSON({"guided_regex": "yes"});
+    CHECK(answers(body, REQUEST(.reasoning = REASONING(.end = {")", 1})), "Hm.)yes"));
+}
+
+static void a_cap_forces_the_marker(void) {
+    mw_constraint *yes = MAKE(literal, TEXT("yes"));
+    for (uint32_t cap = 0; cap <= 2; cap += 2) {
+        const mw_reasoning *marks = REASONING(.begin = {"", 0}, .end = {")", 1}, .max_tokens = &cap);
+        const mw_constraint *capped[] = {MAKE(text_until, TEXT(")"), &cap),
+                                         MAKE(after_reasoning, yes, marks)};
+        for (size_t i = 0; i < COUNT(capped); i++) {
+            uint32_t mask[WORDS];
+            mw_matcher *matcher = start_constraint(capped[i]);
+            for (uint32_t written = 0; written < cap; written++) {
+                OK(mw_matcher_accept_token(matcher, TRUE, &error));
+            }
+            OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
+            CHECK(has_only(mask, WORDS, ')'));
+            mw_matcher_free(matcher);
+        }
+    }
+}
+
+static void only_a_free_grammar_is_unconstrained(void) {
+    mw_grammar *grammar;
+    mw_constraint *anything;
+    OK(mw_constraint_anything(&anything, NULL));
+    OK(mw_compiler_compile(compiler, anything, &grammar, NULL));
+    mw_constraint_free(anything);
+    CHECK(mw_grammar_is_unconstrained(grammar));
+    mw_grammar_free(grammar);
+
+    const char *bodies[] = {JSON({"messages": []}), JSON({"guided_regex": "a"})};
+    for (size_t i = 0; i < COUNT(bodies); i++) {
+        OK(mw_compiler_compile_request(compiler, TEXT(bodies[i]), NULL, &grammar, NULL));
+        CHECK(mw_grammar_is_unconstrained(grammar) == (i == 0));
+        mw_grammar_free(grammar);
+    }
+    CHECK(!mw_grammar_is_unconstrained(NULL));
+}
+
+static const char *const MUST_CALL = JSON({
+    "tool_choice": "required",
+    "tools": [{"type": "function", "function": {"name": "f", "parameters": {
+        "type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]
+    }}}]
+});
+
+static void requests_are_read(void) {
+    mw_request_options *options = REQUEST(.tool_format_name = {TEXT("mistral_args")});
+    mw_checker *checker;
+    OK(mw_checker_new(NULL, &checker, NULL));
+    OK(mw_checker_check_request(checker, TEXT(MUST_CALL), options, &error));
+    mw_checker_free(checker);
+
+    CHECK(answers(MUST_CALL, options, "[TOOL_CALLS]f[ARGS]{\"n\": 1}"));
+    CHECK(!answers(MUST_CALL, options, "[TOOL_CALLS]f[ARGS]{\"n\": 1.0}"));
+    options->json = SPELLING(.numbers = MW_NUMBERS_ANY);
+    CHECK(answers(MUST_CALL, options, "[TOOL_CALLS]f[ARGS]{\"n\": 1.0}"));
+
+    refuses_request(MW_ERROR_UNSUPPORTED, MUST_CALL, NULL);
+    refuses_request(MW_ERROR_SYNTAX, "{", NULL);
+    refuses_request(MW_ERROR_INVALID, JSON({"guided_regex": "a", "guided_choice": ["a"]}), NULL);
+    CHECK(mentions("guided_regex") && mentions("guided_choice"));
+    refuses_request(MW_ERROR_INVALID, JSON({"guided_regex": "a\nb)"}), NULL);
+    CHECK(equal(mw_error_pointer(error), "/guided_regex"));
+    CHECK(mw_error_line(error) == 2 && mw_error_column(error) == 2);
+}
+
+static void each_field_of_a_tool_format_counts(void) {
+    mw_tool_format *format =
+        FORMAT(.openers = (mw_bytes[]){{"@", 1}, {"#", 1}}, .opener_count = 2,
+               .before_calls = {"[", 1}, .before_name = {"<", 1}, .before_arguments = {"( ", 2},
+               .after_arguments = {")", 1}, .separator = {";", 1}, .after_calls = {"]", 1});
+    const mw_request_options *options = REQUEST(.tool_format = format);
+    CHECK(answers(MUST_CALL, options, "#[<f( {\"n\":1});<f( {\"n\":2})]"));
+
+    const char *may_call = JSON({"tools": [{"type": "function", "function": {"name": "a\"b"}}]});
+    const struct {
+        uint32_t *field, value;
+        const char *body, *text;
+    } cases[] = {
+        {&format->arguments, MW_ARGUMENT_STYLE_QWEN_XML, MUST_CALL,
+         "@[<f( <parameter=n>1</parameter>)]"},
+        {&format->loose_blanks, MW_SWITCH_ON, MUST_CALL, "@[<f({\"n\":1})]"},
+        {&format->call_ids, MW_SWITCH_ON, MUST_CALL, "@[<f( {\"n\":1}, \"id\": \"abcde1234\")]"},
+        {&format->escapes_name, MW_SWITCH_ON, may_call, "@[<a\\\"b( {})]"},
+        {&format->text_after_calls, MW_SWITCH_ON, may_call, "@[<a\"b( {})] Done."},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        CHECK(!answers(cases[i].body, options, cases[i].text));
+        *cases[i].field = cases[i].value;
+        CHECK(answers(cases[i].body, options, cases[i].text));
+        *cases[i].field = 9;
+        refuses_request(MW_ERROR_ARGUMENT, cases[i].body, options);
+        *cases[i].field = 0;
+    }
+    format->opener_count = 0;
+    refuses_request(MW_ERROR_INVALID, MUST_CALL, options);
+}
+
+static void bad_request_options_are_named(void) {
+    const mw_bytes hermes = {TEXT("hermes")}, missing = {NULL, 1};
+    const struct {
+        const char *name;
+        const mw_request_options *options;
+    } cases[] = {
+        {"`tool_format_name`", REQUEST(.tool_format_name = {TEXT("Hermes")})},
+        {"`tool_format_name`", REQUEST(.tool_format_name = missing)},
+        {"`tool_format`", REQUEST(.tool_format_name = hermes, .tool_format = FORMAT())},
+        {"`openers`", REQUEST(.tool_format = FORMAT(.opener_count = 1))},
+        {"`separator`", REQUEST(.tool_format = FORMAT(.separator = {"\xff", 1}))},
+        {"`start`", REQUEST(.reasoning = REASONING(.start = 3))},
+        {"`end`", REQUEST(.reasoning = REASONING(.end = missing))},
+        {"`preset`", REQUEST(.json = SPELLING(.preset = 9))},
+        {"`struct_size`", &(mw_request_options){0}},
+        {"`struct_size`", REQUEST(.tool_format = &(mw_tool_format){0})},
+        {"`struct_size`", REQUEST(.reasoning = &(mw_reasoning){0})},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        refuses_request(MW_ERROR_ARGUMENT, "{}", cases[i].options);
+        CHECK(mentions(cases[i].name));
+    }
+}
+
+static void misused_constraints_are_refused(void) {
+    mw_constraint *out = NULL, *part = MAKE(literal, TEXT("a"));
+    mw_grammar *grammar = NULL;
+    REFUSES("out", mw_constraint_anything(NULL, &error));
+    REFUSES("text", mw_constraint_literal(TEXT("\xff"), &out, &error));
+    REFUSES("texts", mw_constraint_choice(NULL, 1, &out, &error));
+    REFUSES("texts", mw_constraint_choice(&(mw_bytes){NULL, 1}, 1, &out, &error));
+    REFUSES("pattern", mw_constraint_regex(NULL, 1, &out, &error));
+    REFUSES("syntax", mw_constraint_grammar(TEXT(""), 3, &out, &error));
+    REFUSES("schema", mw_constraint_json_schema(NULL, 1, NULL, &out, &error));
+    REFUSES("tag", mw_constraint_structural_tag(NULL, 1, NULL, &out, &error));
+    REFUSES("marker", mw_constraint_text_until(NULL, 1, NULL, &out, &error));
+    REFUSES("body", mw_constraint_from_request(NULL, 1, NULL, &out, &error));
+    FAILS(MW_ERROR_SYNTAX, mw_constraint_from_request(TEXT("{"), NULL, &out, &error));
+    REFUSES("parts", mw_constraint_sequence(PARTS(part, NULL), &out, &error));
+    REFUSES("parts", mw_constraint_one_of(NULL, 1, &out, &error));
+    REFUSES("part", mw_constraint_repeat(NULL, 0, 1, &out, &error));
+    REFUSES("answer", mw_constraint_after_reasoning(NULL, NULL, &out, &error));
+    REFUSES("compiler", mw_compiler_compile(NULL, part, &grammar, &error));
+    REFUSES("compiler", mw_compiler_compile_request(NULL, TEXT("{}"), NULL, &grammar, &error));
+    REFUSES("checker", mw_checker_check(NULL, part, &error));
+    REFUSES("checker", mw_checker_check_request(NULL, TEXT("{}"), NULL, &error));
+    refuses_constraint(MW_ERROR_ARGUMENT, NULL);
+    CHECK(mentions("`constraint`") && !out && !grammar);
+    mw_constraint_free(NULL);
 }
 
 static void masks_are_exact_and_padded_with_zeros(void) {
@@ -598,6 +897,9 @@ static void struct_sizes_are_checked(void) {
           offsetof(mw_compiler_options, step_work) + sizeof(uint64_t));
     CHECK(sizeof(mw_vocabulary_options) ==
           offsetof(mw_vocabulary_options, logits_width) + sizeof(size_t));
+    CHECK(sizeof(mw_request_options) == offsetof(mw_request_options, reasoning) + sizeof(void *));
+    CHECK(sizeof(mw_tool_format) == offsetof(mw_tool_format, after_calls) + sizeof(mw_bytes));
+    CHECK(sizeof(mw_reasoning) == offsetof(mw_reasoning, max_tokens) + sizeof(void *));
 }
 
 int main(void) {
@@ -613,6 +915,16 @@ int main(void) {
     limits_are_set_and_named();
     other_settings_change_no_mask();
     response_formats_are_read();
+    each_kind_of_constraint_holds();
+    constraints_compose();
+    reasoning_comes_before_the_answer();
+    a_cap_forces_the_marker();
+    only_a_free_grammar_is_unconstrained();
+    requests_are_read();
+    each_field_of_a_tool_format_counts();
+    bad_request_options_are_named();
+    misused_constraints_are_refused();
+    each_grammar_syntax_is_read();
     masks_are_exact_and_padded_with_zeros();
     a_matcher_stops_forks_and_goes_back();
     a_refusal_changes_nothing();
@@ -627,6 +939,9 @@ int main(void) {
     unknown_enum_values_are_refused();
     struct_sizes_are_checked();
 
+    while (kept_count > 0) {
+        mw_constraint_free(kept[--kept_count]);
+    }
     forget_error();
     mw_compiler_free(compiler);
     mw_vocabulary_free(vocabulary);

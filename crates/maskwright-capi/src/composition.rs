@@ -1,0 +1,94 @@
+//! Constraints made of other constraints.
+
+use maskwright::{CompileError, Constraint, Limit, Location};
+
+use crate::boundary::call;
+use crate::constraint::mw_constraint;
+use crate::error::mw_error;
+use crate::ffi::{self, required};
+use crate::reasoning::{self, mw_reasoning};
+use crate::status::{Outcome, mw_status};
+
+/// The most levels of constraints inside one another. A deeper one is `MW_ERROR_LIMIT_EXCEEDED`.
+pub const MW_MAX_CONSTRAINT_DEPTH: usize = 128;
+
+/// The parts, one after another. They stay yours, and may be freed at once.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_constraint_sequence(
+    parts: *const Option<&mw_constraint>,
+    count: usize,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the array and its handles.
+        let parts = unsafe { ffi::array("parts", parts, count) }?;
+        compose("parts", parts, Constraint::sequence)
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Any one of the parts.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_constraint_one_of(
+    parts: *const Option<&mw_constraint>,
+    count: usize,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the array and its handles.
+        let parts = unsafe { ffi::array("parts", parts, count) }?;
+        compose("parts", parts, Constraint::one_of)
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// The part, from `min` to `max` times over. A `max` of `UINT64_MAX` sets no bound.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_constraint_repeat(
+    part: Option<&mw_constraint>,
+    min: u64,
+    max: u64,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || compose("part", &[part], |mut parts| parts.remove(0).repeat(min..=max));
+    call(error, || ffi::give(out, make))
+}
+
+/// Reasoning, then a few blanks or none, then `answer`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_constraint_after_reasoning(
+    answer: Option<&mw_constraint>,
+    reasoning: *const mw_reasoning,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the struct.
+        let reasoning = unsafe { reasoning::read(reasoning) }?;
+        compose("answer", &[answer], |mut parts| reasoning.then(parts.remove(0)))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Bounds the depth here, because hashing and freeing a constraint recurse, and no boundary can
+/// catch a stack overflow.
+fn compose(
+    name: &str,
+    parts: &[Option<&mw_constraint>],
+    join: impl FnOnce(Vec<Constraint>) -> Constraint,
+) -> Outcome<mw_constraint> {
+    let parts = parts.iter().map(|&part| required(name, part)).collect::<Outcome<Vec<_>>>()?;
+    let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
+    if depth > MW_MAX_CONSTRAINT_DEPTH {
+        let (limit, at) = (Limit::SourceNesting, Location::default());
+        return Err(CompileError::LimitExceeded { limit, at }.into());
+    }
+    Ok(mw_constraint { inner: join(parts.iter().map(|part| part.inner.clone()).collect()), depth })
+}
