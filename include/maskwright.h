@@ -629,7 +629,7 @@ mw_status mw_compiler_compile_response_format(const mw_compiler *compiler,
 
 // Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
 // `tools` with `tool_choice` and `parallel_tool_calls`, or one of vLLM's `guided_*` and
-// `structured_outputs` fields. Other fields are ignored, and an error's pointer leads into the body.
+// `structured_outputs` fields. Other fields are ignored, and errors point into the body.
 MW_MUST_USE
 mw_status mw_compiler_compile_request(const mw_compiler *compiler,
                                       const char *body,

@@ -99,7 +99,7 @@ pub unsafe extern "C" fn mw_compiler_compile_response_format(
 
 /// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
 /// `tools` with `tool_choice` and `parallel_tool_calls`, or one of vLLM's `guided_*` and
-/// `structured_outputs` fields. Other fields are ignored, and an error's pointer leads into the body.
+/// `structured_outputs` fields. Other fields are ignored, and errors point into the body.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_compiler_compile_request(

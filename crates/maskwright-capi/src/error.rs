@@ -106,27 +106,32 @@ impl mw_error {
     pub(crate) fn new(failure: &Failure) -> Self {
         let message = c_string(&failure.message());
         let mut this = Self { status: failure.status(), message, ..Self::default() };
-        if let Failure::Compile(error) = failure
-            && let Some(at) = error.location()
-        {
-            this.document = at.document.as_deref().map(c_string);
-            this.pointer = Some(c_string(&at.pointer));
-            (this.line, this.column) = at.position.unwrap_or_default();
-        }
         match failure {
-            Failure::Compile(CompileError::Syntax { document, line, column, .. }) => {
-                this.document = document.as_deref().map(c_string);
-                (this.line, this.column) = (*line, *column);
-            }
+            Failure::Compile(error) => this.describe(error),
             Failure::Vocabulary(VocabularyError::MalformedTiktoken { line, .. }) => {
                 this.line = *line;
             }
             Failure::Match(MatchError::BytesRejected { offset }) => this.offset = *offset,
-            Failure::Compile(CompileError::LimitExceeded { limit, .. })
-            | Failure::Match(MatchError::LimitExceeded(limit)) => this.limit = c_limit(*limit),
+            Failure::Match(MatchError::LimitExceeded(limit)) => this.limit = c_limit(*limit),
             _ => {}
         }
         this
+    }
+
+    fn describe(&mut self, error: &CompileError) {
+        if let Some(at) = error.location() {
+            self.document = at.document.as_deref().map(c_string);
+            self.pointer = Some(c_string(&at.pointer));
+            (self.line, self.column) = at.position.unwrap_or_default();
+        }
+        match error {
+            CompileError::Syntax { document, line, column, .. } => {
+                self.document = document.as_deref().map(c_string);
+                (self.line, self.column) = (*line, *column);
+            }
+            CompileError::LimitExceeded { limit, .. } => self.limit = c_limit(*limit),
+            _ => {}
+        }
     }
 }
 

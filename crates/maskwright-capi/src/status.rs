@@ -68,7 +68,8 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 #[derive(Clone, Debug)]
 pub(crate) enum Failure {
     Vocabulary(VocabularyError),
-    Compile(CompileError),
+    /// Boxed, or every call would return a value of its size.
+    Compile(Box<CompileError>),
     Match(MatchError),
     Call(mw_status, String),
 }
@@ -145,7 +146,7 @@ impl From<VocabularyError> for Failure {
 
 impl From<CompileError> for Failure {
     fn from(error: CompileError) -> Self {
-        Self::Compile(error)
+        Self::Compile(Box::new(error))
     }
 }
 

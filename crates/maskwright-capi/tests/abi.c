@@ -476,7 +476,8 @@ static void reasoning_comes_before_the_answer(void) {
 static void a_cap_forces_the_marker(void) {
     mw_constraint *yes = MAKE(literal, TEXT("yes"));
     for (uint32_t cap = 0; cap <= 2; cap += 2) {
-        const mw_reasoning *marks = REASONING(.begin = {"", 0}, .end = {")", 1}, .max_tokens = &cap);
+        const mw_reasoning *marks =
+            REASONING(.begin = {"", 0}, .end = {")", 1}, .max_tokens = &cap);
         const mw_constraint *capped[] = {MAKE(text_until, TEXT(")"), &cap),
                                          MAKE(after_reasoning, yes, marks)};
         for (size_t i = 0; i < COUNT(capped); i++) {
