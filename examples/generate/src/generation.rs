@@ -8,7 +8,7 @@ use candle_core::{Device, Tensor};
 use candle_transformers::generation::LogitsProcessor;
 use maskwright::{CompiledGrammar, GrammarMatcher, apply_token_bitmask};
 
-use crate::Model;
+use crate::Chat;
 
 /// How to pick tokens.
 #[derive(Clone, Copy)]
@@ -33,21 +33,20 @@ pub struct Generation {
     pub mask_time: Duration,
 }
 
-/// Streams the model's answer to `output`, under the grammar if there is one.
+/// Streams the model's answer to `prompt` into `output`, under the grammar if there is one.
 pub fn generate(
-    model: &Model,
+    mut chat: Chat,
     prompt: &str,
     grammar: Option<&CompiledGrammar>,
     sampling: Sampling,
     output: &mut impl Write,
 ) -> Result<Generation> {
-    let vocabulary = model.vocabulary();
+    let vocabulary = chat.model.vocabulary();
     let mut matcher = grammar.map(GrammarMatcher::new);
     let mut mask = vec![0; vocabulary.mask_words()];
     let mut sampler = LogitsProcessor::new(sampling.seed, Some(sampling.temperature), None);
-    let mut decoder = model.decode_stream();
-    let mut sequence = model.new_sequence()?;
-    let mut logits = sequence.extend(&model.encode_chat(prompt)?)?;
+    let mut decoder = chat.model.decode_stream();
+    let mut logits = chat.ask(prompt)?;
 
     let start = Instant::now();
     let mut mask_time = Duration::ZERO;
@@ -62,7 +61,11 @@ pub fn generate(
             timed(&mut mask_time, || matcher.accept_token(token))?;
         }
 
-        let stopped = vocabulary.stop_tokens().contains(&token);
+        // A constraint may spell a stop token with more to come, so the matcher has the last word.
+        let stopped = match &matcher {
+            Some(matcher) => matcher.is_stopped(),
+            None => vocabulary.stop_tokens().contains(&token),
+        };
         if stopped || tokens == sampling.max_tokens {
             break stopped;
         }
@@ -71,7 +74,7 @@ pub fn generate(
             output.flush()?;
         }
         tokens += 1;
-        logits = sequence.extend(&[token])?;
+        logits = chat.extend(&[token])?;
     };
     Ok(Generation { finished, tokens, time: start.elapsed(), mask_time })
 }

@@ -1,29 +1,21 @@
-//! Streams a model's answer under a JSON Schema.
+//! Streams a model's answer under a constraint.
 
-use std::path::{Path, PathBuf};
+mod task;
+
+use std::io;
+use std::path::PathBuf;
 use std::time::Instant;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use maskwright::{GrammarCompiler, JsonOptions};
-use maskwright_generate::{Model, Sampling, decode_text, generate, prompt_with_schema};
+use maskwright::GrammarCompiler;
+use maskwright_generate::{Model, Sampling, generate, prompt};
 
-/// Its `null`s and its "unknown" let the model leave open what the message does not say.
-const TICKET_SCHEMA: &str = include_str!("../ticket.schema.json");
+use crate::task::TaskArgs;
 
-const TICKET_PROMPT: &str = "Extract a support ticket from this message: \"Hi, I am Dana Reyes \
-    (dana@example.com), and the lamp in my order 48213 arrived damaged.\"";
-
-/// Streams a small language model's answer, which obeys a JSON Schema, to standard output.
+/// Streams a small language model's answer, which obeys a constraint, to standard output.
 #[derive(Parser)]
 struct Args {
-    /// What to ask the model, which is also shown the schema
-    #[arg(long, default_value = TICKET_PROMPT)]
-    prompt: String,
-    /// A JSON Schema file [default: a support ticket]
-    #[arg(long, value_name = "FILE")]
-    schema: Option<PathBuf>,
     /// A folder with the config.json, tokenizer.json and model.safetensors of a SmolLM2 chat model
     /// [default: download SmolLM2-135M-Instruct]
     #[arg(long, value_name = "FOLDER")]
@@ -37,32 +29,31 @@ struct Args {
     /// Cut the output off after this many tokens
     #[arg(long, default_value_t = 512)]
     max_tokens: usize,
+    #[command(flatten)]
+    task: TaskArgs,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let schema = match &args.schema {
-        Some(path) => read_text(path).with_context(|| format!("cannot read {}", path.display()))?,
-        None => TICKET_SCHEMA.to_owned(),
-    };
+    let task = args.task.read()?;
     let model = Model::load(args.model.as_deref())?;
 
     let compiler = GrammarCompiler::new(model.vocabulary().clone());
     let start = Instant::now();
-    let grammar = compiler
-        .compile_json_schema(&schema, &JsonOptions::default())
-        .context("cannot compile the schema")?;
+    let grammar = compiler.compile(&task.constraint).context("cannot compile the constraint")?;
     let compile_time = start.elapsed();
 
-    eprintln!("{}\n", args.prompt);
-    let prompt = prompt_with_schema(&args.prompt, &schema);
+    eprintln!("{}\n", task.question);
+    let chat = model.chat(prompt::SYSTEM)?;
+    let prompt = task.instructions + &task.question;
     let sampling =
         Sampling { temperature: args.temperature, seed: args.seed, max_tokens: args.max_tokens };
-    let run = generate(&model, &prompt, Some(&grammar), sampling, &mut io::stdout())?;
+    let run = generate(chat, &prompt, Some(&grammar), sampling, &mut io::stdout())?;
     println!();
 
     eprintln!(
-        "\n{} tokens in {:.1?}. Masks took {:.1?}, or {:.3}% of that. The schema compiled in {compile_time:.1?}.",
+        "\n{} tokens in {:.1?}. Masks took {:.1?}, or {:.3}% of that. \
+         The constraint compiled in {compile_time:.1?}.",
         run.tokens,
         run.time,
         run.mask_time,
@@ -71,14 +62,10 @@ fn main() -> Result<()> {
     ensure!(
         run.finished,
         "the output was cut off after {} tokens, before the model finished: raise --max-tokens, \
-         or bound the schema with maxLength and maxItems",
+         or bound the constraint, as maxLength and maxItems do in a schema",
         run.tokens
     );
     Ok(())
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    decode_text(&fs::read(path)?)
 }
 
 fn parse_temperature(text: &str) -> Result<f64> {

@@ -47,45 +47,46 @@ impl Model {
         &self.vocabulary
     }
 
-    /// The tokens of a chat in which the user has said `prompt` and the model speaks next.
-    pub(crate) fn encode_chat(&self, prompt: &str) -> Result<Vec<u32>> {
-        let chat = format!(
-            "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n\
-             <|im_start|>user\n{prompt}<|im_end|>\n\
-             <|im_start|>assistant\n"
-        );
-        let encodings = self.tokenizer.encode(chat, &EncodeOptions::default()).wait();
-        Ok(encodings.map_err(Error::from_boxed)?[0].ids().to_vec())
+    /// Opens a chat with a system message.
+    pub fn chat(&self, system: &str) -> Result<Chat<'_>> {
+        let cache = Cache::new(true, DType::F32, &self.config, &Device::Cpu)?;
+        let mut chat = Chat { model: self, cache, length: 0 };
+        chat.read(&format!("<|im_start|>system\n{system}<|im_end|>\n"))?;
+        Ok(chat)
     }
 
-    /// Turns tokens into text, and holds back a character until all its bytes have come.
+    /// Turns tokens into text, and holds back a character until all its bytes have come. Special
+    /// tokens are kept, since a constraint may spell them.
     pub(crate) fn decode_stream(&self) -> DecodeStream {
-        self.tokenizer.decode_stream(Vec::new(), DecodeOptions::default())
-    }
-
-    pub(crate) fn new_sequence(&self) -> Result<Sequence<'_>> {
-        Ok(Sequence {
-            model: self,
-            cache: Cache::new(true, DType::F32, &self.config, &Device::Cpu)?,
-            length: 0,
-        })
+        self.tokenizer.decode_stream(Vec::new(), DecodeOptions::keep_specials())
     }
 }
 
-/// The tokens that the model has read so far.
-pub(crate) struct Sequence<'a> {
-    model: &'a Model,
+/// What the model has read so far. A clone goes on from there without reading it again.
+#[derive(Clone)]
+pub struct Chat<'a> {
+    pub(crate) model: &'a Model,
     cache: Cache,
     length: usize,
 }
 
-impl Sequence<'_> {
+impl Chat<'_> {
+    /// Appends what the user says, and gives the logits for the first token of the answer.
+    pub(crate) fn ask(&mut self, prompt: &str) -> Result<Vec<f32>> {
+        self.read(&format!("<|im_start|>user\n{prompt}<|im_end|>\n<|im_start|>assistant\n"))
+    }
+
+    fn read(&mut self, text: &str) -> Result<Vec<f32>> {
+        let encodings = self.model.tokenizer.encode(text, &EncodeOptions::default()).wait();
+        self.extend(encodings.map_err(Error::from_boxed)?[0].ids())
+    }
+
     /// Appends tokens, and gives the logits for the next one.
     pub(crate) fn extend(&mut self, tokens: &[u32]) -> Result<Vec<f32>> {
         let context = self.model.config.max_position_embeddings;
         ensure!(
             self.length + tokens.len() <= context,
-            "the prompt, schema and output do not fit in the model's context of {context} tokens"
+            "the prompt and the output do not fit in the model's context of {context} tokens"
         );
         let input = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
         let logits = self.model.network.forward(&input, self.length, &mut self.cache)?;

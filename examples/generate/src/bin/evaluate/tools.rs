@@ -1,0 +1,76 @@
+//! Required tool calls in the Hermes format. The tools and the questions are model-written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use jsonschema::Validator;
+use maskwright::{GrammarCompiler, RequestOptions, ToolFormat};
+use maskwright_generate::{Model, prompt};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Args, validator};
+
+const TOOLS: &str = include_str!("tools.json");
+
+/// One on each line. The last few fit no tool, or fight the format.
+const QUESTIONS: &str = include_str!("questions.txt");
+
+#[derive(Deserialize)]
+struct Tool {
+    function: Function,
+}
+
+#[derive(Deserialize)]
+struct Function {
+    name: String,
+    description: String,
+    parameters: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Call {
+    name: String,
+    arguments: Value,
+}
+
+pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Result<()> {
+    let body =
+        format!(r#"{{"tools": {TOOLS}, "tool_choice": "required", "parallel_tool_calls": false}}"#);
+    let mut options = RequestOptions::default();
+    options.tool_format = Some(ToolFormat::hermes());
+    let grammar = compiler.compile_request(&body, &options)?;
+
+    // The model never sees the parameters, so valid arguments are the masks' work alone.
+    let (mut list, mut validators) = (String::new(), BTreeMap::new());
+    for Tool { function } in serde_json::from_str::<Vec<Tool>>(TOOLS)? {
+        list += &format!("{}: {}\n", function.name, function.description);
+        validators.insert(function.name, validator(&function.parameters)?);
+    }
+    let chat = model.chat(prompt::tools(&list, &ToolFormat::hermes()).trim_end())?;
+
+    let mut called = Vec::new();
+    for (number, question) in (1..).zip(QUESTIONS.lines()) {
+        let text = args.answer(&chat, number, question, Some(&grammar))?;
+        let tool = called_tool(&text, &validators);
+        println!("{number:2} valid: {:5} {text:?}", tool.is_ok());
+        called.extend(tool.inspect_err(|fault| println!("   {fault}")));
+    }
+
+    let total = QUESTIONS.lines().count();
+    println!("\nValid calls: {} of {total}", called.len());
+    println!("Tools called: {} of {}", BTreeSet::from_iter(&called).len(), validators.len());
+    ensure!(called.len() == total, "a call is invalid or was cut off");
+    Ok(())
+}
+
+/// The tool that the text calls, if it is one valid call and nothing else.
+fn called_tool(text: &str, validators: &BTreeMap<String, Validator>) -> Result<String> {
+    let json = text.trim_end().strip_prefix("<tool_call>").context("no opening tag")?;
+    let json = json.strip_suffix("</tool_call>").context("no closing tag")?;
+    let Call { name, arguments } = serde_json::from_str(json)?;
+    let validator = validators.get(&name).context("no such tool")?;
+    validator.validate(&arguments).map_err(|fault| anyhow!("{fault}"))?;
+    Ok(name)
+}
