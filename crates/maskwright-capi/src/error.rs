@@ -33,7 +33,7 @@ pub enum mw_limit {
     MW_LIMIT_NONE = 0,
     /// Bytes in a constraint's text.
     MW_LIMIT_SOURCE_SIZE = 1,
-    /// Levels of nesting in a constraint's text.
+    /// Levels of nesting in a constraint's text, or of its parts.
     MW_LIMIT_SOURCE_NESTING = 2,
     /// Work to compile a constraint.
     MW_LIMIT_COMPILE_WORK = 3,
@@ -69,13 +69,16 @@ pub extern "C" fn mw_error_pointer(error: Option<&mw_error>) -> *const c_char {
     query(error.and_then(|error| error.pointer.as_deref()), CStr::as_ptr)
 }
 
-/// The line, from 1, of an `MW_ERROR_SYNTAX` or of a fault in a tiktoken file. Otherwise 0.
+/// The line, from 1, of an `MW_ERROR_SYNTAX`, or of a fault in a regex, a grammar or a tiktoken
+/// file. Otherwise 0. If the regex or grammar is a string in some JSON, `mw_error_pointer` leads to
+/// the string, and the line counts within it.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_line(error: Option<&mw_error>) -> usize {
     query(error, |error| error.line)
 }
 
-/// The column, from 1, of an `MW_ERROR_SYNTAX`. Otherwise 0.
+/// The column, from 1, of an `MW_ERROR_SYNTAX`, or in characters, of a fault in a regex or a
+/// grammar. Otherwise 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_column(error: Option<&mw_error>) -> usize {
     query(error, |error| error.column)
@@ -103,26 +106,32 @@ impl mw_error {
     pub(crate) fn new(failure: &Failure) -> Self {
         let message = c_string(&failure.message());
         let mut this = Self { status: failure.status(), message, ..Self::default() };
-        if let Failure::Compile(error) = failure
-            && let Some(at) = error.location()
-        {
-            this.document = at.document.as_deref().map(c_string);
-            this.pointer = Some(c_string(&at.pointer));
-        }
         match failure {
-            Failure::Compile(CompileError::Syntax { document, line, column, .. }) => {
-                this.document = document.as_deref().map(c_string);
-                (this.line, this.column) = (*line, *column);
-            }
+            Failure::Compile(error) => this.describe(error),
             Failure::Vocabulary(VocabularyError::MalformedTiktoken { line, .. }) => {
                 this.line = *line;
             }
             Failure::Match(MatchError::BytesRejected { offset }) => this.offset = *offset,
-            Failure::Compile(CompileError::LimitExceeded { limit, .. })
-            | Failure::Match(MatchError::LimitExceeded(limit)) => this.limit = c_limit(*limit),
+            Failure::Match(MatchError::LimitExceeded(limit)) => this.limit = c_limit(*limit),
             _ => {}
         }
         this
+    }
+
+    fn describe(&mut self, error: &CompileError) {
+        if let Some(at) = error.location() {
+            self.document = at.document.as_deref().map(c_string);
+            self.pointer = Some(c_string(&at.pointer));
+            (self.line, self.column) = at.position.unwrap_or_default();
+        }
+        match error {
+            CompileError::Syntax { document, line, column, .. } => {
+                self.document = document.as_deref().map(c_string);
+                (self.line, self.column) = (*line, *column);
+            }
+            CompileError::LimitExceeded { limit, .. } => self.limit = c_limit(*limit),
+            _ => {}
+        }
     }
 }
 
