@@ -38,9 +38,6 @@
 // The largest logits width.
 #define MW_MAX_LOGITS_WIDTH (1 << 22)
 
-// The most levels of constraints inside one another. A deeper one is `MW_ERROR_LIMIT_EXCEEDED`.
-#define MW_MAX_CONSTRAINT_DEPTH 128
-
 // The outcome of a call. Later versions may add failures.
 typedef enum {
   // Success.

@@ -44,7 +44,7 @@ pub extern "C" fn mw_checker_check(
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
     call(error, || {
-        let constraint = &required("constraint", constraint)?.inner;
+        let constraint = &required("constraint", constraint)?.0;
         Ok(required("checker", checker)?.0.check(constraint)?)
     })
 }

@@ -49,7 +49,7 @@ pub extern "C" fn mw_compiler_compile(
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
     let make = || {
-        let constraint = &required("constraint", constraint)?.inner;
+        let constraint = &required("constraint", constraint)?.0;
         Ok(mw_grammar(required("compiler", compiler)?.0.compile(constraint)?))
     };
     call(error, || ffi::give(out, make))

@@ -1,6 +1,6 @@
 //! Constraints made of other constraints.
 
-use maskwright::{CompileError, Constraint, Limit, Location};
+use maskwright::Constraint;
 
 use crate::boundary::call;
 use crate::constraint::mw_constraint;
@@ -8,9 +8,6 @@ use crate::error::mw_error;
 use crate::ffi::{self, required};
 use crate::reasoning::{self, mw_reasoning};
 use crate::status::{Outcome, mw_status};
-
-/// The most levels of constraints inside one another. A deeper one is `MW_ERROR_LIMIT_EXCEEDED`.
-pub const MW_MAX_CONSTRAINT_DEPTH: usize = 128;
 
 /// The parts, one after another. They stay yours, and may be freed at once.
 #[must_use]
@@ -77,18 +74,11 @@ pub unsafe extern "C" fn mw_constraint_after_reasoning(
     call(error, || ffi::give(out, make))
 }
 
-/// Bounds the depth here, because hashing and freeing a constraint recurse, and no boundary can
-/// catch a stack overflow.
 fn compose(
     name: &str,
     parts: &[Option<&mw_constraint>],
     join: impl FnOnce(Vec<Constraint>) -> Constraint,
 ) -> Outcome<mw_constraint> {
-    let parts = parts.iter().map(|&part| required(name, part)).collect::<Outcome<Vec<_>>>()?;
-    let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
-    if depth > MW_MAX_CONSTRAINT_DEPTH {
-        let (limit, at) = (Limit::SourceNesting, Location::default());
-        return Err(CompileError::LimitExceeded { limit, at }.into());
-    }
-    Ok(mw_constraint { inner: join(parts.iter().map(|part| part.inner.clone()).collect()), depth })
+    let parts = parts.iter().map(|&part| Ok(required(name, part)?.0.clone()));
+    Ok(mw_constraint(join(parts.collect::<Outcome<_>>()?)))
 }

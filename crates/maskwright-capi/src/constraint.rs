@@ -14,11 +14,7 @@ use mw_grammar_syntax::*;
 
 /// What a model may write, for any vocabulary. Making one copies its texts, and a fault in them
 /// shows when it is compiled or checked. It never changes, so threads may share it.
-pub struct mw_constraint {
-    pub(crate) inner: Constraint,
-    /// The levels of composition inside it.
-    pub(crate) depth: usize,
-}
+pub struct mw_constraint(pub(crate) Constraint);
 
 /// The notation of a context-free grammar.
 #[repr(C)]
@@ -205,6 +201,6 @@ pub extern "C" fn mw_constraint_free(constraint: Option<Box<mw_constraint>>) {
 
 impl From<Constraint> for mw_constraint {
     fn from(inner: Constraint) -> Self {
-        Self { inner, depth: 0 }
+        Self(inner)
     }
 }

@@ -122,7 +122,8 @@ impl mw_error {
         if let Some(at) = error.location() {
             self.document = at.document.as_deref().map(c_string);
             self.pointer = Some(c_string(&at.pointer));
-            (self.line, self.column) = at.position.unwrap_or_default();
+            let (line, column) = at.position.unwrap_or_default();
+            (self.line, self.column) = (line as usize, column as usize);
         }
         match error {
             CompileError::Syntax { document, line, column, .. } => {

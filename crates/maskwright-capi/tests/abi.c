@@ -450,13 +450,12 @@ static void constraints_compose(void) {
     refuses_constraint(MW_ERROR_UNSATISFIABLE, MAKE(one_of, NULL, 0));
     refuses_constraint(MW_ERROR_UNSATISFIABLE, MAKE(repeat, item, 2, 1));
 
-    mw_constraint *deep = digit, *out = NULL;
-    for (int level = 0; level < MW_MAX_CONSTRAINT_DEPTH; level++) {
+    mw_constraint *deep = digit;
+    for (int level = 1; level < 256; level++) {
         deep = MAKE(sequence, PARTS(deep));
     }
     CHECK(matches(deep, "7"));
-    FAILS(MW_ERROR_LIMIT_EXCEEDED, mw_constraint_repeat(deep, 0, 1, &out, &error));
-    CHECK(!out && mw_error_limit(error) == MW_LIMIT_SOURCE_NESTING);
+    refuses_constraint(MW_ERROR_LIMIT_EXCEEDED, MAKE(repeat, deep, 0, 1));
 }
 
 static void reasoning_comes_before_the_answer(void) {

@@ -74,12 +74,12 @@ impl GrammarChecker {
     ) -> Result<Machine, CompileError> {
         let mut whole = constraint;
         let mut place = Location::default();
-        while let Part::At(inner, part) = &*whole.0 {
+        while let Part::At(inner, part) = &*whole.part {
             (place, whole) = (inner.clone().within(&place), part);
         }
         let budget = &mut Budget::new(self.limits.compile_work);
         let mut rules = Rules::new(&self.limits, &self.languages, budget);
-        match &*whole.0 {
+        match &*whole.part {
             Part::Anything => Ok(Machine::Anything),
             Part::JsonSchema(schema, options) => rules
                 .automaton(schema, options)

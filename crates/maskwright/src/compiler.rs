@@ -92,12 +92,16 @@ impl GrammarCompiler {
 
     /// Compiles any constraint, or finds it in the cache.
     pub fn compile(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
-        if let Some(grammar) = self.grammars.get(constraint) {
+        // One that is too large for the cache may also be too large to hash.
+        let may_keep = constraint.bytes() < self.grammars.capacity();
+        if may_keep && let Some(grammar) = self.grammars.get(constraint) {
             return Ok(grammar);
         }
         let machine = self.checker.build_constraint(constraint, Some(self.vocabulary()))?;
         let grammar = self.finish(machine);
-        self.grammars.insert(constraint.clone(), grammar.clone());
+        if may_keep {
+            self.grammars.insert(constraint.clone(), grammar.clone());
+        }
         Ok(grammar)
     }
 

@@ -10,6 +10,9 @@ use crate::schema::options::JsonOptions;
 use crate::schema::term::{Count, Text};
 use crate::tools::ArgumentStyle;
 
+/// How deep parts may nest. Hashing, comparing and dropping them recurse.
+pub const PART_DEPTH: usize = 256;
+
 /// What a model may write, composed from typed parts. Nothing is checked until it is compiled.
 ///
 /// Texts that are passed in mean themselves: `literal(".*")` is a dot and a star.
@@ -27,7 +30,12 @@ use crate::tools::ArgumentStyle;
 /// assert_eq!(GrammarChecker::new().check(&template), Ok(()));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Constraint(pub(crate) Arc<Part>);
+pub struct Constraint {
+    pub(crate) part: Arc<Part>,
+    depth: usize,
+    /// With a shared part counted in each of its places.
+    bytes: usize,
+}
 
 /// The notation of a context-free grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +74,8 @@ pub(crate) enum Part {
     Repeat(Constraint, Count),
     /// A part that came from this place in a larger source, from which its errors then point.
     At(Location, Constraint),
+    /// Stands for parts that nest too deep, which compiling refuses.
+    TooDeep,
 }
 
 impl Constraint {
@@ -159,28 +169,42 @@ impl Constraint {
     }
 }
 
+impl GrammarSyntax {
+    /// The notation that servers take a grammar to be in: EBNF if it has `::=`, and else Lark.
+    pub fn of(text: &str) -> Self {
+        if text.contains("::=") { Self::Ebnf } else { Self::Lark }
+    }
+}
+
 impl From<Part> for Constraint {
     fn from(part: Part) -> Self {
-        Self(Arc::new(part))
+        let (own_bytes, inner) = match &part {
+            Part::Anything | Part::Blanks(_) | Part::TooDeep => (0, &[][..]),
+            Part::Text(text) | Part::Marker(text) | Part::Regex(text) => (text.len(), &[][..]),
+            Part::Grammar(text, _, options)
+            | Part::JsonSchema(text, options)
+            | Part::Arguments(text, _, options)
+            | Part::StructuralTag(text, options) => (text.len() + options.bytes(), &[][..]),
+            Part::FreeText(text) => {
+                (text.stops.iter().chain(&text.excludes).map(|t| t.len()).sum(), &[][..])
+            }
+            Part::Tokens(set) => (size_of_val(&*set.tokens), &[][..]),
+            Part::Sequence(parts) | Part::OneOf(parts) => (0, &parts[..]),
+            Part::Repeat(part, _) => (0, std::slice::from_ref(part)),
+            Part::At(place, part) => (place.pointer.len(), std::slice::from_ref(part)),
+        };
+        let depth = 1 + inner.iter().map(|part| part.depth).max().unwrap_or(0);
+        let bytes = inner
+            .iter()
+            .map(|part| part.bytes)
+            .fold(size_of::<Part>() + own_bytes, usize::saturating_add);
+        Self { part: Arc::new(if depth > PART_DEPTH { Part::TooDeep } else { part }), depth, bytes }
     }
 }
 
 impl Weigh for Constraint {
     fn bytes(&self) -> usize {
-        let own = match &*self.0 {
-            Part::Anything | Part::Blanks(_) => 0,
-            Part::Text(text) | Part::Marker(text) | Part::Regex(text) => text.len(),
-            Part::Grammar(text, _, options)
-            | Part::JsonSchema(text, options)
-            | Part::Arguments(text, _, options)
-            | Part::StructuralTag(text, options) => text.len() + options.bytes(),
-            Part::FreeText(text) => text.stops.iter().chain(&text.excludes).map(|t| t.len()).sum(),
-            Part::Tokens(set) => size_of_val(&*set.tokens),
-            Part::Sequence(parts) | Part::OneOf(parts) => parts.iter().map(Self::bytes).sum(),
-            Part::Repeat(part, _) => part.bytes(),
-            Part::At(place, part) => place.pointer.len() + part.bytes(),
-        };
-        size_of::<Part>() + own
+        self.bytes
     }
 }
 

@@ -4,14 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::constraint::{Constraint, Part};
+use crate::constraint::{Constraint, PART_DEPTH, Part};
 use crate::error::{CompileError, Location};
 use crate::grammar::{Expr, ExprId, FreeText, Rules};
 use crate::limits::Limit;
 use crate::{dialects, tags, tools};
-
-/// How deep parts may nest. It bounds the stack.
-const PART_DEPTH: usize = 256;
 
 /// The parts that stand in several places, so that each is compiled once. An entry keeps its part
 /// alive, or a later one could take its address.
@@ -27,12 +24,12 @@ fn expand_at(
     shared: &mut Shared,
     rules: &mut Rules,
 ) -> Result<ExprId, CompileError> {
-    if let Some(&(_, expr)) = shared.get(&Arc::as_ptr(&part.0)) {
+    if let Some(&(_, expr)) = shared.get(&Arc::as_ptr(&part.part)) {
         return Ok(expr);
     }
     let expr = expand_anew(part, depth, shared, rules)?;
-    if Arc::strong_count(&part.0) > 1 {
-        shared.insert(Arc::as_ptr(&part.0), (part.clone(), expr));
+    if Arc::strong_count(&part.part) > 1 {
+        shared.insert(Arc::as_ptr(&part.part), (part.clone(), expr));
     }
     Ok(expr)
 }
@@ -50,7 +47,8 @@ fn expand_anew(
     let mut all = |parts: &[Constraint]| -> Result<Vec<_>, _> {
         parts.iter().map(|part| expand_at(part, depth + 1, shared, rules)).collect()
     };
-    let expr = match &*part.0 {
+    let expr = match &*part.part {
+        Part::TooDeep => return past(Limit::SourceNesting),
         Part::Anything => Expr::FreeText(FreeText::default()),
         Part::Text(text) => Expr::Text(text.clone()),
         Part::Marker(text) => Expr::Marker(text.clone()),

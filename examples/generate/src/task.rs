@@ -144,8 +144,8 @@ impl TaskArgs {
         match self.syntax {
             Some(Syntax::Gbnf) => GrammarSyntax::Gbnf,
             Some(Syntax::Ebnf) => GrammarSyntax::Ebnf,
-            None if grammar.contains("::=") => GrammarSyntax::Ebnf,
-            Some(Syntax::Lark) | None => GrammarSyntax::Lark,
+            Some(Syntax::Lark) => GrammarSyntax::Lark,
+            None => GrammarSyntax::of(grammar),
         }
     }
 

@@ -127,7 +127,7 @@ fn choice<'j>(field: &Field<'j>, _: &JsonOptions) -> Result<Option<Answer<'j>>> 
 
 fn grammar<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
     let text = field.text()?;
-    let syntax = if text.contains("::=") { GrammarSyntax::Ebnf } else { GrammarSyntax::Lark };
+    let syntax = GrammarSyntax::of(text);
     let grammar = Constraint::from(Part::Grammar(text.into(), syntax, options.clone()));
     Ok(answer(field, grammar.at(field.at())))
 }

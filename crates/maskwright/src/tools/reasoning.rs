@@ -61,7 +61,7 @@ impl Reasoning {
             text.stops.push(self.begin.as_str().into());
             Part::FreeText(text).into()
         };
-        match &*answer.0 {
+        match &*answer.part {
             _ if depth == 0 || self.begin.is_empty() => answer.clone(),
             Part::Anything => barred(FreeText::default()),
             Part::FreeText(text) => barred(text.clone()),
@@ -69,7 +69,7 @@ impl Reasoning {
             Part::Repeat(part, count) => Part::Repeat(inner(part), *count).into(),
             Part::Sequence(parts) => {
                 let skipped =
-                    |part: &&Constraint| matches!(*part.0, Part::Repeat(_, n) if n.min == 0);
+                    |part: &&Constraint| matches!(*part.part, Part::Repeat(_, n) if n.min == 0);
                 let leading = parts.len().min(parts.iter().take_while(skipped).count() + 1);
                 let (leading, rest) = parts.split_at(leading);
                 Constraint::sequence(leading.iter().map(inner).chain(rest.iter().cloned()))

@@ -128,3 +128,19 @@ fn a_mask_with_too_many_ways_through_its_tokens_is_an_error() {
     assert_eq!(fill(100_000), Ok(()));
     assert_eq!(fill(300), Err(MatchError::LimitExceeded(Limit::StepWork)));
 }
+
+#[test]
+fn typed_parts_may_be_nested_or_shared_without_bound() {
+    let (compiler, _) = with_limits(|_| ());
+    let nested = (0..100_000).fold(Constraint::literal("a"), |part, _| part.repeat(1..=1));
+    let outcome = compiler.compile(&nested);
+    assert!(matches!(
+        outcome,
+        Err(CompileError::LimitExceeded { limit: Limit::SourceNesting, .. })
+    ));
+
+    let doubled = (0..100)
+        .fold(Constraint::literal("a"), |part, _| Constraint::sequence([part.clone(), part]));
+    let mut matcher = GrammarMatcher::new(&compiler.compile(&doubled).unwrap());
+    assert_eq!(matcher.accept_bytes(b"aaaab"), Err(MatchError::BytesRejected { offset: 4 }));
+}
