@@ -36,7 +36,7 @@ enum { TRUE = 256, END, SPECIAL, PADDING, WIDTH = 300, WORDS = 10 };
 static mw_error *error;
 static mw_vocabulary *vocabulary;
 static mw_compiler *compiler;
-static mw_constraint *newest, *kept[256];
+static mw_constraint *newest, *kept[512];
 static size_t kept_count;
 
 static void check(bool holds, const char *condition, int line) {

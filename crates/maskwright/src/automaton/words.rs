@@ -50,6 +50,11 @@ impl Words {
     #[inline]
     pub fn after(&self, range: WordRange, byte: u8, allowed: &Bits) -> Option<WordRange> {
         let (live, at) = (&self[range.indices()], range.matched as usize);
+        if let [only] = live {
+            let goes_on =
+                only.as_bytes().get(at) == Some(&byte) && allowed.contains(range.start as usize);
+            return goes_on.then_some(WordRange { matched: range.matched + 1, ..range });
+        }
         let below = live.partition_point(|word| word.as_bytes().get(at) < Some(&byte));
         let within = live[below..].partition_point(|word| word.as_bytes()[at] == byte);
         let end = range.start as usize + below + within;

@@ -78,6 +78,7 @@ impl Productions {
             nullable_rules: rule_firsts.iter().map(|first| first.has_end).collect(),
             words: Words::new(words),
             others,
+            has_whole_tokens: firsts.iter().any(|first| first.has_token),
             firsts,
             follows,
             limits: *limits,

@@ -191,6 +191,10 @@ impl Plan {
         }
     }
 
+    pub fn is_dense(&self) -> bool {
+        self.layers.iter().any(|layer| matches!(layer.tokens, Tokens::Mask(_)))
+    }
+
     /// Adds the tokens that stay inside, where lengths do not matter.
     #[inline]
     pub fn paint_whole(&self, canvas: &mut Canvas) {

@@ -1,6 +1,9 @@
 //! Makes the plans of a grammar's patterns and formats before a matcher needs them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rustc_hash::FxHashSet;
 
 use super::Masker;
 use super::plan::{Entrance, PlanKey};
@@ -16,7 +19,7 @@ use crate::workers::Workers;
 pub enum Precompute {
     /// None.
     None,
-    /// Those that would be slow at first use, up to this much work. A unit is about 10 ns.
+    /// Those that would be slow at first use, until this much work is done. A unit is about 10 ns.
     Budget(u64),
     /// All, as far as the lexeme cache holds them.
     All,
@@ -25,44 +28,42 @@ pub enum Precompute {
 /// A state that starts fewer tokens than this is quick enough at first use.
 const SLOW_STATE_TOKENS: usize = 8000;
 
-/// Roughly what a plan costs: this many units, and one more for so many tokens that its state starts.
-const UNITS_PER_PLAN: usize = 1000;
-const TOKENS_PER_UNIT: usize = 20;
+/// What a plan costs: this many units, and so many for each trie node that it tries.
+const UNITS_PER_PLAN: u64 = 1000;
+const UNITS_PER_NODE: u64 = 2;
 
 /// Under a budget, only this many states from an automaton's start are looked at.
 const STATES_LOOKED_AT: usize = 32;
 
 impl Masker {
     pub fn precompute(&self, machine: &Machine, how_much: Precompute, workers: &Workers) {
-        let (mut budget, most_states) = match how_much {
+        let (budget, most_states) = match how_much {
             Precompute::None => return,
             Precompute::Budget(units) => (units, STATES_LOOKED_AT),
             Precompute::All => (u64::MAX, usize::MAX),
         };
-        let mut room = self.plans.room(&self.tables);
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut jobs = Vec::new();
-        let patterns = self.patterns(machine);
-        for (rule, entrance) in &patterns {
-            let key = |state: u32| PlanKey::new(entrance.clone(), rule, state, Partial::None);
-            if how_much != Precompute::All && self.plans.has(&key(0)) || !seen.insert(key(0)) {
-                continue;
-            }
-            for state in 0..rule.dfa().states().min(most_states) as u32 {
-                let tokens = self.tokens_started(rule, state);
-                let is_wanted =
-                    how_much == Precompute::All || state == 0 || tokens >= SLOW_STATE_TOKENS;
-                if let Some(left) = budget
-                    .checked_sub((UNITS_PER_PLAN + tokens / TOKENS_PER_UNIT) as u64)
-                    .filter(|_| is_wanted && room > 0)
-                {
-                    (budget, room) = (left, room - 1);
-                    jobs.push((rule, entrance, state));
-                }
-            }
-        }
+        let is_all = how_much == Precompute::All;
+        let (patterns, mut seen) = (self.patterns(machine), FxHashSet::default());
+        let new_patterns = patterns.iter().filter(|(rule, entrance)| {
+            let key = PlanKey::new(entrance.clone(), rule, 0, Partial::None);
+            (is_all || !self.plans.has(&key)) && seen.insert(key)
+        });
+        let jobs = new_patterns.flat_map(|(rule, entrance)| {
+            let states = 0..rule.dfa().states().min(most_states) as u32;
+            let is_wanted = move |&state: &u32| {
+                is_all || state == 0 || self.tokens_started(rule, state) >= SLOW_STATE_TOKENS
+            };
+            states.filter(is_wanted).map(move |state| (rule, entrance, state))
+        });
+        let most = usize::try_from(budget / UNITS_PER_PLAN).unwrap_or(usize::MAX);
+        let mut jobs = Vec::from_iter(jobs.take(most.min(self.plans.room(&self.tables))));
+        let spent = AtomicU64::new(0);
         workers.for_each(&mut jobs, 1, |&mut (rule, entrance, state)| {
-            drop(self.plans.get(entrance.clone(), rule, state, Partial::None, &self.tables))
+            if spent.load(Relaxed) < budget {
+                let plan =
+                    self.plans.get(entrance.clone(), rule, state, Partial::None, &self.tables);
+                spent.fetch_add(UNITS_PER_PLAN + UNITS_PER_NODE * plan.work as u64, Relaxed);
+            }
         });
     }
 

@@ -110,7 +110,8 @@ impl<'a> Edges<'a> {
             }
             run.exits |= taken_by_any & !chars;
             // Most tokens have any given small letter somewhere, and few are long.
-            let kept = core | if run.length < SHORT_RUN { 0 } else { chars & letters('a') };
+            let essential = if core & letters('a') == 0 { core } else { core & letters('a') };
+            let kept = essential | if run.length < SHORT_RUN { 0 } else { chars & letters('a') };
             if kept & !taken_by_all != 0 || run.length == LONGEST_RUN || level.end > MOST_STATES {
                 return Ok(Run { is_final: taken_by_any & chars == 0 && !has_cycle, ..run });
             }

@@ -30,6 +30,8 @@ pub struct Parser {
     /// What each terminal can start with, and what can come after it.
     pub firsts: Vec<Follow>,
     pub follows: Vec<Follow>,
+    /// Whether any terminal is a whole token.
+    pub has_whole_tokens: bool,
     pub limits: Limits,
     /// Where its sets are shared, and its own number there.
     pub sets: Option<(Arc<Sets>, u64)>,

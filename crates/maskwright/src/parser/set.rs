@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Follow, Parser, Symbol};
@@ -114,7 +114,8 @@ impl Parser {
             Some((rule, set)) => (u64::from(slot) << 32 | u64::from(*rule), set.number),
             None => (u64::from(slot) << 32, u64::MAX),
         };
-        let (mut waiting, mut seen, mut is_complete) = (Vec::new(), FxHashSet::default(), false);
+        let (mut waiting, mut seen, mut is_complete) =
+            (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
         while let Some((slot, caller)) = stack.pop() {
             budget.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
             let (symbol, caller) = (self.slots[slot as usize], self.outermost(caller));

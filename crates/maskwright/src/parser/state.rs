@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Follow, Parser, Set, Terminal};
-use crate::automaton::{Automaton, Context, Decoded, Partial, Spelling, State, WordRange};
+use crate::automaton::{Automaton, Context, Decoded, Lexeme, Partial, Spelling, State, WordRange};
 use crate::limits::Limit;
 use crate::text::StringRule;
 
@@ -59,7 +59,11 @@ impl Parse {
     /// The state after `bytes`, or the offset of the first one that is not allowed.
     #[inline]
     pub fn after(&self, bytes: &[u8], parser: &Parser) -> Result<Self, (usize, Refusal)> {
-        let mut parse = self.clone();
+        // `SmallVec`'s own `clone` is slow for the usual single thread.
+        let mut parse = match &self.threads[..] {
+            [only] => Self { threads: smallvec![only.clone()] },
+            _ => self.clone(),
+        };
         for (offset, &byte) in bytes.iter().enumerate() {
             parse.push(byte, parser).map_err(|refusal| (offset, refusal))?;
         }
@@ -81,6 +85,10 @@ impl Parse {
             _ => Self { threads: SmallVec::new() },
         };
         parse.threads.retain(|thread| thread.count_token(parser));
+        parse.leave_finished(parser)?;
+        if !parser.has_whole_tokens {
+            return parse.settle(parser).map(|()| parse);
+        }
         for set in self.sets_before(|follow| follow.has_token, parser)? {
             let takes = |&id: &u32| match parser.terminal(id) {
                 Terminal::Tokens { ranges, is_named } if *is_named || !is_stop => {
@@ -132,6 +140,19 @@ impl Parse {
     #[inline]
     pub fn push(&mut self, byte: u8, parser: &Parser) -> Result<(), Refusal> {
         let mut limit = None;
+        // Most bytes only go on with the one terminal that the text is in.
+        if let [Thread { set, inside }] = &mut self.threads[..]
+            && !matches!(inside, Inside::Nothing)
+            && inside.ended(set, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte))
+        {
+            return if inside.push(byte, set, parser, &mut limit) { Ok(()) } else { Err(limit) };
+        }
+        self.branch(byte, parser)
+    }
+
+    /// Reads a byte with which terminals may also begin.
+    fn branch(&mut self, byte: u8, parser: &Parser) -> Result<(), Refusal> {
+        let mut limit = None;
         let sets = self.sets_before(|follow| follow.bytes.has(byte), parser)?;
         self.threads.retain(|thread| thread.inside.push(byte, &thread.set, parser, &mut limit));
         for set in &sets {
@@ -145,6 +166,22 @@ impl Parse {
             }
         }
         if limit.is_some() { Err(limit) } else { self.settle(parser) }
+    }
+
+    /// Moves a lone thread past a terminal that cannot go on. Many such states then become one.
+    #[inline]
+    fn leave_finished(&mut self, parser: &Parser) -> Result<(), Limit> {
+        let [Thread { set, inside }] = &self.threads[..] else { return Ok(()) };
+        let may_go_on = match inside {
+            Inside::Words(range) => range.indices().len() > 1,
+            Inside::Json(_, state) => !matches!(state.lexeme, Lexeme::Gap { .. }),
+            Inside::Nothing | Inside::Pattern(..) => true,
+        };
+        if !may_go_on && let Some(id) = inside.ended(set, parser) {
+            let set = parser.set_after(&[(set, id)])?.set;
+            self.threads[0] = Thread { set, inside: Inside::Nothing };
+        }
+        Ok(())
     }
 
     /// Merges equal threads.

@@ -108,8 +108,10 @@ impl Vocabulary {
     /// that have this spelling.
     pub(crate) fn find_marker(&self, text: &str) -> Option<(Range<usize>, &[u32])> {
         let bytes_of = |id: &u32| self.bytes_at(*id as usize);
-        text.char_indices().find_map(|(start, _)| {
-            let (rest, markers) = (&text.as_bytes()[start..], &self.0.markers);
+        let markers = &self.0.markers;
+        let firsts = bytes_of(markers.first()?)[0]..=bytes_of(markers.last()?)[0];
+        text.bytes().enumerate().filter(|(_, byte)| firsts.contains(byte)).find_map(|(start, _)| {
+            let rest = &text.as_bytes()[start..];
             let candidates = &markers[markers.partition_point(|id| bytes_of(id)[0] < rest[0])..];
             let candidates = &candidates[..candidates.partition_point(|id| bytes_of(id) <= rest)];
             let spellings = candidates.chunk_by(|a, b| bytes_of(a) == bytes_of(b)).rev();

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use harness::table::{self, figure, times, verdict};
-use harness::{Engine, Nanos, row, timed};
+use harness::{Nanos, row, timed};
 use inputs::Words;
 use maskwright::{GrammarMatcher, JsonOptions};
 use ours::{Maskwright, generate};

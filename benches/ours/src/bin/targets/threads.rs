@@ -5,7 +5,7 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 use harness::table::{self, millis, times, verdict};
-use harness::{Engine, Nanos, row, timed};
+use harness::{Nanos, row, timed};
 use inputs::Words;
 use maskwright::{CompiledGrammar, CompilerOptions, GrammarMatcher, JsonOptions, Precompute};
 use ours::{Maskwright, generate};

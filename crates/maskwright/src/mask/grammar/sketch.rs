@@ -14,6 +14,7 @@ use crate::mask::recipe::{self, Recipe};
 use crate::mask::tables::Tables;
 use crate::mask::trie::{TrieNode, TrieNodeId};
 use crate::parser::{Inside, Parse, Parser, Reading, Set, Terminal, Thread};
+use crate::schema::term::Count;
 use crate::text::StringRule;
 
 /// In the place of a thread's index: the plan needs no thread to be painted.
@@ -70,6 +71,8 @@ impl<'a> Sketcher<'a> {
         for (index, thread) in (0..).zip(&parse.threads) {
             self.go_on(index, thread)?;
         }
+        self.seen.reserve(16 * self.pending.len());
+        self.planned.reserve(8 * self.pending.len());
         while let Some((frontier, set)) = self.pending.pop() {
             self.budget.spend(20 + 2 * frontier.nodes.len())?;
             if set.core.first.bytes.meets(frontier.next)
@@ -111,7 +114,15 @@ impl<'a> Sketcher<'a> {
                 _ if !parser.firsts[id as usize].bytes.meets(frontier.next) => {}
                 Terminal::Pattern { rule, .. } => {
                     let plan = self.follow_plan(frontier, id, &Reading::default(), set)?;
-                    self.crossed.push((plan, rule));
+                    // One large plan is worth its own pass, since the rest may then be a short list.
+                    if self.recipe.insides.is_empty()
+                        && rule.length() == Count::ANY
+                        && plan.is_dense()
+                    {
+                        self.recipe.insides.push(recipe::Inside { plan, rule: NO_THREAD });
+                    } else {
+                        self.crossed.push((plan, rule));
+                    }
                 }
                 _ => self.walk_terminal(frontier, id, &Inside::start(id, parser), set)?,
             }
