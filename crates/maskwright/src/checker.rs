@@ -87,7 +87,10 @@ impl GrammarChecker {
                 .map_err(|error| error.within(&place)),
             _ => {
                 let root = expand(constraint, &mut rules)?;
-                assemble(rules, root, vocabulary).map(Machine::Grammar)
+                assemble(rules, root, vocabulary).map(Machine::Grammar).map_err(|error| {
+                    let is_placed = error.location() != Some(&Location::default());
+                    if is_placed { error } else { error.within(&place) }
+                })
             }
         }
     }

@@ -186,7 +186,8 @@ impl CompiledGrammar {
         &self.0.masker.vocabulary
     }
 
-    /// Whether it allows any text, so that an engine can do without masks.
+    /// Whether it allows any text, so that an engine can do without masks. Its masks would
+    /// still leave out special tokens.
     pub fn is_unconstrained(&self) -> bool {
         matches!(self.0.machine, Machine::Anything)
     }

@@ -60,7 +60,9 @@ impl Machine {
             (Self::Grammar(parser), Position::Grammar(parse)) => {
                 parse.after_token(token, text, is_stop, parser).map(Position::Grammar)
             }
-            _ => self.after(position, text.ok_or(None)?).map_err(|(_, refusal)| refusal),
+            _ => self
+                .after(position, text.filter(|_| !is_stop).ok_or(None)?)
+                .map_err(|(_, refusal)| refusal),
         }
     }
 

@@ -108,6 +108,9 @@ impl GrammarMatcher {
     }
 
     /// Advances by some text, all of it or none. That is one step for [`rollback`](Self::rollback).
+    ///
+    /// Bytes never match a special token, and do not count towards a cap in tokens. To replay a
+    /// model's output, accept its tokens.
     pub fn accept_bytes(&mut self, bytes: &[u8]) -> Result<(), MatchError> {
         if self.is_stopped() {
             return Err(MatchError::BytesRejected { offset: 0 });
@@ -162,7 +165,8 @@ impl GrammarMatcher {
         self.own_stop_tokens.as_deref().unwrap_or_else(|| self.grammar.vocabulary().stop_tokens())
     }
 
-    /// Uses these stop tokens in place of the vocabulary's. A stop token is never read as text.
+    /// Uses these stop tokens in place of the vocabulary's. A stop token is read as text only where
+    /// it is the marker that closes a tag or a tool call, and the whole text with it.
     pub fn set_stop_tokens(
         &mut self,
         tokens: impl IntoIterator<Item = u32>,
@@ -182,11 +186,11 @@ impl GrammarMatcher {
     fn after_token(&self, token: u32) -> Result<Step, MatchError> {
         let (machine, position) = (&self.grammar.0.machine, self.history.state());
         let refused = |refusal| explain(refusal, MatchError::TokenRejected { token });
+        let text = self.grammar.vocabulary().text(token);
         if !self.stop_tokens().contains(&self.in_range(token)?) {
             if self.is_stopped() {
                 return Err(refused(None));
             }
-            let text = self.grammar.vocabulary().text(token);
             return machine
                 .after_token(position, token, text, false)
                 .map(Step::Text)
@@ -195,8 +199,13 @@ impl GrammarMatcher {
         if self.can_stop() {
             return Ok(Step::Stop);
         }
-        let next = machine.after_token(position, token, None, true).map_err(refused)?;
-        Ok(if machine.can_stop(&next) { Step::Stop } else { Step::Marker(next) })
+        let next = machine.after_token(position, token, text, true).map_err(refused)?;
+        match machine.can_stop(&next) {
+            true => Ok(Step::Stop),
+            // Other tokens can spell the same text, and go on.
+            false if text.is_some() => Err(refused(None)),
+            false => Ok(Step::Marker(next)),
+        }
     }
 
     fn in_range(&self, token: u32) -> Result<u32, MatchError> {

@@ -138,7 +138,6 @@ fn tools_combine_with_a_format_and_with_reasoning() {
     options.reasoning = Some(Reasoning::default());
     let reasoned = Constraint::from_request(&body.to_string(), &options).unwrap();
     check(&reasoned, &["hm</think>\n{}", &format!("</think>{A}")], &["{}", "hm</think>text"]);
-    assert_eq!(Constraint::from_request("{}", &options), Ok(Constraint::anything()));
     body["tool_choice"] = "required".into();
     check(&constraint(body), &[A], &["{}"]);
 

@@ -40,7 +40,7 @@ impl Engine for Xgrammar {
             }
             Source::Regex(regex) => compiler.compile_regex(regex),
             Source::Choice(texts) => of_ebnf(&format!("root ::= {}", alternatives(texts))),
-            // It is thousands of times quicker than our plain EBNF for JSON.
+            // It is far quicker for xgrammar than the plain EBNF that we read.
             Source::Grammar { is_json: true, .. } => compiler.compile_builtin_json_grammar(),
             Source::Grammar { ebnf, .. } => of_ebnf(ebnf),
             Source::StructuralTag { tag, .. } => compiler.compile_structural_tag(tag),

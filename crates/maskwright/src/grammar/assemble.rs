@@ -109,11 +109,7 @@ impl Assembler<'_, '_> {
                 return Ok(Some(self.other(Terminal::Json(automaton))));
             }
             Expr::Tokens(set) => {
-                // A vocabulary may have to be searched.
-                self.rules
-                    .budget
-                    .spend(if set.is_negated { 50_000 } else { 0 })
-                    .map_err(past_work)?;
+                self.rules.budget.spend(set.search_work()).map_err(past_work)?;
                 return Ok(set.terminal(self.vocabulary)?.map(|terminal| self.other(terminal)));
             }
             Expr::FreeText(text) if text.max_tokens == Some(0) => return Ok(None),

@@ -1,8 +1,9 @@
 //! Finds the parts of a grammar that an automaton can match, and builds those automata.
 //!
 //! A mask is quick to find within one automaton and slower across many. But each state of an
-//! automaton costs a mask of its own, so a rule with a loop, such as a name or a string, is never
-//! copied into another: it stays one terminal that all its uses share.
+//! automaton costs a mask of its own, so a rule with a loop, such as a name or a string, stays
+//! one terminal that all its uses share. It is copied only into a repeat, where the parser would
+//! have to follow every way of splitting `(word " "?)*`.
 
 use rustc_hash::FxHashMap;
 
@@ -35,7 +36,7 @@ pub struct Shape {
     /// Whether it is more than a few fixed texts, which are quicker as words.
     pub is_pattern: bool,
     has_loop: bool,
-    /// Whether it calls a rule that has a loop.
+    /// Whether it calls a rule that has a loop, other than in a repeat.
     pub calls_lexeme: bool,
 }
 
@@ -74,7 +75,12 @@ impl Shapes {
             }
             Expr::Repeat(part, count) => {
                 let loops = count.max > 1;
-                of(*part)?.and(Shape { is_pattern: loops, has_loop: loops, ..Shape::default() })
+                let shape = of(*part)?.and(Shape {
+                    is_pattern: loops,
+                    has_loop: loops,
+                    ..Shape::default()
+                });
+                Shape { calls_lexeme: shape.calls_lexeme && !loops, ..shape }
             }
             Expr::Rule(number) => {
                 let body = of(rules.named[*number as usize].body?)?;

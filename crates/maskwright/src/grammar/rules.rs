@@ -5,7 +5,7 @@
 use std::ops::RangeInclusive;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::algebra::Languages;
 use crate::automaton::Automaton;
@@ -25,6 +25,8 @@ pub struct Rules<'a> {
     pub budget: &'a mut Budget,
     /// Where the source that is being read stands in the whole constraint.
     pub place: Location,
+    /// What a front end made of a language under some name, so that it pays for that once.
+    pub derived: FxHashMap<(Language, &'static str), Option<ExprId>>,
     pub languages: &'a Languages,
     pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
     pub(super) named: Vec<Named>,
@@ -94,8 +96,17 @@ pub(super) struct Named {
 
 impl<'a> Rules<'a> {
     pub fn new(limits: &'a Limits, languages: &'a Languages, budget: &'a mut Budget) -> Self {
-        let (exprs, named, automata) = Default::default();
-        Self { limits, budget, place: Location::default(), languages, exprs, named, automata }
+        let (derived, exprs, named, automata) = Default::default();
+        Self {
+            limits,
+            budget,
+            place: Location::default(),
+            derived,
+            languages,
+            exprs,
+            named,
+            automata,
+        }
     }
 
     pub fn add(&mut self, mut expr: Expr) -> Result<ExprId, CompileError> {
@@ -103,6 +114,14 @@ impl<'a> Rules<'a> {
             Expr::Sequence(parts) | Expr::Choice(parts) if parts.len() == 1 => return Ok(parts[0]),
             Expr::Sequence(parts) | Expr::Choice(parts) => parts.len(),
             Expr::Text(text) | Expr::Marker(text) => text.len() / 8,
+            // Repeating an option is ambiguous, and means no more than repeating up to as often.
+            Expr::Repeat(part, count)
+                if let Expr::Repeat(inner, Count { min: 0, max: 1 }) = *self.get(*part)
+                    && !count.is_empty() =>
+            {
+                (*part, count.min) = (inner, 0);
+                0
+            }
             Expr::Class(set) => set.wide.len(),
             Expr::Tokens(set) => {
                 set.at = std::mem::take(&mut set.at).within(&self.place);

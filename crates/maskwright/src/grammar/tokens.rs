@@ -6,6 +6,9 @@ use crate::error::{CompileError, Location};
 use crate::parser::Terminal;
 use crate::vocabulary::Vocabulary;
 
+/// The cost of one pass over a vocabulary.
+const SEARCH_WORK: usize = 30_000;
+
 impl Rules<'_> {
     /// A marker as its texts and special tokens, or `None` if it spells none.
     pub(super) fn split_marker(
@@ -34,6 +37,16 @@ impl Rules<'_> {
 }
 
 impl TokenSet {
+    /// About what looking the tokens up costs. It is the same without a vocabulary.
+    pub(super) fn search_work(&self) -> usize {
+        let of_name = |name: &TokenName| match name {
+            TokenName::Ids(ids) => ids.size_hint().0.min(Vocabulary::MAX_LOGITS_WIDTH) / 4,
+            TokenName::Spelled(_) => SEARCH_WORK,
+        };
+        self.tokens.iter().map(of_name).sum::<usize>()
+            + if self.is_negated { SEARCH_WORK } else { 0 }
+    }
+
     /// The terminal, or `None` if no token is in the set. Without a vocabulary, some token is.
     pub(super) fn terminal(&self, vocabulary: Option<&Vocabulary>) -> Result<Option<Terminal>> {
         let is_named = !self.is_negated;
@@ -72,7 +85,14 @@ impl TokenSet {
         let width = vocabulary.logits_width() as u32;
         match name {
             TokenName::Ids(ids) if ids.is_empty() => Ok(Vec::new()),
-            TokenName::Ids(ids) if *ids.end() < width => Ok(vec![(*ids.start(), *ids.end())]),
+            TokenName::Ids(ids) if *ids.end() < width => {
+                let is_token = |&id: &u32| {
+                    vocabulary.token_bytes(id).is_some_and(|bytes| !bytes.is_empty())
+                        || vocabulary.is_special(id)
+                        || vocabulary.stop_tokens().contains(&id)
+                };
+                Ok(merged(ids.clone().filter(is_token).map(|id| (id, id))))
+            }
             TokenName::Ids(ids) => {
                 Err(dangling(ids.end().to_string(), format!("the logits width is {width}")))
             }

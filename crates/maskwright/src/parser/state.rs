@@ -84,7 +84,13 @@ impl Parse {
             Some(Err((_, Some(limit)))) => return Err(Some(limit)),
             _ => Self { threads: SmallVec::new() },
         };
-        parse.threads.retain(|thread| thread.count_token(parser));
+        // A stop token is text only where it ends a literal.
+        let ends_literal = |Thread { set, inside }: &Thread| {
+            matches!(inside, Inside::Words(_)) && inside.ended(set, parser).is_some()
+        };
+        parse
+            .threads
+            .retain(|thread| (!is_stop || ends_literal(thread)) && thread.count_token(parser));
         parse.leave_finished(parser)?;
         if !parser.has_whole_tokens {
             return parse.settle(parser).map(|()| parse);

@@ -78,7 +78,8 @@ pub fn response_format<'j>(
     let schema = match kind.value.as_str() {
         Some("text") => return Ok(None),
         Some("structural_tag") => return structural_tag(format, options),
-        Some("json_object") => None,
+        // llama.cpp's clients put their schema here.
+        Some("json_object") => format.get("schema")?,
         Some("json_schema") => named_schema(format)?,
         _ => {
             let kinds = r#""text", "json_object", "json_schema" or "structural_tag""#;

@@ -60,14 +60,11 @@ pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Resul
     let body = Field::root(json.root());
     check_list_sizes(&body, &options.json, limits)?;
     let answer = answer::read(&body, &options.json)?;
-    Ok(match (calls::read(&body, answer, options)?, &options.reasoning) {
-        (Some(constraint), Some(reasoning)) => reasoning.then(constraint),
-        (Some(constraint), None) => constraint,
-        (None, Some(capped @ Reasoning { max_tokens: Some(_), .. })) => {
-            capped.then(Constraint::anything())
-        }
-        (None, _) => Constraint::anything(),
-    })
+    let constraint = calls::read(&body, answer, options)?.unwrap_or_else(Constraint::anything);
+    Ok(options
+        .reasoning
+        .as_ref()
+        .map_or(constraint.clone(), |reasoning| reasoning.then(constraint)))
 }
 
 /// Reads the value of a `response_format` field.

@@ -3,6 +3,8 @@
 use super::BLANKS;
 use crate::constraint::{Constraint, Part};
 use crate::grammar::FreeText;
+use crate::limits::{Budget, Limits};
+use crate::tags;
 
 /// How far into an answer its leading free text is looked for. That of tool calls is well within.
 const LEAD_DEPTH: usize = 16;
@@ -44,19 +46,20 @@ impl Reasoning {
         let begin = Constraint::literal(&self.begin);
         let thought = Constraint::capped_text_until(&self.end, self.max_tokens);
         let after = |begin| Constraint::sequence([begin, thought, Part::Blanks(BLANKS).into()]);
-        Constraint::sequence(match self.start {
-            ReasoningStart::InPrompt => [after(begin.repeat(0..=1)), answer],
-            ReasoningStart::Required => [after(begin), answer],
+        match self.start {
+            ReasoningStart::InPrompt => Constraint::sequence([after(begin.repeat(0..=1)), answer]),
+            ReasoningStart::Required => Constraint::sequence([after(begin), answer]),
             ReasoningStart::Optional => {
-                [after(begin).repeat(0..=1), self.without_begin(&answer, LEAD_DEPTH)]
+                let at_once = self.without_begin(&answer, LEAD_DEPTH);
+                Constraint::one_of([Constraint::sequence([after(begin), answer]), at_once])
             }
-        })
+        }
     }
 
     /// Bars the opening marker from an answer's leading free text, or reasoning could pass for
     /// that text and escape its cap.
     fn without_begin(&self, answer: &Constraint, depth: usize) -> Constraint {
-        let inner = |part| self.without_begin(part, depth - 1);
+        let inner = |part: &Constraint| self.without_begin(part, depth - 1);
         let barred = |mut text: FreeText| {
             text.stops.push(self.begin.as_str().into());
             Part::FreeText(text).into()
@@ -65,6 +68,13 @@ impl Reasoning {
             _ if depth == 0 || self.begin.is_empty() => answer.clone(),
             Part::Anything => barred(FreeText::default()),
             Part::FreeText(text) => barred(text.clone()),
+            Part::At(place, part) => inner(part).at(place.clone()),
+            // A tag that cannot be read is reported where the answer follows reasoning.
+            Part::StructuralTag(text, options) => {
+                let limits = Limits::default();
+                let tag = tags::read(text, options, &limits, &mut Budget::new(limits.compile_work));
+                tag.map_or(answer.clone(), |tag| inner(&tag))
+            }
             Part::OneOf(parts) => Constraint::one_of(parts.iter().map(inner)),
             Part::Repeat(part, count) => Part::Repeat(inner(part), *count).into(),
             Part::Sequence(parts) => {

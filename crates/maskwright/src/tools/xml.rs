@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::BLANKS;
 use super::arguments::with_root;
-use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, ObjectRule, Progress, RuleId};
+use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, ObjectRule, Progress, RuleId, TextRule};
 use crate::error::{CompileError, Location};
 use crate::grammar::{Expr, ExprId, FreeText, Rules, past_work};
 use crate::limits::OverBudget;
@@ -206,9 +206,23 @@ impl Writer<'_, '_> {
     }
 
     /// A rule's strings, less those in which the pattern `barred` finds a match.
-    fn strings(&mut self, rule: RuleId, barred: &str) -> Result<Option<ExprId>> {
-        let (rule, Rules { languages, budget, .. }) =
-            (self.automaton.string(rule), &mut *self.rules);
+    fn strings(&mut self, rule: RuleId, barred: &'static str) -> Result<Option<ExprId>> {
+        let rule = self.automaton.string(rule);
+        if rule.except != NO_WORDS {
+            return self.narrowed(rule, barred);
+        }
+        let key =
+            (Language { dfa: rule.language.dfa().clone(), length: rule.language.length() }, barred);
+        if let Some(&known) = self.rules.derived.get(&key) {
+            return Ok(known);
+        }
+        let strings = self.narrowed(rule, barred)?;
+        self.rules.derived.insert(key, strings);
+        Ok(strings)
+    }
+
+    fn narrowed(&mut self, rule: &TextRule, barred: &str) -> Result<Option<ExprId>> {
+        let Rules { languages, budget, .. } = &mut *self.rules;
         let mut narrow = || {
             let mut barred = vec![languages.pattern(&barred.into(), budget)?.dfa];
             if rule.except != NO_WORDS {

@@ -2,6 +2,7 @@
 
 mod cases;
 mod closing;
+mod composed;
 mod drafts;
 mod errors;
 mod limits;

@@ -1,0 +1,110 @@
+//! Where markers, stop tokens, reasoning and repeats meet.
+
+use maskwright::{
+    CompileError, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher, GrammarSyntax,
+    JsonOptions, Reasoning, ReasoningStart, RequestOptions, Tool, ToolCalls, ToolFormat,
+    Vocabulary,
+};
+
+const STOP: u32 = 256;
+const SPECIAL_END: u32 = 257;
+const ADDED_END: u32 = 258;
+
+/// All bytes, a stop token, a special `</think>`, an ordinary `</call>`, and padding.
+fn start(constraint: &Constraint) -> GrammarMatcher {
+    let longer = ["<stop>", "</think>", "</call>"].map(Vec::from);
+    let tokens = (0..=255).map(|byte| vec![byte]).chain(longer).collect();
+    let builder = Vocabulary::builder(tokens).special_tokens([SPECIAL_END]).stop_tokens([STOP]);
+    let compiler = GrammarCompiler::new(builder.logits_width(288).build().unwrap());
+    GrammarMatcher::new(&compiler.compile(constraint).unwrap())
+}
+
+fn allowed(matcher: &mut GrammarMatcher) -> Vec<u32> {
+    let mut mask = [0; 9];
+    matcher.fill_next_token_bitmask(&mut mask).unwrap();
+    let allowed = Vec::from_iter(
+        (0..288).filter(|token| mask[*token as usize / 32] >> (token % 32) & 1 == 1),
+    );
+    assert!(allowed.iter().copied().eq((0..288).filter(|&token| matcher.allows_token(token))));
+    allowed
+}
+
+/// Whether the text passes with one token for each byte.
+fn takes(constraint: &Constraint, text: &str) -> bool {
+    let mut matcher = start(constraint);
+    text.bytes().all(|byte| matcher.accept_token(byte.into()).is_ok()) && matcher.can_stop()
+}
+
+#[test]
+fn reasoning_can_close_in_a_request_with_no_constraint() {
+    let mut options = RequestOptions::default();
+    options.reasoning = Some(Reasoning::default());
+    let mut matcher = start(&Constraint::from_request("{}", &options).unwrap());
+    assert!(allowed(&mut matcher).contains(&SPECIAL_END));
+}
+
+#[test]
+fn optional_reasoning_keeps_its_cap_before_a_tag() {
+    let tag = r#"{"type": "structural_tag", "format": {"type": "any_text"}}"#;
+    let mut reasoning = Reasoning::new("<r>", "</r>");
+    (reasoning.start, reasoning.max_tokens) = (ReasoningStart::Optional, Some(2));
+    let constraint = reasoning.then(Constraint::structural_tag(tag, &JsonOptions::default()));
+    assert!(takes(&constraint, "plain") && takes(&constraint, "<r>ab</r>write <r> to open"));
+    assert!(!takes(&constraint, "<r>abc</r>") && !takes(&constraint, "<r>abcdef"));
+}
+
+#[test]
+fn a_matchers_stop_token_may_end_the_last_literal() {
+    let argument = Constraint::json_schema(r#"{"type": "string"}"#, &JsonOptions::default());
+    let mut matcher = start(&Constraint::sequence([argument, Constraint::literal("</call>")]));
+    matcher.accept_bytes(b"\"a").unwrap();
+    matcher.set_stop_tokens([STOP, ADDED_END]).unwrap();
+    assert!(!allowed(&mut matcher).contains(&ADDED_END));
+    matcher.accept_bytes(b"\"").unwrap();
+    assert_eq!(allowed(&mut matcher), [u32::from(b'<'), ADDED_END]);
+    matcher.accept_token(ADDED_END).unwrap();
+    assert!(matcher.is_stopped());
+}
+
+#[test]
+fn a_range_of_ids_leaves_out_padding() {
+    let mut matcher = start(&Constraint::grammar("start: <[257-280]>", GrammarSyntax::Lark));
+    assert_eq!(allowed(&mut matcher), [SPECIAL_END, ADDED_END]);
+}
+
+#[test]
+fn repeated_words_stay_within_the_step_work() {
+    for (grammar, is_counted) in [
+        ("start: W~1..300\nW: /[a-z]+/\n%ignore \" \"", true),
+        ("root ::= (w \" \"?){1,300}\nw ::= [a-z]+", true),
+        ("start: s*\ns: W+ \".\"?\nW: /[a-z]+/\n%ignore \" \"", false),
+    ] {
+        let constraint = Constraint::grammar(grammar, GrammarSyntax::of(grammar));
+        assert!(takes(&constraint, ["word"; 300].join(" ").as_str()), "{grammar}");
+        assert_eq!(takes(&constraint, ["word"; 301].join(" ").as_str()), !is_counted, "{grammar}");
+    }
+    assert!(takes(&Constraint::regex("(a?){5000}"), &"a".repeat(5000)));
+}
+
+#[test]
+fn many_xml_tools_share_their_formats() {
+    let schema = r#"{"properties": {"to": {"type": "string", "format": "email"}}}"#;
+    let calls =
+        ToolCalls::new((0..256).map(|index| Tool::new(&format!("send_{index}"), Some(schema))));
+    let constraint = calls.constraint(&ToolFormat::qwen_xml(), &JsonOptions::default()).unwrap();
+    assert_eq!(GrammarChecker::new().check(&constraint), Ok(()));
+}
+
+#[test]
+fn a_schema_beside_json_object_is_enforced() {
+    let body = r#"{"response_format": {"type": "json_object", "schema": {"required": ["a"]}}}"#;
+    let constraint = Constraint::from_request(body, &RequestOptions::default()).unwrap();
+    assert!(takes(&constraint, r#"{"a": 1}"#) && !takes(&constraint, "{}"));
+}
+
+#[test]
+fn an_empty_regex_is_blamed_on_its_field() {
+    let body = r#"{"guided_regex": "[^\\s\\S]"}"#;
+    let error = GrammarChecker::new().check_request(body, &RequestOptions::default()).unwrap_err();
+    assert!(matches!(error, CompileError::Unsatisfiable { at } if at.pointer == "/guided_regex"));
+}
