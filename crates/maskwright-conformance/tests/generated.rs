@@ -6,7 +6,7 @@ use maskwright::{
     PropertyOrder, Vocabulary,
 };
 use maskwright_conformance::walk::Walker;
-use maskwright_conformance::{Validator, completes, generate, vocabularies};
+use maskwright_conformance::{Validator, completes, generate, replay_with_oracle, vocabularies};
 use serde_json::{Value, json};
 
 /// Seeded schemas, of three sorts.
@@ -113,6 +113,27 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, coun
             for _ in 0..4 {
                 assert_eq!(walker.walk(&mut rng).err(), None, "{schema}\n{options:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn masks_of_patterns_are_exact_on_a_real_vocabulary() {
+    let compiler = GrammarCompiler::new(vocabularies::cl100k());
+    for (pattern, text) in [
+        (r"^(?:\S+\s+){0,4}\S+$", "Größe  der 山 ist-ok"),
+        (r"^[a-z][a-z0-9_]*(\.[a-z]{2,3})?$", "ticket_number9.com"),
+        (r"[0-9a-f]{6}", "id: 12af9c, more"),
+        (r"^[\u4e00-\u9fa5 ]+\.$", "值得 注意."),
+        (r"^.+\.(ts|js)$", "src/\"main\".test.ts"),
+    ] {
+        let length = text.chars().count();
+        for (min, max) in [(0, 1000), (0, length + 2), (length - 2, length)] {
+            let schema = json!({"pattern": pattern, "minLength": min, "maxLength": max});
+            let grammar = compile(&compiler, &schema, &JsonOptions::default()).unwrap();
+            let text = Value::from(text).to_string();
+            assert!(completes(&grammar, &text), "{schema}");
+            assert_eq!(replay_with_oracle(&grammar, &text, || true), Ok(()), "{schema}");
         }
     }
 }

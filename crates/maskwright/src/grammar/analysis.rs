@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Result;
 use super::rules::{Named, past_work};
 use crate::automaton::{Bits, Context, State, Words};
@@ -72,8 +74,10 @@ impl Productions {
         };
         let productions =
             self.rules.into_iter().map(|rule| rule.into_iter().map(&mut lay_out).collect());
+        let productions = productions.collect();
         Ok(Parser {
-            productions: productions.collect(),
+            productions,
+            twins: twins(&slots),
             slots,
             nullable_rules: rule_firsts.iter().map(|first| first.has_end).collect(),
             words: Words::new(words),
@@ -159,6 +163,15 @@ impl Productions {
         }
         CompileError::Unsatisfiable { at: named.map(|named| named.at.clone()).unwrap_or_default() }
     }
+}
+
+fn twins(slots: &[Symbol]) -> Vec<u32> {
+    let (mut known, mut twins) = (FxHashMap::default(), vec![0; slots.len()]);
+    for (slot, &symbol) in slots.iter().enumerate().rev() {
+        let rest = (symbol != Symbol::End).then(|| twins[slot + 1]);
+        twins[slot] = *known.entry((symbol, rest)).or_insert(slot as u32);
+    }
+    twins
 }
 
 fn first_of(terminal: &Terminal) -> Follow {

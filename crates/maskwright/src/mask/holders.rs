@@ -1,7 +1,6 @@
 //! For each character, the mask of the tokens that hold it. The tokens that stay within a character
 //! class are then a few passes over masks, and not a walk of the trie.
 
-use super::canvas::Canvas;
 use super::chars::{Chars, IRREGULAR, PLAIN_ASCII, WIDE, chars_of_text, letters, of_ascii};
 
 /// Tokens are told apart by their first character and by all later ones, since patterns often do so.
@@ -37,19 +36,9 @@ impl Holders {
         Self { first, later, all }
     }
 
-    /// Adds the tokens that start with one of `first` and go on with nothing but `later`, and that
-    /// are `among` a mask if one is given.
-    pub fn add_within(
-        &self,
-        first: Chars,
-        later: Chars,
-        among: Option<&[u32]>,
-        canvas: &mut Canvas,
-    ) {
-        let mut mask = match among {
-            Some(among) => self.all.iter().zip(among).map(|(all, among)| all & among).collect(),
-            None => self.all.clone(),
-        };
+    /// The tokens that start with one of `first`, and go on with nothing but `later`.
+    pub fn within(&self, first: Chars, later: Chars) -> Box<[u32]> {
+        let mut mask = self.all.clone();
         let barred = Vec::from_iter(self.first.masks(!first).chain(self.later.masks(!later)));
         // Four at a time, so that reads from memory overlap.
         for group in barred.chunks(4) {
@@ -58,7 +47,7 @@ impl Holders {
                 *word &= !(a | b | c | d);
             }
         }
-        canvas.add_mask(&mask);
+        mask
     }
 }
 

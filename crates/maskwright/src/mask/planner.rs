@@ -49,7 +49,8 @@ struct Planner<'a, P> {
 struct Cover {
     first: Chars,
     run: Run,
-    profile: u32,
+    /// Whether it has those that end after the first character. It does if they share its profile.
+    has_singles: bool,
 }
 
 /// Where the walk stands.
@@ -124,13 +125,13 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
             if tokens * WORTH_A_COVER < root.all().len() {
                 continue;
             }
-            let (run, profile) = (self.run(target), self.profile_of(target));
-            match self.covers.iter_mut().find(|cover| (cover.run, cover.profile) == (run, profile))
-            {
+            let run = self.run(target);
+            let has_singles = self.profile_of(target) == run.profile;
+            match self.covers.iter_mut().find(|c| (c.run, c.has_singles) == (run, has_singles)) {
                 Some(cover) => cover.first |= first,
-                None => self.covers.push(Cover { first, run, profile }),
+                None => self.covers.push(Cover { first, run, has_singles }),
             }
-            self.spans_of(profile);
+            self.spans_of(run.profile);
         }
     }
 
@@ -141,10 +142,10 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         let tries = &self.tables.tries;
         let node = tries.node(id);
         if partial == Partial::None || self.profile.is_none() {
-            self.keep(node.own(), state, chars);
+            self.keep(node.own(), self.profile_of(state), chars);
         } else if !node.own().is_empty() {
             for target in self.targets(state, partial) {
-                self.keep(node.own(), target, chars + 1);
+                self.keep(node.own(), self.profile_of(target), chars + 1);
             }
         }
         self.work += node.children().len();
@@ -199,9 +200,10 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         let below = self.tables.below[id as usize];
         let most_chars = u32::from(node.height) + u32::from(at.partial != Partial::None);
         if let Some(cover) = at.cover {
-            let run = &self.covers[usize::from(cover)].run;
+            let Cover { run, has_singles, .. } = &self.covers[usize::from(cover)];
             let is_short = at.chars + most_chars <= 1 + u32::from(run.length);
-            if below & run.exits == 0 && (is_short || run.is_final) {
+            let is_covered = *has_singles || at.chars + u32::from(at.partial != Partial::None) > 1;
+            if is_covered && below & run.exits == 0 && (is_short || run.is_final) {
                 return is_short && below & !run.chars == 0;
             }
         } else if node.all().len() >= WORTH_A_RUN
@@ -211,7 +213,14 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
             && below & (run.exits | !run.chars) == 0
             && most_chars <= run.length.into()
         {
-            self.keep(node.all(), at.state, at.chars + most_chars);
+            let own =
+                if at.partial == Partial::None { self.profile_of(at.state) } else { run.profile };
+            self.keep(node.own(), own, at.chars);
+            self.keep(
+                Span { start: node.own().end, ..node.all() },
+                run.profile,
+                at.chars + most_chars,
+            );
             return true;
         }
         self.visit(id, at)
@@ -250,12 +259,12 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
     }
 
     #[inline]
-    fn keep(&mut self, span: Span, state: u32, chars: u32) {
+    fn keep(&mut self, span: Span, profile: u32, chars: u32) {
         if span.is_empty() {
             return;
         }
         let counts_matter = self.profile.is_some() && !self.has_counts;
-        let spans = self.spans_of(self.profile_of(state));
+        let spans = self.spans_of(profile);
         match spans.last_mut() {
             Some(last) if *last == (span, chars) => {}
             Some((last, same)) if last.end == span.start && (!counts_matter || *same == chars) => {
@@ -278,16 +287,22 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         let Tables { tries, words, holders, .. } = self.tables;
         let at_most_chars = self.tables.at_most_chars(self.spelling);
         let count = spans.iter().map(|(span, _)| span.len()).sum::<usize>();
-        let mut covers = self.covers.iter().filter(|cover| cover.profile == profile).peekable();
+        let mut covers = self.covers.iter().filter(|cover| cover.run.profile == profile).peekable();
         let is_mask = covers.peek().is_some()
             || if self.profile.is_some() { self.has_counts } else { count > LONGEST_LIST };
         if !is_mask {
             return self.listed_layer(profile, spans.to_vec());
         }
         let mask = painted(*words, |canvas| {
-            for Cover { first, run, .. } in covers {
-                let short = at_most_chars.get(1 + usize::from(run.length));
-                holders.add_within(*first, run.chars, short.map(|mask| &**mask), canvas);
+            for Cover { first, run, has_singles } in covers {
+                let mut within = holders.within(*first, run.chars);
+                if let Some(short) = at_most_chars.get(1 + usize::from(run.length)) {
+                    within.iter_mut().zip(short).for_each(|(word, short)| *word &= short);
+                }
+                if let Some(singles) = at_most_chars.get(1).filter(|_| !has_singles) {
+                    within.iter_mut().zip(singles).for_each(|(word, singles)| *word &= !singles);
+                }
+                canvas.add_mask(&within);
             }
             spans.iter().for_each(|&(span, _)| canvas.add(tries.tokens(span)));
         });

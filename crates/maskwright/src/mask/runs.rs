@@ -13,11 +13,13 @@ const MOST_STATES: usize = 100;
 /// Most tokens are no longer than this.
 const SHORT_RUN: u8 = 8;
 
-/// From some state, the automaton survives any `length` of `chars`, and its profile stays the same.
+/// From some state, the automaton survives any `length` of `chars`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Run {
     pub chars: Chars,
     pub length: u8,
+    /// The profile of every state that they lead to.
+    pub profile: u32,
     /// The other characters that it may take on the way, with a quote if it may end.
     pub exits: Chars,
     /// Whether it survives no more than `length` of `chars`.
@@ -61,19 +63,22 @@ impl<'a> Edges<'a> {
     /// do in a vocabulary.
     pub fn run(&self, start: u32, profile: impl Fn(u32) -> u32) -> Run {
         let mut groups = self.by_target(start);
-        groups.retain(|group| profile(group.0) == profile(start));
         let weight = |chars: &Chars| chars.count_ones() + 8 * (chars & letters('a')).count_ones();
-        let core = groups.iter().map(|group| group.1).max_by_key(weight).unwrap_or(0);
+        let (heart, core) =
+            groups.iter().copied().max_by_key(|group| weight(&group.1)).unwrap_or((start, 0));
+        let shared = profile(heart);
+        let follow = |chars| self.follow(start, chars, core, shared, &profile);
+        groups.retain(|group| profile(group.0) == shared);
         let mut chars = groups.iter().fold(0, |chars, group| chars | group.1);
         let wide = loop {
-            match self.follow(start, chars, core, &profile) {
+            match follow(chars) {
                 Ok(run) => break run,
                 Err(fewer) => chars = fewer,
             }
         };
         let enough = if chars & !core & letters('a') == 0 { LONGEST_RUN } else { SHORT_RUN };
         let may_be_longer = chars != core && wide.length < enough;
-        let narrow = may_be_longer.then(|| self.follow(start, core, core, &profile).ok()).flatten();
+        let narrow = may_be_longer.then(|| follow(core).ok()).flatten();
         narrow.filter(|narrow| narrow.length > wide.length).unwrap_or(wide)
     }
 
@@ -83,11 +88,18 @@ impl<'a> Edges<'a> {
         start: u32,
         chars: Chars,
         core: Chars,
+        shared: u32,
         profile: impl Fn(u32) -> u32,
     ) -> Result<Run, Chars> {
         // An unfinished character may straddle the run's edge, and live on by the part inside.
         let straddling = if chars & WIDE == 0 { 0 } else { WIDE & !chars };
-        let mut run = Run { chars, length: 0, exits: BACKSLASH | straddling, is_final: false };
+        let mut run = Run {
+            chars,
+            length: 0,
+            profile: shared,
+            exits: BACKSLASH | straddling,
+            is_final: false,
+        };
         let mut states: SmallVec<[u32; 16]> = smallvec![start];
         let (mut level, mut has_cycle) = (0..1, false);
         while !level.is_empty() {
@@ -98,7 +110,7 @@ impl<'a> Edges<'a> {
                 for (class, target) in self.dfa.edges(states[index]) {
                     let (whole, touched) = self.classes[class];
                     taken_by_any |= touched;
-                    if whole & chars != 0 && profile(target) == profile(start) {
+                    if whole & chars != 0 && profile(target) == shared {
                         taken |= whole;
                         match states.iter().rposition(|&seen| seen == target) {
                             Some(seen) => has_cycle |= seen < level.end,

@@ -20,6 +20,9 @@ use crate::text::StringRule;
 pub struct Parser {
     /// All productions, each closed by [`Symbol::End`]. The first derives the whole text.
     pub slots: Vec<Symbol>,
+    /// For each slot, the one slot that stands for all from which the same symbols follow. Productions that end alike
+    /// then end in the same sets.
+    pub twins: Vec<u32>,
     /// For each rule, the first slot of each of its productions.
     pub productions: Vec<Vec<u32>>,
     pub nullable_rules: Vec<bool>,
@@ -84,7 +87,7 @@ impl Parser {
             Terminal::Json(automaton) => automaton.memory(),
             Terminal::Tokens { ranges, .. } => size_of_val(&**ranges),
         };
-        2 * size_of_val(&*self.slots)
+        3 * size_of_val(&*self.slots)
             + size_of_val(&*self.productions)
             + 2 * size_of_val(&*self.follows)
             + self.words.memory()

@@ -118,10 +118,9 @@ impl Parser {
             (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
         while let Some((slot, caller)) = stack.pop() {
             budget.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
-            let (symbol, caller) = (self.slots[slot as usize], self.outermost(caller));
-            // All productions of a rule end alike.
-            if !seen.insert(identity(if symbol == Symbol::End { u32::MAX } else { slot }, &caller))
-            {
+            let (slot, caller) = (self.twins[slot as usize], self.outermost(caller));
+            let symbol = self.slots[slot as usize];
+            if !seen.insert(identity(slot, &caller)) {
                 continue;
             }
             match (symbol, caller) {
