@@ -4,7 +4,7 @@ pub mod generate;
 pub mod vocabularies;
 pub mod walk;
 
-use maskwright::{CompiledGrammar, GrammarMatcher};
+use maskwright::{CompiledGrammar, CompilerOptions, GrammarMatcher, Precompute};
 use serde_json::Value;
 
 /// The independent validator, with formats asserted.
@@ -48,6 +48,17 @@ pub fn replay_with_oracle(
         }
     }
     Ok(())
+}
+
+/// Options in which every cache has this bound.
+pub fn with_caches(bytes: usize, precompute: Precompute) -> CompilerOptions {
+    let mut options = CompilerOptions::default();
+    options.precompute = precompute;
+    options.grammar_cache_bytes = bytes;
+    options.pattern_cache_bytes = bytes;
+    options.lexeme_cache_bytes = bytes;
+    options.mask_cache_bytes = bytes;
+    options
 }
 
 /// Whether the grammar takes the whole text and may stop after it.

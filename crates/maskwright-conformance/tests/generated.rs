@@ -6,7 +6,9 @@ use maskwright::{
     PropertyOrder, Vocabulary,
 };
 use maskwright_conformance::walk::Walker;
-use maskwright_conformance::{Validator, completes, generate, replay_with_oracle, vocabularies};
+use maskwright_conformance::{
+    Validator, completes, generate, replay_with_oracle, vocabularies, with_caches,
+};
 use serde_json::{Value, json};
 
 /// Seeded schemas, of three sorts.
@@ -155,16 +157,6 @@ fn masks_are_exact_among_many_keys() {
             (0..20).for_each(|_| assert_eq!(walker.walk(&mut rng).err(), None, "{options:?}"));
         }
     }
-}
-
-fn with_caches(bytes: usize, precompute: Precompute) -> CompilerOptions {
-    let mut options = CompilerOptions::default();
-    options.precompute = precompute;
-    options.grammar_cache_bytes = bytes;
-    options.pattern_cache_bytes = bytes;
-    options.lexeme_cache_bytes = bytes;
-    options.mask_cache_bytes = bytes;
-    options
 }
 
 #[test]

@@ -10,7 +10,7 @@ use maskwright::{
     CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarSyntax,
     Precompute, Vocabulary,
 };
-use maskwright_conformance::{completes, vocabularies};
+use maskwright_conformance::{completes, vocabularies, with_caches};
 use regex::Regex;
 
 use self::grammar::Grammar;
@@ -158,16 +158,6 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, coun
     }
     println!("{finished} of {total} walks finished");
     assert!(finished * 10 > total * 8, "too few walks finished");
-}
-
-fn with_caches(bytes: usize, precompute: Precompute) -> CompilerOptions {
-    let mut options = CompilerOptions::default();
-    options.precompute = precompute;
-    options.grammar_cache_bytes = bytes;
-    options.pattern_cache_bytes = bytes;
-    options.lexeme_cache_bytes = bytes;
-    options.mask_cache_bytes = bytes;
-    options
 }
 
 #[test]

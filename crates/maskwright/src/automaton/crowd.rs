@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
-use super::frame::{Alternative, Found};
+use super::found::Found;
+use super::frame::Alternative;
 use super::{Context, NodeId, RuleId};
 use crate::cache::{Cache, Weigh};
 use crate::schema::term::{Kinds, Text};

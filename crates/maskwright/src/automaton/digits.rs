@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::frame::{Found, Goal};
+use super::found::Found;
+use super::frame::Goal;
 use super::value::Value;
 use super::{Automaton, Context, RuleId};
 use crate::cache::Weigh;

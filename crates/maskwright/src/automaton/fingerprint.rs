@@ -107,6 +107,17 @@ impl State {
         true
     }
 
+    /// `false` only if the innermost object lacks a key that no one token can supply.
+    #[inline]
+    pub fn may_close(&self, reach: &Reach, automaton: &Automaton) -> bool {
+        let Some(frame) = self.frame.as_ref().filter(|frame| frame.is_object) else { return true };
+        let [Alternative { rule, progress, .. }] = &*frame.alternatives else { return true };
+        let rule = automaton.object(*rule);
+        let is_in_key = matches!(&self.lexeme, Lexeme::String(quote, _) if quote.is_key);
+        rule.required.count_without(&progress.gone) <= u64::from(is_in_key)
+            || automaton.words(rule.names).lasts.meets(reach.lasts)
+    }
+
     /// Appends the fingerprint of the state after the closing quote.
     fn fingerprint_closed(
         &self,

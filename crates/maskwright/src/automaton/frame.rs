@@ -2,13 +2,13 @@
 //!
 //! A step makes a new frame and shares the rest, so a fork or a rollback is a pointer move.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
 use super::census::RECORDED_DEPTH;
 use super::crowd::{Alternatives, CROWD, Question};
+use super::found::Found;
 use super::value::{Part, Value, ValueSet};
 use super::{Automaton, Bits, Choice, Context, NodeId, Progress, Repeats, RuleId};
 use crate::cache::Weigh;
@@ -58,20 +58,6 @@ pub struct Goal {
 
 pub type Goals = SmallVec<[Goal; 2]>;
 
-/// What a finished value tells its container.
-#[derive(Clone, Default)]
-pub struct Found<'a> {
-    pub kind: Kinds,
-    /// The rules of that kind that it satisfied, sorted.
-    pub rules: SmallVec<[RuleId; 4]>,
-    /// A string's text, if it is one of the words that its goals name.
-    pub word: Option<&'a Text>,
-    /// Whether a string is spelt as fixed text may be.
-    pub is_fixed_spelling: bool,
-    /// The value itself, where the container asked for it.
-    pub value: Option<Value>,
-}
-
 /// An object's alternatives after a key, and whether one of them does not name it.
 #[derive(Clone)]
 struct Keyed {
@@ -84,35 +70,6 @@ struct Keyed {
 enum Valued {
     Unchanged,
     Changed(Alternatives),
-}
-
-impl Found<'_> {
-    pub fn is_in(&self, id: NodeId, automaton: &Automaton) -> bool {
-        let node = automaton.node(id);
-        let any_of = |rules: &Range<RuleId>| {
-            let first = self.rules.partition_point(|&rule| rule < rules.start);
-            self.rules.get(first).is_some_and(|rule| rules.contains(rule))
-        };
-        match self.kind {
-            Kinds::NUMBER => any_of(&node.numbers),
-            Kinds::ARRAY => any_of(&node.arrays),
-            Kinds::OBJECT => any_of(&node.objects),
-            Kinds::STRING => {
-                node.strings.iter().any(|&rule| self.satisfies(rule, automaton))
-                    || self.is_fixed_spelling && self.index_in(node.words, automaton).is_some()
-            }
-            keyword => node.kinds.has(keyword),
-        }
-    }
-
-    fn satisfies(&self, string: RuleId, automaton: &Automaton) -> bool {
-        let rule = automaton.string(string);
-        self.rules.contains(&rule.reader) && self.index_in(rule.except, automaton).is_none()
-    }
-
-    fn index_in(&self, words: u32, automaton: &Automaton) -> Option<usize> {
-        automaton.find_word(words, self.word?)
-    }
 }
 
 impl Frame {
@@ -473,12 +430,6 @@ impl Alternative {
     #[inline]
     fn with_progress(&self, progress: Progress) -> Self {
         Self { rule: self.rule, slot: self.slot, progress, rivals: self.rivals.clone() }
-    }
-}
-
-impl Weigh for Found<'_> {
-    fn bytes(&self) -> usize {
-        size_of_val(&*self.rules)
     }
 }
 

@@ -18,6 +18,7 @@ mod distinct;
 mod ends;
 mod escape;
 mod fingerprint;
+mod found;
 mod frame;
 mod object;
 mod quote;

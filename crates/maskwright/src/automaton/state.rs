@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::crowd::Question;
-use super::frame::{Found, Frame, Goal, goals_of, number_of};
+use super::found::Found;
+use super::frame::{Frame, Goal, goals_of, number_of};
 use super::quote::Strand;
 use super::value::Value;
 use super::{Automaton, Context, Cursor, Decoded, Digits, Quote};

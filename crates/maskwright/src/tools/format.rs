@@ -101,7 +101,13 @@ impl ToolFormat {
 
     /// Llama 3.1 to 3.3: `{"name": "f", "parameters": {…}}`, perhaps after `<|python_tag|>`.
     pub fn llama3_json() -> Self {
-        let starts = [r#"{"name":"#, r#"{"type": "function", "name":"#];
+        let starts = [
+            r#"{"name":"#,
+            "{\n  \"name\":",
+            "{\n    \"name\":",
+            r#"{"type": "function", "name":"#,
+            r#"{"type":"function","name":"#,
+        ];
         let tagged = starts.map(|start| format!("<|python_tag|>{start}"));
         Self {
             openers: starts.map(String::from).into_iter().chain(tagged).collect(),

@@ -108,3 +108,18 @@ fn an_empty_regex_is_blamed_on_its_field() {
     let error = GrammarChecker::new().check_request(body, &RequestOptions::default()).unwrap_err();
     assert!(matches!(error, CompileError::Unsatisfiable { at } if at.pointer == "/guided_regex"));
 }
+
+#[test]
+fn a_llama_call_is_checked_in_its_usual_layouts() {
+    let calls = ToolCalls::new([Tool::new("now", None)]);
+    let constraint = calls.constraint(&ToolFormat::llama3_json(), &JsonOptions::default()).unwrap();
+    for call in [
+        "{\n    \"name\": \"now\",\n    \"parameters\": {}\n}",
+        r#"{"type":"function","name":"now","parameters":{}}"#,
+    ] {
+        assert!(
+            takes(&constraint, call) && !takes(&constraint, &call.replace("now", "nope")),
+            "{call}"
+        );
+    }
+}

@@ -15,7 +15,7 @@ use super::memo::Memo;
 use super::recipe;
 use super::tables::LONGEST_KEY;
 use super::{Masker, Scratch};
-use crate::automaton::State;
+use crate::automaton::{Automaton, State};
 use crate::limits::{Limit, OverBudget};
 use crate::parser::{ByteSet, Inside, Parse, Parser, Reading, Thread};
 
@@ -80,7 +80,8 @@ impl Masker {
             let mut fill = |canvas: &mut Canvas| {
                 limit =
                     limit.or(self.fill_json(parser.json(*id), *id, state, memo, scratch, canvas));
-                canvas.remove(self.leaving(state).map_or(&[], |leaving| &leaving.with_blanks));
+                let leaving = self.leaving(state, parser.json(*id));
+                canvas.remove(leaving.map_or(&[], |leaving| &leaving.with_blanks));
             };
             match state.is_outside() {
                 true => {}
@@ -93,8 +94,9 @@ impl Masker {
     }
 
     #[inline]
-    fn leaving(&self, state: &State) -> Option<&Leaving> {
-        self.tables.start_of(state).leaving.get(state.depth() as usize)
+    fn leaving(&self, state: &State, automaton: &Automaton) -> Option<&Leaving> {
+        let leaving = self.tables.start_of(state).leaving.get(state.depth() as usize);
+        leaving.filter(|_| state.may_close(&self.tables.reach, automaton))
     }
 
     /// Appends as much of a thread as its recipe depends on. Returns `false` if that cannot be told.
@@ -117,7 +119,7 @@ impl Masker {
             Inside::Json(id, state) => {
                 let (automaton, start) = (parser.json(*id), key.len());
                 key.extend([4, *id]);
-                if state.is_outside() || self.leaving(state).is_some() {
+                if state.is_outside() || self.leaving(state, automaton).is_some() {
                     key.push(state.blanks_left(automaton));
                     if !state.fingerprint(&self.tables.reach, automaton, key) {
                         return false;

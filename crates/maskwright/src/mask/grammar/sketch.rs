@@ -242,7 +242,7 @@ impl<'a> Sketcher<'a> {
 
     /// The tokens that end a JSON value and go on.
     fn leave_value(&mut self, id: u32, state: &State, set: &Arc<Set>) -> Result<(), OverBudget> {
-        let Some(leaving) = self.masker.leaving(state) else { return Ok(()) };
+        let Some(leaving) = self.masker.leaving(state, self.parser.json(id)) else { return Ok(()) };
         let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
         let ends = leaving.ends.iter().filter(|end| end.next.meets(follow));
         let ends = ends
