@@ -83,7 +83,15 @@ impl VocabularyBuilder {
             markers.filter(|id| (*id as usize) < roles.len() && spelling(id).is_some()),
         );
         markers.sort_by_key(spelling);
+        let mut short_texts = vec![[0; 8]; roles.len()];
+        for ((short, token), role) in short_texts.iter_mut().zip(&self.token_bytes).zip(&roles) {
+            if *role == Role::Text && token.len() < short.len() {
+                short[..token.len()].copy_from_slice(token);
+                short[7] = token.len() as u8;
+            }
+        }
         Ok(Vocabulary(Arc::new(Tokens {
+            short_texts,
             markers,
             bytes,
             offsets,

@@ -44,6 +44,9 @@ struct Tokens {
     offsets: Vec<u32>,
     /// One for each id below the logits width.
     roles: Vec<Role>,
+    /// A copy of each text of up to seven bytes, with its length last, so that reading a token
+    /// misses the CPU's cache once and not twice. The length of any other token is 0.
+    short_texts: Vec<[u8; 8]>,
     stop_tokens: Vec<u32>,
     /// The special and stop tokens that have bytes, in the order of those.
     markers: Vec<u32>,
@@ -101,7 +104,10 @@ impl Vocabulary {
     /// The token's bytes if it can match text: it is in range, and not special, a stop or empty.
     #[inline]
     pub(crate) fn text(&self, id: u32) -> Option<&[u8]> {
-        (self.role(id)? == Role::Text).then(|| self.bytes_at(id as usize))
+        match self.0.short_texts.get(id as usize)? {
+            [.., 0] => (self.role(id)? == Role::Text).then(|| self.bytes_at(id as usize)),
+            [text @ .., len] => text.get(..usize::from(*len)),
+        }
     }
 
     /// The first place where `text` spells a special or stop token, the longest there, and the ids
