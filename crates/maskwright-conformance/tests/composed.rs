@@ -6,7 +6,7 @@ use maskwright::{
     Vocabulary,
 };
 use maskwright_conformance::walk::{check_mask, is_set};
-use maskwright_conformance::{generate, vocabularies};
+use maskwright_conformance::{completes, generate, replay_with_oracle, vocabularies};
 
 const TEXTS: [&str; 12] = ["", ",", ", ", "]", "}", "\"", "\":", "\n", "a", "ab", "1", "山"];
 
@@ -81,4 +81,15 @@ fn masks_are_exact_on_a_vocabulary_split_at_words() {
 #[test]
 fn masks_are_exact_without_caches() {
     masks_equal_the_oracle(vocabularies::byte_fallback(1000), 0, 40);
+}
+
+#[test]
+fn masks_of_free_text_are_exact_on_a_real_vocabulary() {
+    let compiler = GrammarCompiler::new(vocabularies::cl100k());
+    let answer = Constraint::json_schema(r#"{"required": ["a"]}"#, &JsonOptions::default());
+    let parts = [Constraint::text_until("</end_of>\n"), answer, Constraint::literal(");\n")];
+    let grammar = compiler.compile(&Constraint::sequence(parts)).unwrap();
+    let text = "a </b> 山 </end</end_of> </end_of>\n{\"a\": [1, \"x\"]});\n";
+    assert!(completes(&grammar, text));
+    assert_eq!(replay_with_oracle(&grammar, text, || true), Ok(()));
 }

@@ -26,6 +26,7 @@ mod sketch;
 mod squeeze;
 mod tables;
 mod trie;
+mod variant;
 
 use std::sync::Arc;
 

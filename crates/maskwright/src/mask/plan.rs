@@ -9,6 +9,7 @@ use super::planner::make_plan;
 use super::prefixes::Prefixes;
 use super::tables::Tables;
 use super::trie::{Span, TrieNodeId};
+use super::variant;
 use crate::automaton::{Automaton, Partial, Spelling, WordsId};
 use crate::cache::{Cache, Weigh};
 use crate::parser::ByteSet;
@@ -106,7 +107,7 @@ impl Plans {
                 partial,
                 layering: None,
             };
-            (partial, Arc::new(Plan { is_pinned: true, ..make_plan(&key, |_| 0, tables) }))
+            (partial, Arc::new(Plan { is_pinned: true, ..make_plan(&key, None, |_| 0, tables) }))
         });
         Self {
             free: free.collect(),
@@ -134,7 +135,14 @@ impl Plans {
         }
         let key = PlanKey::new(entrance, rule, state, partial);
         self.cache.get(&key).unwrap_or_else(|| {
-            let plan = Arc::new(make_plan(&key, |state| rule.profile(state), tables));
+            let make = |only| make_plan(&key, only, |state| rule.profile(state), tables);
+            let plan = Arc::new(match variant::differences(&key, tables) {
+                Some(chars) => {
+                    let base = self.get(key.entrance.clone(), rule, 0, partial, tables);
+                    variant::patch(&base, &make(Some(chars)), chars, tables)
+                }
+                None => make(None),
+            });
             self.cache.insert(key, plan.clone());
             plan
         })

@@ -64,7 +64,13 @@ struct At {
     cover: Option<u8>,
 }
 
-pub fn make_plan(key: &PlanKey, profile: impl Fn(u32) -> u32, tables: &Tables) -> Plan {
+/// With `only`, the plan is for just the tokens that start with one of those ASCII characters.
+pub fn make_plan(
+    key: &PlanKey,
+    only: Option<u128>,
+    profile: impl Fn(u32) -> u32,
+    tables: &Tables,
+) -> Plan {
     let (roots, spelling, exits, follow) = match &key.entrance {
         Entrance::Opening(index) => {
             let Opening { node, exits } = &tables.openings[usize::from(*index)];
@@ -93,10 +99,22 @@ pub fn make_plan(key: &PlanKey, profile: impl Fn(u32) -> u32, tables: &Tables) -
         work: 0,
     };
     if planner.has_counts {
-        planner.find_covers(tables.tries.node(roots[0]), key.state);
+        planner.find_covers(
+            tables.tries.node(roots[0]),
+            key.state,
+            only.map_or(Chars::MAX, |only| only & PLAIN_ASCII),
+        );
     }
+    let start = At { state: key.state, partial: key.partial, chars: 0, cover: None };
     for &root in roots {
-        planner.visit(root, At { state: key.state, partial: key.partial, chars: 0, cover: None });
+        match only {
+            None => _ = planner.visit(root, start),
+            Some(only) => {
+                let edges = tables.tries.edges(tables.tries.node(root));
+                let edges = edges.filter(|&(byte, _)| ByteSet::new(only, false).has(byte));
+                edges.for_each(|(byte, child)| _ = planner.step(child, byte, start));
+            }
+        }
     }
     let layers = planner.layers.iter().map(|(profile, spans)| planner.layer(*profile, spans));
     let nodes = Vec::from_iter(planner.leaving.iter().map(|&(node, _)| node));
@@ -113,9 +131,10 @@ pub fn make_plan(key: &PlanKey, profile: impl Fn(u32) -> u32, tables: &Tables) -
 }
 
 impl<P: Fn(u32) -> u32> Planner<'_, P> {
-    fn find_covers(&mut self, root: &TrieNode, state: u32) {
+    fn find_covers(&mut self, root: &TrieNode, state: u32, wanted: Chars) {
         let tries = &self.tables.tries;
         for (target, first) in self.edges.by_target(state) {
+            let first = first & wanted;
             let is_first = |byte: u8| match byte {
                 ..0x80 => first >> byte & 1 == 1,
                 _ => first & WIDE != 0,

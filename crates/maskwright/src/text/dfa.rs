@@ -119,6 +119,12 @@ impl Dfa {
         self.alphabet.classes_between(first, last)
     }
 
+    /// The classes on which two states go different ways.
+    pub fn differences(&self, a: u32, b: u32) -> impl Iterator<Item = usize> {
+        (0..self.alphabet.classes().len())
+            .filter(move |&class| self.target(a, class) != self.target(b, class))
+    }
+
     /// For each class, a bit for each ASCII character in it.
     pub fn ascii_of_classes(&self) -> impl Iterator<Item = u128> {
         self.alphabet.classes().iter().map(|class| class.ascii)
