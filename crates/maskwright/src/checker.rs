@@ -1,4 +1,4 @@
-//! From a constraint's text to its automaton. No vocabulary is involved.
+//! From a constraint to its machine. A vocabulary is needed only to look up the tokens that it names.
 
 use crate::algebra::Languages;
 use crate::compiler::CompilerOptions;

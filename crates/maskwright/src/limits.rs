@@ -71,6 +71,9 @@ impl fmt::Display for Limit {
     }
 }
 
+/// Why a step fails: by a limit, or else by the constraint.
+pub(crate) type Refusal = Option<Limit>;
+
 /// Work that may still be done. A unit is about 10 ns of computing or 8 bytes of memory kept.
 #[derive(Debug)]
 pub(crate) struct Budget {

@@ -1,7 +1,7 @@
 //! The two machines behind a matcher, as one.
 
 use crate::automaton::{Automaton, Context, State};
-use crate::limits::Limit;
+use crate::limits::Refusal;
 use crate::parser::{Parse, Parser};
 
 pub enum Machine {
@@ -19,9 +19,6 @@ pub enum Position {
     Json(State),
     Grammar(Parse),
 }
-
-/// Why a step fails: by a limit, or else by the constraint.
-pub type Refusal = Option<Limit>;
 
 impl Machine {
     pub fn start(&self) -> Position {

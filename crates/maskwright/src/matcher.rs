@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::compiler::CompiledGrammar;
 use crate::error::MatchError;
 use crate::history::History;
-use crate::limits::{Limit, OverBudget};
-use crate::machine::{Position, Refusal};
+use crate::limits::{Limit, OverBudget, Refusal};
+use crate::machine::Position;
 use crate::mask::{Memo, Scratch};
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.

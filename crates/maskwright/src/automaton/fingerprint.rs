@@ -8,6 +8,7 @@ use super::census::RECORDED_DEPTH;
 use super::frame::{Alternative, Frame};
 use super::state::Expect;
 use super::{Automaton, Bits, Context, Cursor, Ends, Lexeme, Quote, State, Watch};
+use crate::number::pack;
 
 /// More alternatives than this are told by their number, though equal lists may differ in it.
 const SPELT_OUT: usize = 8;
@@ -148,7 +149,7 @@ impl Cursor {
         key: &mut Vec<u32>,
     ) {
         let flags = [quote.is_key, watch.words, watch.words && self.is_respelt];
-        key.push(4 | pack(self.strands.len(), flags) << 8);
+        key.push(4 | pack(self.strands.len() as u32, flags) << 8);
         push_wide(key, self.partial.code());
         if watch.words {
             key.extend([self.words.start, self.matched]);
@@ -172,7 +173,7 @@ impl Frame {
             return;
         }
         let size = self.earlier.size_within(reach.items as usize);
-        key.push(pack(size, [self.is_object, self.record.is_some(), is_near]));
+        key.push(pack(size as u32, [self.is_object, self.record.is_some(), is_near]));
         key.push(self.alternatives.len() as u32);
         let number = self.alternatives.number().filter(|_| self.alternatives.len() > SPELT_OUT);
         if let Some(number) = number {
@@ -236,17 +237,12 @@ impl Frame {
         let node = |slot: usize| rule.slots[slot].choices[0].node;
         key.extend([
             OUTLINED,
-            pack(count, [rule.can_close(progress), has_name && !takes_any_key]),
+            pack(count as u32, [rule.can_close(progress), has_name && !takes_any_key]),
             if at == Position::AtValue { node(*slot as usize) } else { 0 },
         ]);
         classes.for_each(|(slot, class)| key.extend([class.reader, node(slot)]));
         true
     }
-}
-
-#[inline]
-fn pack<const N: usize>(count: usize, flags: [bool; N]) -> u32 {
-    flags.into_iter().fold(count as u32, |word, flag| word << 1 | u32::from(flag))
 }
 
 #[inline]

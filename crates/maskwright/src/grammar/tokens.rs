@@ -4,6 +4,7 @@ use super::Result;
 use super::rules::{Expr, ExprId, Rules, TokenName, TokenSet};
 use crate::error::{CompileError, Location};
 use crate::parser::Terminal;
+use crate::text::in_ranges;
 use crate::vocabulary::Vocabulary;
 
 /// The cost of one pass over a vocabulary.
@@ -61,17 +62,12 @@ impl TokenSet {
         named.sort_unstable();
         let mut ranges = merged(named);
         if self.is_negated {
-            let is_named = |id: &u32| {
-                ranges
-                    .get(ranges.partition_point(|range| range.1 < *id))
-                    .is_some_and(|r| r.0 <= *id)
-            };
             let is_usable = |id: &u32| {
                 vocabulary.token_bytes(*id).is_some_and(|bytes| !bytes.is_empty())
                     && vocabulary.stop_tokens().binary_search(id).is_err()
             };
             let others = (0..vocabulary.logits_width() as u32).filter(is_usable);
-            ranges = merged(others.filter(|id| !is_named(id)).map(|id| (id, id)));
+            ranges = merged(others.filter(|&id| !in_ranges(&ranges, id)).map(|id| (id, id)));
         }
         Ok((!ranges.is_empty()).then_some(Terminal::Tokens { ranges, is_named }))
     }

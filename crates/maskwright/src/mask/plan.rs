@@ -206,12 +206,7 @@ impl Plan {
     /// Adds the tokens that stay inside, where lengths do not matter.
     #[inline]
     pub fn paint_whole(&self, canvas: &mut Canvas) {
-        for layer in &self.layers {
-            match &layer.tokens {
-                Tokens::Mask(mask) => canvas.add_mask(mask),
-                Tokens::List { tokens, .. } => canvas.add(tokens),
-            }
-        }
+        self.layers.iter().for_each(|layer| layer.paint_whole(canvas));
     }
 
     /// Adds the tokens that stay inside a string of `rule` which has `written` characters.
@@ -223,8 +218,7 @@ impl Plan {
             };
             let all_fit = rule.length() == Count::ANY || fits_up_to(layer.most_chars);
             match &layer.tokens {
-                Tokens::Mask(mask) if all_fit => canvas.add_mask(mask),
-                Tokens::List { tokens, .. } if all_fit => canvas.add(tokens),
+                _ if all_fit => layer.paint_whole(canvas),
                 Tokens::Mask(mask) => layer.paint_by_length(
                     mask,
                     rule,
@@ -247,6 +241,14 @@ impl Plan {
 }
 
 impl Layer {
+    #[inline]
+    fn paint_whole(&self, canvas: &mut Canvas) {
+        match &self.tokens {
+            Tokens::Mask(mask) => canvas.add_mask(mask),
+            Tokens::List { tokens, .. } => canvas.add(tokens),
+        }
+    }
+
     /// A length limit is an AND with the mask of the tokens that are short enough.
     fn paint_by_length(
         &self,

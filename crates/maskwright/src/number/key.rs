@@ -95,6 +95,8 @@ fn write_mantissa(numeral: &Numeral, key: &mut Vec<u32>) {
     );
 }
 
-fn pack<const N: usize>(word: u32, flags: [bool; N]) -> u32 {
+/// One word of a key: a number, and then a bit for each flag.
+#[inline]
+pub fn pack<const N: usize>(word: u32, flags: [bool; N]) -> u32 {
     flags.into_iter().fold(word, |word, flag| word << 1 | u32::from(flag))
 }

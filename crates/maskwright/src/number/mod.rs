@@ -19,6 +19,7 @@ mod spans;
 mod tests;
 
 pub use decimal::Decimal;
+pub use key::pack;
 pub use numeral::Numeral;
 pub use rule::NumberRule;
 pub use set::NumberSet;

@@ -6,8 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Follow, Parser, Set, Terminal};
 use crate::automaton::{Automaton, Context, Decoded, Lexeme, Partial, Spelling, State, WordRange};
-use crate::limits::Limit;
-use crate::text::StringRule;
+use crate::limits::{Limit, Refusal};
+use crate::text::{StringRule, in_ranges};
 
 /// What a thread costs the step budget.
 const THREAD_WORK: u64 = 100;
@@ -47,9 +47,6 @@ pub struct Reading {
     /// Whether it has had all its tokens, and may only finish its character.
     pub is_spent: bool,
 }
-
-/// Why a step fails: by a limit, or else by the grammar.
-type Refusal = Option<Limit>;
 
 impl Parse {
     pub fn start(parser: &Parser) -> Self {
@@ -98,8 +95,7 @@ impl Parse {
         for set in self.sets_before(|follow| follow.has_token, parser)? {
             let takes = |&id: &u32| match parser.terminal(id) {
                 Terminal::Tokens { ranges, is_named } if *is_named || !is_stop => {
-                    let below = ranges.partition_point(|range| range.1 < token);
-                    ranges.get(below).is_some_and(|range| range.0 <= token)
+                    in_ranges(ranges, token)
                 }
                 _ => false,
             };

@@ -61,10 +61,10 @@ pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Resul
     check_list_sizes(&body, &options.json, limits)?;
     let answer = answer::read(&body, &options.json)?;
     let constraint = calls::read(&body, answer, options)?.unwrap_or_else(Constraint::anything);
-    Ok(options
-        .reasoning
-        .as_ref()
-        .map_or(constraint.clone(), |reasoning| reasoning.then(constraint)))
+    Ok(match &options.reasoning {
+        Some(reasoning) => reasoning.then(constraint),
+        None => constraint,
+    })
 }
 
 /// Reads the value of a `response_format` field.

@@ -140,14 +140,20 @@ impl CharSet {
         if code < FIRST_WIDE {
             return self.ascii >> code & 1 == 1;
         }
-        let index = self.wide.partition_point(|range| range.1 < code);
-        self.wide.get(index).is_some_and(|range| range.0 <= code)
+        in_ranges(&self.wide, code)
     }
 
     pub fn code_points(&self) -> usize {
         let wide: u32 = self.wide.iter().map(|(first, last)| last - first + 1).sum();
         (self.ascii.count_ones() + wide) as usize
     }
+}
+
+/// Whether one of these ascending, inclusive ranges holds `value`.
+#[inline]
+pub fn in_ranges(ranges: &[(u32, u32)], value: u32) -> bool {
+    let below = ranges.partition_point(|range| range.1 < value);
+    ranges.get(below).is_some_and(|range| range.0 <= value)
 }
 
 /// The positions of the set bits, from the lowest.

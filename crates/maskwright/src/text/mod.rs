@@ -24,7 +24,7 @@ mod parser;
 mod pattern;
 mod rule;
 
-pub use charset::{CharSet, bits};
+pub use charset::{CharSet, bits, in_ranges};
 pub use counts::loosen;
 pub use dfa::Dfa;
 pub use format::Format;
