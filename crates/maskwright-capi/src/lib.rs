@@ -16,6 +16,8 @@ pub mod version;
 
 pub mod error;
 
+pub mod text;
+
 pub mod vocabulary;
 
 pub mod constraint;
@@ -24,11 +26,25 @@ pub mod composition;
 
 pub mod compiler;
 
+pub mod cancellation;
+
+pub mod metrics;
+
 pub mod checker;
 
 pub mod grammar;
 
 pub mod matcher;
+
+pub mod budget;
+
+pub mod forced;
+
+pub mod speculation;
+
+pub mod stream;
+
+pub mod explanation;
 
 pub mod batch;
 

@@ -186,16 +186,16 @@ pub extern "C" fn mw_matcher_free(matcher: Option<Box<mw_matcher>>) {
     free(matcher);
 }
 
-fn read<'a, T>(
+pub(crate) fn read<'a, T>(
     matcher: Option<&'a mw_matcher>,
     body: impl FnOnce(&'a GrammarMatcher) -> T,
 ) -> Outcome<T> {
     required("matcher", matcher)?.0.read(body)
 }
 
-fn change(
+pub(crate) fn change<T>(
     matcher: Option<&mut mw_matcher>,
-    body: impl FnOnce(&mut GrammarMatcher) -> Result<(), MatchError>,
-) -> Outcome {
+    body: impl FnOnce(&mut GrammarMatcher) -> Result<T, MatchError>,
+) -> Outcome<T> {
     Ok(required("matcher", matcher)?.0.change(body)??)
 }

@@ -49,6 +49,8 @@ pub enum mw_status {
     MW_ERROR_UNSUPPORTED = 203,
     /// No text satisfies the constraint, or a rule that a grammar needs is endless.
     MW_ERROR_UNSATISFIABLE = 204,
+    /// The compile was cancelled.
+    MW_ERROR_CANCELLED = 205,
 
     /// The constraint does not allow the token or the bytes here.
     MW_ERROR_REJECTED = 300,
@@ -60,6 +62,8 @@ pub enum mw_status {
     MW_ERROR_VOCABULARY_LACKS_BYTE = 303,
     /// At least one row of a batch failed. Each row has its own status.
     MW_ERROR_ROW_FAILED = 304,
+    /// No valid text was found that fits the token budget.
+    MW_ERROR_BUDGET_TOO_SMALL = 305,
 }
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
@@ -119,6 +123,7 @@ fn compile_status(error: &CompileError) -> mw_status {
         DanglingReference { .. } => MW_ERROR_DANGLING_REFERENCE,
         Unsupported { .. } => MW_ERROR_UNSUPPORTED,
         Unsatisfiable { .. } | EndlessRule { .. } => MW_ERROR_UNSATISFIABLE,
+        Cancelled => MW_ERROR_CANCELLED,
         LimitExceeded { .. } => MW_ERROR_LIMIT_EXCEEDED,
         _ => MW_ERROR_OTHER,
     }
@@ -133,6 +138,7 @@ fn match_status(error: &MatchError) -> mw_status {
         RollbackTooFar { .. } => MW_ERROR_ROLLBACK_TOO_FAR,
         NoStopToken => MW_ERROR_NO_STOP_TOKEN,
         VocabularyLacksByte => MW_ERROR_VOCABULARY_LACKS_BYTE,
+        BudgetTooSmall { .. } => MW_ERROR_BUDGET_TOO_SMALL,
         LimitExceeded(_) => MW_ERROR_LIMIT_EXCEEDED,
         _ => MW_ERROR_OTHER,
     }

@@ -1,99 +1,16 @@
-// Calls every function of the header, rightly and wrongly. `.ci/c` runs it under Valgrind.
+// Calls the core of the header, rightly and wrongly. `.ci/c` runs it under Valgrind.
 
-#include <maskwright.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "support.h"
 
-#define CHECK(condition) check(condition, #condition, __LINE__)
-#define OK(call) CHECK((call) == MW_OK)
-// Checks a call that was given `&error`. The error stays until the next such check.
-#define FAILS(status, call) \
-    (forget_error(), CHECK((call) == (status)), CHECK(mw_error_status(error) == (status)))
-#define REFUSES(name, call) (FAILS(MW_ERROR_ARGUMENT, call), CHECK(mentions("`" name "`")))
-
-#define TEXT(string) string, strlen(string)
-#define JSON(...) #__VA_ARGS__
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define SPELLING(...) (&(mw_json_options){.struct_size = sizeof(mw_json_options), __VA_ARGS__})
-#define SETTINGS(...) \
-    (&(mw_compiler_options){.struct_size = sizeof(mw_compiler_options), __VA_ARGS__})
-#define MARKS(...) \
-    (&(mw_vocabulary_options){.struct_size = sizeof(mw_vocabulary_options), __VA_ARGS__})
-#define REQUEST(...) (&(mw_request_options){.struct_size = sizeof(mw_request_options), __VA_ARGS__})
-#define FORMAT(...) (&(mw_tool_format){.struct_size = sizeof(mw_tool_format), __VA_ARGS__})
-#define REASONING(...) (&(mw_reasoning){.struct_size = sizeof(mw_reasoning), __VA_ARGS__})
 // Makes a constraint that lives until the tests end.
 #define MAKE(kind, ...) made(mw_constraint_##kind(__VA_ARGS__, &newest, &error), __LINE__)
-#define PARTS(...) \
-    (const mw_constraint *[]){__VA_ARGS__}, COUNT(((const mw_constraint *[]){__VA_ARGS__}))
-#define STOP_AT(id) .stop_tokens = (uint32_t[]){id}, .stop_token_count = 1
 
-// Each id below 256 is its own byte. Ids from PADDING on are logits with no token.
-enum { TRUE = 256, END, SPECIAL, PADDING, WIDTH = 300, WORDS = 10 };
-
-static mw_error *error;
-static mw_vocabulary *vocabulary;
-static mw_compiler *compiler;
 static mw_constraint *newest, *kept[512];
 static size_t kept_count;
-
-static void check(bool holds, const char *condition, int line) {
-    if (!holds) {
-        fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, line, condition);
-        fprintf(stderr, "last error: %s\n", error ? mw_error_message(error) : "none");
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void forget_error(void) {
-    mw_error_free(error);
-    error = NULL;
-}
-
-static bool mentions(const char *words) { return strstr(mw_error_message(error), words) != NULL; }
-
-static bool equal(const char *left, const char *right) { return left && strcmp(left, right) == 0; }
 
 static bool spells(const mw_vocabulary *tokens, uint32_t id, const char *text) {
     mw_bytes bytes = mw_vocabulary_token_bytes(tokens, id);
     return bytes.data && bytes.length == strlen(text) && !memcmp(bytes.data, text, bytes.length);
-}
-
-static bool has(const uint32_t *mask, uint32_t token) { return mask[token / 32] >> token % 32 & 1; }
-
-static bool has_only(const uint32_t *mask, uint32_t words, uint32_t token) {
-    for (uint32_t id = 0; id < words * 32; id++) {
-        if (has(mask, id) != (id == token)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static mw_matcher *start_with(const mw_compiler *with, const char *schema,
-                              const mw_json_options *options) {
-    mw_grammar *grammar;
-    mw_matcher *matcher;
-    OK(mw_compiler_compile_json_schema(with, TEXT(schema), options, &grammar, &error));
-    OK(mw_matcher_new(grammar, &matcher, &error));
-    mw_grammar_free(grammar);
-    return matcher;
-}
-
-static mw_matcher *start(const char *schema) { return start_with(compiler, schema, NULL); }
-
-// Frees the matcher.
-static bool completes(mw_matcher *matcher, const char *text) {
-    bool complete =
-        mw_matcher_accept_bytes(matcher, TEXT(text), NULL) == MW_OK && mw_matcher_can_stop(matcher);
-    mw_matcher_free(matcher);
-    return complete;
-}
-
-static bool accepts(const char *schema, const char *text, const mw_json_options *options) {
-    return completes(start_with(compiler, schema, options), text);
 }
 
 // The compiler and the checker must agree. The checker's error stays.
@@ -159,20 +76,6 @@ static void refuses_request(mw_status status, const char *body, const mw_request
     FAILS(status, mw_checker_check_request(checker, TEXT(body), options, &error));
     CHECK(!grammar);
     mw_checker_free(checker);
-}
-
-static void set_up(void) {
-    char bytes[256];
-    mw_bytes tokens[PADDING] = {[TRUE] = {"true", 4}, [END] = {NULL, 0}, [SPECIAL] = {"<s>", 3}};
-    for (int id = 0; id < 256; id++) {
-        bytes[id] = (char)id;
-        tokens[id] = (mw_bytes){&bytes[id], 1};
-    }
-    const mw_vocabulary_options *marks =
-        MARKS(STOP_AT(END), .special_tokens = (uint32_t[]){SPECIAL}, .special_token_count = 1,
-              .logits_width = WIDTH);
-    OK(mw_vocabulary_from_tokens(tokens, PADDING, marks, &vocabulary, &error));
-    OK(mw_compiler_new(vocabulary, NULL, &compiler, &error));
 }
 
 // The library takes the string from Cargo.toml, so this ties the macros to that too.
@@ -942,8 +845,6 @@ int main(void) {
     while (kept_count > 0) {
         mw_constraint_free(kept[--kept_count]);
     }
-    forget_error();
-    mw_compiler_free(compiler);
-    mw_vocabulary_free(vocabulary);
+    tear_down();
     puts("The C ABI's tests pass.");
 }

@@ -111,13 +111,16 @@ pub enum CompileError {
         /// What was being compiled.
         at: Location,
     },
+    /// The compile was cancelled.
+    #[error("the compile was cancelled")]
+    Cancelled,
 }
 
 impl CompileError {
     /// The place at fault. Malformed JSON has a line and column instead.
     pub fn location(&self) -> Option<&Location> {
         match self {
-            Self::Syntax { .. } => None,
+            Self::Syntax { .. } | Self::Cancelled => None,
             Self::Invalid { at, .. }
             | Self::DanglingReference { at, .. }
             | Self::Unsupported { at, .. }
@@ -133,7 +136,7 @@ impl CompileError {
             Self::Syntax { document: None, .. } if *outer != Location::default() => {
                 return Self::Invalid { at: outer.clone(), reason: self.to_string() };
             }
-            Self::Syntax { .. } => {}
+            Self::Syntax { .. } | Self::Cancelled => {}
             Self::Invalid { at, .. }
             | Self::DanglingReference { at, .. }
             | Self::Unsupported { at, .. }
@@ -191,6 +194,14 @@ pub enum MatchError {
     /// The text can go on, but no token of the vocabulary starts with a byte that it needs.
     #[error("the vocabulary has no token for any byte that the constraint allows here")]
     VocabularyLacksByte,
+    /// No valid text was found that fits the token budget.
+    #[error("a budget of {given} tokens is too small: {needed} would do")]
+    BudgetTooSmall {
+        /// The tokens given.
+        given: usize,
+        /// A budget that is enough, stop token included.
+        needed: usize,
+    },
     /// The step is past a limit.
     #[error("the output is past the {0} limit")]
     LimitExceeded(Limit),

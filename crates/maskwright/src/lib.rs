@@ -26,7 +26,14 @@
 /// Runs the examples of the manual as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/budget.md")]
+#[doc = include_str!("../../../docs/explanations.md")]
 #[doc = include_str!("../../../docs/grammars.md")]
+#[doc = include_str!("../../../docs/integration.md")]
+#[doc = include_str!("../../../docs/jump-forward.md")]
+#[doc = include_str!("../../../docs/limits.md")]
+#[doc = include_str!("../../../docs/speculation.md")]
+#[doc = include_str!("../../../docs/streaming.md")]
 #[doc = include_str!("../../../docs/json-schema.md")]
 #[doc = include_str!("../../../docs/requests.md")]
 #[doc = include_str!("../../../docs/tools.md")]
@@ -41,9 +48,9 @@ mod constraint;
 mod dialects;
 mod error;
 mod expand;
+mod explanation;
 mod field;
 mod grammar;
-mod history;
 mod json;
 mod limits;
 mod logits;
@@ -54,23 +61,28 @@ mod matcher;
 mod number;
 mod parser;
 mod request;
+mod sample;
 mod schema;
+mod stream;
 mod tags;
 mod text;
 mod tools;
 mod vocabulary;
 mod workers;
 
+#[allow(unused_imports)]
+pub use {explanation::*, sample::*, stream::*};
+
 pub use checker::GrammarChecker;
-pub use compiler::{CompiledGrammar, CompilerOptions, GrammarCompiler};
+pub use compiler::*;
 pub use constraint::{Constraint, GrammarSyntax};
 pub use error::{CompileError, Location, MatchError};
-pub use limits::{Limit, Limits};
+pub use limits::*;
 pub use logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_token_bitmask_f16};
 pub use mask::Precompute;
-pub use matcher::GrammarMatcher;
+pub use matcher::*;
 pub use request::RequestOptions;
-pub use schema::options::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
+pub use schema::options::*;
 pub use tools::{
     ArgumentStyle, Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat,
 };

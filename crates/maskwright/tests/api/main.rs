@@ -1,14 +1,23 @@
 //! The library as its users see it. One binary, so that it links once.
 
+mod budget;
+mod cancellation;
 mod cases;
 mod closing;
 mod composed;
 mod drafts;
 mod errors;
+mod explanations;
+mod forced;
+mod layout;
 mod limits;
 mod matcher;
 mod order;
 mod presets;
 mod references;
+mod resume;
+mod sample;
+mod speculation;
+mod stream;
 mod support;
 mod survival;

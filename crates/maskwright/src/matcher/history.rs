@@ -3,6 +3,7 @@
 //! The latest few are kept whole. Older ones are a shared chain of checkpoints, each with the tokens
 //! that lead on from it, so a fork costs the same at any length and a token costs a few bytes.
 
+use std::iter::successors;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -26,8 +27,17 @@ pub struct History {
 #[derive(Clone)]
 struct Step {
     state: Position,
-    /// The token that led here, if one did.
-    token: Option<u32>,
+    input: Input,
+}
+
+/// What a step took.
+#[derive(Clone)]
+pub enum Input {
+    Token(u32),
+    /// A stop token that the constraint spells out, with more to come after it.
+    Marker(u32),
+    /// Behind a thin pointer, which keeps the far more common tokens small.
+    Bytes(Arc<Vec<u8>>),
 }
 
 struct Checkpoint {
@@ -38,7 +48,8 @@ struct Checkpoint {
 
 impl History {
     pub fn new(state: Position) -> Self {
-        Self { recent: vec![Step { state, token: None }], older: None, steps: 0 }
+        // Nothing led to the start, so its input is never read.
+        Self { recent: vec![Step { state, input: Input::Token(0) }], older: None, steps: 0 }
     }
 
     #[inline]
@@ -51,16 +62,32 @@ impl History {
     }
 
     #[inline]
-    pub fn push(&mut self, state: Position, token: Option<u32>) {
+    pub fn push(&mut self, state: Position, input: Input) {
         if self.recent.len() == RECENT {
-            let tokens: SmallVec<_> =
-                self.recent[1..SPAN].iter().map_while(|step| step.token).collect();
+            let as_token = |step: &Step| match step.input {
+                Input::Token(token) => Some(token),
+                _ => None,
+            };
+            let tokens: SmallVec<_> = self.recent[1..SPAN].iter().map_while(as_token).collect();
             if let Some(first) = self.recent.drain(..=tokens.len()).next() {
                 self.older = Some(Arc::new(Checkpoint { first, tokens, older: self.older.take() }));
             }
         }
-        self.recent.push(Step { state, token });
+        self.recent.push(Step { state, input });
         self.steps += 1;
+    }
+
+    /// What the steps after the first `skipped` took, in order.
+    pub fn inputs_after(&self, skipped: usize) -> Vec<Input> {
+        let checkpoints = successors(self.older.as_deref(), |newer| newer.older.as_deref());
+        let older = checkpoints.flat_map(|checkpoint| {
+            let tokens = checkpoint.tokens.iter().rev().map(|&token| Input::Token(token));
+            tokens.chain([checkpoint.first.input.clone()])
+        });
+        let recent = self.recent.iter().rev().map(|step| step.input.clone());
+        let mut inputs: Vec<_> = recent.chain(older).take(self.steps - skipped).collect();
+        inputs.reverse();
+        inputs
     }
 
     /// Goes back by `count` of its [steps](Self::steps). `replay` redoes an accepted token.
@@ -76,8 +103,8 @@ impl History {
                 self.recent.clear();
                 self.recent.push(checkpoint.first.clone());
                 for &token in &checkpoint.tokens[..kept] {
-                    self.recent
-                        .push(Step { state: replay(self.state(), token), token: Some(token) });
+                    let state = replay(self.state(), token);
+                    self.recent.push(Step { state, input: Input::Token(token) });
                 }
                 return;
             }

@@ -1,11 +1,19 @@
 //! Follows one sequence through a grammar.
 
+mod explain;
+mod forced;
+mod history;
+mod resume;
+mod speculation;
+mod stream;
+
 use std::fmt;
 use std::sync::Arc;
 
+use self::history::{History, Input};
+use self::stream::Follower;
 use crate::compiler::CompiledGrammar;
 use crate::error::MatchError;
-use crate::history::History;
 use crate::limits::{Limit, OverBudget, Refusal};
 use crate::machine::Position;
 use crate::mask::{Memo, Scratch};
@@ -23,6 +31,7 @@ pub struct GrammarMatcher {
     own_stop_tokens: Option<Arc<[u32]>>,
     memo: Arc<Memo>,
     scratch: Scratch,
+    follower: Follower,
 }
 
 /// What a token does.
@@ -43,6 +52,7 @@ impl GrammarMatcher {
             own_stop_tokens: None,
             memo: grammar.0.masker.memos.of(grammar.0.id),
             scratch: Scratch::default(),
+            follower: Follower::default(),
         }
     }
 
@@ -95,8 +105,8 @@ impl GrammarMatcher {
     /// complete with it.
     pub fn accept_token(&mut self, token: u32) -> Result<(), MatchError> {
         match self.after_token(token)? {
-            Step::Text(position) => self.history.push(position, Some(token)),
-            Step::Marker(position) => self.history.push(position, None),
+            Step::Text(position) => self.history.push(position, Input::Token(token)),
+            Step::Marker(position) => self.history.push(position, Input::Marker(token)),
             Step::Stop => self.stops += 1,
         }
         Ok(())
@@ -118,7 +128,7 @@ impl GrammarMatcher {
         let position = self.grammar.0.machine.after(self.history.state(), bytes);
         let position = position
             .map_err(|(offset, refusal)| explain(refusal, MatchError::BytesRejected { offset }))?;
-        self.history.push(position, None);
+        self.history.push(position, Input::Bytes(Arc::new(bytes.to_vec())));
         Ok(())
     }
 
@@ -136,6 +146,7 @@ impl GrammarMatcher {
             let next = grammar.machine.after_token(position, token, text, false);
             next.expect("the token was accepted in this position")
         });
+        self.follower.went_back_to(self.history.steps());
         Ok(())
     }
 
@@ -143,6 +154,7 @@ impl GrammarMatcher {
     pub fn reset(&mut self) {
         self.history = History::new(self.grammar.0.machine.start());
         self.stops = 0;
+        self.follower.went_back_to(0);
     }
 
     /// How many steps [`rollback`](Self::rollback) can undo.
@@ -231,6 +243,7 @@ impl Clone for GrammarMatcher {
             own_stop_tokens: self.own_stop_tokens.clone(),
             memo: self.memo.clone(),
             scratch: Scratch::default(),
+            follower: self.follower.clone(),
         }
     }
 }

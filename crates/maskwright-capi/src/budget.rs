@@ -1,0 +1,1 @@
+//! Ends a text in time.

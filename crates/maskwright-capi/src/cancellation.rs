@@ -1,0 +1,1 @@
+//! Stops a compile from another thread.

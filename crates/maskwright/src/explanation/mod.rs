@@ -1,0 +1,1 @@
+//! Says why a text was refused.

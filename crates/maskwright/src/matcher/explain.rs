@@ -1,0 +1,1 @@
+//! Why a matcher refuses a token or a text.

@@ -1,0 +1,1 @@
+//! What the constraint forces next.

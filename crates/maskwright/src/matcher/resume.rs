@@ -1,0 +1,1 @@
+//! Rebuilds a matcher from its tokens.

@@ -1,0 +1,1 @@
+//! Reads JSON as it is written.
