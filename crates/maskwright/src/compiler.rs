@@ -62,6 +62,9 @@ pub(crate) struct Grammar {
     pub masker: Arc<Masker>,
     /// The key of its memo.
     pub id: u64,
+    /// What it was compiled from, and within which limits. An explanation reads it again.
+    #[allow(dead_code)]
+    pub source: (Constraint, Limits),
 }
 
 impl GrammarCompiler {
@@ -98,7 +101,7 @@ impl GrammarCompiler {
             return Ok(grammar);
         }
         let machine = self.checker.build_constraint(constraint, Some(self.vocabulary()))?;
-        let grammar = self.finish(machine);
+        let grammar = self.finish(machine, constraint);
         if may_keep {
             self.grammars.insert(constraint.clone(), grammar.clone());
         }
@@ -158,7 +161,7 @@ impl GrammarCompiler {
     }
 
     /// Connects a machine to the shared caches.
-    fn finish(&self, mut machine: Machine) -> CompiledGrammar {
+    fn finish(&self, mut machine: Machine, constraint: &Constraint) -> CompiledGrammar {
         let id = self.answers.new_number();
         let connect = |automaton: &mut Automaton| {
             automaton.answers = Some((self.answers.clone(), self.answers.new_number()));
@@ -176,7 +179,8 @@ impl GrammarCompiler {
             }
         }
         self.masker.precompute(&machine, self.precompute, &self.workers);
-        CompiledGrammar(Arc::new(Grammar { machine, masker: self.masker.clone(), id }))
+        let source = (constraint.clone(), self.checker.limits);
+        CompiledGrammar(Arc::new(Grammar { machine, masker: self.masker.clone(), id, source }))
     }
 }
 
