@@ -63,8 +63,8 @@ pub(crate) enum Part {
     /// Blanks may stand around it only if it is the whole constraint.
     JsonSchema(Text, JsonOptions),
     StructuralTag(Text, JsonOptions),
-    /// The objects that a schema allows, as a tool call writes them.
-    Arguments(Text, ArgumentStyle, JsonOptions),
+    /// The objects that a schema allows, as a tool call writes them, and the tool's name.
+    Arguments(Text, ArgumentStyle, JsonOptions, Option<Text>),
     /// At most this many of JSON's blanks.
     Blanks(u32),
     FreeText(FreeText),
@@ -183,7 +183,7 @@ impl From<Part> for Constraint {
             Part::Text(text) | Part::Marker(text) | Part::Regex(text) => (text.len(), &[][..]),
             Part::Grammar(text, _, options)
             | Part::JsonSchema(text, options)
-            | Part::Arguments(text, _, options)
+            | Part::Arguments(text, _, options, _)
             | Part::StructuralTag(text, options) => (text.len() + options.bytes(), &[][..]),
             Part::FreeText(text) => {
                 (text.stops.iter().chain(&text.excludes).map(|t| t.len()).sum(), &[][..])

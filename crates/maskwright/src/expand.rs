@@ -70,8 +70,8 @@ fn expand_anew(
             let automaton = rules.automaton(schema, options)?;
             return rules.json(automaton);
         }
-        Part::Arguments(schema, style, options) => {
-            return tools::arguments::expand(schema, *style, options, rules);
+        Part::Arguments(schema, style, options, tool) => {
+            return tools::arguments::expand(schema, *style, options, tool.clone(), rules);
         }
         Part::Blanks(most) => return rules.blanks(*most),
         Part::StructuralTag(text, options) => {

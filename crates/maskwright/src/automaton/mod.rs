@@ -44,11 +44,12 @@ pub use self::escape::{Decoded, Partial, Spelling};
 pub use self::fingerprint::Reach;
 pub use self::object::{ObjectRule, Slot};
 pub use self::quote::{Cursor, Quote, Strand, Watch};
+pub use self::rope::Rope;
 pub use self::state::{Lexeme, State};
 pub use self::words::{WordRange, Words};
 use crate::number::NumberRule;
 use crate::schema::options::{Escapes, Whitespace};
-use crate::schema::term::Kinds;
+use crate::schema::term::{Kinds, Text};
 use crate::text::StringRule;
 
 /// The immutable half of the machine: the rules of one constraint.
@@ -66,6 +67,8 @@ pub struct Automaton {
     pub escapes: Escapes,
     pub step_work: u64,
     pub output_depth: u32,
+    /// The tool whose arguments it reads.
+    pub tool: Option<Text>,
     /// Where its crowded frames keep their answers, and its own number there.
     pub answers: Option<(Arc<Answers>, u64)>,
 }
@@ -146,6 +149,7 @@ impl Automaton {
             escapes: Escapes::Any,
             step_work: 0,
             output_depth: 0,
+            tool: None,
             answers: None,
         }
     }

@@ -27,6 +27,8 @@ pub struct GrammarMatcher {
     history: History,
     /// Stop tokens accepted, each of them one step.
     stops: usize,
+    /// The first of them, if there are any. As a marker, it is the end of the text.
+    first_stop: u32,
     /// In place of the vocabulary's.
     own_stop_tokens: Option<Arc<[u32]>>,
     memo: Arc<Memo>,
@@ -49,6 +51,7 @@ impl GrammarMatcher {
             grammar: grammar.clone(),
             history: History::new(grammar.0.machine.start()),
             stops: 0,
+            first_stop: 0,
             own_stop_tokens: None,
             memo: grammar.0.masker.memos.of(grammar.0.id),
             scratch: Scratch::default(),
@@ -107,7 +110,8 @@ impl GrammarMatcher {
         match self.after_token(token)? {
             Step::Text(position) => self.history.push(position, Input::Token(token)),
             Step::Marker(position) => self.history.push(position, Input::Marker(token)),
-            Step::Stop => self.stops += 1,
+            Step::Stop if self.is_stopped() => self.stops += 1,
+            Step::Stop => (self.stops, self.first_stop) = (1, token),
         }
         Ok(())
     }
@@ -240,6 +244,7 @@ impl Clone for GrammarMatcher {
             grammar: self.grammar.clone(),
             history: self.history.clone(),
             stops: self.stops,
+            first_stop: self.first_stop,
             own_stop_tokens: self.own_stop_tokens.clone(),
             memo: self.memo.clone(),
             scratch: Scratch::default(),

@@ -81,13 +81,7 @@ impl Parse {
             Some(Err((_, Some(limit)))) => return Err(Some(limit)),
             _ => Self { threads: SmallVec::new() },
         };
-        // A stop token is text only where it ends a literal.
-        let ends_literal = |Thread { set, inside }: &Thread| {
-            matches!(inside, Inside::Words(_)) && inside.ended(set, parser).is_some()
-        };
-        parse
-            .threads
-            .retain(|thread| (!is_stop || ends_literal(thread)) && thread.count_token(parser));
+        parse.end_token(is_stop, parser);
         parse.leave_finished(parser)?;
         if !parser.has_whole_tokens {
             return parse.settle(parser).map(|()| parse);
@@ -108,6 +102,17 @@ impl Parse {
         }
         parse.settle(parser)?;
         Ok(parse)
+    }
+
+    /// Keeps the threads in which a token's text may end here. There may be none.
+    #[inline]
+    pub fn end_token(&mut self, is_stop: bool, parser: &Parser) {
+        // A stop token is text only where it ends a literal.
+        let ends_literal = |Thread { set, inside }: &Thread| {
+            matches!(inside, Inside::Words(_)) && inside.ended(set, parser).is_some()
+        };
+        self.threads
+            .retain(|thread| (!is_stop || ends_literal(thread)) && thread.count_token(parser));
     }
 
     /// Whether the text is complete.
@@ -203,7 +208,7 @@ impl Parse {
 }
 
 impl Thread {
-    fn is_json(&self) -> bool {
+    pub fn is_json(&self) -> bool {
         matches!(self.inside, Inside::Json(..))
     }
 

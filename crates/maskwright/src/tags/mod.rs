@@ -117,7 +117,7 @@ impl Reader<'_> {
         }
         Ok(format.need("json_schema")?.embedded(|schema| match style {
             ArgumentStyle::Json => Part::JsonSchema(schema.into(), options).into(),
-            ArgumentStyle::QwenXml => Part::Arguments(schema.into(), style, options).into(),
+            ArgumentStyle::QwenXml => Part::Arguments(schema.into(), style, options, None).into(),
         }))
     }
 

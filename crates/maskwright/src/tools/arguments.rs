@@ -5,12 +5,13 @@ use crate::automaton::{Automaton, NO_WORDS, Node, NodeId};
 use crate::error::{CompileError, Location};
 use crate::grammar::{ExprId, Rules};
 use crate::schema::options::JsonOptions;
-use crate::schema::term::Kinds;
+use crate::schema::term::{Kinds, Text};
 
 pub fn expand(
     schema: &str,
     style: ArgumentStyle,
     options: &JsonOptions,
+    tool: Option<Text>,
     rules: &mut Rules,
 ) -> Result<ExprId, CompileError> {
     let automaton = rules.automaton(schema, options)?;
@@ -23,7 +24,7 @@ pub fn expand(
     match style {
         ArgumentStyle::Json => {
             let node = Node { kinds: Kinds::OBJECT, words: NO_WORDS, objects, ..Node::default() };
-            rules.json(with_root(automaton, node))
+            rules.json(Automaton { tool, ..with_root(automaton, node) })
         }
         ArgumentStyle::QwenXml => xml::expand(&automaton, objects, rules),
     }

@@ -155,7 +155,9 @@ impl Writer<'_> {
             let quoted = serde_json::Value::from(tool.name.as_str()).to_string();
             let name = if format.escapes_name { &quoted[1..quoted.len() - 1] } else { &tool.name };
             let schema = tool.parameters.as_deref().unwrap_or(NO_ARGUMENTS);
-            let arguments = Part::Arguments(schema.into(), format.arguments, options.clone());
+            let owner = Some(tool.name.as_str().into());
+            let arguments =
+                Part::Arguments(schema.into(), format.arguments, options.clone(), owner);
             let arguments = Constraint::from(arguments).at(tool.place(index, "parameters"));
             Constraint::sequence([
                 Part::Text(name.into()).into(),
