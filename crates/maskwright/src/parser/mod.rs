@@ -5,6 +5,7 @@
 //! state that exists can be completed.
 
 mod follow;
+mod live;
 mod set;
 mod state;
 

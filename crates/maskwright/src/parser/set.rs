@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
+use super::live::{Listing, Live};
 use super::{Follow, Parser, Symbol};
 use crate::automaton::Bits;
 use crate::cache::{Cache, Weigh};
@@ -19,8 +20,12 @@ use crate::limits::{Budget, Limit};
 /// What an item costs the step budget.
 const ITEM_WORK: usize = 4;
 
+/// What a set takes among the live ones, beyond its key's items.
+const LISTING_BYTES: usize = 112;
+
 pub struct Set {
-    /// No other set has it. An equal set that was made again after eviction has another.
+    /// No other set has it. No two sets that are alive are equal, or the work of a step would
+    /// depend on what the cache has evicted.
     pub number: u64,
     pub core: Arc<Core>,
     /// Whether the whole text may end here.
@@ -30,6 +35,7 @@ pub struct Set {
     depth: u32,
     /// With those of its heaviest caller, which it keeps alive.
     bytes: usize,
+    _listing: Listing<Key, Set>,
 }
 
 /// The rule that an item completes, and where that began. `None` completes the whole text.
@@ -64,6 +70,7 @@ enum Origin {
 pub struct Sets {
     cores: Cache<Key, Arc<Core>>,
     sets: Cache<Key, Reached>,
+    live: Arc<Live<Key, Set>>,
     numbers: AtomicU64,
 }
 
@@ -83,14 +90,24 @@ const AFTER: u64 = u64::MAX;
 impl Sets {
     pub fn new(bytes: usize) -> Self {
         let (cores, sets) = (Cache::new(bytes / 2), Cache::new(bytes / 2));
-        Self { cores, sets, numbers: AtomicU64::new(0) }
+        Self { cores, sets, live: Live::new(), numbers: AtomicU64::new(0) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cores.bytes() + self.sets.bytes()
     }
 }
 
 impl Parser {
     pub fn first_set(&self) -> Arc<Set> {
-        let set = self.close(vec![(0, None)], &mut Budget::new(u64::MAX));
-        set.expect("the first set has no depth, and its work has no bound")
+        let (shared, number) = self.shared();
+        let key = Key(*number, SmallVec::new());
+        shared.sets.get(&key).map(|reached| reached.set).unwrap_or_else(|| {
+            let set = self.close(vec![(0, None)], &mut Budget::new(u64::MAX));
+            let set = set.expect("the first set has no depth, and its work has no bound");
+            shared.sets.insert(key, Reached { set: set.clone(), work: 0 });
+            set
+        })
     }
 
     /// The set after these terminals, each of which began in its set.
@@ -138,26 +155,25 @@ impl Parser {
         let identities = waiting.iter().map(|(slot, caller)| identity(*slot, caller));
         let (shared, number) = self.shared();
         let key = Key(2 * number + u64::from(is_complete), identities.collect());
-        if let Some(Reached { set, .. }) = shared.sets.get(&key) {
-            return Ok(set);
-        }
-        let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
-        let origins = || callers.iter().flatten().map(|(_, set)| set);
-        let depth = origins().map(|set| set.depth + 1).max().unwrap_or(0);
-        if depth > self.limits.output_depth {
-            return Err(Limit::OutputDepth);
-        }
-        let own_bytes = size_of::<Set>() + size_of_val(&*callers);
-        let set = Arc::new(Set {
-            number: shared.numbers.fetch_add(1, Relaxed),
-            core: self.core(&slots),
-            is_complete,
-            depth,
-            bytes: own_bytes + origins().map(|set| set.bytes).max().unwrap_or(0),
-            callers: callers.into(),
-        });
-        shared.sets.insert(key, Reached { set: set.clone(), work: 0 });
-        Ok(set)
+        let key_bytes = key.bytes();
+        shared.live.get_or_make(key, |_listing| {
+            let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+            let origins = || callers.iter().flatten().map(|(_, set)| set);
+            let depth = origins().map(|set| set.depth + 1).max().unwrap_or(0);
+            if depth > self.limits.output_depth {
+                return Err(Limit::OutputDepth);
+            }
+            let own_bytes = size_of::<Set>() + size_of_val(&*callers) + LISTING_BYTES + key_bytes;
+            Ok(Set {
+                number: shared.numbers.fetch_add(1, Relaxed),
+                core: self.core(&slots),
+                is_complete,
+                depth,
+                bytes: own_bytes + origins().map(|set| set.bytes).max().unwrap_or(0),
+                callers: callers.into(),
+                _listing,
+            })
+        })
     }
 
     /// Skips each caller whose rule is awaited only in the last place of one other.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::automaton::{Context, State, WordRange};
+use crate::automaton::{Context, Partial, State, WordRange};
 use crate::limits::{Budget, Limit, OverBudget};
 use crate::mask::Masker;
 use crate::mask::canvas::{Canvas, painted};
@@ -55,9 +55,10 @@ struct Sketcher<'a> {
     crossed: Vec<(Arc<Plan>, &'a StringRule)>,
     /// Where terminals begin, and in which sets.
     pending: Vec<(Frontier, Arc<Set>)>,
-    seen: FxHashSet<(Frontier, u64)>,
-    /// The terminals whose plans are paid for, by where they begin.
-    planned: FxHashSet<(Frontier, u32)>,
+    /// It keeps its sets alive, or an equal one could come again under another number.
+    seen: FxHashMap<(Frontier, u64), Arc<Set>>,
+    /// The terminals whose plans are paid for, by where they begin and in which state.
+    planned: FxHashSet<(Frontier, u32, u32, Partial)>,
     budget: Budget,
     outcome: Outcome,
 }
@@ -76,7 +77,7 @@ impl<'a> Sketcher<'a> {
         while let Some((frontier, set)) = self.pending.pop() {
             self.budget.spend(20 + 2 * frontier.nodes.len())?;
             if set.core.first.bytes.meets(frontier.next)
-                && self.seen.insert((frontier.clone(), set.number))
+                && self.seen.insert((frontier.clone(), set.number), set.clone()).is_none()
             {
                 self.begin(&frontier, &set)?;
             }
@@ -143,7 +144,7 @@ impl<'a> Sketcher<'a> {
             self.masker.plans.get(entrance, rule, reading.state, reading.partial, self.tables);
         let fits =
             |&&(_, chars): &&(_, u32)| rule.length().contains(reading.written + u64::from(chars));
-        let is_new = self.planned.insert((frontier.clone(), id));
+        let is_new = self.planned.insert((frontier.clone(), id, reading.state, reading.partial));
         self.budget.spend(20 + plan.exits.len() + if is_new { plan.work } else { 0 })?;
         match &plan.frontier {
             Some(all) if plan.exits.iter().all(|exit| fits(&exit)) => {
