@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use maskwright::GrammarChecker;
 
 use crate::boundary::{call, free};
+use crate::cancellation::mw_cancellation;
 use crate::compiler_options::mw_compiler_options;
 use crate::constraint::mw_constraint;
 use crate::error::mw_error;
@@ -30,6 +31,23 @@ pub unsafe extern "C" fn mw_checker_new(
         // SAFETY: the caller vouches for the options.
         let options = unsafe { ffi::options(options) }?;
         Ok(mw_checker(GrammarChecker::with_options(&options.settings()?)))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Makes a new handle to the same checker, with checks that `cancellation` stops. It is cheap, so
+/// make one for each request.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_checker_with_cancellation(
+    checker: Option<&mw_checker>,
+    cancellation: Option<&mw_cancellation>,
+    out: Option<&mut *mut mw_checker>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        let cancellation = &required("cancellation", cancellation)?.0;
+        Ok(mw_checker(required("checker", checker)?.0.with_cancellation(cancellation)))
     };
     call(error, || ffi::give(out, make))
 }
@@ -103,7 +121,27 @@ pub unsafe extern "C" fn mw_checker_check_request(
     })
 }
 
-/// Frees the checker.
+/// Like `mw_constraint_from_request`, but within this checker's limits.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_checker_read_request(
+    checker: Option<&mw_checker>,
+    body: *const c_char,
+    length: usize,
+    options: *const mw_request_options,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("body", body, length)?, request_options::read(options)?) };
+        Ok(mw_constraint(required("checker", checker)?.0.read_request(text, &options)?))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Frees the handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_checker_free(checker: Option<Box<mw_checker>>) {
     free(checker);

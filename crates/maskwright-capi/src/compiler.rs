@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use maskwright::GrammarCompiler;
 
 use crate::boundary::{call, free};
+use crate::cancellation::mw_cancellation;
 use crate::compiler_options::mw_compiler_options;
 use crate::constraint::mw_constraint;
 use crate::error::mw_error;
@@ -39,7 +40,25 @@ pub unsafe extern "C" fn mw_compiler_new(
     call(error, || ffi::give(out, make))
 }
 
-/// Compiles any constraint, or finds it in the cache.
+/// Makes a new handle to the same compiler, with compiles that `cancellation` stops. It is cheap, so
+/// make one for each request.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_compiler_with_cancellation(
+    compiler: Option<&mw_compiler>,
+    cancellation: Option<&mw_cancellation>,
+    out: Option<&mut *mut mw_compiler>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || {
+        let cancellation = &required("cancellation", cancellation)?.0;
+        Ok(mw_compiler(required("compiler", compiler)?.0.with_cancellation(cancellation)))
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Compiles any constraint, or finds it in the cache. If another thread is compiling an equal one,
+/// it waits for that.
 #[must_use]
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_compiler_compile(
@@ -131,7 +150,8 @@ pub extern "C" fn mw_compiler_vocabulary(
     call(error, || ffi::give(out, make))
 }
 
-/// Frees the compiler, and tells its threads to end. Its grammars and their matchers stay valid.
+/// Frees the handle. A compiler's last one tells its threads to end. Its grammars and their
+/// matchers stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_compiler_free(compiler: Option<Box<mw_compiler>>) {
     free(compiler);

@@ -44,6 +44,8 @@ pub struct mw_compiler_options {
     pub compile_work: u64,
     /// The limit on units of work for each search that one byte of output needs.
     pub step_work: u64,
+    /// The limit on bytes that a compiled constraint keeps alive.
+    pub automaton_memory: usize,
 }
 
 /// Which states of patterns and formats get their masks at compile time. The others get them at
@@ -81,6 +83,7 @@ impl mw_compiler_options {
         set(&mut options.limits.output_depth, self.output_depth);
         set(&mut options.limits.compile_work, self.compile_work);
         set(&mut options.limits.step_work, self.step_work);
+        set(&mut options.limits.automaton_memory, self.automaton_memory);
         Ok(options)
     }
 

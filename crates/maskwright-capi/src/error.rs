@@ -43,6 +43,8 @@ pub enum mw_limit {
     MW_LIMIT_STEP_WORK = 5,
     /// Levels of nesting in the output.
     MW_LIMIT_OUTPUT_DEPTH = 6,
+    /// Bytes that a compiled constraint keeps alive.
+    MW_LIMIT_AUTOMATON_MEMORY = 7,
 }
 
 /// The kind of failure: the status that the call returned.
@@ -148,6 +150,7 @@ fn c_limit(limit: Limit) -> mw_limit {
         Limit::NumberSize => MW_LIMIT_NUMBER_SIZE,
         Limit::StepWork => MW_LIMIT_STEP_WORK,
         Limit::OutputDepth => MW_LIMIT_OUTPUT_DEPTH,
+        Limit::AutomatonMemory => MW_LIMIT_AUTOMATON_MEMORY,
         _ => MW_LIMIT_NONE,
     }
 }

@@ -2,7 +2,8 @@
 
 use std::hash::Hash;
 
-use quick_cache::{Equivalent, OptionsBuilder, Weighter, sync};
+use quick_cache::{DefaultHashBuilder, Equivalent, Lifecycle, OptionsBuilder, Weighter, sync};
+use smallvec::SmallVec;
 
 /// What an entry costs beyond its own data: the table's slot and the allocations' headers.
 const ENTRY_BYTES: usize = 128;
@@ -13,7 +14,7 @@ pub trait Weigh {
 }
 
 /// Keys come from strangers, so they are hashed with a random seed.
-pub struct Cache<K, V>(sync::Cache<K, V, ByBytes>);
+pub struct Cache<K, V>(sync::Cache<K, V, ByBytes, DefaultHashBuilder, DropLater>);
 
 #[derive(Clone)]
 struct ByBytes;
@@ -21,6 +22,19 @@ struct ByBytes;
 impl<K: Weigh, V: Weigh> Weighter<K, V> for ByBytes {
     fn weight(&self, key: &K, value: &V) -> u64 {
         (key.bytes() + value.bytes() + ENTRY_BYTES) as u64
+    }
+}
+
+/// Keeps what an insertion evicts until the lock is released. Freeing it can take long, and other
+/// requests' masks need the lock.
+#[derive(Clone)]
+struct DropLater;
+
+impl<K, V> Lifecycle<K, V> for DropLater {
+    type RequestState = SmallVec<[(K, V); 2]>;
+
+    fn on_evict(&self, evicted: &mut Self::RequestState, key: K, value: V) {
+        evicted.push((key, value));
     }
 }
 
@@ -33,7 +47,7 @@ impl<K: Weigh + Eq + Hash, V: Weigh + Clone> Cache<K, V> {
             .weight_capacity(bytes as u64)
             .build();
         let options = options.expect("both capacities are set");
-        Self(sync::Cache::with_options(options, ByBytes, Default::default(), Default::default()))
+        Self(sync::Cache::with_options(options, ByBytes, Default::default(), DropLater))
     }
 
     pub fn get(&self, key: &(impl Hash + Equivalent<K> + ?Sized)) -> Option<V> {
@@ -46,6 +60,11 @@ impl<K: Weigh + Eq + Hash, V: Weigh + Clone> Cache<K, V> {
 
     pub fn capacity(&self) -> usize {
         self.0.capacity() as usize
+    }
+
+    /// What it holds, as counted against its bound.
+    pub fn bytes(&self) -> usize {
+        self.0.weight() as usize
     }
 
     pub fn insert(&self, key: K, value: V) {

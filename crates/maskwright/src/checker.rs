@@ -1,12 +1,15 @@
 //! From a constraint to its machine. A vocabulary is needed only to look up the tokens that it names.
 
+use std::sync::Arc;
+
 use crate::algebra::Languages;
+use crate::cancellation::Cancellation;
 use crate::compiler::CompilerOptions;
 use crate::constraint::{Constraint, Part};
 use crate::error::{CompileError, Location};
 use crate::expand::expand;
 use crate::grammar::{Rules, assemble};
-use crate::limits::{Budget, Limits};
+use crate::limits::{Budget, Limit, Limits};
 use crate::machine::Machine;
 use crate::request::{self, RequestOptions};
 use crate::schema::options::JsonOptions;
@@ -14,7 +17,7 @@ use crate::vocabulary::Vocabulary;
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
 /// refuse a request early. It agrees with every [`GrammarCompiler`](crate::GrammarCompiler) that has
-/// the same [`Limits`].
+/// the same [`Limits`]. Its clones share its cache.
 ///
 /// ```
 /// use maskwright::{GrammarChecker, JsonOptions};
@@ -23,9 +26,11 @@ use crate::vocabulary::Vocabulary;
 /// let error = GrammarChecker::new().check_json_schema(schema, &JsonOptions::default()).unwrap_err();
 /// assert_eq!(error.location().unwrap().pointer, "/properties/age/type");
 /// ```
+#[derive(Clone)]
 pub struct GrammarChecker {
     pub(crate) limits: Limits,
-    pub(crate) languages: Languages,
+    pub(crate) languages: Arc<Languages>,
+    pub(crate) cancellation: Cancellation,
 }
 
 impl GrammarChecker {
@@ -36,7 +41,14 @@ impl GrammarChecker {
 
     /// A checker with the limits and the pattern cache's size of `options`.
     pub fn with_options(options: &CompilerOptions) -> Self {
-        Self { limits: options.limits, languages: Languages::new(options.pattern_cache_bytes) }
+        let languages = Arc::new(Languages::new(options.pattern_cache_bytes));
+        Self { limits: options.limits, languages, cancellation: Cancellation::NEVER }
+    }
+
+    /// The same checker, with checks that `cancellation` stops. It is cheap, so make one for each
+    /// request.
+    pub fn with_cancellation(&self, cancellation: &Cancellation) -> Self {
+        Self { cancellation: cancellation.clone(), ..self.clone() }
     }
 
     /// Checks any constraint. Only a compiler can tell whether the tokens that it names exist.
@@ -59,40 +71,68 @@ impl GrammarChecker {
         response_format: &str,
         options: &JsonOptions,
     ) -> Result<(), CompileError> {
-        self.check(&request::read_response_format(response_format, options, &self.limits)?)
+        self.check(&self.read_response_format(response_format, options)?)
     }
 
     /// Checks the JSON body of a request.
     pub fn check_request(&self, body: &str, options: &RequestOptions) -> Result<(), CompileError> {
-        self.check(&request::read_body(body, options, &self.limits)?)
+        self.check(&self.read_request(body, options)?)
     }
 
+    /// Like [`Constraint::from_request`], but within this checker's limits.
+    pub fn read_request(
+        &self,
+        body: &str,
+        options: &RequestOptions,
+    ) -> Result<Constraint, CompileError> {
+        self.cancellation.check()?;
+        request::read_body(body, options, &self.limits)
+    }
+
+    pub(crate) fn read_response_format(
+        &self,
+        response_format: &str,
+        options: &JsonOptions,
+    ) -> Result<Constraint, CompileError> {
+        self.cancellation.check()?;
+        request::read_response_format(response_format, options, &self.limits)
+    }
+
+    /// The machine, and the bytes that it keeps alive.
     pub(crate) fn build_constraint(
         &self,
         constraint: &Constraint,
         vocabulary: Option<&Vocabulary>,
-    ) -> Result<Machine, CompileError> {
+    ) -> Result<(Machine, usize), CompileError> {
+        self.cancellation.check()?;
         let mut whole = constraint;
         let mut place = Location::default();
         while let Part::At(inner, part) = &*whole.part {
             (place, whole) = (inner.clone().within(&place), part);
         }
-        let budget = &mut Budget::new(self.limits.compile_work);
+        let budget = &mut Budget::cancellable(self.limits.compile_work, &self.cancellation);
         let mut rules = Rules::new(&self.limits, &self.languages, budget);
-        match &*whole.part {
+        let machine = match &*whole.part {
             Part::Anything => Ok(Machine::Anything),
             Part::JsonSchema(schema, options) => rules
                 .automaton(schema, options)
                 .map(Machine::Json)
                 .map_err(|error| error.within(&place)),
-            _ => {
-                let root = expand(constraint, &mut rules)?;
+            _ => expand(constraint, &mut rules).and_then(|root| {
                 assemble(rules, root, vocabulary).map(Machine::Grammar).map_err(|error| {
                     let is_placed = error.location() != Some(&Location::default());
                     if is_placed { error } else { error.within(&place) }
                 })
-            }
+            }),
+        };
+        // A cancellation empties the budget, so whatever came of it says nothing of the constraint.
+        self.cancellation.check()?;
+        let machine = machine?;
+        let memory = machine.memory();
+        if memory > self.limits.automaton_memory {
+            return Err(CompileError::LimitExceeded { limit: Limit::AutomatonMemory, at: place });
         }
+        Ok((machine, memory))
     }
 }
 

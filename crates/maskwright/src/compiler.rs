@@ -4,16 +4,19 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::automaton::{Answers, Automaton};
-use crate::cache::{Cache, Weigh};
+use crate::cache::Weigh;
+use crate::cancellation::Cancellation;
 use crate::checker::GrammarChecker;
 use crate::constraint::Constraint;
 use crate::error::{CompileError, MatchError};
+use crate::grammars::Grammars;
 use crate::limits::Limits;
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
+use crate::metrics::Metrics;
 use crate::parser::{Sets, Terminal};
-use crate::request::{self, RequestOptions};
+use crate::request::RequestOptions;
 use crate::schema::options::JsonOptions;
 use crate::vocabulary::Vocabulary;
 use crate::workers::Workers;
@@ -22,14 +25,16 @@ use crate::workers::Workers;
 const ROWS_PER_THREAD: usize = 64;
 
 /// Compiles constraints for one vocabulary. Make one for each model, and share it between threads.
+/// Its clones share its caches and threads.
+#[derive(Clone)]
 pub struct GrammarCompiler {
     checker: GrammarChecker,
     masker: Arc<Masker>,
-    grammars: Cache<Constraint, CompiledGrammar>,
+    grammars: Arc<Grammars>,
     answers: Arc<Answers>,
     sets: Arc<Sets>,
     precompute: Precompute,
-    workers: Workers,
+    workers: Arc<Workers>,
 }
 
 /// How a [`GrammarCompiler`] spends memory and threads. Only `limits` can change a result.
@@ -39,7 +44,7 @@ pub struct CompilerOptions {
     /// Which masks to work out at compile time.
     pub precompute: Precompute,
     /// The threads for precomputing and for large batches. With `None`, the compiler starts its
-    /// own when it first needs them.
+    /// own when it first needs them. Batches wait for whatever else the pool is given to do.
     pub thread_pool: Option<Arc<rayon::ThreadPool>>,
     /// The bound on compiled grammars, kept by their text and options.
     pub grammar_cache_bytes: usize,
@@ -62,6 +67,8 @@ pub(crate) struct Grammar {
     pub masker: Arc<Masker>,
     /// The key of its memo.
     pub id: u64,
+    /// The bytes that the machine keeps alive.
+    memory: usize,
     /// What it was compiled from, and within which limits. An explanation reads it again.
     #[allow(dead_code)]
     pub source: (Constraint, Limits),
@@ -82,10 +89,24 @@ impl GrammarCompiler {
             masker: Arc::new(Masker::new(vocabulary, options.lexeme_cache_bytes, 2 * quarter)),
             answers: Arc::new(Answers::new(quarter)),
             sets: Arc::new(Sets::new(quarter)),
-            grammars: Cache::new(options.grammar_cache_bytes),
+            grammars: Arc::new(Grammars::new(options.grammar_cache_bytes)),
             precompute: options.precompute,
-            workers: Workers::new(options.thread_pool),
+            workers: Arc::new(Workers::new(options.thread_pool)),
         }
+    }
+
+    /// The same compiler, with compiles that `cancellation` stops. It is cheap, so make one for each
+    /// request. The grammars that it has already given are not affected.
+    pub fn with_cancellation(&self, cancellation: &Cancellation) -> Self {
+        Self { checker: self.checker.with_cancellation(cancellation), ..self.clone() }
+    }
+
+    /// The hits, misses and bytes of its caches.
+    pub fn metrics(&self) -> Metrics {
+        let (lexemes, mut masks) = self.masker.metrics();
+        masks.bytes += self.answers.bytes() + self.sets.bytes();
+        let (grammars, patterns) = (self.grammars.metrics(), self.checker.languages.metrics());
+        Metrics { grammars, patterns, lexemes, masks }
     }
 
     /// The vocabulary that masks are made for.
@@ -93,19 +114,14 @@ impl GrammarCompiler {
         &self.masker.vocabulary
     }
 
-    /// Compiles any constraint, or finds it in the cache.
+    /// Compiles any constraint, or finds it in the cache. If another thread is compiling an equal
+    /// one, it waits for that.
     pub fn compile(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
-        // One that is too large for the cache may also be too large to hash.
-        let may_keep = constraint.bytes() < self.grammars.capacity();
-        if may_keep && let Some(grammar) = self.grammars.get(constraint) {
-            return Ok(grammar);
-        }
-        let machine = self.checker.build_constraint(constraint, Some(self.vocabulary()))?;
-        let grammar = self.finish(machine, constraint);
-        if may_keep {
-            self.grammars.insert(constraint.clone(), grammar.clone());
-        }
-        Ok(grammar)
+        let cancellation = &self.checker.cancellation;
+        let warm = |grammar: &CompiledGrammar| {
+            self.masker.precompute(&grammar.0.machine, self.precompute, &self.workers, cancellation)
+        };
+        self.grammars.get_or_make(constraint, cancellation, || self.build(constraint), warm)
     }
 
     /// Compiles the text of a JSON Schema.
@@ -124,11 +140,7 @@ impl GrammarCompiler {
         response_format: &str,
         options: &JsonOptions,
     ) -> Result<CompiledGrammar, CompileError> {
-        self.compile(&request::read_response_format(
-            response_format,
-            options,
-            &self.checker.limits,
-        )?)
+        self.compile(&self.checker.read_response_format(response_format, options)?)
     }
 
     /// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
@@ -138,7 +150,7 @@ impl GrammarCompiler {
         body: &str,
         options: &RequestOptions,
     ) -> Result<CompiledGrammar, CompileError> {
-        self.compile(&request::read_body(body, options, &self.checker.limits)?)
+        self.compile(&self.checker.read_request(body, options)?)
     }
 
     /// Fills row `i` of `masks` for `matchers[i]`, and returns each row's outcome. A row is
@@ -160,8 +172,10 @@ impl GrammarCompiler {
         rows.into_iter().map(|(.., outcome)| outcome).collect()
     }
 
-    /// Connects a machine to the shared caches.
-    fn finish(&self, mut machine: Machine, constraint: &Constraint) -> CompiledGrammar {
+    /// Builds a machine, and connects it to the shared caches.
+    fn build(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
+        let (mut machine, memory) =
+            self.checker.build_constraint(constraint, Some(self.vocabulary()))?;
         let id = self.answers.new_number();
         let connect = |automaton: &mut Automaton| {
             automaton.answers = Some((self.answers.clone(), self.answers.new_number()));
@@ -178,9 +192,9 @@ impl GrammarCompiler {
                 }
             }
         }
-        self.masker.precompute(&machine, self.precompute, &self.workers);
         let source = (constraint.clone(), self.checker.limits);
-        CompiledGrammar(Arc::new(Grammar { machine, masker: self.masker.clone(), id, source }))
+        let masker = self.masker.clone();
+        Ok(CompiledGrammar(Arc::new(Grammar { machine, masker, id, memory, source })))
     }
 }
 
@@ -219,7 +233,7 @@ impl Drop for Grammar {
 
 impl Weigh for CompiledGrammar {
     fn bytes(&self) -> usize {
-        size_of::<Grammar>() + self.0.machine.memory()
+        size_of::<Grammar>() + self.0.memory
     }
 }
 

@@ -3,7 +3,11 @@
 
 use std::fmt;
 
+use crate::cancellation::Cancellation;
 use crate::json::SourceLimits;
+
+/// A compile looks at its cancellation after this much work.
+const WORK_PER_LOOK: u64 = 10_000;
 
 /// What one constraint may cost. Past a limit, the answer is an error that names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +19,8 @@ pub struct Limits {
     pub source_nesting: usize,
     /// Work to compile a constraint. A unit is about 10 ns, or 8 bytes of memory.
     pub compile_work: u64,
+    /// Bytes that a compiled constraint keeps alive.
+    pub automaton_memory: usize,
     /// Work for each search that one byte of output needs, in the same units. One mask of a
     /// grammar may take 50 times as much.
     pub step_work: u64,
@@ -28,6 +34,7 @@ impl Default for Limits {
             source_size: 16 << 20,
             source_nesting: 1000,
             compile_work: 50_000_000,
+            automaton_memory: 64 << 20,
             step_work: 500_000,
             output_depth: 10_000,
         }
@@ -50,6 +57,8 @@ pub enum Limit {
     SourceNesting,
     /// Work to compile a constraint.
     CompileWork,
+    /// Bytes that a compiled constraint keeps alive.
+    AutomatonMemory,
     /// Digits or exponent of one number.
     NumberSize,
     /// Work to decide one byte of output, or one mask.
@@ -64,6 +73,7 @@ impl fmt::Display for Limit {
             Self::SourceSize => "source size",
             Self::SourceNesting => "source nesting",
             Self::CompileWork => "compile work",
+            Self::AutomatonMemory => "automaton memory",
             Self::NumberSize => "number size",
             Self::StepWork => "step work",
             Self::OutputDepth => "output depth",
@@ -77,7 +87,10 @@ pub(crate) type Refusal = Option<Limit>;
 /// Work that may still be done. A unit is about 10 ns of computing or 8 bytes of memory kept.
 #[derive(Debug)]
 pub(crate) struct Budget {
-    left: u64,
+    /// What can be spent before the next look at the cancellation, and the rest.
+    at_hand: u64,
+    reserve: u64,
+    cancellation: Cancellation,
 }
 
 /// A [`Budget`] ran out.
@@ -85,17 +98,59 @@ pub(crate) struct Budget {
 pub(crate) struct OverBudget;
 
 impl Budget {
+    #[inline]
     pub fn new(units: u64) -> Self {
-        Self { left: units }
+        Self { at_hand: units, reserve: 0, cancellation: Cancellation::NEVER }
+    }
+
+    /// A budget that soon runs out, for good, once `cancellation` is thrown.
+    pub fn cancellable(units: u64, cancellation: &Cancellation) -> Self {
+        Self { at_hand: 0, reserve: units, cancellation: cancellation.clone() }
     }
 
     pub fn left(&self) -> u64 {
-        self.left
+        self.at_hand + self.reserve
     }
 
     #[inline]
     pub fn spend(&mut self, units: usize) -> Result<(), OverBudget> {
-        self.left = self.left.checked_sub(units as u64).ok_or(OverBudget)?;
+        match self.at_hand.checked_sub(units as u64) {
+            Some(at_hand) => self.at_hand = at_hand,
+            None => self.spend_reserve(units as u64)?,
+        }
         Ok(())
+    }
+
+    #[cold]
+    fn spend_reserve(&mut self, units: u64) -> Result<(), OverBudget> {
+        if self.cancellation.is_cancelled() {
+            (self.at_hand, self.reserve) = (0, 0);
+        }
+        let left = self.left().checked_sub(units).ok_or(OverBudget)?;
+        self.at_hand = left.min(WORK_PER_LOOK);
+        self.reserve = left - self.at_hand;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cancellable_budget_holds_exactly_its_units() {
+        let mut budget = Budget::cancellable(7 * WORK_PER_LOOK, &Cancellation::new());
+        let payments = std::iter::from_fn(|| budget.spend(7).ok()).count();
+        assert_eq!((payments as u64, budget.left()), (WORK_PER_LOOK, 0));
+    }
+
+    #[test]
+    fn a_cancelled_budget_runs_out_by_its_next_look() {
+        let cancellation = Cancellation::new();
+        let mut budget = Budget::cancellable(u64::MAX, &cancellation);
+        assert_eq!(budget.spend(1), Ok(()));
+        cancellation.cancel();
+        assert_eq!(budget.spend(WORK_PER_LOOK as usize + 1), Err(OverBudget));
+        assert_eq!(budget.left(), 0);
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::{Fault, Result};
 use crate::cache::{Cache, Weigh};
 use crate::limits::Budget;
+use crate::metrics::{CacheMetrics, Counts};
 use crate::schema::term::{Count, Text};
 use crate::text::{Dfa, Format, Language, PatternError, StringRule};
 
@@ -15,6 +16,7 @@ pub struct Languages {
     /// Each format's language, and its superset if the language is not exact.
     formats: Vec<(Format, OnceLock<Language>, OnceLock<Option<Language>>)>,
     built: Cache<Recipe, Built>,
+    counts: Counts,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,7 +39,12 @@ impl Languages {
     pub fn new(cache_bytes: usize) -> Self {
         let formats =
             Format::ALL.iter().map(|&format| (format, OnceLock::new(), OnceLock::new())).collect();
-        Self { any: Arc::new(Dfa::any()), formats, built: Cache::new(cache_bytes) }
+        let (built, counts) = (Cache::new(cache_bytes), Counts::default());
+        Self { any: Arc::new(Dfa::any()), formats, built, counts }
+    }
+
+    pub fn metrics(&self) -> CacheMetrics {
+        self.counts.with_bytes(self.built.bytes())
     }
 
     pub fn pattern(&self, source: &Text, budget: &mut Budget) -> Result<Language> {
@@ -102,7 +109,7 @@ impl Languages {
         budget: &mut Budget,
         build: impl FnOnce(&mut Budget) -> Result<(Language, Option<Arc<StringRule>>)>,
     ) -> Result<Built> {
-        if let Some(built) = self.built.get(&recipe) {
+        if let Some(built) = self.counts.count(self.built.get(&recipe)) {
             budget.spend(built.cost)?;
             return Ok(built);
         }

@@ -60,6 +60,10 @@ impl Answers {
         Self { cache: Cache::new(bytes), numbers: AtomicU64::new(0) }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.cache.bytes()
+    }
+
     /// A number that nothing else of this compiler has.
     pub fn new_number(&self) -> u64 {
         self.numbers.fetch_add(1, Relaxed)

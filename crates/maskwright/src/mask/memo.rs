@@ -12,6 +12,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::recipe::Recipe;
 use crate::cache::{Cache, Weigh};
+use crate::metrics::{CacheMetrics, Counts};
 
 /// What a new memo is charged. The charge doubles as the memo grows.
 const FIRST_CHARGE: usize = 16 << 10;
@@ -40,6 +41,7 @@ pub struct Memos {
     cache: Cache<u64, Charged>,
     /// The most that one memo may hold, so that one grammar cannot push out all others.
     largest: usize,
+    pub(super) counts: Arc<Counts>,
 }
 
 #[derive(Clone)]
@@ -75,7 +77,11 @@ impl Memo {
 
 impl Memos {
     pub fn new(bytes: usize) -> Self {
-        Self { cache: Cache::new(bytes), largest: bytes / 8 }
+        Self { cache: Cache::new(bytes), largest: bytes / 8, counts: Arc::default() }
+    }
+
+    pub(super) fn metrics(&self) -> CacheMetrics {
+        self.counts.with_bytes(self.cache.bytes())
     }
 
     pub fn of(&self, grammar: u64) -> Arc<Memo> {

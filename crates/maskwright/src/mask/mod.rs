@@ -40,6 +40,7 @@ use self::tables::Tables;
 use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
 use crate::limits::{Limit, OverBudget};
 use crate::machine::{Machine, Position};
+use crate::metrics::{CacheMetrics, Tally};
 use crate::vocabulary::Vocabulary;
 
 /// What all the grammars of one vocabulary share.
@@ -55,6 +56,7 @@ pub struct Masker {
 pub struct Scratch {
     key: Vec<u32>,
     recipe: Recipe,
+    tally: Tally,
 }
 
 impl Masker {
@@ -62,6 +64,11 @@ impl Masker {
         let tables = Tables::new(&vocabulary);
         let plans = Plans::new(&tables, lexeme_cache_bytes);
         Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, plans }
+    }
+
+    /// Those of the plans, and of the memos.
+    pub fn metrics(&self) -> (CacheMetrics, CacheMetrics) {
+        (self.plans.metrics(), self.memos.metrics())
     }
 
     /// Writes the mask of the tokens that may come next. Returns a limit that kept some out.
@@ -101,12 +108,13 @@ impl Masker {
     ) -> Option<Limit> {
         let start = self.tables.start_of(state);
         let mut cx = Context::new(automaton);
-        let Scratch { key, recipe } = scratch;
+        let Scratch { key, recipe, tally } = scratch;
         key.clear();
         key.push(tag);
         let has_key = state.fingerprint(&self.tables.reach, automaton, key);
         let hash = Memo::hash(key);
-        let recipe = if let Some(known) = has_key.then(|| memo.get(hash, key)).flatten() {
+        let known = has_key.then(|| memo.get(hash, key)).flatten();
+        let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
             known
         } else {
             // A state has a fingerprint only if the text so far is not taken.

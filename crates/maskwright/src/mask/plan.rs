@@ -12,6 +12,7 @@ use super::trie::{Span, TrieNodeId};
 use super::variant;
 use crate::automaton::{Automaton, Partial, Spelling, WordsId};
 use crate::cache::{Cache, Weigh};
+use crate::metrics::{CacheMetrics, Counts};
 use crate::parser::ByteSet;
 use crate::schema::term::Count;
 use crate::text::{Dfa, StringRule, bits};
@@ -85,6 +86,7 @@ pub struct Plans {
     cache: Cache<PlanKey, Arc<Plan>>,
     /// By the number of an automaton, and one of its lists.
     prefixes: Cache<(u64, WordsId), Arc<Prefixes>>,
+    counts: Counts,
 }
 
 impl PlanKey {
@@ -113,7 +115,12 @@ impl Plans {
             free: free.collect(),
             cache: Cache::new(cache_bytes - cache_bytes / 16),
             prefixes: Cache::new(cache_bytes / 16),
+            counts: Counts::default(),
         }
+    }
+
+    pub fn metrics(&self) -> CacheMetrics {
+        self.counts.with_bytes(self.cache.bytes() + self.prefixes.bytes())
     }
 
     #[inline]
@@ -134,7 +141,7 @@ impl Plans {
             return free.clone();
         }
         let key = PlanKey::new(entrance, rule, state, partial);
-        self.cache.get(&key).unwrap_or_else(|| {
+        self.counts.count(self.cache.get(&key)).unwrap_or_else(|| {
             let make = |only| make_plan(&key, only, |state| rule.profile(state), tables);
             let plan = Arc::new(match variant::differences(&key, tables) {
                 Some(chars) => {

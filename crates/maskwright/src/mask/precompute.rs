@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Masker;
 use super::plan::{Entrance, PlanKey};
 use crate::automaton::{Automaton, Partial};
+use crate::cancellation::Cancellation;
 use crate::machine::Machine;
 use crate::parser::Terminal;
 use crate::text::StringRule;
@@ -36,7 +37,13 @@ const UNITS_PER_NODE: u64 = 2;
 const STATES_LOOKED_AT: usize = 32;
 
 impl Masker {
-    pub fn precompute(&self, machine: &Machine, how_much: Precompute, workers: &Workers) {
+    pub fn precompute(
+        &self,
+        machine: &Machine,
+        how_much: Precompute,
+        workers: &Workers,
+        cancellation: &Cancellation,
+    ) {
         let (budget, most_states) = match how_much {
             Precompute::None => return,
             Precompute::Budget(units) => (units, STATES_LOOKED_AT),
@@ -59,7 +66,7 @@ impl Masker {
         let mut jobs = Vec::from_iter(jobs.take(most.min(self.plans.room(&self.tables))));
         let spent = AtomicU64::new(0);
         workers.for_each(&mut jobs, 1, |&mut (rule, entrance, state)| {
-            if spent.load(Relaxed) < budget {
+            if spent.load(Relaxed) < budget && !cancellation.is_cancelled() {
                 let plan =
                     self.plans.get(entrance.clone(), rule, state, Partial::None, &self.tables);
                 spent.fetch_add(UNITS_PER_PLAN + UNITS_PER_NODE * plan.work as u64, Relaxed);

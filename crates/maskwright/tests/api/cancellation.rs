@@ -1,1 +1,187 @@
-//! Cancellation.
+//! Requests that share a compiler: cancelling, compiling once, and the metrics that show it.
+
+use std::sync::{Arc, Barrier};
+use std::thread;
+
+use maskwright::{
+    Cancellation, CompileError, CompilerOptions, Constraint, GrammarChecker, GrammarCompiler,
+    GrammarMatcher, GrammarSyntax, JsonOptions, Precompute, RequestOptions,
+};
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+
+use crate::support::*;
+
+fn compiler_with(change: impl FnOnce(&mut CompilerOptions)) -> GrammarCompiler {
+    let mut options = CompilerOptions::default();
+    change(&mut options);
+    GrammarCompiler::with_options(vocabulary().build().unwrap(), options)
+}
+
+fn with_pattern(pattern: &str) -> Constraint {
+    let schema = serde_json::json!({"type": "string", "pattern": pattern}).to_string();
+    Constraint::json_schema(&schema, &JsonOptions::default())
+}
+
+/// Only a limit or a cancellation ends its compile.
+fn endless() -> Constraint {
+    with_pattern("a.{100}b")
+}
+
+fn wait_until(holds: impl Fn() -> bool) {
+    while !holds() {
+        thread::yield_now();
+    }
+}
+
+#[test]
+fn every_entry_point_heeds_a_cancellation() {
+    let (cancellation, json, request) = Default::default();
+    let (compiler, checker) = (compiler_with(|_| ()), GrammarChecker::new());
+    let outcomes = |compiler: &GrammarCompiler, checker: &GrammarChecker| {
+        let (format, body) = (r#"{"type": "json_object"}"#, r#"{"guided_regex": "a+"}"#);
+        [
+            compiler.compile(&Constraint::anything()).err(),
+            compiler.compile_json_schema("{}", &json).err(),
+            compiler.compile_response_format(format, &json).err(),
+            compiler.compile_request(body, &request).err(),
+            checker.check(&Constraint::anything()).err(),
+            checker.check_json_schema("{}", &json).err(),
+            checker.check_response_format(format, &json).err(),
+            checker.check_request(body, &request).err(),
+            checker.read_request(body, &RequestOptions::default()).err(),
+        ]
+    };
+    let stoppable =
+        (compiler.with_cancellation(&cancellation), checker.with_cancellation(&cancellation));
+    assert_eq!(outcomes(&stoppable.0, &stoppable.1), [const { None }; 9]);
+    Cancellation::cancel(&cancellation);
+    assert_eq!(outcomes(&stoppable.0, &stoppable.1), [const { Some(CompileError::Cancelled) }; 9]);
+    assert_eq!(outcomes(&compiler, &checker), [const { None }; 9]);
+}
+
+#[test]
+fn a_compile_under_way_stops_and_blocks_nobody() {
+    for constraint in [
+        endless(),
+        Constraint::regex(r"(a|b)*a(a|b){100}\b"),
+        Constraint::grammar("start: A\nA: ~/(a|b)*a(a|b){100}/", GrammarSyntax::Lark),
+    ] {
+        let compiler = compiler_with(|options| options.limits.compile_work = u64::MAX);
+        let cancellation = Cancellation::new();
+        thread::scope(|scope| {
+            let slow =
+                scope.spawn(|| compiler.with_cancellation(&cancellation).compile(&constraint));
+            wait_until(|| compiler.metrics().grammars.misses == 1);
+            let grammar = compiler.compile(&with_pattern("^a+$")).unwrap();
+            let mut matchers = vec![GrammarMatcher::new(&grammar); 200];
+            let words = compiler.vocabulary().mask_words();
+            let (matchers, masks) = (&mut Vec::from_iter(&mut matchers), &mut vec![0; 200 * words]);
+            let outcomes = compiler.fill_next_token_bitmasks(matchers, masks, words);
+            let was_under_way = !slow.is_finished();
+            cancellation.cancel();
+            assert_eq!(slow.join().unwrap().err(), Some(CompileError::Cancelled));
+            assert!(was_under_way && outcomes.iter().all(Result::is_ok));
+        });
+    }
+}
+
+#[test]
+fn an_equal_request_takes_over_from_a_cancelled_one() {
+    let compiler = compiler_with(|options| options.limits.compile_work = u64::MAX);
+    let [first, second] = [Cancellation::new(), Cancellation::new()];
+    let compile = |cancellation| compiler.with_cancellation(cancellation).compile(&endless()).err();
+    let compiles = || compiler.metrics().grammars.misses;
+    thread::scope(|scope| {
+        let leader = scope.spawn(|| compile(&first));
+        wait_until(|| compiles() == 1);
+        let follower = scope.spawn(|| compile(&second));
+        // Time for the follower to join, as a rule. The outcome is the same if it is late.
+        compiler.compile(&with_pattern("a.{9}b")).unwrap();
+        let while_led = compiles();
+        first.cancel();
+        assert_eq!(leader.join().unwrap(), Some(CompileError::Cancelled));
+        wait_until(|| compiles() == 3 || follower.is_finished());
+        second.cancel();
+        assert_eq!(follower.join().unwrap(), Some(CompileError::Cancelled));
+        assert_eq!((while_led, compiles()), (2, 3));
+    });
+}
+
+#[test]
+fn a_cancelled_compile_leaves_the_caches_right() {
+    let branches = (0..40).map(|n| format!(r#"{{"pattern": "^{n}x.*a.{{4}}$"}}"#));
+    let schema =
+        format!(r#"{{"type": "string", "anyOf": [{}]}}"#, Vec::from_iter(branches).join(","));
+    let constraint = Constraint::json_schema(&schema, &JsonOptions::default());
+    for patterns in [1, 10, 30] {
+        let (compiler, cancellation) = (compiler_with(|_| ()), Cancellation::new());
+        thread::scope(|scope| {
+            scope.spawn(|| compiler.with_cancellation(&cancellation).compile(&constraint));
+            wait_until(|| compiler.metrics().patterns.misses >= patterns);
+            cancellation.cancel();
+        });
+        let grammar = compiler.compile(&constraint).unwrap();
+        for n in [0, patterns - 1, patterns, 39] {
+            assert!(completes(&grammar, &format!(r#""{n}xa1234""#)));
+            assert!(!completes(&grammar, &format!(r#""{n}xa123""#)));
+        }
+    }
+}
+
+#[test]
+fn equal_requests_compile_once() {
+    let (compiler, barrier) = (compiler_with(|_| ()), Barrier::new(8));
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| {
+                barrier.wait();
+                compiler.compile(&with_pattern("a.{11}b")).unwrap()
+            });
+        }
+    });
+    let grammars = compiler.metrics().grammars;
+    assert_eq!((grammars.hits, grammars.misses), (7, 1));
+}
+
+#[test]
+fn equal_requests_on_the_compilers_own_pool_do_not_deadlock() {
+    let pool = Arc::new(ThreadPoolBuilder::new().num_threads(2).build().unwrap());
+    let compiler = compiler_with(|options| {
+        (options.thread_pool, options.precompute) = (Some(pool.clone()), Precompute::All)
+    });
+    let compile = || drop(compiler.compile(&with_pattern("a.{8}b")).unwrap());
+    thread::scope(|scope| {
+        scope.spawn(compile);
+        wait_until(|| compiler.metrics().grammars.misses == 1);
+        pool.install(|| (0..8).into_par_iter().for_each(|_| compile()));
+    });
+    assert_eq!(compiler.metrics().grammars.misses, 1);
+}
+
+#[test]
+fn metrics_count_each_cache() {
+    let compiler = compiler_with(|_| ());
+    assert_eq!(compiler.metrics(), Default::default());
+    let in_string = |constraint: &Constraint| {
+        let mut matcher = GrammarMatcher::new(&compiler.compile(constraint).unwrap());
+        matcher.accept_bytes(b"\"a").unwrap();
+        matcher
+    };
+    let mut matcher = in_string(&with_pattern("^a+$"));
+    let mut mask = vec![0; compiler.vocabulary().mask_words()];
+    (0..100).for_each(|_| matcher.fill_next_token_bitmask(&mut mask).unwrap());
+    assert_eq!(compiler.metrics().masks.hits, 64);
+    drop(matcher);
+    let cold = compiler.metrics();
+    assert_eq!((cold.masks.hits, cold.masks.misses), (99, 1));
+    assert!([cold.grammars, cold.patterns, cold.lexemes, cold.masks].iter().all(|c| c.bytes > 0));
+
+    // Another schema with the same pattern shares its automaton and its masks.
+    let other = Constraint::json_schema(r#"{"pattern": "^a+$"}"#, &JsonOptions::default());
+    in_string(&other).fill_next_token_bitmask(&mut mask).unwrap();
+    let warm = compiler.metrics();
+    assert_eq!((warm.grammars.hits, warm.grammars.misses), (0, 2));
+    assert!(warm.patterns.hits > cold.patterns.hits && warm.lexemes.hits > cold.lexemes.hits);
+    assert_eq!(warm.lexemes.misses, cold.lexemes.misses);
+}

@@ -45,6 +45,12 @@ fn compile_work() {
 }
 
 #[test]
+fn automaton_memory() {
+    let (within, past) = (r#"{"pattern": "a.b$"}"#, r#"{"pattern": "a.{12}b$"}"#);
+    check_limit(Limit::AutomatonMemory, |limits| limits.automaton_memory = 20_000, within, past);
+}
+
+#[test]
 fn number_size() {
     let maximum = |number: &str| format!(r#"{{"maximum": {number}}}"#);
     let digits = "7".repeat(1001);
@@ -110,6 +116,34 @@ fn a_token_past_the_step_work_is_masked_and_named() {
     assert_eq!(matcher.accept_token(0), Ok(()));
     let mut mask = [0];
     assert_eq!(matcher.fill_next_token_bitmask(&mut mask).map(|()| mask), Ok([0b101]));
+}
+
+#[test]
+fn the_step_that_is_past_the_limit_does_not_depend_on_the_caches() {
+    let steps = |grammar: &str, cache_bytes| {
+        let mut options = CompilerOptions::default();
+        (options.limits.step_work, options.mask_cache_bytes) = (2000, cache_bytes);
+        let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+        let grammar = compiler.compile(&Constraint::grammar(grammar, GrammarSyntax::Ebnf));
+        let mut matcher = GrammarMatcher::new(&grammar.unwrap());
+        let mut mask = vec![0; compiler.vocabulary().mask_words()];
+        let step = |byte: u8| {
+            let filled = matcher.fill_next_token_bitmask(&mut mask).map(|()| mask.clone());
+            (filled, matcher.accept_token(byte.into()))
+        };
+        Vec::from_iter(b"aab".repeat(50).into_iter().map(step))
+    };
+    for grammar in [
+        r#"root ::= root root root | root root | [ab]"#,
+        r#"root ::= (word | "(" root ")")* ; word ::= [ab]+ ("<" root ">")?"#,
+        r#"root ::= (x x)* ; x ::= [ab]* ("(" root ")")?"#,
+    ] {
+        let grammar = grammar.replace(" ; ", "\n");
+        let warm = steps(&grammar, 1 << 28);
+        for cache_bytes in [1, 20_000] {
+            assert!(steps(&grammar, cache_bytes) == warm, "{grammar} with {cache_bytes} bytes");
+        }
+    }
 }
 
 #[test]

@@ -34,12 +34,13 @@ impl Masker {
         canvas: &mut Canvas,
     ) -> Result<Option<Limit>, OverBudget> {
         let mut limit = self.fill_values(parser, parse, memo, scratch, canvas);
-        let Scratch { key, recipe } = scratch;
+        let Scratch { key, recipe, tally } = scratch;
         key.clear();
         key.push(TAG);
         let has_key = parse.threads.iter().all(|thread| self.fingerprint(thread, parser, key));
         let hash = Memo::hash(key);
-        let recipe = if let Some(known) = has_key.then(|| memo.get(hash, key)).flatten() {
+        let known = has_key.then(|| memo.get(hash, key)).flatten();
+        let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
             known
         } else {
             let outcome = sketch(self, parser, parse, recipe)?;
