@@ -99,15 +99,34 @@ pub unsafe extern "C" fn mw_constraint_grammar(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
+    // SAFETY: the contract is the same, and NULL options are the defaults.
+    unsafe {
+        mw_constraint_grammar_with_options(text, length, syntax, std::ptr::null(), out, error)
+    }
+}
+
+/// Like `mw_constraint_grammar`. The options are for the schemas inside, as in Lark's `%json`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_constraint_grammar_with_options(
+    text: *const c_char,
+    length: usize,
+    syntax: u32,
+    options: *const mw_json_options,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
     let make = || {
         let notations = [
             (MW_GRAMMAR_SYNTAX_GBNF as u32, GrammarSyntax::Gbnf),
             (MW_GRAMMAR_SYNTAX_EBNF as u32, GrammarSyntax::Ebnf),
             (MW_GRAMMAR_SYNTAX_LARK as u32, GrammarSyntax::Lark),
         ];
-        // SAFETY: the caller vouches for the text.
-        let text = unsafe { ffi::text("text", text, length) }?;
-        Ok(Constraint::grammar(text, ffi::choice("syntax", syntax, &notations)?).into())
+        // SAFETY: the caller vouches for the text and the options.
+        let (text, options) =
+            unsafe { (ffi::text("text", text, length)?, json_options::read(options)?) };
+        let syntax = ffi::choice("syntax", syntax, &notations)?;
+        Ok(Constraint::grammar_with_options(text, syntax, &options).into())
     };
     call(error, || ffi::give(out, make))
 }

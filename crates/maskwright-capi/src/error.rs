@@ -86,7 +86,8 @@ pub extern "C" fn mw_error_column(error: Option<&mw_error>) -> usize {
     query(error, |error| error.column)
 }
 
-/// The offset, from 0, of the first byte that `mw_matcher_accept_bytes` rejected. Otherwise 0.
+/// The offset, from 0, of the first byte that `mw_matcher_accept_bytes` rejected, or of the first
+/// token that `mw_matcher_accept_tokens` or `mw_matcher_resume` refused. Otherwise 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_offset(error: Option<&mw_error>) -> usize {
     query(error, |error| error.offset)
@@ -115,6 +116,10 @@ impl mw_error {
             }
             Failure::Match(MatchError::BytesRejected { offset }) => this.offset = *offset,
             Failure::Match(MatchError::LimitExceeded(limit)) => this.limit = c_limit(*limit),
+            Failure::Tokens(error) => {
+                this.limit = Self::new(&error.cause.clone().into()).limit;
+                this.offset = error.position;
+            }
             _ => {}
         }
         this

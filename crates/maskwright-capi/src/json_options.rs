@@ -23,6 +23,8 @@ pub struct mw_json_options {
     pub undeclared_keys: u32,
     /// An `mw_whitespace`.
     pub whitespace: u32,
+    /// Under `MW_WHITESPACE_INDENT`, the spaces for each level, up to 255. 0 means 2.
+    pub indent: u32,
     /// An `mw_numbers`.
     pub numbers: u32,
     /// An `mw_escapes`.
@@ -68,7 +70,8 @@ pub enum mw_property_order {
     MW_PROPERTY_ORDER_ANY = 3,
 }
 
-/// How much whitespace may stand between JSON's tokens.
+/// How much whitespace may stand between JSON's tokens. The last three are fixed layouts, under
+/// which keys and punctuation are forced.
 #[repr(C)]
 pub enum mw_whitespace {
     /// As in the preset.
@@ -77,6 +80,12 @@ pub enum mw_whitespace {
     MW_WHITESPACE_BOUNDED = 1,
     /// Any amount.
     MW_WHITESPACE_ANY = 2,
+    /// None.
+    MW_WHITESPACE_COMPACT = 3,
+    /// A space after each colon and comma, as Python's `json.dumps` writes.
+    MW_WHITESPACE_ONE_LINE = 4,
+    /// A line for each item and key, indented as `indent` says, and a space after each colon.
+    MW_WHITESPACE_INDENT = 5,
 }
 
 /// How numbers may be written.
@@ -144,10 +153,19 @@ impl mw_json_options {
             (MW_PROPERTY_ORDER_DECLARED as u32, PropertyOrder::Declared),
             (MW_PROPERTY_ORDER_ANY as u32, PropertyOrder::Any),
         ];
+        let indent = match u8::try_from(self.indent) {
+            Ok(0) => 2,
+            Ok(indent) if self.whitespace == MW_WHITESPACE_INDENT as u32 => indent,
+            Ok(_) => return Err(Failure::argument("indent", "needs MW_WHITESPACE_INDENT")),
+            Err(_) => return Err(Failure::argument("indent", "is more than 255")),
+        };
         let whitespace = [
             (MW_WHITESPACE_PRESET as u32, options.whitespace),
             (MW_WHITESPACE_BOUNDED as u32, Whitespace::Bounded),
             (MW_WHITESPACE_ANY as u32, Whitespace::Any),
+            (MW_WHITESPACE_COMPACT as u32, Whitespace::Compact),
+            (MW_WHITESPACE_ONE_LINE as u32, Whitespace::OneLine),
+            (MW_WHITESPACE_INDENT as u32, Whitespace::Indent(indent)),
         ];
         let numbers = [
             (MW_NUMBERS_PRESET as u32, options.numbers),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use maskwright::{CompileError, MatchError, VocabularyError};
+use maskwright::{CompileError, MatchError, TokensError, VocabularyError};
 
 use mw_status::*;
 
@@ -75,6 +75,7 @@ pub(crate) enum Failure {
     /// Boxed, or every call would return a value of its size.
     Compile(Box<CompileError>),
     Match(MatchError),
+    Tokens(TokensError),
     Call(mw_status, String),
 }
 
@@ -89,6 +90,7 @@ impl Failure {
             Self::Vocabulary(error) => error.to_string(),
             Self::Compile(error) => error.to_string(),
             Self::Match(error) => error.to_string(),
+            Self::Tokens(error) => error.to_string(),
             Self::Call(_, message) => message.clone(),
         }
     }
@@ -98,6 +100,7 @@ impl Failure {
             Self::Vocabulary(error) => vocabulary_status(error),
             Self::Compile(error) => compile_status(error),
             Self::Match(error) => match_status(error),
+            Self::Tokens(error) => match_status(&error.cause),
             Self::Call(status, _) => *status,
         }
     }
@@ -135,6 +138,7 @@ fn match_status(error: &MatchError) -> mw_status {
         TokenRejected { .. } | BytesRejected { .. } => MW_ERROR_REJECTED,
         TokenOutOfRange { .. } => MW_ERROR_TOKEN_OUT_OF_RANGE,
         MaskTooShort { .. } => MW_ERROR_MASK_TOO_SHORT,
+        DraftOutOfOrder { .. } => MW_ERROR_ARGUMENT,
         RollbackTooFar { .. } => MW_ERROR_ROLLBACK_TOO_FAR,
         NoStopToken => MW_ERROR_NO_STOP_TOKEN,
         VocabularyLacksByte => MW_ERROR_VOCABULARY_LACKS_BYTE,
@@ -153,6 +157,12 @@ impl From<VocabularyError> for Failure {
 impl From<CompileError> for Failure {
     fn from(error: CompileError) -> Self {
         Self::Compile(Box::new(error))
+    }
+}
+
+impl From<TokensError> for Failure {
+    fn from(error: TokensError) -> Self {
+        Self::Tokens(error)
     }
 }
 

@@ -101,7 +101,12 @@ impl Constraint {
 
     /// A text that the context-free grammar derives.
     pub fn grammar(text: &str, syntax: GrammarSyntax) -> Self {
-        Part::Grammar(text.into(), syntax, JsonOptions::default()).into()
+        Self::grammar_with_options(text, syntax, &JsonOptions::default())
+    }
+
+    /// Like [`grammar`](Self::grammar). The options are for the schemas inside, as in Lark's `%json`.
+    pub fn grammar_with_options(text: &str, syntax: GrammarSyntax, options: &JsonOptions) -> Self {
+        Part::Grammar(text.into(), syntax, options.clone()).into()
     }
 
     /// A JSON value that satisfies the schema. As a part of a larger constraint, it has no blanks

@@ -188,6 +188,16 @@ pub enum MatchError {
         /// The steps taken.
         available: usize,
     },
+    /// A node of a draft tree does not come after its parent.
+    #[error(
+        "draft token {index} is drawn from row {parent}, but only rows up to {index} precede it"
+    )]
+    DraftOutOfOrder {
+        /// The node's index.
+        index: usize,
+        /// The row that it names.
+        parent: usize,
+    },
     /// A matcher needs at least one stop token, or it could never finish.
     #[error("no stop token was given")]
     NoStopToken,

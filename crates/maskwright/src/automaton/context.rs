@@ -16,6 +16,8 @@ pub struct Context<'a> {
     pub is_guessing: bool,
     /// Whether a verdict might differ between the strings that the guess stands for.
     pub is_unsure: bool,
+    /// Whether there is a fixed layout to check. A recipe is found without it.
+    pub obeys_layout: bool,
 }
 
 impl<'a> Context<'a> {
@@ -27,6 +29,7 @@ impl<'a> Context<'a> {
             read_history: false,
             is_guessing: false,
             is_unsure: false,
+            obeys_layout: automaton.whitespace.is_fixed(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Writes down as much of a state as one token can tell apart. It is the key of the mask memo.
 //!
-//! Three things are left out, because the mask code handles them after the memo: the run of
-//! blanks, how a string's length limits the tokens that stay inside it, and the text of earlier
+//! Three things are left out, because the mask code handles them after the memo: blanks and
+//! layout, how a string's length limits the tokens that stay inside it, and the text of earlier
 //! keys and items, whose use [`Context::read_history`] reports.
 
 use super::census::RECORDED_DEPTH;

@@ -23,6 +23,7 @@ mod frame;
 mod object;
 mod quote;
 mod rope;
+mod spacing;
 mod state;
 mod value;
 mod words;
@@ -45,6 +46,7 @@ pub use self::fingerprint::Reach;
 pub use self::object::{ObjectRule, Slot};
 pub use self::quote::{Cursor, Quote, Strand, Watch};
 pub use self::rope::Rope;
+pub use self::spacing::Spacing;
 pub use self::state::{Lexeme, State};
 pub use self::words::{WordRange, Words};
 use crate::number::NumberRule;
@@ -178,12 +180,12 @@ impl Automaton {
         &self.objects[id as usize]
     }
 
-    /// The longest run of blanks that is allowed at every depth.
+    /// The longest run of blanks that is allowed at every depth, leaving a fixed layout aside.
     pub fn safe_run(&self) -> u32 {
         match self.whitespace {
             Whitespace::Bounded => state::MIN_BLANKS,
             Whitespace::AtMost(longest) => longest,
-            Whitespace::Any => u32::MAX,
+            _ => u32::MAX,
         }
     }
 

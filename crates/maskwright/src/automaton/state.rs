@@ -6,6 +6,7 @@ use super::crowd::Question;
 use super::found::Found;
 use super::frame::{Frame, Goal, goals_of, number_of};
 use super::quote::Strand;
+use super::spacing::{After, Spacing};
 use super::value::Value;
 use super::{Automaton, Context, Cursor, Decoded, Digits, Quote};
 use crate::cache::Weigh;
@@ -141,22 +142,45 @@ impl State {
 
     /// Whether blanks are all that may come, and lead nowhere. Only a limit can cause that.
     pub fn is_stuck(&self, cx: &mut Context) -> bool {
-        matches!(self.lexeme, Lexeme::Gap { expect, .. } if expect != Expect::End)
+        // A layout's blanks end by themselves.
+        !cx.obeys_layout
+            && matches!(self.lexeme, Lexeme::Gap { expect, .. } if expect != Expect::End)
             && (b'!'..=b'~').all(|byte| self.step(byte, cx).is_none())
     }
 
-    /// How many more blanks may come in a row, outside a string.
+    /// How many more blanks may come in a row, outside a string. A fixed layout sets no bound: it
+    /// has its [`spacing`](Self::spacing).
     #[inline]
     pub fn blanks_left(&self, automaton: &Automaton) -> u32 {
         let longest = match automaton.whitespace {
-            Whitespace::Any => return u32::MAX,
             Whitespace::AtMost(longest) => longest,
             Whitespace::Bounded => self.longest_run(),
+            _ => return u32::MAX,
         };
         match &self.lexeme {
             Lexeme::Gap { blanks, .. } => longest - blanks,
             _ => longest,
         }
+    }
+
+    /// Under a fixed layout, where it stands in its gap, or will once its value ends.
+    #[inline]
+    pub fn spacing(&self, automaton: &Automaton) -> Option<Spacing> {
+        if !automaton.whitespace.is_fixed() {
+            return None;
+        }
+        let (expect, blanks) = match self.lexeme {
+            Lexeme::Gap { expect, blanks } => (expect, blanks),
+            _ => (Expect::CommaOrClose, 0),
+        };
+        let after = match (expect, &self.frame) {
+            (Expect::Colon | Expect::End, _) | (Expect::Value, None) => After::Nothing,
+            (Expect::Value, Some(frame)) if frame.is_object => After::Colon,
+            (Expect::Value | Expect::Key, _) => After::Comma,
+            (Expect::ValueOrClose | Expect::KeyOrClose, _) => After::Opener,
+            (Expect::CommaOrClose, _) => After::Value,
+        };
+        Some(Spacing::new(automaton.whitespace, after, self.depth(), blanks))
     }
 
     /// The empty number that a digit or a minus sign would start here.
@@ -212,6 +236,9 @@ impl State {
     #[inline]
     fn step_in_gap(&self, expect: Expect, blanks: u32, byte: u8, cx: &mut Context) -> Option<Self> {
         use Expect::*;
+        if cx.obeys_layout && !self.fits_layout(expect, byte, cx) {
+            return None;
+        }
         let frame = self.frame.as_ref();
         match (expect, byte) {
             (_, b' ' | b'\t' | b'\n' | b'\r') => {
@@ -225,8 +252,7 @@ impl State {
                 frame?.can_go_on(cx).then(|| Self::gap(self.frame.clone(), expect))
             }
             (CommaOrClose | KeyOrClose | ValueOrClose, b'}' | b']') => {
-                let frame = frame.filter(|frame| frame.is_object == (byte == b'}'))?;
-                Self::deliver(frame.parent.as_ref(), &frame.close(cx)?, cx)
+                Self::after_close(frame.filter(|frame| frame.is_object == (byte == b'}'))?, cx)
             }
             (Key | KeyOrClose, b'"') => {
                 let frame = frame?;
@@ -238,6 +264,24 @@ impl State {
             (Value | ValueOrClose, _) => self.start_value(byte, cx),
             _ => None,
         }
+    }
+
+    /// A line feed settles whether the container closes next, so it must lead somewhere.
+    fn fits_layout(&self, expect: Expect, byte: u8, cx: &mut Context) -> bool {
+        self.spacing(cx.automaton).is_none_or(|spacing| spacing.allows(byte))
+            && match (byte, expect, &self.frame) {
+                (b'\n', Expect::KeyOrClose | Expect::ValueOrClose, Some(frame)) => {
+                    frame.can_go_on(cx)
+                }
+                (b'\n', Expect::CommaOrClose, Some(frame)) => {
+                    Self::after_close(frame, cx).is_some()
+                }
+                _ => true,
+            }
+    }
+
+    fn after_close(frame: &Frame, cx: &mut Context) -> Option<Self> {
+        Self::deliver(frame.parent.as_ref(), &frame.close(cx)?, cx)
     }
 
     fn start_value(&self, byte: u8, cx: &mut Context) -> Option<Self> {

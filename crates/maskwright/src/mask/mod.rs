@@ -7,10 +7,12 @@
 //! - A [`plan`] says which tokens stay inside a string and which close it. All grammars share them.
 //! - A [`sketch`] walks what is left with the real stack, and gives a [`recipe`] for the mask.
 //! - [`grammar`] does the same for a parser's states, in which tokens cross terminals.
+//! - Under a fixed layout, a [`fit`] then takes away the tokens with the wrong blanks.
 //! - Each grammar's [`memo`] keeps recipes, so that a repeated state is one copy and a few bits.
 
 mod canvas;
 mod chars;
+mod fit;
 mod frontier;
 mod grammar;
 mod holders;
@@ -23,6 +25,7 @@ mod prefixes;
 mod recipe;
 mod runs;
 mod sketch;
+mod spanning;
 mod squeeze;
 mod tables;
 mod trie;
@@ -36,6 +39,7 @@ use self::plan::Plans;
 pub use self::precompute::Precompute;
 use self::recipe::Recipe;
 use self::sketch::sketch;
+use self::squeeze::Place;
 use self::tables::Tables;
 use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
 use crate::limits::{Limit, OverBudget};
@@ -106,7 +110,8 @@ impl Masker {
         scratch: &mut Scratch,
         canvas: &mut Canvas,
     ) -> Option<Limit> {
-        let start = self.tables.start_of(state);
+        let (place, spacing) = (Place::of(state), state.spacing(automaton));
+        let start = self.tables.start(place);
         let mut cx = Context::new(automaton);
         let Scratch { key, recipe, tally } = scratch;
         key.clear();
@@ -119,8 +124,9 @@ impl Masker {
         } else {
             // A state has a fingerprint only if the text so far is not taken.
             cx.lasts = if has_key { self.tables.reach.lasts } else { Ends::ANY };
+            cx.obeys_layout = false;
             sketch(state, start, &self.tables, &self.plans, &mut cx, recipe);
-            cx.lasts = Ends::ANY;
+            (cx.lasts, cx.obeys_layout) = (Ends::ANY, spacing.is_some());
             if has_key && !cx.read_history && cx.limit.is_none() {
                 self.memos.insert(memo, hash, key, recipe);
             }
@@ -128,6 +134,13 @@ impl Masker {
         };
         recipe.paint(state, automaton, start, &self.tables, canvas);
 
+        let mut is_allowed = |token: u32| {
+            state.after(self.vocabulary.text(token).unwrap_or_default(), &mut cx).is_ok()
+        };
+        if let Some(spacing) = spacing {
+            let fit = self.plans.fit(place, spacing, &self.tables, &self.vocabulary);
+            fit.apply(canvas, &mut is_allowed);
+        }
         let blanks_left = state.blanks_left(automaton);
         let is_bounded = blanks_left != u32::MAX;
         if is_bounded && !matches!(state.lexeme, Lexeme::String(..)) {
@@ -140,8 +153,7 @@ impl Masker {
         let long_runs = start.later_blanks.iter().take_while(|&&(blanks, _)| blanks > safe_run);
         let with_long_runs = long_runs.map(|(_, token)| token);
         for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
-            let text = self.vocabulary.text(token).unwrap_or_default();
-            canvas.put(token, state.after(text, &mut cx).is_ok());
+            canvas.put(token, is_allowed(token));
         }
         if cx.limit.is_some() && state.is_stuck(&mut cx) {
             canvas.words().fill(0);

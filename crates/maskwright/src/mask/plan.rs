@@ -4,18 +4,21 @@
 use std::sync::Arc;
 
 use super::canvas::Canvas;
+use super::fit::Fit;
 use super::frontier::Frontier;
 use super::planner::make_plan;
 use super::prefixes::Prefixes;
+use super::squeeze::Place;
 use super::tables::Tables;
 use super::trie::{Span, TrieNodeId};
 use super::variant;
-use crate::automaton::{Automaton, Partial, Spelling, WordsId};
+use crate::automaton::{Automaton, Partial, Spacing, Spelling, WordsId};
 use crate::cache::{Cache, Weigh};
 use crate::metrics::{CacheMetrics, Counts};
 use crate::parser::ByteSet;
 use crate::schema::term::Count;
 use crate::text::{Dfa, StringRule, bits};
+use crate::vocabulary::Vocabulary;
 
 /// Setting more bits than this one by one takes longer than a pass over a mask.
 pub const LONGEST_LIST: usize = 500;
@@ -87,6 +90,7 @@ pub struct Plans {
     /// By the number of an automaton, and one of its lists.
     prefixes: Cache<(u64, WordsId), Arc<Prefixes>>,
     counts: Counts,
+    fits: Cache<(Place, Spacing), Arc<Fit>>,
 }
 
 impl PlanKey {
@@ -113,14 +117,15 @@ impl Plans {
         });
         Self {
             free: free.collect(),
-            cache: Cache::new(cache_bytes - cache_bytes / 16),
+            cache: Cache::new(cache_bytes - cache_bytes / 8),
             prefixes: Cache::new(cache_bytes / 16),
             counts: Counts::default(),
+            fits: Cache::new(cache_bytes / 16),
         }
     }
 
     pub fn metrics(&self) -> CacheMetrics {
-        self.counts.with_bytes(self.cache.bytes() + self.prefixes.bytes())
+        self.counts.with_bytes(self.cache.bytes() + self.prefixes.bytes() + self.fits.bytes())
     }
 
     #[inline]
@@ -167,6 +172,20 @@ impl Plans {
             let prefixes = Arc::new(Prefixes::new(automaton.words(list), root, &tables.tries));
             self.prefixes.insert(key, prefixes.clone());
             Some(prefixes)
+        })
+    }
+
+    pub fn fit(
+        &self,
+        place: Place,
+        spacing: Spacing,
+        tables: &Tables,
+        vocabulary: &Vocabulary,
+    ) -> Arc<Fit> {
+        self.fits.get(&(place, spacing)).unwrap_or_else(|| {
+            let fit = Arc::new(Fit::new(place, spacing, tables, vocabulary));
+            self.fits.insert((place, spacing), fit.clone());
+            fit
         })
     }
 

@@ -5,10 +5,10 @@
 
 use smallvec::SmallVec;
 
-use crate::automaton::Ends;
+use crate::automaton::{Ends, Lexeme, Partial, State};
 
 /// Where in JSON's syntax a byte falls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Gap,
     /// After a byte of a number or a keyword, which a blank would end.
@@ -20,6 +20,18 @@ pub enum Place {
 
 impl Place {
     pub const ALL: [Self; 4] = [Self::Gap, Self::Scalar, Self::String, Self::Escape];
+
+    #[inline]
+    pub fn of(state: &State) -> Self {
+        match &state.lexeme {
+            Lexeme::Gap { .. } => Self::Gap,
+            Lexeme::Keyword { .. } | Lexeme::Number(_) => Self::Scalar,
+            Lexeme::String(_, cursor) if matches!(cursor.partial, Partial::Backslash { .. }) => {
+                Self::Escape
+            }
+            Lexeme::String(..) => Self::String,
+        }
+    }
 
     /// The place after `byte`, if it can stand here.
     pub fn after(self, byte: u8) -> Option<Self> {

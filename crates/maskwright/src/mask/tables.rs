@@ -7,7 +7,7 @@ use super::holders::Holders;
 use super::leaving::Leaving;
 use super::squeeze::{Place, Squeezed, squeeze};
 use super::trie::{Entry, Span, TrieNodeId, Tries};
-use crate::automaton::{Decoded, Ends, Lexeme, Partial, Reach, Spelling, State};
+use crate::automaton::{Decoded, Ends, Partial, Reach, Spelling};
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
@@ -108,17 +108,8 @@ impl Tables {
         tables
     }
 
-    /// The tokens that can come in a state.
     #[inline]
-    pub fn start_of(&self, state: &State) -> &Start {
-        let place = match &state.lexeme {
-            Lexeme::Gap { .. } => Place::Gap,
-            Lexeme::Keyword { .. } | Lexeme::Number(_) => Place::Scalar,
-            Lexeme::String(_, cursor) if matches!(cursor.partial, Partial::Backslash { .. }) => {
-                Place::Escape
-            }
-            Lexeme::String(..) => Place::String,
-        };
+    pub fn start(&self, place: Place) -> &Start {
         &self.starts[place as usize]
     }
 

@@ -11,6 +11,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use self::history::{History, Input};
+pub use self::resume::TokensError;
+pub use self::speculation::DraftNode;
 use self::stream::Follower;
 use crate::compiler::CompiledGrammar;
 use crate::error::MatchError;

@@ -39,14 +39,24 @@ pub enum PropertyOrder {
 }
 
 /// How much whitespace may stand between tokens.
+///
+/// The last three are fixed layouts. They leave the model no choice of blanks, so that keys and
+/// punctuation are [forced](crate::GrammarMatcher::forced_tokens).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Whitespace {
     /// Runs are long enough for pretty-printed text at any depth, and no longer.
     Bounded,
-    /// Runs have at most this many characters. With 0, the text is compact.
+    /// Runs have at most this many characters.
     AtMost(u32),
     /// Runs have any length.
     Any,
+    /// No blanks: `{"a":[1,2]}`.
+    Compact,
+    /// A space after each colon and comma, as Python's `json.dumps` writes: `{"a": [1, 2]}`.
+    OneLine,
+    /// A line for each item and key, indented by this many spaces for each level, and a space after
+    /// each colon. An empty container is `[]` or `{}`.
+    Indent(u8),
 }
 
 /// How numbers may be written.
@@ -67,6 +77,13 @@ pub enum Escapes {
     Usual,
     /// In any spelling.
     Any,
+}
+
+impl Whitespace {
+    #[inline]
+    pub(crate) fn is_fixed(self) -> bool {
+        matches!(self, Self::Compact | Self::OneLine | Self::Indent(_))
+    }
 }
 
 impl JsonOptions {

@@ -34,9 +34,10 @@ const MOST_UNORDERED: usize = 6;
 
 pub fn expand(automaton: &Automaton, objects: Range<RuleId>, rules: &mut Rules) -> Result<ExprId> {
     let blanks = rules.blanks(match automaton.whitespace {
-        Whitespace::Bounded => BLANKS,
         Whitespace::AtMost(most) => most,
         Whitespace::Any => u32::MAX,
+        // A fixed layout is for the JSON values inside.
+        _ => BLANKS,
     })?;
     let mut writer = Writer { automaton, rules, blanks, values: FxHashMap::default() };
     let mut options = Vec::new();

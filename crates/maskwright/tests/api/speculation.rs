@@ -1,1 +1,115 @@
-//! Speculation.
+//! Drafts are checked and masked as stepping through them would, and change nothing.
+
+use maskwright::{Constraint, DraftNode, GrammarMatcher, GrammarSyntax, JsonOptions, MatchError};
+
+use crate::support::{COMPILER, OTHER_STOP, STOP, allowed, matcher_after, token};
+
+const PADDING: u32 = -1_i32 as u32;
+const LIST: &str = r#"{"type": "array", "items": {"type": "integer"}}"#;
+
+fn bytes(text: &str) -> Vec<u32> {
+    text.bytes().map(u32::from).collect()
+}
+
+/// A row has a spare word, which must be cleared.
+fn width() -> usize {
+    COMPILER.vocabulary().mask_words() + 1
+}
+
+fn rows(masks: &[u32]) -> Vec<Vec<u32>> {
+    let ids = |row: &[u32]| {
+        let ids = 0..32 * row.len() as u32;
+        ids.filter(|&id| row[id as usize / 32] >> (id % 32) & 1 == 1).collect()
+    };
+    masks.chunks(width()).map(ids).collect()
+}
+
+#[test]
+fn a_draft_is_valid_up_to_its_first_rejected_token() {
+    let matcher = matcher_after(LIST, "[");
+    let [one, comma, close] = ["1", ",", "]"].map(token);
+    assert_eq!(matcher.validate_tokens(&[]), 0);
+    assert_eq!(matcher.validate_tokens(&[one, comma, one, close, STOP]), 5);
+    assert_eq!(matcher.validate_tokens(&[one, comma, close, one]), 2);
+    assert_eq!(matcher.validate_tokens(&[one, PADDING, close]), 1);
+    assert_eq!(matcher.validate_tokens(&[close, STOP, token(" ")]), 2);
+    assert_eq!(matcher.steps(), 1);
+}
+
+#[test]
+fn a_chain_has_a_mask_for_each_position_that_can_be_reached() {
+    let mut matcher = matcher_after(LIST, "[");
+    let before = allowed(&mut matcher);
+    for ending in [PADDING, token("x")] {
+        let draft = [token("1"), token(","), ending, token("1")];
+        let mut masks = vec![u32::MAX; 5 * width()];
+        assert_eq!(matcher.fill_draft_bitmasks(&draft, &mut masks, width()), Ok(2));
+        let reached = ["[", "[1", "[1,"].map(|text| allowed(&mut matcher_after(LIST, text)));
+        assert_eq!(rows(&masks)[..3], reached);
+        assert_eq!(rows(&masks)[3..], [[STOP, OTHER_STOP]; 2]);
+        assert_eq!((matcher.steps(), allowed(&mut matcher)), (1, before.clone()));
+    }
+}
+
+#[test]
+fn a_tree_has_the_masks_of_its_paths_under_every_kind_of_constraint() {
+    let constraints = [
+        Constraint::json_schema(LIST, &JsonOptions::default()),
+        Constraint::regex(r"\[(1+(,1+)*)?\]"),
+        Constraint::grammar(r#"root ::= "1" | "[" root ("," root)* "]""#, GrammarSyntax::Gbnf),
+        Constraint::text_until_within("]", 20),
+    ];
+    let choices = [bytes("1111,,[]"), vec![STOP, PADDING]].concat();
+    for constraint in constraints {
+        let mut matcher = GrammarMatcher::new(&COMPILER.compile(&constraint).unwrap());
+        matcher.accept_token(token("[")).unwrap();
+        // A spine that is deeper than the history keeps whole, with every choice at every depth.
+        let spine = (0..30).map(|parent| DraftNode { token: token("1"), parent });
+        let leaves = (0..40)
+            .flat_map(|parent| choices.iter().map(move |&token| DraftNode { token, parent }));
+        let tree = Vec::from_iter(spine.chain(leaves));
+
+        let mut forks = vec![Some(matcher.clone())];
+        for node in &tree {
+            let fork = forks[node.parent].clone();
+            forks.push(fork.and_then(|mut fork| fork.accept_token(node.token).ok().map(|()| fork)));
+        }
+        let mut masks = vec![u32::MAX; forks.len() * width()];
+        let valid = matcher.fill_draft_tree_bitmasks(&tree, &mut masks, width());
+        assert_eq!(valid, Ok(forks.iter().flatten().count() - 1));
+        let expected =
+            forks.iter_mut().map(|fork| fork.as_mut().map_or(vec![STOP, OTHER_STOP], allowed));
+        assert_eq!(rows(&masks), Vec::from_iter(expected), "{constraint:?}");
+        assert_eq!((matcher.steps(), &allowed(&mut matcher)), (1, &rows(&masks)[0]));
+    }
+}
+
+#[test]
+fn a_faulty_call_changes_nothing() {
+    let mut matcher = matcher_after(LIST, "[");
+    let (words, mut masks) = (width() - 1, vec![7; 3 * width()]);
+    assert_eq!(
+        matcher.fill_draft_bitmasks(&bytes("1"), &mut masks, 0),
+        Err(MatchError::MaskTooShort { given: 0, needed: words })
+    );
+    assert_eq!(
+        matcher.fill_draft_bitmasks(&bytes("1,1"), &mut masks, width()),
+        Err(MatchError::MaskTooShort { given: 3 * width(), needed: 4 * width() })
+    );
+    let circle = [0, 2].map(|parent| DraftNode { token: token("1"), parent });
+    assert_eq!(
+        matcher.fill_draft_tree_bitmasks(&circle, &mut masks, width()),
+        Err(MatchError::DraftOutOfOrder { index: 1, parent: 2 })
+    );
+    assert_eq!((matcher.steps(), masks), (1, vec![7; 3 * width()]));
+}
+
+#[test]
+fn a_row_that_cannot_be_filled_leaves_the_matcher_as_it_was() {
+    let tokens = ["</s>", "a"].map(Vec::from).to_vec();
+    let vocabulary = maskwright::Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap();
+    let grammar = maskwright::GrammarCompiler::new(vocabulary).compile(&Constraint::literal("aab"));
+    let mut matcher = GrammarMatcher::new(&grammar.unwrap());
+    let filled = matcher.fill_draft_bitmasks(&[1, 1], &mut [0; 3], 1);
+    assert_eq!((filled, matcher.steps()), (Err(MatchError::VocabularyLacksByte), 0));
+}

@@ -13,6 +13,7 @@ use super::canvas::{Canvas, painted};
 use super::leaving::Leaving;
 use super::memo::Memo;
 use super::recipe;
+use super::squeeze::Place;
 use super::tables::LONGEST_KEY;
 use super::{Masker, Scratch};
 use crate::automaton::{Automaton, State};
@@ -96,7 +97,7 @@ impl Masker {
 
     #[inline]
     fn leaving(&self, state: &State, automaton: &Automaton) -> Option<&Leaving> {
-        let leaving = self.tables.start_of(state).leaving.get(state.depth() as usize);
+        let leaving = self.tables.start(Place::of(state)).leaving.get(state.depth() as usize);
         leaving.filter(|_| state.may_close(&self.tables.reach, automaton))
     }
 
@@ -121,7 +122,8 @@ impl Masker {
                 let (automaton, start) = (parser.json(*id), key.len());
                 key.extend([4, *id]);
                 if state.is_outside() || self.leaving(state, automaton).is_some() {
-                    key.push(state.blanks_left(automaton));
+                    let spacing = state.spacing(automaton);
+                    key.push(spacing.map_or(state.blanks_left(automaton), |gap| gap.blanks));
                     if !state.fingerprint(&self.tables.reach, automaton, key) {
                         return false;
                     }

@@ -1,1 +1,0 @@
-//! What the constraint forces next.

@@ -1,0 +1,94 @@
+//! What the constraint forces next.
+//!
+//! A [`run`] of bytes is forced where each is the only one that can come. Its [`spelling`] in tokens
+//! is kept as far as no text after it could change that.
+
+mod run;
+mod spelling;
+
+use std::borrow::Cow;
+
+use self::run::{Run, next_bytes};
+use super::GrammarMatcher;
+use super::history::Input;
+
+/// The most bytes, or whole tokens, that one call looks ahead.
+const LOOKAHEAD: usize = 1024;
+
+/// A tokenizer splits text by what came before it, so it is shown this much of that.
+const CONTEXT_STEPS: usize = 4;
+const CONTEXT_BYTES: usize = 256;
+
+impl GrammarMatcher {
+    /// The bytes that every valid text goes on with, up to 1,024 of them. They may end inside a
+    /// character, and they end before a special token. The matcher does not advance.
+    pub fn forced_bytes(&self) -> Vec<u8> {
+        self.forced_run(LOOKAHEAD).bytes
+    }
+
+    /// The tokens that an engine may append without asking the model. The matcher does not advance,
+    /// and [`accept_tokens`](Self::accept_tokens) takes them all.
+    ///
+    /// `tokenize` is the model's own tokenizer, adding no special tokens. The result spells the
+    /// [forced bytes](Self::forced_bytes) as it does, up to the last point that no longer token
+    /// could span. A special or stop token is included where nothing else can come. Ids that do not
+    /// spell the text are dropped, so a tokenizer that fails may return none.
+    pub fn forced_tokens(&self, mut tokenize: impl FnMut(&str) -> Vec<u32>) -> Vec<u32> {
+        let (mut fork, mut forced, mut room) = (Cow::Borrowed(self), Vec::new(), LOOKAHEAD);
+        while room > 0 && !fork.is_stopped() {
+            let (grammar, run) = (&*self.grammar.0, fork.forced_run(room));
+            let tokens = if !run.bytes.is_empty() {
+                spelling::safe_tokens(&run, &fork.context(), grammar, &mut tokenize)
+            } else if next_bytes(&grammar.machine, &run.end).next().is_none() {
+                Vec::from_iter(fork.to_mut().only_token())
+            } else {
+                break;
+            };
+            let mut spelt = 0;
+            for &token in &tokens {
+                if fork.is_stopped() || fork.to_mut().accept_token(token).is_err() {
+                    return forced;
+                }
+                forced.push(token);
+                spelt += self.grammar.vocabulary().text(token).map_or(0, <[u8]>::len);
+            }
+            if tokens.is_empty() || spelt < run.bytes.len() {
+                break;
+            }
+            room = room.saturating_sub(spelt.max(1));
+        }
+        forced
+    }
+
+    fn forced_run(&self, longest: usize) -> Run {
+        let longest = if self.is_stopped() { 0 } else { longest };
+        Run::new(&self.grammar.0.machine, self.history.state(), longest)
+    }
+
+    /// The token in the next mask, if there is only one.
+    fn only_token(&mut self) -> Option<u32> {
+        let mut mask = vec![0_u32; self.grammar.vocabulary().mask_words()];
+        self.fill_next_token_bitmask(&mut mask).ok()?;
+        let mut words = (0..).step_by(32).zip(mask).filter(|&(_, word)| word != 0);
+        let (first, word) = words.next()?;
+        (word.is_power_of_two() && words.next().is_none()).then(|| first + word.trailing_zeros())
+    }
+
+    /// The end of the text so far, from the start of a character, and after any special token.
+    fn context(&self) -> Vec<u8> {
+        let mut context = Vec::new();
+        for input in self.history.inputs_after(self.history.steps().saturating_sub(CONTEXT_STEPS)) {
+            let text = match &input {
+                Input::Token(token) | Input::Marker(token) => {
+                    self.grammar.vocabulary().text(*token)
+                }
+                Input::Bytes(bytes) => Some(&bytes[bytes.len().saturating_sub(CONTEXT_BYTES)..]),
+            };
+            if text.is_none_or(|text| text.len() >= CONTEXT_BYTES) {
+                context.clear();
+            }
+            context.extend(text.unwrap_or_default());
+        }
+        context.into_iter().skip_while(|byte| (0x80..0xC0).contains(byte)).collect()
+    }
+}

@@ -1,0 +1,93 @@
+//! Follows a machine for as long as only one byte can come.
+
+use crate::automaton::{Automaton, Lexeme, Partial, State};
+use crate::machine::{Machine, Position};
+use crate::parser::{ByteSet, Inside, Parser, Thread};
+
+/// Forced bytes, and the position after them.
+pub struct Run {
+    pub bytes: Vec<u8>,
+    pub end: Position,
+}
+
+impl Run {
+    pub fn new(machine: &Machine, start: &Position, longest: usize) -> Self {
+        let mut run = Self { bytes: Vec::new(), end: start.clone() };
+        while run.bytes.len() < longest
+            && let Some((byte, next)) = only_byte(machine, &run.end)
+        {
+            run.bytes.push(byte);
+            run.end = next;
+        }
+        run
+    }
+}
+
+/// The bytes that can come, each with the position after it, unless a limit is in the way.
+pub fn next_bytes(
+    machine: &Machine,
+    position: &Position,
+) -> impl Iterator<Item = (u8, Option<Position>)> {
+    let candidates = match (machine, position) {
+        (Machine::Json(automaton), Position::Json(state)) => in_json(state, automaton),
+        (Machine::Grammar(parser), Position::Grammar(parse)) => {
+            let each = parse.threads.iter().map(|thread| in_thread(thread, parser));
+            each.fold(ByteSet::default(), ByteSet::or)
+        }
+        _ => every_byte(),
+    };
+    (0..=u8::MAX).filter(move |&byte| candidates.has(byte)).filter_map(|byte| {
+        match machine.after(position, &[byte]) {
+            Err((_, None)) => None,
+            next => Some((byte, next.ok())),
+        }
+    })
+}
+
+fn only_byte(machine: &Machine, position: &Position) -> Option<(u8, Position)> {
+    if machine.can_stop(position) || may_take_whole_token(machine, position) {
+        return None;
+    }
+    let mut bytes = next_bytes(machine, position);
+    let (byte, next) = bytes.next()?;
+    next.filter(|_| bytes.next().is_none()).map(|next| (byte, next))
+}
+
+fn may_take_whole_token(machine: &Machine, position: &Position) -> bool {
+    let (Machine::Grammar(parser), Position::Grammar(parse)) = (machine, position) else {
+        return false;
+    };
+    let sets = parse.sets_before(|follow| follow.has_token, parser);
+    !sets.is_ok_and(|sets| sets.iter().all(|set| !set.core.first.has_token))
+}
+
+/// At least the bytes that can come. Most forced bytes are in words, where these are few.
+fn in_thread(Thread { set, inside }: &Thread, parser: &Parser) -> ByteSet {
+    let going_on = match inside {
+        Inside::Nothing => set.core.first.bytes,
+        Inside::Words(range) => {
+            parser.words.branches(*range, Some(&set.core.words)).map(|branch| branch.0).collect()
+        }
+        Inside::Json(id, state) => in_json(state, parser.json(*id)),
+        Inside::Pattern(..) => every_byte(),
+    };
+    inside.ended(set, parser).map_or(going_on, |id| going_on.or(parser.follow(id).bytes))
+}
+
+fn in_json(state: &State, automaton: &Automaton) -> ByteSet {
+    match &state.lexeme {
+        Lexeme::String(quote, cursor) => {
+            if !cursor.strands.is_empty() || cursor.partial != Partial::None {
+                return every_byte();
+            }
+            let branches = quote.branches(cursor.word_range(), automaton);
+            branches.map(|branch| branch.0).chain(*b"\"\\").collect()
+        }
+        Lexeme::Keyword { rest, .. } => rest.iter().copied().take(1).collect(),
+        _ => b"\t\n\r \"+,-.0123456789:E[]efnt{}".iter().copied().collect(),
+    }
+}
+
+fn every_byte() -> ByteSet {
+    ByteSet::new(u128::MAX, true)
+}

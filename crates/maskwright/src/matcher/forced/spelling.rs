@@ -1,0 +1,58 @@
+//! Turns forced bytes into the tokens that the model's tokenizer would make of the whole text.
+
+use super::run::{Run, next_bytes};
+use crate::compiler::Grammar;
+use crate::vocabulary::Vocabulary;
+
+/// The tokens at the start of a run that do not depend on how the text goes on.
+///
+/// No longer token may span their end. Nor is that enough: a tokenizer that looks ahead splits an
+/// indent one way before a digit and another way at the end. So the run is tokenised with two of its
+/// possible continuations, which must agree.
+pub fn safe_tokens(
+    run: &Run,
+    context: &[u8],
+    grammar: &Grammar,
+    tokenize: &mut impl FnMut(&str) -> Vec<u32>,
+) -> Vec<u32> {
+    let vocabulary = &grammar.masker.vocabulary;
+    let safe = grammar.masker.unspanned_len(&run.bytes, &grammar.machine, &run.end);
+    if safe == 0 {
+        return Vec::new();
+    }
+    let mut continuations = next_bytes(&grammar.machine, &run.end).map(|(byte, _)| byte);
+    let [first, second] = [continuations.next(), continuations.next()].map(|next| {
+        let text = [&run.bytes, next.as_slice()].concat();
+        // The model may have ended its last token where the tokenizer would not have.
+        tokens_after(context, &text, vocabulary, tokenize)
+            .or_else(|| tokens_after(&[], &text, vocabulary, tokenize))
+            .unwrap_or_default()
+    });
+    let agreed = first.into_iter().zip(second).map_while(|(a, b)| (a == b).then_some(a));
+    agreed
+        .scan(safe, |room, token| {
+            *room = room.checked_sub(vocabulary.token_bytes(token)?.len())?;
+            Some(token)
+        })
+        .collect()
+}
+
+/// The tokens of the whole characters of `text`, if one of them starts where `context` ends.
+///
+/// They are matched from the end, as some tokenizers put a space before the start.
+fn tokens_after(
+    context: &[u8],
+    text: &[u8],
+    vocabulary: &Vocabulary,
+    tokenize: &mut impl FnMut(&str) -> Vec<u32>,
+) -> Option<Vec<u32>> {
+    let joined = [context, text].concat();
+    let joined = joined.utf8_chunks().next()?.valid();
+    let mut tokens = tokenize(joined);
+    let (mut rest, mut first) = (joined.as_bytes(), tokens.len());
+    while rest.len() > context.len() {
+        first = first.checked_sub(1)?;
+        rest = rest.strip_suffix(vocabulary.token_bytes(tokens[first])?)?;
+    }
+    (rest.len() == context.len()).then(|| tokens.split_off(first))
+}
