@@ -1,8 +1,172 @@
 //! The JSON that a matcher has read, as events and snapshots.
+//!
+//! Accepting a token does nothing for the stream. It reads the history when it is asked, so steps
+//! that were taken and rolled back in the meantime never reach it.
 
+use super::GrammarMatcher;
+use super::history::{History, Input};
+use crate::compiler::{CompiledGrammar, Grammar};
+use crate::error::MatchError;
+use crate::limits::Limit;
+use crate::machine::Machine;
+use crate::parser::Terminal;
+use crate::stream::{JsonEvent, JsonSnapshot, Log, Reader};
+
+/// The steps plus bytes between checkpoints: about as many as a rollback reads again.
+const SPAN: usize = 128;
+
+impl GrammarMatcher {
+    /// What has happened to the output's JSON since the last call, or since the start.
+    ///
+    /// If a rollback or a reset undid events that were already taken, their inverses come first. A
+    /// fork goes on from the events that its parent had taken.
+    ///
+    /// While a grammar leaves it open which text is JSON, events wait. If it leaves too many
+    /// readings open, the call fails with [`Limit::StepWork`].
+    pub fn take_json_events(&mut self) -> Result<Vec<JsonEvent>, MatchError> {
+        Ok(self.stream()?.map(Stream::take_events).unwrap_or_default())
+    }
+
+    /// One of the output's JSON documents as far as it has been written, or `None` before it
+    /// begins. The first is 0, and under a JSON Schema it is the only one.
+    ///
+    /// It takes no events, and fails as [`take_json_events`](Self::take_json_events) does.
+    pub fn json_snapshot(&mut self, document: usize) -> Result<Option<JsonSnapshot>, MatchError> {
+        Ok(self.stream()?.and_then(|stream| JsonSnapshot::of(document, &stream.now.reader.certain)))
+    }
+
+    /// The stream, brought up to date.
+    fn stream(&mut self) -> Result<Option<&mut Stream>, MatchError> {
+        let grammar = &*self.grammar.0;
+        // On a copy, so that a failure changes nothing.
+        let mut stream = match &self.follower.0 {
+            Some(stream) => stream.clone(),
+            None if self.grammar.has_json() => Box::new(Stream::new(&grammar.machine)),
+            None => return Ok(None),
+        };
+        let stop = self.is_stopped().then_some(self.first_stop);
+        stream.catch_up(&self.history, stop, grammar).map_err(MatchError::LimitExceeded)?;
+        Ok(Some(self.follower.0.insert(stream)))
+    }
+}
+
+impl CompiledGrammar {
+    /// Whether it has a JSON Schema anywhere, as a tool's JSON arguments too. If not, its matchers
+    /// give no JSON events and no snapshots, even where its own rules spell JSON.
+    pub fn has_json(&self) -> bool {
+        match &self.0.machine {
+            Machine::Anything => false,
+            Machine::Json(_) => true,
+            Machine::Grammar(parser) => {
+                parser.others.iter().any(|terminal| matches!(terminal, Terminal::Json(_)))
+            }
+        }
+    }
+}
+
+/// A matcher's stream, from the first time that it is asked for.
 #[derive(Clone, Default)]
-pub struct Follower {}
+pub struct Follower(Option<Box<Stream>>);
 
 impl Follower {
-    pub fn went_back_to(&mut self, _steps: usize) {}
+    #[inline]
+    pub fn went_back_to(&mut self, steps: usize) {
+        if let Some(stream) = &mut self.0 {
+            stream.intact_steps = stream.intact_steps.min(steps);
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Stream {
+    now: Checkpoint,
+    /// The stop token that `now` has read too.
+    stop: Option<u32>,
+    /// The latest first. The last is the start.
+    earlier: rpds::ListSync<Checkpoint>,
+    /// How many of the steps that were read no rollback has undone.
+    intact_steps: usize,
+    /// The events that the caller holds, and how many of them no rollback has undone.
+    taken: Log,
+    intact_events: usize,
+}
+
+#[derive(Clone)]
+struct Checkpoint {
+    reader: Reader,
+    steps: usize,
+}
+
+impl Stream {
+    fn new(machine: &Machine) -> Self {
+        let now = Checkpoint { reader: Reader::new(machine), steps: 0 };
+        let earlier = [now.clone()].into_iter().collect();
+        Self { now, stop: None, earlier, intact_steps: 0, taken: Log::default(), intact_events: 0 }
+    }
+
+    fn take_events(&mut self) -> Vec<JsonEvent> {
+        let (taken, certain) = (&self.taken, &self.now.reader.certain);
+        let undone = taken.iter().take(taken.len() - self.intact_events);
+        let mut events = Vec::from_iter(undone.map(JsonEvent::inverse));
+        let first_new = events.len();
+        events.extend(certain.iter().take(certain.len() - self.intact_events).cloned());
+        events[first_new..].reverse();
+        (self.taken, self.intact_events) = (certain.clone(), certain.len());
+        events
+    }
+
+    fn catch_up(
+        &mut self,
+        history: &History,
+        stop: Option<u32>,
+        grammar: &Grammar,
+    ) -> Result<(), Limit> {
+        let is_stop_undone =
+            self.stop.is_some() && (self.stop != stop || self.now.steps < history.steps());
+        if self.intact_steps < self.now.steps || is_stop_undone {
+            while self.last_checkpoint().steps > self.intact_steps {
+                self.earlier.drop_first_mut();
+            }
+            (self.now, self.stop) = (self.last_checkpoint().clone(), None);
+        }
+        let inputs = history.inputs_after(self.now.steps);
+        let (intact, new) = inputs.split_at(self.intact_steps - self.now.steps);
+        self.read(intact, grammar)?;
+        // The same steps give the same events, so a count tells which of those taken still stand.
+        self.intact_events = self.intact_events.min(self.now.reader.certain.len());
+        self.read(new, grammar)?;
+        if let (None, Some(token)) = (self.stop, stop) {
+            self.now.reader.read_stop(token, &grammar.machine, &grammar.masker.vocabulary)?;
+        }
+        (self.stop, self.intact_steps) = (stop, self.now.steps);
+        Ok(())
+    }
+
+    fn read(&mut self, inputs: &[Input], grammar: &Grammar) -> Result<(), Limit> {
+        let (machine, vocabulary) = (&grammar.machine, &grammar.masker.vocabulary);
+        for input in inputs {
+            let reader = &mut self.now.reader;
+            match input {
+                Input::Token(token) => reader.read_token(*token, false, machine, vocabulary),
+                Input::Marker(token) => reader.read_token(*token, true, machine, vocabulary),
+                Input::Bytes(bytes) => reader.read_bytes(bytes, machine),
+            }?;
+            self.now.steps += 1;
+            if self.now.work() >= self.last_checkpoint().work() + SPAN {
+                self.earlier.push_front_mut(self.now.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn last_checkpoint(&self) -> &Checkpoint {
+        self.earlier.first().expect("the start is never dropped")
+    }
+}
+
+impl Checkpoint {
+    /// What it takes to read this far.
+    fn work(&self) -> usize {
+        self.steps + self.reader.offset
+    }
 }

@@ -1,1 +1,22 @@
-//! Reads JSON as it is written.
+//! The JSON in an output, as events and snapshots.
+//!
+//! ```text
+//! accepted text --reader: which bytes are JSON?--> scanner --> log of events --> snapshot
+//! ```
+//!
+//! The text is known to be valid, so nothing here checks it. Every state is persistent: a copy
+//! shares all that came before, and that is what makes forks and rollbacks cheap.
+
+mod event;
+mod pointer;
+mod reader;
+mod scanner;
+mod snapshot;
+
+pub use self::event::{JsonChange, JsonEvent, JsonKind};
+pub use self::pointer::{JsonPointer, JsonSegment};
+pub(crate) use self::reader::Reader;
+pub use self::snapshot::JsonSnapshot;
+
+/// Events, the latest first.
+pub(crate) type Log = rpds::ListSync<JsonEvent>;

@@ -1,1 +1,371 @@
-//! Stream.
+//! Events and snapshots of the output's JSON.
+
+use maskwright::{
+    Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonChange, JsonEvent, JsonOptions,
+    JsonSegment, Limit, MatchError, Reasoning, Tool, ToolCalls, ToolFormat, Vocabulary,
+};
+
+use crate::support::{COMPILER, OTHER_STOP, SPECIAL, STOP, token};
+
+const INTEGER: &str = r#"{"type": "integer"}"#;
+
+fn json(schema: &str) -> Constraint {
+    Constraint::json_schema(schema, &JsonOptions::spec())
+}
+
+fn start(constraint: &Constraint) -> GrammarMatcher {
+    GrammarMatcher::new(&COMPILER.compile(constraint).unwrap())
+}
+
+fn show(event: &JsonEvent) -> String {
+    let JsonEvent { change, kind, pointer, text, .. } = event;
+    format!("{change:?} {kind:?} #{pointer} {text}").trim_end().into()
+}
+
+fn events(matcher: &mut GrammarMatcher) -> Vec<String> {
+    matcher.take_json_events().unwrap().iter().map(show).collect()
+}
+
+/// The events after one more step.
+#[track_caller]
+fn step(matcher: &mut GrammarMatcher, text: impl AsRef<[u8]>) -> Vec<String> {
+    matcher.accept_bytes(text.as_ref()).unwrap();
+    events(matcher)
+}
+
+#[track_caller]
+fn step_token(matcher: &mut GrammarMatcher, token: u32) -> Vec<String> {
+    matcher.accept_token(token).unwrap();
+    events(matcher)
+}
+
+/// The snapshot's text, and where it is unfinished.
+fn snapshot(matcher: &mut GrammarMatcher, document: usize) -> Option<String> {
+    matcher.json_snapshot(document).unwrap().map(|snapshot| match snapshot.unfinished {
+        Some(pointer) => format!("{} #{pointer}", snapshot.text),
+        None => snapshot.text,
+    })
+}
+
+/// Writes a text byte by byte, and stops. Gives each document as its offsets cut it out.
+#[track_caller]
+fn documents(constraint: &Constraint, text: &str) -> Vec<String> {
+    let mut matcher = start(constraint);
+    let mut roots = Vec::new();
+    for token in text.bytes().map(u32::from).chain([STOP]) {
+        matcher.accept_token(token).unwrap();
+        let events = matcher.take_json_events().unwrap().into_iter();
+        roots.extend(events.filter(|it| it.pointer == "" && it.change != JsonChange::Grow));
+    }
+    let cut = |(index, ends): (usize, &[JsonEvent])| {
+        assert!(ends.iter().all(|event| event.document == index));
+        let tool = ends[0].tool.as_ref().map(|tool| format!("{tool} ")).unwrap_or_default();
+        tool + &text[ends[0].offset..ends[1].offset]
+    };
+    roots.chunks(2).enumerate().map(cut).collect()
+}
+
+const NOTHING: [&str; 0] = [];
+
+#[test]
+fn values_begin_grow_and_finish() {
+    let matcher = &mut start(&json("{}"));
+    assert_eq!(step(matcher, r#" {"lev"#), ["Begin Object #"]);
+    assert_eq!(step(matcher, r#"el": "h"#), ["Begin String #/level", "Grow String #/level h"]);
+    assert_eq!(step(matcher, r#"igh""#), ["Grow String #/level igh", "Finish String #/level high"]);
+    let begun = ["Begin Array #/a~1b~0", "Begin Number #/a~1b~0/0", "Grow Number #/a~1b~0/0 1"];
+    assert_eq!(step(matcher, r#", "a\/b~": [1"#), begun);
+    assert_eq!(step(matcher, "5"), ["Grow Number #/a~1b~0/0 5"]);
+    assert_eq!(step(matcher, ",nul"), ["Finish Number #/a~1b~0/0 15", "Begin Null #/a~1b~0/1"]);
+    assert_eq!(step(matcher, "l]"), ["Finish Null #/a~1b~0/1", "Finish Array #/a~1b~0"]);
+    assert_eq!(step(matcher, "}\n"), ["Finish Object #"]);
+    assert_eq!(step_token(matcher, STOP), NOTHING);
+}
+
+#[test]
+fn a_pointer_has_segments_and_compares_with_its_spelling() {
+    let mut matcher = start(&json("{}"));
+    matcher.accept_bytes(br#"{"": {"~/0": [0, t"#).unwrap();
+    let pointer = matcher.take_json_events().unwrap().pop().unwrap().pointer;
+    let path = [JsonSegment::Key("".into()), JsonSegment::Key("~/0".into()), JsonSegment::Index(1)];
+    assert_eq!(pointer.segments(), path.each_ref());
+    assert_eq!((pointer.depth(), pointer.last()), (3, path.last()));
+    assert_eq!(pointer, "//~0~10/1");
+    assert_eq!(*pointer.parent().unwrap(), "//~0~10");
+    for other in ["", "//~0~10", "//~0~10/10", "//~0~10/1/", "//~/0/1"] {
+        assert_ne!(pointer, other);
+    }
+}
+
+#[test]
+fn a_snapshot_closes_what_is_open() {
+    let matcher = &mut start(&json("{}"));
+    assert_eq!(snapshot(matcher, 0), None);
+    for (text, expected) in [
+        (r#"{ "a"#, "{} #"),
+        (r#"": "#, "{} #"),
+        (r#""[\n\"\u00"#, r#"{"a":"[\n\""} #/a"#),
+        (r#"e9", "\\": [ -"#, r#"{"a":"[\n\"é","\\":[]} #/\"#),
+        ("1.", r#"{"a":"[\n\"é","\\":[-1]} #/\/0"#),
+        ("50e+", r#"{"a":"[\n\"é","\\":[-1.50]} #/\/0"#),
+        ("2 ,", r#"{"a":"[\n\"é","\\":[-1.50e+2]} #/\"#),
+        ("{}, f", r#"{"a":"[\n\"é","\\":[-1.50e+2,{},false]} #/\/2"#),
+        ("alse]}", r#"{"a":"[\n\"é","\\":[-1.50e+2,{},false]}"#),
+    ] {
+        matcher.accept_bytes(text.as_bytes()).unwrap();
+        assert_eq!(snapshot(matcher, 0).unwrap(), expected);
+    }
+    assert_eq!(snapshot(matcher, 1), None);
+    assert_eq!(events(matcher)[0], "Begin Object #", "a snapshot takes no events");
+}
+
+#[test]
+fn text_never_splits_a_character_or_an_escape() {
+    let matcher = &mut start(&json("{}"));
+    step(matcher, "\"");
+    for (spelling, c) in
+        [("é", 'é'), ("😀", '😀'), (r"\\", '\\'), (r"\u00E9", 'é'), (r"\ud83d\ude00", '😀')]
+    {
+        let (last, others) = spelling.as_bytes().split_last().unwrap();
+        others.iter().for_each(|&byte| assert_eq!(step_token(matcher, byte.into()), NOTHING));
+        assert_eq!(step_token(matcher, (*last).into()), [format!("Grow String # {c}")]);
+    }
+}
+
+#[test]
+fn a_lone_number_finishes_at_the_stop_token() {
+    let matcher = &mut start(&json(INTEGER));
+    assert_eq!(step(matcher, "-"), NOTHING);
+    assert_eq!(step(matcher, "1"), ["Begin Number #", "Grow Number # -1"]);
+    assert_eq!(step_token(matcher, STOP), ["Finish Number # -1"]);
+    assert_eq!(step_token(matcher, OTHER_STOP), NOTHING);
+    matcher.rollback(1).unwrap();
+    assert_eq!(events(matcher), NOTHING);
+    matcher.rollback(1).unwrap();
+    assert_eq!(events(matcher), ["Reopen Number # -1"]);
+    assert_eq!(step_token(matcher, STOP), ["Finish Number # -1"]);
+
+    matcher.rollback(1).unwrap();
+    matcher.accept_token(token("5")).unwrap();
+    let longer = ["Reopen Number # -1", "Grow Number # 5", "Finish Number # -15"];
+    assert_eq!(step_token(matcher, STOP), longer);
+    assert_eq!(snapshot(matcher, 0).unwrap(), "-15");
+}
+
+#[test]
+fn a_rollback_takes_back_what_was_taken_and_no_more() {
+    let matcher = &mut start(&json("{}"));
+    step(matcher, r#"["a"#);
+    step(matcher, r#"b", 1"#);
+    matcher.accept_bytes(b"2]").unwrap();
+    assert_eq!(snapshot(matcher, 0).unwrap(), r#"["ab",12]"#);
+    matcher.rollback(1).unwrap();
+    assert_eq!(events(matcher), NOTHING);
+
+    matcher.rollback(1).unwrap();
+    let changed = [
+        "Shrink Number #/1 1",
+        "Remove Number #/1",
+        "Reopen String #/0 ab",
+        "Shrink String #/0 b",
+        "Grow String #/0 c",
+    ];
+    assert_eq!(step(matcher, "c"), changed);
+    matcher.reset();
+    assert_eq!(snapshot(matcher, 0), None);
+    let gone =
+        ["Shrink String #/0 c", "Shrink String #/0 a", "Remove String #/0", "Remove Array #"];
+    assert_eq!(events(matcher), gone);
+}
+
+#[test]
+fn forks_go_their_own_ways() {
+    let matcher = &mut start(&json("{}"));
+    let unread = &mut matcher.clone();
+    step(matcher, "[");
+    step(matcher, "1");
+    let fork = &mut matcher.clone();
+    fork.rollback(1).unwrap();
+    assert_eq!(step(matcher, "2"), ["Grow Number #/0 2"]);
+    assert_eq!(step(fork, "t"), ["Shrink Number #/0 1", "Remove Number #/0", "Begin True #/0"]);
+    assert_eq!(step(unread, "{"), ["Begin Object #"]);
+    assert_eq!(snapshot(matcher, 0).unwrap(), "[12] #/0");
+}
+
+/// Spelt out for each event, these pointers would take four gigabytes.
+#[test]
+fn a_deep_and_long_output_streams_on_a_small_stack() {
+    let (key, depth, length) = ("k".repeat(100_000), 9_990, 20_000);
+    let text = format!(r#"{{"{key}":{}"{}""#, "[".repeat(depth), "s".repeat(length));
+    let work = move || {
+        let mut matcher = start(&json("{}"));
+        let mut last = None;
+        for byte in text.bytes() {
+            matcher = matcher.clone();
+            matcher.accept_token(byte.into()).unwrap();
+            last = matcher.take_json_events().unwrap().pop();
+        }
+        let last = last.unwrap();
+        assert_eq!(last.text.len(), length);
+        assert_eq!(last.pointer, &*format!("/{key}{}", "/0".repeat(depth)));
+        let closed = format!("{text}{}}}", "]".repeat(depth));
+        assert_eq!(matcher.json_snapshot(0).unwrap().unwrap().text, closed);
+        matcher.reset();
+        assert_eq!(matcher.take_json_events().unwrap().len(), 1 + depth + 1 + length + 1);
+    };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
+fn an_answer_streams_after_reasoning() {
+    let matcher = &mut start(&Reasoning::default().then(json("{}")));
+    assert_eq!(step(matcher, r#"Perhaps {"a": 1}?</think"#), NOTHING);
+    assert_eq!(snapshot(matcher, 0), None);
+    assert_eq!(step(matcher, ">\n\"y"), ["Begin String #", "Grow String # y"]);
+    matcher.rollback(1).unwrap();
+    assert_eq!(step(matcher, " [2"), ["Shrink String # y", "Remove String #"]);
+    assert_eq!(step(matcher, "</think>2"), ["Begin Number #", "Grow Number # 2"]);
+    assert_eq!(step_token(matcher, STOP), ["Finish Number # 2"]);
+}
+
+#[test]
+fn each_call_is_a_document_that_names_its_tool() {
+    let tools = [Tool::new("add", Some("{}")), Tool::new("add_all", Some("{}"))];
+    let calls = |format| ToolCalls::new(tools.clone()).constraint(&format, &JsonOptions::spec());
+    let hermes = calls(ToolFormat::hermes()).unwrap();
+    let first = r#"I pass [1]: <tool_call>{"name": "add_all", "arguments": {"n": [1"#;
+    let rest = r#"]}}</tool_call> <tool_call>{"name": "add", "arguments": { }}</tool_call> {}"#;
+    let both = [r#"add_all {"n": [1]}"#, "add { }"];
+    assert_eq!(documents(&hermes, &[first, rest].concat()), both);
+
+    let matcher = &mut start(&hermes);
+    assert_eq!(step(matcher, first).last().unwrap(), "Grow Number #/n/0 1");
+    step(matcher, rest);
+    let all = [0, 1, 2].map(|document| snapshot(matcher, document));
+    assert_eq!(all, [Some(r#"{"n":[1]}"#.into()), Some("{}".into()), None]);
+
+    let llama = r#"{"name": "add", "parameters": {"n": 2}}"#;
+    assert_eq!(documents(&calls(ToolFormat::llama3_json()).unwrap(), llama), [r#"add {"n": 2}"#]);
+}
+
+#[test]
+fn xml_arguments_give_only_their_json_values() {
+    let schema = r#"{"properties": {"s": {"type": "string"}, "n": {"type": "array"}}}"#;
+    let calls = ToolCalls::new([Tool::new("f", Some(schema))]);
+    let calls = calls.constraint(&ToolFormat::qwen_xml(), &JsonOptions::default()).unwrap();
+    let parameters = "<parameter=s>[1]</parameter><parameter=n>\n[2]\n</parameter>";
+    let text = format!("<tool_call><function=f>{parameters}</function></tool_call>");
+    assert_eq!(documents(&calls, &text), ["[2]"]);
+}
+
+#[test]
+fn grammars_and_tags_stream_their_schemas() {
+    let lark = format!("start: n (\"+\" n)*\nn: %json {INTEGER}");
+    let sum = Constraint::grammar(&lark, GrammarSyntax::Lark);
+    assert_eq!(documents(&sum, "12+-3+4"), ["12", "-3", "4"]);
+    let tag = r#"{"type": "structural_tag", "triggers": ["<f"],
+        "structures": [{"begin": "<f>", "schema": {}, "end": "</f>"}]}"#;
+    let tag = Constraint::structural_tag(tag, &JsonOptions::default());
+    assert_eq!(documents(&tag, r#"1 <f>"</f>"</f> 2 <f>true</f>"#), [r#""</f>""#, "true"]);
+}
+
+#[test]
+fn a_marker_finishes_a_number() {
+    let (number, literal) = (json(INTEGER), Constraint::literal);
+    let parts = [&number, &literal("<pad>"), &number, &literal("<end>"), &number, &literal("</s>")];
+    let matcher = &mut start(&Constraint::sequence(parts.map(Clone::clone)));
+    let mut offsets = Vec::new();
+    for marker in [SPECIAL, OTHER_STOP, STOP] {
+        assert_eq!(step(matcher, "7"), ["Begin Number #", "Grow Number # 7"]);
+        matcher.accept_token(marker).unwrap();
+        let [event] = &matcher.take_json_events().unwrap()[..] else { panic!() };
+        assert_eq!(show(event), "Finish Number # 7");
+        offsets.push(event.offset);
+    }
+    assert!(matcher.is_stopped());
+    assert_eq!(offsets, [1, 7, 13]);
+}
+
+#[test]
+fn a_stop_token_may_hold_the_end_of_a_document() {
+    let tokens = ["</s>", "[", "1]!", "2]!"].map(Vec::from).to_vec();
+    let compiler =
+        GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap());
+    let constraint = Constraint::sequence([json("{}"), Constraint::literal("!")]);
+    let matcher = &mut GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+    matcher.set_stop_tokens([2, 3]).unwrap();
+    step_token(matcher, 1);
+    for (stop, expected) in [(3, "[2]"), (2, "[1]")] {
+        step_token(matcher, stop);
+        assert_eq!(snapshot(matcher, 0).unwrap(), expected);
+        matcher.rollback(1).unwrap();
+    }
+}
+
+#[test]
+fn a_token_that_matches_as_text_and_whole_is_one_reading() {
+    let lark = format!("start: n (\"true\" | <[{}]>) n\nn: %json {INTEGER}", token("true"));
+    let matcher = &mut start(&Constraint::grammar(&lark, GrammarSyntax::Lark));
+    step(matcher, "1");
+    assert_eq!(step_token(matcher, token("true")), ["Finish Number # 1"]);
+    assert_eq!(step(matcher, "2"), ["Begin Number #", "Grow Number # 2"]);
+}
+
+#[test]
+fn events_wait_until_the_text_is_surely_json() {
+    let count = Constraint::sequence([json(INTEGER), Constraint::literal(" items")]);
+    let either = Constraint::one_of([count, Constraint::regex("[0-9]+ in")]);
+    let matcher = &mut start(&either);
+    assert_eq!(step(matcher, "12 i"), NOTHING);
+    assert_eq!(snapshot(matcher, 0), None);
+    assert_eq!(step(matcher, "t"), ["Begin Number #", "Grow Number # 12", "Finish Number # 12"]);
+    matcher.rollback(1).unwrap();
+    assert_eq!(step(matcher, "n"), ["Reopen Number # 12", "Shrink Number # 12", "Remove Number #"]);
+    assert_eq!(step_token(matcher, STOP), NOTHING);
+
+    let schemas = Constraint::one_of([json("{}"), json(r#"{"type": "array"}"#)]);
+    assert_eq!(step(&mut start(&schemas), "["), ["Begin Array #"]);
+}
+
+#[test]
+fn at_the_stop_the_earliest_and_longest_json_wins() {
+    let or_text = Constraint::one_of([Constraint::anything(), json("{}")]);
+    assert_eq!(step(&mut start(&or_text), "[1]"), NOTHING);
+    assert_eq!(documents(&or_text, "[1]"), ["[1]"]);
+    assert_eq!(documents(&or_text, "[1] or so"), NOTHING);
+    assert_eq!(documents(&json(INTEGER).repeat(2..=2), "1234"), ["123", "4"]);
+    let amid = Constraint::sequence([Constraint::anything(), json("{}"), Constraint::anything()]);
+    assert_eq!(documents(&amid, "a [[1], 2] b"), ["[[1], 2]"]);
+}
+
+#[test]
+fn a_cap_in_tokens_rules_out_a_reading() {
+    let short = Constraint::text_until_within("!", 2);
+    let matcher = &mut start(&Constraint::one_of([short, json("{}")]));
+    assert_eq!(step_token(matcher, token("[")), NOTHING);
+    assert_eq!(step_token(matcher, token("[")), NOTHING);
+    assert_eq!(step_token(matcher, token("[")).len(), 3);
+}
+
+#[test]
+fn too_many_readings_are_an_error_that_changes_nothing() {
+    let matcher = &mut start(&json(INTEGER).repeat(1..));
+    assert_eq!(step(matcher, "1"), ["Begin Number #", "Grow Number # 1"]);
+    matcher.accept_bytes(b"2345678912").unwrap();
+    let error = MatchError::LimitExceeded(Limit::StepWork);
+    assert_eq!(matcher.take_json_events(), Err(error.clone()));
+    assert_eq!(matcher.json_snapshot(0), Err(error));
+    matcher.rollback(1).unwrap();
+    assert_eq!(step_token(matcher, STOP), ["Finish Number # 1"]);
+}
+
+#[test]
+fn a_constraint_without_a_schema_has_no_json() {
+    for constraint in [Constraint::anything(), Constraint::regex(r"\[1\]")] {
+        let matcher = &mut start(&constraint);
+        assert!(!matcher.grammar().has_json());
+        assert_eq!(step(matcher, "[1]"), NOTHING);
+        assert_eq!(snapshot(matcher, 0), None);
+    }
+    assert!(start(&json("{}")).grammar().has_json());
+}

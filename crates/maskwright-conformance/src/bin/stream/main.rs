@@ -1,0 +1,119 @@
+//! Streams seeded walks through MaskBench's schemas. At every prefix the snapshot must parse and no
+//! finished value may change, and the events must rebuild the document. It exits with 1 on a fault.
+
+mod check;
+mod client;
+
+use std::iter::Sum;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use fastrand::Rng;
+use maskwright::{Constraint, GrammarCompiler, JsonOptions, Reasoning};
+use maskwright_conformance::vocabularies;
+use maskwright_conformance::walk::Walker;
+use rayon::prelude::*;
+use serde_json::Value;
+
+use self::check::{Fallible, check};
+
+const THOUGHT: &str = "Is it {\"a\": [1, \"</think\"]}?</think>\n";
+
+#[derive(Parser)]
+struct Arguments {
+    /// The folder of MaskBench's files.
+    folder: PathBuf,
+    /// Take one schema in so many.
+    #[arg(long, default_value_t = 1)]
+    every: usize,
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    walks: usize,
+    /// Each is checked twice: alone, and after reasoning.
+    prefixes: usize,
+    /// Walks that ran out of patience, or nest deeper than `serde_json` reads.
+    skipped: usize,
+    faults: usize,
+}
+
+fn main() -> Fallible<ExitCode> {
+    let Arguments { folder, every } = Arguments::parse();
+    let listing = folder.read_dir().map_err(|error| format!("{}: {error}", folder.display()))?;
+    let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Fallible<Vec<_>>>()?;
+    paths.sort();
+    let compiler = GrammarCompiler::new(vocabularies::byte_level(1000));
+    let tallies = paths.par_iter().enumerate().step_by(every.max(1)).map(|(seed, path)| {
+        let group: Value = serde_json::from_slice(&std::fs::read(path)?)?;
+        let mut rng = Rng::with_seed(seed as u64);
+        Ok(check_schema(&compiler, &path.display().to_string(), &group["schema"], &mut rng))
+    });
+    let tally: Tally = tallies.sum::<Fallible<_>>()?;
+    println!("{tally:?}");
+    Ok(if tally.faults == 0 && tally.walks > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Takes one walk under each preset.
+fn check_schema(compiler: &GrammarCompiler, name: &str, schema: &Value, rng: &mut Rng) -> Tally {
+    let mut tally = Tally::default();
+    for options in [JsonOptions::default(), JsonOptions::spec()] {
+        let answer = Constraint::json_schema(&schema.to_string(), &options);
+        let Ok(alone) = compiler.compile(&answer) else { continue };
+        let mut walk = || -> Fallible<Option<usize>> {
+            let Some(text) = Walker::new(&alone, schema).walk(rng)? else { return Ok(None) };
+            let parsed = serde_json::from_slice::<Value>(&text);
+            if parsed.is_err_and(|error| error.to_string().starts_with("recursion limit")) {
+                return Ok(None);
+            }
+            let reasoned = compiler.compile(&Reasoning::default().then(answer.clone()))?;
+            check(&alone, "", &text, rng)
+                .and_then(|()| check(&reasoned, THOUGHT, text.trim_ascii(), rng))
+                .map_err(|fault| format!("{fault} in {}", text.escape_ascii()))?;
+            Ok(Some(text.len()))
+        };
+        match walk() {
+            Ok(Some(prefixes)) => {
+                tally.walks += 1;
+                tally.prefixes += prefixes;
+            }
+            Ok(None) => tally.skipped += 1,
+            Err(fault) => {
+                tally.faults += 1;
+                println!("{name}: {:.1000}", fault.to_string());
+            }
+        }
+    }
+    tally
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |a, b| Self {
+            walks: a.walks + b.walks,
+            prefixes: a.prefixes + b.prefixes,
+            skipped: a.skipped + b.skipped,
+            faults: a.faults + b.faults,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use maskwright_conformance::generate;
+
+    use super::*;
+
+    #[test]
+    fn walks_through_generated_schemas_stream_soundly() {
+        let compiler = GrammarCompiler::new(vocabularies::byte_level(400));
+        let tallies = (0..150).map(|seed| {
+            let rng = &mut Rng::with_seed(seed);
+            let make = if seed % 2 == 0 { generate::schema } else { generate::record_schema };
+            check_schema(&compiler, &format!("seed {seed}"), &make(rng, 3), rng)
+        });
+        let tally: Tally = tallies.sum();
+        assert!(tally.faults == 0 && tally.walks > 150, "{tally:?}");
+    }
+}
