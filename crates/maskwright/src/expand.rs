@@ -81,7 +81,8 @@ fn expand_anew(
         Part::At(place, part) => {
             let inner = place.clone().within(&rules.place);
             let outer = std::mem::replace(&mut rules.place, inner);
-            let expanded = expand_at(part, depth + 1, shared, rules);
+            let expanded = expand_at(part, depth + 1, shared, rules)
+                .and_then(|expr| rules.mark(expr, Location::default()));
             rules.place = outer;
             return expanded.map_err(|error| error.within(place));
         }

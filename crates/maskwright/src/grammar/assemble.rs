@@ -30,16 +30,43 @@ struct Assembler<'r, 'a> {
     shapes: Shapes,
     /// The markers that spell special tokens, as their parts.
     split_markers: FxHashMap<ExprId, ExprId>,
-    symbols: FxHashMap<ExprId, Draft>,
+    /// By expression and owner.
+    symbols: FxHashMap<(ExprId, Owner), Draft>,
     words: IndexSet<Text, FxBuildHasher>,
     others: Vec<Terminal>,
     patterns: FxHashMap<(Language, Option<u32>), Draft>,
     /// The expression of each of the parser's rules.
     bodies: Vec<ExprId>,
+    /// The owner of the expressions that are being assembled.
+    owner: Owner,
+    lineage: Lineage,
+}
+
+/// The named rule that an expression is written in. It is `None` unless the rules are traced, so
+/// that equal expressions are one.
+type Owner = Option<u32>;
+
+/// Where the parts of a traced parser came from.
+#[derive(Default)]
+pub(super) struct Lineage {
+    /// For each of its rules.
+    pub owners: Vec<Owner>,
+    /// For the index of each JSON value among its other terminals, the number of the automaton.
+    pub automata: FxHashMap<usize, u32>,
 }
 
 /// The parser of `root`. Without a vocabulary, markers are text and token names are not checked.
-pub fn assemble(mut rules: Rules, root: ExprId, vocabulary: Option<&Vocabulary>) -> Result<Parser> {
+pub fn assemble(rules: Rules, root: ExprId, vocabulary: Option<&Vocabulary>) -> Result<Parser> {
+    assemble_with(Shapes::default(), rules, root, vocabulary).map(|(parser, _)| parser)
+}
+
+/// What `shapes` excludes is not folded into automata.
+pub(super) fn assemble_with(
+    shapes: Shapes,
+    mut rules: Rules,
+    root: ExprId,
+    vocabulary: Option<&Vocabulary>,
+) -> Result<(Parser, Lineage)> {
     if let Some(undefined) = rules.named.iter().find(|named| named.body.is_none()) {
         return Err(CompileError::DanglingReference {
             at: undefined.at.clone(),
@@ -48,7 +75,8 @@ pub fn assemble(mut rules: Rules, root: ExprId, vocabulary: Option<&Vocabulary>)
         });
     }
     rules.unwind_recursion()?;
-    let (shapes, split_markers, symbols, words, others, patterns, bodies) = Default::default();
+    let (split_markers, symbols, words, others, patterns, bodies, owner, lineage) =
+        Default::default();
     let mut assembler = Assembler {
         rules,
         vocabulary,
@@ -60,14 +88,18 @@ pub fn assemble(mut rules: Rules, root: ExprId, vocabulary: Option<&Vocabulary>)
         others,
         patterns,
         bodies,
+        owner,
+        lineage,
     };
     assembler.split_markers()?;
     let start = assembler.symbol(root)?;
     let mut productions = Vec::new();
     while let Some(&body) = assembler.bodies.get(productions.len()) {
+        assembler.owner = assembler.lineage.owners.get(productions.len()).copied().flatten();
         productions.push(assembler.productions(body, Draft::Rule(productions.len()))?);
     }
-    assembler.finish(start, productions)
+    let lineage = std::mem::take(&mut assembler.lineage);
+    Ok((assembler.finish(start, productions)?, lineage))
 }
 
 impl Assembler<'_, '_> {
@@ -86,14 +118,21 @@ impl Assembler<'_, '_> {
 
     fn symbol(&mut self, id: ExprId) -> Result<Draft> {
         let id = self.split_markers.get(&id).copied().unwrap_or(id);
-        if let Some(&known) = self.symbols.get(&id) {
+        let is_traced = self.rules.trace.is_some();
+        let owner = match self.rules.get(id) {
+            Expr::Rule(number) if is_traced => Some(*number),
+            Expr::Json(_) => None,
+            _ => self.owner,
+        };
+        if let Some(&known) = self.symbols.get(&(id, owner)) {
             return Ok(known);
         }
         let symbol = self.terminal(id)?.unwrap_or_else(|| {
             self.bodies.push(id);
+            self.lineage.owners.extend(is_traced.then_some(owner));
             Draft::Rule(self.bodies.len() - 1)
         });
-        self.symbols.insert(id, symbol);
+        self.symbols.insert((id, owner), symbol);
         Ok(symbol)
     }
 
@@ -104,6 +143,8 @@ impl Assembler<'_, '_> {
                 return Ok((!text.is_empty()).then(|| Draft::Word(self.words.insert_full(text).0)));
             }
             Expr::Json(number) => {
+                let is_traced = self.rules.trace.is_some();
+                self.lineage.automata.extend(is_traced.then_some((self.others.len(), number)));
                 let automaton = &mut self.rules.automata[number as usize];
                 let automaton = std::mem::replace(automaton, Automaton::empty());
                 return Ok(Some(self.other(Terminal::Json(automaton))));
@@ -198,8 +239,8 @@ impl Assembler<'_, '_> {
         own: Draft,
     ) -> Result<Vec<Vec<Draft>>> {
         let mut body = part;
-        if let Expr::Rule(number) = *self.rules.get(part) {
-            body = self.rules.named[number as usize].body.unwrap_or(part);
+        if let (Expr::Rule(number), None) = (self.rules.get(part), &self.rules.trace) {
+            body = self.rules.named[*number as usize].body.unwrap_or(part);
         }
         let mut turn = part;
         if let Expr::Choice(choices) = self.rules.get(body).clone() {

@@ -10,8 +10,10 @@ mod loops;
 mod regular;
 mod rules;
 mod tokens;
+mod trace;
 
 pub use self::assemble::assemble;
 pub use self::rules::{Expr, ExprId, FreeText, GROUP_DEPTH, Rules, TokenName, TokenSet, past_work};
+pub use self::trace::{Label, Trace, Traced};
 
 type Result<T> = std::result::Result<T, crate::error::CompileError>;

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Trace;
 use crate::algebra::Languages;
 use crate::automaton::Automaton;
 use crate::error::{CompileError, Location};
@@ -28,6 +29,8 @@ pub struct Rules<'a> {
     /// What a front end made of a language under some name, so that it pays for that once.
     pub derived: FxHashMap<(Language, &'static str), Option<ExprId>>,
     pub languages: &'a Languages,
+    /// Only while the constraint is read again, for an explanation.
+    pub trace: Option<Trace>,
     pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
     pub(super) named: Vec<Named>,
     pub(super) automata: Vec<Automaton>,
@@ -103,6 +106,7 @@ impl<'a> Rules<'a> {
             place: Location::default(),
             derived,
             languages,
+            trace: None,
             exprs,
             named,
             automata,
@@ -153,6 +157,7 @@ impl<'a> Rules<'a> {
         schema: &str,
         options: &JsonOptions,
     ) -> Result<Automaton, CompileError> {
+        self.note_schema(schema, options);
         let schema = schema::read(schema, options, self.limits.of_source(), self.budget)?;
         lower(schema, options, self.limits, self.languages, self.budget)
     }
@@ -160,6 +165,7 @@ impl<'a> Rules<'a> {
     /// One of the automaton's values.
     pub fn json(&mut self, automaton: Automaton) -> Result<ExprId, CompileError> {
         self.budget.spend(automaton.memory() / 8).map_err(past_work)?;
+        self.note_automaton();
         self.automata.push(automaton);
         self.add(Expr::Json(self.automata.len() as u32 - 1))
     }

@@ -1,1 +1,62 @@
 //! Why a matcher refuses a token or a text.
+
+use super::GrammarMatcher;
+use super::history::Input;
+use crate::error::MatchError;
+use crate::explanation::{Explanation, Obstacle, Output};
+
+impl GrammarMatcher {
+    /// Why [`accept_token`](Self::accept_token) would refuse the token, or `None` if it would take it.
+    ///
+    /// This reads the constraint and the whole output again, so it is for failures, not for every step.
+    pub fn explain_token(&self, token: u32) -> Option<Explanation> {
+        let error = self.clone().accept_token(token).err()?;
+        let (machine, position) = (&self.grammar.0.machine, self.history.state());
+        let (text, is_stop) =
+            (self.grammar.vocabulary().text(token), self.stop_tokens().contains(&token));
+        let offered = text.unwrap_or_default();
+        let refused_at = machine.after(position, offered).err().map(|(offset, _)| offset);
+        let (taken, obstacle) = match (error, refused_at) {
+            (MatchError::TokenOutOfRange { .. }, _) => (0, Obstacle::TokenOutOfRange(token)),
+            _ if self.is_stopped() => (0, Obstacle::Stopped),
+            (MatchError::LimitExceeded(limit), at) => (at.unwrap_or(0), Obstacle::Limit(limit)),
+            _ if is_stop => (0, Obstacle::End),
+            _ if machine.after_token(position, token, text, false).is_ok() => {
+                (0, Obstacle::TokenBudget)
+            }
+            (_, Some(offset)) => (offset, Obstacle::Byte),
+            (_, None) => (0, Obstacle::Token(token)),
+        };
+        Some(self.explanation(offered, taken, obstacle))
+    }
+
+    /// Why [`accept_bytes`](Self::accept_bytes) would refuse the text, or `None` if it would take it.
+    ///
+    /// Text past the refused byte makes the message better, so pass all that there is.
+    pub fn explain_bytes(&self, bytes: &[u8]) -> Option<Explanation> {
+        self.clone().accept_bytes(bytes).err()?;
+        let (taken, obstacle) = match self.grammar.0.machine.after(self.history.state(), bytes) {
+            _ if self.is_stopped() => (0, Obstacle::Stopped),
+            Ok(_) => (0, Obstacle::TokenBudget),
+            Err((offset, limit)) => (offset, limit.map_or(Obstacle::Byte, Obstacle::Limit)),
+        };
+        Some(self.explanation(bytes, taken, obstacle))
+    }
+
+    /// Why the text may not end here, or `None` if it [can stop](Self::can_stop).
+    pub fn explain_stop(&self) -> Option<Explanation> {
+        (!self.can_stop()).then(|| self.explanation(&[], 0, Obstacle::End))
+    }
+
+    fn explanation(&self, offered: &[u8], taken: usize, obstacle: Obstacle) -> Explanation {
+        let (inputs, vocabulary) = (self.history.inputs_after(0), self.grammar.vocabulary());
+        let steps = inputs.iter().map(|input| match input {
+            Input::Token(token) | Input::Marker(token) => {
+                (vocabulary.token_bytes(*token).unwrap_or_default(), Some(*token))
+            }
+            Input::Bytes(bytes) => (&bytes[..], None),
+        });
+        let output = Output::new(steps, offered, taken, obstacle);
+        Explanation::new(&self.grammar.0, self.history.state(), &output)
+    }
+}

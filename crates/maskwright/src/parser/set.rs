@@ -237,6 +237,17 @@ impl Parser {
 }
 
 impl Core {
+    /// The slots of the items that began before the set.
+    pub fn begun(&self) -> impl Iterator<Item = u32> {
+        let items = self.items.iter().filter(|item| matches!(item.origin, Origin::Earlier(_)));
+        items.map(|item| item.slot)
+    }
+
+    /// The slot of an item that waits for the terminal.
+    pub fn slot_of(&self, terminal: u32) -> Option<u32> {
+        self.awaiting(Symbol::Terminal(terminal)).first().map(|item| item.slot)
+    }
+
     #[inline]
     fn awaiting(&self, symbol: Symbol) -> &[Item] {
         let rest = &self.items[self.items.partition_point(|item| item.awaits < symbol)..];

@@ -23,7 +23,7 @@ mod unevaluated;
 
 use self::options::JsonOptions;
 pub use self::place::Places;
-use self::term::{TermId, Terms};
+use self::term::{Sharing, TermId, Terms};
 use crate::error::CompileError;
 pub use crate::json::SourceLimits;
 use crate::limits::Budget;
@@ -42,8 +42,18 @@ pub fn read<'a>(
     limits: SourceLimits,
     budget: &mut Budget,
 ) -> Result<Schema<'a>> {
+    read_with(Sharing::All, text, options, limits, budget)
+}
+
+pub fn read_with<'a>(
+    sharing: Sharing,
+    text: &'a str,
+    options: &'a JsonOptions,
+    limits: SourceLimits,
+    budget: &mut Budget,
+) -> Result<Schema<'a>> {
     let places = Places::parse(text, options, limits, budget)?;
-    let mut read_as = |draft| reader::read(&places, places.main(draft), options, budget);
+    let mut read_as = |draft| reader::read(&places, places.main(draft), options, sharing, budget);
     let (terms, root) = match read_as(keyword::Draft::Unstated) {
         // `id` is often just an annotation, so it names schemas only when a reference needs it.
         Err(error @ CompileError::DanglingReference { .. }) => {

@@ -42,11 +42,16 @@ impl<'a> Places<'a> {
     }
 
     pub fn locate(&self, origin: Origin) -> Location {
+        self.value(origin).map(Value::location).unwrap_or_default()
+    }
+
+    /// What is written at a place.
+    pub fn value(&self, origin: Origin) -> Option<Value<'_>> {
         let json = match origin.document.checked_sub(1) {
             None => Some(&self.main),
             Some(number) => self.supplied[number as usize].json.get(),
         };
-        json.map(|json| json.value(origin.node).location()).unwrap_or_default()
+        json.map(|json| json.value(origin.node))
     }
 
     /// The root of the main document.

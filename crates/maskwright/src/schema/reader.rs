@@ -11,7 +11,7 @@ use super::keyword::{Keyword, Keywords};
 use super::options::JsonOptions;
 use super::place::{Place, PlaceId, Places, spend};
 use super::reference::{Resolver, Scope};
-use super::term::{Term, TermId, Terms};
+use super::term::{Kinds, Sharing, Term, TermId, Terms};
 use super::{Result, cycle};
 use crate::json::{Shape, Value};
 use crate::limits::Budget;
@@ -23,10 +23,11 @@ pub fn read<'d>(
     places: &'d Places,
     root: Place<'d>,
     options: &JsonOptions,
+    sharing: Sharing,
     budget: &'d mut Budget,
 ) -> Result<(Terms, TermId)> {
     let mut reader = Reader {
-        terms: Terms::new(),
+        terms: Terms::new(sharing),
         openapi: options.openapi,
         budget,
         resolver: Resolver::new(places, root),
@@ -138,7 +139,7 @@ impl<'d> Reader<'d, '_> {
     fn schema(&mut self, site: Site<'d>, user: Place) -> Result<TermId> {
         match site.value().shape() {
             Shape::Boolean(true) => return Ok(TermId::ALWAYS),
-            Shape::Boolean(false) => return Ok(TermId::NEVER),
+            Shape::Boolean(false) => return Ok(self.add(Term::Kinds(Kinds::NONE), site)),
             Shape::Object => {}
             _ => return Err(site.value().expected("a schema (an object or a boolean)")),
         }

@@ -183,23 +183,34 @@ pub enum Term {
 }
 
 /// Which place in the schema's source a term came from. The reader can turn it into a pointer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub document: u32,
     pub node: u32,
 }
 
+/// Which equal terms are one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    All,
+    /// Only those from one place, so that each term tells where it was written.
+    ByPlace,
+}
+
 pub struct Terms {
-    terms: IndexSet<Term, FxBuildHasher>,
+    /// Each with the place that sets it apart from equal ones.
+    terms: IndexSet<(Term, Origin), FxBuildHasher>,
+    sharing: Sharing,
     /// Where each term first appeared.
     origins: Vec<Origin>,
     definitions: Vec<TermId>,
 }
 
 impl Terms {
-    pub fn new() -> Self {
+    pub fn new(sharing: Sharing) -> Self {
         let mut terms = Self {
             terms: IndexSet::with_capacity_and_hasher(64, FxBuildHasher),
+            sharing,
             origins: Vec::with_capacity(64),
             definitions: Vec::new(),
         };
@@ -209,7 +220,8 @@ impl Terms {
     }
 
     pub fn add(&mut self, term: Term, origin: Origin) -> TermId {
-        let (index, is_new) = self.terms.insert_full(term);
+        let place = if self.sharing == Sharing::All { Origin::default() } else { origin };
+        let (index, is_new) = self.terms.insert_full((term, place));
         if is_new {
             self.origins.push(origin);
         }
@@ -268,7 +280,7 @@ impl Terms {
     }
 
     pub fn get(&self, id: TermId) -> &Term {
-        &self.terms[id.index()]
+        &self.terms[id.index()].0
     }
 
     pub fn origin(&self, id: TermId) -> Origin {

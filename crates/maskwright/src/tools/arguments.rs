@@ -26,7 +26,10 @@ pub fn expand(
             let node = Node { kinds: Kinds::OBJECT, words: NO_WORDS, objects, ..Node::default() };
             rules.json(Automaton { tool, ..with_root(automaton, node) })
         }
-        ArgumentStyle::QwenXml => xml::expand(&automaton, objects, rules),
+        ArgumentStyle::QwenXml => {
+            rules.note_key_opener(xml::OPEN);
+            xml::expand(&automaton, objects, rules)
+        }
     }
 }
 

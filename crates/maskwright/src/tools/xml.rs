@@ -21,7 +21,7 @@ use crate::text::{Dfa, Language};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
-const OPEN: &str = "<parameter=";
+pub(super) const OPEN: &str = "<parameter=";
 const CLOSE: &str = "</parameter>";
 
 /// Patterns for what cannot be written as a key, between line feeds, and without them.

@@ -5,7 +5,7 @@ mod cost;
 use std::fmt::Display;
 
 use regex_syntax::ast::parse::ParserBuilder;
-use regex_syntax::ast::{self, ErrorKind, Span};
+use regex_syntax::ast::{self, Ast, ErrorKind, Span};
 use regex_syntax::hir::translate::TranslatorBuilder;
 use regex_syntax::hir::{Hir, HirKind, Look};
 
@@ -27,6 +27,33 @@ pub fn read(pattern: &str, flags: &str, at: Cursor, rules: &mut Rules) -> Result
     }
     let language = Language::of_hir(&hir, rules.budget).map_err(past_work)?;
     rules.add(Expr::Language(language))
+}
+
+/// The same language, with each piece of the pattern's outermost sequence marked with its place.
+pub fn read_in_pieces(pattern: &str, rules: &mut Rules) -> Result<ExprId> {
+    let mut at = Cursor::new(pattern);
+    let ast = ParserBuilder::new().nest_limit(NEST_LIMIT).build().parse(pattern);
+    let is_flags = |ast: &Ast| matches!(ast, Ast::Flags(_));
+    let (flags, items) = match &ast {
+        Ok(Ast::Concat(concat)) => concat.asts.split_at(is_flags(&concat.asts[0]).into()),
+        _ => Default::default(),
+    };
+    // A piece would lose the flags or the neighbours that it depends on.
+    let is_plain = asserts_nothing(&parse(pattern, "", at, rules.budget)?, true, true);
+    if items.is_empty() || items.iter().any(is_flags) || !is_plain {
+        let whole = read(pattern, "", at, rules)?;
+        return rules.mark(whole, at.location());
+    }
+    let flags = flags.first().map_or("", |flags| &pattern[..flags.span().end.offset]);
+    let mut pieces = Vec::new();
+    for run in items.chunk_by(|a, b| matches!((a, b), (Ast::Literal(_), Ast::Literal(_)))) {
+        let span = run[0].span().start.offset..run[run.len() - 1].span().end.offset;
+        at.take(span.start - (pattern.len() - at.rest.len()));
+        let piece = format!("{flags}{}", &pattern[span]);
+        let piece = read(&piece, "", Cursor::new(&piece), rules)?;
+        pieces.push(rules.mark(piece, at.location())?);
+    }
+    rules.add(Expr::Sequence(pieces))
 }
 
 fn parse(pattern: &str, flags: &str, at: Cursor, budget: &mut Budget) -> Result<Hir> {
