@@ -143,11 +143,11 @@ impl mw_error {
     }
 }
 
-fn c_string(text: &str) -> CString {
+pub(crate) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\u0000")).expect("no NUL is left")
 }
 
-fn c_limit(limit: Limit) -> mw_limit {
+pub(crate) fn c_limit(limit: Limit) -> mw_limit {
     match limit {
         Limit::SourceSize => MW_LIMIT_SOURCE_SIZE,
         Limit::SourceNesting => MW_LIMIT_SOURCE_NESTING,

@@ -70,7 +70,6 @@ pub(crate) struct Grammar {
     /// The bytes that the machine keeps alive.
     memory: usize,
     /// What it was compiled from, and within which limits. An explanation reads it again.
-    #[allow(dead_code)]
     pub source: (Constraint, Limits),
 }
 
