@@ -37,7 +37,7 @@ static mw_compiler *compiler;
 
 static inline void check(bool holds, const char *condition, int line) {
     if (!holds) {
-        fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, line, condition);
+        fprintf(stderr, "%s:%d: failed: %s\n", __BASE_FILE__, line, condition);
         fprintf(stderr, "last error: %s\n", error ? mw_error_message(error) : "none");
         exit(EXIT_FAILURE);
     }
@@ -54,6 +54,11 @@ static inline bool mentions(const char *words) {
 
 static inline bool equal(const char *left, const char *right) {
     return left && strcmp(left, right) == 0;
+}
+
+static inline bool spells(const mw_vocabulary *tokens, uint32_t id, const char *text) {
+    mw_bytes bytes = mw_vocabulary_token_bytes(tokens, id);
+    return bytes.data && bytes.length == strlen(text) && !memcmp(bytes.data, text, bytes.length);
 }
 
 static inline bool has(const uint32_t *mask, uint32_t token) {

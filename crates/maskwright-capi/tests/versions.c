@@ -1,0 +1,49 @@
+// What lets a program and a library of different versions work together.
+
+#include "support.h"
+
+// The library takes the string from Cargo.toml, so this ties the macros to that too.
+static void versions_agree(void) {
+    char from_macros[32];
+    sprintf(from_macros, "%d.%d.%d", MW_VERSION_MAJOR, MW_VERSION_MINOR, MW_VERSION_PATCH);
+    CHECK(equal(mw_version_string(), from_macros));
+    CHECK(MW_VERSION == MW_VERSION_MAJOR * 1000000 + MW_VERSION_MINOR * 1000 + MW_VERSION_PATCH);
+    CHECK(mw_version() == MW_VERSION);
+}
+
+static void struct_sizes_are_checked(void) {
+    mw_vocabulary *tokens;
+    mw_checker *checker;
+    mw_grammar *grammar;
+    REFUSES("struct_size",
+            mw_vocabulary_from_tokens(NULL, 0, &(mw_vocabulary_options){0}, &tokens, &error));
+    REFUSES("struct_size",
+            mw_checker_new(&(mw_compiler_options){.struct_size = 8}, &checker, &error));
+
+    // What a program built with a later header would pass.
+    struct {
+        mw_json_options known;
+        uint64_t unknown;
+    } later = {{.struct_size = sizeof later, .preset = MW_JSON_PRESET_SPEC}, 0};
+    CHECK(accepts(JSON({"type": "integer"}), "1.0", &later.known));
+    later.unknown = 1;
+    REFUSES("options", mw_compiler_compile_json_schema(compiler, TEXT("true"), &later.known,
+                                                       &grammar, &error));
+
+    // A later field could hide in trailing padding, where the check above would miss it.
+    CHECK(sizeof(mw_json_options) == offsetof(mw_json_options, document_count) + sizeof(size_t));
+    CHECK(sizeof(mw_compiler_options) ==
+          offsetof(mw_compiler_options, automaton_memory) + sizeof(size_t));
+    CHECK(sizeof(mw_vocabulary_options) ==
+          offsetof(mw_vocabulary_options, logits_width) + sizeof(size_t));
+    CHECK(sizeof(mw_request_options) == offsetof(mw_request_options, reasoning) + sizeof(void *));
+    CHECK(sizeof(mw_tool_format) == offsetof(mw_tool_format, after_calls) + sizeof(mw_bytes));
+    CHECK(sizeof(mw_reasoning) == offsetof(mw_reasoning, max_tokens) + sizeof(void *));
+}
+
+int main(void) {
+    set_up();
+    versions_agree();
+    struct_sizes_are_checked();
+    tear_down();
+}
