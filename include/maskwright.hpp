@@ -8,6 +8,7 @@
 
 #include "maskwright.h"
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 #include <string>
@@ -16,6 +17,8 @@
 #include <vector>
 
 namespace maskwright {
+
+using Tokens = std::vector<uint32_t>;
 
 // A call failed. `get()` is for the `mw_error_*` functions, which give the place.
 class Error : public std::exception {
@@ -52,11 +55,12 @@ template <class Options> Options defaults() {
     return options;
 }
 
-// Owns a handle. After a move it holds NULL, which every C function refuses.
+// Owns a handle. After a move, or where a C function gives NULL for none, it is false.
 template <class T, void (*Free)(T *)> class Handle {
   public:
     using Raw = T;
     explicit Handle(T *owned) noexcept : handle_(owned) {}
+    explicit operator bool() const noexcept { return handle_ != nullptr; }
     T *get() noexcept { return handle_.get(); }
     const T *get() const noexcept { return handle_.get(); }
     T *release() noexcept { return handle_.release(); }
@@ -68,13 +72,57 @@ template <class T, void (*Free)(T *)> class Handle {
     std::unique_ptr<T, Deleter> handle_;
 };
 
+inline std::string_view view(mw_bytes bytes) { return {bytes.data, bytes.length}; }
+
+class Text : public Handle<mw_text, mw_text_free> {
+  public:
+    using Handle::Handle;
+
+    std::string str() const { return {mw_text_data(get()), mw_text_data(get()) + size()}; }
+    size_t size() const { return mw_text_length(get()); }
+};
+
+// The `mw_explanation_*` functions give its parts.
+class Explanation : public Handle<mw_explanation, mw_explanation_free> {
+  public:
+    using Handle::Handle;
+
+    mw_cause cause() const { return mw_explanation_cause(get()); }
+    std::string summary() const { return *this ? mw_explanation_summary(get()) : ""; }
+};
+
+class JsonEvents : public Handle<mw_json_events, mw_json_events_free> {
+  public:
+    using Handle::Handle;
+
+    size_t count() const { return mw_json_events_count(get()); }
+    const mw_json_event *at(size_t index) const { return mw_json_events_at(get(), index); }
+    std::string pointer(size_t index) const {
+        return make<Text>(mw_json_events_pointer, get(), index).str();
+    }
+};
+
+struct JsonSnapshot {
+    Text text;
+    Text unfinished;
+};
+
+class Cancellation : public Handle<mw_cancellation, mw_cancellation_free> {
+  public:
+    using Handle::Handle;
+    Cancellation() : Cancellation(make<Cancellation>(mw_cancellation_new)) {}
+
+    void cancel() const { mw_cancellation_cancel(get()); }
+    bool is_cancelled() const { return mw_cancellation_is_cancelled(get()); }
+};
+
 class Vocabulary : public Handle<mw_vocabulary, mw_vocabulary_free> {
   public:
     using Handle::Handle;
 
     // `tokens` is a range of `std::string` or `std::string_view`, by id.
-    template <class Tokens>
-    static Vocabulary from_tokens(const Tokens &tokens, const mw_vocabulary_options &options) {
+    template <class Texts>
+    static Vocabulary from_tokens(const Texts &tokens, const mw_vocabulary_options &options) {
         std::vector<mw_bytes> bytes;
         for (const auto &token : tokens) {
             bytes.push_back({token.data(), token.size()});
@@ -94,8 +142,7 @@ class Vocabulary : public Handle<mw_vocabulary, mw_vocabulary_free> {
     size_t mask_words() const { return mw_vocabulary_mask_words(get()); }
     bool is_special(uint32_t token) const { return mw_vocabulary_is_special(get(), token); }
     std::string_view token_bytes(uint32_t token) const {
-        const mw_bytes bytes = mw_vocabulary_token_bytes(get(), token);
-        return {bytes.data, bytes.length};
+        return view(mw_vocabulary_token_bytes(get(), token));
     }
 };
 
@@ -126,6 +173,7 @@ class Grammar : public Handle<mw_grammar, mw_grammar_free> {
     Grammar clone() const { return make<Grammar>(mw_grammar_clone, get()); }
     Vocabulary vocabulary() const { return make<Vocabulary>(mw_grammar_vocabulary, get()); }
     bool is_unconstrained() const { return mw_grammar_is_unconstrained(get()); }
+    bool has_json() const { return mw_grammar_has_json(get()); }
 };
 
 class Matcher : public Handle<mw_matcher, mw_matcher_free> {
@@ -134,6 +182,10 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
     explicit Matcher(const Grammar &grammar)
         : Matcher(make<Matcher>(mw_matcher_new, grammar.get())) {}
 
+    static Matcher resume(const Grammar &grammar, const Tokens &tokens, const Tokens &stops = {}) {
+        return make<Matcher>(mw_matcher_resume, grammar.get(), tokens.data(), tokens.size(),
+                             stops.data(), stops.size());
+    }
     Matcher fork() const { return make<Matcher>(mw_matcher_fork, get()); }
     Grammar grammar() const { return make<Grammar>(mw_matcher_grammar, get()); }
 
@@ -142,6 +194,9 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
     }
     bool allows_token(uint32_t token) const { return mw_matcher_allows_token(get(), token); }
     void accept_token(uint32_t token) { call(mw_matcher_accept_token, get(), token); }
+    void accept_tokens(const Tokens &tokens) {
+        call(mw_matcher_accept_tokens, get(), tokens.data(), tokens.size());
+    }
     void accept_bytes(std::string_view bytes) {
         call(mw_matcher_accept_bytes, get(), bytes.data(), bytes.size());
     }
@@ -151,9 +206,73 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
     size_t steps() const { return mw_matcher_steps(get()); }
     bool can_stop() const { return mw_matcher_can_stop(get()); }
     bool is_stopped() const { return mw_matcher_is_stopped(get()); }
-    void set_stop_tokens(const std::vector<uint32_t> &tokens) {
+    void set_stop_tokens(const Tokens &tokens) {
         call(mw_matcher_set_stop_tokens, get(), tokens.data(), tokens.size());
     }
+
+    size_t validate_tokens(const Tokens &draft) const {
+        size_t valid = 0;
+        call(mw_matcher_validate_tokens, get(), draft.data(), draft.size(), &valid);
+        return valid;
+    }
+    // These two fill `count + 1` rows, and give the number of valid tokens.
+    size_t fill_draft_bitmasks(const uint32_t *draft, size_t count, uint32_t *masks,
+                               size_t words_per_row) {
+        size_t valid = 0;
+        call(mw_matcher_fill_draft_bitmasks, get(), draft, count, masks, words_per_row, &valid);
+        return valid;
+    }
+    size_t fill_draft_tree_bitmasks(const uint32_t *draft, const uint32_t *parents, size_t count,
+                                    uint32_t *masks, size_t words_per_row) {
+        size_t valid = 0;
+        call(mw_matcher_fill_draft_tree_bitmasks, get(), draft, parents, count, masks,
+             words_per_row, &valid);
+        return valid;
+    }
+
+    std::string forced_bytes() const { return make<Text>(mw_matcher_forced_bytes, get()).str(); }
+    // `tokenize` turns a `std::string_view` into a vector of ids. What it throws is thrown here.
+    template <class Tokenize> Tokens forced_tokens(Tokenize tokenize, size_t most = 256) const {
+        struct Context {
+            Tokenize &tokenize;
+            std::exception_ptr thrown;
+        } context{tokenize, nullptr};
+        const mw_tokenize relay = [](void *given, const char *text, size_t length, uint32_t *out,
+                                     size_t capacity) noexcept -> size_t {
+            Context &own = *static_cast<Context *>(given);
+            try {
+                const auto ids = own.tokenize(std::string_view(text, length));
+                std::copy_n(ids.begin(), std::min(ids.size(), capacity), out);
+                return ids.size();
+            } catch (...) {
+                own.thrown = std::current_exception();
+                return 0;
+            }
+        };
+        Tokens tokens(most);
+        call(mw_matcher_forced_tokens, get(), relay, &context, tokens.data(), tokens.size(), &most);
+        if (context.thrown) {
+            std::rethrow_exception(context.thrown);
+        }
+        tokens.resize(most);
+        return tokens;
+    }
+
+    JsonEvents take_json_events() { return make<JsonEvents>(mw_matcher_take_json_events, get()); }
+    JsonSnapshot json_snapshot(size_t document = 0) {
+        mw_text *text = nullptr, *unfinished = nullptr;
+        call(mw_matcher_json_snapshot, get(), document, &text, &unfinished);
+        return {Text(text), Text(unfinished)};
+    }
+
+    // Each is false if nothing stands in the way.
+    Explanation explain_token(uint32_t token) const {
+        return make<Explanation>(mw_matcher_explain_token, get(), token);
+    }
+    Explanation explain_bytes(std::string_view bytes) const {
+        return make<Explanation>(mw_matcher_explain_bytes, get(), bytes.data(), bytes.size());
+    }
+    Explanation explain_stop() const { return make<Explanation>(mw_matcher_explain_stop, get()); }
 };
 
 class Compiler : public Handle<mw_compiler, mw_compiler_free> {
@@ -162,7 +281,15 @@ class Compiler : public Handle<mw_compiler, mw_compiler_free> {
     explicit Compiler(const Vocabulary &vocabulary, const mw_compiler_options *options = nullptr)
         : Compiler(make<Compiler>(mw_compiler_new, vocabulary.get(), options)) {}
 
+    Compiler with_cancellation(const Cancellation &cancellation) const {
+        return make<Compiler>(mw_compiler_with_cancellation, get(), cancellation.get());
+    }
     Vocabulary vocabulary() const { return make<Vocabulary>(mw_compiler_vocabulary, get()); }
+    mw_metrics metrics() const {
+        mw_metrics result{};
+        call(mw_compiler_metrics, get(), &result);
+        return result;
+    }
 
     Grammar compile(const Constraint &constraint) const {
         return make<Grammar>(mw_compiler_compile, get(), constraint.get());
@@ -205,6 +332,9 @@ class Checker : public Handle<mw_checker, mw_checker_free> {
     explicit Checker(const mw_compiler_options *options = nullptr)
         : Checker(make<Checker>(mw_checker_new, options)) {}
 
+    Checker with_cancellation(const Cancellation &cancellation) const {
+        return make<Checker>(mw_checker_with_cancellation, get(), cancellation.get());
+    }
     void check(const Constraint &constraint) const {
         call(mw_checker_check, get(), constraint.get());
     }

@@ -33,7 +33,8 @@ enum { MEMBERS = 4, ORDERS = 4 * 3 * 2 };
 static Family make_family(void) {
     Family family;
     mw_constraint *constraint;
-    OK(mw_vocabulary_from_tokens(&(mw_bytes){"a", 1}, 1, MARKS(STOP_AT(1)), &family.vocabulary, NULL));
+    const mw_bytes token = {"a", 1};
+    OK(mw_vocabulary_from_tokens(&token, 1, MARKS(STOP_AT(1)), &family.vocabulary, NULL));
     OK(mw_compiler_new(family.vocabulary, NULL, &family.compiler, NULL));
     OK(mw_constraint_regex(TEXT("a+"), &constraint, NULL));
     OK(mw_compiler_compile(family.compiler, constraint, &family.grammar, NULL));
