@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use fastrand::Rng;
 use maskwright::{CompileError, GrammarCompiler, JsonOptions};
+use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{Validator, completes, replay_with_oracle, vocabularies};
 use rayon::prelude::*;
@@ -25,6 +26,16 @@ enum Command {
         folder: PathBuf,
         #[arg(long, default_value_t = 2)]
         walks: u64,
+    },
+    /// Walks each MaskBench schema under token budgets, and validates the texts and completions.
+    Budgets {
+        folder: PathBuf,
+        /// Walk one schema in so many.
+        #[arg(long, default_value_t = 1)]
+        every: usize,
+        /// Use a real vocabulary of 100,000 tokens in place of a small, awkward one.
+        #[arg(long)]
+        real: bool,
     },
     /// Replays MaskBench's instances on a real vocabulary, and compares masks with the slow oracle's.
     Masks {
@@ -79,6 +90,17 @@ fn main() -> Fallible<ExitCode> {
                 &entries(&folder)?.par_iter().map(walk).collect::<Fallible<Vec<_>>>()?.concat(),
                 0.9,
             )
+        }
+        Command::Budgets { folder, every, real } => {
+            let compiler =
+                if real { GrammarCompiler::new(vocabularies::cl100k()) } else { compiler };
+            let walk = |path: &PathBuf| {
+                Ok(walk_within_budgets(&compiler, name_of(path), &read(path)?["schema"]))
+            };
+            let paths = entries(&folder)?;
+            let reports =
+                paths.par_iter().step_by(every).map(walk).collect::<Fallible<Vec<_>>>()?;
+            summarise("Budgets", &reports.concat(), 0.9)
         }
         Command::Masks { folder, every } => {
             let compiler = GrammarCompiler::new(vocabularies::cl100k());
@@ -175,10 +197,7 @@ fn walk_schema(
 ) -> Vec<Report> {
     let validator = Validator::new(schema);
     let mut reports = Vec::new();
-    // OpenAPI's `nullable` widens a schema on purpose, and the validator does not know it.
-    let mut generation = JsonOptions::default();
-    generation.openapi = false;
-    for (preset, options) in [("default", generation), ("spec", JsonOptions::spec())] {
+    for (preset, options) in presets() {
         let Ok(grammar) = compiler.compile_json_schema(&schema.to_string(), &options) else {
             continue;
         };
@@ -201,6 +220,33 @@ fn walk_schema(
         }
     }
     reports
+}
+
+fn walk_within_budgets(compiler: &GrammarCompiler, name: String, schema: &Value) -> Vec<Report> {
+    let (validator, text) = (Validator::new(schema), schema.to_string());
+    let walk = |(preset, options): (&str, JsonOptions)| {
+        let grammar = &compiler.compile_json_schema(&text, &options).ok()?;
+        let judge = &|text: &[u8]| match validator.as_ref().map(|validator| validator.check(text)) {
+            Some(Err(fault)) if !fault.starts_with("recursion limit") => Err(fault),
+            _ => Ok(()),
+        };
+        let walker = Stubborn { grammar, judge, uses_oracle: false };
+        let (outcome, details) = match walker.walk_all(256, &mut Rng::with_seed(text.len() as u64))
+        {
+            Ok(()) if validator.is_none() => (Outcome::Inconclusive, String::new()),
+            Ok(()) => (Outcome::Passed, String::new()),
+            Err(fault) => (Outcome::Unsound, fault),
+        };
+        Some((format!("{name} {preset}"), outcome, details))
+    };
+    presets().into_iter().filter_map(walk).collect()
+}
+
+fn presets() -> [(&'static str, JsonOptions); 2] {
+    // OpenAPI's `nullable` widens a schema on purpose, and the validator does not know it.
+    let mut generation = JsonOptions::default();
+    generation.openapi = false;
+    [("default", generation), ("spec", JsonOptions::spec())]
 }
 
 /// Prints the failures and the totals, and tells whether they are good enough.

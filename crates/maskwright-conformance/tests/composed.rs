@@ -5,6 +5,7 @@ use maskwright::{
     CompileError, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, JsonOptions,
     Vocabulary,
 };
+use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::{check_mask, is_set};
 use maskwright_conformance::{completes, generate, replay_with_oracle, vocabularies};
 
@@ -65,6 +66,25 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
                 text.extend(bytes(token));
             }
         }
+    }
+}
+
+#[test]
+fn walks_end_within_their_budgets() {
+    let compiler = GrammarCompiler::new(vocabularies::byte_level(300));
+    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    for seed in 0..150 * scale {
+        let rng = &mut Rng::with_seed(seed);
+        let constraint = constraint(rng, 1 + seed as u32 % 2);
+        let Ok(grammar) = &compiler.compile(&constraint) else { continue };
+        let judge = &|text: &[u8]| match str::from_utf8(text).is_ok_and(|t| completes(grammar, t)) {
+            true => Ok(()),
+            false => Err("the text is not complete".to_owned()),
+        };
+        let uses_oracle = seed % 3 == 0;
+        let ample = if uses_oracle { 16 } else { 80 };
+        let walker = Stubborn { grammar, judge, uses_oracle };
+        assert_eq!(walker.walk_all(ample, rng), Ok(()), "{constraint:?}");
     }
 }
 

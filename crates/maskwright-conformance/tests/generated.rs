@@ -3,8 +3,9 @@
 use fastrand::Rng;
 use maskwright::{
     CompileError, CompiledGrammar, CompilerOptions, GrammarCompiler, JsonOptions, Precompute,
-    PropertyOrder, Vocabulary,
+    PropertyOrder, Vocabulary, Whitespace,
 };
+use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{
     Validator, completes, generate, replay_with_oracle, vocabularies, with_caches,
@@ -103,6 +104,34 @@ fn walks_end_in_valid_documents() {
         }
     }
     assert!(finished * 100 >= total * 99, "only {finished} of {total} walks finished");
+}
+
+fn budgets_hold(vocabulary: Vocabulary, uses_oracle: bool, count: u64) {
+    let compiler = GrammarCompiler::new(vocabulary);
+    let mut faults = Vec::new();
+    for (schema, mut rng) in schemas(count) {
+        let mut options = rng.choice(presets()).unwrap();
+        if rng.u8(..4) == 0 {
+            options.whitespace = [Whitespace::OneLine, Whitespace::Indent(2)][rng.usize(..2)];
+        }
+        let Ok(grammar) = &compile(&compiler, &schema, &options) else { continue };
+        let validator = Validator::new(&schema).unwrap();
+        let walker = Stubborn { grammar, judge: &|text| validator.check(text), uses_oracle };
+        let ample = if uses_oracle { 24 } else { rng.usize(40..200) };
+        let fault = walker.walk_all(ample, &mut rng).err();
+        faults.extend(fault.map(|fault| format!("{schema}\n{options:?}\n{fault}")));
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+#[test]
+fn walks_end_within_their_budgets() {
+    budgets_hold(vocabularies::byte_level(300), false, 1000);
+}
+
+#[test]
+fn masks_are_exact_under_a_budget() {
+    budgets_hold(vocabularies::byte_level(500), true, 150);
 }
 
 fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, count: u64) {

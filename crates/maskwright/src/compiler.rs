@@ -1,16 +1,17 @@
 //! The entry point: compiles constraints for one vocabulary, and owns what they share.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::automaton::{Answers, Automaton};
 use crate::cache::Weigh;
 use crate::cancellation::Cancellation;
 use crate::checker::GrammarChecker;
 use crate::constraint::Constraint;
+use crate::ending::Guide;
 use crate::error::{CompileError, MatchError};
 use crate::grammars::Grammars;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limit, Limits};
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
@@ -71,6 +72,7 @@ pub(crate) struct Grammar {
     memory: usize,
     /// What it was compiled from, and within which limits. An explanation reads it again.
     pub source: (Constraint, Limits),
+    guide: OnceLock<Option<Guide>>,
 }
 
 impl GrammarCompiler {
@@ -193,7 +195,23 @@ impl GrammarCompiler {
         }
         let source = (constraint.clone(), self.checker.limits);
         let masker = self.masker.clone();
-        Ok(CompiledGrammar(Arc::new(Grammar { machine, masker, id, memory, source })))
+        Ok(CompiledGrammar(Arc::new(Grammar {
+            machine,
+            masker,
+            id,
+            memory,
+            source,
+            guide: OnceLock::new(),
+        })))
+    }
+}
+
+impl Grammar {
+    /// Most grammars are never asked for an ending, so the first that is pays for this.
+    #[inline]
+    pub fn guide(&self) -> Result<&Guide, MatchError> {
+        let make = || Guide::new(&self.machine, &mut Budget::new(self.source.1.compile_work)).ok();
+        self.guide.get_or_init(make).as_ref().ok_or(MatchError::LimitExceeded(Limit::CompileWork))
     }
 }
 

@@ -10,6 +10,7 @@ use maskwright::{
     CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarSyntax,
     Precompute, Vocabulary,
 };
+use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::{completes, vocabularies, with_caches};
 use regex::Regex;
 
@@ -130,6 +131,23 @@ fn regexes_agree_with_the_regex_crate() {
 #[test]
 fn grammars_agree_with_a_naive_recogniser() {
     verdicts_agree(Case::grammar, 1500);
+}
+
+#[test]
+fn walks_end_within_their_budgets() {
+    let compiler = GrammarCompiler::new(shortened(&vocabularies::byte_level(300)));
+    for mut rng in seeds(100) {
+        for case in [Case::regex, Case::choice, Case::small_grammar] {
+            let case = case(&mut rng);
+            let Some(grammar) = &case.compile(&compiler) else { continue };
+            let judge = &|text: &[u8]| match str::from_utf8(text).is_ok_and(&case.accepts) {
+                true => Ok(()),
+                false => Err("the text is not valid".to_owned()),
+            };
+            let walker = Stubborn { grammar, judge, uses_oracle: rng.u8(..3) == 0 };
+            assert_eq!(walker.walk_all(0, &mut rng), Ok(()), "{:?}", case.constraint);
+        }
+    }
 }
 
 /// The same tokens, cut to 6 bytes. An ambiguous grammar takes cubic time in a token's length, and

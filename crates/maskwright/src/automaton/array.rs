@@ -51,10 +51,17 @@ impl ArrayRule {
     #[inline]
     pub fn after(&self, progress: &Progress, marks: &Bits, is_repeat: bool) -> Progress {
         let mut next = self.after_many(progress, marks, 1);
-        if is_repeat && self.repeats == Repeats::Required {
-            next.marks.insert(REPEATED);
+        if is_repeat {
+            self.note_repeat(&mut next);
         }
         next
+    }
+
+    #[inline]
+    pub fn note_repeat(&self, progress: &mut Progress) {
+        if self.repeats == Repeats::Required {
+            progress.marks.insert(REPEATED);
+        }
     }
 
     pub fn can_close(&self, progress: &Progress) -> bool {

@@ -91,7 +91,7 @@ impl Digits {
     }
 
     #[inline]
-    fn each<'a>(
+    pub(super) fn each<'a>(
         &'a self,
         automaton: &'a Automaton,
     ) -> impl Iterator<Item = (&'a NumberRule, &'a [Decimal])> {

@@ -41,10 +41,12 @@ use self::recipe::Recipe;
 use self::sketch::sketch;
 use self::squeeze::Place;
 use self::tables::Tables;
+pub use self::trie::{TrieNode, TrieNodeId, Tries};
 use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
 use crate::limits::{Limit, OverBudget};
 use crate::machine::{Machine, Position};
 use crate::metrics::{CacheMetrics, Tally};
+use crate::suffix::Stride;
 use crate::vocabulary::Vocabulary;
 
 /// What all the grammars of one vocabulary share.
@@ -73,6 +75,21 @@ impl Masker {
     /// Those of the plans, and of the memos.
     pub fn metrics(&self) -> (CacheMetrics, CacheMetrics) {
         (self.plans.metrics(), self.memos.metrics())
+    }
+
+    /// The trie of the tokens as they are, but for the [long ones](Self::long_tokens).
+    #[inline]
+    pub fn raw_trie(&self) -> (&Tries, TrieNodeId) {
+        (&self.tables.tries, self.tables.raw_root)
+    }
+
+    pub fn long_tokens(&self) -> &[u32] {
+        &self.tables.too_long
+    }
+
+    #[inline]
+    pub fn stride(&self) -> Stride {
+        self.tables.stride
     }
 
     /// Writes the mask of the tokens that may come next. Returns a limit that kept some out.

@@ -8,6 +8,7 @@ use super::leaving::Leaving;
 use super::squeeze::{Place, Squeezed, squeeze};
 use super::trie::{Entry, Span, TrieNodeId, Tries};
 use crate::automaton::{Decoded, Ends, Partial, Reach, Spelling};
+use crate::suffix::Stride;
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
@@ -35,6 +36,7 @@ pub struct Tables {
     pub raw_root: TrieNodeId,
     pub raw_frontier: Frontier,
     pub too_long: Vec<u32>,
+    pub stride: Stride,
 }
 
 /// The tokens that can come at one [`Place`].
@@ -78,6 +80,7 @@ impl Tables {
             raw_root,
             raw_frontier: Frontier::new(vec![raw_root], &tries),
             too_long: too_long.map(|&(token, _)| token).collect(),
+            stride: Stride::default(),
             tries,
             below: Vec::new(),
             starts: Vec::new(),
@@ -100,6 +103,13 @@ impl Tables {
             let start = tables.add_start(&texts, place);
             tables.starts.push(start);
         }
+        let longer = |&run: &TrieNodeId| tables.tries.child(tables.tries.node(run), b' ');
+        let runs = std::iter::successors(longer(&raw_root), longer);
+        tables.stride = Stride {
+            bytes: texts.iter().map(|(_, text)| text.len() as u32).max().unwrap_or(0),
+            opens: tables.reach.opens,
+            spaces: runs.take_while(|&run| !tables.tries.node(run).own().is_empty()).count() as u32,
+        };
         tables.below = below_each_node(&tables.tries);
         // The roots for strings come first, since they must have an opening.
         for place in Place::ALL.into_iter().rev() {

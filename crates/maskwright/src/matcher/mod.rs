@@ -1,5 +1,7 @@
 //! Follows one sequence through a grammar.
 
+mod budget;
+mod completion;
 mod explain;
 mod forced;
 mod history;
@@ -10,6 +12,7 @@ mod stream;
 use std::fmt;
 use std::sync::Arc;
 
+use self::budget::TokenBudget;
 use self::history::{History, Input};
 pub use self::resume::TokensError;
 pub use self::speculation::DraftNode;
@@ -36,6 +39,7 @@ pub struct GrammarMatcher {
     memo: Arc<Memo>,
     scratch: Scratch,
     follower: Follower,
+    budget: Option<Box<TokenBudget>>,
 }
 
 /// What a token does.
@@ -58,6 +62,7 @@ impl GrammarMatcher {
             memo: grammar.0.masker.memos.of(grammar.0.id),
             scratch: Scratch::default(),
             follower: Follower::default(),
+            budget: None,
         }
     }
 
@@ -88,6 +93,7 @@ impl GrammarMatcher {
                 mask.fill(0);
                 MatchError::LimitExceeded(Limit::StepWork)
             })?;
+            self.narrow(mask).inspect_err(|_| mask.fill(0))?;
         }
         let can_stop = self.can_stop();
         for &token in self.stop_tokens() {
@@ -109,23 +115,31 @@ impl GrammarMatcher {
     /// A stop token that the constraint spells as a marker stops the sequence if the text is
     /// complete with it.
     pub fn accept_token(&mut self, token: u32) -> Result<(), MatchError> {
-        match self.after_token(token)? {
-            Step::Text(position) => self.history.push(position, Input::Token(token)),
-            Step::Marker(position) => self.history.push(position, Input::Marker(token)),
-            Step::Stop if self.is_stopped() => self.stops += 1,
-            Step::Stop => (self.stops, self.first_stop) = (1, token),
+        let (position, input) = match self.after_token(token)? {
+            Step::Text(position) => (position, Input::Token(token)),
+            Step::Marker(position) => (position, Input::Marker(token)),
+            Step::Stop => {
+                self.first_stop = if self.is_stopped() { self.first_stop } else { token };
+                self.stops += 1;
+                return Ok(());
+            }
+        };
+        if self.budget.is_some() {
+            self.push_mark(self.mark_after_token(token, &position)?);
         }
+        self.history.push(position, input);
         Ok(())
     }
 
     /// Whether [`accept_token`](Self::accept_token) would take the token. It is much quicker than a mask.
     pub fn allows_token(&self, token: u32) -> bool {
-        self.after_token(token).is_ok()
+        self.after_token(token)
+            .is_ok_and(|step| matches!(step, Step::Stop) || self.has_room_for(token))
     }
 
     /// Advances by some text, all of it or none. That is one step for [`rollback`](Self::rollback).
     ///
-    /// Bytes never match a special token, and do not count towards a cap in tokens. To replay a
+    /// Bytes never match a special token, and do not count towards a cap or a budget in tokens. To replay a
     /// model's output, accept its tokens.
     pub fn accept_bytes(&mut self, bytes: &[u8]) -> Result<(), MatchError> {
         if self.is_stopped() {
@@ -134,6 +148,7 @@ impl GrammarMatcher {
         let position = self.grammar.0.machine.after(self.history.state(), bytes);
         let position = position
             .map_err(|(offset, refusal)| explain(refusal, MatchError::BytesRejected { offset }))?;
+        self.push_mark(self.mark_after_bytes(&position)?);
         self.history.push(position, Input::Bytes(Arc::new(bytes.to_vec())));
         Ok(())
     }
@@ -146,6 +161,7 @@ impl GrammarMatcher {
         }
         let stops = steps.min(self.stops);
         self.stops -= stops;
+        let earlier_budget = self.rewind_budget(self.history.steps() - (steps - stops));
         let grammar = &*self.grammar.0;
         self.history.pop(steps - stops, |position, token| {
             let text = grammar.masker.vocabulary.text(token);
@@ -153,14 +169,18 @@ impl GrammarMatcher {
             next.expect("the token was accepted in this position")
         });
         self.follower.went_back_to(self.history.steps());
+        earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
         Ok(())
     }
 
-    /// Goes back to the start of the text. The stop tokens stay as they were set.
+    /// Goes back to the start of the text. The stop tokens stay as they were set, and a budget gets
+    /// its tokens back.
     pub fn reset(&mut self) {
+        let earlier_budget = self.rewind_budget(0);
         self.history = History::new(self.grammar.0.machine.start());
         self.stops = 0;
         self.follower.went_back_to(0);
+        earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
     }
 
     /// How many steps [`rollback`](Self::rollback) can undo.
@@ -196,7 +216,10 @@ impl GrammarMatcher {
         if tokens.is_empty() {
             return Err(MatchError::NoStopToken);
         }
-        self.own_stop_tokens = Some(tokens);
+        // The endings that a budget has planned are spelt for the old ones.
+        let mut changed = Self { own_stop_tokens: Some(tokens), budget: None, ..self.clone() };
+        self.remaining_tokens().map(|left| changed.set_token_budget(left)).transpose()?;
+        *self = changed;
         Ok(())
     }
 
@@ -251,6 +274,7 @@ impl Clone for GrammarMatcher {
             memo: self.memo.clone(),
             scratch: Scratch::default(),
             follower: self.follower.clone(),
+            budget: self.budget.clone(),
         }
     }
 }

@@ -8,6 +8,7 @@
 
 mod bounded;
 mod decimal;
+mod ending;
 mod interval;
 mod key;
 mod numeral;

@@ -187,7 +187,7 @@ impl NumberRule {
     /// The orders of the members that an unfinished mantissa can become, with at least `more`
     /// further digits in its present run.
     #[inline]
-    fn orders(&self, numeral: &Numeral, more: i64) -> Orders {
+    pub(super) fn orders(&self, numeral: &Numeral, more: i64) -> Orders {
         let order = numeral.order();
         match numeral.phase {
             _ if self.syntax == Syntax::Free => -FAR..=FAR,

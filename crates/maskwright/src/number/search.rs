@@ -58,7 +58,7 @@ pub fn has_scaling(set: &NumberSet, numeral: &Numeral, orders: Orders, taken: &[
 }
 
 /// Those of `orders` that the range and the step leave to members of one sign.
-fn orders_in_range(set: &NumberSet, negative: bool, orders: Orders) -> Option<Orders> {
+pub fn orders_in_range(set: &NumberSet, negative: bool, orders: Orders) -> Option<Orders> {
     let magnitudes = set.range.magnitudes(negative);
     let floors =
         magnitudes.from.value().filter(|from| !from.is_zero()).into_iter().chain(&set.step);

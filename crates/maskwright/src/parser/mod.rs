@@ -4,6 +4,7 @@
 //! wherever it can, so the language is exactly the grammar's. Every symbol derives some text, so a
 //! state that exists can be completed.
 
+mod ending;
 mod follow;
 mod live;
 mod set;
@@ -11,6 +12,7 @@ mod state;
 
 use std::sync::Arc;
 
+pub use self::ending::{Costs, Finisher, Reserve};
 pub use self::follow::{ByteSet, Follow};
 pub use self::set::{Set, Sets};
 pub use self::state::{Inside, Parse, Reading, Thread};

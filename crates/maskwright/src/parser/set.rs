@@ -32,14 +32,15 @@ pub struct Set {
     pub is_complete: bool,
     /// One for each item that began earlier.
     callers: Box<[Caller]>,
-    depth: u32,
+    /// The longest chain of callers.
+    pub depth: u32,
     /// With those of its heaviest caller, which it keeps alive.
     bytes: usize,
     _listing: Listing<Key, Set>,
 }
 
 /// The rule that an item completes, and where that began. `None` completes the whole text.
-type Caller = Option<(u32, Arc<Set>)>;
+pub(super) type Caller = Option<(u32, Arc<Set>)>;
 
 /// What sets with the same slots share, whatever their callers.
 pub struct Core {
@@ -257,7 +258,10 @@ impl Core {
 
 impl Set {
     /// The items that wait for `symbol`, past it.
-    fn moved_over(self: &Arc<Self>, symbol: Symbol) -> impl Iterator<Item = (u32, Caller)> {
+    pub(super) fn moved_over(
+        self: &Arc<Self>,
+        symbol: Symbol,
+    ) -> impl Iterator<Item = (u32, Caller)> {
         self.core.awaiting(symbol).iter().map(|item| (item.slot + 1, self.caller_of(item)))
     }
 

@@ -294,7 +294,7 @@ impl Reading {
     }
 
     #[inline]
-    fn push(&mut self, byte: u8, rule: &StringRule) -> bool {
+    pub(super) fn push(&mut self, byte: u8, rule: &StringRule) -> bool {
         if self.is_spent && self.partial == Partial::None {
             return false;
         }

@@ -13,6 +13,7 @@ mod charset;
 mod counts;
 mod determinise;
 mod dfa;
+mod ending;
 mod format;
 mod hir;
 mod interner;

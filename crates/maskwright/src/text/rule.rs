@@ -235,7 +235,7 @@ impl StringRule {
 
     /// The least length at which the string can end.
     #[inline]
-    fn earliest_end(&self, state: u32, written: u64) -> Option<u64> {
+    pub(super) fn earliest_end(&self, state: u32, written: u64) -> Option<u64> {
         if written < self.length.min {
             return self.earliest_end_of_profile(self.profile(state), written);
         }

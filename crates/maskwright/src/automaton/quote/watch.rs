@@ -2,7 +2,7 @@
 //! else, its strands alone decide.
 
 use super::{Cursor, Quote};
-use crate::automaton::{Automaton, Bits, Ends, NO_WORDS, Partial, WordRange, WordsId};
+use crate::automaton::{Automaton, Bits, Ends, NO_WORDS, Partial, Rope, WordRange, WordsId};
 
 /// Which paths one token can tell from the others.
 #[derive(Clone, Copy)]
@@ -19,6 +19,16 @@ impl Cursor {
     #[inline]
     pub fn word_range(&self) -> WordRange {
         WordRange { start: self.words.start, end: self.words.end, matched: self.matched }
+    }
+
+    /// The text so far, if the quote [keeps it](Quote::keeps_text).
+    pub(in crate::automaton) fn text(&self) -> String {
+        self.text.to_text()
+    }
+
+    pub(in crate::automaton) fn replace_text(&mut self, text: &str) {
+        self.text = Rope::default();
+        text.chars().for_each(|c| self.text.push(c));
     }
 }
 
@@ -97,6 +107,17 @@ impl Quote {
         automaton: &'a Automaton,
     ) -> impl Iterator<Item = (u8, WordRange)> {
         self.words(automaton).branches(range, self.allowed.as_ref())
+    }
+
+    /// The words that the text may still become.
+    pub(in crate::automaton) fn allowed_among<'a>(
+        &'a self,
+        cursor: &Cursor,
+        automaton: &'a Automaton,
+    ) -> impl Iterator<Item = &'a str> {
+        let indices = cursor.word_range().indices().filter(|_| !cursor.is_respelt);
+        let indices = indices.filter(|&index| self.allows_any(index..index + 1));
+        indices.map(|index| &*self.words(automaton)[index])
     }
 
     /// The automaton's list of its words and those that are allowed, if some are barred.

@@ -1,0 +1,129 @@
+//! The ending of a position, in tokens.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::Guide;
+use super::speller::Speller;
+use crate::automaton::Tails;
+use crate::error::MatchError;
+use crate::limits::Limit;
+use crate::machine::{Machine, Position};
+use crate::mask::Masker;
+use crate::parser::{Finisher, Terminal};
+use crate::suffix::Suffix;
+use crate::text::in_ranges;
+
+/// Tokens that complete a text. The last is a stop token.
+pub type Ending = Arc<[u32]>;
+
+/// Finds the endings of positions that are close to each other, and so share most of them.
+pub struct Finder<'a> {
+    pub(super) speller: Speller<'a>,
+    pub(super) guide: &'a Guide,
+    longest: usize,
+    tails: Tails,
+    finisher: Option<Finisher<'a>>,
+    spelt: FxHashMap<Suffix, Option<Ending>>,
+    /// Whether some ending had to differ from earlier keys or items.
+    pub(super) has_read_history: bool,
+}
+
+impl<'a> Finder<'a> {
+    /// It gives up on an ending of more than `longest` bytes.
+    pub fn new(
+        machine: &'a Machine,
+        masker: &'a Masker,
+        guide: &'a Guide,
+        stop_tokens: &'a [u32],
+        longest: usize,
+    ) -> Self {
+        let finisher = match (machine, guide) {
+            (Machine::Grammar(parser), Guide::Grammar(costs, _)) => {
+                Some(Finisher::new(parser, costs, longest))
+            }
+            _ => None,
+        };
+        Self {
+            speller: Speller { machine, masker, stop_tokens },
+            guide,
+            longest,
+            tails: Tails::default(),
+            finisher,
+            spelt: FxHashMap::default(),
+            has_read_history: false,
+        }
+    }
+
+    /// Whether [`Guide::reserve`] holds for this vocabulary.
+    pub fn has_every_byte(&self) -> bool {
+        self.speller.has_every_byte()
+    }
+
+    pub fn ending(&mut self, position: &Position) -> Result<Ending, MatchError> {
+        let suffixes = self.suffixes(position);
+        if suffixes.is_empty() {
+            return Err(MatchError::LimitExceeded(Limit::StepWork));
+        }
+        self.shortest(suffixes).ok_or(MatchError::VocabularyLacksByte)
+    }
+
+    /// The ending after a token, read as its text or as a whole.
+    pub fn ending_after(&mut self, position: &Position, token: u32) -> Option<Ending> {
+        let Speller { machine, masker, .. } = self.speller;
+        let text = masker.vocabulary.text(token);
+        let next = text.and_then(|text| machine.after(position, text).ok());
+        let as_text = next.and_then(|next| self.ending(&next).ok());
+        let wholes = self.after_whole_tokens(position).into_iter();
+        let as_whole = wholes.filter(|(ranges, _)| in_ranges(ranges, token)).map(|(_, end)| end);
+        as_text.into_iter().chain(as_whole).min_by_key(|ending| ending.len())
+    }
+
+    /// The whole tokens that may come, as ranges of ids, with the ending after them.
+    pub(super) fn after_whole_tokens(
+        &mut self,
+        position: &Position,
+    ) -> Vec<(&'a [(u32, u32)], Ending)> {
+        let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.speller.machine, position)
+        else {
+            return Vec::new();
+        };
+        let mut found = Vec::new();
+        for set in parse.sets_before(|follow| follow.has_token, parser).unwrap_or_default() {
+            for &id in &set.core.others {
+                if let Terminal::Tokens { ranges, .. } = parser.terminal(id) {
+                    let suffix = self.finisher.as_mut().and_then(|f| f.after(&set, id).cloned());
+                    found.extend(self.shortest(suffix).map(|ending| (&ranges[..], ending)));
+                }
+            }
+        }
+        found
+    }
+
+    /// One for each way to read the text so far.
+    pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
+        match (self.speller.machine, self.guide, position, &mut self.finisher) {
+            (Machine::Json(automaton), Guide::Json(costs, _), Position::Json(state), _) => {
+                state.ending(automaton, costs, self.longest, &mut self.tails).into_iter().collect()
+            }
+            (_, _, Position::Grammar(parse), Some(finisher)) => {
+                parse.threads.iter().filter_map(|thread| finisher.ending(thread)).collect()
+            }
+            _ => smallvec![Suffix::default()],
+        }
+    }
+
+    pub(super) fn shortest(
+        &mut self,
+        suffixes: impl IntoIterator<Item = Suffix>,
+    ) -> Option<Ending> {
+        let endings = suffixes.into_iter().filter_map(|suffix| {
+            self.has_read_history |= suffix.reads_history;
+            let spell = |suffix: &Suffix| self.speller.spell(suffix).map(Ending::from);
+            self.spelt.entry(suffix).or_insert_with_key(spell).clone()
+        });
+        endings.min_by_key(|ending| ending.len())
+    }
+}

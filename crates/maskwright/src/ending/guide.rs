@@ -1,0 +1,43 @@
+//! What is worked out once for a grammar's endings, when they are first needed.
+
+use crate::limits::{Budget, OverBudget};
+use crate::machine::{Machine, Position};
+use crate::suffix::Stride;
+use crate::{automaton, parser};
+
+pub enum Guide {
+    Anything,
+    Json(automaton::Costs, automaton::Reserve),
+    Grammar(parser::Costs, parser::Reserve),
+}
+
+impl Guide {
+    pub fn new(machine: &Machine, budget: &mut Budget) -> Result<Self, OverBudget> {
+        Ok(match machine {
+            Machine::Anything => Self::Anything,
+            Machine::Json(automaton) => {
+                let costs = automaton::Costs::new(automaton, budget)?;
+                let reserve = automaton::Reserve::new(automaton, &costs, budget)?;
+                Self::Json(costs, reserve)
+            }
+            Machine::Grammar(parser) => {
+                let costs = parser::Costs::new(parser, budget)?;
+                let reserve = parser::Reserve::new(parser, &costs, budget)?;
+                Self::Grammar(costs, reserve)
+            }
+        })
+    }
+
+    /// Tokens that are enough to stop after any text within `stride`, if each byte has a token.
+    #[inline]
+    pub fn reserve(&self, position: &Position, stride: Stride) -> u64 {
+        let tokens = match (self, position) {
+            (Self::Json(_, reserve), Position::Json(state)) => {
+                reserve.tokens(state.depth() + stride.opens, 0, stride.spaces)
+            }
+            (Self::Grammar(_, reserve), Position::Grammar(parse)) => reserve.after(parse, stride),
+            _ => 0,
+        };
+        tokens.saturating_add(1)
+    }
+}

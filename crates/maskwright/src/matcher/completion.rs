@@ -1,0 +1,59 @@
+//! A short suffix that makes the text valid.
+
+use super::GrammarMatcher;
+use crate::ending::{Ending, Finder};
+use crate::error::MatchError;
+
+/// How many more bytes an ending may have for each token of a budget.
+const BYTES_PER_TOKEN: usize = 16;
+
+impl GrammarMatcher {
+    /// A short text that makes the text so far valid, for output that was cut off. It is empty if
+    /// the text is valid already.
+    ///
+    /// It may start in the middle of a character. A marker that is a special token is spelt out.
+    pub fn completion(&self) -> Result<Vec<u8>, MatchError> {
+        let mut tokens = self.completion_tokens()?;
+        // The stop token is text only where it also closes a tag.
+        let mut fork = self.clone();
+        fork.budget = None;
+        let stop = tokens.pop();
+        tokens.iter().try_for_each(|&token| fork.accept_token(token))?;
+        tokens.extend(stop.filter(|_| !fork.can_stop()));
+        let vocabulary = self.grammar.vocabulary();
+        Ok(tokens
+            .iter()
+            .flat_map(|&token| vocabulary.token_bytes(token))
+            .flatten()
+            .copied()
+            .collect())
+    }
+
+    /// The tokens of the [`completion`](Self::completion), and then a stop token. They fit a token
+    /// budget. There are none once the sequence has stopped.
+    pub fn completion_tokens(&self) -> Result<Vec<u32>, MatchError> {
+        if self.is_stopped() {
+            return Ok(Vec::new());
+        }
+        Ok(self.shortest_ending(self.remaining_tokens().unwrap_or(0))?.to_vec())
+    }
+
+    /// The shorter of this position's own ending and the one that a budget holds in reserve.
+    pub(super) fn shortest_ending(&self, tokens_left: usize) -> Result<Ending, MatchError> {
+        let own = self.finder(tokens_left)?.ending(self.history.state());
+        match self.planned_ending() {
+            Some(planned) if own.as_ref().map_or(true, |own| planned.len() < own.len()) => {
+                Ok(planned.into())
+            }
+            _ => own,
+        }
+    }
+
+    pub(super) fn finder(&self, tokens_left: usize) -> Result<Finder<'_>, MatchError> {
+        let grammar = &*self.grammar.0;
+        let work = usize::try_from(grammar.source.1.step_work).unwrap_or(usize::MAX);
+        let longest = (work / 4).saturating_add(tokens_left.saturating_mul(BYTES_PER_TOKEN));
+        let guide = grammar.guide()?;
+        Ok(Finder::new(&grammar.machine, &grammar.masker, guide, self.stop_tokens(), longest))
+    }
+}
