@@ -22,7 +22,8 @@ static mw_json_events *step(mw_matcher *matcher, const char *text) {
 
 static void events_outlive_their_matcher(void) {
     mw_matcher *matcher = start("{}");
-    mw_json_events *events = step(matcher, "{\"a/b\": [1, true, false, null], \"\": \"x\\u0000\\u00");
+    mw_json_events *events =
+        step(matcher, "{\"a/b\": [1, true, false, null], \"\": \"x\\u0000\\u00");
     mw_matcher_free(matcher);
 
     const mw_json_kind kinds[] = {MW_JSON_OBJECT, MW_JSON_ARRAY, MW_JSON_NUMBER, MW_JSON_NUMBER,
@@ -53,7 +54,8 @@ static void a_rollback_takes_events_back(void) {
     mw_json_events_free(step(matcher, "\"hi\""));
     OK(mw_matcher_rollback(matcher, 1, &error));
     mw_json_events *events = step(matcher, "[");
-    const mw_json_change changes[] = {MW_JSON_REOPEN, MW_JSON_SHRINK, MW_JSON_REMOVE, MW_JSON_BEGIN};
+    const mw_json_change changes[] = {MW_JSON_REOPEN, MW_JSON_SHRINK, MW_JSON_REMOVE,
+                                      MW_JSON_BEGIN};
     CHECK(mw_json_events_count(events) == COUNT(changes));
     for (size_t index = 0; index < COUNT(changes); index++) {
         CHECK(mw_json_events_at(events, index)->change == changes[index]);
@@ -108,7 +110,7 @@ static void misuse_changes_nothing(void) {
     OK(mw_matcher_accept_token(matcher, '[', &error));
     REFUSES("matcher", mw_matcher_take_json_events(NULL, &events, &error));
     REFUSES("out", mw_matcher_take_json_events(matcher, NULL, &error));
-    REFUSES("matcher", mw_matcher_json_snapshot(NULL, 0, &text, &text, &error));
+    REFUSES("matcher", mw_matcher_json_snapshot(NULL, 0, &text, NULL, &error));
     REFUSES("out", mw_matcher_json_snapshot(matcher, 0, NULL, &text, &error));
     REFUSES("events", mw_json_events_pointer(NULL, 0, &text, &error));
     CHECK(!events && !mw_json_events_count(NULL) && !mw_json_events_at(NULL, 0));

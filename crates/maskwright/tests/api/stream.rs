@@ -1,8 +1,12 @@
 //! Events and snapshots of the output's JSON.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use maskwright::{
     Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonChange, JsonEvent, JsonOptions,
-    JsonSegment, Limit, MatchError, Reasoning, Tool, ToolCalls, ToolFormat, Vocabulary,
+    JsonSegment, Limit, MatchError, Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice,
+    ToolFormat, Vocabulary,
 };
 
 use crate::support::{COMPILER, OTHER_STOP, SPECIAL, STOP, token};
@@ -179,6 +183,15 @@ fn a_rollback_takes_back_what_was_taken_and_no_more() {
 }
 
 #[test]
+fn drafts_leave_no_trace() {
+    let matcher = &mut start(&json(INTEGER));
+    step(matcher, "1");
+    let (draft, words) = ([token("2"), STOP], COMPILER.vocabulary().mask_words());
+    assert_eq!(matcher.fill_draft_bitmasks(&draft, &mut vec![0; 3 * words], words), Ok(2));
+    assert_eq!(events(matcher), NOTHING);
+}
+
+#[test]
 fn forks_go_their_own_ways() {
     let matcher = &mut start(&json("{}"));
     let unread = &mut matcher.clone();
@@ -192,7 +205,7 @@ fn forks_go_their_own_ways() {
     assert_eq!(snapshot(matcher, 0).unwrap(), "[12] #/0");
 }
 
-/// Spelt out for each event, these pointers would take four gigabytes.
+/// Spelt out for each event, these pointers would take gigabytes.
 #[test]
 fn a_deep_and_long_output_streams_on_a_small_stack() {
     let (key, depth, length) = ("k".repeat(100_000), 9_990, 20_000);
@@ -246,6 +259,34 @@ fn each_call_is_a_document_that_names_its_tool() {
 
     let llama = r#"{"name": "add", "parameters": {"n": 2}}"#;
     assert_eq!(documents(&calls(ToolFormat::llama3_json()).unwrap(), llama), [r#"add {"n": 2}"#]);
+}
+
+#[test]
+fn no_format_keeps_its_arguments_waiting() {
+    let answer = json(r#"{"properties": {"say": {}}, "additionalProperties": false}"#);
+    let mut reasoning = Reasoning::default();
+    reasoning.start = ReasoningStart::Optional;
+    let mut calls = ToolCalls::new([Tool::new("f", Some("{}")), Tool::new("g", Some("{}"))]);
+    for name in ToolFormat::names().filter(|&name| name != "qwen_xml") {
+        let format = ToolFormat::named(name).unwrap();
+        let ToolFormat { openers, before_calls, before_name, before_arguments, .. } = &format;
+        let call = format!("{}{before_calls}{before_name}g{before_arguments}{{", openers[0]);
+        for setting in [
+            (ToolChoice::Auto, None),
+            (ToolChoice::Auto, Some(answer.clone())),
+            (ToolChoice::Required, None),
+        ] {
+            (calls.choice, calls.answer) = setting;
+            let constraint = calls.constraint(&format, &JsonOptions::default()).unwrap();
+            for thought in ["", "<think>{}</think>\n"] {
+                let mut matcher = start(&reasoning.then(constraint.clone()));
+                matcher.accept_bytes([thought, &call].concat().as_bytes()).unwrap();
+                let events = matcher.take_json_events().unwrap();
+                let tools = Vec::from_iter(events.iter().map(|event| event.tool.as_deref()));
+                assert_eq!(tools, [Some("g")], "{name} {calls:?}");
+            }
+        }
+    }
 }
 
 #[test]
@@ -336,6 +377,45 @@ fn at_the_stop_the_earliest_and_longest_json_wins() {
     assert_eq!(documents(&json(INTEGER).repeat(2..=2), "1234"), ["123", "4"]);
     let amid = Constraint::sequence([Constraint::anything(), json("{}"), Constraint::anything()]);
     assert_eq!(documents(&amid, "a [[1], 2] b"), ["[[1], 2]"]);
+
+    let mut calls = ToolCalls::new([Tool::new("f", None)]);
+    calls.answer = Some(json("{}"));
+    let either = calls.constraint(&ToolFormat::llama3_json(), &JsonOptions::default()).unwrap();
+    let call = r#"{"name": "f", "parameters": {}}"#;
+    assert_eq!(documents(&either, call), [call]);
+}
+
+/// Tries every way to cut short texts into three parts.
+#[test]
+fn ambiguous_templates_agree_with_a_search() {
+    let patterns = [r"[12]*", r"\[?", r"2\]?"].map(|it| (Constraint::regex(it), false));
+    let parts = [&[(json(INTEGER), true), (json("{}"), true)], &patterns[..]].concat();
+    let matches = |part: &Constraint, text: &str| {
+        let mut matcher = start(part);
+        matcher.accept_bytes(text.as_bytes()).is_ok() && matcher.can_stop()
+    };
+    let mut ambiguous = 0;
+    for number in 0..125 {
+        let chosen = [number % 5, number / 5 % 5, number / 25].map(|index| &parts[index]);
+        let template = Constraint::sequence(chosen.map(|(part, _)| part.clone()));
+        for text in ["12", "1212", "[12]", "[[2]]", "1[2]2", "[]12]", "21[]", "[1][2]"] {
+            let cuts =
+                (0..=text.len()).flat_map(|b| (0..=b).map(move |a| [0..a, a..b, b..text.len()]));
+            let readings = cuts.filter_map(|spans| {
+                let pieces = chosen.iter().zip(spans);
+                let fits = pieces.clone().all(|((part, _), span)| matches(part, &text[span]));
+                let spans = pieces.filter(|((_, is_json), _)| *is_json).map(|(_, span)| span);
+                fits.then(|| Vec::from_iter(spans.map(|span| (Reverse(span.start), span.end))))
+            });
+            let readings = BTreeSet::from_iter(readings);
+            ambiguous += usize::from(readings.len() > 1);
+            if let Some(best) = readings.last() {
+                let expected = Vec::from_iter(best.iter().map(|(start, end)| &text[start.0..*end]));
+                assert_eq!(documents(&template, text), expected, "{text} under {template:?}");
+            }
+        }
+    }
+    assert!(ambiguous > 50, "{ambiguous}");
 }
 
 #[test]
