@@ -1,6 +1,7 @@
 //! What the property tests and the corpus runs share.
 
 pub mod generate;
+pub mod layout;
 pub mod stubborn;
 pub mod vocabularies;
 pub mod walk;

@@ -4,6 +4,8 @@ use fastrand::Rng;
 use maskwright::{CompiledGrammar, GrammarMatcher, Vocabulary};
 use serde_json::Value;
 
+use crate::layout::skeleton;
+
 /// Walks one grammar. Each step checks that the mask is not empty, holds more than blanks, and
 /// that the chosen token is accepted.
 pub struct Walker<'a> {
@@ -48,7 +50,7 @@ impl<'a> Walker<'a> {
             self.check(&matcher, &mask).map_err(fail)?;
             let is_hurried = step >= self.wander;
             if queued.is_empty() {
-                queued = self.choose(&matcher, &mask, is_hurried, text.last().copied(), rng);
+                queued = self.choose(&matcher, &mask, is_hurried, &text, rng);
             }
             let token = queued.remove(0);
             if !is_set(&mask, token) {
@@ -67,7 +69,8 @@ impl<'a> Walker<'a> {
     fn check(&self, matcher: &GrammarMatcher, mask: &[u32]) -> Result<(), String> {
         let has_byte = |byte: u8| is_set(mask, self.byte_tokens[usize::from(byte)]);
         // A line feed can only be a blank, since a string would need it escaped.
-        if has_byte(b'\n') && !matcher.can_stop() && !(b'!'..=b'~').any(has_byte) {
+        let has_only_blanks = has_byte(b'\n') && !(b'!'..=b'~').any(has_byte);
+        if has_only_blanks && !matcher.can_stop() && matcher.forced_bytes().is_empty() {
             return Err("only blanks are allowed".into());
         }
         if self.uses_oracle { check_mask(matcher, mask) } else { Ok(()) }
@@ -79,7 +82,7 @@ impl<'a> Walker<'a> {
         matcher: &GrammarMatcher,
         mask: &[u32],
         is_hurried: bool,
-        last: Option<u8>,
+        text: &[u8],
         rng: &mut Rng,
     ) -> Vec<u32> {
         if matcher.can_stop() && (is_hurried || rng.u8(..4) == 0) {
@@ -89,7 +92,7 @@ impl<'a> Walker<'a> {
         let allowed = |bytes: &[u8]| {
             bytes.iter().map(token_of).filter(|&token| is_set(mask, token)).collect::<Vec<_>>()
         };
-        let is_in_gap = is_set(mask, token_of(&b'\n')) || last.is_none();
+        let is_in_gap = skeleton(text).iter().filter(|&&byte| byte == b'"').count() % 2 == 0;
         let closers = allowed(if is_in_gap { b"]}" } else { b"\"" });
         if !closers.is_empty() && rng.u8(..16) < if is_hurried { 15 } else { 3 } {
             return closers;

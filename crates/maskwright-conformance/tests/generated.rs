@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 use maskwright::{
-    CompileError, CompiledGrammar, CompilerOptions, GrammarCompiler, JsonOptions, Precompute,
-    PropertyOrder, Vocabulary, Whitespace,
+    CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher,
+    JsonOptions, Precompute, PropertyOrder, Vocabulary, Whitespace,
 };
+use maskwright_conformance::layout::{skeleton, write};
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{
@@ -219,4 +220,118 @@ fn masks_are_exact_with_tiny_caches_and_with_none() {
         with_caches(0, Precompute::None),
         100,
     );
+}
+
+const LAYOUTS: [Whitespace; 4] =
+    [Whitespace::Compact, Whitespace::OneLine, Whitespace::Indent(1), Whitespace::Indent(2)];
+
+/// One of the presets, under one of the fixed layouts.
+fn laid_out(rng: &mut Rng) -> JsonOptions {
+    let mut options = rng.choice(presets()).unwrap();
+    options.whitespace = rng.choice(LAYOUTS).unwrap();
+    options
+}
+
+/// The pieces of another vocabulary, and slices of text in each layout. With `is_split`, no slice
+/// has a letter or a digit, as in real tokenizers.
+fn with_layouts(base: &Vocabulary, is_split: bool) -> Vocabulary {
+    let ids = 0..base.logits_width() as u32;
+    let mut tokens = Vec::from_iter(ids.filter_map(|id| base.token_bytes(id)).map(Vec::from));
+    let (rng, mut slices) = (&mut Rng::with_seed(4), std::collections::BTreeSet::new());
+    while slices.len() < 700 {
+        let document = json!([generate::document(rng, 3)]);
+        let text = write(&document, rng.choice(LAYOUTS).unwrap()) + ")";
+        let start = rng.usize(..text.len());
+        let slice = text.bytes().skip(start).take(rng.usize(2..14));
+        let is_sign = |byte: &u8| byte.is_ascii_punctuation() || byte.is_ascii_whitespace();
+        slices.insert(Vec::from_iter(slice.take_while(|byte| !is_split || is_sign(byte))));
+    }
+    tokens.extend(slices.into_iter().filter(|slice| slice.len() > 1));
+    Vocabulary::builder(tokens).stop_tokens(base.stop_tokens().iter().copied()).build().unwrap()
+}
+
+#[test]
+fn a_layout_takes_the_valid_documents_as_a_serialiser_writes_them() {
+    let compiler = GrammarCompiler::new(vocabularies::bytes());
+    for (schema, mut rng) in schemas(600) {
+        let mut options = JsonOptions::spec();
+        options.whitespace = rng.choice(LAYOUTS).unwrap();
+        let Ok(grammar) = compile(&compiler, &schema, &options) else { continue };
+        let validator = Validator::new(&schema).unwrap();
+        for _ in 0..50 {
+            let document = generate::document(&mut rng, 3);
+            let text = write(&document, options.whitespace);
+            assert_eq!(
+                completes(&grammar, &text),
+                validator.accepts(&document),
+                "{schema}\n{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn walks_under_a_layout_have_exact_masks_and_end_in_that_layout() {
+    let (mut finished, mut total) = (0, 0);
+    for (vocabulary, cache_bytes, count) in [
+        (with_layouts(&vocabularies::byte_level(500), false), 1 << 26, 60),
+        (with_layouts(&vocabularies::split_at_words(500), true), 1 << 26, 60),
+        (with_layouts(&vocabularies::byte_level(500), false), 0, 8),
+    ] {
+        let caches = with_caches(cache_bytes, Precompute::None);
+        let compiler = GrammarCompiler::with_options(vocabulary, caches);
+        for (schema, mut rng) in schemas(count) {
+            let options = laid_out(&mut rng);
+            let mut constraint = Constraint::json_schema(&schema.to_string(), &options);
+            // In a grammar, tokens also leave the value.
+            let is_embedded = rng.bool();
+            if is_embedded {
+                constraint = Constraint::sequence([constraint, Constraint::literal(")")]);
+            }
+            let Ok(grammar) = compiler.compile(&constraint) else { continue };
+            let mut walker = Walker::new(&grammar, &schema);
+            (walker.uses_oracle, walker.patience) = (true, 150);
+            for _ in 0..4 {
+                total += 1;
+                let walk = walker.walk(&mut rng);
+                let walk = walk.unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
+                let Some(text) = walk else { continue };
+                finished += 1;
+                let text = &text[..text.len() - usize::from(is_embedded)];
+                assert_eq!(Validator::new(&schema).unwrap().check(text), Ok(()), "{schema}");
+                let rewritten = write(&serde_json::from_slice(text).unwrap(), options.whitespace);
+                assert_eq!(
+                    skeleton(text),
+                    skeleton(rewritten.as_bytes()),
+                    "{}",
+                    text.escape_ascii()
+                );
+            }
+        }
+    }
+    assert!(finished * 10 >= total * 8, "only {finished} of {total} walks finished");
+}
+
+#[test]
+fn a_byte_is_forced_exactly_when_nothing_else_can_come() {
+    let compiler = GrammarCompiler::new(vocabularies::bytes());
+    for (schema, mut rng) in schemas(400) {
+        let json = Constraint::json_schema(&schema.to_string(), &laid_out(&mut rng));
+        let around =
+            [Constraint::choice(["(", "(a", "[é"]), json.clone(), Constraint::regex("x?,y")];
+        let constraint = if rng.bool() { json } else { Constraint::sequence(around) };
+        let Ok(grammar) = compiler.compile(&constraint) else { continue };
+        let mut matcher = GrammarMatcher::new(&grammar);
+        while matcher.steps() < 80 && !matcher.is_stopped() {
+            let forced = matcher.forced_bytes();
+            for index in 0..=forced.len() {
+                let allowed = Vec::from_iter((0..=256).filter(|&id| matcher.allows_token(id)));
+                let only = u8::try_from(allowed[0]).ok().filter(|_| allowed.len() == 1);
+                assert_eq!(forced.get(index).copied(), only, "{constraint:?}");
+                let is_closing = allowed.len() > 20 && allowed.contains(&b'"'.into()) && rng.bool();
+                let token = if is_closing { b'"'.into() } else { rng.choice(allowed).unwrap() };
+                matcher.accept_token(token).unwrap();
+            }
+        }
+    }
 }

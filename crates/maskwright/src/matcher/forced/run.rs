@@ -1,6 +1,7 @@
 //! Follows a machine for as long as only one byte can come.
 
 use crate::automaton::{Automaton, Lexeme, Partial, State};
+use crate::limits::Limit;
 use crate::machine::{Machine, Position};
 use crate::parser::{ByteSet, Inside, Parser, Thread};
 
@@ -23,7 +24,8 @@ impl Run {
     }
 }
 
-/// The bytes that can come, each with the position after it, unless a limit is in the way.
+/// The bytes that can come, each with the position after it. One that takes too much work to decide
+/// has none, and ends a run, so that a run does not do that work at every byte.
 pub fn next_bytes(
     machine: &Machine,
     position: &Position,
@@ -38,8 +40,8 @@ pub fn next_bytes(
     };
     (0..=u8::MAX).filter(move |&byte| candidates.has(byte)).filter_map(|byte| {
         match machine.after(position, &[byte]) {
-            Err((_, None)) => None,
-            next => Some((byte, next.ok())),
+            Ok(next) => Some((byte, Some(next))),
+            Err((_, limit)) => (limit == Some(Limit::StepWork)).then_some((byte, None)),
         }
     })
 }

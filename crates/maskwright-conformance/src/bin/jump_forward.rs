@@ -1,0 +1,128 @@
+//! Measures jump-forward on MaskBench with OpenAI's 100k tokenizer. It exits with 1 if, under a
+//! fixed layout, fewer than 99% of the forced spans are the tokenizer's own tokens.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Parser;
+use maskwright::{
+    CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions, PropertyOrder, Whitespace,
+};
+use maskwright_conformance::{completes, layout, vocabularies};
+use rayon::prelude::*;
+use serde_json::Value;
+
+/// Replays each valid instance as an engine would write it: the forced tokens, one token from the
+/// model, and so on. An instance that the options rule out, as by its order of keys, is left out.
+#[derive(Parser)]
+struct Args {
+    folder: PathBuf,
+    /// Take one schema in so many.
+    #[arg(long, default_value = "1")]
+    every: std::num::NonZeroUsize,
+    /// Print each span that is not the tokenizer's own.
+    #[arg(long)]
+    verbose: bool,
+}
+
+const SETTINGS: [(Whitespace, PropertyOrder); 5] = [
+    (Whitespace::Bounded, PropertyOrder::AfterRequired),
+    (Whitespace::Compact, PropertyOrder::AfterRequired),
+    (Whitespace::OneLine, PropertyOrder::AfterRequired),
+    (Whitespace::Indent(2), PropertyOrder::AfterRequired),
+    (Whitespace::OneLine, PropertyOrder::Declared),
+];
+
+/// What became of one instance. The stop token is not counted.
+#[derive(Default)]
+struct Replay {
+    tokens: usize,
+    forced_tokens: usize,
+    spans: usize,
+    own_spans: usize,
+}
+
+type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+fn main() -> Fallible<ExitCode> {
+    let args = Args::parse();
+    let folder = &args.folder;
+    let listing = folder.read_dir().map_err(|error| format!("{}: {error}", folder.display()))?;
+    let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Fallible<Vec<_>>>()?;
+    paths.sort();
+    let groups = paths.iter().step_by(args.every.get()).map(|path| read(path));
+    let groups = groups.collect::<Fallible<Vec<_>>>()?;
+    let compiler = GrammarCompiler::new(vocabularies::cl100k());
+
+    println!("| Whitespace | Order | Instances | Tokens | Forced | Spans | The tokenizer's own |");
+    println!("|---|---|---|---|---|---|---|");
+    let mut is_good = true;
+    for (whitespace, order) in SETTINGS {
+        let mut options = JsonOptions::default();
+        (options.whitespace, options.property_order) = (whitespace, order);
+        let replays: Vec<_> = groups
+            .par_iter()
+            .flat_map_iter(|group| replay_group(group, &compiler, &options, args.verbose))
+            .collect();
+        let sum = |count: fn(&Replay) -> usize| replays.iter().map(count).sum::<usize>();
+        let (tokens, spans, own) = (sum(|r| r.tokens), sum(|r| r.spans), sum(|r| r.own_spans));
+        println!(
+            "| {whitespace:?} | {order:?} | {} | {tokens} | {:.1}% | {spans} | {own} ({:.3}%) |",
+            replays.len(),
+            100.0 * sum(|r| r.forced_tokens) as f64 / tokens as f64,
+            100.0 * own as f64 / spans as f64,
+        );
+        is_good &= whitespace == Whitespace::Bounded || spans > 0 && own * 100 >= spans * 99;
+    }
+    Ok(if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn read(path: &Path) -> Fallible<Value> {
+    let group = serde_json::from_slice(&std::fs::read(path)?);
+    Ok(group.map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+/// Replays the valid instances of `{schema, tests: [{valid, data}]}`.
+fn replay_group(
+    group: &Value,
+    compiler: &GrammarCompiler,
+    options: &JsonOptions,
+    is_verbose: bool,
+) -> Vec<Replay> {
+    let Ok(grammar) = compiler.compile_json_schema(&group["schema"].to_string(), options) else {
+        return Vec::new();
+    };
+    let tests = group["tests"].as_array().into_iter().flatten();
+    let valid = tests.filter(|test| test["valid"] == true);
+    let texts = valid.map(|test| layout::write(&test["data"], options.whitespace));
+    let taken = texts.filter(|text| completes(&grammar, text));
+    taken.map(|text| replay(&grammar, &text, is_verbose)).collect()
+}
+
+fn replay(grammar: &CompiledGrammar, text: &str, is_verbose: bool) -> Replay {
+    let tokenize = |text: &str| tiktoken_rs::cl100k_base_singleton().encode_ordinary(text);
+    let tokens = tokenize(text);
+    let mut replay = Replay { tokens: tokens.len(), ..Replay::default() };
+    let mut matcher = GrammarMatcher::new(grammar);
+    while let rest @ [_, ..] = &tokens[matcher.steps()..] {
+        let mut forced = matcher.forced_tokens(tokenize);
+        forced.pop_if(|last| matcher.stop_tokens().contains(last));
+        let is_own = rest.starts_with(&forced);
+        let skipped = if is_own { forced.len() } else { 0 };
+        replay.spans += usize::from(!forced.is_empty());
+        replay.own_spans += usize::from(skipped > 0);
+        replay.forced_tokens += skipped;
+        if !is_own && is_verbose {
+            let own = &rest[..rest.len().min(forced.len() + 2)];
+            eprintln!("{} for {}", show(&forced, grammar), show(own, grammar));
+        }
+        matcher.accept_tokens(&rest[..rest.len().min(skipped + 1)]).expect("the text is valid");
+    }
+    replay
+}
+
+fn show(tokens: &[u32], grammar: &CompiledGrammar) -> String {
+    let bytes = tokens.iter().filter_map(|&token| grammar.vocabulary().token_bytes(token));
+    Vec::from_iter(bytes).join(&b'|').escape_ascii().to_string()
+}
