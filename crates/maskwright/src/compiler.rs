@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use crate::algebra::Languages;
 use crate::automaton::{Answers, Automaton};
 use crate::cache::Weigh;
 use crate::cancellation::Cancellation;
@@ -70,8 +71,8 @@ pub(crate) struct Grammar {
     pub id: u64,
     /// The bytes that the machine keeps alive.
     memory: usize,
-    /// What it was compiled from, and within which limits. An explanation reads it again.
-    pub source: (Constraint, Limits),
+    /// What it was compiled from, and with what. An explanation reads it again.
+    pub source: (Constraint, Limits, Arc<Languages>),
     guide: OnceLock<Option<Guide>>,
 }
 
@@ -193,7 +194,7 @@ impl GrammarCompiler {
                 }
             }
         }
-        let source = (constraint.clone(), self.checker.limits);
+        let source = (constraint.clone(), self.checker.limits, self.checker.languages.clone());
         let masker = self.masker.clone();
         Ok(CompiledGrammar(Arc::new(Grammar {
             machine,

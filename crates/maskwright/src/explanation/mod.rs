@@ -23,9 +23,6 @@ use crate::vocabulary::Vocabulary;
 /// An explanation may do the work of this many compiles.
 const COMPILES: u64 = 4;
 
-/// The bound on each cache that lives as long as the work on one explanation.
-const CACHE_BYTES: usize = 16 << 20;
-
 /// The most characters in a message, and in a pointer where it is displayed.
 const MESSAGE_LENGTH: usize = 1000;
 const POINTER_LENGTH: usize = 200;
@@ -89,18 +86,18 @@ struct Finding {
 struct Inquiry<'a> {
     vocabulary: &'a Vocabulary,
     limits: &'a Limits,
-    languages: Languages,
+    languages: &'a Languages,
     budget: Budget,
 }
 
 impl Explanation {
     /// Explains why `output` goes no further. The matcher stands at `position`.
     pub(crate) fn new(grammar: &Grammar, position: &Position, output: &Output) -> Self {
-        let (constraint, limits) = &grammar.source;
+        let (constraint, limits, languages) = &grammar.source;
         let inquiry = &mut Inquiry {
             vocabulary: &grammar.masker.vocabulary,
             limits,
-            languages: Languages::new(CACHE_BYTES),
+            languages,
             budget: Budget::new(limits.compile_work.saturating_mul(COMPILES)),
         };
         let (mut whole, mut place) = (constraint, Location::default());
@@ -147,10 +144,11 @@ impl fmt::Display for Explanation {
         let Some(location) = self.location.as_ref().filter(|at| **at != Location::default()) else {
             return Ok(());
         };
-        let location = words::clip(&location.to_string(), POINTER_LENGTH);
-        match &self.rule {
-            Some(rule) => write!(f, " (rule {}, {location})", words::short(rule)),
-            None => write!(f, " ({location})"),
+        let place = words::clip(&location.to_string(), POINTER_LENGTH);
+        match (&self.rule, location.position) {
+            (Some(rule), _) => write!(f, " (rule {} at {place})", words::short(rule)),
+            (None, Some(_)) => write!(f, " (pattern at {place})"),
+            (None, None) => write!(f, " ({place})"),
         }
     }
 }

@@ -28,7 +28,9 @@ pub(crate) enum Obstacle {
     /// It does not allow the text to end.
     End,
     Limit(Limit),
-    TokenBudget,
+    TokenBudget {
+        left: usize,
+    },
     Stopped,
     TokenOutOfRange(u32),
 }
@@ -93,12 +95,14 @@ impl Output {
             Obstacle::Limit(limit) => {
                 (Cause::Limit(limit), format!("the output is past the {limit} limit"))
             }
-            Obstacle::TokenBudget => (
-                Cause::TokenBudget,
-                "the constraint allows this, but the text could then not be finished within the \
-                 token budget (set_token_budget)"
-                    .into(),
-            ),
+            Obstacle::TokenBudget { left } => {
+                let left = words::count(left as u64, "token");
+                let message = format!(
+                    "the constraint allows this, but the text could then not be finished within \
+                     the token budget, which has {left} left"
+                );
+                (Cause::TokenBudget, message)
+            }
             Obstacle::Stopped => (Cause::Stopped, "a stop token has ended the output".into()),
             Obstacle::TokenOutOfRange(token) => {
                 let width = vocabulary.logits_width();

@@ -12,18 +12,14 @@ impl GrammarMatcher {
     pub fn explain_token(&self, token: u32) -> Option<Explanation> {
         let error = self.clone().accept_token(token).err()?;
         let (machine, position) = (&self.grammar.0.machine, self.history.state());
-        let (text, is_stop) =
-            (self.grammar.vocabulary().text(token), self.stop_tokens().contains(&token));
-        let offered = text.unwrap_or_default();
+        let offered = self.grammar.vocabulary().text(token).unwrap_or_default();
         let refused_at = machine.after(position, offered).err().map(|(offset, _)| offset);
         let (taken, obstacle) = match (error, refused_at) {
             (MatchError::TokenOutOfRange { .. }, _) => (0, Obstacle::TokenOutOfRange(token)),
             _ if self.is_stopped() => (0, Obstacle::Stopped),
             (MatchError::LimitExceeded(limit), at) => (at.unwrap_or(0), Obstacle::Limit(limit)),
-            _ if is_stop => (0, Obstacle::End),
-            _ if machine.after_token(position, token, text, false).is_ok() => {
-                (0, Obstacle::TokenBudget)
-            }
+            _ if self.after_token(token).is_ok() => (0, self.token_budget()),
+            _ if self.stop_tokens().contains(&token) => (0, Obstacle::End),
             (_, Some(offset)) => (offset, Obstacle::Byte),
             (_, None) => (0, Obstacle::Token(token)),
         };
@@ -34,10 +30,11 @@ impl GrammarMatcher {
     ///
     /// Text past the refused byte makes the message better, so pass all that there is.
     pub fn explain_bytes(&self, bytes: &[u8]) -> Option<Explanation> {
-        self.clone().accept_bytes(bytes).err()?;
+        let error = self.clone().accept_bytes(bytes).err()?;
         let (taken, obstacle) = match self.grammar.0.machine.after(self.history.state(), bytes) {
             _ if self.is_stopped() => (0, Obstacle::Stopped),
-            Ok(_) => (0, Obstacle::TokenBudget),
+            Ok(_) if let MatchError::LimitExceeded(limit) = error => (0, Obstacle::Limit(limit)),
+            Ok(_) => (0, self.token_budget()),
             Err((offset, limit)) => (offset, limit.map_or(Obstacle::Byte, Obstacle::Limit)),
         };
         Some(self.explanation(bytes, taken, obstacle))
@@ -46,6 +43,10 @@ impl GrammarMatcher {
     /// Why the text may not end here, or `None` if it [can stop](Self::can_stop).
     pub fn explain_stop(&self) -> Option<Explanation> {
         (!self.can_stop()).then(|| self.explanation(&[], 0, Obstacle::End))
+    }
+
+    fn token_budget(&self) -> Obstacle {
+        Obstacle::TokenBudget { left: self.remaining_tokens().unwrap_or(0) }
     }
 
     fn explanation(&self, offered: &[u8], taken: usize, obstacle: Obstacle) -> Explanation {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::keyword::Keyword;
 use super::reader::{Object, Reader, Site};
-use super::term::{Count, Kinds, Term, TermId, Text};
+use super::term::{Count, Kinds, Sharing, Term, TermId, Text};
 use crate::json::{Shape, Value};
 
 impl<'d> Reader<'d, '_> {
@@ -17,11 +17,18 @@ impl<'d> Reader<'d, '_> {
         site: Site<'d>,
     ) -> Result<TermId> {
         let kinds = self.nullable_kinds(object);
-        match keyword {
+        let term = match keyword {
             Keyword::Const => self.literals([site.value()], kinds, site),
             _ if site.value().is_array() => self.literals(site.value().items(), kinds, site),
             _ => Err(site.value().expected("an array")),
-        }
+        }?;
+        let is_nested = |value: Value| value.is_array() || value.is_object();
+        let is_kept_whole = self.terms.sharing == Sharing::ByPlace
+            && match keyword {
+                Keyword::Const => is_nested(site.value()),
+                _ => site.value().items().any(is_nested),
+            };
+        Ok(if is_kept_whole { self.add(Term::One([term].into()), site) } else { term })
     }
 
     /// The term for a value that equals one of `values` or has one of `kinds`.

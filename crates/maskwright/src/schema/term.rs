@@ -193,14 +193,15 @@ pub struct Origin {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
     All,
-    /// Only those from one place, so that each term tells where it was written.
+    /// Only those from one place, so that each term tells where it was written. An `enum` or a
+    /// `const` that holds arrays or objects is then kept whole, as a [`Term::One`] of one part.
     ByPlace,
 }
 
 pub struct Terms {
     /// Each with the place that sets it apart from equal ones.
     terms: IndexSet<(Term, Origin), FxBuildHasher>,
-    sharing: Sharing,
+    pub sharing: Sharing,
     /// Where each term first appeared.
     origins: Vec<Origin>,
     definitions: Vec<TermId>,

@@ -113,7 +113,8 @@ impl<'d> Reader<'d, '_> {
     fn negation(&mut self, site: Site<'d>) -> Result<TermId> {
         let inner = self.subschema(site)?;
         Ok(match self.terms.get(inner) {
-            Term::Kinds(_) | Term::Not(_) | Term::Test(_) => self.terms.not(inner),
+            &Term::Kinds(kinds) => self.add(Term::Kinds(kinds.complement()), site),
+            Term::Not(_) | Term::Test(_) => self.terms.not(inner),
             _ => self.add(Term::Not(inner), site),
         })
     }

@@ -1,1 +1,470 @@
-//! Explanations.
+//! What a refusal says. Each message is pinned, since its words are the product.
+
+use maskwright::{
+    Cause, CompilerOptions, Constraint, Explanation, GrammarCompiler, GrammarMatcher,
+    GrammarSyntax, JsonOptions, Limit, MatchError, RequestOptions, ToolFormat, Whitespace,
+};
+
+use crate::support::{COMPILER, SPECIAL, STOP, changed, matcher_after, token, vocabulary};
+
+const PERSON: &str = r##"{
+    "type": "object",
+    "properties": {
+        "name": {"type": "string", "minLength": 2, "maxLength": 5},
+        "age": {"$ref": "#/$defs/age"},
+        "level": {"enum": ["low", "high"]},
+        "tags": {"items": {"type": "string", "pattern": "^[a-z]+$"}, "maxItems": 2, "uniqueItems": true}
+    },
+    "required": ["name"],
+    "$defs": {"age": {"type": "integer", "minimum": 0, "maximum": 120}}
+}"##;
+
+const SQL: &str = r#"root ::= select ";"
+select ::= "SELECT " name (", " name)* " FROM " name limit?
+limit ::= " LIMIT " [1-9] [0-9]*
+name ::= [a-z_]+"#;
+
+const TOOLS: &str = r#"{"tool_choice": "required", "tools": [
+    {"type": "function", "function": {"name": "get_time"}},
+    {"type": "function", "function": {"name": "get_weather", "parameters": {
+        "properties": {"days": {"type": "integer", "maximum": 7}, "unit": {"enum": ["C", "F"]}},
+        "required": ["days"]}}}]}"#;
+
+fn start(constraint: &Constraint) -> GrammarMatcher {
+    GrammarMatcher::new(&COMPILER.compile(constraint).unwrap())
+}
+
+/// Why the text is refused, or else why it may not end.
+#[track_caller]
+fn explain(mut matcher: GrammarMatcher, text: &[u8]) -> Explanation {
+    matcher.explain_bytes(text).unwrap_or_else(|| {
+        matcher.accept_bytes(text).unwrap();
+        matcher.explain_stop().expect("the text is valid")
+    })
+}
+
+/// Checks lines of `text => explanation`, in which `⏎` is a line feed.
+#[track_caller]
+fn check(constraint: &Constraint, cases: &str) {
+    let cases = Vec::from_iter(cases.trim().lines().map(str::trim_start));
+    let outcome = |case: &&str| {
+        let text = case.split_once(" =>").unwrap().0;
+        format!("{text} => {}", explain(start(constraint), text.replace('⏎', "\n").as_bytes()))
+    };
+    let outcomes = Vec::from_iter(cases.iter().map(outcome));
+    assert!(outcomes == cases, "the explanations are:\n{}\n", outcomes.join("\n"));
+}
+
+fn schema(text: &str) -> Constraint {
+    Constraint::json_schema(text, &JsonOptions::default())
+}
+
+fn tools(format: ToolFormat) -> Constraint {
+    let mut options = RequestOptions::default();
+    options.tool_format = Some(format);
+    Constraint::from_request(TOOLS, &options).unwrap()
+}
+
+#[test]
+fn a_keyword_is_named_with_its_place() {
+    check(
+        &schema(PERSON),
+        r#"
+        {"name": "Al", "age": 150} => line 1, column 25, at /age: expected an integer of at most 120, found 150 (/$defs/age/maximum)
+        {"name": "Al", "age": -1} => line 1, column 23, at /age: expected an integer of at least 0, found -1 (/$defs/age/minimum)
+        {"name": "Al", "age": 1.5} => line 1, column 24, at /age: expected an integer, found 1.5 (/$defs/age/type)
+        {"name": "Al", "age": "old"} => line 1, column 23, at /age: expected an integer, found "old" (/$defs/age/type)
+        {"name": "A"} => line 1, column 12, at /name: expected a string of at least 2 characters, found "A" (/properties/name/minLength)
+        {"name": "Alexander"} => line 1, column 16, at /name: expected a string of at most 5 characters, found "Alexander" (/properties/name/maxLength)
+        {⏎  "name": "Zoë",⏎  "level": "medium"} => line 3, column 13, at /level: expected "low" or "high", found "medium" (/properties/level/enum)
+        {"name": "Al", "tags": ["a", "B"]} => line 1, column 31, at /tags/1: expected a string that matches ^[a-z]+$, found "B" (/properties/tags/items/pattern)
+        {"name": "Al", "tags": ["a", "b", "c"]} => line 1, column 33, at /tags: expected at most 2 items, found 3 (/properties/tags/maxItems)
+        {"name": "Al", "tags": ["a", "a"]} => line 1, column 32, at /tags: the items must differ, but item 1 ("a") repeats item 0 (/properties/tags/uniqueItems)
+        {} => line 1, column 2: the required key "name" is missing (/required)
+        [] => line 1, column 1: expected an object, found an array (/type)
+        "#,
+    );
+}
+
+#[test]
+fn an_option_is_named_where_the_schema_allows_the_text() {
+    check(
+        &schema(PERSON),
+        r#"
+        {"age": 1, "name": "Al"} => line 1, column 3: the key "age" is out of order: expected "name"; the schema allows this, but the option property_order does not
+        {"name": "Al", "colour": 1} => line 1, column 17: the key "colour" is not declared: expected "age", "level" or "tags"; the schema allows this, but the option undeclared_keys does not
+        {"name": "Al", "age": 1, "level": "low", "tags": [], "x": 1} => line 1, column 52: the key "x" is not declared; the schema allows this, but the option undeclared_keys does not
+        {"name": "Al", "age": 1.0} => line 1, column 24, at /age: expected an integer in plain digits, found 1.0; the schema allows this, but the option numbers does not (/$defs/age)
+        {"name": "Al", "level": "l\u006fw"} => line 1, column 27, at /level: expected this key or value with no escape that JSON does not require; the schema allows this, but the option escapes does not (/properties/level/enum)
+        {"name":                                         "Al"} => line 1, column 41, at /name: expected a string, found " "; the schema allows this, but the option whitespace does not
+        "#,
+    );
+    let cause = explain(start(&schema(PERSON)), br#"{"age": 1}"#).cause;
+    assert_eq!(cause, Cause::JsonOption("property_order"));
+}
+
+#[test]
+fn a_fixed_layout_says_which_blanks_it_needs() {
+    let indented = changed(JsonOptions::default(), |o| o.whitespace = Whitespace::Indent(1));
+    check(
+        &Constraint::json_schema(r#"{"items": {"type": "null"}, "minItems": 2}"#, &indented),
+        r#"
+        [null] => line 1, column 2, at /0: expected "\n " and then null, found "null"; the schema allows this, but the option whitespace does not (/items/type)
+        [⏎ null,⏎ null] => line 3, column 6: expected "," or "\n" and then "]", found "]"; the schema allows this, but the option whitespace does not
+        [⏎ null⏎] => line 2, column 6: expected at least 2 items, found 1 (/minItems)
+        "#,
+    );
+}
+
+#[test]
+fn malformed_and_unfinished_json_says_what_comes_next() {
+    check(
+        &schema(PERSON),
+        r#"
+        Sure, here it is => line 1, column 1: expected an object, found "Sure", which is not JSON (/type)
+        {name: "Al"} => line 1, column 2: expected a quoted key ("name"), found "name"
+        {"name" "Al"} => line 1, column 9: expected ":", found "\""
+        {"name": 'Al'} => line 1, column 10, at /name: expected a string, found "'", which is not JSON (/properties/name/type)
+        {"name": "Al",} => line 1, column 15: expected a quoted key ("age", "level" or "tags"), found "}"
+        {"name": "A⏎l"} => line 1, column 12, at /name: expected an escape such as \n in place of a control character, found "\n" (/properties/name)
+        {"name": "A\l"} => line 1, column 13, at /name: expected one of " \ / b f n r t u after the backslash, found "l" (/properties/name)
+        {"name": "Al", "name": "Bo"} => line 1, column 17: the key "name" appears twice
+        {"name": "Al", "age": 007} => line 1, column 24, at /age: expected an integer, found "007", which is not JSON (/$defs/age/type)
+        {"name": "Al"} Done. => line 1, column 16: expected the end of the text, found "Done"
+        { => line 1, column 2: the text ends too soon: the required key "name" is missing (/required)
+        {"name": => line 1, column 9, at /name: the text ends too soon: expected a string (/properties/name)
+        {"name": "A => line 1, column 12, at /name: the text ends too soon: expected a string of at least 2 characters, found "A" (/properties/name/minLength)
+        {"name": "Al => line 1, column 13, at /name: the text ends too soon: expected more of the string or its closing quote (/properties/name)
+        {"name": "Al" => line 1, column 14: the text ends too soon: expected "," or "}"
+        {"name": "Al", "level": "h => line 1, column 27, at /level: the text ends too soon: expected "low" or "high", found "h" (/properties/level/enum)
+        "#,
+    );
+    let message = explain(start(&schema(PERSON)), b"{\"name\": \"\xC3(").message;
+    assert_eq!(message, "expected the rest of a UTF-8 character, found the bytes 0xC3 0x28");
+}
+
+#[test]
+fn of_several_alternatives_the_one_that_was_meant_is_blamed() {
+    let pets = r#"{"oneOf": [
+        {"properties": {"kind": {"const": "cat"}, "lives": {"maximum": 9}}, "required": ["kind"], "type": "object"},
+        {"properties": {"kind": {"const": "dog"}, "bark": {"type": "boolean"}}, "required": ["kind", "bark"], "type": "object"},
+        {"type": "null"}]}"#;
+    check(
+        &Constraint::json_schema(pets, &JsonOptions::spec()),
+        r#"
+        {"kind": "cow"} => line 1, column 12, at /kind: expected "cat" or "dog", found "cow" (/oneOf)
+        {"kind": "dog"} => line 1, column 15: the required key "bark" is missing (/oneOf/1/required)
+        {"lives": 10, "kind": "cat"} => line 1, column 24, at /lives: expected a number of at most 9, found 10 (/oneOf/0/properties/lives/maximum)
+        7 => line 1, column 1: expected an object or null, found 7 (/oneOf)
+        "#,
+    );
+}
+
+#[test]
+fn every_keyword_has_words() {
+    let keywords = r#"{"properties": {
+        "a": {"properties": {"x": {}, "y": {}}, "additionalProperties": false},
+        "b": {"dependentRequired": {"card": ["address"]}},
+        "c": {"if": {"required": ["x"]}, "then": {"properties": {"y": {"multipleOf": 5}}}},
+        "d": {"not": {"required": ["x"]}},
+        "e": {"oneOf": [{"minimum": 0}, {"exclusiveMaximum": 10}]},
+        "f": {"contains": {"const": 1}, "maxContains": 1},
+        "g": {"propertyNames": {"maxLength": 1}, "minProperties": 1},
+        "h": {"format": "date"},
+        "i": {"prefixItems": [{"enum": [1, "one", null]}], "items": false},
+        "j/~": {"allOf": [{"properties": {"x": {}}}], "unevaluatedProperties": false},
+        "k": {"patternProperties": {"^x": {"type": ["string", "null"]}}},
+        "l": {"const": {"x": [1]}},
+        "m": {"anyOf": [{"required": ["x"]}, {"required": ["y"]}]},
+        "n": {"not": {"allOf": [{"required": ["x"]}, {"required": ["y"]}]}},
+        "o": {"dependentSchemas": {"x": {"properties": {"y": {"not": {}}}}}},
+        "p": {"not": {"enum": [1, 2]}}}}"#;
+    check(
+        &Constraint::json_schema(keywords, &JsonOptions::spec()),
+        r#"
+        {"a": {"x": 1, "z": 2}} => line 1, column 17, at /a: the key "z" is not allowed: expected "y" (/properties/a/additionalProperties)
+        {"b": {"card": 1}} => line 1, column 17, at /b: the key "address", which "card" requires, is missing (/properties/b/dependentRequired/card)
+        {"c": {"y": 7, "x": 1}} => line 1, column 18, at /c/y: expected a number that is a multiple of 5, found 7 (/properties/c/then/properties/y/multipleOf)
+        {"d": {"x": 1}} => line 1, column 10, at /d: the key "x" is not allowed (/properties/d/not)
+        {"e": 5} => line 1, column 8, at /e: exactly one alternative must match, but 0 and 1 both do (/properties/e/oneOf)
+        {"f": [2]} => line 1, column 9, at /f: expected exactly 1 item that "contains" allows, found 0 (/properties/f/contains)
+        {"f": [1, 1]} => line 1, column 12, at /f: expected exactly 1 item that "contains" allows, found 2 (/properties/f/maxContains)
+        {"g": {"xy": 1}} => line 1, column 10, at /g: expected a key of at most 1 character, found "xy" (/properties/g/propertyNames/maxLength)
+        {"g": {}} => line 1, column 8, at /g: expected at least 1 key, found 0 (/properties/g/minProperties)
+        {"h": "2023-02-30"} => line 1, column 16, at /h: expected a string in the format date, such as "2024-12-31", found "2023-02-30" (/properties/h/format)
+        {"i": [true]} => line 1, column 8, at /i/0: expected 1, "one" or null, found true (/properties/i/prefixItems/0/enum)
+        {"i": [1, 2]} => line 1, column 9, at /i/1: the array takes at most 1 item (/properties/i/items)
+        {"j/~": {"y": 1}} => line 1, column 11, at /j~1~0: the key "y" is not allowed: expected "x" (/properties/j~1~0/unevaluatedProperties)
+        {"k": {"xy": 1}} => line 1, column 14, at /k/xy: expected a string or null, found 1 (/properties/k/patternProperties/^x/type)
+        {"l": {"x": [2]}} => line 1, column 14, at /l: expected {"x": [1]}, found {"x": [2]} (/properties/l/const)
+        {"m": {}} => line 1, column 8, at /m: one of the keys "x" or "y" is required (/properties/m/anyOf)
+        {"n": {"x": 1, "y": 1}} => line 1, column 18, at /n: the keys "x" and "y" are not allowed together (/properties/n/not)
+        {"o": {"y": 1, "x": 1}} => line 1, column 18, at /o: the key "y" is not allowed together with "x" (/properties/o/dependentSchemas/x/properties/y/not)
+        {"p": 2} => line 1, column 8, at /p: 2 is ruled out (/properties/p/not)
+        "#,
+    );
+}
+
+#[test]
+fn keywords_that_fail_only_together_are_all_named() {
+    let tight = r#"{"properties": {
+        "a": {"type": "integer", "minimum": 200, "maximum": 300},
+        "b": {"pattern": "^(ab)+$", "maxLength": 5},
+        "c": {"required": ["x"], "maxProperties": 1}}}"#;
+    check(
+        &schema(tight),
+        r#"
+        {"a": 4 => line 1, column 7, at /a: expected an integer of at least 200 and of at most 300, found 4 (/properties/a/minimum)
+        {"b": "ababa => line 1, column 12, at /b: expected a string of at most 5 characters and that matches ^(ab)+$, found "ababa… (/properties/b/pattern)
+        {"c": {"y => line 1, column 9, at /c: a key that starts with "y" is not allowed here: expected "x" (/properties/c)
+        "#,
+    );
+}
+
+#[test]
+fn equal_subschemas_keep_their_own_places() {
+    let twins =
+        r#"{"properties": {"a": {"maximum": 1}, "b": {"maximum": 1}, "c": {"$ref": "far"}}}"#;
+    let mut options = JsonOptions::spec();
+    options.documents.insert("far".into(), r#"{"maximum": 1}"#.into());
+    check(
+        &Constraint::json_schema(twins, &options),
+        r#"
+        {"a": 2} => line 1, column 8, at /a: expected a number of at most 1, found 2 (/properties/a/maximum)
+        {"b": 2} => line 1, column 8, at /b: expected a number of at most 1, found 2 (/properties/b/maximum)
+        {"c": 2} => line 1, column 8, at /c: expected a number of at most 1, found 2 (far#/maximum)
+        "#,
+    );
+}
+
+#[test]
+fn a_grammar_names_its_rule() {
+    check(
+        &Constraint::grammar(SQL, GrammarSyntax::Gbnf),
+        r#"
+        SELEKT a => line 1, column 5: expected "SELECT ", found "SELEKT" (rule select at line 2, column 1)
+        SELECT a FORM t; => line 1, column 11: expected " FROM ", found " FORM" (rule select at line 2, column 1)
+        SELECT a, 1 => line 1, column 11: expected a lower-case letter or "_", found "1" (rule select at line 2, column 1)
+        SELECT a FROM t LIMIT 0; => line 1, column 23: expected "1" to "9", found "0" (rule limit at line 3, column 1)
+        SELECT a FROM t;; => line 1, column 17: expected the end of the text, found ";" (rule root at line 1, column 1)
+        SELECT a => line 1, column 9: the text ends too soon: expected " FROM ", ", ", a lower-case letter or "_" (rule select at line 2, column 1)
+        "#,
+    );
+    let lark = "start: NAME \"=\" value\nvalue: NUMBER | %json {\"maxItems\": 1, \"type\": \"array\"}\n\
+                NAME: /[a-z]+/\nNUMBER: /[0-9]+/\n%ignore \" \"";
+    check(
+        &Constraint::grammar(lark, GrammarSyntax::Lark),
+        r#"
+        a = b => line 1, column 5: expected an array, a digit or " ", found "b" (rule start at line 1, column 1)
+        a = [1, 2] => line 1, column 7: expected at most 1 item, found 2 (rule value at line 2, column 1, /maxItems)
+        1 => line 1, column 1: expected a lower-case letter, found "1" (rule start at line 1, column 1)
+        "#,
+    );
+}
+
+#[test]
+fn a_regex_names_its_piece_and_a_choice_its_texts() {
+    check(
+        &Constraint::regex(r"^tel:\d{3}-[a-f]{2,}(ü|ö)$"),
+        r#"
+        fax:1 => line 1, column 1: expected "tel:", found "fax" (pattern at line 1, column 1)
+        tel:12-a => line 1, column 7: expected a digit, found "-" (pattern at line 1, column 6)
+        tel:1234 => line 1, column 8: expected "-", found "4" (pattern at line 1, column 11)
+        tel:123-abä => line 1, column 11: expected "a" to "f", "ö" or "ü", found "ä" (pattern at line 1, column 21)
+        tel:123-a => line 1, column 10: the text ends too soon: expected "a" to "f" (pattern at line 1, column 12)
+        "#,
+    );
+    check(
+        &Constraint::regex(r#"[^"\x00-\x1F]*"#),
+        r#"
+        a⏎ => line 1, column 2: expected any character (except a control character or "\"") or the end of the text, found "\n" (pattern at line 1, column 1)
+        "#,
+    );
+    check(
+        &Constraint::choice(["guilty", "not guilty", "not proven"]),
+        r#"
+        maybe => line 1, column 1: expected "guilty", "not guilty" or "not proven", found "maybe"
+        not sure => line 1, column 5: expected "not guilty" or "not proven", found "not sure"
+        guilty! => line 1, column 7: expected the end of the text, found "!"
+        not => line 1, column 4: the text ends too soon: expected "not guilty" or "not proven"
+        "#,
+    );
+}
+
+#[test]
+fn a_call_points_into_its_request() {
+    check(
+        &tools(ToolFormat::hermes()),
+        r#"
+        Hello => line 1, column 1: expected "<tool_call>", found "Hello"
+        <tool_call>{"name": "get_wether", "arguments": {}} => line 1, column 28: expected "get_weather", found "get_wether"
+        <tool_call>{"name": "get_weather", "arguments": {"days": 9}} => line 1, column 58, at /days: expected an integer of at most 7, found 9 (/tools/1/function/parameters/properties/days/maximum)
+        <tool_call>{"name": "get_weather", "arguments": {}} => line 1, column 50: the required key "days" is missing (/tools/1/function/parameters/required)
+        <tool_call>{"name": "get_weather", "arguments": "{}"} => line 1, column 49: expected an object, found "\"" (/tools/1/function/parameters)
+        <tool_call>{"name": "get_time", "arguments": {}} => line 1, column 49: the text ends too soon: expected "</tool_call>"
+        "#,
+    );
+    check(
+        &tools(ToolFormat::qwen_xml()),
+        r#"
+        <tool_call>⏎<function=get_weather>⏎<parameter=days>⏎9⏎</parameter> => line 4, column 1, at /days: expected an integer of at most 7, found 9 (/tools/1/function/parameters/properties/days/maximum)
+        <tool_call>⏎<function=get_weather>⏎<parameter=town> => line 3, column 12: expected "days" or "unit", found "town" (/tools/1/function/parameters)
+        <tool_call>⏎<function=get_weather>⏎<parameter=days>1</parameter><parameter=unit>K => line 3, column 46: expected "\n", "C" or "F", found "K" (/tools/1/function/parameters)
+        "#,
+    );
+}
+
+#[test]
+fn a_tag_points_to_its_schema_or_its_regex() {
+    let tag = r#"{"format": {"type": "sequence", "elements": [
+        {"type": "tag", "begin": "<a>", "content": {"type": "any_text"}, "end": "</a>"},
+        {"type": "json_schema", "json_schema": {"type": "integer", "maximum": 5}},
+        {"type": "regex", "pattern": "!+"}]}}"#;
+    check(
+        &Constraint::structural_tag(tag, &JsonOptions::default()),
+        r#"
+        <b> => line 1, column 2: expected "<a>", found "<b"
+        <a>text => line 1, column 8: the text ends too soon: expected "</a>"
+        <a></a>55 => line 1, column 9: expected an integer of at most 5, found 55 (/format/elements/1/json_schema/maximum)
+        <a></a>5? => line 1, column 9: expected "!", found "?" (pattern at line 1, column 1, /format/elements/2/pattern)
+        "#,
+    );
+}
+
+#[test]
+fn a_token_is_placed_in_the_whole_output() {
+    let mut matcher = matcher_after(PERSON, "{\n\"name\": \"Zoë\", \"age\": 1");
+    assert_eq!(matcher.explain_token(token("12")), None);
+    matcher.accept_token(token("3")).unwrap();
+    let explanation = matcher.explain_token(token("12")).unwrap();
+    assert_eq!((explanation.offset, explanation.line, explanation.column), (27, 2, 25));
+    assert_eq!(explanation.pointer.as_deref(), Some("/age"));
+    assert_eq!(explanation.location.unwrap().pointer, "/$defs/age/maximum");
+
+    let cause = |matcher: &GrammarMatcher, token| matcher.explain_token(token).map(|e| e.cause);
+    assert_eq!(matcher.explain_token(STOP), matcher.explain_stop());
+    assert_eq!(cause(&matcher, STOP), Some(Cause::EndsTooSoon));
+    assert_eq!(cause(&matcher, u32::MAX), Some(Cause::TokenOutOfRange));
+    let special = matcher.explain_token(SPECIAL).unwrap().message;
+    assert_eq!(special, r#"expected "," or "}", found the special token "<pad>""#);
+    matcher.accept_token(token("}")).unwrap();
+    assert_eq!((matcher.explain_stop(), cause(&matcher, STOP)), (None, None));
+    matcher.accept_token(STOP).unwrap();
+    assert_eq!(cause(&matcher, token(" ")), Some(Cause::Stopped));
+}
+
+#[test]
+fn special_tokens_and_caps_are_named() {
+    let marked = Constraint::sequence([Constraint::literal("<pad>"), schema(PERSON)]);
+    let mut matcher = start(&marked);
+    let message = matcher.explain_bytes(b"<pad>").unwrap().message;
+    assert_eq!(message, r#"expected the special token "<pad>", found "<""#);
+    matcher.accept_token(SPECIAL).unwrap();
+    let explanation = matcher.explain_bytes(b"{}").unwrap();
+    assert_eq!((explanation.offset, &*explanation.location.unwrap().pointer), (6, "/required"));
+
+    let mut matcher = start(&Constraint::text_until_within("END", 2));
+    "ab".bytes().for_each(|byte| matcher.accept_token(byte.into()).unwrap());
+    let message =
+        r#"expected "END", found "c"; the text before it has reached its cap of 2 tokens"#;
+    assert_eq!(matcher.explain_token(token("c")).unwrap().message, message);
+}
+
+#[test]
+fn a_limit_is_named() {
+    let mut options = CompilerOptions::default();
+    options.limits.output_depth = 2;
+    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let matcher = GrammarMatcher::new(&compiler.compile(&schema("{}")).unwrap());
+    let explanation = explain(matcher, b"[0, [[]]]");
+    assert_eq!(explanation.cause, Cause::Limit(Limit::OutputDepth));
+    assert_eq!((explanation.offset, explanation.pointer.as_deref()), (5, Some("/1")));
+}
+
+#[test]
+fn the_token_budget_is_named_only_where_the_text_is_fine() {
+    let mut matcher = matcher_after(r#"{"items": {"type": "string"}}"#, r#"["a"#);
+    matcher.set_token_budget(3).unwrap();
+    let line = "line 1, column 4, at /0: the constraint allows this, but the text could then not be \
+                finished within the token budget, which has 3 tokens left (/items/type)";
+    assert_eq!(matcher.explain_token(token("b")).unwrap().to_string(), line);
+    assert_eq!(matcher.explain_bytes(br#"", ""#), None);
+    assert_eq!(matcher.explain_bytes(br"\u").unwrap().cause, Cause::TokenBudget);
+    assert_eq!(matcher.explain_token(token("\n")).unwrap().cause, Cause::Constraint);
+    assert_eq!(matcher.explain_token(token("\"")), None);
+}
+
+#[test]
+fn past_its_bound_on_work_an_explanation_still_says_what_may_come() {
+    let mut options = CompilerOptions::default();
+    options.limits.compile_work = 5000;
+    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let line = |constraint, text: String| {
+        let matcher = GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+        explain(matcher, text.as_bytes()).to_string()
+    };
+    let nested = Constraint::grammar(r#"root ::= "(" root* ")""#, GrammarSyntax::Gbnf);
+    let expected = r#"line 1, column 2002: expected "(" or ")", found "x""#;
+    assert_eq!(line(nested, format!("({}x", "()".repeat(1000))), expected);
+    let nulls = schema(r#"{"items": {"type": "null"}}"#);
+    let expected = r#"line 1, column 5002, at /1000: expected null, found "1" (/items)"#;
+    assert_eq!(line(nulls, format!("[{}1", "null,".repeat(1000))), expected);
+}
+
+/// Every text that one wrong byte or a cut makes of a valid one.
+#[test]
+fn every_refusal_is_explained_at_its_byte() {
+    let call = r#"<tool_call>{"name": "get_weather", "arguments": {"days": 1}}</tool_call>"#;
+    let samples = [
+        (schema(PERSON), r#"{"name":"é\ud83d\ude00","age":12,"tags":["a"]}"#),
+        (schema("{}"), r#"[-1.5e3,{"":null},true]"#),
+        (Constraint::grammar(SQL, GrammarSyntax::Gbnf), "SELECT a FROM t;"),
+        (Constraint::choice(["größer", "grün"]), "größer"),
+        (tools(ToolFormat::hermes()), call),
+    ];
+    for (constraint, valid) in samples {
+        let mut matcher = start(&constraint);
+        for (at, &byte) in valid.as_bytes().iter().enumerate() {
+            assert_eq!(matcher.explain_stop().map(|e| e.offset), Some(at), "{valid} at {at}");
+            for wrong in *b"\"\\,}]-1e \n\xC3\xA4\xFF" {
+                let text = [&[wrong], &valid.as_bytes()[at + 1..]].concat();
+                let refused = matcher.clone().accept_bytes(&text).err();
+                let offset = matcher.explain_bytes(&text).map(|e| e.offset - at);
+                assert_eq!(offset.map(|offset| MatchError::BytesRejected { offset }), refused);
+                let explained = matcher.explain_token(wrong.into());
+                assert_eq!(explained.is_none(), matcher.allows_token(wrong.into()));
+            }
+            matcher.accept_token(byte.into()).unwrap();
+        }
+    }
+}
+
+#[test]
+fn huge_inputs_give_short_messages_on_a_small_stack() {
+    let long = "x".repeat(20_000);
+    let words = Vec::from_iter((0..2000).map(|number| format!("{}{number}", &long[..100])));
+    let nested = r##"{"type": "array", "items": {"$ref": "#"}}"##;
+    // Each level doubles the paths to the last.
+    let doubling = (0..40).map(|n| {
+        let next = format!(r##"{{"$ref": "#/$defs/{}"}}"##, n + 1);
+        format!(r#""{n}": {{"anyOf": [{next}, {{"allOf": [{next}, {{"type": "integer"}}]}}]}},"#)
+    });
+    let doubling = String::from_iter(doubling);
+    let doubling =
+        format!(r##"{{"$ref": "#/$defs/0", "$defs": {{{doubling} "40": {{"const": 1}}}}}}"##);
+    let cases = [
+        (schema(&format!(r#"{{"enum": {words:?}}}"#)), format!("\"{long}\"")),
+        (schema(r#"{"additionalProperties": {"const": 1}}"#), format!("{{\"{long}\": 2}}")),
+        (schema(nested), "[".repeat(9000) + "1"),
+        (schema(&doubling), "2".into()),
+        (Constraint::choice(&words), long.clone()),
+        (Constraint::grammar(r#"root ::= "(" root? ")""#, GrammarSyntax::Gbnf), "(".repeat(4000)),
+    ];
+    let explain_all = move || {
+        for (matcher, text) in &cases.map(|(constraint, text)| (start(&constraint), text)) {
+            let line = explain(matcher.clone(), text.as_bytes()).to_string();
+            assert!(line.contains("expected") && line.chars().count() < 1500, "{line}");
+        }
+    };
+    std::thread::Builder::new().stack_size(512 << 10).spawn(explain_all).unwrap().join().unwrap();
+}

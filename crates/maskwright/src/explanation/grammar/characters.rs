@@ -1,28 +1,37 @@
 //! The characters that patterns take next, in words.
 
+use std::collections::BTreeSet;
+
 use crate::explanation::words::{self, quote};
 use crate::parser::Reading;
 use crate::text::{StringRule, bits};
 
 const BLANKS: u128 = 1 << b' ' | 1 << b'\t' | 1 << b'\n' | 1 << b'\r';
-const CONTROLS: u128 = span(0, 0x1F) | 1 << 0x7F;
+const CONTROLS: u128 = span(0, 0x1F);
+const DIGITS: u128 = span(b'0', b'9');
 const LOWER: u128 = span(b'a', b'z');
 const UPPER: u128 = span(b'A', b'Z');
+
+const WIDE: [(u32, u32); 2] = [(0x80, 0xD7FF), (0xE000, 0x10FFFF)];
+
+/// The most characters beyond ASCII that are spelled out.
+const FEW: usize = 8;
 
 /// Sets that have a name, the larger before its parts.
 const NAMED: [(u128, &str); 6] = [
     (LOWER | UPPER, "a letter"),
     (LOWER, "a lower-case letter"),
     (UPPER, "an upper-case letter"),
-    (span(b'0', b'9'), "a digit"),
-    (CONTROLS & !BLANKS, "a control character"),
-    (BLANKS, "a blank"),
+    (DIGITS, "a digit"),
+    (CONTROLS | 1 << 0x7F, "a control character"),
+    (CONTROLS, "a control character"),
 ];
 
 #[derive(Default)]
 pub struct Characters {
     ascii: u128,
-    has_some_wide: bool,
+    /// All of those beyond ASCII, unless they are more than a few.
+    wide: BTreeSet<char>,
     has_all_wide: bool,
 }
 
@@ -37,16 +46,24 @@ impl Characters {
         let is_taken = |class: usize| classes.binary_search(&class).is_ok();
         let ascii = dfa.ascii_of_classes().enumerate().filter(|&(class, _)| is_taken(class));
         self.ascii = ascii.fold(self.ascii, |all, (_, ascii)| all | ascii);
-        let wide = || [(0x80, 0xD7FF), (0xE000, 0x10FFFF)].into_iter();
-        let wide = || wide().flat_map(|(first, last)| dfa.classes_between(first, last));
-        self.has_some_wide = self.has_some_wide || wide().any(is_taken);
-        self.has_all_wide = self.has_all_wide || wide().all(is_taken);
+        let any_taken = |(first, last)| dfa.classes_between(first, last).any(is_taken);
+        self.has_all_wide |= WIDE.iter().all(|&(a, b)| dfa.classes_between(a, b).all(is_taken));
+        // Halving finds the first few without a look at each.
+        let mut ranges = Vec::from_iter(WIDE.into_iter().rev());
+        while let Some((first, last)) = ranges.pop().filter(|_| self.wide.len() <= FEW) {
+            let middle = first.midpoint(last);
+            match any_taken((first, last)) {
+                true if first == last => self.wide.extend(char::from_u32(first)),
+                true => ranges.extend([(middle + 1, last), (first, middle)]),
+                false => {}
+            }
+        }
     }
 
     /// Whether they are blanks, or there are none.
     pub fn are_blanks(&self) -> bool {
         let others = self.ascii & !BLANKS & !span(0xB, 0xC);
-        others == 0 && (self.ascii & 1 << b' ' != 0 || self.ascii == 0 && !self.has_some_wide)
+        others == 0 && (self.ascii & 1 << b' ' != 0 || self.ascii == 0 && self.wide.is_empty())
     }
 
     /// Whether they are all characters, or all but a few.
@@ -56,17 +73,21 @@ impl Characters {
 
     pub fn phrases(&self) -> Vec<String> {
         if self.ascii.count_ones() > 80 {
-            let kind = if self.has_some_wide { "character" } else { "ASCII character" };
+            let kind = if self.wide.is_empty() { "ASCII character" } else { "character" };
             return vec![match words::or(phrases(!self.ascii)) {
                 missing if missing.is_empty() => format!("any {kind}"),
-                missing => format!("any {kind} but {missing}"),
+                missing => format!("any {kind} (except {missing})"),
             }];
         }
         let mut phrases = phrases(self.ascii);
-        // Unicode's digits and letters are implied by their ASCII kin.
-        if self.has_all_wide || self.has_some_wide && phrases.is_empty() {
-            let article = if self.has_all_wide { "any" } else { "a certain" };
-            phrases.push(format!("{article} character beyond ASCII"));
+        let mut wide = self.wide.iter().map(|c| quote(&c.to_string()));
+        // Unicode's digits and letters go without saying beside those of ASCII.
+        let is_implied = [DIGITS, LOWER | UPPER].iter().any(|set| self.ascii & set == *set);
+        match wide.len() {
+            _ if self.has_all_wide => phrases.push("any character beyond ASCII".into()),
+            ..=FEW => phrases.extend(wide),
+            _ if is_implied => {}
+            _ => phrases.extend(wide.next().map(|first| format!("a character such as {first}"))),
         }
         phrases
     }
@@ -80,7 +101,7 @@ fn phrases(mut ascii: u128) -> Vec<String> {
             phrases.push(name.into());
         }
     }
-    let rest = Vec::from_iter(bits(ascii).map(|code| code as u8));
+    let rest = Vec::from_iter(bits(ascii & !BLANKS).map(|code| code as u8));
     let show = |&byte: &u8| quote(&char::from(byte).to_string());
     for run in
         rest.chunk_by(|a, b| a + 1 == *b && a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric())
@@ -89,6 +110,11 @@ fn phrases(mut ascii: u128) -> Vec<String> {
             [first, _, .., last] => phrases.push(format!("{} to {}", show(first), show(last))),
             _ => phrases.extend(run.iter().map(show)),
         }
+    }
+    // Blanks tell the least, so they come last, where a long list is cut.
+    match ascii & BLANKS {
+        BLANKS => phrases.push("a blank".into()),
+        blanks => phrases.extend(bits(blanks).map(|code| show(&(code as u8)))),
     }
     phrases
 }

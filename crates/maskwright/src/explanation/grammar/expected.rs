@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::characters::Characters;
 use crate::explanation::json::Probe;
-use crate::explanation::{Finding, Obstacle, Output, words};
+use crate::explanation::{Cause, Finding, Obstacle, Output, words};
 use crate::parser::{Inside, Parse, Parser, Reading, Set, Terminal, Thread};
 use crate::vocabulary::Vocabulary;
 
@@ -60,9 +60,10 @@ impl<'a> Expected<'a> {
                 Inside::Json(id, state) => this.is_in_value |= !state.can_stop(parser.json(*id)),
             }
         }
+        let mut seen = IndexSet::new();
         for set in parse.sets_before(|_| true, parser).unwrap_or_default() {
             this.add_words(&set, 0..parser.words.len(), 0);
-            for &id in set.core.others.iter().take(MOST_TERMINALS) {
+            for &id in set.core.others.iter().take(MOST_TERMINALS).filter(|&&id| seen.insert(id)) {
                 match parser.terminal(id) {
                     Terminal::Pattern { rule, .. } => {
                         this.characters.add(rule, &Reading::default())
@@ -104,7 +105,7 @@ impl<'a> Expected<'a> {
         let found = words::found(&output.text[start..], output.offset - start);
         let expected = words::nearest(literals.chain(options).collect(), &found);
         let mut finding = output.finding(&expected, Some(start), self.vocabulary);
-        if let Some(cap) = self.spent_cap {
+        if let (Some(cap), Cause::Constraint) = (self.spent_cap, finding.cause) {
             let cap = words::count(cap.into(), "token");
             finding.message += &format!("; the text before it has reached its cap of {cap}");
         }

@@ -9,12 +9,15 @@ mod replay;
 
 use self::expected::Expected;
 use self::replay::{Replay, Run};
-use super::{CACHE_BYTES, Finding, Inquiry, Output, json};
+use super::{Finding, Inquiry, Output, json};
 use crate::automaton::{Context, Lexeme};
 use crate::constraint::Constraint;
 use crate::expand::expand;
 use crate::grammar::{Label, Rules, Trace, Traced};
 use crate::parser::{Inside, Parse, Parser, Symbol, Thread};
+
+/// The bound on the Earley sets that are kept while the output is read again.
+const CACHE_BYTES: usize = 16 << 20;
 
 /// `parse` is where the accepted part of the output stands in the compiled `parser`.
 pub fn examine(
@@ -33,7 +36,7 @@ pub fn examine(
 }
 
 fn trace(constraint: &Constraint, inquiry: &mut Inquiry) -> Option<Traced> {
-    let mut rules = Rules::new(inquiry.limits, &inquiry.languages, &mut inquiry.budget);
+    let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.budget);
     rules.trace = Some(Trace::default());
     let root = expand(constraint, &mut rules).ok()?;
     Traced::new(rules, root, inquiry.vocabulary, CACHE_BYTES).ok()

@@ -208,8 +208,8 @@ impl<'a> Judge<'a, '_> {
         };
         let is_barred = *self.terms.get(then) == Term::Kinds(Kinds::NONE);
         let verdict = self.judge(then, if is_barred { value } else { id });
-        if let Some((_, fault)) = verdict.fails().filter(|_| !is_barred) {
-            self.faults[fault].trigger = Some(value - 1);
+        if let Some((_, fault)) = verdict.fails() {
+            self.faults[fault].trigger = Some(value - 1).filter(|_| !is_barred);
         }
         verdict.after(self.document.nodes[value - 1].span.end)
     }

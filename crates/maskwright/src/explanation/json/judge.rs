@@ -98,6 +98,7 @@ impl<'a, 'i> Judge<'a, 'i> {
         match terms.get(term) {
             Term::All(parts) => self.all(term, parts, id),
             Term::Any(parts) => self.alternatives(term, parts, false, id),
+            Term::One(parts) if parts.len() == 1 => self.literal(term, parts[0], id),
             Term::One(parts) => self.alternatives(term, parts, true, id),
             Term::Not(inner) => self.negation(term, *inner, id),
             Term::If { condition, then, otherwise } => {
@@ -211,6 +212,14 @@ impl<'a, 'i> Judge<'a, 'i> {
                 verdicts.filter_map(|pair| self.known.get(&pair)?.holds()).count()
             }
             _ => 0,
+        }
+    }
+
+    /// An `enum` or a `const` fails as a whole, whichever part of a value differs.
+    fn literal(&mut self, term: TermId, inner: TermId, id: NodeId) -> Verdict {
+        match self.judge(inner, id) {
+            Verdict::Fails(since, _) => self.fail(term, id, since, Detail::None),
+            verdict => verdict,
         }
     }
 

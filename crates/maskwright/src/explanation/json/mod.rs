@@ -12,6 +12,8 @@ mod next;
 mod verdict;
 mod wording;
 
+use indexmap::IndexSet;
+
 use self::document::{Content, Document, NodeId, step};
 use self::judge::Judge;
 use self::narrowing::Narrowing;
@@ -21,9 +23,10 @@ use self::wording::Wording;
 use super::{Cause, Finding, Inquiry, Obstacle, Output, words};
 use crate::automaton::{Automaton, Lexeme, Partial};
 use crate::error::Location;
+use crate::limits::Budget;
 use crate::schema::options::JsonOptions;
 use crate::schema::term::{Sharing, Term, TermId, Terms, Text};
-use crate::schema::{self, Places, Schema};
+use crate::schema::{self, Schema};
 
 /// How many references and conjunctions are looked through for a member's schema.
 const MEMBER_DEPTH: usize = 3;
@@ -53,11 +56,13 @@ struct Examiner<'a, 's, 'i> {
 pub fn examine(value: &Value, output: &Output, inquiry: &mut Inquiry) -> Finding {
     let (vocabulary, limits) = (inquiry.vocabulary, inquiry.limits.of_source());
     let (mut text, offset) = (output.text[value.start..].to_vec(), output.offset - value.start);
-    let no_options = JsonOptions::spec();
-    let mut read = |(schema, options)| {
-        schema::read_with(Sharing::ByPlace, schema, options, limits, &mut inquiry.budget).ok()
+    let read = |(schema, options), budget: &mut Budget| {
+        schema::read_with(Sharing::ByPlace, schema, options, limits, budget).ok()
     };
-    let schema = value.source.and_then(&mut read).or_else(|| unknown_schema(&no_options));
+    // Without its schema, a value still has JSON's syntax and the automaton.
+    let unknown = ("true", &JsonOptions::spec());
+    let schema = value.source.and_then(|source| read(source, &mut inquiry.budget));
+    let schema = schema.or_else(|| read(unknown, &mut Budget::new(u64::MAX)));
     let (Some(mut schema), Some(probe)) = (schema, Probe::new(value.automaton, &text[..offset]))
     else {
         return output.finding("JSON", None, vocabulary);
@@ -85,13 +90,6 @@ fn member(terms: &Terms, term: TermId, key: &str, depth: usize) -> Option<TermId
     }
 }
 
-/// Stands in for a schema that could not be read again.
-fn unknown_schema(options: &JsonOptions) -> Option<Schema<'_>> {
-    let (limits, budget) = (crate::Limits::default(), &mut crate::limits::Budget::new(u64::MAX));
-    let places = Places::parse("true", options, limits.of_source(), budget).ok()?;
-    Some(Schema { terms: Terms::new(Sharing::All), root: TermId::ALWAYS, places })
-}
-
 /// The byte that would end the innermost unfinished value, if the automaton refuses it. What is wrong
 /// with that tells what a text that ends too soon still lacks.
 fn closer(document: &Document, probe: &Probe) -> Option<u8> {
@@ -113,8 +111,12 @@ impl<'a> Examiner<'a, '_, '_> {
         match (self.output.obstacle, fault) {
             (Obstacle::Byte, _) => self.refused_byte(fault),
             (Obstacle::End, Some((_, fault))) if is_closed => {
+                // A number could still be mended by an exponent, but its writer takes it as whole.
+                let is_number = matches!(self.probe.state.lexeme, Lexeme::Number(_));
+                let lead =
+                    if is_number && self.focus() == 0 { "" } else { "the text ends too soon: " };
                 let finding = self.fault(fault);
-                let message = format!("the text ends too soon: {}", finding.message);
+                let message = format!("{lead}{}", finding.message);
                 Finding { cause: Cause::EndsTooSoon, message, ..finding }
             }
             _ => self.unexpected(),
@@ -132,7 +134,10 @@ impl<'a> Examiner<'a, '_, '_> {
         {
             return self.about(key, format!("{} appears twice", wording::key(document, key)));
         }
-        if let Some((_, fault)) = fault.filter(|&(since, _)| since <= horizon) {
+        // Under a fixed layout, a line break is the start of a closing bracket.
+        let is_closing = matches!(document.text[offset..].trim_ascii_start(), [b']' | b'}', ..]);
+        let reach = if is_closing { document.lexeme_end(offset) } else { horizon };
+        if let Some((_, fault)) = fault.filter(|&(since, _)| since <= reach) {
             return self.fault(fault);
         }
         if document.flaw.is_some_and(|flaw| flaw <= offset) {
@@ -151,14 +156,21 @@ impl<'a> Examiner<'a, '_, '_> {
             self.judge.close_strings();
             self.judge.judge(self.schema.root, 0).fails()
         });
-        foreseen.map_or_else(|| self.unexpected(), |(_, fault)| self.fault(fault))
+        match (foreseen, self.focus()) {
+            (Some((_, fault)), _) => self.fault(fault),
+            (None, key) if document.nodes[key].is_key => {
+                let (words, others) = (wording::key(document, key), self.in_place_of(key));
+                self.about(key, format!("{words} is not allowed here{others}"))
+            }
+            _ => self.unexpected(),
+        }
     }
 
     fn fault(&self, fault: FaultId) -> Finding {
         let Self { schema, document, .. } = *self;
         let wording = Wording { schema, document, faults: &self.judge.faults };
         let (node, mut message) = (self.judge.faults[fault].node, wording.message(fault));
-        if wording.bars_key(fault) {
+        if wording.bars_key(fault) && document.nodes[node].span.end > self.offset {
             message += &self.in_place_of(node);
         }
         Finding { location: Some(wording.location(fault)), ..self.about(node, message) }
@@ -176,9 +188,20 @@ impl<'a> Examiner<'a, '_, '_> {
             }
             (Narrowing::Numbers, _) if document.nodes[focus].content == Content::Number => {
                 let number = words::short(&String::from_utf8_lossy(document.source(focus)));
-                let wanted = "a plain number: an integer as bare digits, and no more digits or \
-                              exponent than an f64 needs";
+                let is_whole = |term| matches!(self.schema.terms.get(term), Term::Integer { .. });
+                let wanted = match self.applied_to(Some(focus)).any(is_whole) {
+                    true => "an integer in plain digits",
+                    false => "a number in plain digits, and no more of them than an f64 needs",
+                };
                 (focus, format!("expected {wanted}, found {number}"))
+            }
+            // An earlier key has left only alternatives that refuse this.
+            (Narrowing::PropertyOrder, None) => (
+                focus,
+                "this fits only an alternative in which an earlier key is out of order".into(),
+            ),
+            (Narrowing::UndeclaredKeys, None) => {
+                (focus, "this fits only an alternative that does not declare an earlier key".into())
             }
             (Narrowing::Escapes, _) => (
                 focus,
@@ -195,7 +218,7 @@ impl<'a> Examiner<'a, '_, '_> {
     fn unexpected(&self) -> Finding {
         let (focus, container) = (self.focus(), self.document.container_at(self.offset));
         let node = &self.document.nodes[focus];
-        let mut expected = self.probe.expected(self.names(container));
+        let mut expected = self.probe.expected(&self.names(container));
         if let Lexeme::String(_, cursor) = &self.probe.state.lexeme
             && cursor.partial == Partial::None
             && self.document.text.get(self.offset).is_some_and(|&byte| byte < b' ')
@@ -228,7 +251,7 @@ impl<'a> Examiner<'a, '_, '_> {
         else {
             return String::new();
         };
-        match probe.keys(self.names(node.parent)) {
+        match probe.keys(&self.names(node.parent)) {
             keys if keys.is_empty() => String::new(),
             keys => {
                 let found = words::quote(self.document.string(key).unwrap_or_default());
@@ -238,15 +261,16 @@ impl<'a> Examiner<'a, '_, '_> {
     }
 
     /// The keys that the schema names for an object.
-    fn names(&self, object: Option<NodeId>) -> impl Iterator<Item = &'a Text> {
-        self.applied_to(object).flat_map(|term| {
+    fn names(&self, object: Option<NodeId>) -> Vec<&'a Text> {
+        let names = self.applied_to(object).flat_map(|term| {
             let (properties, required) = match self.schema.terms.get(term) {
                 Term::Properties(properties) => (&properties[..], &[][..]),
                 Term::Required(keys) => (&[][..], &keys[..]),
                 _ => (&[][..], &[][..]),
             };
             properties.iter().map(|(key, _)| key).chain(required)
-        })
+        });
+        Vec::from_iter(IndexSet::<_>::from_iter(names))
     }
 
     fn applied_to(&self, node: Option<NodeId>) -> impl Iterator<Item = TermId> {

@@ -27,7 +27,7 @@ impl Narrowing {
         inquiry: &mut Inquiry,
     ) -> Option<Self> {
         let mut takes_text = |options: &JsonOptions| {
-            let mut rules = Rules::new(inquiry.limits, &inquiry.languages, &mut inquiry.budget);
+            let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.budget);
             Some(Probe::new(&rules.automaton(schema, options).ok()?, text).is_some())
         };
         let mut loose = options.clone();

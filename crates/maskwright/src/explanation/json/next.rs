@@ -6,9 +6,9 @@ use crate::explanation::words::{self, quote};
 use crate::schema::term::{Kinds, Text};
 
 /// The most keys that are offered. Each may cost a search.
-const MOST_KEYS: usize = 1000;
+const MOST_KEYS: usize = 500;
 
-/// The longest run of blanks that is followed where nothing else may come.
+/// The longest run of blanks that is followed.
 const MOST_BLANKS: usize = 1000;
 
 #[derive(Clone)]
@@ -33,29 +33,44 @@ impl<'a> Probe<'a> {
     }
 
     /// Those of `names` that may come here as a key, quoted.
-    pub fn keys<'n>(&self, names: impl Iterator<Item = &'n Text>) -> Vec<String> {
+    pub fn keys(&self, names: &[&Text]) -> Vec<String> {
         let is_taken =
             |name: &&Text| self.takes(serde_json::Value::from(&***name).to_string().as_bytes());
-        names.take(MOST_KEYS).filter(is_taken).map(|name| quote(name)).collect()
+        names.iter().copied().take(MOST_KEYS).filter(is_taken).map(|name| quote(name)).collect()
     }
 
     /// All that may come here, in words. The keys of the open object are among `names`.
-    pub fn expected<'n>(&self, names: impl Iterator<Item = &'n Text>) -> String {
-        let mut options = match &self.state.lexeme {
+    pub fn expected(&self, names: &[&Text]) -> String {
+        match &self.state.lexeme {
             Lexeme::Keyword { kind, .. } => return words::or(kind_names(*kind, "")),
             Lexeme::String(_, cursor) => return self.in_string(cursor.partial).into(),
+            Lexeme::Number(_) | Lexeme::Gap { .. } => {}
+        }
+        let mut options = self.lexemes(names);
+        // Under a fixed layout, some lexemes come only after blanks.
+        let (blanks, after) = self.blanks();
+        let mut later = after.lexemes(names);
+        later.retain(|lexeme| !options.contains(lexeme));
+        if !later.is_empty() {
+            options.push(format!("{} and then {}", quote(&blanks), words::or(later)));
+        }
+        words::or(options)
+    }
+
+    fn lexemes(&self, names: &[&Text]) -> Vec<String> {
+        let mut options = match &self.state.lexeme {
             Lexeme::Number(_) => self.in_number(),
-            Lexeme::Gap { .. } if self.awaits_value() => self.values(),
-            Lexeme::Gap { .. } if self.takes(b"\"") => match self.keys(names) {
-                keys if keys.is_empty() => vec!["a key in double quotes".into()],
-                keys => vec![format!("the key {}", words::or(keys))],
+            _ if self.awaits_value() => self.values(),
+            _ if !self.takes(b"\"") => Vec::new(),
+            _ => match words::or(self.keys(names)) {
+                keys if keys.is_empty() => vec!["a quoted key".into()],
+                keys => vec![format!("a quoted key ({keys})")],
             },
-            Lexeme::Gap { .. } => Vec::new(),
         };
         let signs = [":", ",", "]", "}"].into_iter().filter(|sign| self.takes(sign.as_bytes()));
         options.extend(signs.map(quote));
         options.extend(self.state.can_stop(self.automaton).then(|| "the end of the text".into()));
-        if options.is_empty() { self.blanks() } else { words::or(options) }
+        options
     }
 
     /// The kinds of value that may begin here.
@@ -97,8 +112,8 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// The blanks that a fixed layout calls for.
-    fn blanks(&self) -> String {
+    /// The longest run of blanks that may come, and the state after it.
+    fn blanks(&self) -> (String, Self) {
         let (mut probe, mut run) = (self.clone(), String::new());
         while run.len() < MOST_BLANKS
             && let Some((blank, next)) =
@@ -107,7 +122,7 @@ impl<'a> Probe<'a> {
             run.push(blank.into());
             probe = next;
         }
-        if run.is_empty() { "something else".into() } else { quote(&run) }
+        (run, probe)
     }
 
     fn takes_one_of(&self, bytes: &[u8]) -> bool {

@@ -15,49 +15,60 @@ use crate::text::Format;
 /// The most failed alternatives that are put into words.
 const MOST_ALTERNATIVES: usize = 1000;
 
+/// The most of their faults that one message spells out.
+const MOST_STATEMENTS: usize = 3;
+
+/// How deep and how wide a negated schema is searched for the keys that it is about.
+const NEGATION_DEPTH: usize = 2;
+const MOST_NEGATED_PARTS: usize = 16;
+
 pub struct Wording<'a, 's> {
     pub schema: &'a Schema<'s>,
     pub document: &'a Document<'a>,
     pub faults: &'a [Fault],
 }
 
+#[derive(PartialEq, Eq, Hash)]
 enum Phrase {
     /// What could stand in the node's place.
     Wanted(Vec<String>),
-    /// What is wrong with the node.
+    /// The one key that an object lacks.
+    Missing(String),
+    /// What else is wrong with the node.
     Statement(String),
 }
 
 impl Wording<'_, '_> {
     pub fn message(&self, id: FaultId) -> String {
-        let (mut wanted, mut statements) = (Vec::new(), Vec::new());
-        let mut places = IndexSet::new();
-        // The parts of one `enum` fail together, and each would list all of it.
-        for fault in self.leaves(id).filter(|fault| places.insert(fault.origin)) {
-            match self.phrase(fault) {
+        let (mut wanted, mut missing, mut statements) = (Vec::new(), Vec::new(), Vec::new());
+        for phrase in self.phrases(id) {
+            match phrase {
                 Phrase::Wanted(phrases) => wanted.extend(phrases),
+                Phrase::Missing(key) => missing.push(key),
                 Phrase::Statement(statement) => statements.push(statement),
             }
         }
-        if !wanted.is_empty() {
-            let found = self.found(self.faults[id].node);
-            let are_values = wanted.iter().all(|phrase| !phrase.starts_with('a'));
-            let is_list = are_values && wanted.iter().any(|phrase| *phrase != wanted[0]);
-            let (lead, wanted) =
-                (if is_list { "one of " } else { "" }, words::nearest(wanted, &found));
-            statements.insert(0, format!("expected {lead}{wanted}, found {found}"));
+        let missing = match &missing[..] {
+            [] => None,
+            [key] => Some(format!("the required key {key} is missing")),
+            _ => Some(format!("one of the keys {} is required", words::or(missing))),
+        };
+        let wanted = (!wanted.is_empty()).then(|| {
+            let found = self.found(&self.faults[id]);
+            format!("expected {}, found {found}", words::nearest(wanted, &found))
+        });
+        let mut statements = Vec::from_iter(wanted.into_iter().chain(missing).chain(statements));
+        if statements.len() > MOST_STATEMENTS + 1 {
+            let more = statements.drain(MOST_STATEMENTS..).len();
+            statements.push(format!("one of {more} other faults must be mended"));
         }
-        let statements = IndexSet::<String>::from_iter(statements);
-        Vec::from_iter(statements.into_iter().take(3)).join(", or ")
+        statements.join(", or ")
     }
 
-    /// The keyword at fault: that of all failed alternatives if it is one, or else their union.
+    /// The keyword at fault. For alternatives that fail in different ways, that is their union.
     pub fn location(&self, id: FaultId) -> Location {
-        let leaves = Vec::from_iter(self.leaves(id));
-        let fault = match leaves[..] {
-            [first, ..] if leaves.iter().all(|leaf| leaf.origin == first.origin) => first,
-            _ => &self.faults[id],
-        };
+        let first = self.leaves(id).next().filter(|_| self.phrases(id).len() == 1);
+        let fault = first.unwrap_or(&self.faults[id]);
         let mut location = self.schema.places.locate(fault.origin.unwrap_or_default());
         // The keywords of a pair make one term.
         if let Some((parent, keyword)) = location.pointer.rsplit_once('/')
@@ -72,6 +83,13 @@ impl Wording<'_, '_> {
     pub fn bars_key(&self, id: FaultId) -> bool {
         let is_never = |fault: &Fault| *self.term(fault.term) == Term::Kinds(Kinds::NONE);
         self.document.nodes[self.faults[id].node].is_key && self.leaves(id).all(is_never)
+    }
+
+    fn phrases(&self, id: FaultId) -> IndexSet<Phrase> {
+        // The parts of one `enum` fail together, and each would list all of it.
+        let mut places = IndexSet::new();
+        let faults = self.leaves(id).filter(|fault| places.insert(fault.origin));
+        faults.map(|fault| self.phrase(fault)).collect()
     }
 
     fn leaves(&self, id: FaultId) -> impl Iterator<Item = &Fault> {
@@ -105,8 +123,9 @@ impl Wording<'_, '_> {
     fn phrase(&self, fault: &Fault) -> Phrase {
         let (node, term) = (&self.document.nodes[fault.node], self.term(fault.term));
         let statement = match (term, &fault.detail) {
-            (Term::Kinds(Kinds::NONE), _) => self.barred(fault.node),
-            (Term::Kinds(_) | Term::Strings(_) | Term::Numbers { .. }, _) => {
+            (Term::Kinds(Kinds::NONE), _) => self.barred(fault),
+            (Term::Kinds(_) | Term::Strings(_) | Term::Numbers { .. }, _)
+            | (Term::One(_), Detail::None) => {
                 return Phrase::Wanted(self.values(fault));
             }
             (Term::Required(keys), _) => {
@@ -115,11 +134,12 @@ impl Wording<'_, '_> {
                 let missing = keys.iter().filter(|key| !present.contains(&***key));
                 let missing = Vec::from_iter(missing.map(|key| quote(key)));
                 let (noun, verb) = if missing.len() == 1 { ("key", "is") } else { ("keys", "are") };
-                let missing = words::and(missing);
+                let (is_one, missing) = (missing.len() == 1, words::and(missing));
                 match fault.trigger.and_then(|key| self.document.string(key)).map(quote) {
                     Some(key) => {
                         format!("the {noun} {missing}, which {key} requires, {verb} missing")
                     }
+                    None if is_one => return Phrase::Missing(missing),
                     None => format!("the required {noun} {missing} {verb} missing"),
                 }
             }
@@ -130,7 +150,7 @@ impl Wording<'_, '_> {
                 format!("expected {wanted} that \"contains\" allows, found {matches}")
             }
             (Term::UniqueItems, Detail::Both(earlier, later)) => {
-                let item = self.found(node.children[*later]);
+                let item = self.shown(node.children[*later]);
                 format!("the items must differ, but item {later} ({item}) repeats item {earlier}")
             }
             (Term::One(_), Detail::Both(a, b)) => {
@@ -151,7 +171,7 @@ impl Wording<'_, '_> {
                     self.siblings(fault).any(|term| matches!(term, Term::Integer { .. }));
                 kind_names(*kinds, if is_whole { "an integer" } else { "a number" })
             }
-            (_, Some(list)) if list.is_array() => list.items().map(written).collect(),
+            (_, Some(list)) if self.is_enum(origin) => list.items().map(written).collect(),
             (_, value) => value.into_iter().map(written).collect(),
         }
     }
@@ -177,6 +197,8 @@ impl Wording<'_, '_> {
         if node.is_finished {
             terms = vec![term];
         }
+        // Conditions that are clauses read better after those that are not.
+        terms.sort_by_key(|term| matches!(term, Term::Pattern(_) | Term::MultipleOf(_)));
         let conditions = terms.into_iter().filter_map(|term| self.condition(term, fault.node));
         format!("{noun} {}", words::and(conditions)).trim_end().into()
     }
@@ -204,29 +226,62 @@ impl Wording<'_, '_> {
         })
     }
 
-    fn barred(&self, id: NodeId) -> String {
-        match self.document.index_of(id) {
-            _ if self.document.nodes[id].is_key => {
-                format!("{} is not allowed", key(self.document, id))
+    fn barred(&self, fault: &Fault) -> String {
+        let trigger = fault.trigger.and_then(|key| self.document.string(key));
+        let beside =
+            trigger.map(|key| format!(" together with {}", quote(key))).unwrap_or_default();
+        match self.document.index_of(fault.node) {
+            _ if self.document.nodes[fault.node].is_key => {
+                format!("{} is not allowed{beside}", key(self.document, fault.node))
             }
-            Some(index) => format!("the array takes at most {}", count(index as u64, "item")),
+            Some(index) => {
+                format!("the array takes {}", bound(Count { min: 0, max: index as u64 }, 0, "item"))
+            }
             None => "no value is allowed here".into(),
         }
     }
 
     fn negated(&self, inner: TermId, id: NodeId) -> String {
-        match self.term(inner) {
-            Term::Required(keys) if self.document.nodes[id].content == Content::Object => {
-                match words::and(keys.iter().map(|key| quote(key))) {
-                    key if keys.len() == 1 => format!("the key {key} is not allowed"),
-                    keys => format!("the keys {keys} are not allowed together"),
-                }
+        let present = IndexSet::from_iter(self.document.members(id).map(|(key, _)| key));
+        let (mut keys, mut is_all) = (IndexSet::new(), true);
+        self.gather_keys(inner, NEGATION_DEPTH, &present, &mut keys, &mut is_all);
+        let named = words::and(keys.iter().map(|key| quote(key)));
+        match (self.term(inner), keys.len(), is_all) {
+            (_, 1, true) => format!("the key {named} is not allowed"),
+            (_, 2.., true) => format!("the keys {named} are not allowed together"),
+            (_, 1.., false) => format!("an object with {named} is ruled out with these values"),
+            (Term::Pattern(source), ..) if self.document.string(id).is_some() => {
+                format!("{} must not match {}", self.shown(id), words::clip(source, 200))
             }
-            Term::Pattern(source) if self.document.string(id).is_some() => {
-                format!("{} must not match {}", self.found(id), words::clip(source, 200))
+            _ => format!("{} is ruled out", self.shown(id)),
+        }
+    }
+
+    /// The keys that are `present` and that a term requires, and whether that `is_all` it asks for.
+    fn gather_keys<'k>(
+        &self,
+        term: TermId,
+        depth: usize,
+        present: &IndexSet<&'k str>,
+        keys: &mut IndexSet<&'k str>,
+        is_all: &mut bool,
+    ) {
+        let parts = match self.term(term) {
+            Term::Required(required) => {
+                let found = required.iter().map(|key| present.get(&**key).copied());
+                return keys.extend(found.collect::<Option<Vec<_>>>().unwrap_or_default());
             }
-            Term::Strings(_) | Term::Numbers { .. } => format!("{} is ruled out", self.found(id)),
-            _ => format!("found {}, which matches a schema that it must not", self.found(id)),
+            Term::Kinds(_) => return,
+            Term::Properties(all) if all.iter().all(|(_, term)| *term == TermId::ALWAYS) => return,
+            Term::All(parts) | Term::Any(parts) if depth > 0 => parts,
+            _ => return *is_all = false,
+        };
+        let (is_any, before) = (matches!(self.term(term), Term::Any(_)), keys.len());
+        for &part in parts.iter().take(MOST_NEGATED_PARTS) {
+            self.gather_keys(part, depth - 1, present, keys, is_all);
+            if is_any && keys.len() > before {
+                break;
+            }
         }
     }
 
@@ -237,13 +292,25 @@ impl Wording<'_, '_> {
         format!("expected {}, found {found}", bound(allowed, size, noun))
     }
 
-    fn found(&self, id: NodeId) -> String {
+    /// The node at fault. An array or an object is spelled out only beside others.
+    fn found(&self, fault: &Fault) -> String {
+        let is_literal =
+            matches!((self.term(fault.term), &fault.detail), (Term::One(_), Detail::None));
+        match self.document.nodes[fault.node].content {
+            Content::Array if !is_literal => "an array".into(),
+            Content::Object if !is_literal => "an object".into(),
+            _ => self.shown(fault.node),
+        }
+    }
+
+    fn shown(&self, id: NodeId) -> String {
         let node = &self.document.nodes[id];
         let source = short(&String::from_utf8_lossy(self.document.source(id)));
         match node.content {
             Content::Awaited => "nothing".into(),
-            Content::Array => "an array".into(),
-            Content::Object => "an object".into(),
+            Content::Array | Content::Object => {
+                one_line(&String::from_utf8_lossy(self.document.source(id)))
+            }
             Content::Malformed => {
                 let last = node.span.len().saturating_sub(1);
                 format!(
@@ -300,6 +367,7 @@ pub fn kind_names(kinds: Kinds, number: &str) -> Vec<String> {
 fn bound(allowed: Count, size: u64, noun: &str) -> String {
     let Count { min, max } = allowed;
     match () {
+        _ if max == 0 => format!("no {noun}s"),
         _ if min == max => format!("exactly {}", count(max, noun)),
         _ if size > max || min == 0 => format!("at most {}", count(max, noun)),
         _ if size < min || max == u64::MAX => format!("at least {}", count(min, noun)),
@@ -311,8 +379,12 @@ fn bound(allowed: Count, size: u64, noun: &str) -> String {
 fn written(value: Value) -> String {
     match value.shape() {
         Shape::String(text) => quote(text),
-        _ => short(&Vec::from_iter(value.source().split_whitespace().take(60)).join(" ")),
+        _ => one_line(&value.source()),
     }
+}
+
+fn one_line(json: &str) -> String {
+    short(&Vec::from_iter(json.split_whitespace().take(60)).join(" "))
 }
 
 fn example(format: Format) -> Option<&'static str> {
