@@ -59,7 +59,8 @@ static void text_must_be_utf8(void) {
     for (size_t i = 0; i < COUNT(texts); i++) {
         const char *bad = texts[i];
         const mw_vocabulary_options *marks = MARKS(STOP_AT(0));
-        REFUSES("json", mw_vocabulary_from_tokenizer_json(TEXT(bad), marks, &tokens, &error));
+        FAILS(MW_ERROR_MALFORMED_TOKENIZER,
+              mw_vocabulary_from_tokenizer_json(TEXT(bad), marks, &tokens, &error));
         REFUSES("text", mw_vocabulary_from_tiktoken(TEXT(bad), marks, &tokens, &error));
         REFUSES("text", mw_constraint_literal(TEXT(bad), &out, &error));
         REFUSES("texts", mw_constraint_choice(&(mw_bytes){TEXT(bad)}, 1, &out, &error));
