@@ -1,0 +1,81 @@
+//! A message that points into sources, for a person or for a script.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use crate::source::Source;
+
+pub struct Diagnostic {
+    message: String,
+    /// The place at fault, and then those that explain it.
+    places: Vec<Place>,
+    help: Vec<String>,
+}
+
+struct Place {
+    source: Source,
+    span: Range<usize>,
+    label: String,
+    pointer: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(message: impl ToString) -> Self {
+        Self { message: message.to_string(), places: Vec::new(), help: Vec::new() }
+    }
+
+    /// Marks the first line of `span`, or one character if it is empty.
+    pub fn at(mut self, source: &Source, span: Range<usize>, label: &str) -> Self {
+        let text = &source.text;
+        let start = text.floor_char_boundary(span.start);
+        let end = text.ceil_char_boundary(span.end.max(start + 1));
+        let end = text[start..end].find(['\r', '\n']).map_or(end, |length| start + length);
+        let (source, label) = (source.clone(), label.into());
+        self.places.push(Place { source, span: start..end, label, pointer: None });
+        self
+    }
+
+    /// Gives the last place its JSON Pointer.
+    pub fn pointer(mut self, pointer: Option<&str>) -> Self {
+        if let Some(place) = self.places.last_mut() {
+            place.pointer = pointer.map(String::from);
+        }
+        self
+    }
+
+    pub fn prefixed(mut self, prefix: &str) -> Self {
+        self.message.insert_str(0, prefix);
+        self
+    }
+
+    pub fn help(mut self, help: impl ToString) -> Self {
+        self.help.push(help.to_string());
+        self
+    }
+
+    /// The text, in colour, under a heading such as "error".
+    pub fn render(&self, level: Level) -> String {
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        for (index, Place { source, span, label, pointer }) in self.places.iter().enumerate() {
+            let pointer = pointer.as_deref().filter(|pointer| !pointer.is_empty());
+            let words = [Some(label.as_str()).filter(|label| !label.is_empty()), pointer];
+            let label = Vec::from_iter(words.into_iter().flatten()).join(" ");
+            let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let mark = kind.span(span.clone()).label((!label.is_empty()).then_some(label));
+            group =
+                group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
+        }
+        let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        Renderer::styled().term_width(100).render(&[group]) + "\n"
+    }
+
+    pub fn to_json(&self) -> Value {
+        let places = self.places.iter().map(|Place { source, span, pointer, .. }| {
+            let (line, column) = source.position(span.start);
+            json!({"file": source.name, "line": line, "column": column, "pointer": pointer})
+        });
+        json!({"message": self.message, "places": Value::from_iter(places), "help": self.help})
+    }
+}

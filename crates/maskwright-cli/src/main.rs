@@ -1,0 +1,76 @@
+//! The `maskwright` command, for people who write schemas and grammars.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod check;
+mod constraint;
+mod diagnostic;
+mod document;
+mod pointer;
+mod report;
+mod sample;
+mod source;
+mod tokenizer;
+mod trace;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::arguments::{Arguments, Command, ConstraintArguments};
+use self::constraint::Subject;
+use self::diagnostic::Diagnostic;
+use self::document::Document;
+use self::report::Report;
+use self::source::is_standard_input;
+use self::tokenizer::Tokenizer;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let report = run(&arguments.command).unwrap_or_else(Report::failure);
+    match report.print(arguments.json) {
+        // A reader such as `head` may leave early. The verdict stands.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            _ = writeln!(io::stderr(), "error: cannot write the output: {error}");
+            report::Status::Error.into()
+        }
+        _ => report.status.into(),
+    }
+}
+
+fn run(command: &Command) -> Result<Report, Diagnostic> {
+    match command {
+        Command::Check { constraint, document, exact } => {
+            let (subject, tokenizer) = load(constraint, document.as_deref())?;
+            let document = document.as_deref().map(|path| Document::read(path, &subject, *exact));
+            check::run(&subject, tokenizer.as_ref(), constraint.preset, document.transpose()?)
+        }
+        Command::Sample { constraint, count, seed } => {
+            let (subject, tokenizer) = load(constraint, None)?;
+            sample::run(&subject, tokenizer.as_ref(), constraint.preset, *count, *seed)
+        }
+        Command::Trace { constraint, document, exact } => {
+            let (subject, tokenizer) = load(constraint, Some(document))?;
+            let document = Document::read(document, &subject, *exact)?;
+            let tokenizer = tokenizer.map_or_else(|| Tokenizer::load(Path::new("o200k")), Ok)?;
+            trace::run(&subject, &tokenizer, constraint.preset, document)
+        }
+    }
+}
+
+fn load(
+    arguments: &ConstraintArguments,
+    document: Option<&Path>,
+) -> Result<(Subject, Option<Tokenizer>), Diagnostic> {
+    let paths = [Some(&*arguments.constraint), document, arguments.tokenizer.as_deref()];
+    if paths.into_iter().flatten().filter(|path| is_standard_input(path)).count() > 1 {
+        return Err(Diagnostic::new(
+            "only one argument can be -, since there is one standard input",
+        ));
+    }
+    let subject = Subject::read(arguments)?;
+    Ok((subject, arguments.tokenizer.as_deref().map(Tokenizer::load).transpose()?))
+}
