@@ -67,7 +67,6 @@ mod metrics;
 mod number;
 mod parser;
 mod request;
-mod sample;
 mod schema;
 mod stream;
 mod suffix;
@@ -78,7 +77,7 @@ mod vocabulary;
 mod workers;
 
 #[allow(unused_imports)]
-pub use {explanation::*, sample::*, stream::*};
+pub use {explanation::*, stream::*};
 
 pub use cancellation::Cancellation;
 pub use checker::GrammarChecker;

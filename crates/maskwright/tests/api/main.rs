@@ -16,7 +16,6 @@ mod order;
 mod presets;
 mod references;
 mod resume;
-mod sample;
 mod speculation;
 mod stream;
 mod support;

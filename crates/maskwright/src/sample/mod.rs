@@ -1,1 +1,0 @@
-//! Random valid texts.
