@@ -162,3 +162,14 @@ fn a_tokenizer_may_add_a_space_or_fail() {
 fn a_token_that_the_model_split_is_finished() {
     check(&Constraint::regex("nameorder[12]"), "na", "meorder", "m|e|order");
 }
+
+#[test]
+fn forced_tokens_keep_within_a_budget() {
+    // This tokenizer needs more tokens than the shortest spelling does.
+    let byte_by_byte = |text: &str| text.bytes().map(u32::from).collect();
+    let mut matcher = after(&Constraint::regex("xynameorder[12]"), "");
+    assert_eq!(matcher.forced_tokens(byte_by_byte).len(), 11);
+    matcher.set_token_budget(6).unwrap();
+    assert_eq!(spelt(&matcher, byte_by_byte), "x|y");
+    assert_eq!(spelt(&matcher, tokenize), "x|y|name|order");
+}

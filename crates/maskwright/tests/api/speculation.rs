@@ -113,3 +113,17 @@ fn a_row_that_cannot_be_filled_leaves_the_matcher_as_it_was() {
     let filled = matcher.fill_draft_bitmasks(&[1, 1], &mut [0; 3], 1);
     assert_eq!((filled, matcher.steps()), (Err(MatchError::VocabularyLacksByte), 0));
 }
+
+#[test]
+fn a_draft_counts_against_a_budget_but_does_not_spend_it() {
+    let mut matcher = matcher_after(LIST, "[");
+    matcher.set_token_budget(20).unwrap();
+    let (draft, mut masks) = (bytes(&"1,".repeat(10)), vec![0; 21 * width()]);
+    // A comma as the 18th token would leave no room for an item, the bracket and the stop token.
+    assert_eq!(matcher.validate_tokens(&draft), 17);
+    assert_eq!(matcher.fill_draft_bitmasks(&draft, &mut masks, width()), Ok(17));
+    assert_eq!((matcher.remaining_tokens(), matcher.was_cut_short()), (Some(20), false));
+    matcher.accept_tokens(&draft[..17]).unwrap();
+    assert_eq!(rows(&masks)[17], allowed(&mut matcher));
+    assert!(matcher.was_cut_short());
+}
