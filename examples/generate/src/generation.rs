@@ -1,4 +1,4 @@
-//! The sampling loop: mask the logits, pick a token, tell the matcher.
+//! The sampling loop: take the forced tokens, or else mask the logits and pick one.
 
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -17,66 +17,82 @@ pub struct Sampling {
     pub temperature: f64,
     /// Seeds the random picks.
     pub seed: u64,
-    /// The most tokens to write, not counting the stop token.
+    /// The most tokens to write, the stop token included.
     pub max_tokens: usize,
+    /// Whether the matcher is told `max_tokens`, so that the text ends in time.
+    pub has_budget: bool,
 }
 
 /// How a run went.
+#[derive(Default)]
 pub struct Generation {
-    /// Whether the model stopped by itself, rather than being cut off.
+    /// Whether it ended in a stop token, rather than being cut off.
     pub finished: bool,
-    /// The tokens written.
+    /// Whether the budget kept out any token.
+    pub was_cut_short: bool,
+    /// The tokens written, the stop token included.
     pub tokens: usize,
+    /// The tokens among them that were forced. Each saved a step of the model.
+    pub forced_tokens: usize,
     /// The time spent writing, after the prompt was read.
     pub time: Duration,
-    /// The part of `time` spent filling and applying masks and accepting tokens.
+    /// The part of `time` spent on masks and forced tokens.
     pub mask_time: Duration,
 }
 
-/// Streams the model's answer to `prompt` into `output`, under the grammar if there is one.
+/// Streams the model's answer into `output`, under the grammar if there is one.
 pub fn generate(
     mut chat: Chat,
-    prompt: &str,
     grammar: Option<&CompiledGrammar>,
     sampling: Sampling,
     output: &mut impl Write,
 ) -> Result<Generation> {
-    let vocabulary = chat.model.vocabulary();
+    let (model, start, mut run) = (chat.model, Instant::now(), Generation::default());
     let mut matcher = grammar.map(GrammarMatcher::new);
-    let mut mask = vec![0; vocabulary.mask_words()];
+    if let Some(matcher) = matcher.as_mut().filter(|_| sampling.has_budget) {
+        timed(&mut run.mask_time, || matcher.set_token_budget(sampling.max_tokens))?;
+    }
+    let mut mask = vec![0; model.vocabulary().mask_words()];
     let mut sampler = LogitsProcessor::new(sampling.seed, Some(sampling.temperature), None);
-    let mut decoder = chat.model.decode_stream();
-    let mut logits = chat.ask(prompt)?;
+    let mut decoder = model.decode_stream();
+    let mut unread = Vec::new();
 
-    let start = Instant::now();
-    let mut mask_time = Duration::ZERO;
-    let mut tokens = 0;
-    let finished = loop {
-        if let Some(matcher) = &mut matcher {
-            timed(&mut mask_time, || matcher.fill_next_token_bitmask(&mut mask))?;
-            timed(&mut mask_time, || apply_token_bitmask(&mut logits, &mask));
+    while !run.finished && run.tokens < sampling.max_tokens {
+        let tokenize = |text: &str| model.tokenize(text).unwrap_or_default();
+        let forced = matcher.as_ref().map(|matcher| || matcher.forced_tokens(tokenize));
+        let mut tokens = forced.map(|work| timed(&mut run.mask_time, work)).unwrap_or_default();
+        tokens.truncate(sampling.max_tokens - run.tokens);
+        run.forced_tokens += tokens.len();
+        if tokens.is_empty() {
+            // One step reads the last pick and all the forced tokens after it.
+            chat.extend(&std::mem::take(&mut unread))?;
+            let mut logits = chat.logits.clone();
+            if let Some(matcher) = &mut matcher {
+                timed(&mut run.mask_time, || matcher.fill_next_token_bitmask(&mut mask))?;
+                timed(&mut run.mask_time, || apply_token_bitmask(&mut logits, &mask));
+            }
+            tokens.push(sampler.sample(&Tensor::new(logits, &Device::Cpu)?)?);
         }
-        let token = sampler.sample(&Tensor::new(logits, &Device::Cpu)?)?;
         if let Some(matcher) = &mut matcher {
-            timed(&mut mask_time, || matcher.accept_token(token))?;
+            timed(&mut run.mask_time, || matcher.accept_tokens(&tokens))?;
         }
+        run.tokens += tokens.len();
 
         // A constraint may spell a stop token with more to come, so the matcher has the last word.
-        let stopped = match &matcher {
+        run.finished = match &matcher {
             Some(matcher) => matcher.is_stopped(),
-            None => vocabulary.stop_tokens().contains(&token),
+            None => model.vocabulary().stop_tokens().contains(&tokens[0]),
         };
-        if stopped || tokens == sampling.max_tokens {
-            break stopped;
+        for &token in &tokens[..tokens.len() - usize::from(run.finished)] {
+            if let Some(text) = decoder.step(&[token]).map_err(Error::from_boxed)? {
+                output.write_all(text.as_bytes())?;
+                output.flush()?;
+            }
         }
-        if let Some(text) = decoder.step(&[token]).map_err(Error::from_boxed)? {
-            output.write_all(text.as_bytes())?;
-            output.flush()?;
-        }
-        tokens += 1;
-        logits = chat.extend(&[token])?;
-    };
-    Ok(Generation { finished, tokens, time: start.elapsed(), mask_time })
+        unread.extend(tokens);
+    }
+    let time = start.elapsed();
+    Ok(Generation { time, was_cut_short: matcher.is_some_and(|it| it.was_cut_short()), ..run })
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {

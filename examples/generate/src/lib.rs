@@ -4,10 +4,12 @@
 
 mod generation;
 mod hub;
+mod layout;
 mod model;
 pub mod prompt;
 
 pub use generation::{Generation, Sampling, generate};
+pub use layout::Layout;
 pub use model::{Chat, Model};
 
 /// The text of a file as editors save it: UTF-8, or UTF-8 or UTF-16 after a byte order mark.

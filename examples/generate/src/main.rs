@@ -26,9 +26,12 @@ struct Args {
     /// Seeds the random picks at a temperature above 0
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Cut the output off after this many tokens
+    /// End the output within this many tokens, the stop token included
     #[arg(long, default_value_t = 512)]
     max_tokens: usize,
+    /// Cut the output off at --max-tokens, instead of steering it to a valid end
+    #[arg(long)]
+    no_budget: bool,
     #[command(flatten)]
     task: TaskArgs,
 }
@@ -44,25 +47,28 @@ fn main() -> Result<()> {
     let compile_time = start.elapsed();
 
     eprintln!("{}\n", task.question);
-    let chat = model.chat(prompt::SYSTEM)?;
-    let prompt = task.instructions + &task.question;
-    let sampling =
-        Sampling { temperature: args.temperature, seed: args.seed, max_tokens: args.max_tokens };
-    let run = generate(chat, &prompt, Some(&grammar), sampling, &mut io::stdout())?;
+    let chat = model.chat(prompt::SYSTEM)?.ask(&(task.instructions + &task.question))?;
+    let Args { temperature, seed, max_tokens, no_budget, .. } = args;
+    let sampling = Sampling { temperature, seed, max_tokens, has_budget: !no_budget };
+    let run = generate(chat, Some(&grammar), sampling, &mut io::stdout())?;
     println!();
 
     eprintln!(
-        "\n{} tokens in {:.1?}. Masks took {:.1?}, or {:.3}% of that. \
-         The constraint compiled in {compile_time:.1?}.",
+        "\n{} tokens in {:.1?}. Jump-forward saved {} of their model steps.\n\
+         Masks took {:.1?}, or {:.3}% of the time. The constraint compiled in {compile_time:.1?}.",
         run.tokens,
         run.time,
+        run.forced_tokens,
         run.mask_time,
         100.0 * run.mask_time.div_duration_f64(run.time),
     );
+    if run.was_cut_short {
+        eprintln!("The answer was cut short to fit --max-tokens.");
+    }
     ensure!(
         run.finished,
         "the output was cut off after {} tokens, before the model finished: raise --max-tokens, \
-         or bound the constraint, as maxLength and maxItems do in a schema",
+         or leave out --no-budget",
         run.tokens
     );
     Ok(())

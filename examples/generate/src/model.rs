@@ -50,9 +50,19 @@ impl Model {
     /// Opens a chat with a system message.
     pub fn chat(&self, system: &str) -> Result<Chat<'_>> {
         let cache = Cache::new(true, DType::F32, &self.config, &Device::Cpu)?;
-        let mut chat = Chat { model: self, cache, length: 0 };
+        let mut chat = Chat { model: self, cache, length: 0, logits: Vec::new() };
         chat.read(&format!("<|im_start|>system\n{system}<|im_end|>\n"))?;
         Ok(chat)
+    }
+
+    /// The tokens of a text, with no special ones added or found in it.
+    pub(crate) fn tokenize(&self, text: &str) -> Result<Vec<u32>> {
+        self.encode(text, &EncodeOptions::no_specials().with_encode_special_tokens(true))
+    }
+
+    fn encode(&self, text: &str, options: &EncodeOptions) -> Result<Vec<u32>> {
+        let encodings = self.tokenizer.encode(text, options).wait().map_err(Error::from_boxed)?;
+        Ok(encodings[0].ids().to_vec())
     }
 
     /// Turns tokens into text, and holds back a character until all its bytes have come. Special
@@ -68,21 +78,27 @@ pub struct Chat<'a> {
     pub(crate) model: &'a Model,
     cache: Cache,
     length: usize,
+    /// For the next token.
+    pub(crate) logits: Vec<f32>,
 }
 
 impl Chat<'_> {
-    /// Appends what the user says, and gives the logits for the first token of the answer.
-    pub(crate) fn ask(&mut self, prompt: &str) -> Result<Vec<f32>> {
-        self.read(&format!("<|im_start|>user\n{prompt}<|im_end|>\n<|im_start|>assistant\n"))
+    /// The chat after the user says this, up to the start of the answer.
+    pub fn ask(&self, prompt: &str) -> Result<Self> {
+        let mut chat = self.clone();
+        chat.read(&format!("<|im_start|>user\n{prompt}<|im_end|>\n<|im_start|>assistant\n"))?;
+        Ok(chat)
     }
 
-    fn read(&mut self, text: &str) -> Result<Vec<f32>> {
-        let encodings = self.model.tokenizer.encode(text, &EncodeOptions::default()).wait();
-        self.extend(encodings.map_err(Error::from_boxed)?[0].ids())
+    fn read(&mut self, text: &str) -> Result<()> {
+        self.extend(&self.model.encode(text, &EncodeOptions::default())?)
     }
 
-    /// Appends tokens, and gives the logits for the next one.
-    pub(crate) fn extend(&mut self, tokens: &[u32]) -> Result<Vec<f32>> {
+    /// Appends tokens, in one step of the model.
+    pub(crate) fn extend(&mut self, tokens: &[u32]) -> Result<()> {
+        if tokens.is_empty() {
+            return Ok(());
+        }
         let context = self.model.config.max_position_embeddings;
         ensure!(
             self.length + tokens.len() <= context,
@@ -91,7 +107,8 @@ impl Chat<'_> {
         let input = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
         let logits = self.model.network.forward(&input, self.length, &mut self.cache)?;
         self.length += tokens.len();
-        Ok(logits.squeeze(0)?.to_vec1()?)
+        self.logits = logits.squeeze(0)?.to_vec1()?;
+        Ok(())
     }
 }
 

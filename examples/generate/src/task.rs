@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use maskwright::{Constraint, GrammarSyntax, JsonOptions, Reasoning, RequestOptions, ToolFormat};
-use maskwright_generate::{decode_text, prompt};
+use maskwright::{Constraint, GrammarSyntax, Reasoning, RequestOptions, ToolFormat};
+use maskwright_generate::{Layout, decode_text, prompt};
 use serde_json::{Value, json};
 
 /// Its `null`s and its "unknown" let the model leave open what the message does not say.
@@ -47,6 +47,9 @@ pub struct TaskArgs {
     #[arg(long, requires = "grammar", conflicts_with_all = kinds_but("grammar"))]
     #[arg(help_heading = "Constraint options")]
     syntax: Option<Syntax>,
+    /// Where JSON has its blanks. Under a fixed layout, keys and punctuation cost no model step
+    #[arg(long, default_value = "one-line", help_heading = "Constraint options")]
+    layout: Layout,
     /// How the model writes calls, for --tools and --request
     #[arg(long, value_name = "FORMAT", default_value = "hermes")]
     #[arg(value_parser = PossibleValuesParser::new(ToolFormat::names()))]
@@ -115,7 +118,7 @@ impl TaskArgs {
 
     fn answer(&self) -> Result<Task> {
         let Kind { schema, regex, choice, grammar, structural_tag, tools, request } = &self.kind;
-        let options = &JsonOptions::default();
+        let options = &self.layout.json_options();
         let (constraint, instructions) = if let Some(regex) = regex {
             (Constraint::regex(regex), prompt::show("Your answer must match this regex", regex))
         } else if !choice.is_empty() {
@@ -124,7 +127,8 @@ impl TaskArgs {
                 prompt::show("Answer with one of these", &choice.join("\n")),
             )
         } else if let Some(grammar) = read(grammar)? {
-            let constraint = Constraint::grammar(&grammar, self.syntax_of(&grammar));
+            let constraint =
+                Constraint::grammar_with_options(&grammar, self.syntax_of(&grammar), options);
             (constraint, prompt::show("Your answer must follow this grammar", &grammar))
         } else if let Some(tag) = read(structural_tag)? {
             let constraint = Constraint::structural_tag(&tag, options);
@@ -163,6 +167,7 @@ impl TaskArgs {
     fn request(&self, body: &str) -> Result<Task> {
         let format = ToolFormat::named(&self.tool_format).context("unknown tool format")?;
         let mut options = RequestOptions::default();
+        options.json = self.layout.json_options();
         options.tool_format = Some(format.clone());
         let constraint = Constraint::from_request(body, &options).context("invalid request")?;
 

@@ -1,8 +1,8 @@
-//! Answers under JSON Schemas, with masks and without.
+//! Answers under JSON Schemas, with masks and without, or with a token budget and without.
 
 use anyhow::{Context, Result, ensure};
 use jsonschema::Validator;
-use maskwright::{CompiledGrammar, GrammarCompiler, JsonOptions};
+use maskwright::{CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions};
 use maskwright_generate::{Model, prompt};
 use serde_json::{Deserializer, Value};
 
@@ -18,12 +18,13 @@ struct Case {
 }
 
 pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Result<()> {
-    let cases = compile_cases(compiler)?;
+    let cases = compile_cases(compiler, &args.layout.json_options())?;
     let chat = model.chat(prompt::SYSTEM)?;
 
     let (mut masked_valid, mut free_valid, mut free_salvaged) = (0, 0, 0);
     for (number, case) in (1..).zip(&cases) {
-        let answer = |grammar| args.answer(&chat, number, &case.prompt, grammar);
+        let chat = chat.ask(&case.prompt)?;
+        let answer = |grammar| args.answer(&chat, number, grammar, false).map(|(text, _)| text);
 
         let masked = answer(Some(&case.grammar))?;
         let valid = is_valid(&masked, &case.validator);
@@ -45,11 +46,48 @@ pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Resul
     Ok(())
 }
 
-fn compile_cases(compiler: &GrammarCompiler) -> Result<Vec<Case>> {
+pub fn evaluate_budget(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Result<()> {
+    let cases = compile_cases(compiler, &args.layout.json_options())?;
+    // The model is slow, so a budget that some case cannot meet is refused before it runs.
+    for (number, case) in (1..).zip(&cases) {
+        let budget = GrammarMatcher::new(&case.grammar).set_token_budget(args.max_tokens);
+        budget.with_context(|| format!("case {number}"))?;
+    }
+    let chat = model.chat(prompt::SYSTEM)?;
+
+    let (mut budgeted_valid, mut plain_valid, mut cut_short) = (0, 0, 0);
+    let (mut tokens, mut forced_tokens) = (0, 0);
+    for (number, case) in (1..).zip(&cases) {
+        let chat = chat.ask(&case.prompt)?;
+        let answer = |has_budget| args.answer(&chat, number, Some(&case.grammar), has_budget);
+
+        let (text, run) = answer(true)?;
+        let valid = run.finished && is_valid(&text, &case.validator);
+        println!("{number:2} with a budget, valid: {valid:5} {text:?}");
+        budgeted_valid += usize::from(valid);
+        cut_short += usize::from(run.was_cut_short);
+        tokens += run.tokens;
+        forced_tokens += run.forced_tokens;
+
+        let (text, _) = answer(false)?;
+        let valid = is_valid(&text, &case.validator);
+        println!("{number:2}       without, valid: {valid:5} {text:?}");
+        plain_valid += usize::from(valid);
+    }
+
+    let total = cases.len();
+    println!("\nValid with a budget: {budgeted_valid} of {total}, {cut_short} of them cut short");
+    println!("Valid without: {plain_valid} of {total}");
+    println!("Model steps saved by jump-forward, with a budget: {forced_tokens} of {tokens}");
+    ensure!(budgeted_valid == total, "an output with a budget is invalid or was cut off");
+    Ok(())
+}
+
+fn compile_cases(compiler: &GrammarCompiler, options: &JsonOptions) -> Result<Vec<Case>> {
     let compile = |question, schema| -> Result<Case> {
         Ok(Case {
             prompt: prompt::schema(schema) + question,
-            grammar: compiler.compile_json_schema(schema, &JsonOptions::default())?,
+            grammar: compiler.compile_json_schema(schema, options)?,
             validator: validator(&serde_json::from_str(schema)?)?,
         })
     };

@@ -39,6 +39,7 @@ pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Resul
     let body =
         format!(r#"{{"tools": {TOOLS}, "tool_choice": "required", "parallel_tool_calls": false}}"#);
     let mut options = RequestOptions::default();
+    options.json = args.layout.json_options();
     options.tool_format = Some(ToolFormat::hermes());
     let grammar = compiler.compile_request(&body, &options)?;
 
@@ -52,7 +53,7 @@ pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Resul
 
     let mut called = Vec::new();
     for (number, question) in (1..).zip(QUESTIONS.lines()) {
-        let text = args.answer(&chat, number, question, Some(&grammar))?;
+        let (text, _) = args.answer(&chat.ask(question)?, number, Some(&grammar), false)?;
         let tool = called_tool(&text, &validators);
         println!("{number:2} valid: {:5} {text:?}", tool.is_ok());
         called.extend(tool.inspect_err(|fault| println!("   {fault}")));
