@@ -335,3 +335,18 @@ fn a_byte_is_forced_exactly_when_nothing_else_can_come() {
         }
     }
 }
+
+#[test]
+fn masks_under_a_layout_are_exact_on_a_real_vocabulary() {
+    let compiler = GrammarCompiler::new(vocabularies::cl100k());
+    let properties = json!({"a": {"minItems": 2, "maxItems": 3}, "b": {"maxProperties": 1}});
+    let schema = json!({"properties": properties, "required": ["a", "b"]});
+    for layout in [Whitespace::Compact, Whitespace::OneLine, Whitespace::Indent(4)] {
+        let mut options = JsonOptions::default();
+        options.whitespace = layout;
+        let grammar = compile(&compiler, &schema, &options).unwrap();
+        let text = write(&json!({"a": [-1, "x", []], "b": {"c": ["y"]}}), layout);
+        assert!(completes(&grammar, &text), "{text}");
+        assert_eq!(replay_with_oracle(&grammar, &text, || true), Ok(()));
+    }
+}
