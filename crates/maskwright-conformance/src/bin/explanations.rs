@@ -71,7 +71,7 @@ fn main() -> Fallible<ExitCode> {
             println!("{outcome:?}: {line}");
         }
         *counts.entry(outcome).or_default() += 1;
-        times.push(time);
+        times.push((time, line));
     }
     let up_to = |last: Outcome| counts.range(..=last).map(|(_, count)| count).sum::<usize>();
     let share = |last: Outcome| up_to(last) as f64 / up_to(Outcome::Disagrees) as f64;
@@ -82,9 +82,11 @@ fn main() -> Fallible<ExitCode> {
         100.0 * share(Outcome::Agrees),
     );
     times.sort();
-    let at = |percent: usize| times.get(times.len().saturating_sub(1) * percent / 100).copied();
+    let at =
+        |percent: usize| times.get(times.len().saturating_sub(1) * percent / 100).map(|at| at.0);
     let [median, slow, slowest] = [50, 99, 100].map(|percent| at(percent).unwrap_or_default());
     println!("An explanation takes {median:.1?} (median), {slow:.1?} (p99), {slowest:.1?} (most)");
+    times.last().inspect(|(_, line)| println!("The slowest is {line}"));
     Ok(if share(Outcome::Agrees) >= LEAST_SHARE { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
