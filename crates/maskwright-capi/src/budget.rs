@@ -1,1 +1,72 @@
 //! Ends a text in time.
+
+use crate::boundary::call;
+use crate::error::mw_error;
+use crate::ffi::{self, required};
+use crate::matcher::{change, mw_matcher, read};
+use crate::status::mw_status;
+use crate::text::mw_text;
+
+/// Makes the sequence stop within this many more tokens, the stop token included, with a text that
+/// is complete and valid. A mask loses only the tokens after which the text could not be finished
+/// in time. A second call replaces the budget, and a rollback gives tokens back.
+///
+/// With too few it fails with `MW_ERROR_BUDGET_TOO_SMALL`, and `mw_error_tokens_needed` says how
+/// many would do.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_set_token_budget(
+    matcher: Option<&mut mw_matcher>,
+    tokens: usize,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || change(matcher, |matcher| matcher.set_token_budget(tokens)))
+}
+
+/// How many more tokens the budget allows, or `SIZE_MAX` if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_remaining_tokens(matcher: Option<&mw_matcher>) -> usize {
+    read(matcher, |matcher| matcher.remaining_tokens().unwrap_or(usize::MAX)).unwrap_or_default()
+}
+
+/// Whether the budget kept any token out, at a step so far or at this one. The answer may then be
+/// shorter than the model meant it to be.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_was_cut_short(matcher: Option<&mw_matcher>) -> bool {
+    read(matcher, |matcher| matcher.was_cut_short()).unwrap_or_default()
+}
+
+/// A short text that makes the text so far valid, for output that was cut off. It may be empty, or
+/// start inside a character. The matcher does not advance.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_completion(
+    matcher: Option<&mw_matcher>,
+    out: Option<&mut *mut mw_text>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || Ok(mw_text::new(read(matcher, |matcher| matcher.completion())??));
+    call(error, || ffi::give(out, make))
+}
+
+/// Writes the tokens of the completion and then a stop token, or the first `capacity` of them.
+/// `*count` is how many there are in all, which may be more. The matcher does not advance.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_matcher_completion_tokens(
+    matcher: Option<&mw_matcher>,
+    tokens: *mut u32,
+    capacity: usize,
+    count: Option<&mut usize>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || {
+        let count = required("count", count)?;
+        // SAFETY: the caller vouches for the array.
+        let tokens = unsafe { ffi::array_mut("tokens", tokens, capacity) }?;
+        let ending = read(matcher, |matcher| matcher.completion_tokens())??;
+        tokens.iter_mut().zip(&ending).for_each(|(place, &token)| *place = token);
+        *count = ending.len();
+        Ok(())
+    })
+}

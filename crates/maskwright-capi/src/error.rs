@@ -21,6 +21,7 @@ pub struct mw_error {
     line: usize,
     column: usize,
     offset: usize,
+    tokens_needed: usize,
     limit: mw_limit,
 }
 
@@ -93,6 +94,12 @@ pub extern "C" fn mw_error_offset(error: Option<&mw_error>) -> usize {
     query(error, |error| error.offset)
 }
 
+/// A budget that is enough, after an `MW_ERROR_BUDGET_TOO_SMALL`. Otherwise 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_error_tokens_needed(error: Option<&mw_error>) -> usize {
+    query(error, |error| error.tokens_needed)
+}
+
 /// The limit behind an `MW_ERROR_LIMIT_EXCEEDED`.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_limit(error: Option<&mw_error>) -> mw_limit {
@@ -116,6 +123,9 @@ impl mw_error {
             }
             Failure::Match(MatchError::BytesRejected { offset }) => this.offset = *offset,
             Failure::Match(MatchError::LimitExceeded(limit)) => this.limit = c_limit(*limit),
+            Failure::Match(MatchError::BudgetTooSmall { needed, .. }) => {
+                this.tokens_needed = *needed
+            }
             Failure::Tokens(error) => {
                 this.limit = Self::new(&error.cause.clone().into()).limit;
                 this.offset = error.position;

@@ -1,6 +1,7 @@
 //! Measures Maskwright alone against its targets.
 
 mod batch;
+mod budget;
 mod cliffs;
 mod history;
 mod logits;
@@ -40,6 +41,7 @@ enum Section {
     Threads,
     Batch,
     Logits,
+    Budget,
 }
 
 /// What the measurements work from.
@@ -77,6 +79,7 @@ fn main() -> Result<()> {
             Section::Threads => threads::print(&bench),
             Section::Batch => batch::print(&bench),
             Section::Logits => on_one_core(|| logits::print(&bench)),
+            Section::Budget => on_one_core(|| budget::print(&bench)),
         }?;
     }
     Ok(())

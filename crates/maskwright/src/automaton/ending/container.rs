@@ -94,6 +94,14 @@ impl Planner<'_> {
         let mut last_node = None;
         while !self.container.can_close(&progress) {
             let Some(next) = self.next(&progress, budget)? else { return Ok(NEVER) };
+            // Keys that nothing asks for cannot make up for a value that is not live.
+            if let Container::Object(rule) = self.container
+                && !rule.required.contains(next.slot)
+                && progress.count >= rule.size.min
+                && progress.marks == next.after.marks
+            {
+                return Ok(NEVER);
+            }
             let run = self.run(&progress, &next);
             bytes = bytes.saturating_add(next.bytes.saturating_mul(run));
             progress = next.after;
@@ -182,7 +190,7 @@ impl Planner<'_> {
         let more = match self.container {
             Container::Object(rule) => self.costs.key(rule, slot, self.automaton),
             Container::Array(rule) if rule.repeats == Repeats::Forbidden && rule.length.min > 1 => {
-                self.costs.to_differ(choice.node, self.automaton)
+                self.costs.to_differ(choice.node)
             }
             Container::Array(_) => 0,
         };

@@ -11,18 +11,21 @@ use crate::schema::term::Kinds;
 pub const NEVER: u64 = u64::MAX;
 
 /// Bytes with which a free string or a number differs from very many others.
-const TO_DIFFER: u64 = 3;
+pub const TO_DIFFER: u64 = 3;
 
 pub const KEYWORDS: [(Kinds, &str); 3] =
     [(Kinds::TRUE, "true"), (Kinds::NULL, "null"), (Kinds::FALSE, "false")];
 
 /// Lengths are in bytes, without blanks.
+#[derive(Clone, Default)]
 pub struct Costs {
-    least: Vec<(u64, Pick)>,
+    pub(super) least: Vec<(u64, Pick)>,
     /// For each node, the most that it can take to write or to finish one of its scalars.
     longest_scalar: Vec<u64>,
     /// For each string rule, its shortest text and its longest ending, without quotes.
     strings: Vec<(u64, u64)>,
+    /// For each node, in [ample](Self::ample) costs.
+    pub(super) to_differ: Vec<u64>,
 }
 
 /// How a node's shortest value is made.
@@ -41,7 +44,7 @@ pub enum Pick {
 
 impl Costs {
     pub fn new(automaton: &Automaton, budget: &mut Budget) -> Result<Self, OverBudget> {
-        let mut costs = Self { least: Vec::new(), longest_scalar: Vec::new(), strings: Vec::new() };
+        let mut costs = Self::default();
         for rule in &automaton.strings {
             budget.spend(4 + rule.language.memory() / 8)?;
             let spare = u64::from(rule.except != NO_WORDS);
@@ -95,36 +98,9 @@ impl Costs {
     }
 
     /// How much longer than the shortest a value may be that must differ from earlier ones.
-    pub(super) fn to_differ(&self, node: NodeId, automaton: &Automaton) -> u64 {
-        let member = |container: Container| {
-            let lengths = container.choices().map(|(slot, choice)| {
-                let key = match container {
-                    Container::Object(rule) => self.longest_key(rule, slot, automaton),
-                    Container::Array(_) => 0,
-                };
-                key.saturating_add(self.longest_scalar(choice.node))
-            });
-            lengths.max().unwrap_or(0)
-        };
-        let members = Container::of_node(node, automaton).map(|(_, each)| member(each));
-        members.fold(self.longest_scalar(node), u64::max).saturating_add(TO_DIFFER)
-    }
-
-    /// A bound on how deep any shortest value nests.
-    pub(super) fn tallest(&self, automaton: &Automaton) -> u64 {
-        let mut nodes = Vec::from_iter(0..self.least.len() as NodeId);
-        nodes.sort_by_key(|&node| self.least(node));
-        let mut heights = vec![0; nodes.len()];
-        for node in nodes {
-            if let Pick::Container { is_object, rule } = self.pick(node) {
-                let choices = Container::new(is_object, rule, automaton).choices();
-                let parts =
-                    choices.filter(|(_, choice)| self.least(choice.node) < self.least(node));
-                let tallest = parts.map(|(_, choice)| heights[choice.node as usize]).max();
-                heights[node as usize] = 1 + tallest.unwrap_or(0);
-            }
-        }
-        heights.into_iter().max().unwrap_or(0)
+    pub(super) fn to_differ(&self, node: NodeId) -> u64 {
+        let scalar = || self.longest_scalar(node).saturating_add(TO_DIFFER);
+        self.to_differ.get(node as usize).copied().unwrap_or_else(scalar)
     }
 
     fn add_scalars(

@@ -3,6 +3,7 @@
 //! [`Costs`] knows the shortest value of each node. The [`writer`] follows it, and hands each byte
 //! to the automaton, so what it writes is valid. [`Reserve`] bounds how much it can write.
 
+mod ample;
 mod container;
 mod costs;
 mod lexeme;

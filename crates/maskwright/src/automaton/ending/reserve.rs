@@ -27,6 +27,13 @@ impl Reserve {
         costs: &Costs,
         budget: &mut Budget,
     ) -> Result<Self, OverBudget> {
+        let layout = match automaton.whitespace {
+            Whitespace::OneLine => Some((0, 0)),
+            Whitespace::Indent(indent) => Some((indent.into(), costs.tallest(automaton))),
+            _ => None,
+        };
+        let ample = costs.ample(automaton, budget)?;
+        let costs = ample.as_ref().unwrap_or(costs);
         let nodes = || 0..automaton.nodes.len() as NodeId;
         // For each value inside a node, the most bytes of that node around it.
         let mut around = Vec::new();
@@ -62,11 +69,6 @@ impl Reserve {
             most = deeper;
             by_depth.push(most[automaton.root as usize]);
         }
-        let layout = match automaton.whitespace {
-            Whitespace::OneLine => Some((0, 0)),
-            Whitespace::Indent(indent) => Some((indent.into(), costs.tallest(automaton))),
-            _ => None,
-        };
         Ok(Self { by_depth, for_each_deeper, layout })
     }
 
@@ -106,7 +108,7 @@ impl Reserve {
 
 impl Planner<'_> {
     /// A bound on [`Planner::rest`], whatever the container holds so far.
-    fn longest_rest(self) -> u64 {
+    pub(super) fn longest_rest(self) -> u64 {
         let mut dearest = Vec::new();
         for (slot, choice) in self.container.choices() {
             dearest.resize(slot + 1, 0);
@@ -143,13 +145,13 @@ impl Planner<'_> {
         let Self { automaton, costs, .. } = self;
         match self.container {
             Container::Object(rule) if rule.required.contains(slot) && whole < NEVER => {
-                whole - costs.least(choice.node)
+                whole.saturating_sub(costs.least(choice.node))
             }
             Container::Object(rule) => {
                 whole.saturating_add(costs.longest_key(rule, slot, automaton))
             }
             Container::Array(rule) if rule.repeats == Repeats::Forbidden => {
-                whole.saturating_add(costs.to_differ(choice.node, automaton))
+                whole.saturating_add(costs.to_differ(choice.node))
             }
             Container::Array(_) => whole,
         }

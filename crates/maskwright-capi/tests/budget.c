@@ -1,0 +1,58 @@
+// Token budgets and completions.
+
+#include "support.h"
+
+#define NAMED JSON({"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]})
+
+static void a_budget_ends_the_text_in_time(void) {
+    mw_matcher *matcher = start(NAMED);
+    CHECK(mw_matcher_remaining_tokens(matcher) == SIZE_MAX);
+    FAILS(MW_ERROR_BUDGET_TOO_SMALL, mw_matcher_set_token_budget(matcher, 8, &error));
+    CHECK(mw_error_tokens_needed(error) == 9 && mw_matcher_remaining_tokens(matcher) == SIZE_MAX);
+
+    OK(mw_matcher_set_token_budget(matcher, 1000, &error));
+    CHECK(!mw_matcher_was_cut_short(matcher));
+    OK(mw_matcher_set_token_budget(matcher, 9, &error));
+    uint32_t mask[WORDS];
+    for (const char *next = "{\"a\":\"\"}"; *next; next++) {
+        OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, &error));
+        CHECK(has_only(mask, WORDS, (uint32_t)*next));
+        FAILS(MW_ERROR_REJECTED, mw_matcher_accept_token(matcher, ' ', &error));
+        OK(mw_matcher_accept_token(matcher, (uint32_t)*next, &error));
+    }
+    CHECK(mw_matcher_remaining_tokens(matcher) == 1 && mw_matcher_was_cut_short(matcher));
+    OK(mw_matcher_accept_token(matcher, END, &error));
+    mw_matcher_free(matcher);
+}
+
+static void a_completion_is_text_or_tokens(void) {
+    mw_matcher *matcher = start(NAMED);
+    mw_text *text;
+    OK(mw_matcher_accept_bytes(matcher, TEXT("{\"a\": \"cut"), &error));
+    OK(mw_matcher_completion(matcher, &text, &error));
+    CHECK(equal(mw_text_data(text), "\"}") && mw_text_length(text) == 2);
+    mw_text_free(text);
+
+    uint32_t tokens[3] = {0};
+    size_t count;
+    OK(mw_matcher_completion_tokens(matcher, tokens, 2, &count, &error));
+    CHECK(count == 3 && tokens[0] == '"' && tokens[1] == '}' && tokens[2] == 0);
+    OK(mw_matcher_completion_tokens(matcher, tokens, 3, &count, &error));
+    CHECK(tokens[2] == END);
+
+    REFUSES("tokens", mw_matcher_completion_tokens(matcher, NULL, 3, &count, &error));
+    REFUSES("count", mw_matcher_completion_tokens(matcher, tokens, 3, NULL, &error));
+    REFUSES("out", mw_matcher_completion(matcher, NULL, &error));
+    REFUSES("matcher", mw_matcher_completion(NULL, &text, &error));
+    REFUSES("matcher", mw_matcher_set_token_budget(NULL, 9, &error));
+    CHECK(!mw_matcher_was_cut_short(NULL) && mw_matcher_remaining_tokens(NULL) == 0);
+    mw_matcher_free(matcher);
+}
+
+int main(void) {
+    set_up();
+    a_budget_ends_the_text_in_time();
+    a_completion_is_text_or_tokens();
+    tear_down();
+    puts("The tests of budgets pass.");
+}
