@@ -36,6 +36,9 @@ enum Command {
         /// Use a real vocabulary of 100,000 tokens in place of a small, awkward one.
         #[arg(long)]
         real: bool,
+        /// Walk under `spec()` in place of `default()`.
+        #[arg(long)]
+        spec: bool,
     },
     /// Replays MaskBench's instances on a real vocabulary, and compares masks with the slow oracle's.
     Masks {
@@ -91,16 +94,17 @@ fn main() -> Fallible<ExitCode> {
                 0.9,
             )
         }
-        Command::Budgets { folder, every, real } => {
+        Command::Budgets { folder, every, real, spec } => {
             let compiler =
                 if real { GrammarCompiler::new(vocabularies::cl100k()) } else { compiler };
+            let (_, options) = &presets()[usize::from(spec)];
             let walk = |path: &PathBuf| {
-                Ok(walk_within_budgets(&compiler, name_of(path), &read(path)?["schema"]))
+                Ok(walk_within_budgets(&compiler, name_of(path), &read(path)?["schema"], options))
             };
             let paths = entries(&folder)?;
             let reports =
                 paths.par_iter().step_by(every).map(walk).collect::<Fallible<Vec<_>>>()?;
-            summarise("Budgets", &reports.concat(), 0.9)
+            summarise("Budgets", &Vec::from_iter(reports.into_iter().flatten()), 0.9)
         }
         Command::Masks { folder, every } => {
             let compiler = GrammarCompiler::new(vocabularies::cl100k());
@@ -222,24 +226,25 @@ fn walk_schema(
     reports
 }
 
-fn walk_within_budgets(compiler: &GrammarCompiler, name: String, schema: &Value) -> Vec<Report> {
+/// `None` if the schema does not compile.
+fn walk_within_budgets(
+    compiler: &GrammarCompiler,
+    name: String,
+    schema: &Value,
+    options: &JsonOptions,
+) -> Option<Report> {
     let (validator, text) = (Validator::new(schema), schema.to_string());
-    let walk = |(preset, options): (&str, JsonOptions)| {
-        let grammar = &compiler.compile_json_schema(&text, &options).ok()?;
-        let judge = &|text: &[u8]| match validator.as_ref().map(|validator| validator.check(text)) {
-            Some(Err(fault)) if !fault.starts_with("recursion limit") => Err(fault),
-            _ => Ok(()),
-        };
-        let walker = Stubborn { grammar, judge, uses_oracle: false };
-        let (outcome, details) = match walker.walk_all(256, &mut Rng::with_seed(text.len() as u64))
-        {
-            Ok(()) if validator.is_none() => (Outcome::Inconclusive, String::new()),
-            Ok(()) => (Outcome::Passed, String::new()),
-            Err(fault) => (Outcome::Unsound, fault),
-        };
-        Some((format!("{name} {preset}"), outcome, details))
+    let grammar = &compiler.compile_json_schema(&text, options).ok()?;
+    let judge = &|text: &[u8]| match validator.as_ref().map(|validator| validator.check(text)) {
+        Some(Err(fault)) if !fault.starts_with("recursion limit") => Err(fault),
+        _ => Ok(()),
     };
-    presets().into_iter().filter_map(walk).collect()
+    let walker = Stubborn { grammar, judge, uses_oracle: false };
+    Some(match walker.walk_all(256, &mut Rng::with_seed(text.len() as u64)) {
+        Ok(()) if validator.is_none() => (name, Outcome::Inconclusive, String::new()),
+        Ok(()) => (name, Outcome::Passed, String::new()),
+        Err(fault) => (name, Outcome::Unsound, fault),
+    })
 }
 
 fn presets() -> [(&'static str, JsonOptions); 2] {

@@ -117,6 +117,18 @@ impl Partial {
         }
     }
 
+    /// One value for all the UTF-8 sequences that go on in the same ways.
+    pub fn of_any_char(self) -> Self {
+        match (self, self.utf8_range()) {
+            (Self::Utf8 { left, .. }, Some((first, last)))
+                if last - first + 1 == 1 << (6 * left) =>
+            {
+                Self::Utf8 { bits: 1 << (6 * (3 - left)), len: 4, left }
+            }
+            _ => self,
+        }
+    }
+
     /// One number for each value.
     pub fn code(self) -> u64 {
         let pack = |tag: u64, a: u16, b: u16, c: u8| {

@@ -157,7 +157,7 @@ impl ValueSet {
     }
 
     #[inline]
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.0.as_ref().map_or(0, |set| set.recent.len() + set.older.size())
     }
 }

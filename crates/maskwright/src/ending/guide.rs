@@ -33,7 +33,7 @@ impl Guide {
     pub fn reserve(&self, position: &Position, stride: Stride) -> u64 {
         let tokens = match (self, position) {
             (Self::Json(_, reserve), Position::Json(state)) => {
-                reserve.tokens(state.depth() + stride.opens, 0, stride.spaces)
+                reserve.tokens(Some(state), 0, stride)
             }
             (Self::Grammar(_, reserve), Position::Grammar(parse)) => reserve.after(parse, stride),
             _ => 0,

@@ -34,6 +34,8 @@ struct Class {
     ceiling: u64,
     /// The parts of its endings that must differ from the string that it is in.
     rivals: Vec<u8>,
+    /// The ASCII bytes that are known to lead back to it.
+    loops: u128,
 }
 
 #[derive(Clone, Copy)]
@@ -116,7 +118,7 @@ impl Walk<'_, '_> {
         }
         let class = self.class_of(position);
         if let Some(class) = class.filter(|_| !node.has_quote) {
-            return self.visit_in_class(node, class);
+            return self.visit_in_class(id, class);
         }
         if !node.own().is_empty() {
             let cost = match class {
@@ -128,10 +130,15 @@ impl Walk<'_, '_> {
         self.visit_children(node, position);
     }
 
-    fn visit_in_class(&mut self, node: &TrieNode, class: u32) {
-        let Class { cost, ceiling, .. } = self.classes[class as usize];
+    fn visit_in_class(&mut self, id: TrieNodeId, class: u32) {
+        let node = self.tries.node(id);
+        let Class { cost, ceiling, loops, .. } = self.classes[class as usize];
         if self.takes_all(node, ceiling) {
             return;
+        }
+        let below = self.finder.speller.masker.plain_bytes_below(id);
+        if below.is_some_and(|below| below & !loops == 0) {
+            return self.judge(self.tries.tokens(node.all()).iter().copied(), cost);
         }
         if !node.own().is_empty() {
             self.judge_node(node, cost);
@@ -139,7 +146,7 @@ impl Walk<'_, '_> {
         for (byte, child) in self.tries.edges(node) {
             match self.targets[class as usize][usize::from(byte)] {
                 Target::Dead => {}
-                Target::Class(next) => self.visit_in_class(self.tries.node(child), next),
+                Target::Class(next) => self.visit_in_class(child, next),
                 Target::Unknown | Target::Alone => self.step_from_class(class, byte, child),
             }
         }
@@ -153,6 +160,9 @@ impl Walk<'_, '_> {
             None => Target::Dead,
         };
         self.targets[class as usize][usize::from(byte)] = target;
+        if byte.is_ascii() && matches!(target, Target::Class(next) if next == class) {
+            self.classes[class as usize].loops |= 1 << byte;
+        }
         if let Some(next) = next {
             self.visit(child, &next);
         }
@@ -179,7 +189,7 @@ impl Walk<'_, '_> {
         };
         let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
         let number = self.classes.len() as u32;
-        self.classes.push(Class { position, cost, ceiling, rivals });
+        self.classes.push(Class { position, cost, ceiling, rivals, loops: 0 });
         self.targets.push([Target::Unknown; 256]);
         self.numbers.insert(key, number);
         number

@@ -83,6 +83,12 @@ impl Masker {
         (&self.tables.tries, self.tables.raw_root)
     }
 
+    /// A bit for each byte below a trie node, if all are ASCII that JSON does not escape.
+    #[inline]
+    pub fn plain_bytes_below(&self, node: TrieNodeId) -> Option<u128> {
+        Some(self.tables.below[node as usize]).filter(|below| below & !chars::PLAIN_ASCII == 0)
+    }
+
     pub fn long_tokens(&self) -> &[u32] {
         &self.tables.too_long
     }

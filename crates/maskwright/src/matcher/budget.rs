@@ -243,7 +243,9 @@ impl GrammarMatcher {
         let spared = self.stop_tokens().iter().chain(plan.rest().first());
         let spared = Vec::from_iter(spared.filter_map(|&token| {
             let (word, bit) = (token as usize / 32, 1 << (token % 32));
-            (mask[word] & bit != 0).then(|| (word, bit)).inspect(|_| mask[word] &= !bit)
+            let was_set = mask[word] & bit != 0;
+            mask[word] &= !bit;
+            was_set.then_some((word, bit))
         }));
         let mut lost = 0;
         for (word, fitting) in mask.iter_mut().zip(&survey.fitting) {

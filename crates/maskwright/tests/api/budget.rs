@@ -1,1 +1,270 @@
-//! Budget.
+//! Token budgets and completions. The conformance crate walks generated constraints with them.
+
+use maskwright::{
+    CompiledGrammar, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions,
+    Limit, MatchError, Vocabulary, Whitespace,
+};
+
+use crate::support::{
+    COMPILER, OTHER_STOP, SPECIAL, STOP, allowed, changed, compile, completes, presets, token,
+};
+
+const TICKET: &str = r#"{"type": "object", "required": ["title", "done"], "properties": {
+    "title": {"type": "string"}, "done": {"type": "boolean"},
+    "id": {"type": "string", "format": "uuid"}}}"#;
+
+fn ticket() -> CompiledGrammar {
+    compile(TICKET, &JsonOptions::default())
+}
+
+fn within(grammar: &CompiledGrammar, budget: usize, text: &str) -> GrammarMatcher {
+    let mut matcher = GrammarMatcher::new(grammar);
+    matcher.set_token_budget(budget).unwrap();
+    text.bytes().for_each(|byte| matcher.accept_token(byte.into()).unwrap());
+    matcher
+}
+
+fn needed(matcher: &GrammarMatcher) -> usize {
+    match matcher.clone().set_token_budget(0) {
+        Err(MatchError::BudgetTooSmall { given: 0, needed }) => needed,
+        other => panic!("{other:?}"),
+    }
+}
+
+/// Takes `favourite` where it may, or else the last token that is no stop, until only stops are left.
+fn ramble(matcher: &mut GrammarMatcher, favourite: u8) -> String {
+    let mut text = Vec::new();
+    loop {
+        let mut tokens = allowed(matcher);
+        tokens.retain(|token| !matcher.stop_tokens().contains(token));
+        tokens.sort_by_key(|&token| token == u32::from(favourite));
+        let Some(&token) = tokens.last() else { break };
+        matcher.accept_token(token).unwrap();
+        text.extend(matcher.grammar().vocabulary().token_bytes(token).unwrap());
+    }
+    matcher.accept_token(matcher.stop_tokens()[0]).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+#[track_caller]
+fn completion(grammar: &CompiledGrammar, text: &[u8]) -> String {
+    let mut matcher = GrammarMatcher::new(grammar);
+    matcher.accept_bytes(text).unwrap();
+    let completion = matcher.completion().unwrap();
+    matcher.accept_tokens(&matcher.completion_tokens().unwrap()).unwrap();
+    assert!(matcher.is_stopped());
+    completion.escape_ascii().to_string().replace("\\\"", "\"")
+}
+
+#[test]
+fn a_budget_that_is_too_small_says_what_would_do_and_changes_nothing() {
+    let mut matcher = GrammarMatcher::new(&ticket());
+    // {" t i t l e ": " " , " d o n e ": true } and the stop token
+    assert_eq!(needed(&matcher), 19);
+    let refusal = matcher.set_token_budget(18).unwrap_err();
+    assert_eq!(refusal.to_string(), "a budget of 18 tokens is too small: 19 would do");
+    assert_eq!(matcher.remaining_tokens(), None);
+    matcher.set_token_budget(19).unwrap();
+    assert!(completes(&ticket(), &ramble(&mut matcher, b'x')));
+    assert_eq!(matcher.remaining_tokens(), Some(0));
+}
+
+#[test]
+fn masks_change_only_once_a_token_leaves_no_room() {
+    let (mut free, mut budgeted) = (GrammarMatcher::new(&ticket()), within(&ticket(), 200, ""));
+    let text = format!(r#"{{"title": "{}"#, "x".repeat(160));
+    for byte in text.bytes() {
+        assert_eq!(allowed(&mut budgeted), allowed(&mut free));
+        free.accept_token(byte.into()).and_then(|()| budgeted.accept_token(byte.into())).unwrap();
+    }
+    assert!(!budgeted.was_cut_short());
+    let rest = ramble(&mut budgeted, b'x');
+    assert_eq!(rest.replace([' ', '\n'], ""), r#"xxxxxxxxxxxxxxxxxx","done":true}"#);
+    assert!(budgeted.was_cut_short() && budgeted.steps() == 200);
+}
+
+#[test]
+fn only_what_does_not_fit_is_kept_out() {
+    let text = r#"{"title":"","done":true"#;
+    let has_comma = |spare| allowed(&mut within(&ticket(), text.len() + spare, text)).contains(&44);
+    // , " i d ": then 37 tokens to the closing quote, "} and the stop token
+    assert!(!has_comma(10) && has_comma(60));
+    let mut matcher = within(&ticket(), text.len() + 10, text);
+    assert_eq!(matcher.accept_token(44), Err(MatchError::TokenRejected { token: 44 }));
+    assert!(allowed(&mut matcher).contains(&token("\n  ")));
+}
+
+#[test]
+fn whether_it_was_cut_short_does_not_depend_on_filling_masks() {
+    let text = r#"{"title":"","done":true}"#;
+    assert!(within(&ticket(), 40, text).was_cut_short());
+    assert!(!within(&ticket(), 110, text).was_cut_short());
+    assert!(!GrammarMatcher::new(&ticket()).was_cut_short());
+}
+
+#[test]
+fn rollback_forks_and_reset_restore_the_budget() {
+    let mut matcher = within(&ticket(), 120, r#"{"title": ""#);
+    let mut seen = Vec::new();
+    while !matcher.is_stopped() {
+        let tokens = allowed(&mut matcher);
+        seen.push((tokens.clone(), matcher.remaining_tokens(), matcher.was_cut_short()));
+        let next =
+            if tokens.contains(&120) { 120 } else { matcher.completion_tokens().unwrap()[0] };
+        matcher.accept_token(next).unwrap();
+    }
+    let mut fork = matcher.clone();
+    for expected in seen.into_iter().rev() {
+        fork.rollback(1).unwrap();
+        assert_eq!((allowed(&mut fork), fork.remaining_tokens(), fork.was_cut_short()), expected);
+    }
+    assert!(matcher.was_cut_short());
+    matcher.reset();
+    assert_eq!((matcher.remaining_tokens(), matcher.was_cut_short()), (Some(120), false));
+}
+
+#[test]
+fn a_budget_set_late_survives_a_rollback_past_it() {
+    let mut matcher = GrammarMatcher::resume(&ticket(), &[token("{\""), 116, 105]).unwrap();
+    let budget = needed(&matcher);
+    matcher.set_token_budget(budget).unwrap();
+    matcher.rollback(2).unwrap();
+    assert_eq!(matcher.remaining_tokens(), Some(budget + 2));
+    ramble(&mut matcher, b'x');
+    assert_eq!(matcher.remaining_tokens(), Some(0));
+}
+
+#[test]
+fn bytes_cost_no_token_but_must_leave_room() {
+    let mut matcher = within(&ticket(), 19, "");
+    matcher.accept_bytes(br#"{"title": "a long title", "done": true"#).unwrap();
+    assert_eq!(matcher.remaining_tokens(), Some(19));
+    let refusal = matcher.accept_bytes(br#", "id"#);
+    assert!(matches!(refusal, Err(MatchError::BudgetTooSmall { given: 19, .. })), "{refusal:?}");
+    matcher.rollback(1).unwrap();
+    assert_eq!(matcher.remaining_tokens(), Some(19));
+}
+
+#[test]
+fn endings_avoid_a_sequences_own_stop_tokens() {
+    let mut matcher = within(&compile("{\"const\": true}", &JsonOptions::default()), 4, "");
+    let refusal = matcher.set_stop_tokens([token("true")]);
+    assert_eq!(refusal, Err(MatchError::BudgetTooSmall { given: 4, needed: 5 }));
+    assert_eq!(matcher.stop_tokens(), [STOP, OTHER_STOP]);
+    matcher.set_stop_tokens([OTHER_STOP]).unwrap();
+    assert_eq!(matcher.completion_tokens().unwrap(), [token("true"), OTHER_STOP]);
+}
+
+#[test]
+fn reasoning_ends_in_time_for_the_answer() {
+    let answer = Constraint::json_schema(r#"{"const": [12]}"#, &JsonOptions::default());
+    let parts = [Constraint::text_until("<pad>"), answer];
+    let mut matcher = within(&COMPILER.compile(&Constraint::sequence(parts)).unwrap(), 9, "hmmm");
+    assert_eq!(allowed(&mut matcher), [SPECIAL]);
+    assert_eq!(matcher.completion().unwrap(), b"<pad>[12]");
+    assert_eq!(ramble(&mut matcher, b'x'), "<pad>[12]");
+}
+
+#[test]
+fn a_marker_that_stops_needs_no_other_stop_token() {
+    let grammar = Constraint::grammar(r#"root ::= [a-z]+ "<end>""#, GrammarSyntax::Gbnf);
+    let matcher = GrammarMatcher::new(&COMPILER.compile(&grammar).unwrap());
+    assert_eq!(matcher.completion_tokens().unwrap(), [97, OTHER_STOP]);
+    assert_eq!((needed(&matcher), matcher.completion().unwrap()), (2, b"a<end>".to_vec()));
+}
+
+#[test]
+fn deep_text_is_closed_in_time() {
+    let brackets = Constraint::grammar(r#"root ::= "(" root ")" | "x""#, GrammarSyntax::Gbnf);
+    let arrays = Constraint::json_schema(
+        r##"{"type": "array", "items": {"$ref": "#"}}"##,
+        &JsonOptions::default(),
+    );
+    for (constraint, opener) in [(brackets, b'('), (arrays, b'[')] {
+        let mut matcher = within(&COMPILER.compile(&constraint).unwrap(), 300, "");
+        let text = ramble(&mut matcher, opener);
+        assert_eq!(text.bytes().take_while(|&byte| byte == opener).count(), 149, "{text}");
+    }
+}
+
+#[test]
+fn there_is_room_to_differ_from_every_earlier_item() {
+    let schema = r#"{"items": {"type": "string", "pattern": "^a+$"}, "uniqueItems": true}"#;
+    let items = Vec::from_iter((1..=80).map(|length| format!("\"{}\"", "a".repeat(length))));
+    let mut matcher = GrammarMatcher::new(&compile(schema, &JsonOptions::default()));
+    matcher.accept_bytes(format!("[{}", items.join(",")).as_bytes()).unwrap();
+    for (budget, has_comma) in [(80, false), (90, true)] {
+        matcher.set_token_budget(budget).unwrap();
+        assert_eq!(allowed(&mut matcher).contains(&44), has_comma);
+    }
+}
+
+#[test]
+fn free_text_is_stopped() {
+    let grammar = COMPILER.compile_response_format(r#"{"type": "text"}"#, &JsonOptions::default());
+    assert_eq!(ramble(&mut within(&grammar.unwrap(), 4, ""), b'x'), "xxx");
+}
+
+#[test]
+fn completions_are_short() {
+    let tree = r##"{"anyOf": [
+        {"properties": {"kind": {"const": "a"}, "next": {"$ref": "#"}}, "required": ["kind", "next"], "type": "object"},
+        {"properties": {"kind": {"const": "leaf"}}, "required": ["kind"], "type": "object"}]}"##;
+    let cases: [(&str, &[u8], &str); 13] = [
+        (TICKET, br#"{"title": "cut o"#, r#"","done":true}"#),
+        (TICKET, br#"{"title": "", "done": f"#, "alse}"),
+        (TICKET, br#"{"title": "", "done": true} "#, ""),
+        (r#"{"type": "string"}"#, b"\"\xE5\xB1", r#"\x80""#),
+        (r#"{"type": "string"}"#, br#""\ud83d"#, r#"\\udc00""#),
+        (r#"{"enum": ["high", "highest", "low"]}"#, br#""h"#, r#"igh""#),
+        (r#"{"type": "integer", "minimum": 1500}"#, b"1", "500"),
+        (r#"{"type": "integer", "multipleOf": 86400}"#, b"7", "77600"),
+        (r#"{"exclusiveMinimum": 0, "maximum": 0.002}"#, b"0.", "001"),
+        (
+            r#"{"items": {"type": "string"}, "minItems": 3, "uniqueItems": true}"#,
+            br#"["a""#,
+            r#","","b"]"#,
+        ),
+        (r#"{"dependentRequired": {"a": ["b"]}}"#, br#"{"a": 1"#, r#","b":0}"#),
+        (r#"{"contains": {"const": null}}"#, b"[1", ",null]"),
+        (tree, br#"{"kind": "a""#, r#","next":{"kind":"leaf"}}"#),
+    ];
+    for (schema, text, expected) in cases {
+        for options in presets() {
+            assert_eq!(completion(&compile(schema, &options), text), expected, "{schema}");
+        }
+    }
+}
+
+#[test]
+fn a_number_that_is_too_large_is_finished_by_an_exponent() {
+    let grammar = compile(r#"{"type": "integer", "maximum": 100}"#, &JsonOptions::spec());
+    assert_eq!(completion(&grammar, b"5000"), "e-2");
+    assert_eq!(completion(&grammar, b"1.5"), "e1");
+}
+
+#[test]
+fn a_completion_keeps_the_layout() {
+    let indented =
+        changed(JsonOptions::default(), |options| options.whitespace = Whitespace::Indent(1));
+    let completion = completion(&compile(TICKET, &indented), b"{");
+    assert_eq!(completion, r#"\n "title": "",\n "done": true\n}"#);
+}
+
+#[test]
+fn what_cannot_be_written_is_an_error() {
+    let huge = compile(r#"{"type": "array", "minItems": 1000000000}"#, &JsonOptions::default());
+    let past_limit = MatchError::LimitExceeded(Limit::StepWork);
+    assert_eq!(GrammarMatcher::new(&huge).set_token_budget(100), Err(past_limit.clone()));
+    assert_eq!(GrammarMatcher::new(&huge).completion(), Err(past_limit));
+
+    let tokens = ["", "n", "u"].map(Vec::from).to_vec();
+    let compiler =
+        GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap());
+    let null =
+        compiler.compile_json_schema(r#"{"type": "null"}"#, &JsonOptions::default()).unwrap();
+    assert_eq!(
+        GrammarMatcher::new(&null).set_token_budget(9),
+        Err(MatchError::VocabularyLacksByte)
+    );
+}

@@ -73,6 +73,38 @@ impl Costs {
         nodes
     }
 
+    /// How many bytes one earlier key or item can add to an ending, by being what it would write.
+    pub(super) fn for_each_rival(&self, automaton: &Automaton) -> u64 {
+        // A free string or a number has so many ways to differ that a few bytes always do.
+        let of_string = |&rule: &RuleId| match automaton.string(rule).is_free {
+            true => 0,
+            false => self.longest_ending(rule).saturating_add(1),
+        };
+        let of_keys = automaton.objects.iter().flat_map(|rule| {
+            rule.classes.iter().map(|class| of_string(class).saturating_mul(rule.size.min.max(1)))
+        });
+        let mut most = of_keys.max().unwrap_or(0);
+        let unique = automaton.arrays.iter().filter(|rule| rule.repeats == Repeats::Forbidden);
+        let items = unique.clone().map(|rule| rule.length.min.max(1)).max().unwrap_or(0);
+        let choices = unique.flat_map(|rule| Container::Array(rule).choices());
+        let mut stack = Vec::from_iter(choices.map(|(_, choice)| choice.node));
+        let mut is_seen = vec![false; self.least.len()];
+        while let Some(node) = stack.pop() {
+            if std::mem::replace(&mut is_seen[node as usize], true) {
+                continue;
+            }
+            let mut growth = automaton.node(node).strings.iter().map(of_string).max().unwrap_or(0);
+            for (_, container) in Container::of_node(node, automaton) {
+                let planner = Planner { automaton, costs: self, container, below: NEVER };
+                let parts = container.choices().map(|(slot, choice)| planner.bytes(slot, choice));
+                growth = growth.max(parts.min().unwrap_or(0));
+                stack.extend(container.choices().map(|(_, choice)| choice.node));
+            }
+            most = most.max(growth.saturating_mul(items));
+        }
+        most
+    }
+
     /// A bound on how deep any shortest value nests.
     pub(super) fn tallest(&self, automaton: &Automaton) -> u64 {
         let mut heights = vec![0; self.least.len()];

@@ -108,7 +108,7 @@ impl Planner<'_> {
             progress.count += run - 1;
             // The shortest item is the same each time.
             if let Container::Array(rule) = self.container
-                && std::mem::replace(&mut last_node, Some(next.node)) == Some(next.node)
+                && last_node.replace(next.node) == Some(next.node)
             {
                 rule.note_repeat(&mut progress);
             }

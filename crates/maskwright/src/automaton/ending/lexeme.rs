@@ -6,7 +6,7 @@ use crate::automaton::{Cursor, Digits, Lexeme, Partial, RuleId, Strand};
 use crate::number::Numeral;
 
 /// The bytes that can go on with a half-written character, those of short escapes first.
-const IN_ESCAPES: &[u8] = b"0n\"\\/bfrt123456789acdeABCDEFu";
+const IN_ESCAPES: &[u8] = b"0n\"\\/c123456789abdefrtABCDEFu";
 
 /// How many of the shortest words are compared by what must follow them.
 const COMPARED_WORDS: usize = 256;

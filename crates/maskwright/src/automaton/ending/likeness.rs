@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Costs;
 use super::reserve::REST_OF_CHAR;
 use crate::automaton::value::Value;
-use crate::automaton::{Automaton, Cursor, Lexeme, Quote, State};
+use crate::automaton::{Automaton, Cursor, Lexeme, Quote, State, Strand};
 
 /// Stands for any text that no earlier key or item starts with.
 const UNHEARD_OF: &str = "\u{10FFFF}\u{10FFFE}";
@@ -28,6 +28,10 @@ impl State {
                 let mut cursor = loosened(cursor, automaton);
                 cursor.replace_text(if quote.keeps_text() { UNHEARD_OF } else { "" });
                 let strands = cursor.strands.iter();
+                let takes_any = |each: &Strand| automaton.string(each.rule).language.dfa().is_any();
+                if strands.clone().all(takes_any) {
+                    cursor.partial = cursor.partial.of_any_char();
+                }
                 let count = (strands.len() as u64) << 9 | u64::from(quote.is_key) << 8;
                 key.extend([count | 0xFF, cursor.partial.code(), cursor.written]);
                 key.extend(strands.map(|each| u64::from(each.rule) << 32 | u64::from(each.state)));

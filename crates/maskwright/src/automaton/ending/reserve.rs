@@ -1,11 +1,13 @@
-//! A bound on the length of an ending that needs only the depth of the text.
+//! A bound on the length of an ending that needs only the text's depth, and how many
+//! keys or items it must differ from.
 
 use super::Costs;
 use super::container::{Container, Planner};
 use super::costs::NEVER;
-use crate::automaton::{Automaton, Choice, NodeId, Repeats};
+use crate::automaton::{Automaton, Choice, NodeId, Repeats, State};
 use crate::limits::{Budget, OverBudget};
 use crate::schema::options::Whitespace;
+use crate::suffix::Stride;
 
 /// Deeper levels are each bounded by the dearest one.
 const EXACT_LEVELS: usize = 16;
@@ -17,6 +19,7 @@ pub const REST_OF_CHAR: u64 = 11;
 pub struct Reserve {
     by_depth: Vec<u64>,
     for_each_deeper: u64,
+    for_each_rival: u64,
     /// For a layout with blanks, its indent and how many levels an ending may open.
     layout: Option<(u64, u64)>,
 }
@@ -32,6 +35,7 @@ impl Reserve {
             Whitespace::Indent(indent) => Some((indent.into(), costs.tallest(automaton))),
             _ => None,
         };
+        let for_each_rival = costs.for_each_rival(automaton);
         let ample = costs.ample(automaton, budget)?;
         let costs = ample.as_ref().unwrap_or(costs);
         let nodes = || 0..automaton.nodes.len() as NodeId;
@@ -69,7 +73,7 @@ impl Reserve {
             most = deeper;
             by_depth.push(most[automaton.root as usize]);
         }
-        Ok(Self { by_depth, for_each_deeper, layout })
+        Ok(Self { by_depth, for_each_deeper, for_each_rival, layout })
     }
 
     /// Raises this bound so that it also holds where `other` does.
@@ -79,16 +83,23 @@ impl Reserve {
         *self = Self {
             by_depth: depths.map(|depth| self.at(depth).max(other.at(depth))).collect(),
             for_each_deeper: self.for_each_deeper.max(other.for_each_deeper),
+            for_each_rival: self.for_each_rival.max(other.for_each_rival),
             layout: layouts.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1))),
         };
     }
 
-    /// A bound in tokens for a text with at most `depth` containers open, after which come `outside`
-    /// more bytes that may hold further values. Each byte has a token, and so has each run of up to
-    /// `spaces` spaces.
+    /// A bound in tokens after any text within `stride` from `state`, or from before a value, when
+    /// `outside` more bytes follow that may hold further values. Each byte must have a token.
     #[inline]
-    pub fn tokens(&self, depth: u32, outside: u64, spaces: u32) -> u64 {
-        let bytes = self.at(depth as usize).saturating_add(outside);
+    pub fn tokens(&self, state: Option<&State>, outside: u64, stride: Stride) -> u64 {
+        let (depth, spaces) = (state.map_or(0, State::depth) + stride.opens, stride.spaces);
+        let mut bytes = self.at(depth as usize).saturating_add(outside);
+        if self.for_each_rival > 0 {
+            let top = state.and_then(|state| state.frame.as_deref());
+            let frames = std::iter::successors(top, |frame| frame.parent.as_deref());
+            let rivals = frames.map(|frame| frame.earlier.len() as u64).sum::<u64>() + 1;
+            bytes = bytes.saturating_add(self.for_each_rival.saturating_mul(rivals));
+        }
         // Under a layout, any byte may start a line.
         let for_each_byte = self.layout.map_or(1, |(indent, tallest)| {
             2 + (indent * (tallest + u64::from(depth))).div_ceil(spaces.max(1).into())

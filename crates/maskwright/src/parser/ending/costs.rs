@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::automaton::{self, REST_OF_CHAR};
 use crate::fixpoint::settle;
 use crate::limits::{Budget, OverBudget};
-use crate::parser::{Inside, Parse, Parser, Symbol, Terminal};
+use crate::parser::{Inside, Parse, Parser, Symbol, Terminal, Thread};
 use crate::suffix::Stride;
 
 /// A grammar whose bound still grows after this many passes counts as recursive.
@@ -168,16 +168,14 @@ impl Reserve {
 
     /// The bound in tokens after any text within `stride`.
     #[inline]
-    pub fn after(&self, parse: &Parse, Stride { bytes, opens, spaces }: Stride) -> u64 {
-        let (mut sets, mut containers) = (0, 0);
-        for thread in &parse.threads {
-            sets = thread.set.depth.max(sets);
-            if let Inside::Json(_, state) = &thread.inside {
-                containers = state.depth().max(containers);
-            }
-        }
-        let of_sets = self.for_each_set.saturating_mul(u64::from(sets) + u64::from(bytes) + 2);
-        self.json.tokens(containers + opens, self.outside_json.saturating_add(of_sets), spaces)
+    pub fn after(&self, parse: &Parse, stride: Stride) -> u64 {
+        let of_thread = |Thread { set, inside }: &Thread| {
+            let sets = u64::from(set.depth) + u64::from(stride.bytes) + 2;
+            let outside = self.outside_json.saturating_add(self.for_each_set.saturating_mul(sets));
+            let state = if let Inside::Json(_, state) = inside { Some(&**state) } else { None };
+            self.json.tokens(state, outside, stride)
+        };
+        parse.threads.iter().map(of_thread).max().unwrap_or(0)
     }
 }
 
