@@ -128,7 +128,7 @@ impl<'w, 'p> Writer<'w, 'p> {
         let is_implied = |keywords: &[&str]| keywords.iter().any(|word| hints.get(word).is_some());
         types.extend(implied.iter().filter(|(_, words)| is_implied(words)).map(|(kind, _)| kind));
         types.extend((self.depth == 0).then_some(Type::Object));
-        types.extend(label.range().map(|_| Type::Number));
+        types.extend(label.range().filter(|_| label.text().is_none()).map(|_| Type::Number));
         types.extend([Type::String, Type::Number, Type::Boolean]);
         types.extend([Type::Object, Type::Array, Type::Null]);
         types
@@ -187,7 +187,10 @@ impl<'w, 'p> Writer<'w, 'p> {
         if inner.is_empty() && matches!(key, "arguments" | "parameters") {
             inner = self.library.hints(self.pen.text());
         }
-        self.token("", ":") && self.blanks(" ", is_at_value) && self.value(inner, &label.then(key))
+        let is_person =
+            key == "name" && hints.all("properties").any(|keys| keys.get("email").is_some());
+        let label = if is_person { label.then("person") } else { label.then(key) };
+        self.token("", ":") && self.blanks(" ", is_at_value) && self.value(inner, &label)
     }
 
     /// A key of the writer's own, as for a map.
@@ -285,10 +288,13 @@ impl<'w, 'p> Writer<'w, 'p> {
             // The text may be taken, under `uniqueItems`.
             scene = Scene::new(self.rng);
         }
-        let least = hints.number("minLength").unwrap_or(0.0).min(MAX_BYTES as f64) as usize;
-        let long = (least > 8).then(|| words::paragraph(self.rng, least));
-        let shaped = Text::SHAPED.iter().map(|kind| kind.draw(self.scene, self.rng));
-        let others = Vec::from_iter(long.into_iter().chain(shaped));
+        let length = |keyword| hints.number(keyword).map(|length| length as usize);
+        let least = length("minLength").unwrap_or(0).min(MAX_BYTES);
+        let mut others = Vec::new();
+        if hints.is_empty() || hints.get("pattern").is_some() {
+            others.extend(Text::SHAPED.iter().map(|kind| kind.draw(self.scene, self.rng)));
+        }
+        others.push(words::sized(topic, self.scene, self.rng, least, length("maxLength")));
         let (rng, library) = (&mut *self.rng, self.library);
         others.iter().any(|text| self.pen.write(quoted(text)))
             || self.pen.attempt(|pen| {

@@ -136,7 +136,8 @@ impl<'a> Pen<'a> {
     }
 
     pub fn finish(&mut self) -> Result<String, MatchError> {
-        for token in self.matcher.completion_tokens()? {
+        let ending = if self.can_stop() { Vec::new() } else { self.matcher.completion_tokens()? };
+        for token in ending {
             let is_plain_stop = self.can_stop();
             self.matcher.accept_token(token)?;
             if !is_plain_stop {

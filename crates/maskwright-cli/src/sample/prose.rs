@@ -38,7 +38,8 @@ pub fn write(pen: &mut Pen, rng: &mut Rng, library: &Library, purpose: Purpose) 
         Purpose::Grammar => rng.usize(4..=14),
     };
     let scene = Scene::new(rng);
-    let mut writer = Writer { pen, rng, library, purpose, scene, length, made: Vec::new() };
+    let mut writer =
+        Writer { pen, rng, library, purpose, scene, length, made: Vec::new(), has_called: false };
     purpose != Purpose::String && writer.whole_value() || writer.run()
 }
 
@@ -52,6 +53,8 @@ struct Writer<'w, 'p> {
     length: usize,
     /// The choices so far.
     made: Vec<Move<'w>>,
+    /// Whether free text has given way to a tool call or a tag.
+    has_called: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,7 +99,7 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
 
     fn may_end(&mut self) -> bool {
         match self.purpose {
-            Purpose::String => self.pen.allows("\""),
+            Purpose::String => !self.is_in_escape() && self.pen.allows("\""),
             Purpose::Regex | Purpose::Grammar => self.pen.is_at_end(),
         }
     }
@@ -104,6 +107,11 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
     /// Makes the best of a few moves, and says whether there was any.
     fn choose(&mut self) -> bool {
         let (mut moves, is_joining) = self.moves();
+        // Where any JSON value may come, the schema lacks a `type`, and most likely means an object.
+        if b"{[\"tfn".iter().all(|&start| moves.iter().any(|(made, _)| *made == Move::Byte(start)))
+        {
+            moves.retain(|(made, _)| *made == Move::Byte(b'{'));
+        }
         let is_choice = moves.len() > 1 || self.may_end();
         let is_greedy = is_joining || self.purpose == Purpose::String;
         let draws = if is_greedy { moves.len() } else { 1 + 2 * self.made.len() / self.length };
@@ -327,11 +335,11 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
 
     /// Writes a phrase and what ends it, and says whether the text goes on.
     fn free_text(&mut self) -> bool {
-        let is_after_call = self.made.contains(&Move::Phrase) && self.pen.can_stop();
+        let is_after_call = self.has_called && self.pen.can_stop();
         if is_after_call && self.rng.u8(..3) > 0 {
             return false;
         }
-        if !is_after_call || !self.pen.text().ends_with(b">") {
+        if !is_after_call {
             self.phrase();
         }
         self.made.extend([Move::Phrase; 2]);
@@ -341,6 +349,7 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
         match self.rng.choice(exits).filter(|_| !is_hurried) {
             Some(exit) => {
                 let is_opener = exit.len() > 1 && self.pen.can_stop();
+                self.has_called |= is_opener;
                 is_opener && self.pen.write(format!("\n{exit}")) || self.pen.write(exit)
             }
             None => !self.may_end() && self.follow_rest(|pen| pen.next_bytes() != next),
@@ -362,7 +371,7 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
         for _ in 0..MAX_MOVES {
             let (before, word) = (self.pen.distance(), words::noun(self.rng));
             let is_nearer = |pen: &mut Pen| pen.distance() < before;
-            let mut words = [format!(" {word}"), word.to_owned()].into_iter();
+            let mut words = [format!(" {word}"), word.into(), word[..1].into()].into_iter();
             if !words.any(|word| self.pen.attempt(|pen| pen.write(word) && is_nearer(pen))) {
                 break;
             }
@@ -387,21 +396,43 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
         [signs, texts].concat()
     }
 
-    /// Writes the matcher's completion until `is_enough`, with random digits for its zeros.
+    /// Writes the matcher's completion until `is_enough`. Where it only fills a place, with a zero
+    /// or a lone letter, a random digit or a word stands in.
     fn follow_rest(&mut self, mut is_enough: impl FnMut(&mut Pen) -> bool) -> bool {
         let rest = self.pen.rest().unwrap_or_default();
         for (at, &byte) in rest.iter().enumerate() {
-            let digit = b'0' + self.rng.u8(..10);
-            let keeps_course = |pen: &mut Pen| pen.write([digit]) && pen.allows(&rest[at + 1..]);
-            if !(byte == b'0' && self.pen.attempt(keeps_course) || self.pen.write([byte])) {
+            let after = &rest[at + 1..];
+            let stand_in = match byte {
+                b'0' => Some(self.rng.digit(10).to_string()),
+                b'a' if after.first() != Some(&b'a') => Some(words::noun(self.rng).into()),
+                _ => None,
+            };
+            let keeps_course = |pen: &mut Pen| {
+                stand_in.is_some_and(|text| pen.write(text))
+                    && pen.peek(after, |pen| pen.can_stop()) == Some(true)
+            };
+            if !(self.pen.attempt(keeps_course) || self.pen.write([byte])) {
                 return false;
             }
-            let is_in_character = rest.get(at + 1).is_some_and(|next| next & 0xC0 == 0x80);
-            if !is_in_character && is_enough(self.pen) || self.may_end() {
+            let is_in_character =
+                after.first().is_some_and(|next| next & 0xC0 == 0x80) || self.is_in_escape();
+            if !is_in_character && (is_enough(self.pen) || self.may_end()) {
                 break;
             }
         }
         !rest.is_empty()
+    }
+
+    /// Whether a JSON string's text ends in the middle of `\n` or `\u00e9`.
+    fn is_in_escape(&self) -> bool {
+        let text = self.pen.text();
+        let opens_escape = |end: usize| {
+            text[..end].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+        };
+        let mut last_four = text.len().saturating_sub(4)..text.len();
+        self.purpose == Purpose::String
+            && (opens_escape(text.len())
+                || last_four.any(|at| text[at] == b'u' && opens_escape(at)))
     }
 
     /// The label that the text ends with, as in `City: ` or `<parameter=city>`.

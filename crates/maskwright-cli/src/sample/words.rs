@@ -25,6 +25,7 @@ pub enum Text {
     Currency,
     Date,
     DateTime,
+    Destination,
     Duration,
     Email,
     File,
@@ -180,6 +181,7 @@ impl Text {
             Self::DateTime => {
                 format!("{}T{}", Self::Date.draw(scene, rng), Self::Time.draw(scene, rng))
             }
+            Self::Destination => Scene::new(rng).place[0].into(),
             Self::Duration => format!("PT{}M", 5 * rng.u8(1..12)),
             Self::Email => format!("{given_name}.{surname}@example.com").to_lowercase(),
             Self::File => format!("{}.{}", noun(rng), pick(rng, "txt csv json pdf png")),
@@ -232,13 +234,27 @@ pub fn key(rng: &mut Rng) -> &'static str {
     pick(rng, KEYS)
 }
 
-/// Sentences of at least `length` characters in all.
-pub fn paragraph(rng: &mut Rng, length: usize) -> String {
-    let scene = Scene::new(rng);
+/// A text for a length that the usual ones miss: a short code, a long key, or several sentences.
+pub fn sized(
+    topic: Option<Text>,
+    scene: Scene,
+    rng: &mut Rng,
+    least: usize,
+    most: Option<usize>,
+) -> String {
+    let most = most.unwrap_or(usize::MAX);
+    if matches!(topic, Some(Text::Hex | Text::Uuid | Text::Code)) {
+        return hex(rng, least.max(most.min(8)));
+    }
+    if most <= 12 {
+        let text = topic.unwrap_or(Text::Code).draw(scene, rng) + &hex(rng, least);
+        return text.to_uppercase().chars().take(most).collect();
+    }
     let mut text = Text::Sentence.draw(scene, rng);
-    while text.len() < length {
+    while text.len() < least {
         text = text + " " + &Text::Sentence.draw(scene, rng);
     }
+    text.truncate(most);
     text
 }
 

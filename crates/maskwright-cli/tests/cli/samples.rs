@@ -112,6 +112,17 @@ fn optional_keys_and_lengths_vary_with_the_seed() {
 }
 
 #[test]
+fn words_stand_on_both_sides_of_an_escape() {
+    for sample in samples(r#"{"type": "string", "pattern": "^.+\\\\.+$"}"#, &[]) {
+        let text: String = serde_json::from_str(&sample).unwrap();
+        assert!(
+            text.split('\\').all(|word| word.len() > 2 && word.chars().all(char::is_alphabetic)),
+            "{sample}"
+        );
+    }
+}
+
+#[test]
 fn a_text_too_long_to_write_is_an_error() {
     let schema = r#"{"type": "string", "minLength": 1000000000}"#;
     assert_eq!(report(&in_crate("tests/files"), &["sample", "-"], schema)["status"], "error");
