@@ -210,6 +210,18 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
         call(mw_matcher_set_stop_tokens, get(), tokens.data(), tokens.size());
     }
 
+    void set_token_budget(size_t tokens) { call(mw_matcher_set_token_budget, get(), tokens); }
+    size_t remaining_tokens() const { return mw_matcher_remaining_tokens(get()); }
+    bool was_cut_short() const { return mw_matcher_was_cut_short(get()); }
+    std::string completion() const { return make<Text>(mw_matcher_completion, get()).str(); }
+    Tokens completion_tokens() const {
+        size_t count = 0;
+        call(mw_matcher_completion_tokens, get(), nullptr, count, &count);
+        Tokens tokens(count);
+        call(mw_matcher_completion_tokens, get(), tokens.data(), tokens.size(), &count);
+        return tokens;
+    }
+
     size_t validate_tokens(const Tokens &draft) const {
         size_t valid = 0;
         call(mw_matcher_validate_tokens, get(), draft.data(), draft.size(), &valid);

@@ -36,6 +36,7 @@ void generate(const Model &model, const std::string &schema, const std::string &
     const mw::Vocabulary vocabulary = mw::llama::read_vocabulary(model.vocab());
     const mw::Compiler compiler(vocabulary);
     mw::Matcher matcher(compiler.compile_json_schema(schema));
+    matcher.set_token_budget(max_tokens);
     llama_sampler *constraint = mw::llama::make_sampler(std::move(matcher));
     const llama_sampler_ptr chain = new_chain(constraint, LLAMA_DEFAULT_SEED);
 
@@ -52,6 +53,9 @@ void generate(const Model &model, const std::string &schema, const std::string &
         input = {token};
     }
     std::cout << '\n';
+    if (mw::llama::matcher_of(constraint).was_cut_short()) {
+        std::cerr << "The answer is valid, but was cut short to fit " << max_tokens << " tokens.\n";
+    }
 }
 
 } // namespace

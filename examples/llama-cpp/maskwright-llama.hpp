@@ -1,9 +1,9 @@
 // A llama.cpp sampler that makes the output obey a Maskwright constraint. Copy this file into your
 // project, and link llama.cpp and Maskwright. It is licensed under MIT or Apache-2.0.
 //
-//     maskwright::Compiler compiler(maskwright::llama::read_vocabulary(vocab)); // for each model
-//     maskwright::Matcher matcher(compiler.compile_json_schema(schema));        // for each
-//     sequence llama_sampler_chain_add(chain, maskwright::llama::make_sampler(std::move(matcher)));
+//     Compiler compiler(llama::read_vocabulary(vocab));      // for each model
+//     Matcher matcher(compiler.compile_json_schema(schema)); // for each sequence
+//     llama_sampler_chain_add(chain, llama::make_sampler(std::move(matcher)));
 //
 // Put it first in a chain: after top-k or the like, no allowed token may be left. Let it accept
 // only the output's tokens, and not the prompt's.

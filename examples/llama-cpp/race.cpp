@@ -27,7 +27,7 @@ std::string json_schema_to_grammar(const Json &schema, bool force_gbnf);
 namespace {
 
 constexpr uint32_t CONTEXT_TOKENS = 1024;
-constexpr size_t MAX_TOKENS = 512;
+constexpr size_t MAX_TOKENS = 256;
 
 template <class Work> double seconds_of(Work work) {
     const auto start = std::chrono::steady_clock::now();
@@ -100,6 +100,12 @@ void step(Arm &arm, llama_token last_of_prompt) {
     arm.sampler_seconds.push_back(seconds_of([&] { arm.tokens.push_back(sample(arm)); }));
 }
 
+bool was_cut_short(const Arm &arm) {
+    llama_sampler *constraint = arm.constraint.get();
+    return constraint && llama_sampler_name(constraint) == std::string_view("maskwright") &&
+           mw::llama::matcher_of(constraint).was_cut_short();
+}
+
 template <class Work> void note_failure(Arm &arm, Work work) {
     try {
         work();
@@ -166,7 +172,9 @@ class Race {
         // Each has its own compiler, so that neither warms the other's caches.
         const auto ours = [&](const mw::Compiler &compiler) {
             return [&] {
-                return mw::llama::make_sampler(mw::Matcher(compiler.compile_json_schema(schema)));
+                mw::Matcher matcher(compiler.compile_json_schema(schema));
+                matcher.set_token_budget(MAX_TOKENS);
+                return mw::llama::make_sampler(std::move(matcher));
             };
         };
         const auto theirs = [&] {
@@ -219,6 +227,7 @@ class Race {
         arm.sampler_seconds.resize(shared_steps);
         return {{"output", bytes},
                 {"stopped", has_stopped(arm)},
+                {"cut_short", was_cut_short(arm)},
                 {"error", arm.error},
                 {"setup_seconds", arm.setup_seconds},
                 {"model_seconds", arm.model_seconds},

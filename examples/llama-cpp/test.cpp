@@ -106,6 +106,20 @@ void clones_resets_and_refusals_keep_their_place(const llama_vocab *vocab,
     CHECK(throws<std::invalid_argument>([&] { mw::llama::matcher_of(other.get()); }));
 }
 
+void a_budget_holds_in_clones_and_after_a_reset(const llama_vocab *vocab,
+                                                const mw::Compiler &compiler) {
+    const llama_token four = tokenize(vocab, "4").at(0);
+    const auto sampler = start(compiler, R"({"type": "integer"})");
+    mw::llama::matcher_of(sampler.get()).set_token_budget(2);
+    for (int round = 0; round < 2; round++) {
+        llama_sampler_accept(sampler.get(), four);
+        const llama_sampler_ptr clone(llama_sampler_clone(sampler.get()));
+        CHECK(survivors(clone.get(), {four, IM_END}) == Tokens{IM_END});
+        CHECK(survivors(clone.get(), {four}).empty());
+        llama_sampler_reset(sampler.get());
+    }
+}
+
 } // namespace
 
 int main(int argc, char **argv) try {
@@ -115,6 +129,7 @@ int main(int argc, char **argv) try {
     tokens_spell_their_text(model.vocab(), compiler.vocabulary());
     one_candidate_fares_as_among_all(model.vocab(), compiler);
     clones_resets_and_refusals_keep_their_place(model.vocab(), compiler);
+    a_budget_holds_in_clones_and_after_a_reset(model.vocab(), compiler);
     std::cout << "The sampler's tests pass.\n";
 } catch (const std::exception &error) {
     std::cerr << "test: " << error.what() << '\n';

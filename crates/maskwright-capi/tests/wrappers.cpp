@@ -152,6 +152,18 @@ void masks_are_filled(const mw::Compiler &compiler, const mw::Grammar &grammar) 
     CHECK(masks == mw::Tokens{1 << OPEN, 1 << TRUE, 1 << END});
 }
 
+void a_budget_ends_the_text(const mw::Compiler &compiler) {
+    mw::Matcher matcher(compiler.compile_json_schema(R"({"items": {"const": true}})"));
+    matcher.accept_tokens({OPEN, TRUE});
+    CHECK(matcher.completion() == "]" && matcher.completion_tokens() == mw::Tokens{CLOSE, END});
+    CHECK(STATUS_OF(matcher.set_token_budget(1)) == MW_ERROR_BUDGET_TOO_SMALL);
+    CHECK(!matcher.was_cut_short() && matcher.allows_token(COMMA));
+    matcher.set_token_budget(2);
+    CHECK(matcher.remaining_tokens() == 2 && !matcher.allows_token(COMMA));
+    matcher.accept_token(CLOSE);
+    CHECK(matcher.was_cut_short());
+}
+
 void forced_text_is_tokenized(const mw::Compiler &compiler) {
     const mw::Matcher matcher(compiler.compile(mw::Constraint::regex(",,,")));
     const auto commas = [](std::string_view text) { return std::vector<int>(text.size(), COMMA); };
@@ -194,6 +206,7 @@ int main() {
     compiles_are_counted_and_cancelled(compiler);
     matchers_move_fork_and_resume(grammar);
     masks_are_filled(compiler, grammar);
+    a_budget_ends_the_text(compiler);
     forced_text_is_tokenized(compiler);
     output_is_streamed_and_explained(grammar);
 }
