@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use maskwright::{Vocabulary, VocabularyBuilder};
+use maskwright::{Vocabulary, VocabularyBuilder, VocabularyError};
 
 use crate::boundary::{call, free, query};
 use crate::error::mw_error;
@@ -66,9 +66,7 @@ pub unsafe extern "C" fn mw_vocabulary_from_tokenizer_json(
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
     // SAFETY: the caller vouches for the text and the options.
-    let make = || unsafe {
-        build(VocabularyBuilder::from_tokenizer_json(ffi::bytes("json", json, length)?)?, options)
-    };
+    let make = || unsafe { build(read_tokenizer(ffi::bytes("json", json, length)?)?, options) };
     call(error, || ffi::give(out, make))
 }
 
@@ -153,4 +151,15 @@ unsafe fn build(
     let builder = builder.stop_tokens(stop.iter().copied()).special_tokens(special.iter().copied());
     let builder = if width == 0 { builder } else { builder.logits_width(width) };
     Ok(mw_vocabulary(builder.build()?))
+}
+
+#[cfg(feature = "tokenizers")]
+fn read_tokenizer(json: &[u8]) -> Result<VocabularyBuilder, VocabularyError> {
+    VocabularyBuilder::from_tokenizer_json(json)
+}
+
+#[cfg(not(feature = "tokenizers"))]
+fn read_tokenizer(_: &[u8]) -> Result<VocabularyBuilder, VocabularyError> {
+    let reason = "the library was built without its `tokenizers` feature".into();
+    Err(VocabularyError::UnsupportedTokenizer { reason })
 }
