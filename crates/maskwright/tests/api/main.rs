@@ -8,6 +8,7 @@ mod composed;
 mod drafts;
 mod errors;
 mod explanations;
+mod findings;
 mod forced;
 mod layout;
 mod limits;

@@ -131,21 +131,23 @@ impl Reserve {
         places.retain(|&(rule, slot, symbol)| {
             symbol != Symbol::Rule(rule as u32) || !parser.starts_production(slot)
         });
+        let inside = |symbol: Symbol, most: &[u64]| match symbol {
+            Symbol::Terminal(id) => unfinished[id as usize],
+            Symbol::Rule(inner) => most[inner as usize],
+            Symbol::End => 0,
+        };
         for _ in 0..PASSES {
             budget.spend(places.len())?;
             let mut has_grown = false;
             for &(rule, slot, symbol) in &places {
-                let inside = match symbol {
-                    Symbol::Terminal(id) => unfinished[id as usize],
-                    Symbol::Rule(inner) => most[inner as usize],
-                    Symbol::End => 0,
-                };
-                let bytes = costs.rest(slot + 1).saturating_add(inside);
+                let bytes = costs.rest(slot + 1).saturating_add(inside(symbol, &most));
                 has_grown |= bytes > most[rule];
                 most[rule] = most[rule].max(bytes);
             }
             if !has_grown {
-                let outside_json = most.into_iter().fold(costs.rest(0), u64::max);
+                // The whole text may be one terminal, which is then in no rule.
+                let whole = inside(parser.slots[0], &most).max(costs.rest(0));
+                let outside_json = most.into_iter().fold(whole, u64::max);
                 return Ok(Self { outside_json, for_each_set: 0, json });
             }
             places.reverse();

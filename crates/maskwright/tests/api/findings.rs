@@ -1,0 +1,43 @@
+//! What the fuzz targets found, each as its smallest case.
+
+use maskwright::{
+    CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions,
+    Limit, MatchError,
+};
+
+use crate::support::{COMPILER, allowed, check, token, vocabulary};
+
+#[test]
+fn in_draft_4_a_zero_fraction_is_on_neither_side_of_integer() {
+    let schema =
+        r#"{"$schema": "http://json-schema.org/draft-04/schema#", "not": {"type": "integer"}}"#;
+    check(schema, &JsonOptions::spec(), &["1.5", "null"], &["1", "1.0", "1e2"]);
+}
+
+#[test]
+fn a_step_of_many_readings_may_be_too_much_work_though_its_mask_was_not() {
+    let mut options = CompilerOptions::default();
+    options.limits.step_work = 2000;
+    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let ambiguous = Constraint::grammar("root ::= [0-9]+ | root root", GrammarSyntax::Gbnf);
+    let mut matcher = GrammarMatcher::new(&compiler.compile(&ambiguous).unwrap());
+
+    let digits = token("12");
+    let error = (0..100).find_map(|_| matcher.accept_token(digits).err());
+    assert_eq!(error, Some(MatchError::LimitExceeded(Limit::StepWork)));
+    let mut mask = vec![0; compiler.vocabulary().mask_words()];
+    matcher.fill_next_token_bitmask(&mut mask).unwrap();
+    assert_eq!(mask[digits as usize / 32] >> (digits % 32) & 1, 1);
+    assert!(matcher.can_stop());
+}
+
+#[test]
+fn a_budget_keeps_out_the_long_alternative_of_a_lone_pattern() {
+    let grammar = COMPILER.compile(&Constraint::regex("a[0-9]bbbbbbbbbbbbbbbbbbbb|c")).unwrap();
+    let [a, c] = ["a", "c"].map(token);
+    for budget in 2..40 {
+        let mut matcher = GrammarMatcher::new(&grammar);
+        matcher.set_token_budget(budget).unwrap();
+        assert_eq!(allowed(&mut matcher), if budget < 23 { vec![c] } else { vec![a, c] });
+    }
+}
