@@ -74,6 +74,8 @@ pub(crate) enum Part {
     Repeat(Constraint, Count),
     /// A part that came from this place in a larger source, from which its errors then point.
     At(Location, Constraint),
+    /// A part whose leading free text does not hold this marker.
+    NotLedBy(Text, Constraint),
     /// Stands for parts that nest too deep, which compiling refuses.
     TooDeep,
 }
@@ -196,6 +198,7 @@ impl From<Part> for Constraint {
             Part::Tokens(set) => (size_of_val(&*set.tokens), &[][..]),
             Part::Sequence(parts) | Part::OneOf(parts) => (0, &parts[..]),
             Part::Repeat(part, _) => (0, std::slice::from_ref(part)),
+            Part::NotLedBy(marker, part) => (marker.len(), std::slice::from_ref(part)),
             Part::At(place, part) => (place.pointer.len(), std::slice::from_ref(part)),
         };
         let depth = 1 + inner.iter().map(|part| part.depth).max().unwrap_or(0);

@@ -10,82 +10,129 @@ use crate::grammar::{Expr, ExprId, FreeText, Rules};
 use crate::limits::Limit;
 use crate::{dialects, tags, tools};
 
-/// The parts that stand in several places, so that each is compiled once. An entry keeps its part
-/// alive, or a later one could take its address.
-type Shared = FxHashMap<*const Part, (Constraint, ExprId)>;
+/// A part whose inner parts are being expanded.
+struct Open {
+    whole: Constraint,
+    /// The one inner part of a tag or a barred answer, which is made on the way.
+    restated: Option<Constraint>,
+    exprs: Vec<ExprId>,
+    /// The place to go back to after [`Part::At`].
+    outer: Location,
+}
 
+/// It keeps a stack of its own, so that each front end has all of the thread's.
 pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId, CompileError> {
-    expand_at(constraint, 0, &mut Shared::default(), rules)
+    let mut path = Vec::new();
+    walk(constraint, &mut path, rules).map_err(|error| {
+        path.iter().rev().fold(error, |error, open| match &*open.whole.part {
+            Part::At(place, _) => error.within(place),
+            _ => error,
+        })
+    })
 }
 
-fn expand_at(
-    part: &Constraint,
-    depth: usize,
-    shared: &mut Shared,
+/// After an error, `path` leads to the part at fault.
+fn walk(
+    root: &Constraint,
+    path: &mut Vec<Open>,
     rules: &mut Rules,
 ) -> Result<ExprId, CompileError> {
-    if let Some(&(_, expr)) = shared.get(&Arc::as_ptr(&part.part)) {
-        return Ok(expr);
+    // A part may stand in several places, and is compiled once. An entry keeps its part alive, or a
+    // later one could take its address.
+    let mut known = FxHashMap::<*const Part, (Constraint, ExprId)>::default();
+    path.push(Open::new(root.clone(), rules)?);
+    loop {
+        let top = path.len() - 1;
+        let expr = match path[top].next_part() {
+            Some(part) if let Some(&(_, expr)) = known.get(&Arc::as_ptr(&part.part)) => expr,
+            Some(_) if top == PART_DEPTH => return past(Limit::SourceNesting),
+            Some(part) => {
+                path.push(Open::new(part.clone(), rules)?);
+                continue;
+            }
+            None => {
+                let expr = path[top].close(rules)?;
+                let Open { whole, .. } = path.remove(top);
+                if !matches!(*whole.part, Part::Text(_)) {
+                    known.insert(Arc::as_ptr(&whole.part), (whole, expr));
+                }
+                expr
+            }
+        };
+        let Some(open) = path.last_mut() else { return Ok(expr) };
+        open.exprs.push(expr);
     }
-    let expr = expand_anew(part, depth, shared, rules)?;
-    if Arc::strong_count(&part.part) > 1 {
-        shared.insert(Arc::as_ptr(&part.part), (part.clone(), expr));
-    }
-    Ok(expr)
 }
 
-fn expand_anew(
-    part: &Constraint,
-    depth: usize,
-    shared: &mut Shared,
-    rules: &mut Rules,
-) -> Result<ExprId, CompileError> {
-    let past = |limit| Err(CompileError::LimitExceeded { limit, at: Location::default() });
-    if depth > PART_DEPTH {
-        return past(Limit::SourceNesting);
+impl Open {
+    fn new(whole: Constraint, rules: &mut Rules) -> Result<Self, CompileError> {
+        let (mut restated, mut outer) = (None, Location::default());
+        match &*whole.part {
+            Part::StructuralTag(text, options) => {
+                restated = Some(tags::read(text, options, rules.limits, rules.budget)?)
+            }
+            Part::NotLedBy(marker, part) => {
+                restated = Some(tools::bar_from_lead(marker, part, rules)?)
+            }
+            Part::At(place, _) => {
+                let inner = place.clone().within(&rules.place);
+                outer = std::mem::replace(&mut rules.place, inner);
+            }
+            _ => {}
+        }
+        Ok(Self { whole, restated, exprs: Vec::new(), outer })
     }
-    let mut all = |parts: &[Constraint]| -> Result<Vec<_>, _> {
-        parts.iter().map(|part| expand_at(part, depth + 1, shared, rules)).collect()
-    };
-    let expr = match &*part.part {
-        Part::TooDeep => return past(Limit::SourceNesting),
-        Part::Anything => Expr::FreeText(FreeText::default()),
-        Part::Text(text) => Expr::Text(text.clone()),
-        Part::Marker(text) => Expr::Marker(text.clone()),
-        Part::FreeText(text) => Expr::FreeText(text.clone()),
-        Part::Tokens(set) => Expr::Tokens(set.clone()),
-        Part::Sequence(parts) => Expr::Sequence(all(parts)?),
-        Part::OneOf(parts) => Expr::Choice(all(parts)?),
-        Part::Repeat(part, count) => {
-            Expr::Repeat(expand_at(part, depth + 1, shared, rules)?, *count)
-        }
-        Part::Regex(text) | Part::Grammar(text, ..) if text.len() > rules.limits.source_size => {
-            return past(Limit::SourceSize);
-        }
-        Part::Regex(pattern) => return dialects::read_regex(pattern, rules),
-        Part::Grammar(text, syntax, options) => {
-            return dialects::read_grammar(text, *syntax, options, rules);
-        }
-        Part::JsonSchema(schema, options) => {
-            let automaton = rules.automaton(schema, options)?;
-            return rules.json(automaton);
-        }
-        Part::Arguments(schema, style, options, tool) => {
-            return tools::arguments::expand(schema, *style, options, tool.clone(), rules);
-        }
-        Part::Blanks(most) => return rules.blanks(*most),
-        Part::StructuralTag(text, options) => {
-            let tag = tags::read(text, options, rules.limits, rules.budget)?;
-            return expand_at(&tag, depth + 1, shared, rules);
-        }
-        Part::At(place, part) => {
-            let inner = place.clone().within(&rules.place);
-            let outer = std::mem::replace(&mut rules.place, inner);
-            let expanded = expand_at(part, depth + 1, shared, rules)
-                .and_then(|expr| rules.mark(expr, Location::default()));
-            rules.place = outer;
-            return expanded.map_err(|error| error.within(place));
-        }
-    };
-    rules.add(expr)
+
+    fn next_part(&self) -> Option<&Constraint> {
+        let parts = match &*self.whole.part {
+            Part::Sequence(parts) | Part::OneOf(parts) => parts,
+            Part::Repeat(part, _) | Part::At(_, part) => std::slice::from_ref(part),
+            _ => self.restated.as_slice(),
+        };
+        parts.get(self.exprs.len())
+    }
+
+    /// Its expression, once it has those of its inner parts.
+    fn close(&mut self, rules: &mut Rules) -> Result<ExprId, CompileError> {
+        let exprs = std::mem::take(&mut self.exprs);
+        let expr = match &*self.whole.part {
+            Part::TooDeep => return past(Limit::SourceNesting),
+            Part::Text(text) | Part::Marker(text) | Part::Regex(text) | Part::Grammar(text, ..)
+                if text.len() > rules.limits.source_size =>
+            {
+                return past(Limit::SourceSize);
+            }
+            Part::Anything => Expr::FreeText(FreeText::default()),
+            Part::Text(text) => Expr::Text(text.clone()),
+            Part::Marker(text) => Expr::Marker(text.clone()),
+            Part::FreeText(text) => Expr::FreeText(text.clone()),
+            Part::Tokens(set) => Expr::Tokens(set.clone()),
+            Part::Sequence(_) => Expr::Sequence(exprs),
+            Part::OneOf(_) => Expr::Choice(exprs),
+            Part::Repeat(_, count) => Expr::Repeat(exprs[0], *count),
+            Part::Regex(pattern) => return dialects::read_regex(pattern, rules),
+            Part::Grammar(text, syntax, options) => {
+                return dialects::read_grammar(text, *syntax, options, rules);
+            }
+            Part::JsonSchema(schema, options) => {
+                let automaton = rules.automaton(schema, options)?;
+                return rules.json(automaton);
+            }
+            Part::Arguments(schema, style, options, tool) => {
+                return tools::arguments::expand(schema, *style, options, tool.clone(), rules);
+            }
+            Part::Blanks(most) => return rules.blanks(*most),
+            Part::StructuralTag(..) | Part::NotLedBy(..) => return Ok(exprs[0]),
+            Part::At(..) => {
+                let marked = rules.mark(exprs[0], Location::default());
+                rules.place = std::mem::take(&mut self.outer);
+                return marked;
+            }
+        };
+        rules.add(expr)
+    }
+}
+
+fn past<T>(limit: Limit) -> Result<T, CompileError> {
+    Err(CompileError::LimitExceeded { limit, at: Location::default() })
 }

@@ -8,7 +8,7 @@ mod xml;
 use rustc_hash::FxHashSet;
 
 pub use self::format::{ArgumentStyle, ToolFormat};
-pub use self::reasoning::{Reasoning, ReasoningStart};
+pub use self::reasoning::{Reasoning, ReasoningStart, bar_from_lead};
 use crate::constraint::{Constraint, Part};
 use crate::error::{CompileError, Location};
 use crate::grammar::FreeText;

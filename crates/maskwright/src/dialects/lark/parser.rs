@@ -11,6 +11,9 @@ use crate::schema::term::Count;
 /// The memory of a node.
 const NODE_WORK: usize = 20;
 
+/// A `%lark` takes more stack than a group, and counts as this many.
+const GRAMMAR_LEVELS: usize = 4;
+
 pub fn parse<'a>(text: &'a str, limits: SourceLimits, budget: &mut Budget) -> Result<Grammar<'a>> {
     let mut parser = Parser { at: Cursor::new(text), limits, budget, depth: 0, is_grouped: false };
     let grammar = parser.grammar()?;
@@ -143,13 +146,14 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn inside<T>(&mut self, closer: &str, read: fn(&mut Self) -> Result<T>) -> Result<T> {
-        self.depth += 1;
+        let levels = if closer == "}" { GRAMMAR_LEVELS } else { 1 };
+        self.depth += levels;
         self.at.check_depth(self.depth)?;
         let was_grouped = std::mem::replace(&mut self.is_grouped, closer != "}");
         let inside = read(self)?;
         self.skip_blanks();
         self.at.expect(closer)?;
-        (self.depth, self.is_grouped) = (self.depth - 1, was_grouped);
+        (self.depth, self.is_grouped) = (self.depth - levels, was_grouped);
         Ok(inside)
     }
 
