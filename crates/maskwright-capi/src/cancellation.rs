@@ -4,7 +4,7 @@ use maskwright::Cancellation;
 
 use crate::boundary::{call, free, query};
 use crate::error::mw_error;
-use crate::ffi::{self, required};
+use crate::ffi;
 use crate::status::mw_status;
 
 /// A switch that stops the compiles that were given it, through `mw_compiler_with_cancellation` or

@@ -9,6 +9,10 @@ use crate::json::SourceLimits;
 /// A compile looks at its cancellation after this much work.
 const WORK_PER_LOOK: u64 = 10_000;
 
+/// How many searches' work one mask or one token may take. What comes from a cache is charged too,
+/// so that the verdict does not depend on it.
+pub(crate) const SEARCHES_PER_STEP: u64 = 50;
+
 /// What one constraint may cost. Past a limit, the answer is an error that names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -21,8 +25,8 @@ pub struct Limits {
     pub compile_work: u64,
     /// Bytes that a compiled constraint keeps alive.
     pub automaton_memory: usize,
-    /// Work for each search that one byte of output needs, in the same units. One mask of a
-    /// grammar may take 50 times as much.
+    /// Work for each search that one byte of output needs, in the same units. One mask or
+    /// one token may take 50 times as much.
     pub step_work: u64,
     /// Levels of nesting in the output.
     pub output_depth: u32,

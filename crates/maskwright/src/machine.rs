@@ -1,7 +1,7 @@
 //! The two machines behind a matcher, as one.
 
 use crate::automaton::{Automaton, Context, State};
-use crate::limits::Refusal;
+use crate::limits::{Limit, Refusal};
 use crate::parser::{Parse, Parser};
 
 pub enum Machine {
@@ -34,8 +34,13 @@ impl Machine {
     pub fn after(&self, position: &Position, bytes: &[u8]) -> Result<Position, (usize, Refusal)> {
         match (self, position) {
             (Self::Json(automaton), Position::Json(state)) => {
-                let mut cx = Context::new(automaton);
-                state.after(bytes, &mut cx).map(Position::Json).map_err(|at| (at, cx.limit))
+                let mut cx = Context::bounded(automaton, bytes.len());
+                match state.after(bytes, &mut cx) {
+                    outcome if cx.is_spent() => {
+                        Err((outcome.err().unwrap_or(0), Some(Limit::StepWork)))
+                    }
+                    outcome => outcome.map(Position::Json).map_err(|at| (at, cx.limit)),
+                }
             }
             (Self::Grammar(parser), Position::Grammar(parse)) => {
                 parse.after(bytes, parser).map(Position::Grammar)

@@ -2,7 +2,7 @@
 
 use super::value::{Value, ValueSet};
 use super::{Automaton, Ends};
-use crate::limits::{Budget, Limit, OverBudget};
+use crate::limits::{Budget, Limit, OverBudget, SEARCHES_PER_STEP};
 
 pub struct Context<'a> {
     pub automaton: &'a Automaton,
@@ -18,6 +18,9 @@ pub struct Context<'a> {
     pub is_unsure: bool,
     /// Whether there is a fixed layout to check. A recipe is found without it.
     pub obeys_layout: bool,
+    /// The work of all searches so far, and how much they may take together.
+    pub work: u64,
+    most_work: u64,
 }
 
 impl<'a> Context<'a> {
@@ -30,7 +33,29 @@ impl<'a> Context<'a> {
             is_guessing: false,
             is_unsure: false,
             obeys_layout: automaton.whitespace.is_fixed(),
+            work: 0,
+            most_work: u64::MAX,
         }
+    }
+
+    /// For one mask, or for a text of so many bytes. Once it [is spent](Self::is_spent), its
+    /// verdicts mean nothing.
+    #[inline]
+    pub fn bounded(automaton: &'a Automaton, bytes: usize) -> Self {
+        let most_work = automaton.step_work.saturating_mul(SEARCHES_PER_STEP + bytes as u64);
+        Self { most_work, ..Self::new(automaton) }
+    }
+
+    #[inline]
+    pub fn is_spent(&self) -> bool {
+        self.work > self.most_work
+    }
+
+    /// Counts work towards the bound on all of it, and fails the step past that.
+    #[inline]
+    pub fn spend(&mut self, units: u64) -> Option<()> {
+        self.work = self.work.saturating_add(units);
+        if self.is_spent() { self.exceed(Limit::StepWork) } else { Some(()) }
     }
 
     /// Runs a search within the step limit. Each search has a budget of its own, so that its
@@ -39,7 +64,10 @@ impl<'a> Context<'a> {
         &mut self,
         search: impl FnOnce(&mut Budget) -> Result<T, OverBudget>,
     ) -> Option<T> {
-        let result = search(&mut Budget::new(self.automaton.step_work));
+        self.spend(0)?;
+        let mut budget = Budget::new(self.automaton.step_work);
+        let result = search(&mut budget);
+        self.spend(self.automaton.step_work - budget.left())?;
         result.ok().or_else(|| self.exceed(Limit::StepWork))
     }
 

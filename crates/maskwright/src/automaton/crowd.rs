@@ -53,6 +53,8 @@ pub enum Question {
 struct Kept {
     answer: Arc<dyn Any + Send + Sync>,
     bytes: usize,
+    /// What finding it took. A hit is charged as much.
+    work: u64,
 }
 
 impl Answers {
@@ -93,12 +95,14 @@ impl Context<'_> {
         if let Some(kept) = answers.cache.get(&key)
             && let Some(known) = kept.answer.downcast_ref::<Option<T>>()
         {
-            return known.clone();
+            return self.spend(kept.work).and_then(|()| known.clone());
         }
+        let before = self.work;
         let answer = answer(self);
         if self.limit.is_none() {
             let bytes = size_of::<T>() + answer.as_ref().map_or(0, T::bytes);
-            answers.cache.insert(key, Kept { answer: Arc::new(answer.clone()), bytes });
+            let work = self.work - before;
+            answers.cache.insert(key, Kept { answer: Arc::new(answer.clone()), bytes, work });
         }
         answer
     }

@@ -201,6 +201,10 @@ impl FreeText {
             budget.spend(10 * text.len())?;
             barred.push(text::Expr::Sequence(spell(text, &mut tables)));
         }
+        // Each of a stop's tails is compared with `next`.
+        for stop in stops() {
+            budget.spend(stop.len().saturating_mul(stop.len().min(next.len())) / 256)?;
+        }
         for head in stops().flat_map(|stop| heads_before(stop, next)) {
             budget.spend(10 * head.len())?;
             barred.push(text::Expr::Sequence(

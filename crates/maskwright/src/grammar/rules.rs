@@ -21,6 +21,10 @@ use crate::text::{CharSet, Language};
 /// How deep a front end may nest its groups. It bounds the stack.
 pub const GROUP_DEPTH: usize = 100;
 
+/// What even the smallest schema costs as a part of a grammar, and the smallest named rule.
+const SCHEMA_WORK: usize = 500;
+const RULE_WORK: usize = 40;
+
 pub struct Rules<'a> {
     pub limits: &'a Limits,
     pub budget: &'a mut Budget,
@@ -129,7 +133,14 @@ impl<'a> Rules<'a> {
             Expr::Class(set) => set.wide.len(),
             Expr::Tokens(set) => {
                 set.at = std::mem::take(&mut set.at).within(&self.place);
-                set.tokens.len()
+                let spelled = set.tokens.iter().map(|name| match name {
+                    TokenName::Spelled(text) => text.len(),
+                    TokenName::Ids(_) => 0,
+                });
+                set.tokens.len() + (set.at.pointer.len() + spelled.sum::<usize>()) / 8
+            }
+            Expr::FreeText(FreeText { stops, excludes, before, .. }) => {
+                stops.iter().chain(&*excludes).chain(&*before).map(|text| 1 + text.len() / 8).sum()
             }
             _ => 0,
         };
@@ -139,6 +150,7 @@ impl<'a> Rules<'a> {
 
     /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
     pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId, CompileError> {
+        self.budget.spend(RULE_WORK + self.place.pointer.len() / 4).map_err(past_work)?;
         self.named.push(Named { name: name.into(), at: at.within(&self.place), body: None });
         self.add(Expr::Rule(self.named.len() as u32 - 1))
     }
@@ -164,7 +176,7 @@ impl<'a> Rules<'a> {
 
     /// One of the automaton's values.
     pub fn json(&mut self, automaton: Automaton) -> Result<ExprId, CompileError> {
-        self.budget.spend(automaton.memory() / 8).map_err(past_work)?;
+        self.budget.spend(SCHEMA_WORK + automaton.memory() / 8).map_err(past_work)?;
         self.note_automaton();
         self.automata.push(automaton);
         self.add(Expr::Json(self.automata.len() as u32 - 1))

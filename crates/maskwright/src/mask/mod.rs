@@ -63,6 +63,8 @@ pub struct Scratch {
     key: Vec<u32>,
     recipe: Recipe,
     tally: Tally,
+    /// What this mask's JSON values have taken so far.
+    work: u64,
 }
 
 impl Masker {
@@ -109,9 +111,10 @@ impl Masker {
         mask: &mut [u32],
     ) -> Result<Option<Limit>, OverBudget> {
         let canvas = &mut Canvas::new(mask);
+        scratch.work = 0;
         match (machine, position) {
             (Machine::Json(automaton), Position::Json(state)) => {
-                Ok(self.fill_json(automaton, 0, state, memo, scratch, canvas))
+                self.fill_json(automaton, 0, state, memo, scratch, canvas)
             }
             (Machine::Grammar(parser), Position::Grammar(parse)) => {
                 self.fill_grammar(parser, parse, memo, scratch, canvas)
@@ -132,17 +135,19 @@ impl Masker {
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         canvas: &mut Canvas,
-    ) -> Option<Limit> {
+    ) -> Result<Option<Limit>, OverBudget> {
         let (place, spacing) = (Place::of(state), state.spacing(automaton));
         let start = self.tables.start(place);
-        let mut cx = Context::new(automaton);
-        let Scratch { key, recipe, tally } = scratch;
+        let mut cx = Context::bounded(automaton, 0);
+        let Scratch { key, recipe, tally, work } = scratch;
+        cx.work = *work;
         key.clear();
         key.push(tag);
         let has_key = state.fingerprint(&self.tables.reach, automaton, key);
         let hash = Memo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
         let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
+            cx.spend(known.work);
             known
         } else {
             // A state has a fingerprint only if the text so far is not taken.
@@ -181,6 +186,7 @@ impl Masker {
         if cx.limit.is_some() && state.is_stuck(&mut cx) {
             canvas.words().fill(0);
         }
-        cx.limit
+        *work = cx.work;
+        if cx.is_spent() { Err(OverBudget) } else { Ok(cx.limit) }
     }
 }

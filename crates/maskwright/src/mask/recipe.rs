@@ -23,6 +23,8 @@ pub struct Recipe {
     pub strokes: Vec<Stroke>,
     /// Tokens that must be tried one by one.
     pub doubtful: Vec<Span>,
+    /// For a JSON value, what finding it took. A hit is charged as much.
+    pub work: u64,
 }
 
 /// The tokens that end inside a string.
@@ -46,6 +48,7 @@ impl Recipe {
         self.insides.clear();
         self.strokes.clear();
         self.doubtful.clear();
+        self.work = 0;
     }
 
     #[inline]

@@ -278,8 +278,8 @@ impl Inside {
             Self::Pattern(id, reading) => reading.push(byte, parser.pattern(*id).0),
             Self::Json(_, state) if byte.is_ascii_whitespace() && state.is_outside() => false,
             Self::Json(id, state) => {
-                let mut cx = Context::new(parser.json(*id));
-                let is_taken = Arc::make_mut(state).push(byte, &mut cx);
+                let mut cx = Context::bounded(parser.json(*id), 1);
+                let is_taken = Arc::make_mut(state).push(byte, &mut cx) && !cx.is_spent();
                 *limit = limit.or(cx.limit.filter(|_| !is_taken));
                 is_taken
             }

@@ -185,3 +185,45 @@ fn metrics_count_each_cache() {
     assert!(warm.patterns.hits > cold.patterns.hits && warm.lexemes.hits > cold.lexemes.hits);
     assert_eq!(warm.lexemes.misses, cold.lexemes.misses);
 }
+
+#[test]
+fn threads_with_tiny_caches_get_the_masks_of_one_thread() {
+    const BOUND: usize = 200_000;
+    let masks = |compiler: &GrammarCompiler, number: usize| {
+        let value = with_pattern(&format!("^[a-z]+-{number}$"));
+        let sums = format!(r#"root ::= root "+" root | "{number}""#);
+        let (constraint, lead) = match number % 2 {
+            0 => (value, String::new()),
+            _ => (
+                Constraint::sequence([Constraint::grammar(&sums, GrammarSyntax::Ebnf), value]),
+                format!("{number}+{number}+{number}"),
+            ),
+        };
+        let mut matcher = GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+        let step = |byte: u8| {
+            let mut mask = vec![0; compiler.vocabulary().mask_words()];
+            matcher.fill_next_token_bitmask(&mut mask).unwrap();
+            matcher.accept_token(byte.into()).unwrap();
+            mask
+        };
+        Vec::from_iter(format!(r#"{lead}"ab-{number}""#).bytes().map(step))
+    };
+    let shared = compiler_with(|options| {
+        (options.grammar_cache_bytes, options.pattern_cache_bytes) = (BOUND, BOUND);
+        (options.lexeme_cache_bytes, options.mask_cache_bytes) = (BOUND, BOUND);
+    });
+    let fullest = |compiler: &GrammarCompiler| {
+        let metrics = compiler.metrics();
+        [metrics.grammars, metrics.patterns, metrics.lexemes, metrics.masks]
+            .map(|cache| cache.bytes)
+    };
+    let serve = |number| {
+        assert!(fullest(&shared).iter().all(|&bytes| bytes <= BOUND));
+        masks(&shared, number)
+    };
+    let threads = ThreadPoolBuilder::new().num_threads(16).build().unwrap();
+    let together: Vec<_> = threads.install(|| (0..800).into_par_iter().map(serve).collect());
+    let alone = compiler_with(|_| ());
+    assert!((0..800).all(|number| masks(&alone, number) == together[number]));
+    assert!(fullest(&alone).iter().all(|&bytes| bytes > BOUND), "no cache had to evict");
+}

@@ -2,7 +2,8 @@
 
 use maskwright::{
     CompileError, CompilerOptions, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher,
-    GrammarSyntax, JsonOptions, Limit, Limits, MatchError, Vocabulary,
+    GrammarSyntax, JsonOptions, Limit, Limits, MatchError, Reasoning, ReasoningStart,
+    RequestOptions, Vocabulary,
 };
 
 use crate::support::*;
@@ -30,6 +31,39 @@ fn check_limit(expected: Limit, change: fn(&mut Limits), within: &str, past: &st
 #[test]
 fn source_size() {
     check_limit(Limit::SourceSize, |limits| limits.source_size = 4, "true", "true ");
+}
+
+#[test]
+fn source_size_holds_for_every_kind_of_text() {
+    let (compiler, checker) = with_limits(|limits| limits.source_size = 9);
+    let (text, body) = ("root ::= .", r#"{"guided_regex": "a"}"#);
+    let errors = [
+        compiler.compile(&Constraint::literal(text)).err(),
+        compiler.compile(&Constraint::choice([text])).err(),
+        compiler.compile(&Constraint::regex(text)).err(),
+        compiler.compile(&Constraint::grammar(text, GrammarSyntax::Gbnf)).err(),
+        compiler.compile_request(body, &RequestOptions::default()).err(),
+        checker.read_request(body, &RequestOptions::default()).err(),
+    ];
+    for error in errors {
+        assert!(matches!(
+            error,
+            Some(CompileError::LimitExceeded { limit: Limit::SourceSize, .. })
+        ));
+    }
+}
+
+#[test]
+fn a_tag_that_needs_raised_limits_still_caps_the_reasoning_before_it() {
+    let (compiler, _) = with_limits(|limits| limits.source_nesting = 2000);
+    let deep = "[".repeat(1500) + &"]".repeat(1500);
+    let tag = format!(r#"{{"format": {{"type": "any_text"}}, "note": {deep}}}"#);
+    let mut reasoning = Reasoning::default();
+    (reasoning.start, reasoning.max_tokens) = (ReasoningStart::Optional, Some(3));
+    let answer = Constraint::structural_tag(&tag, &JsonOptions::default());
+    let grammar = compiler.compile(&reasoning.then(answer)).unwrap();
+    assert!(completes(&grammar, "<think>abc</think>yes") && completes(&grammar, "yes"));
+    assert!(!completes(&grammar, "<think>abcd</think>yes"));
 }
 
 #[test]
@@ -161,6 +195,28 @@ fn a_mask_with_too_many_ways_through_its_tokens_is_an_error() {
     };
     assert_eq!(fill(100_000), Ok(()));
     assert_eq!(fill(300), Err(MatchError::LimitExceeded(Limit::StepWork)));
+}
+
+#[test]
+fn a_mask_with_too_many_patterns_is_an_error_in_warm_caches_too() {
+    let pattern = |n| format!(r#"{{"type": "string", "pattern": "^[a-z]*{n}$"}}"#);
+    let union = |count| {
+        let keys = (0..count).map(|n| format!(r#"{{"items": {}}}"#, pattern(n)));
+        let schema = format!(r#"{{"anyOf": [{}]}}"#, Vec::from_iter(keys).join(","));
+        Constraint::json_schema(&schema, &JsonOptions::default())
+    };
+    let (compiler, _) = with_limits(|limits| limits.step_work = 1000);
+    let fill = |constraint: Constraint| {
+        let mut matcher = GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+        matcher.accept_bytes(br#"["a"#).unwrap();
+        matcher.fill_next_token_bitmask(&mut vec![0; compiler.vocabulary().mask_words()])
+    };
+    for _ in 0..2 {
+        assert_eq!(fill(union(30)), Ok(()));
+        assert_eq!(fill(union(60)), Err(MatchError::LimitExceeded(Limit::StepWork)));
+        let all_in_one = Constraint::one_of([union(30), union(31)]);
+        assert_eq!(fill(all_in_one), Err(MatchError::LimitExceeded(Limit::StepWork)));
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Deep, wide and explosive input ends in a result or a named limit, on a small stack.
 
-use maskwright::{CompileError, GrammarMatcher, JsonOptions, Limit, MatchError};
+use maskwright::{
+    CompileError, Constraint, GrammarMatcher, GrammarSyntax, JsonOptions, Limit, MatchError,
+};
 
 use crate::support::*;
 
@@ -45,10 +47,21 @@ fn takes(schema: &str, valid: &str, invalid: &str) {
 
 #[track_caller]
 fn is_past(expected: Limit, schema: &str) {
-    let error = COMPILER.compile_json_schema(schema, &JsonOptions::default()).err();
+    refuses(expected, &Constraint::json_schema(schema, &JsonOptions::default()));
+}
+
+/// The compiler names the limit, and then still serves.
+#[track_caller]
+fn refuses(expected: Limit, constraint: &Constraint) {
+    let error = COMPILER.compile(constraint).err();
     let is_named =
         matches!(error, Some(CompileError::LimitExceeded { limit, .. }) if limit == expected);
-    assert!(is_named, "{error:?}\n{schema:.200}");
+    assert!(is_named, "{error:?}\n{:.200}", format!("{constraint:?}"));
+    takes(&format!(r#"{{"maximum": {}}}"#, COMPILER.metrics().grammars.misses), "0", "1000000");
+}
+
+fn tag(format: &str) -> Constraint {
+    Constraint::structural_tag(&format!(r#"{{"format": {format}}}"#), &JsonOptions::default())
 }
 
 #[test]
@@ -64,6 +77,77 @@ fn deep_schemas() {
         takes(&nest(r#"{"minimum": 1, "allOf": ["#, integer, "]}", 490), "1", "0");
         is_past(Limit::SourceNesting, &nest(r#"{"not":"#, "{}", "}", 100_000));
     });
+}
+
+#[test]
+fn deep_regexes_grammars_and_tags() {
+    on_a_small_stack(|| {
+        let groups = nest("(", "[a]", ")", 100_000);
+        for constraint in [
+            Constraint::regex(&groups),
+            Constraint::grammar(&format!("root ::= {groups}"), GrammarSyntax::Gbnf),
+            Constraint::grammar(&format!("start: {groups}"), GrammarSyntax::Lark),
+            tag(&nest(r#"{"type": "star", "content":"#, "{}", "}", 100_000)),
+        ] {
+            refuses(Limit::SourceNesting, &constraint);
+        }
+    });
+}
+
+#[test]
+fn a_deep_schema_under_deep_parts() {
+    on_a_small_stack(|| {
+        let schema = nest(r#"{"anyOf": [{"type": "null"},"#, r#"{"const": 1}"#, "]}", 60);
+        let schema = Constraint::json_schema(&schema, &JsonOptions::default());
+        let nested = (0..250).fold(schema, |part, _| Constraint::one_of([part]));
+        let grammar = COMPILER.compile(&nested).unwrap();
+        assert!(completes(&grammar, "1") && !completes(&grammar, "2"));
+    });
+}
+
+#[test]
+fn what_a_tag_copies_or_compares_is_counted() {
+    let (text, end) = (r#"{"type": "any_text"}"#, "a".repeat(300_000));
+    let tagged = |content: &str| {
+        tag(&format!(r#"{{"type": "tag", "begin": "", "end": "{end}b", "content": {content}}}"#))
+    };
+    let texts = wide(r#""type": "or", "elements": [ALL]"#, text, 1000);
+    let grammar =
+        format!(r#"{{"type": "grammar", "grammar": "root ::= {}"}}"#, "<[1]>".repeat(200_000));
+    let at_the_bottom = nest(r#"{"type": "or", "elements": ["#, &grammar, "]}", 99);
+    for constraint in [tagged(text), tagged(&texts), tag(&at_the_bottom)] {
+        refuses(Limit::CompileWork, &constraint);
+    }
+}
+
+#[test]
+fn explosive_regexes_are_matched_in_parts() {
+    on_a_small_stack(|| {
+        let after = |pattern: &str, text: &str| {
+            let grammar = COMPILER.compile(&Constraint::regex(pattern)).unwrap();
+            let mut matcher = GrammarMatcher::new(&grammar);
+            matcher.accept_bytes(text.as_bytes()).unwrap();
+            allowed(&mut matcher)
+        };
+        let ends_in_time = |text: String| after("(a|b)*a(a|b){40}", &text).contains(&STOP);
+        assert!(ends_in_time("ab".repeat(50) + "a") && !ends_in_time("ab".repeat(50)));
+        assert_eq!(after("((a{1000}){1000}){1000}", &"a".repeat(2000)), [token("a")]);
+    });
+}
+
+#[test]
+fn many_pairs_under_one_all_of() {
+    on_a_small_stack(|| {
+        let pair = r#"{"anyOf": [{"required": ["a@"]}, {"required": ["b@"]}]}"#;
+        let keys = |count| wide("ALL", r#""b@":1"#, count);
+        takes(&wide(r#""allOf": [ALL]"#, pair, 40), &keys(40), &keys(39));
+    });
+}
+
+#[test]
+fn extreme_numbers() {
+    takes(r#"{"multipleOf": 1e-300}"#, "0.25", "1e-301");
+    takes(r#"{"minItems": 1000000000}"#, "1", "[1]");
 }
 
 #[test]
@@ -89,6 +173,7 @@ fn long_chains_of_references() {
     on_a_small_stack(|| {
         takes(&chain("{NEXT}", 1000), "1", "null");
         is_past(Limit::SourceNesting, &chain("{NEXT}", 10_000));
+        is_past(Limit::SourceNesting, &chain("{NEXT}", 100_000));
         let arrays = chain(r#"{"type": "array", "minItems": 1, "items": {NEXT}}"#, 9000);
         takes(&arrays, &nest("[", "1", "]", 9000), &nest("[", "1", "]", 8999));
     });

@@ -7,6 +7,8 @@ use crate::limits::{Budget, OverBudget};
 
 /// The syntax tree of one byte.
 pub const BYTE_WORK: usize = 30;
+/// What is made of any node but a literal, which joins its neighbours.
+const NODE_WORK: usize = 60;
 /// A copy of a Unicode table.
 const TABLE_WORK: usize = 1000;
 /// The characters of `\w`, roughly.
@@ -40,6 +42,7 @@ impl Visitor for Meter<'_> {
     }
 
     fn visit_pre(&mut self, ast: &Ast) -> Result<(), OverBudget> {
+        self.budget.spend(if matches!(ast, Ast::Literal(_)) { 0 } else { NODE_WORK })?;
         let flags = match ast {
             Ast::Flags(set) => Some(&set.flags),
             Ast::Group(group) => group.flags(),

@@ -34,8 +34,8 @@ impl Masker {
         scratch: &mut Scratch,
         canvas: &mut Canvas,
     ) -> Result<Option<Limit>, OverBudget> {
-        let mut limit = self.fill_values(parser, parse, memo, scratch, canvas);
-        let Scratch { key, recipe, tally } = scratch;
+        let mut limit = self.fill_values(parser, parse, memo, scratch, canvas)?;
+        let Scratch { key, recipe, tally, .. } = scratch;
         key.clear();
         key.push(TAG);
         let has_key = parse.threads.iter().all(|thread| self.fingerprint(thread, parser, key));
@@ -75,13 +75,13 @@ impl Masker {
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         canvas: &mut Canvas,
-    ) -> Option<Limit> {
+    ) -> Result<Option<Limit>, OverBudget> {
         let (mut limit, mut is_first) = (None, true);
         for thread in &parse.threads {
             let Inside::Json(id, state) = &thread.inside else { continue };
+            let mut filled = Ok(None);
             let mut fill = |canvas: &mut Canvas| {
-                limit =
-                    limit.or(self.fill_json(parser.json(*id), *id, state, memo, scratch, canvas));
+                filled = self.fill_json(parser.json(*id), *id, state, memo, scratch, canvas);
                 let leaving = self.leaving(state, parser.json(*id));
                 canvas.remove(leaving.map_or(&[], |leaving| &leaving.with_blanks));
             };
@@ -91,8 +91,9 @@ impl Masker {
                 false if std::mem::take(&mut is_first) => fill(canvas),
                 false => canvas.add_mask(&painted(self.tables.words, fill)),
             }
+            limit = limit.or(filled?);
         }
-        limit
+        Ok(limit)
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::automaton::{Context, Partial, State, WordRange};
-use crate::limits::{Budget, Limit, OverBudget};
+use crate::limits::{Budget, Limit, OverBudget, SEARCHES_PER_STEP};
 use crate::mask::Masker;
 use crate::mask::canvas::{Canvas, painted};
 use crate::mask::frontier::Frontier;
@@ -19,10 +19,6 @@ use crate::text::StringRule;
 
 /// In the place of a thread's index: the plan needs no thread to be painted.
 const NO_THREAD: u32 = u32::MAX;
-
-/// How many steps' work one mask may take. Only a very ambiguous grammar needs more. What comes
-/// from a cache is charged too, so that the verdict does not depend on it.
-const STEPS_PER_MASK: u64 = 50;
 
 /// What keeps a recipe from holding for all states with the same fingerprint.
 #[derive(Default)]
@@ -40,7 +36,7 @@ pub fn sketch(
 ) -> Result<Outcome, OverBudget> {
     recipe.clear();
     let (crossed, pending, seen, planned, outcome) = Default::default();
-    let budget = Budget::new(parser.limits.step_work.saturating_mul(STEPS_PER_MASK));
+    let budget = Budget::new(parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP));
     let tables = &masker.tables;
     Sketcher { masker, tables, parser, recipe, crossed, pending, seen, planned, budget, outcome }
         .sketch(parse)

@@ -2,11 +2,13 @@
 
 mod string;
 
+use rustc_hash::FxHashSet;
+
 use super::plan::{Closers, Plans};
 use super::recipe::Recipe;
 use super::tables::{Start, Tables};
 use super::trie::{Span, TrieNode, TrieNodeId, Tries};
-use crate::automaton::{Context, Digits, Lexeme, State};
+use crate::automaton::{Context, Digits, Lexeme, Partial, RuleId, State};
 use crate::number::Numeral;
 use crate::schema::term::Count;
 
@@ -22,9 +24,11 @@ pub fn sketch(
     recipe: &mut Recipe,
 ) {
     recipe.clear();
-    Sketcher { tables, tries: &tables.tries, plans, cx, recipe, sieve: None }
+    let (before, paid) = (cx.work, &mut FxHashSet::default());
+    Sketcher { tables, tries: &tables.tries, plans, cx, recipe, paid, sieve: None }
         .walk(tables.tries.node(start.root), state);
     recipe.lift_background(start);
+    recipe.work = cx.work - before;
 }
 
 struct Sketcher<'a, 'c> {
@@ -33,6 +37,8 @@ struct Sketcher<'a, 'c> {
     plans: &'a Plans,
     cx: &'a mut Context<'c>,
     recipe: &'a mut Recipe,
+    /// The plans that are paid for, by opening, rule and state.
+    paid: &'a mut FxHashSet<(u8, RuleId, u32, Partial)>,
     /// While walking an opening's exits: which of them close this string.
     sieve: Option<Sieve<'a>>,
 }

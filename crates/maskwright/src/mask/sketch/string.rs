@@ -11,6 +11,9 @@ use crate::mask::trie::{TrieNode, TrieNodeId};
 /// From this many words on, their tokens are listed once.
 const MANY_WORDS: usize = 48;
 
+/// What a plan costs beyond the trie nodes that it tries.
+const PLAN_WORK: u64 = 1000;
+
 /// A string whose watched paths are being walked.
 struct Watched<'s> {
     state: &'s State,
@@ -66,6 +69,9 @@ impl Sketcher<'_, '_> {
         cursor: &Cursor,
         strand: &Strand,
     ) {
+        if self.cx.is_spent() {
+            return;
+        }
         let rule = &self.cx.automaton.string(strand.rule).language;
         let plan = self.plans.get(
             Entrance::Opening(opening),
@@ -74,6 +80,10 @@ impl Sketcher<'_, '_> {
             cursor.partial,
             self.tables,
         );
+        if !plan.is_pinned && self.paid.insert((opening, strand.rule, strand.state, cursor.partial))
+        {
+            self.cx.spend(PLAN_WORK + plan.work as u64);
+        }
         if !plan.closers.is_empty() {
             let Self { tables, tries, plans, .. } = *self;
             let sieve = Some(Sieve {
@@ -84,8 +94,16 @@ impl Sketcher<'_, '_> {
             self.cx.is_guessing = quote.keeps_text();
             let closed = state.after_guess(quote, cursor, strand, self.cx);
             let exits = tables.openings[usize::from(opening)].exits;
-            Sketcher { tables, tries, plans, cx: self.cx, recipe: self.recipe, sieve }
-                .descend(exits, closed.as_ref());
+            Sketcher {
+                tables,
+                tries,
+                plans,
+                cx: self.cx,
+                recipe: self.recipe,
+                paid: self.paid,
+                sieve,
+            }
+            .descend(exits, closed.as_ref());
             self.cx.is_guessing = false;
         }
         self.recipe.insides.push(Inside { plan, rule: strand.rule });
