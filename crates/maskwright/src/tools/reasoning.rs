@@ -10,8 +10,8 @@ use crate::tags;
 /// How far into an answer its leading free text is looked for. That of tool calls is well within.
 const LEAD_DEPTH: usize = 16;
 
-/// About what a copy of one part takes in memory.
-const PART_WORK: usize = 20;
+/// About what a copy of one part costs.
+const PART_WORK: usize = 40;
 
 /// How a model marks its reasoning. The default is `<think>` and `</think>`, opened by the prompt.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

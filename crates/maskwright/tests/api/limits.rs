@@ -220,6 +220,24 @@ fn a_mask_with_too_many_patterns_is_an_error_in_warm_caches_too() {
 }
 
 #[test]
+fn the_searches_of_one_step_are_bounded_together() {
+    let (compiler, _) = with_limits(|limits| limits.step_work = 300);
+    let open_key = |count: usize| {
+        let keys = Vec::from_iter((0..count).map(|n| format!(r#""a{n}": ["b{n}"]"#)));
+        let schema = format!(r#"{{"dependentRequired": {{{}}}}}"#, keys.join(","));
+        let grammar = compiler.compile_json_schema(&schema, &JsonOptions::default()).unwrap();
+        let mut matcher = GrammarMatcher::new(&grammar);
+        let mut mask = vec![0; compiler.vocabulary().mask_words()];
+        (matcher.fill_next_token_bitmask(&mut mask), matcher.accept_token(token("{\"")))
+    };
+    let past = Err(MatchError::LimitExceeded(Limit::StepWork));
+    for _ in 0..2 {
+        assert_eq!(open_key(10), (Ok(()), Ok(())));
+        assert_eq!(open_key(1000), (past.clone(), past.clone()));
+    }
+}
+
+#[test]
 fn typed_parts_may_be_nested_or_shared_without_bound() {
     let (compiler, _) = with_limits(|_| ());
     let nested = (0..100_000).fold(Constraint::literal("a"), |part, _| part.repeat(1..=1));

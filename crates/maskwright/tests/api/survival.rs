@@ -121,6 +121,13 @@ fn what_a_tag_copies_or_compares_is_counted() {
 }
 
 #[test]
+fn a_regex_pays_for_its_syntax_tree() {
+    for (piece, count) in [("(", 1_000_000), ("[", 1_000_000), (".", 600_000)] {
+        refuses(Limit::CompileWork, &Constraint::regex(&piece.repeat(count)));
+    }
+}
+
+#[test]
 fn explosive_regexes_are_matched_in_parts() {
     on_a_small_stack(|| {
         let after = |pattern: &str, text: &str| {

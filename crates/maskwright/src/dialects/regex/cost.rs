@@ -6,7 +6,9 @@ use regex_syntax::ast::{self, Ast, ClassPerlKind, ClassSetItem, Flag, Visitor};
 use crate::limits::{Budget, OverBudget};
 
 /// The syntax tree of one byte.
-pub const BYTE_WORK: usize = 30;
+const BYTE_WORK: usize = 30;
+/// A place on the parser's stack, for a group or a class that may never close.
+const OPENER_WORK: usize = 100;
 /// What is made of any node but a literal, which joins its neighbours.
 const NODE_WORK: usize = 60;
 /// A copy of a Unicode table.
@@ -14,6 +16,12 @@ const TABLE_WORK: usize = 1000;
 /// The characters of `\w`, roughly.
 const WORD_SIZE: usize = 150_000;
 const UNICODE_SIZE: usize = char::MAX as usize;
+
+pub fn charge_parsing(pattern: &str, budget: &mut Budget) -> Result<(), OverBudget> {
+    budget.spend(BYTE_WORK.saturating_mul(pattern.len()))?;
+    let openers = memchr::memchr2_iter(b'(', b'[', pattern.as_bytes()).count();
+    budget.spend(OPENER_WORK.saturating_mul(openers))
+}
 
 pub fn charge(ast: &Ast, folds_case: bool, budget: &mut Budget) -> Result<(), OverBudget> {
     ast::visit(ast, Meter { budget, folds_case, members: 0 })

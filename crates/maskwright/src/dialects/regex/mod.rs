@@ -62,7 +62,7 @@ fn parse(pattern: &str, flags: &str, at: Cursor, budget: &mut Budget) -> Result<
         place.take(span.start.offset);
         place
     };
-    budget.spend(cost::BYTE_WORK.saturating_mul(pattern.len())).map_err(past_work)?;
+    cost::charge_parsing(pattern, budget).map_err(past_work)?;
     let mut parser =
         ParserBuilder::new().nest_limit(NEST_LIMIT).ignore_whitespace(flags.contains('x')).build();
     let ast = parser.parse(pattern).map_err(|error| refusal(&error, place(error.span())))?;
