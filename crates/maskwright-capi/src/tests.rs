@@ -1,4 +1,4 @@
-//! What C cannot provoke: panics. `tests/abi.c` tests the rest.
+//! What C cannot provoke: panics. The C programs in `tests/` test the rest.
 
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
