@@ -96,7 +96,7 @@ impl Subject {
             Kind::Regex => Constraint::regex(text),
             Kind::Gbnf => Constraint::grammar(text, GrammarSyntax::Gbnf),
             Kind::Ebnf => Constraint::grammar(text, GrammarSyntax::Ebnf),
-            Kind::Lark => Constraint::grammar(text, GrammarSyntax::Lark),
+            Kind::Lark => Constraint::grammar_with_options(text, GrammarSyntax::Lark, &json),
             Kind::Request => {
                 let mut options = RequestOptions::default();
                 (options.json, options.tool_format) = (json, self.tool_format.clone());

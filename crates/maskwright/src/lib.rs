@@ -30,12 +30,12 @@
 #[doc = include_str!("../../../docs/explanations.md")]
 #[doc = include_str!("../../../docs/grammars.md")]
 #[doc = include_str!("../../../docs/integration.md")]
+#[doc = include_str!("../../../docs/json-schema.md")]
 #[doc = include_str!("../../../docs/jump-forward.md")]
 #[doc = include_str!("../../../docs/limits.md")]
+#[doc = include_str!("../../../docs/requests.md")]
 #[doc = include_str!("../../../docs/speculation.md")]
 #[doc = include_str!("../../../docs/streaming.md")]
-#[doc = include_str!("../../../docs/json-schema.md")]
-#[doc = include_str!("../../../docs/requests.md")]
 #[doc = include_str!("../../../docs/tools.md")]
 struct Manual;
 
@@ -76,21 +76,20 @@ mod tools;
 mod vocabulary;
 mod workers;
 
-#[allow(unused_imports)]
-pub use {explanation::*, stream::*};
-
 pub use cancellation::Cancellation;
 pub use checker::GrammarChecker;
-pub use compiler::*;
+pub use compiler::{CompiledGrammar, CompilerOptions, GrammarCompiler};
 pub use constraint::{Constraint, GrammarSyntax};
 pub use error::{CompileError, Location, MatchError};
-pub use limits::*;
+pub use explanation::{Cause, Explanation};
+pub use limits::{Limit, Limits};
 pub use logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_token_bitmask_f16};
 pub use mask::Precompute;
-pub use matcher::*;
+pub use matcher::{DraftNode, GrammarMatcher, TokensError};
 pub use metrics::{CacheMetrics, Metrics};
 pub use request::RequestOptions;
-pub use schema::options::*;
+pub use schema::options::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
+pub use stream::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, JsonSnapshot};
 pub use tools::{
     ArgumentStyle, Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat,
 };

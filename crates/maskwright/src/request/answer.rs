@@ -3,8 +3,7 @@
 use super::{Result, conflict};
 use crate::constraint::{Constraint, GrammarSyntax, Part};
 use crate::field::Field;
-use crate::json::Shape;
-use crate::schema::options::JsonOptions;
+use crate::schema::options::{JsonOptions, Whitespace};
 
 const ANY_OBJECT: &str = r#"{"type": "object"}"#;
 
@@ -38,7 +37,7 @@ const IN_BODY: [(&str, Reader); 7] = [
     ("structural_tag", structural_tag),
 ];
 
-const IN_STRUCTURED_OUTPUTS: [(&str, Reader); 8] = [
+const IN_STRUCTURED_OUTPUTS: [(&str, Reader); 7] = [
     ("json", schema),
     ("json_object", json_object),
     ("regex", regex),
@@ -46,7 +45,6 @@ const IN_STRUCTURED_OUTPUTS: [(&str, Reader); 8] = [
     ("grammar", grammar),
     ("structural_tag", structural_tag),
     ("whitespace_pattern", whitespace),
-    ("disable_any_whitespace", whitespace),
 ];
 
 pub fn read<'j>(body: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
@@ -55,6 +53,9 @@ pub fn read<'j>(body: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer
     let mut holders = vec![(body, &IN_BODY[..])];
     if let Some(outputs) = &outputs {
         options.undeclared_keys &= !outputs.has("disable_additional_properties")?;
+        if outputs.has("disable_any_whitespace")? && !options.whitespace.is_fixed() {
+            options.whitespace = Whitespace::Compact;
+        }
         holders.push((outputs, &IN_STRUCTURED_OUTPUTS));
     }
     let mut answers = Vec::new();
@@ -134,9 +135,6 @@ fn grammar<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer
 }
 
 fn whitespace<'j>(field: &Field<'j>, _: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    if field.value.shape() == Shape::Boolean(false) {
-        return Ok(None);
-    }
     let hint = "leave it out: JsonOptions bounds runs of blanks by default";
     Err(field.unsupported(format!("{} is not enforced", field.name()), hint))
 }

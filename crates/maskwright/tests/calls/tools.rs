@@ -1,12 +1,11 @@
 //! Tool calls in each format and mode, and reasoning before an answer.
 
-mod tools_support;
-
 use maskwright::{
     Constraint, GrammarChecker, JsonOptions, Reasoning, ReasoningStart, Tool, ToolCalls,
     ToolChoice, ToolFormat,
 };
-use tools_support::{check, check_error, check_with};
+
+use crate::support::{check, check_error, check_with};
 
 const ADD: &str = "<tool_call>\n{\"name\": \"add\", \"arguments\": {\"n\": 1}}\n</tool_call>";
 const NOW: &str = r#"<tool_call>{"name":"now","arguments":{}}</tool_call>"#;

@@ -1,13 +1,12 @@
 //! The fields of a request's body, and how they combine.
 
-mod tools_support;
-
 use maskwright::{
     CompileError, CompilerOptions, Constraint, GrammarChecker, JsonOptions, Reasoning,
     RequestOptions, ToolFormat,
 };
 use serde_json::{Value, json};
-use tools_support::{check, check_error, compiler, completes};
+
+use crate::support::{check, check_error, compiler, completes};
 
 const A: &str = r#"<tool_call>{"name": "a", "arguments": {}}</tool_call>"#;
 const B: &str = r#"<tool_call>{"name": "b", "arguments": {"n": 1}}</tool_call>"#;
@@ -37,7 +36,7 @@ fn with_tools(mut body: Value) -> Value {
 #[test]
 fn the_listed_cases() {
     let (compiler, options) = (compiler(&[]), RequestOptions::default());
-    for line in include_str!("cases/requests.jsonl").lines() {
+    for line in include_str!("../cases/requests.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         // The body is cut from the line, since a parsed one would lose the order of its keys.
         let body = line.split_once(r#""request": "#).unwrap().1;
@@ -95,6 +94,12 @@ fn a_request_can_close_objects() {
         let grammar = compiler(&[]).compile_request(&body, &options).unwrap();
         assert_eq!(completes(&grammar, r#"{"b": 1}"#), !is_closed);
     }
+}
+
+#[test]
+fn a_request_can_ask_for_no_blanks() {
+    let body = json!({"structured_outputs": {"json_object": true, "disable_any_whitespace": true}});
+    check(&constraint(body), &[r#"{"a":[1,2]}"#], &[r#"{"a": [1,2]}"#, " {}"]);
 }
 
 #[test]
@@ -205,11 +210,6 @@ fn errors_point_from_the_bodys_root() {
         (json!({"guided_choice": ["a", 1]}), "/guided_choice/1", "a string"),
         (json!({"guided_grammar": "start: gone"}), "/guided_grammar", "gone"),
         (json!({"guided_whitespace_pattern": " ?"}), "/guided_whitespace_pattern", "not enforced"),
-        (
-            json!({"structured_outputs": {"disable_any_whitespace": true}}),
-            "/structured_outputs/disable_any_whitespace",
-            "not enforced",
-        ),
         (json!({"response_format": tag}), "/response_format/format/json_schema/type", "strng"),
         (
             json!({"tools": [function(json!({"name": "a", "parameters": bad}))]}),

@@ -1,10 +1,9 @@
 //! Each type of structural tag.
 
-mod tools_support;
-
 use maskwright::{CompileError, Constraint, GrammarChecker, GrammarMatcher, JsonOptions};
 use serde_json::{Value, json};
-use tools_support::{STOP, check, check_error, check_with, compiler};
+
+use crate::support::{STOP, check, check_error, check_with, compiler};
 
 fn tag_of(format: &Value) -> Constraint {
     let text = json!({"type": "structural_tag", "format": format}).to_string();

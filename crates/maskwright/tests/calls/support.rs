@@ -1,7 +1,5 @@
 //! What the tests of tags, tools and requests share.
 
-#![allow(dead_code, reason = "each test file uses a part")]
-
 use maskwright::{
     CompileError, CompiledGrammar, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher,
     Vocabulary,

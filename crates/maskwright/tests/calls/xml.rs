@@ -1,9 +1,8 @@
 //! Arguments in the `qwen_xml` style.
 
-mod tools_support;
-
 use maskwright::{Constraint, GrammarChecker, JsonOptions};
-use tools_support::{check, check_error};
+
+use crate::support::{check, check_error};
 
 fn arguments(schema: &str, any_order: bool) -> Constraint {
     let format =

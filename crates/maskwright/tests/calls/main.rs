@@ -1,0 +1,7 @@
+//! Tags, tool calls and request bodies, through the public API.
+
+mod requests;
+mod support;
+mod tags;
+mod tools;
+mod xml;
