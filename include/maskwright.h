@@ -75,6 +75,8 @@ typedef enum {
   MW_ERROR_UNSUPPORTED = 203,
   // No text satisfies the constraint, or a rule that a grammar needs is endless.
   MW_ERROR_UNSATISFIABLE = 204,
+  // The compile was cancelled.
+  MW_ERROR_CANCELLED = 205,
   // The constraint does not allow the token or the bytes here.
   MW_ERROR_REJECTED = 300,
   // The mask has fewer than `mw_vocabulary_mask_words` words.
@@ -85,6 +87,8 @@ typedef enum {
   MW_ERROR_VOCABULARY_LACKS_BYTE = 303,
   // At least one row of a batch failed. Each row has its own status.
   MW_ERROR_ROW_FAILED = 304,
+  // No valid text was found that fits the token budget.
+  MW_ERROR_BUDGET_TOO_SMALL = 305,
 } mw_status;
 
 // A bound that a constraint or an output ran into. `mw_compiler_options` sets most of them.
@@ -103,7 +107,57 @@ typedef enum {
   MW_LIMIT_STEP_WORK = 5,
   // Levels of nesting in the output.
   MW_LIMIT_OUTPUT_DEPTH = 6,
+  // Bytes that a compiled constraint keeps alive.
+  MW_LIMIT_AUTOMATON_MEMORY = 7,
 } mw_limit;
+
+// What happens to a JSON value. The last three come only after a rollback or a reset, and each
+// takes back the latest event that still stands.
+typedef enum {
+  // The value begins, empty.
+  MW_JSON_BEGIN = 0,
+  // A string grows by whole characters, or a number by text that leaves it a number.
+  MW_JSON_GROW = 1,
+  // The value is finished.
+  MW_JSON_FINISH = 2,
+  // Takes back a beginning: the value is gone.
+  MW_JSON_REMOVE = 3,
+  // Takes back a growth: the piece is gone from the value's end.
+  MW_JSON_SHRINK = 4,
+  // Takes back a finish: the value may change again.
+  MW_JSON_REOPEN = 5,
+} mw_json_change;
+
+// The kind of a JSON value, which its first byte decides.
+typedef enum {
+  MW_JSON_OBJECT = 0,
+  MW_JSON_ARRAY = 1,
+  MW_JSON_STRING = 2,
+  MW_JSON_NUMBER = 3,
+  MW_JSON_TRUE = 4,
+  MW_JSON_FALSE = 5,
+  MW_JSON_NULL = 6,
+} mw_json_kind;
+
+// What stands in the way of a token, a text or a stop.
+typedef enum {
+  // There is no explanation: nothing stands in the way.
+  MW_CAUSE_NONE = 0,
+  // No text of the constraint goes on like this.
+  MW_CAUSE_CONSTRAINT = 1,
+  // The text is fine so far, but not complete.
+  MW_CAUSE_ENDS_TOO_SOON = 2,
+  // The schema allows the text, and the option that `mw_explanation_option` names does not.
+  MW_CAUSE_JSON_OPTION = 3,
+  // The text is past the limit that `mw_explanation_limit` names.
+  MW_CAUSE_LIMIT = 4,
+  // The text is fine, but could not be finished within the token budget.
+  MW_CAUSE_TOKEN_BUDGET = 5,
+  // A stop token has already ended the output.
+  MW_CAUSE_STOPPED = 6,
+  // The id is not below the vocabulary's logits width.
+  MW_CAUSE_TOKEN_OUT_OF_RANGE = 7,
+} mw_cause;
 
 // Which states of patterns and formats get their masks at compile time. The others get them at
 // first use.
@@ -136,7 +190,8 @@ typedef enum {
   MW_PROPERTY_ORDER_ANY = 3,
 } mw_property_order;
 
-// How much whitespace may stand between JSON's tokens.
+// How much whitespace may stand between JSON's tokens. The last three are fixed layouts, under
+// which keys and punctuation are forced.
 typedef enum {
   // As in the preset.
   MW_WHITESPACE_PRESET = 0,
@@ -144,6 +199,12 @@ typedef enum {
   MW_WHITESPACE_BOUNDED = 1,
   // Any amount.
   MW_WHITESPACE_ANY = 2,
+  // None.
+  MW_WHITESPACE_COMPACT = 3,
+  // A space after each colon and comma, as Python's `json.dumps` writes.
+  MW_WHITESPACE_ONE_LINE = 4,
+  // A line for each item and key, indented as `indent` says, and a space after each colon.
+  MW_WHITESPACE_INDENT = 5,
 } mw_whitespace;
 
 // How numbers may be written.
@@ -206,6 +267,10 @@ typedef enum {
   MW_REASONING_START_OPTIONAL = 2,
 } mw_reasoning_start;
 
+// A switch that stops the compiles that were given it, through `mw_compiler_with_cancellation` or
+// `mw_checker_with_cancellation`. Any number of threads may use it at once.
+typedef struct mw_cancellation mw_cancellation;
+
 // Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
 // refuse a request early. It agrees with every compiler that has the same limits. Any number of
 // threads may use it at once.
@@ -225,8 +290,16 @@ typedef struct mw_constraint mw_constraint;
 // the six characters of its JSON escape.
 typedef struct mw_error mw_error;
 
+// Why a matcher refuses a token, a text or a stop. It never changes, so threads may share it.
+//
+// Its strings are as those of an `mw_error`, and live until it is freed.
+typedef struct mw_explanation mw_explanation;
+
 // A compiled constraint. Any number of threads and matchers may use it at once.
 typedef struct mw_grammar mw_grammar;
+
+// A list of events. It never changes, so threads may share it, and it outlives its matcher.
+typedef struct mw_json_events mw_json_events;
 
 // Follows one sequence through a grammar, and says which tokens may come next. A call that fails
 // leaves it as it was, unless it fails with `MW_ERROR_PANIC`.
@@ -234,6 +307,9 @@ typedef struct mw_grammar mw_grammar;
 // It may move between threads. Calls that take it as `const` may run at once; any other call needs
 // it to itself. Different matchers, forks included, may be used at once.
 typedef struct mw_matcher mw_matcher;
+
+// Bytes that a call made. They never change, and any thread may read them.
+typedef struct mw_text mw_text;
 
 // A model's tokens: the bytes of each id, and which ids are special or stop the output. It never
 // changes, so threads may share it.
@@ -286,6 +362,8 @@ typedef struct {
   uint32_t undeclared_keys;
   // An `mw_whitespace`.
   uint32_t whitespace;
+  // Under `MW_WHITESPACE_INDENT`, the spaces for each level, up to 255. 0 means 2.
+  uint32_t indent;
   // An `mw_numbers`.
   uint32_t numbers;
   // An `mw_escapes`.
@@ -404,7 +482,68 @@ typedef struct {
   uint64_t compile_work;
   // The limit on units of work for each search that one byte of output needs.
   uint64_t step_work;
+  // The limit on bytes that a compiled constraint keeps alive.
+  size_t automaton_memory;
 } mw_compiler_options;
+
+// The state of one cache.
+typedef struct {
+  // How often it had what was needed. This only grows.
+  uint64_t hits;
+  // How often that had to be worked out. This only grows.
+  uint64_t misses;
+  // What it holds now, as counted against its bound.
+  size_t bytes;
+} mw_cache_metrics;
+
+// The state of a compiler's caches. Each has a bound in `mw_compiler_options`.
+typedef struct {
+  // Compiled grammars. A miss is a compile. A request that shares the compile of an equal one is
+  // a hit.
+  mw_cache_metrics grammars;
+  // The automata of patterns.
+  mw_cache_metrics patterns;
+  // The token masks of patterns and formats.
+  mw_cache_metrics lexemes;
+  // The memoised masks of grammars' states. A live matcher's last 63 hits may be missing.
+  mw_cache_metrics masks;
+} mw_metrics;
+
+// The model's tokenizer. It writes the tokens of `length` bytes of UTF-8 to `tokens`, adding no
+// special ones, and returns how many there are. `capacity` is more than `length`. On failure it
+// returns 0, or more than `capacity`, and the text is then not forced.
+//
+// It runs on the calling thread. It must not throw, nor change or free the matcher.
+typedef size_t (*mw_tokenize)(void *context,
+                              const char *text,
+                              size_t length,
+                              uint32_t *tokens,
+                              size_t capacity);
+
+// One change to one JSON value. Its texts are UTF-8, and live as long as its list. Later versions
+// may add fields at the end.
+typedef struct {
+  // What happened.
+  mw_json_change change;
+  // The kind of the value.
+  mw_json_kind kind;
+  // How many containers the value is in. `mw_json_events_pointer` spells its whole path.
+  size_t depth;
+  // The value's key, unescaped. `data` is NULL unless it is in an object.
+  mw_bytes key;
+  // The value's index, if it is in an array. Otherwise 0.
+  size_t index;
+  // For a string or a number: the piece that it grew or shrank by, or all of it when it is
+  // finished or reopened. A string's text is unescaped. Otherwise it is empty.
+  mw_bytes text;
+  // Which of the output's documents holds the value, from 0.
+  size_t document;
+  // The tool whose arguments that document is. `data` is NULL if there is none.
+  mw_bytes tool;
+  // In the bytes of the whole output: where the value begins, or else where the piece or the
+  // value ends. An event that takes another back has the same offset.
+  size_t offset;
+} mw_json_event;
 
 #ifdef __cplusplus
 extern "C" {
@@ -437,14 +576,27 @@ size_t mw_error_line(const mw_error *error);
 // grammar. Otherwise 0.
 size_t mw_error_column(const mw_error *error);
 
-// The offset, from 0, of the first byte that `mw_matcher_accept_bytes` rejected. Otherwise 0.
+// The offset, from 0, of the first byte that `mw_matcher_accept_bytes` rejected, or of the first
+// token that `mw_matcher_accept_tokens` or `mw_matcher_resume` refused. Otherwise 0.
 size_t mw_error_offset(const mw_error *error);
+
+// A budget that is enough, after an `MW_ERROR_BUDGET_TOO_SMALL`. Otherwise 0.
+size_t mw_error_tokens_needed(const mw_error *error);
 
 // The limit behind an `MW_ERROR_LIMIT_EXCEEDED`.
 mw_limit mw_error_limit(const mw_error *error);
 
 // Frees the error and its strings.
 void mw_error_free(mw_error *error);
+
+// The bytes, with a NUL after them. They may hold NULs too, and live until the text is freed.
+const char *mw_text_data(const mw_text *text);
+
+// How many bytes there are, without the NUL after them.
+size_t mw_text_length(const mw_text *text);
+
+// Frees the text.
+void mw_text_free(mw_text *text);
 
 // Makes a vocabulary from each token's bytes, by id. An unused id has no bytes.
 MW_MUST_USE
@@ -523,6 +675,15 @@ mw_status mw_constraint_grammar(const char *text,
                                 mw_constraint **out,
                                 mw_error **error);
 
+// Like `mw_constraint_grammar`. The options are for the schemas inside, as in Lark's `%json`.
+MW_MUST_USE
+mw_status mw_constraint_grammar_with_options(const char *text,
+                                             size_t length,
+                                             uint32_t syntax,
+                                             const mw_json_options *options,
+                                             mw_constraint **out,
+                                             mw_error **error);
+
 // A JSON value that satisfies the schema. As a part of a larger constraint, it has no blanks
 // around it.
 MW_MUST_USE
@@ -597,7 +758,16 @@ mw_status mw_compiler_new(const mw_vocabulary *vocabulary,
                           mw_compiler **out,
                           mw_error **error);
 
-// Compiles any constraint, or finds it in the cache.
+// Makes a new handle to the same compiler, with compiles that `cancellation` stops. It is cheap, so
+// make one for each request.
+MW_MUST_USE
+mw_status mw_compiler_with_cancellation(const mw_compiler *compiler,
+                                        const mw_cancellation *cancellation,
+                                        mw_compiler **out,
+                                        mw_error **error);
+
+// Compiles any constraint, or finds it in the cache. If another thread is compiling an equal one,
+// it waits for that.
 MW_MUST_USE
 mw_status mw_compiler_compile(const mw_compiler *compiler,
                               const mw_constraint *constraint,
@@ -641,14 +811,42 @@ mw_status mw_compiler_vocabulary(const mw_compiler *compiler,
                                  mw_vocabulary **out,
                                  mw_error **error);
 
-// Frees the compiler, and tells its threads to end. Its grammars and their matchers stay valid.
+// Frees the handle. A compiler's last one tells its threads to end. Its grammars and their
+// matchers stay valid.
 void mw_compiler_free(mw_compiler *compiler);
+
+// Makes a switch that is not yet thrown.
+MW_MUST_USE mw_status mw_cancellation_new(mw_cancellation **out, mw_error **error);
+
+// Makes its compiles return `MW_ERROR_CANCELLED`, those under way and all later ones. It does not
+// wait for them.
+void mw_cancellation_cancel(const mw_cancellation *cancellation);
+
+// Whether `mw_cancellation_cancel` was called.
+bool mw_cancellation_is_cancelled(const mw_cancellation *cancellation);
+
+// Frees the handle. That cancels nothing.
+void mw_cancellation_free(mw_cancellation *cancellation);
+
+// Writes the hits, misses and bytes of the compiler's caches.
+MW_MUST_USE
+mw_status mw_compiler_metrics(const mw_compiler *compiler,
+                              mw_metrics *out,
+                              mw_error **error);
 
 // Makes a checker, with the limits and the `pattern_cache_bytes` of `options`.
 MW_MUST_USE
 mw_status mw_checker_new(const mw_compiler_options *options,
                          mw_checker **out,
                          mw_error **error);
+
+// Makes a new handle to the same checker, with checks that `cancellation` stops. It is cheap, so
+// make one for each request.
+MW_MUST_USE
+mw_status mw_checker_with_cancellation(const mw_checker *checker,
+                                       const mw_cancellation *cancellation,
+                                       mw_checker **out,
+                                       mw_error **error);
 
 // Gives the status and error that `mw_compiler_compile` would, except that only a compiler can
 // tell whether the tokens that a constraint names exist.
@@ -681,7 +879,16 @@ mw_status mw_checker_check_request(const mw_checker *checker,
                                    const mw_request_options *options,
                                    mw_error **error);
 
-// Frees the checker.
+// Like `mw_constraint_from_request`, but within this checker's limits.
+MW_MUST_USE
+mw_status mw_checker_read_request(const mw_checker *checker,
+                                  const char *body,
+                                  size_t length,
+                                  const mw_request_options *options,
+                                  mw_constraint **out,
+                                  mw_error **error);
+
+// Frees the handle.
 void mw_checker_free(mw_checker *checker);
 
 // Makes a new handle to the same grammar. Nothing is copied.
@@ -777,6 +984,239 @@ mw_status mw_matcher_grammar(const mw_matcher *matcher,
 
 // Frees the matcher. Its forks stay valid.
 void mw_matcher_free(mw_matcher *matcher);
+
+// Makes the sequence stop within this many more tokens, the stop token included, with a text that
+// is complete and valid. A mask loses only the tokens after which the text could not be finished
+// in time. A second call replaces the budget, and a rollback gives tokens back.
+//
+// With too few it fails with `MW_ERROR_BUDGET_TOO_SMALL`, and `mw_error_tokens_needed` says how
+// many would do.
+MW_MUST_USE
+mw_status mw_matcher_set_token_budget(mw_matcher *matcher,
+                                      size_t tokens,
+                                      mw_error **error);
+
+// How many more tokens the budget allows, or `SIZE_MAX` if there is none.
+size_t mw_matcher_remaining_tokens(const mw_matcher *matcher);
+
+// Whether the budget kept any token out, at a step so far or at this one. The answer may then be
+// shorter than the model meant it to be.
+bool mw_matcher_was_cut_short(const mw_matcher *matcher);
+
+// A short text that makes the text so far valid, for output that was cut off. It may be empty, or
+// start inside a character. The matcher does not advance.
+MW_MUST_USE
+mw_status mw_matcher_completion(const mw_matcher *matcher,
+                                mw_text **out,
+                                mw_error **error);
+
+// Writes the tokens of the completion and then a stop token, or the first `capacity` of them.
+// `*count` is how many there are in all, which may be more. The matcher does not advance.
+MW_MUST_USE
+mw_status mw_matcher_completion_tokens(const mw_matcher *matcher,
+                                       uint32_t *tokens,
+                                       size_t capacity,
+                                       size_t *count,
+                                       mw_error **error);
+
+// The bytes that every valid text goes on with, up to 1,024 of them. They may end inside a
+// character, and they end before a special token. The matcher does not advance.
+MW_MUST_USE
+mw_status mw_matcher_forced_bytes(const mw_matcher *matcher,
+                                  mw_text **out,
+                                  mw_error **error);
+
+// Writes the tokens that an engine may append without asking the model, or the first `capacity` of
+// them, and their number to `*count`. The matcher does not advance, and
+// `mw_matcher_accept_tokens` takes them all.
+//
+// They spell the forced bytes as `tokenize` does, which is given `context`, up to the last point
+// that no longer token could span. A special or stop token is included where nothing else can come.
+MW_MUST_USE
+mw_status mw_matcher_forced_tokens(const mw_matcher *matcher,
+                                   mw_tokenize tokenize,
+                                   void *context,
+                                   uint32_t *tokens,
+                                   size_t capacity,
+                                   size_t *count,
+                                   mw_error **error);
+
+// Makes the matcher of a sequence that has produced `tokens`, for instance in another process.
+// If a token is refused, `mw_error_offset` is its position.
+//
+// `stop_tokens` are the sequence's own, as for `mw_matcher_set_stop_tokens`. With a
+// `stop_token_count` of 0, it has the vocabulary's.
+MW_MUST_USE
+mw_status mw_matcher_resume(const mw_grammar *grammar,
+                            const uint32_t *tokens,
+                            size_t count,
+                            const uint32_t *stop_tokens,
+                            size_t stop_token_count,
+                            mw_matcher **out,
+                            mw_error **error);
+
+// Advances by all of the tokens, or by none. If one is refused, `mw_error_offset` is its position.
+// Each is one step for `mw_matcher_rollback`.
+MW_MUST_USE
+mw_status mw_matcher_accept_tokens(mw_matcher *matcher,
+                                   const uint32_t *tokens,
+                                   size_t count,
+                                   mw_error **error);
+
+// Writes to `*out` how many leading tokens of the draft `mw_matcher_accept_token` would take in
+// turn. Padding, such as `(uint32_t)-1`, ends the count as any rejected token does.
+MW_MUST_USE
+mw_status mw_matcher_validate_tokens(const mw_matcher *matcher,
+                                     const uint32_t *draft,
+                                     size_t count,
+                                     size_t *out,
+                                     mw_error **error);
+
+// Fills `count + 1` rows of `masks`, each of `words_per_row` words: row `i` is the mask after the
+// first `i` tokens of the draft. The matcher ends as it began.
+//
+// No sampler can reach the rows after a rejected token or padding. They hold the stop tokens.
+// Unless `valid` is NULL, it gets the length of the draft's valid prefix.
+MW_MUST_USE
+mw_status mw_matcher_fill_draft_bitmasks(mw_matcher *matcher,
+                                         const uint32_t *draft,
+                                         size_t count,
+                                         uint32_t *masks,
+                                         size_t words_per_row,
+                                         size_t *valid,
+                                         mw_error **error);
+
+// Fills `count + 1` rows of `masks`, each of `words_per_row` words: row 0 is the next mask, and row
+// `i + 1` the mask after the path to `draft[i]`. That token is drawn from row `parents[i]`, which
+// is at most `i`. The matcher ends as it began.
+//
+// No sampler can reach the rows at and below a rejected token or padding. They hold the stop
+// tokens. Unless `valid` is NULL, it gets the number of tokens whose path is valid.
+MW_MUST_USE
+mw_status mw_matcher_fill_draft_tree_bitmasks(mw_matcher *matcher,
+                                              const uint32_t *draft,
+                                              const uint32_t *parents,
+                                              size_t count,
+                                              uint32_t *masks,
+                                              size_t words_per_row,
+                                              size_t *valid,
+                                              mw_error **error);
+
+// Whether the grammar has a JSON Schema anywhere, as a tool's JSON arguments too. If not, its
+// matchers give no JSON events and no snapshots.
+bool mw_grammar_has_json(const mw_grammar *grammar);
+
+// Lists what has happened to the output's JSON since the last call, or since the start.
+//
+// If a rollback or a reset undid events that were already taken, their inverses come first. A
+// fork goes on from the events that its parent had taken.
+//
+// While a grammar leaves it open which text is JSON, events wait. If it leaves too many readings
+// open, the call fails with `MW_ERROR_LIMIT_EXCEEDED`.
+MW_MUST_USE
+mw_status mw_matcher_take_json_events(mw_matcher *matcher,
+                                      mw_json_events **out,
+                                      mw_error **error);
+
+// How many events there are.
+size_t mw_json_events_count(const mw_json_events *events);
+
+// The event at `index`, or NULL past the last. It lives until the list is freed.
+const mw_json_event *mw_json_events_at(const mw_json_events *events, size_t index);
+
+// Spells the JSON Pointer of the event at `index`. That costs the pointer's length.
+MW_MUST_USE
+mw_status mw_json_events_pointer(const mw_json_events *events,
+                                 size_t index,
+                                 mw_text **out,
+                                 mw_error **error);
+
+// Frees the list and its events.
+void mw_json_events_free(mw_json_events *events);
+
+// Writes one of the output's JSON documents as far as it has come: compact, with all that is open
+// closed. The first is 0, and under a JSON Schema it is the only one. `*out` is NULL before the
+// document begins.
+//
+// `unfinished` may be NULL. It gets the JSON Pointer of the innermost value that is not finished,
+// or NULL if there is none. That value and those around it may still change, and no other will.
+//
+// It takes no events, and fails as `mw_matcher_take_json_events` does.
+MW_MUST_USE
+mw_status mw_matcher_json_snapshot(mw_matcher *matcher,
+                                   size_t document,
+                                   mw_text **out,
+                                   mw_text **unfinished,
+                                   mw_error **error);
+
+// Says why `mw_matcher_accept_token` would refuse the token. If it would take it, `*out` is NULL.
+//
+// This reads the constraint and the whole output again, so it is for failures, not for every step.
+MW_MUST_USE
+mw_status mw_matcher_explain_token(const mw_matcher *matcher,
+                                   uint32_t token,
+                                   mw_explanation **out,
+                                   mw_error **error);
+
+// Says why `mw_matcher_accept_bytes` would refuse the bytes. If it would take them, `*out` is
+// NULL. Text past the refused byte makes the message better, so pass all that there is.
+MW_MUST_USE
+mw_status mw_matcher_explain_bytes(const mw_matcher *matcher,
+                                   const char *bytes,
+                                   size_t length,
+                                   mw_explanation **out,
+                                   mw_error **error);
+
+// Says why the text may not end here. If it may, `*out` is NULL.
+MW_MUST_USE
+mw_status mw_matcher_explain_stop(const mw_matcher *matcher,
+                                  mw_explanation **out,
+                                  mw_error **error);
+
+// What stands in the way.
+mw_cause mw_explanation_cause(const mw_explanation *explanation);
+
+// All of it in one line, for a log or a retrying model: the places and the message.
+const char *mw_explanation_summary(const mw_explanation *explanation);
+
+// What was expected and what was found. The wording may change between versions.
+const char *mw_explanation_message(const mw_explanation *explanation);
+
+// The first byte of the whole output that is refused, from 0.
+size_t mw_explanation_offset(const mw_explanation *explanation);
+
+// The line of that byte, from 1.
+size_t mw_explanation_line(const mw_explanation *explanation);
+
+// The column of that byte in characters, from 1.
+size_t mw_explanation_column(const mw_explanation *explanation);
+
+// The JSON Pointer of the part of the output at fault, or NULL outside JSON. "" is the root.
+const char *mw_explanation_pointer(const mw_explanation *explanation);
+
+// The URI of the supplied document that holds the keyword at fault, or NULL if none does.
+const char *mw_explanation_source_document(const mw_explanation *explanation);
+
+// The JSON Pointer of the keyword at fault in the constraint, or NULL if there is no constraint.
+const char *mw_explanation_source_pointer(const mw_explanation *explanation);
+
+// The line, from 1, of the grammar's rule or the regex's piece. Otherwise 0.
+size_t mw_explanation_source_line(const mw_explanation *explanation);
+
+// The column in characters, from 1, of the grammar's rule or the regex's piece. Otherwise 0.
+size_t mw_explanation_source_column(const mw_explanation *explanation);
+
+// The name of the grammar's rule, or NULL.
+const char *mw_explanation_rule(const mw_explanation *explanation);
+
+// For `MW_CAUSE_JSON_OPTION`, the name of the field of `mw_json_options`. Otherwise NULL.
+const char *mw_explanation_option(const mw_explanation *explanation);
+
+// The limit behind an `MW_CAUSE_LIMIT`.
+mw_limit mw_explanation_limit(const mw_explanation *explanation);
+
+// Frees the explanation and its strings.
+void mw_explanation_free(mw_explanation *explanation);
 
 // Fills row `i` of `masks` for `matchers[i]`, as `mw_matcher_fill_next_token_bitmask` would, and
 // writes the row's status to `statuses[i]`. A large batch uses the compiler's threads.

@@ -1,26 +1,20 @@
-//! Measures jump-forward on MaskBench with OpenAI's 100k tokenizer. It exits with 1 if, under a
+//! Measures jump-forward on MaskBench with OpenAI's 100k tokenizer. It fails if, under a
 //! fixed layout, fewer than 99% of the forced spans are the tokenizer's own tokens.
 
-use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-
-use clap::Parser;
 use maskwright::{
     CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions, PropertyOrder, Whitespace,
 };
 use maskwright_conformance::{completes, layout, vocabularies};
-use rayon::prelude::*;
 use serde_json::Value;
+
+use super::corpus::{Corpus, Fallible};
 
 /// Replays each valid instance as an engine would write it: the forced tokens, one token from the
 /// model, and so on. An instance that the options rule out, as by its order of keys, is left out.
-#[derive(Parser)]
-struct Args {
-    folder: PathBuf,
-    /// Take one schema in so many.
-    #[arg(long, default_value = "1")]
-    every: std::num::NonZeroUsize,
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    corpus: Corpus,
     /// Print each span that is not the tokenizer's own.
     #[arg(long)]
     verbose: bool,
@@ -43,16 +37,7 @@ struct Replay {
     own_spans: usize,
 }
 
-type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
-
-fn main() -> Fallible<ExitCode> {
-    let args = Args::parse();
-    let folder = &args.folder;
-    let listing = folder.read_dir().map_err(|error| format!("{}: {error}", folder.display()))?;
-    let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Fallible<Vec<_>>>()?;
-    paths.sort();
-    let groups = paths.iter().step_by(args.every.get()).map(|path| read(path));
-    let groups = groups.collect::<Fallible<Vec<_>>>()?;
+pub fn run(&Arguments { ref corpus, verbose }: &Arguments) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::cl100k());
 
     println!("| Whitespace | Order | Instances | Tokens | Forced | Spans | The tokenizer's own |");
@@ -61,10 +46,8 @@ fn main() -> Fallible<ExitCode> {
     for (whitespace, order) in SETTINGS {
         let mut options = JsonOptions::default();
         (options.whitespace, options.property_order) = (whitespace, order);
-        let replays: Vec<_> = groups
-            .par_iter()
-            .flat_map_iter(|group| replay_group(group, &compiler, &options, args.verbose))
-            .collect();
+        let replays = corpus.map(|_, group| replay_group(group, &compiler, &options, verbose))?;
+        let replays = Vec::from_iter(replays.into_iter().flatten());
         let sum = |count: fn(&Replay) -> usize| replays.iter().map(count).sum::<usize>();
         let (tokens, spans, own) = (sum(|r| r.tokens), sum(|r| r.spans), sum(|r| r.own_spans));
         println!(
@@ -75,12 +58,7 @@ fn main() -> Fallible<ExitCode> {
         );
         is_good &= whitespace == Whitespace::Bounded || spans > 0 && own * 100 >= spans * 99;
     }
-    Ok(if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn read(path: &Path) -> Fallible<Value> {
-    let group = serde_json::from_slice(&std::fs::read(path)?);
-    Ok(group.map_err(|error| format!("{}: {error}", path.display()))?)
+    Ok(is_good)
 }
 
 /// Replays the valid instances of `{schema, tests: [{valid, data}]}`.

@@ -1,33 +1,21 @@
 //! Streams seeded walks through MaskBench's schemas. At every prefix the snapshot must parse and no
-//! finished value may change, and the events must rebuild the document. It exits with 1 on a fault.
+//! finished value may change, and the events must rebuild the document.
 
 mod check;
 mod client;
 
 use std::iter::Sum;
-use std::path::PathBuf;
-use std::process::ExitCode;
 
-use clap::Parser;
 use fastrand::Rng;
 use maskwright::{Constraint, GrammarCompiler, JsonOptions, Reasoning};
 use maskwright_conformance::vocabularies;
 use maskwright_conformance::walk::Walker;
-use rayon::prelude::*;
 use serde_json::Value;
 
-use self::check::{Fallible, check};
+use self::check::check;
+use super::corpus::{Corpus, Fallible};
 
 const THOUGHT: &str = "Is it {\"a\": [1, \"</think\"]}?</think>\n";
-
-#[derive(Parser)]
-struct Arguments {
-    /// The folder of MaskBench's files.
-    folder: PathBuf,
-    /// Take one schema in so many.
-    #[arg(long, default_value_t = 1)]
-    every: usize,
-}
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -39,20 +27,15 @@ struct Tally {
     faults: usize,
 }
 
-fn main() -> Fallible<ExitCode> {
-    let Arguments { folder, every } = Arguments::parse();
-    let listing = folder.read_dir().map_err(|error| format!("{}: {error}", folder.display()))?;
-    let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Fallible<Vec<_>>>()?;
-    paths.sort();
+pub fn run(corpus: &Corpus) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(1000));
-    let tallies = paths.par_iter().enumerate().step_by(every.max(1)).map(|(seed, path)| {
-        let group: Value = serde_json::from_slice(&std::fs::read(path)?)?;
-        let mut rng = Rng::with_seed(seed as u64);
-        Ok(check_schema(&compiler, &path.display().to_string(), &group["schema"], &mut rng))
-    });
-    let tally: Tally = tallies.sum::<Fallible<_>>()?;
+    let tallies = corpus.map(|name, group| {
+        let schema = &group["schema"];
+        check_schema(&compiler, &name, schema, &mut Rng::with_seed(schema.to_string().len() as u64))
+    })?;
+    let tally: Tally = tallies.into_iter().sum();
     println!("{tally:?}");
-    Ok(if tally.faults == 0 && tally.walks > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(tally.faults == 0 && tally.walks > 0)
 }
 
 /// Takes one walk under each preset.

@@ -1,18 +1,15 @@
 //! Finds how much of each limit MaskBench needs, under both presets: each limit starts at 1 and is
 //! raised whenever a schema or a valid instance runs into it. Masks are for a real vocabulary.
-//! It exits with 1 if a default is too low.
+//! It fails if a default is too low.
 
-use std::error::Error;
-use std::path::PathBuf;
-use std::process::ExitCode;
-
-use clap::Parser;
 use maskwright::{
     CompileError, CompilerOptions, GrammarCompiler, GrammarMatcher, JsonOptions, Limit, Limits,
     MatchError, Precompute, Vocabulary,
 };
 use maskwright_conformance::vocabularies;
 use serde_json::Value;
+
+use super::corpus::{Corpus, Fallible, read};
 
 const SETTABLE: [Limit; 6] = [
     Limit::SourceSize,
@@ -26,19 +23,12 @@ const SETTABLE: [Limit; 6] = [
 /// A value for each of [`SETTABLE`].
 type Values = [u64; 6];
 
-#[derive(Parser)]
-struct Arguments {
-    /// The folder of MaskBench's files.
-    folder: PathBuf,
-}
-
-fn main() -> Result<ExitCode, Box<dyn Error>> {
+pub fn run(corpus: &Corpus) -> Fallible<bool> {
     let vocabulary = vocabularies::cl100k();
     let (mut needed, defaults) = ([1; 6], values_of(Limits::default()));
     let (mut compiler, mut refused) = (compiler_with(needed, &vocabulary), 0);
-    for entry in std::fs::read_dir(Arguments::parse().folder)? {
-        let path = entry?.path();
-        let case = serde_json::from_slice(&std::fs::read(&path)?)?;
+    for path in corpus.paths()? {
+        let case = read(&path)?;
         for options in [JsonOptions::default(), JsonOptions::spec()] {
             while let Some(limit) = limit_met(&compiler, &case, &options) {
                 let index = SETTABLE.iter().position(|&settable| settable == limit);
@@ -56,7 +46,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     for ((limit, needed), default) in SETTABLE.iter().zip(needed).zip(defaults) {
         println!("{:20}{needed:12}{default:12}", limit.to_string());
     }
-    Ok(if refused == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(refused == 0)
 }
 
 fn limit_met(compiler: &GrammarCompiler, case: &Value, options: &JsonOptions) -> Option<Limit> {

@@ -1,32 +1,24 @@
 //! Explains each MaskBench instance that is refused, and compares the places with those of the
-//! independent validator's errors. It exits with 1 if too few agree.
+//! independent validator's errors. It fails if too few agree.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use clap::Parser;
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use maskwright::{
-    Cause, CompiledGrammar, Explanation, GrammarCompiler, GrammarMatcher, JsonOptions,
-};
+use maskwright::{Cause, CompiledGrammar, Explanation, GrammarCompiler, GrammarMatcher};
 use maskwright_conformance::vocabularies;
-use rayon::prelude::*;
 use serde_json::Value;
+
+use super::corpus::{Corpus, Fallible, presets};
 
 /// The least share of invalid instances whose pointer and keyword must be those of one error.
 const LEAST_SHARE: f64 = 0.98;
 
-#[derive(Parser)]
-struct Arguments {
-    /// MaskBench's folder.
-    folder: PathBuf,
-    /// Take one schema in so many.
-    #[arg(long, default_value_t = 1)]
-    every: usize,
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    corpus: Corpus,
     /// Print every explanation, and not only those that disagree.
     #[arg(long)]
     all: bool,
@@ -54,16 +46,9 @@ struct Report {
 /// An error's pointer into the instance, and the pointer of its keyword.
 type Places = BTreeSet<(String, String)>;
 
-type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
-
-fn main() -> Fallible<ExitCode> {
-    let Arguments { folder, every, all } = Arguments::parse();
-    let listing = folder.read_dir().map_err(|error| format!("{}: {error}", folder.display()))?;
-    let paths = listing.map(|entry| Ok(entry?.path())).collect::<Fallible<BTreeSet<_>>>()?;
-    let paths = Vec::from_iter(paths.iter().step_by(every.max(1)));
+pub fn run(&Arguments { ref corpus, all }: &Arguments) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(0));
-    let reports =
-        paths.par_iter().map(|path| check(&compiler, path)).collect::<Fallible<Vec<_>>>()?;
+    let reports = corpus.map(|name, group| check(&compiler, &name, group))?;
 
     let (mut counts, mut times) = (BTreeMap::<Outcome, usize>::new(), Vec::new());
     for Report { outcome, line, time } in reports.into_iter().flatten() {
@@ -87,21 +72,17 @@ fn main() -> Fallible<ExitCode> {
     let [median, slow, slowest] = [50, 99, 100].map(|percent| at(percent).unwrap_or_default());
     println!("An explanation takes {median:.1?} (median), {slow:.1?} (p99), {slowest:.1?} (most)");
     times.last().inspect(|(_, line)| println!("The slowest is {line}"));
-    Ok(if share(Outcome::Agrees) >= LEAST_SHARE { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(share(Outcome::Agrees) >= LEAST_SHARE)
 }
 
 /// Explains a schema's invalid instances under `spec()`, and its valid ones under `default()`.
-fn check(compiler: &GrammarCompiler, path: &Path) -> Fallible<Vec<Report>> {
-    let group: Value = serde_json::from_slice(&std::fs::read(path)?)
-        .map_err(|error| format!("{}: {error}", path.display()))?;
-    let mut generation = JsonOptions::default();
-    generation.openapi = false;
+fn check(compiler: &GrammarCompiler, name: &str, group: &Value) -> Vec<Report> {
+    let [(_, generation), (_, spec)] = presets();
     let compile = |options| compiler.compile_json_schema(&group["schema"].to_string(), &options);
     let validator = jsonschema::options().should_validate_formats(true).build(&group["schema"]);
-    let (Ok(validator), Ok(spec), Ok(generation)) =
-        (validator, compile(JsonOptions::spec()), compile(generation))
+    let (Ok(validator), Ok(spec), Ok(generation)) = (validator, compile(spec), compile(generation))
     else {
-        return Ok(Vec::new());
+        return Vec::new();
     };
     let report = |(index, test): (usize, &Value)| {
         let mut places = Places::new();
@@ -110,13 +91,13 @@ fn check(compiler: &GrammarCompiler, path: &Path) -> Fallible<Vec<Report>> {
         let explanation = explain(if places.is_empty() { &generation } else { &spec }, &text)?;
         let time = started.elapsed();
         let outcome = judge(&explanation, &places);
-        let mut line = format!("{} {index}: {explanation}", path.file_name()?.display());
+        let mut line = format!("{name} {index}: {explanation}");
         if matches!(outcome, Outcome::PointerAgrees | Outcome::Disagrees) {
             line += &format!("\n    the validator has {:.600}", format!("{places:?}"));
         }
         Some(Report { outcome, line, time })
     };
-    Ok(group["tests"].as_array().into_iter().flatten().enumerate().filter_map(report).collect())
+    group["tests"].as_array().into_iter().flatten().enumerate().filter_map(report).collect()
 }
 
 fn explain(grammar: &CompiledGrammar, text: &str) -> Option<Explanation> {

@@ -1,13 +1,11 @@
-//! Gives one compiler every hostile case, under a 1 GB cap on memory and on a 512 KB stack. It exits
-//! with 1 if a compile or a step takes a second, or an ordinary schema is not served afterwards.
+//! Gives one compiler every hostile case, under a 1 GB cap on memory and on a 512 KB stack. It
+//! fails if a compile or a step takes a second, or an ordinary schema is not served afterwards.
 
 mod cases;
 
-use std::error::Error;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use clap::Parser;
 use fastrand::Rng;
 use maskwright::{
     CompileError, CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions, MatchError,
@@ -17,6 +15,7 @@ use maskwright_conformance::walk::is_set;
 use maskwright_conformance::{replay_with_oracle, vocabularies};
 
 use self::cases::{Case, Source};
+use super::corpus::Fallible;
 
 const CAP_IN_KIB: u32 = 1_000_000_000 / 1024;
 const STACK_BYTES: usize = 512 << 10;
@@ -25,8 +24,8 @@ const ALLOWED: Duration = Duration::from_secs(1);
 /// The steps of a case that brings no output of its own.
 const RANDOM_STEPS: usize = 20;
 
-#[derive(Parser)]
-struct Arguments {
+#[derive(clap::Args)]
+pub struct Arguments {
     /// Runs only the cases whose names hold one of these.
     filters: Vec<String>,
     /// Starts at the case of this number.
@@ -50,21 +49,20 @@ struct Times {
     steps: usize,
 }
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let arguments = Arguments::parse();
+pub fn run(arguments: Arguments) -> Fallible<bool> {
     let has_passed = if arguments.is_capped {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
         let compiler = GrammarCompiler::new(vocabularies::cl100k());
         thread.spawn(move || run_all(&compiler, &arguments))?.join().unwrap_or(false)
     } else {
         Command::new("sh")
-            .args(["-c", &format!(r#"ulimit -v {CAP_IN_KIB} && exec "$0" --is-capped "$@""#)])
+            .args(["-c", &format!(r#"ulimit -v {CAP_IN_KIB} && exec "$0" "$@" --is-capped"#)])
             .arg(std::env::current_exe()?)
             .args(std::env::args_os().skip(1))
             .status()?
             .success()
     };
-    Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(has_passed)
 }
 
 fn run_all(compiler: &GrammarCompiler, arguments: &Arguments) -> bool {
@@ -78,7 +76,7 @@ fn run_all(compiler: &GrammarCompiler, arguments: &Arguments) -> bool {
             continue;
         }
         let times = &mut Times::default();
-        let outcome = run(compiler, make(), clock, times);
+        let outcome = run_case(compiler, make(), clock, times);
         let served = serve_ordinary(compiler, number);
         let is_slow = times.compile.max(times.slowest_step) >= ALLOWED;
         let [compile, slowest, all] =
@@ -95,7 +93,7 @@ fn run_all(compiler: &GrammarCompiler, arguments: &Arguments) -> bool {
     count > 0 && failures == 0
 }
 
-fn run(compiler: &GrammarCompiler, case: Case, clock: Clock, times: &mut Times) -> String {
+fn run_case(compiler: &GrammarCompiler, case: Case, clock: Clock, times: &mut Times) -> String {
     let start = clock();
     let grammar = match &case.source {
         Source::Constraint(constraint) => compiler.compile(constraint),

@@ -1,14 +1,11 @@
 //! Streams one valid text through a matcher, and checks what comes out.
 
-use std::error::Error;
-
 use fastrand::Rng;
 use maskwright::{CompiledGrammar, GrammarMatcher, JsonChange, JsonEvent};
 use serde_json::Value;
 
-use crate::client::Client;
-
-pub type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+use super::client::Client;
+use crate::runs::corpus::Fallible;
 
 /// Checks every prefix of `lead` and then `text`, and then takes detours through them.
 pub fn check(grammar: &CompiledGrammar, lead: &str, text: &[u8], rng: &mut Rng) -> Fallible {

@@ -1,14 +1,11 @@
-//! Many threads share one compiler with tiny caches, for requests that are all different. It exits
-//! with 1 if a mask differs from a single thread's, a cache passes its bound, or memory keeps growing.
+//! Many threads share one compiler with tiny caches, for requests that are all different. It
+//! fails if a mask differs from a single thread's, a cache passes its bound, or memory keeps growing.
 
-use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::iter::repeat_with;
-use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use clap::Parser;
 use fastrand::Rng;
 use maskwright::{
     CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions,
@@ -16,14 +13,16 @@ use maskwright::{
 use maskwright_conformance::{generate, vocabularies, with_caches};
 use serde_json::json;
 
+use super::corpus::Fallible;
+
 const STEPS: usize = 24;
 const ROUNDS: usize = 10;
 
 /// How much resident memory may grow over the second half of the run: the allocator's slack.
 const SLACK: f64 = 1.05;
 
-#[derive(Parser)]
-struct Arguments {
+#[derive(clap::Args)]
+pub struct Arguments {
     #[arg(long, default_value_t = 100_000)]
     requests: usize,
     #[arg(long, default_value_t = 16)]
@@ -33,8 +32,7 @@ struct Arguments {
     cache_bytes: usize,
 }
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let Arguments { requests, threads, cache_bytes } = Arguments::parse();
+pub fn run(Arguments { requests, threads, cache_bytes }: Arguments) -> Fallible<bool> {
     let vocabulary = vocabularies::cl100k();
     let options = with_caches(cache_bytes, CompilerOptions::default().precompute);
     let shared = GrammarCompiler::with_options(vocabulary.clone(), options);
@@ -70,7 +68,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     println!("The fullest that any cache was: {fullest} of {cache_bytes} bytes");
     println!("Resident memory in the second half, against the first: {growth:.3}x");
     let has_passed = different == 0 && fullest <= cache_bytes && growth <= SLACK;
-    Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(has_passed)
 }
 
 /// A schema with a key of its own. Some also have a pattern of their own, or stand in a grammar.
@@ -126,7 +124,7 @@ fn cached(compiler: &GrammarCompiler) -> [usize; 4] {
 }
 
 /// On Linux.
-fn resident_megabytes() -> Result<f64, Box<dyn Error>> {
+fn resident_megabytes() -> Fallible<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).ok_or("no VmRSS")?;
     Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)

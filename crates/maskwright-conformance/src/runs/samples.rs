@@ -1,27 +1,24 @@
 //! Runs `maskwright sample` on each MaskBench schema, and gives the outputs to the independent
-//! validator. It exits with 1 if one is invalid, or if a schema that compiles gives none.
+//! validator. It fails if one is invalid, or if a schema that compiles gives none.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
-use std::{fs, thread};
+use std::process::{Command, Stdio};
+use std::thread;
 
-use clap::Parser;
 use maskwright::{GrammarChecker, JsonOptions};
 use maskwright_conformance::Validator;
-use rayon::prelude::*;
 use serde_json::Value;
 
-#[derive(Parser)]
-struct Arguments {
-    folder: PathBuf,
+use super::corpus::{Corpus, Fallible};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    corpus: Corpus,
     /// The `maskwright` program.
     command: PathBuf,
-    /// Take one schema in so many.
-    #[arg(long, default_value_t = 1)]
-    every: usize,
     /// Print each schema's first sample.
     #[arg(long)]
     show: bool,
@@ -35,26 +32,19 @@ enum Outcome {
     Failed,
 }
 
-type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
-
-fn main() -> Fallible<ExitCode> {
-    let arguments = Arguments::parse();
-    let entries = fs::read_dir(&arguments.folder)?.map(|entry| Ok(entry?.path()));
-    let mut paths = entries.collect::<Fallible<Vec<_>>>()?;
-    paths.sort();
-    let taken = paths.par_iter().step_by(arguments.every.max(1));
-    let outcomes = taken.map(|path| judge(path, &arguments)).collect::<Fallible<Vec<_>>>()?;
+pub fn run(arguments: &Arguments) -> Fallible<bool> {
+    let outcomes = arguments.corpus.map(|name, group| judge(&name, &group["schema"], arguments))?;
+    let outcomes = outcomes.into_iter().collect::<Fallible<Vec<_>>>()?;
     let mut counts = BTreeMap::new();
     outcomes.iter().for_each(|outcome| *counts.entry(outcome).or_insert(0) += 1);
     println!("{} schemas, 3 samples each: {counts:?}", outcomes.len());
-    Ok(ExitCode::from(u8::from(outcomes.contains(&Outcome::Failed))))
+    Ok(!outcomes.contains(&Outcome::Failed))
 }
 
-fn judge(path: &Path, arguments: &Arguments) -> Fallible<Outcome> {
-    let schema = serde_json::from_slice::<Value>(&fs::read(path)?)?["schema"].take();
+fn judge(name: &str, schema: &Value, arguments: &Arguments) -> Fallible<Outcome> {
     let text = schema.to_string();
     let fail = |fault: String| {
-        println!("{}: {fault}", path.display());
+        println!("{name}: {fault}");
         Ok(Outcome::Failed)
     };
     let report = sample(&arguments.command, &text)?;
@@ -66,9 +56,9 @@ fn judge(path: &Path, arguments: &Arguments) -> Fallible<Outcome> {
     };
     let samples = Vec::from_iter(samples.iter().filter_map(Value::as_str));
     if arguments.show {
-        println!("{}\n{}", path.display(), samples[0]);
+        println!("{name}\n{}", samples[0]);
     }
-    let Some(validator) = Validator::new(&schema) else { return Ok(Outcome::Unjudged) };
+    let Some(validator) = Validator::new(schema) else { return Ok(Outcome::Unjudged) };
     match samples.iter().try_for_each(|sample| validator.check(sample.as_bytes())) {
         Ok(()) => Ok(Outcome::Valid),
         Err(fault) if fault.starts_with("null ") && text.contains("\"nullable\":true") => {

@@ -1,0 +1,52 @@
+//! Walks that never want to stop must end, valid, within their budgets.
+
+use fastrand::Rng;
+use maskwright::{GrammarCompiler, JsonOptions};
+use maskwright_conformance::stubborn::Stubborn;
+use maskwright_conformance::{Validator, vocabularies};
+use serde_json::Value;
+
+use super::corpus::{Corpus, Fallible, presets};
+use super::report::{Outcome, Report, summarise};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    corpus: Corpus,
+    /// Use a real vocabulary of 100,000 tokens in place of a small, awkward one.
+    #[arg(long)]
+    real: bool,
+    /// Walk under `spec()` in place of `default()`.
+    #[arg(long)]
+    spec: bool,
+}
+
+pub fn run(&Arguments { ref corpus, real, spec }: &Arguments) -> Fallible<bool> {
+    let vocabulary = if real { vocabularies::cl100k() } else { vocabularies::byte_level(1000) };
+    let (compiler, (_, options)) =
+        (GrammarCompiler::new(vocabulary), &presets()[usize::from(spec)]);
+    let reports = corpus
+        .map(|name, group| walk_within_budgets(&compiler, name, &group["schema"], options))?;
+    Ok(summarise("Budgets", &Vec::from_iter(reports.into_iter().flatten()), 0.9))
+}
+
+/// `None` if the schema does not compile.
+fn walk_within_budgets(
+    compiler: &GrammarCompiler,
+    name: String,
+    schema: &Value,
+    options: &JsonOptions,
+) -> Option<Report> {
+    let (validator, text) = (Validator::new(schema), schema.to_string());
+    let grammar = &compiler.compile_json_schema(&text, options).ok()?;
+    let judge = &|text: &[u8]| match validator.as_ref().map(|validator| validator.check(text)) {
+        Some(Err(fault)) if !fault.starts_with("recursion limit") => Err(fault),
+        _ => Ok(()),
+    };
+    let walker = Stubborn { grammar, judge, uses_oracle: false };
+    Some(match walker.walk_all(256, &mut Rng::with_seed(text.len() as u64)) {
+        Ok(()) if validator.is_none() => (name, Outcome::Inconclusive, String::new()),
+        Ok(()) => (name, Outcome::Passed, String::new()),
+        Err(fault) => (name, Outcome::Unsound, fault),
+    })
+}

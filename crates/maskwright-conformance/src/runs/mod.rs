@@ -1,0 +1,14 @@
+//! One module for each run, and two that they share.
+
+pub mod budgets;
+pub mod corpus;
+pub mod explanations;
+pub mod headroom;
+pub mod hostile;
+pub mod jump_forward;
+pub mod labels;
+mod report;
+pub mod samples;
+pub mod soak;
+pub mod stream;
+pub mod walks;
