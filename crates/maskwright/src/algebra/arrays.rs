@@ -148,6 +148,6 @@ impl Record for ArrayRecord {
     }
 
     fn weight(&self) -> usize {
-        12 + 2 * self.prefix.len() + 8 * self.tallies.len()
+        12 + 2 * self.prefix.len() + 16 * self.tallies.len()
     }
 }

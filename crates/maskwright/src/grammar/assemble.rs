@@ -15,6 +15,9 @@ use crate::schema::term::{Count, Text};
 use crate::text::Language;
 use crate::vocabulary::Vocabulary;
 
+/// What it costs to sort a word in and lay it out.
+const WORD_WORK: usize = 80;
+
 /// A symbol whose number is not yet final, since words are numbered in their sorted order.
 #[derive(Clone, Copy)]
 enum Draft {
@@ -140,6 +143,7 @@ impl Assembler<'_, '_> {
     fn terminal(&mut self, id: ExprId) -> Result<Option<Draft>> {
         let (language, max_tokens) = match self.rules.get(id).clone() {
             Expr::Text(text) | Expr::Marker(text) => {
+                self.rules.budget.spend(WORD_WORK).map_err(past_work)?;
                 return Ok((!text.is_empty()).then(|| Draft::Word(self.words.insert_full(text).0)));
             }
             Expr::Json(number) => {

@@ -128,6 +128,12 @@ fn a_regex_pays_for_its_syntax_tree() {
 }
 
 #[test]
+fn a_class_pays_for_its_members() {
+    let grammar = format!("root ::= [{}]", "a".repeat(2_000_000));
+    refuses(Limit::CompileWork, &Constraint::grammar(&grammar, GrammarSyntax::Gbnf));
+}
+
+#[test]
 fn explosive_regexes_are_matched_in_parts() {
     on_a_small_stack(|| {
         let after = |pattern: &str, text: &str| {

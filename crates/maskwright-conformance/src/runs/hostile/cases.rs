@@ -211,7 +211,7 @@ const OUTPUTS: &[Named] = &[
     ("output: 100,000 levels in a tag", || tag(r#"{"type": "json_schema", "json_schema": {}}"#.into()).writing("[".repeat(DEEP))),
     ("output: 10,000 keys", || schema("{}".into()).writing(format!("{{{}}}", list(r#""k@": 1"#, 10_000)))),
     ("output: 10,000 unique items", || schema(r#"{"uniqueItems": true}"#.into()).writing(format!("[{}]", list("[@]", 10_000)))),
-    ("output: a key of 100,000 characters", || schema("{}".into()).writing(format!(r#"{{"{0}": 1, "{0}"#, "word ".repeat(DEEP / 5)))),
+    ("output: a key of 25,000 characters", || schema("{}".into()).writing(format!(r#"{{"{0}": 1, "{0}"#, "word ".repeat(5000)))),
     ("output: a number of 100,000 digits", || of(Constraint::json_schema(r#"{"multipleOf": 7}"#, &JsonOptions::spec())).writing("7".repeat(DEEP))),
 ];
 

@@ -1,4 +1,4 @@
-//! Gives one compiler every hostile case, under a 1 GB cap on memory and on a 512 KB stack. It
+//! Gives a compiler each hostile case, under a 1 GB cap on memory and on a 512 KB stack. It
 //! fails if a compile or a step takes a second, or an ordinary schema is not served afterwards.
 
 mod cases;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use maskwright::{
     CompileError, CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions, MatchError,
-    Reasoning, ReasoningStart, RequestOptions, ToolFormat,
+    Reasoning, ReasoningStart, RequestOptions, ToolFormat, Vocabulary,
 };
 use maskwright_conformance::walk::is_set;
 use maskwright_conformance::{replay_with_oracle, vocabularies};
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Times the thread's own use of a processor, for a machine that is busy. It needs Linux.
     #[arg(long)]
     cpu_time: bool,
+    /// Keeps one compiler for all cases. Its caches then take up to half of the cap.
+    #[arg(long)]
+    one_compiler: bool,
     #[arg(long, hide = true)]
     is_capped: bool,
 }
@@ -52,8 +55,8 @@ struct Times {
 pub fn run(arguments: Arguments) -> Fallible<bool> {
     let has_passed = if arguments.is_capped {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let compiler = GrammarCompiler::new(vocabularies::cl100k());
-        thread.spawn(move || run_all(&compiler, &arguments))?.join().unwrap_or(false)
+        let vocabulary = vocabularies::cl100k();
+        thread.spawn(move || run_all(&vocabulary, &arguments))?.join().unwrap_or(false)
     } else {
         Command::new("sh")
             .args(["-c", &format!(r#"ulimit -v {CAP_IN_KIB} && exec "$0" "$@" --is-capped"#)])
@@ -65,16 +68,19 @@ pub fn run(arguments: Arguments) -> Fallible<bool> {
     Ok(has_passed)
 }
 
-fn run_all(compiler: &GrammarCompiler, arguments: &Arguments) -> bool {
-    let (Arguments { filters, from, cpu_time, .. }, start) = (arguments, Instant::now());
+fn run_all(vocabulary: &Vocabulary, arguments: &Arguments) -> bool {
+    let (Arguments { filters, from, cpu_time, one_compiler, .. }, start) =
+        (arguments, Instant::now());
     let clock: Clock = &|| if *cpu_time { time_on_processor() } else { start.elapsed() };
     println!("{:56}{:>9}{:>9}{:>9}{:>8}", "in ms", "compile", "slowest", "all", "steps");
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|f| name.contains(f));
-    let (mut count, mut failures) = (0, 0);
+    let (mut kept, mut count, mut failures) = (None, 0, 0);
     for (number, (name, make)) in cases::all().into_iter().enumerate().skip(*from) {
         if !is_wanted(name) {
             continue;
         }
+        kept.take_if(|_| !one_compiler);
+        let compiler = kept.get_or_insert_with(|| GrammarCompiler::new(vocabulary.clone()));
         let times = &mut Times::default();
         let outcome = run_case(compiler, make(), clock, times);
         let served = serve_ordinary(compiler, number);

@@ -6,8 +6,8 @@ use crate::grammar::past_work;
 use crate::schema::term::Text;
 use crate::text::CharSet;
 
-/// The memory of one member of a class while it is read.
-const MEMBER_WORK: usize = 8;
+/// The memory of one member of a class while it is read, in a list that grows by doubling.
+const MEMBER_WORK: usize = 30;
 
 impl Reader<'_, '_, '_> {
     pub(super) fn literal(&mut self) -> Result<Text> {
