@@ -23,7 +23,9 @@ pub type Ending = Arc<[u32]>;
 pub struct Finder<'a> {
     pub(super) speller: Speller<'a>,
     pub(super) guide: &'a Guide,
-    longest: usize,
+    pub(super) step_work: u64,
+    /// That of spelling, and what a survey adds.
+    pub(super) work: u64,
     tails: Tails,
     finisher: Option<Finisher<'a>>,
     spelt: FxHashMap<Suffix, Option<Ending>>,
@@ -32,24 +34,25 @@ pub struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    /// It gives up on an ending of more than `longest` bytes.
+    /// It gives up on an ending of more bytes than `step_work`.
     pub fn new(
         machine: &'a Machine,
         masker: &'a Masker,
         guide: &'a Guide,
         stop_tokens: &'a [u32],
-        longest: usize,
+        step_work: u64,
     ) -> Self {
         let finisher = match (machine, guide) {
             (Machine::Grammar(parser), Guide::Grammar(costs, _)) => {
-                Some(Finisher::new(parser, costs, longest))
+                Some(Finisher::new(parser, costs, step_work as usize))
             }
             _ => None,
         };
         Self {
             speller: Speller { machine, masker, stop_tokens },
             guide,
-            longest,
+            step_work,
+            work: 0,
             tails: Tails::default(),
             finisher,
             spelt: FxHashMap::default(),
@@ -60,6 +63,11 @@ impl<'a> Finder<'a> {
     /// Whether [`Guide::reserve`] holds for this vocabulary.
     pub fn has_every_byte(&self) -> bool {
         self.speller.has_every_byte()
+    }
+
+    /// The work of all its endings so far.
+    pub(super) fn total_work(&self) -> u64 {
+        self.work + self.tails.work + self.finisher.as_ref().map_or(0, Finisher::work)
     }
 
     pub fn ending(&mut self, position: &Position) -> Result<Ending, MatchError> {
@@ -105,9 +113,10 @@ impl<'a> Finder<'a> {
     /// One for each way to read the text so far.
     pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
         match (self.speller.machine, self.guide, position, &mut self.finisher) {
-            (Machine::Json(automaton), Guide::Json(costs, _), Position::Json(state), _) => {
-                state.ending(automaton, costs, self.longest, &mut self.tails).into_iter().collect()
-            }
+            (Machine::Json(automaton), Guide::Json(costs, _), Position::Json(state), _) => state
+                .ending(automaton, costs, self.step_work as usize, &mut self.tails)
+                .into_iter()
+                .collect(),
             (_, _, Position::Grammar(parse), Some(finisher)) => {
                 parse.threads.iter().filter_map(|thread| finisher.ending(thread)).collect()
             }
@@ -121,7 +130,11 @@ impl<'a> Finder<'a> {
     ) -> Option<Ending> {
         let endings = suffixes.into_iter().filter_map(|suffix| {
             self.has_read_history |= suffix.reads_history;
-            let spell = |suffix: &Suffix| self.speller.spell(suffix).map(Ending::from);
+            self.work += 10 + suffix.text.len() as u64 / 32;
+            let spell = |suffix: &Suffix| {
+                self.work += 8 * suffix.text.len() as u64;
+                self.speller.spell(suffix).map(Ending::from)
+            };
             self.spelt.entry(suffix).or_insert_with_key(spell).clone()
         });
         endings.min_by_key(|ending| ending.len())

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Finder, Guide};
 use crate::automaton::State;
+use crate::limits::OverBudget;
 use crate::machine::{Machine, Position};
 use crate::mask::{TrieNode, TrieNodeId, Tries};
 use crate::parser::{Inside, Thread};
@@ -16,6 +17,11 @@ use crate::suffix::{Stride, Suffix};
 
 /// The cost of a position for which no ending was found.
 const NONE: u64 = u64::MAX;
+
+/// A survey may take as much work as a mask.
+const STEPS_PER_SURVEY: u64 = 50;
+const STEP_WORK: u64 = 10;
+const CLASS_WORK: u64 = 400;
 
 pub struct Survey {
     /// Has every allowed token that fits, and no allowed token that does not.
@@ -61,7 +67,7 @@ struct Walk<'a, 'f> {
 
 impl Survey {
     /// Finds the tokens after `position` whose endings have at most `limit` tokens.
-    pub fn new(finder: &mut Finder, position: &Position, limit: u64) -> Self {
+    pub fn new(finder: &mut Finder, position: &Position, limit: u64) -> Result<Self, OverBudget> {
         let (machine, masker) = (finder.speller.machine, finder.speller.masker);
         let (tries, root) = masker.raw_trie();
         let fitting = vec![0; masker.vocabulary.mask_words()];
@@ -77,6 +83,9 @@ impl Survey {
             targets: Vec::new(),
         };
         walk.visit_children(tries.node(root), &loosened(machine, position));
+        if walk.is_spent() {
+            return Err(OverBudget);
+        }
         for &token in masker.long_tokens() {
             let cost = walk.finder.ending_after(position, token).map_or(NONE, |e| e.len() as u64);
             walk.judge([token], cost);
@@ -88,7 +97,7 @@ impl Survey {
         }
         let depends_on_text = walk.finder.has_read_history && kept_texts(position).next().is_some();
         let place = likeness(machine, position).filter(|_| !depends_on_text);
-        Self { place, ..walk.survey }
+        Ok(Self { place, ..walk.survey })
     }
 
     /// Whether a new survey would find the same.
@@ -101,9 +110,20 @@ impl Survey {
 }
 
 impl Walk<'_, '_> {
+    fn is_spent(&self) -> bool {
+        self.finder.total_work() > self.finder.step_work.saturating_mul(STEPS_PER_SURVEY)
+    }
+
+    /// Once the work is spent no step succeeds, which ends the walk.
+    fn step(&mut self, position: &Position, byte: u8) -> Option<Position> {
+        let threads = if let Position::Grammar(parse) = position { parse.threads.len() } else { 1 };
+        self.finder.work += STEP_WORK * threads as u64;
+        (!self.is_spent()).then(|| self.machine.after(position, &[byte]).ok())?
+    }
+
     fn visit_children(&mut self, node: &TrieNode, position: &Position) {
         for (byte, child) in self.tries.edges(node) {
-            if let Ok(next) = self.machine.after(position, &[byte]) {
+            if let Some(next) = self.step(position, byte) {
                 self.visit(child, &next);
             }
         }
@@ -154,7 +174,7 @@ impl Walk<'_, '_> {
 
     #[cold]
     fn step_from_class(&mut self, class: u32, byte: u8, child: TrieNodeId) {
-        let next = self.machine.after(&self.classes[class as usize].position, &[byte]).ok();
+        let next = self.step(&self.classes[class as usize].position.clone(), byte);
         let target = match &next {
             Some(next) => self.class_of(next).map_or(Target::Alone, Target::Class),
             None => Target::Dead,
@@ -190,6 +210,7 @@ impl Walk<'_, '_> {
         let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
         let number = self.classes.len() as u32;
         self.classes.push(Class { position, cost, ceiling, rivals, loops: 0 });
+        self.finder.work += CLASS_WORK;
         self.targets.push([Target::Unknown; 256]);
         self.numbers.insert(key, number);
         number

@@ -12,6 +12,7 @@ use super::GrammarMatcher;
 use super::history::Input;
 use crate::ending::{Ending, Survey};
 use crate::error::MatchError;
+use crate::limits::{Limit, OverBudget};
 use crate::machine::Position;
 use crate::mask::Scratch;
 
@@ -51,11 +52,11 @@ impl GrammarMatcher {
         if self.is_stopped() {
             return Ok(());
         }
-        let has_every_byte = self.finder(tokens)?.has_every_byte();
+        let has_every_byte = self.finder()?.has_every_byte();
         let (step, position) = (self.history.steps(), self.history.state());
         let mut mark = Mark { step, deadline: step.saturating_add(tokens), plan: None };
         if !(has_every_byte && self.is_far(position, tokens)?) {
-            mark.plan = Some(Plan::new(position, fitting(self.shortest_ending(tokens)?, tokens)?));
+            mark.plan = Some(Plan::new(position, fitting(self.shortest_ending()?, tokens)?));
         }
         let mut marks = self.budget.take().map(|budget| budget.marks).unwrap_or_default();
         if marks.first().is_some_and(|latest| latest.step == step) {
@@ -81,13 +82,13 @@ impl GrammarMatcher {
                 let grammar = &*self.grammar.0;
                 let mut mask = vec![0; grammar.masker.vocabulary.mask_words()];
                 let (memo, scratch) = (&mut self.memo.clone(), &mut Scratch::default());
-                grammar
-                    .masker
-                    .fill(&grammar.machine, &plan.position, memo, scratch, &mut mask)
-                    .is_ok()
-                    && self
-                        .survey(mark, plan)
-                        .is_ok_and(|survey| self.cut(plan, &survey, &mut mask))
+                let filled =
+                    grammar.masker.fill(&grammar.machine, &plan.position, memo, scratch, &mut mask);
+                // Past a limit the answer is not known, and the client is better warned.
+                match (filled, self.survey(mark, plan)) {
+                    (Ok(_), Ok(survey)) => self.cut(plan, &survey, &mut mask),
+                    _ => true,
+                }
             })
         })
     }
@@ -129,7 +130,7 @@ impl GrammarMatcher {
         }
         let (ending, taken) = match planned {
             Some(planned) => planned,
-            None => (self.finder(left)?.ending(next)?, 0),
+            None => (self.finder()?.ending(next)?, 0),
         };
         Ok(Some(Mark { step, deadline, plan: Some(Plan { taken, ..Plan::new(next, ending) }) }))
     }
@@ -142,7 +143,7 @@ impl GrammarMatcher {
         let (step, deadline) = (self.history.steps() + 1, latest.deadline.saturating_add(1));
         let mut mark = Mark { step, deadline, plan: None };
         if !self.needs_no_plan(next, left)? {
-            mark.plan = Some(Plan::new(next, fitting(self.finder(left)?.ending(next)?, left)?));
+            mark.plan = Some(Plan::new(next, fitting(self.finder()?.ending(next)?, left)?));
         }
         Ok(Some(mark))
     }
@@ -176,7 +177,7 @@ impl GrammarMatcher {
     /// Starts the budget again at the current step, with what [`Self::rewind_budget`] gave.
     pub(super) fn restart_budget(&mut self, (left, way): (usize, Option<Ending>)) {
         let (step, position) = (self.history.steps(), self.history.state());
-        let own = || self.finder(left).and_then(|mut finder| finder.ending(position)).ok();
+        let own = || self.finder().and_then(|mut finder| finder.ending(position)).ok();
         let ending = match self.needs_no_plan(position, left) {
             Ok(true) => None,
             _ => own().into_iter().chain(way).min_by_key(|ending| ending.len()),
@@ -224,7 +225,7 @@ impl GrammarMatcher {
         if plan.rest().first() == Some(&token) {
             return Some((plan.ending.clone(), plan.taken + 1));
         }
-        let ending = self.finder(mark.limit()).ok()?.ending_after(&plan.position, token)?;
+        let ending = self.finder().ok()?.ending_after(&plan.position, token)?;
         // In a string the ending stays the same, and need not be kept again at each step.
         let shared = if ending == plan.ending { plan.ending.clone() } else { ending };
         (shared.len() <= mark.limit()).then_some((shared, 0))
@@ -234,7 +235,9 @@ impl GrammarMatcher {
         let (machine, limit) = (&self.grammar.0.machine, mark.limit());
         match self.budget.as_ref().and_then(|budget| budget.survey.as_ref()) {
             Some(known) if known.holds(machine, &plan.position, limit as u64) => Ok(known.clone()),
-            _ => Ok(Arc::new(Survey::new(&mut self.finder(limit)?, &plan.position, limit as u64))),
+            _ => Survey::new(&mut self.finder()?, &plan.position, limit as u64)
+                .map(Arc::new)
+                .map_err(|OverBudget| MatchError::LimitExceeded(Limit::StepWork)),
         }
     }
 

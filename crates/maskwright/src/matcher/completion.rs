@@ -4,9 +4,6 @@ use super::GrammarMatcher;
 use crate::ending::{Ending, Finder};
 use crate::error::MatchError;
 
-/// How many more bytes an ending may have for each token of a budget.
-const BYTES_PER_TOKEN: usize = 16;
-
 impl GrammarMatcher {
     /// A short text that makes the text so far valid, for output that was cut off. It is empty if
     /// the text is valid already.
@@ -35,12 +32,12 @@ impl GrammarMatcher {
         if self.is_stopped() {
             return Ok(Vec::new());
         }
-        Ok(self.shortest_ending(self.remaining_tokens().unwrap_or(0))?.to_vec())
+        Ok(self.shortest_ending()?.to_vec())
     }
 
     /// The shorter of this position's own ending and the one that a budget holds in reserve.
-    pub(super) fn shortest_ending(&self, tokens_left: usize) -> Result<Ending, MatchError> {
-        let own = self.finder(tokens_left)?.ending(self.history.state());
+    pub(super) fn shortest_ending(&self) -> Result<Ending, MatchError> {
+        let own = self.finder()?.ending(self.history.state());
         match self.planned_ending() {
             Some(planned) if own.as_ref().map_or(true, |own| planned.len() < own.len()) => {
                 Ok(planned.into())
@@ -49,11 +46,9 @@ impl GrammarMatcher {
         }
     }
 
-    pub(super) fn finder(&self, tokens_left: usize) -> Result<Finder<'_>, MatchError> {
+    pub(super) fn finder(&self) -> Result<Finder<'_>, MatchError> {
         let grammar = &*self.grammar.0;
-        let work = usize::try_from(grammar.source.1.step_work).unwrap_or(usize::MAX);
-        let longest = (work / 4).saturating_add(tokens_left.saturating_mul(BYTES_PER_TOKEN));
-        let guide = grammar.guide()?;
-        Ok(Finder::new(&grammar.machine, &grammar.masker, guide, self.stop_tokens(), longest))
+        let (guide, step_work) = (grammar.guide()?, grammar.source.1.step_work);
+        Ok(Finder::new(&grammar.machine, &grammar.masker, guide, self.stop_tokens(), step_work))
     }
 }

@@ -256,7 +256,8 @@ fn what_cannot_be_written_is_an_error() {
     let huge = compile(r#"{"type": "array", "minItems": 1000000000}"#, &JsonOptions::default());
     let past_limit = MatchError::LimitExceeded(Limit::StepWork);
     assert_eq!(GrammarMatcher::new(&huge).set_token_budget(100), Err(past_limit.clone()));
-    assert_eq!(GrammarMatcher::new(&huge).completion(), Err(past_limit));
+    assert_eq!(GrammarMatcher::new(&huge).completion(), Err(past_limit.clone()));
+    assert_eq!(within(&huge, usize::MAX, "[").completion(), Err(past_limit));
 
     let tokens = ["", "n", "u"].map(Vec::from).to_vec();
     let compiler =

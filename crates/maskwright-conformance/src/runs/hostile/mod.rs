@@ -23,6 +23,7 @@ const ALLOWED: Duration = Duration::from_secs(1);
 
 /// The steps of a case that brings no output of its own.
 const RANDOM_STEPS: usize = 20;
+const BUDGETED_STEPS: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -106,11 +107,32 @@ fn run_case(compiler: &GrammarCompiler, case: Case, clock: Clock, times: &mut Ti
         Source::Request(body) => compiler.compile_request(body, &request_options()),
     };
     times.compile = clock() - start;
+    grammar.iter().for_each(|grammar| hurry(grammar, clock, times));
     match grammar.map(|grammar| generate(&grammar, case.output.as_deref(), clock, times)) {
         Ok(Ok(())) => "works".into(),
         Ok(Err(error)) => error.to_string(),
         Err(CompileError::LimitExceeded { limit, .. }) => format!("past the {limit} limit"),
         Err(error) => error.to_string(),
+    }
+}
+
+/// Takes a few steps under a budget that is nearly too small. Any of them may be refused.
+fn hurry(grammar: &CompiledGrammar, clock: Clock, times: &mut Times) {
+    let mut matcher = GrammarMatcher::new(grammar);
+    let mut mask = vec![0; grammar.vocabulary().mask_words()];
+    for step in 0..BUDGETED_STEPS {
+        let start = clock();
+        let outcome = matcher.completion_tokens().and_then(|tokens| {
+            if step == 0 {
+                return matcher.set_token_budget(tokens.len() + BUDGETED_STEPS);
+            }
+            matcher.fill_next_token_bitmask(&mut mask)?;
+            tokens.first().map_or(Ok(()), |&token| matcher.accept_token(token))
+        });
+        times.slowest_step = times.slowest_step.max(clock() - start);
+        if outcome.is_err() {
+            break;
+        }
     }
 }
 

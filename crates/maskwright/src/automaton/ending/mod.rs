@@ -9,8 +9,9 @@ mod costs;
 mod lexeme;
 mod likeness;
 mod reserve;
+mod tails;
 mod writer;
 
 pub use self::costs::Costs;
 pub use self::reserve::{REST_OF_CHAR, Reserve};
-pub use self::writer::Tails;
+pub use self::tails::Tails;

@@ -1,12 +1,8 @@
 //! Writes the rest of a JSON value: closes what may close, and adds what is lacking.
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
-
-use super::Costs;
 use super::container::{Container, Planner};
 use super::costs::{KEYWORDS, NEVER, Pick};
+use super::{Costs, Tails};
 use crate::automaton::frame::{Alternative, Frame};
 use crate::automaton::state::Expect;
 use crate::automaton::{Automaton, Context, Lexeme, NodeId, RuleId, State};
@@ -15,13 +11,10 @@ use crate::suffix::Suffix;
 
 /// The work that one byte of an ending may take, on average.
 const WORK_PER_BYTE: u64 = 40;
+const WORK_OF_A_STEP: usize = 8;
 
-/// No token closes many more containers than this, so deeper tails are never asked for.
+/// Endings meet within their first few values, so later tails are not kept.
 const KEPT_TAILS: usize = 4;
-
-/// The endings after a value, by the address of its container's frame, which each entry keeps alive.
-#[derive(Default)]
-pub struct Tails(FxHashMap<usize, (Arc<Frame>, Suffix)>);
 
 pub(super) struct Writer<'a> {
     pub costs: &'a Costs,
@@ -50,24 +43,22 @@ impl State {
         longest: usize,
         tails: &mut Tails,
     ) -> Option<Suffix> {
+        let work = WORK_PER_BYTE.saturating_mul(longest as u64);
         let mut writer = Writer {
             costs,
             cx: Context::new(automaton),
             state: self.clone(),
             text: Vec::new(),
-            budget: Budget::new(WORK_PER_BYTE.saturating_mul(longest as u64)),
+            budget: Budget::new(work),
             longest,
             aims: Vec::new(),
         };
-        writer.end_lexeme()?;
-        let lexeme = writer.text.len();
+        let lexeme = writer.end_lexeme().map(|()| writer.text.len());
         writer.cx.read_history = false;
-        writer.end_containers(tails)?;
-        Some(Suffix {
-            lexeme,
-            reads_history: writer.cx.read_history,
-            ..Suffix::of_text(writer.text)
-        })
+        let lexeme = lexeme.filter(|_| writer.end_containers(tails).is_some());
+        tails.work += work - writer.budget.left();
+        let reads_history = writer.cx.read_history;
+        Some(Suffix { lexeme: lexeme?, reads_history, ..Suffix::of_text(writer.text) })
     }
 }
 
@@ -78,13 +69,12 @@ impl<'a> Writer<'a> {
             if let (Expect::CommaOrClose, 0, [], Some(frame)) =
                 (expect, blanks, &self.aims[..], &self.state.frame)
             {
-                if let Some((_, tail)) = tails.0.get(&Arc::as_ptr(frame).addr()) {
+                if let Some(tail) = tails.get(frame) {
                     self.text.extend(&tail.text);
                     self.cx.read_history |= tail.reads_history;
                     break;
                 }
-                // A frame that only this writer holds cannot come again.
-                if Arc::strong_count(frame) > 1 && passed.len() < KEPT_TAILS {
+                if passed.len() < KEPT_TAILS {
                     passed.push((frame.clone(), self.text.len()));
                 }
             }
@@ -102,7 +92,7 @@ impl<'a> Writer<'a> {
                 reads_history: self.cx.read_history,
                 ..Suffix::of_text(self.text[start..].to_vec())
             };
-            tails.0.insert(Arc::as_ptr(&frame).addr(), (frame, tail));
+            tails.insert(frame, tail);
         }
         Some(())
     }
@@ -244,7 +234,7 @@ impl<'a> Writer<'a> {
     /// Writes the bytes, after any blanks that a fixed layout demands. A failure spoils the state.
     pub fn put(&mut self, bytes: &[u8]) -> Option<()> {
         self.has_room(bytes.len() as u64)?;
-        self.budget.spend(2 * bytes.len()).ok()?;
+        self.budget.spend(WORK_OF_A_STEP * bytes.len()).ok()?;
         for &byte in bytes {
             self.put_blanks_before(byte)?;
             self.state.push(byte, &mut self.cx).then(|| self.text.push(byte))?;

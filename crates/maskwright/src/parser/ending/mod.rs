@@ -13,6 +13,7 @@ pub use self::costs::{Costs, Reserve};
 use self::route::Route;
 use super::{Inside, Parse, Parser, Reading, Set, Symbol, Terminal, Thread};
 use crate::automaton::{Partial, State, Tails};
+use crate::limits::Budget;
 use crate::suffix::Suffix;
 
 /// Finds endings, and remembers the parts that many share.
@@ -29,6 +30,11 @@ impl<'a> Finisher<'a> {
     /// No ending has more than `longest` bytes.
     pub fn new(parser: &'a Parser, costs: &'a Costs, longest: usize) -> Self {
         Self { parser, costs, longest, routes: FxHashMap::default(), tails: Tails::default() }
+    }
+
+    /// The work of all its endings so far.
+    pub fn work(&self) -> u64 {
+        self.tails.work
     }
 
     pub fn ending(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
@@ -73,13 +79,21 @@ impl<'a> Finisher<'a> {
         set: &Arc<Set>,
         terminals: impl Iterator<Item = (u64, u32)>,
     ) -> Option<u32> {
+        let terminals = Vec::from_iter(terminals);
+        self.tails.work += 2 * terminals.len() as u64;
         let totals = terminals
+            .into_iter()
             .filter_map(|(bytes, id)| Some((bytes.saturating_add(self.route(set, id)?.bytes), id)));
         totals.min().map(|(_, id)| id)
     }
 
     fn route(&mut self, set: &Arc<Set>, terminal: u32) -> Option<Rc<Route>> {
-        let find = || Route::find(set, terminal, self.parser, self.costs).map(Rc::new);
+        let find = || {
+            let mut budget = Budget::new(self.parser.limits.step_work);
+            let route = Route::find(set, terminal, self.costs, &mut budget);
+            self.tails.work += self.parser.limits.step_work - budget.left();
+            route.map(Rc::new)
+        };
         self.routes.entry((set.number, terminal)).or_insert_with(find).clone()
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::Costs;
 use crate::limits::Budget;
-use crate::parser::{Parser, Set, Symbol};
+use crate::parser::{Set, Symbol};
 use crate::suffix::Suffix;
 
 /// What an item costs the step budget.
@@ -24,8 +24,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn find(set: &Arc<Set>, terminal: u32, parser: &Parser, costs: &Costs) -> Option<Self> {
-        let mut budget = Budget::new(parser.limits.step_work);
+    pub fn find(set: &Arc<Set>, terminal: u32, costs: &Costs, budget: &mut Budget) -> Option<Self> {
         // Each item with the index of the one whose rule it awaited.
         let mut items = Vec::new();
         let (mut queue, mut finished) = (BinaryHeap::new(), FxHashSet::default());
