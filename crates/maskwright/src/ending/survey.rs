@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Finder, Guide};
 use crate::automaton::State;
-use crate::limits::OverBudget;
+use crate::limits::{OverBudget, SEARCHES_PER_STEP};
 use crate::machine::{Machine, Position};
 use crate::mask::{TrieNode, TrieNodeId, Tries};
 use crate::parser::{Inside, Thread};
@@ -18,8 +18,6 @@ use crate::suffix::{Stride, Suffix};
 /// The cost of a position for which no ending was found.
 const NONE: u64 = u64::MAX;
 
-/// A survey may take as much work as a mask.
-const STEPS_PER_SURVEY: u64 = 50;
 const STEP_WORK: u64 = 10;
 const CLASS_WORK: u64 = 400;
 
@@ -111,7 +109,7 @@ impl Survey {
 
 impl Walk<'_, '_> {
     fn is_spent(&self) -> bool {
-        self.finder.total_work() > self.finder.step_work.saturating_mul(STEPS_PER_SURVEY)
+        self.finder.total_work() > self.finder.step_work.saturating_mul(SEARCHES_PER_STEP)
     }
 
     /// Once the work is spent no step succeeds, which ends the walk.

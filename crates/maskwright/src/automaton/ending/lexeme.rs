@@ -1,6 +1,7 @@
 //! Writes a string, a number or a keyword, or the rest of one.
 
-use super::costs::spelt_length;
+use super::container::{Container, Planner};
+use super::costs::{NEVER, spelt_length};
 use super::writer::Writer;
 use crate::automaton::{Cursor, Digits, Lexeme, Partial, RuleId, Strand};
 use crate::number::Numeral;
@@ -75,12 +76,20 @@ impl Writer<'_> {
         }
         let Lexeme::String(quote, cursor) = self.state.lexeme.clone() else { return None };
         let automaton = self.cx.automaton;
-        let words = quote.allowed_among(&cursor, automaton);
-        let words = words.map(|word| &word[cursor.matched as usize..]);
-        let mut ways = Vec::from_iter(words.map(|rest| (spelt_length(rest), Way::Word(rest))));
+        let matched = cursor.matched as usize;
+        let mut is_ranking_exact = true;
+        let ranked = quote.allowed_among(&cursor, automaton).map(|word| {
+            let after = self.bytes_after_word(word, quote.is_key);
+            is_ranking_exact &= after.is_some();
+            (
+                i128::from(spelt_length(&word[matched..])) + after.unwrap_or(0),
+                Way::Word(&word[matched..]),
+            )
+        });
+        let mut ways = Vec::from_iter(ranked);
         ways.sort_by_key(|(bytes, _)| *bytes);
-        self.budget.spend(ways.len()).ok()?;
-        ways.truncate(COMPARED_WORDS);
+        self.budget.spend(4 * ways.len()).ok()?;
+        ways.truncate(if is_ranking_exact { 1 } else { COMPARED_WORDS });
         ways.extend(cursor.strands.iter().map(|&strand| (0, Way::Strand(strand))));
 
         let (start, length) = (self.state.clone(), self.text.len());
@@ -104,6 +113,30 @@ impl Writer<'_> {
         self.state = state;
         self.text.extend(text);
         Some(())
+    }
+
+    /// What a word adds to the rest of its container, where that is plain without writing it.
+    fn bytes_after_word(&self, word: &str, is_key: bool) -> Option<i128> {
+        let (automaton, costs) = (self.cx.automaton, self.costs);
+        let Some(frame) = &self.state.frame else { return Some(0) };
+        let [only] = &*frame.alternatives else { return None };
+        if frame.records_children(automaton) {
+            return None;
+        }
+        let container = Container::new(frame.is_object, only.rule, automaton);
+        match container {
+            Container::Array(rule) => rule.counters.is_empty().then_some(0),
+            Container::Object(rule) if !rule.is_plain() => None,
+            Container::Object(_) if !is_key => Some(0),
+            Container::Object(rule) => {
+                let slot = automaton.find_word(rule.names, word)?;
+                let [choice] = &rule.slots[slot].choices[..] else { return None };
+                let member =
+                    Planner { automaton, costs, container, below: NEVER }.bytes(slot, choice);
+                let owed = if rule.required.contains(slot) { member } else { 0 };
+                Some(i128::from(costs.least(choice.node)) - i128::from(owed))
+            }
+        }
     }
 
     /// Finishes the string as one of a rule, whose automaton is in `state`.
