@@ -31,7 +31,7 @@ const FIELDS: &[&str] = &[
 
 /// The least work that one tool and one choice take to compile.
 const TOOL_WORK: u64 = 700;
-const CHOICE_WORK: u64 = 40;
+const CHOICE_WORK: u64 = 120;
 
 /// What a server knows of its model, and a request does not say.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
