@@ -29,8 +29,7 @@ fuzz_target!(|input: &[u8]| {
         if session.script.is_over() {
             break;
         }
-        let call = session.script.below(24);
-        match call {
+        match session.script.below(24) {
             0 => session.offer_token(),
             1 => session.offer_bytes(),
             2 | 3 => session.roll_back(),

@@ -182,6 +182,8 @@ impl GrammarMatcher {
             Ok(true) => None,
             _ => own().into_iter().chain(way).min_by_key(|ending| ending.len()),
         };
+        // Bytes that were undone give no tokens back, and a rollback cannot be refused.
+        let left = ending.as_ref().map_or(left, |ending| left.max(ending.len()));
         let plan = ending.map(|ending| Plan::new(position, ending));
         let marks = ListSync::new_sync().push_front(Mark {
             step,

@@ -5,7 +5,7 @@ use maskwright::{
     Limit, MatchError,
 };
 
-use crate::support::{COMPILER, allowed, check, token, vocabulary};
+use crate::support::{COMPILER, allowed, check, matcher_after, token, vocabulary};
 
 #[test]
 fn in_draft_4_a_zero_fraction_is_on_neither_side_of_integer() {
@@ -40,4 +40,23 @@ fn a_budget_keeps_out_the_long_alternative_of_a_lone_pattern() {
         matcher.set_token_budget(budget).unwrap();
         assert_eq!(allowed(&mut matcher), if budget < 23 { vec![c] } else { vec![a, c] });
     }
+}
+
+#[test]
+fn a_budget_grows_when_bytes_from_before_it_are_undone() {
+    let mut matcher = GrammarMatcher::new(&COMPILER.compile(&Constraint::regex("abcdef")).unwrap());
+    matcher.accept_bytes(b"abcde").unwrap();
+    matcher.set_token_budget(2).unwrap();
+    let mut other = matcher.clone();
+    matcher.rollback(1).unwrap();
+    other.reset();
+    assert_eq!([matcher.remaining_tokens(), other.remaining_tokens()], [Some(7); 2]);
+}
+
+#[test]
+fn the_largest_budget_does_not_lift_the_limit_on_an_ending() {
+    let schema = r#"{"type": "object", "minProperties": 4294967296}"#;
+    let mut matcher = matcher_after(schema, "{");
+    matcher.set_token_budget(usize::MAX).unwrap();
+    assert_eq!(matcher.completion(), Err(MatchError::LimitExceeded(Limit::StepWork)));
 }
