@@ -42,5 +42,6 @@ impl Session<'_> {
 /// `None` if it nests deeper than `serde_json` reads.
 fn parse(text: &[u8]) -> Option<Value> {
     let is_shallow = text.iter().filter(|byte| b"[{".contains(byte)).count() < 128;
-    is_shallow.then(|| serde_json::from_slice(text).expect(&text.escape_ascii().to_string()))
+    let text = str::from_utf8(text).unwrap();
+    is_shallow.then(|| serde_json::from_str(text).expect(text))
 }
