@@ -117,7 +117,10 @@ impl Caller<'_> {
         call(|error| unsafe {
             mw_matcher_validate_tokens(matcher, data, count, Some(&mut valid), error)
         });
-        assert_eq!(valid, count);
+        // A completion is valid, but stepping through it may pass a limit.
+        let mut fork = make(|out, error| mw_matcher_fork(matcher, out, error));
+        let status = unsafe { mw_matcher_accept_tokens(fork.as_deref_mut(), data, count, None) };
+        assert!(valid == count || status == MW_ERROR_LIMIT_EXCEEDED);
     }
 
     pub fn speculate(&mut self) {

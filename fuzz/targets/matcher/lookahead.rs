@@ -15,8 +15,10 @@ impl Session<'_> {
             Err(error) => panic!("no completion: {error}"),
         };
         let mut fork = self.matcher.clone();
-        fork.accept_tokens(&tokens).unwrap();
-        assert!(fork.is_stopped());
+        match fork.accept_tokens(&tokens).map_err(|error| error.cause) {
+            Err(MatchError::LimitExceeded(_)) => return,
+            outcome => assert_eq!((outcome, fork.is_stopped()), (Ok(()), true)),
+        }
 
         let text = self.matcher.completion().unwrap();
         assert!(text.is_empty() || !self.matcher.can_stop());
