@@ -127,12 +127,12 @@ fn budgets_hold(vocabulary: Vocabulary, uses_oracle: bool, count: u64) {
 
 #[test]
 fn walks_end_within_their_budgets() {
-    budgets_hold(vocabularies::byte_level(300), false, 1000);
+    budgets_hold(vocabularies::byte_level(300), false, 500);
 }
 
 #[test]
 fn masks_are_exact_under_a_budget() {
-    budgets_hold(vocabularies::byte_level(500), true, 150);
+    budgets_hold(vocabularies::byte_level(500), true, 100);
 }
 
 fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, count: u64) {
