@@ -68,20 +68,25 @@ impl NumberRule {
         let (orders, is_negative) = (self.orders(numeral, 0), numeral.is_negative);
         let orders = orders_in_range(&self.set, is_negative, orders).filter(|o| !o.is_empty())?;
         // The numbers that start with `length` digits, at an order.
-        let has_member = |digits: &UBig, length: i64, order: i64| {
+        let window = |digits: &UBig, length: i64, order: i64| {
             let cut = |digits: UBig| Cut::At(Decimal::new(digits, order - length), Edge::Below);
-            let window = match length {
+            let magnitudes = match length {
                 0 => Interval { from: least_at(order), to: least_at(order + 1) },
                 _ => Interval { from: cut(digits.clone()), to: cut(digits + 1u8) },
             };
-            self.set.has_member_in(&window.mirrored_if(is_negative), taken)
+            magnitudes.mirrored_if(is_negative)
+        };
+        let has_member = |window: &Interval| self.set.has_member_in(window, taken);
+        let taken_in = |Interval { from, to }: &Interval| {
+            let before = |cut: &Cut| taken.partition_point(|value| !cut.is_below(value));
+            before(to) - before(from)
         };
         let (mut digits, mut length) = (numeral.digits(), i64::from(numeral.length));
         let natural = if numeral.phase <= Phase::Minus { 1 } else { numeral.order() };
         let nearest = natural.clamp(*orders.start(), *orders.end());
         let order = (0..SPAN)
             .flat_map(|distance| [nearest + distance, nearest - distance - 1])
-            .find(|order| orders.contains(order) && has_member(&digits, length, *order))?;
+            .find(|order| orders.contains(order) && has_member(&window(&digits, length, *order)))?;
 
         let is_member = |digits: &UBig, length: i64| {
             let value = Decimal::new(digits.clone(), order - length).negated_if(is_negative);
@@ -90,10 +95,14 @@ impl NumberRule {
         let mut more = String::new();
         while !is_member(&digits, length) && length < SPAN {
             length += 1;
-            let mut next = (u8::from(length == 1)..10).map(|digit| (digit, &digits * 10u8 + digit));
+            let next = (u8::from(length == 1)..10).map(|digit| (digit, &digits * 10u8 + digit));
             let last = next.clone().find(|(_, digits)| is_member(digits, length));
-            let (digit, longer) =
-                last.or_else(|| next.rfind(|(_, digits)| has_member(digits, length, order)))?;
+            // The emptiest window keeps a run of unique numbers short.
+            let (digit, longer) = last.or_else(|| {
+                let windows = next.rev().map(|next| (window(&next.1, length, order), next));
+                let inhabited = windows.filter(|(window, _)| has_member(window));
+                Some(inhabited.min_by_key(|(window, _)| taken_in(window))?.1)
+            })?;
             more.push((b'0' + digit).into());
             digits = longer;
         }

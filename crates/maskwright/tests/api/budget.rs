@@ -1,12 +1,13 @@
 //! Token budgets and completions. The conformance crate walks generated constraints with them.
 
 use maskwright::{
-    CompiledGrammar, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions,
-    Limit, MatchError, Vocabulary, Whitespace,
+    CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax,
+    JsonOptions, Limit, MatchError, Vocabulary, Whitespace,
 };
 
 use crate::support::{
     COMPILER, OTHER_STOP, SPECIAL, STOP, allowed, changed, compile, completes, presets, token,
+    vocabulary,
 };
 
 const TICKET: &str = r#"{"type": "object", "required": ["title", "done"], "properties": {
@@ -200,6 +201,17 @@ fn there_is_room_to_differ_from_every_earlier_item() {
 }
 
 #[test]
+fn runs_of_unique_values_stay_short() {
+    for (kind, most_bytes) in [("number", 5), ("integer", 4), ("string", 5)] {
+        let schema =
+            format!(r#"{{"items": {{"type": "{kind}"}}, "uniqueItems": true, "minItems": 400}}"#);
+        let mut matcher = GrammarMatcher::new(&compile(&schema, &JsonOptions::default()));
+        matcher.accept_bytes(b"[").unwrap();
+        assert!(matcher.completion().unwrap().len() <= 400 * most_bytes, "{kind}");
+    }
+}
+
+#[test]
 fn free_text_is_stopped() {
     let grammar = COMPILER.compile_response_format(r#"{"type": "text"}"#, &JsonOptions::default());
     assert_eq!(ramble(&mut within(&grammar.unwrap(), 4, ""), b'x'), "xxx");
@@ -249,6 +261,18 @@ fn a_completion_keeps_the_layout() {
         changed(JsonOptions::default(), |options| options.whitespace = Whitespace::Indent(1));
     let completion = completion(&compile(TICKET, &indented), b"{");
     assert_eq!(completion, r#"\n "title": "",\n "done": true\n}"#);
+}
+
+#[test]
+fn narrowing_among_many_unique_numbers_is_too_much_work() {
+    let mut options = CompilerOptions::default();
+    options.limits.step_work = 20_000;
+    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let schema = r#"{"type": "array", "uniqueItems": true, "minItems": 150}"#;
+    let grammar = compiler.compile_json_schema(schema, &JsonOptions::default()).unwrap();
+    let mut matcher = within(&grammar, 650, "[");
+    let filled = matcher.fill_next_token_bitmask(&mut vec![0; compiler.vocabulary().mask_words()]);
+    assert_eq!(filled, Err(MatchError::LimitExceeded(Limit::StepWork)));
 }
 
 #[test]

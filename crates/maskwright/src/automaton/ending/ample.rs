@@ -75,11 +75,7 @@ impl Costs {
 
     /// How many bytes one earlier key or item can add to an ending, by being what it would write.
     pub(super) fn for_each_rival(&self, automaton: &Automaton) -> u64 {
-        // A free string or a number has so many ways to differ that a few bytes always do.
-        let of_string = |&rule: &RuleId| match automaton.string(rule).is_free {
-            true => 0,
-            false => self.longest_ending(rule).saturating_add(1),
-        };
+        let of_string = |&rule: &RuleId| self.longest_ending(rule).saturating_add(1);
         let of_keys = automaton.objects.iter().flat_map(|rule| {
             rule.classes.iter().map(|class| of_string(class).saturating_mul(rule.size.min.max(1)))
         });

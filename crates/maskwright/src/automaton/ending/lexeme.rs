@@ -153,7 +153,10 @@ impl Writer<'_> {
             if chars().take(TRIED_LAST).any(|c| ends_soon(self, c).is_some()) {
                 break;
             }
-            let mut affordable = chars().take(self.budget.left() as usize);
+            // In free text any character does, and taking turns keeps a run of unique strings short.
+            let earlier = self.state.frame.as_ref().map_or(0, |frame| frame.earlier.len());
+            let turn = if language.dfa().is_any() { earlier % TRIED_LAST } else { 0 };
+            let mut affordable = chars().skip(turn).take(self.budget.left() as usize);
             let c = affordable.find(|&c| self.attempt(|writer| writer.put_char(c)).is_some())?;
             (state, written) = (language.dfa().step(state, c)?, written + 1);
         }

@@ -12,6 +12,7 @@ use crate::suffix::Suffix;
 /// The work that one byte of an ending may take, on average.
 const WORK_PER_BYTE: u64 = 40;
 const WORK_OF_A_STEP: usize = 8;
+const WORK_OF_A_RIVAL: usize = 16;
 
 /// Endings meet within their first few values, so later tails are not kept.
 const KEPT_TAILS: usize = 4;
@@ -140,9 +141,14 @@ impl<'a> Writer<'a> {
 
     fn value(&mut self) -> Option<()> {
         let planned = match self.state.frame.clone() {
-            Some(frame) => self.cheapest(&frame, |planner, alternative, budget| {
-                planner.value(&alternative.progress, alternative.slot as usize, budget).ok()?
-            }),
+            Some(frame) => {
+                // Each try at a unique item goes through the earlier ones.
+                let rivals = if frame.is_object { 0 } else { frame.earlier.len() };
+                self.budget.spend(WORK_OF_A_RIVAL * rivals).ok()?;
+                self.cheapest(&frame, |planner, alternative, budget| {
+                    planner.value(&alternative.progress, alternative.slot as usize, budget).ok()?
+                })
+            }
             None => Some((self.costs.least(self.cx.automaton.root), self.cx.automaton.root)),
         };
         if let Some((bytes, node)) = planned {
