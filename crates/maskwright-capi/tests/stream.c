@@ -2,7 +2,7 @@
 
 #include "support.h"
 
-static bool spells(mw_bytes bytes, const char *text) {
+static bool holds_text(mw_bytes bytes, const char *text) {
     return bytes.data && bytes.length == strlen(text) && !memcmp(bytes.data, text, bytes.length);
 }
 
@@ -35,12 +35,12 @@ static void events_outlive_their_matcher(void) {
         CHECK(mw_json_events_at(events, index)->kind == kinds[index]);
     }
     const mw_json_event *event = mw_json_events_at(events, 1);
-    CHECK(event->change == MW_JSON_BEGIN && spells(event->key, "a/b") && event->offset == 8);
+    CHECK(event->change == MW_JSON_BEGIN && holds_text(event->key, "a/b") && event->offset == 8);
     event = mw_json_events_at(events, 8);
     CHECK(event->change == MW_JSON_FINISH && event->depth == 2 && event->index == 2);
     CHECK(!event->key.data && !event->tool.data && event->text.length == 0);
     event = mw_json_events_at(events, 13);
-    CHECK(event->change == MW_JSON_GROW && spells(event->key, ""));
+    CHECK(event->change == MW_JSON_GROW && holds_text(event->key, ""));
     CHECK(event->text.length == 2 && !memcmp(event->text.data, "x", 2));
 
     mw_text *pointer;
@@ -60,7 +60,7 @@ static void a_rollback_takes_events_back(void) {
     for (size_t index = 0; index < COUNT(changes); index++) {
         CHECK(mw_json_events_at(events, index)->change == changes[index]);
     }
-    CHECK(spells(mw_json_events_at(events, 1)->text, "hi"));
+    CHECK(holds_text(mw_json_events_at(events, 1)->text, "hi"));
     mw_json_events_free(events);
     mw_matcher_free(matcher);
 }
@@ -94,7 +94,7 @@ static void calls_name_their_tool(void) {
     mw_grammar_free(grammar);
     mw_json_events *events = step(matcher, "[TOOL_CALLS]now[ARGS]{}[TOOL_CALLS]now[ARGS]{");
     const mw_json_event *event = mw_json_events_at(events, 2);
-    CHECK(event->document == 1 && spells(event->tool, "now"));
+    CHECK(event->document == 1 && holds_text(event->tool, "now"));
     mw_json_events_free(events);
     mw_matcher_free(matcher);
 
