@@ -27,13 +27,16 @@ pub fn print(bench: &Bench) -> Result<()> {
     let mut rows = Vec::new();
     for spare in SPARES {
         let mut last = Pass::default();
-        let [without, with] = bench.medians(|| {
+        let mut measure = || {
             let without = replay(bench, None)?;
             last = replay(bench, Some(spare))?;
             Ok([&without, &last]
                 .map(|pass| pass.steps.iter().sum::<Nanos>() / pass.steps.len() as Nanos))
-        })?;
+        };
+        // Near the end a pass is long, and the difference is far above the noise.
         let is_far = spare == SPARES[0];
+        let [without, with] =
+            if is_far { bench.medians(measure)? } else { measure()?.map(|mean| mean as f64) };
         let target = format!("{TARGET}x {}", verdict(with / without <= TARGET));
         rows.push(row![
             spare,
