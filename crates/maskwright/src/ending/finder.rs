@@ -132,7 +132,7 @@ impl<'a> Finder<'a> {
             self.has_read_history |= suffix.reads_history;
             self.work += 10 + suffix.text.len() as u64 / 32;
             let spell = |suffix: &Suffix| {
-                self.work += 8 * suffix.text.len() as u64;
+                self.work += 12 * suffix.text.len() as u64;
                 self.speller.spell(suffix).map(Ending::from)
             };
             self.spelt.entry(suffix).or_insert_with_key(spell).clone()

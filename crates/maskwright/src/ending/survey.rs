@@ -19,6 +19,7 @@ use crate::suffix::{Stride, Suffix};
 const NONE: u64 = u64::MAX;
 
 const STEP_WORK: u64 = 10;
+const THREAD_WORK: u64 = 40;
 const CLASS_WORK: u64 = 400;
 
 pub struct Survey {
@@ -114,8 +115,11 @@ impl Walk<'_, '_> {
 
     /// Once the work is spent no step succeeds, which ends the walk.
     fn step(&mut self, position: &Position, byte: u8) -> Option<Position> {
-        let threads = if let Position::Grammar(parse) = position { parse.threads.len() } else { 1 };
-        self.finder.work += STEP_WORK * threads as u64;
+        self.finder.work += match position {
+            Position::Anywhere => 0,
+            Position::Json(state) => STEP_WORK + 2 * state.strands() as u64,
+            Position::Grammar(parse) => THREAD_WORK * parse.threads.len() as u64,
+        };
         (!self.is_spent()).then(|| self.machine.after(position, &[byte]).ok())?
     }
 

@@ -66,6 +66,11 @@ impl State {
         Some(costs.longest_ending(strand.rule).saturating_add(REST_OF_CHAR + 1))
     }
 
+    /// How many rules read the string that this is in. The work of a step grows with them.
+    pub fn strands(&self) -> usize {
+        if let Lexeme::String(_, cursor) = &self.lexeme { cursor.strands.len() } else { 0 }
+    }
+
     fn inside(&self, quote: &Quote, cursor: Cursor) -> Self {
         Self { frame: self.frame.clone(), lexeme: Lexeme::String(quote.clone(), cursor) }
     }

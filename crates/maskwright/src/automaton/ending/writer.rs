@@ -240,7 +240,7 @@ impl<'a> Writer<'a> {
     /// Writes the bytes, after any blanks that a fixed layout demands. A failure spoils the state.
     pub fn put(&mut self, bytes: &[u8]) -> Option<()> {
         self.has_room(bytes.len() as u64)?;
-        self.budget.spend(WORK_OF_A_STEP * bytes.len()).ok()?;
+        self.budget.spend((WORK_OF_A_STEP + 2 * self.state.strands()) * bytes.len()).ok()?;
         for &byte in bytes {
             self.put_blanks_before(byte)?;
             self.state.push(byte, &mut self.cx).then(|| self.text.push(byte))?;

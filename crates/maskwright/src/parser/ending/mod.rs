@@ -54,7 +54,8 @@ impl<'a> Finisher<'a> {
                 let rest = |word: usize| &parser.words[word].as_bytes()[range.matched as usize..];
                 let words = range.indices().filter(|&word| set.core.words.contains(word));
                 let word = self.cheapest(set, words.map(|w| (rest(w).len() as u64, w as u32)))?;
-                (Suffix::of_text(rest(word as usize).to_vec()), word)
+                let rest = Some(rest(word as usize)).filter(|rest| rest.len() <= self.longest)?;
+                (Suffix::of_text(rest.to_vec()), word)
             }
             Inside::Pattern(id, reading) => (self.end_pattern(*id, *reading)?, *id),
             Inside::Json(id, state) => (self.end_json(*id, state)?, *id),
@@ -104,6 +105,7 @@ impl<'a> Finisher<'a> {
         let mut suffix = Suffix::default();
         let mut stack = Vec::from_iter(route.slots.iter().rev().copied());
         while let Some(slot) = stack.pop() {
+            self.tails.work += 1;
             if self.costs.rest(slot) == 0 {
                 continue;
             }
@@ -119,8 +121,7 @@ impl<'a> Finisher<'a> {
 
     fn write_terminal(&mut self, id: u32, suffix: &mut Suffix) -> Option<()> {
         if let Some(word) = self.parser.words.get(id as usize) {
-            suffix.text.extend(word.as_bytes());
-            return Some(());
+            return (word.len() <= self.longest).then(|| suffix.text.extend(word.as_bytes()));
         }
         match self.parser.terminal(id) {
             Terminal::Pattern { .. } => suffix.append(&self.end_pattern(id, Reading::default())?),
@@ -130,7 +131,7 @@ impl<'a> Finisher<'a> {
         Some(())
     }
 
-    fn end_pattern(&self, id: u32, mut reading: Reading) -> Option<Suffix> {
+    fn end_pattern(&mut self, id: u32, mut reading: Reading) -> Option<Suffix> {
         let (rule, _) = self.parser.pattern(id);
         let mut text = Vec::new();
         while reading.partial != Partial::None {
@@ -144,6 +145,7 @@ impl<'a> Finisher<'a> {
             return None;
         }
         text.extend(String::from_iter(rule.ending(reading.state, reading.written)).into_bytes());
+        self.tails.work += 4 * text.len() as u64;
         Some(Suffix::of_text(text))
     }
 

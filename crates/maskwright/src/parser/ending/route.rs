@@ -13,7 +13,7 @@ use crate::parser::{Set, Symbol};
 use crate::suffix::Suffix;
 
 /// What an item costs the step budget.
-const ITEM_WORK: usize = 2;
+const ITEM_WORK: usize = 8;
 
 pub struct Route {
     pub bytes: u64,
