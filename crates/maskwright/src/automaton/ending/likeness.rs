@@ -68,7 +68,12 @@ impl State {
 
     /// How many rules read the string that this is in. The work of a step grows with them.
     pub fn strands(&self) -> usize {
-        if let Lexeme::String(_, cursor) = &self.lexeme { cursor.strands.len() } else { 0 }
+        // Inlined, it is also worked out from another lexeme's unused bytes, which Valgrind reports.
+        #[inline(never)]
+        fn count(cursor: &Cursor) -> usize {
+            cursor.strands.len()
+        }
+        if let Lexeme::String(_, cursor) = &self.lexeme { count(cursor) } else { 0 }
     }
 
     fn inside(&self, quote: &Quote, cursor: Cursor) -> Self {
