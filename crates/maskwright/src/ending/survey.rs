@@ -4,6 +4,7 @@
 //! positions, so there the walk is a table lookup, and each class has its ending written once.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +13,7 @@ use crate::automaton::State;
 use crate::limits::{OverBudget, SEARCHES_PER_STEP};
 use crate::machine::{Machine, Position};
 use crate::mask::{TrieNode, TrieNodeId, Tries};
-use crate::parser::{Inside, Thread};
+use crate::parser::{Inside, Reached, Set, Thread};
 use crate::suffix::{Stride, Suffix};
 
 /// The cost of a position for which no ending was found.
@@ -62,6 +63,8 @@ struct Walk<'a, 'f> {
     classes: Vec<Class>,
     numbers: FxHashMap<Vec<u64>, u32>,
     targets: Vec<[Target; 256]>,
+    /// Kept alive, so that no eviction gives one a new number.
+    paid_sets: FxHashMap<u64, Arc<Set>>,
 }
 
 impl Survey {
@@ -80,6 +83,7 @@ impl Survey {
             classes: Vec::new(),
             numbers: FxHashMap::default(),
             targets: Vec::new(),
+            paid_sets: FxHashMap::default(),
         };
         walk.visit_children(tries.node(root), &loosened(machine, position));
         if walk.is_spent() {
@@ -120,7 +124,17 @@ impl Walk<'_, '_> {
             Position::Json(state) => STEP_WORK + 2 * state.strands() as u64,
             Position::Grammar(parse) => THREAD_WORK * parse.threads.len() as u64,
         };
-        (!self.is_spent()).then(|| self.machine.after(position, &[byte]).ok())?
+        if self.is_spent() {
+            return None;
+        }
+        if let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.machine, position)
+            && let Some(reached) = parse.set_before(byte, parser)
+        {
+            self.finder.work += reached.map_or(self.finder.step_work, |Reached { set, work }| {
+                if self.paid_sets.insert(set.number, set).is_none() { work as u64 } else { 0 }
+            });
+        }
+        self.machine.after(position, &[byte]).ok()
     }
 
     fn visit_children(&mut self, node: &TrieNode, position: &Position) {

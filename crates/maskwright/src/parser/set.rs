@@ -180,7 +180,7 @@ impl Parser {
     /// Skips each caller whose rule is awaited only in the last place of one other.
     fn outermost(&self, mut caller: Caller) -> Caller {
         while let Some((rule, set)) = &caller
-            && let [item] = set.core.awaiting(Symbol::Rule(*rule))
+            && let Some(item) = set.core.only_awaiting(Symbol::Rule(*rule))
             && self.slots[item.slot as usize + 1] == Symbol::End
         {
             caller = set.caller_of(item);
@@ -238,6 +238,12 @@ impl Parser {
 }
 
 impl Core {
+    #[inline]
+    fn only_awaiting(&self, symbol: Symbol) -> Option<&Item> {
+        let mut items = self.awaiting(symbol);
+        items.next().filter(|_| items.next().is_none())
+    }
+
     /// The slots of the items that began before the set.
     pub fn begun(&self) -> impl Iterator<Item = u32> {
         let items = self.items.iter().filter(|item| matches!(item.origin, Origin::Earlier(_)));
@@ -246,13 +252,13 @@ impl Core {
 
     /// The slot of an item that waits for the terminal.
     pub fn slot_of(&self, terminal: u32) -> Option<u32> {
-        self.awaiting(Symbol::Terminal(terminal)).first().map(|item| item.slot)
+        self.awaiting(Symbol::Terminal(terminal)).next().map(|item| item.slot)
     }
 
     #[inline]
-    fn awaiting(&self, symbol: Symbol) -> &[Item] {
+    fn awaiting(&self, symbol: Symbol) -> impl Iterator<Item = &Item> {
         let rest = &self.items[self.items.partition_point(|item| item.awaits < symbol)..];
-        &rest[..rest.iter().take_while(|item| item.awaits == symbol).count()]
+        rest.iter().take_while(move |item| item.awaits == symbol)
     }
 }
 
@@ -262,7 +268,7 @@ impl Set {
         self: &Arc<Self>,
         symbol: Symbol,
     ) -> impl Iterator<Item = (u32, Caller)> {
-        self.core.awaiting(symbol).iter().map(|item| (item.slot + 1, self.caller_of(item)))
+        self.core.awaiting(symbol).map(|item| (item.slot + 1, self.caller_of(item)))
     }
 
     fn caller_of(self: &Arc<Self>, item: &Item) -> Caller {

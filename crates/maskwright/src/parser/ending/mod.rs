@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 
 pub use self::costs::{Costs, Reserve};
 use self::route::Route;
-use super::{Inside, Parse, Parser, Reading, Set, Symbol, Terminal, Thread};
+use super::{Inside, Parse, Parser, Reached, Reading, Set, Symbol, Terminal, Thread};
 use crate::automaton::{Partial, State, Tails};
-use crate::limits::Budget;
+use crate::limits::{Budget, Limit};
 use crate::suffix::Suffix;
 
 /// Finds endings, and remembers the parts that many share.
@@ -155,6 +155,15 @@ impl<'a> Finisher<'a> {
 }
 
 impl Parse {
+    /// The set after the terminals that end before `byte`, if any do.
+    pub fn set_before(&self, byte: u8, parser: &Parser) -> Option<Result<Reached, Limit>> {
+        let ended = self.threads.iter().filter_map(|Thread { set, inside }| {
+            Some((set, inside.ended(set, parser).filter(|&id| parser.follow(id).bytes.has(byte))?))
+        });
+        let ended = Some(Vec::from_iter(ended)).filter(|ended| !ended.is_empty())?;
+        Some(parser.set_after(&ended))
+    }
+
     /// Like [`State::likeness`], for all of its threads.
     pub fn likeness(&self, parser: &Parser, key: &mut Vec<u64>) -> Option<Self> {
         let like = |Thread { set, inside }: &Thread| {
