@@ -4,7 +4,6 @@
 //! positions, so there the walk is a table lookup, and each class has its ending written once.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -13,7 +12,7 @@ use crate::automaton::State;
 use crate::limits::{OverBudget, SEARCHES_PER_STEP};
 use crate::machine::{Machine, Position};
 use crate::mask::{TrieNode, TrieNodeId, Tries};
-use crate::parser::{Inside, Reached, Set, Thread};
+use crate::parser::{Inside, Parse, Thread};
 use crate::suffix::{Stride, Suffix};
 
 /// The cost of a position for which no ending was found.
@@ -63,8 +62,8 @@ struct Walk<'a, 'f> {
     classes: Vec<Class>,
     numbers: FxHashMap<Vec<u64>, u32>,
     targets: Vec<[Target; 256]>,
-    /// Kept alive, so that no eviction gives one a new number.
-    paid_sets: FxHashMap<u64, Arc<Set>>,
+    /// The endings of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
+    paid: FxHashMap<Vec<(u64, u32)>, Parse>,
 }
 
 impl Survey {
@@ -83,7 +82,7 @@ impl Survey {
             classes: Vec::new(),
             numbers: FxHashMap::default(),
             targets: Vec::new(),
-            paid_sets: FxHashMap::default(),
+            paid: FxHashMap::default(),
         };
         walk.visit_children(tries.node(root), &loosened(machine, position));
         if walk.is_spent() {
@@ -128,10 +127,13 @@ impl Walk<'_, '_> {
             return None;
         }
         if let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.machine, position)
-            && let Some(reached) = parse.set_before(byte, parser)
+            && let ended @ [_, ..] = &parse.ended_before(byte, parser)[..]
         {
-            self.finder.work += reached.map_or(self.finder.step_work, |Reached { set, work }| {
-                if self.paid_sets.insert(set.number, set).is_none() { work as u64 } else { 0 }
+            let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
+            self.paid.entry(key).or_insert_with(|| {
+                let work = parser.set_after(ended).map(|reached| reached.work as u64);
+                self.finder.work += work.unwrap_or(self.finder.step_work);
+                parse.clone()
             });
         }
         self.machine.after(position, &[byte]).ok()

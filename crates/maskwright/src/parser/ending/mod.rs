@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 
 pub use self::costs::{Costs, Reserve};
 use self::route::Route;
-use super::{Inside, Parse, Parser, Reached, Reading, Set, Symbol, Terminal, Thread};
+use super::{Inside, Parse, Parser, Reading, Set, Symbol, Terminal, Thread};
 use crate::automaton::{Partial, State, Tails};
-use crate::limits::{Budget, Limit};
+use crate::limits::Budget;
 use crate::suffix::Suffix;
 
 /// Finds endings, and remembers the parts that many share.
@@ -155,13 +155,12 @@ impl<'a> Finisher<'a> {
 }
 
 impl Parse {
-    /// The set after the terminals that end before `byte`, if any do.
-    pub fn set_before(&self, byte: u8, parser: &Parser) -> Option<Result<Reached, Limit>> {
+    /// The terminals that may end before `byte`, each with the set in which it began.
+    pub fn ended_before(&self, byte: u8, parser: &Parser) -> Vec<(&Arc<Set>, u32)> {
         let ended = self.threads.iter().filter_map(|Thread { set, inside }| {
             Some((set, inside.ended(set, parser).filter(|&id| parser.follow(id).bytes.has(byte))?))
         });
-        let ended = Some(Vec::from_iter(ended)).filter(|ended| !ended.is_empty())?;
-        Some(parser.set_after(&ended))
+        ended.collect()
     }
 
     /// Like [`State::likeness`], for all of its threads.
