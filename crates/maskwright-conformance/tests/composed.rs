@@ -1,9 +1,11 @@
 //! Typed composition: masks equal the oracle's where literals, JSON values and free text meet.
 
+use std::path::Path;
+
 use fastrand::Rng;
 use maskwright::{
-    CompileError, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, JsonOptions,
-    Vocabulary,
+    CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher,
+    GrammarSyntax, JsonOptions, Vocabulary,
 };
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::{check_mask, is_set};
@@ -69,6 +71,34 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
     }
 }
 
+fn judge(grammar: &CompiledGrammar, text: &[u8]) -> Result<(), String> {
+    let is_valid = str::from_utf8(text).is_ok_and(|text| completes(grammar, text));
+    is_valid.then_some(()).ok_or("the text is not complete".into())
+}
+
+#[test]
+fn walks_through_the_example_grammars_end_within_their_budgets() {
+    let compiler = GrammarCompiler::new(vocabularies::cl100k());
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let folders = ["benches/inputs/src/kinds", "crates/maskwright-cli/tests/files"];
+    let mut count = 0;
+    for entry in folders.iter().flat_map(|folder| root.join(folder).read_dir().unwrap()) {
+        let path = entry.unwrap().path();
+        let syntax = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("gbnf") => GrammarSyntax::Gbnf,
+            Some("ebnf") => GrammarSyntax::Ebnf,
+            Some("lark") => GrammarSyntax::Lark,
+            _ => continue,
+        };
+        let constraint = Constraint::grammar(&std::fs::read_to_string(&path).unwrap(), syntax);
+        let grammar = &compiler.compile(&constraint).unwrap();
+        let walker = Stubborn { grammar, judge: &|text| judge(grammar, text), uses_oracle: false };
+        assert_eq!(walker.walk_all(256, &mut Rng::with_seed(1)), Ok(()), "{}", path.display());
+        count += 1;
+    }
+    assert!(count >= 9);
+}
+
 #[test]
 fn walks_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(300));
@@ -77,10 +107,7 @@ fn walks_end_within_their_budgets() {
         let rng = &mut Rng::with_seed(seed);
         let constraint = constraint(rng, 1 + seed as u32 % 2);
         let Ok(grammar) = &compiler.compile(&constraint) else { continue };
-        let judge = &|text: &[u8]| match str::from_utf8(text).is_ok_and(|t| completes(grammar, t)) {
-            true => Ok(()),
-            false => Err("the text is not complete".to_owned()),
-        };
+        let judge = &|text: &[u8]| judge(grammar, text);
         let uses_oracle = seed % 3 == 0;
         let ample = if uses_oracle { 16 } else { 80 };
         let walker = Stubborn { grammar, judge, uses_oracle };
