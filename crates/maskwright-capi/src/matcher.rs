@@ -2,14 +2,14 @@
 
 use std::ffi::c_char;
 
-use maskwright::{GrammarMatcher, MatchError};
+use maskwright::GrammarMatcher;
 
 use crate::boundary::{call, free};
 use crate::error::mw_error;
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::guarded::Guarded;
-use crate::status::{Outcome, mw_status};
+use crate::status::{Failure, Outcome, mw_status};
 
 /// Follows one sequence through a grammar, and says which tokens may come next. A call that fails
 /// leaves it as it was, unless it fails with `MW_ERROR_PANIC`.
@@ -193,9 +193,12 @@ pub(crate) fn read<'a, T>(
     required("matcher", matcher)?.0.read(body)
 }
 
-pub(crate) fn change<T>(
+pub(crate) fn change<T, E>(
     matcher: Option<&mut mw_matcher>,
-    body: impl FnOnce(&mut GrammarMatcher) -> Result<T, MatchError>,
-) -> Outcome<T> {
-    Ok(required("matcher", matcher)?.0.change(body)??)
+    body: impl FnOnce(&mut GrammarMatcher) -> Result<T, E>,
+) -> Outcome<T>
+where
+    Failure: From<E>,
+{
+    required("matcher", matcher)?.0.change(body)?.map_err(Failure::from)
 }

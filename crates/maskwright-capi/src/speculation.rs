@@ -53,7 +53,7 @@ pub unsafe extern "C" fn mw_matcher_accept_tokens(
     call(error, || {
         // SAFETY: the caller vouches for the array.
         let tokens = unsafe { ffi::array("tokens", tokens, count) }?;
-        Ok(required("matcher", matcher)?.0.change(|matcher| matcher.accept_tokens(tokens))??)
+        change(matcher, |matcher| matcher.accept_tokens(tokens))
     })
 }
 

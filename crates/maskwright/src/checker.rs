@@ -105,11 +105,7 @@ impl GrammarChecker {
         vocabulary: Option<&Vocabulary>,
     ) -> Result<(Machine, usize), CompileError> {
         self.cancellation.check()?;
-        let mut whole = constraint;
-        let mut place = Location::default();
-        while let Part::At(inner, part) = &*whole.part {
-            (place, whole) = (inner.clone().within(&place), part);
-        }
+        let (whole, place) = constraint.unplaced();
         let budget = &mut Budget::cancellable(self.limits.compile_work, &self.cancellation);
         let mut rules = Rules::new(&self.limits, &self.languages, budget);
         let machine = match &*whole.part {

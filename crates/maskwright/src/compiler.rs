@@ -72,7 +72,9 @@ pub(crate) struct Grammar {
     /// The bytes that the machine keeps alive.
     memory: usize,
     /// What it was compiled from, and with what. An explanation reads it again.
-    pub source: (Constraint, Limits, Arc<Languages>),
+    pub constraint: Constraint,
+    pub limits: Limits,
+    pub languages: Arc<Languages>,
     guide: OnceLock<Option<Guide>>,
 }
 
@@ -194,14 +196,14 @@ impl GrammarCompiler {
                 }
             }
         }
-        let source = (constraint.clone(), self.checker.limits, self.checker.languages.clone());
-        let masker = self.masker.clone();
         Ok(CompiledGrammar(Arc::new(Grammar {
             machine,
-            masker,
+            masker: self.masker.clone(),
             id,
             memory,
-            source,
+            constraint: constraint.clone(),
+            limits: self.checker.limits,
+            languages: self.checker.languages.clone(),
             guide: OnceLock::new(),
         })))
     }
@@ -211,7 +213,7 @@ impl Grammar {
     /// Most grammars are never asked for an ending, so the first that is pays for this.
     #[inline]
     pub fn guide(&self) -> Result<&Guide, MatchError> {
-        let make = || Guide::new(&self.machine, &mut Budget::new(self.source.1.compile_work)).ok();
+        let make = || Guide::new(&self.machine, &mut Budget::new(self.limits.compile_work)).ok();
         self.guide.get_or_init(make).as_ref().ok_or(MatchError::LimitExceeded(Limit::CompileWork))
     }
 }

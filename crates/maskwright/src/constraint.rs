@@ -174,6 +174,15 @@ impl Constraint {
         let text = FreeText { stops, before, max_tokens, ..FreeText::default() };
         Self::sequence([Part::FreeText(text).into(), Self::literal(marker)])
     }
+
+    /// What is inside any [`Part::At`] around it, and the place that those give it.
+    pub(crate) fn unplaced(&self) -> (&Self, Location) {
+        let (mut whole, mut place) = (self, Location::default());
+        while let Part::At(inner, part) = &*whole.part {
+            (place, whole) = (inner.clone().within(&place), part);
+        }
+        (whole, place)
+    }
 }
 
 impl GrammarSyntax {

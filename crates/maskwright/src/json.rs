@@ -350,8 +350,7 @@ impl<'j> Value<'j> {
             let item = ancestor.items().enumerate().find(|(_, item)| holds_self(item));
             let item = item.map(|(position, item)| (position.to_string(), item));
             let member = ancestor.entries().find(|(_, value)| holds_self(value));
-            let member =
-                member.map(|(key, value)| (key.replace('~', "~0").replace('/', "~1"), value));
+            let member = member.map(|(key, value)| (escaped_for_pointer(key), value));
             let Some((token, child)) = item.or(member) else {
                 break;
             };
@@ -398,6 +397,11 @@ impl<'j> Value<'j> {
     fn node(self) -> Node {
         self.json.nodes[self.index as usize]
     }
+}
+
+/// A key as a JSON Pointer spells it.
+pub fn escaped_for_pointer(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
 }
 
 #[cfg(test)]

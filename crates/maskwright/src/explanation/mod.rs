@@ -93,17 +93,14 @@ struct Inquiry<'a> {
 impl Explanation {
     /// Explains why `output` goes no further. The matcher stands at `position`.
     pub(crate) fn new(grammar: &Grammar, position: &Position, output: &Output) -> Self {
-        let (constraint, limits, languages) = &grammar.source;
+        let Grammar { constraint, limits, languages, .. } = grammar;
         let inquiry = &mut Inquiry {
             vocabulary: &grammar.masker.vocabulary,
             limits,
             languages,
             budget: Budget::new(limits.compile_work.saturating_mul(COMPILES)),
         };
-        let (mut whole, mut place) = (constraint, Location::default());
-        while let Part::At(inner, part) = &*whole.part {
-            (place, whole) = (inner.clone().within(&place), part);
-        }
+        let (whole, place) = constraint.unplaced();
         let finding = match (&grammar.machine, position, &*whole.part) {
             (Machine::Json(automaton), _, Part::JsonSchema(schema, options)) => {
                 let value =

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Cause, Finding, words};
+use crate::error::MatchError;
 use crate::limits::Limit;
 use crate::vocabulary::Vocabulary;
 
@@ -106,8 +107,7 @@ impl Output {
             Obstacle::Stopped => (Cause::Stopped, "a stop token has ended the output".into()),
             Obstacle::TokenOutOfRange(token) => {
                 let width = vocabulary.logits_width();
-                let message = format!("token {token} is out of range: the logits width is {width}");
-                (Cause::TokenOutOfRange, message)
+                (Cause::TokenOutOfRange, MatchError::TokenOutOfRange { token, width }.to_string())
             }
         };
         Finding::new(cause, message)

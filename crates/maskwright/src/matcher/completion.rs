@@ -48,7 +48,7 @@ impl GrammarMatcher {
 
     pub(super) fn finder(&self) -> Result<Finder<'_>, MatchError> {
         let grammar = &*self.grammar.0;
-        let (guide, step_work) = (grammar.guide()?, grammar.source.1.step_work);
+        let (guide, step_work) = (grammar.guide()?, grammar.limits.step_work);
         Ok(Finder::new(&grammar.machine, &grammar.masker, guide, self.stop_tokens(), step_work))
     }
 }

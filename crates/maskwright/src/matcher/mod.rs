@@ -216,9 +216,13 @@ impl GrammarMatcher {
         if tokens.is_empty() {
             return Err(MatchError::NoStopToken);
         }
+        let Some(left) = self.remaining_tokens() else {
+            self.own_stop_tokens = Some(tokens);
+            return Ok(());
+        };
         // The endings that a budget has planned are spelt for the old ones.
         let mut changed = Self { own_stop_tokens: Some(tokens), budget: None, ..self.clone() };
-        self.remaining_tokens().map(|left| changed.set_token_budget(left)).transpose()?;
+        changed.set_token_budget(left)?;
         *self = changed;
         Ok(())
     }

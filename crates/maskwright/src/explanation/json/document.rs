@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::automaton::{Decoded, Partial};
+use crate::json::escaped_for_pointer;
 use crate::number::Numeral;
 use crate::schema::term::Kinds;
 
@@ -132,7 +133,7 @@ impl<'t> Document<'t> {
 
 /// The part of a JSON Pointer that leads to a key's value.
 pub fn step(key: &str) -> String {
-    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+    format!("/{}", escaped_for_pointer(key))
 }
 
 impl Node {
