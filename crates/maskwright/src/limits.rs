@@ -3,15 +3,12 @@
 
 use std::fmt;
 
-use crate::cancellation::Cancellation;
-use crate::json::SourceLimits;
-
-/// A compile looks at its cancellation after this much work.
-const WORK_PER_LOOK: u64 = 10_000;
-
 /// How many searches' work one mask or one token may take. What comes from a cache is charged too,
 /// so that the verdict does not depend on it.
 pub(crate) const SEARCHES_PER_STEP: u64 = 50;
+
+/// How deep a front end may nest its groups. It bounds the stack.
+pub(crate) const GROUP_DEPTH: usize = 100;
 
 /// What one constraint may cost. Past a limit, the answer is an error that names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +27,15 @@ pub struct Limits {
     pub step_work: u64,
     /// Levels of nesting in the output.
     pub output_depth: u32,
+}
+
+/// Bounds on the text of one document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLimits {
+    /// Bytes.
+    pub size: usize,
+    /// Levels of arrays and objects.
+    pub nesting: usize,
 }
 
 impl Default for Limits {
@@ -87,74 +93,3 @@ impl fmt::Display for Limit {
 
 /// Why a step fails: by a limit, or else by the constraint.
 pub(crate) type Refusal = Option<Limit>;
-
-/// Work that may still be done. A unit is about 10 ns of computing or 8 bytes of memory kept.
-#[derive(Debug)]
-pub(crate) struct Budget {
-    /// What can be spent before the next look at the cancellation, and the rest.
-    at_hand: u64,
-    reserve: u64,
-    cancellation: Cancellation,
-}
-
-/// A [`Budget`] ran out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct OverBudget;
-
-impl Budget {
-    #[inline]
-    pub fn new(units: u64) -> Self {
-        Self { at_hand: units, reserve: 0, cancellation: Cancellation::NEVER }
-    }
-
-    /// A budget that soon runs out, for good, once `cancellation` is thrown.
-    pub fn cancellable(units: u64, cancellation: &Cancellation) -> Self {
-        Self { at_hand: 0, reserve: units, cancellation: cancellation.clone() }
-    }
-
-    pub fn left(&self) -> u64 {
-        self.at_hand + self.reserve
-    }
-
-    #[inline]
-    pub fn spend(&mut self, units: usize) -> Result<(), OverBudget> {
-        match self.at_hand.checked_sub(units as u64) {
-            Some(at_hand) => self.at_hand = at_hand,
-            None => self.spend_reserve(units as u64)?,
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn spend_reserve(&mut self, units: u64) -> Result<(), OverBudget> {
-        if self.cancellation.is_cancelled() {
-            (self.at_hand, self.reserve) = (0, 0);
-        }
-        let left = self.left().checked_sub(units).ok_or(OverBudget)?;
-        self.at_hand = left.min(WORK_PER_LOOK);
-        self.reserve = left - self.at_hand;
-        Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_cancellable_budget_holds_exactly_its_units() {
-        let mut budget = Budget::cancellable(7 * WORK_PER_LOOK, &Cancellation::new());
-        let payments = std::iter::from_fn(|| budget.spend(7).ok()).count();
-        assert_eq!((payments as u64, budget.left()), (WORK_PER_LOOK, 0));
-    }
-
-    #[test]
-    fn a_cancelled_budget_runs_out_by_its_next_look() {
-        let cancellation = Cancellation::new();
-        let mut budget = Budget::cancellable(u64::MAX, &cancellation);
-        assert_eq!(budget.spend(1), Ok(()));
-        cancellation.cancel();
-        assert_eq!(budget.spend(WORK_PER_LOOK as usize + 1), Err(OverBudget));
-        assert_eq!(budget.left(), 0);
-    }
-}

@@ -2,7 +2,9 @@
 
 use super::union::{Memo, Mode, Record};
 use super::{Algebra, Result};
-use crate::schema::term::{Count, Kinds, Term, TermId};
+use crate::json::Kinds;
+use crate::number::Count;
+use crate::schema::term::{Term, TermId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ArrayRecord {
@@ -83,7 +85,7 @@ impl Record for ArrayRecord {
             |count: Count| if is_negated { count.complement().collect() } else { vec![count] };
         let union = match *keyword {
             Term::PrefixItems(ref items) if is_negated => {
-                algebra.budget.spend(items.len() * items.len() / 4)?;
+                algebra.fuel.spend(items.len() * items.len() / 4)?;
                 let broken = |(index, &item): (usize, &TermId)| {
                     let mut prefix = vec![TermId::ALWAYS; index];
                     prefix.push(algebra.terms.not(item));

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::union::Record;
 use super::{Algebra, ObjectRecord};
-use crate::schema::term::{Count, Term, TermId, Text};
+use crate::number::Count;
+use crate::schema::term::{Term, TermId};
+use crate::text::Text;
 
 /// How many clauses a union may be distributed into, beyond those that its records have.
 const MOST_CLAUSES: usize = 256;

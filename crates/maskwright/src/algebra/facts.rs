@@ -7,7 +7,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::union::Mode;
 use super::{Algebra, Fault, StringRecord};
-use crate::schema::term::{Kinds, Term, TermId, Text};
+use crate::json::Kinds;
+use crate::schema::term::{Term, TermId};
+use crate::text::Text;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
@@ -100,7 +102,7 @@ impl Algebra<'_> {
         let mut work = 0;
         let mut has = |wanted: TermId| {
             work += self.parts(&a).len().div_ceil(4);
-            work as u64 <= self.budget.left()
+            work as u64 <= self.fuel.left()
                 && self.parts(&a).iter().any(|&part| bare(part) == wanted)
         };
         let b = bare(b);
@@ -119,7 +121,7 @@ impl Algebra<'_> {
         (self.at, self.depth) = place;
         let failing = match failing {
             // How much is left would depend on the cache's warmth, so leave nothing.
-            Err(Fault::OverBudget) => return self.can_afford(usize::MAX),
+            Err(Fault::OutOfFuel) => return self.can_afford(usize::MAX),
             // Any other fault comes back if `b` is really needed.
             _ => failing.unwrap_or_default(),
         };

@@ -1,15 +1,14 @@
 //! The automata of patterns and formats, built once for all the schemas of a compiler.
 //!
-//! A hit costs the budget what the miss did, so that no verdict depends on the cache's warmth.
+//! A hit costs as much fuel as the miss did, so that no verdict depends on the cache's warmth.
 
 use std::sync::{Arc, OnceLock};
 
 use super::{Fault, Result};
-use crate::cache::{Cache, Weigh};
-use crate::limits::Budget;
-use crate::metrics::{CacheMetrics, Counts};
-use crate::schema::term::{Count, Text};
-use crate::text::{Dfa, Format, Language, PatternError, StringRule};
+use crate::cache::{Cache, CacheMetrics, Counts, Weigh};
+use crate::number::Count;
+use crate::text::{Dfa, Format, Language, PatternError, StringRule, Text};
+use crate::work::Fuel;
 
 pub struct Languages {
     any: Arc<Dfa>,
@@ -47,13 +46,13 @@ impl Languages {
         self.counts.with_bytes(self.built.bytes())
     }
 
-    pub fn pattern(&self, source: &Text, budget: &mut Budget) -> Result<Language> {
-        let build = |budget: &mut Budget| match Language::of_pattern(source, budget) {
+    pub fn pattern(&self, source: &Text, fuel: &mut Fuel) -> Result<Language> {
+        let build = |fuel: &mut Fuel| match Language::of_pattern(source, fuel) {
             Ok(language) => Ok((language, None)),
-            Err(PatternError::OverBudget) => Err(Fault::OverBudget),
+            Err(PatternError::OutOfFuel) => Err(Fault::OutOfFuel),
             Err(error) => Err(Fault::Pattern(error)),
         };
-        Ok(self.get(Recipe::Pattern(source.clone()), budget, build)?.language)
+        Ok(self.get(Recipe::Pattern(source.clone()), fuel, build)?.language)
     }
 
     /// A subset of the format's strings or, if `generously`, a superset.
@@ -66,19 +65,14 @@ impl Languages {
         self.superset(format).is_none()
     }
 
-    pub fn intersection(
-        &self,
-        a: &Arc<Dfa>,
-        b: &Arc<Dfa>,
-        budget: &mut Budget,
-    ) -> Result<Arc<Dfa>> {
-        let build = |budget: &mut Budget| Ok((unbounded(a.intersect(b, budget)?), None));
-        Ok(self.get(Recipe::Intersection(a.clone(), b.clone()), budget, build)?.language.dfa)
+    pub fn intersection(&self, a: &Arc<Dfa>, b: &Arc<Dfa>, fuel: &mut Fuel) -> Result<Arc<Dfa>> {
+        let build = |fuel: &mut Fuel| Ok((unbounded(a.intersect(b, fuel)?), None));
+        Ok(self.get(Recipe::Intersection(a.clone(), b.clone()), fuel, build)?.language.dfa)
     }
 
-    pub fn complement(&self, dfa: &Arc<Dfa>, budget: &mut Budget) -> Result<Arc<Dfa>> {
-        let build = |budget: &mut Budget| Ok((unbounded(dfa.complement(budget)?), None));
-        Ok(self.get(Recipe::Complement(dfa.clone()), budget, build)?.language.dfa)
+    pub fn complement(&self, dfa: &Arc<Dfa>, fuel: &mut Fuel) -> Result<Arc<Dfa>> {
+        let build = |fuel: &mut Fuel| Ok((unbounded(dfa.complement(fuel)?), None));
+        Ok(self.get(Recipe::Complement(dfa.clone()), fuel, build)?.language.dfa)
     }
 
     /// The rule for the strings of `dfa`, or of any text, with such a length. `None` if there are none.
@@ -86,13 +80,13 @@ impl Languages {
         &self,
         dfa: Option<&Arc<Dfa>>,
         length: Count,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Option<Arc<StringRule>>> {
         let language = Language { dfa: dfa.unwrap_or(&self.any).clone(), length };
-        let build = |budget: &mut Budget| {
-            Ok((language.clone(), StringRule::new(&language, budget)?.map(Arc::new)))
+        let build = |fuel: &mut Fuel| {
+            Ok((language.clone(), StringRule::new(&language, fuel)?.map(Arc::new)))
         };
-        Ok(self.get(Recipe::Rule(language.clone()), budget, build)?.rule)
+        Ok(self.get(Recipe::Rule(language.clone()), fuel, build)?.rule)
     }
 
     fn superset(&self, format: Format) -> Option<&Language> {
@@ -106,16 +100,16 @@ impl Languages {
     fn get(
         &self,
         recipe: Recipe,
-        budget: &mut Budget,
-        build: impl FnOnce(&mut Budget) -> Result<(Language, Option<Arc<StringRule>>)>,
+        fuel: &mut Fuel,
+        build: impl FnOnce(&mut Fuel) -> Result<(Language, Option<Arc<StringRule>>)>,
     ) -> Result<Built> {
         if let Some(built) = self.counts.count(self.built.get(&recipe)) {
-            budget.spend(built.cost)?;
+            fuel.spend(built.cost)?;
             return Ok(built);
         }
-        let before = budget.left();
-        let (language, rule) = build(budget)?;
-        let built = Built { language, rule, cost: (before - budget.left()) as usize };
+        let before = fuel.left();
+        let (language, rule) = build(fuel)?;
+        let built = Built { language, rule, cost: (before - fuel.left()) as usize };
         self.built.insert(recipe, built.clone());
         Ok(built)
     }

@@ -21,15 +21,15 @@ pub use self::languages::Languages;
 pub use self::objects::ObjectRecord;
 pub use self::strings::{StringRecord, Strings, sorted};
 use self::union::Memo;
-use crate::limits::{Budget, OverBudget};
 use crate::number::NumberSet;
 use crate::schema::term::{Origin, Term, TermId, Terms};
 use crate::text::PatternError;
+use crate::work::{Fuel, OutOfFuel};
 
 pub struct Algebra<'a> {
     pub terms: Terms,
     pub languages: &'a Languages,
-    pub budget: &'a mut Budget,
+    pub fuel: &'a mut Fuel,
     /// The place being worked on, where a [`Fault`] is reported.
     pub at: Origin,
     facts: Vec<Option<Facts>>,
@@ -44,7 +44,7 @@ pub struct Algebra<'a> {
 /// Why the schema at [`Algebra::at`] is refused.
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
-    OverBudget,
+    OutOfFuel,
     TooDeep,
     Pattern(PatternError),
     Unsupported { reason: &'static str, hint: &'static str },
@@ -53,18 +53,18 @@ pub enum Fault {
 
 pub type Result<T> = std::result::Result<T, Fault>;
 
-impl From<OverBudget> for Fault {
-    fn from(_: OverBudget) -> Self {
-        Self::OverBudget
+impl From<OutOfFuel> for Fault {
+    fn from(_: OutOfFuel) -> Self {
+        Self::OutOfFuel
     }
 }
 
 impl<'a> Algebra<'a> {
-    pub fn new(terms: Terms, languages: &'a Languages, budget: &'a mut Budget) -> Self {
+    pub fn new(terms: Terms, languages: &'a Languages, fuel: &'a mut Fuel) -> Self {
         Self {
             terms,
             languages,
-            budget,
+            fuel,
             at: Origin::default(),
             facts: Vec::new(),
             depth: 0,
@@ -99,8 +99,8 @@ impl<'a> Algebra<'a> {
 
     /// Pays for work that has no way to fail. If it cannot, the next payment fails.
     fn can_afford(&mut self, units: usize) -> bool {
-        let left = usize::try_from(self.budget.left()).unwrap_or(usize::MAX);
-        self.budget.spend(units.min(left)).is_ok() && units <= left
+        let left = usize::try_from(self.fuel.left()).unwrap_or(usize::MAX);
+        self.fuel.spend(units.min(left)).is_ok() && units <= left
     }
 
     /// The term as one of [`Term::All`]'s parts would see it.

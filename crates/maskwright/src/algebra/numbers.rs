@@ -2,8 +2,9 @@
 
 use super::union::{Memo, Mode, Record};
 use super::{Algebra, Result};
+use crate::json::Kinds;
 use crate::number::{Decimal, NumberSet};
-use crate::schema::term::{Kinds, Term};
+use crate::schema::term::Term;
 
 impl Record for NumberSet {
     const KIND: Kinds = Kinds::NUMBER;
@@ -36,7 +37,7 @@ impl Record for NumberSet {
     }
 
     fn and(self, other: &Self, algebra: &mut Algebra) -> Result<Option<Self>> {
-        Ok(self.intersect(other, algebra.budget)?)
+        Ok(self.intersect(other, algebra.fuel)?)
     }
 
     fn weight(&self) -> usize {

@@ -9,7 +9,10 @@ use rustc_hash::FxBuildHasher;
 use super::clauses::{Clause, Keys, Literal};
 use super::union::{Memo, Mode, Record};
 use super::{Algebra, Result};
-use crate::schema::term::{Count, Kinds, Term, TermId, Text};
+use crate::json::Kinds;
+use crate::number::Count;
+use crate::schema::term::{Term, TermId};
+use crate::text::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ObjectRecord {
@@ -246,7 +249,7 @@ impl Record for ObjectRecord {
         self.size = self.size.and(other.size);
         self.intent.lists_properties |= other.intent.lists_properties;
         self.intent.speaks_of_others |= other.intent.speaks_of_others;
-        algebra.budget.spend(self.weight() / 2)?;
+        algebra.fuel.spend(self.weight() / 2)?;
         Ok(self.simplified(algebra))
     }
 

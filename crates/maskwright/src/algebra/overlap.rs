@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Algebra, ObjectRecord, Result};
-use crate::schema::term::{Kinds, TermId, Text};
+use crate::json::Kinds;
+use crate::schema::term::TermId;
+use crate::text::Text;
 
 /// Two branches that both have tags overlap only if they share one.
 type Tags = Option<Arc<[Text]>>;
@@ -33,7 +35,7 @@ impl Algebra<'_> {
     pub fn overlapping_objects(&mut self, records: &[&ObjectRecord]) -> Result<Vec<Vec<usize>>> {
         let tags = self.best_discriminator(records);
         self.overlapping(&tags, |algebra, a, b| {
-            algebra.budget.spend(records[a].members.len() + records[b].members.len())?;
+            algebra.fuel.spend(records[a].members.len() + records[b].members.len())?;
             Ok(!records[a].excludes(records[b], algebra)
                 && !records[b].excludes(records[a], algebra))
         })
@@ -80,7 +82,7 @@ impl Algebra<'_> {
                 Some(own) => {
                     for tag in own.iter() {
                         let sharers = with_tag.entry(tag).or_default();
-                        self.budget.spend(4 + sharers.len())?;
+                        self.fuel.spend(4 + sharers.len())?;
                         earlier.extend_from_slice(sharers);
                         sharers.push(index);
                     }
@@ -88,7 +90,7 @@ impl Algebra<'_> {
                     earlier.dedup();
                 }
             }
-            self.budget.spend(2 * earlier.len())?;
+            self.fuel.spend(2 * earlier.len())?;
             for other in earlier {
                 if may_meet(self, other, index)? {
                     overlaps[other].push(index);

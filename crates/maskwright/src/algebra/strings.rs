@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use super::union::{Memo, Mode, Record};
 use super::{Algebra, Result};
-use crate::schema::term::{Count, Kinds, Term, Text};
-use crate::text::{Dfa, Language, StringRule};
+use crate::json::Kinds;
+use crate::number::Count;
+use crate::schema::term::Term;
+use crate::text::{Dfa, Language, StringRule, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum StringRecord {
@@ -40,7 +42,7 @@ impl Strings {
         let dfa = match (&self.dfa, &other.dfa) {
             _ if length.is_empty() => return Ok(None),
             (Some(a), Some(b)) if a != b => {
-                Some(algebra.languages.intersection(a, b, algebra.budget)?)
+                Some(algebra.languages.intersection(a, b, algebra.fuel)?)
             }
             (a, b) => a.as_ref().or(b.as_ref()).cloned(),
         };
@@ -53,7 +55,7 @@ impl Strings {
             self.length.complement().map(|length| Self { dfa: self.dfa.clone(), length }).collect();
         if let Some(dfa) = &self.dfa {
             pieces.push(Self {
-                dfa: Some(algebra.languages.complement(dfa, algebra.budget)?),
+                dfa: Some(algebra.languages.complement(dfa, algebra.fuel)?),
                 ..Self::ALL
             });
         }
@@ -63,7 +65,7 @@ impl Strings {
 
     /// The set as the automaton reads it, or `None` if it is empty.
     pub fn rule(&self, algebra: &mut Algebra) -> Result<Option<Arc<StringRule>>> {
-        algebra.languages.rule(self.dfa.as_ref(), self.length, algebra.budget)
+        algebra.languages.rule(self.dfa.as_ref(), self.length, algebra.fuel)
     }
 }
 
@@ -115,7 +117,7 @@ impl Record for StringRecord {
             }
             Term::Strings(ref words) => return Ok(Vec::from_iter(Self::of_words(words.clone()))),
             Term::Length(length) => Strings { dfa: None, length },
-            Term::Pattern(ref source) => algebra.languages.pattern(source, algebra.budget)?.into(),
+            Term::Pattern(ref source) => algebra.languages.pattern(source, algebra.fuel)?.into(),
             // Both sides of a format that is not exact are narrowed, so both stay sound.
             Term::Format(format) => algebra.languages.format(format, is_negated).into(),
             _ => unreachable!("facts settle the keywords about other kinds"),
@@ -131,12 +133,12 @@ impl Record for StringRecord {
     fn and(self, other: &Self, algebra: &mut Algebra) -> Result<Option<Self>> {
         Ok(match (&self, other) {
             (Self::Words(words), filter) | (filter, Self::Words(words)) => {
-                algebra.budget.spend(words.iter().map(|word| 2 + word.len() / 4).sum())?;
+                algebra.fuel.spend(words.iter().map(|word| 2 + word.len() / 4).sum())?;
                 Self::of_words(words.iter().filter(|word| filter.contains(word)).cloned().collect())
             }
             (Self::Except(a, not_a), Self::Except(b, not_b)) => {
                 let except = not_a.iter().chain(not_b);
-                algebra.budget.spend(except.clone().map(|word| 4 + word.len() / 4).sum())?;
+                algebra.fuel.spend(except.clone().map(|word| 4 + word.len() / 4).sum())?;
                 a.and(b, algebra)?.map(|strings| {
                     let except = sorted(except.filter(|word| strings.contains(word)));
                     Self::Except(strings, except)

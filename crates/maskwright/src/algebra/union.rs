@@ -6,7 +6,8 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Algebra, Fault, Result};
-use crate::schema::term::{Kinds, Term, TermId};
+use crate::json::Kinds;
+use crate::schema::term::{Term, TermId};
 
 /// How many applicators and references may be nested around one value. It bounds the stack.
 const APPLICATOR_DEPTH: usize = 128;
@@ -38,7 +39,7 @@ pub trait Record: Clone + Eq + Hash {
     /// The intersection. `None` only if it is empty, and usually if.
     fn and(self, other: &Self, algebra: &mut Algebra) -> Result<Option<Self>>;
 
-    /// The cost of a copy, in units of the budget.
+    /// The cost of a copy, in units of fuel.
     fn weight(&self) -> usize;
 
     /// Merges the records of a union that one record can stand for.
@@ -99,14 +100,14 @@ impl Algebra<'_> {
                     | Term::Dependency { .. }
             );
         if is_memoised && let Some(union) = R::memo(self).get(&(id, mode)).cloned() {
-            self.budget.spend(union.iter().map(R::weight).sum())?;
+            self.fuel.spend(union.iter().map(R::weight).sum())?;
             return Ok(union);
         }
         self.depth += 1;
         let union = self.normalise::<R>(&term, mode)?;
         self.depth -= 1;
         self.at = self.terms.origin(id);
-        self.budget.spend(union.iter().map(R::weight).sum::<usize>() + 10)?;
+        self.fuel.spend(union.iter().map(R::weight).sum::<usize>() + 10)?;
         if is_memoised {
             R::memo(self).insert((id, mode), union.clone());
         }
@@ -121,10 +122,10 @@ impl Algebra<'_> {
         let mut product = Vec::with_capacity(left.len());
         for record in left {
             for other in others {
-                self.budget.spend(record.weight() + other.weight())?;
+                self.fuel.spend(record.weight() + other.weight())?;
                 product.extend(record.clone().and(other, self)?);
             }
-            self.budget.spend(last.weight())?;
+            self.fuel.spend(last.weight())?;
             product.extend(record.and(last, self)?);
         }
         Ok(without_repeats(product))

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{Bits, Choice, Choices, Progress};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::Count;
+use crate::number::Count;
+use crate::work::{Fuel, OutOfFuel};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ArrayRule {
@@ -74,12 +74,12 @@ impl ArrayRule {
         &self,
         progress: &Progress,
         is_live: impl Fn(&Choice) -> bool,
-        budget: &mut Budget,
-    ) -> Result<bool, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
         let mut trials = vec![progress.clone()];
         let mut tried = FxHashSet::default();
         while let Some(trial) = trials.pop() {
-            budget.spend(10 + self.counters.len())?;
+            fuel.spend(10 + self.counters.len())?;
             if self.is_hopeless(&trial) || !tried.insert(trial.clone()) {
                 continue;
             }
@@ -90,7 +90,7 @@ impl ArrayRule {
             // Tail items can be reordered, so it is enough to serve one lack at a time.
             let lack = self.lacks(&trial).enumerate().find(|&(_, lack)| lack > 0 && in_tail);
             for choice in self.choices(&trial).iter().filter(|choice| is_live(choice)) {
-                budget.spend(10)?;
+                fuel.spend(10)?;
                 if lack.is_some_and(|(counter, _)| !choice.marks.contains(counter)) {
                     continue;
                 }

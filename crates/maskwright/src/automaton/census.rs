@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::value::{Part, Value, ValueSet};
 use super::{ArrayRule, Automaton, Bits, Choice, NodeId, ObjectRule, Progress, Repeats, RuleId};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::{Kinds, Text};
+use crate::json::Kinds;
+use crate::text::Text;
+use crate::work::{Fuel, OutOfFuel};
 
 /// How deep the items of an array with `uniqueItems` may nest.
 pub const RECORDED_DEPTH: usize = 64;
@@ -18,12 +19,12 @@ pub const RECORDED_DEPTH: usize = 64;
 pub enum Uncounted {
     /// There are more than were asked for.
     Many,
-    OverBudget,
+    OutOfFuel,
 }
 
-impl From<OverBudget> for Uncounted {
-    fn from(_: OverBudget) -> Self {
-        Self::OverBudget
+impl From<OutOfFuel> for Uncounted {
+    fn from(_: OutOfFuel) -> Self {
+        Self::OutOfFuel
     }
 }
 
@@ -31,14 +32,14 @@ pub type Few<T> = Result<Vec<T>, Uncounted>;
 
 pub struct Census<'a> {
     automaton: &'a Automaton,
-    budget: &'a mut Budget,
+    fuel: &'a mut Fuel,
     /// The nodes being listed. One that can hold itself has endless values.
     open: Vec<NodeId>,
 }
 
 impl<'a> Census<'a> {
-    pub fn new(automaton: &'a Automaton, budget: &'a mut Budget) -> Self {
-        Self { automaton, budget, open: Vec::new() }
+    pub fn new(automaton: &'a Automaton, fuel: &'a mut Fuel) -> Self {
+        Self { automaton, fuel, open: Vec::new() }
     }
 
     /// The values of a node, if there are at most `few`.
@@ -69,12 +70,12 @@ impl<'a> Census<'a> {
         while let Some((progress, items)) = partials.pop() {
             for choice in rule.choices(&progress) {
                 let next = rule.after(&progress, &choice.marks, false);
-                if !rule.is_feasible(&next, |_| true, self.budget)? {
+                if !rule.is_feasible(&next, |_| true, self.fuel)? {
                     continue;
                 }
                 let used = if is_unique { earlier.size_class() + items.len() } else { 0 };
                 for value in self.values(choice.node, few + used)? {
-                    self.budget.spend(4 + 4 * items.len())?;
+                    self.fuel.spend(4 + 4 * items.len())?;
                     let part = (Text::default(), value);
                     if !is_unique || !(earlier.contains(&part.1) || items.contains(&part)) {
                         partials.push((next.clone(), [&items[..], &[part]].concat()));
@@ -122,18 +123,18 @@ impl<'a> Census<'a> {
                 let mut grown = Vec::new();
                 for (mut progress, members) in partials {
                     for (value, marks) in values {
-                        self.budget.spend(4 + 4 * members.len())?;
+                        self.fuel.spend(4 + 4 * members.len())?;
                         let mut next = progress.clone();
                         rule.put_in(&mut next, *slot);
                         next.marks.union_with(marks);
-                        if rule.is_feasible(&next, |_| true, self.budget)? {
+                        if rule.is_feasible(&next, |_| true, self.fuel)? {
                             let member = (key.clone(), value.clone());
                             grown.push((next, [&members[..], &[member]].concat()));
                         }
                     }
                     rule.leave_out(&mut progress, *slot);
                     if !rule.required.contains(*slot)
-                        && rule.is_feasible(&progress, |_| true, self.budget)?
+                        && rule.is_feasible(&progress, |_| true, self.fuel)?
                     {
                         grown.push((progress, members));
                     }
@@ -149,7 +150,7 @@ impl<'a> Census<'a> {
         let automaton = self.automaton;
         let node = automaton.node(id);
         let mut values = BTreeSet::new();
-        self.budget.spend(10)?;
+        self.fuel.spend(10)?;
         for &rule in &node.strings {
             values.extend(self.strings(rule, few)?.into_iter().map(Value::String));
         }
@@ -174,7 +175,7 @@ impl<'a> Census<'a> {
             let endings = self.array_endings(rule, &rule.start(), &ValueSet::default(), few)?;
             values.extend(endings.into_iter().map(|items| Value::container(false, items)));
         }
-        self.budget.spend(4 * values.len())?;
+        self.fuel.spend(4 * values.len())?;
         at_most(values.len(), few)?;
         Ok(values.into_iter().collect())
     }
@@ -183,10 +184,10 @@ impl<'a> Census<'a> {
     pub(super) fn strings(&mut self, id: RuleId, few: usize) -> Few<Text> {
         let rule = self.automaton.string(id);
         let most = few + self.automaton.words(rule.except).len();
-        if rule.language.has_more_than(0, 0, most as u64, self.budget)? {
+        if rule.language.has_more_than(0, 0, most as u64, self.fuel)? {
             return Err(Uncounted::Many);
         }
-        let strings = rule.language.completions(0, 0, most, self.budget)?.into_iter();
+        let strings = rule.language.completions(0, 0, most, self.fuel)?.into_iter();
         let kept = strings.filter(|text| self.automaton.find_word(rule.except, text).is_none());
         Ok(kept.map(Text::from).collect())
     }
@@ -214,13 +215,13 @@ impl<'a> Census<'a> {
         rule: &ObjectRule,
         progress: &Progress,
         choice: &Choice,
-    ) -> Result<bool, OverBudget> {
+    ) -> Result<bool, OutOfFuel> {
         if rule.is_plain() {
             return Ok(true);
         }
         let mut next = progress.clone();
         next.marks.union_with(&choice.marks);
-        rule.is_feasible(&next, |_| true, self.budget)
+        rule.is_feasible(&next, |_| true, self.fuel)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::value::{Value, ValueSet};
 use super::{Automaton, Ends};
-use crate::limits::{Budget, Limit, OverBudget, SEARCHES_PER_STEP};
+use crate::limits::{Limit, SEARCHES_PER_STEP};
+use crate::work::{Fuel, OutOfFuel};
 
 pub struct Context<'a> {
     pub automaton: &'a Automaton,
@@ -58,16 +59,16 @@ impl<'a> Context<'a> {
         if self.is_spent() { self.exceed(Limit::StepWork) } else { Some(()) }
     }
 
-    /// Runs a search within the step limit. Each search has a budget of its own, so that its
+    /// Runs a search within the step limit. Each search has fuel of its own, so that its
     /// verdict does not depend on what else was asked.
     pub(super) fn search<T>(
         &mut self,
-        search: impl FnOnce(&mut Budget) -> Result<T, OverBudget>,
+        search: impl FnOnce(&mut Fuel) -> Result<T, OutOfFuel>,
     ) -> Option<T> {
         self.spend(0)?;
-        let mut budget = Budget::new(self.automaton.step_work);
-        let result = search(&mut budget);
-        self.spend(self.automaton.step_work - budget.left())?;
+        let mut fuel = Fuel::new(self.automaton.step_work);
+        let result = search(&mut fuel);
+        self.spend(self.automaton.step_work - fuel.left())?;
         result.ok().or_else(|| self.exceed(Limit::StepWork))
     }
 

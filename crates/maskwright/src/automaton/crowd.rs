@@ -14,7 +14,8 @@ use super::found::Found;
 use super::frame::Alternative;
 use super::{Context, NodeId, RuleId};
 use crate::cache::{Cache, Weigh};
-use crate::schema::term::{Kinds, Text};
+use crate::json::Kinds;
+use crate::text::Text;
 
 /// Fewer alternatives are quicker to ask than an answer is to look up.
 pub const CROWD: usize = 4;

@@ -9,9 +9,9 @@ use super::frame::Goal;
 use super::value::Value;
 use super::{Automaton, Context, RuleId};
 use crate::cache::Weigh;
+use crate::json::Kinds;
 use crate::limits::Limit;
 use crate::number::{Decimal, NumberRule, Numeral};
-use crate::schema::term::Kinds;
 
 #[derive(Clone, Debug)]
 pub struct Digits {

@@ -10,8 +10,8 @@ use super::crowd::Alternatives;
 use super::frame::{Alternative, Frame, Goal};
 use super::value::{Part, Value, ValueSet};
 use super::{Context, NodeId};
-use crate::limits::OverBudget;
-use crate::schema::term::Text;
+use crate::text::Text;
+use crate::work::OutOfFuel;
 
 impl Frame {
     /// The goal for a child from `node`, after which the container would stand at `after`. `None`
@@ -210,9 +210,9 @@ fn census<T>(
     count: impl FnOnce(&mut Census) -> Few<T>,
 ) -> Option<Option<Vec<T>>> {
     let automaton = cx.automaton;
-    cx.search(|budget| match count(&mut Census::new(automaton, budget)) {
+    cx.search(|fuel| match count(&mut Census::new(automaton, fuel)) {
         Ok(few) => Ok(Some(few)),
         Err(Uncounted::Many) => Ok(None),
-        Err(Uncounted::OverBudget) => Err(OverBudget),
+        Err(Uncounted::OutOfFuel) => Err(OutOfFuel),
     })
 }

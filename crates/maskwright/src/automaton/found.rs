@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::value::Value;
 use super::{Automaton, NodeId, RuleId};
 use crate::cache::Weigh;
-use crate::schema::term::{Kinds, Text};
+use crate::json::Kinds;
+use crate::text::Text;
 
 /// What a finished value tells its container.
 #[derive(Clone, Default)]

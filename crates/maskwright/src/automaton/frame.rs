@@ -12,8 +12,9 @@ use super::found::Found;
 use super::value::{Part, Value, ValueSet};
 use super::{Automaton, Bits, Choice, Context, NodeId, Progress, Repeats, RuleId};
 use crate::cache::Weigh;
+use crate::json::Kinds;
 use crate::limits::Limit;
-use crate::schema::term::{Kinds, Text};
+use crate::text::Text;
 
 #[derive(Clone, Debug)]
 pub struct Frame {
@@ -387,9 +388,7 @@ impl Frame {
             let mut next = alternative.progress.clone();
             next.marks.union_with(marks);
             (rule.is_plain()
-                || cx.search(|budget| {
-                    rule.stays_feasible(&next, alternative.slot as usize, budget)
-                })?)
+                || cx.search(|fuel| rule.stays_feasible(&next, alternative.slot as usize, fuel))?)
             .then_some(next)
         } else {
             let rule = cx.automaton.array(alternative.rule);
@@ -398,7 +397,7 @@ impl Frame {
             }
             let next = rule.after(&alternative.progress, marks, is_repeat);
             (rule.counters.is_empty()
-                || cx.search(|budget| rule.is_feasible(&next, |_| true, budget))?)
+                || cx.search(|fuel| rule.is_feasible(&next, |_| true, fuel))?)
             .then_some(next)
         }
     }

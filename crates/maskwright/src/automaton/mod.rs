@@ -41,7 +41,7 @@ pub use self::clauses::Clauses;
 pub use self::context::Context;
 pub use self::crowd::Answers;
 pub use self::digits::Digits;
-pub use self::ending::{Costs, REST_OF_CHAR, Reserve, Tails};
+pub use self::ending::{Costs, REST_OF_CHAR, Reserve, Stride, Suffix, Tails, settle};
 pub use self::ends::Ends;
 pub use self::escape::{Decoded, Partial, Spelling};
 pub use self::fingerprint::Reach;
@@ -51,10 +51,9 @@ pub use self::rope::Rope;
 pub use self::spacing::Spacing;
 pub use self::state::{Lexeme, State};
 pub use self::words::{WordRange, Words};
+use crate::json::{Escapes, Kinds, Whitespace};
 use crate::number::NumberRule;
-use crate::schema::options::{Escapes, Whitespace};
-use crate::schema::term::{Kinds, Text};
-use crate::text::StringRule;
+use crate::text::{StringRule, Text};
 
 /// The immutable half of the machine: the rules of one constraint.
 #[derive(Clone)]

@@ -8,9 +8,9 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 
 use super::{Bits, Choice, Choices, Clauses, Progress, RuleId, WordsId};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::options::PropertyOrder;
-use crate::schema::term::Count;
+use crate::json::PropertyOrder;
+use crate::number::Count;
+use crate::work::{Fuel, OutOfFuel};
 
 #[derive(Clone, Debug)]
 pub struct ObjectRule {
@@ -121,9 +121,9 @@ impl ObjectRule {
         &self,
         progress: &Progress,
         is_live: impl Fn(&Choice) -> bool + Copy,
-        budget: &mut Budget,
-    ) -> Result<bool, OverBudget> {
-        self.search(self.clauses.all(), progress, is_live, budget)
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
+        self.search(self.clauses.all(), progress, is_live, fuel)
     }
 
     /// Whether an object that could be completed still can, after a member of `slot`.
@@ -131,11 +131,11 @@ impl ObjectRule {
         &self,
         progress: &Progress,
         slot: usize,
-        budget: &mut Budget,
-    ) -> Result<bool, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
         let ties_all_keys = self.size != Count::ANY || self.order == PropertyOrder::Declared;
         let clauses = if ties_all_keys { self.clauses.all() } else { self.clauses.near(slot) };
-        self.search(clauses, progress, |_| true, budget)
+        self.search(clauses, progress, |_| true, fuel)
     }
 
     /// Takes every undecided key as absent, and adds one only to mend one of `clauses`.
@@ -144,18 +144,18 @@ impl ObjectRule {
         clauses: &[u32],
         progress: &Progress,
         is_live: impl Fn(&Choice) -> bool + Copy,
-        budget: &mut Budget,
-    ) -> Result<bool, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
         let mut trials = Vec::new();
         let mut tried = FxHashSet::default();
         let mut trial = progress.clone();
         loop {
-            budget.spend(10 + clauses.len() + self.slots.len() / 16)?;
+            fuel.spend(10 + clauses.len() + self.slots.len() / 16)?;
             let before = trials.len();
             if self.is_solved_or_branch(clauses, &trial, is_live, &mut trials) {
                 return Ok(true);
             }
-            budget.spend(10 * (trials.len() - before))?;
+            fuel.spend(10 * (trials.len() - before))?;
             if trials.len() == before {
                 tried.insert(trial);
             }

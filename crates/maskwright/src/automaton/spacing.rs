@@ -1,7 +1,7 @@
 //! The blanks of a fixed layout. They depend on the signs around a gap and on its depth, never on
 //! the schema.
 
-use crate::schema::options::Whitespace;
+use crate::json::Whitespace;
 
 /// Where a text stands in a gap between JSON's tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -10,9 +10,8 @@ use super::spacing::{After, Spacing};
 use super::value::Value;
 use super::{Automaton, Context, Cursor, Decoded, Digits, Quote};
 use crate::cache::Weigh;
+use crate::json::{Kinds, Whitespace};
 use crate::number::Numeral;
-use crate::schema::options::Whitespace;
-use crate::schema::term::Kinds;
 
 /// Under [`Whitespace::Bounded`], a run may have this many blanks, and more for each open
 /// container, so that text indented by up to eight passes at any depth.

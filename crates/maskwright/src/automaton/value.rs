@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Ends;
 use crate::number::Decimal;
-use crate::schema::term::Text;
+use crate::text::Text;
 
 /// How many values a [`ValueSet`] gathers before it sorts them in.
 const RECENT: usize = 12;

@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use super::{Bits, Ends};
-use crate::schema::term::Text;
+use crate::text::Text;
 
 /// A sorted list without repeats.
 #[derive(Clone, Debug, Default)]

@@ -4,9 +4,8 @@ use std::str::FromStr;
 
 use super::Result;
 use crate::error::{CompileError, Location};
-use crate::grammar::GROUP_DEPTH;
-use crate::limits::Limit;
-use crate::schema::term::Count;
+use crate::limits::{GROUP_DEPTH, Limit};
+use crate::number::Count;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Cursor<'a> {

@@ -9,7 +9,7 @@ use self::cursor::Cursor;
 use crate::constraint::GrammarSyntax;
 use crate::error::CompileError;
 use crate::grammar::{ExprId, Rules};
-use crate::schema::options::JsonOptions;
+use crate::json::JsonOptions;
 
 type Result<T> = std::result::Result<T, CompileError>;
 

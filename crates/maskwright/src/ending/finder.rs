@@ -7,13 +7,12 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Guide;
 use super::speller::Speller;
-use crate::automaton::Tails;
+use crate::automaton::{Suffix, Tails};
 use crate::error::MatchError;
 use crate::limits::Limit;
 use crate::machine::{Machine, Position};
 use crate::mask::Masker;
 use crate::parser::{Finisher, Terminal};
-use crate::suffix::Suffix;
 use crate::text::in_ranges;
 
 /// Tokens that complete a text. The last is a stop token.

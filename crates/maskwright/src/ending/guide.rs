@@ -1,9 +1,9 @@
 //! What is worked out once for a grammar's endings, when they are first needed.
 
-use crate::limits::{Budget, OverBudget};
+use crate::automaton::{self, Stride};
 use crate::machine::{Machine, Position};
-use crate::suffix::Stride;
-use crate::{automaton, parser};
+use crate::parser;
+use crate::work::{Fuel, OutOfFuel};
 
 pub enum Guide {
     Anything,
@@ -12,17 +12,17 @@ pub enum Guide {
 }
 
 impl Guide {
-    pub fn new(machine: &Machine, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn new(machine: &Machine, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         Ok(match machine {
             Machine::Anything => Self::Anything,
             Machine::Json(automaton) => {
-                let costs = automaton::Costs::new(automaton, budget)?;
-                let reserve = automaton::Reserve::new(automaton, &costs, budget)?;
+                let costs = automaton::Costs::new(automaton, fuel)?;
+                let reserve = automaton::Reserve::new(automaton, &costs, fuel)?;
                 Self::Json(costs, reserve)
             }
             Machine::Grammar(parser) => {
-                let costs = parser::Costs::new(parser, budget)?;
-                let reserve = parser::Reserve::new(parser, &costs, budget)?;
+                let costs = parser::Costs::new(parser, fuel)?;
+                let reserve = parser::Reserve::new(parser, &costs, fuel)?;
                 Self::Grammar(costs, reserve)
             }
         })

@@ -1,7 +1,7 @@
 //! Endings in tokens: a short way from any position to a stop token, and the tokens after which
 //! one still fits a budget.
 //!
-//! Each machine writes a [`Suffix`](crate::suffix::Suffix) with few bytes, and the [`speller`]
+//! Each machine writes a [`Suffix`](crate::automaton::Suffix) with few bytes, and the [`speller`]
 //! spells it in the fewest tokens. The [`Guide`] bounds all endings, so that far from the end of a
 //! budget none is written. Nearer, a [`Survey`] finds the ending after each token.
 

@@ -1,9 +1,9 @@
 //! Spells a suffix in the fewest tokens.
 
+use crate::automaton::Suffix;
 use crate::machine::Machine;
 use crate::mask::Masker;
 use crate::parser::Terminal;
-use crate::suffix::Suffix;
 
 #[derive(Clone, Copy)]
 pub struct Speller<'a> {

@@ -8,12 +8,12 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Finder, Guide};
-use crate::automaton::State;
-use crate::limits::{OverBudget, SEARCHES_PER_STEP};
+use crate::automaton::{State, Stride, Suffix};
+use crate::limits::SEARCHES_PER_STEP;
 use crate::machine::{Machine, Position};
 use crate::mask::{TrieNode, TrieNodeId, Tries};
 use crate::parser::{Inside, Parse, Thread};
-use crate::suffix::{Stride, Suffix};
+use crate::work::OutOfFuel;
 
 /// The cost of a position for which no ending was found.
 const NONE: u64 = u64::MAX;
@@ -68,7 +68,7 @@ struct Walk<'a, 'f> {
 
 impl Survey {
     /// Finds the tokens after `position` whose endings have at most `limit` tokens.
-    pub fn new(finder: &mut Finder, position: &Position, limit: u64) -> Result<Self, OverBudget> {
+    pub fn new(finder: &mut Finder, position: &Position, limit: u64) -> Result<Self, OutOfFuel> {
         let (machine, masker) = (finder.speller.machine, finder.speller.masker);
         let (tries, root) = masker.raw_trie();
         let fitting = vec![0; masker.vocabulary.mask_words()];
@@ -86,7 +86,7 @@ impl Survey {
         };
         walk.visit_children(tries.node(root), &loosened(machine, position));
         if walk.is_spent() {
-            return Err(OverBudget);
+            return Err(OutOfFuel);
         }
         for &token in masker.long_tokens() {
             let cost = walk.finder.ending_after(position, token).map_or(NONE, |e| e.len() as u64);

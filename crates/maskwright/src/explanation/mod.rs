@@ -13,12 +13,13 @@ use std::fmt;
 
 pub(crate) use self::output::{Obstacle, Output};
 use crate::algebra::Languages;
-use crate::compiler::Grammar;
+use crate::compiled::Compiled;
 use crate::constraint::Part;
 use crate::error::Location;
-use crate::limits::{Budget, Limit, Limits};
+use crate::limits::{Limit, Limits};
 use crate::machine::{Machine, Position};
 use crate::vocabulary::Vocabulary;
+use crate::work::Fuel;
 
 /// An explanation may do the work of this many compiles.
 const COMPILES: u64 = 4;
@@ -87,18 +88,18 @@ struct Inquiry<'a> {
     vocabulary: &'a Vocabulary,
     limits: &'a Limits,
     languages: &'a Languages,
-    budget: Budget,
+    fuel: Fuel,
 }
 
 impl Explanation {
     /// Explains why `output` goes no further. The matcher stands at `position`.
-    pub(crate) fn new(grammar: &Grammar, position: &Position, output: &Output) -> Self {
-        let Grammar { constraint, limits, languages, .. } = grammar;
+    pub(crate) fn new(grammar: &Compiled, position: &Position, output: &Output) -> Self {
+        let Compiled { constraint, limits, languages, .. } = grammar;
         let inquiry = &mut Inquiry {
             vocabulary: &grammar.masker.vocabulary,
             limits,
             languages,
-            budget: Budget::new(limits.compile_work.saturating_mul(COMPILES)),
+            fuel: Fuel::new(limits.compile_work.saturating_mul(COMPILES)),
         };
         let (whole, place) = constraint.unplaced();
         let finding = match (&grammar.machine, position, &*whole.part) {

@@ -8,9 +8,10 @@ use super::Result;
 use super::rules::{Named, past_work};
 use crate::automaton::{Bits, Context, State, Words};
 use crate::error::CompileError;
-use crate::limits::{Budget, Limits, OverBudget};
+use crate::limits::Limits;
 use crate::parser::{ByteSet, Follow, Parser, Symbol, Terminal};
-use crate::schema::term::Text;
+use crate::text::Text;
+use crate::work::{Fuel, OutOfFuel};
 
 pub struct Productions {
     pub start: Symbol,
@@ -23,7 +24,7 @@ impl Productions {
     pub fn without_dead<'n>(
         mut self,
         name_of: impl Fn(u32) -> Option<&'n Named>,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Self> {
         let is_live = |live: &[bool], symbol: &Symbol| match symbol {
             Symbol::Rule(rule) => live[*rule as usize],
@@ -31,7 +32,7 @@ impl Productions {
         };
         let live = self.fixpoint(
             false,
-            budget,
+            fuel,
             |live, symbols| symbols.iter().all(|s| is_live(live, s)),
             |a, b| a || b,
         );
@@ -50,8 +51,8 @@ impl Productions {
         words: Arc<[Text]>,
         others: Vec<Terminal>,
         limits: &Limits,
-        budget: &mut Budget,
-    ) -> std::result::Result<Parser, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> std::result::Result<Parser, OutOfFuel> {
         let of_word =
             |word: &Text| Follow { bytes: word.bytes().take(1).collect(), ..Follow::default() };
         let firsts = Vec::from_iter(words.iter().map(of_word).chain(others.iter().map(first_of)));
@@ -63,8 +64,8 @@ impl Productions {
         let of_all = |of_rules: &[Follow], symbols: &[Symbol]| {
             symbols.iter().fold(Follow::END, |head, &symbol| head.then(first(of_rules, symbol)))
         };
-        let rule_firsts = self.fixpoint(Follow::default(), budget, of_all, Follow::or)?;
-        let follows = self.follows(firsts.len(), |symbol| first(&rule_firsts, symbol), budget)?;
+        let rule_firsts = self.fixpoint(Follow::default(), fuel, of_all, Follow::or)?;
+        let follows = self.follows(firsts.len(), |symbol| first(&rule_firsts, symbol), fuel)?;
 
         let mut slots = vec![self.start, Symbol::End];
         let mut lay_out = |symbols: Vec<Symbol>| {
@@ -94,15 +95,15 @@ impl Productions {
     fn fixpoint<T: Copy + PartialEq>(
         &self,
         least: T,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
         of_production: impl Fn(&[T], &[Symbol]) -> T,
         join: impl Fn(T, T) -> T,
-    ) -> std::result::Result<Vec<T>, OverBudget> {
+    ) -> std::result::Result<Vec<T>, OutOfFuel> {
         let mut values = vec![least; self.rules.len()];
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
             for (rule, productions) in self.rules.iter().enumerate().rev() {
-                budget.spend(1 + productions.iter().map(Vec::len).sum::<usize>())?;
+                fuel.spend(1 + productions.iter().map(Vec::len).sum::<usize>())?;
                 let each = productions.iter().map(|symbols| of_production(&values, symbols));
                 let value = each.fold(least, &join);
                 has_grown |= std::mem::replace(&mut values[rule], value) != value;
@@ -116,8 +117,8 @@ impl Productions {
         &self,
         terminals: usize,
         first: impl Fn(Symbol) -> Follow,
-        budget: &mut Budget,
-    ) -> std::result::Result<Vec<Follow>, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> std::result::Result<Vec<Follow>, OutOfFuel> {
         let index = |symbol: Symbol| match symbol {
             Symbol::Terminal(id) => id as usize,
             Symbol::Rule(id) => terminals + id as usize,
@@ -129,7 +130,7 @@ impl Productions {
         while std::mem::take(&mut has_grown) {
             for (rule, productions) in self.rules.iter().enumerate() {
                 for symbols in productions {
-                    budget.spend(1 + symbols.len())?;
+                    fuel.spend(1 + symbols.len())?;
                     let mut next = follows[terminals + rule];
                     for &symbol in symbols.iter().rev() {
                         let follow = &mut follows[index(symbol)];

@@ -9,11 +9,11 @@ use super::regular::Shapes;
 use super::rules::{Expr, ExprId, Rules, past_work};
 use crate::automaton::Automaton;
 use crate::error::CompileError;
-use crate::limits::OverBudget;
+use crate::number::Count;
 use crate::parser::{Parser, Symbol, Terminal};
-use crate::schema::term::{Count, Text};
-use crate::text::Language;
+use crate::text::{Language, Text};
 use crate::vocabulary::Vocabulary;
+use crate::work::OutOfFuel;
 
 /// What it costs to sort a word in and lay it out.
 const WORD_WORK: usize = 80;
@@ -143,7 +143,7 @@ impl Assembler<'_, '_> {
     fn terminal(&mut self, id: ExprId) -> Result<Option<Draft>> {
         let (language, max_tokens) = match self.rules.get(id).clone() {
             Expr::Text(text) | Expr::Marker(text) => {
-                self.rules.budget.spend(WORD_WORK).map_err(past_work)?;
+                self.rules.fuel.spend(WORD_WORK).map_err(past_work)?;
                 return Ok((!text.is_empty()).then(|| Draft::Word(self.words.insert_full(text).0)));
             }
             Expr::Json(number) => {
@@ -154,12 +154,12 @@ impl Assembler<'_, '_> {
                 return Ok(Some(self.other(Terminal::Json(automaton))));
             }
             Expr::Tokens(set) => {
-                self.rules.budget.spend(set.search_work()).map_err(past_work)?;
+                self.rules.fuel.spend(set.search_work()).map_err(past_work)?;
                 return Ok(set.terminal(self.vocabulary)?.map(|terminal| self.other(terminal)));
             }
             Expr::FreeText(text) if text.max_tokens == Some(0) => return Ok(None),
             Expr::FreeText(text) => {
-                let language = text.language(self.vocabulary, self.rules.budget);
+                let language = text.language(self.vocabulary, self.rules.fuel);
                 (Some(language.map_err(past_work)?), text.max_tokens)
             }
             Expr::Language(_) | Expr::Class(_) => (self.rules.language_of(id)?, None),
@@ -179,8 +179,8 @@ impl Assembler<'_, '_> {
         if let Some(&known) = self.patterns.get(&key) {
             return Ok(Some(known));
         }
-        let rule = self.rules.languages.rule(Some(&key.0.dfa), key.0.length, self.rules.budget);
-        let Some(rule) = rule.map_err(|_| past_work(OverBudget))? else { return Ok(None) };
+        let rule = self.rules.languages.rule(Some(&key.0.dfa), key.0.length, self.rules.fuel);
+        let Some(rule) = rule.map_err(|_| past_work(OutOfFuel))? else { return Ok(None) };
         let symbol = self.other(Terminal::Pattern { rule, max_tokens });
         self.patterns.insert(key, symbol);
         Ok(Some(symbol))
@@ -281,15 +281,15 @@ impl Assembler<'_, '_> {
             start: number(start),
             rules: productions.into_iter().map(of_rule).collect(),
         };
-        let Rules { limits, budget, exprs, named, .. } = self.rules;
+        let Rules { limits, fuel, exprs, named, .. } = self.rules;
         let name_of = |rule: u32| match exprs[self.bodies[rule as usize].0 as usize] {
             Expr::Rule(number) => Some(&named[number as usize]),
             _ => None,
         };
         let words = sorted.into_iter().map(|(_, word)| word).collect();
         productions
-            .without_dead(name_of, budget)?
-            .into_parser(words, self.others, limits, budget)
+            .without_dead(name_of, fuel)?
+            .into_parser(words, self.others, limits, fuel)
             .map_err(past_work)
     }
 }

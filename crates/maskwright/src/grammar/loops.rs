@@ -3,7 +3,7 @@
 
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
-use crate::schema::term::Count;
+use crate::number::Count;
 
 /// How deep in a rule's body its call of itself is looked for.
 const SEARCH_DEPTH: usize = 8;

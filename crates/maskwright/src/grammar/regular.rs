@@ -8,11 +8,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Result;
-use super::rules::{Expr, ExprId, FreeText, Rules, past_work};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::{Count, Text};
-use crate::text::{self, CharSet, Language, Tables};
+use super::rules::{Expr, ExprId, Rules, past_work};
+use crate::constraint::FreeText;
+use crate::number::Count;
+use crate::text::{self, CharSet, Language, Tables, Text};
 use crate::vocabulary::Vocabulary;
+use crate::work::{Fuel, OutOfFuel};
 
 /// An expression that is larger or deeper than this is matched in parts.
 const LARGEST: u64 = 4000;
@@ -118,10 +119,10 @@ impl Rules<'_> {
             return Ok(Some(language.clone()));
         }
         let Some(shape) = Shapes::default().of(id, self) else { return Ok(None) };
-        self.budget.spend(shape.size.saturating_mul(10) as usize).map_err(past_work)?;
+        self.fuel.spend(shape.size.saturating_mul(10) as usize).map_err(past_work)?;
         let mut tables = Tables::new();
         let expr = self.whole_text(id, &mut tables);
-        Language::of_expr(&expr, &tables, Count::ANY, self.budget).map(Some).map_err(past_work)
+        Language::of_expr(&expr, &tables, Count::ANY, self.fuel).map(Some).map_err(past_work)
     }
 
     /// The automaton of a regular expression, unless it is better matched in parts.
@@ -139,15 +140,15 @@ impl Rules<'_> {
         let is_counted = is_whole_text || expr.unrolled_size() > UNROLLED_SIZE;
         let length = if is_counted { text::loosen(&mut expr, &mut tables) } else { Count::ANY };
         let size = expr.unrolled_size();
-        self.budget.spend(10 * shape.size as usize).map_err(past_work)?;
+        self.fuel.spend(10 * shape.size as usize).map_err(past_work)?;
         if size > LARGEST {
             return Ok(None);
         }
         let ranges = tables.sets.iter().map(|set| set.wide.len() as u64).sum::<u64>();
         let allowance = BASE_WORK + WORK_PER_UNIT * (size + ranges);
-        let mut budget = Budget::new(allowance);
-        let language = Language::of_expr(&expr, &tables, length, &mut budget).ok();
-        self.budget.spend((allowance - budget.left()) as usize).map_err(past_work)?;
+        let mut fuel = Fuel::new(allowance);
+        let language = Language::of_expr(&expr, &tables, length, &mut fuel).ok();
+        self.fuel.spend((allowance - fuel.left()) as usize).map_err(past_work)?;
         Ok(language)
     }
 
@@ -187,8 +188,8 @@ impl FreeText {
     pub(super) fn language(
         &self,
         vocabulary: Option<&Vocabulary>,
-        budget: &mut Budget,
-    ) -> std::result::Result<Language, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> std::result::Result<Language, OutOfFuel> {
         let first_special = |text: &str| Some(vocabulary?.find_marker(text)?.0.start);
         let stops = || self.stops.iter().filter(|stop| first_special(stop).is_none());
         let next = self
@@ -198,23 +199,23 @@ impl FreeText {
         let mut tables = Tables::new();
         let mut barred = Vec::new();
         for text in stops().chain(&self.excludes).filter(|text| !text.is_empty()) {
-            budget.spend(10 * text.len())?;
+            fuel.spend(10 * text.len())?;
             barred.push(text::Expr::Sequence(spell(text, &mut tables)));
         }
         // Each of a stop's tails is compared with `next`.
         for stop in stops() {
-            budget.spend(stop.len().saturating_mul(stop.len().min(next.len())) / 256)?;
+            fuel.spend(stop.len().saturating_mul(stop.len().min(next.len())) / 256)?;
         }
         for head in stops().flat_map(|stop| heads_before(stop, next)) {
-            budget.spend(10 * head.len())?;
+            fuel.spend(10 * head.len())?;
             barred.push(text::Expr::Sequence(
                 [spell(head, &mut tables), vec![text::Expr::End]].concat(),
             ));
         }
         barred.push(tables.set(CharSet::default()));
-        let holding = Language::of_expr(&text::Expr::Either(barred), &tables, Count::ANY, budget)?;
+        let holding = Language::of_expr(&text::Expr::Either(barred), &tables, Count::ANY, fuel)?;
         let length = Count { min: 0, max: self.max_chars.unwrap_or(u64::MAX) };
-        Ok(Language { dfa: holding.dfa.complement(budget)?.into(), length })
+        Ok(Language { dfa: holding.dfa.complement(fuel)?.into(), length })
     }
 }
 

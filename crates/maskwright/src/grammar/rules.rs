@@ -2,24 +2,21 @@
 //!
 //! Expressions are hash-consed, so equal parts are one, and later share an automaton and its masks.
 
-use std::ops::RangeInclusive;
-
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Trace;
 use crate::algebra::Languages;
 use crate::automaton::Automaton;
+use crate::constraint::{FreeText, TokenName, TokenSet};
 use crate::error::{CompileError, Location};
-use crate::limits::{Budget, Limit, Limits, OverBudget};
+use crate::json::JsonOptions;
+use crate::limits::{Limit, Limits};
 use crate::lower::lower;
+use crate::number::Count;
 use crate::schema;
-use crate::schema::options::JsonOptions;
-use crate::schema::term::{Count, Text};
-use crate::text::{CharSet, Language};
-
-/// How deep a front end may nest its groups. It bounds the stack.
-pub const GROUP_DEPTH: usize = 100;
+use crate::text::{CharSet, Language, Text};
+use crate::work::{Fuel, OutOfFuel};
 
 /// What even the smallest schema costs as a part of a grammar, and the smallest named rule.
 const SCHEMA_WORK: usize = 500;
@@ -27,7 +24,7 @@ const RULE_WORK: usize = 40;
 
 pub struct Rules<'a> {
     pub limits: &'a Limits,
-    pub budget: &'a mut Budget,
+    pub fuel: &'a mut Fuel,
     /// Where the source that is being read stands in the whole constraint.
     pub place: Location,
     /// What a front end made of a language under some name, so that it pays for that once.
@@ -66,35 +63,6 @@ pub enum Expr {
     Json(u32),
 }
 
-/// Any text, with no special token in it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FreeText {
-    /// Markers that it does not hold. One that spells a special token bars only that token.
-    pub stops: Vec<Text>,
-    /// Texts that it does not hold.
-    pub excludes: Vec<Text>,
-    /// The marker that follows. No stop then starts in the text and runs on into that marker.
-    pub before: Option<Text>,
-    pub max_chars: Option<u64>,
-    pub max_tokens: Option<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct TokenSet {
-    pub tokens: Vec<TokenName>,
-    /// Whether it means all other tokens, special ones too, but no stop token.
-    pub is_negated: bool,
-    /// Where to report a token that the vocabulary lacks. [`Rules::add`] makes it absolute.
-    pub at: Location,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum TokenName {
-    Ids(RangeInclusive<u32>),
-    /// The token with exactly this text, the special one if there is one.
-    Spelled(Text),
-}
-
 pub(super) struct Named {
     pub name: Text,
     pub at: Location,
@@ -102,11 +70,11 @@ pub(super) struct Named {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(limits: &'a Limits, languages: &'a Languages, budget: &'a mut Budget) -> Self {
+    pub fn new(limits: &'a Limits, languages: &'a Languages, fuel: &'a mut Fuel) -> Self {
         let (derived, exprs, named, automata) = Default::default();
         Self {
             limits,
-            budget,
+            fuel,
             place: Location::default(),
             derived,
             languages,
@@ -144,13 +112,13 @@ impl<'a> Rules<'a> {
             }
             _ => 0,
         };
-        self.budget.spend(40 + 2 * size).map_err(past_work)?;
+        self.fuel.spend(40 + 2 * size).map_err(past_work)?;
         Ok(ExprId(self.exprs.insert_full(expr).0 as u32))
     }
 
     /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
     pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId, CompileError> {
-        self.budget.spend(RULE_WORK + self.place.pointer.len() / 4).map_err(past_work)?;
+        self.fuel.spend(RULE_WORK + self.place.pointer.len() / 4).map_err(past_work)?;
         self.named.push(Named { name: name.into(), at: at.within(&self.place), body: None });
         self.add(Expr::Rule(self.named.len() as u32 - 1))
     }
@@ -163,20 +131,20 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// Compiles a JSON Schema within the constraint's budget.
+    /// Compiles a JSON Schema within the constraint's fuel.
     pub fn automaton(
         &mut self,
         schema: &str,
         options: &JsonOptions,
     ) -> Result<Automaton, CompileError> {
         self.note_schema(schema, options);
-        let schema = schema::read(schema, options, self.limits.of_source(), self.budget)?;
-        lower(schema, options, self.limits, self.languages, self.budget)
+        let schema = schema::read(schema, options, self.limits.of_source(), self.fuel)?;
+        lower(schema, options, self.limits, self.languages, self.fuel)
     }
 
     /// One of the automaton's values.
     pub fn json(&mut self, automaton: Automaton) -> Result<ExprId, CompileError> {
-        self.budget.spend(SCHEMA_WORK + automaton.memory() / 8).map_err(past_work)?;
+        self.fuel.spend(SCHEMA_WORK + automaton.memory() / 8).map_err(past_work)?;
         self.note_automaton();
         self.automata.push(automaton);
         self.add(Expr::Json(self.automata.len() as u32 - 1))
@@ -184,9 +152,9 @@ impl<'a> Rules<'a> {
 
     /// At most this many of JSON's blanks. `u32::MAX` is no bound.
     pub fn blanks(&mut self, most: u32) -> Result<ExprId, CompileError> {
-        let run = self.languages.pattern(&r"^[ \t\n\r]*$".into(), self.budget);
+        let run = self.languages.pattern(&r"^[ \t\n\r]*$".into(), self.fuel);
         let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
-        self.add(Expr::Language(Language { length, ..run.map_err(|_| past_work(OverBudget))? }))
+        self.add(Expr::Language(Language { length, ..run.map_err(|_| past_work(OutOfFuel))? }))
     }
 
     pub fn get(&self, id: ExprId) -> &Expr {
@@ -194,6 +162,6 @@ impl<'a> Rules<'a> {
     }
 }
 
-pub fn past_work(_: OverBudget) -> CompileError {
+pub fn past_work(_: OutOfFuel) -> CompileError {
     CompileError::LimitExceeded { limit: Limit::CompileWork, at: Location::default() }
 }

@@ -1,7 +1,8 @@
 //! Looks up the tokens that a grammar spells or names.
 
 use super::Result;
-use super::rules::{Expr, ExprId, Rules, TokenName, TokenSet};
+use super::rules::{Expr, ExprId, Rules};
+use crate::constraint::{TokenName, TokenSet};
 use crate::error::{CompileError, Location};
 use crate::parser::Terminal;
 use crate::text::in_ranges;

@@ -10,9 +10,9 @@ use super::assemble::{Lineage, assemble_with};
 use super::regular::Shapes;
 use super::rules::{Expr, ExprId, Rules};
 use crate::error::Location;
+use crate::json::JsonOptions;
 use crate::parser::{Parser, Sets};
-use crate::schema::options::JsonOptions;
-use crate::schema::term::Text;
+use crate::text::Text;
 use crate::vocabulary::Vocabulary;
 
 /// What front ends note while the rules are traced.

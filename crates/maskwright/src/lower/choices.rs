@@ -2,8 +2,9 @@
 
 use crate::algebra::{Algebra, ArrayRecord, ObjectRecord, Result, StringRecord};
 use crate::automaton::{Bits, Choice, Choices};
+use crate::json::Kinds;
 use crate::number::NumberSet;
-use crate::schema::term::{Kinds, Term, TermId};
+use crate::schema::term::{Term, TermId};
 
 use super::draft::Draft;
 
@@ -43,7 +44,7 @@ impl Draft<'_> {
         groups.sort_by_key(|&wish, _| !is_negation(wish, algebra));
         let mut cells = vec![(value, Bits::default())];
         for (wish, marks) in groups {
-            algebra.budget.spend(20 * cells.len())?;
+            algebra.fuel.spend(20 * cells.len())?;
             for (cell, held) in std::mem::take(&mut cells) {
                 let mut gained = held.clone();
                 gained.union_with(&marks);

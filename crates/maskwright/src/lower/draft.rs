@@ -9,10 +9,11 @@ use super::object::Closing;
 use super::unique::Demand;
 use crate::algebra::{Algebra, ArrayRecord, ObjectRecord, Result, StringRecord, Strings, sorted};
 use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, RuleId, TextRule, Words, WordsId};
+use crate::json::{JsonOptions, Kinds};
 use crate::limits::Limits;
-use crate::number::{NumberRule, NumberSet};
-use crate::schema::options::JsonOptions;
-use crate::schema::term::{Count, Kinds, TermId, Text};
+use crate::number::{Count, NumberRule, NumberSet};
+use crate::schema::term::TermId;
+use crate::text::Text;
 
 pub struct Draft<'o> {
     pub options: &'o JsonOptions,
@@ -95,7 +96,7 @@ impl<'o> Draft<'o> {
             let excepted =
                 self.automaton.words(except).iter().filter(|word| strings.contains(word)).count();
             let except = if excepted == 0 { NO_WORDS } else { except };
-            if is_endless || language.has_more_than(0, 0, excepted as u64, algebra.budget)? {
+            if is_endless || language.has_more_than(0, 0, excepted as u64, algebra.fuel)? {
                 let id = self.automaton.strings.len() as RuleId;
                 let reader = if is_free { *self.free_reader.get_or_insert(id) } else { id };
                 self.automaton.strings.push(TextRule {
@@ -114,7 +115,7 @@ impl<'o> Draft<'o> {
 
     fn build_node(&mut self, term: TermId, algebra: &mut Algebra) -> Result<Node> {
         algebra.at = algebra.terms.origin(term);
-        algebra.budget.spend(40)?;
+        algebra.fuel.spend(40)?;
         let mut node = Node {
             kinds: algebra.facts(term).may.and(Kinds::NULL.or(Kinds::BOOLEAN)),
             ..Node::default()

@@ -2,7 +2,8 @@
 
 use crate::algebra::{Algebra, Keys, Result, StringRecord, Strings, sorted};
 use crate::automaton::Bits;
-use crate::schema::term::{TermId, Text};
+use crate::schema::term::TermId;
+use crate::text::Text;
 
 const FEW_KEYS: usize = 32;
 
@@ -29,7 +30,7 @@ pub enum Key<'a> {
 impl KeySets {
     pub fn add(&mut self, term: TermId, algebra: &mut Algebra) -> Result<()> {
         if term != TermId::ALWAYS && !self.terms.contains(&term) {
-            algebra.budget.spend(self.terms.len())?;
+            algebra.fuel.spend(self.terms.len())?;
             let union = algebra.union(term)?.into_iter().map(|record| listed(record, algebra));
             self.unions.push(union.collect::<Result<_>>()?);
             self.terms.push(term);
@@ -89,9 +90,9 @@ fn listed(record: StringRecord, algebra: &mut Algebra) -> Result<StringRecord> {
     if let StringRecord::Except(strings, except) = &record
         && except.is_empty()
         && let Some(rule) = strings.rule(algebra)?
-        && !rule.has_more_than(0, 0, FEW_KEYS as u64, algebra.budget)?
+        && !rule.has_more_than(0, 0, FEW_KEYS as u64, algebra.fuel)?
     {
-        let keys = rule.completions(0, 0, FEW_KEYS, algebra.budget)?.into_iter().map(Text::from);
+        let keys = rule.completions(0, 0, FEW_KEYS, algebra.fuel)?.into_iter().map(Text::from);
         return Ok(StringRecord::Words(sorted(&Vec::from_iter(keys)).into()));
     }
     Ok(record)
@@ -122,7 +123,7 @@ fn split(
 }
 
 fn shared(a: &Strings, b: &Strings, algebra: &mut Algebra) -> Result<Option<Strings>> {
-    algebra.budget.spend(20)?;
+    algebra.fuel.spend(20)?;
     match a.and(b, algebra)? {
         Some(both) if both.rule(algebra)?.is_some() => Ok(Some(both)),
         _ => Ok(None),

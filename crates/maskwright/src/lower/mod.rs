@@ -17,19 +17,20 @@ use self::draft::Draft;
 use crate::algebra::{Algebra, Fault, Languages};
 use crate::automaton::Automaton;
 use crate::error::{CompileError, Location};
-use crate::limits::{Budget, Limit, Limits};
+use crate::json::JsonOptions;
+use crate::limits::{Limit, Limits};
 use crate::schema::Schema;
-use crate::schema::options::JsonOptions;
 use crate::text::PatternError;
+use crate::work::Fuel;
 
 pub fn lower(
     schema: Schema,
     options: &JsonOptions,
     limits: &Limits,
     languages: &Languages,
-    budget: &mut Budget,
+    fuel: &mut Fuel,
 ) -> Result<Automaton, CompileError> {
-    let mut algebra = Algebra::new(schema.terms, languages, budget);
+    let mut algebra = Algebra::new(schema.terms, languages, fuel);
     formats::refuse_negated_subsets(&mut algebra)
         .and_then(|()| Draft::new(schema.root, options, limits, &mut algebra))
         .and_then(|draft| draft.finish(&mut algebra))
@@ -38,7 +39,7 @@ pub fn lower(
 
 fn explain(fault: Fault, at: Location) -> CompileError {
     match fault {
-        Fault::OverBudget | Fault::Pattern(PatternError::OverBudget) => {
+        Fault::OutOfFuel | Fault::Pattern(PatternError::OutOfFuel) => {
             CompileError::LimitExceeded { limit: Limit::CompileWork, at }
         }
         Fault::TooDeep => CompileError::LimitExceeded { limit: Limit::SourceNesting, at },

@@ -7,8 +7,9 @@ use super::draft::Draft;
 use super::keys::{Class, Key, KeySets};
 use crate::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
 use crate::automaton::{Bits, Clauses, ObjectRule, RuleId, Slot};
-use crate::schema::options::PropertyOrder;
-use crate::schema::term::{TermId, Text};
+use crate::json::PropertyOrder;
+use crate::schema::term::TermId;
+use crate::text::Text;
 
 /// A class with more keys than this is taken to be endless, unless a count asks for them all.
 const ENDLESS_KEYS: u64 = 1 << 32;
@@ -45,7 +46,7 @@ impl Draft<'_> {
             shared.iter_mut().zip(overlaps).filter(|(record, _)| record.is_closable())
         {
             for other in others {
-                algebra.budget.spend(4 * records[other].members.len() + record.members.len())?;
+                algebra.fuel.spend(4 * records[other].members.len() + record.members.len())?;
                 record.declare_like(&records[other]);
             }
         }
@@ -79,7 +80,7 @@ impl Draft<'_> {
         }
         let keys: Vec<Key> =
             names.iter().map(Key::Named).chain(classes.iter().map(Key::In)).collect();
-        algebra.budget.spend(keys.len() * (20 + 4 * record.others.len()))?;
+        algebra.fuel.spend(keys.len() * (20 + 4 * record.others.len()))?;
         let mut asked = ask_slots(&record, &keys, &names, &sets, algebra)?.into_iter();
 
         let mut slots = Vec::with_capacity(keys.len());
@@ -157,7 +158,7 @@ impl Draft<'_> {
             classes.iter().zip(rules.iter().map(|&rule| self.automaton.string(rule)))
         {
             let mut has_more_than =
-                |count: u64| rule.language.has_more_than(0, 0, count, algebra.budget);
+                |count: u64| rule.language.has_more_than(0, 0, count, algebra.fuel);
             if rule.is_free || has_more_than(endless)? {
                 capacities.push(u64::MAX);
                 continue;
@@ -208,7 +209,7 @@ fn name_every_key(
     }
     sets.add(record.names, algebra)?;
     for keys in several {
-        algebra.budget.spend(2 * keys.except.len())?;
+        algebra.fuel.spend(2 * keys.except.len())?;
         names.extend(keys.except.iter().filter(|key| !record.members.contains_key(*key)).cloned());
         sets.add(keys.term, algebra)?;
     }
@@ -237,7 +238,7 @@ fn ask_slots(
                 Literal::Lacks(key) => asked[slot_of(key)].absent.insert(clause),
                 Literal::Has(key, value) => asked[slot_of(key)].wishes.push((*value, clause)),
                 Literal::HasOneOf(among, value) => {
-                    algebra.budget.spend(4 * keys.len())?;
+                    algebra.fuel.spend(4 * keys.len())?;
                     for (asked, _) in
                         asked.iter_mut().zip(keys).filter(|(_, key)| sets.is_among(among, **key))
                     {

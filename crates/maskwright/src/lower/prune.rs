@@ -6,8 +6,9 @@ use super::draft::Draft;
 use super::object::Closing;
 use crate::algebra::{Algebra, Fault, Result};
 use crate::automaton::{ArrayRule, Automaton, Bits, Choice, NodeId, ObjectRule, Repeats, RuleId};
-use crate::limits::Budget;
-use crate::schema::term::{Count, Kinds};
+use crate::json::Kinds;
+use crate::number::Count;
+use crate::work::Fuel;
 
 /// Which nodes and rules have a value.
 pub struct Liveness {
@@ -19,12 +20,12 @@ pub struct Liveness {
 impl Draft<'_> {
     pub fn finish(mut self, algebra: &mut Algebra) -> Result<Automaton> {
         self.meet_demands(algebra)?;
-        let live = Liveness::of(&self.automaton, algebra.budget)?;
+        let live = Liveness::of(&self.automaton, algebra.fuel)?;
         if !live.nodes[0] {
             algebra.at = algebra.terms.origin(self.terms[live.culprit(&self.automaton) as usize]);
             return Err(Fault::Unsatisfiable);
         }
-        let automaton = live.prune(self.automaton, &self.closings, algebra.budget)?;
+        let automaton = live.prune(self.automaton, &self.closings, algebra.fuel)?;
         for (node, &term) in automaton.nodes.iter().zip(&self.terms) {
             if node.arrays.clone().any(|rule| may_not_repeat_in_time(automaton.array(rule))) {
                 algebra.at = algebra.terms.origin(term);
@@ -40,7 +41,7 @@ impl Draft<'_> {
 
 impl Liveness {
     /// The least fixpoint. Children mostly come after their parents, so it goes backwards.
-    pub fn of(automaton: &Automaton, budget: &mut Budget) -> Result<Self> {
+    pub fn of(automaton: &Automaton, fuel: &mut Fuel) -> Result<Self> {
         let mut live = Self {
             nodes: automaton.nodes.iter().map(|node| node.kinds != Kinds::NONE).collect(),
             arrays: vec![false; automaton.arrays.len()],
@@ -48,19 +49,17 @@ impl Liveness {
         };
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
-            budget.spend(automaton.nodes.len())?;
+            fuel.spend(automaton.nodes.len())?;
             for (id, node) in automaton.nodes.iter().enumerate().rev() {
                 for rule in node.arrays.clone() {
-                    if !live.arrays[rule as usize]
-                        && live.has_array(automaton.array(rule), budget)?
-                    {
+                    if !live.arrays[rule as usize] && live.has_array(automaton.array(rule), fuel)? {
                         live.arrays[rule as usize] = true;
                         has_grown |= !std::mem::replace(&mut live.nodes[id], true);
                     }
                 }
                 for rule in node.objects.clone() {
                     if !live.objects[rule as usize]
-                        && live.has_object(automaton.object(rule), budget)?
+                        && live.has_object(automaton.object(rule), fuel)?
                     {
                         live.objects[rule as usize] = true;
                         has_grown |= !std::mem::replace(&mut live.nodes[id], true);
@@ -76,7 +75,7 @@ impl Liveness {
         &self,
         mut automaton: Automaton,
         closings: &[Option<Closing>],
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Automaton> {
         let (mut arrays, mut objects) = (0, 0);
         for node in &mut automaton.nodes {
@@ -91,7 +90,7 @@ impl Liveness {
         {
             rule.retain_choices(|_, choice| self.has(choice));
             if let Some(closing) = closing {
-                close(rule, closing, budget)?;
+                close(rule, closing, fuel)?;
             }
         }
         automaton.arrays.iter_mut().for_each(|rule| self.prune_array(rule));
@@ -111,18 +110,18 @@ impl Liveness {
         self.nodes[choice.node as usize]
     }
 
-    fn has_array(&self, rule: &ArrayRule, budget: &mut Budget) -> Result<bool> {
+    fn has_array(&self, rule: &ArrayRule, fuel: &mut Fuel) -> Result<bool> {
         let is_trivial = rule.length.min == 0 && rule.counters.is_empty();
-        Ok(is_trivial || rule.is_feasible(&rule.start(), |choice| self.has(choice), budget)?)
+        Ok(is_trivial || rule.is_feasible(&rule.start(), |choice| self.has(choice), fuel)?)
     }
 
-    fn has_object(&self, rule: &ObjectRule, budget: &mut Budget) -> Result<bool> {
-        budget.spend(rule.slots.len() / 4)?;
+    fn has_object(&self, rule: &ObjectRule, fuel: &mut Fuel) -> Result<bool> {
+        fuel.spend(rule.slots.len() / 4)?;
         Ok(rule
             .required
             .iter()
             .all(|slot| rule.slots[slot].choices.iter().any(|choice| self.has(choice)))
-            && rule.is_feasible(&rule.start(), |choice| self.has(choice), budget)?)
+            && rule.is_feasible(&rule.start(), |choice| self.has(choice), fuel)?)
     }
 
     /// Follows what the dead root needs, down to the node that is dead in itself.
@@ -155,7 +154,7 @@ impl Liveness {
 
 /// Leaves out as many undeclared keys as still leaves a value: all of them, else all but those
 /// that a negation names, else none.
-fn close(rule: &mut ObjectRule, closing: &Closing, budget: &mut Budget) -> Result<()> {
+fn close(rule: &mut ObjectRule, closing: &Closing, fuel: &mut Fuel) -> Result<()> {
     if rule.clauses.all().is_empty() && rule.size.min == 0 {
         rule.retain_choices(|slot, _| closing.declared.contains(slot));
         return Ok(());
@@ -165,7 +164,7 @@ fn close(rule: &mut ObjectRule, closing: &Closing, budget: &mut Budget) -> Resul
     for kept in [&closing.declared, &named] {
         let mut closed = rule.clone();
         closed.retain_choices(|slot, _| kept.contains(slot));
-        if closed.is_feasible(&closed.start(), |_| true, budget)? {
+        if closed.is_feasible(&closed.start(), |_| true, fuel)? {
             *rule = closed;
             break;
         }

@@ -7,7 +7,8 @@ use super::draft::Draft;
 use super::prune::Liveness;
 use crate::algebra::{Algebra, ArrayRecord, Fault, Result};
 use crate::automaton::{ArrayRule, Automaton, Bits, Census, RuleId, Uncounted};
-use crate::schema::term::{Count, Origin};
+use crate::number::Count;
+use crate::schema::term::Origin;
 
 /// An array rule with `uniqueItems` and a lower bound that one item does not meet.
 pub struct Demand {
@@ -19,7 +20,7 @@ pub struct Demand {
 
 impl Demand {
     pub fn new(rule: RuleId, record: &ArrayRecord, algebra: &mut Algebra) -> Result<Self> {
-        algebra.budget.spend(record.prefix.len() * record.prefix.len())?;
+        algebra.fuel.spend(record.prefix.len() * record.prefix.len())?;
         let at = algebra.at;
         let mut sharers = |index: usize| {
             (0..index)
@@ -37,7 +38,7 @@ impl Demand {
         algebra: &mut Algebra,
     ) -> Result<Option<ArrayRule>> {
         algebra.at = self.at;
-        if !rule.is_feasible(&rule.start(), |_| true, algebra.budget)? {
+        if !rule.is_feasible(&rule.start(), |_| true, algebra.fuel)? {
             return Ok(None);
         }
         let tail = rule.slots.len() - 1;
@@ -60,12 +61,12 @@ impl Demand {
             let needed =
                 usize::try_from(own).unwrap_or(usize::MAX).saturating_add(self.sharers[index]);
             for choice in choices {
-                algebra.budget.spend(needed.saturating_mul(100))?;
-                let values = match Census::new(children, algebra.budget)
+                algebra.fuel.spend(needed.saturating_mul(100))?;
+                let values = match Census::new(children, algebra.fuel)
                     .values(choice.node, needed.saturating_sub(1))
                 {
                     Err(Uncounted::Many) => continue,
-                    Err(Uncounted::OverBudget) => return Err(Fault::OverBudget),
+                    Err(Uncounted::OutOfFuel) => return Err(Fault::OutOfFuel),
                     Ok(values) => values.len() as u64,
                 };
                 if self.sharers[index] > 0 {
@@ -78,7 +79,7 @@ impl Demand {
                 rule.counters.push(Count { min: 0, max: values });
             }
         }
-        Ok(rule.is_feasible(&rule.start(), |_| true, algebra.budget)?.then_some(rule))
+        Ok(rule.is_feasible(&rule.start(), |_| true, algebra.fuel)?.then_some(rule))
     }
 }
 
@@ -94,9 +95,9 @@ impl Draft<'_> {
                 let dead = || ArrayRule { length: Count { min: 1, max: 0 }, ..wanted.clone() };
                 self.automaton.arrays[demand.rule as usize] = met.clone().unwrap_or_else(dead);
             }
-            algebra.budget.spend(self.automaton.memory() / 64)?;
-            let live = Liveness::of(&self.automaton, algebra.budget)?;
-            let children = live.prune(self.automaton.clone(), &self.closings, algebra.budget)?;
+            algebra.fuel.spend(self.automaton.memory() / 64)?;
+            let live = Liveness::of(&self.automaton, algebra.fuel)?;
+            let children = live.prune(self.automaton.clone(), &self.closings, algebra.fuel)?;
             let mut next = Vec::new();
             for (demand, mut rule) in self.demands.iter().zip(wanted.iter().cloned()) {
                 live.prune_array(&mut rule);

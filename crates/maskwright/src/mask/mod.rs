@@ -42,12 +42,12 @@ use self::sketch::sketch;
 use self::squeeze::Place;
 use self::tables::Tables;
 pub use self::trie::{TrieNode, TrieNodeId, Tries};
-use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
-use crate::limits::{Limit, OverBudget};
+use crate::automaton::{Automaton, Context, Ends, Lexeme, State, Stride};
+use crate::cache::{CacheMetrics, Tally};
+use crate::limits::Limit;
 use crate::machine::{Machine, Position};
-use crate::metrics::{CacheMetrics, Tally};
-use crate::suffix::Stride;
 use crate::vocabulary::Vocabulary;
+use crate::work::OutOfFuel;
 
 /// What all the grammars of one vocabulary share.
 pub struct Masker {
@@ -109,7 +109,7 @@ impl Masker {
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         mask: &mut [u32],
-    ) -> Result<Option<Limit>, OverBudget> {
+    ) -> Result<Option<Limit>, OutOfFuel> {
         let canvas = &mut Canvas::new(mask);
         scratch.work = 0;
         match (machine, position) {
@@ -135,7 +135,7 @@ impl Masker {
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         canvas: &mut Canvas,
-    ) -> Result<Option<Limit>, OverBudget> {
+    ) -> Result<Option<Limit>, OutOfFuel> {
         let (place, spacing) = (Place::of(state), state.spacing(automaton));
         let start = self.tables.start(place);
         let mut cx = Context::bounded(automaton, 0);
@@ -187,6 +187,6 @@ impl Masker {
             canvas.words().fill(0);
         }
         *work = cx.work;
-        if cx.is_spent() { Err(OverBudget) } else { Ok(cx.limit) }
+        if cx.is_spent() { Err(OutOfFuel) } else { Ok(cx.limit) }
     }
 }

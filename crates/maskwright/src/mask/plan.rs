@@ -13,10 +13,9 @@ use super::tables::Tables;
 use super::trie::{Span, TrieNodeId};
 use super::variant;
 use crate::automaton::{Automaton, Partial, Spacing, Spelling, WordsId};
-use crate::cache::{Cache, Weigh};
-use crate::metrics::{CacheMetrics, Counts};
+use crate::cache::{Cache, CacheMetrics, Counts, Weigh};
+use crate::number::Count;
 use crate::parser::ByteSet;
-use crate::schema::term::Count;
 use crate::text::{Dfa, StringRule, bits};
 use crate::vocabulary::Vocabulary;
 

@@ -8,11 +8,10 @@ use rustc_hash::FxHashSet;
 use super::Masker;
 use super::plan::{Entrance, PlanKey};
 use crate::automaton::{Automaton, Partial};
-use crate::cancellation::Cancellation;
 use crate::machine::Machine;
 use crate::parser::Terminal;
 use crate::text::StringRule;
-use crate::workers::Workers;
+use crate::work::{Cancellation, Workers};
 
 /// Which states of `pattern` and `format` automata get their masks at compile time, in parallel.
 /// The others get them at first use. The masks are the same either way.

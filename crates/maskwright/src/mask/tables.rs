@@ -7,8 +7,7 @@ use super::holders::Holders;
 use super::leaving::Leaving;
 use super::squeeze::{Place, Squeezed, squeeze};
 use super::trie::{Entry, Span, TrieNodeId, Tries};
-use crate::automaton::{Decoded, Ends, Partial, Reach, Spelling};
-use crate::suffix::Stride;
+use crate::automaton::{Decoded, Ends, Partial, Reach, Spelling, Stride};
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.

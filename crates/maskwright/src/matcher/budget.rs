@@ -12,9 +12,10 @@ use super::GrammarMatcher;
 use super::history::Input;
 use crate::ending::{Ending, Survey};
 use crate::error::MatchError;
-use crate::limits::{Limit, OverBudget};
+use crate::limits::Limit;
 use crate::machine::Position;
 use crate::mask::Scratch;
+use crate::work::OutOfFuel;
 
 #[derive(Clone)]
 pub struct TokenBudget {
@@ -239,7 +240,7 @@ impl GrammarMatcher {
             Some(known) if known.holds(machine, &plan.position, limit as u64) => Ok(known.clone()),
             _ => Survey::new(&mut self.finder()?, &plan.position, limit as u64)
                 .map(Arc::new)
-                .map_err(|OverBudget| MatchError::LimitExceeded(Limit::StepWork)),
+                .map_err(|OutOfFuel| MatchError::LimitExceeded(Limit::StepWork)),
         }
     }
 

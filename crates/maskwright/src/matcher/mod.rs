@@ -17,11 +17,12 @@ use self::history::{History, Input};
 pub use self::resume::TokensError;
 pub use self::speculation::DraftNode;
 use self::stream::Follower;
-use crate::compiler::CompiledGrammar;
+use crate::compiled::CompiledGrammar;
 use crate::error::MatchError;
-use crate::limits::{Limit, OverBudget, Refusal};
+use crate::limits::{Limit, Refusal};
 use crate::machine::Position;
 use crate::mask::{Memo, Scratch};
+use crate::work::OutOfFuel;
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.
 ///
@@ -89,7 +90,7 @@ impl GrammarMatcher {
             let (position, memo) = (self.history.state(), &mut self.memo);
             let filled =
                 grammar.masker.fill(&grammar.machine, position, memo, &mut self.scratch, mask);
-            limit = filled.map_err(|OverBudget| {
+            limit = filled.map_err(|OutOfFuel| {
                 mask.fill(0);
                 MatchError::LimitExceeded(Limit::StepWork)
             })?;

@@ -1,7 +1,7 @@
 //! Rebuilds a matcher from its tokens.
 
 use super::GrammarMatcher;
-use crate::compiler::CompiledGrammar;
+use crate::compiled::CompiledGrammar;
 use crate::error::MatchError;
 
 /// Why a list of tokens was refused, and where in it.

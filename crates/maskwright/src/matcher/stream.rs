@@ -5,7 +5,7 @@
 
 use super::GrammarMatcher;
 use super::history::{History, Input};
-use crate::compiler::{CompiledGrammar, Grammar};
+use crate::compiled::{Compiled, CompiledGrammar};
 use crate::error::MatchError;
 use crate::limits::Limit;
 use crate::machine::Machine;
@@ -119,7 +119,7 @@ impl Stream {
         &mut self,
         history: &History,
         stop: Option<u32>,
-        grammar: &Grammar,
+        grammar: &Compiled,
     ) -> Result<(), Limit> {
         let is_stop_undone =
             self.stop.is_some() && (self.stop != stop || self.now.steps < history.steps());
@@ -142,7 +142,7 @@ impl Stream {
         Ok(())
     }
 
-    fn read(&mut self, inputs: &[Input], grammar: &Grammar) -> Result<(), Limit> {
+    fn read(&mut self, inputs: &[Input], grammar: &Compiled) -> Result<(), Limit> {
         let (machine, vocabulary) = (&grammar.machine, &grammar.masker.vocabulary);
         for input in inputs {
             let reader = &mut self.now.reader;

@@ -7,6 +7,7 @@
 //! for any set in big integers, and `spans` for the usual sets in a few comparisons.
 
 mod bounded;
+mod count;
 mod decimal;
 mod ending;
 mod interval;
@@ -19,6 +20,7 @@ mod spans;
 #[cfg(test)]
 mod tests;
 
+pub use count::Count;
 pub use decimal::Decimal;
 pub use key::pack;
 pub use numeral::Numeral;

@@ -10,7 +10,7 @@ use super::numeral::{HUGE_EXPONENT, MAX_EXPONENT_DIGITS, Phase};
 use super::set::BareDigits;
 use super::spans::{Ranks, Spans};
 use super::{Decimal, FAR, NumberSet, Numeral, Orders, bounded, search};
-use crate::schema::options::Numbers;
+use crate::json::Numbers;
 
 const ALL_DIGITS: u16 = (1 << 10) - 1;
 

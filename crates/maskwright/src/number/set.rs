@@ -9,7 +9,7 @@ use dashu_int::IBig;
 
 use super::Decimal;
 use super::interval::{Cut, Edge, Interval};
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 /// The most digits that a common multiple of steps may have, and the highest order.
 const MAX_STEP_DIGITS: usize = 2_000;
@@ -106,7 +106,7 @@ impl NumberSet {
     }
 
     /// The numbers in both sets, or `None` if there are none.
-    pub fn intersect(&self, other: &Self, budget: &mut Budget) -> Result<Option<Self>, OverBudget> {
+    pub fn intersect(&self, other: &Self, fuel: &mut Fuel) -> Result<Option<Self>, OutOfFuel> {
         let bare_digits = self.bare_digits.max(other.bare_digits);
         let avoided = self.avoided_steps.len() + other.avoided_steps.len();
         let cost_of_test = (1 + avoided) * (self.cost_of_division() + other.cost_of_division());
@@ -115,13 +115,13 @@ impl NumberSet {
         let lists = lists.filter_map(|(set, filter)| Some((set.list.as_ref()?, filter)));
         if let Some((list, filter)) = lists.min_by_key(|(list, _)| list.len()) {
             let digits: usize = list.iter().map(Decimal::length).sum();
-            budget.spend((list.len() + digits / 32).saturating_mul(cost_of_test))?;
+            fuel.spend((list.len() + digits / 32).saturating_mul(cost_of_test))?;
             let values = list.iter().filter(|value| filter.contains(value)).cloned();
             return Ok(Self::from_list(values.collect(), bare_digits));
         }
 
         let tests = 1 + self.gaps.len() + other.gaps.len() + avoided;
-        budget.spend(tests.saturating_mul(cost_of_test))?;
+        fuel.spend(tests.saturating_mul(cost_of_test))?;
         let range = self.range.and(&other.range);
         let step = match (&self.step, &other.step) {
             (Some(left), Some(right)) => Some(left.common_multiple(right)),
@@ -130,14 +130,14 @@ impl NumberSet {
         let avoided_steps = sorted(self.avoided_steps.iter().chain(&other.avoided_steps).cloned());
         if let Some(step) = &step {
             if step.length().max(step.order().max(0) as usize) > MAX_STEP_DIGITS {
-                return Err(OverBudget);
+                return Err(OutOfFuel);
             }
             if avoided_steps.iter().any(|avoided| step.is_multiple_of(avoided)) {
                 return Ok(None);
             }
         }
         if avoided_steps.len() > MAX_AVOIDED_STEPS {
-            return Err(OverBudget);
+            return Err(OutOfFuel);
         }
         let gaps = self.gaps.iter().chain(&other.gaps);
         let gaps = sorted(gaps.filter(|gap| !gap.and(&range).is_empty()).cloned());
@@ -145,7 +145,7 @@ impl NumberSet {
         Ok(both.has_member_in(&Interval::ALL, &[]).then_some(both))
     }
 
-    /// Budget units for one division among the set's numbers: quadratic in the digits they span.
+    /// The fuel for one division among the set's numbers: quadratic in the digits they span.
     fn cost_of_division(&self) -> usize {
         let extent = |value: &Decimal| value.order().abs().max(value.place().abs()) as usize;
         let words = self.bounds_and_steps().map(extent).max().unwrap_or(0) / 19;

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::interval::Cut;
 use super::numeral::Phase;
 use super::{Decimal, NumberRule, NumberSet, Numeral};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::options::Numbers::{self, Any, Bounded};
+use crate::json::Numbers::{self, Any, Bounded};
+use crate::work::{Fuel, OutOfFuel};
 
 const ALPHABET: &[u8] = b"0123456789.e-+";
 
@@ -19,8 +19,8 @@ fn decimals(list: &str) -> Vec<Decimal> {
 }
 
 /// Reads constraints such as `int >=0 <10 %2 !%4 !=2,6`.
-fn try_set(constraints: &str) -> Result<Option<NumberSet>, OverBudget> {
-    let mut budget = Budget::new(10_000_000);
+fn try_set(constraints: &str) -> Result<Option<NumberSet>, OutOfFuel> {
+    let mut fuel = Fuel::new(10_000_000);
     let mut set = NumberSet::all();
     for word in constraints.split_whitespace() {
         let split = word.find(|c: char| c == '-' || c.is_ascii_digit());
@@ -35,7 +35,7 @@ fn try_set(constraints: &str) -> Result<Option<NumberSet>, OverBudget> {
             ("!=", list) => NumberSet::none_of(&decimals(list)),
             _ => panic!("unknown constraint {word}"),
         };
-        match set.intersect(&part, &mut budget)? {
+        match set.intersect(&part, &mut fuel)? {
             Some(both) => set = both,
             None => return Ok(None),
         }
@@ -458,7 +458,7 @@ fn lists_come_back_unless_their_spelling_would_be_lost() {
 }
 
 #[test]
-fn many_huge_coprime_steps_run_out_of_budget() {
+fn many_huge_coprime_steps_run_out_of_fuel() {
     let steps: Vec<_> = (1..9).map(|digit| format!("%{digit}{}1", "0".repeat(900))).collect();
-    assert_eq!(try_set(&steps.join(" ")), Err(OverBudget));
+    assert_eq!(try_set(&steps.join(" ")), Err(OutOfFuel));
 }

@@ -15,9 +15,10 @@ use super::live::{Listing, Live};
 use super::{Follow, Parser, Symbol};
 use crate::automaton::Bits;
 use crate::cache::{Cache, Weigh};
-use crate::limits::{Budget, Limit};
+use crate::limits::Limit;
+use crate::work::Fuel;
 
-/// What an item costs the step budget.
+/// What an item costs in fuel.
 const ITEM_WORK: usize = 4;
 
 /// What a set takes among the live ones, beyond its key's items.
@@ -104,7 +105,7 @@ impl Parser {
         let (shared, number) = self.shared();
         let key = Key(*number, SmallVec::new());
         shared.sets.get(&key).map(|reached| reached.set).unwrap_or_else(|| {
-            let set = self.close(vec![(0, None)], &mut Budget::new(u64::MAX));
+            let set = self.close(vec![(0, None)], &mut Fuel::new(u64::MAX));
             let set = set.expect("the first set has no depth, and its work has no bound");
             shared.sets.insert(key, Reached { set: set.clone(), work: 0 });
             set
@@ -118,16 +119,16 @@ impl Parser {
         let cache = &self.shared().0.sets;
         cache.get(&key).map(Ok).unwrap_or_else(|| {
             let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
-            let mut budget = Budget::new(self.limits.step_work);
-            let set = self.close(moved.collect(), &mut budget)?;
-            let reached = Reached { set, work: (self.limits.step_work - budget.left()) as usize };
+            let mut fuel = Fuel::new(self.limits.step_work);
+            let set = self.close(moved.collect(), &mut fuel)?;
+            let reached = Reached { set, work: (self.limits.step_work - fuel.left()) as usize };
             cache.insert(key, reached.clone());
             Ok(reached)
         })
     }
 
     /// Completes what these items finish, and returns the set of those that wait for more.
-    fn close(&self, mut stack: Vec<(u32, Caller)>, budget: &mut Budget) -> Result<Arc<Set>, Limit> {
+    fn close(&self, mut stack: Vec<(u32, Caller)>, fuel: &mut Fuel) -> Result<Arc<Set>, Limit> {
         let identity = |slot: u32, caller: &Caller| match caller {
             Some((rule, set)) => (u64::from(slot) << 32 | u64::from(*rule), set.number),
             None => (u64::from(slot) << 32, u64::MAX),
@@ -135,7 +136,7 @@ impl Parser {
         let (mut waiting, mut seen, mut is_complete) =
             (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
         while let Some((slot, caller)) = stack.pop() {
-            budget.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
+            fuel.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
             let (slot, caller) = (self.twins[slot as usize], self.outermost(caller));
             let symbol = self.slots[slot as usize];
             if !seen.insert(identity(slot, &caller)) {

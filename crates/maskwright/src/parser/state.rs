@@ -9,7 +9,7 @@ use crate::automaton::{Automaton, Context, Decoded, Lexeme, Partial, Spelling, S
 use crate::limits::{Limit, Refusal};
 use crate::text::{StringRule, in_ranges};
 
-/// What a thread costs the step budget.
+/// What a thread costs in fuel.
 const THREAD_WORK: u64 = 100;
 
 /// Never without a thread.

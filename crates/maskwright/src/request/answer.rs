@@ -2,8 +2,7 @@
 
 use super::{Result, conflict};
 use crate::constraint::{Constraint, GrammarSyntax, Part};
-use crate::field::Field;
-use crate::schema::options::{JsonOptions, Whitespace};
+use crate::json::{Field, JsonOptions, Whitespace};
 
 const ANY_OBJECT: &str = r#"{"type": "object"}"#;
 
@@ -106,12 +105,15 @@ fn named_schema<'j>(format: &Field<'j>) -> Result<Option<Field<'j>>> {
 }
 
 fn structural_tag<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    let constraint = field.embedded(|tag| Constraint::structural_tag(tag, options));
+    let constraint = Constraint::embedded(field, |tag| Constraint::structural_tag(tag, options));
     Ok(Some(Answer { field: field.clone(), constraint, scope: Scope::Everything }))
 }
 
 fn schema<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    Ok(answer(field, field.embedded(|schema| Constraint::json_schema(schema, options))))
+    Ok(answer(
+        field,
+        Constraint::embedded(field, |schema| Constraint::json_schema(schema, options)),
+    ))
 }
 
 fn json_object<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::answer::{Answer, Scope};
 use super::{RequestOptions, Result, conflict};
 use crate::constraint::Constraint;
-use crate::field::Field;
+use crate::json::Field;
 use crate::tools::{NO_TOOLS, Tool, ToolCalls, ToolChoice, unknown_tool};
 
 /// The constraint on calls and answer together. `None` means that there is none.

@@ -6,10 +6,8 @@ mod calls;
 use crate::cache::Weigh;
 use crate::constraint::Constraint;
 use crate::error::CompileError;
-use crate::field::Field;
-use crate::json::{Json, Shape};
+use crate::json::{Field, Json, JsonOptions, Shape};
 use crate::limits::{Limit, Limits};
-use crate::schema::options::JsonOptions;
 use crate::tools::{Reasoning, ToolFormat};
 
 type Result<T> = std::result::Result<T, CompileError>;

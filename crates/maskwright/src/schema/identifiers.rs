@@ -15,7 +15,7 @@ use super::Result;
 use super::keyword::{Draft, Keyword, Keywords};
 use super::place::{Place, PlaceId, Places, spend};
 use crate::json::Value;
-use crate::limits::Budget;
+use crate::work::Fuel;
 
 /// The base of a document that has no absolute URI.
 pub const DEFAULT_BASE: &str = "maskwright:///";
@@ -59,7 +59,7 @@ pub type Binding<'d> = (&'d str, Place<'d>);
 type Visit<'d> = (Place<'d>, Resource<'d>);
 
 impl<'d, 'a> Identifiers<'d, 'a> {
-    pub fn new(places: &'d Places<'a>, mut main: Place<'d>, budget: &mut Budget) -> Result<Self> {
+    pub fn new(places: &'d Places<'a>, mut main: Place<'d>, fuel: &mut Fuel) -> Result<Self> {
         main.enter()?;
         let unread = places
             .supplied()
@@ -74,7 +74,7 @@ impl<'d, 'a> Identifiers<'d, 'a> {
             dynamic_anchors: FxHashMap::default(),
             dynamic_names: FxHashMap::default(),
         };
-        identifiers.add_document(main, DEFAULT_BASE.into(), budget)?;
+        identifiers.add_document(main, DEFAULT_BASE.into(), fuel)?;
         Ok(identifiers)
     }
 
@@ -87,11 +87,11 @@ impl<'d, 'a> Identifiers<'d, 'a> {
     }
 
     /// Looks in the documents at hand, then in the one supplied under `uri`, then inside the rest.
-    pub fn resource(&mut self, uri: &str, budget: &mut Budget) -> Result<Option<Named<'d>>> {
+    pub fn resource(&mut self, uri: &str, fuel: &mut Fuel) -> Result<Option<Named<'d>>> {
         if !self.by_uri.contains_key(uri) {
             match self.unread.iter().position(|(name, _)| **name == *uri) {
-                Some(position) => self.add_supplied(position, budget)?,
-                None => self.add_all_supplied(budget)?,
+                Some(position) => self.add_supplied(position, fuel)?,
+                None => self.add_all_supplied(fuel)?,
             }
         }
         Ok(self.by_uri.get(uri).copied())
@@ -106,33 +106,28 @@ impl<'d, 'a> Identifiers<'d, 'a> {
     pub fn contested_anchors(
         &self,
         place: Place<'d>,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<impl Iterator<Item = Binding<'d>>> {
         let anchors = self.dynamic_anchors.get(&place.resource_id()).map_or(&[][..], Vec::as_slice);
-        spend(budget, anchors.iter().map(|(name, _)| 4 + name.len() / 8).sum(), place.value)?;
+        spend(fuel, anchors.iter().map(|(name, _)| 4 + name.len() / 8).sum(), place.value)?;
         Ok(anchors.iter().copied().filter(|(name, _)| self.dynamic_names[name] > 1))
     }
 
-    pub fn add_all_supplied(&mut self, budget: &mut Budget) -> Result<()> {
+    pub fn add_all_supplied(&mut self, fuel: &mut Fuel) -> Result<()> {
         while let Some(last) = self.unread.len().checked_sub(1) {
-            self.add_supplied(last, budget)?;
+            self.add_supplied(last, fuel)?;
         }
         Ok(())
     }
 
-    fn add_supplied(&mut self, position: usize, budget: &mut Budget) -> Result<()> {
+    fn add_supplied(&mut self, position: usize, fuel: &mut Fuel) -> Result<()> {
         let (uri, document) = self.unread.swap_remove(position);
-        let root = self.places.load(document, self.draft, budget)?;
-        spend(budget, self.unread.len(), root.value)?;
-        self.add_document(root, uri, budget)
+        let root = self.places.load(document, self.draft, fuel)?;
+        spend(fuel, self.unread.len(), root.value)?;
+        self.add_document(root, uri, fuel)
     }
 
-    fn add_document(
-        &mut self,
-        mut root: Place<'d>,
-        uri: Rc<str>,
-        budget: &mut Budget,
-    ) -> Result<()> {
+    fn add_document(&mut self, mut root: Place<'d>, uri: Rc<str>, fuel: &mut Fuel) -> Result<()> {
         root.enter()?;
         claim(&mut self.by_uri, uri.clone(), root, false);
         let mut schemas: Vec<Visit<'d>> = vec![(root, Resource { uri, root })];
@@ -144,12 +139,12 @@ impl<'d, 'a> Identifiers<'d, 'a> {
         }) {
             let Ok(keywords) = place.enter() else {
                 // The fault is reported if a reference ever leads here. Locating it took a search.
-                spend(budget, place.value.index() as usize, place.value)?;
+                spend(fuel, place.value.index() as usize, place.value)?;
                 continue;
             };
             let resource = self.add_names(place, &keywords, outer, is_recognised);
             let uri_cost = if place.is_resource() { 50 + resource.uri.len() } else { 0 };
-            spend(budget, 10 + 2 * keywords.cost + uri_cost, place.value)?;
+            spend(fuel, 10 + 2 * keywords.cost + uri_cost, place.value)?;
 
             let visit = |value: Value<'d>| {
                 (value.is_object() || value.is_array()).then(|| (place.at(value), resource.clone()))

@@ -6,8 +6,10 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::keyword::Keyword;
 use super::reader::{Object, Reader, Site};
-use super::term::{Count, Kinds, Sharing, Term, TermId, Text};
-use crate::json::{Shape, Value};
+use super::term::{Sharing, Term, TermId};
+use crate::json::{Kinds, Shape, Value};
+use crate::number::Count;
+use crate::text::Text;
 
 impl<'d> Reader<'d, '_> {
     pub fn enumeration(

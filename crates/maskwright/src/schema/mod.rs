@@ -5,7 +5,6 @@
 //! what the root can reach is read. Every cycle in the result passes into an item, a key or a
 //! property's value.
 
-pub mod options;
 pub mod term;
 
 mod cycle;
@@ -21,12 +20,12 @@ mod tests;
 mod translate;
 mod unevaluated;
 
-use self::options::JsonOptions;
 pub use self::place::Places;
 use self::term::{Sharing, TermId, Terms};
 use crate::error::CompileError;
-pub use crate::json::SourceLimits;
-use crate::limits::Budget;
+use crate::json::JsonOptions;
+use crate::limits::SourceLimits;
+use crate::work::Fuel;
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -40,9 +39,9 @@ pub fn read<'a>(
     text: &'a str,
     options: &'a JsonOptions,
     limits: SourceLimits,
-    budget: &mut Budget,
+    fuel: &mut Fuel,
 ) -> Result<Schema<'a>> {
-    read_with(Sharing::All, text, options, limits, budget)
+    read_with(Sharing::All, text, options, limits, fuel)
 }
 
 pub fn read_with<'a>(
@@ -50,10 +49,10 @@ pub fn read_with<'a>(
     text: &'a str,
     options: &'a JsonOptions,
     limits: SourceLimits,
-    budget: &mut Budget,
+    fuel: &mut Fuel,
 ) -> Result<Schema<'a>> {
-    let places = Places::parse(text, options, limits, budget)?;
-    let mut read_as = |draft| reader::read(&places, places.main(draft), options, sharing, budget);
+    let places = Places::parse(text, options, limits, fuel)?;
+    let mut read_as = |draft| reader::read(&places, places.main(draft), options, sharing, fuel);
     let (terms, root) = match read_as(keyword::Draft::Unstated) {
         // `id` is often just an annotation, so it names schemas only when a reference needs it.
         Err(error @ CompileError::DanglingReference { .. }) => {

@@ -7,11 +7,11 @@ use std::cell::OnceCell;
 
 use super::Result;
 use super::keyword::{Draft, Keyword, Keywords};
-use super::options::JsonOptions;
 use super::term::Origin;
 use crate::error::Location;
-use crate::json::{Json, SourceLimits, Value};
-use crate::limits::{Budget, Limit};
+use crate::json::{Json, JsonOptions, Value};
+use crate::limits::{Limit, SourceLimits};
+use crate::work::Fuel;
 
 /// The main document, which is number 0, and the supplied ones, each parsed when first needed.
 pub struct Places<'a> {
@@ -31,14 +31,14 @@ impl<'a> Places<'a> {
         text: &'a str,
         options: &'a JsonOptions,
         limits: SourceLimits,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Self> {
         let supplied = options.documents.iter().map(|(uri, text)| Supplied {
             uri,
             text,
             json: OnceCell::new(),
         });
-        Ok(Self { main: parse(text, None, limits, budget)?, supplied: supplied.collect(), limits })
+        Ok(Self { main: parse(text, None, limits, fuel)?, supplied: supplied.collect(), limits })
     }
 
     pub fn locate(&self, origin: Origin) -> Location {
@@ -65,17 +65,12 @@ impl<'a> Places<'a> {
     }
 
     /// The root of a supplied document, which is in `draft` unless it names its own.
-    pub(super) fn load(
-        &self,
-        document: u32,
-        draft: Draft,
-        budget: &mut Budget,
-    ) -> Result<Place<'_>> {
+    pub(super) fn load(&self, document: u32, draft: Draft, fuel: &mut Fuel) -> Result<Place<'_>> {
         let supplied = &self.supplied[document as usize - 1];
         let json = match supplied.json.get() {
             Some(json) => json,
             None => {
-                let json = parse(supplied.text, Some(supplied.uri), self.limits, budget)?;
+                let json = parse(supplied.text, Some(supplied.uri), self.limits, fuel)?;
                 supplied.json.get_or_init(|| json)
             }
         };
@@ -87,17 +82,17 @@ fn parse<'a>(
     text: &'a str,
     uri: Option<&'a str>,
     limits: SourceLimits,
-    budget: &mut Budget,
+    fuel: &mut Fuel,
 ) -> Result<Json<'a>> {
     let json = Json::parse(text, uri, limits)?;
-    spend(budget, text.len() / 4, json.root())?;
+    spend(fuel, text.len() / 4, json.root())?;
     Ok(json)
 }
 
 /// Pays for work on the value `at`.
 #[inline]
-pub(super) fn spend(budget: &mut Budget, units: usize, at: Value) -> Result<()> {
-    budget.spend(units).map_err(|_| at.past(Limit::CompileWork))
+pub(super) fn spend(fuel: &mut Fuel, units: usize, at: Value) -> Result<()> {
+    fuel.spend(units).map_err(|_| at.past(Limit::CompileWork))
 }
 
 /// A document's number and a node's in it.

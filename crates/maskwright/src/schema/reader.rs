@@ -8,13 +8,12 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::keyword::{Keyword, Keywords};
-use super::options::JsonOptions;
 use super::place::{Place, PlaceId, Places, spend};
 use super::reference::{Resolver, Scope};
-use super::term::{Kinds, Sharing, Term, TermId, Terms};
+use super::term::{Sharing, Term, TermId, Terms};
 use super::{Result, cycle};
-use crate::json::{Shape, Value};
-use crate::limits::Budget;
+use crate::json::{JsonOptions, Kinds, Shape, Value};
+use crate::work::Fuel;
 
 /// How many schemas may be open on the stack at once.
 const MAX_DEPTH: usize = 24;
@@ -24,12 +23,12 @@ pub fn read<'d>(
     root: Place<'d>,
     options: &JsonOptions,
     sharing: Sharing,
-    budget: &'d mut Budget,
+    fuel: &'d mut Fuel,
 ) -> Result<(Terms, TermId)> {
     let mut reader = Reader {
         terms: Terms::new(sharing),
         openapi: options.openapi,
-        budget,
+        fuel,
         resolver: Resolver::new(places, root),
         progress: FxHashMap::default(),
         postponed: Vec::new(),
@@ -49,7 +48,7 @@ pub fn read<'d>(
 pub struct Reader<'d, 'a> {
     pub terms: Terms,
     pub openapi: bool,
-    budget: &'d mut Budget,
+    fuel: &'d mut Fuel,
     resolver: Resolver<'d, 'a>,
     progress: FxHashMap<SiteId, Progress>,
     postponed: Vec<Site<'d>>,
@@ -118,8 +117,7 @@ impl<'d> Reader<'d, '_> {
     }
 
     pub fn target(&mut self, keyword: Keyword, reference: Site<'d>) -> Result<Site<'d>> {
-        let place =
-            self.resolver.resolve(keyword, reference.place, reference.scope, self.budget)?;
+        let place = self.resolver.resolve(keyword, reference.place, reference.scope, self.fuel)?;
         Ok(Site { place, ..reference })
     }
 
@@ -129,7 +127,7 @@ impl<'d> Reader<'d, '_> {
         let rereading = if site.scope == Scope::default() { 0 } else { site.value().size() / 8 };
         self.spend(20 + keywords.cost + rereading, site)?;
         if site.bound != Some(site.place.resource_id()) {
-            site.scope = self.resolver.widen(site.scope, site.place, self.budget)?;
+            site.scope = self.resolver.widen(site.scope, site.place, self.fuel)?;
             site.bound = Some(site.place.resource_id());
         }
         Ok(Object { site, keywords })
@@ -172,7 +170,7 @@ impl<'d> Reader<'d, '_> {
     }
 
     pub fn spend(&mut self, units: usize, site: Site) -> Result<()> {
-        spend(self.budget, units, site.value())
+        spend(self.fuel, units, site.value())
     }
 
     pub fn add(&mut self, term: Term, site: Site) -> TermId {

@@ -19,7 +19,7 @@ use super::keyword::{Draft, Keyword};
 use super::place::{Place, PlaceId, Places, spend};
 use crate::error::CompileError;
 use crate::json::{Members, Value};
-use crate::limits::Budget;
+use crate::work::Fuel;
 
 /// The outermost schema for each dynamic anchor's name, on the way to a schema.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -55,18 +55,18 @@ impl<'d, 'a> Resolver<'d, 'a> {
         keyword: Keyword,
         from: Place<'d>,
         scope: Scope,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Place<'d>> {
         let reference =
             from.value.as_str().ok_or_else(|| from.value.expected("a URI reference"))?;
-        spend(budget, 10 + reference.len() / 2, from.value)?;
+        spend(fuel, 10 + reference.len() / 2, from.value)?;
         let (uri, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
-        let resource = self.resource(uri, from, budget)?;
+        let resource = self.resource(uri, from, fuel)?;
         let target = if fragment.is_empty() || fragment.starts_with('/') {
-            self.pointer(resource, &fragment, from, budget)?
+            self.pointer(resource, &fragment, from, fuel)?
         } else {
-            let anchor = self.identifiers(budget)?.anchor(resource, &fragment);
+            let anchor = self.identifiers(fuel)?.anchor(resource, &fragment);
             only(anchor, from, || format!("the anchor \"{fragment}\""))?
         };
         let name = match keyword {
@@ -76,28 +76,28 @@ impl<'d, 'a> Resolver<'d, 'a> {
         };
         // The scope has a say only if the first target is itself a dynamic anchor of that name.
         let mut entered = target;
-        spend(budget, entered.enter()?.cost, from.value)?;
+        spend(fuel, entered.enter()?.cost, from.value)?;
         let is_anchor = self
-            .identifiers(budget)?
-            .contested_anchors(entered, budget)?
+            .identifiers(fuel)?
+            .contested_anchors(entered, fuel)?
             .any(|(other, place)| other == name && place.id() == target.id());
         let outermost = self.bindings(scope).iter().find(|(bound, _)| is_anchor && *bound == name);
         Ok(outermost.map_or(target, |&(_, place)| place))
     }
 
     /// The scope after passing into the resource around `place`.
-    pub fn widen(&mut self, scope: Scope, place: Place<'d>, budget: &mut Budget) -> Result<Scope> {
+    pub fn widen(&mut self, scope: Scope, place: Place<'d>, fuel: &mut Fuel) -> Result<Scope> {
         let is_anchor = |text: &[u8]| matches!(text, b"$dynamicAnchor" | b"$recursiveAnchor");
         let is_dynamic = self.is_dynamic.entry(place.document);
         if !*is_dynamic.or_insert_with(|| place.value.json().has_string(is_anchor)) {
             return Ok(scope);
         }
         let mut bindings = self.bindings(scope).to_vec();
-        let identifiers = self.identifiers(budget)?;
+        let identifiers = self.identifiers(fuel)?;
         // Any document may contest a name.
-        identifiers.add_all_supplied(budget)?;
-        bindings.extend(identifiers.contested_anchors(place, budget)?);
-        spend(budget, 10 * bindings.len(), place.value)?;
+        identifiers.add_all_supplied(fuel)?;
+        bindings.extend(identifiers.contested_anchors(place, fuel)?);
+        spend(fuel, 10 * bindings.len(), place.value)?;
         if bindings.is_empty() {
             return Ok(scope);
         }
@@ -112,18 +112,18 @@ impl<'d, 'a> Resolver<'d, 'a> {
         scope.0.checked_sub(1).map_or(&[], |index| &self.scopes[index as usize])
     }
 
-    fn resource(&mut self, uri: &str, from: Place<'d>, budget: &mut Budget) -> Result<Place<'d>> {
+    fn resource(&mut self, uri: &str, from: Place<'d>, fuel: &mut Fuel) -> Result<Place<'d>> {
         if uri.is_empty() && from.resource_id() == self.main.id() {
             return Ok(self.main);
         }
-        let identifiers = self.identifiers(budget)?;
+        let identifiers = self.identifiers(fuel)?;
         let base = identifiers.resource_around(from);
         if uri.is_empty() {
             return Ok(base.root);
         }
-        spend(budget, 50 + base.uri.len(), from.value)?;
+        spend(fuel, 50 + base.uri.len(), from.value)?;
         let uri = resolve_uri(&base.uri, uri);
-        only(identifiers.resource(&uri, budget)?, from, || {
+        only(identifiers.resource(&uri, fuel)?, from, || {
             let uri = uri.strip_prefix(DEFAULT_BASE).unwrap_or(&uri);
             format!("the URI \"{uri}\" (other documents must be supplied: none is fetched)")
         })
@@ -134,9 +134,9 @@ impl<'d, 'a> Resolver<'d, 'a> {
         resource: Place<'d>,
         pointer: &str,
         from: Place<'d>,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Place<'d>> {
-        let (place, token) = match self.follow(resource, pointer, budget)? {
+        let (place, token) = match self.follow(resource, pointer, fuel)? {
             Trail::Found(target) => return Ok(target),
             Trail::Lost(place, token) => (place, token),
         };
@@ -145,7 +145,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
         if is_local
             && from.draft == Draft::V4
             && from.document == self.main.document
-            && let Trail::Found(target) = self.follow(self.main, pointer, budget)?
+            && let Trail::Found(target) = self.follow(self.main, pointer, fuel)?
         {
             return Ok(target);
         }
@@ -156,14 +156,14 @@ impl<'d, 'a> Resolver<'d, 'a> {
         &mut self,
         mut place: Place<'d>,
         pointer: &'p str,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Trail<'d, 'p>> {
         for token in pointer.split('/').skip(1) {
             let token = unescape(token);
             let child = if place.value.is_object() {
-                self.member(place, &token, budget)?
+                self.member(place, &token, fuel)?
             } else {
-                item(place, &token, budget)?
+                item(place, &token, fuel)?
             };
             match child {
                 Some(child) => place = child,
@@ -177,22 +177,22 @@ impl<'d, 'a> Resolver<'d, 'a> {
         &mut self,
         mut object: Place<'d>,
         key: &str,
-        budget: &mut Budget,
+        fuel: &mut Fuel,
     ) -> Result<Option<Place<'d>>> {
         let (object, members) = match self.listings.entry(object.id()) {
             Entry::Occupied(listing) => listing.into_mut(),
             Entry::Vacant(listing) => {
-                spend(budget, 2 * object.enter()?.cost, object.value)?;
+                spend(fuel, 2 * object.enter()?.cost, object.value)?;
                 listing.insert((object, object.value.members()?))
             }
         };
         Ok(members.get(key).map(|&value| object.at(value)))
     }
 
-    fn identifiers(&mut self, budget: &mut Budget) -> Result<&mut Identifiers<'d, 'a>> {
+    fn identifiers(&mut self, fuel: &mut Fuel) -> Result<&mut Identifiers<'d, 'a>> {
         match &mut self.identifiers {
             Some(identifiers) => Ok(identifiers),
-            unbuilt => Ok(unbuilt.insert(Identifiers::new(self.places, self.main, budget)?)),
+            unbuilt => Ok(unbuilt.insert(Identifiers::new(self.places, self.main, fuel)?)),
         }
     }
 }
@@ -212,13 +212,13 @@ fn unescape(token: &str) -> Cow<'_, str> {
     }
 }
 
-fn item<'d>(array: Place<'d>, token: &str, budget: &mut Budget) -> Result<Option<Place<'d>>> {
+fn item<'d>(array: Place<'d>, token: &str, fuel: &mut Fuel) -> Result<Option<Place<'d>>> {
     let position = token.parse::<usize>().ok().filter(|position| position.to_string() == token);
     let item = position.and_then(|position| array.value.items().enumerate().nth(position));
     let Some((position, item)) = item else {
         return Ok(None);
     };
-    spend(budget, position / 2, item)?;
+    spend(fuel, position / 2, item)?;
     Ok(Some(array.at(item)))
 }
 

@@ -8,11 +8,9 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::number::Decimal;
-use crate::text::Format;
-
-/// A key, an enum string or a pattern's source.
-pub type Text = Arc<str>;
+use crate::json::Kinds;
+use crate::number::{Count, Decimal};
+use crate::text::{Format, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TermId(u32);
@@ -23,73 +21,6 @@ impl TermId {
 
     pub fn index(self) -> usize {
         self.0 as usize
-    }
-}
-
-/// A set of JSON's kinds of value. `true` and `false` count as two kinds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Kinds(u8);
-
-impl Kinds {
-    pub const NONE: Self = Self(0);
-    pub const NULL: Self = Self(1);
-    pub const TRUE: Self = Self(2);
-    pub const FALSE: Self = Self(4);
-    pub const BOOLEAN: Self = Self(6);
-    pub const NUMBER: Self = Self(8);
-    pub const STRING: Self = Self(16);
-    pub const ARRAY: Self = Self(32);
-    pub const OBJECT: Self = Self(64);
-    pub const ALL: Self = Self(127);
-
-    pub const fn bits(self) -> u8 {
-        self.0
-    }
-
-    pub const fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub const fn and(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    pub const fn complement(self) -> Self {
-        Self(!self.0 & Self::ALL.0)
-    }
-
-    pub const fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-/// An inclusive range of counts. `u64::MAX` stands for no upper bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Count {
-    pub min: u64,
-    pub max: u64,
-}
-
-impl Count {
-    pub const ANY: Self = Self { min: 0, max: u64::MAX };
-
-    pub fn and(self, other: Self) -> Self {
-        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.min > self.max
-    }
-
-    pub fn contains(self, count: u64) -> bool {
-        self.min <= count && count <= self.max
-    }
-
-    /// The ranges below and above this one.
-    pub fn complement(self) -> impl Iterator<Item = Self> {
-        let below = self.min.checked_sub(1).map(|max| Self { min: 0, max });
-        let above = self.max.checked_add(1).map(|min| Self { min, max: u64::MAX });
-        below.into_iter().chain(above)
     }
 }
 

@@ -13,11 +13,11 @@ use super::Result;
 use super::evaluation::Subject;
 use super::keyword::{Draft, Keyword};
 use super::reader::{Object, Reader, Site};
-use super::term::{Count, Kinds, Term, TermId, Text};
-use crate::json::{Shape, Value};
+use super::term::{Term, TermId};
+use crate::json::{Kinds, Shape, Value};
 use crate::limits::Limit;
-use crate::number::Decimal;
-use crate::text::Format;
+use crate::number::{Count, Decimal};
+use crate::text::{Format, Text};
 
 impl<'d> Reader<'d, '_> {
     pub fn translate(&mut self, object: &Object<'d>) -> Result<TermId> {

@@ -13,7 +13,7 @@ use crate::machine::Machine;
 use crate::parser::{Inside, Parse, Parser, Thread};
 use crate::vocabulary::Vocabulary;
 
-/// What a reading costs the step budget. It has threads and events of its own.
+/// What a reading costs in fuel. It has threads and events of its own.
 const READING_WORK: u64 = 5000;
 
 #[derive(Clone)]

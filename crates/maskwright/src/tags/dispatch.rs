@@ -1,9 +1,8 @@
 //! Free text in which a trigger starts something constrained.
 
 use super::{Ends, Reader, Result, other_token, token, token_field, token_name};
-use crate::constraint::{Constraint, Part};
-use crate::field::Field;
-use crate::grammar::FreeText;
+use crate::constraint::{Constraint, FreeText, Part};
+use crate::json::Field;
 
 /// What may come, with the trigger that it starts with.
 type Triggered<'j> = (&'j str, Constraint);
@@ -27,7 +26,9 @@ impl Reader<'_> {
             let schema = structure.need("schema")?;
             let tag = Constraint::sequence([
                 Constraint::literal(begin.text()?),
-                schema.embedded(|schema| Part::JsonSchema(schema.into(), options).into()),
+                Constraint::embedded(&schema, |schema| {
+                    Part::JsonSchema(schema.into(), options).into()
+                }),
                 Constraint::literal(end.text()?),
             ]);
             Ok((self.trigger_of(&begin, &triggers)?, tag))

@@ -1,8 +1,7 @@
 //! The types of format, and the fields of each.
 
 use super::Result;
-use crate::field::Field;
-use crate::json::{Shape, Value};
+use crate::json::{Field, Shape, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -5,15 +5,14 @@ mod kinds;
 
 use self::kinds::Kind;
 use crate::cache::Weigh;
-use crate::constraint::{Constraint, GrammarSyntax, Part};
+use crate::constraint::{
+    ArgumentStyle, Constraint, FreeText, GrammarSyntax, Part, TokenName, TokenSet,
+};
 use crate::error::CompileError;
-use crate::field::Field;
-use crate::grammar::{FreeText, GROUP_DEPTH, TokenName, TokenSet};
-use crate::json::{Json, Shape};
-use crate::limits::{Budget, Limit, Limits};
-use crate::schema::options::{JsonOptions, PropertyOrder, Whitespace};
-use crate::schema::term::Text;
-use crate::tools::ArgumentStyle;
+use crate::json::{Field, Json, JsonOptions, PropertyOrder, Shape, Whitespace};
+use crate::limits::{GROUP_DEPTH, Limit, Limits};
+use crate::text::Text;
+use crate::work::Fuel;
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -24,7 +23,7 @@ pub fn read(
     text: &str,
     options: &JsonOptions,
     limits: &Limits,
-    budget: &mut Budget,
+    fuel: &mut Fuel,
 ) -> Result<Constraint> {
     let json = Json::parse(text, None, limits.of_source())?;
     let root = Field::root(json.root());
@@ -33,7 +32,7 @@ pub fn read(
     {
         return Err(kind.value.expected(r#""structural_tag""#));
     }
-    let mut reader = Reader { options, budget, depth: 0 };
+    let mut reader = Reader { options, fuel, depth: 0 };
     match (root.get("format")?, root.get("structures")?) {
         (Some(format), None) => reader.format(&format, &Ends::default()),
         (None, Some(structures)) => reader.structures(&structures, &root),
@@ -44,7 +43,7 @@ pub fn read(
 
 struct Reader<'a> {
     options: &'a JsonOptions,
-    budget: &'a mut Budget,
+    fuel: &'a mut Fuel,
     depth: usize,
 }
 
@@ -115,7 +114,7 @@ impl Reader<'_> {
         if let Some(most) = format.read("max_whitespace_cnt", Field::count)? {
             options.whitespace = Whitespace::AtMost(most);
         }
-        Ok(format.need("json_schema")?.embedded(|schema| match style {
+        Ok(Constraint::embedded(&format.need("json_schema")?, |schema| match style {
             ArgumentStyle::Json => Part::JsonSchema(schema.into(), options).into(),
             ArgumentStyle::QwenXml => Part::Arguments(schema.into(), style, options, None).into(),
         }))
@@ -203,7 +202,7 @@ impl Reader<'_> {
     }
 
     fn spend(&mut self, at: &Field, units: usize) -> Result<()> {
-        self.budget.spend(units).map_err(|_| at.value.past(Limit::CompileWork))
+        self.fuel.spend(units).map_err(|_| at.value.past(Limit::CompileWork))
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::charset::{CharSet, FIRST_SURROGATE, FIRST_WIDE, LAST_CHAR, LAST_SURROGATE, bits};
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Alphabet {
@@ -41,12 +41,12 @@ impl Alphabet {
     /// An alphabet in which each of `sets` is a union of classes.
     pub fn separating<'a>(
         sets: impl Iterator<Item = &'a CharSet> + Clone,
-        budget: &mut Budget,
-    ) -> Result<Self, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<Self, OutOfFuel> {
         let mut blocks: SmallVec<[u128; 32]> = smallvec![u128::MAX];
         let mut starts: SmallVec<[u32; 32]> = smallvec![FIRST_WIDE];
         for set in sets.clone() {
-            budget.spend(1 + blocks.len() / 4 + 4 * set.wide.len())?;
+            fuel.spend(1 + blocks.len() / 4 + 4 * set.wide.len())?;
             for index in 0..blocks.len() {
                 let inside = blocks[index] & set.ascii;
                 if inside != 0 && inside != blocks[index] {
@@ -69,7 +69,7 @@ impl Alphabet {
             for &(first, last) in &set.wide {
                 let covered = starts.partition_point(|&start| start < first)
                     ..starts.partition_point(|&start| start <= last);
-                budget.spend(covered.len())?;
+                fuel.spend(covered.len())?;
                 for label in &mut labels[covered] {
                     if moved_to[*label] < first_fresh {
                         moved_to[*label] = moved_to.len();
@@ -85,8 +85,8 @@ impl Alphabet {
     }
 
     /// The coarsest alphabet that tells apart whatever either of the two does.
-    pub fn joint(&self, other: &Self, budget: &mut Budget) -> Result<Self, OverBudget> {
-        budget.spend(128 + 4 * (self.spans.len() + other.spans.len()))?;
+    pub fn joint(&self, other: &Self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        fuel.spend(128 + 4 * (self.spans.len() + other.spans.len()))?;
         let mut labels = FxHashMap::default();
         let mut label = |code: u32| {
             let fresh = labels.len();

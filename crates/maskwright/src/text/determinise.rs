@@ -16,22 +16,22 @@ use super::dfa::{DEAD, Dfa, Draft};
 use super::interner::{Interner, Lists};
 use super::nfa::{Kin, MATCHED, Nfa, Node, STOP};
 use super::pattern::{Expr, Side, Tables};
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 /// The automaton for the texts in which `expr` matches somewhere.
-pub fn determinise(expr: &Expr, tables: &Tables, budget: &mut Budget) -> Result<Dfa, OverBudget> {
-    let nfa = Nfa::new(expr, tables, budget)?;
-    let alphabet = Alphabet::separating(tables.sets.iter(), budget)?;
+pub fn determinise(expr: &Expr, tables: &Tables, fuel: &mut Fuel) -> Result<Dfa, OutOfFuel> {
+    let nfa = Nfa::new(expr, tables, fuel)?;
+    let alphabet = Alphabet::separating(tables.sets.iter(), fuel)?;
     let classes = alphabet.classes();
-    budget.spend(tables.sets.len().saturating_mul(classes.len()))?;
+    fuel.spend(tables.sets.len().saturating_mul(classes.len()))?;
     let mut members = Lists::with_capacity(tables.sets.len());
     for set in &tables.sets {
         members.push(
             (0..classes.len() as u32).filter(|&class| set.contains(classes[class as usize].first)),
         );
     }
-    let (table, accepting) = Subsets::new(&nfa, &members, classes.len(), budget).explore()?;
-    Draft { alphabet, table, accepting }.minimise(budget)
+    let (table, accepting) = Subsets::new(&nfa, &members, classes.len(), fuel).explore()?;
+    Draft { alphabet, table, accepting }.minimise(fuel)
 }
 
 /// The state that accepts nothing. It also ends the chain of lookbehinds.
@@ -97,7 +97,7 @@ struct Subsets<'a> {
     /// The classes in each set of characters.
     members: &'a Lists<u32>,
     classes: usize,
-    budget: &'a mut Budget,
+    fuel: &'a mut Fuel,
 
     states: Vec<State>,
     /// Each state's threads, sealed with its past.
@@ -114,13 +114,13 @@ struct Subsets<'a> {
 }
 
 impl<'a> Subsets<'a> {
-    fn new(nfa: &'a Nfa, members: &'a Lists<u32>, classes: usize, budget: &'a mut Budget) -> Self {
+    fn new(nfa: &'a Nfa, members: &'a Lists<u32>, classes: usize, fuel: &'a mut Fuel) -> Self {
         let expected = nfa.nodes.len().min(1024) + 2;
         let mut subsets = Self {
             nfa,
             members,
             classes,
-            budget,
+            fuel,
             states: Vec::with_capacity(expected),
             threads: Interner::with_capacity(expected),
             rows: Vec::with_capacity(expected * classes.min(32)),
@@ -137,7 +137,7 @@ impl<'a> Subsets<'a> {
     }
 
     /// The table of the states that the whole pattern reaches, and which of them accept.
-    fn explore(mut self) -> Result<(Vec<u32>, Vec<bool>), OverBudget> {
+    fn explore(mut self) -> Result<(Vec<u32>, Vec<bool>), OutOfFuel> {
         let mut past = Past { behind: NEVER, is_empty: true };
         for &body in &self.nfa.lookbehinds {
             past.behind = self.begin(self.nfa.body_starts[body as usize], past)?;
@@ -167,12 +167,12 @@ impl<'a> Subsets<'a> {
     }
 
     /// Finds a state's successors. It recurses only into lookarounds, whose depth is limited.
-    fn row(&mut self, state: u32) -> Result<usize, OverBudget> {
+    fn row(&mut self, state: u32) -> Result<usize, OutOfFuel> {
         let State { behind, row, .. } = self.states[state as usize];
         if let Some(row) = row {
             return Ok(row);
         }
-        self.budget.spend(2 * self.classes)?;
+        self.fuel.spend(2 * self.classes)?;
         let behind_row = if behind == NEVER { None } else { Some(self.row(behind)?) };
         let threads = Threads::from_slice(self.threads_of(state));
         for thread in &threads {
@@ -187,7 +187,7 @@ impl<'a> Subsets<'a> {
                 continue;
             };
             let classes = &self.members[set];
-            self.budget.spend(1 + classes.len() / 2)?;
+            self.fuel.spend(1 + classes.len() / 2)?;
             for &class in classes {
                 if let Some(claims) = self.advance(thread.claims(), class)? {
                     buckets[class as usize].push(Thread::new(next, claims));
@@ -210,7 +210,7 @@ impl<'a> Subsets<'a> {
 
     /// What is left of some claims after a character, unless one has failed.
     #[inline]
-    fn advance(&mut self, claims: u32, class: u32) -> Result<Option<u32>, OverBudget> {
+    fn advance(&mut self, claims: u32, class: u32) -> Result<Option<u32>, OutOfFuel> {
         if claims == UNCONDITIONAL {
             return Ok(Some(UNCONDITIONAL));
         }
@@ -222,8 +222,8 @@ impl<'a> Subsets<'a> {
     }
 
     /// Numbers the claims that are still open, unless one has failed.
-    fn settle(&mut self, mut claims: SmallVec<[Claim; 8]>) -> Result<Option<u32>, OverBudget> {
-        self.budget.spend(3 + 2 * claims.len())?;
+    fn settle(&mut self, mut claims: SmallVec<[Claim; 8]>) -> Result<Option<u32>, OutOfFuel> {
+        self.fuel.spend(3 + 2 * claims.len())?;
         if claims.iter().any(|claim| claim.state == if claim.negated { ALWAYS } else { NEVER }) {
             return Ok(None);
         }
@@ -233,14 +233,14 @@ impl<'a> Subsets<'a> {
         Ok(Some(self.claims.intern(&claims).0))
     }
 
-    fn begin(&mut self, node: u32, past: Past) -> Result<u32, OverBudget> {
+    fn begin(&mut self, node: u32, past: Past) -> Result<u32, OutOfFuel> {
         self.spread(&mut smallvec![Thread::new(node, UNCONDITIONAL)], past)
     }
 
     /// The state of all the threads that `seed` reaches without reading. It uses the seed up.
     #[inline]
-    fn spread(&mut self, seed: &mut Threads, past: Past) -> Result<u32, OverBudget> {
-        self.budget.spend(1 + seed.len() / 2)?;
+    fn spread(&mut self, seed: &mut Threads, past: Past) -> Result<u32, OutOfFuel> {
+        self.fuel.spend(1 + seed.len() / 2)?;
         seed.push(past.seal());
         let (number, is_new) = self.seeds.intern(seed);
         seed.pop();
@@ -258,11 +258,11 @@ impl<'a> Subsets<'a> {
         seed: u32,
         pending: &mut Threads,
         past: Past,
-    ) -> Result<Threads, OverBudget> {
+    ) -> Result<Threads, OutOfFuel> {
         let mut threads = Threads::new();
         let mut seen = FxHashSet::default();
         while let Some(thread) = pending.pop() {
-            self.budget.spend(2)?;
+            self.fuel.spend(2)?;
             let (node, claims) = (thread.node() as usize, thread.claims());
             let is_new = match claims {
                 UNCONDITIONAL => std::mem::replace(&mut self.reached_by[node], seed) != seed,
@@ -299,7 +299,7 @@ impl<'a> Subsets<'a> {
 
     /// The texts that may follow if a lookbehind is to match here. That is all or none of them,
     /// unless its body looks ahead.
-    fn look_behind(&mut self, body: u32, past: Past) -> Result<u32, OverBudget> {
+    fn look_behind(&mut self, body: u32, past: Past) -> Result<u32, OutOfFuel> {
         let earlier =
             |&state: &u32| Some(self.states[state as usize].behind).filter(|&state| state != NEVER);
         let searches: SmallVec<[u32; 8]> =
@@ -308,12 +308,12 @@ impl<'a> Subsets<'a> {
         let threads = self.threads_of(searches[searches.len() - 1 - position]);
         let stopped = threads.iter().filter(|thread| thread.node() == STOP);
         let mut matched = stopped.map(|thread| Thread::new(MATCHED, thread.claims())).collect();
-        self.budget.spend(searches.len() + threads.len())?;
+        self.fuel.spend(searches.len() + threads.len())?;
         self.state_of(&mut matched, NEVER)
     }
 
     /// Drops each thread that has a kinsman at least as good with no further claims.
-    fn prune(&mut self, threads: &mut Threads) -> Result<(), OverBudget> {
+    fn prune(&mut self, threads: &mut Threads) -> Result<(), OutOfFuel> {
         for level in 0..2 {
             let kin = |thread: &Thread| self.nfa.kin[thread.node() as usize][level];
             if threads.len() < 2
@@ -323,7 +323,7 @@ impl<'a> Subsets<'a> {
             {
                 continue;
             }
-            self.budget.spend(2 * threads.len())?;
+            self.fuel.spend(2 * threads.len())?;
             let kin =
                 |thread: &Thread| kin(thread).unwrap_or(Kin { family: thread.node(), rank: 0 });
             threads
@@ -335,7 +335,7 @@ impl<'a> Subsets<'a> {
                     family_start = kept;
                 }
                 let claims = &self.claims[thread.claims()];
-                self.budget.spend((kept - family_start) * (1 + claims.len()) / 2)?;
+                self.fuel.spend((kept - family_start) * (1 + claims.len()) / 2)?;
                 let is_covered = threads[family_start..kept].iter().any(|better| {
                     self.claims[better.claims()]
                         .iter()
@@ -351,8 +351,8 @@ impl<'a> Subsets<'a> {
         Ok(())
     }
 
-    fn state_of(&mut self, threads: &mut Threads, behind: u32) -> Result<u32, OverBudget> {
-        self.budget.spend(16 + threads.len())?;
+    fn state_of(&mut self, threads: &mut Threads, behind: u32) -> Result<u32, OutOfFuel> {
+        self.fuel.spend(16 + threads.len())?;
         threads.sort_unstable();
         Ok(match threads.first() {
             None => NEVER,

@@ -12,8 +12,8 @@ use rustc_hash::FxBuildHasher;
 use super::alphabet::Alphabet;
 use super::interner::Lists;
 use super::minimise::{Arrival, arrivals};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::Count;
+use crate::number::Count;
+use crate::work::{Fuel, OutOfFuel};
 
 /// The target of a transition after which nothing is accepted.
 pub(super) const DEAD: u32 = u32::MAX;
@@ -55,14 +55,14 @@ impl Dfa {
     }
 
     /// Every string of such a length, with a state for each count.
-    pub fn of_length(length: Count, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn of_length(length: Count, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let is_endless = length.max == u64::MAX;
         let last = if is_endless { length.min } else { length.max };
-        let last = u32::try_from(last).map_err(|_| OverBudget)?;
-        budget.spend(last as usize)?;
+        let last = u32::try_from(last).map_err(|_| OutOfFuel)?;
+        fuel.spend(last as usize)?;
         let table = (1..=last).chain([if is_endless { last } else { DEAD }]).collect();
         let accepting = (0..=last).map(|count| length.contains(count.into())).collect();
-        Draft { alphabet: Alphabet::whole(), table, accepting }.minimise(budget)
+        Draft { alphabet: Alphabet::whole(), table, accepting }.minimise(fuel)
     }
 
     pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {
@@ -130,13 +130,13 @@ impl Dfa {
         self.alphabet.classes().iter().map(|class| class.ascii)
     }
 
-    pub fn intersect(&self, other: &Self, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn intersect(&self, other: &Self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         if self.is_any() || other.is_any() || self == other {
             let narrower = if self.is_any() { other } else { self };
-            budget.spend(narrower.memory() / 8)?;
+            fuel.spend(narrower.memory() / 8)?;
             return Ok(narrower.clone());
         }
-        let alphabet = self.alphabet.joint(&other.alphabet, budget)?;
+        let alphabet = self.alphabet.joint(&other.alphabet, fuel)?;
         let columns: Vec<_> = (alphabet.classes().iter())
             .map(|class| {
                 (self.alphabet.class_of(class.first), other.alphabet.class_of(class.first))
@@ -145,24 +145,24 @@ impl Dfa {
         let mut pairs = IndexSet::<_, FxBuildHasher>::from_iter([(0, 0)]);
         let (mut table, mut accepting) = (Vec::new(), Vec::new());
         while let Some(&(ours, theirs)) = pairs.get_index(accepting.len()) {
-            budget.spend(4 + 2 * columns.len())?;
+            fuel.spend(4 + 2 * columns.len())?;
             accepting.push(self.accepts(ours) && other.accepts(theirs));
             table.extend(columns.iter().map(|&(our_class, their_class)| {
                 let pair = self.target(ours, our_class).zip(other.target(theirs, their_class));
                 pair.map_or(DEAD, |pair| pairs.insert_full(pair).0 as u32)
             }));
         }
-        Draft { alphabet, table, accepting }.minimise(budget)
+        Draft { alphabet, table, accepting }.minimise(fuel)
     }
 
-    pub fn complement(&self, budget: &mut Budget) -> Result<Self, OverBudget> {
-        budget.spend(self.memory() / 8)?;
+    pub fn complement(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        fuel.spend(self.memory() / 8)?;
         let sink = self.states() as u32;
         let mut table: Vec<_> =
             self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
         table.resize(table.len() + self.alphabet.classes().len(), sink);
         let accepting = (0..sink).map(|state| !self.accepts(state)).chain([true]).collect();
-        Draft { alphabet: self.alphabet.clone(), table, accepting }.minimise(budget)
+        Draft { alphabet: self.alphabet.clone(), table, accepting }.minimise(fuel)
     }
 
     pub(super) fn alphabet(&self) -> &Alphabet {
@@ -180,8 +180,8 @@ impl Dfa {
             .filter_map(move |class| Some((class, self.target(state, class)?)))
     }
 
-    pub(super) fn arrivals(&self, budget: &mut Budget) -> Result<Lists<Arrival>, OverBudget> {
-        budget.spend(self.table.len())?;
+    pub(super) fn arrivals(&self, fuel: &mut Fuel) -> Result<Lists<Arrival>, OutOfFuel> {
+        fuel.spend(self.table.len())?;
         Ok(arrivals(&self.table, self.alphabet.classes().len()))
     }
 
@@ -213,7 +213,7 @@ impl Hash for Dfa {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::language::tests::{budget, language};
+    use crate::text::language::tests::{fuel, language};
 
     fn dfa(pattern: &str) -> Dfa {
         Dfa::clone(&language(pattern).dfa)
@@ -232,10 +232,10 @@ mod tests {
     #[test]
     fn set_operations_agree_with_lookahead() {
         let (one, other) = (dfa("é.*b"), dfa(r"^\p{Ll}*$"));
-        assert_eq!(one.intersect(&other, &mut budget()), Ok(dfa(r"^(?=.*é.*b)\p{Ll}*$")));
-        assert_eq!(one.complement(&mut budget()), Ok(dfa("^(?![^]*é.*b)")));
-        assert_eq!(Dfa::any().complement(&mut budget()), Ok(Dfa::none()));
-        assert_eq!(Dfa::none().complement(&mut budget()), Ok(Dfa::any()));
+        assert_eq!(one.intersect(&other, &mut fuel()), Ok(dfa(r"^(?=.*é.*b)\p{Ll}*$")));
+        assert_eq!(one.complement(&mut fuel()), Ok(dfa("^(?![^]*é.*b)")));
+        assert_eq!(Dfa::any().complement(&mut fuel()), Ok(Dfa::none()));
+        assert_eq!(Dfa::none().complement(&mut fuel()), Ok(Dfa::any()));
     }
 
     #[test]

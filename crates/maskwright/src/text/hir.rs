@@ -5,20 +5,20 @@ use std::sync::Arc;
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 
 use super::charset::CharSet;
-use super::counts::loosen;
 use super::determinise::determinise;
 use super::language::Language;
 use super::pattern::{Expr, Side, Tables};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::Count;
+use super::repeats::loosen;
+use crate::number::Count;
+use crate::work::{Fuel, OutOfFuel};
 
 impl Language {
     /// The strings that the regex matches as a whole. It must match only UTF-8.
-    pub fn of_hir(hir: &Hir, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn of_hir(hir: &Hir, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut tables = Tables::new();
-        let mut expr = sequence([Expr::Start, convert(hir, &mut tables, budget)?, Expr::End]);
+        let mut expr = sequence([Expr::Start, convert(hir, &mut tables, fuel)?, Expr::End]);
         let length = loosen(&mut expr, &mut tables);
-        Ok(Self { dfa: Arc::new(determinise(&expr, &tables, budget)?), length })
+        Ok(Self { dfa: Arc::new(determinise(&expr, &tables, fuel)?), length })
     }
 }
 
@@ -50,9 +50,9 @@ impl From<&Repetition> for Count {
 /// Looking up the characters of words.
 const ASSERTION_WORK: usize = 2000;
 
-fn convert(hir: &Hir, tables: &mut Tables, budget: &mut Budget) -> Result<Expr, OverBudget> {
+fn convert(hir: &Hir, tables: &mut Tables, fuel: &mut Fuel) -> Result<Expr, OutOfFuel> {
     let mut all = |parts: &[Hir]| -> Result<Vec<_>, _> {
-        parts.iter().map(|part| convert(part, tables, budget)).collect()
+        parts.iter().map(|part| convert(part, tables, fuel)).collect()
     };
     Ok(match hir.kind() {
         HirKind::Empty => sequence([]),
@@ -61,12 +61,12 @@ fn convert(hir: &Hir, tables: &mut Tables, budget: &mut Budget) -> Result<Expr, 
         }
         HirKind::Class(class) => tables.set(CharSet::of_hir(class)),
         HirKind::Look(look) => {
-            budget.spend(ASSERTION_WORK)?;
+            fuel.spend(ASSERTION_WORK)?;
             assertion(*look, tables)
         }
-        HirKind::Capture(group) => convert(&group.sub, tables, budget)?,
+        HirKind::Capture(group) => convert(&group.sub, tables, fuel)?,
         HirKind::Repetition(repeat) => {
-            Expr::Repeat(Box::new(convert(&repeat.sub, tables, budget)?), repeat.into())
+            Expr::Repeat(Box::new(convert(&repeat.sub, tables, fuel)?), repeat.into())
         }
         HirKind::Alternation(choices) => Expr::Either(all(choices)?),
         HirKind::Concat(parts) => sequence(all(parts)?),

@@ -4,13 +4,14 @@
 use std::sync::Arc;
 
 use super::charset::CharSet;
-use super::counts::loosen;
 use super::determinise::determinise;
 use super::dfa::Dfa;
 use super::parser::parse;
 use super::pattern::{Expr, PatternError, Side, Tables};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::{Count, Text};
+use super::repeats::loosen;
+use crate::number::Count;
+use crate::text::Text;
+use crate::work::{Fuel, OutOfFuel};
 
 /// Lookbehinds form a chain that is walked by recursion.
 const MAX_LOOKBEHINDS: usize = 64;
@@ -24,9 +25,9 @@ pub struct Language {
 
 impl Language {
     /// The strings in which an ECMA-262 pattern, with the `u` flag, finds a match.
-    pub fn of_pattern(source: &str, budget: &mut Budget) -> Result<Self, PatternError> {
+    pub fn of_pattern(source: &str, fuel: &mut Fuel) -> Result<Self, PatternError> {
         let mut tables = Tables::new();
-        let mut expr = parse(source, &mut tables, budget)?;
+        let mut expr = parse(source, &mut tables, fuel)?;
         if tables.bodies.iter().filter(|(side, _)| *side == Side::Behind).count() > MAX_LOOKBEHINDS
         {
             return Err(PatternError::Unsupported {
@@ -35,7 +36,7 @@ impl Language {
             });
         }
         let length = loosen(&mut expr, &mut tables);
-        Ok(Self::of_expr(&expr, &tables, length, budget)?)
+        Ok(Self::of_expr(&expr, &tables, length, fuel)?)
     }
 
     /// The strings of such a length in which `expr` matches somewhere.
@@ -43,9 +44,9 @@ impl Language {
         expr: &Expr,
         tables: &Tables,
         length: Count,
-        budget: &mut Budget,
-    ) -> Result<Self, OverBudget> {
-        Ok(Self { dfa: Arc::new(determinise(expr, tables, budget)?), length })
+        fuel: &mut Fuel,
+    ) -> Result<Self, OutOfFuel> {
+        Ok(Self { dfa: Arc::new(determinise(expr, tables, fuel)?), length })
     }
 
     #[cfg(test)]
@@ -56,14 +57,14 @@ impl Language {
 
 impl Dfa {
     /// Exactly these texts, of which there is at least one.
-    pub fn of_words(words: &[Text], budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn of_words(words: &[Text], fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut tables = Tables::new();
         let mut spell = |word: &Text| {
             let letters = word.chars().map(|c| tables.set(CharSet::range(c.into(), c.into())));
             Expr::Sequence(letters.collect())
         };
         let words = Expr::Either(words.iter().map(&mut spell).collect());
-        determinise(&Expr::Sequence(vec![Expr::Start, words, Expr::End]), &tables, budget)
+        determinise(&Expr::Sequence(vec![Expr::Start, words, Expr::End]), &tables, fuel)
     }
 }
 
@@ -71,17 +72,17 @@ impl Dfa {
 pub(super) mod tests {
     use super::*;
 
-    pub fn budget() -> Budget {
-        Budget::new(30_000_000)
+    pub fn fuel() -> Fuel {
+        Fuel::new(30_000_000)
     }
 
     pub fn language(pattern: &str) -> Language {
-        Language::of_pattern(pattern, &mut budget())
+        Language::of_pattern(pattern, &mut fuel())
             .unwrap_or_else(|error| panic!("{pattern}: {error}"))
     }
 
     fn refusal(pattern: &str) -> PatternError {
-        Language::of_pattern(pattern, &mut budget()).expect_err(pattern)
+        Language::of_pattern(pattern, &mut fuel()).expect_err(pattern)
     }
 
     #[track_caller]
@@ -169,7 +170,7 @@ pub(super) mod tests {
             "(?=.*a)(?=.*b).{50,99}",
             r"^(?=.{1,255}$)(.{1,63}\.){1,127}\w+$",
         ] {
-            assert!(Language::of_pattern(pattern, &mut Budget::new(400_000)).is_ok(), "{pattern}");
+            assert!(Language::of_pattern(pattern, &mut Fuel::new(400_000)).is_ok(), "{pattern}");
         }
     }
 
@@ -200,10 +201,10 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn huge_patterns_run_out_of_budget() {
+    fn huge_patterns_run_out_of_fuel() {
         for pattern in ["(a|b)*a(a|b){40}$", "((a{1000}){1000}){1000}", "(){99999999999999999999}"]
         {
-            assert_eq!(refusal(pattern), PatternError::OverBudget);
+            assert_eq!(refusal(pattern), PatternError::OutOfFuel);
         }
     }
 

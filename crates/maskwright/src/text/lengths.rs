@@ -7,7 +7,7 @@
 
 use super::dfa::Dfa;
 use super::interner::{Interner, Lists};
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 #[derive(Clone, Debug)]
 pub struct Lengths {
@@ -23,8 +23,8 @@ pub struct Lengths {
 }
 
 impl Lengths {
-    pub fn new(dfa: &Dfa, budget: &mut Budget) -> Result<Self, OverBudget> {
-        let (history, cycle_start, cycle_end) = trace(dfa, budget)?;
+    pub fn new(dfa: &Dfa, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let (history, cycle_start, cycle_end) = trace(dfa, fuel)?;
         let by_state = Lists::grouped(dfa.states(), |add| {
             history.iter().for_each(|&(state, length)| add(state, length))
         });
@@ -86,9 +86,9 @@ impl Lengths {
 type Flip = (u32, u64);
 
 /// The flips up to the end of the first cycle found, and that cycle's start and end.
-fn trace(dfa: &Dfa, budget: &mut Budget) -> Result<(Vec<Flip>, u64, u64), OverBudget> {
+fn trace(dfa: &Dfa, fuel: &mut Fuel) -> Result<(Vec<Flip>, u64, u64), OutOfFuel> {
     let states = dfa.states();
-    let arrivals = dfa.arrivals(budget)?;
+    let arrivals = dfa.arrivals(fuel)?;
     let mut is_in: Vec<_> = (0..states as u32).map(|state| dfa.accepts(state)).collect();
     let mut history: Vec<Flip> =
         (0..states as u32).filter(|&state| dfa.accepts(state)).map(|state| (state, 0)).collect();
@@ -103,7 +103,7 @@ fn trace(dfa: &Dfa, budget: &mut Budget) -> Result<(Vec<Flip>, u64, u64), OverBu
     loop {
         length += 1;
         for &(state, _) in &history[spread..] {
-            budget.spend(6 + arrivals[state].len())?;
+            fuel.spend(6 + arrivals[state].len())?;
             for arrival in &arrivals[state] {
                 support[arrival.source as usize] += if is_in[state as usize] { 1 } else { -1 };
                 to_review.push(arrival.source);

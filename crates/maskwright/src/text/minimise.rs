@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::dfa::{DEAD, Dfa, Draft, ENDLESS, Reach};
 use super::interner::{Interner, Lists};
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 /// A transition, as its target sees it.
 #[derive(Clone, Copy, Default)]
@@ -31,8 +31,8 @@ pub fn arrivals(table: &[u32], classes: usize) -> Lists<Arrival> {
 }
 
 impl Draft {
-    pub fn minimise(self, budget: &mut Budget) -> Result<Dfa, OverBudget> {
-        budget.spend(2 * self.table.len() + 8 * self.accepting.len())?;
+    pub fn minimise(self, fuel: &mut Fuel) -> Result<Dfa, OutOfFuel> {
+        fuel.spend(2 * self.table.len() + 8 * self.accepting.len())?;
         let classes = self.alphabet.classes().len();
         let arrivals = arrivals(&self.table, classes);
         let (live, reach) = measure(&self.accepting, &arrivals);
@@ -40,7 +40,7 @@ impl Draft {
             return Ok(Dfa::none());
         }
         let mut partition = Partition::by_distance(live, &reach);
-        partition.refine(&arrivals, budget)?;
+        partition.refine(&arrivals, fuel)?;
 
         // One state of each block stands for it. Their table is gathered by columns, to compare them.
         let states = partition.blocks.len();
@@ -159,7 +159,7 @@ impl Partition {
 
     /// Splits blocks by each block in turn. The smaller half of a split goes to the end of the
     /// list, so a state is visited at most log n times.
-    fn refine(&mut self, arrivals: &Lists<Arrival>, budget: &mut Budget) -> Result<(), OverBudget> {
+    fn refine(&mut self, arrivals: &Lists<Arrival>, fuel: &mut Fuel) -> Result<(), OutOfFuel> {
         let mut incoming = Vec::new();
         let mut touched = Vec::new();
         let mut splitter = 0;
@@ -167,7 +167,7 @@ impl Partition {
             let Block { start, end, .. } = self.blocks[splitter];
             incoming.clear();
             for &state in &self.states[start as usize..end as usize] {
-                budget.spend(1 + arrivals[state].len())?;
+                fuel.spend(1 + arrivals[state].len())?;
                 incoming.extend(
                     arrivals[state]
                         .iter()

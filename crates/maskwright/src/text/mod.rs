@@ -3,14 +3,13 @@
 //! Everything here reads Unicode scalar values. It knows nothing of JSON escapes or tokens.
 //!
 //! ```text
-//! source --parser--> Pattern --counts--> Nfa --determinise, minimise--> Dfa
+//! source --parser--> Pattern --repeats-> Nfa --determinise, minimise--> Dfa
 //!                               \                                        |
 //!                                `---------- length ----------------> Language --> StringRule
 //! ```
 
 mod alphabet;
 mod charset;
-mod counts;
 mod determinise;
 mod dfa;
 mod ending;
@@ -23,12 +22,16 @@ mod minimise;
 mod nfa;
 mod parser;
 mod pattern;
+mod repeats;
 mod rule;
 
 pub use charset::{CharSet, bits, in_ranges};
-pub use counts::loosen;
 pub use dfa::Dfa;
 pub use format::Format;
 pub use language::Language;
 pub use pattern::{Expr, PatternError, Tables};
+pub use repeats::loosen;
 pub use rule::StringRule;
+
+/// A key, an enum string or a pattern's source.
+pub type Text = std::sync::Arc<str>;

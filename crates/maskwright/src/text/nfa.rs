@@ -6,8 +6,8 @@
 
 use super::dfa::Dfa;
 use super::pattern::{Expr, Side, Tables};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::Count;
+use crate::number::Count;
+use crate::work::{Fuel, OutOfFuel};
 
 /// The match is made, whatever follows. It reads any character and stays.
 pub const MATCHED: u32 = 0;
@@ -57,12 +57,12 @@ pub struct Nfa {
 }
 
 impl Nfa {
-    pub fn new(expr: &Expr, tables: &Tables, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn new(expr: &Expr, tables: &Tables, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut builder = Builder {
             nodes: Vec::with_capacity(64),
             kin: Vec::with_capacity(64),
             is_used: vec![false; tables.bodies.len()],
-            budget,
+            fuel,
         };
         builder.push(Node::Char { set: Tables::ANY_CHAR, next: MATCHED });
         builder.push(Node::Stop);
@@ -94,7 +94,7 @@ struct Builder<'a> {
     kin: Vec<[Option<Kin>; 2]>,
     /// For each lookaround's body, whether a node refers to it.
     is_used: Vec<bool>,
-    budget: &'a mut Budget,
+    fuel: &'a mut Fuel,
 }
 
 /// The memory of a node and its kin, in units of work.
@@ -103,15 +103,15 @@ const NODE_WORK: usize = 6;
 impl Builder<'_> {
     /// Adds nodes that match `expr` and go on to `next`, and returns where they begin. Copies of
     /// one expression have the same layout.
-    fn add(&mut self, expr: &Expr, next: u32) -> Result<u32, OverBudget> {
-        self.budget.spend(NODE_WORK)?;
+    fn add(&mut self, expr: &Expr, next: u32) -> Result<u32, OutOfFuel> {
+        self.fuel.spend(NODE_WORK)?;
         Ok(match *expr {
             Expr::Set(set) => self.push(Node::Char { set, next }),
             Expr::Sequence(ref parts) => {
                 parts.iter().try_rfold(next, |next, part| self.add(part, next))?
             }
             Expr::Either(ref choices) => {
-                self.budget.spend(NODE_WORK * choices.len())?;
+                self.fuel.spend(NODE_WORK * choices.len())?;
                 let mut start = self.add(&choices[0], next)?;
                 for choice in &choices[1..] {
                     let other = self.add(choice, next)?;
@@ -134,8 +134,8 @@ impl Builder<'_> {
         })
     }
 
-    fn automaton(&mut self, dfa: &Dfa, sets: &[u32], next: u32) -> Result<u32, OverBudget> {
-        self.budget.spend(NODE_WORK * dfa.states() * (1 + 2 * sets.len()))?;
+    fn automaton(&mut self, dfa: &Dfa, sets: &[u32], next: u32) -> Result<u32, OutOfFuel> {
+        self.fuel.spend(NODE_WORK * dfa.states() * (1 + 2 * sets.len()))?;
         let start = self.nodes.len() as u32;
         for _ in 0..dfa.states() {
             self.push(Node::Stop);
@@ -152,7 +152,7 @@ impl Builder<'_> {
         Ok(start)
     }
 
-    fn at_least(&mut self, body: &Expr, min: u64, next: u32) -> Result<u32, OverBudget> {
+    fn at_least(&mut self, body: &Expr, min: u64, next: u32) -> Result<u32, OutOfFuel> {
         let again = self.push(Node::Stop);
         let original = self.nodes.len();
         let mut start = self.add(body, again)?;
@@ -168,7 +168,7 @@ impl Builder<'_> {
         Ok(if min == 0 { again } else { start })
     }
 
-    fn between(&mut self, body: &Expr, count: Count, next: u32) -> Result<u32, OverBudget> {
+    fn between(&mut self, body: &Expr, count: Count, next: u32) -> Result<u32, OutOfFuel> {
         let optional = count.max - count.min;
         let original = self.nodes.len();
         let mut start = next;
@@ -179,7 +179,7 @@ impl Builder<'_> {
                 self.relate(copy, original, u32::MAX - remaining as u32)?;
             }
             if remaining < optional {
-                self.budget.spend(NODE_WORK)?;
+                self.fuel.spend(NODE_WORK)?;
                 start = self.push(Node::Fork(start, next));
             }
         }
@@ -187,8 +187,8 @@ impl Builder<'_> {
     }
 
     /// Makes the nodes from `copy` onwards kin of those from `original` onwards.
-    fn relate(&mut self, copy: usize, original: usize, rank: u32) -> Result<(), OverBudget> {
-        self.budget.spend(self.nodes.len() - copy)?;
+    fn relate(&mut self, copy: usize, original: usize, rank: u32) -> Result<(), OutOfFuel> {
+        self.fuel.spend(self.nodes.len() - copy)?;
         for ([inner, outer], family) in self.kin[copy..].iter_mut().zip(original as u32..) {
             let level = if inner.is_none() { inner } else { outer };
             *level = Some(Kin { family, rank });

@@ -9,8 +9,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::charset::CharSet;
 use super::dfa::Dfa;
-use crate::limits::OverBudget;
-use crate::schema::term::Count;
+use crate::number::Count;
+use crate::work::OutOfFuel;
 
 /// Why a pattern cannot be enforced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,12 +21,12 @@ pub enum PatternError {
     #[error("{reason}; {hint}")]
     Unsupported { reason: &'static str, hint: &'static str },
     #[error("the pattern's automaton is too large")]
-    OverBudget,
+    OutOfFuel,
 }
 
-impl From<OverBudget> for PatternError {
-    fn from(_: OverBudget) -> Self {
-        Self::OverBudget
+impl From<OutOfFuel> for PatternError {
+    fn from(_: OutOfFuel) -> Self {
+        Self::OutOfFuel
     }
 }
 

@@ -12,8 +12,8 @@ use smallvec::{SmallVec, smallvec};
 use super::dfa::{Dfa, ENDLESS};
 use super::language::Language;
 use super::lengths::Lengths;
-use crate::limits::{Budget, OverBudget};
-use crate::schema::term::Count;
+use crate::number::Count;
+use crate::work::{Fuel, OutOfFuel};
 
 /// A language that is not empty. Its methods take a state of its automaton, and the number of
 /// characters `written` on the way there.
@@ -28,7 +28,7 @@ pub struct StringRule {
 
 impl StringRule {
     /// `None` if no string fits.
-    pub fn new(language: &Language, budget: &mut Budget) -> Result<Option<Self>, OverBudget> {
+    pub fn new(language: &Language, fuel: &mut Fuel) -> Result<Option<Self>, OutOfFuel> {
         let Language { dfa, mut length } = language.clone();
         let reach = dfa.reach(0);
         let longest = if reach.longest == ENDLESS { u64::MAX } else { reach.longest.into() };
@@ -43,7 +43,7 @@ impl StringRule {
         if length.max >= longest {
             length.max = u64::MAX;
         }
-        let exact = if length.min > 0 { Some(Box::new(Lengths::new(&dfa, budget)?)) } else { None };
+        let exact = if length.min > 0 { Some(Box::new(Lengths::new(&dfa, fuel)?)) } else { None };
         let is_endless = length.max == u64::MAX
             && (0..dfa.states() as u32).all(|state| dfa.reach(state).longest == ENDLESS);
         Ok(Some(Self { dfa, length, is_endless, exact }).filter(|rule| rule.viable(0, 0)))
@@ -123,8 +123,8 @@ impl StringRule {
         state: u32,
         mut written: u64,
         n: u64,
-        budget: &mut Budget,
-    ) -> Result<bool, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
         if !self.viable(state, written) {
             return Ok(false);
         }
@@ -140,7 +140,7 @@ impl StringRule {
             if complete + open.iter().map(|&(_, ways)| ways).sum::<u128>() > n.into() {
                 return Ok(true);
             }
-            budget.spend(open.len() * (2 + classes.len()))?;
+            fuel.spend(open.len() * (2 + classes.len()))?;
             for (state, ways) in std::mem::take(&mut open) {
                 complete += if self.accepts(state, written) { ways } else { 0 };
                 let edges = self.viable_edges(state, written);
@@ -164,17 +164,17 @@ impl StringRule {
         state: u32,
         mut written: u64,
         at_most: usize,
-        budget: &mut Budget,
-    ) -> Result<Vec<String>, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<Vec<String>, OutOfFuel> {
         // Grow suffixes breadth first until there are enough, and then finish each one.
         let alphabet = self.dfa.alphabet();
         let mut complete = Vec::new();
         let mut open = Vec::from_iter(self.viable(state, written).then(|| (state, String::new())));
         while !open.is_empty() && complete.len() + open.len() < at_most {
             for (state, mut suffix) in std::mem::take(&mut open) {
-                budget.spend(4 + alphabet.classes().len())?;
+                fuel.spend(4 + alphabet.classes().len())?;
                 if self.accepts(state, written) {
-                    budget.spend(4 + suffix.len() / 8)?;
+                    fuel.spend(4 + suffix.len() / 8)?;
                     complete.push(suffix.clone());
                 }
                 let mut steps = (self.viable_edges(state, written))
@@ -184,7 +184,7 @@ impl StringRule {
                 while let Some((c, target)) = steps.next() {
                     // The last step takes the suffix itself, so a long run is not copied at each step.
                     let mut longer = if steps.peek().is_some() {
-                        budget.spend(8 + suffix.len() / 8)?;
+                        fuel.spend(8 + suffix.len() / 8)?;
                         suffix.clone()
                     } else {
                         std::mem::take(&mut suffix)
@@ -198,7 +198,7 @@ impl StringRule {
         complete.truncate(at_most);
         open.truncate(at_most - complete.len());
         for (state, mut suffix) in open {
-            self.finish(state, written, &mut suffix, budget)?;
+            self.finish(state, written, &mut suffix, fuel)?;
             complete.push(suffix);
         }
         Ok(complete)
@@ -210,12 +210,12 @@ impl StringRule {
         mut state: u32,
         written: u64,
         text: &mut String,
-        budget: &mut Budget,
-    ) -> Result<(), OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<(), OutOfFuel> {
         let alphabet = self.dfa.alphabet();
         let end = self.earliest_end(state, written);
         for before in written..end.unwrap_or(written) {
-            budget.spend(2 + alphabet.classes().len())?;
+            fuel.spend(2 + alphabet.classes().len())?;
             let on_course = self
                 .dfa
                 .edges(state)
@@ -262,13 +262,13 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::text::language::tests::{budget, language};
+    use crate::text::language::tests::{fuel, language};
 
     fn rule(pattern: &str, min: u64, max: u64) -> Option<StringRule> {
         let Language { dfa, length } = language(pattern);
         StringRule::new(
             &Language { dfa, length: length.and(Count { min, max }) },
-            &mut Budget::new(10_000),
+            &mut Fuel::new(10_000),
         )
         .unwrap()
     }
@@ -320,10 +320,10 @@ mod tests {
         }
         for n in [0, 1, 3, suffixes.len().saturating_sub(1), suffixes.len(), suffixes.len() + 1] {
             assert_eq!(
-                rule.has_more_than(state, written, n as u64, &mut budget()),
+                rule.has_more_than(state, written, n as u64, &mut fuel()),
                 Ok(suffixes.len() > n)
             );
-            let found = rule.completions(state, written, n, &mut budget()).unwrap();
+            let found = rule.completions(state, written, n, &mut fuel()).unwrap();
             let distinct: BTreeSet<_> = found.iter().map(String::as_str).collect();
             assert_eq!([found.len(), distinct.len()], [n.min(suffixes.len()); 2]);
             assert!(distinct.is_subset(suffixes));
@@ -343,25 +343,25 @@ mod tests {
         assert!(rule("^(abc)*$", BILLION, BILLION + 2).is_some());
         let any = rule("", BILLION, BILLION).unwrap();
         assert!(any.viable_throughout(any.profile(0), 0, BILLION));
-        assert_eq!(any.has_more_than(0, 0, u64::MAX, &mut Budget::new(100)), Ok(true));
-        assert_eq!(any.completions(0, 0, 1, &mut Budget::new(1000)), Err(OverBudget));
+        assert_eq!(any.has_more_than(0, 0, u64::MAX, &mut Fuel::new(100)), Ok(true));
+        assert_eq!(any.completions(0, 0, 1, &mut Fuel::new(1000)), Err(OutOfFuel));
     }
 
     #[test]
     fn counts_scalar_values() {
         let one_char = rule("", 1, 1).unwrap();
-        assert_eq!(one_char.has_more_than(0, 0, 1_112_063, &mut budget()), Ok(true));
-        assert_eq!(one_char.has_more_than(0, 0, 1_112_064, &mut budget()), Ok(false));
+        assert_eq!(one_char.has_more_than(0, 0, 1_112_063, &mut fuel()), Ok(true));
+        assert_eq!(one_char.has_more_than(0, 0, 1_112_064, &mut fuel()), Ok(false));
         let across_the_gap = rule(r"^[\uD7FF-\uE000]$", 0, 1).unwrap();
         assert_eq!(
-            across_the_gap.completions(0, 0, 9, &mut budget()).unwrap(),
+            across_the_gap.completions(0, 0, 9, &mut fuel()).unwrap(),
             ["\u{D7FF}", "\u{E000}"]
         );
     }
 
     #[test]
     fn completions_leave_loops() {
-        let found = rule("^[ab]*c$", 0, u64::MAX).unwrap().completions(0, 0, 3, &mut budget());
+        let found = rule("^[ab]*c$", 0, u64::MAX).unwrap().completions(0, 0, 3, &mut fuel());
         assert_eq!(found.unwrap(), ["ac", "bc", "c"]);
     }
 }

@@ -1,5 +1,7 @@
 //! How each family of models writes its tool calls.
 
+use crate::constraint::ArgumentStyle;
+
 /// How a model writes tool calls. A run of calls is
 ///
 /// ```text
@@ -35,18 +37,6 @@ pub struct ToolFormat {
     pub call_ids: bool,
     /// Whether free text may also stand between and after calls, where it may stand before them.
     pub text_after_calls: bool,
-}
-
-/// How a call's arguments are written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ArgumentStyle {
-    /// As a JSON object.
-    #[default]
-    Json,
-    /// As `<parameter=key>value</parameter>` for each, with strings as raw text and other values as
-    /// JSON.
-    QwenXml,
 }
 
 type Constructor = fn() -> ToolFormat;

@@ -1,21 +1,18 @@
 //! Tool calls, and the reasoning that may come before them.
 
-pub mod arguments;
 mod format;
 mod reasoning;
-mod xml;
 
 use rustc_hash::FxHashSet;
 
-pub use self::format::{ArgumentStyle, ToolFormat};
-pub use self::reasoning::{Reasoning, ReasoningStart, bar_from_lead};
-use crate::constraint::{Constraint, Part};
+pub use self::format::ToolFormat;
+pub use self::reasoning::{Reasoning, ReasoningStart};
+use crate::constraint::{Constraint, FreeText, Part};
 use crate::error::{CompileError, Location};
-use crate::grammar::FreeText;
-use crate::schema::options::JsonOptions;
+use crate::json::JsonOptions;
 
 /// The longest run of blanks between the parts of a call, or after reasoning.
-const BLANKS: u32 = 12;
+pub const BLANKS: u32 = 12;
 
 pub const NO_TOOLS: &str = "tool_choice asks for a call, but tools has none";
 

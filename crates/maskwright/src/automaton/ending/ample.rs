@@ -3,7 +3,7 @@
 use super::container::{Container, Planner};
 use super::costs::{Costs, NEVER, Pick, TO_DIFFER};
 use crate::automaton::{Automaton, NodeId, Repeats, RuleId};
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 /// How deep inside a unique item its difference from others is looked for.
 const DIFFERING_LEVELS: usize = 4;
@@ -14,15 +14,15 @@ impl Costs {
     pub(super) fn ample(
         &self,
         automaton: &Automaton,
-        budget: &mut Budget,
-    ) -> Result<Option<Self>, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<Option<Self>, OutOfFuel> {
         let unique = automaton.arrays.iter().filter(|rule| rule.repeats == Repeats::Forbidden);
         let Some(rivals) = unique.map(|rule| rule.length.min.saturating_add(1)).max() else {
             return Ok(None);
         };
         let mut ample = self.clone();
         for _ in 0..DIFFERING_LEVELS {
-            budget.spend(automaton.memory() / 8)?;
+            fuel.spend(automaton.memory() / 8)?;
             let nodes = 0..self.least.len() as NodeId;
             ample.to_differ = nodes.map(|node| ample.fullest(node, rivals, automaton)).collect();
         }

@@ -5,7 +5,7 @@ use super::costs::NEVER;
 use crate::automaton::{
     ArrayRule, Automaton, Bits, Choice, NodeId, ObjectRule, Progress, Repeats, RuleId,
 };
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 #[derive(Clone, Copy)]
 pub enum Container<'a> {
@@ -77,13 +77,13 @@ impl<'a> Container<'a> {
 
 impl Planner<'_> {
     /// The bytes from here to the closing bracket, without it.
-    pub fn rest(self, progress: &Progress, budget: &mut Budget) -> Result<u64, OverBudget> {
+    pub fn rest(self, progress: &Progress, fuel: &mut Fuel) -> Result<u64, OutOfFuel> {
         let (mut progress, mut bytes) = (progress.clone(), 0u64);
         if let Container::Object(rule) = self.container
             && rule.is_plain()
             && progress.count + rule.required.count_without(&progress.gone) >= rule.size.min
         {
-            budget.spend(1 + rule.slots.len() / 4)?;
+            fuel.spend(1 + rule.slots.len() / 4)?;
             let lacking = rule.required.without(&progress.gone);
             let member = |slot: usize| {
                 let choices = rule.slots[slot].choices.iter().filter(|c| self.is_live(c));
@@ -93,7 +93,7 @@ impl Planner<'_> {
         }
         let mut last_node = None;
         while !self.container.can_close(&progress) {
-            let Some(next) = self.next(&progress, budget)? else { return Ok(NEVER) };
+            let Some(next) = self.next(&progress, fuel)? else { return Ok(NEVER) };
             // Keys that nothing asks for cannot make up for a value that is not live.
             if let Container::Object(rule) = self.container
                 && !rule.required.contains(next.slot)
@@ -117,11 +117,7 @@ impl Planner<'_> {
     }
 
     /// The move that does most towards closing, for the fewest bytes.
-    pub fn next(
-        self,
-        progress: &Progress,
-        budget: &mut Budget,
-    ) -> Result<Option<Move>, OverBudget> {
+    pub fn next(self, progress: &Progress, fuel: &mut Fuel) -> Result<Option<Move>, OutOfFuel> {
         let mut ranked = Vec::new();
         match self.container {
             Container::Object(rule) => {
@@ -146,14 +142,14 @@ impl Planner<'_> {
                 (u8::from(!choice.marks.iter().any(mends)), 0, choice)
             })),
         }
-        budget.spend(4 + 2 * ranked.len())?;
+        fuel.spend(4 + 2 * ranked.len())?;
         ranked.sort_by_key(|&(idleness, slot, choice)| (idleness, self.bytes(slot, choice)));
         for (_, slot, choice) in ranked {
             let keyed = match self.container {
                 Container::Object(rule) => &rule.after_key(progress, slot),
                 Container::Array(_) => progress,
             };
-            if let found @ Some(_) = self.with_value(keyed, slot, choice, budget)? {
+            if let found @ Some(_) = self.with_value(keyed, slot, choice, fuel)? {
                 return Ok(found);
             }
         }
@@ -166,18 +162,16 @@ impl Planner<'_> {
         self,
         progress: &Progress,
         slot: usize,
-        budget: &mut Budget,
-    ) -> Result<Option<(u64, NodeId)>, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<Option<(u64, NodeId)>, OutOfFuel> {
         let choices = match self.container {
             Container::Object(rule) => &rule.slots[slot].choices,
             Container::Array(rule) => rule.choices(progress),
         };
         let mut best = None;
         for choice in choices {
-            if let Some(Move { node, after, .. }) =
-                self.with_value(progress, slot, choice, budget)?
-            {
-                let bytes = self.costs.least(node).saturating_add(self.rest(&after, budget)?);
+            if let Some(Move { node, after, .. }) = self.with_value(progress, slot, choice, fuel)? {
+                let bytes = self.costs.least(node).saturating_add(self.rest(&after, fuel)?);
                 best = best.into_iter().chain([(bytes, node)]).min();
             }
         }
@@ -202,8 +196,8 @@ impl Planner<'_> {
         keyed: &Progress,
         slot: usize,
         choice: &Choice,
-        budget: &mut Budget,
-    ) -> Result<Option<Move>, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<Option<Move>, OutOfFuel> {
         if !self.is_live(choice) {
             return Ok(None);
         }
@@ -212,13 +206,13 @@ impl Planner<'_> {
             Container::Object(rule) => {
                 let mut after = keyed.clone();
                 after.marks.union_with(&choice.marks);
-                let is_feasible = rule.is_plain() || rule.is_feasible(&after, is_live, budget)?;
+                let is_feasible = rule.is_plain() || rule.is_feasible(&after, is_live, fuel)?;
                 (after, is_feasible)
             }
             Container::Array(rule) => {
                 let after = rule.after(keyed, &choice.marks, false);
                 let is_feasible =
-                    rule.counters.is_empty() || rule.is_feasible(&after, is_live, budget)?;
+                    rule.counters.is_empty() || rule.is_feasible(&after, is_live, fuel)?;
                 (after, is_feasible)
             }
         };

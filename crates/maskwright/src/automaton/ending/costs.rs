@@ -1,11 +1,11 @@
 //! The shortest value of each node.
 
 use super::container::{Container, Planner};
+use super::fixpoint::settle;
 use crate::automaton::{Automaton, NO_WORDS, NodeId, ObjectRule, RuleId};
-use crate::fixpoint::settle;
-use crate::limits::{Budget, OverBudget};
+use crate::json::Kinds;
 use crate::number::Numeral;
-use crate::schema::term::Kinds;
+use crate::work::{Fuel, OutOfFuel};
 
 /// The cost of what cannot be written.
 pub const NEVER: u64 = u64::MAX;
@@ -43,21 +43,21 @@ pub enum Pick {
 }
 
 impl Costs {
-    pub fn new(automaton: &Automaton, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn new(automaton: &Automaton, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut costs = Self::default();
         for rule in &automaton.strings {
-            budget.spend(4 + rule.language.memory() / 8)?;
+            fuel.spend(4 + rule.language.memory() / 8)?;
             let spare = u64::from(rule.except != NO_WORDS);
             let shortest = rule.language.shortest_bytes(width).saturating_add(spare);
             costs.strings.push((shortest, rule.language.longest_ending(width).max(shortest)));
         }
         let mut users = vec![Vec::new(); automaton.nodes.len()];
         for node in 0..automaton.nodes.len() as NodeId {
-            costs.add_scalars(node, automaton, budget)?;
+            costs.add_scalars(node, automaton, fuel)?;
             let choices = Container::of_node(node, automaton).flat_map(|(_, each)| each.choices());
             choices.for_each(|(_, choice)| users[choice.node as usize].push(node));
         }
-        settle(&users, |node| costs.lower(node as NodeId, automaton, budget))?;
+        settle(&users, |node| costs.lower(node as NodeId, automaton, fuel))?;
         Ok(costs)
     }
 
@@ -107,11 +107,11 @@ impl Costs {
         &mut self,
         node: NodeId,
         automaton: &Automaton,
-        budget: &mut Budget,
-    ) -> Result<(), OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<(), OutOfFuel> {
         let node = automaton.node(node);
         let words = automaton.words(node.words);
-        budget.spend(10 + words.len() + 50 * node.numbers.len())?;
+        fuel.spend(10 + words.len() + 50 * node.numbers.len())?;
         let fixed = |bytes: u64, pick| (bytes, bytes, pick);
         let keywords = KEYWORDS.iter().filter(|(kind, _)| node.kinds.has(*kind));
         let keywords = keywords.map(|(_, word)| fixed(word.len() as u64, Pick::Keyword(word)));
@@ -141,13 +141,13 @@ impl Costs {
         &mut self,
         node: NodeId,
         automaton: &Automaton,
-        budget: &mut Budget,
-    ) -> Result<bool, OverBudget> {
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
         let before = self.least(node);
         for (rule, container) in Container::of_node(node, automaton) {
             let planner = Planner { automaton, costs: self, container, below: self.least(node) };
             // The comma of the first part stands for the opening bracket.
-            let bytes = planner.rest(&container.start(), budget)?.max(1).saturating_add(1);
+            let bytes = planner.rest(&container.start(), fuel)?.max(1).saturating_add(1);
             if bytes < self.least(node) {
                 let is_object = matches!(container, Container::Object(_));
                 self.least[node as usize] = (bytes, Pick::Container { is_object, rule });

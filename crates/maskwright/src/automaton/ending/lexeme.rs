@@ -88,7 +88,7 @@ impl Writer<'_> {
         });
         let mut ways = Vec::from_iter(ranked);
         ways.sort_by_key(|(bytes, _)| *bytes);
-        self.budget.spend(4 * ways.len()).ok()?;
+        self.fuel.spend(4 * ways.len()).ok()?;
         ways.truncate(if is_ranking_exact { 1 } else { COMPARED_WORDS });
         ways.extend(cursor.strands.iter().map(|&strand| (0, Way::Strand(strand))));
 
@@ -156,7 +156,7 @@ impl Writer<'_> {
             // In free text any character does, and taking turns keeps a run of unique strings short.
             let earlier = self.state.frame.as_ref().map_or(0, |frame| frame.earlier.len());
             let turn = if language.dfa().is_any() { earlier % TRIED_LAST } else { 0 };
-            let mut affordable = chars().skip(turn).take(self.budget.left() as usize);
+            let mut affordable = chars().skip(turn).take(self.fuel.left() as usize);
             let c = affordable.find(|&c| self.attempt(|writer| writer.put_char(c)).is_some())?;
             (state, written) = (language.dfa().step(state, c)?, written + 1);
         }

@@ -6,12 +6,16 @@
 mod ample;
 mod container;
 mod costs;
+mod fixpoint;
 mod lexeme;
 mod likeness;
 mod reserve;
+mod suffix;
 mod tails;
 mod writer;
 
 pub use self::costs::Costs;
+pub use self::fixpoint::settle;
 pub use self::reserve::{REST_OF_CHAR, Reserve};
+pub use self::suffix::{Stride, Suffix};
 pub use self::tails::Tails;

@@ -4,10 +4,10 @@
 use super::Costs;
 use super::container::{Container, Planner};
 use super::costs::NEVER;
+use super::suffix::Stride;
 use crate::automaton::{Automaton, Choice, NodeId, Repeats, State};
-use crate::limits::{Budget, OverBudget};
-use crate::schema::options::Whitespace;
-use crate::suffix::Stride;
+use crate::json::Whitespace;
+use crate::work::{Fuel, OutOfFuel};
 
 /// Deeper levels are each bounded by the dearest one.
 const EXACT_LEVELS: usize = 16;
@@ -25,18 +25,14 @@ pub struct Reserve {
 }
 
 impl Reserve {
-    pub fn new(
-        automaton: &Automaton,
-        costs: &Costs,
-        budget: &mut Budget,
-    ) -> Result<Self, OverBudget> {
+    pub fn new(automaton: &Automaton, costs: &Costs, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let layout = match automaton.whitespace {
             Whitespace::OneLine => Some((0, 0)),
             Whitespace::Indent(indent) => Some((indent.into(), costs.tallest(automaton))),
             _ => None,
         };
         let for_each_rival = costs.for_each_rival(automaton);
-        let ample = costs.ample(automaton, budget)?;
+        let ample = costs.ample(automaton, fuel)?;
         let costs = ample.as_ref().unwrap_or(costs);
         let nodes = || 0..automaton.nodes.len() as NodeId;
         // For each value inside a node, the most bytes of that node around it.
@@ -48,7 +44,7 @@ impl Reserve {
                 let whole = planner.longest_rest().saturating_add(2);
                 most[node as usize] = most[node as usize].max(whole);
                 for (slot, choice) in container.choices() {
-                    budget.spend(2 * EXACT_LEVELS)?;
+                    fuel.spend(2 * EXACT_LEVELS)?;
                     let bytes = planner.around(whole, slot, choice);
                     around.push((node as usize, choice.node as usize, bytes));
                 }

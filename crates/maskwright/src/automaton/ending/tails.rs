@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::suffix::Suffix;
 use crate::automaton::frame::Frame;
 use crate::automaton::{Progress, RuleId};
-use crate::suffix::Suffix;
 
 #[derive(Default)]
 pub struct Tails {

@@ -2,12 +2,12 @@
 
 use super::container::{Container, Planner};
 use super::costs::{KEYWORDS, NEVER, Pick};
+use super::suffix::Suffix;
 use super::{Costs, Tails};
 use crate::automaton::frame::{Alternative, Frame};
 use crate::automaton::state::Expect;
 use crate::automaton::{Automaton, Context, Lexeme, NodeId, RuleId, State};
-use crate::limits::Budget;
-use crate::suffix::Suffix;
+use crate::work::Fuel;
 
 /// The work that one byte of an ending may take, on average.
 const WORK_PER_BYTE: u64 = 40;
@@ -22,7 +22,7 @@ pub(super) struct Writer<'a> {
     pub cx: Context<'a>,
     pub state: State,
     pub text: Vec<u8>,
-    pub budget: Budget,
+    pub fuel: Fuel,
     longest: usize,
     /// One for each container that the ending has opened and not closed.
     aims: Vec<Aim>,
@@ -50,14 +50,14 @@ impl State {
             cx: Context::new(automaton),
             state: self.clone(),
             text: Vec::new(),
-            budget: Budget::new(work),
+            fuel: Fuel::new(work),
             longest,
             aims: Vec::new(),
         };
         let lexeme = writer.end_lexeme().map(|()| writer.text.len());
         writer.cx.read_history = false;
         let lexeme = lexeme.filter(|_| writer.end_containers(tails).is_some());
-        tails.work += work - writer.budget.left();
+        tails.work += work - writer.fuel.left();
         let reads_history = writer.cx.read_history;
         Some(Suffix { lexeme: lexeme?, reads_history, ..Suffix::of_text(writer.text) })
     }
@@ -121,9 +121,9 @@ impl<'a> Writer<'a> {
 
     fn key(&mut self) -> Option<()> {
         let frame = self.state.frame.clone()?;
-        let planned = self.cheapest(&frame, |planner, alternative, budget| {
-            let next = planner.next(&alternative.progress, budget).ok()??;
-            let bytes = next.bytes.saturating_add(planner.rest(&next.after, budget).ok()?);
+        let planned = self.cheapest(&frame, |planner, alternative, fuel| {
+            let next = planner.next(&alternative.progress, fuel).ok()??;
+            let bytes = next.bytes.saturating_add(planner.rest(&next.after, fuel).ok()?);
             Some((bytes, (alternative.rule, next.slot)))
         });
         let write = |writer: &mut Self| {
@@ -144,9 +144,9 @@ impl<'a> Writer<'a> {
             Some(frame) => {
                 // Each try at a unique item goes through the earlier ones.
                 let rivals = if frame.is_object { 0 } else { frame.earlier.len() };
-                self.budget.spend(WORK_OF_A_RIVAL * rivals).ok()?;
-                self.cheapest(&frame, |planner, alternative, budget| {
-                    planner.value(&alternative.progress, alternative.slot as usize, budget).ok()?
+                self.fuel.spend(WORK_OF_A_RIVAL * rivals).ok()?;
+                self.cheapest(&frame, |planner, alternative, fuel| {
+                    planner.value(&alternative.progress, alternative.slot as usize, fuel).ok()?
                 })
             }
             None => Some((self.costs.least(self.cx.automaton.root), self.cx.automaton.root)),
@@ -190,12 +190,14 @@ impl<'a> Writer<'a> {
     pub fn rest_of_container(&mut self) -> u64 {
         let Some(frame) = self.state.frame.clone() else { return 0 };
         let has_key = matches!(self.state.lexeme, Lexeme::Gap { expect: Expect::Colon, .. });
-        let rest = self.cheapest(&frame, |planner, Alternative { slot, progress, .. }, budget| {
-            match has_key {
-                true => Some((planner.value(progress, *slot as usize, budget).ok()??.0, ())),
-                false => Some((planner.rest(progress, budget).ok()?, ())),
-            }
-        });
+        let rest =
+            self.cheapest(
+                &frame,
+                |planner, Alternative { slot, progress, .. }, fuel| match has_key {
+                    true => Some((planner.value(progress, *slot as usize, fuel).ok()??.0, ())),
+                    false => Some((planner.rest(progress, fuel).ok()?, ())),
+                },
+            );
         rest.map_or(NEVER, |(bytes, ())| bytes)
     }
 
@@ -203,13 +205,13 @@ impl<'a> Writer<'a> {
     fn cheapest<T>(
         &mut self,
         frame: &Frame,
-        plan: impl Fn(Planner, &Alternative, &mut Budget) -> Option<(u64, T)>,
+        plan: impl Fn(Planner, &Alternative, &mut Fuel) -> Option<(u64, T)>,
     ) -> Option<(u64, T)> {
         let aimed = self.aimed(frame);
-        let aimed = aimed.and_then(|(planner, aimed)| plan(planner, aimed, &mut self.budget));
+        let aimed = aimed.and_then(|(planner, aimed)| plan(planner, aimed, &mut self.fuel));
         aimed.filter(|(bytes, _)| *bytes < NEVER).or_else(|| {
             let plans = frame.alternatives.iter().filter_map(|alternative| {
-                plan(self.planner(frame, alternative.rule, NEVER), alternative, &mut self.budget)
+                plan(self.planner(frame, alternative.rule, NEVER), alternative, &mut self.fuel)
             });
             plans.min_by_key(|(bytes, _)| *bytes)
         })
@@ -240,7 +242,7 @@ impl<'a> Writer<'a> {
     /// Writes the bytes, after any blanks that a fixed layout demands. A failure spoils the state.
     pub fn put(&mut self, bytes: &[u8]) -> Option<()> {
         self.has_room(bytes.len() as u64)?;
-        self.budget.spend((WORK_OF_A_STEP + 2 * self.state.strands()) * bytes.len()).ok()?;
+        self.fuel.spend((WORK_OF_A_STEP + 2 * self.state.strands()) * bytes.len()).ok()?;
         for &byte in bytes {
             self.put_blanks_before(byte)?;
             self.state.push(byte, &mut self.cx).then(|| self.text.push(byte))?;

@@ -18,8 +18,8 @@ use super::rope::Rope;
 use super::value::{Value, ValueSet};
 use super::{Automaton, Bits, Context, Decoded, NO_WORDS, Partial, RuleId, Words, WordsId};
 use crate::cache::Weigh;
-use crate::schema::options::Escapes;
-use crate::schema::term::{Kinds, Text};
+use crate::json::{Escapes, Kinds};
+use crate::text::Text;
 
 /// What is fixed at the opening quote.
 #[derive(Clone, Debug, Default)]
@@ -203,11 +203,11 @@ impl Quote {
     ) -> bool {
         let automaton = cx.automaton;
         let rule = automaton.string(strand.rule);
-        let few = cx.search(|budget| {
-            if rule.language.has_more_than(strand.state, cursor.written, excluded as u64, budget)? {
+        let few = cx.search(|fuel| {
+            if rule.language.has_more_than(strand.state, cursor.written, excluded as u64, fuel)? {
                 return Ok(None);
             }
-            rule.language.completions(strand.state, cursor.written, excluded, budget).map(Some)
+            rule.language.completions(strand.state, cursor.written, excluded, fuel).map(Some)
         });
         let Some(Some(suffixes)) = few else { return few.is_some() };
         let text = cursor.text.to_text();

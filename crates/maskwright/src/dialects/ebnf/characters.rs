@@ -3,8 +3,7 @@
 use super::Reader;
 use crate::dialects::{Cursor, Result};
 use crate::grammar::past_work;
-use crate::schema::term::Text;
-use crate::text::CharSet;
+use crate::text::{CharSet, Text};
 
 /// The memory of one member of a class while it is read, in a list that grows by doubling.
 const MEMBER_WORK: usize = 30;
@@ -30,7 +29,7 @@ impl Reader<'_, '_, '_> {
         }
         let mut ranges = Vec::new();
         while !self.at.eat("]") {
-            self.rules.budget.spend(MEMBER_WORK).map_err(past_work)?;
+            self.rules.fuel.spend(MEMBER_WORK).map_err(past_work)?;
             let at = self.at;
             let first = self.code_point(opening, ']')?;
             let is_range = !self.at.sees("-]") && self.at.eat("-");

@@ -9,12 +9,12 @@ mod macros;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Cursor, Result};
-use crate::constraint::GrammarSyntax;
-use crate::grammar::{Expr, ExprId, Rules, TokenName, TokenSet, past_work};
+use crate::constraint::{GrammarSyntax, TokenName, TokenSet};
+use crate::grammar::{Expr, ExprId, Rules, past_work};
 use crate::text::CharSet;
 
 pub fn read(text: &str, syntax: GrammarSyntax, rules: &mut Rules) -> Result<ExprId> {
-    rules.budget.spend(text.len()).map_err(past_work)?;
+    rules.fuel.spend(text.len()).map_err(past_work)?;
     let lines = text.lines().map(|line| Cursor::new(line.trim_start()));
     let mut reader = Reader {
         at: Cursor::new(text),

@@ -9,8 +9,8 @@ use super::rivals::{self, Rivals};
 use super::{Definition, Grammar, Kind, Node, Role};
 use crate::dialects::{Cursor, Result, regex};
 use crate::grammar::{Expr, ExprId, Rules, past_work};
-use crate::schema::options::JsonOptions;
-use crate::schema::term::Count;
+use crate::json::JsonOptions;
+use crate::number::Count;
 use crate::text::{CharSet, Dfa, Language};
 
 /// A group is up to three nodes deep: a repeat, a choice and a sequence.
@@ -23,7 +23,7 @@ pub fn build(
     depth: usize,
     rules: &mut Rules,
 ) -> Result<ExprId> {
-    let rivals = rivals::find(grammar, rules.budget).map_err(past_work)?;
+    let rivals = rivals::find(grammar, rules.fuel).map_err(past_work)?;
     let (named, pending, automata, unbarred) = Default::default();
     let mut builder = Builder {
         grammar,
@@ -147,7 +147,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
                 let mut common = Dfa::any();
                 for part in self.parts(parts, Scope::Terminal)? {
                     let dfa = self.automaton(part, node.at)?;
-                    common = common.intersect(&dfa, self.rules.budget).map_err(past_work)?;
+                    common = common.intersect(&dfa, self.rules.fuel).map_err(past_work)?;
                 }
                 language(common)
             }
@@ -155,7 +155,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
                 let part = self.part(part, Scope::Terminal)?;
                 language(
                     self.automaton(part, node.at)?
-                        .complement(self.rules.budget)
+                        .complement(self.rules.fuel)
                         .map_err(past_work)?,
                 )
             }
@@ -237,14 +237,14 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             let mut allowed = Dfa::any();
             for &prefix in &key.0 {
                 let barred = self.rules.add(Expr::Sequence(vec![prefix, more]))?;
-                let others = self.automaton(barred, at)?.complement(self.rules.budget);
-                let both = others.and_then(|others| allowed.intersect(&others, self.rules.budget));
+                let others = self.automaton(barred, at)?.complement(self.rules.fuel);
+                let both = others.and_then(|others| allowed.intersect(&others, self.rules.fuel));
                 allowed = both.map_err(past_work)?;
             }
             self.unbarred.insert(key.clone(), allowed);
         }
         let whole = self.automaton(whole, at)?;
-        whole.intersect(&self.unbarred[&key], self.rules.budget).map_err(past_work)
+        whole.intersect(&self.unbarred[&key], self.rules.fuel).map_err(past_work)
     }
 
     /// One automaton, with any counted length unrolled.
@@ -256,9 +256,8 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             let reason = "`&`, `~` and `lazy` need one automaton, and this terminal is too large";
             at.unsupported(reason, "lower its counts, or simplify it")
         })?;
-        let budget = &mut *self.rules.budget;
-        let dfa =
-            Dfa::of_length(length, budget).and_then(|lengths| lengths.intersect(&dfa, budget));
+        let fuel = &mut *self.rules.fuel;
+        let dfa = Dfa::of_length(length, fuel).and_then(|lengths| lengths.intersect(&dfa, fuel));
         let dfa = Arc::new(dfa.map_err(past_work)?);
         self.automata.insert(expr, dfa.clone());
         Ok(dfa)

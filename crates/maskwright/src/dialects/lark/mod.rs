@@ -12,13 +12,14 @@ mod values;
 use rustc_hash::FxHashMap;
 
 use super::{Cursor, Result};
-use crate::grammar::{ExprId, Rules, TokenSet};
-use crate::schema::options::JsonOptions;
-use crate::schema::term::{Count, Text};
-use crate::text::CharSet;
+use crate::constraint::TokenSet;
+use crate::grammar::{ExprId, Rules};
+use crate::json::JsonOptions;
+use crate::number::Count;
+use crate::text::{CharSet, Text};
 
 pub fn read(text: &str, options: &JsonOptions, rules: &mut Rules) -> Result<ExprId> {
-    let grammar = parser::parse(text, rules.limits.of_source(), rules.budget)?;
+    let grammar = parser::parse(text, rules.limits.of_source(), rules.fuel)?;
     builder::build(&grammar, options, 0, rules)
 }
 

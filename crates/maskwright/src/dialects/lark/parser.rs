@@ -4,9 +4,9 @@ use super::{Definition, Grammar, Kind, Node, Role, is_terminal};
 use crate::dialects::{Cursor, Result};
 use crate::error::CompileError;
 use crate::grammar::past_work;
-use crate::json::SourceLimits;
-use crate::limits::Budget;
-use crate::schema::term::Count;
+use crate::limits::SourceLimits;
+use crate::number::Count;
+use crate::work::Fuel;
 
 /// The memory of a node.
 const NODE_WORK: usize = 20;
@@ -14,8 +14,8 @@ const NODE_WORK: usize = 20;
 /// A `%lark` takes more stack than a group, and counts as this many.
 const GRAMMAR_LEVELS: usize = 4;
 
-pub fn parse<'a>(text: &'a str, limits: SourceLimits, budget: &mut Budget) -> Result<Grammar<'a>> {
-    let mut parser = Parser { at: Cursor::new(text), limits, budget, depth: 0, is_grouped: false };
+pub fn parse<'a>(text: &'a str, limits: SourceLimits, fuel: &mut Fuel) -> Result<Grammar<'a>> {
+    let mut parser = Parser { at: Cursor::new(text), limits, fuel, depth: 0, is_grouped: false };
     let grammar = parser.grammar()?;
     parser.at.peek().map_or(Ok(grammar), |_| Err(parser.at.expected("a definition")))
 }
@@ -23,7 +23,7 @@ pub fn parse<'a>(text: &'a str, limits: SourceLimits, budget: &mut Budget) -> Re
 pub struct Parser<'a, 'b> {
     pub at: Cursor<'a>,
     pub limits: SourceLimits,
-    pub budget: &'b mut Budget,
+    pub fuel: &'b mut Fuel,
     depth: usize,
     /// Whether a bracket is open, so that the end of a line does not end the definition.
     is_grouped: bool,
@@ -184,7 +184,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub fn node(&mut self, at: Cursor<'a>, kind: Kind<'a>) -> Result<Node<'a>> {
-        self.budget.spend(NODE_WORK).map_err(past_work)?;
+        self.fuel.spend(NODE_WORK).map_err(past_work)?;
         Ok(Node { at, kind })
     }
 

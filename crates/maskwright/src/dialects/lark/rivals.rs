@@ -11,15 +11,15 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::{Grammar, Kind, Node, Role};
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 /// For the key of each lexeme, references to the lazy rules that it competes with.
 pub type Rivals<'g, 'a> = FxHashMap<*const (), Vec<&'g Node<'a>>>;
 
 pub fn find<'g, 'a>(
     grammar: &'g Grammar<'a>,
-    budget: &mut Budget,
-) -> Result<Rivals<'g, 'a>, OverBudget> {
+    fuel: &mut Fuel,
+) -> Result<Rivals<'g, 'a>, OutOfFuel> {
     let mut rivals = Rivals::default();
     if grammar.definitions.values().all(|definition| definition.role != Role::Lazy) {
         return Ok(rivals);
@@ -33,7 +33,7 @@ pub fn find<'g, 'a>(
         }
     }
     for uses in lazy.values() {
-        budget.spend(2 * (graph.next.len() + graph.lexemes.len()))?;
+        fuel.spend(2 * (graph.next.len() + graph.lexemes.len()))?;
         let leads_here = reach(&graph.previous, uses.iter().map(|lexeme| lexeme.from));
         let gaps = graph.lexemes.iter().map(|lexeme| lexeme.to).chain([START]);
         let is_beside = reach(&graph.next, gaps.filter(|&gap| leads_here[gap]));

@@ -4,11 +4,11 @@ use serde::de::IgnoredAny;
 
 use super::parser::{Parser, is_in_name, parametric};
 use super::{Kind, Node};
+use crate::constraint::{TokenName, TokenSet};
 use crate::dialects::Result;
-use crate::grammar::{TokenName, TokenSet, past_work};
+use crate::grammar::past_work;
 use crate::json::Json;
-use crate::schema::term::Text;
-use crate::text::CharSet;
+use crate::text::{CharSet, Text};
 
 impl<'a> Parser<'a, '_> {
     pub fn value(&mut self) -> Result<Node<'a>> {
@@ -123,7 +123,7 @@ impl<'a> Parser<'a, '_> {
                 if first > last {
                     return Err(at.invalid("the range ends before it starts"));
                 }
-                self.budget.spend(size_of::<TokenName>() / 8).map_err(past_work)?;
+                self.fuel.spend(size_of::<TokenName>() / 8).map_err(past_work)?;
                 set.tokens.push(TokenName::Ids(first..=last));
             }
             self.at.expect("]>")?;

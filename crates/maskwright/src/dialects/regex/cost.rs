@@ -1,9 +1,9 @@
-//! Charges in advance for what `regex-syntax` will do, since it knows no budget. Two bytes of
+//! Charges in advance for what `regex-syntax` will do, since it counts no work. Two bytes of
 //! `\w` become kilobytes of ranges, and folding the case of a class visits each of its characters.
 
 use regex_syntax::ast::{self, Ast, ClassPerlKind, ClassSetItem, Flag, Visitor};
 
-use crate::limits::{Budget, OverBudget};
+use crate::work::{Fuel, OutOfFuel};
 
 /// The syntax tree of one byte.
 const BYTE_WORK: usize = 30;
@@ -17,18 +17,18 @@ const TABLE_WORK: usize = 1000;
 const WORD_SIZE: usize = 150_000;
 const UNICODE_SIZE: usize = char::MAX as usize;
 
-pub fn charge_parsing(pattern: &str, budget: &mut Budget) -> Result<(), OverBudget> {
-    budget.spend(BYTE_WORK.saturating_mul(pattern.len()))?;
+pub fn charge_parsing(pattern: &str, fuel: &mut Fuel) -> Result<(), OutOfFuel> {
+    fuel.spend(BYTE_WORK.saturating_mul(pattern.len()))?;
     let openers = memchr::memchr2_iter(b'(', b'[', pattern.as_bytes()).count();
-    budget.spend(OPENER_WORK.saturating_mul(openers))
+    fuel.spend(OPENER_WORK.saturating_mul(openers))
 }
 
-pub fn charge(ast: &Ast, folds_case: bool, budget: &mut Budget) -> Result<(), OverBudget> {
-    ast::visit(ast, Meter { budget, folds_case, members: 0 })
+pub fn charge(ast: &Ast, folds_case: bool, fuel: &mut Fuel) -> Result<(), OutOfFuel> {
+    ast::visit(ast, Meter { fuel, folds_case, members: 0 })
 }
 
 struct Meter<'a> {
-    budget: &'a mut Budget,
+    fuel: &'a mut Fuel,
     /// Whether the `i` flag has been on anywhere so far.
     folds_case: bool,
     /// The members of classes so far. Each new one may be merged with them all.
@@ -36,27 +36,27 @@ struct Meter<'a> {
 }
 
 impl Meter<'_> {
-    fn fold(&mut self, characters: usize) -> Result<(), OverBudget> {
-        self.budget.spend(if self.folds_case { characters / 4 } else { 0 })
+    fn fold(&mut self, characters: usize) -> Result<(), OutOfFuel> {
+        self.fuel.spend(if self.folds_case { characters / 4 } else { 0 })
     }
 }
 
 impl Visitor for Meter<'_> {
     type Output = ();
-    type Err = OverBudget;
+    type Err = OutOfFuel;
 
-    fn finish(self) -> Result<(), OverBudget> {
+    fn finish(self) -> Result<(), OutOfFuel> {
         Ok(())
     }
 
-    fn visit_pre(&mut self, ast: &Ast) -> Result<(), OverBudget> {
-        self.budget.spend(if matches!(ast, Ast::Literal(_)) { 0 } else { NODE_WORK })?;
+    fn visit_pre(&mut self, ast: &Ast) -> Result<(), OutOfFuel> {
+        self.fuel.spend(if matches!(ast, Ast::Literal(_)) { 0 } else { NODE_WORK })?;
         let flags = match ast {
             Ast::Flags(set) => Some(&set.flags),
             Ast::Group(group) => group.flags(),
-            Ast::ClassPerl(_) => return self.budget.spend(TABLE_WORK),
+            Ast::ClassPerl(_) => return self.fuel.spend(TABLE_WORK),
             Ast::ClassUnicode(_) => {
-                return self.budget.spend(TABLE_WORK).and(self.fold(UNICODE_SIZE));
+                return self.fuel.spend(TABLE_WORK).and(self.fold(UNICODE_SIZE));
             }
             _ => None,
         };
@@ -64,7 +64,7 @@ impl Visitor for Meter<'_> {
         Ok(())
     }
 
-    fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Result<(), OverBudget> {
+    fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Result<(), OutOfFuel> {
         let (work, characters) = match item {
             ClassSetItem::Range(range) => (0, range.end.c as usize - range.start.c as usize),
             ClassSetItem::Perl(class) if !class.negated => {
@@ -75,14 +75,14 @@ impl Visitor for Meter<'_> {
             _ => (TABLE_WORK, UNICODE_SIZE),
         };
         self.members += 1;
-        self.budget.spend(work + self.members / 16)?;
+        self.fuel.spend(work + self.members / 16)?;
         self.fold(characters)
     }
 
     fn visit_class_set_binary_op_pre(
         &mut self,
         _: &ast::ClassSetBinaryOp,
-    ) -> Result<(), OverBudget> {
-        self.budget.spend(TABLE_WORK)
+    ) -> Result<(), OutOfFuel> {
+        self.fuel.spend(TABLE_WORK)
     }
 }

@@ -11,21 +11,22 @@ use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::{Cursor, Result};
 use crate::error::CompileError;
-use crate::grammar::{Expr, ExprId, GROUP_DEPTH, Rules, past_work};
-use crate::limits::{Budget, Limit};
-use crate::schema::term::Count;
+use crate::grammar::{Expr, ExprId, Rules, past_work};
+use crate::limits::{GROUP_DEPTH, Limit};
+use crate::number::Count;
 use crate::text::{CharSet, Language};
+use crate::work::Fuel;
 
 /// `regex-syntax` counts a level each for a group, its alternatives and their sequences.
 const NEST_LIMIT: u32 = 3 * GROUP_DEPTH as u32;
 
 /// Reads a pattern that starts `at` some place. The flags are letters among `imsx`.
 pub fn read(pattern: &str, flags: &str, at: Cursor, rules: &mut Rules) -> Result<ExprId> {
-    let hir = parse(pattern, flags, at, rules.budget)?;
+    let hir = parse(pattern, flags, at, rules.fuel)?;
     if asserts_nothing(&hir, true, true) {
         return write(&hir, rules);
     }
-    let language = Language::of_hir(&hir, rules.budget).map_err(past_work)?;
+    let language = Language::of_hir(&hir, rules.fuel).map_err(past_work)?;
     rules.add(Expr::Language(language))
 }
 
@@ -39,7 +40,7 @@ pub fn read_in_pieces(pattern: &str, rules: &mut Rules) -> Result<ExprId> {
         _ => Default::default(),
     };
     // A piece would lose the flags or the neighbours that it depends on.
-    let is_plain = asserts_nothing(&parse(pattern, "", at, rules.budget)?, true, true);
+    let is_plain = asserts_nothing(&parse(pattern, "", at, rules.fuel)?, true, true);
     if items.is_empty() || items.iter().any(is_flags) || !is_plain {
         let whole = read(pattern, "", at, rules)?;
         return rules.mark(whole, at.location());
@@ -56,17 +57,17 @@ pub fn read_in_pieces(pattern: &str, rules: &mut Rules) -> Result<ExprId> {
     rules.add(Expr::Sequence(pieces))
 }
 
-fn parse(pattern: &str, flags: &str, at: Cursor, budget: &mut Budget) -> Result<Hir> {
+fn parse(pattern: &str, flags: &str, at: Cursor, fuel: &mut Fuel) -> Result<Hir> {
     let place = |span: &Span| {
         let mut place = at;
         place.take(span.start.offset);
         place
     };
-    cost::charge_parsing(pattern, budget).map_err(past_work)?;
+    cost::charge_parsing(pattern, fuel).map_err(past_work)?;
     let mut parser =
         ParserBuilder::new().nest_limit(NEST_LIMIT).ignore_whitespace(flags.contains('x')).build();
     let ast = parser.parse(pattern).map_err(|error| refusal(&error, place(error.span())))?;
-    cost::charge(&ast, flags.contains('i'), budget).map_err(past_work)?;
+    cost::charge(&ast, flags.contains('i'), fuel).map_err(past_work)?;
     let mut translator = TranslatorBuilder::new()
         .case_insensitive(flags.contains('i'))
         .multi_line(flags.contains('m'))

@@ -36,7 +36,7 @@ pub fn examine(
 }
 
 fn trace(constraint: &Constraint, inquiry: &mut Inquiry) -> Option<Traced> {
-    let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.budget);
+    let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.fuel);
     rules.trace = Some(Trace::default());
     let root = expand(constraint, &mut rules).ok()?;
     Traced::new(rules, root, inquiry.vocabulary, CACHE_BYTES).ok()

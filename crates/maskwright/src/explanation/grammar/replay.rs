@@ -2,10 +2,10 @@
 
 use crate::automaton::{Context, State};
 use crate::explanation::{Inquiry, Output};
-use crate::limits::Budget;
 use crate::parser::{Parse, Parser, Set, Terminal, Thread};
+use crate::work::Fuel;
 
-/// What a byte costs the budget for each terminal that it is read in.
+/// What a byte costs in fuel for each terminal that it is read in.
 const THREAD_WORK: usize = 20;
 
 pub struct Replay {
@@ -26,16 +26,16 @@ pub struct Run {
 impl Replay {
     /// Reads up to the refused character. `None` if that is too much work.
     pub fn of(output: &Output, parser: &Parser, inquiry: &mut Inquiry) -> Option<Self> {
-        let Inquiry { vocabulary, budget, .. } = inquiry;
+        let Inquiry { vocabulary, fuel, .. } = inquiry;
         let mut replay = Self { parse: Parse::start(parser), runs: Vec::new() };
         let (end, mut at) = (output.character_start(), 0);
         for (span, token) in output.steps.iter().take_while(|(span, _)| span.end <= end) {
             let text = token.map_or(Some(&output.text[span.clone()]), |id| vocabulary.text(id));
             let before = replay.parse.clone();
-            let is_read = text.is_some_and(|text| replay.read(text, at, parser, budget).is_some());
+            let is_read = text.is_some_and(|text| replay.read(text, at, parser, fuel).is_some());
             if !is_read {
                 replay.runs.clear();
-                budget.spend(work_of(&before, None, parser)?).ok()?;
+                fuel.spend(work_of(&before, None, parser)?).ok()?;
             }
             // A token may also count towards a cap, or match as a whole.
             match token {
@@ -46,25 +46,19 @@ impl Replay {
             }
             at = span.end;
         }
-        replay.read(&output.text[at..end], at, parser, budget)?;
+        replay.read(&output.text[at..end], at, parser, fuel)?;
         Some(replay)
     }
 
-    fn read(
-        &mut self,
-        text: &[u8],
-        start: usize,
-        parser: &Parser,
-        budget: &mut Budget,
-    ) -> Option<()> {
+    fn read(&mut self, text: &[u8], start: usize, parser: &Parser, fuel: &mut Fuel) -> Option<()> {
         for (at, &byte) in (start..).zip(text) {
-            budget.spend(work_of(&self.parse, Some(byte), parser)?).ok()?;
+            fuel.spend(work_of(&self.parse, Some(byte), parser)?).ok()?;
             let begins = |&&id: &&u32| {
                 matches!(parser.terminal(id), Terminal::Json(_))
                     && parser.firsts[id as usize].bytes.has(byte)
             };
             for set in self.parse.sets_before(|follow| follow.bytes.has(byte), parser).ok()? {
-                budget.spend(set.core.others.len()).ok()?;
+                fuel.spend(set.core.others.len()).ok()?;
                 let terminals = set.core.others.iter().filter(begins);
                 self.runs.extend(terminals.filter_map(|&id| Run::new(&set, id, at)));
             }

@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use super::document::{Content, Document, NodeId};
 use super::judge::Judge;
 use super::verdict::{Detail, Verdict};
-use crate::number::Decimal;
-use crate::schema::term::{Count, Kinds, Term, TermId, Text};
+use crate::json::Kinds;
+use crate::number::{Count, Decimal};
+use crate::schema::term::{Term, TermId};
+use crate::text::Text;
 
-/// What looking at an item or a key costs the budget.
+/// What looking at an item or a key costs in fuel.
 const CHILD_WORK: usize = 5;
 
 /// A value, with its parts numbered so that equal values are equal here.

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::automaton::{Decoded, Partial};
-use crate::json::escaped_for_pointer;
+use crate::json::{Kinds, escaped_for_pointer};
 use crate::number::Numeral;
-use crate::schema::term::Kinds;
 
 /// Nodes are numbered in the order of the text, so a member's value comes right after its key.
 pub type NodeId = usize;

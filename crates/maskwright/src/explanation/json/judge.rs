@@ -7,14 +7,15 @@ use rustc_hash::FxHashMap;
 use super::document::{Content, Document, NodeId};
 use super::verdict::{Detail, Fault, FaultId, Verdict};
 use crate::explanation::Inquiry;
-use crate::number::{Decimal, NumberSet};
-use crate::schema::term::{Count, Kinds, Term, TermId, Terms, Text};
-use crate::text::Language;
+use crate::json::Kinds;
+use crate::number::{Count, Decimal, NumberSet};
+use crate::schema::term::{Term, TermId, Terms};
+use crate::text::{Language, Text};
 
 /// How many terms may be open on the stack. A level of the document takes about three.
 const MAX_DEPTH: usize = 200;
 
-/// What a term costs the budget on one node, memory included.
+/// What a term costs in fuel on one node, memory included.
 const TERM_WORK: usize = 30;
 
 /// How many references and conjunctions are looked through for a branch's tag.
@@ -319,8 +320,8 @@ impl<'a, 'i> Judge<'a, 'i> {
     /// Whether a pattern matches the text, and whether it could if the text went on.
     pub(super) fn search(&mut self, pattern: &Text, text: &str) -> Option<(bool, bool)> {
         self.spend(TERM_WORK + text.len() + pattern.len() / 8).then_some(())?;
-        let Inquiry { languages, budget, .. } = self.inquiry;
-        let build = || languages.pattern(pattern, budget).ok();
+        let Inquiry { languages, fuel, .. } = self.inquiry;
+        let build = || languages.pattern(pattern, fuel).ok();
         Some(read(self.patterns.entry(pattern.clone()).or_insert_with(build).as_ref()?, text))
     }
 
@@ -351,7 +352,7 @@ impl<'a, 'i> Judge<'a, 'i> {
     }
 
     pub(super) fn spend(&mut self, units: usize) -> bool {
-        self.inquiry.budget.spend(units).is_ok()
+        self.inquiry.fuel.spend(units).is_ok()
     }
 }
 

@@ -23,10 +23,11 @@ use self::wording::Wording;
 use super::{Cause, Finding, Inquiry, Obstacle, Output, words};
 use crate::automaton::{Automaton, Lexeme, Partial};
 use crate::error::Location;
-use crate::limits::Budget;
-use crate::schema::options::JsonOptions;
-use crate::schema::term::{Sharing, Term, TermId, Terms, Text};
+use crate::json::JsonOptions;
+use crate::schema::term::{Sharing, Term, TermId, Terms};
 use crate::schema::{self, Schema};
+use crate::text::Text;
+use crate::work::Fuel;
 
 /// How many references and conjunctions are looked through for a member's schema.
 const MEMBER_DEPTH: usize = 3;
@@ -56,13 +57,13 @@ struct Examiner<'a, 's, 'i> {
 pub fn examine(value: &Value, output: &Output, inquiry: &mut Inquiry) -> Finding {
     let (vocabulary, limits) = (inquiry.vocabulary, inquiry.limits.of_source());
     let (mut text, offset) = (output.text[value.start..].to_vec(), output.offset - value.start);
-    let read = |(schema, options), budget: &mut Budget| {
-        schema::read_with(Sharing::ByPlace, schema, options, limits, budget).ok()
+    let read = |(schema, options), fuel: &mut Fuel| {
+        schema::read_with(Sharing::ByPlace, schema, options, limits, fuel).ok()
     };
     // Without its schema, a value still has JSON's syntax and the automaton.
     let unknown = ("true", &JsonOptions::spec());
-    let schema = value.source.and_then(|source| read(source, &mut inquiry.budget));
-    let schema = schema.or_else(|| read(unknown, &mut Budget::new(u64::MAX)));
+    let schema = value.source.and_then(|source| read(source, &mut inquiry.fuel));
+    let schema = schema.or_else(|| read(unknown, &mut Fuel::new(u64::MAX)));
     let (Some(mut schema), Some(probe)) = (schema, Probe::new(value.automaton, &text[..offset]))
     else {
         return output.finding("JSON", None, vocabulary);

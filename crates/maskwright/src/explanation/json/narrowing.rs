@@ -3,7 +3,7 @@
 use super::next::Probe;
 use crate::explanation::Inquiry;
 use crate::grammar::Rules;
-use crate::schema::options::JsonOptions;
+use crate::json::JsonOptions;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Narrowing {
@@ -27,7 +27,7 @@ impl Narrowing {
         inquiry: &mut Inquiry,
     ) -> Option<Self> {
         let mut takes_text = |options: &JsonOptions| {
-            let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.budget);
+            let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.fuel);
             Some(Probe::new(&rules.automaton(schema, options).ok()?, text).is_some())
         };
         let mut loose = options.clone();

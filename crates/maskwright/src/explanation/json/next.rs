@@ -3,7 +3,8 @@
 use super::wording::kind_names;
 use crate::automaton::{Automaton, Context, Lexeme, Partial, State};
 use crate::explanation::words::{self, quote};
-use crate::schema::term::{Kinds, Text};
+use crate::json::Kinds;
+use crate::text::Text;
 
 /// The most keys that are offered. Each may cost a search.
 const MOST_KEYS: usize = 500;

@@ -7,9 +7,10 @@ use super::judge::subject_of;
 use super::verdict::{Detail, Fault, FaultId};
 use crate::error::Location;
 use crate::explanation::words::{self, count, quote, short};
-use crate::json::{Shape, Value};
+use crate::json::{Kinds, Shape, Value};
+use crate::number::Count;
 use crate::schema::Schema;
-use crate::schema::term::{Count, Kinds, Origin, Term, TermId};
+use crate::schema::term::{Origin, Term, TermId};
 use crate::text::Format;
 
 /// The most failed alternatives that are put into words.

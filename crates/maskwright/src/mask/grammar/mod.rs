@@ -12,13 +12,13 @@ use self::sketch::sketch;
 use super::canvas::{Canvas, painted};
 use super::leaving::Leaving;
 use super::memo::Memo;
-use super::recipe;
 use super::squeeze::Place;
 use super::tables::LONGEST_KEY;
-use super::{Masker, Scratch};
+use super::{Masker, Scratch, recipe};
 use crate::automaton::{Automaton, State};
-use crate::limits::{Limit, OverBudget};
+use crate::limits::Limit;
 use crate::parser::{ByteSet, Inside, Parse, Parser, Reading, Thread};
+use crate::work::OutOfFuel;
 
 /// What the memo keys of a grammar's states start with. Those of its JSON values start with their
 /// terminal.
@@ -33,7 +33,7 @@ impl Masker {
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         canvas: &mut Canvas,
-    ) -> Result<Option<Limit>, OverBudget> {
+    ) -> Result<Option<Limit>, OutOfFuel> {
         let mut limit = self.fill_values(parser, parse, memo, scratch, canvas)?;
         let Scratch { key, recipe, tally, .. } = scratch;
         key.clear();
@@ -75,7 +75,7 @@ impl Masker {
         memo: &mut Arc<Memo>,
         scratch: &mut Scratch,
         canvas: &mut Canvas,
-    ) -> Result<Option<Limit>, OverBudget> {
+    ) -> Result<Option<Limit>, OutOfFuel> {
         let (mut limit, mut is_first) = (None, true);
         for thread in &parse.threads {
             let Inside::Json(id, state) = &thread.inside else { continue };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::automaton::{Context, Partial, State, WordRange};
-use crate::limits::{Budget, Limit, OverBudget, SEARCHES_PER_STEP};
+use crate::limits::{Limit, SEARCHES_PER_STEP};
 use crate::mask::Masker;
 use crate::mask::canvas::{Canvas, painted};
 use crate::mask::frontier::Frontier;
@@ -13,9 +13,10 @@ use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
 use crate::mask::recipe::{self, Recipe};
 use crate::mask::tables::Tables;
 use crate::mask::trie::{TrieNode, TrieNodeId};
+use crate::number::Count;
 use crate::parser::{Inside, Parse, Parser, Reading, Set, Terminal, Thread};
-use crate::schema::term::Count;
 use crate::text::StringRule;
+use crate::work::{Fuel, OutOfFuel};
 
 /// In the place of a thread's index: the plan needs no thread to be painted.
 const NO_THREAD: u32 = u32::MAX;
@@ -33,12 +34,12 @@ pub fn sketch(
     parser: &Parser,
     parse: &Parse,
     recipe: &mut Recipe,
-) -> Result<Outcome, OverBudget> {
+) -> Result<Outcome, OutOfFuel> {
     recipe.clear();
     let (crossed, pending, seen, planned, outcome) = Default::default();
-    let budget = Budget::new(parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP));
+    let fuel = Fuel::new(parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP));
     let tables = &masker.tables;
-    Sketcher { masker, tables, parser, recipe, crossed, pending, seen, planned, budget, outcome }
+    Sketcher { masker, tables, parser, recipe, crossed, pending, seen, planned, fuel, outcome }
         .sketch(parse)
 }
 
@@ -55,12 +56,12 @@ struct Sketcher<'a> {
     seen: FxHashMap<(Frontier, u64), Arc<Set>>,
     /// The terminals whose plans are paid for, by where they begin and in which state.
     planned: FxHashSet<(Frontier, u32, u32, Partial)>,
-    budget: Budget,
+    fuel: Fuel,
     outcome: Outcome,
 }
 
 impl<'a> Sketcher<'a> {
-    fn sketch(mut self, parse: &Parse) -> Result<Outcome, OverBudget> {
+    fn sketch(mut self, parse: &Parse) -> Result<Outcome, OutOfFuel> {
         let root = &self.tables.raw_frontier;
         let sets = parse.sets_before(|_| true, self.parser);
         let sets = sets.inspect_err(|&limit| self.outcome.limit = Some(limit)).unwrap_or_default();
@@ -71,7 +72,7 @@ impl<'a> Sketcher<'a> {
         self.seen.reserve(16 * self.pending.len());
         self.planned.reserve(8 * self.pending.len());
         while let Some((frontier, set)) = self.pending.pop() {
-            self.budget.spend(20 + 2 * frontier.nodes.len())?;
+            self.fuel.spend(20 + 2 * frontier.nodes.len())?;
             if set.core.first.bytes.meets(frontier.next)
                 && self.seen.insert((frontier.clone(), set.number), set.clone()).is_none()
             {
@@ -83,7 +84,7 @@ impl<'a> Sketcher<'a> {
     }
 
     /// The tokens that go on with a thread's terminal.
-    fn go_on(&mut self, index: u32, Thread { set, inside }: &Thread) -> Result<(), OverBudget> {
+    fn go_on(&mut self, index: u32, Thread { set, inside }: &Thread) -> Result<(), OutOfFuel> {
         let root = &self.tables.raw_frontier;
         match inside {
             Inside::Nothing => Ok(()),
@@ -101,7 +102,7 @@ impl<'a> Sketcher<'a> {
     }
 
     /// The tokens in which a terminal of `set` begins at the frontier.
-    fn begin(&mut self, frontier: &Frontier, set: &Arc<Set>) -> Result<(), OverBudget> {
+    fn begin(&mut self, frontier: &Frontier, set: &Arc<Set>) -> Result<(), OutOfFuel> {
         let parser = self.parser;
         if !set.core.words.is_empty() {
             self.walk_words(frontier, parser.words.all(), set)?;
@@ -133,7 +134,7 @@ impl<'a> Sketcher<'a> {
         id: u32,
         reading: &Reading,
         set: &Arc<Set>,
-    ) -> Result<Arc<Plan>, OverBudget> {
+    ) -> Result<Arc<Plan>, OutOfFuel> {
         let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
         let entrance = Entrance::Raw { frontier: frontier.clone(), follow };
         let plan =
@@ -141,7 +142,7 @@ impl<'a> Sketcher<'a> {
         let fits =
             |&&(_, chars): &&(_, u32)| rule.length().contains(reading.written + u64::from(chars));
         let is_new = self.planned.insert((frontier.clone(), id, reading.state, reading.partial));
-        self.budget.spend(20 + plan.exits.len() + if is_new { plan.work } else { 0 })?;
+        self.fuel.spend(20 + plan.exits.len() + if is_new { plan.work } else { 0 })?;
         match &plan.frontier {
             Some(all) if plan.exits.iter().all(|exit| fits(&exit)) => {
                 self.go_past(all.clone(), id, set)?
@@ -158,7 +159,7 @@ impl<'a> Sketcher<'a> {
         frontier: &Frontier,
         range: WordRange,
         set: &Arc<Set>,
-    ) -> Result<(), OverBudget> {
+    ) -> Result<(), OutOfFuel> {
         let mut ends = Vec::new();
         for &node in frontier.nodes.iter() {
             self.walk_words_below(self.tables.tries.node(node), range, set, &mut ends);
@@ -214,11 +215,11 @@ impl<'a> Sketcher<'a> {
         id: u32,
         inside: &Inside,
         set: &Arc<Set>,
-    ) -> Result<(), OverBudget> {
+    ) -> Result<(), OutOfFuel> {
         let (tries, mut ends, mut limit) = (&self.tables.tries, Vec::new(), None);
         let mut stack = Vec::from_iter(frontier.nodes.iter().map(|&node| (node, inside.clone())));
         while let Some((node, inside)) = stack.pop() {
-            self.budget.spend(5 * tries.node(node).children().len())?;
+            self.fuel.spend(5 * tries.node(node).children().len())?;
             for (byte, child) in
                 tries.edges(tries.node(node)).filter(|edge| inside.may_take(edge.0))
             {
@@ -238,7 +239,7 @@ impl<'a> Sketcher<'a> {
     }
 
     /// The tokens that end a JSON value and go on.
-    fn leave_value(&mut self, id: u32, state: &State, set: &Arc<Set>) -> Result<(), OverBudget> {
+    fn leave_value(&mut self, id: u32, state: &State, set: &Arc<Set>) -> Result<(), OutOfFuel> {
         let Some(leaving) = self.masker.leaving(state, self.parser.json(id)) else { return Ok(()) };
         let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
         let ends = leaving.ends.iter().filter(|end| end.next.meets(follow));
@@ -252,22 +253,22 @@ impl<'a> Sketcher<'a> {
     }
 
     /// Goes on from the nodes at which a terminal of `set` ends.
-    fn leave(&mut self, nodes: Vec<TrieNodeId>, id: u32, set: &Arc<Set>) -> Result<(), OverBudget> {
+    fn leave(&mut self, nodes: Vec<TrieNodeId>, id: u32, set: &Arc<Set>) -> Result<(), OutOfFuel> {
         if nodes.is_empty() {
             return Ok(());
         }
         self.go_past(Frontier::new(nodes, &self.tables.tries), id, set)
     }
 
-    fn go_past(&mut self, frontier: Frontier, id: u32, set: &Arc<Set>) -> Result<(), OverBudget> {
+    fn go_past(&mut self, frontier: Frontier, id: u32, set: &Arc<Set>) -> Result<(), OutOfFuel> {
         match self.parser.set_after(&[(set, id)]) {
             Ok(next) => {
                 self.pending.push((frontier, next.set));
-                self.budget.spend(next.work)
+                self.fuel.spend(next.work)
             }
             Err(limit) => {
                 self.outcome.limit = Some(limit);
-                self.budget.spend(if limit == Limit::StepWork {
+                self.fuel.spend(if limit == Limit::StepWork {
                     self.parser.limits.step_work as usize
                 } else {
                     0

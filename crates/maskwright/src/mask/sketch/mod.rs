@@ -9,8 +9,7 @@ use super::recipe::Recipe;
 use super::tables::{Start, Tables};
 use super::trie::{Span, TrieNode, TrieNodeId, Tries};
 use crate::automaton::{Context, Digits, Lexeme, Partial, RuleId, State};
-use crate::number::Numeral;
-use crate::schema::term::Count;
+use crate::number::{Count, Numeral};
 
 /// So many tokens are quicker to try one by one than a recipe is to find.
 const FEW_TOKENS: usize = 4;

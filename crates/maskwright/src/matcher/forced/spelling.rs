@@ -1,7 +1,7 @@
 //! Turns forced bytes into the tokens that the model's tokenizer would make of the whole text.
 
 use super::run::{Run, next_bytes};
-use crate::compiler::Grammar;
+use crate::compiled::Compiled;
 use crate::vocabulary::Vocabulary;
 
 /// The tokens at the start of a run that do not depend on how the text goes on.
@@ -12,7 +12,7 @@ use crate::vocabulary::Vocabulary;
 pub fn safe_tokens(
     run: &Run,
     context: &[u8],
-    grammar: &Grammar,
+    grammar: &Compiled,
     tokenize: &mut impl FnMut(&str) -> Vec<u32>,
 ) -> Vec<u32> {
     let vocabulary = &grammar.masker.vocabulary;

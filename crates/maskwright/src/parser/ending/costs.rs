@@ -2,11 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::automaton::{self, REST_OF_CHAR};
-use crate::fixpoint::settle;
-use crate::limits::{Budget, OverBudget};
+use crate::automaton::{self, REST_OF_CHAR, Stride, settle};
 use crate::parser::{Inside, Parse, Parser, Symbol, Terminal, Thread};
-use crate::suffix::Stride;
+use crate::work::{Fuel, OutOfFuel};
 
 /// A grammar whose bound still grows after this many passes counts as recursive.
 const PASSES: usize = 48;
@@ -30,7 +28,7 @@ pub struct Reserve {
 }
 
 impl Costs {
-    pub fn new(parser: &Parser, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn new(parser: &Parser, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut costs = Self {
             terminals: parser.words.iter().map(|word| word.len() as u64).collect(),
             rules: vec![(u64::MAX, 0); parser.productions.len()],
@@ -40,11 +38,11 @@ impl Costs {
         for terminal in &parser.others {
             let bytes = match terminal {
                 Terminal::Pattern { rule, .. } => {
-                    budget.spend(rule.memory() / 8)?;
+                    fuel.spend(rule.memory() / 8)?;
                     rule.shortest_bytes(char::len_utf8)
                 }
                 Terminal::Json(automaton) => {
-                    let json = automaton::Costs::new(automaton, budget)?;
+                    let json = automaton::Costs::new(automaton, fuel)?;
                     let bytes = json.least(automaton.root);
                     costs.json.insert(costs.terminals.len() as u32, json);
                     bytes
@@ -63,7 +61,7 @@ impl Costs {
             let before = costs.rules[rule].0;
             for &first in &parser.productions[rule] {
                 let symbols = parser.production(first);
-                budget.spend(1 + symbols.len())?;
+                fuel.spend(1 + symbols.len())?;
                 // A text too long to count is still better than none.
                 let lengths = symbols.iter().map(|&symbol| costs.symbol(symbol));
                 let bytes = lengths.clone().fold(0, u64::saturating_add).min(u64::MAX - 1);
@@ -108,7 +106,7 @@ impl Costs {
 }
 
 impl Reserve {
-    pub fn new(parser: &Parser, costs: &Costs, budget: &mut Budget) -> Result<Self, OverBudget> {
+    pub fn new(parser: &Parser, costs: &Costs, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut json = automaton::Reserve::default();
         // The most that it takes to finish each terminal. JSON values have their own bound.
         let mut unfinished = costs.terminals.clone();
@@ -119,7 +117,7 @@ impl Reserve {
                         rule.longest_ending(char::len_utf8).saturating_add(REST_OF_CHAR)
                 }
                 Terminal::Json(automaton) => {
-                    json.cover(&automaton::Reserve::new(automaton, costs.json(id as u32), budget)?);
+                    json.cover(&automaton::Reserve::new(automaton, costs.json(id as u32), fuel)?);
                     unfinished[id] = 0;
                 }
                 Terminal::Tokens { .. } => {}
@@ -137,7 +135,7 @@ impl Reserve {
             Symbol::End => 0,
         };
         for _ in 0..PASSES {
-            budget.spend(places.len())?;
+            fuel.spend(places.len())?;
             let mut has_grown = false;
             for &(rule, slot, symbol) in &places {
                 let bytes = costs.rest(slot + 1).saturating_add(inside(symbol, &most));

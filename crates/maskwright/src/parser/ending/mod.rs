@@ -12,9 +12,8 @@ use rustc_hash::FxHashMap;
 pub use self::costs::{Costs, Reserve};
 use self::route::Route;
 use super::{Inside, Parse, Parser, Reading, Set, Symbol, Terminal, Thread};
-use crate::automaton::{Partial, State, Tails};
-use crate::limits::Budget;
-use crate::suffix::Suffix;
+use crate::automaton::{Partial, State, Suffix, Tails};
+use crate::work::Fuel;
 
 /// Finds endings, and remembers the parts that many share.
 pub struct Finisher<'a> {
@@ -90,9 +89,9 @@ impl<'a> Finisher<'a> {
 
     fn route(&mut self, set: &Arc<Set>, terminal: u32) -> Option<Rc<Route>> {
         let find = || {
-            let mut budget = Budget::new(self.parser.limits.step_work);
-            let route = Route::find(set, terminal, self.costs, &mut budget);
-            self.tails.work += self.parser.limits.step_work - budget.left();
+            let mut fuel = Fuel::new(self.parser.limits.step_work);
+            let route = Route::find(set, terminal, self.costs, &mut fuel);
+            self.tails.work += self.parser.limits.step_work - fuel.left();
             route.map(Rc::new)
         };
         self.routes.entry((set.number, terminal)).or_insert_with(find).clone()

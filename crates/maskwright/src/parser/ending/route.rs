@@ -8,11 +8,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Costs;
-use crate::limits::Budget;
+use crate::automaton::Suffix;
 use crate::parser::{Set, Symbol};
-use crate::suffix::Suffix;
+use crate::work::Fuel;
 
-/// What an item costs the step budget.
+/// What an item costs in fuel.
 const ITEM_WORK: usize = 8;
 
 pub struct Route {
@@ -24,7 +24,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn find(set: &Arc<Set>, terminal: u32, costs: &Costs, budget: &mut Budget) -> Option<Self> {
+    pub fn find(set: &Arc<Set>, terminal: u32, costs: &Costs, fuel: &mut Fuel) -> Option<Self> {
         // Each item with the index of the one whose rule it awaited.
         let mut items = Vec::new();
         let (mut queue, mut finished) = (BinaryHeap::new(), FxHashSet::default());
@@ -32,7 +32,7 @@ impl Route {
         loop {
             let (bytes, from, set, symbol) = latest;
             for (slot, caller) in set.moved_over(symbol) {
-                budget.spend(ITEM_WORK).ok()?;
+                fuel.spend(ITEM_WORK).ok()?;
                 queue.push(Reverse((bytes.saturating_add(costs.rest(slot)), slot, items.len())));
                 items.push((slot, caller, from));
             }

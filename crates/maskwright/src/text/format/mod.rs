@@ -10,7 +10,7 @@ mod regex;
 mod uri;
 
 use super::language::Language;
-use crate::limits::Budget;
+use crate::work::Fuel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -149,7 +149,7 @@ fn at_most(length: usize, pattern: &str) -> String {
 }
 
 fn whole(pattern: &str) -> Language {
-    Language::of_pattern(&format!("^({pattern})$"), &mut Budget::new(u64::MAX))
+    Language::of_pattern(&format!("^({pattern})$"), &mut Fuel::new(u64::MAX))
         .expect("the formats' patterns are valid")
 }
 
@@ -170,15 +170,15 @@ mod tests {
 
     #[test]
     fn supersets_hold_what_we_generate() {
-        let budget = &mut Budget::new(u64::MAX);
+        let fuel = &mut Fuel::new(u64::MAX);
         for format in Format::ALL {
             assert_eq!(Format::named(format.name()), Some(format));
             let Some(superset) = format.superset() else {
                 continue;
             };
             let language = format.language();
-            let outside = superset.dfa.complement(budget).unwrap();
-            assert!(language.dfa.intersect(&outside, budget).unwrap().is_empty(), "{format:?}");
+            let outside = superset.dfa.complement(fuel).unwrap();
+            assert!(language.dfa.intersect(&outside, fuel).unwrap().is_empty(), "{format:?}");
             assert_eq!(language.length.and(superset.length), language.length);
         }
     }

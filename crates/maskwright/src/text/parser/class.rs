@@ -81,7 +81,7 @@ impl Parser<'_> {
             _ => return self.escaped_code(letter).map(Member::Code),
         };
         let set = if letter.is_ascii_uppercase() { set.complement() } else { set };
-        self.budget.spend(4 * set.wide.len())?;
+        self.fuel.spend(4 * set.wide.len())?;
         Ok(Member::Set(if matches!(letter, 'p' | 'P') { self.cased(set)? } else { set }))
     }
 
@@ -146,7 +146,7 @@ impl Parser<'_> {
         if !is_open || !self.eat("}") {
             return self.invalid(r"`\p` needs a name in braces");
         }
-        self.budget.spend(PROPERTY_WORK)?;
+        self.fuel.spend(PROPERTY_WORK)?;
         // Java gives these spellings to ASCII classes, and Perl to Unicode ones.
         let is_ambiguous = matches!(name, "Cntrl" | "Digit" | "Punct" | "Space");
         let is_ecma = name.split_once('=').is_none_or(|(key, _)| PROPERTY_KEYS.contains(&key));
@@ -179,7 +179,7 @@ impl Parser<'_> {
         if !self.flags.ignore_case {
             return Ok(set);
         }
-        self.budget.spend(30 + set.code_points())?;
+        self.fuel.spend(30 + set.code_points())?;
         Ok(set.in_any_case())
     }
 }

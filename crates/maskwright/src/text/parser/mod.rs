@@ -8,18 +8,18 @@ mod class;
 
 use super::charset::CharSet;
 use super::pattern::{Expr, PatternError, Side, Tables};
-use crate::limits::Budget;
-use crate::schema::term::Count;
+use crate::number::Count;
+use crate::work::Fuel;
 
 /// Bounds the recursion of every pass over a pattern.
 const MAX_NESTING: usize = 64;
 
 type Parsed<T> = Result<T, PatternError>;
 
-pub fn parse(source: &str, tables: &mut Tables, budget: &mut Budget) -> Parsed<Expr> {
-    budget.spend(source.len().saturating_mul(8))?;
+pub fn parse(source: &str, tables: &mut Tables, fuel: &mut Fuel) -> Parsed<Expr> {
+    fuel.spend(source.len().saturating_mul(8))?;
     let mut parser =
-        Parser { source, rest: source, flags: Flags::default(), depth: 0, tables, budget };
+        Parser { source, rest: source, flags: Flags::default(), depth: 0, tables, fuel };
     parser.leading_flags();
     let expr = parser.alternatives()?;
     if parser.rest.is_empty() { Ok(expr) } else { parser.invalid("unmatched `)`") }
@@ -31,7 +31,7 @@ struct Parser<'a> {
     flags: Flags,
     depth: usize,
     tables: &'a mut Tables,
-    budget: &'a mut Budget,
+    fuel: &'a mut Fuel,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -98,7 +98,7 @@ impl<'a> Parser<'a> {
             '.' => CharSet::within_line(),
             literal => self.cased(CharSet::range(literal as u32, literal as u32))?,
         };
-        self.budget.spend(set.wide.len())?;
+        self.fuel.spend(set.wide.len())?;
         Ok(self.tables.set(set))
     }
 

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use crate::limits::OverBudget;
+use crate::work::OutOfFuel;
 
 /// Calls `lower` on every item, and again on the `users` of each that it lowered.
 pub fn settle(
     users: &[Vec<u32>],
-    mut lower: impl FnMut(usize) -> Result<bool, OverBudget>,
-) -> Result<(), OverBudget> {
+    mut lower: impl FnMut(usize) -> Result<bool, OutOfFuel>,
+) -> Result<(), OutOfFuel> {
     let mut queue = VecDeque::from_iter(0..users.len());
     let mut is_queued = vec![true; users.len()];
     while let Some(item) = queue.pop_front() {

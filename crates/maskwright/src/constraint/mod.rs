@@ -1,14 +1,15 @@
 //! A constraint as a tree of typed parts.
 
+mod part;
+
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+pub use self::part::{ArgumentStyle, FreeText, GrammarSyntax, Part, TokenName, TokenSet};
 use crate::cache::Weigh;
 use crate::error::Location;
-use crate::grammar::{FreeText, TokenSet};
-use crate::schema::options::JsonOptions;
-use crate::schema::term::{Count, Text};
-use crate::tools::ArgumentStyle;
+use crate::json::{Field, JsonOptions};
+use crate::number::Count;
 
 /// How deep parts may nest. Hashing, comparing and dropping them recurse.
 pub const PART_DEPTH: usize = 256;
@@ -35,49 +36,6 @@ pub struct Constraint {
     depth: usize,
     /// With a shared part counted in each of its places.
     bytes: usize,
-}
-
-/// The notation of a context-free grammar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum GrammarSyntax {
-    /// llama.cpp's GBNF, which starts at `root`.
-    Gbnf,
-    /// xgrammar's EBNF, which starts at `root`.
-    Ebnf,
-    /// Lark as llguidance reads it, which starts at `start`.
-    Lark,
-}
-
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Part {
-    /// Any bytes as the whole constraint, and any text as a part of one.
-    Anything,
-    /// Never matches a special token.
-    Text(Text),
-    /// Matches a special token wherever it spells one.
-    Marker(Text),
-    Regex(Text),
-    /// The options are for the schemas inside.
-    Grammar(Text, GrammarSyntax, JsonOptions),
-    /// Blanks may stand around it only if it is the whole constraint.
-    JsonSchema(Text, JsonOptions),
-    StructuralTag(Text, JsonOptions),
-    /// The objects that a schema allows, as a tool call writes them, and the tool's name.
-    Arguments(Text, ArgumentStyle, JsonOptions, Option<Text>),
-    /// At most this many of JSON's blanks.
-    Blanks(u32),
-    FreeText(FreeText),
-    Tokens(TokenSet),
-    Sequence(Vec<Constraint>),
-    OneOf(Vec<Constraint>),
-    Repeat(Constraint, Count),
-    /// A part that came from this place in a larger source, from which its errors then point.
-    At(Location, Constraint),
-    /// A part whose leading free text does not hold this marker.
-    NotLedBy(Text, Constraint),
-    /// Stands for parts that nest too deep, which compiling refuses.
-    TooDeep,
 }
 
 impl Constraint {
@@ -164,6 +122,15 @@ impl Constraint {
         Self::sequence([self.clone(), Self::sequence([separator, self]).repeat(0..)])
     }
 
+    /// What `make` makes of the JSON in a field, which stands in place or as the text of a string.
+    pub(crate) fn embedded(field: &Field, make: impl FnOnce(&str) -> Self) -> Self {
+        match field.value.as_str() {
+            Some(text) => make(text),
+            None => make(&field.value.source()),
+        }
+        .at(field.at())
+    }
+
     /// The same, with errors that point from `place`.
     pub(crate) fn at(self, place: Location) -> Self {
         Part::At(place, self).into()
@@ -182,13 +149,6 @@ impl Constraint {
             (place, whole) = (inner.clone().within(&place), part);
         }
         (whole, place)
-    }
-}
-
-impl GrammarSyntax {
-    /// The notation that servers take a grammar to be in: EBNF if it has `::=`, and else Lark.
-    pub fn of(text: &str) -> Self {
-        if text.contains("::=") { Self::Ebnf } else { Self::Lark }
     }
 }
 
@@ -222,11 +182,5 @@ impl From<Part> for Constraint {
 impl Weigh for Constraint {
     fn bytes(&self) -> usize {
         self.bytes
-    }
-}
-
-impl Weigh for JsonOptions {
-    fn bytes(&self) -> usize {
-        self.documents.iter().map(|(uri, text)| uri.len() + text.len()).sum()
     }
 }

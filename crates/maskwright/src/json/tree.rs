@@ -13,16 +13,7 @@ use rustc_hash::FxBuildHasher;
 use serde::de::IgnoredAny;
 
 use crate::error::{CompileError, Location};
-use crate::limits::Limit;
-
-/// Bounds on the text of one document.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SourceLimits {
-    /// Bytes.
-    pub size: usize,
-    /// Levels of arrays and objects.
-    pub nesting: usize,
-}
+use crate::limits::{Limit, SourceLimits};
 
 pub struct Json<'a> {
     /// The name of a supplied document, for errors.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::cache::Weigh;
+
 /// Which spellings of a schema's valid documents the model may write.
 ///
 /// Start from [`JsonOptions::default`], which is tuned for generation, or [`JsonOptions::spec`],
@@ -113,5 +115,11 @@ impl Default for JsonOptions {
             openapi: true,
             documents: BTreeMap::new(),
         }
+    }
+}
+
+impl Weigh for JsonOptions {
+    fn bytes(&self) -> usize {
+        self.documents.iter().map(|(uri, text)| uri.len() + text.len()).sum()
     }
 }

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use super::CompilerOptions;
 use crate::algebra::Languages;
-use crate::cancellation::Cancellation;
-use crate::compiler::CompilerOptions;
 use crate::constraint::{Constraint, Part};
 use crate::error::{CompileError, Location};
 use crate::expand::expand;
 use crate::grammar::{Rules, assemble};
-use crate::limits::{Budget, Limit, Limits};
+use crate::json::JsonOptions;
+use crate::limits::{Limit, Limits};
 use crate::machine::Machine;
 use crate::request::{self, RequestOptions};
-use crate::schema::options::JsonOptions;
 use crate::vocabulary::Vocabulary;
+use crate::work::{Cancellation, Fuel};
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
 /// refuse a request early. It agrees with every [`GrammarCompiler`](crate::GrammarCompiler) that has
@@ -106,8 +106,8 @@ impl GrammarChecker {
     ) -> Result<(Machine, usize), CompileError> {
         self.cancellation.check()?;
         let (whole, place) = constraint.unplaced();
-        let budget = &mut Budget::cancellable(self.limits.compile_work, &self.cancellation);
-        let mut rules = Rules::new(&self.limits, &self.languages, budget);
+        let fuel = &mut Fuel::cancellable(self.limits.compile_work, &self.cancellation);
+        let mut rules = Rules::new(&self.limits, &self.languages, fuel);
         let machine = match &*whole.part {
             Part::Anything => Ok(Machine::Anything),
             Part::JsonSchema(schema, options) => rules
@@ -121,7 +121,7 @@ impl GrammarChecker {
                 })
             }),
         };
-        // A cancellation empties the budget, so whatever came of it says nothing of the constraint.
+        // A cancellation drains the fuel, so whatever came of it says nothing of the constraint.
         self.cancellation.check()?;
         let machine = machine?;
         let memory = machine.memory();

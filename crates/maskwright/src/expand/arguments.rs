@@ -1,11 +1,12 @@
 //! A call's arguments: the objects that a schema allows, in one of the styles.
 
-use super::{ArgumentStyle, xml};
+use super::xml;
 use crate::automaton::{Automaton, NO_WORDS, Node, NodeId};
+use crate::constraint::ArgumentStyle;
 use crate::error::{CompileError, Location};
 use crate::grammar::{ExprId, Rules};
-use crate::schema::options::JsonOptions;
-use crate::schema::term::{Kinds, Text};
+use crate::json::{JsonOptions, Kinds};
+use crate::text::Text;
 
 pub fn expand(
     schema: &str,

@@ -4,13 +4,12 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use quick_cache::DefaultHashBuilder;
 
-use crate::cache::{Cache, Weigh};
-use crate::cancellation::Cancellation;
-use crate::compiler::CompiledGrammar;
+use super::flights::{Flights, Role};
+use crate::cache::{Cache, CacheMetrics, Counts, Weigh};
+use crate::compiled::CompiledGrammar;
 use crate::constraint::Constraint;
 use crate::error::CompileError;
-use crate::flights::{Flights, Role};
-use crate::metrics::{CacheMetrics, Counts};
+use crate::work::Cancellation;
 
 /// A constraint that is larger than both this and the cache is compared with no other. With its
 /// shared parts counted in each of their places, it may be far too large to hash.
@@ -18,7 +17,7 @@ const LARGEST_KEY: usize = 64 << 20;
 
 type Outcome = Result<CompiledGrammar, CompileError>;
 
-pub struct Grammars {
+pub struct Store {
     cache: Cache<Key, CompiledGrammar>,
     flights: Flights<Key, Outcome>,
     hasher: DefaultHashBuilder,
@@ -32,7 +31,7 @@ struct Key {
     constraint: Constraint,
 }
 
-impl Grammars {
+impl Store {
     pub fn new(cache_bytes: usize) -> Self {
         let (hasher, counts) = Default::default();
         Self { cache: Cache::new(cache_bytes), flights: Flights::new(), hasher, counts }

@@ -1,14 +1,18 @@
 //! Hands each part of a [`Constraint`] to its front end, and joins what they write into one grammar.
 
+mod arguments;
+mod lead;
+mod xml;
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::constraint::{Constraint, PART_DEPTH, Part};
+use crate::constraint::{Constraint, FreeText, PART_DEPTH, Part};
 use crate::error::{CompileError, Location};
-use crate::grammar::{Expr, ExprId, FreeText, Rules};
+use crate::grammar::{Expr, ExprId, Rules};
 use crate::limits::Limit;
-use crate::{dialects, tags, tools};
+use crate::{dialects, tags};
 
 /// A part whose inner parts are being expanded.
 struct Open {
@@ -69,10 +73,10 @@ impl Open {
         let (mut restated, mut outer) = (None, Location::default());
         match &*whole.part {
             Part::StructuralTag(text, options) => {
-                restated = Some(tags::read(text, options, rules.limits, rules.budget)?)
+                restated = Some(tags::read(text, options, rules.limits, rules.fuel)?)
             }
             Part::NotLedBy(marker, part) => {
-                restated = Some(tools::bar_from_lead(marker, part, rules)?)
+                restated = Some(lead::bar_from_lead(marker, part, rules)?)
             }
             Part::At(place, _) => {
                 let inner = place.clone().within(&rules.place);
@@ -119,7 +123,7 @@ impl Open {
                 return rules.json(automaton);
             }
             Part::Arguments(schema, style, options, tool) => {
-                return tools::arguments::expand(schema, *style, options, tool.clone(), rules);
+                return arguments::expand(schema, *style, options, tool.clone(), rules);
             }
             Part::Blanks(most) => return rules.blanks(*most),
             Part::StructuralTag(..) | Part::NotLedBy(..) => return Ok(exprs[0]),

@@ -1,27 +1,29 @@
 //! The entry point: compiles constraints for one vocabulary, and owns what they share.
 
+mod checker;
+mod flights;
+mod options;
+mod store;
+
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::algebra::Languages;
+pub use self::checker::GrammarChecker;
+pub use self::options::CompilerOptions;
+use self::store::Store;
 use crate::automaton::{Answers, Automaton};
-use crate::cache::Weigh;
-use crate::cancellation::Cancellation;
-use crate::checker::GrammarChecker;
+use crate::cache::Metrics;
+use crate::compiled::{Compiled, CompiledGrammar};
 use crate::constraint::Constraint;
-use crate::ending::Guide;
 use crate::error::{CompileError, MatchError};
-use crate::grammars::Grammars;
-use crate::limits::{Budget, Limit, Limits};
+use crate::json::JsonOptions;
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
-use crate::metrics::Metrics;
 use crate::parser::{Sets, Terminal};
 use crate::request::RequestOptions;
-use crate::schema::options::JsonOptions;
 use crate::vocabulary::Vocabulary;
-use crate::workers::Workers;
+use crate::work::{Cancellation, Workers};
 
 /// A mask takes under a microsecond, and waking a thread takes tens.
 const ROWS_PER_THREAD: usize = 64;
@@ -32,50 +34,11 @@ const ROWS_PER_THREAD: usize = 64;
 pub struct GrammarCompiler {
     checker: GrammarChecker,
     masker: Arc<Masker>,
-    grammars: Arc<Grammars>,
+    grammars: Arc<Store>,
     answers: Arc<Answers>,
     sets: Arc<Sets>,
     precompute: Precompute,
     workers: Arc<Workers>,
-}
-
-/// How a [`GrammarCompiler`] spends memory and threads. Only `limits` can change a result.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CompilerOptions {
-    /// Which masks to work out at compile time.
-    pub precompute: Precompute,
-    /// The threads for precomputing and for large batches. With `None`, the compiler starts its
-    /// own when it first needs them. Batches wait for whatever else the pool is given to do.
-    pub thread_pool: Option<Arc<rayon::ThreadPool>>,
-    /// The bound on compiled grammars, kept by their text and options.
-    pub grammar_cache_bytes: usize,
-    /// The bound on the automata of patterns.
-    pub pattern_cache_bytes: usize,
-    /// The bound on the token masks of patterns and formats, which all grammars share.
-    pub lexeme_cache_bytes: usize,
-    /// The bound on the memoised masks and steps of all grammars' states.
-    pub mask_cache_bytes: usize,
-    /// What one constraint may cost.
-    pub limits: Limits,
-}
-
-/// A compiled constraint. It is cheap to clone, and outlives its compiler.
-#[derive(Clone)]
-pub struct CompiledGrammar(pub(crate) Arc<Grammar>);
-
-pub(crate) struct Grammar {
-    pub machine: Machine,
-    pub masker: Arc<Masker>,
-    /// The key of its memo.
-    pub id: u64,
-    /// The bytes that the machine keeps alive.
-    memory: usize,
-    /// What it was compiled from, and with what. An explanation reads it again.
-    pub constraint: Constraint,
-    pub limits: Limits,
-    pub languages: Arc<Languages>,
-    guide: OnceLock<Option<Guide>>,
 }
 
 impl GrammarCompiler {
@@ -93,7 +56,7 @@ impl GrammarCompiler {
             masker: Arc::new(Masker::new(vocabulary, options.lexeme_cache_bytes, 2 * quarter)),
             answers: Arc::new(Answers::new(quarter)),
             sets: Arc::new(Sets::new(quarter)),
-            grammars: Arc::new(Grammars::new(options.grammar_cache_bytes)),
+            grammars: Arc::new(Store::new(options.grammar_cache_bytes)),
             precompute: options.precompute,
             workers: Arc::new(Workers::new(options.thread_pool)),
         }
@@ -196,7 +159,7 @@ impl GrammarCompiler {
                 }
             }
         }
-        Ok(CompiledGrammar(Arc::new(Grammar {
+        Ok(CompiledGrammar(Arc::new(Compiled {
             machine,
             masker: self.masker.clone(),
             id,
@@ -209,65 +172,9 @@ impl GrammarCompiler {
     }
 }
 
-impl Grammar {
-    /// Most grammars are never asked for an ending, so the first that is pays for this.
-    #[inline]
-    pub fn guide(&self) -> Result<&Guide, MatchError> {
-        let make = || Guide::new(&self.machine, &mut Budget::new(self.limits.compile_work)).ok();
-        self.guide.get_or_init(make).as_ref().ok_or(MatchError::LimitExceeded(Limit::CompileWork))
-    }
-}
-
-impl CompiledGrammar {
-    /// The vocabulary that masks are made for.
-    pub fn vocabulary(&self) -> &Vocabulary {
-        &self.0.masker.vocabulary
-    }
-
-    /// Whether it allows any text, so that an engine can do without masks. Its masks would
-    /// still leave out special tokens.
-    pub fn is_unconstrained(&self) -> bool {
-        matches!(self.0.machine, Machine::Anything)
-    }
-}
-
-impl Default for CompilerOptions {
-    fn default() -> Self {
-        Self {
-            precompute: Precompute::Budget(30_000),
-            thread_pool: None,
-            grammar_cache_bytes: 64 << 20,
-            pattern_cache_bytes: 32 << 20,
-            lexeme_cache_bytes: 128 << 20,
-            mask_cache_bytes: 256 << 20,
-            limits: Limits::default(),
-        }
-    }
-}
-
-impl Drop for Grammar {
-    fn drop(&mut self) {
-        self.masker.memos.forget(self.id);
-    }
-}
-
-impl Weigh for CompiledGrammar {
-    fn bytes(&self) -> usize {
-        size_of::<Grammar>() + self.0.memory
-    }
-}
-
 impl fmt::Debug for GrammarCompiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("GrammarCompiler")
-            .field("vocabulary", self.vocabulary())
-            .finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for CompiledGrammar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CompiledGrammar")
             .field("vocabulary", self.vocabulary())
             .finish_non_exhaustive()
     }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::cancellation::Cancellation;
+use crate::work::Cancellation;
 
 /// How often a waiting thread looks at its own cancellation.
 const PATIENCE: Duration = Duration::from_millis(2);

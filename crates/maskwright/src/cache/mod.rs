@@ -1,9 +1,13 @@
 //! A thread-safe cache with a bound in bytes.
 
+mod metrics;
+
 use std::hash::Hash;
 
 use quick_cache::{DefaultHashBuilder, Equivalent, Lifecycle, OptionsBuilder, Weighter, sync};
 use smallvec::SmallVec;
+
+pub use self::metrics::{CacheMetrics, Counts, Metrics, Tally};
 
 /// What an entry costs beyond its own data: the table's slot and the allocations' headers.
 const ENTRY_BYTES: usize = 128;

@@ -9,15 +9,16 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::BLANKS;
 use super::arguments::with_root;
 use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, ObjectRule, Progress, RuleId, TextRule};
+use crate::constraint::FreeText;
 use crate::error::{CompileError, Location};
-use crate::grammar::{Expr, ExprId, FreeText, Rules, past_work};
-use crate::limits::OverBudget;
-use crate::schema::options::{PropertyOrder, Whitespace};
-use crate::schema::term::{Count, Kinds};
+use crate::grammar::{Expr, ExprId, Rules, past_work};
+use crate::json::{Kinds, PropertyOrder, Whitespace};
+use crate::number::Count;
 use crate::text::{Dfa, Language};
+use crate::tools::BLANKS;
+use crate::work::OutOfFuel;
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -78,7 +79,7 @@ impl Writer<'_, '_> {
         let mut steps: Vec<(bool, Vec<Step>)> = Vec::new();
         while let Some(progress) = reached.get_index(steps.len()).cloned() {
             let cost = 40 + slots.len() / 4 + rule.clauses.all().len();
-            self.rules.budget.spend(cost).map_err(past_work)?;
+            self.rules.fuel.spend(cost).map_err(past_work)?;
             let open = slots.iter().filter(|&&slot| !progress.gone.contains(slot));
             let next: Vec<_> = open.take(if is_ordered { 1 } else { usize::MAX }).collect();
             let can_close = (!is_ordered || next.is_empty()) && rule.can_close(&progress);
@@ -223,20 +224,20 @@ impl Writer<'_, '_> {
     }
 
     fn narrowed(&mut self, rule: &TextRule, barred: &str) -> Result<Option<ExprId>> {
-        let Rules { languages, budget, .. } = &mut *self.rules;
+        let Rules { languages, fuel, .. } = &mut *self.rules;
         let mut narrow = || {
-            let mut barred = vec![languages.pattern(&barred.into(), budget)?.dfa];
+            let mut barred = vec![languages.pattern(&barred.into(), fuel)?.dfa];
             if rule.except != NO_WORDS {
-                barred.push(Arc::new(Dfa::of_words(self.automaton.words(rule.except), budget)?));
+                barred.push(Arc::new(Dfa::of_words(self.automaton.words(rule.except), fuel)?));
             }
             let (mut dfa, length) = (rule.language.dfa().clone(), rule.language.length());
             for barred in barred {
-                let allowed = languages.complement(&barred, budget)?;
-                dfa = languages.intersection(&dfa, &allowed, budget)?;
+                let allowed = languages.complement(&barred, fuel)?;
+                dfa = languages.intersection(&dfa, &allowed, fuel)?;
             }
-            Ok(languages.rule(Some(&dfa), length, budget)?.map(|_| Language { dfa, length }))
+            Ok(languages.rule(Some(&dfa), length, fuel)?.map(|_| Language { dfa, length }))
         };
-        let language = narrow().map_err(|_: crate::algebra::Fault| past_work(OverBudget))?;
+        let language = narrow().map_err(|_: crate::algebra::Fault| past_work(OutOfFuel))?;
         language.map(|language| self.rules.add(Expr::Language(language))).transpose()
     }
 

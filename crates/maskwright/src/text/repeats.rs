@@ -5,7 +5,7 @@
 //! of 64, and each state costs a token mask.
 
 use super::pattern::{Expr, Side, Tables};
-use crate::schema::term::Count;
+use crate::number::Count;
 
 /// Exact counts up to this stay in the automaton, where they need no counting at run time.
 const SMALL_COUNT: u64 = 16;

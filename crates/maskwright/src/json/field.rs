@@ -2,9 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::constraint::Constraint;
+use super::{Shape, Value};
 use crate::error::{CompileError, Location};
-use crate::json::{Shape, Value};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -95,15 +94,6 @@ impl<'j> Field<'j> {
             _ => None,
         };
         count.ok_or_else(|| self.value.expected("a whole number from 0 to 4294967295"))
-    }
-
-    /// What `make` makes of the JSON that stands here, in place or as the text of a string.
-    pub fn embedded(&self, make: impl FnOnce(&str) -> Constraint) -> Constraint {
-        match self.value.as_str() {
-            Some(text) => make(text),
-            None => make(&self.value.source()),
-        }
-        .at(self.at())
     }
 
     pub fn unsupported(&self, reason: impl Into<String>, hint: &str) -> CompileError {

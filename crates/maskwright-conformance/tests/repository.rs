@@ -1,0 +1,51 @@
+//! Holds the repository to what its docs say of it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap()
+}
+
+/// The file itself, or all the files under a folder.
+fn files(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_owned()],
+    }
+}
+
+/// The names in the first column of the code map, in order.
+fn mapped_modules() -> Vec<String> {
+    let page = read(&in_repository("docs/architecture.md"));
+    let table = page.lines().skip_while(|line| !line.starts_with("| Module |"));
+    let cells = table.map_while(|row| row.split('|').nth(1));
+    cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(String::from).collect()
+}
+
+#[test]
+fn a_module_imports_only_from_those_before_it_in_the_code_map() {
+    let (source, order) = (in_repository("crates/maskwright/src"), mapped_modules());
+    let comment = Regex::new("(?m)^ *//.*").unwrap();
+    let import = Regex::new(r"\bcrate::(\{[^}]*|\w+)").unwrap();
+    let mut unseen = order.clone();
+    for file in files(&source).iter().filter(|file| !file.ends_with("lib.rs")) {
+        let top = file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap();
+        let module = top.trim_end_matches(".rs");
+        let rank = order.iter().position(|name| name == module);
+        let allowed = &order[..=rank.unwrap_or_else(|| panic!("the code map lacks `{module}`"))];
+        unseen.retain(|name| name != module);
+        for found in import.captures_iter(&comment.replace_all(&read(file), "")) {
+            for used in found[1].trim_start_matches('{').split(',').map(str::trim) {
+                assert!(allowed.iter().any(|name| name == used), "{file:?} imports `{used}`");
+            }
+        }
+    }
+    assert!(unseen.is_empty(), "the code map names modules that are gone: {unseen:?}");
+}

@@ -1,0 +1,75 @@
+//! What a compile gives, and what every matcher of it shares.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use crate::algebra::Languages;
+use crate::cache::Weigh;
+use crate::constraint::Constraint;
+use crate::ending::Guide;
+use crate::error::MatchError;
+use crate::limits::{Limit, Limits};
+use crate::machine::Machine;
+use crate::mask::Masker;
+use crate::vocabulary::Vocabulary;
+use crate::work::Fuel;
+
+/// A compiled constraint. It is cheap to clone, and outlives its compiler.
+#[derive(Clone)]
+pub struct CompiledGrammar(pub(crate) Arc<Compiled>);
+
+pub(crate) struct Compiled {
+    pub machine: Machine,
+    pub masker: Arc<Masker>,
+    /// The key of its memo.
+    pub id: u64,
+    /// The bytes that the machine keeps alive.
+    pub memory: usize,
+    /// What it was compiled from, and with what. An explanation reads it again.
+    pub constraint: Constraint,
+    pub limits: Limits,
+    pub languages: Arc<Languages>,
+    pub guide: OnceLock<Option<Guide>>,
+}
+
+impl Compiled {
+    /// Most grammars are never asked for an ending, so the first that is pays for this.
+    #[inline]
+    pub fn guide(&self) -> Result<&Guide, MatchError> {
+        let make = || Guide::new(&self.machine, &mut Fuel::new(self.limits.compile_work)).ok();
+        self.guide.get_or_init(make).as_ref().ok_or(MatchError::LimitExceeded(Limit::CompileWork))
+    }
+}
+
+impl CompiledGrammar {
+    /// The vocabulary that masks are made for.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.0.masker.vocabulary
+    }
+
+    /// Whether it allows any text, so that an engine can do without masks. Its masks would
+    /// still leave out special tokens.
+    pub fn is_unconstrained(&self) -> bool {
+        matches!(self.0.machine, Machine::Anything)
+    }
+}
+
+impl Drop for Compiled {
+    fn drop(&mut self) {
+        self.masker.memos.forget(self.id);
+    }
+}
+
+impl Weigh for CompiledGrammar {
+    fn bytes(&self) -> usize {
+        size_of::<Compiled>() + self.0.memory
+    }
+}
+
+impl fmt::Debug for CompiledGrammar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CompiledGrammar")
+            .field("vocabulary", self.vocabulary())
+            .finish_non_exhaustive()
+    }
+}
