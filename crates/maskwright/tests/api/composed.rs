@@ -6,6 +6,8 @@ use maskwright::{
     Vocabulary,
 };
 
+use crate::support::allowed;
+
 const STOP: u32 = 256;
 const SPECIAL_END: u32 = 257;
 const ADDED_END: u32 = 258;
@@ -17,16 +19,6 @@ fn start(constraint: &Constraint) -> GrammarMatcher {
     let builder = Vocabulary::builder(tokens).special_tokens([SPECIAL_END]).stop_tokens([STOP]);
     let compiler = GrammarCompiler::new(builder.logits_width(288).build().unwrap());
     GrammarMatcher::new(&compiler.compile(constraint).unwrap())
-}
-
-fn allowed(matcher: &mut GrammarMatcher) -> Vec<u32> {
-    let mut mask = [0; 9];
-    matcher.fill_next_token_bitmask(&mut mask).unwrap();
-    let allowed = Vec::from_iter(
-        (0..288).filter(|token| mask[*token as usize / 32] >> (token % 32) & 1 == 1),
-    );
-    assert!(allowed.iter().copied().eq((0..288).filter(|&token| matcher.allows_token(token))));
-    allowed
 }
 
 /// Whether the text passes with one token for each byte.

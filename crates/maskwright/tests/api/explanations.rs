@@ -1,11 +1,11 @@
 //! What a refusal says. Each message is pinned, since its words are the product.
 
 use maskwright::{
-    Cause, CompilerOptions, Constraint, Explanation, GrammarCompiler, GrammarMatcher,
-    GrammarSyntax, JsonOptions, Limit, MatchError, RequestOptions, ToolFormat, Whitespace,
+    Cause, Constraint, Explanation, GrammarMatcher, GrammarSyntax, JsonOptions, Limit, MatchError,
+    RequestOptions, ToolFormat, Whitespace,
 };
 
-use crate::support::{COMPILER, SPECIAL, STOP, changed, matcher_after, token, vocabulary};
+use crate::support::{SPECIAL, STOP, changed, compiler_with, matcher_after, start, token};
 
 const PERSON: &str = r##"{
     "type": "object",
@@ -29,10 +29,6 @@ const TOOLS: &str = r#"{"tool_choice": "required", "tools": [
     {"type": "function", "function": {"name": "get_weather", "parameters": {
         "properties": {"days": {"type": "integer", "maximum": 7}, "unit": {"enum": ["C", "F"]}},
         "required": ["days"]}}}]}"#;
-
-fn start(constraint: &Constraint) -> GrammarMatcher {
-    GrammarMatcher::new(&COMPILER.compile(constraint).unwrap())
-}
 
 /// Why the text is refused, or else why it may not end.
 #[track_caller]
@@ -372,9 +368,7 @@ fn special_tokens_and_caps_are_named() {
 
 #[test]
 fn a_limit_is_named() {
-    let mut options = CompilerOptions::default();
-    options.limits.output_depth = 2;
-    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let compiler = compiler_with(|options| options.limits.output_depth = 2);
     let matcher = GrammarMatcher::new(&compiler.compile(&schema("{}")).unwrap());
     let explanation = explain(matcher, b"[0, [[]]]");
     assert_eq!(explanation.cause, Cause::Limit(Limit::OutputDepth));
@@ -396,9 +390,7 @@ fn the_token_budget_is_named_only_where_the_text_is_fine() {
 
 #[test]
 fn past_its_bound_on_work_an_explanation_still_says_what_may_come() {
-    let mut options = CompilerOptions::default();
-    options.limits.compile_work = 5000;
-    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let compiler = compiler_with(|options| options.limits.compile_work = 5000);
     let line = |constraint, text: String| {
         let matcher = GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
         explain(matcher, text.as_bytes()).to_string()

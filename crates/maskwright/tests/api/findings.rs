@@ -1,11 +1,10 @@
 //! What the fuzz targets found, each as its smallest case.
 
-use maskwright::{
-    CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions,
-    Limit, MatchError,
-};
+use maskwright::{Constraint, GrammarMatcher, GrammarSyntax, JsonOptions, Limit, MatchError};
 
-use crate::support::{COMPILER, allowed, check, matcher_after, token, vocabulary};
+use crate::support::{
+    COMPILER, allowed, check, compiler_with, matcher_after, start, token, tokens_in,
+};
 
 #[test]
 fn in_draft_4_a_zero_fraction_is_on_neither_side_of_integer() {
@@ -16,9 +15,7 @@ fn in_draft_4_a_zero_fraction_is_on_neither_side_of_integer() {
 
 #[test]
 fn a_step_of_many_readings_may_be_too_much_work_though_its_mask_was_not() {
-    let mut options = CompilerOptions::default();
-    options.limits.step_work = 2000;
-    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let compiler = compiler_with(|options| options.limits.step_work = 2000);
     let ambiguous = Constraint::grammar("root ::= [0-9]+ | root root", GrammarSyntax::Gbnf);
     let mut matcher = GrammarMatcher::new(&compiler.compile(&ambiguous).unwrap());
 
@@ -27,7 +24,7 @@ fn a_step_of_many_readings_may_be_too_much_work_though_its_mask_was_not() {
     assert_eq!(error, Some(MatchError::LimitExceeded(Limit::StepWork)));
     let mut mask = vec![0; compiler.vocabulary().mask_words()];
     matcher.fill_next_token_bitmask(&mut mask).unwrap();
-    assert_eq!(mask[digits as usize / 32] >> (digits % 32) & 1, 1);
+    assert!(tokens_in(&mask).contains(&digits));
     assert!(matcher.can_stop());
 }
 
@@ -44,7 +41,7 @@ fn a_budget_keeps_out_the_long_alternative_of_a_lone_pattern() {
 
 #[test]
 fn a_budget_grows_when_bytes_from_before_it_are_undone() {
-    let mut matcher = GrammarMatcher::new(&COMPILER.compile(&Constraint::regex("abcdef")).unwrap());
+    let mut matcher = start(&Constraint::regex("abcdef"));
     matcher.accept_bytes(b"abcde").unwrap();
     matcher.set_token_budget(2).unwrap();
     let mut other = matcher.clone();

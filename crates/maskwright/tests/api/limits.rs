@@ -9,10 +9,8 @@ use maskwright::{
 use crate::support::*;
 
 fn with_limits(change: fn(&mut Limits)) -> (GrammarCompiler, GrammarChecker) {
-    let mut options = CompilerOptions::default();
-    change(&mut options.limits);
-    let checker = GrammarChecker::with_options(&options);
-    (GrammarCompiler::with_options(vocabulary().build().unwrap(), options), checker)
+    let options = changed(CompilerOptions::default(), |options| change(&mut options.limits));
+    (compiler_with(|options| change(&mut options.limits)), GrammarChecker::with_options(&options))
 }
 
 #[track_caller]
@@ -155,9 +153,9 @@ fn a_token_past_the_step_work_is_masked_and_named() {
 #[test]
 fn the_step_that_is_past_the_limit_does_not_depend_on_the_caches() {
     let steps = |grammar: &str, cache_bytes| {
-        let mut options = CompilerOptions::default();
-        (options.limits.step_work, options.mask_cache_bytes) = (2000, cache_bytes);
-        let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+        let compiler = compiler_with(|options| {
+            (options.limits.step_work, options.mask_cache_bytes) = (2000, cache_bytes)
+        });
         let grammar = compiler.compile(&Constraint::grammar(grammar, GrammarSyntax::Ebnf));
         let mut matcher = GrammarMatcher::new(&grammar.unwrap());
         let mut mask = vec![0; compiler.vocabulary().mask_words()];

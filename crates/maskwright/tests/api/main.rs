@@ -1,11 +1,9 @@
 //! The library as its users see it. One binary, so that it links once.
 
 mod budget;
-mod cancellation;
 mod cases;
 mod closing;
 mod composed;
-mod drafts;
 mod errors;
 mod explanations;
 mod findings;
@@ -17,6 +15,8 @@ mod order;
 mod presets;
 mod references;
 mod resume;
+mod schema_drafts;
+mod sharing;
 mod speculation;
 mod stream;
 mod support;

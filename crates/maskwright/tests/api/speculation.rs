@@ -2,7 +2,7 @@
 
 use maskwright::{Constraint, DraftNode, GrammarMatcher, GrammarSyntax, JsonOptions, MatchError};
 
-use crate::support::{COMPILER, OTHER_STOP, STOP, allowed, matcher_after, token};
+use crate::support::{COMPILER, OTHER_STOP, STOP, allowed, matcher_after, start, token, tokens_in};
 
 const PADDING: u32 = -1_i32 as u32;
 const LIST: &str = r#"{"type": "array", "items": {"type": "integer"}}"#;
@@ -17,11 +17,7 @@ fn width() -> usize {
 }
 
 fn rows(masks: &[u32]) -> Vec<Vec<u32>> {
-    let ids = |row: &[u32]| {
-        let ids = 0..32 * row.len() as u32;
-        ids.filter(|&id| row[id as usize / 32] >> (id % 32) & 1 == 1).collect()
-    };
-    masks.chunks(width()).map(ids).collect()
+    masks.chunks(width()).map(tokens_in).collect()
 }
 
 #[test]
@@ -61,7 +57,7 @@ fn a_tree_has_the_masks_of_its_paths_under_every_kind_of_constraint() {
     ];
     let choices = [bytes("1111,,[]"), vec![STOP, PADDING]].concat();
     for constraint in constraints {
-        let mut matcher = GrammarMatcher::new(&COMPILER.compile(&constraint).unwrap());
+        let mut matcher = start(&constraint);
         matcher.accept_token(token("[")).unwrap();
         // A spine that is deeper than the history keeps whole, with every choice at every depth.
         let spine = (0..30).map(|parent| DraftNode { token: token("1"), parent });

@@ -9,16 +9,12 @@ use maskwright::{
     ToolFormat, Vocabulary,
 };
 
-use crate::support::{COMPILER, OTHER_STOP, SPECIAL, STOP, token};
+use crate::support::{COMPILER, OTHER_STOP, SPECIAL, STOP, start, token};
 
 const INTEGER: &str = r#"{"type": "integer"}"#;
 
 fn json(schema: &str) -> Constraint {
     Constraint::json_schema(schema, &JsonOptions::spec())
-}
-
-fn start(constraint: &Constraint) -> GrammarMatcher {
-    GrammarMatcher::new(&COMPILER.compile(constraint).unwrap())
 }
 
 fn show(event: &JsonEvent) -> String {

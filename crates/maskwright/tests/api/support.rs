@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use maskwright::{
-    CompileError, CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions, Vocabulary,
-    VocabularyBuilder,
+    CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher,
+    JsonOptions, Vocabulary, VocabularyBuilder,
 };
 
 /// Each byte is the token of its own number, and these follow.
@@ -24,6 +24,12 @@ pub fn vocabulary() -> VocabularyBuilder {
     Vocabulary::builder(tokens.collect()).special_tokens([SPECIAL]).stop_tokens([STOP, OTHER_STOP])
 }
 
+/// A compiler with caches of its own.
+pub fn compiler_with(change: impl FnOnce(&mut CompilerOptions)) -> GrammarCompiler {
+    let options = changed(CompilerOptions::default(), change);
+    GrammarCompiler::with_options(vocabulary().build().unwrap(), options)
+}
+
 pub fn token(text: &str) -> u32 {
     let vocabulary = COMPILER.vocabulary();
     let mut ids = 0..vocabulary.logits_width() as u32;
@@ -34,7 +40,7 @@ pub fn presets() -> [JsonOptions; 2] {
     [JsonOptions::default(), JsonOptions::spec()]
 }
 
-pub fn changed(mut options: JsonOptions, change: impl FnOnce(&mut JsonOptions)) -> JsonOptions {
+pub fn changed<T>(mut options: T, change: impl FnOnce(&mut T)) -> T {
     change(&mut options);
     options
 }
@@ -52,6 +58,11 @@ pub fn refusal(schema: &str, options: &JsonOptions) -> CompileError {
     COMPILER.compile_json_schema(schema, options).expect_err(schema)
 }
 
+#[track_caller]
+pub fn start(constraint: &Constraint) -> GrammarMatcher {
+    GrammarMatcher::new(&COMPILER.compile(constraint).unwrap())
+}
+
 /// A matcher under the default preset that has taken `text`.
 #[track_caller]
 pub fn matcher_after(schema: &str, text: &str) -> GrammarMatcher {
@@ -60,14 +71,17 @@ pub fn matcher_after(schema: &str, text: &str) -> GrammarMatcher {
     matcher
 }
 
+pub fn tokens_in(mask: &[u32]) -> Vec<u32> {
+    let ids = 0..32 * mask.len() as u32;
+    ids.filter(|&id| mask[id as usize / 32] >> (id % 32) & 1 == 1).collect()
+}
+
 /// The tokens in the next mask, which must be those that the matcher takes one by one.
 #[track_caller]
 pub fn allowed(matcher: &mut GrammarMatcher) -> Vec<u32> {
     let mut mask = vec![u32::MAX; matcher.grammar().vocabulary().mask_words()];
     matcher.fill_next_token_bitmask(&mut mask).unwrap();
-    let ids = 0..32 * mask.len() as u32;
-    let set: Vec<_> =
-        ids.clone().filter(|id| mask[*id as usize / 32] >> (id % 32) & 1 == 1).collect();
+    let (set, ids) = (tokens_in(&mask), 0..32 * mask.len() as u32);
     assert_eq!(set, Vec::from_iter(ids.filter(|&id| matcher.allows_token(id))));
     set
 }

@@ -1,4 +1,4 @@
-//! What each draft means, in cases model-written from the specifications.
+//! What each draft of JSON Schema means, in cases model-written from the specifications.
 
 use maskwright::JsonOptions;
 

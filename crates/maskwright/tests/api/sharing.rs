@@ -4,19 +4,13 @@ use std::sync::{Arc, Barrier};
 use std::thread;
 
 use maskwright::{
-    Cancellation, CompileError, CompilerOptions, Constraint, GrammarChecker, GrammarCompiler,
-    GrammarMatcher, GrammarSyntax, JsonOptions, Precompute, RequestOptions,
+    Cancellation, CompileError, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher,
+    GrammarSyntax, JsonOptions, Precompute, RequestOptions,
 };
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use crate::support::*;
-
-fn compiler_with(change: impl FnOnce(&mut CompilerOptions)) -> GrammarCompiler {
-    let mut options = CompilerOptions::default();
-    change(&mut options);
-    GrammarCompiler::with_options(vocabulary().build().unwrap(), options)
-}
 
 fn with_pattern(pattern: &str) -> Constraint {
     let schema = serde_json::json!({"type": "string", "pattern": pattern}).to_string();
