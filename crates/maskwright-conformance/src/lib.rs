@@ -2,6 +2,8 @@
 
 pub mod generate;
 pub mod layout;
+#[cfg(doctest)]
+mod manual;
 pub mod stubborn;
 pub mod vocabularies;
 pub mod walk;

@@ -49,3 +49,15 @@ fn a_module_imports_only_from_those_before_it_in_the_code_map() {
     }
     assert!(unseen.is_empty(), "the code map names modules that are gone: {unseen:?}");
 }
+
+#[test]
+fn each_page_with_a_rust_example_is_a_doctest() {
+    let root = in_repository("");
+    let listed = read(&in_repository("crates/maskwright-conformance/src/manual.rs"));
+    for page in ["README.md", "docs"].iter().flat_map(|path| files(&root.join(path))) {
+        let path = page.strip_prefix(&root).unwrap();
+        if page.extension().is_some_and(|kind| kind == "md") && read(&page).contains("```rust") {
+            assert!(listed.contains(&format!("{path:?}")), "src/manual.rs lacks {path:?}");
+        }
+    }
+}

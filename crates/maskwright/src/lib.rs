@@ -23,22 +23,6 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
-/// Runs the examples of the manual as doctests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/budget.md")]
-#[doc = include_str!("../../../docs/explanations.md")]
-#[doc = include_str!("../../../docs/grammars.md")]
-#[doc = include_str!("../../../docs/integration.md")]
-#[doc = include_str!("../../../docs/json-schema.md")]
-#[doc = include_str!("../../../docs/jump-forward.md")]
-#[doc = include_str!("../../../docs/limits.md")]
-#[doc = include_str!("../../../docs/requests.md")]
-#[doc = include_str!("../../../docs/speculation.md")]
-#[doc = include_str!("../../../docs/streaming.md")]
-#[doc = include_str!("../../../docs/tools.md")]
-struct Manual;
-
 mod algebra;
 mod automaton;
 mod cache;
