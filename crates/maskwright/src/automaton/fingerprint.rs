@@ -8,7 +8,7 @@ use super::census::RECORDED_DEPTH;
 use super::frame::{Alternative, Frame};
 use super::state::Expect;
 use super::{Automaton, Bits, Context, Cursor, Ends, Lexeme, Quote, State, Watch};
-use crate::number::pack;
+use crate::number::{Count, pack};
 
 /// More alternatives than this are told by their number, though equal lists may differ in it.
 const SPELT_OUT: usize = 8;
@@ -156,10 +156,7 @@ impl Cursor {
         }
         for strand in &self.strands {
             let length = automaton.string(strand.rule).language.length();
-            let distance = |bound: u64| {
-                bound.saturating_sub(self.written).min(u64::from(reach.last_chars) + 1) as u32
-            };
-            let distances = distance(length.min) << 16 | distance(length.max);
+            let distances = distances(length, self.written, u64::from(reach.last_chars) + 1);
             key.extend([strand.rule, strand.state, distances]);
         }
     }
@@ -192,11 +189,9 @@ impl Frame {
             }
             let rule = automaton.array(*rule);
             if rule.counters.is_empty() && rivals.is_empty() {
-                let distance = |bound: u64| {
-                    bound.saturating_sub(progress.count).min(u64::from(reach.items) + 1) as u32
-                };
                 let position = progress.count.min(rule.prefix_len()) as u32;
-                key.extend([position, distance(rule.length.min) << 16 | distance(rule.length.max)]);
+                let horizon = u64::from(reach.items) + 1;
+                key.extend([position, distances(rule.length, progress.count, horizon)]);
             } else {
                 push_wide(key, progress.count);
             }
@@ -245,8 +240,15 @@ impl Frame {
     }
 }
 
+/// How far `count` is from each bound of `range`, as far as one token can see.
 #[inline]
-fn push_wide(key: &mut Vec<u32>, word: u64) {
+pub fn distances(range: Count, count: u64, horizon: u64) -> u32 {
+    let distance = |bound: u64| bound.saturating_sub(count).min(horizon) as u32;
+    distance(range.min) << 16 | distance(range.max)
+}
+
+#[inline]
+pub fn push_wide(key: &mut Vec<u32>, word: u64) {
     key.extend([word as u32, (word >> 32) as u32]);
 }
 

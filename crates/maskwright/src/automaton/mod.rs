@@ -44,7 +44,7 @@ pub use self::digits::Digits;
 pub use self::ending::{Costs, REST_OF_CHAR, Reserve, Stride, Suffix, Tails, settle};
 pub use self::ends::Ends;
 pub use self::escape::{Decoded, Partial, Spelling};
-pub use self::fingerprint::Reach;
+pub use self::fingerprint::{Reach, distances, push_wide};
 pub use self::object::{ObjectRule, Slot};
 pub use self::quote::{Cursor, Quote, Strand, Watch};
 pub use self::rope::Rope;

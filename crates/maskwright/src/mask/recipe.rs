@@ -1,25 +1,24 @@
-//! A mask as shared plans plus a short list of strokes: a few hundred bytes instead of 16 KB.
+//! How to paint one state's mask: some shared plans, and then a few strokes, each of which allows or
+//! refuses a span of tokens. That takes a few hundred bytes instead of 16 KB.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::canvas::Canvas;
-use super::plan::Plan;
-use super::prefixes::Prefixes;
-use super::tables::{Start, Tables};
-use super::trie::Span;
+use super::plan::{Plan, Prefixes};
+use super::tables::{Span, Start, Tables};
 use crate::automaton::{Automaton, Lexeme, RuleId, State};
 use crate::cache::Weigh;
 
 #[derive(Clone, Default)]
 pub struct Recipe {
-    /// Bit `i` stands for [`Start::common`]`[i]`.
+    /// The long spans that it allows. Bit `i` stands for [`Start::common`]`[i]`.
     background: usize,
-    pub insides: SmallVec<[Inside; 1]>,
+    pub plans: SmallVec<[UsedPlan; 1]>,
     /// For the words that the state's string allows.
     pub prefixes: Option<Arc<Prefixes>>,
-    /// Applied in order, after the insides.
+    /// Applied in order, after the plans.
     pub strokes: Vec<Stroke>,
     /// Tokens that must be tried one by one.
     pub doubtful: Vec<Span>,
@@ -27,9 +26,9 @@ pub struct Recipe {
     pub work: u64,
 }
 
-/// The tokens that end inside a string.
+/// A plan, whose tokens still have to fit the length of a string.
 #[derive(Clone)]
-pub struct Inside {
+pub struct UsedPlan {
     pub plan: Arc<Plan>,
     /// The string's rule or, in a grammar, the index of its thread.
     pub rule: RuleId,
@@ -45,7 +44,7 @@ impl Recipe {
     pub fn clear(&mut self) {
         self.background = 0;
         self.prefixes = None;
-        self.insides.clear();
+        self.plans.clear();
         self.strokes.clear();
         self.doubtful.clear();
         self.work = 0;
@@ -92,7 +91,7 @@ impl Recipe {
         // In a string, the plans go on with it. Elsewhere, they are for strings that a token opens.
         let written =
             if let Lexeme::String(_, cursor) = &state.lexeme { cursor.written } else { 0 };
-        for Inside { plan, rule } in &self.insides {
+        for UsedPlan { plan, rule } in &self.plans {
             plan.paint(&automaton.string(*rule).language, written, tables, canvas);
         }
         if let (Some(prefixes), Lexeme::String(quote, _)) = (&self.prefixes, &state.lexeme)
@@ -115,15 +114,12 @@ impl Recipe {
 
 impl Weigh for Recipe {
     fn bytes(&self) -> usize {
-        let plans = self
-            .insides
-            .iter()
-            .filter(|inside| !inside.plan.is_pinned)
-            .map(|inside| inside.plan.bytes());
+        let plans =
+            self.plans.iter().filter(|used| !used.plan.is_pinned).map(|used| used.plan.bytes());
         size_of_val(&*self.strokes)
             + self.prefixes.as_ref().map_or(0, Weigh::bytes)
             + size_of_val(&*self.doubtful)
-            + size_of_val(&*self.insides)
+            + size_of_val(&*self.plans)
             + plans.sum::<usize>()
     }
 }

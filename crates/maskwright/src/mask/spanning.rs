@@ -1,8 +1,7 @@
 //! Finds the tokens that start in a forced text and reach past its end.
 
 use super::Masker;
-use super::tables::LONGEST_KEY;
-use super::trie::TrieNodeId;
+use super::tables::{LONGEST_KEY, TrieNodeId};
 use crate::machine::{Machine, Position};
 
 impl Masker {

@@ -14,7 +14,6 @@ use crate::ending::{Ending, Survey};
 use crate::error::MatchError;
 use crate::limits::Limit;
 use crate::machine::Position;
-use crate::mask::Scratch;
 use crate::work::OutOfFuel;
 
 #[derive(Clone)]
@@ -82,9 +81,9 @@ impl GrammarMatcher {
             *plan.narrows.get_or_init(|| {
                 let grammar = &*self.grammar.0;
                 let mut mask = vec![0; grammar.masker.vocabulary.mask_words()];
-                let (memo, scratch) = (&mut self.memo.clone(), &mut Scratch::default());
+                let workspace = &mut self.workspace.clone();
                 let filled =
-                    grammar.masker.fill(&grammar.machine, &plan.position, memo, scratch, &mut mask);
+                    grammar.masker.fill(&grammar.machine, &plan.position, workspace, &mut mask);
                 // Past a limit the answer is not known, and the client is better warned.
                 match (filled, self.survey(mark, plan)) {
                     (Ok(_), Ok(survey)) => self.cut(plan, &survey, &mut mask),

@@ -21,13 +21,14 @@ use crate::compiled::CompiledGrammar;
 use crate::error::MatchError;
 use crate::limits::{Limit, Refusal};
 use crate::machine::Position;
-use crate::mask::{Memo, Scratch};
+use crate::mask::Workspace;
 use crate::work::OutOfFuel;
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.
 ///
 /// A call that fails changes nothing. `clone` forks the sequence, at a cost that does not depend on
 /// its length.
+#[derive(Clone)]
 pub struct GrammarMatcher {
     grammar: CompiledGrammar,
     history: History,
@@ -37,8 +38,7 @@ pub struct GrammarMatcher {
     first_stop: u32,
     /// In place of the vocabulary's.
     own_stop_tokens: Option<Arc<[u32]>>,
-    memo: Arc<Memo>,
-    scratch: Scratch,
+    workspace: Workspace,
     follower: Follower,
     budget: Option<Box<TokenBudget>>,
 }
@@ -60,8 +60,7 @@ impl GrammarMatcher {
             stops: 0,
             first_stop: 0,
             own_stop_tokens: None,
-            memo: grammar.0.masker.memos.of(grammar.0.id),
-            scratch: Scratch::default(),
+            workspace: Workspace::new(grammar.0.masker.memos.of(grammar.0.id)),
             follower: Follower::default(),
             budget: None,
         }
@@ -87,9 +86,8 @@ impl GrammarMatcher {
         if self.is_stopped() {
             mask.fill(0);
         } else {
-            let (position, memo) = (self.history.state(), &mut self.memo);
-            let filled =
-                grammar.masker.fill(&grammar.machine, position, memo, &mut self.scratch, mask);
+            let (position, workspace) = (self.history.state(), &mut self.workspace);
+            let filled = grammar.masker.fill(&grammar.machine, position, workspace, mask);
             limit = filled.map_err(|OutOfFuel| {
                 mask.fill(0);
                 MatchError::LimitExceeded(Limit::StepWork)
@@ -266,22 +264,6 @@ impl GrammarMatcher {
 
 fn explain(refusal: Refusal, rejection: MatchError) -> MatchError {
     refusal.map_or(rejection, MatchError::LimitExceeded)
-}
-
-impl Clone for GrammarMatcher {
-    fn clone(&self) -> Self {
-        Self {
-            grammar: self.grammar.clone(),
-            history: self.history.clone(),
-            stops: self.stops,
-            first_stop: self.first_stop,
-            own_stop_tokens: self.own_stop_tokens.clone(),
-            memo: self.memo.clone(),
-            scratch: Scratch::default(),
-            follower: self.follower.clone(),
-            budget: self.budget.clone(),
-        }
-    }
 }
 
 impl fmt::Debug for GrammarMatcher {

@@ -6,16 +6,13 @@
 
 mod sketch;
 
-use std::sync::Arc;
-
 use self::sketch::sketch;
 use super::canvas::{Canvas, painted};
-use super::leaving::Leaving;
 use super::memo::Memo;
-use super::squeeze::Place;
-use super::tables::LONGEST_KEY;
-use super::{Masker, Scratch, recipe};
-use crate::automaton::{Automaton, State};
+use super::recipe::UsedPlan;
+use super::tables::{LONGEST_KEY, Leaving, Place};
+use super::{Masker, Workspace};
+use crate::automaton::{Automaton, State, distances, push_wide};
 use crate::limits::Limit;
 use crate::parser::{ByteSet, Inside, Parse, Parser, Reading, Thread};
 use crate::work::OutOfFuel;
@@ -30,12 +27,11 @@ impl Masker {
         &self,
         parser: &Parser,
         parse: &Parse,
-        memo: &mut Arc<Memo>,
-        scratch: &mut Scratch,
+        workspace: &mut Workspace,
         canvas: &mut Canvas,
     ) -> Result<Option<Limit>, OutOfFuel> {
-        let mut limit = self.fill_values(parser, parse, memo, scratch, canvas)?;
-        let Scratch { key, recipe, tally, .. } = scratch;
+        let mut limit = self.fill_values(&parse.threads, parser, workspace, canvas)?;
+        let Workspace { memo, key, recipe, tally, .. } = workspace;
         key.clear();
         key.push(TAG);
         let has_key = parse.threads.iter().all(|thread| self.fingerprint(thread, parser, key));
@@ -51,7 +47,7 @@ impl Masker {
             }
             recipe
         };
-        for recipe::Inside { plan, rule: index } in &recipe.insides {
+        for UsedPlan { plan, rule: index } in &recipe.plans {
             match parse.threads.get(*index as usize).map(|thread| &thread.inside) {
                 Some(Inside::Pattern(id, reading)) => {
                     plan.paint(parser.pattern(*id).0, reading.written, &self.tables, canvas)
@@ -70,18 +66,17 @@ impl Masker {
     /// Paints the tokens that stay inside the JSON values that are well under way.
     fn fill_values(
         &self,
+        threads: &[Thread],
         parser: &Parser,
-        parse: &Parse,
-        memo: &mut Arc<Memo>,
-        scratch: &mut Scratch,
+        workspace: &mut Workspace,
         canvas: &mut Canvas,
     ) -> Result<Option<Limit>, OutOfFuel> {
         let (mut limit, mut is_first) = (None, true);
-        for thread in &parse.threads {
+        for thread in threads {
             let Inside::Json(id, state) = &thread.inside else { continue };
             let mut filled = Ok(None);
             let mut fill = |canvas: &mut Canvas| {
-                filled = self.fill_json(parser.json(*id), *id, state, memo, scratch, canvas);
+                filled = self.fill_json(parser.json(*id), *id, state, workspace, canvas);
                 let leaving = self.leaving(state, parser.json(*id));
                 canvas.remove(leaving.map_or(&[], |leaving| &leaving.with_blanks));
             };
@@ -89,7 +84,7 @@ impl Masker {
                 true => {}
                 // A value's mask also takes tokens away, so each further one needs its own.
                 false if std::mem::take(&mut is_first) => fill(canvas),
-                false => canvas.add_mask(&painted(self.tables.words, fill)),
+                false => canvas.add_mask(&painted(self.tables.mask_words, fill)),
             }
             limit = limit.or(filled?);
         }
@@ -105,7 +100,7 @@ impl Masker {
     /// Appends as much of a thread as its recipe depends on. Returns `false` if that cannot be told.
     #[inline]
     fn fingerprint(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
-        key.extend([thread.set.number as u32, (thread.set.number >> 32) as u32]);
+        push_wide(key, thread.set.number);
         match &thread.inside {
             Inside::Nothing => key.push(0),
             Inside::Words(range) => key.extend([1, range.start, range.matched]),
@@ -113,11 +108,9 @@ impl Masker {
                 let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
                 let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
                 let horizon = if can_leave || *is_spent { LONGEST_KEY as u64 + 1 } else { 0 };
-                let distance = |bound: u64| bound.saturating_sub(*written).min(horizon) as u32;
-                let (code, distances) =
-                    (partial.code(), distance(length.min) << 16 | distance(length.max));
+                let distances = distances(length, *written, horizon);
                 key.extend([2 + u32::from(*is_spent), *id, *state, distances]);
-                key.extend([code as u32, (code >> 32) as u32]);
+                push_wide(key, partial.code());
             }
             Inside::Json(id, state) => {
                 let (automaton, start) = (parser.json(*id), key.len());

@@ -8,11 +8,9 @@ use crate::automaton::{Context, Partial, State, WordRange};
 use crate::limits::{Limit, SEARCHES_PER_STEP};
 use crate::mask::Masker;
 use crate::mask::canvas::{Canvas, painted};
-use crate::mask::frontier::Frontier;
 use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
-use crate::mask::recipe::{self, Recipe};
-use crate::mask::tables::Tables;
-use crate::mask::trie::{TrieNode, TrieNodeId};
+use crate::mask::recipe::{Recipe, UsedPlan};
+use crate::mask::tables::{Frontier, Tables, TrieNode, TrieNodeId};
 use crate::number::Count;
 use crate::parser::{Inside, Parse, Parser, Reading, Set, Terminal, Thread};
 use crate::text::StringRule;
@@ -91,7 +89,7 @@ impl<'a> Sketcher<'a> {
             Inside::Words(range) => self.walk_words(root, *range, set),
             Inside::Pattern(id, reading) if !reading.is_spent => {
                 let plan = self.follow_plan(root, *id, reading, set)?;
-                self.recipe.insides.push(recipe::Inside { plan, rule: index });
+                self.recipe.plans.push(UsedPlan { plan, rule: index });
                 Ok(())
             }
             Inside::Json(id, state) if !state.is_outside() => self.leave_value(*id, state, set),
@@ -113,11 +111,11 @@ impl<'a> Sketcher<'a> {
                 Terminal::Pattern { rule, .. } => {
                     let plan = self.follow_plan(frontier, id, &Reading::default(), set)?;
                     // One large plan is worth its own pass, since the rest may then be a short list.
-                    if self.recipe.insides.is_empty()
+                    if self.recipe.plans.is_empty()
                         && rule.length() == Count::ANY
                         && plan.is_dense()
                     {
-                        self.recipe.insides.push(recipe::Inside { plan, rule: NO_THREAD });
+                        self.recipe.plans.push(UsedPlan { plan, rule: NO_THREAD });
                     } else {
                         self.crossed.push((plan, rule));
                     }
@@ -294,14 +292,14 @@ impl<'a> Sketcher<'a> {
             (Arc::as_ptr(plan), std::ptr::from_ref(rule))
         });
         self.crossed.dedup_by(|a, b| Arc::ptr_eq(&a.0, &b.0) && std::ptr::eq(a.1, b.1));
-        let mask = painted(self.tables.words, |canvas| {
+        let mask = painted(self.tables.mask_words, |canvas| {
             self.crossed.iter().for_each(|(plan, rule)| plan.paint(rule, 0, self.tables, canvas));
             self.recipe.paint_strokes(self.tables, canvas);
             sets.iter().for_each(|set| paint_whole_tokens(set, self.parser, canvas));
         });
         self.recipe.strokes.clear();
         let plan = Arc::new(Plan::of_mask(mask));
-        self.recipe.insides.push(recipe::Inside { plan, rule: NO_THREAD });
+        self.recipe.plans.push(UsedPlan { plan, rule: NO_THREAD });
     }
 }
 

@@ -1,5 +1,5 @@
 //! Tries of token texts. They share one pool of token ids, in which the tokens below any node are
-//! one span, so that a whole subtree is allowed or refused in one stroke.
+//! one span, so that a whole subtree is allowed or refused at once.
 
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ pub struct TrieNode {
     pub has_quote: bool,
     /// Whether some byte below is a backslash.
     pub has_backslash: bool,
-    /// The index of the [`Opening`](super::tables::Opening) at this node.
+    /// The index of the [`Opening`](super::Opening) at this node.
     pub opening: Option<u8>,
     start: u32,
     own_end: u32,

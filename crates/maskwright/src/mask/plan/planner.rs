@@ -1,18 +1,16 @@
-//! Makes a [`Plan`]. The tokens that stay within a [`Run`] after their first character come from
-//! [`Holders`](super::holders::Holders). A walk of the trie finds the others, and takes a subtree
-//! in one stroke where a run covers it.
+//! Makes a [`Plan`]. The tokens that stay within a [`Run`] after their first character are a
+//! [`Cover`], which a few passes over the tables' masks give. A walk of the trie finds the others, and
+//! takes a whole subtree at once where a run covers it.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::canvas::painted;
-use super::chars::{Chars, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_step};
-use super::frontier::Frontier;
-use super::plan::{Closers, Entrance, LONGEST_LIST, Layer, Plan, PlanKey, Tokens};
 use super::runs::{Edges, Run};
-use super::tables::{Opening, Tables};
-use super::trie::{Span, TrieNode, TrieNodeId};
+use super::{Closers, Entrance, LONGEST_LIST, Layer, Plan, PlanKey, Tokens};
 use crate::automaton::{Decoded, Partial, Spelling};
+use crate::mask::canvas::painted;
+use crate::mask::tables::chars::{Chars, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_step};
+use crate::mask::tables::{Frontier, Opening, Span, Tables, TrieNode, TrieNodeId};
 use crate::parser::ByteSet;
 use crate::text::Dfa;
 
@@ -303,7 +301,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
     }
 
     fn layer(&self, profile: u32, spans: &[(Span, u32)]) -> Layer {
-        let Tables { tries, words, holders, .. } = self.tables;
+        let Tables { tries, mask_words, holders, .. } = self.tables;
         let at_most_chars = self.tables.at_most_chars(self.spelling);
         let count = spans.iter().map(|(span, _)| span.len()).sum::<usize>();
         let mut covers = self.covers.iter().filter(|cover| cover.run.profile == profile).peekable();
@@ -312,7 +310,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         if !is_mask {
             return self.listed_layer(profile, spans.to_vec());
         }
-        let mask = painted(*words, |canvas| {
+        let mask = painted(*mask_words, |canvas| {
             for Cover { first, run, has_singles } in covers {
                 let mut within = holders.within(*first, run.chars);
                 if let Some(short) = at_most_chars.get(1 + usize::from(run.length)) {

@@ -5,8 +5,8 @@
 use super::{Sieve, Sketcher};
 use crate::automaton::{Cursor, Decoded, Partial, Quote, State, Strand, Watch, WordRange};
 use crate::mask::plan::Entrance;
-use crate::mask::recipe::Inside;
-use crate::mask::trie::{TrieNode, TrieNodeId};
+use crate::mask::recipe::UsedPlan;
+use crate::mask::tables::{TrieNode, TrieNodeId};
 
 /// From this many words on, their tokens are listed once.
 const MANY_WORDS: usize = 48;
@@ -106,7 +106,7 @@ impl Sketcher<'_, '_> {
             .descend(exits, closed.as_ref());
             self.cx.is_guessing = false;
         }
-        self.recipe.insides.push(Inside { plan, rule: strand.rule });
+        self.recipe.plans.push(UsedPlan { plan, rule: strand.rule });
     }
 
     fn walk_watched(&mut self, node: &TrieNode, string: &Watched, cursor: &Cursor) {

@@ -1,23 +1,26 @@
 //! What a vocabulary does in one state of a string's automaton: which tokens stay inside the string,
 //! and which leave it. A plan knows nothing of a schema, so all grammars share it.
+//!
+//! The [`planner`] makes a plan, or [`variant`] patches a similar one, and the [`store`] keeps it.
+
+mod fit;
+mod planner;
+mod prefixes;
+mod runs;
+mod store;
+mod variant;
 
 use std::sync::Arc;
 
+pub use self::prefixes::Prefixes;
+pub use self::store::Plans;
 use super::canvas::Canvas;
-use super::fit::Fit;
-use super::frontier::Frontier;
-use super::planner::make_plan;
-use super::prefixes::Prefixes;
-use super::squeeze::Place;
-use super::tables::Tables;
-use super::trie::{Span, TrieNodeId};
-use super::variant;
-use crate::automaton::{Automaton, Partial, Spacing, Spelling, WordsId};
-use crate::cache::{Cache, CacheMetrics, Counts, Weigh};
+use super::tables::{Frontier, Span, Tables, TrieNodeId};
+use crate::automaton::{Partial, Spelling};
+use crate::cache::Weigh;
 use crate::number::Count;
 use crate::parser::ByteSet;
 use crate::text::{Dfa, StringRule, bits};
-use crate::vocabulary::Vocabulary;
 
 /// Setting more bits than this one by one takes longer than a pass over a mask.
 pub const LONGEST_LIST: usize = 500;
@@ -56,6 +59,7 @@ pub enum Tokens {
     },
 }
 
+/// Tokens that close the string.
 #[derive(Clone, Copy)]
 pub struct Closers {
     pub span: Span,
@@ -82,119 +86,10 @@ pub struct PlanKey {
     pub layering: Option<bool>,
 }
 
-pub struct Plans {
-    /// For each opening, the plan of a string with no constraint, and its half-read character.
-    free: Vec<(Partial, Arc<Plan>)>,
-    cache: Cache<PlanKey, Arc<Plan>>,
-    /// By the number of an automaton, and one of its lists.
-    prefixes: Cache<(u64, WordsId), Arc<Prefixes>>,
-    counts: Counts,
-    fits: Cache<(Place, Spacing), Arc<Fit>>,
-}
-
 impl PlanKey {
     pub fn new(entrance: Entrance, rule: &StringRule, state: u32, partial: Partial) -> Self {
         let layering = (rule.length() != Count::ANY).then(|| rule.profiles_are_exact());
         Self { entrance, dfa: rule.dfa().clone(), state, partial, layering }
-    }
-}
-
-impl Plans {
-    pub fn new(tables: &Tables, cache_bytes: usize) -> Self {
-        let dfa = Arc::new(Dfa::any());
-        let free = (0..).zip(&tables.openings).map(|(index, opening)| {
-            let partial =
-                if opening.node == tables.escape_root() { Partial::ESCAPE } else { Partial::None };
-            let key = PlanKey {
-                entrance: Entrance::Opening(index),
-                dfa: dfa.clone(),
-                state: 0,
-                partial,
-                layering: None,
-            };
-            (partial, Arc::new(Plan { is_pinned: true, ..make_plan(&key, None, |_| 0, tables) }))
-        });
-        Self {
-            free: free.collect(),
-            cache: Cache::new(cache_bytes - cache_bytes / 8),
-            prefixes: Cache::new(cache_bytes / 16),
-            counts: Counts::default(),
-            fits: Cache::new(cache_bytes / 16),
-        }
-    }
-
-    pub fn metrics(&self) -> CacheMetrics {
-        self.counts.with_bytes(self.cache.bytes() + self.prefixes.bytes() + self.fits.bytes())
-    }
-
-    #[inline]
-    pub fn get(
-        &self,
-        entrance: Entrance,
-        rule: &StringRule,
-        state: u32,
-        partial: Partial,
-        tables: &Tables,
-    ) -> Arc<Plan> {
-        if let Entrance::Opening(opening) = entrance
-            && let (usual, free) = &self.free[usize::from(opening)]
-            && partial == *usual
-            && rule.dfa().is_any()
-            && rule.length() == Count::ANY
-        {
-            return free.clone();
-        }
-        let key = PlanKey::new(entrance, rule, state, partial);
-        self.counts.count(self.cache.get(&key)).unwrap_or_else(|| {
-            let make = |only| make_plan(&key, only, |state| rule.profile(state), tables);
-            let plan = Arc::new(match variant::differences(&key, tables) {
-                Some(chars) => {
-                    let base = self.get(key.entrance.clone(), rule, 0, partial, tables);
-                    variant::patch(&base, &make(Some(chars)), chars, tables)
-                }
-                None => make(None),
-            });
-            self.cache.insert(key, plan.clone());
-            plan
-        })
-    }
-
-    pub fn prefixes(
-        &self,
-        automaton: &Automaton,
-        list: WordsId,
-        tables: &Tables,
-    ) -> Option<Arc<Prefixes>> {
-        let key = (automaton.answers.as_ref()?.1, list);
-        self.prefixes.get(&key).or_else(|| {
-            let root = tables.tries.node(tables.string_root());
-            let prefixes = Arc::new(Prefixes::new(automaton.words(list), root, &tables.tries));
-            self.prefixes.insert(key, prefixes.clone());
-            Some(prefixes)
-        })
-    }
-
-    pub fn fit(
-        &self,
-        place: Place,
-        spacing: Spacing,
-        tables: &Tables,
-        vocabulary: &Vocabulary,
-    ) -> Arc<Fit> {
-        self.fits.get(&(place, spacing)).unwrap_or_else(|| {
-            let fit = Arc::new(Fit::new(place, spacing, tables, vocabulary));
-            self.fits.insert((place, spacing), fit.clone());
-            fit
-        })
-    }
-
-    /// About how many plans the cache holds.
-    pub fn room(&self, tables: &Tables) -> usize {
-        self.cache.capacity() / (4 * tables.words + 1024)
-    }
-
-    pub fn has(&self, key: &PlanKey) -> bool {
-        self.cache.get(key).is_some()
     }
 }
 
@@ -313,12 +208,6 @@ impl Weigh for PlanKey {
                 Entrance::Opening(_) => 0,
                 Entrance::Raw { frontier, .. } => size_of_val(&*frontier.nodes),
             }
-    }
-}
-
-impl Weigh for (u64, WordsId) {
-    fn bytes(&self) -> usize {
-        0
     }
 }
 

@@ -1,14 +1,13 @@
-//! Finds a state's [`Recipe`], by walking the squeezed tries with the real stack.
+//! Finds the [`Recipe`] of a JSON value's state, by walking the trie of its place with the real stack.
 
 mod string;
 
 use rustc_hash::FxHashSet;
 
-use super::plan::{Closers, Plans};
-use super::recipe::Recipe;
-use super::tables::{Start, Tables};
-use super::trie::{Span, TrieNode, TrieNodeId, Tries};
 use crate::automaton::{Context, Digits, Lexeme, Partial, RuleId, State};
+use crate::mask::plan::{Closers, Plans};
+use crate::mask::recipe::Recipe;
+use crate::mask::tables::{Span, Start, Tables, TrieNode, TrieNodeId, Tries};
 use crate::number::{Count, Numeral};
 
 /// So many tokens are quicker to try one by one than a recipe is to find.

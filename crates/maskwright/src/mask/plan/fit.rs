@@ -3,11 +3,10 @@
 //! Recipes know nothing of blanks, so they are the same under every layout. What a layout takes away
 //! knows nothing of the schema, so all grammars share it.
 
-use super::canvas::{Canvas, painted};
-use super::squeeze::Place;
-use super::tables::Tables;
 use crate::automaton::Spacing;
 use crate::cache::Weigh;
+use crate::mask::canvas::{Canvas, painted};
+use crate::mask::tables::{Place, Tables};
 use crate::vocabulary::Vocabulary;
 
 pub struct Fit {
@@ -21,7 +20,7 @@ pub struct Fit {
 impl Fit {
     pub fn new(place: Place, spacing: Spacing, tables: &Tables, vocabulary: &Vocabulary) -> Self {
         let mut breaks = Vec::new();
-        let misfits = painted(tables.words, |canvas| {
+        let misfits = painted(tables.mask_words, |canvas| {
             for token in tokens_with_gaps(place, tables) {
                 match spacing_after(vocabulary.text(token).unwrap_or_default(), place, spacing) {
                     Some(end) => breaks.extend(end.has_chosen().then_some(token)),

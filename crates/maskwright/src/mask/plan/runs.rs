@@ -3,7 +3,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::chars::{BACKSLASH, Chars, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
+use crate::mask::tables::chars::{BACKSLASH, Chars, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
 use crate::text::Dfa;
 
 /// A run is followed for this many characters, and through this many states, at most.

@@ -1,12 +1,25 @@
 //! The vocabulary, arranged once for all grammars.
+//!
+//! A grammar's masks walk one [`trie`] of the tokens as they are. JSON's masks walk a trie for each
+//! [`Place`] in its syntax, from which [`squeeze()`] has taken most tokens. In a string, most are not
+//! walked at all: [`chars`] and [`holders`] tell which characters they hold.
 
+pub mod chars;
+mod frontier;
+mod holders;
+mod leaving;
+mod squeeze;
+mod trie;
+
+use self::chars::{Chars, below_each_node};
+pub use self::frontier::Frontier;
+use self::holders::Holders;
+pub use self::leaving::Leaving;
+pub use self::squeeze::Place;
+use self::squeeze::{Squeezed, squeeze};
+use self::trie::Entry;
+pub use self::trie::{Span, TrieNode, TrieNodeId, Tries};
 use super::canvas::painted;
-use super::chars::{Chars, below_each_node};
-use super::frontier::Frontier;
-use super::holders::Holders;
-use super::leaving::Leaving;
-use super::squeeze::{Place, Squeezed, squeeze};
-use super::trie::{Entry, Span, TrieNodeId, Tries};
 use crate::automaton::{Decoded, Ends, Partial, Reach, Spelling, Stride};
 use crate::vocabulary::Vocabulary;
 
@@ -18,6 +31,7 @@ const WORTH_A_PLAN: usize = 12;
 
 pub struct Tables {
     pub tries: Tries,
+    /// For each node, the characters below it.
     pub below: Vec<Chars>,
     starts: Vec<Start>,
     pub openings: Vec<Opening>,
@@ -25,7 +39,8 @@ pub struct Tables {
     /// to its place in the opening's exits.
     pub exit_of: Vec<u32>,
     pub reach: Reach,
-    pub words: usize,
+    /// The length of a mask.
+    pub mask_words: usize,
     /// Every token that has text.
     pub text_tokens: Box<[u32]>,
     pub holders: Holders,
@@ -90,7 +105,7 @@ impl Tables {
                 firsts: Ends::EMPTY_STRING,
                 ..Reach::default()
             },
-            words,
+            mask_words: words,
             text_tokens: painted(words, |canvas| {
                 texts.iter().for_each(|&(token, _)| canvas.put(token, true))
             }),
@@ -207,7 +222,8 @@ impl Tables {
         ];
         let [blanks, digits] = start.common.map(|span| tries.tokens(span));
         let sets = [blanks, digits, &[blanks, digits].concat()];
-        start.backgrounds = sets.map(|set| painted(self.words, |canvas| canvas.add(set))).into();
+        start.backgrounds =
+            sets.map(|set| painted(self.mask_words, |canvas| canvas.add(set))).into();
     }
 
     /// Makes an opening wherever many tokens first stand in a string.

@@ -3,12 +3,10 @@
 //! Free text that has begun to look like a marker falls back to its start on nearly any character,
 //! so nearly all tokens fare as they do there.
 
-use super::canvas::painted;
-use super::frontier::Frontier;
-use super::plan::{Entrance, Plan, PlanKey};
-use super::tables::Tables;
-use super::trie::Span;
+use super::{Entrance, Plan, PlanKey};
 use crate::automaton::Partial;
+use crate::mask::canvas::painted;
+use crate::mask::tables::{Frontier, Span, Tables};
 use crate::parser::ByteSet;
 
 const MOST_DIFFERENCES: u32 = 4;
@@ -35,7 +33,7 @@ pub fn patch(base: &Plan, own: &Plan, chars: u128, tables: &Tables) -> Plan {
     let edges = tries.edges(tries.node(tables.raw_root));
     let edges = edges.filter(|&(byte, _)| ByteSet::new(chars, false).has(byte));
     let replaced: Vec<Span> = edges.map(|(_, child)| tries.node(child).all()).collect();
-    let mask = painted(tables.words, |canvas| {
+    let mask = painted(tables.mask_words, |canvas| {
         base.paint_whole(canvas);
         replaced.iter().for_each(|&span| canvas.remove(tries.tokens(span)));
         own.paint_whole(canvas);

@@ -1,0 +1,80 @@
+//! Masks for the states of a JSON value.
+//!
+//! A recipe ignores blanks, and whatever few tokens hang on earlier keys or items, so that many states
+//! share it. Those are put right after it is painted.
+
+mod sketch;
+
+use self::sketch::sketch;
+use super::canvas::Canvas;
+use super::memo::Memo;
+use super::tables::Place;
+use super::{Masker, Workspace};
+use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
+use crate::limits::Limit;
+use crate::work::OutOfFuel;
+
+impl Masker {
+    /// `tag` tells apart the automata that share a memo. The canvas must be blank.
+    pub(super) fn fill_json(
+        &self,
+        automaton: &Automaton,
+        tag: u32,
+        state: &State,
+        workspace: &mut Workspace,
+        canvas: &mut Canvas,
+    ) -> Result<Option<Limit>, OutOfFuel> {
+        let (place, spacing) = (Place::of(state), state.spacing(automaton));
+        let start = self.tables.start(place);
+        let mut cx = Context::bounded(automaton, 0);
+        let Workspace { memo, key, recipe, tally, work } = workspace;
+        cx.work = *work;
+        key.clear();
+        key.push(tag);
+        let has_key = state.fingerprint(&self.tables.reach, automaton, key);
+        let hash = Memo::hash(key);
+        let known = has_key.then(|| memo.get(hash, key)).flatten();
+        let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
+            cx.spend(known.work);
+            known
+        } else {
+            // A state has a fingerprint only if the text so far is not taken.
+            cx.lasts = if has_key { self.tables.reach.lasts } else { Ends::ANY };
+            cx.obeys_layout = false;
+            sketch(state, start, &self.tables, &self.plans, &mut cx, recipe);
+            (cx.lasts, cx.obeys_layout) = (Ends::ANY, spacing.is_some());
+            if has_key && !cx.read_history && cx.limit.is_none() {
+                self.memos.insert(memo, hash, key, recipe);
+            }
+            recipe
+        };
+        recipe.paint(state, automaton, start, &self.tables, canvas);
+
+        let mut is_allowed = |token: u32| {
+            state.after(self.vocabulary.text(token).unwrap_or_default(), &mut cx).is_ok()
+        };
+        if let Some(spacing) = spacing {
+            let fit = self.plans.fit(place, spacing, &self.tables, &self.vocabulary);
+            fit.apply(canvas, &mut is_allowed);
+        }
+        let blanks_left = state.blanks_left(automaton);
+        let is_bounded = blanks_left != u32::MAX;
+        if is_bounded && !matches!(state.lexeme, Lexeme::String(..)) {
+            let too_long =
+                start.leading_blanks.iter().take_while(|&&(blanks, _)| blanks > blanks_left);
+            too_long.for_each(|&(_, token)| canvas.put(token, false));
+        }
+        let doubtful = recipe.doubtful.iter().flat_map(|span| self.tables.tries.tokens(*span));
+        let safe_run = automaton.safe_run();
+        let long_runs = start.later_blanks.iter().take_while(|&&(blanks, _)| blanks > safe_run);
+        let with_long_runs = long_runs.map(|(_, token)| token);
+        for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
+            canvas.put(token, is_allowed(token));
+        }
+        if cx.limit.is_some() && state.is_stuck(&mut cx) {
+            canvas.words().fill(0);
+        }
+        *work = cx.work;
+        if cx.is_spent() { Err(OutOfFuel) } else { Ok(cx.limit) }
+    }
+}
