@@ -127,7 +127,7 @@ impl Walk<'_, '_> {
             return None;
         }
         if let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.machine, position)
-            && let ended @ [_, ..] = &parse.ended_before(byte, parser)[..]
+            && let ended @ [_, ..] = &parse.ends_before(|next| next.bytes.has(byte), parser)[..]
         {
             let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
             self.paid.entry(key).or_insert_with(|| {

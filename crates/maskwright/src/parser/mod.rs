@@ -3,6 +3,9 @@
 //! Its terminals are fixed words, automata, JSON values and whole tokens. A terminal may end
 //! wherever it can, so the language is exactly the grammar's. Every symbol derives some text, so a
 //! state that exists can be completed.
+//!
+//! A [`Set`] says what may follow at a point between terminals. A [`Parse`] is the state at any byte:
+//! a [`Thread`] for each terminal that the text may be inside, with the set in which that began.
 
 mod ending;
 mod follow;
@@ -15,16 +18,17 @@ use std::sync::Arc;
 pub use self::ending::{Costs, Finisher, Reserve};
 pub use self::follow::{ByteSet, Follow};
 pub use self::set::{Set, Sets};
-pub use self::state::{Inside, Parse, Reading, Thread};
+pub use self::state::{Inside, Parse, PatternCursor, Thread};
 use crate::automaton::{Automaton, Words};
 use crate::limits::Limits;
 use crate::text::StringRule;
 
 pub struct Parser {
-    /// All productions, each closed by [`Symbol::End`]. The first derives the whole text.
+    /// All productions, each closed by [`Symbol::End`]. The first derives the whole text. A *slot* is
+    /// an index into them: the dot of an Earley item.
     pub slots: Vec<Symbol>,
-    /// For each slot, the one slot that stands for all from which the same symbols follow. Productions that end alike
-    /// then end in the same sets.
+    /// For each slot, the one that stands for all from which the same symbols follow. Productions
+    /// that end alike then end in the same sets.
     pub twins: Vec<u32>,
     /// For each rule, the first slot of each of its productions.
     pub productions: Vec<Vec<u32>>,
@@ -68,6 +72,24 @@ impl Parser {
     #[inline]
     pub fn terminal(&self, id: u32) -> &Terminal {
         &self.others[id as usize - self.words.len()]
+    }
+
+    /// The rule of a terminal that is a pattern, and its cap in tokens.
+    #[inline]
+    pub fn pattern(&self, id: u32) -> (&Arc<StringRule>, Option<u32>) {
+        match self.terminal(id) {
+            Terminal::Pattern { rule, max_tokens } => (rule, *max_tokens),
+            _ => unreachable!("a thread is of its terminal's kind"),
+        }
+    }
+
+    /// The automaton of a terminal that is a JSON value.
+    #[inline]
+    pub fn json(&self, id: u32) -> &Automaton {
+        match self.terminal(id) {
+            Terminal::Json(automaton) => automaton,
+            _ => unreachable!("a thread is of its terminal's kind"),
+        }
     }
 
     #[inline]

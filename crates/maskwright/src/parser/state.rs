@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Follow, Parser, Set, Terminal};
-use crate::automaton::{Automaton, Context, Decoded, Lexeme, Partial, Spelling, State, WordRange};
+use crate::automaton::{Context, Decoded, Lexeme, Partial, Spelling, State, WordRange};
 use crate::limits::{Limit, Refusal};
 use crate::text::{StringRule, in_ranges};
 
@@ -18,6 +18,7 @@ pub struct Parse {
     pub threads: SmallVec<[Thread; 2]>,
 }
 
+/// One terminal that the text may be inside.
 #[derive(Clone, Debug)]
 pub struct Thread {
     /// Where its terminal began.
@@ -31,13 +32,13 @@ pub enum Inside {
     Nothing,
     /// All of the set's words at once.
     Words(WordRange),
-    Pattern(u32, Reading),
+    Pattern(u32, PatternCursor),
     Json(u32, Arc<State>),
 }
 
 /// How far a pattern has been read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Reading {
+pub struct PatternCursor {
     pub state: u32,
     pub partial: Partial,
     /// Whole characters. It stops growing where the pattern no longer cares.
@@ -131,16 +132,25 @@ impl Parse {
     ) -> Result<SmallVec<[Arc<Set>; 1]>, Limit> {
         let (mut sets, mut ended) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
         for thread in &self.threads {
-            match thread.inside.ended(&thread.set, parser) {
-                Some(id) if is_wanted(parser.follow(id)) => ended.push((&thread.set, id)),
-                None if matches!(thread.inside, Inside::Nothing) => sets.push(thread.set.clone()),
-                _ => {}
+            if matches!(thread.inside, Inside::Nothing) {
+                sets.push(thread.set.clone());
+            } else if let Some(end) = thread.end_before(&is_wanted, parser) {
+                ended.push(end);
             }
         }
         if !ended.is_empty() {
             sets.push(parser.set_after(&ended)?.set);
         }
         Ok(sets)
+    }
+
+    /// The terminals that [`sets_before`](Self::sets_before) would end, each with its set.
+    pub fn ends_before(
+        &self,
+        is_wanted: impl Fn(&Follow) -> bool,
+        parser: &Parser,
+    ) -> Vec<(&Arc<Set>, u32)> {
+        self.threads.iter().filter_map(|thread| thread.end_before(&is_wanted, parser)).collect()
     }
 
     /// Reads a byte. After an error the state is spoilt.
@@ -212,23 +222,34 @@ impl Thread {
         matches!(self.inside, Inside::Json(..))
     }
 
+    /// Its set and its terminal, if that may end here and what follows it `is_wanted`.
+    #[inline]
+    fn end_before(
+        &self,
+        is_wanted: impl Fn(&Follow) -> bool,
+        parser: &Parser,
+    ) -> Option<(&Arc<Set>, u32)> {
+        let id = self.inside.ended(&self.set, parser)?;
+        is_wanted(parser.follow(id)).then_some((&self.set, id))
+    }
+
     /// Counts a token towards its cap, and tells whether the thread can still go on or end.
     #[inline]
     fn count_token(&mut self, parser: &Parser) -> bool {
-        let Inside::Pattern(id, reading) = &mut self.inside else { return true };
+        let Inside::Pattern(id, cursor) = &mut self.inside else { return true };
         let (rule, Some(max_tokens)) = parser.pattern(*id) else { return true };
-        reading.tokens = reading.tokens.saturating_add(1);
-        reading.is_spent = reading.tokens >= max_tokens;
-        !reading.is_spent || reading.partial != Partial::None || reading.can_end(rule)
+        cursor.tokens = cursor.tokens.saturating_add(1);
+        cursor.is_spent = cursor.tokens >= max_tokens;
+        !cursor.is_spent || cursor.partial != Partial::None || cursor.can_end(rule)
     }
 
     /// Equal for equal threads, and for no others but those in JSON values.
-    fn identity(&self) -> (u64, u32, Option<WordRange>, Option<Reading>) {
+    fn identity(&self) -> (u64, u32, Option<WordRange>, Option<PatternCursor>) {
         let number = self.set.number;
         match self.inside {
             Inside::Nothing => (number, 0, None, None),
             Inside::Words(range) => (number, 0, Some(range), None),
-            Inside::Pattern(id, reading) => (number, id, None, Some(reading)),
+            Inside::Pattern(id, cursor) => (number, id, None, Some(cursor)),
             Inside::Json(id, _) => (number, id + 1, None, None),
         }
     }
@@ -239,7 +260,7 @@ impl Inside {
     #[inline]
     pub fn start(id: u32, parser: &Parser) -> Self {
         match parser.terminal(id) {
-            Terminal::Pattern { .. } => Self::Pattern(id, Reading::default()),
+            Terminal::Pattern { .. } => Self::Pattern(id, PatternCursor::default()),
             Terminal::Json(_) => Self::Json(id, Arc::new(State::start())),
             Terminal::Tokens { .. } => Self::Nothing,
         }
@@ -254,7 +275,7 @@ impl Inside {
                 let word = parser.words.whole(*range).filter(|&word| set.core.words.contains(word));
                 word.map(|word| word as u32)
             }
-            Self::Pattern(id, reading) => reading.can_end(parser.pattern(*id).0).then_some(*id),
+            Self::Pattern(id, cursor) => cursor.can_end(parser.pattern(*id).0).then_some(*id),
             Self::Json(id, state) => state.can_stop(parser.json(*id)).then_some(*id),
         }
     }
@@ -275,7 +296,7 @@ impl Inside {
                 .after(*range, byte, &set.core.words)
                 .map(|next| *range = next)
                 .is_some(),
-            Self::Pattern(id, reading) => reading.push(byte, parser.pattern(*id).0),
+            Self::Pattern(id, cursor) => cursor.push(byte, parser.pattern(*id).0),
             Self::Json(_, state) if byte.is_ascii_whitespace() && state.is_outside() => false,
             Self::Json(id, state) => {
                 let mut cx = Context::bounded(parser.json(*id), 1);
@@ -287,7 +308,7 @@ impl Inside {
     }
 }
 
-impl Reading {
+impl PatternCursor {
     #[inline]
     fn can_end(&self, rule: &StringRule) -> bool {
         self.partial == Partial::None && rule.accepts(self.state, self.written)
@@ -311,26 +332,6 @@ impl Reading {
                 rule.dfa().targets(self.state, first, last).any(|state| rule.viable(state, written))
             }),
             Decoded::ClosingQuote | Decoded::Invalid => false,
-        }
-    }
-}
-
-impl Parser {
-    /// The rule of a terminal that is a pattern, and its cap in tokens.
-    #[inline]
-    pub fn pattern(&self, id: u32) -> (&Arc<StringRule>, Option<u32>) {
-        match self.terminal(id) {
-            Terminal::Pattern { rule, max_tokens } => (rule, *max_tokens),
-            _ => unreachable!("a thread is of its terminal's kind"),
-        }
-    }
-
-    /// The automaton of a terminal that is a JSON value.
-    #[inline]
-    pub fn json(&self, id: u32) -> &Automaton {
-        match self.terminal(id) {
-            Terminal::Json(automaton) => automaton,
-            _ => unreachable!("a thread is of its terminal's kind"),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::explanation::words::{self, quote};
-use crate::parser::Reading;
+use crate::parser::PatternCursor;
 use crate::text::{StringRule, bits};
 
 const BLANKS: u128 = 1 << b' ' | 1 << b'\t' | 1 << b'\n' | 1 << b'\r';
@@ -37,10 +37,9 @@ pub struct Characters {
 
 impl Characters {
     /// Adds those that a pattern takes next.
-    pub fn add(&mut self, rule: &StringRule, reading: &Reading) {
+    pub fn add(&mut self, rule: &StringRule, cursor: &PatternCursor) {
         let dfa = rule.dfa();
-        let edges =
-            dfa.edges(reading.state).filter(|&(_, to)| rule.viable(to, reading.written + 1));
+        let edges = dfa.edges(cursor.state).filter(|&(_, to)| rule.viable(to, cursor.written + 1));
         let mut classes = Vec::from_iter(edges.map(|(class, _)| class));
         classes.sort_unstable();
         let is_taken = |class: usize| classes.binary_search(&class).is_ok();

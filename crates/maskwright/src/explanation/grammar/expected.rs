@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::characters::Characters;
 use crate::explanation::json::Probe;
 use crate::explanation::{Cause, Finding, Obstacle, Output, words};
-use crate::parser::{Inside, Parse, Parser, Reading, Set, Terminal, Thread};
+use crate::parser::{Inside, Parse, Parser, PatternCursor, Set, Terminal, Thread};
 use crate::vocabulary::Vocabulary;
 
 /// The most literals and patterns that are looked at.
@@ -53,10 +53,10 @@ impl<'a> Expected<'a> {
                 Inside::Words(range) => {
                     this.add_words(set, range.indices(), range.matched as usize)
                 }
-                Inside::Pattern(id, reading) if reading.is_spent => {
+                Inside::Pattern(id, cursor) if cursor.is_spent => {
                     this.spent_cap = parser.pattern(*id).1
                 }
-                Inside::Pattern(id, reading) => this.characters.add(parser.pattern(*id).0, reading),
+                Inside::Pattern(id, cursor) => this.characters.add(parser.pattern(*id).0, cursor),
                 Inside::Json(id, state) => this.is_in_value |= !state.can_stop(parser.json(*id)),
             }
         }
@@ -66,7 +66,7 @@ impl<'a> Expected<'a> {
             for &id in set.core.others.iter().take(MOST_TERMINALS).filter(|&&id| seen.insert(id)) {
                 match parser.terminal(id) {
                     Terminal::Pattern { rule, .. } => {
-                        this.characters.add(rule, &Reading::default())
+                        this.characters.add(rule, &PatternCursor::default())
                     }
                     _ => this.others.push((set.clone(), id)),
                 }

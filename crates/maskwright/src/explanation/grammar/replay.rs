@@ -2,7 +2,7 @@
 
 use crate::automaton::{Context, State};
 use crate::explanation::{Inquiry, Output};
-use crate::parser::{Parse, Parser, Set, Terminal, Thread};
+use crate::parser::{Follow, Parse, Parser, Set, Terminal};
 use crate::work::Fuel;
 
 /// What a byte costs in fuel for each terminal that it is read in.
@@ -81,11 +81,8 @@ impl Run {
 
 /// What reading a byte, or else a whole token, takes.
 fn work_of(parse: &Parse, byte: Option<u8>, parser: &Parser) -> Option<usize> {
-    let may_follow = |id: &u32| byte.is_none_or(|byte| parser.follow(*id).bytes.has(byte));
-    let ended = parse.threads.iter().filter_map(|Thread { set, inside }| {
-        Some((set, inside.ended(set, parser).filter(may_follow)?))
-    });
-    let closing = match &Vec::from_iter(ended)[..] {
+    let may_follow = |follow: &Follow| byte.is_none_or(|byte| follow.bytes.has(byte));
+    let closing = match &parse.ends_before(may_follow, parser)[..] {
         [] => 0,
         ended => parser.set_after(ended).ok()?.work,
     };

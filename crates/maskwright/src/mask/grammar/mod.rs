@@ -14,7 +14,7 @@ use super::tables::{LONGEST_KEY, Leaving, Place};
 use super::{Masker, Workspace};
 use crate::automaton::{Automaton, State, distances, push_wide};
 use crate::limits::Limit;
-use crate::parser::{ByteSet, Inside, Parse, Parser, Reading, Thread};
+use crate::parser::{ByteSet, Inside, Parse, Parser, PatternCursor, Thread};
 use crate::work::OutOfFuel;
 
 /// What the memo keys of a grammar's states start with. Those of its JSON values start with their
@@ -49,8 +49,8 @@ impl Masker {
         };
         for UsedPlan { plan, rule: index } in &recipe.plans {
             match parse.threads.get(*index as usize).map(|thread| &thread.inside) {
-                Some(Inside::Pattern(id, reading)) => {
-                    plan.paint(parser.pattern(*id).0, reading.written, &self.tables, canvas)
+                Some(Inside::Pattern(id, cursor)) => {
+                    plan.paint(parser.pattern(*id).0, cursor.written, &self.tables, canvas)
                 }
                 _ => plan.paint_whole(canvas),
             }
@@ -104,7 +104,7 @@ impl Masker {
         match &thread.inside {
             Inside::Nothing => key.push(0),
             Inside::Words(range) => key.extend([1, range.start, range.matched]),
-            Inside::Pattern(id, Reading { state, partial, written, is_spent, .. }) => {
+            Inside::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
                 let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
                 let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
                 let horizon = if can_leave || *is_spent { LONGEST_KEY as u64 + 1 } else { 0 };

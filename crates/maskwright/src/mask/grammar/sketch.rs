@@ -12,7 +12,7 @@ use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
 use crate::mask::recipe::{Recipe, UsedPlan};
 use crate::mask::tables::{Frontier, Tables, TrieNode, TrieNodeId};
 use crate::number::Count;
-use crate::parser::{Inside, Parse, Parser, Reading, Set, Terminal, Thread};
+use crate::parser::{Inside, Parse, Parser, PatternCursor, Set, Terminal, Thread};
 use crate::text::StringRule;
 use crate::work::{Fuel, OutOfFuel};
 
@@ -87,8 +87,8 @@ impl<'a> Sketcher<'a> {
         match inside {
             Inside::Nothing => Ok(()),
             Inside::Words(range) => self.walk_words(root, *range, set),
-            Inside::Pattern(id, reading) if !reading.is_spent => {
-                let plan = self.follow_plan(root, *id, reading, set)?;
+            Inside::Pattern(id, cursor) if !cursor.is_spent => {
+                let plan = self.follow_plan(root, *id, cursor, set)?;
                 self.recipe.plans.push(UsedPlan { plan, rule: index });
                 Ok(())
             }
@@ -109,7 +109,7 @@ impl<'a> Sketcher<'a> {
             match parser.terminal(id) {
                 _ if !parser.firsts[id as usize].bytes.meets(frontier.next) => {}
                 Terminal::Pattern { rule, .. } => {
-                    let plan = self.follow_plan(frontier, id, &Reading::default(), set)?;
+                    let plan = self.follow_plan(frontier, id, &PatternCursor::default(), set)?;
                     // One large plan is worth its own pass, since the rest may then be a short list.
                     if self.recipe.plans.is_empty()
                         && rule.length() == Count::ANY
@@ -130,16 +130,15 @@ impl<'a> Sketcher<'a> {
         &mut self,
         frontier: &Frontier,
         id: u32,
-        reading: &Reading,
+        cursor: &PatternCursor,
         set: &Arc<Set>,
     ) -> Result<Arc<Plan>, OutOfFuel> {
         let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
         let entrance = Entrance::Raw { frontier: frontier.clone(), follow };
-        let plan =
-            self.masker.plans.get(entrance, rule, reading.state, reading.partial, self.tables);
+        let plan = self.masker.plans.get(entrance, rule, cursor.state, cursor.partial, self.tables);
         let fits =
-            |&&(_, chars): &&(_, u32)| rule.length().contains(reading.written + u64::from(chars));
-        let is_new = self.planned.insert((frontier.clone(), id, reading.state, reading.partial));
+            |&&(_, chars): &&(_, u32)| rule.length().contains(cursor.written + u64::from(chars));
+        let is_new = self.planned.insert((frontier.clone(), id, cursor.state, cursor.partial));
         self.fuel.spend(20 + plan.exits.len() + if is_new { plan.work } else { 0 })?;
         match &plan.frontier {
             Some(all) if plan.exits.iter().all(|exit| fits(&exit)) => {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::costs::{Costs, Reserve};
 use self::route::Route;
-use super::{Inside, Parse, Parser, Reading, Set, Symbol, Terminal, Thread};
+use super::{Inside, Parse, Parser, PatternCursor, Set, Symbol, Terminal, Thread};
 use crate::automaton::{Partial, State, Suffix, Tails};
 use crate::work::Fuel;
 
@@ -56,7 +56,7 @@ impl<'a> Finisher<'a> {
                 let rest = Some(rest(word as usize)).filter(|rest| rest.len() <= self.longest)?;
                 (Suffix::of_text(rest.to_vec()), word)
             }
-            Inside::Pattern(id, reading) => (self.end_pattern(*id, *reading)?, *id),
+            Inside::Pattern(id, cursor) => (self.end_pattern(*id, *cursor)?, *id),
             Inside::Json(id, state) => (self.end_json(*id, state)?, *id),
         };
         suffix.append(self.after(set, terminal)?);
@@ -123,27 +123,29 @@ impl<'a> Finisher<'a> {
             return (word.len() <= self.longest).then(|| suffix.text.extend(word.as_bytes()));
         }
         match self.parser.terminal(id) {
-            Terminal::Pattern { .. } => suffix.append(&self.end_pattern(id, Reading::default())?),
+            Terminal::Pattern { .. } => {
+                suffix.append(&self.end_pattern(id, PatternCursor::default())?)
+            }
             Terminal::Json(_) => suffix.text.extend(self.end_json(id, &State::start())?.text),
             Terminal::Tokens { .. } => suffix.tokens.push((suffix.text.len(), id)),
         }
         Some(())
     }
 
-    fn end_pattern(&mut self, id: u32, mut reading: Reading) -> Option<Suffix> {
+    fn end_pattern(&mut self, id: u32, mut cursor: PatternCursor) -> Option<Suffix> {
         let (rule, _) = self.parser.pattern(id);
         let mut text = Vec::new();
-        while reading.partial != Partial::None {
-            let mut steps = (0x80..0xC0).map(|byte| (byte, reading));
+        while cursor.partial != Partial::None {
+            let mut steps = (0x80..0xC0).map(|byte| (byte, cursor));
             let (byte, next) =
                 steps.find_map(|(byte, mut next)| next.push(byte, rule).then_some((byte, next)))?;
             text.push(byte);
-            reading = next;
+            cursor = next;
         }
-        if rule.length().min.saturating_sub(reading.written) > self.longest as u64 {
+        if rule.length().min.saturating_sub(cursor.written) > self.longest as u64 {
             return None;
         }
-        text.extend(String::from_iter(rule.ending(reading.state, reading.written)).into_bytes());
+        text.extend(String::from_iter(rule.ending(cursor.state, cursor.written)).into_bytes());
         self.tails.work += 4 * text.len() as u64;
         Some(Suffix::of_text(text))
     }
@@ -154,14 +156,6 @@ impl<'a> Finisher<'a> {
 }
 
 impl Parse {
-    /// The terminals that may end before `byte`, each with the set in which it began.
-    pub fn ended_before(&self, byte: u8, parser: &Parser) -> Vec<(&Arc<Set>, u32)> {
-        let ended = self.threads.iter().filter_map(|Thread { set, inside }| {
-            Some((set, inside.ended(set, parser).filter(|&id| parser.follow(id).bytes.has(byte))?))
-        });
-        ended.collect()
-    }
-
     /// Like [`State::likeness`], for all of its threads.
     pub fn likeness(&self, parser: &Parser, key: &mut Vec<u64>) -> Option<Self> {
         let like = |Thread { set, inside }: &Thread| {
@@ -171,7 +165,7 @@ impl Parse {
                 Inside::Words(range) => {
                     key.extend([1, range.start.into(), range.end.into(), range.matched.into()])
                 }
-                Inside::Pattern(id, Reading { state, partial, written, is_spent, .. }) => {
+                Inside::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
                     let place = u64::from(*id) << 32 | u64::from(*state);
                     key.extend([2 + u64::from(*is_spent), place, partial.code(), *written])
                 }
