@@ -1,0 +1,81 @@
+"""Token masks that make a language model's output obey a JSON Schema, a regex or a grammar.
+
+A `GrammarCompiler` compiles a constraint for one `Vocabulary`. A `GrammarMatcher` then follows one
+sequence, and gives the sampler a bitmask of the allowed tokens at each step. For `generate` in
+`transformers`, use `maskwright.transformers.LogitsProcessor`.
+"""
+
+from ._errors import (
+    BatchError,
+    BudgetTooSmallError,
+    CompileCancelledError,
+    CompileError,
+    CompileLimitError,
+    DanglingReferenceError,
+    InvalidConstraintError,
+    MalformedJsonError,
+    MatchError,
+    MatchLimitError,
+    RejectedError,
+    UnsatisfiableError,
+    UnsupportedError,
+    VocabularyError,
+)
+from ._logits import apply_token_bitmask
+from ._native import (
+    Cancellation,
+    CompiledGrammar,
+    Constraint,
+    GrammarChecker,
+    GrammarCompiler,
+    GrammarMatcher,
+    JsonEvent,
+    Vocabulary,
+    __version__,
+    allocate_token_bitmask,
+)
+from ._options import AtMost, Indent, JsonOptions, Limits
+from ._results import CacheMetrics, Explanation, JsonSnapshot, Location, Metrics
+from ._tools import Reasoning, RequestOptions, Tool, ToolCalls, ToolFormat
+
+__all__ = [
+    "AtMost",
+    "BatchError",
+    "BudgetTooSmallError",
+    "CacheMetrics",
+    "Cancellation",
+    "CompileCancelledError",
+    "CompileError",
+    "CompileLimitError",
+    "CompiledGrammar",
+    "Constraint",
+    "DanglingReferenceError",
+    "Explanation",
+    "GrammarChecker",
+    "GrammarCompiler",
+    "GrammarMatcher",
+    "Indent",
+    "InvalidConstraintError",
+    "JsonEvent",
+    "JsonOptions",
+    "JsonSnapshot",
+    "Limits",
+    "Location",
+    "MalformedJsonError",
+    "MatchError",
+    "MatchLimitError",
+    "Metrics",
+    "Reasoning",
+    "RejectedError",
+    "RequestOptions",
+    "Tool",
+    "ToolCalls",
+    "ToolFormat",
+    "UnsatisfiableError",
+    "UnsupportedError",
+    "Vocabulary",
+    "VocabularyError",
+    "__version__",
+    "allocate_token_bitmask",
+    "apply_token_bitmask",
+]

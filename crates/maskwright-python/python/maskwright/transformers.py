@@ -1,0 +1,80 @@
+"""A logits processor for `generate` in `transformers`. Importing this needs that and torch."""
+
+import inspect
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from ._generation import Generation, Rows
+from ._logits import apply_token_bitmask
+from ._native import CompiledGrammar, GrammarMatcher
+
+__all__ = ["LogitsProcessor"]
+
+_GENERATE = inspect.unwrap(transformers.GenerationMixin.generate).__code__
+
+
+class LogitsProcessor(transformers.LogitsProcessor):
+    """Makes what `generate` writes obey a grammar, or one grammar for each prompt of the batch.
+
+    Give it the `max_new_tokens` that `generate` gets, and every output is complete in time. It may
+    serve any number of calls of `generate`, on any threads.
+    """
+
+    def __init__(
+        self,
+        grammar: CompiledGrammar | Sequence[CompiledGrammar],
+        *,
+        max_new_tokens: int | None = None,
+    ) -> None:
+        grammars = grammar if isinstance(grammar, Sequence) else [grammar]
+        if not grammars:
+            raise ValueError("no grammar was given")
+        self._starts = [GrammarMatcher(each, token_budget=max_new_tokens) for each in grammars]
+        self._latest: Generation | None = None
+
+    @property
+    def matchers(self) -> list[GrammarMatcher]:
+        """Forks of each row's matcher, as they were before the latest token was chosen."""
+        return [matcher.clone() for matcher in self._latest.matchers] if self._latest else []
+
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        """The scores, with minus infinity for each token that may not come next."""
+        rows = input_ids.long().cpu().numpy()
+        self._latest = generation = self._generation_of(rows)
+        masks = generation.masks(rows)
+        scores = scores.clone(memory_format=torch.contiguous_format)
+        apply_token_bitmask(scores, masks)
+        # An earlier ban, such as `min_new_tokens`, may leave no token. The constraint then wins.
+        is_empty = scores.amax(dim=-1) == -torch.inf
+        if is_empty.any():
+            scores[is_empty] = 0
+            apply_token_bitmask(scores, masks)
+        return scores
+
+    def _generation_of(self, rows: Rows) -> Generation:
+        scope = _locals_of_generate()
+        if scope is None:
+            # In a loop of the caller's own, there are only the tokens to go by.
+            if (latest := self._latest) and latest.is_continued_by(rows):
+                return latest
+            return Generation(self._starts, rows)
+        key = f"maskwright {id(self)}"
+        if key not in scope:
+            scope[key] = Generation(self._starts, rows)
+        generation: Generation = scope[key]
+        return generation
+
+
+def _locals_of_generate() -> dict[str, Any] | None:
+    """A place for state that lives exactly as long as the `generate` that is calling.
+
+    A processor is not told that a call has begun, and the tokens cannot tell it: a prompt may be
+    the last output, and an assistant's drafts go back and forth. An assistant runs a `generate` of
+    its own, so the outermost one counts.
+    """
+    frames = [frame for frame, _ in traceback.walk_stack(None) if frame.f_code is _GENERATE]
+    return frames[-1].f_locals if frames else None

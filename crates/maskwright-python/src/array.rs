@@ -1,0 +1,139 @@
+//! Borrows the memory of a NumPy array or a CPU tensor, as rows.
+
+use std::ptr::NonNull;
+
+use pyo3::buffer::{ElementType, PyUntypedBuffer};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::{ffi, intern};
+
+/// An array of one or two dimensions. A vector is a single row.
+pub struct Array<'a, 'py> {
+    name: &'static str,
+    object: &'a Bound<'py, PyAny>,
+    /// Keeps the memory alive and in place.
+    buffer: PyUntypedBuffer,
+    pub rows: usize,
+    pub columns: usize,
+}
+
+/// A type for which any bits are a value, and what an array calls it.
+pub trait Element: Copy {
+    const NAME: &'static str;
+    const TYPE: ElementType;
+}
+
+impl Element for u32 {
+    const NAME: &'static str = "int32";
+    const TYPE: ElementType = ElementType::SignedInteger { bytes: 4 };
+}
+
+impl Element for u16 {
+    const NAME: &'static str = "float16";
+    const TYPE: ElementType = ElementType::Float { bytes: 2 };
+}
+
+impl Element for f32 {
+    const NAME: &'static str = "float32";
+    const TYPE: ElementType = ElementType::Float { bytes: 4 };
+}
+
+impl Element for f64 {
+    const NAME: &'static str = "float64";
+    const TYPE: ElementType = ElementType::Float { bytes: 8 };
+}
+
+impl<'a, 'py> Array<'a, 'py> {
+    /// `name` is the argument's, for errors.
+    pub fn of(name: &'static str, object: &'a Bound<'py, PyAny>) -> PyResult<Self> {
+        let buffer = buffer_of(object).map_err(|cause| {
+            let error = PyTypeError::new_err(format!(
+                "{name} must be a NumPy array or a CPU tensor, with one or two dimensions"
+            ));
+            error.set_cause(object.py(), Some(cause));
+            error
+        })?;
+        let (rows, columns) = match *buffer.shape() {
+            [columns] => (1, columns),
+            [rows, columns] => (rows, columns),
+            ref shape => {
+                let message = format!("{name} must have one or two dimensions, not {shape:?}");
+                return Err(PyValueError::new_err(message));
+            }
+        };
+        Ok(Self { name, object, buffer, rows, columns })
+    }
+
+    pub fn holds<T: Element>(&self) -> bool {
+        // PyO3's own check takes the wrong byte order for the native one.
+        let foreign: &[u8] = if cfg!(target_endian = "little") { b">!" } else { b"<" };
+        let format = self.buffer.format();
+        ElementType::from_format(format) == T::TYPE
+            && self.buffer.item_size() == size_of::<T>()
+            && !foreign.contains(&format.to_bytes()[0])
+    }
+
+    pub fn wrong_type(&self, expected: &str) -> PyErr {
+        let given = self.object.getattr("dtype").unwrap_or(self.object.get_type().into_any());
+        PyTypeError::new_err(format!("{} must hold {expected}, not {given}", self.name))
+    }
+
+    /// All its rows, end to end.
+    pub fn contiguous<T: Element>(&self) -> PyResult<&[T]> {
+        // SAFETY: see `run`.
+        Ok(unsafe { self.whole()?.as_ref() })
+    }
+
+    /// All its rows, end to end.
+    pub fn contiguous_mut<T: Element>(&mut self) -> PyResult<&mut [T]> {
+        self.require(!self.buffer.readonly(), "be writable")?;
+        // SAFETY: see `run`.
+        Ok(unsafe { self.whole()?.as_mut() })
+    }
+
+    /// Its rows, which may lie apart, as those of `logits[:, -1]` do.
+    pub fn rows_mut<T: Element>(&mut self) -> PyResult<Vec<&mut [T]>> {
+        self.require(!self.buffer.readonly(), "be writable")?;
+        let strides = self.buffer.strides();
+        let is_packed = self.columns < 2 || strides.last() == Some(&(size_of::<T>() as isize));
+        let is_apart = self.rows < 2 || strides[0].unsigned_abs() >= self.columns * size_of::<T>();
+        self.require(is_packed && is_apart, "have contiguous rows that do not overlap")?;
+        let starts = (0..self.rows as isize).map(|row| row * strides[0]);
+        // SAFETY: see `run`. The rows do not overlap.
+        starts.map(|start| Ok(unsafe { self.run(start, self.columns)?.as_mut() })).collect()
+    }
+
+    fn whole<T: Element>(&self) -> PyResult<NonNull<[T]>> {
+        self.require(self.buffer.is_c_contiguous(), "be contiguous, row after row")?;
+        self.run(0, self.rows * self.columns)
+    }
+
+    /// The `length` adjacent elements at a byte offset, which the array must have.
+    ///
+    /// They are aligned, and valid while `self` lives. As with NumPy's own routines, it is for the
+    /// caller not to use them from another thread, or through another argument, during the call.
+    fn run<T: Element>(&self, offset: isize, length: usize) -> PyResult<NonNull<[T]>> {
+        if !self.holds::<T>() {
+            return Err(self.wrong_type(T::NAME));
+        }
+        let start = self.buffer.buf_ptr().wrapping_byte_offset(offset).cast::<T>();
+        self.require(start.is_aligned() && self.buffer.suboffsets().is_none(), "be aligned")?;
+        let start = NonNull::new(start).unwrap_or(NonNull::dangling());
+        Ok(NonNull::slice_from_raw_parts(start, length))
+    }
+
+    fn require(&self, holds: bool, demand: &str) -> PyResult<()> {
+        let error = || PyValueError::new_err(format!("{} must {demand}", self.name));
+        holds.then_some(()).ok_or_else(error)
+    }
+}
+
+/// A tensor has no buffer of its own, but shares its memory with the array that `numpy()` gives.
+fn buffer_of(object: &Bound<'_, PyAny>) -> PyResult<PyUntypedBuffer> {
+    // SAFETY: the object is alive, and the interpreter lock is held. Asking is far cheaper than
+    // an exception.
+    if unsafe { ffi::PyObject_CheckBuffer(object.as_ptr()) } != 0 {
+        return PyUntypedBuffer::get(object);
+    }
+    PyUntypedBuffer::get(&object.call_method0(intern!(object.py(), "numpy"))?)
+}

@@ -1,0 +1,48 @@
+//! The compiled part of the Python package. Options, results and exceptions are plain classes in
+//! `python/maskwright`. Doc comments on exported items are Python's docstrings.
+
+#![deny(unsafe_code)]
+
+#[allow(unsafe_code)]
+mod array;
+mod bitmask;
+mod cancellation;
+mod checker;
+mod compiler;
+mod constraint;
+mod errors;
+mod grammar;
+mod inputs;
+mod interpreter;
+mod matcher;
+mod options;
+mod results;
+mod stream;
+mod vocabulary;
+
+/// The compiled part of `maskwright`. Import from that package instead.
+// `interpreter` and `array` count on the interpreter lock.
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        bitmask::{allocate_token_bitmask, apply_to_bf16_bits, apply_to_floats},
+        cancellation::Cancellation,
+        checker::GrammarChecker,
+        compiler::GrammarCompiler,
+        constraint::{Constraint, after_reasoning, tool_calls},
+        grammar::CompiledGrammar,
+        matcher::GrammarMatcher,
+        options::presets::{default_limits, spec_options, tool_format, tool_format_names},
+        stream::JsonEvent,
+        vocabulary::Vocabulary,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+        crate::interpreter::watch_forks(module)
+    }
+}

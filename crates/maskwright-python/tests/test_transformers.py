@@ -1,0 +1,153 @@
+"""`generate` with a tiny random model, which never writes JSON by itself."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import jsonschema
+import pytest
+import torch
+import transformers
+from support import COMPILER, PAD, PERSON, STOP, WIDTH, regex, spell
+
+import maskwright as mw
+from maskwright.transformers import LogitsProcessor
+
+A, B, C = b"abc"
+GRAMMAR = COMPILER.compile_json_schema(PERSON)
+PROMPTS = [list(text) for text in (b"Who?", b'{"name": "a", "age"', b"x", b"Who?")]
+
+
+def new_model(seed):
+    torch.manual_seed(seed)
+    config = transformers.GPT2Config(
+        vocab_size=WIDTH,
+        n_embd=16,
+        n_layer=1,
+        n_head=2,
+        initializer_range=0.5,
+        bos_token_id=STOP,
+        eos_token_id=STOP,
+        pad_token_id=PAD,
+    )
+    return transformers.GPT2LMHeadModel(config).eval()
+
+
+MODEL = new_model(0)
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(1)
+
+
+def generate(processor, prompts=PROMPTS, max_new_tokens=30, **options):
+    width = max(map(len, prompts))
+    ids = torch.tensor([[PAD] * (width - len(prompt)) + prompt for prompt in prompts])
+    output = MODEL.generate(
+        ids,
+        attention_mask=ids != PAD,
+        logits_processor=[processor],
+        max_new_tokens=max_new_tokens,
+        **options,
+    )
+    return output[:, width:].tolist()
+
+
+def texts(outputs):
+    return [spell(output[: output.index(STOP)]).decode() for output in outputs]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"do_sample": True, "top_k": 5, "num_return_sequences": 3},
+        {"do_sample": True, "pad_token_id": A},
+        {"num_beams": 4, "num_return_sequences": 4},
+        {"num_beams": 4, "do_sample": True, "num_return_sequences": 2},
+        {"do_sample": True, "min_new_tokens": 30, "no_repeat_ngram_size": 1},
+    ],
+)
+def test_a_padded_batch_is_valid_within_its_budget(options):
+    outputs = texts(generate(LogitsProcessor(GRAMMAR, max_new_tokens=30), **options))
+    assert len(outputs) == len(PROMPTS) * options.get("num_return_sequences", 1)
+    for output in outputs:
+        jsonschema.validate(json.loads(output), PERSON)
+
+
+@pytest.mark.parametrize("options", [{}, {"do_sample": True}, {"num_beams": 4}])
+def test_each_prompt_has_its_grammar_and_ends_in_its_own_time(options):
+    expected = ["a", "b" * 20, "", "cc"]
+    processor = LogitsProcessor([regex(text) for text in expected])
+    assert texts(generate(processor, **options)) == expected
+
+
+def test_a_row_that_something_else_ends_does_not_disturb_the_rest():
+    def ends_the_first(input_ids, scores):
+        return torch.arange(len(input_ids)) == 0
+
+    processor = LogitsProcessor(regex("abc"))
+    outputs = generate(processor, PROMPTS[:2], stopping_criteria=[ends_the_first])
+    assert outputs == [[A, PAD, PAD, PAD], [A, B, C, STOP]]
+
+
+@pytest.mark.parametrize("cut", [0, 1, 2, 3, 4])
+def test_a_later_prompt_may_hold_any_part_of_the_earlier_output(cut):
+    processor = LogitsProcessor(regex("abc"))
+    assert generate(processor, [[A]], max_new_tokens=max(cut, 1)) == [
+        [A, B, C, STOP][: max(cut, 1)]
+    ]
+    assert generate(processor, [[A, *[A, B, C, STOP][:cut]]]) == [[A, B, C, STOP]]
+    assert generate(processor) == [[A, B, C, STOP]] * len(PROMPTS)
+
+
+def test_threads_share_a_processor():
+    processor = LogitsProcessor(GRAMMAR, max_new_tokens=30)
+    alone = [generate(processor, [prompt]) for prompt in PROMPTS]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda prompt: generate(processor, [prompt]), PROMPTS)) == alone
+
+
+@pytest.mark.parametrize(
+    "options", [{"assistant_model": new_model(2)}, {"prompt_lookup_num_tokens": 4}]
+)
+def test_drafts_do_not_change_a_greedy_output(options):
+    processor = LogitsProcessor(GRAMMAR, max_new_tokens=30)
+    assert generate(processor, PROMPTS[1:2], **options) == generate(processor, PROMPTS[1:2])
+
+
+def test_a_prompt_of_embeddings():
+    output = MODEL.generate(
+        inputs_embeds=torch.randn(2, 3, 16),
+        logits_processor=[LogitsProcessor([regex("ab"), regex("c")])],
+        max_new_tokens=9,
+    )
+    assert texts(output.tolist()) == ["ab", "c"]
+
+
+def test_it_tells_which_rows_the_budget_cut_short():
+    processor = LogitsProcessor([regex("a{2}"), regex("a{2}|a{50}")], max_new_tokens=3)
+    assert texts(generate(processor, PROMPTS[:2])) == ["aa", "aa"]
+    assert [matcher.was_cut_short() for matcher in processor.matchers] == [False, True]
+
+
+def test_a_loop_of_the_callers_own():
+    processor, scores = LogitsProcessor(regex("ab|ba")), torch.zeros(2, WIDTH)
+
+    def allowed(*rows):
+        masked = processor(torch.tensor(rows), scores)
+        return [row.isfinite().nonzero().flatten().tolist() for row in masked]
+
+    assert allowed([C], [C]) == [[A, B], [A, B]]
+    assert allowed([C, A], [C, B]) == [[B], [A]]
+    assert allowed([C, B, A], [C, A, A]) == [[STOP], [STOP]]
+    assert allowed([A, A, A, A], [B, B, B, B]) == [[A, B], [A, B]]
+    assert not scores.any()
+
+
+def test_what_cannot_work_is_refused():
+    with pytest.raises(mw.BudgetTooSmallError):
+        LogitsProcessor(GRAMMAR, max_new_tokens=3)
+    for grammars in (2, 3, 5):
+        with pytest.raises(ValueError, match="not one for each prompt"):
+            generate(LogitsProcessor([GRAMMAR] * grammars))
