@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::algebra::Languages;
 use crate::cache::Weigh;
 use crate::constraint::Constraint;
 use crate::ending::Guide;
@@ -11,6 +10,7 @@ use crate::error::MatchError;
 use crate::limits::{Limit, Limits};
 use crate::machine::Machine;
 use crate::mask::Masker;
+use crate::text::Languages;
 use crate::vocabulary::Vocabulary;
 use crate::work::Fuel;
 

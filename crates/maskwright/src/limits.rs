@@ -29,15 +29,6 @@ pub struct Limits {
     pub output_depth: u32,
 }
 
-/// Bounds on the text of one document.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SourceLimits {
-    /// Bytes.
-    pub size: usize,
-    /// Levels of arrays and objects.
-    pub nesting: usize,
-}
-
 impl Default for Limits {
     fn default() -> Self {
         Self {
@@ -48,12 +39,6 @@ impl Default for Limits {
             step_work: 500_000,
             output_depth: 10_000,
         }
-    }
-}
-
-impl Limits {
-    pub(crate) fn of_source(&self) -> SourceLimits {
-        SourceLimits { size: self.source_size, nesting: self.source_nesting }
     }
 }
 

@@ -7,7 +7,7 @@
 mod arrays;
 mod clauses;
 mod facts;
-mod languages;
+mod fault;
 mod numbers;
 mod objects;
 mod overlap;
@@ -17,14 +17,16 @@ mod union;
 pub use self::arrays::ArrayRecord;
 pub use self::clauses::{Keys, Literal};
 use self::facts::Facts;
-pub use self::languages::Languages;
+pub use self::fault::Fault;
 pub use self::objects::ObjectRecord;
 pub use self::strings::{StringRecord, Strings, sorted};
 use self::union::Memo;
 use crate::number::NumberSet;
 use crate::schema::term::{Origin, Term, TermId, Terms};
-use crate::text::PatternError;
-use crate::work::{Fuel, OutOfFuel};
+use crate::text::Languages;
+use crate::work::Fuel;
+
+pub type Result<T> = std::result::Result<T, Fault>;
 
 pub struct Algebra<'a> {
     pub terms: Terms,
@@ -39,24 +41,6 @@ pub struct Algebra<'a> {
     strings: Memo<StringRecord>,
     arrays: Memo<ArrayRecord>,
     objects: Memo<ObjectRecord>,
-}
-
-/// Why the schema at [`Algebra::at`] is refused.
-#[derive(Clone, Copy, Debug)]
-pub enum Fault {
-    OutOfFuel,
-    TooDeep,
-    Pattern(PatternError),
-    Unsupported { reason: &'static str, hint: &'static str },
-    Unsatisfiable,
-}
-
-pub type Result<T> = std::result::Result<T, Fault>;
-
-impl From<OutOfFuel> for Fault {
-    fn from(_: OutOfFuel) -> Self {
-        Self::OutOfFuel
-    }
 }
 
 impl<'a> Algebra<'a> {

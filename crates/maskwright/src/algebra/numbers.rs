@@ -24,7 +24,7 @@ impl Record for NumberSet {
             }
             (Term::Numbers { values, .. }, true) => Self::none_of(&values),
             (Term::Integer { by_spelling }, false) => Self::integers(by_spelling),
-            (Term::Integer { .. }, true) => Self::not_multiple_of(Decimal::from(1_u64)),
+            (Term::Integer { .. }, true) => Self::not_multiple_of(Decimal::ONE),
             (Term::Minimum { bound, exclusive }, false) => Self::at_least(bound, exclusive),
             (Term::Minimum { bound, exclusive }, true) => Self::at_most(bound, !exclusive),
             (Term::Maximum { bound, exclusive }, false) => Self::at_most(bound, exclusive),

@@ -65,7 +65,7 @@ impl Strings {
 
     /// The set as the automaton reads it, or `None` if it is empty.
     pub fn rule(&self, algebra: &mut Algebra) -> Result<Option<Arc<StringRule>>> {
-        algebra.languages.rule(self.dfa.as_ref(), self.length, algebra.fuel)
+        Ok(algebra.languages.rule(self.dfa.as_ref(), self.length, algebra.fuel)?)
     }
 }
 

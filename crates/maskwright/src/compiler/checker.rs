@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::CompilerOptions;
-use crate::algebra::Languages;
 use crate::constraint::{Constraint, Part};
 use crate::error::{CompileError, Location};
 use crate::expand::expand;
@@ -12,6 +11,7 @@ use crate::json::JsonOptions;
 use crate::limits::{Limit, Limits};
 use crate::machine::Machine;
 use crate::request::{self, RequestOptions};
+use crate::text::Languages;
 use crate::vocabulary::Vocabulary;
 use crate::work::{Cancellation, Fuel};
 
@@ -53,7 +53,7 @@ impl GrammarChecker {
 
     /// Checks any constraint. Only a compiler can tell whether the tokens that it names exist.
     pub fn check(&self, constraint: &Constraint) -> Result<(), CompileError> {
-        self.build_constraint(constraint, None).map(drop)
+        self.build_machine(constraint, None).map(drop)
     }
 
     /// Checks the text of a JSON Schema.
@@ -99,7 +99,7 @@ impl GrammarChecker {
     }
 
     /// The machine, and the bytes that it keeps alive.
-    pub(crate) fn build_constraint(
+    pub(crate) fn build_machine(
         &self,
         constraint: &Constraint,
         vocabulary: Option<&Vocabulary>,

@@ -142,7 +142,7 @@ impl GrammarCompiler {
     /// Builds a machine, and connects it to the shared caches.
     fn build(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
         let (mut machine, memory) =
-            self.checker.build_constraint(constraint, Some(self.vocabulary()))?;
+            self.checker.build_machine(constraint, Some(self.vocabulary()))?;
         let id = self.answers.new_number();
         let connect = |automaton: &mut Automaton| {
             automaton.answers = Some((self.answers.clone(), self.answers.new_number()));

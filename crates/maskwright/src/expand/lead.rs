@@ -2,7 +2,7 @@
 
 use crate::constraint::{Constraint, FreeText, Part};
 use crate::error::CompileError;
-use crate::grammar::{Rules, past_work};
+use crate::grammar::Rules;
 use crate::tags;
 use crate::text::Text;
 
@@ -37,7 +37,7 @@ fn bar(
         Part::At(place, _) => place.pointer.len() / 8,
         _ => 0,
     };
-    rules.fuel.spend(PART_WORK + 3 * copied).map_err(past_work)?;
+    rules.fuel.spend(PART_WORK + 3 * copied)?;
     let mut inner = |part: &Constraint| bar(marker, part, depth - 1, rules);
     let barred = |mut text: FreeText| {
         text.stops.push(marker.clone());

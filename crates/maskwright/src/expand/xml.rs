@@ -13,12 +13,11 @@ use super::arguments::with_root;
 use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, ObjectRule, Progress, RuleId, TextRule};
 use crate::constraint::FreeText;
 use crate::error::{CompileError, Location};
-use crate::grammar::{Expr, ExprId, Rules, past_work};
+use crate::grammar::{Expr, ExprId, Rules};
 use crate::json::{Kinds, PropertyOrder, Whitespace};
 use crate::number::Count;
 use crate::text::{Dfa, Language};
 use crate::tools::BLANKS;
-use crate::work::OutOfFuel;
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -79,7 +78,7 @@ impl Writer<'_, '_> {
         let mut steps: Vec<(bool, Vec<Step>)> = Vec::new();
         while let Some(progress) = reached.get_index(steps.len()).cloned() {
             let cost = 40 + slots.len() / 4 + rule.clauses.all().len();
-            self.rules.fuel.spend(cost).map_err(past_work)?;
+            self.rules.fuel.spend(cost)?;
             let open = slots.iter().filter(|&&slot| !progress.gone.contains(slot));
             let next: Vec<_> = open.take(if is_ordered { 1 } else { usize::MAX }).collect();
             let can_close = (!is_ordered || next.is_empty()) && rule.can_close(&progress);
@@ -223,22 +222,21 @@ impl Writer<'_, '_> {
         Ok(strings)
     }
 
-    fn narrowed(&mut self, rule: &TextRule, barred: &str) -> Result<Option<ExprId>> {
+    fn narrowed(&mut self, rule: &TextRule, barred: &'static str) -> Result<Option<ExprId>> {
         let Rules { languages, fuel, .. } = &mut *self.rules;
-        let mut narrow = || {
-            let mut barred = vec![languages.pattern(&barred.into(), fuel)?.dfa];
-            if rule.except != NO_WORDS {
-                barred.push(Arc::new(Dfa::of_words(self.automaton.words(rule.except), fuel)?));
-            }
-            let (mut dfa, length) = (rule.language.dfa().clone(), rule.language.length());
-            for barred in barred {
-                let allowed = languages.complement(&barred, fuel)?;
-                dfa = languages.intersection(&dfa, &allowed, fuel)?;
-            }
-            Ok(languages.rule(Some(&dfa), length, fuel)?.map(|_| Language { dfa, length }))
-        };
-        let language = narrow().map_err(|_: crate::algebra::Fault| past_work(OutOfFuel))?;
-        language.map(|language| self.rules.add(Expr::Language(language))).transpose()
+        let mut barred = vec![languages.own_pattern(barred, fuel)?.dfa];
+        if rule.except != NO_WORDS {
+            barred.push(Arc::new(Dfa::of_words(self.automaton.words(rule.except), fuel)?));
+        }
+        let (mut dfa, length) = (rule.language.dfa().clone(), rule.language.length());
+        for barred in barred {
+            let allowed = languages.complement(&barred, fuel)?;
+            dfa = languages.intersection(&dfa, &allowed, fuel)?;
+        }
+        if languages.rule(Some(&dfa), length, fuel)?.is_none() {
+            return Ok(None);
+        }
+        self.rules.add(Expr::Language(Language { dfa, length })).map(Some)
     }
 
     fn marker(&mut self, text: &str) -> Result<ExprId> {

@@ -12,12 +12,12 @@ mod words;
 use std::fmt;
 
 pub(crate) use self::output::{Obstacle, Output};
-use crate::algebra::Languages;
 use crate::compiled::Compiled;
 use crate::constraint::Part;
 use crate::error::Location;
 use crate::limits::{Limit, Limits};
 use crate::machine::{Machine, Position};
+use crate::text::Languages;
 use crate::vocabulary::Vocabulary;
 use crate::work::Fuel;
 

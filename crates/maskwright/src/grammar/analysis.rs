@@ -5,13 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Result;
-use super::rules::{Named, past_work};
+use super::rules::Named;
 use crate::automaton::{Bits, Context, State, Words};
 use crate::error::CompileError;
 use crate::limits::Limits;
 use crate::parser::{ByteSet, Follow, Parser, Symbol, Terminal};
 use crate::text::Text;
-use crate::work::{Fuel, OutOfFuel};
+use crate::work::Fuel;
 
 pub struct Productions {
     pub start: Symbol,
@@ -35,8 +35,7 @@ impl Productions {
             fuel,
             |live, symbols| symbols.iter().all(|s| is_live(live, s)),
             |a, b| a || b,
-        );
-        let live = live.map_err(past_work)?;
+        )?;
         if !is_live(&live, &self.start) {
             return Err(self.blame(&live, name_of));
         }
@@ -52,7 +51,7 @@ impl Productions {
         others: Vec<Terminal>,
         limits: &Limits,
         fuel: &mut Fuel,
-    ) -> std::result::Result<Parser, OutOfFuel> {
+    ) -> Result<Parser> {
         let of_word =
             |word: &Text| Follow { bytes: word.bytes().take(1).collect(), ..Follow::default() };
         let firsts = Vec::from_iter(words.iter().map(of_word).chain(others.iter().map(first_of)));
@@ -98,7 +97,7 @@ impl Productions {
         fuel: &mut Fuel,
         of_production: impl Fn(&[T], &[Symbol]) -> T,
         join: impl Fn(T, T) -> T,
-    ) -> std::result::Result<Vec<T>, OutOfFuel> {
+    ) -> Result<Vec<T>> {
         let mut values = vec![least; self.rules.len()];
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
@@ -118,7 +117,7 @@ impl Productions {
         terminals: usize,
         first: impl Fn(Symbol) -> Follow,
         fuel: &mut Fuel,
-    ) -> std::result::Result<Vec<Follow>, OutOfFuel> {
+    ) -> Result<Vec<Follow>> {
         let index = |symbol: Symbol| match symbol {
             Symbol::Terminal(id) => id as usize,
             Symbol::Rule(id) => terminals + id as usize,

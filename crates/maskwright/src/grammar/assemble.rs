@@ -6,21 +6,20 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Result;
 use super::analysis::Productions;
 use super::regular::Shapes;
-use super::rules::{Expr, ExprId, Rules, past_work};
+use super::rules::{Expr, ExprId, Rules};
 use crate::automaton::Automaton;
 use crate::error::CompileError;
 use crate::number::Count;
 use crate::parser::{Parser, Symbol, Terminal};
 use crate::text::{Language, Text};
 use crate::vocabulary::Vocabulary;
-use crate::work::OutOfFuel;
 
 /// What it costs to sort a word in and lay it out.
 const WORD_WORK: usize = 80;
 
 /// A symbol whose number is not yet final, since words are numbered in their sorted order.
 #[derive(Clone, Copy)]
-enum Draft {
+enum EarlySymbol {
     Word(usize),
     Other(usize),
     Rule(usize),
@@ -34,10 +33,10 @@ struct Assembler<'r, 'a> {
     /// The markers that spell special tokens, as their parts.
     split_markers: FxHashMap<ExprId, ExprId>,
     /// By expression and owner.
-    symbols: FxHashMap<(ExprId, Owner), Draft>,
+    symbols: FxHashMap<(ExprId, Owner), EarlySymbol>,
     words: IndexSet<Text, FxBuildHasher>,
     others: Vec<Terminal>,
-    patterns: FxHashMap<(Language, Option<u32>), Draft>,
+    patterns: FxHashMap<(Language, Option<u32>), EarlySymbol>,
     /// The expression of each of the parser's rules.
     bodies: Vec<ExprId>,
     /// The owner of the expressions that are being assembled.
@@ -78,28 +77,26 @@ pub(super) fn assemble_with(
         });
     }
     rules.unwind_recursion()?;
-    let (split_markers, symbols, words, others, patterns, bodies, owner, lineage) =
-        Default::default();
     let mut assembler = Assembler {
         rules,
         vocabulary,
         root,
         shapes,
-        split_markers,
-        symbols,
-        words,
-        others,
-        patterns,
-        bodies,
-        owner,
-        lineage,
+        split_markers: FxHashMap::default(),
+        symbols: FxHashMap::default(),
+        words: IndexSet::default(),
+        others: Vec::new(),
+        patterns: FxHashMap::default(),
+        bodies: Vec::new(),
+        owner: None,
+        lineage: Lineage::default(),
     };
     assembler.split_markers()?;
     let start = assembler.symbol(root)?;
     let mut productions = Vec::new();
     while let Some(&body) = assembler.bodies.get(productions.len()) {
         assembler.owner = assembler.lineage.owners.get(productions.len()).copied().flatten();
-        productions.push(assembler.productions(body, Draft::Rule(productions.len()))?);
+        productions.push(assembler.productions(body, EarlySymbol::Rule(productions.len()))?);
     }
     let lineage = std::mem::take(&mut assembler.lineage);
     Ok((assembler.finish(start, productions)?, lineage))
@@ -119,7 +116,7 @@ impl Assembler<'_, '_> {
         Ok(())
     }
 
-    fn symbol(&mut self, id: ExprId) -> Result<Draft> {
+    fn symbol(&mut self, id: ExprId) -> Result<EarlySymbol> {
         let id = self.split_markers.get(&id).copied().unwrap_or(id);
         let is_traced = self.rules.trace.is_some();
         let owner = match self.rules.get(id) {
@@ -133,18 +130,20 @@ impl Assembler<'_, '_> {
         let symbol = self.terminal(id)?.unwrap_or_else(|| {
             self.bodies.push(id);
             self.lineage.owners.extend(is_traced.then_some(owner));
-            Draft::Rule(self.bodies.len() - 1)
+            EarlySymbol::Rule(self.bodies.len() - 1)
         });
         self.symbols.insert((id, owner), symbol);
         Ok(symbol)
     }
 
     /// The terminal for an expression, or `None` if it needs a rule. So does one that has no text.
-    fn terminal(&mut self, id: ExprId) -> Result<Option<Draft>> {
+    fn terminal(&mut self, id: ExprId) -> Result<Option<EarlySymbol>> {
         let (language, max_tokens) = match self.rules.get(id).clone() {
             Expr::Text(text) | Expr::Marker(text) => {
-                self.rules.fuel.spend(WORD_WORK).map_err(past_work)?;
-                return Ok((!text.is_empty()).then(|| Draft::Word(self.words.insert_full(text).0)));
+                self.rules.fuel.spend(WORD_WORK)?;
+                return Ok(
+                    (!text.is_empty()).then(|| EarlySymbol::Word(self.words.insert_full(text).0))
+                );
             }
             Expr::Json(number) => {
                 let is_traced = self.rules.trace.is_some();
@@ -154,13 +153,12 @@ impl Assembler<'_, '_> {
                 return Ok(Some(self.other(Terminal::Json(automaton))));
             }
             Expr::Tokens(set) => {
-                self.rules.fuel.spend(set.search_work()).map_err(past_work)?;
+                self.rules.fuel.spend(set.search_work())?;
                 return Ok(set.terminal(self.vocabulary)?.map(|terminal| self.other(terminal)));
             }
             Expr::FreeText(text) if text.max_tokens == Some(0) => return Ok(None),
             Expr::FreeText(text) => {
-                let language = text.language(self.vocabulary, self.rules.fuel);
-                (Some(language.map_err(past_work)?), text.max_tokens)
+                (Some(text.language(self.vocabulary, self.rules.fuel)?), text.max_tokens)
             }
             Expr::Language(_) | Expr::Class(_) => (self.rules.language_of(id)?, None),
             Expr::Rule(_) => (None, None),
@@ -174,24 +172,28 @@ impl Assembler<'_, '_> {
         language.map_or(Ok(None), |language| self.pattern(language, max_tokens))
     }
 
-    fn pattern(&mut self, language: Language, max_tokens: Option<u32>) -> Result<Option<Draft>> {
+    fn pattern(
+        &mut self,
+        language: Language,
+        max_tokens: Option<u32>,
+    ) -> Result<Option<EarlySymbol>> {
         let key = (language, max_tokens);
         if let Some(&known) = self.patterns.get(&key) {
             return Ok(Some(known));
         }
-        let rule = self.rules.languages.rule(Some(&key.0.dfa), key.0.length, self.rules.fuel);
-        let Some(rule) = rule.map_err(|_| past_work(OutOfFuel))? else { return Ok(None) };
+        let rule = self.rules.languages.rule(Some(&key.0.dfa), key.0.length, self.rules.fuel)?;
+        let Some(rule) = rule else { return Ok(None) };
         let symbol = self.other(Terminal::Pattern { rule, max_tokens });
         self.patterns.insert(key, symbol);
         Ok(Some(symbol))
     }
 
-    fn other(&mut self, terminal: Terminal) -> Draft {
+    fn other(&mut self, terminal: Terminal) -> EarlySymbol {
         self.others.push(terminal);
-        Draft::Other(self.others.len() - 1)
+        EarlySymbol::Other(self.others.len() - 1)
     }
 
-    fn productions(&mut self, id: ExprId, own: Draft) -> Result<Vec<Vec<Draft>>> {
+    fn productions(&mut self, id: ExprId, own: EarlySymbol) -> Result<Vec<Vec<EarlySymbol>>> {
         let expr = match self.rules.get(id).clone() {
             Expr::Repeat(part, count) => match self.rules.halve(part, count)? {
                 Some(smaller) => smaller,
@@ -214,7 +216,7 @@ impl Assembler<'_, '_> {
     }
 
     /// Neighbours that an automaton can match become one terminal.
-    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<Draft>> {
+    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<EarlySymbol>> {
         let flagged = Vec::from_iter(parts.iter().map(|&part| (part, self.can_join(part))));
         let mut symbols = Vec::new();
         for run in flagged.chunk_by(|a, b| a.1 && b.1) {
@@ -240,8 +242,8 @@ impl Assembler<'_, '_> {
         &mut self,
         part: ExprId,
         count: Count,
-        own: Draft,
-    ) -> Result<Vec<Vec<Draft>>> {
+        own: EarlySymbol,
+    ) -> Result<Vec<Vec<EarlySymbol>>> {
         let mut body = part;
         if let (Expr::Rule(number), None) = (self.rules.get(part), &self.rules.trace) {
             body = self.rules.named[*number as usize].body.unwrap_or(part);
@@ -264,17 +266,17 @@ impl Assembler<'_, '_> {
         self.shapes.of(id, &self.rules).is_some_and(|shape| !shape.calls_lexeme)
     }
 
-    fn finish(self, start: Draft, productions: Vec<Vec<Vec<Draft>>>) -> Result<Parser> {
+    fn finish(self, start: EarlySymbol, productions: Vec<Vec<Vec<EarlySymbol>>>) -> Result<Parser> {
         let mut sorted = Vec::from_iter(self.words.into_iter().enumerate());
         sorted.sort_unstable_by(|a, b| a.1.cmp(&b.1));
         let mut ranks = vec![0; sorted.len()];
         (0..).zip(&sorted).for_each(|(rank, (index, _))| ranks[*index] = rank);
-        let number = |draft: Draft| match draft {
-            Draft::Word(index) => Symbol::Terminal(ranks[index]),
-            Draft::Other(index) => Symbol::Terminal((ranks.len() + index) as u32),
-            Draft::Rule(index) => Symbol::Rule(index as u32),
+        let number = |symbol: EarlySymbol| match symbol {
+            EarlySymbol::Word(index) => Symbol::Terminal(ranks[index]),
+            EarlySymbol::Other(index) => Symbol::Terminal((ranks.len() + index) as u32),
+            EarlySymbol::Rule(index) => Symbol::Rule(index as u32),
         };
-        let of_rule = |rule: Vec<Vec<Draft>>| {
+        let of_rule = |rule: Vec<Vec<EarlySymbol>>| {
             rule.into_iter().map(|symbols| symbols.into_iter().map(number).collect()).collect()
         };
         let productions = Productions {
@@ -287,9 +289,6 @@ impl Assembler<'_, '_> {
             _ => None,
         };
         let words = sorted.into_iter().map(|(_, word)| word).collect();
-        productions
-            .without_dead(name_of, fuel)?
-            .into_parser(words, self.others, limits, fuel)
-            .map_err(past_work)
+        productions.without_dead(name_of, fuel)?.into_parser(words, self.others, limits, fuel)
     }
 }

@@ -13,7 +13,7 @@ mod tokens;
 mod trace;
 
 pub use self::assemble::assemble;
-pub use self::rules::{Expr, ExprId, Rules, past_work};
+pub use self::rules::{Expr, ExprId, Rules};
 pub use self::trace::{Label, Trace, Traced};
 
 type Result<T> = std::result::Result<T, crate::error::CompileError>;

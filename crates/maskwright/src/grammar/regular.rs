@@ -8,12 +8,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Result;
-use super::rules::{Expr, ExprId, Rules, past_work};
+use super::rules::{Expr, ExprId, Rules};
 use crate::constraint::FreeText;
 use crate::number::Count;
 use crate::text::{self, CharSet, Language, Tables, Text};
 use crate::vocabulary::Vocabulary;
-use crate::work::{Fuel, OutOfFuel};
+use crate::work::Fuel;
 
 /// An expression that is larger or deeper than this is matched in parts.
 const LARGEST: u64 = 4000;
@@ -119,10 +119,10 @@ impl Rules<'_> {
             return Ok(Some(language.clone()));
         }
         let Some(shape) = Shapes::default().of(id, self) else { return Ok(None) };
-        self.fuel.spend(shape.size.saturating_mul(10) as usize).map_err(past_work)?;
+        self.fuel.spend(shape.size.saturating_mul(10) as usize)?;
         let mut tables = Tables::new();
         let expr = self.whole_text(id, &mut tables);
-        Language::of_expr(&expr, &tables, Count::ANY, self.fuel).map(Some).map_err(past_work)
+        Ok(Some(Language::of_expr(&expr, &tables, Count::ANY, self.fuel)?))
     }
 
     /// The automaton of a regular expression, unless it is better matched in parts.
@@ -140,7 +140,7 @@ impl Rules<'_> {
         let is_counted = is_whole_text || expr.unrolled_size() > UNROLLED_SIZE;
         let length = if is_counted { text::loosen(&mut expr, &mut tables) } else { Count::ANY };
         let size = expr.unrolled_size();
-        self.fuel.spend(10 * shape.size as usize).map_err(past_work)?;
+        self.fuel.spend(10 * shape.size as usize)?;
         if size > LARGEST {
             return Ok(None);
         }
@@ -148,7 +148,7 @@ impl Rules<'_> {
         let allowance = BASE_WORK + WORK_PER_UNIT * (size + ranges);
         let mut fuel = Fuel::new(allowance);
         let language = Language::of_expr(&expr, &tables, length, &mut fuel).ok();
-        self.fuel.spend((allowance - fuel.left()) as usize).map_err(past_work)?;
+        self.fuel.spend((allowance - fuel.left()) as usize)?;
         Ok(language)
     }
 
@@ -166,7 +166,7 @@ impl Rules<'_> {
             if parts.len() == 1 { parts.remove(0) } else { text::Expr::Sequence(parts) }
         };
         match self.get(id) {
-            Expr::Text(text) | Expr::Marker(text) => out.extend(spell(text, tables)),
+            Expr::Text(text) | Expr::Marker(text) => out.extend(tables.spell(text)),
             Expr::Class(set) => out.push(tables.set(set.clone())),
             Expr::Language(language) => out.push(tables.automaton(&language.dfa)),
             Expr::Sequence(parts) => parts.iter().for_each(|&part| self.append(part, tables, out)),
@@ -189,7 +189,7 @@ impl FreeText {
         &self,
         vocabulary: Option<&Vocabulary>,
         fuel: &mut Fuel,
-    ) -> std::result::Result<Language, OutOfFuel> {
+    ) -> Result<Language> {
         let first_special = |text: &str| Some(vocabulary?.find_marker(text)?.0.start);
         let stops = || self.stops.iter().filter(|stop| first_special(stop).is_none());
         let next = self
@@ -200,7 +200,7 @@ impl FreeText {
         let mut barred = Vec::new();
         for text in stops().chain(&self.excludes).filter(|text| !text.is_empty()) {
             fuel.spend(10 * text.len())?;
-            barred.push(text::Expr::Sequence(spell(text, &mut tables)));
+            barred.push(text::Expr::Sequence(tables.spell(text)));
         }
         // Each of a stop's tails is compared with `next`.
         for stop in stops() {
@@ -208,9 +208,7 @@ impl FreeText {
         }
         for head in stops().flat_map(|stop| heads_before(stop, next)) {
             fuel.spend(10 * head.len())?;
-            barred.push(text::Expr::Sequence(
-                [spell(head, &mut tables), vec![text::Expr::End]].concat(),
-            ));
+            barred.push(text::Expr::Sequence([tables.spell(head), vec![text::Expr::End]].concat()));
         }
         barred.push(tables.set(CharSet::default()));
         let holding = Language::of_expr(&text::Expr::Either(barred), &tables, Count::ANY, fuel)?;
@@ -223,8 +221,4 @@ impl FreeText {
 fn heads_before<'s>(stop: &'s Text, next: &str) -> impl Iterator<Item = &'s str> {
     let splits = stop.char_indices().skip(1).map(|(at, _)| stop.split_at(at));
     splits.filter(move |(_, tail)| next.starts_with(tail)).map(|(head, _)| head)
-}
-
-fn spell(text: &str, tables: &mut Tables) -> Vec<text::Expr> {
-    text.chars().map(|c| tables.set(CharSet::range(c.into(), c.into()))).collect()
 }

@@ -6,17 +6,16 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Trace;
-use crate::algebra::Languages;
 use crate::automaton::Automaton;
 use crate::constraint::{FreeText, TokenName, TokenSet};
 use crate::error::{CompileError, Location};
 use crate::json::JsonOptions;
-use crate::limits::{Limit, Limits};
+use crate::limits::Limits;
 use crate::lower::lower;
 use crate::number::Count;
 use crate::schema;
-use crate::text::{CharSet, Language, Text};
-use crate::work::{Fuel, OutOfFuel};
+use crate::text::{CharSet, Language, Languages, Text};
+use crate::work::Fuel;
 
 /// What even the smallest schema costs as a part of a grammar, and the smallest named rule.
 const SCHEMA_WORK: usize = 500;
@@ -71,17 +70,16 @@ pub(super) struct Named {
 
 impl<'a> Rules<'a> {
     pub fn new(limits: &'a Limits, languages: &'a Languages, fuel: &'a mut Fuel) -> Self {
-        let (derived, exprs, named, automata) = Default::default();
         Self {
             limits,
             fuel,
             place: Location::default(),
-            derived,
+            derived: FxHashMap::default(),
             languages,
             trace: None,
-            exprs,
-            named,
-            automata,
+            exprs: IndexSet::default(),
+            named: Vec::new(),
+            automata: Vec::new(),
         }
     }
 
@@ -112,13 +110,13 @@ impl<'a> Rules<'a> {
             }
             _ => 0,
         };
-        self.fuel.spend(40 + 2 * size).map_err(past_work)?;
+        self.fuel.spend(40 + 2 * size)?;
         Ok(ExprId(self.exprs.insert_full(expr).0 as u32))
     }
 
     /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
     pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId, CompileError> {
-        self.fuel.spend(RULE_WORK + self.place.pointer.len() / 4).map_err(past_work)?;
+        self.fuel.spend(RULE_WORK + self.place.pointer.len() / 4)?;
         self.named.push(Named { name: name.into(), at: at.within(&self.place), body: None });
         self.add(Expr::Rule(self.named.len() as u32 - 1))
     }
@@ -138,13 +136,13 @@ impl<'a> Rules<'a> {
         options: &JsonOptions,
     ) -> Result<Automaton, CompileError> {
         self.note_schema(schema, options);
-        let schema = schema::read(schema, options, self.limits.of_source(), self.fuel)?;
+        let schema = schema::read(schema, options, self.limits, self.fuel)?;
         lower(schema, options, self.limits, self.languages, self.fuel)
     }
 
     /// One of the automaton's values.
     pub fn json(&mut self, automaton: Automaton) -> Result<ExprId, CompileError> {
-        self.fuel.spend(SCHEMA_WORK + automaton.memory() / 8).map_err(past_work)?;
+        self.fuel.spend(SCHEMA_WORK + automaton.memory() / 8)?;
         self.note_automaton();
         self.automata.push(automaton);
         self.add(Expr::Json(self.automata.len() as u32 - 1))
@@ -152,16 +150,12 @@ impl<'a> Rules<'a> {
 
     /// At most this many of JSON's blanks. `u32::MAX` is no bound.
     pub fn blanks(&mut self, most: u32) -> Result<ExprId, CompileError> {
-        let run = self.languages.pattern(&r"^[ \t\n\r]*$".into(), self.fuel);
+        let run = self.languages.own_pattern(r"^[ \t\n\r]*$", self.fuel)?;
         let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
-        self.add(Expr::Language(Language { length, ..run.map_err(|_| past_work(OutOfFuel))? }))
+        self.add(Expr::Language(Language { length, ..run }))
     }
 
     pub fn get(&self, id: ExprId) -> &Expr {
         &self.exprs[id.0 as usize]
     }
-}
-
-pub fn past_work(_: OutOfFuel) -> CompileError {
-    CompileError::LimitExceeded { limit: Limit::CompileWork, at: Location::default() }
 }

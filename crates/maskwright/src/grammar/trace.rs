@@ -1,6 +1,6 @@
 //! A parser that keeps the rules as they were written, and knows their names and places.
 //!
-//! It has the language of the one that [`assemble`](super::assemble) makes, and is slower.
+//! It has the language of the one that [`assemble`](super::assemble()) makes, and is slower.
 
 use std::rc::Rc;
 use std::sync::Arc;

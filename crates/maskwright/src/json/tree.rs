@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 use serde::de::IgnoredAny;
 
 use crate::error::{CompileError, Location};
-use crate::limits::{Limit, SourceLimits};
+use crate::limits::{Limit, Limits};
 
 pub struct Json<'a> {
     /// The name of a supplied document, for errors.
@@ -71,14 +71,14 @@ impl<'a> Json<'a> {
     pub fn parse(
         text: &'a str,
         uri: Option<&'a str>,
-        limits: SourceLimits,
+        limits: &Limits,
     ) -> Result<Self, CompileError> {
         let mut json = Self::unread(text, uri);
-        if text.len() > limits.size.min(u32::MAX as usize) {
+        if text.len() > limits.source_size.min(u32::MAX as usize) {
             return Err(json.past(Limit::SourceSize));
         }
         json.check_syntax()?;
-        json.lay_out(limits.nesting)?;
+        json.lay_out(limits.source_nesting)?;
         Ok(json)
     }
 
@@ -400,7 +400,11 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Json<'_>, CompileError> {
-        Json::parse(text, None, SourceLimits { size: 200, nesting: 3 })
+        Json::parse(
+            text,
+            None,
+            &Limits { source_size: 200, source_nesting: 3, ..Limits::default() },
+        )
     }
 
     #[test]

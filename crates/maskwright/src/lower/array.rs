@@ -1,12 +1,12 @@
 //! From an array record to its rule.
 
 use super::choices::Marking;
-use super::draft::Draft;
+use super::nodes::Builder;
 use super::unique::Demand;
 use crate::algebra::{Algebra, ArrayRecord, Result};
 use crate::automaton::{ArrayRule, Repeats, RuleId};
 
-impl Draft<'_> {
+impl Builder<'_> {
     pub fn add_array(&mut self, record: &ArrayRecord, algebra: &mut Algebra) -> Result<()> {
         let at = algebra.at;
         let repeats = match record.is_unique {

@@ -1,12 +1,11 @@
 //! Splits the values of an item or a key by the conditions that they count towards.
 
+use super::nodes::Builder;
 use crate::algebra::{Algebra, ArrayRecord, ObjectRecord, Result, StringRecord};
 use crate::automaton::{Bits, Choice, Choices};
 use crate::json::Kinds;
 use crate::number::NumberSet;
 use crate::schema::term::{Term, TermId};
-
-use super::draft::Draft;
 
 /// A value that satisfies the term carries the mark.
 pub type Wish = (TermId, usize);
@@ -19,7 +18,7 @@ pub enum Marking {
     Exactly,
 }
 
-impl Draft<'_> {
+impl Builder<'_> {
     pub fn choices(
         &mut self,
         value: TermId,

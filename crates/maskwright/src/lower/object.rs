@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::choices::{Marking, Wish};
-use super::draft::Draft;
 use super::keys::{Class, Key, KeySets};
+use super::nodes::Builder;
 use crate::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
 use crate::automaton::{Bits, Clauses, ObjectRule, RuleId, Slot};
 use crate::json::PropertyOrder;
@@ -27,7 +27,7 @@ struct Asked {
     absent: Bits,
 }
 
-impl Draft<'_> {
+impl Builder<'_> {
     /// Lets each branch that will be closed keep the keys of the branches that it is compatible with.
     pub fn share_declarations(
         &self,

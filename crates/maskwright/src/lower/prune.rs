@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::draft::Draft;
+use super::nodes::Builder;
 use super::object::Closing;
 use crate::algebra::{Algebra, Fault, Result};
 use crate::automaton::{ArrayRule, Automaton, Bits, Choice, NodeId, ObjectRule, Repeats, RuleId};
@@ -17,7 +17,7 @@ pub struct Liveness {
     objects: Vec<bool>,
 }
 
-impl Draft<'_> {
+impl Builder<'_> {
     pub fn finish(mut self, algebra: &mut Algebra) -> Result<Automaton> {
         self.meet_demands(algebra)?;
         let live = Liveness::of(&self.automaton, algebra.fuel)?;

@@ -3,7 +3,7 @@
 //! The choices for an item are disjoint, so one with few values is just a counter with an upper
 //! bound. How many values there are depends on other such arrays, so this too is a least fixpoint.
 
-use super::draft::Draft;
+use super::nodes::Builder;
 use super::prune::Liveness;
 use crate::algebra::{Algebra, ArrayRecord, Fault, Result};
 use crate::automaton::{ArrayRule, Automaton, Bits, Census, RuleId, Uncounted};
@@ -83,7 +83,7 @@ impl Demand {
     }
 }
 
-impl Draft<'_> {
+impl Builder<'_> {
     /// Replaces each rule that has a demand by one that meets it, or by one with no value.
     pub fn meet_demands(&mut self, algebra: &mut Algebra) -> Result<()> {
         let wanted: Vec<ArrayRule> =

@@ -68,20 +68,13 @@ impl NumberSet {
         Self { range: Interval { from: Cut::Bottom, to }, ..Self::all() }
     }
 
+    /// Here and below, `step` is positive.
     pub fn multiple_of(step: Decimal) -> Self {
-        match step {
-            _ if step.is_zero() => Self { range: Interval::point(&step), ..Self::all() },
-            _ if step.is_negative() => Self::multiple_of(-step),
-            _ => Self { step: Some(step), ..Self::all() },
-        }
+        Self { step: Some(step), ..Self::all() }
     }
 
     pub fn not_multiple_of(step: Decimal) -> Self {
-        match step {
-            _ if step.is_zero() => Self::none_of(&[step]),
-            _ if step.is_negative() => Self::not_multiple_of(-step),
-            _ => Self { avoided_steps: vec![step], ..Self::all() },
-        }
+        Self { avoided_steps: vec![step], ..Self::all() }
     }
 
     /// `plain` says that the schema wrote all the values as bare digits.

@@ -1,7 +1,7 @@
 //! The fields that constrain a request's answer.
 
 use super::{Result, conflict};
-use crate::constraint::{Constraint, GrammarSyntax, Part};
+use crate::constraint::{Constraint, GrammarSyntax};
 use crate::json::{Field, JsonOptions, Whitespace};
 
 const ANY_OBJECT: &str = r#"{"type": "object"}"#;
@@ -131,8 +131,7 @@ fn choice<'j>(field: &Field<'j>, _: &JsonOptions) -> Result<Option<Answer<'j>>> 
 
 fn grammar<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
     let text = field.text()?;
-    let syntax = GrammarSyntax::of(text);
-    let grammar = Constraint::from(Part::Grammar(text.into(), syntax, options.clone()));
+    let grammar = Constraint::grammar_with_options(text, GrammarSyntax::of(text), options);
     Ok(answer(field, grammar.at(field.at())))
 }
 

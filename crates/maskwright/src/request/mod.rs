@@ -54,7 +54,7 @@ impl Constraint {
 
 pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Result<Constraint> {
     let excerpt = Json::excerpt(body, FIELDS)?;
-    let json = Json::parse(&excerpt, None, limits.of_source())?;
+    let json = Json::parse(&excerpt, None, limits)?;
     let body = Field::root(json.root());
     check_list_sizes(&body, &options.json, limits)?;
     let answer = answer::read(&body, &options.json)?;
@@ -71,7 +71,7 @@ pub fn read_response_format(
     options: &JsonOptions,
     limits: &Limits,
 ) -> Result<Constraint> {
-    let json = Json::parse(text, None, limits.of_source())?;
+    let json = Json::parse(text, None, limits)?;
     let answer = match json.root().shape() {
         Shape::Null => None,
         _ => answer::response_format(&Field::root(json.root()), options)?,

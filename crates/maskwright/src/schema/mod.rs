@@ -24,7 +24,7 @@ pub use self::place::Places;
 use self::term::{Sharing, TermId, Terms};
 use crate::error::CompileError;
 use crate::json::JsonOptions;
-use crate::limits::SourceLimits;
+use crate::limits::Limits;
 use crate::work::Fuel;
 
 type Result<T> = std::result::Result<T, CompileError>;
@@ -38,7 +38,7 @@ pub struct Schema<'a> {
 pub fn read<'a>(
     text: &'a str,
     options: &'a JsonOptions,
-    limits: SourceLimits,
+    limits: &Limits,
     fuel: &mut Fuel,
 ) -> Result<Schema<'a>> {
     read_with(Sharing::All, text, options, limits, fuel)
@@ -48,7 +48,7 @@ pub fn read_with<'a>(
     sharing: Sharing,
     text: &'a str,
     options: &'a JsonOptions,
-    limits: SourceLimits,
+    limits: &Limits,
     fuel: &mut Fuel,
 ) -> Result<Schema<'a>> {
     let places = Places::parse(text, options, limits, fuel)?;

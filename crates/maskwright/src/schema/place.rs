@@ -10,14 +10,14 @@ use super::keyword::{Draft, Keyword, Keywords};
 use super::term::Origin;
 use crate::error::Location;
 use crate::json::{Json, JsonOptions, Value};
-use crate::limits::{Limit, SourceLimits};
+use crate::limits::{Limit, Limits};
 use crate::work::Fuel;
 
 /// The main document, which is number 0, and the supplied ones, each parsed when first needed.
 pub struct Places<'a> {
     main: Json<'a>,
     supplied: Vec<Supplied<'a>>,
-    limits: SourceLimits,
+    limits: Limits,
 }
 
 struct Supplied<'a> {
@@ -30,7 +30,7 @@ impl<'a> Places<'a> {
     pub fn parse(
         text: &'a str,
         options: &'a JsonOptions,
-        limits: SourceLimits,
+        limits: &Limits,
         fuel: &mut Fuel,
     ) -> Result<Self> {
         let supplied = options.documents.iter().map(|(uri, text)| Supplied {
@@ -38,7 +38,11 @@ impl<'a> Places<'a> {
             text,
             json: OnceCell::new(),
         });
-        Ok(Self { main: parse(text, None, limits, fuel)?, supplied: supplied.collect(), limits })
+        Ok(Self {
+            main: parse(text, None, limits, fuel)?,
+            supplied: supplied.collect(),
+            limits: *limits,
+        })
     }
 
     pub fn locate(&self, origin: Origin) -> Location {
@@ -70,7 +74,7 @@ impl<'a> Places<'a> {
         let json = match supplied.json.get() {
             Some(json) => json,
             None => {
-                let json = parse(supplied.text, Some(supplied.uri), self.limits, fuel)?;
+                let json = parse(supplied.text, Some(supplied.uri), &self.limits, fuel)?;
                 supplied.json.get_or_init(|| json)
             }
         };
@@ -81,7 +85,7 @@ impl<'a> Places<'a> {
 fn parse<'a>(
     text: &'a str,
     uri: Option<&'a str>,
-    limits: SourceLimits,
+    limits: &Limits,
     fuel: &mut Fuel,
 ) -> Result<Json<'a>> {
     let json = Json::parse(text, uri, limits)?;

@@ -6,15 +6,14 @@ use super::term::{Term, TermId, Terms};
 use super::{Result, read};
 use crate::error::CompileError;
 use crate::json::{JsonOptions, Kinds};
-use crate::limits::{Limit, SourceLimits};
+use crate::limits::{Limit, Limits};
 use crate::work::Fuel;
 
-const LIMITS: SourceLimits = SourceLimits { size: 1 << 24, nesting: 1000 };
 const WORK: u64 = 10_000_000;
 
 fn formula_with(schema: &str, options: &JsonOptions) -> Result<String> {
     let text = schema.replace('\'', "\"");
-    let schema = read(&text, options, LIMITS, &mut Fuel::new(WORK))?;
+    let schema = read(&text, options, &Limits::default(), &mut Fuel::new(WORK))?;
     Ok(show(&schema.terms, schema.root))
 }
 
@@ -237,7 +236,7 @@ fn recursive_references_need_an_anchor_at_both_ends() {
         );
         let text = in_draft("/2019-09", &members).replace('\'', "\"");
         let options = JsonOptions::default();
-        let schema = read(&text, &options, LIMITS, &mut Fuel::new(WORK)).unwrap();
+        let schema = read(&text, &options, &Limits::default(), &mut Fuel::new(WORK)).unwrap();
         let item = show(&schema.terms, schema.terms.definition(0));
         assert_eq!(item.contains("array"), reaches_outer, "{outer} {inner}: {item}");
     }
@@ -342,7 +341,7 @@ fn dangling_references_say_what_is_missing() {
 fn terms_lead_back_to_their_keywords() {
     let options = JsonOptions::default();
     let text = r#"{"items":{"type":"string","pattern":"a"}}"#;
-    let mut schema = read(text, &options, LIMITS, &mut Fuel::new(WORK)).unwrap();
+    let mut schema = read(text, &options, &Limits::default(), &mut Fuel::new(WORK)).unwrap();
     let Term::Items { item, .. } = *schema.terms.get(schema.root) else {
         panic!("the root is not `items`")
     };
@@ -356,7 +355,7 @@ fn terms_lead_back_to_their_keywords() {
 fn limit_on_a_small_stack(schema: String) -> Option<Limit> {
     let work = move || {
         let text = schema.replace('\'', "\"");
-        match read(&text, &JsonOptions::default(), LIMITS, &mut Fuel::new(WORK)) {
+        match read(&text, &JsonOptions::default(), &Limits::default(), &mut Fuel::new(WORK)) {
             Ok(_) => None,
             Err(CompileError::LimitExceeded { limit, .. }) => Some(limit),
             Err(error) => panic!("{error}"),

@@ -25,7 +25,7 @@ pub fn read(
     limits: &Limits,
     fuel: &mut Fuel,
 ) -> Result<Constraint> {
-    let json = Json::parse(text, None, limits.of_source())?;
+    let json = Json::parse(text, None, limits)?;
     let root = Field::root(json.root());
     if let Some(kind) = root.get("type")?
         && kind.text()? != "structural_tag"

@@ -57,10 +57,14 @@ impl CharSet {
             HirKind::Class(Class::Unicode(class)) => Some(Self::of_class(class)),
             HirKind::Literal(bytes) => {
                 let only = str::from_utf8(&bytes.0).ok()?.chars().next()?;
-                Some(Self::of_chars(&[(only, only)]))
+                Some(Self::only(only))
             }
             _ => None,
         }
+    }
+
+    pub fn only(c: char) -> Self {
+        Self::range(c.into(), c.into())
     }
 
     pub fn range(first: u32, last: u32) -> Self {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::alphabet::Alphabet;
-use super::dfa::{DEAD, Dfa, Draft};
+use super::dfa::{DEAD, Dfa, RawDfa};
 use super::interner::{Interner, Lists};
 use super::nfa::{Kin, MATCHED, Nfa, Node, STOP};
 use super::pattern::{Expr, Side, Tables};
@@ -31,7 +31,7 @@ pub fn determinise(expr: &Expr, tables: &Tables, fuel: &mut Fuel) -> Result<Dfa,
         );
     }
     let (table, accepting) = Subsets::new(&nfa, &members, classes.len(), fuel).explore()?;
-    Draft { alphabet, table, accepting }.minimise(fuel)
+    RawDfa { alphabet, table, accepting }.minimise(fuel)
 }
 
 /// The state that accepts nothing. It also ends the chain of lookbehinds.

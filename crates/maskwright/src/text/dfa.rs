@@ -37,7 +37,7 @@ pub(super) struct Reach {
 }
 
 /// An automaton that is not yet minimal. State 0 is its start.
-pub(super) struct Draft {
+pub(super) struct RawDfa {
     pub alphabet: Alphabet,
     pub table: Vec<u32>,
     pub accepting: Vec<bool>,
@@ -62,7 +62,7 @@ impl Dfa {
         fuel.spend(last as usize)?;
         let table = (1..=last).chain([if is_endless { last } else { DEAD }]).collect();
         let accepting = (0..=last).map(|count| length.contains(count.into())).collect();
-        Draft { alphabet: Alphabet::whole(), table, accepting }.minimise(fuel)
+        RawDfa { alphabet: Alphabet::whole(), table, accepting }.minimise(fuel)
     }
 
     pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {
@@ -152,7 +152,7 @@ impl Dfa {
                 pair.map_or(DEAD, |pair| pairs.insert_full(pair).0 as u32)
             }));
         }
-        Draft { alphabet, table, accepting }.minimise(fuel)
+        RawDfa { alphabet, table, accepting }.minimise(fuel)
     }
 
     pub fn complement(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
@@ -162,7 +162,7 @@ impl Dfa {
             self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
         table.resize(table.len() + self.alphabet.classes().len(), sink);
         let accepting = (0..sink).map(|state| !self.accepts(state)).chain([true]).collect();
-        Draft { alphabet: self.alphabet.clone(), table, accepting }.minimise(fuel)
+        RawDfa { alphabet: self.alphabet.clone(), table, accepting }.minimise(fuel)
     }
 
     pub(super) fn alphabet(&self) -> &Alphabet {

@@ -1,11 +1,8 @@
 //! The language of a regex that `regex-syntax` has read. Its assertions become lookaround.
 
-use std::sync::Arc;
-
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 
 use super::charset::CharSet;
-use super::determinise::determinise;
 use super::language::Language;
 use super::pattern::{Expr, Side, Tables};
 use super::repeats::loosen;
@@ -18,7 +15,7 @@ impl Language {
         let mut tables = Tables::new();
         let mut expr = sequence([Expr::Start, convert(hir, &mut tables, fuel)?, Expr::End]);
         let length = loosen(&mut expr, &mut tables);
-        Ok(Self { dfa: Arc::new(determinise(&expr, &tables, fuel)?), length })
+        Self::of_expr(&expr, &tables, length, fuel)
     }
 }
 
@@ -57,7 +54,7 @@ fn convert(hir: &Hir, tables: &mut Tables, fuel: &mut Fuel) -> Result<Expr, OutO
     Ok(match hir.kind() {
         HirKind::Empty => sequence([]),
         HirKind::Literal(literal) => {
-            sequence(String::from_utf8_lossy(&literal.0).chars().map(|c| tables.set(only(c))))
+            Expr::Sequence(tables.spell(&String::from_utf8_lossy(&literal.0)))
         }
         HirKind::Class(class) => tables.set(CharSet::of_hir(class)),
         HirKind::Look(look) => {
@@ -85,11 +82,11 @@ fn assertion(look: Look, tables: &mut Tables) -> Expr {
     let ways: &[&[(Side, bool)]] = match look {
         Start => return Expr::Start,
         End => return Expr::End,
-        StartLF => return next_to(Behind, false, &only('\n').complement()),
-        EndLF => return next_to(Ahead, false, &only('\n').complement()),
+        StartLF => return next_to(Behind, false, &CharSet::only('\n').complement()),
+        EndLF => return next_to(Ahead, false, &CharSet::only('\n').complement()),
         StartCRLF | EndCRLF => {
             let side = if look == StartCRLF { Behind } else { Ahead };
-            let (cr, lf) = (only('\r'), only('\n'));
+            let (cr, lf) = (CharSet::only('\r'), CharSet::only('\n'));
             let outside_pair = vec![next_to(Behind, false, &cr), next_to(Ahead, false, &lf)];
             let at_edge = next_to(side, false, &CharSet::union([cr, lf]).complement());
             return sequence([at_edge, Expr::Either(outside_pair)]);
@@ -110,10 +107,6 @@ fn assertion(look: Look, tables: &mut Tables) -> Expr {
     let ways =
         ways.iter().map(|way| sequence(way.iter().map(|&(side, is)| next_to(side, is, &word))));
     Expr::Either(ways.collect())
-}
-
-fn only(c: char) -> CharSet {
-    CharSet::range(c.into(), c.into())
 }
 
 fn sequence(parts: impl IntoIterator<Item = Expr>) -> Expr {

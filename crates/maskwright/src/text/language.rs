@@ -3,14 +3,13 @@
 
 use std::sync::Arc;
 
-use super::charset::CharSet;
+use super::Text;
 use super::determinise::determinise;
 use super::dfa::Dfa;
 use super::parser::parse;
 use super::pattern::{Expr, PatternError, Side, Tables};
 use super::repeats::loosen;
 use crate::number::Count;
-use crate::text::Text;
 use crate::work::{Fuel, OutOfFuel};
 
 /// Lookbehinds form a chain that is walked by recursion.
@@ -59,11 +58,8 @@ impl Dfa {
     /// Exactly these texts, of which there is at least one.
     pub fn of_words(words: &[Text], fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut tables = Tables::new();
-        let mut spell = |word: &Text| {
-            let letters = word.chars().map(|c| tables.set(CharSet::range(c.into(), c.into())));
-            Expr::Sequence(letters.collect())
-        };
-        let words = Expr::Either(words.iter().map(&mut spell).collect());
+        let words = words.iter().map(|word| Expr::Sequence(tables.spell(word)));
+        let words = Expr::Either(words.collect());
         determinise(&Expr::Sequence(vec![Expr::Start, words, Expr::End]), &tables, fuel)
     }
 }

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::dfa::{DEAD, Dfa, Draft, ENDLESS, Reach};
+use super::dfa::{DEAD, Dfa, ENDLESS, RawDfa, Reach};
 use super::interner::{Interner, Lists};
 use crate::work::{Fuel, OutOfFuel};
 
@@ -30,7 +30,7 @@ pub fn arrivals(table: &[u32], classes: usize) -> Lists<Arrival> {
     })
 }
 
-impl Draft {
+impl RawDfa {
     pub fn minimise(self, fuel: &mut Fuel) -> Result<Dfa, OutOfFuel> {
         fuel.spend(2 * self.table.len() + 8 * self.accepting.len())?;
         let classes = self.alphabet.classes().len();

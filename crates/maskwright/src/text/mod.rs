@@ -3,12 +3,13 @@
 //! Everything here reads Unicode scalar values. It knows nothing of JSON escapes or tokens.
 //!
 //! ```text
-//! source --parser--> Pattern --repeats-> Nfa --determinise, minimise--> Dfa
-//!                               \                                        |
-//!                                `---------- length ----------------> Language --> StringRule
+//! source --parser--> Expr --repeats--> Nfa --determinise, minimise--> Dfa
+//!                            \                                        |
+//!                             `----------- length ---------------> Language --> StringRule
 //! ```
 
 mod alphabet;
+mod cache;
 mod charset;
 mod determinise;
 mod dfa;
@@ -25,6 +26,7 @@ mod pattern;
 mod repeats;
 mod rule;
 
+pub use cache::Languages;
 pub use charset::{CharSet, bits, in_ranges};
 pub use dfa::Dfa;
 pub use format::Format;

@@ -78,6 +78,11 @@ impl Tables {
         Expr::Set(self.sets.insert_full(set).0 as u32)
     }
 
+    /// The characters of `text`, one after another.
+    pub fn spell(&mut self, text: &str) -> Vec<Expr> {
+        text.chars().map(|c| self.set(CharSet::only(c))).collect()
+    }
+
     pub fn automaton(&mut self, dfa: &Arc<Dfa>) -> Expr {
         if dfa.is_empty() {
             return self.set(CharSet::default());

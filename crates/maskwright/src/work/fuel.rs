@@ -1,6 +1,8 @@
 //! Counts work against a limit.
 
 use super::Cancellation;
+use crate::error::{CompileError, Location};
+use crate::limits::Limit;
 
 /// A compile looks at its cancellation after this much work.
 const WORK_PER_LOOK: u64 = 10_000;
@@ -17,6 +19,13 @@ pub struct Fuel {
 /// The [`Fuel`] ran out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfFuel;
+
+/// For work that has no place of its own. The part that asked for it then gives the error one.
+impl From<OutOfFuel> for CompileError {
+    fn from(_: OutOfFuel) -> Self {
+        Self::LimitExceeded { limit: Limit::CompileWork, at: Location::default() }
+    }
+}
 
 impl Fuel {
     #[inline]

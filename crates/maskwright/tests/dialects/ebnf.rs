@@ -1,3 +1,5 @@
+//! GBNF and EBNF.
+
 use maskwright::GrammarSyntax;
 
 use super::*;

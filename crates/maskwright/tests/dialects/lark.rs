@@ -1,3 +1,5 @@
+//! Lark.
+
 use maskwright::GrammarSyntax;
 
 use super::*;
@@ -115,7 +117,7 @@ fn a_lazy_rule_cuts_off_its_rivals() {
 }
 
 #[test]
-fn many_lazy_rules_fit_the_budget() {
+fn many_lazy_rules_fit_the_work_limit() {
     let calls = Vec::from_iter((0..128).map(|n| format!("f{n} \"!\"")));
     let heads = String::from_iter((0..128).map(|n| format!("f{n}[lazy]: TEXT \"<f{n}>\"\n")));
     let text = format!("start: ({})* TEXT\nTEXT: /.*/\n{heads}", calls.join(" | "));

@@ -1,3 +1,5 @@
+//! Regexes and choices.
+
 use super::*;
 
 fn regex(pattern: &str) -> Constraint {

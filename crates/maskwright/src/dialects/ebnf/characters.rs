@@ -2,7 +2,6 @@
 
 use super::Reader;
 use crate::dialects::{Cursor, Result};
-use crate::grammar::past_work;
 use crate::text::{CharSet, Text};
 
 /// The memory of one member of a class while it is read, in a list that grows by doubling.
@@ -29,7 +28,7 @@ impl Reader<'_, '_, '_> {
         }
         let mut ranges = Vec::new();
         while !self.at.eat("]") {
-            self.rules.fuel.spend(MEMBER_WORK).map_err(past_work)?;
+            self.rules.fuel.spend(MEMBER_WORK)?;
             let at = self.at;
             let first = self.code_point(opening, ']')?;
             let is_range = !self.at.sees("-]") && self.at.eat("-");

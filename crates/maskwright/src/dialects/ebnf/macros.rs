@@ -3,7 +3,7 @@
 use super::{Reader, dotted_name, skip_blanks};
 use crate::constraint::{FreeText, TokenName, TokenSet};
 use crate::dialects::{Cursor, Result};
-use crate::grammar::{Expr, ExprId, past_work};
+use crate::grammar::{Expr, ExprId};
 use crate::number::Count;
 use crate::text::Text;
 
@@ -48,7 +48,7 @@ impl Reader<'_, '_, '_> {
         let mut calls = Vec::new();
         for (trigger, rule) in triggers.into_iter().zip(rules) {
             let size = free.stops.iter().chain(&free.excludes).map(|text| 2 + text.len() / 8).sum();
-            self.rules.fuel.spend(size).map_err(past_work)?;
+            self.rules.fuel.spend(size)?;
             let text = FreeText { before: Some(trigger.clone()), ..free.clone() };
             let text = self.rules.add(Expr::FreeText(text))?;
             let trigger = self.rules.add(Expr::Marker(trigger))?;
@@ -111,7 +111,7 @@ impl Reader<'_, '_, '_> {
         self.expect("(")?;
         let mut elements = Vec::new();
         while !self.eat(")") {
-            self.rules.fuel.spend(8).map_err(past_work)?;
+            self.rules.fuel.spend(8)?;
             elements.push(element(self)?);
             if !self.eat(",") && !self.at.sees(")") {
                 return Err(self.at.expected("`,` or `)`"));

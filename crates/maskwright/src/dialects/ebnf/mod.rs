@@ -10,11 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Cursor, Result};
 use crate::constraint::{GrammarSyntax, TokenName, TokenSet};
-use crate::grammar::{Expr, ExprId, Rules, past_work};
+use crate::grammar::{Expr, ExprId, Rules};
 use crate::text::CharSet;
 
 pub fn read(text: &str, syntax: GrammarSyntax, rules: &mut Rules) -> Result<ExprId> {
-    rules.fuel.spend(text.len()).map_err(past_work)?;
+    rules.fuel.spend(text.len())?;
     let lines = text.lines().map(|line| Cursor::new(line.trim_start()));
     let mut reader = Reader {
         at: Cursor::new(text),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::rivals::{self, Rivals};
 use super::{Definition, Grammar, Kind, Node, Role};
 use crate::dialects::{Cursor, Result, regex};
-use crate::grammar::{Expr, ExprId, Rules, past_work};
+use crate::grammar::{Expr, ExprId, Rules};
 use crate::json::JsonOptions;
 use crate::number::Count;
 use crate::text::{CharSet, Dfa, Language};
@@ -23,17 +23,15 @@ pub fn build(
     depth: usize,
     rules: &mut Rules,
 ) -> Result<ExprId> {
-    let rivals = rivals::find(grammar, rules.fuel).map_err(past_work)?;
-    let (named, pending, automata, unbarred) = Default::default();
     let mut builder = Builder {
         grammar,
         options,
-        rivals,
+        rivals: rivals::find(grammar, rules.fuel)?,
         gap: None,
-        named,
-        pending,
-        automata,
-        unbarred,
+        named: FxHashMap::default(),
+        pending: Vec::new(),
+        automata: FxHashMap::default(),
+        unbarred: FxHashMap::default(),
         depth,
         rules,
     };
@@ -131,8 +129,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         let expr = match &node.kind {
             Kind::Literal(text) => Expr::Marker(text.clone()),
             Kind::Caseless(text) => {
-                let classes =
-                    text.chars().map(|c| CharSet::range(c.into(), c.into()).in_any_case());
+                let classes = text.chars().map(|c| CharSet::only(c).in_any_case());
                 let classes = classes.map(|class| self.rules.add(Expr::Class(class)));
                 Expr::Sequence(classes.collect::<Result<_>>()?)
             }
@@ -147,17 +144,13 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
                 let mut common = Dfa::any();
                 for part in self.parts(parts, Scope::Terminal)? {
                     let dfa = self.automaton(part, node.at)?;
-                    common = common.intersect(&dfa, self.rules.fuel).map_err(past_work)?;
+                    common = common.intersect(&dfa, self.rules.fuel)?;
                 }
                 language(common)
             }
             Kind::Not(part) => {
                 let part = self.part(part, Scope::Terminal)?;
-                language(
-                    self.automaton(part, node.at)?
-                        .complement(self.rules.fuel)
-                        .map_err(past_work)?,
-                )
+                language(self.automaton(part, node.at)?.complement(self.rules.fuel)?)
             }
             _ => {
                 return Err(node.at.invalid(
@@ -237,14 +230,13 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             let mut allowed = Dfa::any();
             for &prefix in &key.0 {
                 let barred = self.rules.add(Expr::Sequence(vec![prefix, more]))?;
-                let others = self.automaton(barred, at)?.complement(self.rules.fuel);
-                let both = others.and_then(|others| allowed.intersect(&others, self.rules.fuel));
-                allowed = both.map_err(past_work)?;
+                let others = self.automaton(barred, at)?.complement(self.rules.fuel)?;
+                allowed = allowed.intersect(&others, self.rules.fuel)?;
             }
             self.unbarred.insert(key.clone(), allowed);
         }
         let whole = self.automaton(whole, at)?;
-        whole.intersect(&self.unbarred[&key], self.rules.fuel).map_err(past_work)
+        Ok(whole.intersect(&self.unbarred[&key], self.rules.fuel)?)
     }
 
     /// One automaton, with any counted length unrolled.
@@ -257,8 +249,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             at.unsupported(reason, "lower its counts, or simplify it")
         })?;
         let fuel = &mut *self.rules.fuel;
-        let dfa = Dfa::of_length(length, fuel).and_then(|lengths| lengths.intersect(&dfa, fuel));
-        let dfa = Arc::new(dfa.map_err(past_work)?);
+        let dfa = Arc::new(Dfa::of_length(length, fuel)?.intersect(&dfa, fuel)?);
         self.automata.insert(expr, dfa.clone());
         Ok(dfa)
     }

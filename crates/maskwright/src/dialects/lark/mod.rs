@@ -19,7 +19,7 @@ use crate::number::Count;
 use crate::text::{CharSet, Text};
 
 pub fn read(text: &str, options: &JsonOptions, rules: &mut Rules) -> Result<ExprId> {
-    let grammar = parser::parse(text, rules.limits.of_source(), rules.fuel)?;
+    let grammar = parser::parse(text, rules.limits, rules.fuel)?;
     builder::build(&grammar, options, 0, rules)
 }
 

@@ -3,8 +3,7 @@
 use super::{Definition, Grammar, Kind, Node, Role, is_terminal};
 use crate::dialects::{Cursor, Result};
 use crate::error::CompileError;
-use crate::grammar::past_work;
-use crate::limits::SourceLimits;
+use crate::limits::Limits;
 use crate::number::Count;
 use crate::work::Fuel;
 
@@ -14,7 +13,7 @@ const NODE_WORK: usize = 20;
 /// A `%lark` takes more stack than a group, and counts as this many.
 const GRAMMAR_LEVELS: usize = 4;
 
-pub fn parse<'a>(text: &'a str, limits: SourceLimits, fuel: &mut Fuel) -> Result<Grammar<'a>> {
+pub fn parse<'a>(text: &'a str, limits: &Limits, fuel: &mut Fuel) -> Result<Grammar<'a>> {
     let mut parser = Parser { at: Cursor::new(text), limits, fuel, depth: 0, is_grouped: false };
     let grammar = parser.grammar()?;
     parser.at.peek().map_or(Ok(grammar), |_| Err(parser.at.expected("a definition")))
@@ -22,7 +21,7 @@ pub fn parse<'a>(text: &'a str, limits: SourceLimits, fuel: &mut Fuel) -> Result
 
 pub struct Parser<'a, 'b> {
     pub at: Cursor<'a>,
-    pub limits: SourceLimits,
+    pub limits: &'b Limits,
     pub fuel: &'b mut Fuel,
     depth: usize,
     /// Whether a bracket is open, so that the end of a line does not end the definition.
@@ -184,7 +183,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub fn node(&mut self, at: Cursor<'a>, kind: Kind<'a>) -> Result<Node<'a>> {
-        self.fuel.spend(NODE_WORK).map_err(past_work)?;
+        self.fuel.spend(NODE_WORK)?;
         Ok(Node { at, kind })
     }
 

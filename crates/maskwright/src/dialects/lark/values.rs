@@ -6,7 +6,6 @@ use super::parser::{Parser, is_in_name, parametric};
 use super::{Kind, Node};
 use crate::constraint::{TokenName, TokenSet};
 use crate::dialects::Result;
-use crate::grammar::past_work;
 use crate::json::Json;
 use crate::text::{CharSet, Text};
 
@@ -123,7 +122,7 @@ impl<'a> Parser<'a, '_> {
                 if first > last {
                     return Err(at.invalid("the range ends before it starts"));
                 }
-                self.fuel.spend(size_of::<TokenName>() / 8).map_err(past_work)?;
+                self.fuel.spend(size_of::<TokenName>() / 8)?;
                 set.tokens.push(TokenName::Ids(first..=last));
             }
             self.at.expect("]>")?;

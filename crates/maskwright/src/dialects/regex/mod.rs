@@ -11,7 +11,7 @@ use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::{Cursor, Result};
 use crate::error::CompileError;
-use crate::grammar::{Expr, ExprId, Rules, past_work};
+use crate::grammar::{Expr, ExprId, Rules};
 use crate::limits::{GROUP_DEPTH, Limit};
 use crate::number::Count;
 use crate::text::{CharSet, Language};
@@ -26,7 +26,7 @@ pub fn read(pattern: &str, flags: &str, at: Cursor, rules: &mut Rules) -> Result
     if asserts_nothing(&hir, true, true) {
         return write(&hir, rules);
     }
-    let language = Language::of_hir(&hir, rules.fuel).map_err(past_work)?;
+    let language = Language::of_hir(&hir, rules.fuel)?;
     rules.add(Expr::Language(language))
 }
 
@@ -63,11 +63,11 @@ fn parse(pattern: &str, flags: &str, at: Cursor, fuel: &mut Fuel) -> Result<Hir>
         place.take(span.start.offset);
         place
     };
-    cost::charge_parsing(pattern, fuel).map_err(past_work)?;
+    cost::charge_parsing(pattern, fuel)?;
     let mut parser =
         ParserBuilder::new().nest_limit(NEST_LIMIT).ignore_whitespace(flags.contains('x')).build();
     let ast = parser.parse(pattern).map_err(|error| refusal(&error, place(error.span())))?;
-    cost::charge(&ast, flags.contains('i'), fuel).map_err(past_work)?;
+    cost::charge(&ast, flags.contains('i'), fuel)?;
     let mut translator = TranslatorBuilder::new()
         .case_insensitive(flags.contains('i'))
         .multi_line(flags.contains('m'))

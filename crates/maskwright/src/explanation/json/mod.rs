@@ -55,7 +55,7 @@ struct Examiner<'a, 's, 'i> {
 }
 
 pub fn examine(value: &Value, output: &Output, inquiry: &mut Inquiry) -> Finding {
-    let (vocabulary, limits) = (inquiry.vocabulary, inquiry.limits.of_source());
+    let (vocabulary, limits) = (inquiry.vocabulary, inquiry.limits);
     let (mut text, offset) = (output.text[value.start..].to_vec(), output.offset - value.start);
     let read = |(schema, options), fuel: &mut Fuel| {
         schema::read_with(Sharing::ByPlace, schema, options, limits, fuel).ok()

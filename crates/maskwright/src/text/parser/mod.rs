@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
             '[' => self.class()?,
             '.' if self.flags.dot_all => CharSet::all(),
             '.' => CharSet::within_line(),
-            literal => self.cased(CharSet::range(literal as u32, literal as u32))?,
+            literal => self.cased(CharSet::only(literal))?,
         };
         self.fuel.spend(set.wide.len())?;
         Ok(self.tables.set(set))

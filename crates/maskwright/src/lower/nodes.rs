@@ -15,7 +15,7 @@ use crate::number::{Count, NumberRule, NumberSet};
 use crate::schema::term::TermId;
 use crate::text::Text;
 
-pub struct Draft<'o> {
+pub struct Builder<'o> {
     pub options: &'o JsonOptions,
     pub automaton: Automaton,
     /// The term of each node. Those past the automaton's nodes are still to be built.
@@ -31,7 +31,7 @@ pub struct Draft<'o> {
     free_reader: Option<RuleId>,
 }
 
-impl<'o> Draft<'o> {
+impl<'o> Builder<'o> {
     pub fn new(
         root: TermId,
         options: &'o JsonOptions,
@@ -45,7 +45,7 @@ impl<'o> Draft<'o> {
             output_depth: limits.output_depth,
             ..Automaton::empty()
         };
-        let mut draft = Self {
+        let mut builder = Self {
             options,
             automaton,
             terms: IndexSet::from_iter([root]),
@@ -56,11 +56,11 @@ impl<'o> Draft<'o> {
             string_rules: FxHashMap::default(),
             free_reader: None,
         };
-        while let Some(&term) = draft.terms.get_index(draft.automaton.nodes.len()) {
-            let node = draft.build_node(term, algebra)?;
-            draft.automaton.nodes.push(node);
+        while let Some(&term) = builder.terms.get_index(builder.automaton.nodes.len()) {
+            let node = builder.build_node(term, algebra)?;
+            builder.automaton.nodes.push(node);
         }
-        Ok(draft)
+        Ok(builder)
     }
 
     pub fn node_of(&mut self, term: TermId) -> NodeId {
