@@ -572,7 +572,7 @@ const char *mw_error_pointer(const mw_error *error);
 // the string, and the line counts within it.
 size_t mw_error_line(const mw_error *error);
 
-// The column, from 1, of an `MW_ERROR_SYNTAX`, or in characters, of a fault in a regex or a
+// The column in characters, from 1, of an `MW_ERROR_SYNTAX`, or of a fault in a regex or a
 // grammar. Otherwise 0.
 size_t mw_error_column(const mw_error *error);
 

@@ -80,7 +80,7 @@ pub extern "C" fn mw_error_line(error: Option<&mw_error>) -> usize {
     query(error, |error| error.line)
 }
 
-/// The column, from 1, of an `MW_ERROR_SYNTAX`, or in characters, of a fault in a regex or a
+/// The column in characters, from 1, of an `MW_ERROR_SYNTAX`, or of a fault in a regex or a
 /// grammar. Otherwise 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_column(error: Option<&mw_error>) -> usize {

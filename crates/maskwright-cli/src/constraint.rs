@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::arguments::{ConstraintArguments, Preset};
 use crate::diagnostic::Diagnostic;
 use crate::pointer;
-use crate::source::{Source, line_start};
+use crate::source::{Source, offset_of};
 use crate::tokenizer::Tokenizer;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -163,8 +163,8 @@ impl Subject {
         let diagnostic = match error {
             CompileError::Syntax { document, line, column, reason } => {
                 let source = self.source_of(document.as_deref());
-                // This column counts bytes. Past the last character, no line is left to show.
-                let at = (line_start(&source.text, *line) + column - 1)
+                // Past the last character, no line is left to show.
+                let at = offset_of(&source.text, (*line as u32, *column as u32))
                     .min(source.text.trim_end().len());
                 let error = Diagnostic::new(format!("malformed JSON: {reason}"));
                 let error = error.at(source, at..at, "");

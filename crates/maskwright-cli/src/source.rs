@@ -57,14 +57,10 @@ pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// The offset at which a line starts. Lines count from 1.
-pub fn line_start(text: &str, line: usize) -> usize {
-    text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum()
-}
-
 /// The offset of a line and a column in characters, both from 1.
 pub fn offset_of(text: &str, (line, column): (u32, u32)) -> usize {
-    let start = line_start(text, line as usize);
+    let lines = text.split_inclusive('\n').take((line as usize).saturating_sub(1));
+    let start: usize = lines.map(str::len).sum();
     let before = text[start..].chars().take((column as usize).saturating_sub(1));
     start + before.map(char::len_utf8).sum::<usize>()
 }

@@ -56,7 +56,7 @@ pub enum CompileError {
         document: Option<String>,
         /// The line, from 1.
         line: usize,
-        /// The column, from 1.
+        /// The column in characters, from 1.
         column: usize,
         /// What is wrong there.
         reason: String,

@@ -8,4 +8,4 @@ mod tree;
 pub use self::field::Field;
 pub use self::kinds::Kinds;
 pub use self::options::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
-pub use self::tree::{Json, Members, Shape, Value, escaped_for_pointer};
+pub use self::tree::{Json, Members, Shape, Value, escaped_for_pointer, locate_error};

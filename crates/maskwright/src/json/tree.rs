@@ -6,7 +6,8 @@
 //! costs no stack.
 
 use std::borrow::Cow;
-use std::iter;
+use std::ops::Range;
+use std::{iter, slice};
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -74,36 +75,44 @@ impl<'a> Json<'a> {
         limits: &Limits,
     ) -> Result<Self, CompileError> {
         let mut json = Self::unread(text, uri);
-        if text.len() > limits.source_size.min(u32::MAX as usize) {
-            return Err(json.past(Limit::SourceSize));
-        }
+        json.check_size(text.len(), limits)?;
         json.check_syntax()?;
-        json.lay_out(limits.source_nesting)?;
+        json.lay_out(slice::from_ref(&(0..json.text.len())), limits.source_nesting)?;
         Ok(json)
     }
 
-    /// The text of an object with only these of its members. The others cost no memory, and no
-    /// limit applies to them. Any other value stays as it is.
-    pub fn excerpt(text: &'a str, keys: &[&str]) -> Result<Cow<'a, str>, CompileError> {
-        let json = Self::unread(text, None);
-        json.check_syntax()?;
+    /// Reads only the members of an object that `is_kept` names. The others cost no memory, and no
+    /// limit applies to them. Any other value is read whole.
+    pub fn parse_members(
+        text: &'a str,
+        is_kept: impl Fn(&str) -> bool,
+        limits: &Limits,
+    ) -> Result<Self, CompileError> {
+        let mut json = Self::unread(text, None);
         let Some(mut rest) = json.text.trim_start().strip_prefix('{') else {
-            return Ok(text.into());
+            return Self::parse(text, None, limits);
         };
+        json.check_syntax()?;
+        let end = json.text.len();
+        let opener = end - rest.len() - 1;
         let mut next_value = || {
             rest = rest.trim_start_matches([' ', '\t', '\n', '\r', ',', ':']);
             let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
             values.next()?.ok()?;
-            let value;
-            (value, rest) = rest.split_at(values.byte_offset());
-            Some(value)
+            let start = end - rest.len();
+            rest = &rest[values.byte_offset()..];
+            Some(start..end - rest.len())
         };
-        let is_kept =
-            |key| serde_json::from_str(key).is_ok_and(|key: String| keys.contains(&&*key));
+        let is_kept = |key| serde_json::from_str(key).is_ok_and(|key: String| is_kept(&key));
         let members = iter::from_fn(|| next_value().zip(next_value()));
-        let kept =
-            members.filter(|&(key, _)| is_kept(key)).map(|member| <[_; 2]>::from(member).join(":"));
-        Ok(format!("{{{}}}", kept.collect::<Vec<_>>().join(",")).into())
+        let kept = members.filter(|(key, _)| is_kept(&json.text[key.clone()]));
+        let kept = kept.map(|(key, value)| key.start..value.end);
+        let mut spans = Vec::from_iter(iter::once(opener..opener + 1).chain(kept));
+        let closer = end - rest.len();
+        spans.push(closer..closer + 1);
+        json.check_size(spans.iter().map(Range::len).sum(), limits)?;
+        json.lay_out(&spans, limits.source_nesting)?;
+        Ok(json)
     }
 
     pub fn root(&self) -> Value<'_> {
@@ -128,16 +137,31 @@ impl<'a> Json<'a> {
         Self { uri, text, unescaped: String::new(), nodes: Vec::new() }
     }
 
+    /// Nodes keep their offsets in 32 bits, whatever the limits say.
+    fn check_size(&self, bytes_read: usize, limits: &Limits) -> Result<(), CompileError> {
+        let fits = bytes_read <= limits.source_size && u32::try_from(self.text.len()).is_ok();
+        if fits { Ok(()) } else { Err(self.past(Limit::SourceSize)) }
+    }
+
     fn check_syntax(&self) -> Result<IgnoredAny, CompileError> {
         serde_json::from_str(self.text).map_err(|error| self.syntax_error(&error, 0))
     }
 
-    /// Builds the nodes. The text is known to be JSON, so a token's first byte tells what it is.
-    fn lay_out(&mut self, nesting: usize) -> Result<(), CompileError> {
-        let bytes = self.text.as_bytes();
-        self.nodes.reserve(bytes.len() / 12 + 1);
+    /// Builds the nodes of these stretches of the text.
+    fn lay_out(&mut self, spans: &[Range<usize>], nesting: usize) -> Result<(), CompileError> {
+        self.nodes.reserve(spans.iter().map(Range::len).sum::<usize>() / 12 + 1);
         let mut open = Vec::with_capacity(16);
-        let mut at = 0;
+        spans.iter().try_for_each(|span| self.lay_out_span(span, &mut open, nesting))
+    }
+
+    /// The text is known to be JSON, so a token's first byte tells what it is.
+    fn lay_out_span(
+        &mut self,
+        span: &Range<usize>,
+        open: &mut Vec<usize>,
+        nesting: usize,
+    ) -> Result<(), CompileError> {
+        let (bytes, mut at) = (&self.text.as_bytes()[..span.end], span.start);
         while let Some(&byte) = bytes.get(at) {
             let start = at;
             at += 1;
@@ -205,15 +229,14 @@ impl<'a> Json<'a> {
 
     /// Words an error that `serde_json` met in the text from `offset` on.
     fn syntax_error(&self, error: &serde_json::Error, offset: usize) -> CompileError {
-        let before = &self.text[..offset];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let message = error.to_string();
-        let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
+        let (distance, reason) = locate_error(&self.text[offset..], error);
+        let before = &self.text[..offset + distance];
+        let line = before.rsplit('\n').next().unwrap_or_default();
         CompileError::Syntax {
             document: self.uri.map(str::to_owned),
-            line: before.matches('\n').count() + error.line(),
-            column: (offset - line_start + error.column()).max(1),
-            reason: reason.to_owned(),
+            line: before.matches('\n').count() + 1,
+            column: line.chars().count() + 1,
+            reason,
         }
     }
 
@@ -223,7 +246,7 @@ impl<'a> Json<'a> {
 }
 
 impl Node {
-    fn span(self) -> std::ops::Range<usize> {
+    fn span(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 }
@@ -390,6 +413,16 @@ impl<'j> Value<'j> {
     }
 }
 
+/// The offset of the character at which `serde_json` met an error in `text`, and its reason.
+pub fn locate_error(text: &str, error: &serde_json::Error) -> (usize, String) {
+    let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    // Its column counts bytes.
+    let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+    let message = error.to_string();
+    let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
+    (text.floor_char_boundary(offset), reason.to_owned())
+}
+
 /// A key as a JSON Pointer spells it.
 pub fn escaped_for_pointer(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
@@ -434,9 +467,13 @@ mod tests {
 
     #[test]
     fn syntax_errors_have_a_line_and_a_column() {
-        for (text, place) in
-            [("", (1, 1)), ("{\n \"a\" 1}", (2, 6)), ("{} x", (1, 4)), ("[\n \"\\udc00\"]", (2, 8))]
-        {
+        for (text, place) in [
+            ("", (1, 1)),
+            ("{\n \"a\" 1}", (2, 6)),
+            ("{} x", (1, 4)),
+            ("[\"é😀\" é]", (1, 7)),
+            ("[\n \"\\udc00\"]", (2, 8)),
+        ] {
             let Err(CompileError::Syntax { line, column, .. }) = parse(text) else {
                 panic!("{text:?} is malformed");
             };

@@ -46,6 +46,11 @@ const IN_STRUCTURED_OUTPUTS: [(&str, Reader); 7] = [
     ("whitespace_pattern", whitespace),
 ];
 
+/// Whether [`read`] looks at this field of a body.
+pub fn reads(key: &str) -> bool {
+    key == "structured_outputs" || IN_BODY.iter().any(|field| field.0 == key)
+}
+
 pub fn read<'j>(body: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
     let mut options = options.clone();
     let outputs = body.get("structured_outputs")?;

@@ -8,6 +8,9 @@ use crate::constraint::Constraint;
 use crate::json::Field;
 use crate::tools::{NO_TOOLS, Tool, ToolCalls, ToolChoice, unknown_tool};
 
+/// The fields of a body that [`read`] looks at.
+pub const FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
+
 /// The constraint on calls and answer together. `None` means that there is none.
 pub fn read(
     body: &Field,

@@ -12,21 +12,6 @@ use crate::tools::{Reasoning, ToolFormat};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
-/// The fields of a body that are read.
-const FIELDS: &[&str] = &[
-    "response_format",
-    "structured_outputs",
-    "structural_tag",
-    "guided_json",
-    "guided_regex",
-    "guided_choice",
-    "guided_grammar",
-    "guided_whitespace_pattern",
-    "tools",
-    "tool_choice",
-    "parallel_tool_calls",
-];
-
 /// The least work that one tool and one choice take to compile.
 const TOOL_WORK: u64 = 700;
 const CHOICE_WORK: u64 = 120;
@@ -53,8 +38,8 @@ impl Constraint {
 }
 
 pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Result<Constraint> {
-    let excerpt = Json::excerpt(body, FIELDS)?;
-    let json = Json::parse(&excerpt, None, limits)?;
+    let is_read = |key: &str| answer::reads(key) || calls::FIELDS.contains(&key);
+    let json = Json::parse_members(body, is_read, limits)?;
     let body = Field::root(json.root());
     check_list_sizes(&body, &options.json, limits)?;
     let answer = answer::read(&body, &options.json)?;

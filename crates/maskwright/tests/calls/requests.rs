@@ -236,6 +236,12 @@ fn errors_point_from_the_bodys_root() {
     }
     let malformed = GrammarChecker::new().check_request("{\"messages\": [\n}", &hermes());
     assert!(matches!(malformed, Err(CompileError::Syntax { line: 2, .. })));
+    let after_skipped = "{\"messages\": [\n\"é\"], \"guided_regex\": \"\\udc00\"}";
+    let malformed = GrammarChecker::new().check_request(after_skipped, &hermes());
+    assert!(
+        matches!(malformed, Err(CompileError::Syntax { line: 2, column: 29, .. })),
+        "{malformed:?}"
+    );
 }
 
 #[test]

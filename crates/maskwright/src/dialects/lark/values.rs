@@ -6,7 +6,7 @@ use super::parser::{Parser, is_in_name, parametric};
 use super::{Kind, Node};
 use crate::constraint::{TokenName, TokenSet};
 use crate::dialects::Result;
-use crate::json::Json;
+use crate::json::{Json, locate_error};
 use crate::text::{CharSet, Text};
 
 impl<'a> Parser<'a, '_> {
@@ -167,12 +167,8 @@ impl<'a> Parser<'a, '_> {
             Some(Err(error)) => error,
             None => return Err(self.at.expected("JSON")),
         };
-        // `serde_json` counts lines from the start of the value, and columns in bytes.
-        let lines = self.at.rest.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        self.at.take((0..=offset).rfind(|&end| self.at.rest.is_char_boundary(end)).unwrap_or(0));
-        let message = error.to_string();
-        let reason = message.split(" at line ").next().unwrap_or_default();
+        let (offset, reason) = locate_error(self.at.rest, &error);
+        self.at.take(offset);
         Err(self.at.invalid(format!("malformed JSON: {reason}")))
     }
 }
