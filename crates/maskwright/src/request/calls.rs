@@ -73,6 +73,7 @@ fn choice(field: &Field, tools: &mut Vec<Tool>, scope: Option<Scope>) -> Result<
         return Ok(ToolChoice::Function(function(field)?.need("name")?.text()?.into()));
     }
     let allowed = field.get("allowed_tools")?.unwrap_or_else(|| field.clone());
+    let mode = mode(&allowed.need("mode")?)?;
     if scope != Some(Scope::Everything) {
         let known: FxHashSet<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
         let names = allowed.need("tools")?.list(|tool| {
@@ -84,10 +85,14 @@ fn choice(field: &Field, tools: &mut Vec<Tool>, scope: Option<Scope>) -> Result<
                 Err(name.value.invalid(unknown_tool(text)))
             }
         })?;
+        // The prompt still offers the tools, so a call must be barred and not left unchecked.
+        if names.is_empty() && mode == ToolChoice::Auto {
+            return Ok(ToolChoice::None);
+        }
         let names = FxHashSet::from_iter(names);
         tools.retain(|tool| names.contains(tool.name.as_str()));
     }
-    mode(&allowed.need("mode")?)
+    Ok(mode)
 }
 
 fn mode(field: &Field) -> Result<ToolChoice> {

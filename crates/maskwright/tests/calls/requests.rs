@@ -132,6 +132,8 @@ fn tool_choices() {
     check(&with_choice(nested), &["text", B], &[A]);
     let flat = json!({"type": "allowed_tools", "mode": "required", "tools": [{"name": "a"}]});
     check(&with_choice(flat), &[A], &["text", B]);
+    let empty = json!({"type": "allowed_tools", "mode": "auto", "tools": []});
+    check(&with_choice(empty), &["text"], &[A, "<tool_call>"]);
     check(&constraint(with_tools(json!({"parallel_tool_calls": false}))), &[A], &[&both]);
 }
 
