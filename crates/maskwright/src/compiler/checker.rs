@@ -28,9 +28,9 @@ use crate::work::{Cancellation, Fuel};
 /// ```
 #[derive(Clone)]
 pub struct GrammarChecker {
-    pub(crate) limits: Limits,
-    pub(crate) languages: Arc<Languages>,
-    pub(crate) cancellation: Cancellation,
+    pub(super) limits: Limits,
+    pub(super) languages: Arc<Languages>,
+    pub(super) cancellation: Cancellation,
 }
 
 impl GrammarChecker {
@@ -89,7 +89,7 @@ impl GrammarChecker {
         request::read_body(body, options, &self.limits)
     }
 
-    pub(crate) fn read_response_format(
+    pub(super) fn read_response_format(
         &self,
         response_format: &str,
         options: &JsonOptions,
@@ -99,7 +99,7 @@ impl GrammarChecker {
     }
 
     /// The machine, and the bytes that it keeps alive.
-    pub(crate) fn build_machine(
+    pub(super) fn build_machine(
         &self,
         constraint: &Constraint,
         vocabulary: Option<&Vocabulary>,
