@@ -1,4 +1,4 @@
-//! Lists the values of a node, or the ways to end a container, where there are only a few.
+//! A census lists the values of a node, or the ways to complete a container, if there are only a few.
 //!
 //! `uniqueItems` can lead to a dead end only when everything that can still be written was written
 //! before. Almost always there are far more possibilities than earlier items, and a census finds
@@ -54,7 +54,7 @@ impl<'a> Census<'a> {
     }
 
     /// The lists of further items that complete an array which has `earlier`.
-    pub(super) fn array_endings(
+    pub(super) fn array_completions(
         &mut self,
         rule: &ArrayRule,
         progress: &Progress,
@@ -65,7 +65,7 @@ impl<'a> Census<'a> {
             return Err(Uncounted::Many);
         }
         let is_unique = rule.repeats == Repeats::Forbidden;
-        let mut endings = Vec::new();
+        let mut completions = Vec::new();
         let mut partials = vec![(progress.clone(), Vec::<Part>::new())];
         while let Some((progress, items)) = partials.pop() {
             for choice in rule.choices(&progress) {
@@ -83,16 +83,16 @@ impl<'a> Census<'a> {
                 }
             }
             if rule.can_close(&progress) {
-                endings.push(items);
+                completions.push(items);
             }
-            // Each partial ending leads to at least one ending of its own.
-            at_most(endings.len() + partials.len(), few)?;
+            // Each partial completion leads to at least one completion of its own.
+            at_most(completions.len() + partials.len(), few)?;
         }
-        Ok(endings)
+        Ok(completions)
     }
 
     /// The sets of further members that complete an object which has the free keys `earlier`.
-    pub(super) fn object_endings(
+    pub(super) fn object_completions(
         &mut self,
         rule: &ObjectRule,
         progress: &Progress,
@@ -168,12 +168,14 @@ impl<'a> Census<'a> {
         ];
         values.extend(keywords.into_iter().filter(|(kind, _)| node.kinds.has(*kind)).map(|k| k.1));
         for rule in node.objects.clone().map(|rule| automaton.object(rule)) {
-            let endings = self.object_endings(rule, &rule.start(), &ValueSet::default(), few)?;
-            values.extend(endings.into_iter().map(|members| Value::container(true, members)));
+            let completions =
+                self.object_completions(rule, &rule.start(), &ValueSet::default(), few)?;
+            values.extend(completions.into_iter().map(|members| Value::container(true, members)));
         }
         for rule in node.arrays.clone().map(|rule| automaton.array(rule)) {
-            let endings = self.array_endings(rule, &rule.start(), &ValueSet::default(), few)?;
-            values.extend(endings.into_iter().map(|items| Value::container(false, items)));
+            let completions =
+                self.array_completions(rule, &rule.start(), &ValueSet::default(), few)?;
+            values.extend(completions.into_iter().map(|items| Value::container(false, items)));
         }
         self.fuel.spend(4 * values.len())?;
         at_most(values.len(), few)?;
@@ -202,7 +204,7 @@ impl<'a> Census<'a> {
         let Some(class) = slot.checked_sub(rule.named()) else {
             return Ok(vec![self.automaton.words(rule.names)[slot].clone()]);
         };
-        // An ending may need many keys of the class at once, so ask for enough beyond those.
+        // A completion may need many keys of the class at once, so ask for enough beyond those.
         let needed = usize::try_from(rule.size.min).unwrap_or(usize::MAX);
         let enough = (few + earlier.size_class() + rule.clauses.all().len()).saturating_add(needed);
         let mut keys = self.strings(rule.classes[class], enough.min(usize::MAX / 2))?;

@@ -1,4 +1,4 @@
-//! Frames with many alternatives, as in an `anyOf` of a thousand tools.
+//! A crowd is a frame with many alternatives, as in an `anyOf` of a thousand tools.
 //!
 //! A step in such a frame has to ask every alternative. So the list gets a number, and each answer
 //! is kept under that number and the question. Lists that come out of an answer are numbered too.

@@ -24,8 +24,8 @@ impl Frame {
         cx: &mut Context,
     ) -> Option<Goal> {
         let mut taken = if is_unique { self.earlier.clone() } else { ValueSet::default() };
-        // Under `uniqueItems` the child itself takes endings away, so their number proves nothing.
-        if !after.rivals.is_empty() && (is_unique || self.endings(after, cx)?.is_some()) {
+        // Under `uniqueItems` the child itself takes completions away, so their number proves nothing.
+        if !after.rivals.is_empty() && (is_unique || self.completions(after, cx)?.is_some()) {
             for child in self.rival_children(&after.rivals, cx) {
                 let mut next = self.with_alternatives(Alternatives::default());
                 next.record_value(child, is_unique, cx);
@@ -123,22 +123,22 @@ impl Frame {
         }
     }
 
-    /// The container's value if it ends with `ending`.
-    pub(super) fn value_with(&self, ending: &[Part]) -> Value {
+    /// The container's value if it ends with `completion`.
+    pub(super) fn value_with(&self, completion: &[Part]) -> Value {
         let mut parts: Vec<Part> =
             self.record.iter().flat_map(|record| record.parts.iter().cloned()).collect();
         parts.reverse();
-        parts.extend_from_slice(ending);
+        parts.extend_from_slice(completion);
         Value::container(self.is_object, parts)
     }
 
     fn can_differ(&self, alternative: &Alternative, cx: &mut Context) -> bool {
         alternative.rivals.is_empty()
-            || self.endings(alternative, cx).is_some_and(|endings| {
-                endings.is_none_or(|endings| {
-                    endings
-                        .iter()
-                        .any(|ending| !cx.is_taken(&alternative.rivals, &self.value_with(ending)))
+            || self.completions(alternative, cx).is_some_and(|completions| {
+                completions.is_none_or(|completions| {
+                    completions.iter().any(|completion| {
+                        !cx.is_taken(&alternative.rivals, &self.value_with(completion))
+                    })
                 })
             })
     }
@@ -159,21 +159,21 @@ impl Frame {
     }
 
     /// The ways to end the container, as [`census`] reports them.
-    fn endings(
+    fn completions(
         &self,
         alternative: &Alternative,
         cx: &mut Context,
     ) -> Option<Option<Vec<Vec<Part>>>> {
         let Alternative { rule, progress, rivals, .. } = alternative;
         let automaton = cx.automaton;
-        let endings = census(cx, |census| match self.is_object {
-            true => census.object_endings(
+        let completions = census(cx, |census| match self.is_object {
+            true => census.object_completions(
                 automaton.object(*rule),
                 progress,
                 &self.earlier,
                 rivals.size_class(),
             ),
-            false => census.array_endings(
+            false => census.array_completions(
                 automaton.array(*rule),
                 progress,
                 &self.earlier,
@@ -184,7 +184,7 @@ impl Frame {
         if !self.earlier.is_empty() && !has_endless_keys {
             cx.note_history();
         }
-        endings
+        completions
     }
 
     /// What the rivals that agree with the container so far have in the place of its next child.

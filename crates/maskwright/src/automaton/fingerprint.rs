@@ -38,7 +38,7 @@ pub struct Reach {
 
 /// Where a state stands in a frame.
 #[derive(Clone, Copy, PartialEq)]
-enum Position {
+enum Stage {
     BeforeKey,
     InNamedKey,
     InOtherKey,
@@ -50,14 +50,14 @@ impl State {
     /// Appends the fingerprint to `key`. Returns `false` if the state has none.
     #[inline]
     pub fn fingerprint(&self, reach: &Reach, automaton: &Automaton, key: &mut Vec<u32>) -> bool {
-        let mut position = Position::AtValue;
+        let mut stage = Stage::AtValue;
         match &self.lexeme {
             Lexeme::Gap { expect, .. } => {
                 key.push(1 | (*expect as u32) << 8);
-                position = match expect {
-                    Expect::Key | Expect::KeyOrClose => Position::BeforeKey,
-                    Expect::CommaOrClose => Position::AfterValue,
-                    _ => position,
+                stage = match expect {
+                    Expect::Key | Expect::KeyOrClose => Stage::BeforeKey,
+                    Expect::CommaOrClose => Stage::AfterValue,
+                    _ => stage,
                 };
             }
             Lexeme::Keyword { rest, kind } => {
@@ -87,8 +87,7 @@ impl State {
                 }
                 cursor.fingerprint(quote, watch, reach, automaton, key);
                 if quote.is_key {
-                    position =
-                        if watch.words { Position::InNamedKey } else { Position::InOtherKey };
+                    stage = if watch.words { Stage::InNamedKey } else { Stage::InOtherKey };
                 }
             }
         }
@@ -102,8 +101,8 @@ impl State {
         }
         let frames = std::iter::successors(Some(top), |frame| frame.parent.as_deref());
         for frame in frames.take(reach.closes as usize + 1) {
-            frame.fingerprint(position, reach, automaton, key);
-            position = Position::AtValue;
+            frame.fingerprint(stage, reach, automaton, key);
+            stage = Stage::AtValue;
         }
         true
     }
@@ -164,7 +163,7 @@ impl Cursor {
 
 impl Frame {
     #[inline]
-    fn fingerprint(&self, at: Position, reach: &Reach, automaton: &Automaton, key: &mut Vec<u32>) {
+    fn fingerprint(&self, at: Stage, reach: &Reach, automaton: &Automaton, key: &mut Vec<u32>) {
         let is_near = self.earlier.lasts().meets(reach.lasts);
         if !is_near && self.outline(at, reach, automaton, key) {
             return;
@@ -182,7 +181,7 @@ impl Frame {
             push_bits(key, &progress.marks);
             progress.tallies.iter().for_each(|&tally| push_wide(key, tally));
             if self.is_object {
-                key.push(if at == Position::AtValue { *slot } else { 0 });
+                key.push(if at == Stage::AtValue { *slot } else { 0 });
                 push_bits(key, &progress.gone);
                 push_wide(key, progress.count);
                 continue;
@@ -201,15 +200,9 @@ impl Frame {
     /// Where no token can tell an object's names apart, appends only what kinds of things may come
     /// next. That is the same at many keys of many objects.
     #[inline]
-    fn outline(
-        &self,
-        at: Position,
-        reach: &Reach,
-        automaton: &Automaton,
-        key: &mut Vec<u32>,
-    ) -> bool {
+    fn outline(&self, at: Stage, reach: &Reach, automaton: &Automaton, key: &mut Vec<u32>) -> bool {
         let [Alternative { rule, slot, progress, .. }] = &*self.alternatives else { return false };
-        if !self.is_object || self.record.is_some() || at == Position::InNamedKey {
+        if !self.is_object || self.record.is_some() || at == Stage::InNamedKey {
             return false;
         }
         let rule = automaton.object(*rule);
@@ -223,7 +216,7 @@ impl Frame {
         let names = automaton.words(rule.names);
         let takes_any_key = classes.clone().any(|(_, class)| class.is_free);
         let are_names_hidden = takes_any_key && !names.lasts.meets(reach.lasts)
-            || at != Position::BeforeKey && !names.firsts.meets(reach.firsts);
+            || at != Stage::BeforeKey && !names.firsts.meets(reach.firsts);
         if !are_names_hidden || classes.clone().any(|(_, class)| !class.is_endless) {
             return false;
         }
@@ -233,7 +226,7 @@ impl Frame {
         key.extend([
             OUTLINED,
             pack(count as u32, [rule.can_close(progress), has_name && !takes_any_key]),
-            if at == Position::AtValue { node(*slot as usize) } else { 0 },
+            if at == Stage::AtValue { node(*slot as usize) } else { 0 },
         ]);
         classes.for_each(|(slot, class)| key.extend([class.reader, node(slot)]));
         true

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::value::Value;
-use super::{Automaton, NodeId, RuleId};
+use super::{Automaton, NodeId, RuleId, WordsId};
 use crate::cache::Weigh;
 use crate::json::Kinds;
 use crate::text::Text;
@@ -48,7 +48,7 @@ impl Found<'_> {
         self.rules.contains(&rule.reader) && self.index_in(rule.except, automaton).is_none()
     }
 
-    pub fn index_in(&self, words: u32, automaton: &Automaton) -> Option<usize> {
+    pub fn index_in(&self, words: WordsId, automaton: &Automaton) -> Option<usize> {
         automaton.find_word(words, self.word?)
     }
 }

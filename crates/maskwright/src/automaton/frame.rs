@@ -30,6 +30,7 @@ pub struct Frame {
     pub record: Option<Arc<Record>>,
 }
 
+/// One array or object rule that the container may still satisfy.
 #[derive(Clone, Debug)]
 pub struct Alternative {
     pub rule: RuleId,
@@ -455,6 +456,7 @@ pub fn goals_of(kind: Kinds, frame: Option<&Arc<Frame>>, cx: &mut Context) -> Op
     (!goals.is_empty()).then_some(goals)
 }
 
+/// The number under which the frame keeps its answers, if it is a [crowd](super::crowd).
 #[inline]
 pub fn number_of(frame: Option<&Arc<Frame>>) -> Option<u64> {
     frame?.alternatives.number()

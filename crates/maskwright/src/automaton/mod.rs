@@ -6,6 +6,15 @@
 //! never unrolled states.
 //!
 //! The invariant of every type here is that a state which exists can be completed.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | This one, [`object`], [`array`](mod@array), [`clauses`] | The rules, which never change. |
+//! | [`state`], [`spacing`] | JSON's syntax. Start at [`State::step`]. |
+//! | [`frame`], [`crowd`] | The stack. A frame hands *goals* down, the sets of values that may come next, and is told what was [`found`]. |
+//! | [`quote`], [`digits`] | One string or number, read for all of its goals at once. |
+//! | [`distinct`], [`census`], [`value`] | `uniqueItems`, and the earlier keys and items that are *taken*. |
+//! | [`fingerprint`], [`ends`] | The part of a state that one token can tell apart. |
 
 mod array;
 mod bits;
@@ -72,7 +81,7 @@ pub struct Automaton {
     pub output_depth: u32,
     /// The tool whose arguments it reads.
     pub tool: Option<Text>,
-    /// Where its crowded frames keep their answers, and its own number there.
+    /// Where frames with many alternatives keep their answers, and its own number there.
     pub answers: Option<(Arc<Answers>, u64)>,
 }
 

@@ -1,7 +1,7 @@
 //! Which keys an object may still take, so that it can always be closed.
 //!
-//! Most rules have no [clause](Clauses) and no upper bound on their size, and for them every
-//! question is a few bit operations.
+//! A *slot* is one named key, or one class of other keys. Most rules have no [clause](Clauses) and no
+//! upper bound on their size, and for them every question is a few bit operations.
 
 use std::cmp::Ordering;
 

@@ -41,6 +41,7 @@ pub enum Lexeme {
     String(Quote, Cursor),
 }
 
+/// What JSON's syntax allows after a gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expect {
     Value,

@@ -1,4 +1,7 @@
 //! Follows one sequence through a grammar.
+//!
+//! A matcher is a [`History`] of the machine's positions, with stop tokens on top, which no machine
+//! knows of. This file has masks, steps and rollback. Each of the others adds one ability.
 
 mod budget;
 mod completion;
@@ -16,7 +19,7 @@ use self::budget::TokenBudget;
 use self::history::{History, Input};
 pub use self::resume::TokensError;
 pub use self::speculation::DraftNode;
-use self::stream::Follower;
+use self::stream::Stream;
 use crate::compiled::CompiledGrammar;
 use crate::error::MatchError;
 use crate::limits::{Limit, Refusal};
@@ -39,12 +42,13 @@ pub struct GrammarMatcher {
     /// In place of the vocabulary's.
     own_stop_tokens: Option<Arc<[u32]>>,
     workspace: Workspace,
-    follower: Follower,
+    /// From the first time that it is asked for.
+    stream: Option<Box<Stream>>,
     budget: Option<Box<TokenBudget>>,
 }
 
 /// What a token does.
-enum Step {
+enum Effect {
     Text(Position),
     /// A stop token that the constraint spells out, with more to come after it.
     Marker(Position),
@@ -61,7 +65,7 @@ impl GrammarMatcher {
             first_stop: 0,
             own_stop_tokens: None,
             workspace: Workspace::new(grammar.0.masker.memos.of(grammar.0.id)),
-            follower: Follower::default(),
+            stream: None,
             budget: None,
         }
     }
@@ -115,9 +119,9 @@ impl GrammarMatcher {
     /// complete with it.
     pub fn accept_token(&mut self, token: u32) -> Result<(), MatchError> {
         let (position, input) = match self.after_token(token)? {
-            Step::Text(position) => (position, Input::Token(token)),
-            Step::Marker(position) => (position, Input::Marker(token)),
-            Step::Stop => {
+            Effect::Text(position) => (position, Input::Token(token)),
+            Effect::Marker(position) => (position, Input::Marker(token)),
+            Effect::Stop => {
                 self.first_stop = if self.is_stopped() { self.first_stop } else { token };
                 self.stops += 1;
                 return Ok(());
@@ -133,7 +137,7 @@ impl GrammarMatcher {
     /// Whether [`accept_token`](Self::accept_token) would take the token. It is much quicker than a mask.
     pub fn allows_token(&self, token: u32) -> bool {
         self.after_token(token)
-            .is_ok_and(|step| matches!(step, Step::Stop) || self.has_room_for(token))
+            .is_ok_and(|effect| matches!(effect, Effect::Stop) || self.has_room_for(token))
     }
 
     /// Advances by some text, all of it or none. That is one step for [`rollback`](Self::rollback).
@@ -145,8 +149,9 @@ impl GrammarMatcher {
             return Err(MatchError::BytesRejected { offset: 0 });
         }
         let position = self.grammar.0.machine.after(self.history.state(), bytes);
-        let position = position
-            .map_err(|(offset, refusal)| explain(refusal, MatchError::BytesRejected { offset }))?;
+        let position = position.map_err(|(offset, refusal)| {
+            error_for(refusal, MatchError::BytesRejected { offset })
+        })?;
         self.push_mark(self.mark_after_bytes(&position)?);
         self.history.push(position, Input::Bytes(Arc::new(bytes.to_vec())));
         Ok(())
@@ -167,7 +172,7 @@ impl GrammarMatcher {
             let next = grammar.machine.after_token(position, token, text, false);
             next.expect("the token was accepted in this position")
         });
-        self.follower.went_back_to(self.history.steps());
+        self.rewind_stream();
         earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
         Ok(())
     }
@@ -178,7 +183,7 @@ impl GrammarMatcher {
         let earlier_budget = self.rewind_budget(0);
         self.history = History::new(self.grammar.0.machine.start());
         self.stops = 0;
-        self.follower.went_back_to(0);
+        self.rewind_stream();
         earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
     }
 
@@ -227,9 +232,9 @@ impl GrammarMatcher {
     }
 
     #[inline]
-    fn after_token(&self, token: u32) -> Result<Step, MatchError> {
+    fn after_token(&self, token: u32) -> Result<Effect, MatchError> {
         let (machine, position) = (&self.grammar.0.machine, self.history.state());
-        let refused = |refusal| explain(refusal, MatchError::TokenRejected { token });
+        let refused = |refusal| error_for(refusal, MatchError::TokenRejected { token });
         let text = self.grammar.vocabulary().text(token);
         if !self.stop_tokens().contains(&self.in_range(token)?) {
             if self.is_stopped() {
@@ -237,18 +242,18 @@ impl GrammarMatcher {
             }
             return machine
                 .after_token(position, token, text, false)
-                .map(Step::Text)
+                .map(Effect::Text)
                 .map_err(refused);
         }
         if self.can_stop() {
-            return Ok(Step::Stop);
+            return Ok(Effect::Stop);
         }
         let next = machine.after_token(position, token, text, true).map_err(refused)?;
         match machine.can_stop(&next) {
-            true => Ok(Step::Stop),
+            true => Ok(Effect::Stop),
             // Other tokens can spell the same text, and go on.
             false if text.is_some() => Err(refused(None)),
-            false => Ok(Step::Marker(next)),
+            false => Ok(Effect::Marker(next)),
         }
     }
 
@@ -262,7 +267,7 @@ impl GrammarMatcher {
     }
 }
 
-fn explain(refusal: Refusal, rejection: MatchError) -> MatchError {
+fn error_for(refusal: Refusal, rejection: MatchError) -> MatchError {
     refusal.map_or(rejection, MatchError::LimitExceeded)
 }
 

@@ -24,7 +24,7 @@ impl GrammarMatcher {
     /// While a grammar leaves it open which text is JSON, events wait. If it leaves too many
     /// readings open, the call fails with [`Limit::StepWork`].
     pub fn take_json_events(&mut self) -> Result<Vec<JsonEvent>, MatchError> {
-        Ok(self.stream()?.map(Stream::take_events).unwrap_or_default())
+        Ok(self.updated_stream()?.map(Stream::take_events).unwrap_or_default())
     }
 
     /// One of the output's JSON documents as far as it has been written, or `None` before it
@@ -32,21 +32,30 @@ impl GrammarMatcher {
     ///
     /// It takes no events, and fails as [`take_json_events`](Self::take_json_events) does.
     pub fn json_snapshot(&mut self, document: usize) -> Result<Option<JsonSnapshot>, MatchError> {
-        Ok(self.stream()?.and_then(|stream| JsonSnapshot::of(document, &stream.now.reader.certain)))
+        let log = self.updated_stream()?.map(|stream| &stream.now.reader.certain);
+        Ok(log.and_then(|log| JsonSnapshot::of(document, log)))
     }
 
-    /// The stream, brought up to date.
-    fn stream(&mut self) -> Result<Option<&mut Stream>, MatchError> {
+    /// Notes that the history has become shorter.
+    #[inline]
+    pub(super) fn rewind_stream(&mut self) {
+        if let Some(stream) = &mut self.stream {
+            stream.intact_steps = stream.intact_steps.min(self.history.steps());
+        }
+    }
+
+    /// `None` if the constraint has no JSON.
+    fn updated_stream(&mut self) -> Result<Option<&mut Stream>, MatchError> {
         let grammar = &*self.grammar.0;
         // On a copy, so that a failure changes nothing.
-        let mut stream = match &self.follower.0 {
+        let mut stream = match &self.stream {
             Some(stream) => stream.clone(),
             None if self.grammar.has_json() => Box::new(Stream::new(&grammar.machine)),
             None => return Ok(None),
         };
         let stop = self.is_stopped().then_some(self.first_stop);
         stream.catch_up(&self.history, stop, grammar).map_err(MatchError::LimitExceeded)?;
-        Ok(Some(self.follower.0.insert(stream)))
+        Ok(Some(self.stream.insert(stream)))
     }
 }
 
@@ -64,21 +73,9 @@ impl CompiledGrammar {
     }
 }
 
-/// A matcher's stream, from the first time that it is asked for.
-#[derive(Clone, Default)]
-pub struct Follower(Option<Box<Stream>>);
-
-impl Follower {
-    #[inline]
-    pub fn went_back_to(&mut self, steps: usize) {
-        if let Some(stream) = &mut self.0 {
-            stream.intact_steps = stream.intact_steps.min(steps);
-        }
-    }
-}
-
+/// How far the history has been read, and which of its events the caller has.
 #[derive(Clone)]
-struct Stream {
+pub struct Stream {
     now: Checkpoint,
     /// The stop token that `now` has read too.
     stop: Option<u32>,

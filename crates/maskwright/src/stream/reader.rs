@@ -4,7 +4,7 @@
 //! So the text is parsed again, with the parser's threads kept apart by where they saw JSON begin
 //! and end. Each such group is a [`Reading`], and events are certain when only one is left.
 
-use std::mem::take;
+use std::mem::{swap, take};
 
 use super::Log;
 use super::scanner::Scanner;
@@ -16,6 +16,7 @@ use crate::vocabulary::Vocabulary;
 /// What a reading costs in fuel. It has threads and events of its own.
 const READING_WORK: u64 = 5000;
 
+/// Reads an output step by step.
 #[derive(Clone)]
 pub struct Reader {
     /// The events that no further text can take back.
@@ -106,6 +107,7 @@ impl Reader {
         Ok(())
     }
 
+    /// The scanner of the first reading that may stop here.
     fn complete(&mut self, machine: &Machine) -> Option<&mut Scanner> {
         match (&mut self.readings, machine) {
             (Readings::Grammar(readings), Machine::Grammar(parser)) => readings
@@ -117,6 +119,7 @@ impl Reader {
         }
     }
 
+    /// Tells how values have grown, which is certain if one reading is left.
     fn end_step(&mut self, bytes: usize) {
         self.offset += bytes;
         let only = match &mut self.readings {
@@ -238,7 +241,7 @@ fn after_bytes(
             reading.push(byte, offset, parser, &mut next)?;
         }
         check_count(&next, parser)?;
-        std::mem::swap(&mut readings, &mut next);
+        swap(&mut readings, &mut next);
     }
     Ok(readings)
 }

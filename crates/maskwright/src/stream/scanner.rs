@@ -1,4 +1,7 @@
 //! Turns the bytes of valid JSON into events.
+//!
+//! The automaton has already taken these bytes, so a value's first byte tells its kind, and commas,
+//! colons and blanks can be skipped.
 
 use std::mem::take;
 use std::sync::Arc;
@@ -15,7 +18,7 @@ pub struct Scanner {
     lexeme: Lexeme,
     /// The innermost unfinished value. It serves as the stack.
     pointer: JsonPointer,
-    /// The place of that container's next value. An object has none before a key.
+    /// The place of the innermost container's next value. An object has none before a key.
     next: Option<JsonSegment>,
     /// The key, string or number so far.
     whole: Rope,

@@ -36,6 +36,7 @@ pub struct Quote {
     rare: Option<Arc<Rare>>,
 }
 
+/// What few quotes have, kept apart so that the others are quick to copy.
 #[derive(Debug, Default)]
 struct Rare {
     /// The words, where several lists had to be joined.
@@ -61,6 +62,7 @@ pub struct Cursor {
     text: Rope,
 }
 
+/// One string rule that is still alive, in a state of its automaton.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strand {
     pub rule: RuleId,
