@@ -58,7 +58,7 @@ pub use self::object::{ObjectRule, Slot};
 pub use self::quote::{Cursor, Quote, Strand, Watch};
 pub use self::rope::Rope;
 pub use self::spacing::Spacing;
-pub use self::state::{Lexeme, State};
+pub use self::state::{Expect, Lexeme, State};
 pub use self::words::{WordRange, Words};
 use crate::json::{Escapes, Kinds, Whitespace};
 use crate::number::NumberRule;

@@ -104,9 +104,14 @@ impl Explanation {
         let (whole, place) = constraint.unplaced();
         let finding = match (&grammar.machine, position, &*whole.part) {
             (Machine::Json(automaton), _, Part::JsonSchema(schema, options)) => {
-                let value =
-                    json::Value { automaton, source: Some((schema, options)), key: None, start: 0 };
-                json::examine(&value, output, inquiry).within(&place)
+                let subject = json::Subject {
+                    automaton,
+                    source: Some((schema, options)),
+                    key: None,
+                    start: 0,
+                    is_embedded: false,
+                };
+                json::examine(&subject, output, inquiry).within(&place)
             }
             (Machine::Grammar(parser), Position::Grammar(parse), _) => {
                 let finding = grammar::examine(constraint, parser, parse, output, inquiry);

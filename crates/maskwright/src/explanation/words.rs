@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use crate::vocabulary::Vocabulary;
 
 /// The most characters of one key, value or pattern.
-const ITEM_LENGTH: usize = 60;
+pub const ITEM_LENGTH: usize = 60;
 
 /// The most items that a list spells out.
 const LIST_LENGTH: usize = 12;

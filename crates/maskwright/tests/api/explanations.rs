@@ -202,6 +202,26 @@ fn every_keyword_has_words() {
 }
 
 #[test]
+fn only_what_is_at_fault_is_named() {
+    let keywords = r##"{"$defs": {"z": {"required": ["z"]}}, "properties": {
+        "a": {"dependentSchemas": {"x": {"dependentRequired": {"y": ["z"]}}}},
+        "b": {"anyOf": [{"dependentSchemas": {"x": {"$ref": "#/$defs/z"}}, "maxProperties": 0}, {"$ref": "#/$defs/z"}]},
+        "c": {"not": {"anyOf": [{"properties": {"x": {"const": 1}}, "required": ["x"]}, {"required": ["y"]}]}},
+        "d": {"const": ["x  y"]},
+        "e": {"maximum": 5}}}"##;
+    check(
+        &Constraint::json_schema(keywords, &JsonOptions::spec()),
+        r#"
+        {"a": {"x": 1, "y": 1}} => line 1, column 22, at /a: the key "z", which "y" requires, is missing (/properties/a/dependentSchemas/x/dependentRequired/y)
+        {"b": {"x": 1}} => line 1, column 14, at /b: the required key "z" is missing (/$defs/z/required)
+        {"c": {"x": 2, "y": 1}} => line 1, column 18, at /c: the key "y" is not allowed (/properties/c/not)
+        {"d": ["x y"]} => line 1, column 11, at /d: expected ["x  y"], found ["x y"] (/properties/d/const)
+        {"e": 1e9999} => line 1, column 9, at /e: expected a number of at most 5, found 1e9999 (/properties/e/maximum)
+        "#,
+    );
+}
+
+#[test]
 fn keywords_that_fail_only_together_are_all_named() {
     let tight = r#"{"properties": {
         "a": {"type": "integer", "minimum": 200, "maximum": 300},
@@ -283,6 +303,34 @@ fn a_regex_names_its_piece_and_a_choice_its_texts() {
         not sure => line 1, column 5: expected "not guilty" or "not proven", found "not sure"
         guilty! => line 1, column 7: expected the end of the text, found "!"
         not => line 1, column 4: the text ends too soon: expected "not guilty" or "not proven"
+        "#,
+    );
+}
+
+#[test]
+fn a_class_is_never_said_to_hold_what_it_refuses() {
+    for (pattern, text, expected) in [
+        (r"[\x00-\x7Fé]", "ü", r#"any ASCII character or "é""#),
+        ("[^“”]", "”", "any ASCII character or some characters beyond ASCII"),
+        ("[0-9α-ω]", "é", r#"a digit or a character such as "α""#),
+        ("[a-zA-Zа-я]", "é", r#"a letter or a character such as "а""#),
+        (r"\w", "-", r#"a letter, a digit or "_""#),
+        (r"[\x00-\x08]", "a", r#""\u0000" to "\b""#),
+    ] {
+        let message = explain(start(&Constraint::regex(pattern)), text.as_bytes()).message;
+        assert_eq!(message, format!("expected {expected}, found \"{text}\""));
+    }
+}
+
+#[test]
+fn a_value_in_a_grammar_ends_where_other_text_begins() {
+    let lark = "start: n (\"-\" n | \". \" | \"x\")\nn: %json {\"enum\": [1, 10, true]}";
+    check(
+        &Constraint::grammar(lark, GrammarSyntax::Lark),
+        r#"
+        12-1 => line 1, column 2: expected 1, 10 or true, found 12 (rule n at line 2, column 1, /enum)
+        11. So => line 1, column 2: expected 1, 10 or true, found 11 (rule n at line 2, column 1, /enum)
+        falsex => line 1, column 1: expected 1, 10 or true, found false (rule n at line 2, column 1, /enum)
         "#,
     );
 }

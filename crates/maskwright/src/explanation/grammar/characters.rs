@@ -17,6 +17,9 @@ const WIDE: [(u32, u32); 2] = [(0x80, 0xD7FF), (0xE000, 0x10FFFF)];
 /// The most characters beyond ASCII that are spelled out.
 const FEW: usize = 8;
 
+/// The first digit and the first letter beyond ASCII, each with its like in ASCII.
+const FIRST_WIDE: [(char, u128); 2] = [('\u{660}', DIGITS), ('ª', LOWER | UPPER)];
+
 /// Sets that have a name, the larger before its parts.
 const NAMED: [(u128, &str); 6] = [
     (LOWER | UPPER, "a letter"),
@@ -71,20 +74,23 @@ impl Characters {
     }
 
     pub fn phrases(&self) -> Vec<String> {
-        if self.ascii.count_ones() > 80 {
-            let kind = if self.wide.is_empty() { "ASCII character" } else { "character" };
-            return vec![match words::or(phrases(!self.ascii)) {
-                missing if missing.is_empty() => format!("any {kind}"),
-                missing => format!("any {kind} (except {missing})"),
-            }];
+        let is_most = self.ascii.count_ones() > 80;
+        let all_but = |kind: &str| match words::or(phrases(!self.ascii)) {
+            missing if missing.is_empty() => vec![format!("any {kind}")],
+            missing => vec![format!("any {kind} (except {missing})")],
+        };
+        if is_most && self.has_all_wide {
+            return all_but("character");
         }
-        let mut phrases = phrases(self.ascii);
+        let mut phrases = if is_most { all_but("ASCII character") } else { phrases(self.ascii) };
         let mut wide = self.wide.iter().map(|c| quote(&c.to_string()));
         // Unicode's digits and letters go without saying beside those of ASCII.
-        let is_implied = [DIGITS, LOWER | UPPER].iter().any(|set| self.ascii & set == *set);
+        let is_implied =
+            FIRST_WIDE.iter().any(|(c, like)| self.wide.contains(c) && self.ascii & like == *like);
         match wide.len() {
             _ if self.has_all_wide => phrases.push("any character beyond ASCII".into()),
             ..=FEW => phrases.extend(wide),
+            _ if is_most => phrases.push("some characters beyond ASCII".into()),
             _ if is_implied => {}
             _ => phrases.extend(wide.next().map(|first| format!("a character such as {first}"))),
         }
@@ -102,9 +108,8 @@ fn phrases(mut ascii: u128) -> Vec<String> {
     }
     let rest = Vec::from_iter(bits(ascii & !BLANKS).map(|code| code as u8));
     let show = |&byte: &u8| quote(&char::from(byte).to_string());
-    for run in
-        rest.chunk_by(|a, b| a + 1 == *b && a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric())
-    {
+    let is_ranged = |byte: &u8| byte.is_ascii_alphanumeric() || byte.is_ascii_control();
+    for run in rest.chunk_by(|a, b| a + 1 == *b && is_ranged(a) && is_ranged(b)) {
         match run {
             [first, _, .., last] => phrases.push(format!("{} to {}", show(first), show(last))),
             _ => phrases.extend(run.iter().map(show)),

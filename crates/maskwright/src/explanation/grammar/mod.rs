@@ -8,7 +8,7 @@ mod expected;
 mod replay;
 
 use self::expected::Expected;
-use self::replay::{Replay, Run};
+use self::replay::{OpenValue, Replay};
 use super::{Finding, Inquiry, Output, json};
 use crate::automaton::{Context, Lexeme};
 use crate::constraint::Constraint;
@@ -43,42 +43,48 @@ fn trace(constraint: &Constraint, inquiry: &mut Inquiry) -> Option<Traced> {
 }
 
 fn examine_traced(traced: &Traced, output: &Output, inquiry: &mut Inquiry) -> Option<Finding> {
-    let Replay { parse, runs } = Replay::of(output, &traced.parser, inquiry)?;
+    let Replay { parse, values } = Replay::of(output, &traced.parser, inquiry)?;
     let expected = Expected::at(&parse, &traced.parser, inquiry.vocabulary);
     let refused = output.text.get(output.offset);
     // A whole value is no longer at fault, but for a number that the refused byte would go on with.
-    let is_at_fault = |run: &Run| match run.state.lexeme {
+    let is_at_fault = |value: &OpenValue| match value.state.lexeme {
         Lexeme::Number(_) if refused.is_some_and(|byte| b"0123456789.eE".contains(byte)) => true,
-        _ => !run.state.can_stop(traced.parser.json(run.terminal)),
+        _ => !value.state.can_stop(traced.parser.json(value.terminal)),
     };
-    let is_alive = |run: &Run| {
-        let cx = &mut Context::new(traced.parser.json(run.terminal));
-        run.state.after(&output.text[output.character_start()..output.offset], cx).is_ok()
+    let is_alive = |value: &OpenValue| {
+        let cx = &mut Context::new(traced.parser.json(value.terminal));
+        value.state.after(&output.text[output.character_start()..output.offset], cx).is_ok()
     };
     let unbegun = expected.only_value().filter(|_| !refused.is_some_and(u8::is_ascii_whitespace));
-    let unbegun = unbegun.and_then(|(set, id)| Run::new(set, id, output.character_start()));
-    let run = runs.into_iter().find(|run| is_at_fault(run) && is_alive(run)).or(unbegun);
-    if let Some(run) = run {
-        return Some(examine_value(&run, traced, output, inquiry));
+    let unbegun = unbegun.and_then(|(set, id)| OpenValue::new(set, id, output.character_start()));
+    let value = values.into_iter().find(|value| is_at_fault(value) && is_alive(value)).or(unbegun);
+    if let Some(value) = value {
+        return Some(examine_value(&value, traced, output, inquiry));
     }
     Some(placed(expected.finding(output), rule_in_force(&parse, traced)))
 }
 
-fn examine_value(run: &Run, traced: &Traced, output: &Output, inquiry: &mut Inquiry) -> Finding {
-    let source = traced.schema(run.terminal);
+fn examine_value(
+    value: &OpenValue,
+    traced: &Traced,
+    output: &Output,
+    inquiry: &mut Inquiry,
+) -> Finding {
+    let source = traced.schema(value.terminal);
     let key = source.and_then(|source| {
-        let (before, opener) = (&output.text[..run.start], source.key_opener?);
+        let (before, opener) = (&output.text[..value.start], source.key_opener?);
         let key = &before[memchr::memmem::rfind(before, opener.as_bytes())? + opener.len()..];
         str::from_utf8(&key[..memchr::memchr(b'>', key)?]).ok()
     });
-    let value = json::Value {
-        automaton: traced.parser.json(run.terminal),
+    let subject = json::Subject {
+        automaton: traced.parser.json(value.terminal),
         source: source.map(|source| (&*source.schema, &*source.options)),
         key,
-        start: run.start,
+        start: value.start,
+        is_embedded: true,
     };
-    let finding = json::examine(&value, output, inquiry);
-    match label_at(run.slot, traced) {
+    let finding = json::examine(&subject, output, inquiry);
+    match label_at(value.slot, traced) {
         Some(label) => Finding { rule: name_of(label), ..finding.within(&label.at) },
         None => finding,
     }

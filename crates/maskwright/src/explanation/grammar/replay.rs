@@ -11,11 +11,11 @@ const THREAD_WORK: usize = 20;
 pub struct Replay {
     pub parse: Parse,
     /// The earliest first.
-    pub runs: Vec<Run>,
+    pub values: Vec<OpenValue>,
 }
 
 /// A JSON value that the text may be in.
-pub struct Run {
+pub struct OpenValue {
     pub terminal: u32,
     /// An item that waits for it.
     pub slot: u32,
@@ -27,14 +27,14 @@ impl Replay {
     /// Reads up to the refused character. `None` if that is too much work.
     pub fn of(output: &Output, parser: &Parser, inquiry: &mut Inquiry) -> Option<Self> {
         let Inquiry { vocabulary, fuel, .. } = inquiry;
-        let mut replay = Self { parse: Parse::start(parser), runs: Vec::new() };
+        let mut replay = Self { parse: Parse::start(parser), values: Vec::new() };
         let (end, mut at) = (output.character_start(), 0);
         for (span, token) in output.steps.iter().take_while(|(span, _)| span.end <= end) {
             let text = token.map_or(Some(&output.text[span.clone()]), |id| vocabulary.text(id));
             let before = replay.parse.clone();
             let is_read = text.is_some_and(|text| replay.read(text, at, parser, fuel).is_some());
             if !is_read {
-                replay.runs.clear();
+                replay.values.clear();
                 fuel.spend(work_of(&before, None, parser)?).ok()?;
             }
             // A token may also count towards a cap, or match as a whole.
@@ -60,9 +60,9 @@ impl Replay {
             for set in self.parse.sets_before(|follow| follow.bytes.has(byte), parser).ok()? {
                 fuel.spend(set.core.others.len()).ok()?;
                 let terminals = set.core.others.iter().filter(begins);
-                self.runs.extend(terminals.filter_map(|&id| Run::new(&set, id, at)));
+                self.values.extend(terminals.filter_map(|&id| OpenValue::new(&set, id, at)));
             }
-            self.runs.retain_mut(|Run { terminal, state, .. }| {
+            self.values.retain_mut(|OpenValue { terminal, state, .. }| {
                 let is_past = byte.is_ascii_whitespace() && state.is_outside();
                 !is_past && state.push(byte, &mut Context::new(parser.json(*terminal)))
             });
@@ -72,7 +72,7 @@ impl Replay {
     }
 }
 
-impl Run {
+impl OpenValue {
     /// A value that begins in `set`.
     pub fn new(set: &Set, terminal: u32, start: usize) -> Option<Self> {
         Some(Self { terminal, slot: set.core.slot_of(terminal)?, start, state: State::start() })

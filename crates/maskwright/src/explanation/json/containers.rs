@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::document::{Content, Document, NodeId};
+use super::document::{self, Content, Document, NodeId};
 use super::judge::Judge;
-use super::verdict::{Detail, Verdict};
+use super::verdict::{Detail, Fault, Verdict};
 use crate::json::Kinds;
 use crate::number::{Count, Decimal};
 use crate::schema::term::{Term, TermId};
@@ -209,9 +209,14 @@ impl<'a> Judge<'a, '_> {
             return self.at_end(id);
         };
         let is_barred = *self.terms.get(then) == Term::Kinds(Kinds::NONE);
-        let verdict = self.judge(then, if is_barred { value } else { id });
-        if let Some((_, fault)) = verdict.fails() {
-            self.faults[fault].trigger = Some(value - 1).filter(|_| !is_barred);
+        let mut verdict = self.judge(then, if is_barred { value } else { id });
+        // On a copy, since the term may have other users, for which this key plays no part.
+        if let Verdict::Fails(_, fault) = &mut verdict
+            && !is_barred
+        {
+            let inner = self.faults[*fault].clone();
+            *fault = self.faults.len();
+            self.faults.push(Fault { trigger: inner.trigger.or(Some(value - 1)), ..inner });
         }
         verdict.after(self.document.nodes[value - 1].span.end)
     }
@@ -239,10 +244,8 @@ fn equals(document: &Document) -> Vec<NodeId> {
                 members.sort_unstable();
                 Identity::Object(members)
             }
-            _ => {
-                let number = str::from_utf8(document.source(id)).ok().and_then(Decimal::parse);
-                number.map_or(Identity::Unknown(id), Identity::Number)
-            }
+            _ => document::number(document.source(id))
+                .map_or(Identity::Unknown(id), Identity::Number),
         };
         equals[id] = *known.entry(identity).or_insert(id);
     }

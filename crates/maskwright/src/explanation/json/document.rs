@@ -1,11 +1,16 @@
 //! A JSON text that may break off anywhere, as a flat tree.
+//!
+//! Unlike the automaton, this reads on past the refused byte, and keeps what is malformed.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::automaton::{Decoded, Partial};
+use crate::automaton::{Decoded, Expect, Partial};
 use crate::json::{Kinds, escaped_for_pointer};
-use crate::number::Numeral;
+use crate::number::{Decimal, Numeral};
+
+const KEYWORDS: [(&[u8], Kinds); 3] =
+    [(b"null", Kinds::NULL), (b"true", Kinds::TRUE), (b"false", Kinds::FALSE)];
 
 /// Nodes are numbered in the order of the text, so a member's value comes right after its key.
 pub type NodeId = usize;
@@ -45,18 +50,6 @@ pub enum Content {
     Object,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Expect {
-    Value,
-    ValueOrClose,
-    Key,
-    KeyOrClose,
-    Colon,
-    CommaOrClose,
-    /// The text broke off inside a lexeme.
-    Nothing,
-}
-
 struct Reader<'t> {
     document: Document<'t>,
     at: usize,
@@ -72,7 +65,7 @@ impl<'t> Document<'t> {
         while let Some(next) = reader.lexeme(expect) {
             expect = next;
         }
-        reader.finish(expect)
+        reader.finish()
     }
 
     pub fn string(&self, id: NodeId) -> Option<&str> {
@@ -135,6 +128,28 @@ pub fn step(key: &str) -> String {
     format!("/{}", escaped_for_pointer(key))
 }
 
+pub fn is_blank(byte: u8) -> bool {
+    b" \t\n\r".contains(&byte)
+}
+
+/// The value of a complete number, unless it is too large for the automaton too.
+pub fn number(text: &[u8]) -> Option<Decimal> {
+    let push = |read: Numeral, &byte| read.push(byte).filter(|read| !read.is_oversized());
+    let numeral = text.iter().try_fold(Numeral::new(true), push)?;
+    numeral.is_complete().then(|| numeral.value())
+}
+
+/// The length of the longest number or keyword that the text starts with.
+pub fn bare_len(text: &[u8]) -> Option<usize> {
+    let numerals = text.iter().scan(Numeral::new(false), |read, &byte| {
+        *read = read.push(byte)?;
+        Some(read.is_complete())
+    });
+    let numbers = (1..).zip(numerals).filter_map(|(len, is_complete)| is_complete.then_some(len));
+    let keywords = KEYWORDS.iter().filter(|(word, _)| text.starts_with(word));
+    numbers.chain(keywords.map(|(word, _)| word.len())).last()
+}
+
 impl Node {
     pub fn is_container(&self) -> bool {
         matches!(self.content, Content::Array | Content::Object)
@@ -155,15 +170,13 @@ impl Node {
 }
 
 impl<'t> Reader<'t> {
-    /// Reads one lexeme, and tells what comes after it.
+    /// Reads one lexeme, and tells what comes after it, unless the reading ends there.
     fn lexeme(&mut self, expect: Expect) -> Option<Expect> {
         use Expect::*;
-        if expect == Nothing {
-            return None;
-        }
-        self.at += self.run(|byte| b" \t\n\r".contains(&byte)).len();
+        self.at += self.run(is_blank).len();
+        let Some(&byte) = self.document.text.get(self.at) else { return self.break_off(expect) };
         let open = self.open.map(|open| &self.document.nodes[open].content);
-        let next = match (expect, *self.document.text.get(self.at)?, open) {
+        let next = match (expect, byte, open) {
             (Colon, b':', _) | (CommaOrClose, b',', Some(Content::Array)) => Value,
             (CommaOrClose, b',', Some(_)) => Key,
             (CommaOrClose | ValueOrClose, b']', Some(Content::Array))
@@ -172,14 +185,14 @@ impl<'t> Reader<'t> {
                 (node.span.end, node.is_finished, self.open) = (self.at + 1, true, node.parent);
                 CommaOrClose
             }
-            (Key | KeyOrClose, b'"', _) => return Some(self.string(true)),
-            (Value | ValueOrClose, b'"', _) => return Some(self.string(false)),
+            (Key | KeyOrClose, b'"', _) => return self.string(true).then_some(Colon),
+            (Value | ValueOrClose, b'"', _) => return self.string(false).then_some(CommaOrClose),
             (Value | ValueOrClose, b'[', _) => self.open(Content::Array, ValueOrClose),
             (Value | ValueOrClose, b'{', _) => self.open(Content::Object, KeyOrClose),
-            (Value | ValueOrClose, ..) => return Some(self.bare_value()),
+            (Value | ValueOrClose, ..) => return self.bare_value().then_some(CommaOrClose),
             _ => {
                 self.document.flaw = Some(self.at);
-                return None;
+                return self.break_off(expect);
             }
         };
         self.at += 1;
@@ -191,7 +204,8 @@ impl<'t> Reader<'t> {
         next
     }
 
-    fn string(&mut self, is_key: bool) -> Expect {
+    /// Returns whether it is finished.
+    fn string(&mut self, is_key: bool) -> bool {
         let (start, mut text, mut partial) = (self.at, String::new(), Partial::None);
         let is_finished = loop {
             self.at += 1;
@@ -214,15 +228,11 @@ impl<'t> Reader<'t> {
             self.document.repeated_key.get_or_insert(self.document.nodes.len());
         }
         self.push(Content::String(text), start, is_key, is_finished);
-        match (is_finished, is_key) {
-            (false, _) => Expect::Nothing,
-            (true, true) => Expect::Colon,
-            (true, false) => Expect::CommaOrClose,
-        }
+        is_finished
     }
 
-    /// A number, a keyword, or what stands in their place.
-    fn bare_value(&mut self) -> Expect {
+    /// A number, a keyword, or what stands in their place. Returns whether it is finished.
+    fn bare_value(&mut self) -> bool {
         let start = self.at;
         let is_number = matches!(self.document.text[start], b'-' | b'0'..=b'9');
         let run = match is_number {
@@ -235,8 +245,7 @@ impl<'t> Reader<'t> {
             let numeral = run.iter().try_fold(Numeral::new(false), |read, &byte| read.push(byte));
             numeral.map(|numeral| (Content::Number, numeral.is_complete() && !is_cut))
         } else {
-            let keywords = [("null", Kinds::NULL), ("true", Kinds::TRUE), ("false", Kinds::FALSE)];
-            let keyword = keywords.into_iter().find(|(word, _)| word.as_bytes().starts_with(run));
+            let keyword = KEYWORDS.into_iter().find(|(word, _)| word.starts_with(run));
             keyword.map(|(word, kind)| (Content::Keyword(kind), word.len() == run.len()))
         };
         let read = read.filter(|&(_, is_finished)| is_finished || is_cut);
@@ -245,7 +254,7 @@ impl<'t> Reader<'t> {
             (Content::Malformed, false)
         });
         self.push(content, start, false, is_finished);
-        if is_finished { Expect::CommaOrClose } else { Expect::Nothing }
+        is_finished
     }
 
     fn run(&self, is_in: impl Fn(u8) -> bool) -> &'t [u8] {
@@ -264,13 +273,18 @@ impl<'t> Reader<'t> {
         id
     }
 
-    /// Adds the key or the value that the text has promised, and ends what is open.
-    fn finish(mut self, expect: Expect) -> Document<'t> {
+    /// Adds the key or the value that the text has promised.
+    fn break_off(&mut self, expect: Expect) -> Option<Expect> {
         match expect {
             Expect::Key => _ = self.push(Content::String(String::new()), self.at, true, false),
             Expect::Colon | Expect::Value => _ = self.push(Content::Awaited, self.at, false, false),
             _ => {}
         }
+        None
+    }
+
+    /// Ends what is open.
+    fn finish(mut self) -> Document<'t> {
         while let Some(node) = self.open.map(|open| &mut self.document.nodes[open]) {
             (node.span.end, self.open) = (self.at, node.parent);
         }

@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use rustc_hash::FxHashMap;
-
-use super::document::{Content, Document, NodeId};
-use super::verdict::{Detail, Fault, FaultId, Verdict};
+use super::document::{self, Content, Document, NodeId};
+use super::verdict::{Detail, Fault, FaultId, Verdict, Verdicts};
 use crate::explanation::Inquiry;
 use crate::json::Kinds;
-use crate::number::{Count, Decimal, NumberSet};
+use crate::number::{Count, NumberSet};
 use crate::schema::term::{Term, TermId, Terms};
 use crate::text::{Language, Text};
 
@@ -26,6 +24,7 @@ pub struct Judge<'a, 'i> {
     pub document: &'a Document<'a>,
     pub inquiry: &'a mut Inquiry<'i>,
     pub faults: Vec<Fault>,
+    pub known: Verdicts,
     /// The terms that were applied to the nodes around the offset, outermost first.
     pub applied: Vec<(NodeId, TermId)>,
     /// For each node, the first that has an equal value. Empty until it is needed.
@@ -34,7 +33,6 @@ pub struct Judge<'a, 'i> {
     offset: usize,
     /// Whether to take a string that breaks off as it stands.
     closes_strings: bool,
-    known: FxHashMap<(TermId, NodeId), Verdict>,
     /// Kept here, so that each is paid for once.
     patterns: HashMap<Text, Option<Language>>,
     depth: usize,
@@ -53,11 +51,11 @@ impl<'a, 'i> Judge<'a, 'i> {
             document,
             inquiry,
             faults,
+            known,
             applied,
             equals,
             offset,
             closes_strings,
-            known,
             patterns,
             depth,
         }
@@ -188,7 +186,7 @@ impl<'a, 'i> Judge<'a, 'i> {
         let tied =
             ranked.iter().filter(|&&(rank, at)| rank == best && self.faults[at].node == node);
         match Vec::from_iter(tied.map(|&(_, fault)| fault)) {
-            tied if tied.len() > 1 => self.fail(term, node, best.1, Detail::Either(tied)),
+            tied if tied.len() > 1 => self.fail(term, node, best.1, Detail::Either(tied.into())),
             _ => Verdict::Fails(best.1, first),
         }
     }
@@ -270,11 +268,12 @@ impl<'a, 'i> Judge<'a, 'i> {
         // A refused number is judged as far as it is written, and a lone minus as some negative one.
         let source = str::from_utf8(self.document.source(id)).unwrap_or_default();
         let digits = source.trim_end_matches(|c: char| !c.is_ascii_digit());
+        let digits = if digits.is_empty() { "-1" } else { digits };
         let is_judged = node.is_finished || node.span.start <= self.offset;
         if !is_judged || !self.spend(10 * source.len()) {
             return Verdict::Open;
         }
-        let Some(value) = Decimal::parse(if digits.is_empty() { "-1" } else { digits }) else {
+        let Some(value) = document::number(digits.as_bytes()) else {
             return Verdict::Open;
         };
         let holds = match self.terms.get(term) {
@@ -305,7 +304,7 @@ impl<'a, 'i> Judge<'a, 'i> {
             }
             Term::Pattern(source) => self.search(source, text),
             Term::Format(format) => {
-                Some(read(&self.inquiry.languages.format(*format, false), text))
+                Some(match_of(&self.inquiry.languages.format(*format, false), text))
             }
             _ => None,
         };
@@ -322,7 +321,7 @@ impl<'a, 'i> Judge<'a, 'i> {
         self.spend(TERM_WORK + text.len() + pattern.len() / 8).then_some(())?;
         let Inquiry { languages, fuel, .. } = self.inquiry;
         let build = || languages.pattern(pattern, fuel).ok();
-        Some(read(self.patterns.entry(pattern.clone()).or_insert_with(build).as_ref()?, text))
+        Some(match_of(self.patterns.entry(pattern.clone()).or_insert_with(build).as_ref()?, text))
     }
 
     /// Whether a node is a string that is judged as if it were finished.
@@ -357,7 +356,7 @@ impl<'a, 'i> Judge<'a, 'i> {
 }
 
 /// Whether a language holds the text, and whether it may hold one that starts so.
-fn read(Language { dfa, length }: &Language, text: &str) -> (bool, bool) {
+fn match_of(Language { dfa, length }: &Language, text: &str) -> (bool, bool) {
     let state = text.chars().try_fold(0, |state, c| dfa.step(state, c));
     let written = text.chars().count() as u64;
     let holds = state.is_some_and(|state| dfa.accepts(state)) && length.contains(written);

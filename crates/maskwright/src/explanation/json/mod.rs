@@ -3,21 +3,26 @@
 //! The automaton refuses a byte as soon as no valid document starts that way. To name the keyword, a
 //! validator judges the text as far as it goes, and notes from which byte on each verdict is certain.
 //! If it finds no fault there, the cause is JSON's syntax, an option, or several keywords together.
+//!
+//! ```text
+//! text --> document --judge--> verdict --wording--> the keyword at fault
+//!                         or else: narrowing --> the option, or probe --> what may come next
+//! ```
 
 mod containers;
 mod document;
 mod judge;
 mod narrowing;
-mod next;
+mod probe;
 mod verdict;
 mod wording;
 
 use indexmap::IndexSet;
 
-use self::document::{Content, Document, NodeId, step};
+use self::document::{Content, Document, NodeId, bare_len, is_blank, step};
 use self::judge::Judge;
 use self::narrowing::Narrowing;
-pub use self::next::Probe;
+pub use self::probe::Probe;
 use self::verdict::FaultId;
 use self::wording::Wording;
 use super::{Cause, Finding, Inquiry, Obstacle, Output, words};
@@ -33,7 +38,7 @@ use crate::work::Fuel;
 const MEMBER_DEPTH: usize = 3;
 
 /// A JSON value in the output, which the automaton takes up to the output's offset.
-pub struct Value<'a> {
+pub struct Subject<'a> {
     pub automaton: &'a Automaton,
     /// The schema that the automaton was compiled from, if it is known.
     pub source: Option<(&'a str, &'a JsonOptions)>,
@@ -41,10 +46,13 @@ pub struct Value<'a> {
     pub key: Option<&'a str>,
     /// Where it begins in the output.
     pub start: usize,
+    /// Whether other text may follow it.
+    pub is_embedded: bool,
 }
 
+/// Chooses among the reasons for one refusal.
 struct Examiner<'a, 's, 'i> {
-    value: &'a Value<'a>,
+    subject: &'a Subject<'a>,
     output: &'a Output,
     schema: &'a Schema<'s>,
     document: &'a Document<'a>,
@@ -54,30 +62,36 @@ struct Examiner<'a, 's, 'i> {
     probe: Probe<'a>,
 }
 
-pub fn examine(value: &Value, output: &Output, inquiry: &mut Inquiry) -> Finding {
+pub fn examine(subject: &Subject, output: &Output, inquiry: &mut Inquiry) -> Finding {
     let (vocabulary, limits) = (inquiry.vocabulary, inquiry.limits);
-    let (mut text, offset) = (output.text[value.start..].to_vec(), output.offset - value.start);
+    let (mut text, offset) = (output.text[subject.start..].to_vec(), output.offset - subject.start);
     let read = |(schema, options), fuel: &mut Fuel| {
         schema::read_with(Sharing::ByPlace, schema, options, limits, fuel).ok()
     };
     // Without its schema, a value still has JSON's syntax and the automaton.
     let unknown = ("true", &JsonOptions::spec());
-    let schema = value.source.and_then(|source| read(source, &mut inquiry.fuel));
+    let schema = subject.source.and_then(|source| read(source, &mut inquiry.fuel));
     let schema = schema.or_else(|| read(unknown, &mut Fuel::new(u64::MAX)));
-    let (Some(mut schema), Some(probe)) = (schema, Probe::new(value.automaton, &text[..offset]))
+    let (Some(mut schema), Some(probe)) = (schema, Probe::new(subject.automaton, &text[..offset]))
     else {
         return output.finding("JSON", None, vocabulary);
     };
-    if let Some(key) = value.key {
+    if let Some(key) = subject.key {
         schema.root =
             member(&schema.terms, schema.root, key, MEMBER_DEPTH).unwrap_or(TermId::ALWAYS);
+    }
+    // In `12-3`, a refused number ends where the grammar's own text begins.
+    if let Some(len) =
+        bare_len(&text).filter(|&len| subject.is_embedded && offset < len && len < text.len())
+    {
+        text.splice(len.., [b' ']);
     }
     if output.obstacle == Obstacle::End {
         text.extend(closer(&Document::read(&text), &probe));
     }
     let (schema, document) = (&schema, &Document::read(&text));
     let judge = Judge::new(&schema.terms, document, offset, inquiry);
-    Examiner { value, output, schema, document, judge, offset, probe }.examine()
+    Examiner { subject, output, schema, document, judge, offset, probe }.examine()
 }
 
 /// A term that the member `key` of every object of `term` satisfies.
@@ -126,10 +140,10 @@ impl<'a> Examiner<'a, '_, '_> {
 
     fn refused_byte(&mut self, fault: Option<(usize, FaultId)>) -> Finding {
         let (document, offset) = (self.document, self.offset);
-        let is_blank = b" \t\n\r".contains(&document.text[offset])
+        let is_in_gap = is_blank(document.text[offset])
             && !matches!(self.probe.state.lexeme, Lexeme::String(..));
         // The rest of the refused lexeme, or the lexeme after a refused comma, is part of the mistake.
-        let horizon = if is_blank { offset } else { document.lexeme_end(offset) };
+        let horizon = if is_in_gap { offset } else { document.lexeme_end(offset) };
         if let Some(key) =
             document.repeated_key.filter(|&key| document.nodes[key].span.end <= horizon)
         {
@@ -146,9 +160,9 @@ impl<'a> Examiner<'a, '_, '_> {
         }
         let text = &document.text[..horizon.max(offset + 1)];
         let narrowing =
-            self.value.source.filter(|_| self.value.key.is_none()).and_then(|(schema, options)| {
-                Narrowing::of(text, schema, options, self.judge.inquiry)
-            });
+            self.subject.source.filter(|_| self.subject.key.is_none()).and_then(
+                |(schema, options)| Narrowing::of(text, schema, options, self.judge.inquiry),
+            );
         if let Some(narrowing) = narrowing {
             return self.narrowed(narrowing, horizon);
         }
@@ -168,9 +182,9 @@ impl<'a> Examiner<'a, '_, '_> {
     }
 
     fn fault(&self, fault: FaultId) -> Finding {
-        let Self { schema, document, .. } = *self;
-        let wording = Wording { schema, document, faults: &self.judge.faults };
-        let (node, mut message) = (self.judge.faults[fault].node, wording.message(fault));
+        let Self { schema, document, judge: Judge { faults, known, .. }, .. } = self;
+        let wording = Wording { schema, document, faults, known };
+        let (node, mut message) = (faults[fault].node, wording.message(fault));
         if wording.bars_key(fault) && document.nodes[node].span.end > self.offset {
             message += &self.in_place_of(node);
         }
@@ -227,7 +241,7 @@ impl<'a> Examiner<'a, '_, '_> {
             expected = "an escape such as \\n in place of a control character".into();
         }
         let is_bare = matches!(node.content, Content::Malformed) && node.span.start < self.offset;
-        let start = is_bare.then_some(self.value.start + node.span.start);
+        let start = is_bare.then_some(self.subject.start + node.span.start);
         let finding = self.output.finding(&expected, start, self.judge.inquiry.vocabulary);
         Finding { cause: finding.cause, ..self.about(focus, finding.message) }
     }
@@ -248,7 +262,8 @@ impl<'a> Examiner<'a, '_, '_> {
     /// The end of a message about a refused key: what could stand in its place.
     fn in_place_of(&self, key: NodeId) -> String {
         let node = &self.document.nodes[key];
-        let Some(probe) = Probe::new(self.value.automaton, &self.document.text[..node.span.start])
+        let Some(probe) =
+            Probe::new(self.subject.automaton, &self.document.text[..node.span.start])
         else {
             return String::new();
         };
@@ -288,7 +303,7 @@ impl<'a> Examiner<'a, '_, '_> {
         let locate = |term| self.schema.places.locate(self.schema.terms.origin(term));
         Finding {
             pointer: Some(
-                self.value.key.map(step).unwrap_or_default() + &self.document.pointer(node),
+                self.subject.key.map(step).unwrap_or_default() + &self.document.pointer(node),
             ),
             location: Some(term.map_or_else(Location::default, locate)),
             ..Finding::new(Cause::Constraint, message)

@@ -1,6 +1,6 @@
 //! Finds the option that refuses what the schema allows, by compiling the schema without it.
 
-use super::next::Probe;
+use super::probe::Probe;
 use crate::explanation::Inquiry;
 use crate::grammar::Rules;
 use crate::json::JsonOptions;

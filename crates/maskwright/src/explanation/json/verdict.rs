@@ -1,8 +1,13 @@
 //! What a schema says of a text that may be unfinished, and from which byte on.
 
-use crate::schema::term::{Origin, TermId};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::document::NodeId;
+use crate::schema::term::{Origin, TermId};
+
+pub type Verdicts = FxHashMap<(TermId, NodeId), Verdict>;
 
 #[derive(Clone, Copy)]
 pub enum Verdict {
@@ -17,6 +22,7 @@ pub enum Verdict {
 pub type FaultId = usize;
 
 /// A term that a node does not satisfy.
+#[derive(Clone)]
 pub struct Fault {
     pub term: TermId,
     pub node: NodeId,
@@ -29,10 +35,11 @@ pub struct Fault {
     pub detail: Detail,
 }
 
+#[derive(Clone)]
 pub enum Detail {
     None,
     /// Alternatives that fail at the same byte, each in its own way.
-    Either(Vec<FaultId>),
+    Either(Rc<[FaultId]>),
     /// The positions of two alternatives that both hold, or of two items that are equal.
     Both(usize, usize),
     /// How many items match.

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::document::{Content, Document, NodeId};
 use super::judge::subject_of;
-use super::verdict::{Detail, Fault, FaultId};
+use super::verdict::{Detail, Fault, FaultId, Verdicts};
 use crate::error::Location;
 use crate::explanation::words::{self, count, quote, short};
 use crate::json::{Kinds, Shape, Value};
@@ -27,6 +27,7 @@ pub struct Wording<'a, 's> {
     pub schema: &'a Schema<'s>,
     pub document: &'a Document<'a>,
     pub faults: &'a [Fault],
+    pub known: &'a Verdicts,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -243,9 +244,9 @@ impl Wording<'_, '_> {
     }
 
     fn negated(&self, inner: TermId, id: NodeId) -> String {
-        let present = IndexSet::from_iter(self.document.members(id).map(|(key, _)| key));
-        let (mut keys, mut is_all) = (IndexSet::new(), true);
-        self.gather_keys(inner, NEGATION_DEPTH, &present, &mut keys, &mut is_all);
+        let mut keys = IndexSet::new();
+        let is_all = self.document.nodes[id].content == Content::Object
+            && self.gather_keys(inner, id, NEGATION_DEPTH, &mut keys);
         let named = words::and(keys.iter().map(|key| quote(key)));
         match (self.term(inner), keys.len(), is_all) {
             (_, 1, true) => format!("the key {named} is not allowed"),
@@ -258,31 +259,32 @@ impl Wording<'_, '_> {
         }
     }
 
-    /// The keys that are `present` and that a term requires, and whether that `is_all` it asks for.
+    /// Adds the keys by which a term holds for an object. Returns whether it asks for nothing else.
     fn gather_keys<'k>(
-        &self,
+        &'k self,
         term: TermId,
+        id: NodeId,
         depth: usize,
-        present: &IndexSet<&'k str>,
         keys: &mut IndexSet<&'k str>,
-        is_all: &mut bool,
-    ) {
-        let parts = match self.term(term) {
+    ) -> bool {
+        match self.term(term) {
             Term::Required(required) => {
-                let found = required.iter().map(|key| present.get(&**key).copied());
-                return keys.extend(found.collect::<Option<Vec<_>>>().unwrap_or_default());
+                keys.extend(required.iter().map(|key| &**key));
+                true
             }
-            Term::Kinds(_) => return,
-            Term::Properties(all) if all.iter().all(|(_, term)| *term == TermId::ALWAYS) => return,
-            Term::All(parts) | Term::Any(parts) if depth > 0 => parts,
-            _ => return *is_all = false,
-        };
-        let (is_any, before) = (matches!(self.term(term), Term::Any(_)), keys.len());
-        for &part in parts.iter().take(MOST_NEGATED_PARTS) {
-            self.gather_keys(part, depth - 1, present, keys, is_all);
-            if is_any && keys.len() > before {
-                break;
+            Term::Kinds(_) => true,
+            Term::Properties(all) => all.iter().all(|(_, term)| *term == TermId::ALWAYS),
+            Term::All(parts) if depth > 0 => {
+                let gathered = parts.iter().take(MOST_NEGATED_PARTS);
+                let plain = gathered.filter(|&&part| self.gather_keys(part, id, depth - 1, keys));
+                plain.count() == parts.len()
             }
+            Term::Any(parts) if depth > 0 => {
+                let held = |&part: &TermId| Some((self.known.get(&(part, id))?.holds()?, part));
+                let first = parts.iter().filter_map(held).min_by_key(|&(since, _)| since);
+                first.is_some_and(|(_, part)| self.gather_keys(part, id, depth - 1, keys))
+            }
+            _ => false,
         }
     }
 
@@ -384,8 +386,10 @@ fn written(value: Value) -> String {
     }
 }
 
+/// No JSON string holds a line break, so the blanks in strings stay.
 fn one_line(json: &str) -> String {
-    short(&Vec::from_iter(json.split_whitespace().take(60)).join(" "))
+    let lines = json.lines().map(str::trim_ascii).filter(|line| !line.is_empty());
+    short(&Vec::from_iter(lines.take(words::ITEM_LENGTH)).join(" "))
 }
 
 fn example(format: Format) -> Option<&'static str> {
