@@ -61,13 +61,10 @@ type Visit<'d> = (Place<'d>, Resource<'d>);
 impl<'d, 'a> Identifiers<'d, 'a> {
     pub fn new(places: &'d Places<'a>, mut main: Place<'d>, fuel: &mut Fuel) -> Result<Self> {
         main.enter()?;
-        let unread = places
-            .supplied()
-            .map(|(number, uri)| (resolve_uri(DEFAULT_BASE, uri.trim_end_matches('#')), number));
         let mut identifiers = Self {
             places,
             draft: main.draft,
-            unread: unread.collect(),
+            unread: supplied_by_uri(places, main.value)?,
             resources: FxHashMap::default(),
             by_uri: FxHashMap::default(),
             anchors: FxHashMap::default(),
@@ -197,6 +194,22 @@ impl<'d, 'a> Identifiers<'d, 'a> {
         }
         resource
     }
+}
+
+/// Two spellings of one URI, such as `a.json` and `../a.json`, must not hide one of two documents.
+fn supplied_by_uri(places: &Places, main: Value) -> Result<Vec<(Rc<str>, u32)>> {
+    let (mut documents, mut seen) = (Vec::new(), FxHashMap::default());
+    for (number, spelling, text) in places.supplied() {
+        let uri = resolve_uri(DEFAULT_BASE, spelling.trim_end_matches('#'));
+        if let Some((other, other_text)) = seen.insert(uri.clone(), (spelling, text))
+            && other_text != text
+        {
+            let names = format!("\"{other}\" and \"{spelling}\"");
+            return Err(main.invalid(format!("the supplied documents {names} have the same URI")));
+        }
+        documents.push((uri, number));
+    }
+    Ok(documents)
 }
 
 /// Gives `place` a name. The first holder keeps it, but a rival that `may_contest` spoils it.

@@ -63,9 +63,9 @@ impl<'a> Places<'a> {
         Place { value: self.main.root(), document: 0, resource: 0, draft }
     }
 
-    /// The number and URI of each supplied document.
-    pub(super) fn supplied(&self) -> impl Iterator<Item = (u32, &'a str)> {
-        (1..).zip(self.supplied.iter().map(|document| document.uri))
+    /// The number, URI and text of each supplied document.
+    pub(super) fn supplied(&self) -> impl Iterator<Item = (u32, &'a str, &'a str)> {
+        (1..).zip(&self.supplied).map(|(number, document)| (number, document.uri, document.text))
     }
 
     /// The root of a supplied document, which is in `draft` unless it names its own.

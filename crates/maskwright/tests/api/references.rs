@@ -39,6 +39,19 @@ fn a_bare_file_name_can_name_a_document() {
 }
 
 #[test]
+fn two_spellings_of_a_uri_may_not_name_different_documents() {
+    let (one, two) = (r#"{"const": 1}"#, r#"{"const": 2}"#);
+    for other in ["../a.json", "./a.json", "a.json#"] {
+        let error =
+            refusal(&reference("a.json"), &with_documents(&[("a.json", one), (other, two)]));
+        assert!(matches!(error, CompileError::Invalid { .. }), "{error}");
+        assert!(error.to_string().contains(&format!("{other:?}")), "{error}");
+        let copies = with_documents(&[("a.json", one), (other, one)]);
+        check(&reference("a.json"), &copies, &["1"], &["2"]);
+    }
+}
+
+#[test]
 fn a_document_keeps_its_own_draft() {
     let old = r#"{"$schema": "http://json-schema.org/draft-04/schema#", "const": 1, "maximum": 2}"#;
     check(&reference(ADDRESS), &with_documents(&[(ADDRESS, old)]), &["2"], &["3"]);
