@@ -6,7 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use maskwright::{ToolFormat, Whitespace};
 
-use crate::constraint::Kind;
+use crate::kind::Kind;
+use crate::reference::Reference;
 
 const EXIT_CODES: &str = "Exits with 0 for a pass, 1 for a rejected document, and 2 when it could \
     not run or the constraint does not compile.";
@@ -72,9 +73,9 @@ pub struct ConstraintArguments {
     /// Fix JSON's blanks: compact, one-line, or the number of spaces to indent by
     #[arg(long, value_parser = layout)]
     pub layout: Option<Whitespace>,
-    /// Supply a schema that a $ref leads to. Without URI=, it goes by its $id or its path
+    /// Supply a schema that a $ref leads to. It goes by its $id, and by URI or else its path
     #[arg(long = "ref", value_name = "[URI=]FILE")]
-    pub references: Vec<String>,
+    pub references: Vec<Reference>,
     /// How the model writes tool calls, for a request with tools
     #[arg(long, value_name = "FORMAT", value_parser = tool_format())]
     pub tool_format: Option<ToolFormat>,
@@ -89,6 +90,9 @@ pub enum Preset {
     Default,
     /// Every valid document, by the specification alone
     Spec,
+    /// Whatever either of them takes, which is what `check` calls valid.
+    #[value(skip)]
+    Either,
 }
 
 fn layout(text: &str) -> Result<Whitespace, &'static str> {

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use maskwright::{Cause, CompiledGrammar, Explanation, GrammarMatcher};
 
-use crate::constraint::{Kind, Subject};
 use crate::diagnostic::Diagnostic;
+use crate::kind::Kind;
 use crate::source::Source;
+use crate::subject::Subject;
 use crate::tokenizer::{Specials, Tokenizer};
 
 /// The texts that a file may stand for. An editor adds a final newline and may write CRLF, but a
@@ -37,11 +38,9 @@ impl Document {
         let mut readings = match subject.kind {
             _ if is_exact => vec![text],
             Kind::Schema => vec![unix.trim_end_matches('\n').into()],
+            _ if unix == text => vec![unended(&text), text],
             _ => vec![unended(&unix), unix, unended(&text), text],
         };
-        if readings.len() == 4 && readings[1] == readings[3] {
-            readings.truncate(2);
-        }
         readings.dedup();
         Ok(Self { name, readings })
     }

@@ -4,13 +4,15 @@
 
 mod arguments;
 mod check;
-mod constraint;
 mod diagnostic;
 mod document;
+mod kind;
 mod pointer;
+mod reference;
 mod report;
 mod sample;
 mod source;
+mod subject;
 mod tokenizer;
 mod trace;
 
@@ -20,12 +22,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::arguments::{Arguments, Command, ConstraintArguments};
-use self::constraint::Subject;
+use self::arguments::{Arguments, Command, ConstraintArguments, Preset};
 use self::diagnostic::Diagnostic;
 use self::document::Document;
 use self::report::Report;
 use self::source::is_standard_input;
+use self::subject::Subject;
 use self::tokenizer::Tokenizer;
 
 fn main() -> ExitCode {
@@ -50,13 +52,14 @@ fn run(command: &Command) -> Result<Report, Diagnostic> {
         }
         Command::Sample { constraint, count, seed } => {
             let (subject, tokenizer) = load(constraint, None)?;
-            sample::run(&subject, tokenizer.as_ref(), constraint.preset, *count, *seed)
+            let preset = constraint.preset.unwrap_or(Preset::Default);
+            sample::run(&subject, tokenizer.as_ref(), preset, *count, *seed)
         }
         Command::Trace { constraint, document, exact } => {
             let (subject, tokenizer) = load(constraint, Some(document))?;
             let document = Document::read(document, &subject, *exact)?;
             let tokenizer = tokenizer.map_or_else(|| Tokenizer::load(Path::new("o200k")), Ok)?;
-            trace::run(&subject, &tokenizer, constraint.preset, document)
+            trace::run(&subject, &tokenizer, constraint.preset.unwrap_or(Preset::Default), document)
         }
     }
 }
@@ -66,7 +69,9 @@ fn load(
     document: Option<&Path>,
 ) -> Result<(Subject, Option<Tokenizer>), Diagnostic> {
     let paths = [Some(&*arguments.constraint), document, arguments.tokenizer.as_deref()];
-    if paths.into_iter().flatten().filter(|path| is_standard_input(path)).count() > 1 {
+    let references = arguments.references.iter().map(|reference| &*reference.file);
+    let paths = paths.into_iter().flatten().chain(references);
+    if paths.filter(|path| is_standard_input(path)).count() > 1 {
         return Err(Diagnostic::new(
             "only one argument can be -, since there is one standard input",
         ));

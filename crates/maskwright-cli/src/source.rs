@@ -40,6 +40,9 @@ impl Source {
         if text.contains('\0') {
             return Err(Diagnostic::new(format!("{name} holds a NUL character")).help(SAVE_AS));
         }
+        if text.trim_matches(['\r', '\n']).is_empty() {
+            return Err(Diagnostic::new(format!("{name} is empty")));
+        }
         Ok(Self { name, text: text.replace("\r\n", "\n") })
     }
 

@@ -7,10 +7,10 @@ use maskwright::{CompiledGrammar, GrammarMatcher};
 use serde_json::{Value, json};
 
 use crate::arguments::Preset;
-use crate::constraint::Subject;
 use crate::diagnostic::Diagnostic;
 use crate::document::{Document, Verdict};
 use crate::report::Report;
+use crate::subject::Subject;
 use crate::tokenizer::{Specials, Tokenizer};
 
 /// The most characters of a forced span that a row shows.
@@ -38,18 +38,18 @@ enum Role {
 pub fn run(
     subject: &Subject,
     tokenizer: &Tokenizer,
-    preset: Option<Preset>,
+    preset: Preset,
     document: Document,
 ) -> Result<Report, Diagnostic> {
     let compiler = subject.compiler(Some(tokenizer))?;
-    let grammar = subject.compile(&compiler, preset.or(Some(Preset::Default)))?;
+    let grammar = subject.compile(&compiler, preset)?;
     let verdict = document.judge(&grammar, Some(tokenizer))?;
     let steps = replay(&grammar, tokenizer, &verdict);
     let mut report = Report::new();
     report.say(&table(&steps));
     report.set("steps", Value::from_iter(steps.iter().map(Step::to_json)));
     match verdict.rejection(subject) {
-        Some(rejection) if verdict.is_refused_by_option() && preset != Some(Preset::Spec) => {
+        Some(rejection) if verdict.is_refused_by_option() && preset != Preset::Spec => {
             report.reject(
                 &rejection.help("--preset spec, with no --layout, takes every valid document"),
             );

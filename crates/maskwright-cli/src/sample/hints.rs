@@ -3,14 +3,15 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::constraint::{Kind, Subject};
+use crate::kind::Kind;
+use crate::subject::Subject;
 
 /// How many subschemas are read for one value. References may form a circle.
 const SUBSCHEMAS: usize = 32;
 
 /// The schemas and the fixed texts in a source.
 #[derive(Default)]
-pub struct Library {
+pub struct Outline {
     /// Each with the name of its tool, if it has one.
     schemas: Vec<(Option<String>, Value)>,
     documents: Vec<(String, Value)>,
@@ -21,30 +22,30 @@ pub struct Library {
 /// The subschemas that bear on one value, each with the root of its document.
 #[derive(Clone)]
 pub struct Hints<'a> {
-    library: &'a Library,
+    outline: &'a Outline,
     schemas: Vec<(&'a Value, &'a Value)>,
 }
 
-impl Library {
+impl Outline {
     pub fn of(subject: &Subject) -> Self {
         let parse = |text: &str| serde_json::from_str(text).unwrap_or(Value::Null);
-        let mut library = Self::default();
+        let mut outline = Self::default();
         for (uri, document) in &subject.references {
-            library.documents.push((uri.clone(), parse(&document.text)));
+            outline.documents.push((uri.clone(), parse(&document.text)));
         }
         match subject.kind {
-            Kind::Schema => library.schemas.push((None, parse(&subject.source.text))),
+            Kind::Schema => outline.schemas.push((None, parse(&subject.source.text))),
             Kind::Regex => {}
-            Kind::Gbnf | Kind::Ebnf | Kind::Lark => library.read_grammar(&subject.source.text),
+            Kind::Gbnf | Kind::Ebnf | Kind::Lark => outline.read_grammar(&subject.source.text),
             Kind::Request => {
-                library.read_request(&parse(&subject.source.text));
+                outline.read_request(&parse(&subject.source.text));
                 let opener = subject.tool_format.iter().filter_map(|format| format.openers.first());
-                library.literals.extend(opener.cloned());
+                outline.literals.extend(opener.cloned());
             }
         }
-        library.literals.sort();
-        library.literals.dedup();
-        library
+        outline.literals.sort();
+        outline.literals.dedup();
+        outline
     }
 
     pub fn has_schemas(&self) -> bool {
@@ -60,7 +61,7 @@ impl Library {
         };
         let last = self.schemas.iter().filter_map(|(name, _)| mention(name)).max();
         let meant = self.schemas.iter().filter(|(name, _)| last.is_some() && mention(name) == last);
-        Hints { library: self, schemas: meant.map(|(_, schema)| (schema, schema)).collect() }
+        Hints { outline: self, schemas: meant.map(|(_, schema)| (schema, schema)).collect() }
     }
 
     fn read_grammar(&mut self, text: &str) {
@@ -190,15 +191,17 @@ impl<'a> Hints<'a> {
 
     fn below(&self, step: impl Fn(&'a Value) -> Option<&'a Value>) -> Self {
         let schemas = self.schemas.iter().filter_map(|&(schema, root)| Some((step(schema)?, root)));
-        Self { library: self.library, schemas: schemas.take(SUBSCHEMAS).collect() }
+        Self { outline: self.outline, schemas: schemas.take(SUBSCHEMAS).collect() }
     }
 
     /// Where a `$ref` leads, if it is a pointer into this document or a supplied one.
     fn target(&self, schema: &Value, root: &'a Value) -> Option<(&'a Value, &'a Value)> {
         let reference = schema["$ref"].as_str()?;
         let (uri, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-        let mut documents = self.library.documents.iter();
-        let supplied = documents.find(|(name, _)| !uri.is_empty() && name.ends_with(uri));
+        let is_meant = |name: &str| !uri.is_empty() && name.ends_with(uri);
+        let supplied = self.outline.documents.iter().find(|(name, document)| {
+            is_meant(name) || document["$id"].as_str().is_some_and(is_meant)
+        });
         let root = supplied.map(|(_, document)| document).or(uri.is_empty().then_some(root))?;
         Some((root.pointer(pointer)?, root))
     }

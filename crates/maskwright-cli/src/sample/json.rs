@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::hints::{Hints, Library};
+use super::hints::{Hints, Outline};
 use super::pen::Pen;
 use super::prose::{self, Purpose};
 use super::topics::{Label, Range};
@@ -19,16 +19,16 @@ const MAX_DEPTH: usize = 12;
 const MAX_BYTES: usize = 100_000;
 
 /// Writes a value that is the whole text, with indents. `false` means that it gave up.
-pub fn document(pen: &mut Pen, rng: &mut Rng, library: &Library) -> bool {
-    let hints = library.hints(pen.text());
+pub fn document(pen: &mut Pen, rng: &mut Rng, outline: &Outline) -> bool {
+    let hints = outline.hints(pen.text());
     let title = hints.get("title").and_then(Value::as_str).unwrap_or_default();
-    Writer::new(pen, rng, library, true).value(hints, &Label::default().then(title))
+    Writer::new(pen, rng, outline, true).value(hints, &Label::default().then(title))
 }
 
 /// Writes the object or array that `bracket` opens, on one line, as a part of a larger text.
-pub fn inline(pen: &mut Pen, rng: &mut Rng, library: &Library, bracket: u8) -> bool {
-    let (hints, label) = (library.hints(pen.text()).settle(rng, false), Label::default());
-    let mut writer = Writer::new(pen, rng, library, false);
+pub fn inline(pen: &mut Pen, rng: &mut Rng, outline: &Outline, bracket: u8) -> bool {
+    let (hints, label) = (outline.hints(pen.text()).settle(rng, false), Label::default());
+    let mut writer = Writer::new(pen, rng, outline, false);
     writer.pen.write([bracket])
         && if bracket == b'{' {
             writer.object(&hints, &label)
@@ -40,7 +40,7 @@ pub fn inline(pen: &mut Pen, rng: &mut Rng, library: &Library, bracket: u8) -> b
 struct Writer<'w, 'p> {
     pen: &'w mut Pen<'p>,
     rng: &'w mut Rng,
-    library: &'w Library,
+    outline: &'w Outline,
     is_indented: bool,
     depth: usize,
     scene: Scene,
@@ -60,11 +60,11 @@ impl<'w, 'p> Writer<'w, 'p> {
     fn new(
         pen: &'w mut Pen<'p>,
         rng: &'w mut Rng,
-        library: &'w Library,
+        outline: &'w Outline,
         is_indented: bool,
     ) -> Self {
         let scene = Scene::new(rng);
-        Self { pen, rng, library, is_indented, depth: 0, scene }
+        Self { pen, rng, outline, is_indented, depth: 0, scene }
     }
 
     fn value(&mut self, hints: Hints, label: &Label) -> bool {
@@ -185,7 +185,7 @@ impl<'w, 'p> Writer<'w, 'p> {
     fn member(&mut self, hints: &Hints, label: &Label, key: &str) -> bool {
         let mut inner = hints.member(key);
         if inner.is_empty() && matches!(key, "arguments" | "parameters") {
-            inner = self.library.hints(self.pen.text());
+            inner = self.outline.hints(self.pen.text());
         }
         let is_person =
             key == "name" && hints.all("properties").any(|keys| keys.get("email").is_some());
@@ -295,11 +295,11 @@ impl<'w, 'p> Writer<'w, 'p> {
             others.extend(Text::SHAPED.iter().map(|kind| kind.draw(self.scene, self.rng)));
         }
         others.push(words::sized(topic, self.scene, self.rng, least, length("maxLength")));
-        let (rng, library) = (&mut *self.rng, self.library);
+        let (rng, outline) = (&mut *self.rng, self.outline);
         others.iter().any(|text| self.pen.write(quoted(text)))
             || self.pen.attempt(|pen| {
                 pen.write("\"")
-                    && prose::write(pen, rng, library, Purpose::String)
+                    && prose::write(pen, rng, outline, Purpose::String)
                     && pen.write("\"")
             })
     }

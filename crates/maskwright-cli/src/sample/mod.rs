@@ -3,6 +3,10 @@
 //! The writers here only propose: a name for the key `author`, a closing bracket. The matcher
 //! decides, so a poor proposal can make a sample dull but never invalid, and the matcher's own
 //! completion ends whatever the writers give up on.
+//!
+//! `json` and `prose` are the writers, and call each other for a string's pattern or a grammar's
+//! JSON. Both write with a `pen`. They take their ideas from the source (`hints`), from the names of
+//! keys (`topics`) and from lists (`words`).
 
 mod hints;
 mod json;
@@ -15,29 +19,29 @@ mod words;
 use fastrand::Rng;
 use maskwright::MatchError;
 
-use self::hints::Library;
+use self::hints::Outline;
 use self::pen::{Alphabet, Pen};
 use self::prose::Purpose;
 use crate::arguments::Preset;
-use crate::constraint::{Kind, Subject};
 use crate::diagnostic::Diagnostic;
+use crate::kind::Kind;
 use crate::report::Report;
+use crate::subject::Subject;
 use crate::tokenizer::Tokenizer;
 
 pub fn run(
     subject: &Subject,
     tokenizer: Option<&Tokenizer>,
-    preset: Option<Preset>,
+    preset: Preset,
     count: usize,
     seed: u64,
 ) -> Result<Report, Diagnostic> {
-    let grammar =
-        subject.compile(&subject.compiler(tokenizer)?, preset.or(Some(Preset::Default)))?;
-    let (alphabet, library) = (Alphabet::of(grammar.vocabulary()), Library::of(subject));
+    let grammar = subject.compile(&subject.compiler(tokenizer)?, preset)?;
+    let (alphabet, outline) = (Alphabet::of(grammar.vocabulary()), Outline::of(subject));
     let (mut report, mut samples, mut rng) = (Report::new(), Vec::new(), Rng::with_seed(seed));
     for _ in 0..count {
         let sample =
-            draw(Pen::new(&grammar, &alphabet), subject.kind, &library, &mut rng.fork())
+            draw(&mut Pen::new(&grammar, &alphabet), subject.kind, &outline, &mut rng.fork())
                 .map_err(|error| Diagnostic::new(format!("cannot finish a sample: {error}")))?;
         report.add_data(&sample);
         if !sample.ends_with('\n') {
@@ -49,16 +53,16 @@ pub fn run(
     Ok(report)
 }
 
-fn draw(mut pen: Pen, kind: Kind, library: &Library, rng: &mut Rng) -> Result<String, MatchError> {
-    let pen = &mut pen;
+fn draw(pen: &mut Pen, kind: Kind, outline: &Outline, rng: &mut Rng) -> Result<String, MatchError> {
     let starts = pen.next_bytes();
-    let is_json = starts.are_json_starts() && (library.has_schemas() || starts.0.contains(&b'{'));
-    match kind {
-        Kind::Schema => json::document(pen, rng, library),
-        Kind::Regex => prose::write(pen, rng, library, Purpose::Regex),
+    let is_json = starts.are_json_starts() && (outline.has_schemas() || starts.0.contains(&b'{'));
+    // Whether a writer gave up makes no difference: the pen finishes the text.
+    _ = match kind {
+        Kind::Schema => json::document(pen, rng, outline),
+        Kind::Regex => prose::write(pen, rng, outline, Purpose::Regex),
         Kind::Gbnf | Kind::Ebnf | Kind::Lark | Kind::Request => {
-            is_json && pen.attempt(|pen| json::document(pen, rng, library) && pen.is_at_end())
-                || prose::write(pen, rng, library, Purpose::Grammar)
+            is_json && pen.attempt(|pen| json::document(pen, rng, outline) && pen.is_at_end())
+                || prose::write(pen, rng, outline, Purpose::Grammar)
         }
     };
     pen.finish()

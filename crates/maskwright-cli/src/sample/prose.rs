@@ -8,7 +8,7 @@ use std::iter;
 
 use fastrand::Rng;
 
-use super::hints::Library;
+use super::hints::Outline;
 use super::json;
 use super::pen::{Bytes, Pen};
 use super::spacing::{open_braces, usual_gap};
@@ -31,7 +31,7 @@ pub enum Purpose {
 }
 
 /// Writes up to a point where the text may end. `false` means that it gave up.
-pub fn write(pen: &mut Pen, rng: &mut Rng, library: &Library, purpose: Purpose) -> bool {
+pub fn write(pen: &mut Pen, rng: &mut Rng, outline: &Outline, purpose: Purpose) -> bool {
     let length = match purpose {
         Purpose::String => 1,
         Purpose::Regex => rng.usize(2..=6),
@@ -39,14 +39,14 @@ pub fn write(pen: &mut Pen, rng: &mut Rng, library: &Library, purpose: Purpose) 
     };
     let scene = Scene::new(rng);
     let mut writer =
-        Writer { pen, rng, library, purpose, scene, length, made: Vec::new(), has_called: false };
+        Writer { pen, rng, outline, purpose, scene, length, made: Vec::new(), has_called: false };
     purpose != Purpose::String && writer.whole_value() || writer.run()
 }
 
 struct Writer<'w, 'p> {
     pen: &'w mut Pen<'p>,
     rng: &'w mut Rng,
-    library: &'w Library,
+    outline: &'w Outline,
     purpose: Purpose,
     scene: Scene,
     /// How many choices to make before the text may end.
@@ -188,7 +188,7 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
                     .first()
                     .is_some_and(|b| b.is_ascii_alphabetic() && next.0.contains(b))
             };
-            let keywords = self.library.literals.iter().filter(starts_well);
+            let keywords = self.outline.literals.iter().filter(starts_well);
             moves.push(Move::Word);
             moves.extend(keywords.map(|word| Move::Keyword(word)));
         }
@@ -253,7 +253,7 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
         else {
             return false;
         };
-        let (rng, library) = (&mut *self.rng, self.library);
+        let (rng, outline) = (&mut *self.rng, self.outline);
         let is_json = |next: Bytes| match bracket {
             b'{' => next.are_among(b"\"}"),
             _ => next.are_json_starts(),
@@ -261,7 +261,7 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
         self.pen.attempt(|pen| {
             pen.write(gap)
                 && pen.peek([bracket], Pen::next_bytes).is_some_and(is_json)
-                && json::inline(pen, rng, library, bracket)
+                && json::inline(pen, rng, outline, bracket)
         })
     }
 
@@ -383,7 +383,7 @@ impl<'w, 'p: 'w> Writer<'w, 'p> {
         let next = self.pen.next_bytes();
         let signs = (b'!'..=b'~').filter(|byte| byte.is_ascii_punctuation() && *byte != b'\\');
         let signs = signs.chain([b'\n']).map(|byte| char::from(byte).to_string());
-        let literals = self.library.literals.iter().cloned();
+        let literals = self.outline.literals.iter().cloned();
         let markers = self.pen.markers().into_iter().map(String::from);
         let mut is_exit =
             |text: &String| self.pen.peek(text, Pen::next_bytes).is_some_and(|after| after != next);

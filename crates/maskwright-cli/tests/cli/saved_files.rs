@@ -69,6 +69,24 @@ fn a_grammar_may_ask_for_its_line_ends() {
 }
 
 #[test]
+fn a_supplied_schema_goes_by_its_path_however_that_is_spelled_and_by_its_id() {
+    let folder = scratch("references");
+    fs::create_dir_all(folder.join("v=1/parts")).unwrap();
+    let items = r#"[{"$ref": "parts/a.json"}, {"$ref": "https://example.com/a"}]"#;
+    fs::write(folder.join("v=1/main.json"), format!(r#"{{"prefixItems": {items}}}"#)).unwrap();
+    let part = folder.join("v=1/parts/a.json");
+    fs::write(&part, r#"{"$id": "https://example.com/a", "type": "null"}"#).unwrap();
+    for main in ["v=1/main.json", "./v=1/parts/../main.json"] {
+        for part in ["v=1/parts/a.json", "./v=1/parts/a.json", part.to_str().unwrap()] {
+            let statuses = ["[null, null]", "[1, null]", "[null, 1]"].map(|document| {
+                report(&folder, &["check", main, "-", "--ref", part], document)["status"].take()
+            });
+            assert_eq!(statuses, ["ok", "rejected", "rejected"], "{main} {part}");
+        }
+    }
+}
+
+#[test]
 fn a_tokenizer_json_gives_its_own_tokens_and_no_leading_space() {
     let pieces = ["<unk>", "<think>", "▁", "\n", "a", "b", "ab", "▁ab"];
     let ids = Map::from_iter((0..).zip(pieces).map(|(id, piece)| (piece.into(), id.into())));

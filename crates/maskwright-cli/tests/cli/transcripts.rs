@@ -1,36 +1,31 @@
 //! Replays each `console` block of the snapshots and the manual in `tests/files`, and compares what
 //! it prints. With `MASKWRIGHT_BLESS=1`, the pages are rewritten instead.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use crate::{PROGRAM, in_crate};
 
 #[test]
-fn check_matches_its_snapshots() {
-    assert_ne!(replay("tests/snapshots/check.md"), 0);
-}
-
-#[test]
-fn sample_matches_its_snapshots() {
-    assert_ne!(replay("tests/snapshots/sample.md"), 0);
-}
-
-#[test]
-fn trace_matches_its_snapshots() {
-    assert_ne!(replay("tests/snapshots/trace.md"), 0);
+fn the_snapshots_show_true_outputs() {
+    assert_ne!(pages("tests/snapshots").map(|page| replay(&page)).sum::<usize>(), 0);
 }
 
 #[test]
 fn the_manual_shows_true_outputs() {
-    assert_ne!(replay("../../docs/command.md"), 0);
-    replay("../../README.md");
+    let manual = pages("../../docs").chain([in_crate("../../README.md")]);
+    assert_ne!(manual.map(|page| replay(&page)).sum::<usize>(), 0);
+}
+
+fn pages(folder: &str) -> impl Iterator<Item = PathBuf> {
+    let paths = fs::read_dir(in_crate(folder)).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|kind| kind == "md"))
 }
 
 /// Returns how many commands the page has.
-fn replay(page: &str) -> usize {
-    let written = fs::read_to_string(in_crate(page)).unwrap();
+fn replay(path: &Path) -> usize {
+    let (page, written) = (path.display(), fs::read_to_string(path).unwrap());
     let (mut replayed, mut is_in_block, mut commands) = (String::new(), false, 0);
     for line in written.lines() {
         if line.starts_with("```") {
@@ -46,7 +41,7 @@ fn replay(page: &str) -> usize {
     }
     if env::var_os("MASKWRIGHT_BLESS").is_some() {
         if replayed != written {
-            fs::write(in_crate(page), &replayed).unwrap();
+            fs::write(path, &replayed).unwrap();
         }
         return commands;
     }
