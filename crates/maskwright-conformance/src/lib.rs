@@ -8,6 +8,8 @@ pub mod stubborn;
 pub mod vocabularies;
 pub mod walk;
 
+use std::ops::Range;
+
 use maskwright::{CompiledGrammar, CompilerOptions, GrammarMatcher, Precompute};
 use serde_json::Value;
 
@@ -52,6 +54,17 @@ pub fn replay_with_oracle(
         }
     }
     Ok(())
+}
+
+/// The seeds of `count` generated cases. `MASKWRIGHT_SCALE=20` gives twenty times as many.
+pub fn seeds(count: u64) -> Range<u64> {
+    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(Ok(1), |scale| scale.parse());
+    0..count * scale.expect("MASKWRIGHT_SCALE is a whole number")
+}
+
+/// Whether the fault is only that a text nests deeper than `serde_json` reads.
+pub fn is_too_deep(fault: &str) -> bool {
+    fault.starts_with("recursion limit")
 }
 
 /// Options in which every cache has this bound.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::runs::corpus::{Corpus, Fallible};
+use self::runs::corpus::Corpus;
 use self::runs::{
     budgets, explanations, headroom, hostile, jump_forward, labels, samples, soak, stream, walks,
 };
@@ -16,7 +16,10 @@ enum Command {
     /// Checks MaskBench's labelled instances under `spec()`.
     Maskbench(Corpus),
     /// Checks each draft of the JSON Schema Test Suite under `spec()`.
-    Suite { folder: std::path::PathBuf },
+    Suite {
+        /// A checkout of the suite: the folder that holds `tests`.
+        folder: std::path::PathBuf,
+    },
     /// Takes random walks through each MaskBench schema under both presets, and validates them.
     Walks {
         #[command(flatten)]
@@ -50,8 +53,8 @@ enum Command {
     Soak(soak::Arguments),
 }
 
-fn main() -> Fallible<ExitCode> {
-    let has_passed = match Command::parse() {
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
         Command::Maskbench(corpus) => labels::check_maskbench(&corpus),
         Command::Suite { folder } => labels::check_suite(&folder),
         Command::Walks { corpus, walks } => walks::validate(&corpus, walks),
@@ -64,6 +67,7 @@ fn main() -> Fallible<ExitCode> {
         Command::Headroom(corpus) => headroom::run(&corpus),
         Command::Hostile(arguments) => hostile::run(arguments),
         Command::Soak(arguments) => soak::run(arguments),
-    }?;
-    Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    };
+    let has_passed = outcome.inspect_err(|error| eprintln!("error: {error}")).unwrap_or(false);
+    if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

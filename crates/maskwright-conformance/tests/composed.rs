@@ -9,7 +9,7 @@ use maskwright::{
 };
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::{check_mask, is_set};
-use maskwright_conformance::{completes, generate, replay_with_oracle, vocabularies};
+use maskwright_conformance::{completes, generate, replay_with_oracle, seeds, vocabularies};
 
 const TEXTS: [&str; 12] = ["", ",", ", ", "]", "}", "\"", "\":", "\n", "a", "ab", "1", "山"];
 
@@ -40,8 +40,7 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
     (options.mask_cache_bytes, options.lexeme_cache_bytes) = (cache_bytes, cache_bytes);
     let compiler = GrammarCompiler::with_options(vocabulary, options);
     let mut mask = vec![0; compiler.vocabulary().mask_words()];
-    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
-    for seed in 0..count * scale {
+    for seed in seeds(count) {
         let rng = &mut Rng::with_seed(seed);
         let constraint = constraint(rng, 1 + seed as u32 % 2);
         let grammar = match compiler.compile(&constraint) {
@@ -102,8 +101,7 @@ fn walks_through_the_example_grammars_end_within_their_budgets() {
 #[test]
 fn walks_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(300));
-    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
-    for seed in 0..150 * scale {
+    for seed in seeds(150) {
         let rng = &mut Rng::with_seed(seed);
         let constraint = constraint(rng, 1 + seed as u32 % 2);
         let Ok(grammar) = &compiler.compile(&constraint) else { continue };

@@ -1,4 +1,4 @@
-//! The five laws on generated schemas. `MASKWRIGHT_SCALE=20` runs twenty times as many.
+//! The five laws on generated schemas.
 
 use fastrand::Rng;
 use maskwright::{
@@ -9,14 +9,13 @@ use maskwright_conformance::layout::{skeleton, write};
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{
-    Validator, completes, generate, replay_with_oracle, vocabularies, with_caches,
+    Validator, completes, generate, replay_with_oracle, seeds, vocabularies, with_caches,
 };
 use serde_json::{Value, json};
 
 /// Seeded schemas, of three sorts.
 fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
-    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
-    (0..count * scale).map(|seed| {
+    seeds(count).map(|seed| {
         let mut rng = Rng::with_seed(seed);
         let depth = 1 + seed as u32 % 3;
         let schema = match seed % 4 {

@@ -61,3 +61,35 @@ fn each_page_with_a_rust_example_is_a_doctest() {
         }
     }
 }
+
+/// The anchor that GitHub gives a heading.
+fn anchor(heading: &str) -> String {
+    let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    let kept = heading.trim_start_matches('#').trim().chars().filter(is_kept);
+    String::from_iter(kept).to_lowercase().replace(' ', "-")
+}
+
+#[test]
+fn each_link_of_the_manual_leads_to_a_file_and_a_heading() {
+    let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    let code = Regex::new("(?s)```.*?```").unwrap();
+    let prose = |page: &Path| code.replace_all(&read(page), "").into_owned();
+    let others =
+        ["README.md", "benches/README.md", "examples/llama-cpp/README.md", "fuzz/README.md"];
+    for page in files(&in_repository("docs")).into_iter().chain(others.map(in_repository)) {
+        for found in link.captures_iter(&prose(&page)) {
+            let target =
+                if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_heading = |name: regex::Match| {
+                prose(&target)
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == name.as_str())
+            };
+            assert!(
+                target.exists() && found.get(2).is_none_or(has_heading),
+                "{page:?}: {}",
+                &found[0]
+            );
+        }
+    }
+}

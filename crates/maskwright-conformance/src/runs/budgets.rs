@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use maskwright::{GrammarCompiler, JsonOptions};
 use maskwright_conformance::stubborn::Stubborn;
-use maskwright_conformance::{Validator, vocabularies};
+use maskwright_conformance::{Validator, is_too_deep, vocabularies};
 use serde_json::Value;
 
-use super::corpus::{Corpus, Fallible, presets};
+use super::Fallible;
+use super::corpus::{Corpus, presets};
 use super::report::{Outcome, Report, summarise};
 
 #[derive(clap::Args)]
@@ -23,8 +24,8 @@ pub struct Arguments {
 
 pub fn run(&Arguments { ref corpus, real, spec }: &Arguments) -> Fallible<bool> {
     let vocabulary = if real { vocabularies::cl100k() } else { vocabularies::byte_level(1000) };
-    let (compiler, (_, options)) =
-        (GrammarCompiler::new(vocabulary), &presets()[usize::from(spec)]);
+    let compiler = GrammarCompiler::new(vocabulary);
+    let (_, options) = &presets()[usize::from(spec)];
     let reports = corpus
         .map(|name, group| walk_within_budgets(&compiler, name, &group["schema"], options))?;
     Ok(summarise("Budgets", &Vec::from_iter(reports.into_iter().flatten()), 0.9))
@@ -40,7 +41,7 @@ fn walk_within_budgets(
     let (validator, text) = (Validator::new(schema), schema.to_string());
     let grammar = &compiler.compile_json_schema(&text, options).ok()?;
     let judge = &|text: &[u8]| match validator.as_ref().map(|validator| validator.check(text)) {
-        Some(Err(fault)) if !fault.starts_with("recursion limit") => Err(fault),
+        Some(Err(fault)) if !is_too_deep(&fault) => Err(fault),
         _ => Ok(()),
     };
     let walker = Stubborn { grammar, judge, uses_oracle: false };

@@ -1,6 +1,5 @@
 //! A folder of files like `{schema, tests: [{valid, data}]}`.
 
-use std::error::Error;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +7,7 @@ use maskwright::JsonOptions;
 use rayon::prelude::*;
 use serde_json::Value;
 
-pub type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+use super::Fallible;
 
 #[derive(clap::Args)]
 pub struct Corpus {
@@ -21,7 +20,7 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn paths(&self) -> Fallible<Vec<PathBuf>> {
-        Ok(entries(&self.folder)?.into_iter().step_by(self.every.get()).collect())
+        Ok(json_files(&self.folder)?.into_iter().step_by(self.every.get()).collect())
     }
 
     /// Gives each file's name and contents to `check`, in parallel.
@@ -38,9 +37,14 @@ pub fn presets() -> [(&'static str, JsonOptions); 2] {
     [("default", generation), ("spec", JsonOptions::spec())]
 }
 
-pub fn entries(folder: &Path) -> Fallible<Vec<PathBuf>> {
+/// The JSON files directly in a folder. With none, a run would pass without checking anything.
+pub fn json_files(folder: &Path) -> Fallible<Vec<PathBuf>> {
     let listing = folder.read_dir().map_err(|error| format!("{}: {error}", folder.display()))?;
     let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Fallible<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|kind| kind == "json"));
+    if paths.is_empty() {
+        return Err(format!("{} holds no JSON files", folder.display()).into());
+    }
     paths.sort();
     Ok(paths)
 }

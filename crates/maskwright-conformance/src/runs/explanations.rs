@@ -10,7 +10,8 @@ use maskwright::{Cause, CompiledGrammar, Explanation, GrammarCompiler, GrammarMa
 use maskwright_conformance::vocabularies;
 use serde_json::Value;
 
-use super::corpus::{Corpus, Fallible, presets};
+use super::Fallible;
+use super::corpus::{Corpus, presets};
 
 /// The least share of invalid instances whose pointer and keyword must be those of one error.
 const LEAST_SHARE: f64 = 0.98;

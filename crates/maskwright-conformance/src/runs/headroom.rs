@@ -9,7 +9,8 @@ use maskwright::{
 use maskwright_conformance::vocabularies;
 use serde_json::Value;
 
-use super::corpus::{Corpus, Fallible, read};
+use super::Fallible;
+use super::corpus::{Corpus, read};
 
 const SETTABLE: [Limit; 6] = [
     Limit::SourceSize,

@@ -7,7 +7,8 @@ use maskwright::{
 use maskwright_conformance::{completes, layout, vocabularies};
 use serde_json::Value;
 
-use super::corpus::{Corpus, Fallible};
+use super::Fallible;
+use super::corpus::Corpus;
 
 /// Replays each valid instance as an engine would write it: the forced tokens, one token from the
 /// model, and so on. An instance that the options rule out, as by its order of keys, is left out.

@@ -6,7 +6,8 @@ use maskwright::{CompileError, GrammarCompiler, JsonOptions};
 use maskwright_conformance::{Validator, completes, vocabularies};
 use serde_json::Value;
 
-use super::corpus::{Corpus, Fallible, entries, name_of, read};
+use super::Fallible;
+use super::corpus::{Corpus, json_files, name_of, read};
 use super::report::{Outcome, Report, summarise};
 
 pub fn check_maskbench(corpus: &Corpus) -> Fallible<bool> {
@@ -18,37 +19,47 @@ pub fn check_maskbench(corpus: &Corpus) -> Fallible<bool> {
     ))
 }
 
+/// The suite also has folders for draft 3, which is refused, and for the next draft.
+const DRAFTS: [(&str, &str); 5] = [
+    ("draft4", "http://json-schema.org/draft-04/schema#"),
+    ("draft6", "http://json-schema.org/draft-06/schema#"),
+    ("draft7", "http://json-schema.org/draft-07/schema#"),
+    ("draft2019-09", "https://json-schema.org/draft/2019-09/schema"),
+    ("draft2020-12", "https://json-schema.org/draft/2020-12/schema"),
+];
+
 pub fn check_suite(folder: &Path) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(1000));
-    let mut has_passed = true;
-    for draft in entries(&folder.join("tests"))? {
-        has_passed &= summarise(&name_of(&draft), &check_draft(&compiler, &draft)?, 0.95);
+    let (tests, mut verdicts) = (folder.join("tests"), Vec::new());
+    for (draft, meta_schema) in DRAFTS.into_iter().filter(|(draft, _)| tests.join(draft).is_dir()) {
+        let reports = check_draft(&compiler, &tests.join(draft), meta_schema)?;
+        verdicts.push(summarise(draft, &reports, 0.95));
     }
-    Ok(has_passed)
+    if verdicts.is_empty() {
+        return Err(format!("{} holds no draft's folder, such as draft7", tests.display()).into());
+    }
+    Ok(!verdicts.contains(&false))
 }
 
-fn check_draft(compiler: &GrammarCompiler, folder: &Path) -> Fallible<Vec<Report>> {
-    let meta_schema = match name_of(folder).trim_start_matches("draft") {
-        number if number.len() == 1 => format!("http://json-schema.org/draft-0{number}/schema#"),
-        date => format!("https://json-schema.org/draft/{date}/schema"),
-    };
+fn check_draft(
+    compiler: &GrammarCompiler,
+    folder: &Path,
+    meta_schema: &str,
+) -> Fallible<Vec<Report>> {
     let mut reports = Vec::new();
     let is_left_out = |path: &PathBuf| {
-        ["optional", "format.json", "vocabulary.json", "refRemote.json"].contains(&&*name_of(path))
+        ["format.json", "vocabulary.json", "refRemote.json"].contains(&&*name_of(path))
     };
-    for path in entries(folder)?.iter().filter(|path| !is_left_out(path)) {
+    for path in json_files(folder)?.iter().filter(|path| !is_left_out(path)) {
         for mut group in serde_json::from_value::<Vec<Value>>(read(path)?)? {
             if let Value::Object(keywords) = &mut group["schema"] {
-                keywords.entry("$schema").or_insert(meta_schema.as_str().into());
+                keywords.entry("$schema").or_insert(meta_schema.into());
             }
-            let report = check_group(
-                compiler,
-                format!("{} {}", name_of(path), group["description"]),
-                &group,
-            );
+            let name = format!("{} {}", name_of(path), group["description"]);
+            let (name, outcome, details) = check_group(compiler, name, &group);
             let needs_remote_file =
-                report.1 == Outcome::Refused && report.2.contains("localhost:1234");
-            reports.extend((!needs_remote_file).then_some(report));
+                outcome == Outcome::Refused && details.contains("localhost:1234");
+            reports.extend((!needs_remote_file).then_some((name, outcome, details)));
         }
     }
     Ok(reports)

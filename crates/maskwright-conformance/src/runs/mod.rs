@@ -12,3 +12,5 @@ pub mod samples;
 pub mod soak;
 pub mod stream;
 pub mod walks;
+
+pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -11,7 +11,8 @@ use maskwright::{GrammarChecker, JsonOptions};
 use maskwright_conformance::Validator;
 use serde_json::Value;
 
-use super::corpus::{Corpus, Fallible};
+use super::Fallible;
+use super::corpus::Corpus;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -13,7 +13,7 @@ use maskwright::{
 use maskwright_conformance::{generate, vocabularies, with_caches};
 use serde_json::json;
 
-use super::corpus::Fallible;
+use super::Fallible;
 
 const STEPS: usize = 24;
 const ROUNDS: usize = 10;
@@ -67,8 +67,7 @@ pub fn run(Arguments { requests, threads, cache_bytes }: Arguments) -> Fallible<
     println!("Requests whose masks differ from a single thread's: {different} of {requests}");
     println!("The fullest that any cache was: {fullest} of {cache_bytes} bytes");
     println!("Resident memory in the second half, against the first: {growth:.3}x");
-    let has_passed = different == 0 && fullest <= cache_bytes && growth <= SLACK;
-    Ok(has_passed)
+    Ok(different == 0 && fullest <= cache_bytes && growth <= SLACK)
 }
 
 /// A schema with a key of its own. Some also have a pattern of their own, or stand in a grammar.

@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use maskwright::{GrammarCompiler, JsonOptions};
 use maskwright_conformance::walk::Walker;
-use maskwright_conformance::{Validator, replay_with_oracle, vocabularies};
+use maskwright_conformance::{Validator, is_too_deep, replay_with_oracle, vocabularies};
 use serde_json::Value;
 
-use super::corpus::{Corpus, Fallible, presets};
+use super::Fallible;
+use super::corpus::{Corpus, presets};
 use super::report::{Outcome, Report, summarise};
 
 pub fn validate(corpus: &Corpus, walks: u64) -> Fallible<bool> {
@@ -56,9 +57,7 @@ fn walk_schema(
                 (Err(fault), _) => (Outcome::Unsound, fault),
                 (Ok(Some(text)), Some(validator)) => match validator.check(&text) {
                     Ok(()) => (Outcome::Passed, String::new()),
-                    Err(fault) if fault.starts_with("recursion limit") => {
-                        (Outcome::Inconclusive, fault)
-                    }
+                    Err(fault) if is_too_deep(&fault) => (Outcome::Inconclusive, fault),
                     Err(fault) => {
                         (Outcome::Unsound, format!("{fault} in {}", String::from_utf8_lossy(&text)))
                     }

@@ -1,5 +1,4 @@
-//! The laws on generated regexes, choices and grammars. `MASKWRIGHT_SCALE=20` runs twenty times as
-//! many.
+//! The laws on generated regexes, choices and grammars.
 
 mod grammar;
 mod pattern;
@@ -11,7 +10,7 @@ use maskwright::{
     Precompute, Vocabulary,
 };
 use maskwright_conformance::stubborn::Stubborn;
-use maskwright_conformance::{completes, vocabularies, with_caches};
+use maskwright_conformance::{completes, seeds, vocabularies, with_caches};
 use regex::Regex;
 
 use self::grammar::Grammar;
@@ -22,11 +21,6 @@ const SYNTAXES: [GrammarSyntax; 3] =
 
 /// Characters of each width, which the test vocabularies' longer tokens also hold.
 const LETTERS: [char; 10] = ['a', 'b', 'A', '1', ' ', '\n', '\r', '"', 'é', '😀'];
-
-fn seeds(count: u64) -> impl Iterator<Item = Rng> {
-    let scale = std::env::var("MASKWRIGHT_SCALE").map_or(1, |scale| scale.parse().unwrap());
-    (0..count * scale).map(Rng::with_seed)
-}
 
 fn text(rng: &mut Rng, letters: &[char], longest: usize) -> String {
     (0..rng.usize(..=longest)).map(|_| letters[rng.usize(..letters.len())]).collect()
@@ -106,7 +100,7 @@ impl Case {
 fn verdicts_agree(case: Generator, count: u64) {
     let compiler = GrammarCompiler::new(vocabularies::bytes());
     let (mut valid, mut total) = (0, 0);
-    for mut rng in seeds(count) {
+    for mut rng in seeds(count).map(Rng::with_seed) {
         let case = case(&mut rng);
         let grammar = case.compile(&compiler);
         let mut texts = case.samples.clone();
@@ -136,7 +130,7 @@ fn grammars_agree_with_a_naive_recogniser() {
 #[test]
 fn walks_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(shortened(&vocabularies::byte_level(300)));
-    for mut rng in seeds(100) {
+    for mut rng in seeds(100).map(Rng::with_seed) {
         for case in [Case::regex, Case::choice, Case::small_grammar] {
             let case = case(&mut rng);
             let Some(grammar) = &case.compile(&compiler) else { continue };
@@ -166,7 +160,7 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, coun
     let kinds: [(Generator, _); 3] =
         [(Case::regex, &whole), (Case::choice, &whole), (Case::small_grammar, &short)];
     let (mut finished, mut total) = (0, 0);
-    for mut rng in seeds(count) {
+    for mut rng in seeds(count).map(Rng::with_seed) {
         for (case, compiler) in kinds {
             let case = case(&mut rng);
             let Some(grammar) = case.compile(compiler) else { continue };

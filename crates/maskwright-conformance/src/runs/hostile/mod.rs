@@ -15,7 +15,7 @@ use maskwright_conformance::walk::is_set;
 use maskwright_conformance::{replay_with_oracle, vocabularies};
 
 use self::cases::{Case, Source};
-use super::corpus::Fallible;
+use super::Fallible;
 
 const CAP_IN_KIB: u32 = 1_000_000_000 / 1024;
 const STACK_BYTES: usize = 512 << 10;
@@ -70,8 +70,8 @@ pub fn run(arguments: Arguments) -> Fallible<bool> {
 }
 
 fn run_all(vocabulary: &Vocabulary, arguments: &Arguments) -> bool {
-    let (Arguments { filters, from, cpu_time, one_compiler, .. }, start) =
-        (arguments, Instant::now());
+    let Arguments { filters, from, cpu_time, one_compiler, .. } = arguments;
+    let start = Instant::now();
     let clock: Clock = &|| if *cpu_time { time_on_processor() } else { start.elapsed() };
     println!("{:56}{:>9}{:>9}{:>9}{:>8}", "in ms", "compile", "slowest", "all", "steps");
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|f| name.contains(f));

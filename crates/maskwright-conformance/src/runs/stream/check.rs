@@ -5,7 +5,7 @@ use maskwright::{CompiledGrammar, GrammarMatcher, JsonChange, JsonEvent};
 use serde_json::Value;
 
 use super::client::Client;
-use crate::runs::corpus::Fallible;
+use crate::runs::Fallible;
 
 /// Checks every prefix of `lead` and then `text`, and then takes detours through them.
 pub fn check(grammar: &CompiledGrammar, lead: &str, text: &[u8], rng: &mut Rng) -> Fallible {

@@ -8,12 +8,13 @@ use std::iter::Sum;
 
 use fastrand::Rng;
 use maskwright::{Constraint, GrammarCompiler, JsonOptions, Reasoning};
-use maskwright_conformance::vocabularies;
 use maskwright_conformance::walk::Walker;
+use maskwright_conformance::{is_too_deep, vocabularies};
 use serde_json::Value;
 
 use self::check::check;
-use super::corpus::{Corpus, Fallible};
+use super::Fallible;
+use super::corpus::Corpus;
 
 const THOUGHT: &str = "Is it {\"a\": [1, \"</think\"]}?</think>\n";
 
@@ -47,7 +48,7 @@ fn check_schema(compiler: &GrammarCompiler, name: &str, schema: &Value, rng: &mu
         let mut walk = || -> Fallible<Option<usize>> {
             let Some(text) = Walker::new(&alone, schema).walk(rng)? else { return Ok(None) };
             let parsed = serde_json::from_slice::<Value>(&text);
-            if parsed.is_err_and(|error| error.to_string().starts_with("recursion limit")) {
+            if parsed.is_err_and(|error| is_too_deep(&error.to_string())) {
                 return Ok(None);
             }
             let reasoned = compiler.compile(&Reasoning::default().then(answer.clone()))?;

@@ -21,10 +21,10 @@ fn walks_end_in_valid_documents(lines: &str) {
 
 #[test]
 fn pydantic() {
-    walks_end_in_valid_documents(include_str!("generators/pydantic.jsonl"));
+    walks_end_in_valid_documents(include_str!("exported/pydantic.jsonl"));
 }
 
 #[test]
 fn zod() {
-    walks_end_in_valid_documents(include_str!("generators/zod.jsonl"));
+    walks_end_in_valid_documents(include_str!("exported/zod.jsonl"));
 }
