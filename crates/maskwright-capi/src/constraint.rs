@@ -34,7 +34,7 @@ pub extern "C" fn mw_constraint_anything(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(Constraint::anything().into());
+    let make = || Ok(mw_constraint(Constraint::anything()));
     call(error, || ffi::give(out, make))
 }
 
@@ -50,7 +50,7 @@ pub unsafe extern "C" fn mw_constraint_literal(
     let make = || {
         // SAFETY: the caller vouches for the text.
         let text = unsafe { ffi::text("text", text, length) }?;
-        Ok(Constraint::literal(text).into())
+        Ok(mw_constraint(Constraint::literal(text)))
     };
     call(error, || ffi::give(out, make))
 }
@@ -67,7 +67,7 @@ pub unsafe extern "C" fn mw_constraint_choice(
     let make = || {
         // SAFETY: the caller vouches for the list and its texts.
         let texts = unsafe { ffi::texts("texts", texts, count) }?;
-        Ok(Constraint::choice(texts).into())
+        Ok(mw_constraint(Constraint::choice(texts)))
     };
     call(error, || ffi::give(out, make))
 }
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn mw_constraint_regex(
     let make = || {
         // SAFETY: the caller vouches for the text.
         let pattern = unsafe { ffi::text("pattern", pattern, length) }?;
-        Ok(Constraint::regex(pattern).into())
+        Ok(mw_constraint(Constraint::regex(pattern)))
     };
     call(error, || ffi::give(out, make))
 }
@@ -126,7 +126,7 @@ pub unsafe extern "C" fn mw_constraint_grammar_with_options(
         let (text, options) =
             unsafe { (ffi::text("text", text, length)?, json_options::read(options)?) };
         let syntax = ffi::choice("syntax", syntax, &notations)?;
-        Ok(Constraint::grammar_with_options(text, syntax, &options).into())
+        Ok(mw_constraint(Constraint::grammar_with_options(text, syntax, &options)))
     };
     call(error, || ffi::give(out, make))
 }
@@ -146,7 +146,7 @@ pub unsafe extern "C" fn mw_constraint_json_schema(
         // SAFETY: the caller vouches for the text and the options.
         let (schema, options) =
             unsafe { (ffi::text("schema", schema, length)?, json_options::read(options)?) };
-        Ok(Constraint::json_schema(schema, &options).into())
+        Ok(mw_constraint(Constraint::json_schema(schema, &options)))
     };
     call(error, || ffi::give(out, make))
 }
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn mw_constraint_structural_tag(
         // SAFETY: the caller vouches for the text and the options.
         let (tag, options) =
             unsafe { (ffi::text("tag", tag, length)?, json_options::read(options)?) };
-        Ok(Constraint::structural_tag(tag, &options).into())
+        Ok(mw_constraint(Constraint::structural_tag(tag, &options)))
     };
     call(error, || ffi::give(out, make))
 }
@@ -184,7 +184,7 @@ pub unsafe extern "C" fn mw_constraint_text_until(
     let make = || {
         // SAFETY: the caller vouches for the text.
         let marker = unsafe { ffi::text("marker", marker, length) }?;
-        Ok(mw_constraint::from(match max_tokens {
+        Ok(mw_constraint(match max_tokens {
             Some(&cap) => Constraint::text_until_within(marker, cap),
             None => Constraint::text_until(marker),
         }))
@@ -207,7 +207,7 @@ pub unsafe extern "C" fn mw_constraint_from_request(
         // SAFETY: the caller vouches for the text and the options.
         let (body, options) =
             unsafe { (ffi::text("body", body, length)?, request_options::read(options)?) };
-        Ok(Constraint::from_request(body, &options)?.into())
+        Ok(mw_constraint(Constraint::from_request(body, &options)?))
     };
     call(error, || ffi::give(out, make))
 }
@@ -216,10 +216,4 @@ pub unsafe extern "C" fn mw_constraint_from_request(
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_constraint_free(constraint: Option<Box<mw_constraint>>) {
     free(constraint);
-}
-
-impl From<Constraint> for mw_constraint {
-    fn from(inner: Constraint) -> Self {
-        Self(inner)
-    }
 }

@@ -1,4 +1,4 @@
-//! Turns C's pointers into Rust's types, and back. Every pointer cast is here.
+//! Turns C's pointers into Rust's types, and back.
 //!
 //! `name` is always the argument's name in the header, for the error message.
 

@@ -11,7 +11,7 @@
 #[cfg(panic = "abort")]
 compile_error!("the C ABI turns panics into statuses, so it must be built with unwinding");
 
-// The header lists functions in this order.
+// The header lists functions in this order. The blank lines keep rustfmt from sorting it.
 pub mod version;
 
 pub mod error;
@@ -66,11 +66,16 @@ mod tests;
 /// The header promises that every handle may move between threads, and be read by many at once.
 const _: () = {
     const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<cancellation::mw_cancellation>();
     is_shareable::<checker::mw_checker>();
     is_shareable::<compiler::mw_compiler>();
     is_shareable::<constraint::mw_constraint>();
     is_shareable::<error::mw_error>();
+    is_shareable::<explanation::mw_explanation>();
     is_shareable::<grammar::mw_grammar>();
     is_shareable::<matcher::mw_matcher>();
+    is_shareable::<text::mw_text>();
+    // An `mw_json_events` is these, and pointers into them.
+    is_shareable::<maskwright::JsonEvent>();
     is_shareable::<vocabulary::mw_vocabulary>();
 };

@@ -2,7 +2,7 @@
 
 use maskwright::{DraftNode, GrammarMatcher};
 
-use crate::boundary::{call, query};
+use crate::boundary::call;
 use crate::error::mw_error;
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
@@ -102,7 +102,9 @@ pub unsafe extern "C" fn mw_matcher_fill_draft_bitmasks(
         };
         let reached =
             change(matcher, |matcher| matcher.fill_draft_bitmasks(draft, masks, words_per_row))?;
-        query(valid, |valid| *valid = reached);
+        if let Some(valid) = valid {
+            *valid = reached;
+        }
         Ok(())
     })
 }
@@ -139,7 +141,9 @@ pub unsafe extern "C" fn mw_matcher_fill_draft_tree_bitmasks(
         let reached = change(matcher, |matcher| {
             matcher.fill_draft_tree_bitmasks(&tree, masks, words_per_row)
         })?;
-        query(valid, |valid| *valid = reached);
+        if let Some(valid) = valid {
+            *valid = reached;
+        }
         Ok(())
     })
 }

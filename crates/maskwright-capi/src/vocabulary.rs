@@ -107,7 +107,9 @@ pub extern "C" fn mw_vocabulary_token_bytes(
     vocabulary: Option<&mw_vocabulary>,
     token: u32,
 ) -> mw_bytes {
-    query(vocabulary, |vocabulary| query(vocabulary.0.token_bytes(token), mw_bytes::from))
+    query(vocabulary, |vocabulary| {
+        vocabulary.0.token_bytes(token).map(mw_bytes::from).unwrap_or_default()
+    })
 }
 
 /// Whether the token is special, and so never matches text that spells the same bytes.
