@@ -18,37 +18,71 @@ pub enum Engine {
     Glrmask,
     GlrmaskFastCompile,
     Xgrammar,
+    /// The Python package, with masks in NumPy.
+    MaskwrightPython,
+    /// The same, with masks in a tensor.
+    MaskwrightTorch,
+    LlguidancePython,
+    XgrammarPython,
 }
 
 impl Engine {
     pub const USUAL: &str = "maskwright,maskwright-default,llguidance,glrmask,xgrammar";
+    pub const PYTHON: &str = "maskwright-python,maskwright-torch,llguidance-python,xgrammar-python";
+
+    /// For a rival, the form of Maskwright that it is compared with.
+    pub fn counterpart(self) -> Option<Self> {
+        match self {
+            Self::Llguidance | Self::Glrmask | Self::GlrmaskFastCompile | Self::Xgrammar => {
+                Some(Self::Maskwright)
+            }
+            Self::LlguidancePython | Self::XgrammarPython => Some(Self::MaskwrightPython),
+            _ => None,
+        }
+    }
 
     pub fn is_rival(self) -> bool {
-        !matches!(self, Self::Maskwright | Self::MaskwrightDefault | Self::MaskwrightLark)
+        self.counterpart().is_some()
     }
 
     /// Builds the engine's runner and returns its path.
     pub fn build(self) -> Result<PathBuf> {
-        let (workspace, package, runner) = match self {
+        match self {
             Self::Maskwright | Self::MaskwrightDefault | Self::MaskwrightLark => {
-                (".", "ours", "run-maskwright")
+                build_crate(".", "ours", "run-maskwright")
             }
-            Self::Llguidance => ("rivals/llguidance", "run-llguidance", "run-llguidance"),
+            Self::Llguidance => {
+                build_crate("rivals/llguidance", "run-llguidance", "run-llguidance")
+            }
             Self::Glrmask | Self::GlrmaskFastCompile => {
-                ("rivals/glrmask", "run-glrmask", "run-glrmask")
+                build_crate("rivals/glrmask", "run-glrmask", "run-glrmask")
             }
-            Self::Xgrammar => ("rivals/xgrammar", "run-xgrammar", "run-xgrammar"),
-        };
-        let workspace = inputs::benches_folder().join(workspace);
-        let status = Command::new("cargo")
-            .args(["build", "--release", "--target-dir", "target"])
-            .args(["--package", package, "--bin", runner])
-            .current_dir(&workspace)
-            .status()
-            .context("cannot run cargo")?;
-        ensure!(status.success(), "cannot build {runner}");
-        Ok(workspace.join("target/release").join(runner))
+            Self::Xgrammar => build_crate("rivals/xgrammar", "run-xgrammar", "run-xgrammar"),
+            Self::MaskwrightPython
+            | Self::MaskwrightTorch
+            | Self::LlguidancePython
+            | Self::XgrammarPython => install_python(),
+        }
     }
+}
+
+fn build_crate(workspace: &str, package: &str, runner: &str) -> Result<PathBuf> {
+    let workspace = inputs::benches_folder().join(workspace);
+    let status = Command::new("cargo")
+        .args(["build", "--release", "--target-dir", "target"])
+        .args(["--package", package, "--bin", runner])
+        .current_dir(&workspace)
+        .status()
+        .context("cannot run cargo")?;
+    ensure!(status.success(), "cannot build {runner}");
+    Ok(workspace.join("target/release").join(runner))
+}
+
+fn install_python() -> Result<PathBuf> {
+    let folder = inputs::benches_folder().join("python");
+    let status = Command::new(folder.join("install")).status().context("cannot run install")?;
+    ensure!(status.success(), "cannot install the Python packages");
+    Ok(folder.join("run"))
 }
 
 impl fmt::Display for Engine {

@@ -25,7 +25,11 @@ struct Args {
     selection: Selection,
     /// The engines to run
     #[arg(long, value_enum, value_delimiter = ',', default_value = Engine::USUAL)]
+    #[arg(default_value_if("python", "true", Engine::PYTHON))]
     engines: Vec<Engine>,
+    /// Run the Python packages
+    #[arg(long, conflicts_with = "engines")]
+    python: bool,
     /// How many of the sample's first schemas xgrammar takes
     #[arg(long, default_value_t = 100)]
     xgrammar_sample: usize,
@@ -71,7 +75,7 @@ fn run(args: &Args, workload: &Workload) -> Result<Vec<Results>> {
     let name = format!("{vocabulary:?}-{}-seed{seed}", workload.cases.len());
     let supervisor = Supervisor::new(&name, workload, args.core, timeout)?;
     let schemas = |engine| match engine {
-        Engine::Xgrammar => workload.cases.len().min(args.xgrammar_sample),
+        Engine::Xgrammar | Engine::XgrammarPython => workload.cases.len().min(args.xgrammar_sample),
         _ => workload.cases.len(),
     };
 

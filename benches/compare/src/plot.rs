@@ -85,11 +85,11 @@ impl Cloud {
             .unzip();
         // From Okabe and Ito's palette, which colour-blind readers can tell apart.
         let colour = match results.engine {
-            Engine::Maskwright | Engine::MaskwrightDefault | Engine::MaskwrightLark => "#d55e00",
-            Engine::Llguidance => "#0072b2",
+            Engine::Llguidance | Engine::LlguidancePython => "#0072b2",
             Engine::Glrmask => "#009e73",
             Engine::GlrmaskFastCompile => "#e69f00",
-            Engine::Xgrammar => "#cc79a7",
+            Engine::Xgrammar | Engine::XgrammarPython => "#cc79a7",
+            _ => "#d55e00",
         };
         Self { label: results.label(), colour, first_masks, mean_masks }
     }

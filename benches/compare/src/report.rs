@@ -30,6 +30,7 @@ fn targets(rival: Engine) -> Option<[Option<f64>; 8]> {
         Engine::Glrmask => {
             Some([Some(2.0), Some(2.5), Some(1.0), None, Some(100.0), None, None, None])
         }
+        Engine::LlguidancePython => Some([Some(8.0), None, None, None, None, None, None, None]),
         _ => None,
     }
 }
@@ -47,14 +48,17 @@ pub fn print(selection: &Selection, workload: &Workload, all: &[Results]) {
     }
     print_verdicts(all);
     print_own_times(all);
-    let Some(ours) = results::of(Engine::Maskwright, all) else {
-        return;
-    };
-    for rival in all.iter().filter(|results| results.engine.is_rival()) {
-        print_ratios(ours, rival);
+    let of = |engine| results::of(engine, all);
+    for rival in all {
+        if let Some(ours) = rival.engine.counterpart().and_then(of) {
+            print_ratios(ours, rival);
+        }
     }
-    if let Some(default) = results::of(Engine::MaskwrightDefault, all) {
-        print_presets(ours, default);
+    if let Some((torch, rival)) = of(Engine::MaskwrightTorch).zip(of(Engine::LlguidancePython)) {
+        print_ratios(torch, rival);
+    }
+    if let Some((spec, default)) = of(Engine::Maskwright).zip(of(Engine::MaskwrightDefault)) {
+        print_presets(spec, default);
     }
 }
 
