@@ -128,7 +128,8 @@ pub struct Choice {
 pub type Choices = SmallVec<[Choice; 1]>;
 
 /// The registers of one array or object rule.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, Eq, Hash)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "it is the usual equality")]
 pub struct Progress {
     /// Items or keys so far. It stops growing where the rule no longer cares.
     pub count: u64,
@@ -138,6 +139,16 @@ pub struct Progress {
     pub marks: Bits,
     /// An array's counters, or how many keys an object has used of each class that can run out.
     pub tallies: Box<[u64]>,
+}
+
+impl PartialEq for Progress {
+    /// `==` on the tallies would call `memcmp`, which is very slow on an empty slice's dangling
+    /// address where it uses AVX-512.
+    #[inline]
+    fn eq(&self, Self { count, gone, marks, tallies }: &Self) -> bool {
+        (self.count, &self.gone, &self.marks) == (*count, gone, marks)
+            && self.tallies.iter().eq(tallies)
+    }
 }
 
 impl Progress {

@@ -131,7 +131,8 @@ impl Gathered {
             is_key,
             is_endless: rules().all(|rule| rule.is_endless),
             is_free: rules().any(|rule| rule.is_free),
-            keeps_text: keeps_text || rules().any(|rule| rule.except != NO_WORDS),
+            keeps_text: keeps_text
+                || rules().any(|rule| !rule.is_endless && rule.except != NO_WORDS),
             ..Quote::default()
         };
         if self.lists.len() > 1 {
