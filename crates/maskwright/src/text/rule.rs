@@ -198,33 +198,13 @@ impl StringRule {
         complete.truncate(at_most);
         open.truncate(at_most - complete.len());
         for (state, mut suffix) in open {
-            self.finish(state, written, &mut suffix, fuel)?;
+            for c in self.ending(state, written) {
+                fuel.spend(2 + alphabet.classes().len())?;
+                suffix.push(c);
+            }
             complete.push(suffix);
         }
         Ok(complete)
-    }
-
-    /// Appends a shortest completion of a viable string.
-    fn finish(
-        &self,
-        mut state: u32,
-        written: u64,
-        text: &mut String,
-        fuel: &mut Fuel,
-    ) -> Result<(), OutOfFuel> {
-        let alphabet = self.dfa.alphabet();
-        let end = self.earliest_end(state, written);
-        for before in written..end.unwrap_or(written) {
-            fuel.spend(2 + alphabet.classes().len())?;
-            let on_course = self
-                .dfa
-                .edges(state)
-                .find(|&(_, target)| self.earliest_end(target, before + 1) == end);
-            let (class, target) = on_course.expect("a completion has a first character");
-            text.extend(alphabet.chars(class).next());
-            state = target;
-        }
-        Ok(())
     }
 
     fn viable_edges(&self, state: u32, written: u64) -> impl Iterator<Item = (usize, u32)> {
