@@ -9,7 +9,7 @@ use super::Guide;
 use super::speller::Speller;
 use crate::automaton::{Suffix, Tails};
 use crate::error::MatchError;
-use crate::limits::Limit;
+use crate::limits::{Limit, SEARCHES_PER_STEP};
 use crate::machine::{Machine, Position};
 use crate::mask::Masker;
 use crate::parser::{Finisher, Terminal};
@@ -20,16 +20,23 @@ pub type Ending = Arc<[u32]>;
 
 /// Finds the endings of positions that are close to each other, and so share most of them.
 pub struct Finder<'a> {
-    pub(super) speller: Speller<'a>,
+    pub(super) machine: &'a Machine,
+    pub(super) masker: &'a Masker,
     pub(super) guide: &'a Guide,
-    pub(super) step_work: u64,
+    speller: Speller<'a>,
+    step_work: u64,
     /// That of spelling, and what a survey adds.
-    pub(super) work: u64,
+    work: u64,
     tails: Tails,
     finisher: Option<Finisher<'a>>,
     spelt: FxHashMap<Suffix, Option<Ending>>,
-    /// Whether some ending had to differ from earlier keys or items.
-    pub(super) has_read_history: bool,
+}
+
+/// The parts of a [`Terminal::Tokens`] that may come next, and the ending after it.
+pub(super) struct Whole<'a> {
+    pub ranges: &'a [(u32, u32)],
+    is_named: bool,
+    pub ending: Ending,
 }
 
 impl<'a> Finder<'a> {
@@ -48,14 +55,15 @@ impl<'a> Finder<'a> {
             _ => None,
         };
         Self {
-            speller: Speller { machine, masker, stop_tokens },
+            machine,
+            masker,
             guide,
+            speller: Speller { machine, masker, stop_tokens },
             step_work,
             work: 0,
             tails: Tails::default(),
             finisher,
             spelt: FxHashMap::default(),
-            has_read_history: false,
         }
     }
 
@@ -64,9 +72,14 @@ impl<'a> Finder<'a> {
         self.speller.has_every_byte()
     }
 
-    /// The work of all its endings so far.
-    pub(super) fn total_work(&self) -> u64 {
-        self.work + self.tails.work + self.finisher.as_ref().map_or(0, Finisher::work)
+    pub(super) fn spend(&mut self, work: u64) {
+        self.work = self.work.saturating_add(work);
+    }
+
+    /// Whether all its endings together have taken more work than one mask may.
+    pub(super) fn is_spent(&self) -> bool {
+        let writing = self.tails.work + self.finisher.as_ref().map_or(0, Finisher::work);
+        self.work.saturating_add(writing) > self.step_work.saturating_mul(SEARCHES_PER_STEP)
     }
 
     pub fn ending(&mut self, position: &Position) -> Result<Ending, MatchError> {
@@ -79,30 +92,29 @@ impl<'a> Finder<'a> {
 
     /// The ending after a token, read as its text or as a whole.
     pub fn ending_after(&mut self, position: &Position, token: u32) -> Option<Ending> {
-        let Speller { machine, masker, .. } = self.speller;
-        let text = masker.vocabulary.text(token);
-        let next = text.and_then(|text| machine.after(position, text).ok());
+        let text = self.masker.vocabulary.text(token);
+        let next = text.and_then(|text| self.machine.after(position, text).ok());
         let as_text = next.and_then(|next| self.ending(&next).ok());
         let wholes = self.after_whole_tokens(position).into_iter();
-        let as_whole = wholes.filter(|(ranges, _)| in_ranges(ranges, token)).map(|(_, end)| end);
-        as_text.into_iter().chain(as_whole).min_by_key(|ending| ending.len())
+        let is_stop = self.speller.stop_tokens.contains(&token);
+        let wholes = wholes.filter(|it| in_ranges(it.ranges, token) && (it.is_named || !is_stop));
+        as_text.into_iter().chain(wholes.map(|it| it.ending)).min_by_key(|ending| ending.len())
     }
 
-    /// The whole tokens that may come, as ranges of ids, with the ending after them.
-    pub(super) fn after_whole_tokens(
-        &mut self,
-        position: &Position,
-    ) -> Vec<(&'a [(u32, u32)], Ending)> {
-        let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.speller.machine, position)
-        else {
+    pub(super) fn after_whole_tokens(&mut self, position: &Position) -> Vec<Whole<'a>> {
+        let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.machine, position) else {
             return Vec::new();
         };
         let mut found = Vec::new();
         for set in parse.sets_before(|follow| follow.has_token, parser).unwrap_or_default() {
             for &id in &set.core.others {
-                if let Terminal::Tokens { ranges, .. } = parser.terminal(id) {
+                if let &Terminal::Tokens { ref ranges, is_named } = parser.terminal(id) {
                     let suffix = self.finisher.as_mut().and_then(|f| f.after(&set, id).cloned());
-                    found.extend(self.shortest(suffix).map(|ending| (&ranges[..], ending)));
+                    found.extend(self.shortest(suffix).map(|ending| Whole {
+                        ranges,
+                        is_named,
+                        ending,
+                    }));
                 }
             }
         }
@@ -111,7 +123,7 @@ impl<'a> Finder<'a> {
 
     /// One for each way to read the text so far.
     pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
-        match (self.speller.machine, self.guide, position, &mut self.finisher) {
+        match (self.machine, self.guide, position, &mut self.finisher) {
             (Machine::Json(automaton), Guide::Json(costs, _), Position::Json(state), _) => state
                 .ending(automaton, costs, self.step_work as usize, &mut self.tails)
                 .into_iter()
@@ -128,7 +140,6 @@ impl<'a> Finder<'a> {
         suffixes: impl IntoIterator<Item = Suffix>,
     ) -> Option<Ending> {
         let endings = suffixes.into_iter().filter_map(|suffix| {
-            self.has_read_history |= suffix.reads_history;
             self.work += 10 + suffix.text.len() as u64 / 32;
             let spell = |suffix: &Suffix| {
                 self.work += 12 * suffix.text.len() as u64;

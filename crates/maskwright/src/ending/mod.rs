@@ -5,6 +5,7 @@
 //! spells it in the fewest tokens. The [`Guide`] bounds all endings, so that far from the end of a
 //! budget none is written. Nearer, a [`Survey`] finds the ending after each token.
 
+mod classes;
 mod finder;
 mod guide;
 mod speller;

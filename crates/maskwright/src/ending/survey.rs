@@ -1,324 +1,195 @@
-//! The tokens after which an ending still fits.
+//! The tokens after which no ending fits.
 //!
-//! It walks the trie of all tokens. Short of a quote, most of them lead to a few classes of like
-//! positions, so there the walk is a table lookup, and each class has its ending written once.
+//! It walks the trie of all tokens through the [`Classes`] of positions, and passes over a subtree
+//! where a bound shows that all of it fits.
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
-use super::{Finder, Guide};
-use crate::automaton::{State, Stride, Suffix};
-use crate::limits::SEARCHES_PER_STEP;
+use super::classes::{ClassId, Classes, Key, NONE, shared_key};
+use super::finder::{Finder, Whole};
+use crate::automaton::Stride;
 use crate::machine::{Machine, Position};
-use crate::mask::{TrieNode, TrieNodeId, Tries};
-use crate::parser::{Inside, Parse, Thread};
+use crate::mask::{Masker, TrieNode, TrieNodeId, Tries};
 use crate::work::OutOfFuel;
 
-/// The cost of a position for which no ending was found.
-const NONE: u64 = u64::MAX;
-
-const STEP_WORK: u64 = 10;
-const THREAD_WORK: u64 = 40;
-const CLASS_WORK: u64 = 400;
-
 pub struct Survey {
-    /// Has every allowed token that fits, and no allowed token that does not.
-    pub fitting: Vec<u32>,
+    /// Has every allowed token that does not fit, and no allowed token that does.
+    pub misfits: Vec<u32>,
     /// The limits for which the same tokens fit.
     limits: Range<u64>,
-    /// What like positions share, and one of them, which keeps the key's addresses in use.
-    place: Option<(Vec<u64>, Position)>,
-}
-
-struct Class {
-    position: Position,
-    /// The tokens of its ending.
-    cost: u64,
-    /// A bound on the cost after any text without a quote.
-    ceiling: u64,
-    /// The parts of its endings that must differ from the string that it is in.
-    rivals: Vec<u8>,
-    /// The ASCII bytes that are known to lead back to it.
-    loops: u128,
-}
-
-#[derive(Clone, Copy)]
-enum Target {
-    Unknown,
-    Dead,
-    Class(u32),
-    /// A position that is like no other.
-    Alone,
+    /// The key of the positions that it holds for, and one of them, which keeps the key valid.
+    place: Option<(Key, Position)>,
 }
 
 struct Walk<'a, 'f> {
-    finder: &'f mut Finder<'a>,
-    machine: &'a Machine,
+    classes: Classes<'a, 'f>,
+    masker: &'a Masker,
     tries: &'a Tries,
+    /// The bounds count bytes, so they hold only if each byte has a token.
     has_every_byte: bool,
     limit: u64,
+    /// The bytes that lead to the node being visited.
+    path: Vec<u8>,
     survey: Survey,
-    classes: Vec<Class>,
-    numbers: FxHashMap<Vec<u64>, u32>,
-    targets: Vec<[Target; 256]>,
-    /// The endings of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
-    paid: FxHashMap<Vec<(u64, u32)>, Parse>,
+}
+
+/// Where the walk took a stand-in for the text of a string: the last class that had the real text,
+/// and the length of the path there.
+#[derive(Clone, Copy)]
+struct Origin {
+    class: ClassId,
+    depth: usize,
 }
 
 impl Survey {
-    /// Finds the tokens after `position` whose endings have at most `limit` tokens.
+    /// Finds the tokens after `position` that have no ending of at most `limit` tokens.
     pub fn new(finder: &mut Finder, position: &Position, limit: u64) -> Result<Self, OutOfFuel> {
-        let (machine, masker) = (finder.speller.machine, finder.speller.masker);
+        let (machine, masker) = (finder.machine, finder.masker);
         let (tries, root) = masker.raw_trie();
-        let fitting = vec![0; masker.vocabulary.mask_words()];
+        let place = shared_key(machine, position).map(|key| (key, position.clone()));
+        let misfits = vec![0; masker.vocabulary.mask_words()];
         let mut walk = Walk {
             has_every_byte: finder.has_every_byte(),
-            finder,
-            machine,
+            classes: Classes::new(finder),
+            masker,
             tries,
             limit,
-            survey: Self { fitting, limits: 0..NONE, place: None },
-            classes: Vec::new(),
-            numbers: FxHashMap::default(),
-            targets: Vec::new(),
-            paid: FxHashMap::default(),
+            path: Vec::new(),
+            survey: Self { misfits, limits: 0..NONE, place },
         };
-        walk.visit_children(tries.node(root), &loosened(machine, position));
-        if walk.is_spent() {
-            return Err(OutOfFuel);
-        }
-        for &token in masker.long_tokens() {
-            let cost = walk.finder.ending_after(position, token).map_or(NONE, |e| e.len() as u64);
-            walk.judge([token], cost);
-        }
-        let width = masker.vocabulary.logits_width() as u32;
-        for (ranges, ending) in walk.finder.after_whole_tokens(position) {
-            let tokens = ranges.iter().flat_map(|&(first, last)| first..=last.min(width - 1));
-            walk.judge(tokens, ending.len() as u64);
-        }
-        let depends_on_text = walk.finder.has_read_history && kept_texts(position).next().is_some();
-        let place = likeness(machine, position).filter(|_| !depends_on_text);
-        Ok(Self { place, ..walk.survey })
+        let start = walk.classes.of(position.clone());
+        walk.visit(root, start, None);
+        walk.judge_long_tokens(start);
+        walk.judge_whole_tokens(start);
+        if walk.classes.finder.is_spent() { Err(OutOfFuel) } else { Ok(walk.survey) }
     }
 
     /// Whether a new survey would find the same.
     pub fn holds(&self, machine: &Machine, position: &Position, limit: u64) -> bool {
-        let is_like = |(key, _): &(Vec<u64>, Position)| {
-            likeness(machine, position).is_some_and(|(other, _)| *key == other)
-        };
+        let is_like = |(key, _): &(Key, _)| shared_key(machine, position).as_ref() == Some(key);
         self.limits.contains(&limit) && self.place.as_ref().is_some_and(is_like)
+    }
+
+    #[inline]
+    fn has_misfit(&self, token: u32) -> bool {
+        self.misfits[token as usize / 32] >> (token % 32) & 1 == 1
+    }
+
+    #[inline]
+    fn put(&mut self, token: u32, is_misfit: bool) {
+        let word = &mut self.misfits[token as usize / 32];
+        *word = *word & !(1 << (token % 32)) | u32::from(is_misfit) << (token % 32);
     }
 }
 
 impl Walk<'_, '_> {
-    fn is_spent(&self) -> bool {
-        self.finder.total_work() > self.finder.step_work.saturating_mul(SEARCHES_PER_STEP)
+    fn visit(&mut self, id: TrieNodeId, class: ClassId, origin: Option<Origin>) {
+        let (node, loops) = (self.tries.node(id), self.classes[class].loops);
+        if loops != 0 && self.masker.plain_bytes_below(id).is_some_and(|all| all & !loops == 0) {
+            return self.judge(self.tries.tokens(node.all()), self.classes[class].cost);
+        }
+        self.judge(self.tries.tokens(node.own()), self.classes[class].cost);
+        let keeps_text = self.classes[class].alone.as_ref().is_some_and(|it| !it.texts.is_empty());
+        let here = keeps_text.then_some(Origin { class, depth: self.path.len() });
+        for (byte, child) in self.tries.edges(node) {
+            self.path.push(byte);
+            match self.classes[class].like_after(byte) {
+                Some(like) if here.is_none_or(|here| self.stands_in(like, here)) => {
+                    self.follow(like, byte, child, here)
+                }
+                _ => self.follow(class, byte, child, origin),
+            }
+            self.path.pop();
+        }
     }
 
-    /// Once the work is spent no step succeeds, which ends the walk.
-    fn step(&mut self, position: &Position, byte: u8) -> Option<Position> {
-        self.finder.work += match position {
-            Position::Anywhere => 0,
-            Position::Json(state) => STEP_WORK + 2 * state.strands() as u64,
-            Position::Grammar(parse) => THREAD_WORK * parse.threads.len() as u64,
-        };
-        if self.is_spent() {
-            return None;
+    #[inline]
+    fn follow(&mut self, from: ClassId, byte: u8, child: TrieNodeId, origin: Option<Origin>) {
+        let (node, class) = (self.tries.node(child), &self.classes[from]);
+        let mut bound = class.ceiling(byte, node);
+        // The reserve is worth working out only where it may save a real step.
+        if bound > self.limit && class.known_target(byte).is_none() {
+            bound = self.reserve(&class.position, node);
         }
-        if let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.machine, position)
-            && let ended @ [_, ..] = &parse.ends_before(|next| next.bytes.has(byte), parser)[..]
+        if bound <= self.limit && self.has_every_byte && self.fits(bound) {
+            return;
+        }
+        let Some(to) = self.classes.after(from, byte) else { return };
+        let Some(origin) = origin.filter(|&origin| to != from && !self.stands_in(to, origin))
+        else {
+            return self.visit(child, to, origin);
+        };
+        let mut bytes = self.path[origin.depth..].iter();
+        if let Some(to) = bytes.try_fold(origin.class, |from, &byte| self.classes.after(from, byte))
         {
-            let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
-            self.paid.entry(key).or_insert_with(|| {
-                let work = parser.set_after(ended).map(|reached| reached.work as u64);
-                self.finder.work += work.unwrap_or(self.finder.step_work);
-                parse.clone()
-            });
-        }
-        self.machine.after(position, &[byte]).ok()
-    }
-
-    fn visit_children(&mut self, node: &TrieNode, position: &Position) {
-        for (byte, child) in self.tries.edges(node) {
-            if let Some(next) = self.step(position, byte) {
-                self.visit(child, &next);
-            }
+            self.visit(child, to, None);
         }
     }
 
-    fn visit(&mut self, id: TrieNodeId, position: &Position) {
-        let node = self.tries.node(id);
-        let (bytes, most) = (u32::from(node.height), self.finder.speller.masker.stride());
+    /// Whether `class`, which has a stand-in, ends as it would with the real text. It may not if it
+    /// is in a later string that is compared, or if its ending writes that very text.
+    fn stands_in(&self, class: ClassId, origin: Origin) -> bool {
+        let (class, real) = (&self.classes[class], &self.classes[origin.class]);
+        // An escape may not be the usual spelling, so only what comes before it is known.
+        let added = self.path[origin.depth..].iter().take_while(|&&byte| byte != b'\\');
+        let mut texts = real.alone.iter().flat_map(|alone| &alone.texts);
+        class.alone.is_none()
+            && !texts.any(|text| class.compares(text.iter().chain(added.clone()).copied()))
+    }
+
+    /// A bound on the cost after the byte that leads to `node`, and after all the text below that.
+    fn reserve(&self, position: &Position, node: &TrieNode) -> u64 {
+        let (bytes, most) = (u32::from(node.height) + 1, self.masker.stride());
         let stride = Stride { bytes, opens: bytes.min(most.opens), ..most };
-        if self.takes_all(node, self.finder.guide.reserve(position, stride)) {
-            return;
-        }
-        let class = self.class_of(position);
-        if let Some(class) = class.filter(|_| !node.has_quote) {
-            return self.visit_in_class(id, class);
-        }
-        if !node.own().is_empty() {
-            let cost = match class {
-                Some(class) => self.classes[class as usize].cost,
-                None => self.finder.ending(position).map_or(NONE, |ending| ending.len() as u64),
-            };
-            self.judge_node(node, cost);
-        }
-        self.visit_children(node, position);
+        self.classes.finder.guide.reserve(position, stride)
     }
 
-    fn visit_in_class(&mut self, id: TrieNodeId, class: u32) {
-        let node = self.tries.node(id);
-        let Class { cost, ceiling, loops, .. } = self.classes[class as usize];
-        if self.takes_all(node, ceiling) {
-            return;
+    fn judge_long_tokens(&mut self, start: ClassId) {
+        let position = self.classes[start].position.clone();
+        for &token in self.masker.long_tokens() {
+            let ending = self.classes.finder.ending_after(&position, token);
+            self.judge(&[token], ending.map_or(NONE, |ending| ending.len() as u64));
         }
-        let below = self.finder.speller.masker.plain_bytes_below(id);
-        if below.is_some_and(|below| below & !loops == 0) {
-            return self.judge(self.tries.tokens(node.all()).iter().copied(), cost);
-        }
-        if !node.own().is_empty() {
-            self.judge_node(node, cost);
-        }
-        for (byte, child) in self.tries.edges(node) {
-            match self.targets[class as usize][usize::from(byte)] {
-                Target::Dead => {}
-                Target::Class(next) => self.visit_in_class(child, next),
-                Target::Unknown | Target::Alone => self.step_from_class(class, byte, child),
+    }
+
+    /// A token that may come as a whole fits if it does so, or as text.
+    fn judge_whole_tokens(&mut self, start: ClassId) {
+        let position = self.classes[start].position.clone();
+        let mut wholes = self.classes.finder.after_whole_tokens(&position);
+        // Those that fit come last, and overrule the others.
+        wholes.sort_by_key(|whole| std::cmp::Reverse(whole.ending.len()));
+        let (vocabulary, machine) = (&self.masker.vocabulary, self.classes.finder.machine);
+        let width = vocabulary.logits_width() as u32;
+        for Whole { ranges, ending, .. } in wholes {
+            let fits = self.fits(ending.len() as u64);
+            for token in ranges.iter().flat_map(|&(first, last)| first..=last.min(width - 1)) {
+                let is_text = |text: &[u8]| {
+                    text.first().is_some_and(|&byte| self.classes.after(start, byte).is_some())
+                        && machine.after(&position, text).is_ok()
+                };
+                let is_misfit = !fits
+                    && (self.survey.has_misfit(token)
+                        || !vocabulary.text(token).is_some_and(is_text));
+                self.survey.put(token, is_misfit);
             }
         }
     }
 
-    #[cold]
-    fn step_from_class(&mut self, class: u32, byte: u8, child: TrieNodeId) {
-        let next = self.step(&self.classes[class as usize].position.clone(), byte);
-        let target = match &next {
-            Some(next) => self.class_of(next).map_or(Target::Alone, Target::Class),
-            None => Target::Dead,
-        };
-        self.targets[class as usize][usize::from(byte)] = target;
-        if byte.is_ascii() && matches!(target, Target::Class(next) if next == class) {
-            self.classes[class as usize].loops |= 1 << byte;
-        }
-        if let Some(next) = next {
-            self.visit(child, &next);
-        }
-    }
-
-    fn class_of(&mut self, position: &Position) -> Option<u32> {
-        let (key, like) = likeness(self.machine, position)?;
-        let number = self.numbers.get(&key).copied().unwrap_or_else(|| self.add_class(key, like));
-        let rivals = &self.classes[number as usize].rivals;
-        let is_rival = |text: String| {
-            let quoted = serde_json::to_vec(&text).unwrap_or_default();
-            memchr::memmem::find(rivals, &quoted[..quoted.len() - 1]).is_some()
-        };
-        (rivals.is_empty() || !kept_texts(position).any(is_rival)).then_some(number)
-    }
-
-    fn add_class(&mut self, key: Vec<u64>, position: Position) -> u32 {
-        let suffixes = self.finder.suffixes(&position);
-        let particular = suffixes.iter().filter(|suffix| suffix.reads_history);
-        let rivals = particular.flat_map(|suffix| &suffix.text[suffix.lexeme..]).copied().collect();
-        let ceiling = match &suffixes[..] {
-            [only] => self.ceiling(&position, only).unwrap_or(NONE),
-            _ => NONE,
-        };
-        let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
-        let number = self.classes.len() as u32;
-        self.classes.push(Class { position, cost, ceiling, rivals, loops: 0 });
-        self.finder.work += CLASS_WORK;
-        self.targets.push([Target::Unknown; 256]);
-        self.numbers.insert(key, number);
-        number
-    }
-
-    /// In a JSON string of one rule, only the part of the ending up to the quote can change.
-    fn ceiling(&mut self, position: &Position, suffix: &Suffix) -> Option<u64> {
-        let rest_of_string = match (self.finder.guide, position) {
-            (Guide::Json(costs, _), Position::Json(state)) => state.longest_rest_of_string(costs),
-            (Guide::Grammar(costs, _), Position::Grammar(parse)) => match &parse.threads[..] {
-                [Thread { inside: Inside::Json(id, state), .. }] => {
-                    state.longest_rest_of_string(costs.json(*id))
-                }
-                _ => None,
-            },
-            _ => None,
-        }?;
-        let mut tail = suffix.clone();
-        tail.text.drain(..suffix.lexeme);
-        tail.tokens.iter_mut().for_each(|(at, _)| *at -= suffix.lexeme);
-        Some(rest_of_string.saturating_add(self.finder.shortest([tail])?.len() as u64))
-    }
-
-    /// Takes all the tokens at and below a node, if a `bound` on their costs shows that they fit.
     #[inline]
-    fn takes_all(&mut self, node: &TrieNode, bound: u64) -> bool {
-        let fits = bound <= self.limit && self.has_every_byte;
-        if fits {
-            self.judge(self.tries.tokens(node.all()).iter().copied(), bound);
+    fn judge(&mut self, tokens: &[u32], cost: u64) {
+        if !tokens.is_empty() && !self.fits(cost) {
+            tokens.iter().for_each(|&token| self.survey.put(token, true));
         }
-        fits
     }
 
+    /// Notes for which limits the answer is the same.
     #[inline]
-    fn judge_node(&mut self, node: &TrieNode, cost: u64) {
-        self.judge(self.tries.tokens(node.own()).iter().copied(), cost);
+    fn fits(&mut self, cost: u64) -> bool {
+        let limits = &mut self.survey.limits;
+        match cost <= self.limit {
+            true => limits.start = limits.start.max(cost),
+            false => limits.end = limits.end.min(cost),
+        }
+        cost <= self.limit
     }
-
-    #[inline]
-    fn judge(&mut self, tokens: impl IntoIterator<Item = u32>, cost: u64) {
-        let Survey { fitting, limits, .. } = &mut self.survey;
-        if cost > self.limit {
-            limits.end = limits.end.min(cost);
-            return;
-        }
-        limits.start = limits.start.max(cost);
-        tokens.into_iter().for_each(|token| fitting[token as usize / 32] |= 1 << (token % 32));
-    }
-}
-
-fn likeness(machine: &Machine, position: &Position) -> Option<(Vec<u64>, Position)> {
-    let mut key = Vec::with_capacity(8);
-    let like = match (machine, position) {
-        (Machine::Json(automaton), Position::Json(state)) => {
-            Position::Json(state.likeness(automaton, &mut key)?)
-        }
-        (Machine::Grammar(parser), Position::Grammar(parse)) => {
-            Position::Grammar(parse.likeness(parser, &mut key)?)
-        }
-        _ => Position::Anywhere,
-    };
-    Some((key, like))
-}
-
-/// Like positions must have the same survey, so it leaves out the lengths in which they differ.
-fn loosened(machine: &Machine, position: &Position) -> Position {
-    let mut position = position.clone();
-    match (machine, &mut position) {
-        (Machine::Json(automaton), Position::Json(state)) => *state = state.loosened(automaton),
-        (Machine::Grammar(parser), Position::Grammar(parse)) => {
-            for thread in &mut parse.threads {
-                if let Inside::Json(id, state) = &mut thread.inside {
-                    *state = state.loosened(parser.json(*id)).into();
-                }
-            }
-        }
-        _ => {}
-    }
-    position
-}
-
-fn kept_texts(position: &Position) -> impl Iterator<Item = String> {
-    let (lone, threads) = match position {
-        Position::Anywhere => (None, &[][..]),
-        Position::Json(state) => (Some(state), &[][..]),
-        Position::Grammar(parse) => (None, &parse.threads[..]),
-    };
-    let states = threads.iter().filter_map(|thread| match &thread.inside {
-        Inside::Json(_, state) => Some(&**state),
-        _ => None,
-    });
-    lone.into_iter().chain(states).filter_map(State::kept_text)
 }

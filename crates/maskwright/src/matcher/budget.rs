@@ -49,9 +49,8 @@ impl GrammarMatcher {
     /// A mask loses only the tokens after which the text could not be finished in time. Calling it
     /// again replaces the budget. A [`rollback`](Self::rollback) gives tokens back.
     pub fn set_token_budget(&mut self, tokens: usize) -> Result<(), MatchError> {
-        if self.is_stopped() {
-            return Ok(());
-        }
+        // Stop tokens are steps too, which a rollback gives back.
+        let tokens = tokens.saturating_add(self.stops);
         let has_every_byte = self.finder()?.has_every_byte();
         let (step, position) = (self.history.steps(), self.history.state());
         let mut mark = Mark { step, deadline: step.saturating_add(tokens), plan: None };
@@ -253,9 +252,9 @@ impl GrammarMatcher {
             was_set.then_some((word, bit))
         }));
         let mut lost = 0;
-        for (word, fitting) in mask.iter_mut().zip(&survey.fitting) {
-            lost |= *word & !fitting;
-            *word &= fitting;
+        for (word, misfits) in mask.iter_mut().zip(&survey.misfits) {
+            lost |= *word & misfits;
+            *word &= !misfits;
         }
         spared.into_iter().for_each(|(word, bit)| mask[word] |= bit);
         lost != 0

@@ -6,8 +6,8 @@ use maskwright::{
 };
 
 use crate::support::{
-    COMPILER, OTHER_STOP, SPECIAL, STOP, allowed, changed, compile, completes, presets, token,
-    vocabulary,
+    COMPILER, OTHER_STOP, SPECIAL, STOP, allowed, changed, compile, completes, presets, start,
+    token, vocabulary,
 };
 
 const TICKET: &str = r#"{"type": "object", "required": ["title", "done"], "properties": {
@@ -57,6 +57,24 @@ fn completion(grammar: &CompiledGrammar, text: &[u8]) -> String {
     completion.escape_ascii().to_string().replace("\\\"", "\"")
 }
 
+/// After each prefix of `text`, compares the mask with the verdicts on single tokens, from the least
+/// budget up. The vocabulary also has `pieces`.
+#[track_caller]
+fn check_masks(constraint: &Constraint, pieces: &[&str], text: &str) {
+    let pieces = ["</s>", "<end>"].iter().chain(pieces).map(|&piece| piece.into());
+    let tokens = (0..=255).map(|byte| vec![byte]).chain(pieces).collect();
+    let vocabulary = Vocabulary::builder(tokens).stop_tokens([STOP, OTHER_STOP]).build().unwrap();
+    let grammar = GrammarCompiler::new(vocabulary).compile(constraint).unwrap();
+    for length in 0..=text.len() {
+        let mut matcher = GrammarMatcher::new(&grammar);
+        matcher.accept_bytes(&text.as_bytes()[..length]).unwrap();
+        for budget in (needed(&matcher)..).take(24) {
+            matcher.set_token_budget(budget).unwrap();
+            allowed(&mut matcher);
+        }
+    }
+}
+
 #[test]
 fn a_budget_that_is_too_small_says_what_would_do_and_changes_nothing() {
     let mut matcher = GrammarMatcher::new(&ticket());
@@ -93,6 +111,50 @@ fn only_what_does_not_fit_is_kept_out() {
     let mut matcher = within(&ticket(), text.len() + 10, text);
     assert_eq!(matcher.accept_token(44), Err(MatchError::TokenRejected { token: 44 }));
     assert!(allowed(&mut matcher).contains(&token("\n  ")));
+}
+
+#[test]
+fn masks_are_exact_where_a_token_ends_a_string_that_later_ones_must_differ_from() {
+    let pieces = [r#"a""#, r#"a","#, r#"a",""#, r#"a","a"#, r#"b":0"#, r#"a":0,"a"#, r#"\u0061","#];
+    for (schema, text) in [
+        (r#"{"items": {"type": "string"}, "uniqueItems": true, "minItems": 4}"#, r#"["","é","é\n"#),
+        (r#"{"items": {"pattern": "^[ab]$", "type": "string"}, "uniqueItems": true}"#, r#"["b",""#),
+        (
+            r#"{"type": "object", "properties": {"ab": {}}, "minProperties": 4}"#,
+            r#"{"":0,"b":0,"a"#,
+        ),
+        (
+            r#"{"items": {"type": "object"}, "uniqueItems": true, "minItems": 3}"#,
+            r#"[{},{"a":0},{""#,
+        ),
+    ] {
+        check_masks(&Constraint::json_schema(schema, &JsonOptions::spec()), &pieces, text);
+    }
+}
+
+#[test]
+fn a_token_gets_no_ending_from_a_reading_that_refuses_it() {
+    let options = JsonOptions::default();
+    let short = Constraint::json_schema(r#"{"type": "string", "maxLength": 2}"#, &options);
+    let long = Constraint::regex(r#""a*"0{9}"#);
+    check_masks(&Constraint::one_of([short, long]), &["aaa"], r#""aa"#);
+
+    let any_token = r#"{"type": "exclude_token", "exclude_tokens": []}"#;
+    let tag = |first: &str, second: &str| {
+        let format = format!(
+            r#"{{"type": "or", "elements": [{{"type": "sequence", "elements": [{first},
+                {{"type": "regex", "pattern": "0{{20}}"}}]}}, {second}]}}"#
+        );
+        let tag = format!(r#"{{"type": "structural_tag", "format": {format}}}"#);
+        Constraint::structural_tag(&tag, &options)
+    };
+    let string = r#"{"type": "json_schema", "json_schema": {"type": "string"}}"#;
+    check_masks(&tag(any_token, string), &["\"\t"], "");
+
+    // A stop token comes only where it is named.
+    let mut matcher = start(&tag(r#"{"type": "token", "token": "<end>"}"#, any_token));
+    matcher.set_token_budget(9).unwrap();
+    assert!(!allowed(&mut matcher).contains(&OTHER_STOP));
 }
 
 #[test]
@@ -133,6 +195,19 @@ fn a_budget_set_late_survives_a_rollback_past_it() {
     assert_eq!(matcher.remaining_tokens(), Some(budget + 2));
     ramble(&mut matcher, b'x');
     assert_eq!(matcher.remaining_tokens(), Some(0));
+}
+
+#[test]
+fn a_budget_that_is_set_after_the_stop_holds_after_a_rollback() {
+    let mut matcher = within(&ticket(), 30, r#"{"title":"","done":true}"#);
+    matcher.accept_token(STOP).unwrap();
+    matcher.set_stop_tokens([STOP]).unwrap();
+    assert_eq!(matcher.remaining_tokens(), Some(5));
+    matcher.set_token_budget(0).unwrap();
+    matcher.rollback(1).unwrap();
+    assert_eq!(allowed(&mut matcher), [STOP]);
+    matcher.reset();
+    assert_eq!(matcher.remaining_tokens(), Some(25));
 }
 
 #[test]

@@ -143,7 +143,7 @@ impl Planner<'_> {
             })),
         }
         fuel.spend(4 + 2 * ranked.len())?;
-        ranked.sort_by_key(|&(idleness, slot, choice)| (idleness, self.bytes(slot, choice)));
+        ranked.sort_by_cached_key(|&(idleness, slot, choice)| (idleness, self.bytes(slot, choice)));
         for (_, slot, choice) in ranked {
             let keyed = match self.container {
                 Container::Object(rule) => &rule.after_key(progress, slot),

@@ -26,6 +26,11 @@ impl Suffix {
         Self { text, ..Self::default() }
     }
 
+    pub fn after_lexeme(&self) -> Self {
+        let tokens = self.tokens.iter().map(|&(at, id)| (at - self.lexeme, id)).collect();
+        Self { text: self.text[self.lexeme..].to_vec(), tokens, lexeme: 0, ..*self }
+    }
+
     pub fn append(&mut self, other: &Self) {
         self.tokens.extend(other.tokens.iter().map(|&(at, id)| (self.text.len() + at, id)));
         self.text.extend(&other.text);

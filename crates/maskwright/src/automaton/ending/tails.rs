@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::suffix::Suffix;
 use crate::automaton::frame::Frame;
 use crate::automaton::{Progress, RuleId};
+
+const COPIED_ALTERNATIVES: usize = 32;
 
 #[derive(Default)]
 pub struct Tails {
@@ -19,28 +22,42 @@ pub struct Tails {
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Address(usize),
-    /// A parent's address, and the one alternative of a frame that remembers no values.
-    Registers(usize, bool, RuleId, Progress),
+    /// All that a frame is, but for the text of its earlier keys.
+    Registers {
+        parent: usize,
+        is_object: bool,
+        earlier: usize,
+        alternatives: SmallVec<[(RuleId, Progress); 1]>,
+    },
 }
 
 impl Tails {
     pub(super) fn get(&self, frame: &Arc<Frame>) -> Option<&Suffix> {
-        self.known.get(&Key::of(frame)).map(|(_, tail)| tail)
+        let mut keys = Key::of_registers(frame).into_iter().chain([Key::of_address(frame)]);
+        keys.find_map(|key| self.known.get(&key)).map(|(_, tail)| tail)
     }
 
     pub(super) fn insert(&mut self, frame: Arc<Frame>, tail: Suffix) {
-        self.known.insert(Key::of(&frame), (frame, tail));
+        let key = Key::of_registers(&frame);
+        let key = key.filter(|_| frame.earlier.is_empty() || !tail.reads_history);
+        self.known.insert(key.unwrap_or(Key::of_address(&frame)), (frame, tail));
     }
 }
 
 impl Key {
-    fn of(frame: &Arc<Frame>) -> Self {
-        match &*frame.alternatives {
-            [only] if frame.earlier.is_empty() && frame.record.is_none() => {
-                let parent = frame.parent.as_ref().map_or(0, |parent| Arc::as_ptr(parent).addr());
-                Self::Registers(parent, frame.is_object, only.rule, only.progress.clone())
-            }
-            _ => Self::Address(Arc::as_ptr(frame).addr()),
-        }
+    fn of_address(frame: &Arc<Frame>) -> Self {
+        Self::Address(Arc::as_ptr(frame).addr())
+    }
+
+    /// `None` for a frame that remembers values, or has too many alternatives to copy.
+    fn of_registers(frame: &Frame) -> Option<Self> {
+        let has_values = frame.record.is_some() || !frame.is_object && !frame.earlier.is_empty();
+        let alternatives = frame.alternatives.iter().map(|it| (it.rule, it.progress.clone()));
+        (!has_values && alternatives.len() <= COPIED_ALTERNATIVES).then(|| Self::Registers {
+            parent: frame.parent.as_ref().map_or(0, |parent| Arc::as_ptr(parent).addr()),
+            is_object: frame.is_object,
+            earlier: frame.earlier.len(),
+            alternatives: alternatives.collect(),
+        })
     }
 }

@@ -171,7 +171,7 @@ impl Parse {
                 }
                 Inside::Json(id, state) => {
                     key.extend([4, (*id).into()]);
-                    let state = state.likeness(parser.json(*id), key)?;
+                    let state = state.likeness(parser.json(*id), self.threads.len() == 1, key)?;
                     return Some(Thread {
                         set: set.clone(),
                         inside: Inside::Json(*id, state.into()),

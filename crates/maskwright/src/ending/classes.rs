@@ -1,0 +1,275 @@
+//! The positions that one token can reach, in classes that end alike. Each class has its ending
+//! written once, and each step from it is taken once.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+
+use super::{Finder, Guide};
+use crate::automaton::{Automaton, Bits, Lexeme, REST_OF_CHAR, State, Suffix};
+use crate::machine::{Machine, Position};
+use crate::mask::TrieNode;
+use crate::parser::{Inside, Parse, Thread};
+
+/// The cost of a position for which no ending was found.
+pub const NONE: u64 = u64::MAX;
+
+const STEP_WORK: u64 = 10;
+const THREAD_WORK: u64 = 40;
+const CLASS_WORK: u64 = 50;
+
+pub type ClassId = u32;
+
+/// What like positions share.
+pub type Key = Vec<u64>;
+
+pub struct Classes<'a, 'f> {
+    pub finder: &'f mut Finder<'a>,
+    classes: Vec<Class>,
+    shared: FxHashMap<Key, ClassId>,
+    /// The ends of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
+    paid: FxHashMap<Vec<(u64, u32)>, Parse>,
+}
+
+pub struct Class {
+    pub position: Position,
+    /// The tokens of its ending.
+    pub cost: u64,
+    /// The ASCII bytes that are known to lead back to it.
+    pub loops: u128,
+    /// Present if the class is just this one position.
+    pub alone: Option<Alone>,
+    /// Where its endings had to differ from earlier keys or items: their text, split at each quote
+    /// and sorted.
+    compared: Vec<Vec<u8>>,
+    ceiling: Ceiling,
+    /// By byte, as far as they are known. A byte that cannot come has `Some(None)`.
+    targets: Vec<Option<Option<ClassId>>>,
+}
+
+/// What sets a position apart from all others.
+#[derive(Default)]
+pub struct Alone {
+    /// The class that it goes on like, after any byte but the watched ones.
+    like: Option<ClassId>,
+    watched: Bits,
+    /// The [texts](State::kept_text) for which that class has a stand-in.
+    pub texts: Vec<Vec<u8>>,
+}
+
+/// A bound on the cost after any text that stays in the lexeme.
+#[derive(Clone, Copy)]
+enum Ceiling {
+    None,
+    InString(u64),
+    InNumber(u64),
+}
+
+impl<'a, 'f> Classes<'a, 'f> {
+    pub fn new(finder: &'f mut Finder<'a>) -> Self {
+        let (classes, shared, paid) = Default::default();
+        Self { finder, classes, shared, paid }
+    }
+
+    /// The class of a position whose text is its own.
+    pub fn of(&mut self, position: Position) -> ClassId {
+        self.classify(position, false)
+    }
+
+    #[inline]
+    pub fn after(&mut self, from: ClassId, byte: u8) -> Option<ClassId> {
+        self[from].known_target(byte).unwrap_or_else(|| self.find_target(from, byte))
+    }
+
+    #[cold]
+    fn find_target(&mut self, from: ClassId, byte: u8) -> Option<ClassId> {
+        // A shared class has a stand-in for a kept text, up to the next quote.
+        let has_stand_in = self[from].alone.is_none() && byte != b'"';
+        let target = self.step(from, byte).map(|next| self.classify(next, has_stand_in));
+        let Class { targets, loops, .. } = &mut self.classes[from as usize];
+        let more = (usize::from(byte) + 1).saturating_sub(targets.len());
+        targets.resize(targets.len() + more, None);
+        self.finder.spend(more as u64);
+        targets[usize::from(byte)] = Some(target);
+        if byte.is_ascii() && target == Some(from) {
+            *loops |= 1 << byte;
+        }
+        target
+    }
+
+    /// Once the work is spent no step succeeds.
+    fn step(&mut self, from: ClassId, byte: u8) -> Option<Position> {
+        let (finder, position) = (&mut *self.finder, &self.classes[from as usize].position);
+        finder.spend(match position {
+            Position::Anywhere => 0,
+            Position::Json(state) if !state.may_take(byte) => return None,
+            Position::Json(state) => STEP_WORK + 2 * state.strands() as u64,
+            Position::Grammar(parse) => THREAD_WORK * parse.threads.len() as u64,
+        });
+        if finder.is_spent() {
+            return None;
+        }
+        if let (Machine::Grammar(parser), Position::Grammar(parse)) = (finder.machine, position)
+            && let ended @ [_, ..] = &parse.ends_before(|next| next.bytes.has(byte), parser)[..]
+        {
+            let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
+            self.paid.entry(key).or_insert_with(|| {
+                let work = parser.set_after(ended).map(|reached| reached.work as u64);
+                finder.spend(work.unwrap_or(parser.limits.step_work));
+                parse.clone()
+            });
+        }
+        finder.machine.after(position, &[byte]).ok()
+    }
+
+    fn classify(&mut self, position: Position, has_stand_in: bool) -> ClassId {
+        let machine = self.finder.machine;
+        let Some((key, like)) = likeness(machine, &position) else {
+            return self.add(position, Some(Alone::default()));
+        };
+        let like = self.shared.get(&key).copied().unwrap_or_else(|| {
+            let class = self.add(like, None);
+            self.shared.insert(key, class);
+            class
+        });
+        if !stands_apart(machine, &position, has_stand_in) {
+            return like;
+        }
+        let mut alone = Alone { like: Some(like), ..Alone::default() };
+        for (automaton, state) in json_states(machine, &position) {
+            alone.watched.union_with(&state.watched_bytes(automaton));
+            alone.texts.extend(state.kept_text());
+        }
+        self.finder.spend(alone.texts.iter().map(|text| text.len() as u64 / 4).sum());
+        self.add(position, Some(alone))
+    }
+
+    fn add(&mut self, position: Position, alone: Option<Alone>) -> ClassId {
+        self.finder.spend(CLASS_WORK);
+        let suffixes = self.finder.suffixes(&position);
+        let particular = suffixes.iter().filter(|suffix| suffix.reads_history);
+        let pieces = particular.flat_map(|it| it.text[it.lexeme..].split(|&byte| byte == b'"'));
+        let mut compared = Vec::from_iter(pieces.map(Vec::from));
+        compared.sort_unstable();
+        self.finder.spend(8 * compared.len() as u64);
+        let ceiling = match &suffixes[..] {
+            [only] if alone.as_ref().is_none_or(|alone| alone.texts.is_empty()) => {
+                self.ceiling(&position, only).unwrap_or(Ceiling::None)
+            }
+            _ => Ceiling::None,
+        };
+        let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
+        let (loops, targets) = Default::default();
+        self.classes.push(Class { position, cost, loops, alone, compared, ceiling, targets });
+        self.classes.len() as ClassId - 1
+    }
+
+    fn ceiling(&mut self, position: &Position, suffix: &Suffix) -> Option<Ceiling> {
+        let (automaton, costs, state) = match (self.finder.machine, self.finder.guide, position) {
+            (Machine::Json(automaton), Guide::Json(costs, _), Position::Json(state)) => {
+                (automaton, costs, state)
+            }
+            (Machine::Grammar(parser), Guide::Grammar(costs, _), Position::Grammar(parse)) => {
+                let [Thread { inside: Inside::Json(id, state), .. }] = &parse.threads[..] else {
+                    return None;
+                };
+                (parser.json(*id), costs.json(*id), &**state)
+            }
+            _ => return None,
+        };
+        let rest = state.longest_rest_of_lexeme(automaton, costs)?;
+        let tail = self.finder.shortest([suffix.after_lexeme()])?;
+        let most = rest.saturating_add(tail.len() as u64);
+        Some(match state.lexeme {
+            Lexeme::Number(_) => Ceiling::InNumber(most),
+            _ => Ceiling::InString(most),
+        })
+    }
+}
+
+impl Index<ClassId> for Classes<'_, '_> {
+    type Output = Class;
+
+    #[inline]
+    fn index(&self, id: ClassId) -> &Class {
+        &self.classes[id as usize]
+    }
+}
+
+impl Class {
+    #[inline]
+    pub fn known_target(&self, byte: u8) -> Option<Option<ClassId>> {
+        *self.targets.get(usize::from(byte))?
+    }
+
+    /// A shared class that ends the same after `byte`, but for its stand-in.
+    #[inline]
+    pub fn like_after(&self, byte: u8) -> Option<ClassId> {
+        self.alone.as_ref().filter(|alone| !alone.watched.contains(byte.into()))?.like
+    }
+
+    /// Whether its endings may write a string that starts with `text`, and compare it with others.
+    #[inline]
+    pub fn compares(&self, text: impl Iterator<Item = u8> + Clone) -> bool {
+        let text = text.take_while(|&byte| byte != b'"');
+        let least = self.compared.partition_point(|it| it.iter().copied().lt(text.clone()));
+        self.compared.get(least).is_some_and(|found| {
+            text.enumerate().all(|(offset, byte)| found.get(offset) == Some(&byte))
+        })
+    }
+
+    /// A bound on the cost after `byte`, which leads to `node`, and after all the text below that.
+    #[inline]
+    pub fn ceiling(&self, byte: u8, node: &TrieNode) -> u64 {
+        match self.ceiling {
+            Ceiling::InString(most) if byte != b'"' && !node.has_quote => {
+                let may_escape = byte == b'\\' || node.has_backslash;
+                most.saturating_add(if may_escape { REST_OF_CHAR } else { 0 })
+            }
+            Ceiling::InNumber(most) if byte.is_ascii_digit() && node.has_only_digits => most,
+            _ => NONE,
+        }
+    }
+}
+
+/// The key of the position's class, if it shares one. It lasts as long as the position.
+pub fn shared_key(machine: &Machine, position: &Position) -> Option<Key> {
+    let (key, _) = likeness(machine, position)?;
+    (!stands_apart(machine, position, false)).then_some(key)
+}
+
+fn likeness(machine: &Machine, position: &Position) -> Option<(Key, Position)> {
+    let mut key = Vec::with_capacity(8);
+    let like = match (machine, position) {
+        (Machine::Json(automaton), Position::Json(state)) => {
+            Position::Json(state.likeness(automaton, true, &mut key)?)
+        }
+        (Machine::Grammar(parser), Position::Grammar(parse)) => {
+            Position::Grammar(parse.likeness(parser, &mut key)?)
+        }
+        _ => Position::Anywhere,
+    };
+    Some((key, like))
+}
+
+/// Whether its likeness leaves out a text that matters.
+fn stands_apart(machine: &Machine, position: &Position, has_stand_in: bool) -> bool {
+    json_states(machine, position)
+        .any(|(_, state)| state.is_in_word() || state.keeps_text() && !has_stand_in)
+}
+
+fn json_states<'p>(
+    machine: &'p Machine,
+    position: &'p Position,
+) -> impl Iterator<Item = (&'p Automaton, &'p State)> {
+    let (lone, threads) = match (machine, position) {
+        (Machine::Json(automaton), Position::Json(state)) => (Some((automaton, state)), &[][..]),
+        (_, Position::Grammar(parse)) => (None, &parse.threads[..]),
+        _ => (None, &[][..]),
+    };
+    let of_threads = threads.iter().filter_map(move |thread| match (machine, &thread.inside) {
+        (Machine::Grammar(parser), Inside::Json(id, state)) => Some((parser.json(*id), &**state)),
+        _ => None,
+    });
+    lone.into_iter().chain(of_threads)
+}
