@@ -14,7 +14,6 @@ use crate::parser::{Inside, Parse, Thread};
 /// The cost of a position for which no ending was found.
 pub const NONE: u64 = u64::MAX;
 
-const STEP_WORK: u64 = 10;
 const THREAD_WORK: u64 = 40;
 const CLASS_WORK: u64 = 50;
 
@@ -35,14 +34,15 @@ pub struct Class {
     pub position: Position,
     /// The tokens of its ending.
     pub cost: u64,
-    /// The ASCII bytes that are known to lead back to it.
-    pub loops: u128,
     /// Present if the class is just this one position.
     pub alone: Option<Alone>,
     /// Where its endings had to differ from earlier keys or items: their text, split at each quote
     /// and sorted.
     compared: Vec<Vec<u8>>,
     ceiling: Ceiling,
+    /// The ASCII bytes that are known to lead to no other class, and whether the same holds for all
+    /// other characters.
+    kept: (u128, bool),
     /// By byte, as far as they are known. A byte that cannot come has `Some(None)`.
     targets: Vec<Option<Option<ClassId>>>,
 }
@@ -86,13 +86,14 @@ impl<'a, 'f> Classes<'a, 'f> {
         // A shared class has a stand-in for a kept text, up to the next quote.
         let has_stand_in = self[from].alone.is_none() && byte != b'"';
         let target = self.step(from, byte).map(|next| self.classify(next, has_stand_in));
-        let Class { targets, loops, .. } = &mut self.classes[from as usize];
+        let Class { position, targets, kept, .. } = &mut self.classes[from as usize];
         let more = (usize::from(byte) + 1).saturating_sub(targets.len());
         targets.resize(targets.len() + more, None);
         self.finder.spend(more as u64);
         targets[usize::from(byte)] = Some(target);
-        if byte.is_ascii() && target == Some(from) {
-            *loops |= 1 << byte;
+        if byte.is_ascii() && target.is_none_or(|target| target == from) {
+            kept.0 |= 1 << byte;
+            kept.1 = kept.1 || target.is_some() && takes_any_char(self.finder.machine, position);
         }
         target
     }
@@ -103,7 +104,7 @@ impl<'a, 'f> Classes<'a, 'f> {
         finder.spend(match position {
             Position::Anywhere => 0,
             Position::Json(state) if !state.may_take(byte) => return None,
-            Position::Json(state) => STEP_WORK + 2 * state.strands() as u64,
+            Position::Json(state) => state.work_of_a_step() as u64,
             Position::Grammar(parse) => THREAD_WORK * parse.threads.len() as u64,
         });
         if finder.is_spent() {
@@ -159,8 +160,8 @@ impl<'a, 'f> Classes<'a, 'f> {
             _ => Ceiling::None,
         };
         let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
-        let (loops, targets) = Default::default();
-        self.classes.push(Class { position, cost, loops, alone, compared, ceiling, targets });
+        let (kept, targets) = Default::default();
+        self.classes.push(Class { position, cost, alone, compared, ceiling, kept, targets });
         self.classes.len() as ClassId - 1
     }
 
@@ -200,6 +201,12 @@ impl Class {
     #[inline]
     pub fn known_target(&self, byte: u8) -> Option<Option<ClassId>> {
         *self.targets.get(usize::from(byte))?
+    }
+
+    /// Whether no text of these ASCII bytes, and perhaps of other characters, leads to another class.
+    #[inline]
+    pub fn keeps_all(&self, (ascii, has_others): (u128, bool)) -> bool {
+        ascii & !self.kept.0 == 0 && (self.kept.1 || !has_others)
     }
 
     /// A shared class that ends the same after `byte`, but for its stand-in.
@@ -256,6 +263,12 @@ fn likeness(machine: &Machine, position: &Position) -> Option<(Key, Position)> {
 fn stands_apart(machine: &Machine, position: &Position, has_stand_in: bool) -> bool {
     json_states(machine, position)
         .any(|(_, state)| state.is_in_word() || state.keeps_text() && !has_stand_in)
+}
+
+fn takes_any_char(machine: &Machine, position: &Position) -> bool {
+    let readings = if let Position::Grammar(parse) = position { parse.threads.len() } else { 1 };
+    let states = json_states(machine, position);
+    states.filter(|(automaton, state)| state.takes_any_char(automaton)).count() == readings
 }
 
 fn json_states<'p>(

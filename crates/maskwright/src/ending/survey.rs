@@ -84,8 +84,8 @@ impl Survey {
 
 impl Walk<'_, '_> {
     fn visit(&mut self, id: TrieNodeId, class: ClassId, origin: Option<Origin>) {
-        let (node, loops) = (self.tries.node(id), self.classes[class].loops);
-        if loops != 0 && self.masker.plain_bytes_below(id).is_some_and(|all| all & !loops == 0) {
+        let node = self.tries.node(id);
+        if self.masker.plain_chars_below(id).is_some_and(|it| self.classes[class].keeps_all(it)) {
             return self.judge(self.tries.tokens(node.all()), self.classes[class].cost);
         }
         self.judge(self.tries.tokens(node.own()), self.classes[class].cost);

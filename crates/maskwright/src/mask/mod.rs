@@ -74,10 +74,13 @@ impl Masker {
         (&self.tables.tries, self.tables.raw_root)
     }
 
-    /// A bit for each byte below a trie node, if all are ASCII that JSON does not escape.
+    /// If the text below a node of that trie is whole characters that JSON does not escape: a bit for
+    /// each ASCII one, and whether there are others.
     #[inline]
-    pub fn plain_bytes_below(&self, node: TrieNodeId) -> Option<u128> {
-        Some(self.tables.below[node as usize]).filter(|below| below & !chars::PLAIN_ASCII == 0)
+    pub fn plain_chars_below(&self, node: TrieNodeId) -> Option<(u128, bool)> {
+        let below = self.tables.below[node as usize];
+        (below & chars::IRREGULAR == 0 && !self.tables.raw_splits_char[node as usize])
+            .then_some((below & chars::PLAIN_ASCII, below & chars::WIDE != 0))
     }
 
     pub fn long_tokens(&self) -> &[u32] {

@@ -133,6 +133,19 @@ fn masks_are_exact_where_a_token_ends_a_string_that_later_ones_must_differ_from(
 }
 
 #[test]
+fn a_token_that_splits_a_character_needs_room_for_its_rest() {
+    let tokens = [&b"ab"[..], b"a\xC3\xA9", b"ab\xC3\xA9", b"b\xC3\xA9\xC3", b"b\xC3\xA9\xE5"];
+    let tokens = (0..=255).map(|byte| vec![byte]).chain(tokens.map(Vec::from)).collect();
+    let compiler =
+        GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap());
+    let grammar = compiler.compile_json_schema(r#"{"type": "string"}"#, &JsonOptions::default());
+    for (budget, last) in [(3, 34), (4, 258), (5, 259), (6, 260)] {
+        let mut matcher = within(grammar.as_ref().unwrap(), budget, "\"");
+        assert_eq!(allowed(&mut matcher).last(), Some(&last));
+    }
+}
+
+#[test]
 fn a_token_gets_no_ending_from_a_reading_that_refuses_it() {
     let options = JsonOptions::default();
     let short = Constraint::json_schema(r#"{"type": "string", "maxLength": 2}"#, &options);
@@ -152,9 +165,10 @@ fn a_token_gets_no_ending_from_a_reading_that_refuses_it() {
     check_masks(&tag(any_token, string), &["\"\t"], "");
 
     // A stop token comes only where it is named.
-    let mut matcher = start(&tag(r#"{"type": "token", "token": "<end>"}"#, any_token));
+    let mut matcher = start(&tag(r#"{"type": "token", "token": "<pad>"}"#, any_token));
+    matcher.set_stop_tokens([STOP, SPECIAL]).unwrap();
     matcher.set_token_budget(9).unwrap();
-    assert!(!allowed(&mut matcher).contains(&OTHER_STOP));
+    assert!(!allowed(&mut matcher).contains(&SPECIAL));
 }
 
 #[test]

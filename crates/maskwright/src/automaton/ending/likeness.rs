@@ -60,7 +60,12 @@ impl State {
         matches!(&self.lexeme, Lexeme::String(quote, _) if quote.keeps_text())
     }
 
-    /// That string so far, in its usual spelling.
+    /// Whether it is in a string whose rules tell no characters apart.
+    pub fn takes_any_char(&self, automaton: &Automaton) -> bool {
+        matches!(&self.lexeme, Lexeme::String(_, cursor) if takes_any_char(cursor, automaton))
+    }
+
+    /// Its kept text so far, in its usual spelling.
     pub fn kept_text(&self) -> Option<Vec<u8>> {
         let Lexeme::String(quote, cursor) = &self.lexeme else { return None };
         let quoted = serde_json::to_vec(&quote.keeps_text().then(|| cursor.text())?).ok()?;
@@ -104,16 +109,6 @@ impl State {
         }
     }
 
-    /// How many rules read the string that this is in. The work of a step grows with them.
-    pub fn strands(&self) -> usize {
-        // Inlined, it is also worked out from another lexeme's unused bytes, which Valgrind reports.
-        #[inline(never)]
-        fn count(cursor: &Cursor) -> usize {
-            cursor.strands.len()
-        }
-        if let Lexeme::String(_, cursor) = &self.lexeme { count(cursor) } else { 0 }
-    }
-
     /// Adds each byte that follows `text` in an earlier key or item that bears on this string.
     fn watch_earlier(&self, text: &str, bytes: &mut Bits) {
         let Some(top) = self.frame.as_deref() else { return };
@@ -134,11 +129,15 @@ impl State {
     }
 }
 
+fn takes_any_char(cursor: &Cursor, automaton: &Automaton) -> bool {
+    cursor.strands.iter().all(|strand| automaton.string(strand.rule).language.dfa().is_any())
+}
+
 /// Forgets as much of the length and of a half-written character as bears on no ending.
 fn loosen(cursor: &mut Cursor, is_alone: bool, automaton: &Automaton) {
     let language = |strand: &Strand| &automaton.string(strand.rule).language;
     let languages = cursor.strands.iter().map(language);
-    let takes_any_char = languages.clone().all(|language| language.dfa().is_any());
+    let takes_any_char = takes_any_char(cursor, automaton);
     if takes_any_char {
         cursor.partial = cursor.partial.of_any_char();
     }

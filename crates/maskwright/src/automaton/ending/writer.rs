@@ -6,12 +6,11 @@ use super::suffix::Suffix;
 use super::{Costs, Tails};
 use crate::automaton::frame::{Alternative, Frame};
 use crate::automaton::state::Expect;
-use crate::automaton::{Automaton, Context, Lexeme, NodeId, RuleId, State};
+use crate::automaton::{Automaton, Context, Cursor, Lexeme, NodeId, RuleId, State};
 use crate::work::Fuel;
 
 /// The work that one byte of an ending may take, on average.
 const WORK_PER_BYTE: u64 = 40;
-const WORK_OF_A_STEP: usize = 8;
 const WORK_OF_A_RIVAL: usize = 16;
 
 /// Endings meet within their first few values, so later tails are not kept.
@@ -60,6 +59,16 @@ impl State {
         tails.work += work - writer.fuel.left();
         let reads_history = writer.cx.read_history;
         Some(Suffix { lexeme: lexeme?, reads_history, ..Suffix::of_text(writer.text) })
+    }
+
+    /// The work of reading one byte, searches aside. It grows with the rules that read a string.
+    pub fn work_of_a_step(&self) -> usize {
+        // Inlined, it is also worked out from another lexeme's unused bytes, which Valgrind reports.
+        #[inline(never)]
+        fn of_string(cursor: &Cursor) -> usize {
+            2 * cursor.strands.len()
+        }
+        8 + if let Lexeme::String(_, cursor) = &self.lexeme { of_string(cursor) } else { 0 }
     }
 }
 
@@ -190,15 +199,11 @@ impl<'a> Writer<'a> {
     pub fn rest_of_container(&mut self) -> u64 {
         let Some(frame) = self.state.frame.clone() else { return 0 };
         let has_key = matches!(self.state.lexeme, Lexeme::Gap { expect: Expect::Colon, .. });
-        let rest =
-            self.cheapest(
-                &frame,
-                |planner, Alternative { slot, progress, .. }, fuel| match has_key {
-                    true => Some((planner.value(progress, *slot as usize, fuel).ok()??.0, ())),
-                    false => Some((planner.rest(progress, fuel).ok()?, ())),
-                },
-            );
-        rest.map_or(NEVER, |(bytes, ())| bytes)
+        let rest = |planner: Planner, it: &Alternative, fuel: &mut Fuel| match has_key {
+            true => Some((planner.value(&it.progress, it.slot as usize, fuel).ok()??.0, ())),
+            false => Some((planner.rest(&it.progress, fuel).ok()?, ())),
+        };
+        self.cheapest(&frame, rest).map_or(NEVER, |(bytes, ())| bytes)
     }
 
     /// What `plan` makes of the aim, or else of the alternative for which it gives the fewest bytes.
@@ -242,7 +247,7 @@ impl<'a> Writer<'a> {
     /// Writes the bytes, after any blanks that a fixed layout demands. A failure spoils the state.
     pub fn put(&mut self, bytes: &[u8]) -> Option<()> {
         self.has_room(bytes.len() as u64)?;
-        self.fuel.spend((WORK_OF_A_STEP + 2 * self.state.strands()) * bytes.len()).ok()?;
+        self.fuel.spend(self.state.work_of_a_step() * bytes.len()).ok()?;
         for &byte in bytes {
             self.put_blanks_before(byte)?;
             self.state.push(byte, &mut self.cx).then(|| self.text.push(byte))?;

@@ -49,6 +49,8 @@ pub struct Tables {
     /// The trie of the tokens as they are, for grammars, and the tokens too long for it.
     pub raw_root: TrieNodeId,
     pub raw_frontier: Frontier,
+    /// For each node of that trie, whether some token at or below it has only a part of a character.
+    pub raw_splits_char: Vec<bool>,
     pub too_long: Vec<u32>,
     pub stride: Stride,
 }
@@ -93,6 +95,7 @@ impl Tables {
         let mut tables = Self {
             raw_root,
             raw_frontier: Frontier::new(vec![raw_root], &tries),
+            raw_splits_char: splits_char(short_texts.clone(), raw_root, &tries),
             too_long: too_long.map(|&(token, _)| token).collect(),
             stride: Stride::default(),
             tries,
@@ -279,6 +282,20 @@ impl Tables {
         }
         exits
     }
+}
+
+fn splits_char<'t>(
+    texts: impl Iterator<Item = (u32, &'t [u8])>,
+    root: TrieNodeId,
+    tries: &Tries,
+) -> Vec<bool> {
+    let mut splits = vec![false; tries.node_count()];
+    for (_, text) in texts.filter(|(_, text)| str::from_utf8(text).is_err()) {
+        let mut bytes = text.iter();
+        let next = |&id: &TrieNodeId| tries.child(tries.node(id), *bytes.next()?);
+        std::iter::successors(Some(root), next).for_each(|id| splits[id as usize] = true);
+    }
+    splits
 }
 
 fn at_most_chars<'t>(

@@ -23,17 +23,20 @@ pub struct Finisher<'a> {
     /// By a set's number and the terminal that began there.
     routes: FxHashMap<(u64, u32), Option<Rc<Route>>>,
     tails: Tails,
+    /// The work outside JSON values.
+    work: u64,
 }
 
 impl<'a> Finisher<'a> {
     /// No ending has more than `longest` bytes.
     pub fn new(parser: &'a Parser, costs: &'a Costs, longest: usize) -> Self {
-        Self { parser, costs, longest, routes: FxHashMap::default(), tails: Tails::default() }
+        let (routes, tails, work) = Default::default();
+        Self { parser, costs, longest, routes, tails, work }
     }
 
     /// The work of all its endings so far.
     pub fn work(&self) -> u64 {
-        self.tails.work
+        self.work + self.tails.work
     }
 
     pub fn ending(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
@@ -80,7 +83,7 @@ impl<'a> Finisher<'a> {
         terminals: impl Iterator<Item = (u64, u32)>,
     ) -> Option<u32> {
         let terminals = Vec::from_iter(terminals);
-        self.tails.work += 2 * terminals.len() as u64;
+        self.work += 2 * terminals.len() as u64;
         let totals = terminals
             .into_iter()
             .filter_map(|(bytes, id)| Some((bytes.saturating_add(self.route(set, id)?.bytes), id)));
@@ -91,7 +94,7 @@ impl<'a> Finisher<'a> {
         let find = || {
             let mut fuel = Fuel::new(self.parser.limits.step_work);
             let route = Route::find(set, terminal, self.costs, &mut fuel);
-            self.tails.work += self.parser.limits.step_work - fuel.left();
+            self.work += self.parser.limits.step_work - fuel.left();
             route.map(Rc::new)
         };
         self.routes.entry((set.number, terminal)).or_insert_with(find).clone()
@@ -104,7 +107,7 @@ impl<'a> Finisher<'a> {
         let mut suffix = Suffix::default();
         let mut stack = Vec::from_iter(route.slots.iter().rev().copied());
         while let Some(slot) = stack.pop() {
-            self.tails.work += 1;
+            self.work += 1;
             if self.costs.rest(slot) == 0 {
                 continue;
             }
@@ -146,7 +149,7 @@ impl<'a> Finisher<'a> {
             return None;
         }
         text.extend(String::from_iter(rule.ending(cursor.state, cursor.written)).into_bytes());
-        self.tails.work += 4 * text.len() as u64;
+        self.work += 4 * text.len() as u64;
         Some(Suffix::of_text(text))
     }
 
