@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use pyo3::buffer::{ElementType, PyUntypedBuffer};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::{ffi, intern};
 
@@ -81,14 +81,14 @@ impl<'a, 'py> Array<'a, 'py> {
     /// All its rows, end to end.
     pub fn contiguous<T: Element>(&self) -> PyResult<&[T]> {
         // SAFETY: see `run`.
-        Ok(unsafe { self.whole()?.as_ref() })
+        Ok(unsafe { self.adjacent_rows(0, self.rows)?.as_ref() })
     }
 
-    /// All its rows, end to end.
-    pub fn contiguous_mut<T: Element>(&mut self) -> PyResult<&mut [T]> {
+    /// `count` rows from row `first`, end to end. Other threads may use the other rows.
+    pub fn contiguous_mut<T: Element>(&mut self, first: isize, count: usize) -> PyResult<&mut [T]> {
         self.require(!self.buffer.readonly(), "be writable")?;
         // SAFETY: see `run`.
-        Ok(unsafe { self.whole()?.as_mut() })
+        Ok(unsafe { self.adjacent_rows(first, count)?.as_mut() })
     }
 
     /// Its rows, which may lie apart, as those of `logits[:, -1]` do.
@@ -103,9 +103,15 @@ impl<'a, 'py> Array<'a, 'py> {
         starts.map(|start| Ok(unsafe { self.run(start, self.columns)?.as_mut() })).collect()
     }
 
-    fn whole<T: Element>(&self) -> PyResult<NonNull<[T]>> {
+    fn adjacent_rows<T: Element>(&self, first: isize, count: usize) -> PyResult<NonNull<[T]>> {
         self.require(self.buffer.is_c_contiguous(), "be contiguous, row after row")?;
-        self.run(0, self.rows * self.columns)
+        if !usize::try_from(first).is_ok_and(|first| first + count <= self.rows) {
+            let Self { name, rows, .. } = self;
+            let message =
+                format!("{count} row(s) from index {first} are needed, but {name} has {rows}");
+            return Err(PyIndexError::new_err(message));
+        }
+        self.run(first * (self.columns * self.buffer.item_size()) as isize, count * self.columns)
     }
 
     /// The `length` adjacent elements at a byte offset, which the array must have.

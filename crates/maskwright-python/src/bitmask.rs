@@ -1,28 +1,10 @@
-//! The caller's array of masks, and applying it to logits.
+//! Makes an array of masks, and applies one to logits.
 
-use pyo3::exceptions::{PyIndexError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::array::{Array, Element};
 use crate::interpreter::release;
-
-/// `count` rows of a bitmask from row `first`, end to end, and the words in each.
-pub fn rows_mut<'a>(
-    bitmask: &'a mut Array,
-    first: isize,
-    count: usize,
-) -> PyResult<(&'a mut [u32], usize)> {
-    let (rows, words) = (bitmask.rows, bitmask.columns);
-    let masks = bitmask.contiguous_mut()?;
-    match usize::try_from(first) {
-        Ok(first) if first + count <= rows => {
-            Ok((&mut masks[first * words..][..count * words], words))
-        }
-        _ => Err(PyIndexError::new_err(format!(
-            "the call fills {count} row(s) from index {first}, but bitmask has {rows}"
-        ))),
-    }
-}
 
 /// A NumPy array for the masks of `rows` sequences, with every token allowed.
 ///

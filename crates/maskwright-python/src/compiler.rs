@@ -8,7 +8,6 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
 use crate::array::Array;
-use crate::bitmask;
 use crate::cancellation::Cancellation;
 use crate::constraint::Constraint;
 use crate::errors::{BatchError, OrRaise};
@@ -126,7 +125,7 @@ impl GrammarCompiler {
         bitmask: &Object<'_>,
     ) -> PyResult<()> {
         let (py, mut bitmask) = (bitmask.py(), Array::of("bitmask", bitmask)?);
-        let (masks, words) = bitmask::rows_mut(&mut bitmask, 0, matchers.0.len())?;
+        let (words, masks) = (bitmask.columns, bitmask.contiguous_mut(0, matchers.0.len())?);
         let needed = self.0.vocabulary().mask_words();
         if words < needed {
             return Err(MatchError::MaskTooShort { given: words, needed }).or_raise(py);

@@ -111,6 +111,15 @@ impl Constraint {
     fn repeat(&self, min: u64, max: Option<u64>) -> Self {
         Self(self.0.clone().repeat(min..=max.unwrap_or(u64::MAX)))
     }
+
+    fn __copy__(&self) -> Self {
+        self.clone()
+    }
+
+    fn __deepcopy__(&self, memo: &Bound<'_, PyAny>) -> Self {
+        _ = memo;
+        self.clone()
+    }
 }
 
 #[pyfunction]

@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyString};
+use pyo3::types::{IntoPyDict, PyBool, PyBytes, PyDict, PyString};
 
 /// A JSON document, given as text, as UTF-8 bytes or as what `json.loads` returns.
 pub struct Json(pub String);
@@ -10,7 +10,7 @@ pub struct Json(pub String);
 /// A JSON Schema, given as [`Json`] or by Pydantic.
 pub struct Schema(pub String);
 
-/// Any iterable but a text, whose characters nobody means as items.
+/// Any iterable but a text or a dict, since their characters or keys alone are seldom meant.
 pub struct Items<T>(pub Vec<T>);
 
 /// One id or several, as a model's configuration gives them.
@@ -18,7 +18,7 @@ pub struct Items<T>(pub Vec<T>);
 pub struct Ids(pub Vec<u32>);
 
 /// An id to match. Any integer will do, since drafts are padded with -1.
-#[derive(Clone, Copy, FromPyObject)]
+#[derive(Clone, Copy)]
 pub struct Token(pub i64);
 
 /// Bytes, or a text as UTF-8.
@@ -58,12 +58,20 @@ impl FromPyObject<'_, '_> for Schema {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let is_plain = object.is_instance_of::<PyString>() || object.is_instance_of::<PyDict>();
-        let mut schema = object.to_owned();
-        if !is_plain && (object.hasattr("model_json_schema")? || object.hasattr("json_schema")?) {
-            let pydantic = object.py().import("maskwright._pydantic")?;
-            schema = pydantic.call_method1("schema_of", (object,))?;
-        }
+        let is_plain = object.is_instance_of::<PyString>()
+            || object.is_instance_of::<PyDict>()
+            || object.is_instance_of::<PyBytes>()
+            || object.is_instance_of::<PyBool>();
+        let schema = if is_plain {
+            object.to_owned()
+        } else if object.hasattr("model_json_schema")? || object.hasattr("json_schema")? {
+            object.py().import("maskwright._pydantic")?.call_method1("schema_of", (object,))?
+        } else {
+            return Err(PyTypeError::new_err(format!(
+                "expected a schema as text, a dict, a Pydantic model or a TypeAdapter, not {:.80}",
+                object.repr()?.to_str()?
+            )));
+        };
         schema.extract().map(|Json(text)| Self(text))
     }
 }
@@ -74,6 +82,9 @@ impl<'py, T: FromPyObjectOwned<'py>> FromPyObject<'_, 'py> for Items<T> {
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         if object.is_instance_of::<PyString>() || object.is_instance_of::<PyBytes>() {
             return Err(PyTypeError::new_err("expected a list, not a single text"));
+        }
+        if object.is_instance_of::<PyDict>() {
+            return Err(PyTypeError::new_err("expected a list, not a dict"));
         }
         let items = object.try_iter()?.map(|item| item?.extract().map_err(Into::into));
         items.collect::<PyResult<_>>().map(Self)
@@ -88,6 +99,14 @@ impl FromPyObject<'_, '_> for Ids {
             Ok(_) => object.extract().map(|Items(ids)| Self(ids)),
             Err(_) => object.extract().map(|id| Self(vec![id])),
         }
+    }
+}
+
+impl FromPyObject<'_, '_> for Token {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        object.extract().map(Self)
     }
 }
 

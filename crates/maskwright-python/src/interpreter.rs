@@ -42,10 +42,10 @@ pub fn watch_forks(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 #[pyfunction]
-fn before_fork() {
+fn before_fork(py: Python<'_>) {
     PENDING_FORKS.fetch_add(1, SeqCst);
     while RELEASED_CALLS.load(SeqCst) > 0 {
-        std::thread::sleep(Duration::from_micros(100));
+        py.detach(|| std::thread::sleep(Duration::from_micros(100)));
     }
 }
 

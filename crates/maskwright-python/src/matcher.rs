@@ -10,7 +10,6 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
 use crate::array::Array;
-use crate::bitmask;
 use crate::errors::{OrRaise, Refusal};
 use crate::grammar::CompiledGrammar;
 use crate::inputs::{Bytes, Ids, Items, Token};
@@ -61,7 +60,7 @@ impl GrammarMatcher {
     #[pyo3(signature = (bitmask, index = 0))]
     fn fill_next_token_bitmask(&self, bitmask: &Object<'_>, index: isize) -> PyResult<()> {
         let (py, mut bitmask) = (bitmask.py(), Array::of("bitmask", bitmask)?);
-        let (mask, _) = bitmask::rows_mut(&mut bitmask, index, 1)?;
+        let mask = bitmask.contiguous_mut(index, 1)?;
         let filled = self.lock()?.fill_next_token_bitmask(mask);
         filled.or_raise(py)
     }
@@ -214,7 +213,7 @@ impl GrammarMatcher {
             draft.0.into_iter().map(|(token, parent)| DraftNode { token: token.id(), parent });
         let nodes = Vec::from_iter(nodes);
         let (py, mut bitmask) = (bitmask.py(), Array::of("bitmask", bitmask)?);
-        let (masks, words) = bitmask::rows_mut(&mut bitmask, index, nodes.len() + 1)?;
+        let (words, masks) = (bitmask.columns, bitmask.contiguous_mut(index, nodes.len() + 1)?);
         let filled = self.lock()?.fill_draft_tree_bitmasks(&nodes, masks, words);
         filled.or_raise(py)
     }

@@ -3,7 +3,7 @@
 use maskwright::{VocabularyBuilder, VocabularyError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::errors::OrRaise;
 use crate::inputs::{Bytes, Ids, Items, Token};
@@ -37,8 +37,8 @@ impl Vocabulary {
 
     /// The vocabulary of a `transformers` or `tokenizers` tokenizer, with its added tokens.
     ///
-    /// The logits width and the stop tokens are those of `model`, unless they are given. Without a
-    /// model, they are the tokenizer's size and its end-of-sequence token.
+    /// The logits width and the stop tokens are those of `model`, or of its configuration, unless
+    /// they are given. Without a model, they are the tokenizer's size and its end-of-sequence token.
     #[staticmethod]
     #[pyo3(signature = (
         tokenizer, model = None, *, stop_tokens = None, special_tokens = None, logits_width = None
@@ -123,15 +123,12 @@ impl Vocabulary {
         self.0.is_special(token.id())
     }
 
-    fn __getnewargs_ex__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<((Vec<&[u8]>,), Bound<'py, PyDict>)> {
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let (ids, keywords) = (0..self.0.logits_width() as u32, PyDict::new(py));
         let special_tokens = Vec::from_iter(ids.clone().filter(|&id| self.0.is_special(id)));
         keywords.set_item("stop_tokens", self.0.stop_tokens())?;
         keywords.set_item("special_tokens", special_tokens)?;
-        Ok(((ids.filter_map(|id| self.0.token_bytes(id)).collect(),), keywords))
+        ((Vec::from_iter(ids.filter_map(|id| self.0.token_bytes(id))),), keywords).into_pyobject(py)
     }
 
     fn __repr__(&self) -> String {

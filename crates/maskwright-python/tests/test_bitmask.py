@@ -142,8 +142,9 @@ def test_a_single_row_of_numpy(dtype):
     assert logits.tolist() == expected.tolist()
 
 
-def test_on_another_device_nothing_is_read_back():
-    logits = torch.empty(2, WIDTH, device="meta")
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_torch_sees_one_change_on_any_device(device):
+    logits = torch.empty(2, WIDTH, device=device)
     mw.apply_token_bitmask(logits, torch.from_numpy(random_masks(2)))
     assert logits._version == 1
 

@@ -109,6 +109,8 @@ def test_a_refused_step_says_where_and_changes_nothing():
         (lambda: Constraint.choice("yes"), TypeError, "not a single text"),
         (lambda: Constraint.json_schema({"maximum": float("nan")}), ValueError, "JSON"),
         (lambda: Constraint.json_schema({"enum": {1}}), TypeError, "set"),
+        (lambda: Constraint.json_schema(list[int]), TypeError, "TypeAdapter, not list"),
+        (lambda: mw.Vocabulary({b"b": 1, b"a": 0}, stop_tokens=2), TypeError, "not a dict"),
         (lambda: Constraint.json_schema("{}".encode("utf-16")), ValueError, "utf-8"),
         (
             lambda: Constraint.json_schema({}, {"numbers": "any"}),

@@ -3,13 +3,23 @@
 import enum
 import math
 import random
+from collections import Counter
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Annotated, Literal
 from uuid import UUID
 
 import pytest
-from pydantic import UUID4, BaseModel, Field, HttpUrl, NaiveDatetime, TypeAdapter
+from pydantic import (
+    UUID4,
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    NaiveDatetime,
+    TypeAdapter,
+)
 from support import COMPILER, allowed, completes, spell
 
 import maskwright as mw
@@ -57,6 +67,13 @@ def test_a_model_as_a_tools_parameters():
         (UUID4, UUID(int=7, version=4)),
         (HttpUrl, HttpUrl("https://example.org:8443/a?b#c")),
         (dict[int, bool], {-1: True, 20: False}),
+        (dict[bool, int], {True: 1}),
+        (dict[float, int], {0.5: 1}),
+        (Counter[int], Counter([7])),
+        (dict[Annotated[str, Field(pattern="^[a-z]+$")], int], {"a": 1}),
+        (Annotated[int | float, Field(gt=3, le=4)], 3.5),
+        (Annotated[int, AfterValidator(abs), Field(ge=3, lt=99, multiple_of=2)], 8),
+        (Annotated[str, BeforeValidator(str.strip), Field(pattern="^a+$", max_length=3)], "aa"),
         (set[int], {1, 2}),
         (tuple[int, str], (1, "a")),
     ],

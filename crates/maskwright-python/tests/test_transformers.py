@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import torch
 import transformers
-from support import COMPILER, PAD, PERSON, STOP, WIDTH, regex, spell
+from support import COMPILER, PAD, PERSON, STOP, TOKENS, WIDTH, regex, spell
 
 import maskwright as mw
 from maskwright.transformers import LogitsProcessor
@@ -135,17 +135,69 @@ def test_a_loop_of_the_callers_own():
     processor, scores = LogitsProcessor(regex("ab|ba")), torch.zeros(2, WIDTH)
 
     def allowed(*rows):
-        masked = processor(torch.tensor(rows), scores)
+        masked = processor(torch.tensor(rows), scores[: len(rows)])
         return [row.isfinite().nonzero().flatten().tolist() for row in masked]
 
     assert allowed([C], [C]) == [[A, B], [A, B]]
     assert allowed([C, A], [C, B]) == [[B], [A]]
     assert allowed([C, B, A], [C, A, A]) == [[STOP], [STOP]]
     assert allowed([A, A, A, A], [B, B, B, B]) == [[A, B], [A, B]]
+    assert allowed([B, B, B, B, A], [A, A, A, A, B]) == [[B], [A]]
+    assert allowed([A, A, A, A, B, A]) == [[STOP]]
     assert not scores.any()
 
 
+def test_a_generate_inside_another_starts_afresh():
+    processor, inner = LogitsProcessor(regex("ab")), []
+
+    def nest(input_ids, scores):
+        inner.extend(generate(processor, [[C]]) + generate(processor, [[C, A, B, STOP]]))
+        return processor(input_ids, scores)
+
+    assert texts(generate(nest, [[C]])) == ["ab"]
+    assert texts(inner) == ["ab"] * 6
+
+
+def test_an_encoder_and_a_decoder():
+    config = transformers.T5Config(
+        vocab_size=WIDTH,
+        d_model=16,
+        d_ff=16,
+        num_layers=1,
+        num_heads=2,
+        eos_token_id=STOP,
+        decoder_start_token_id=0,
+    )
+    model = transformers.T5ForConditionalGeneration(config).eval()
+    processor = LogitsProcessor([regex("ab"), regex("c")])
+    output = model.generate(
+        torch.tensor([[A], [B]]), logits_processor=[processor], num_beams=2, max_new_tokens=9
+    )
+    assert texts(output[:, 1:].tolist()) == ["ab", "c"]
+
+
+def test_the_stop_tokens_of_one_call():
+    processor = LogitsProcessor(regex("a"), stop_tokens=[B, C])
+    outputs = generate(
+        processor, PROMPTS * 8, eos_token_id=[B, C], do_sample=True, temperature=99.0
+    )
+    assert set(map(tuple, outputs)) == {(A, B), (A, C)}
+
+
+def test_a_model_with_more_logits_than_the_vocabulary():
+    compiler = mw.GrammarCompiler(mw.Vocabulary(TOKENS, stop_tokens=STOP))
+    processor = LogitsProcessor(compiler.compile(mw.Constraint.literal("ab")))
+    assert texts(generate(processor, num_beams=4, do_sample=True)) == ["ab"] * len(PROMPTS)
+
+
+def test_a_ban_that_was_made_finite():
+    options = {"min_new_tokens": 5, "remove_invalid_values": True, "temperature": 0.5}
+    assert texts(generate(LogitsProcessor(regex("a")), [[A]], do_sample=True, **options)) == ["a"]
+
+
 def test_what_cannot_work_is_refused():
+    with pytest.raises(ValueError, match="another vocabulary"):
+        LogitsProcessor(regex("a"))(torch.tensor([[0]]), torch.zeros(1, 8))
     with pytest.raises(mw.BudgetTooSmallError):
         LogitsProcessor(GRAMMAR, max_new_tokens=3)
     for grammars in (2, 3, 5):

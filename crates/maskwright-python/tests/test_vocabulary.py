@@ -84,6 +84,7 @@ def test_keywords_beat_the_model_which_beats_the_tokenizer(backend):
 
     assert facts() == (7, [4])
     assert facts(model) == (64, [4, 5])
+    assert facts(model.config) == (64, [4])
     assert facts(model, logits_width=32, stop_tokens=5) == (32, [5])
     model.generation_config.eos_token_id = None
     assert facts(model) == (64, [4])

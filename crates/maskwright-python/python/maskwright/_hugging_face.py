@@ -18,11 +18,12 @@ def read(tokenizer: Any, model: Any) -> Facts:
             f"on it, not {type(tokenizer).__name__}"
         )
     # The model's come first, because `generate` stops at those.
-    owners = [model.generation_config, tokenizer] if model is not None else [tokenizer]
+    config = getattr(model, "config", model)
+    owners = [getattr(model, "generation_config", config), tokenizer]
     stops = (getattr(owner, "eos_token_id", None) for owner in owners)
     return Facts(
         backend.to_str(),
         next((ids for ids in stops if ids is not None), []),
         getattr(tokenizer, "all_special_ids", []),
-        model.config.get_text_config(decoder=True).vocab_size if model is not None else None,
+        config.get_text_config(decoder=True).vocab_size if config is not None else None,
     )

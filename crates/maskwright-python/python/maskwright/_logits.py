@@ -24,10 +24,13 @@ def apply_token_bitmask(logits: Array, bitmask: Array) -> None:
         _native.apply_to_floats(logits, bitmask)
     elif not logits.is_cpu or logits.requires_grad:
         _apply_with_torch(logits, torch.as_tensor(bitmask))
-    elif logits.dtype == torch.bfloat16:
-        _native.apply_to_bf16_bits(logits.view(torch.float16), bitmask)
     else:
-        _native.apply_to_floats(logits, bitmask)
+        if logits.dtype == torch.bfloat16:
+            _native.apply_to_bf16_bits(logits.view(torch.float16), bitmask)
+        else:
+            _native.apply_to_floats(logits, bitmask)
+        # As torch's own operations do, so that autograd knows if a tensor that it saved is changed.
+        torch.autograd.graph.increment_version(logits)
 
 
 def _apply_with_torch(logits: torch.Tensor, bitmask: torch.Tensor) -> None:

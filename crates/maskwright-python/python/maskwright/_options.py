@@ -1,5 +1,6 @@
 """How JSON may be written, and what a constraint may cost."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -43,7 +44,7 @@ class JsonOptions:
     """How declared keys and the strings of `enum` and `const` may be written."""
     openapi: bool = True
     """Whether to read OpenAPI's `nullable` and its formats `int32`, `int64` and `byte`."""
-    documents: dict[str, Schema] = field(default_factory=dict, hash=False)
+    documents: Mapping[str, Schema] = field(default_factory=dict, hash=False)
     """Other schemas that references may lead to, by URI. Nothing is fetched."""
 
     @classmethod

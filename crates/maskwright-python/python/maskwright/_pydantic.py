@@ -27,6 +27,17 @@ _NAIVE_DATETIME = (
     r"T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?$"
 )
 
+_NUMBER = rf"^{_INTEGER}(\.[0-9]+)?$"
+_KEYS = {"int": f"^{_INTEGER}$", "float": _NUMBER, "bool": "^(true|false)$"}
+# On a union or after a validator, Pydantic leaves its own names in the schema.
+_KEYWORDS = {
+    "gt": "exclusiveMinimum",
+    "ge": "minimum",
+    "lt": "exclusiveMaximum",
+    "le": "maximum",
+    "multiple_of": "multipleOf",
+}
+
 
 def schema_of(source: type[BaseModel] | TypeAdapter[Any]) -> dict[str, Any]:
     generate = source.json_schema if isinstance(source, TypeAdapter) else source.model_json_schema
@@ -34,6 +45,25 @@ def schema_of(source: type[BaseModel] | TypeAdapter[Any]) -> dict[str, Any]:
 
 
 class _Generator(GenerateJsonSchema):
+    def generate_inner(self, schema: Any) -> JsonSchemaValue:
+        generated = super().generate_inner(schema)
+        for name, keyword in _KEYWORDS.items():
+            if isinstance(generated.get(name), int | float):
+                generated.setdefault("allOf", []).append({keyword: generated.pop(name)})
+        if keys := schema.get("keys_schema"):
+            if keys["type"] in _KEYS:
+                generated["propertyNames"] = {"pattern": _KEYS[keys["type"]]}
+            elif "patternProperties" in generated:
+                generated.setdefault("additionalProperties", False)
+        return generated
+
+    def chain_schema(self, schema: core_schema.ChainSchema) -> JsonSchemaValue:
+        # After a validator, a field's pattern is a step of its own.
+        steps: list[Any] = schema["steps"]
+        patterns = [step.get("schema", step).get("pattern") for step in steps[1:]]
+        rules = [{"pattern": each} for each in patterns if isinstance(each, str)]
+        return {"allOf": [super().chain_schema(schema), *rules]}
+
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         # A default constrains nothing, and one such as infinity is not JSON.
         return self.generate_inner(schema["schema"])
@@ -65,7 +95,7 @@ class _Generator(GenerateJsonSchema):
             number["anyOf"] = [{"multipleOf": _power_of_ten(-places)}]
         if number != {"type": "number"}:
             return number
-        return {"type": ["number", "string"], "pattern": rf"^{_INTEGER}(\.[0-9]+)?$"}
+        return {"type": ["number", "string"], "pattern": _NUMBER}
 
     def uuid_schema(self, schema: core_schema.UuidSchema) -> JsonSchemaValue:
         if (version := schema.get("version")) is None:
@@ -76,11 +106,6 @@ class _Generator(GenerateJsonSchema):
     def url_schema(self, schema: core_schema.UrlSchema) -> JsonSchemaValue:
         is_web = set(schema.get("allowed_schemes") or []) == {"http", "https"}
         return super().url_schema(schema) | ({"pattern": _WEB_URL} if is_web else {})
-
-    def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
-        keys = schema.get("keys_schema")
-        names = {"propertyNames": {"pattern": f"^{_INTEGER}$"}}
-        return super().dict_schema(schema) | (names if keys and keys["type"] == "int" else {})
 
 
 def _fixed_point(whole_digits: int, places: int) -> JsonSchemaValue:

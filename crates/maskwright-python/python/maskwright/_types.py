@@ -1,6 +1,6 @@
 """The forms that arguments take. They are described by what they do, so nothing is imported."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 
@@ -13,14 +13,14 @@ class Array(Protocol):
 
 class PydanticModel(Protocol):
     @classmethod
-    def model_json_schema(cls) -> dict[str, Any]: ...
+    def model_json_schema(cls, *, schema_generator: Any) -> dict[str, Any]: ...
 
 
 class PydanticAdapter(Protocol):
-    def json_schema(self) -> dict[str, Any]: ...
+    def json_schema(self, *, schema_generator: Any) -> dict[str, Any]: ...
 
 
-Json: TypeAlias = str | bytes | dict[str, Any]
+Json: TypeAlias = str | bytes | Mapping[str, Any]
 Schema: TypeAlias = Json | bool | type[PydanticModel] | PydanticAdapter
 Tokens: TypeAlias = Iterable[SupportsIndex]
 Ids: TypeAlias = SupportsIndex | Tokens

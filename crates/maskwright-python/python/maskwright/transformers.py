@@ -11,6 +11,7 @@ import transformers
 from ._generation import Generation, Rows
 from ._logits import apply_token_bitmask
 from ._native import CompiledGrammar, GrammarMatcher
+from ._types import Ids
 
 __all__ = ["LogitsProcessor"]
 
@@ -20,8 +21,9 @@ _GENERATE = inspect.unwrap(transformers.GenerationMixin.generate).__code__
 class LogitsProcessor(transformers.LogitsProcessor):
     """Makes what `generate` writes obey a grammar, or one grammar for each prompt of the batch.
 
-    Give it the `max_new_tokens` that `generate` gets, and every output is complete in time. It may
-    serve any number of calls of `generate`, on any threads.
+    Give it the `max_new_tokens` that `generate` gets, and every output is complete in time. If
+    `generate` gets an `eos_token_id`, give that as `stop_tokens`. It may serve any number of calls
+    of `generate`, on any threads.
     """
 
     def __init__(
@@ -29,11 +31,15 @@ class LogitsProcessor(transformers.LogitsProcessor):
         grammar: CompiledGrammar | Sequence[CompiledGrammar],
         *,
         max_new_tokens: int | None = None,
+        stop_tokens: Ids | None = None,
     ) -> None:
         grammars = grammar if isinstance(grammar, Sequence) else [grammar]
         if not grammars:
             raise ValueError("no grammar was given")
-        self._starts = [GrammarMatcher(each, token_budget=max_new_tokens) for each in grammars]
+        self._starts = [
+            GrammarMatcher(each, stop_tokens=stop_tokens, token_budget=max_new_tokens)
+            for each in grammars
+        ]
         self._latest: Generation | None = None
 
     @property
@@ -49,32 +55,42 @@ class LogitsProcessor(transformers.LogitsProcessor):
         scores = scores.clone(memory_format=torch.contiguous_format)
         apply_token_bitmask(scores, masks)
         # An earlier ban, such as `min_new_tokens`, may leave no token. The constraint then wins.
-        is_empty = scores.amax(dim=-1) == -torch.inf
-        if is_empty.any():
+        if (is_empty := _is_empty(scores)).any():
             scores[is_empty] = 0
             apply_token_bitmask(scores, masks)
+            if _is_empty(scores).any():
+                raise ValueError(
+                    f"the model's {scores.shape[1]} logits hold no allowed token: "
+                    "the grammar was compiled for another vocabulary"
+                )
         return scores
 
     def _generation_of(self, rows: Rows) -> Generation:
         scope = _locals_of_generate()
         if scope is None:
             # In a loop of the caller's own, there are only the tokens to go by.
-            if (latest := self._latest) and latest.is_continued_by(rows):
+            if (latest := self._latest) and latest.follow(rows):
                 return latest
             return Generation(self._starts, rows)
-        key = f"maskwright {id(self)}"
-        if key not in scope:
-            scope[key] = Generation(self._starts, rows)
-        generation: Generation = scope[key]
-        return generation
+        generations: dict[LogitsProcessor, Generation] = scope.setdefault("maskwright state", {})
+        if self not in generations:
+            generations[self] = Generation(self._starts, rows)
+        return generations[self]
+
+
+def _is_empty(scores: torch.Tensor) -> torch.Tensor:
+    # `remove_invalid_values` turns minus infinity into the least float.
+    return scores.amax(dim=-1) <= torch.finfo(scores.dtype).min
 
 
 def _locals_of_generate() -> dict[str, Any] | None:
     """A place for state that lives exactly as long as the `generate` that is calling.
 
     A processor is not told that a call has begun, and the tokens cannot tell it: a prompt may be
-    the last output, and an assistant's drafts go back and forth. An assistant runs a `generate` of
-    its own, so the outermost one counts.
+    the last output, and an assistant's drafts go back and forth. The `generate` of an assistant is
+    a part of its caller's.
     """
-    frames = [frame for frame, _ in traceback.walk_stack(None) if frame.f_code is _GENERATE]
-    return frames[-1].f_locals if frames else None
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code is _GENERATE and not frame.f_locals["generation_config"].is_assistant:
+            return frame.f_locals
+    return None
