@@ -35,21 +35,21 @@ pub struct Class {
     /// The tokens of its ending.
     pub cost: u64,
     /// Present if the class is just this one position.
-    pub alone: Option<Alone>,
+    pub apart: Option<Apart>,
     /// Where its endings had to differ from earlier keys or items: their text, split at each quote
     /// and sorted.
     compared: Vec<Vec<u8>>,
     ceiling: Ceiling,
     /// The ASCII bytes that are known to lead to no other class, and whether the same holds for all
     /// other characters.
-    kept: (u128, bool),
+    stays: (u128, bool),
     /// By byte, as far as they are known. A byte that cannot come has `Some(None)`.
     targets: Vec<Option<Option<ClassId>>>,
 }
 
 /// What sets a position apart from all others.
 #[derive(Default)]
-pub struct Alone {
+pub struct Apart {
     /// The class that it goes on like, after any byte but the watched ones.
     like: Option<ClassId>,
     watched: Bits,
@@ -84,16 +84,16 @@ impl<'a, 'f> Classes<'a, 'f> {
     #[cold]
     fn find_target(&mut self, from: ClassId, byte: u8) -> Option<ClassId> {
         // A shared class has a stand-in for a kept text, up to the next quote.
-        let has_stand_in = self[from].alone.is_none() && byte != b'"';
+        let has_stand_in = self[from].apart.is_none() && byte != b'"';
         let target = self.step(from, byte).map(|next| self.classify(next, has_stand_in));
-        let Class { position, targets, kept, .. } = &mut self.classes[from as usize];
+        let Class { position, targets, stays, .. } = &mut self.classes[from as usize];
         let more = (usize::from(byte) + 1).saturating_sub(targets.len());
         targets.resize(targets.len() + more, None);
         self.finder.spend(more as u64);
         targets[usize::from(byte)] = Some(target);
         if byte.is_ascii() && target.is_none_or(|target| target == from) {
-            kept.0 |= 1 << byte;
-            kept.1 = kept.1 || target.is_some() && takes_any_char(self.finder.machine, position);
+            stays.0 |= 1 << byte;
+            stays.1 = stays.1 || target.is_some() && takes_any_char(self.finder.machine, position);
         }
         target
     }
@@ -126,7 +126,7 @@ impl<'a, 'f> Classes<'a, 'f> {
     fn classify(&mut self, position: Position, has_stand_in: bool) -> ClassId {
         let machine = self.finder.machine;
         let Some((key, like)) = likeness(machine, &position) else {
-            return self.add(position, Some(Alone::default()));
+            return self.add(position, Some(Apart::default()));
         };
         let like = self.shared.get(&key).copied().unwrap_or_else(|| {
             let class = self.add(like, None);
@@ -136,16 +136,16 @@ impl<'a, 'f> Classes<'a, 'f> {
         if !stands_apart(machine, &position, has_stand_in) {
             return like;
         }
-        let mut alone = Alone { like: Some(like), ..Alone::default() };
+        let mut apart = Apart { like: Some(like), ..Apart::default() };
         for (automaton, state) in json_states(machine, &position) {
-            alone.watched.union_with(&state.watched_bytes(automaton));
-            alone.texts.extend(state.kept_text());
+            apart.watched.union_with(&state.watched_bytes(automaton));
+            apart.texts.extend(state.kept_text());
         }
-        self.finder.spend(alone.texts.iter().map(|text| text.len() as u64 / 4).sum());
-        self.add(position, Some(alone))
+        self.finder.spend(apart.texts.iter().map(|text| text.len() as u64 / 4).sum());
+        self.add(position, Some(apart))
     }
 
-    fn add(&mut self, position: Position, alone: Option<Alone>) -> ClassId {
+    fn add(&mut self, position: Position, apart: Option<Apart>) -> ClassId {
         self.finder.spend(CLASS_WORK);
         let suffixes = self.finder.suffixes(&position);
         let particular = suffixes.iter().filter(|suffix| suffix.reads_history);
@@ -154,14 +154,14 @@ impl<'a, 'f> Classes<'a, 'f> {
         compared.sort_unstable();
         self.finder.spend(8 * compared.len() as u64);
         let ceiling = match &suffixes[..] {
-            [only] if alone.as_ref().is_none_or(|alone| alone.texts.is_empty()) => {
+            [only] if apart.as_ref().is_none_or(|apart| apart.texts.is_empty()) => {
                 self.ceiling(&position, only).unwrap_or(Ceiling::None)
             }
             _ => Ceiling::None,
         };
         let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
-        let (kept, targets) = Default::default();
-        self.classes.push(Class { position, cost, alone, compared, ceiling, kept, targets });
+        let (stays, targets) = Default::default();
+        self.classes.push(Class { position, cost, apart, compared, ceiling, stays, targets });
         self.classes.len() as ClassId - 1
     }
 
@@ -205,14 +205,14 @@ impl Class {
 
     /// Whether no text of these ASCII bytes, and perhaps of other characters, leads to another class.
     #[inline]
-    pub fn keeps_all(&self, (ascii, has_others): (u128, bool)) -> bool {
-        ascii & !self.kept.0 == 0 && (self.kept.1 || !has_others)
+    pub fn stays_on(&self, (ascii, has_others): (u128, bool)) -> bool {
+        ascii & !self.stays.0 == 0 && (self.stays.1 || !has_others)
     }
 
     /// A shared class that ends the same after `byte`, but for its stand-in.
     #[inline]
     pub fn like_after(&self, byte: u8) -> Option<ClassId> {
-        self.alone.as_ref().filter(|alone| !alone.watched.contains(byte.into()))?.like
+        self.apart.as_ref().filter(|apart| !apart.watched.contains(byte.into()))?.like
     }
 
     /// Whether its endings may write a string that starts with `text`, and compare it with others.

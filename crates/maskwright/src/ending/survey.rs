@@ -85,11 +85,11 @@ impl Survey {
 impl Walk<'_, '_> {
     fn visit(&mut self, id: TrieNodeId, class: ClassId, origin: Option<Origin>) {
         let node = self.tries.node(id);
-        if self.masker.plain_chars_below(id).is_some_and(|it| self.classes[class].keeps_all(it)) {
+        if self.masker.plain_chars_below(id).is_some_and(|it| self.classes[class].stays_on(it)) {
             return self.judge(self.tries.tokens(node.all()), self.classes[class].cost);
         }
         self.judge(self.tries.tokens(node.own()), self.classes[class].cost);
-        let keeps_text = self.classes[class].alone.as_ref().is_some_and(|it| !it.texts.is_empty());
+        let keeps_text = self.classes[class].apart.as_ref().is_some_and(|it| !it.texts.is_empty());
         let here = keeps_text.then_some(Origin { class, depth: self.path.len() });
         for (byte, child) in self.tries.edges(node) {
             self.path.push(byte);
@@ -132,8 +132,8 @@ impl Walk<'_, '_> {
         let (class, real) = (&self.classes[class], &self.classes[origin.class]);
         // An escape may not be the usual spelling, so only what comes before it is known.
         let added = self.path[origin.depth..].iter().take_while(|&&byte| byte != b'\\');
-        let mut texts = real.alone.iter().flat_map(|alone| &alone.texts);
-        class.alone.is_none()
+        let mut texts = real.apart.iter().flat_map(|apart| &apart.texts);
+        class.apart.is_none()
             && !texts.any(|text| class.compares(text.iter().chain(added.clone()).copied()))
     }
 
