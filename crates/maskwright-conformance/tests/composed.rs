@@ -101,6 +101,7 @@ fn walks_through_the_example_grammars_end_within_their_budgets() {
 #[test]
 fn walks_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(300));
+    let (mut walked, mut past_limit) = (0, 0);
     for seed in seeds(150) {
         let rng = &mut Rng::with_seed(seed);
         let constraint = constraint(rng, 1 + seed as u32 % 2);
@@ -109,8 +110,14 @@ fn walks_end_within_their_budgets() {
         let uses_oracle = seed % 3 == 0;
         let ample = if uses_oracle { 16 } else { 80 };
         let walker = Stubborn { grammar, judge, uses_oracle };
-        assert_eq!(walker.walk_all(ample, rng), Ok(()), "{constraint:?}");
+        match walker.walk_all(ample, rng) {
+            // Nested repeats can be too ambiguous.
+            Err(fault) if fault.contains("past the step work limit") => past_limit += 1,
+            outcome => assert_eq!(outcome, Ok(()), "{constraint:?}"),
+        }
+        walked += 1;
     }
+    assert!(past_limit * 200 <= walked, "{past_limit} of {walked} ran into a limit");
 }
 
 #[test]
