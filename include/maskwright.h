@@ -190,8 +190,8 @@ typedef enum {
   MW_PROPERTY_ORDER_ANY = 3,
 } mw_property_order;
 
-// How much whitespace may stand between JSON's tokens. The last three are fixed layouts, under
-// which keys and punctuation are forced.
+// How much whitespace may stand between JSON's tokens. Compact, one line and indent are fixed
+// layouts, under which keys and punctuation are forced.
 typedef enum {
   // As in the preset.
   MW_WHITESPACE_PRESET = 0,
@@ -205,6 +205,8 @@ typedef enum {
   MW_WHITESPACE_ONE_LINE = 4,
   // A line for each item and key, indented as `indent` says, and a space after each colon.
   MW_WHITESPACE_INDENT = 5,
+  // Runs of at most `longest_run` characters.
+  MW_WHITESPACE_AT_MOST = 6,
 } mw_whitespace;
 
 // How numbers may be written.
@@ -376,6 +378,8 @@ typedef struct {
   const mw_document *documents;
   // The number of `documents`.
   size_t document_count;
+  // Under `MW_WHITESPACE_AT_MOST`, the characters in a run.
+  size_t longest_run;
 } mw_json_options;
 
 // How a model writes tool calls. A run of calls is

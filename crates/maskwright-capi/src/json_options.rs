@@ -37,6 +37,8 @@ pub struct mw_json_options {
     pub documents: *const mw_document,
     /// The number of `documents`.
     pub document_count: usize,
+    /// Under `MW_WHITESPACE_AT_MOST`, the characters in a run.
+    pub longest_run: usize,
 }
 
 /// A schema document that references may lead to.
@@ -70,8 +72,8 @@ pub enum mw_property_order {
     MW_PROPERTY_ORDER_ANY = 3,
 }
 
-/// How much whitespace may stand between JSON's tokens. The last three are fixed layouts, under
-/// which keys and punctuation are forced.
+/// How much whitespace may stand between JSON's tokens. Compact, one line and indent are fixed
+/// layouts, under which keys and punctuation are forced.
 #[repr(C)]
 pub enum mw_whitespace {
     /// As in the preset.
@@ -86,6 +88,8 @@ pub enum mw_whitespace {
     MW_WHITESPACE_ONE_LINE = 4,
     /// A line for each item and key, indented as `indent` says, and a space after each colon.
     MW_WHITESPACE_INDENT = 5,
+    /// Runs of at most `longest_run` characters.
+    MW_WHITESPACE_AT_MOST = 6,
 }
 
 /// How numbers may be written.
@@ -159,6 +163,10 @@ impl mw_json_options {
             Ok(_) => return Err(Failure::argument("indent", "needs MW_WHITESPACE_INDENT")),
             Err(_) => return Err(Failure::argument("indent", "is more than 255")),
         };
+        if self.longest_run > 0 && self.whitespace != MW_WHITESPACE_AT_MOST as u32 {
+            return Err(Failure::argument("longest_run", "needs MW_WHITESPACE_AT_MOST"));
+        }
+        let longest_run = self.longest_run.try_into().unwrap_or(u32::MAX);
         let whitespace = [
             (MW_WHITESPACE_PRESET as u32, options.whitespace),
             (MW_WHITESPACE_BOUNDED as u32, Whitespace::Bounded),
@@ -166,6 +174,7 @@ impl mw_json_options {
             (MW_WHITESPACE_COMPACT as u32, Whitespace::Compact),
             (MW_WHITESPACE_ONE_LINE as u32, Whitespace::OneLine),
             (MW_WHITESPACE_INDENT as u32, Whitespace::Indent(indent)),
+            (MW_WHITESPACE_AT_MOST as u32, Whitespace::AtMost(longest_run)),
         ];
         let numbers = [
             (MW_NUMBERS_PRESET as u32, options.numbers),

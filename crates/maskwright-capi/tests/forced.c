@@ -39,12 +39,15 @@ static void layouts(void) {
                  "{\n  \"a\": [\n    true,\n    null\n  ]\n}"));
     CHECK(forces(SPELLING(.whitespace = MW_WHITESPACE_INDENT, .indent = 1),
                  "{\n \"a\": [\n  true,\n  null\n ]\n}"));
+    CHECK(forces(SPELLING(.whitespace = MW_WHITESPACE_AT_MOST), "{\"a\":[true,null]}"));
+    CHECK(forces(SPELLING(.whitespace = MW_WHITESPACE_AT_MOST, .longest_run = 1), ""));
 
     mw_constraint *constraint;
     const char *lark = "start: %json {}";
 #define LARK(...) \
     mw_constraint_grammar_with_options(TEXT(lark), MW_GRAMMAR_SYNTAX_LARK, SPELLING(__VA_ARGS__), \
                                        &constraint, &error)
+    REFUSES("longest_run", LARK(.longest_run = 4));
     REFUSES("indent", LARK(.indent = 4));
     REFUSES("indent", LARK(.whitespace = MW_WHITESPACE_INDENT, .indent = 256));
     OK(LARK(.whitespace = MW_WHITESPACE_COMPACT));

@@ -138,7 +138,7 @@ static void unknown_enum_values_are_refused(void) {
         {"`preset`", SPELLING(.preset = 2)},
         {"`property_order`", SPELLING(.property_order = 4)},
         {"`undeclared_keys`", SPELLING(.undeclared_keys = 3)},
-        {"`whitespace`", SPELLING(.whitespace = 6)},
+        {"`whitespace`", SPELLING(.whitespace = 7)},
         {"`numbers`", SPELLING(.numbers = 3)},
         {"`escapes`", SPELLING(.escapes = UINT32_MAX)},
         {"`openapi`", SPELLING(.openapi = 3)},

@@ -31,7 +31,7 @@ static void struct_sizes_are_checked(void) {
                                                        &grammar, &error));
 
     // A later field could hide in trailing padding, where the check above would miss it.
-    CHECK(sizeof(mw_json_options) == offsetof(mw_json_options, document_count) + sizeof(size_t));
+    CHECK(sizeof(mw_json_options) == offsetof(mw_json_options, longest_run) + sizeof(size_t));
     CHECK(sizeof(mw_compiler_options) ==
           offsetof(mw_compiler_options, automaton_memory) + sizeof(size_t));
     CHECK(sizeof(mw_vocabulary_options) ==

@@ -44,13 +44,14 @@ impl<'a> Caller<'a> {
             preset: choice(2, script),
             property_order: choice(4, script),
             undeclared_keys: choice(3, script),
-            whitespace: choice(6, script),
+            whitespace: choice(7, script),
             indent: if script.seldom() { script.pick(&[1, 255, 256]) } else { 0 },
             numbers: choice(3, script),
             escapes: choice(3, script),
             openapi: choice(3, script),
             documents: or_null(documents.as_ptr(), script),
             document_count: script.seldom().into(),
+            longest_run: script.seldom().into(),
         };
         let cap = script.pick(&[0, 2, u32::MAX]);
         let reasoning = mw_reasoning {

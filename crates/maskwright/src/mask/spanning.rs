@@ -18,8 +18,6 @@ impl Masker {
             .unwrap_or(text.len())
     }
 
-    // Inlined, it has the loop test a position's unused bytes in advance, which Valgrind reports.
-    #[inline(never)]
     fn allows_token_below(&self, node: TrieNodeId, machine: &Machine, position: &Position) -> bool {
         let tries = &self.tables.tries;
         let mut pending = vec![(node, position.clone())];
