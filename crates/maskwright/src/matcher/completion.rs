@@ -3,6 +3,7 @@
 use super::GrammarMatcher;
 use crate::ending::{Ending, Finder};
 use crate::error::MatchError;
+use crate::limits::Limit;
 
 impl GrammarMatcher {
     /// A short text that makes the text so far valid, for output that was cut off. It is empty if
@@ -11,19 +12,16 @@ impl GrammarMatcher {
     /// It may start in the middle of a character. A marker that is a special token is spelt out.
     pub fn completion(&self) -> Result<Vec<u8>, MatchError> {
         let mut tokens = self.completion_tokens()?;
-        // The stop token is text only where it also closes a tag.
-        let mut fork = self.clone();
-        fork.budget = None;
-        let stop = tokens.pop();
+        let Some(stop) = tokens.pop() else { return Ok(Vec::new()) };
+        let mut fork = Self { budget: None, ..self.clone() };
         tokens.iter().try_for_each(|&token| fork.accept_token(token))?;
-        tokens.extend(stop.filter(|_| !fork.can_stop()));
-        let vocabulary = self.grammar.vocabulary();
-        Ok(tokens
-            .iter()
-            .flat_map(|&token| vocabulary.token_bytes(token))
-            .flatten()
-            .copied()
-            .collect())
+        if !fork.can_stop() {
+            // The stop token also closes a tag, unless a limit hides that the text is complete.
+            fork.accept_token(stop).map_err(|_| MatchError::LimitExceeded(Limit::StepWork))?;
+            tokens.push(stop);
+        }
+        let texts = tokens.iter().filter_map(|&token| self.grammar.vocabulary().token_bytes(token));
+        Ok(texts.flatten().copied().collect())
     }
 
     /// The tokens of the [`completion`](Self::completion), and then a stop token. They fit a token

@@ -1,13 +1,13 @@
 //! Token budgets and completions. The conformance crate walks generated constraints with them.
 
 use maskwright::{
-    CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax,
-    JsonOptions, Limit, MatchError, Vocabulary, Whitespace,
+    CompiledGrammar, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions,
+    Limit, MatchError, Vocabulary, Whitespace,
 };
 
 use crate::support::{
-    COMPILER, OTHER_STOP, SPECIAL, STOP, allowed, changed, compile, completes, presets, start,
-    token, vocabulary,
+    COMPILER, OTHER_STOP, SPECIAL, STOP, allowed, changed, compile, compiler_with, completes,
+    presets, start, token,
 };
 
 const TICKET: &str = r#"{"type": "object", "required": ["title", "done"], "properties": {
@@ -338,6 +338,31 @@ fn completions_are_short() {
 }
 
 #[test]
+fn each_schema_of_a_grammar_is_finished_by_its_own_rules() {
+    let object = |keys: &str, remark: &str| {
+        let schema = format!(r#"{{"type": "object", "required": {keys}}}"#);
+        let object = Constraint::json_schema(&schema, &JsonOptions::default());
+        Constraint::sequence([object, Constraint::literal(remark)])
+    };
+    let (one, two) = (object(r#"["a"]"#, " and a long remark"), object(r#"["a", "b"]"#, "."));
+    for parts in [[one.clone(), two.clone()], [two, one]] {
+        let grammar = COMPILER.compile(&Constraint::one_of(parts)).unwrap();
+        assert_eq!(completion(&grammar, br#"{"a":0"#), r#","b":0}."#);
+    }
+}
+
+#[test]
+fn a_completion_past_a_limit_is_an_error() {
+    let compiler = compiler_with(|options| options.limits.step_work = 2_000);
+    let ambiguous = Constraint::grammar(r#"root ::= root root | "a" | "ab""#, GrammarSyntax::Gbnf);
+    let mut matcher = GrammarMatcher::new(&compiler.compile(&ambiguous).unwrap());
+    while matcher.accept_token(97).is_ok() && matcher.can_stop() {
+        assert_eq!(matcher.completion(), Ok(Vec::new()));
+    }
+    assert_eq!(matcher.completion(), Err(MatchError::LimitExceeded(Limit::StepWork)));
+}
+
+#[test]
 fn a_number_that_is_too_large_is_finished_by_an_exponent() {
     let grammar = compile(r#"{"type": "integer", "maximum": 100}"#, &JsonOptions::spec());
     assert_eq!(completion(&grammar, b"5000"), "e-2");
@@ -354,9 +379,7 @@ fn a_completion_keeps_the_layout() {
 
 #[test]
 fn narrowing_among_many_unique_numbers_is_too_much_work() {
-    let mut options = CompilerOptions::default();
-    options.limits.step_work = 20_000;
-    let compiler = GrammarCompiler::with_options(vocabulary().build().unwrap(), options);
+    let compiler = compiler_with(|options| options.limits.step_work = 20_000);
     let schema = r#"{"type": "array", "uniqueItems": true, "minItems": 150}"#;
     let grammar = compiler.compile_json_schema(schema, &JsonOptions::default()).unwrap();
     let mut matcher = within(&grammar, 650, "[");

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::suffix::Suffix;
 use crate::automaton::frame::Frame;
-use crate::automaton::{Progress, RuleId};
+use crate::automaton::{Automaton, Progress, RuleId};
 
 const COPIED_ALTERNATIVES: usize = 32;
 
@@ -24,6 +24,7 @@ enum Key {
     Address(usize),
     /// All that a frame is, but for the text of its earlier keys.
     Registers {
+        /// The address of the frame's parent, or else of its automaton. A grammar may have several.
         parent: usize,
         is_object: bool,
         earlier: usize,
@@ -32,13 +33,14 @@ enum Key {
 }
 
 impl Tails {
-    pub(super) fn get(&self, frame: &Arc<Frame>) -> Option<&Suffix> {
-        let mut keys = Key::of_registers(frame).into_iter().chain([Key::of_address(frame)]);
+    pub(super) fn get(&self, frame: &Arc<Frame>, automaton: &Automaton) -> Option<&Suffix> {
+        let mut keys =
+            Key::of_registers(frame, automaton).into_iter().chain([Key::of_address(frame)]);
         keys.find_map(|key| self.known.get(&key)).map(|(_, tail)| tail)
     }
 
-    pub(super) fn insert(&mut self, frame: Arc<Frame>, tail: Suffix) {
-        let key = Key::of_registers(&frame);
+    pub(super) fn insert(&mut self, frame: Arc<Frame>, automaton: &Automaton, tail: Suffix) {
+        let key = Key::of_registers(&frame, automaton);
         let key = key.filter(|_| frame.earlier.is_empty() || !tail.reads_history);
         self.known.insert(key.unwrap_or(Key::of_address(&frame)), (frame, tail));
     }
@@ -50,11 +52,12 @@ impl Key {
     }
 
     /// `None` for a frame that remembers values, or has too many alternatives to copy.
-    fn of_registers(frame: &Frame) -> Option<Self> {
+    fn of_registers(frame: &Frame, automaton: &Automaton) -> Option<Self> {
         let has_values = frame.record.is_some() || !frame.is_object && !frame.earlier.is_empty();
         let alternatives = frame.alternatives.iter().map(|it| (it.rule, it.progress.clone()));
+        let root = std::ptr::from_ref(automaton).addr();
         (!has_values && alternatives.len() <= COPIED_ALTERNATIVES).then(|| Self::Registers {
-            parent: frame.parent.as_ref().map_or(0, |parent| Arc::as_ptr(parent).addr()),
+            parent: frame.parent.as_ref().map_or(root, |parent| Arc::as_ptr(parent).addr()),
             is_object: frame.is_object,
             earlier: frame.earlier.len(),
             alternatives: alternatives.collect(),

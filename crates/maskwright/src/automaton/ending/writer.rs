@@ -79,7 +79,7 @@ impl<'a> Writer<'a> {
             if let (Expect::CommaOrClose, 0, [], Some(frame)) =
                 (expect, blanks, &self.aims[..], &self.state.frame)
             {
-                if let Some(tail) = tails.get(frame) {
+                if let Some(tail) = tails.get(frame, self.cx.automaton) {
                     self.text.extend(&tail.text);
                     self.cx.read_history |= tail.reads_history;
                     break;
@@ -102,7 +102,7 @@ impl<'a> Writer<'a> {
                 reads_history: self.cx.read_history,
                 ..Suffix::of_text(self.text[start..].to_vec())
             };
-            tails.insert(frame, tail);
+            tails.insert(frame, self.cx.automaton, tail);
         }
         Some(())
     }
