@@ -111,8 +111,8 @@ fn walks_end_within_their_budgets() {
         let ample = if uses_oracle { 16 } else { 80 };
         let walker = Stubborn { grammar, judge, uses_oracle };
         match walker.walk_all(ample, rng) {
-            // Nested repeats can be too ambiguous.
-            Err(fault) if fault.contains("past the step work limit") => past_limit += 1,
+            // Repeats can be too ambiguous, or join numbers into one that is too large.
+            Err(fault) if fault.starts_with("the output is past the") => past_limit += 1,
             outcome => assert_eq!(outcome, Ok(()), "{constraint:?}"),
         }
         walked += 1;
