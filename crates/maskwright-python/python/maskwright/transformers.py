@@ -91,6 +91,8 @@ def _locals_of_generate() -> dict[str, Any] | None:
     a part of its caller's.
     """
     for frame, _ in traceback.walk_stack(None):
-        if frame.f_code is _GENERATE and not frame.f_locals["generation_config"].is_assistant:
-            return frame.f_locals
+        if frame.f_code is _GENERATE:
+            scope = frame.f_locals
+            if not getattr(scope.get("generation_config"), "is_assistant", False):
+                return scope
     return None
