@@ -25,7 +25,7 @@ pub struct Finder<'a> {
     pub(super) guide: &'a Guide,
     speller: Speller<'a>,
     step_work: u64,
-    /// That of spelling, and what a survey adds.
+    /// That of looking up spellings, and what a survey adds.
     work: u64,
     tails: Tails,
     finisher: Option<Finisher<'a>>,
@@ -58,7 +58,7 @@ impl<'a> Finder<'a> {
             machine,
             masker,
             guide,
-            speller: Speller { machine, masker, stop_tokens },
+            speller: Speller::new(machine, masker, stop_tokens),
             step_work,
             work: 0,
             tails: Tails::default(),
@@ -79,7 +79,8 @@ impl<'a> Finder<'a> {
     /// Whether all its endings together have taken more work than one mask may.
     pub(super) fn is_spent(&self) -> bool {
         let writing = self.tails.work + self.finisher.as_ref().map_or(0, Finisher::work);
-        self.work.saturating_add(writing) > self.step_work.saturating_mul(SEARCHES_PER_STEP)
+        self.work.saturating_add(writing + self.speller.work)
+            > self.step_work.saturating_mul(SEARCHES_PER_STEP)
     }
 
     pub fn ending(&mut self, position: &Position) -> Result<Ending, MatchError> {
@@ -141,10 +142,7 @@ impl<'a> Finder<'a> {
     ) -> Option<Ending> {
         let endings = suffixes.into_iter().filter_map(|suffix| {
             self.work += 10 + suffix.text.len() as u64 / 32;
-            let spell = |suffix: &Suffix| {
-                self.work += 12 * suffix.text.len() as u64;
-                self.speller.spell(suffix).map(Ending::from)
-            };
+            let spell = |suffix: &Suffix| self.speller.spell(suffix).map(Ending::from);
             self.spelt.entry(suffix).or_insert_with_key(spell).clone()
         });
         endings.min_by_key(|ending| ending.len())

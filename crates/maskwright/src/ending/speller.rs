@@ -5,16 +5,35 @@ use crate::machine::Machine;
 use crate::mask::Masker;
 use crate::parser::Terminal;
 
-#[derive(Clone, Copy)]
+/// The work of finding the tokens that start at one byte.
+const BYTE_WORK: u64 = 12;
+
 pub struct Speller<'a> {
-    pub machine: &'a Machine,
-    pub masker: &'a Masker,
+    machine: &'a Machine,
+    masker: &'a Masker,
     pub stop_tokens: &'a [u32],
+    /// The latest text. Most of the next one is the same, counting from the end.
+    text: Vec<u8>,
+    /// For the last `n` bytes of that text: how many tokens they take, and the length and the id of
+    /// the first.
+    best: Vec<Option<(u32, usize, u32)>>,
+    pub work: u64,
 }
 
-impl Speller<'_> {
+impl<'a> Speller<'a> {
+    pub fn new(machine: &'a Machine, masker: &'a Masker, stop_tokens: &'a [u32]) -> Self {
+        Self {
+            machine,
+            masker,
+            stop_tokens,
+            text: Vec::new(),
+            best: vec![Some((0, 0, 0))],
+            work: 0,
+        }
+    }
+
     /// The tokens of the suffix, up to a stop token. `None` if the vocabulary lacks a byte.
-    pub fn spell(self, suffix: &Suffix) -> Option<Vec<u32>> {
+    pub fn spell(&mut self, suffix: &Suffix) -> Option<Vec<u32>> {
         let (mut tokens, mut start) = (Vec::new(), 0);
         for &(end, terminal) in &suffix.tokens {
             self.spell_text(&suffix.text[start..end], &mut tokens)?;
@@ -29,32 +48,35 @@ impl Speller<'_> {
     }
 
     /// Whether no ending needs more tokens than it has bytes.
-    pub fn has_every_byte(self) -> bool {
+    pub fn has_every_byte(&self) -> bool {
         let mut bytes = (b' '..=b'~').chain([b'\n']).chain(0x80..0xC0).chain(0xC2..=0xF0);
         bytes.all(|byte| self.tokens_at(&[byte]).next().is_some())
     }
 
-    fn spell_text(self, text: &[u8], tokens: &mut Vec<u32>) -> Option<()> {
-        // For each offset, how many tokens the rest takes, and the length and the id of the first.
-        let mut best = vec![None; text.len() + 1];
-        best[text.len()] = Some((0u32, 0, 0));
-        for start in (0..text.len()).rev() {
-            let ways = self
-                .tokens_at(&text[start..])
-                .filter_map(|(length, token)| Some((best[start + length]?.0 + 1, length, token)));
-            best[start] = ways.min_by_key(|&(count, length, _)| (count, std::cmp::Reverse(length)));
+    fn spell_text(&mut self, text: &[u8], tokens: &mut Vec<u32>) -> Option<()> {
+        let pairs = text.iter().rev().zip(self.text.iter().rev());
+        let known = pairs.take_while(|(new, old)| new == old).count();
+        self.work += text.len() as u64 + BYTE_WORK * (text.len() - known) as u64;
+        text.clone_into(&mut self.text);
+        self.best.truncate(known + 1);
+        for left in known + 1..=text.len() {
+            let ways = self.tokens_at(&text[text.len() - left..]).filter_map(|(length, token)| {
+                Some((self.best[left - length]?.0 + 1, length, token))
+            });
+            let best = ways.min_by_key(|&(count, length, _)| (count, std::cmp::Reverse(length)));
+            self.best.push(best);
         }
-        let mut start = 0;
-        while start < text.len() {
-            let (_, length, token) = best[start]?;
+        let mut left = text.len();
+        while left > 0 {
+            let (_, length, token) = self.best[left]?;
             tokens.push(token);
-            start += length;
+            left -= length;
         }
         Some(())
     }
 
     /// The tokens that `text` starts with, each after its length.
-    fn tokens_at(self, text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
+    fn tokens_at(&self, text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
         let (tries, root) = self.masker.raw_trie();
         let nodes = text.iter().scan(root, move |id, &byte| {
             *id = tries.child(tries.node(*id), byte)?;
@@ -67,7 +89,7 @@ impl Speller<'_> {
         })
     }
 
-    fn whole_token(self, terminal: u32) -> Option<u32> {
+    fn whole_token(&self, terminal: u32) -> Option<u32> {
         let Machine::Grammar(parser) = self.machine else { return None };
         let Terminal::Tokens { ranges, is_named } = parser.terminal(terminal) else { return None };
         let width = self.masker.vocabulary.logits_width() as u32;
