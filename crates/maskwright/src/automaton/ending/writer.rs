@@ -6,7 +6,7 @@ use super::suffix::Suffix;
 use super::{Costs, Tails};
 use crate::automaton::frame::{Alternative, Frame};
 use crate::automaton::state::Expect;
-use crate::automaton::{Automaton, Context, Cursor, Lexeme, NodeId, RuleId, State};
+use crate::automaton::{Automaton, Context, Lexeme, NodeId, RuleId, State};
 use crate::work::Fuel;
 
 /// The work that one byte of an ending may take, on average.
@@ -63,12 +63,7 @@ impl State {
 
     /// The work of reading one byte, searches aside. It grows with the rules that read a string.
     pub fn work_of_a_step(&self) -> usize {
-        // Inlined, it is also worked out from another lexeme's unused bytes, which Valgrind reports.
-        #[inline(never)]
-        fn of_string(cursor: &Cursor) -> usize {
-            2 * cursor.strands.len()
-        }
-        8 + if let Lexeme::String(_, cursor) = &self.lexeme { of_string(cursor) } else { 0 }
+        8 + if let Lexeme::String(_, cursor) = &self.lexeme { 2 * cursor.strands.len() } else { 0 }
     }
 }
 
