@@ -7,6 +7,10 @@ use std::fmt;
 /// so that the verdict does not depend on it.
 pub(crate) const SEARCHES_PER_STEP: u64 = 50;
 
+/// How many bytes the open levels of an output may keep alive. What they share counts for each, since
+/// sharing depends on the caches.
+pub(crate) const OPEN_BYTES: usize = 128 << 20;
+
 /// How deep a front end may nest its groups. It bounds the stack.
 pub(crate) const GROUP_DEPTH: usize = 100;
 
@@ -58,7 +62,7 @@ pub enum Limit {
     NumberSize,
     /// Work to decide one byte of output, or one mask.
     StepWork,
-    /// Levels of nesting in the output.
+    /// Levels of nesting in the output, or the memory that they take.
     OutputDepth,
 }
 

@@ -24,7 +24,11 @@ pub const CROWD: usize = 4;
 pub enum Alternatives {
     Plain(SmallVec<[Alternative; 1]>),
     /// Only where no alternative depends on earlier items.
-    Numbered(u64, Arc<[Alternative]>),
+    Numbered {
+        number: u64,
+        list: Arc<[Alternative]>,
+        bytes: usize,
+    },
 }
 
 /// The answers for all of a compiler's grammars, under one bound.
@@ -118,7 +122,8 @@ impl Context<'_> {
         match &self.automaton.answers {
             _ if list.is_empty() => None,
             Some((answers, _)) if may_number && list.len() >= CROWD => {
-                Some(Alternatives::Numbered(answers.new_number(), list.into_vec().into()))
+                let (number, bytes) = (answers.new_number(), bytes_of(&list));
+                Some(Alternatives::Numbered { number, list: list.into_vec().into(), bytes })
             }
             _ => Some(Alternatives::Plain(list)),
         }
@@ -130,7 +135,7 @@ impl Alternatives {
     pub fn number(&self) -> Option<u64> {
         match self {
             Self::Plain(_) => None,
-            Self::Numbered(number, _) => Some(*number),
+            Self::Numbered { number, .. } => Some(*number),
         }
     }
 }
@@ -148,15 +153,22 @@ impl Deref for Alternatives {
     fn deref(&self) -> &[Alternative] {
         match self {
             Self::Plain(list) => list,
-            Self::Numbered(_, list) => list,
+            Self::Numbered { list, .. } => list,
         }
     }
 }
 
 impl Weigh for Alternatives {
     fn bytes(&self) -> usize {
-        self.iter().map(|each| size_of::<Alternative>() + each.progress.heap_bytes()).sum()
+        match self {
+            Self::Plain(list) => bytes_of(list),
+            Self::Numbered { bytes, .. } => *bytes,
+        }
     }
+}
+
+fn bytes_of(list: &[Alternative]) -> usize {
+    list.iter().map(|each| size_of::<Alternative>() + each.progress.heap_bytes()).sum()
 }
 
 impl Weigh for (u64, Question) {

@@ -8,10 +8,14 @@ use super::census::RECORDED_DEPTH;
 use super::frame::{Alternative, Frame};
 use super::state::Expect;
 use super::{Automaton, Bits, Context, Cursor, Ends, Lexeme, Quote, State, Watch};
+use crate::limits::OPEN_BYTES;
 use crate::number::{Count, pack};
 
 /// More alternatives than this are told by their number, though equal lists may differ in it.
 const SPELT_OUT: usize = 8;
+
+/// What a token's brackets add is not known ahead, so this leaves nearly all the room for them.
+const FAR_FROM_OPEN_BYTES: usize = OPEN_BYTES / 16;
 
 /// In the place of a rule: the frame is told by its number, or by its outline.
 const NUMBERED: u32 = u32::MAX;
@@ -95,6 +99,7 @@ impl State {
         let Some(top) = self.frame.as_deref() else { return true };
         let recorded_depth = top.record.as_ref().map_or(0, |record| record.depth);
         if top.depth.saturating_add(reach.opens) > automaton.output_depth
+            || top.outer_bytes > FAR_FROM_OPEN_BYTES
             || recorded_depth + reach.opens as usize > RECORDED_DEPTH
         {
             return false;

@@ -13,7 +13,7 @@ use super::value::{Part, Value, ValueSet};
 use super::{Automaton, Bits, Choice, Context, NodeId, Progress, Repeats, RuleId};
 use crate::cache::Weigh;
 use crate::json::Kinds;
-use crate::limits::Limit;
+use crate::limits::{Limit, OPEN_BYTES};
 use crate::text::Text;
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,8 @@ pub struct Frame {
     pub is_object: bool,
     /// 1 for the outermost container.
     pub depth: u32,
+    /// What the frames around it keep alive.
+    pub outer_bytes: usize,
     /// Never empty.
     pub alternatives: Alternatives,
     /// An object's keys that some rule does not name, or an array's items if repeats matter.
@@ -85,18 +87,29 @@ impl Frame {
             |cx| Self::first_alternatives(kind, &goals_of(kind, parent, cx)?, is_recorded, cx),
         )?;
         let depth = parent.map_or(0, |parent| parent.depth) + 1;
+        let outer_bytes = parent.map_or(0, |parent| {
+            parent.outer_bytes + size_of::<Self>() + parent.alternatives.bytes()
+        });
         let record = parent.filter(|_| is_recorded).map(|parent| {
             let depth = parent.record.as_ref().map_or(0, |record| record.depth) + 1;
             Arc::new(Record { depth, ..Record::default() })
         });
         if depth > automaton.output_depth
+            || outer_bytes > OPEN_BYTES
             || record.as_ref().is_some_and(|r| r.depth > RECORDED_DEPTH)
         {
             return cx.exceed(Limit::OutputDepth);
         }
         let (is_object, earlier) = (kind == Kinds::OBJECT, ValueSet::default());
-        let mut frame =
-            Self { parent: parent.cloned(), is_object, depth, alternatives, earlier, record };
+        let mut frame = Self {
+            parent: parent.cloned(),
+            is_object,
+            depth,
+            outer_bytes,
+            alternatives,
+            earlier,
+            record,
+        };
         if is_recorded {
             frame.drop_exhausted(cx);
         }
@@ -223,6 +236,7 @@ impl Frame {
             parent: self.parent.clone(),
             is_object: self.is_object,
             depth: self.depth,
+            outer_bytes: self.outer_bytes,
             alternatives,
             earlier: self.earlier.clone(),
             record: self.record.clone(),

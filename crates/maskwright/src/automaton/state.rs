@@ -83,6 +83,11 @@ impl State {
         self.frame.as_ref().map_or(0, |frame| frame.depth)
     }
 
+    /// What the containers around the innermost keep alive.
+    pub fn outer_bytes(&self) -> usize {
+        self.frame.as_ref().map_or(0, |frame| frame.outer_bytes)
+    }
+
     /// Whether it is in no container and no string.
     #[inline]
     pub fn is_outside(&self) -> bool {

@@ -34,7 +34,6 @@ pub struct Mark {
 }
 
 struct Plan {
-    position: Position,
     ending: Ending,
     /// How many of its tokens were taken.
     taken: usize,
@@ -55,7 +54,7 @@ impl GrammarMatcher {
         let (step, position) = (self.history.steps(), self.history.state());
         let mut mark = Mark { step, deadline: step.saturating_add(tokens), plan: None };
         if !(has_every_byte && self.is_far(position, tokens)?) {
-            mark.plan = Some(Plan::new(position, fitting(self.shortest_ending()?, tokens)?));
+            mark.plan = Some(Plan::new(fitting(self.shortest_ending()?, tokens)?));
         }
         let mut marks = self.budget.take().map(|budget| budget.marks).unwrap_or_default();
         if marks.first().is_some_and(|latest| latest.step == step) {
@@ -75,16 +74,19 @@ impl GrammarMatcher {
     /// shorter than the model meant it to be. It does not matter which masks were filled.
     pub fn was_cut_short(&self) -> bool {
         let mut marks = self.budget.iter().flat_map(|budget| &budget.marks);
+        let mut earlier = None;
         marks.any(|mark| {
             let Some(plan) = &mark.plan else { return false };
             *plan.narrows.get_or_init(|| {
                 let grammar = &*self.grammar.0;
+                let earlier = earlier.get_or_insert_with(|| self.history.clone());
+                earlier.rewind(mark.step, grammar);
+                let position = earlier.state();
                 let mut mask = vec![0; grammar.masker.vocabulary.mask_words()];
                 let workspace = &mut self.workspace.clone();
-                let filled =
-                    grammar.masker.fill(&grammar.machine, &plan.position, workspace, &mut mask);
+                let filled = grammar.masker.fill(&grammar.machine, position, workspace, &mut mask);
                 // Past a limit the answer is not known, and the client is better warned.
-                match (filled, self.survey(mark, plan)) {
+                match (filled, self.survey(mark, position)) {
                     (Ok(_), Ok(survey)) => self.cut(plan, &survey, &mut mask),
                     _ => true,
                 }
@@ -96,7 +98,7 @@ impl GrammarMatcher {
     #[inline]
     pub(super) fn narrow(&mut self, mask: &mut [u32]) -> Result<(), MatchError> {
         let Some((mark, plan)) = self.current_plan() else { return Ok(()) };
-        let survey = self.survey(mark, plan)?;
+        let survey = self.survey(mark, self.history.state())?;
         let narrows = self.cut(plan, &survey, mask);
         plan.narrows.get_or_init(|| narrows);
         self.budget.iter_mut().for_each(|budget| budget.survey = Some(survey.clone()));
@@ -131,7 +133,7 @@ impl GrammarMatcher {
             Some(planned) => planned,
             None => (self.finder()?.ending(next)?, 0),
         };
-        Ok(Some(Mark { step, deadline, plan: Some(Plan { taken, ..Plan::new(next, ending) }) }))
+        Ok(Some(Mark { step, deadline, plan: Some(Plan { taken, ..Plan::new(ending) }) }))
     }
 
     /// The mark of a step that takes bytes to `next`. They cost no token.
@@ -142,7 +144,7 @@ impl GrammarMatcher {
         let (step, deadline) = (self.history.steps() + 1, latest.deadline.saturating_add(1));
         let mut mark = Mark { step, deadline, plan: None };
         if !self.needs_no_plan(next, left)? {
-            mark.plan = Some(Plan::new(next, fitting(self.finder()?.ending(next)?, left)?));
+            mark.plan = Some(Plan::new(fitting(self.finder()?.ending(next)?, left)?));
         }
         Ok(Some(mark))
     }
@@ -183,7 +185,7 @@ impl GrammarMatcher {
         };
         // Bytes that were undone give no tokens back, and a rollback cannot be refused.
         let left = ending.as_ref().map_or(left, |ending| left.max(ending.len()));
-        let plan = ending.map(|ending| Plan::new(position, ending));
+        let plan = ending.map(Plan::new);
         let marks = ListSync::new_sync().push_front(Mark {
             step,
             deadline: step.saturating_add(left),
@@ -226,17 +228,17 @@ impl GrammarMatcher {
         if plan.rest().first() == Some(&token) {
             return Some((plan.ending.clone(), plan.taken + 1));
         }
-        let ending = self.finder().ok()?.ending_after(&plan.position, token)?;
+        let ending = self.finder().ok()?.ending_after(self.history.state(), token)?;
         // In a string the ending stays the same, and need not be kept again at each step.
         let shared = if ending == plan.ending { plan.ending.clone() } else { ending };
         (shared.len() <= mark.limit()).then_some((shared, 0))
     }
 
-    fn survey(&self, mark: &Mark, plan: &Plan) -> Result<Arc<Survey>, MatchError> {
+    fn survey(&self, mark: &Mark, position: &Position) -> Result<Arc<Survey>, MatchError> {
         let (machine, limit) = (&self.grammar.0.machine, mark.limit());
         match self.budget.as_ref().and_then(|budget| budget.survey.as_ref()) {
-            Some(known) if known.holds(machine, &plan.position, limit as u64) => Ok(known.clone()),
-            _ => Survey::new(&mut self.finder()?, &plan.position, limit as u64)
+            Some(known) if known.holds(machine, position, limit as u64) => Ok(known.clone()),
+            _ => Survey::new(&mut self.finder()?, position, limit as u64)
                 .map(Arc::new)
                 .map_err(|OutOfFuel| MatchError::LimitExceeded(Limit::StepWork)),
         }
@@ -269,8 +271,8 @@ impl Mark {
 }
 
 impl Plan {
-    fn new(position: &Position, ending: Ending) -> Self {
-        Self { position: position.clone(), ending, taken: 0, narrows: OnceLock::new() }
+    fn new(ending: Ending) -> Self {
+        Self { ending, taken: 0, narrows: OnceLock::new() }
     }
 
     fn rest(&self) -> &[u32] {

@@ -1,16 +1,17 @@
 //! The states that a matcher went through, for rollback.
 //!
-//! The latest few are kept whole. Older ones are a shared chain of checkpoints, each with the tokens
-//! that lead on from it, so a fork costs the same at any length and a token costs a few bytes.
+//! The latest few are kept whole. Of older steps it keeps what they took, and a [`Trail`] of states
+//! to replay them from. So a fork costs the same at any length, and a token costs a few bytes.
 
-use std::iter::successors;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use rpds::ListSync;
 
+use super::trail::Trail;
+use crate::compiled::Compiled;
 use crate::machine::Position;
 
-/// How many states one checkpoint stands for.
+/// How many steps become old at a time.
 const SPAN: usize = 8;
 
 /// How many states are kept whole. More than a span, so that going back and forth replays nothing.
@@ -20,8 +21,10 @@ const RECENT: usize = SPAN + 4;
 pub struct History {
     /// Never empty. The last is the current state.
     recent: Vec<Step>,
-    older: Option<Arc<Checkpoint>>,
-    steps: usize,
+    /// The latest span first.
+    older: ListSync<[Input; SPAN]>,
+    /// Each is the first state of a span.
+    trail: Trail<Position>,
 }
 
 #[derive(Clone)]
@@ -40,16 +43,11 @@ pub enum Input {
     Bytes(Arc<Vec<u8>>),
 }
 
-struct Checkpoint {
-    first: Step,
-    tokens: SmallVec<[u32; SPAN - 1]>,
-    older: Option<Arc<Checkpoint>>,
-}
-
 impl History {
     pub fn new(state: Position) -> Self {
         // Nothing led to the start, so its input is never read.
-        Self { recent: vec![Step { state, input: Input::Token(0) }], older: None, steps: 0 }
+        let recent = vec![Step { state, input: Input::Token(0) }];
+        Self { recent, older: ListSync::new_sync(), trail: Trail::new() }
     }
 
     #[inline]
@@ -57,68 +55,72 @@ impl History {
         &self.recent[self.recent.len() - 1].state
     }
 
+    #[inline]
     pub fn steps(&self) -> usize {
-        self.steps
+        self.first_recent_step() + self.recent.len() - 1
     }
 
     #[inline]
     pub fn push(&mut self, state: Position, input: Input) {
         if self.recent.len() == RECENT {
-            let as_token = |step: &Step| match step.input {
-                Input::Token(token) => Some(token),
-                _ => None,
-            };
-            let tokens: SmallVec<_> = self.recent[1..SPAN].iter().map_while(as_token).collect();
-            if let Some(first) = self.recent.drain(..=tokens.len()).next() {
-                self.older = Some(Arc::new(Checkpoint { first, tokens, older: self.older.take() }));
-            }
+            self.age();
         }
         self.recent.push(Step { state, input });
-        self.steps += 1;
     }
 
     /// What the steps after the first `skipped` took, in order.
     pub fn inputs_after(&self, skipped: usize) -> Vec<Input> {
-        let checkpoints = successors(self.older.as_deref(), |newer| newer.older.as_deref());
-        let older = checkpoints.flat_map(|checkpoint| {
-            let tokens = checkpoint.tokens.iter().rev().map(|&token| Input::Token(token));
-            tokens.chain([checkpoint.first.input.clone()])
-        });
-        let recent = self.recent.iter().rev().map(|step| step.input.clone());
-        let mut inputs: Vec<_> = recent.chain(older).take(self.steps - skipped).collect();
+        let recent = self.recent.iter().rev().map(|step| &step.input);
+        let older = self.older.iter().flat_map(|span| span.iter().rev());
+        let mut inputs = Vec::from_iter(recent.chain(older).take(self.steps() - skipped).cloned());
         inputs.reverse();
         inputs
     }
 
-    /// Goes back by `count` of its [steps](Self::steps). `replay` redoes an accepted token.
-    pub fn pop(&mut self, mut count: usize, mut replay: impl FnMut(&Position, u32) -> Position) {
-        self.steps -= count;
-        if count < self.recent.len() {
-            return self.recent.truncate(self.recent.len() - count);
+    /// Goes back to one of its [steps](Self::steps).
+    pub fn rewind(&mut self, step: usize, grammar: &Compiled) {
+        if let Some(later) = step.checked_sub(self.first_recent_step()) {
+            return self.recent.truncate(later + 1);
         }
-        count -= self.recent.len();
-        while let Some(checkpoint) = self.older.take() {
-            self.older = checkpoint.older.clone();
-            if let Some(kept) = checkpoint.tokens.len().checked_sub(count) {
-                self.recent.clear();
-                self.recent.push(checkpoint.first.clone());
-                for &token in &checkpoint.tokens[..kept] {
-                    let state = replay(self.state(), token);
-                    self.recent.push(Step { state, input: Input::Token(token) });
-                }
-                return;
-            }
-            count -= 1 + checkpoint.tokens.len();
+        let (origin, state) = self.trail.rewind(step).expect("the trail begins at the start");
+        let mut spans = Vec::new();
+        while self.first_recent_step() > origin {
+            let is_undone = self.first_recent_step() - SPAN > step;
+            spans.extend(self.older.first().filter(|_| !is_undone).cloned());
+            self.older.drop_first_mut();
         }
+        let mut inputs = spans.into_iter().rev().flatten().take(step - origin + 1);
+        self.recent.clear();
+        self.recent.extend(inputs.next().map(|input| Step { state, input }));
+        for input in inputs {
+            self.push(input.replay(self.state(), grammar), input);
+        }
+    }
+
+    #[inline]
+    fn first_recent_step(&self) -> usize {
+        self.older.len() * SPAN
+    }
+
+    fn age(&mut self) {
+        let inputs = std::array::from_fn(|index| self.recent[index].input.clone());
+        let step = self.first_recent_step();
+        if let Some(first) = self.recent.drain(..SPAN).next() {
+            self.trail.push(step, first.state);
+        }
+        self.older.push_front_mut(inputs);
     }
 }
 
-impl Drop for Checkpoint {
-    /// Unlinks in a loop: a long output must not overflow the stack.
-    fn drop(&mut self) {
-        let mut older = self.older.take();
-        while let Some(mut checkpoint) = older.and_then(Arc::into_inner) {
-            older = checkpoint.older.take();
-        }
+impl Input {
+    fn replay(&self, position: &Position, Compiled { machine, masker, .. }: &Compiled) -> Position {
+        let next = match self {
+            &(Self::Token(token) | Self::Marker(token)) => {
+                let is_stop = matches!(self, Self::Marker(_));
+                machine.after_token(position, token, masker.vocabulary.text(token), is_stop).ok()
+            }
+            Self::Bytes(bytes) => machine.after(position, bytes).ok(),
+        };
+        next.expect("the input was accepted in this position")
     }
 }

@@ -11,6 +11,7 @@ mod history;
 mod resume;
 mod speculation;
 mod stream;
+mod trail;
 
 use std::fmt;
 use std::sync::Arc;
@@ -165,13 +166,9 @@ impl GrammarMatcher {
         }
         let stops = steps.min(self.stops);
         self.stops -= stops;
-        let earlier_budget = self.rewind_budget(self.history.steps() - (steps - stops));
-        let grammar = &*self.grammar.0;
-        self.history.pop(steps - stops, |position, token| {
-            let text = grammar.masker.vocabulary.text(token);
-            let next = grammar.machine.after_token(position, token, text, false);
-            next.expect("the token was accepted in this position")
-        });
+        let step = self.history.steps() - (steps - stops);
+        let earlier_budget = self.rewind_budget(step);
+        self.history.rewind(step, &self.grammar.0);
         self.rewind_stream();
         earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
         Ok(())

@@ -5,6 +5,7 @@
 
 use super::GrammarMatcher;
 use super::history::{History, Input};
+use super::trail::Trail;
 use crate::compiled::{Compiled, CompiledGrammar};
 use crate::error::MatchError;
 use crate::limits::Limit;
@@ -12,7 +13,7 @@ use crate::machine::Machine;
 use crate::parser::Terminal;
 use crate::stream::{JsonEvent, JsonSnapshot, Log, Reader};
 
-/// The steps plus bytes between checkpoints: about as many as a rollback reads again.
+/// The steps plus bytes between checkpoints: about as many as a short rollback reads again.
 const SPAN: usize = 128;
 
 impl GrammarMatcher {
@@ -79,8 +80,9 @@ pub struct Stream {
     now: Checkpoint,
     /// The stop token that `now` has read too.
     stop: Option<u32>,
-    /// The latest first. The last is the start.
-    earlier: rpds::ListSync<Checkpoint>,
+    earlier: Trail<Checkpoint>,
+    /// The [work](Checkpoint::work) at which the next one is kept.
+    next_checkpoint: usize,
     /// How many of the steps that were read no rollback has undone.
     intact_steps: usize,
     /// The events that the caller holds, and how many of them no rollback has undone.
@@ -96,9 +98,17 @@ struct Checkpoint {
 
 impl Stream {
     fn new(machine: &Machine) -> Self {
-        let now = Checkpoint { reader: Reader::new(machine), steps: 0 };
-        let earlier = [now.clone()].into_iter().collect();
-        Self { now, stop: None, earlier, intact_steps: 0, taken: Log::default(), intact_events: 0 }
+        let mut stream = Self {
+            now: Checkpoint { reader: Reader::new(machine), steps: 0 },
+            stop: None,
+            earlier: Trail::new(),
+            next_checkpoint: 0,
+            intact_steps: 0,
+            taken: Log::default(),
+            intact_events: 0,
+        };
+        stream.keep_checkpoint();
+        stream
     }
 
     fn take_events(&mut self) -> Vec<JsonEvent> {
@@ -121,10 +131,9 @@ impl Stream {
         let is_stop_undone =
             self.stop.is_some() && (self.stop != stop || self.now.steps < history.steps());
         if self.intact_steps < self.now.steps || is_stop_undone {
-            while self.last_checkpoint().steps > self.intact_steps {
-                self.earlier.drop_first_mut();
-            }
-            (self.now, self.stop) = (self.last_checkpoint().clone(), None);
+            let latest = self.earlier.rewind(self.intact_steps);
+            (self.now, self.stop) = (latest.expect("the start is never dropped").1, None);
+            self.keep_checkpoint();
         }
         let inputs = history.inputs_after(self.now.steps);
         let (intact, new) = inputs.split_at(self.intact_steps - self.now.steps);
@@ -149,15 +158,16 @@ impl Stream {
                 Input::Bytes(bytes) => reader.read_bytes(bytes, machine),
             }?;
             self.now.steps += 1;
-            if self.now.work() >= self.last_checkpoint().work() + SPAN {
-                self.earlier.push_front_mut(self.now.clone());
+            if self.now.work() >= self.next_checkpoint {
+                self.keep_checkpoint();
             }
         }
         Ok(())
     }
 
-    fn last_checkpoint(&self) -> &Checkpoint {
-        self.earlier.first().expect("the start is never dropped")
+    fn keep_checkpoint(&mut self) {
+        self.earlier.push(self.now.steps, self.now.clone());
+        self.next_checkpoint = self.now.work() + SPAN;
     }
 }
 

@@ -10,6 +10,7 @@
 mod ending;
 mod follow;
 mod live;
+mod prediction;
 mod set;
 mod state;
 

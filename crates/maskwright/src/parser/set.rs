@@ -6,16 +6,16 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::live::{Listing, Live};
-use super::{Follow, Parser, Symbol};
-use crate::automaton::Bits;
+use super::prediction::{Core, Item, Origin};
+use super::{Parser, Symbol};
 use crate::cache::{Cache, Weigh};
-use crate::limits::Limit;
+use crate::limits::{Limit, OPEN_BYTES};
 use crate::work::Fuel;
 
 /// What an item costs in fuel.
@@ -37,36 +37,13 @@ pub struct Set {
     pub depth: u32,
     /// With those of its heaviest caller, which it keeps alive.
     bytes: usize,
+    /// The same, with their cores.
+    open_bytes: usize,
     _listing: Listing<Key, Set>,
 }
 
 /// The rule that an item completes, and where that began. `None` completes the whole text.
 pub(super) type Caller = Option<(u32, Arc<Set>)>;
-
-/// What sets with the same slots share, whatever their callers.
-pub struct Core {
-    /// Sorted by what they wait for.
-    items: Vec<Item>,
-    /// The words that may start here, and the other terminals.
-    pub words: Bits,
-    pub others: Vec<u32>,
-    pub first: Follow,
-}
-
-#[derive(Clone, Copy)]
-struct Item {
-    awaits: Symbol,
-    slot: u32,
-    origin: Origin,
-}
-
-#[derive(Clone, Copy)]
-enum Origin {
-    /// An index into the set's callers.
-    Earlier(u32),
-    /// This rule begins here.
-    Here(u32),
-}
 
 /// The sets of all of a compiler's grammars, under one bound.
 pub struct Sets {
@@ -74,6 +51,9 @@ pub struct Sets {
     sets: Cache<Key, Reached>,
     live: Arc<Live<Key, Set>>,
     numbers: AtomicU64,
+    /// The bytes of the cores that are alive, in their cache or not.
+    core_bytes: Arc<AtomicUsize>,
+    bound: usize,
 }
 
 /// A set, and the work that it took to get there.
@@ -81,6 +61,8 @@ pub struct Sets {
 pub struct Reached {
     pub set: Arc<Set>,
     pub work: usize,
+    /// What it counts for in the cache.
+    bytes: usize,
 }
 
 /// A tag or a grammar's number, and then what tells the entry apart.
@@ -92,7 +74,18 @@ const AFTER: u64 = u64::MAX;
 impl Sets {
     pub fn new(bytes: usize) -> Self {
         let (cores, sets) = (Cache::new(bytes / 2), Cache::new(bytes / 2));
-        Self { cores, sets, live: Live::new(), numbers: AtomicU64::new(0) }
+        let (numbers, core_bytes) = Default::default();
+        Self { cores, sets, live: Live::new(), numbers, core_bytes, bound: bytes }
+    }
+
+    /// Many sets share a core, so only its own cache counts it. But once sets keep too many alive
+    /// that it has evicted, each new one answers for all of its own.
+    fn keep(&self, key: Key, set: Arc<Set>, work: usize) -> Reached {
+        let is_crowded = self.core_bytes.load(Relaxed) > self.bound;
+        let bytes = if is_crowded { set.open_bytes } else { set.bytes };
+        let reached = Reached { set, work, bytes };
+        self.sets.insert(key, reached.clone());
+        reached
     }
 
     pub fn bytes(&self) -> usize {
@@ -107,8 +100,7 @@ impl Parser {
         shared.sets.get(&key).map(|reached| reached.set).unwrap_or_else(|| {
             let set = self.close(vec![(0, None)], &mut Fuel::new(u64::MAX));
             let set = set.expect("the first set has no depth, and its work has no bound");
-            shared.sets.insert(key, Reached { set: set.clone(), work: 0 });
-            set
+            shared.keep(key, set, 0).set
         })
     }
 
@@ -116,14 +108,15 @@ impl Parser {
     #[inline]
     pub fn set_after(&self, ended: &[(&Arc<Set>, u32)]) -> Result<Reached, Limit> {
         let key = Key(AFTER, ended.iter().map(|&(set, id)| (set.number, id.into())).collect());
-        let cache = &self.shared().0.sets;
-        cache.get(&key).map(Ok).unwrap_or_else(|| {
+        let (shared, _) = self.shared();
+        shared.sets.get(&key).map(Ok).unwrap_or_else(|| {
             let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
             let mut fuel = Fuel::new(self.limits.step_work);
             let set = self.close(moved.collect(), &mut fuel)?;
-            let reached = Reached { set, work: (self.limits.step_work - fuel.left()) as usize };
-            cache.insert(key, reached.clone());
-            Ok(reached)
+            // A mask pays for predicting. A step need not, since the grammar's size bounds that.
+            let closing = (self.limits.step_work - fuel.left()) as usize;
+            let work = closing + ITEM_WORK * set.core.item_count();
+            Ok(shared.keep(key, set, work))
         })
     }
 
@@ -137,9 +130,13 @@ impl Parser {
             (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
         while let Some((slot, caller)) = stack.pop() {
             fuel.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
-            let (slot, caller) = (self.twins[slot as usize], self.outermost(caller));
+            let slot = self.twins[slot as usize];
             let symbol = self.slots[slot as usize];
             if !seen.insert(identity(slot, &caller)) {
+                continue;
+            }
+            if let Some(outer) = self.handed_down(&caller) {
+                stack.push((slot, outer));
                 continue;
             }
             match (symbol, caller) {
@@ -162,13 +159,16 @@ impl Parser {
             let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
             let origins = || callers.iter().flatten().map(|(_, set)| set);
             let depth = origins().map(|set| set.depth + 1).max().unwrap_or(0);
-            if depth > self.limits.output_depth {
+            let below = origins().map(|set| set.open_bytes).max().unwrap_or(0);
+            if depth > self.limits.output_depth || below > OPEN_BYTES {
                 return Err(Limit::OutputDepth);
             }
             let own_bytes = size_of::<Set>() + size_of_val(&*callers) + LISTING_BYTES + key_bytes;
+            let core = self.core(&slots);
             Ok(Set {
                 number: shared.numbers.fetch_add(1, Relaxed),
-                core: self.core(&slots),
+                open_bytes: below + own_bytes + core.bytes(),
+                core,
                 is_complete,
                 depth,
                 bytes: own_bytes + origins().map(|set| set.bytes).max().unwrap_or(0),
@@ -178,88 +178,25 @@ impl Parser {
         })
     }
 
-    /// Skips each caller whose rule is awaited only in the last place of one other.
-    fn outermost(&self, mut caller: Caller) -> Caller {
-        while let Some((rule, set)) = &caller
-            && let Some(item) = set.core.only_awaiting(Symbol::Rule(*rule))
-            && self.slots[item.slot as usize + 1] == Symbol::End
-        {
-            caller = set.caller_of(item);
-        }
-        caller
+    /// The caller that stands for this one, if its rule is awaited only in the last place of another.
+    fn handed_down(&self, caller: &Caller) -> Option<Caller> {
+        let (rule, set) = caller.as_ref()?;
+        let item = set.core.only_awaiting(Symbol::Rule(*rule))?;
+        (self.slots[item.slot as usize + 1] == Symbol::End).then(|| set.caller_of(item))
     }
 
     fn core(&self, slots: &[u32]) -> Arc<Core> {
         let (shared, number) = self.shared();
         let key = Key(*number, slots.iter().map(|&slot| (slot.into(), 0)).collect());
         shared.cores.get(&key).unwrap_or_else(|| {
-            let core = Arc::new(self.predict(slots));
+            let core = Arc::new(self.predict(slots, &shared.core_bytes));
             shared.cores.insert(key, core.clone());
             core
         })
     }
 
-    fn predict(&self, slots: &[u32]) -> Core {
-        let item = |slot: u32, origin| Item { awaits: self.slots[slot as usize], slot, origin };
-        let earlier = (0..).zip(slots).map(|(index, &slot)| item(slot, Origin::Earlier(index)));
-        let (mut items, mut begun, mut next) = (Vec::from_iter(earlier), Bits::default(), 0);
-        while let Some(&Item { awaits, .. }) = items.get(next) {
-            next += 1;
-            let Symbol::Rule(rule) = awaits else { continue };
-            if begun.contains(rule as usize) {
-                continue;
-            }
-            begun.insert(rule as usize);
-            for &first in &self.productions[rule as usize] {
-                for item in (first..).map(|slot| item(slot, Origin::Here(rule))) {
-                    items.extend((item.awaits != Symbol::End).then_some(item));
-                    if !self.is_nullable(item.awaits) {
-                        break;
-                    }
-                }
-            }
-        }
-        items.sort_by_key(|item| item.awaits);
-        let (mut words, mut others, mut first) = (Bits::default(), Vec::new(), Follow::default());
-        for group in items.chunk_by(|a, b| a.awaits == b.awaits) {
-            let Symbol::Terminal(id) = group[0].awaits else { break };
-            first = first.or(self.firsts[id as usize]);
-            if (id as usize) < self.words.len() {
-                words.insert(id as usize)
-            } else {
-                others.push(id)
-            }
-        }
-        Core { items, words, others, first }
-    }
-
     fn shared(&self) -> &(Arc<Sets>, u64) {
         self.sets.as_ref().expect("a compiler gives each parser its sets")
-    }
-}
-
-impl Core {
-    #[inline]
-    fn only_awaiting(&self, symbol: Symbol) -> Option<&Item> {
-        let mut items = self.awaiting(symbol);
-        items.next().filter(|_| items.next().is_none())
-    }
-
-    /// The slots of the items that began before the set.
-    pub fn begun(&self) -> impl Iterator<Item = u32> {
-        let items = self.items.iter().filter(|item| matches!(item.origin, Origin::Earlier(_)));
-        items.map(|item| item.slot)
-    }
-
-    /// The slot of an item that waits for the terminal.
-    pub fn slot_of(&self, terminal: u32) -> Option<u32> {
-        self.awaiting(Symbol::Terminal(terminal)).next().map(|item| item.slot)
-    }
-
-    #[inline]
-    fn awaiting(&self, symbol: Symbol) -> impl Iterator<Item = &Item> {
-        let rest = &self.items[self.items.partition_point(|item| item.awaits < symbol)..];
-        rest.iter().take_while(move |item| item.awaits == symbol)
     }
 }
 
@@ -306,12 +243,6 @@ impl Weigh for Key {
 
 impl Weigh for Reached {
     fn bytes(&self) -> usize {
-        self.set.bytes
-    }
-}
-
-impl Weigh for Core {
-    fn bytes(&self) -> usize {
-        size_of_val(&*self.items) + size_of_val(self.words.rest()) + size_of_val(&*self.others)
+        self.bytes
     }
 }

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Follow, Parser, Set, Terminal};
 use crate::automaton::{Context, Decoded, Lexeme, Partial, Spelling, State, WordRange};
-use crate::limits::{Limit, Refusal};
+use crate::limits::{Limit, OPEN_BYTES, Refusal};
 use crate::text::{StringRule, in_ranges};
 
 /// What a thread costs in fuel.
@@ -83,7 +83,7 @@ impl Parse {
             _ => Self { threads: SmallVec::new() },
         };
         parse.end_token(is_stop, parser);
-        parse.leave_finished(parser)?;
+        parse.leave_finished(parser);
         if !parser.has_whole_tokens {
             return parse.settle(parser).map(|()| parse);
         }
@@ -186,19 +186,22 @@ impl Parse {
     }
 
     /// Moves a lone thread past a terminal that cannot go on. Many such states then become one.
+    ///
+    /// A mask does not look that far, so a limit there is left for the next step to meet.
     #[inline]
-    fn leave_finished(&mut self, parser: &Parser) -> Result<(), Limit> {
-        let [Thread { set, inside }] = &self.threads[..] else { return Ok(()) };
+    fn leave_finished(&mut self, parser: &Parser) {
+        let [Thread { set, inside }] = &self.threads[..] else { return };
         let may_go_on = match inside {
             Inside::Words(range) => range.indices().len() > 1,
             Inside::Json(_, state) => !matches!(state.lexeme, Lexeme::Gap { .. }),
             Inside::Nothing | Inside::Pattern(..) => true,
         };
-        if !may_go_on && let Some(id) = inside.ended(set, parser) {
-            let set = parser.set_after(&[(set, id)])?.set;
-            self.threads[0] = Thread { set, inside: Inside::Nothing };
+        if !may_go_on
+            && let Some(id) = inside.ended(set, parser)
+            && let Ok(next) = parser.set_after(&[(set, id)])
+        {
+            self.threads[0] = Thread { set: next.set, inside: Inside::Nothing };
         }
-        Ok(())
     }
 
     /// Merges equal threads.
@@ -211,7 +214,12 @@ impl Parse {
                 self.threads.sort_by_key(Thread::identity);
                 self.threads.dedup_by(|a, b| a.identity() == b.identity() && !a.is_json());
                 let work = THREAD_WORK * self.threads.len() as u64;
-                if work > parser.limits.step_work { Err(Some(Limit::StepWork)) } else { Ok(()) }
+                if work > parser.limits.step_work {
+                    return Err(Some(Limit::StepWork));
+                }
+                let mut stacks = self.threads.iter().map(Thread::json_stack_bytes);
+                stacks.try_fold(OPEN_BYTES, usize::checked_sub).ok_or(Limit::OutputDepth)?;
+                Ok(())
             }
         }
     }
@@ -220,6 +228,10 @@ impl Parse {
 impl Thread {
     pub fn is_json(&self) -> bool {
         matches!(self.inside, Inside::Json(..))
+    }
+
+    fn json_stack_bytes(&self) -> usize {
+        if let Inside::Json(_, state) = &self.inside { state.outer_bytes() } else { 0 }
     }
 
     /// Its set and its terminal, if that may end here and what follows it `is_wanted`.

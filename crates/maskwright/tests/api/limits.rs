@@ -133,6 +133,106 @@ fn items_of_a_unique_array_nest_at_most_64_deep() {
     );
 }
 
+/// `count` copies of the template, each with its number for `@` and the next one for `@+`.
+fn numbered(template: &str, count: usize, separator: &str) -> String {
+    let copy = |n: usize| template.replace("@+", &(n + 1).to_string()).replace('@', &n.to_string());
+    Vec::from_iter((0..count).map(copy)).join(separator)
+}
+
+/// How many `[` the masks allow. Each of them must be accepted, and the next be past the limit.
+fn deepest_nesting(mut matcher: GrammarMatcher) -> usize {
+    let (mut mask, open) = (vec![0; matcher.grammar().vocabulary().mask_words()], token("["));
+    while matcher.steps() < 2000
+        && matcher.fill_next_token_bitmask(&mut mask).is_ok()
+        && tokens_in(&mask).contains(&open)
+    {
+        matcher.accept_token(open).unwrap();
+    }
+    assert_eq!(matcher.accept_token(open), Err(MatchError::LimitExceeded(Limit::OutputDepth)));
+    matcher.steps()
+}
+
+#[test]
+fn levels_with_many_alternatives_nest_less_deep() {
+    let arrays = numbered(r##"{"items": {"$ref": "#"}, "maxItems": 10@}"##, 1000, ",");
+    let rules = numbered(r#"r@ ::= r@+ "," | "{" root "}""#, 5000, "\n");
+    let rules = format!("root ::= \"[\" (root | r0)? \"]\"\n{rules}\nr5000 ::= [a]");
+    for constraint in [
+        Constraint::json_schema(&format!(r#"{{"anyOf": [{arrays}]}}"#), &JsonOptions::default()),
+        Constraint::grammar(&rules, GrammarSyntax::Ebnf),
+    ] {
+        assert!((100..2000).contains(&deepest_nesting(start(&constraint))));
+    }
+}
+
+#[test]
+fn masks_are_exact_up_to_the_depth_limit() {
+    let (compiler, _) = with_limits(|limits| limits.output_depth = 20);
+    for constraint in [
+        Constraint::json_schema("{}", &JsonOptions::default()),
+        Constraint::grammar(r#"root ::= "[" root? "]""#, GrammarSyntax::Ebnf),
+    ] {
+        let matcher = GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+        assert!((20..=22).contains(&deepest_nesting(matcher)));
+    }
+}
+
+#[test]
+fn the_json_values_of_all_readings_share_the_room_for_levels() {
+    let open = |readings| {
+        let values = numbered(r#"%json {"maxItems": 1@}"#, readings, "|");
+        let mut matcher =
+            start(&Constraint::grammar(&format!("start: {values}"), GrammarSyntax::Lark));
+        matcher.accept_bytes(&[b'['; 5000])
+    };
+    assert_eq!(open(2), Ok(()));
+    assert_eq!(open(300), Err(MatchError::LimitExceeded(Limit::OutputDepth)));
+}
+
+#[test]
+fn each_rule_that_an_item_passes_is_work() {
+    let (compiler, _) = with_limits(|limits| limits.step_work = 10_000);
+    let step = |rules| {
+        let chain = numbered(r#"r@ ::= r@+ | "(" root ")""#, rules, "\n");
+        let ways = numbered(r#""a" root "x@""#, 100, "|");
+        let text = format!("root ::= r0\n{chain}\nr{rules} ::= \"b\" | {ways}");
+        let grammar = compiler.compile(&Constraint::grammar(&text, GrammarSyntax::Ebnf)).unwrap();
+        GrammarMatcher::new(&grammar).accept_bytes(b"ab")
+    };
+    assert_eq!(step(5), Ok(()));
+    assert_eq!(step(100), Err(MatchError::LimitExceeded(Limit::StepWork)));
+}
+
+#[test]
+fn a_mask_and_an_ending_pay_for_each_way_into_many_rules() {
+    let tokens = (0..100).map(|n| format!("{n:02}(").into());
+    let tokens = tokens.chain((0..128).map(|byte| vec![byte])).chain([b"<stop>".into()]);
+    let vocabulary = Vocabulary::builder(tokens.collect()).stop_tokens([228]).build().unwrap();
+    let mut options = CompilerOptions::default();
+    options.limits.step_work = 2000;
+    let compiler = GrammarCompiler::with_options(vocabulary, options);
+    let start = |text: String| {
+        GrammarMatcher::new(
+            &compiler.compile(&Constraint::grammar(&text, GrammarSyntax::Ebnf)).unwrap(),
+        )
+    };
+    let rules = |count| numbered(r#"r@ ::= r@+ "," | "(" root ")""#, count, "\n");
+    let past = Err(MatchError::LimitExceeded(Limit::StepWork));
+
+    let ways = Vec::from_iter((0..100).map(|n| format!(r#""{n:02}" r0 "x{n}""#))).join("|");
+    let fill = |count| {
+        start(format!("root ::= {ways}\n{}\nr{count} ::= [a]", rules(count)))
+            .fill_next_token_bitmask(&mut [0; 8])
+    };
+    assert_eq!((fill(10), fill(300)), (Ok(()), past.clone()));
+
+    let end = |count| {
+        let ways = numbered(r#""x@" r0?"#, count, "|");
+        start(format!("root ::= r0\n{}\nr80 ::= {ways}", rules(80))).completion().map(|_| ())
+    };
+    assert_eq!((end(10), end(300)), (Ok(()), past));
+}
+
 #[test]
 fn a_token_past_the_step_work_is_masked_and_named() {
     let ambiguous =

@@ -131,6 +131,8 @@ const GRAMMARS: &[Named] = &[
     ("grammar: a chain of 100,000 rules", || rules("r@ ::= r@+", DEEP, "[a]")),
     ("grammar: a cycle of 100,000 rules", || rules(r#"r@ ::= r@+ "b" | "a""#, DEEP, "r0")),
     ("grammar: a chain of 100,000 empty rules", || rules(r#"r@ ::= r@+ r@+ | """#, DEEP, "[a] r0")),
+    ("grammar: 20,000 choices under a long chain", || rules(r#"r@ ::= r@+ | "(" root ")""#, 20_000, &format!(r#""b" | {}"#, repeat(r#""a" root "x@""#, 20_000, "|"))).writing("abx1".into())),
+    ("grammar: 2,000 ways into 50,000 rules", || rules(r#"r@ ::= r@+ "," | "(" root ")""#, 50_000, &format!("[ -~] | {}", Vec::from_iter((0..2000).map(|n| format!(r#""{}{}" r0 "x{n}""#, letter(n / 52), letter(n % 52)))).join("|")))),
     ("grammar: a chain of 100,000 terminals", || grammar(Lark, format!("start: T0\n{}\nT{DEEP}: /a/", repeat("T@: T@+", DEEP, "\n")))),
     ("grammar: rules that double", || rules("r@ ::= r@+ r@+", 1000, "[ab]?")),
     ("grammar: terminals that double", || grammar(Lark, format!("start: N\nN: ~T0\n{}\nT30: /a/", repeat("T@: T@+ T@+", 30, "\n")))),
@@ -143,6 +145,7 @@ const GRAMMARS: &[Named] = &[
     ("grammar: counts of counts", || grammar(Ebnf, format!("root ::= {}", nest("(", "root? [a]", "){2,18446744073709551614}", 90)))),
     ("grammar: 5,000 patterns at once", || grammar(Ebnf, format!("root ::= {}\n{}", repeat("r@", 5000, "|"), repeat(r#"r@ ::= ([^e] | "e" [^t])* "x@""#, 5000, "\n")))),
     ("grammar: 5,000 schemas at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"type": "string", "pattern": "^([^e]|e[^t])*x@$"}"#, 4000, "|"))).writing(r#""some more words"#.into())),
+    ("grammar: 2,000 long endings at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"type": "array", "minItems": 10@}"#, 2000, "|"))).writing("[1,".into())),
     ("grammar: 500,000 literals", || grammar(Gbnf, format!("root ::= ({})+", repeat(r#""@""#, 500_000, "|")))),
     ("grammar: 16 MB of empty alternatives", || grammar(Gbnf, format!("root ::= {}", "|".repeat(HUGE)))),
     ("grammar: 16 MB of one class", || grammar(Gbnf, format!("root ::= [{}]", "ace".repeat(HUGE / 3)))),
@@ -207,6 +210,12 @@ const OUTPUTS: &[Named] = &[
     ("output: 100,000 levels of a recursive schema", || schema(r##"{"anyOf": [{"items": {"$ref": "#"}, "maxItems": 1}, {"items": {"$ref": "#"}, "minItems": 2}]}"##.into()).writing("[".repeat(DEEP))),
     ("output: 100,000 levels under uniqueItems", || schema(r#"{"uniqueItems": true}"#.into()).writing("[".repeat(DEEP))),
     ("output: 100,000 levels of a grammar", || grammar(Gbnf, r#"root ::= "(" root ")" | "a""#.into()).writing("(".repeat(DEEP))),
+    ("output: 100,000 levels of 20,000 choices", || grammar(Ebnf, format!(r#"root ::= "a" | {}"#, repeat(r#""(" root "x@""#, 20_000, "|"))).writing("(".repeat(DEEP))),
+    ("output: 10,000 levels of 50,000 rules", || rules(r#"r@ ::= r@+ "," | "[" r0 "]""#, 50_000, &format!("s0\n{}\ns9999 ::= [b]", repeat(r#"s@ ::= "(" (s@+ | r0) ")""#, 9999, "\n"))).writing("(".repeat(9999))),
+    ("output: 10,000 levels of 5,000 counts", || members(r#""anyOf": [ALL]"#, list(r##"{"items": {"$ref": "#"}, "maxItems": 10000@}"##, 5000)).writing("[".repeat(10_000))),
+    ("output: 10,000 levels in 500 schemas at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"maxItems": 1@}"#, 500, "|"))).writing("[".repeat(10_000))),
+    ("output: 10,000 items under 5,000 counts", || members(r#""anyOf": [ALL]"#, list(r#"{"items": {"minimum": -@}, "maxItems": 10000@}"#, 5000)).writing(format!("[{}", "1,".repeat(10_000)))),
+    ("output: 3,000 steps among 50,000 rules", || rules(r#"r@ ::= r@+ "," | "[" r0 "]""#, 50_000, &format!("[b] | \"!\" s0\n{}\ns3000 ::= [b]", repeat(r#"s@ ::= " a" s@+ | r0"#, 3000, "\n"))).writing(format!("!{}", " a".repeat(3000)))),
     ("output: 100,000 levels of right recursion", || grammar(Gbnf, "root ::= \"(\" x | \"[\" root \"]\"\nx ::= root | \"a\"".into()).writing("(".repeat(DEEP))),
     ("output: 100,000 levels in a tag", || tag(r#"{"type": "json_schema", "json_schema": {}}"#.into()).writing("[".repeat(DEEP))),
     ("output: 10,000 keys", || schema("{}".into()).writing(format!("{{{}}}", list(r#""k@": 1"#, 10_000)))),
@@ -322,6 +331,10 @@ fn repeat(template: &str, count: usize, separator: &str) -> String {
         text += &template.replace("@+", &(n + 1).to_string()).replace('@', &n.to_string());
     }
     text
+}
+
+fn letter(index: usize) -> char {
+    ('a'..='z').chain('A'..='Z').nth(index).expect("there are 52 letters")
 }
 
 fn list(template: &str, count: usize) -> String {

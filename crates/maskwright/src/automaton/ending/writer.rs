@@ -229,8 +229,9 @@ impl<'a> Writer<'a> {
         Planner { automaton, costs: self.costs, container, below }
     }
 
-    /// Undoes what `write` wrote if it fails.
+    /// Undoes what `write` wrote if it fails. It pays for the copy of the state that this takes.
     pub fn attempt<T>(&mut self, write: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.fuel.spend(self.state.work_of_a_step() / 4).ok()?;
         let (state, length) = (self.state.clone(), self.text.len());
         write(self).or_else(|| {
             self.state = state;

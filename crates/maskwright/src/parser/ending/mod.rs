@@ -13,6 +13,7 @@ pub use self::costs::{Costs, Reserve};
 use self::route::Route;
 use super::{Inside, Parse, Parser, PatternCursor, Set, Symbol, Terminal, Thread};
 use crate::automaton::{Partial, State, Suffix, Tails};
+use crate::limits::SEARCHES_PER_STEP;
 use crate::work::Fuel;
 
 /// Finds endings, and remembers the parts that many share.
@@ -39,7 +40,14 @@ impl<'a> Finisher<'a> {
         self.work + self.tails.work
     }
 
+    /// `None` once it has done more work than one step may. Ways not yet tried are then given up.
+    fn may_go_on(&self) -> Option<()> {
+        (self.work() <= self.parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP))
+            .then_some(())
+    }
+
     pub fn ending(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
+        self.may_go_on()?;
         let parser = self.parser;
         let (mut suffix, terminal) = match inside {
             Inside::Nothing if set.is_complete => return Some(Suffix::default()),
@@ -91,6 +99,7 @@ impl<'a> Finisher<'a> {
     }
 
     fn route(&mut self, set: &Arc<Set>, terminal: u32) -> Option<Rc<Route>> {
+        self.may_go_on()?;
         let find = || {
             let mut fuel = Fuel::new(self.parser.limits.step_work);
             let route = Route::find(set, terminal, self.costs, &mut fuel);
@@ -108,6 +117,7 @@ impl<'a> Finisher<'a> {
         let mut stack = Vec::from_iter(route.slots.iter().rev().copied());
         while let Some(slot) = stack.pop() {
             self.work += 1;
+            self.may_go_on()?;
             if self.costs.rest(slot) == 0 {
                 continue;
             }
