@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 /// States, each with its step, the earliest first. Forks share them.
 #[derive(Clone)]
-pub struct Trail<T>(Option<Arc<Vec<(usize, T)>>>);
+pub struct Trail<T>(Option<Arc<States<T>>>);
+
+type States<T> = Vec<(usize, Arc<T>)>;
 
 impl<T: Clone> Trail<T> {
     pub fn new() -> Self {
@@ -21,17 +23,17 @@ impl<T: Clone> Trail<T> {
         if let Some(before) = states.array_windows().rposition(is_dense) {
             states.remove(before + 1);
         }
-        states.push((step, state));
+        states.push((step, Arc::new(state)));
     }
 
     /// Takes out the latest state that is not after `step`, and drops those that are.
     pub fn rewind(&mut self, step: usize) -> Option<(usize, T)> {
         let states = self.states();
         states.truncate(states.partition_point(|(at, _)| *at <= step));
-        states.pop()
+        states.pop().map(|(at, state)| (at, Arc::unwrap_or_clone(state)))
     }
 
-    fn states(&mut self) -> &mut Vec<(usize, T)> {
+    fn states(&mut self) -> &mut States<T> {
         Arc::make_mut(self.0.get_or_insert_default())
     }
 }
