@@ -44,7 +44,7 @@ pub fn run(
     let compiler = subject.compiler(Some(tokenizer))?;
     let grammar = subject.compile(&compiler, preset)?;
     let verdict = document.judge(&grammar, Some(tokenizer))?;
-    let steps = replay(&grammar, tokenizer, &verdict);
+    let steps = replay(&grammar, tokenizer, &verdict)?;
     let mut report = Report::new();
     report.say(&table(&steps));
     report.set("steps", Value::from_iter(steps.iter().map(Step::to_json)));
@@ -68,16 +68,17 @@ fn replay<'a>(
     grammar: &CompiledGrammar,
     tokenizer: &'a Tokenizer,
     verdict: &Verdict,
-) -> Vec<Step<'a>> {
+) -> Result<Vec<Step<'a>>, Diagnostic> {
     let mut matcher = GrammarMatcher::new(grammar);
     let mut mask = vec![0; grammar.vocabulary().mask_words()];
     let (mut steps, mut forced_tokens) = (Vec::new(), VecDeque::new());
     let (mut offset, mut forced_until) = (0, 0);
     let stop = matcher.stop_tokens()[0];
     for token in verdict.tokens.iter().copied().map(Some).chain([None]) {
-        // A mask that a limit leaves empty is an error, and counts as none.
-        let is_filled = matcher.fill_next_token_bitmask(&mut mask).is_ok();
-        let allowed = if is_filled { mask.iter().map(|word| word.count_ones()).sum() } else { 0 };
+        matcher.fill_next_token_bitmask(&mut mask).map_err(|error| {
+            Diagnostic::new(format!("there is no mask at byte {offset}: {error}"))
+        })?;
+        let allowed = mask.iter().map(|word| word.count_ones()).sum();
         let forced_text = if offset >= forced_until { matcher.forced_bytes() } else { Vec::new() };
         forced_until = forced_until.max(offset + forced_text.len());
         if forced_tokens.is_empty() {
@@ -100,7 +101,7 @@ fn replay<'a>(
             break;
         }
     }
-    steps
+    Ok(steps)
 }
 
 fn table(steps: &[Step]) -> String {
