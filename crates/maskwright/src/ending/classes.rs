@@ -9,7 +9,7 @@ use super::{Finder, Guide};
 use crate::automaton::{Automaton, Bits, Lexeme, REST_OF_CHAR, State, Suffix};
 use crate::machine::{Machine, Position};
 use crate::mask::TrieNode;
-use crate::parser::{Inside, Parse, Thread};
+use crate::parser::{Inside, Parse, Predictions, Thread};
 
 /// The cost of a position for which no ending was found.
 pub const NONE: u64 = u64::MAX;
@@ -28,6 +28,7 @@ pub struct Classes<'a, 'f> {
     shared: FxHashMap<Key, ClassId>,
     /// The ends of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
     paid: FxHashMap<Vec<(u64, u32)>, Parse>,
+    predictions: Predictions,
 }
 
 pub struct Class {
@@ -67,8 +68,8 @@ enum Ceiling {
 
 impl<'a, 'f> Classes<'a, 'f> {
     pub fn new(finder: &'f mut Finder<'a>) -> Self {
-        let (classes, shared, paid) = Default::default();
-        Self { finder, classes, shared, paid }
+        let (classes, shared, paid, predictions) = Default::default();
+        Self { finder, classes, shared, paid, predictions }
     }
 
     /// The class of a position whose text is its own.
@@ -115,8 +116,9 @@ impl<'a, 'f> Classes<'a, 'f> {
         {
             let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
             self.paid.entry(key).or_insert_with(|| {
-                let work = parser.set_after(ended).map(|reached| reached.work as u64);
-                finder.spend(work.unwrap_or(parser.limits.step_work));
+                let work =
+                    parser.set_after(ended).map(|it| it.work + self.predictions.work(&it.set));
+                finder.spend(work.map_or(parser.limits.step_work, |work| work as u64));
                 parse.clone()
             });
         }

@@ -83,9 +83,14 @@ impl<'a> Finder<'a> {
             > self.step_work.saturating_mul(SEARCHES_PER_STEP)
     }
 
+    /// Whether some readings went untried. Their order depends on the caches, so none counts then.
+    fn has_given_up(&self) -> bool {
+        self.finisher.as_ref().is_some_and(Finisher::is_spent)
+    }
+
     pub fn ending(&mut self, position: &Position) -> Result<Ending, MatchError> {
         let suffixes = self.suffixes(position);
-        if suffixes.is_empty() {
+        if suffixes.is_empty() || self.has_given_up() {
             return Err(MatchError::LimitExceeded(Limit::StepWork));
         }
         self.shortest(suffixes).ok_or(MatchError::VocabularyLacksByte)
@@ -99,7 +104,8 @@ impl<'a> Finder<'a> {
         let wholes = self.after_whole_tokens(position).into_iter();
         let is_stop = self.speller.stop_tokens.contains(&token);
         let wholes = wholes.filter(|it| in_ranges(it.ranges, token) && (it.is_named || !is_stop));
-        as_text.into_iter().chain(wholes.map(|it| it.ending)).min_by_key(|ending| ending.len())
+        let endings = as_text.into_iter().chain(wholes.map(|it| it.ending));
+        endings.min_by_key(|ending| ending.len()).filter(|_| !self.has_given_up())
     }
 
     pub(super) fn after_whole_tokens(&mut self, position: &Position) -> Vec<Whole<'a>> {

@@ -55,7 +55,7 @@ impl GrammarMatcher {
             Input::Token(token) | Input::Marker(token) => {
                 (vocabulary.token_bytes(*token).unwrap_or_default(), Some(*token))
             }
-            Input::Bytes(bytes) => (&bytes[..], None),
+            Input::Bytes(bytes) => (&*bytes.text, None),
         });
         let output = Output::new(steps, offered, taken, obstacle);
         Explanation::new(&self.grammar.0, self.history.state(), &output)

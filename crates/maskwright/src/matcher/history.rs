@@ -17,6 +17,10 @@ const SPAN: usize = 8;
 /// How many states are kept whole. More than a span, so that going back and forth replays nothing.
 const RECENT: usize = SPAN + 4;
 
+/// The longest text that is replayed. No forced text is longer, so a constraint cannot make an engine
+/// keep more states.
+const LONGEST_REPLAYED: usize = 1024;
+
 #[derive(Clone)]
 pub struct History {
     /// Never empty. The last is the current state.
@@ -40,7 +44,13 @@ pub enum Input {
     /// A stop token that the constraint spells out, with more to come after it.
     Marker(u32),
     /// Behind a thin pointer, which keeps the far more common tokens small.
-    Bytes(Arc<Vec<u8>>),
+    Bytes(Arc<Bytes>),
+}
+
+pub struct Bytes {
+    pub text: Box<[u8]>,
+    /// Where it led, if it is too long to replay.
+    state: Option<Box<Position>>,
 }
 
 impl History {
@@ -113,13 +123,23 @@ impl History {
 }
 
 impl Input {
+    /// A text, which led to `state`.
+    pub fn bytes(text: &[u8], state: &Position) -> Self {
+        let state = (text.len() > LONGEST_REPLAYED).then(|| Box::new(state.clone()));
+        Self::Bytes(Arc::new(Bytes { text: text.into(), state }))
+    }
+
     fn replay(&self, position: &Position, Compiled { machine, masker, .. }: &Compiled) -> Position {
         let next = match self {
             &(Self::Token(token) | Self::Marker(token)) => {
                 let is_stop = matches!(self, Self::Marker(_));
                 machine.after_token(position, token, masker.vocabulary.text(token), is_stop).ok()
             }
-            Self::Bytes(bytes) => machine.after(position, bytes).ok(),
+            Self::Bytes(bytes) => bytes
+                .state
+                .as_deref()
+                .cloned()
+                .or_else(|| machine.after(position, &bytes.text).ok()),
         };
         next.expect("the input was accepted in this position")
     }

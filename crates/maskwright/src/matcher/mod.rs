@@ -154,7 +154,8 @@ impl GrammarMatcher {
             error_for(refusal, MatchError::BytesRejected { offset })
         })?;
         self.push_mark(self.mark_after_bytes(&position)?);
-        self.history.push(position, Input::Bytes(Arc::new(bytes.to_vec())));
+        let input = Input::bytes(bytes, &position);
+        self.history.push(position, input);
         Ok(())
     }
 

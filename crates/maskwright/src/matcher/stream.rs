@@ -155,7 +155,7 @@ impl Stream {
             match input {
                 Input::Token(token) => reader.read_token(*token, false, machine, vocabulary),
                 Input::Marker(token) => reader.read_token(*token, true, machine, vocabulary),
-                Input::Bytes(bytes) => reader.read_bytes(bytes, machine),
+                Input::Bytes(bytes) => reader.read_bytes(&bytes.text, machine),
             }?;
             self.now.steps += 1;
             if self.now.work() >= self.next_checkpoint {

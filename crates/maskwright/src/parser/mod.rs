@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub use self::ending::{Costs, Finisher, Reserve};
 pub use self::follow::{ByteSet, Follow};
-pub use self::set::{Set, Sets};
+pub use self::set::{Predictions, Set, Sets};
 pub use self::state::{Inside, Parse, PatternCursor, Thread};
 use crate::automaton::{Automaton, Words};
 use crate::limits::Limits;

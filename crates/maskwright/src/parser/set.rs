@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::live::{Listing, Live};
@@ -16,7 +16,7 @@ use super::prediction::{Core, Item, Origin};
 use super::{Parser, Symbol};
 use crate::cache::{Cache, Weigh};
 use crate::limits::{Limit, OPEN_BYTES};
-use crate::work::Fuel;
+use crate::work::{Fuel, OutOfFuel};
 
 /// What an item costs in fuel.
 const ITEM_WORK: usize = 4;
@@ -56,7 +56,7 @@ pub struct Sets {
     bound: usize,
 }
 
-/// A set, and the work that it took to get there.
+/// A set, and the work that it took to get there, but for its [`Predictions`].
 #[derive(Clone)]
 pub struct Reached {
     pub set: Arc<Set>,
@@ -64,6 +64,12 @@ pub struct Reached {
     /// What it counts for in the cache.
     bytes: usize,
 }
+
+/// The sets whose predicted items a mask has paid for. It keeps them alive, and so their numbers.
+///
+/// A single byte need not pay, since the grammar's size bounds one set's.
+#[derive(Default)]
+pub struct Predictions(FxHashMap<u64, Arc<Set>>);
 
 /// A tag or a grammar's number, and then what tells the entry apart.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -93,6 +99,14 @@ impl Sets {
     }
 }
 
+impl Predictions {
+    /// The work that is still owed for this set. It then counts as paid.
+    pub fn work(&mut self, set: &Arc<Set>) -> usize {
+        let is_paid = self.0.insert(set.number, set.clone()).is_some();
+        if is_paid { 0 } else { ITEM_WORK * set.core.item_count() }
+    }
+}
+
 impl Parser {
     pub fn first_set(&self) -> Arc<Set> {
         let (shared, number) = self.shared();
@@ -113,22 +127,17 @@ impl Parser {
             let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
             let mut fuel = Fuel::new(self.limits.step_work);
             let set = self.close(moved.collect(), &mut fuel)?;
-            // A mask pays for predicting. A step need not, since the grammar's size bounds that.
-            let closing = (self.limits.step_work - fuel.left()) as usize;
-            let work = closing + ITEM_WORK * set.core.item_count();
+            let work = (self.limits.step_work - fuel.left()) as usize;
             Ok(shared.keep(key, set, work))
         })
     }
 
     /// Completes what these items finish, and returns the set of those that wait for more.
     fn close(&self, mut stack: Vec<(u32, Caller)>, fuel: &mut Fuel) -> Result<Arc<Set>, Limit> {
-        let identity = |slot: u32, caller: &Caller| match caller {
-            Some((rule, set)) => (u64::from(slot) << 32 | u64::from(*rule), set.number),
-            None => (u64::from(slot) << 32, u64::MAX),
-        };
         let (mut waiting, mut seen, mut is_complete) =
             (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
-        while let Some((slot, caller)) = stack.pop() {
+        let mut outermost = FxHashMap::default();
+        while let Some((slot, mut caller)) = stack.pop() {
             fuel.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
             let slot = self.twins[slot as usize];
             let symbol = self.slots[slot as usize];
@@ -136,8 +145,11 @@ impl Parser {
                 continue;
             }
             if let Some(outer) = self.handed_down(&caller) {
-                stack.push((slot, outer));
-                continue;
+                caller =
+                    self.outermost(outer, &mut outermost, fuel).map_err(|_| Limit::StepWork)?;
+                if !seen.insert(identity(slot, &caller)) {
+                    continue;
+                }
             }
             match (symbol, caller) {
                 (Symbol::End, None) => is_complete = true,
@@ -178,6 +190,26 @@ impl Parser {
         })
     }
 
+    /// Hands a caller down as far as it goes. Each link is followed, and paid for, once.
+    fn outermost(
+        &self,
+        mut caller: Caller,
+        known: &mut FxHashMap<(u64, u64), Caller>,
+        fuel: &mut Fuel,
+    ) -> Result<Caller, OutOfFuel> {
+        let mut passed = SmallVec::<[_; 8]>::new();
+        while let Some(outer) = self.handed_down(&caller) {
+            if let Some(end) = known.get(&identity(0, &caller)) {
+                caller = end.clone();
+                break;
+            }
+            fuel.spend(ITEM_WORK)?;
+            passed.push(identity(0, &std::mem::replace(&mut caller, outer)));
+        }
+        known.extend(passed.into_iter().map(|link| (link, caller.clone())));
+        Ok(caller)
+    }
+
     /// The caller that stands for this one, if its rule is awaited only in the last place of another.
     fn handed_down(&self, caller: &Caller) -> Option<Caller> {
         let (rule, set) = caller.as_ref()?;
@@ -197,6 +229,14 @@ impl Parser {
 
     fn shared(&self) -> &(Arc<Sets>, u64) {
         self.sets.as_ref().expect("a compiler gives each parser its sets")
+    }
+}
+
+/// Equal for equal items.
+fn identity(slot: u32, caller: &Caller) -> (u64, u64) {
+    match caller {
+        Some((rule, set)) => (u64::from(slot) << 32 | u64::from(*rule), set.number),
+        None => (u64::from(slot) << 32, u64::MAX),
     }
 }
 

@@ -190,7 +190,7 @@ fn the_json_values_of_all_readings_share_the_room_for_levels() {
 }
 
 #[test]
-fn each_rule_that_an_item_passes_is_work() {
+fn a_chain_of_rules_is_paid_for_once_by_all_its_items() {
     let (compiler, _) = with_limits(|limits| limits.step_work = 10_000);
     let step = |rules| {
         let chain = numbered(r#"r@ ::= r@+ | "(" root ")""#, rules, "\n");
@@ -199,8 +199,8 @@ fn each_rule_that_an_item_passes_is_work() {
         let grammar = compiler.compile(&Constraint::grammar(&text, GrammarSyntax::Ebnf)).unwrap();
         GrammarMatcher::new(&grammar).accept_bytes(b"ab")
     };
-    assert_eq!(step(5), Ok(()));
-    assert_eq!(step(100), Err(MatchError::LimitExceeded(Limit::StepWork)));
+    assert_eq!(step(1000), Ok(()));
+    assert_eq!(step(3000), Err(MatchError::LimitExceeded(Limit::StepWork)));
 }
 
 #[test]
@@ -225,6 +225,11 @@ fn a_mask_and_an_ending_pay_for_each_way_into_many_rules() {
             .fill_next_token_bitmask(&mut [0; 8])
     };
     assert_eq!((fill(10), fill(300)), (Ok(()), past.clone()));
+
+    // Here all ways lead to one set.
+    let words = Vec::from_iter((0..100).map(|n| format!(r#""{n:02}""#))).join("|");
+    let mut matcher = start(format!("root ::= ({words}) r0\n{}\nr300 ::= [a]", rules(300)));
+    assert_eq!(matcher.fill_next_token_bitmask(&mut [0; 8]), Ok(()));
 
     let end = |count| {
         let ways = numbered(r#""x@" r0?"#, count, "|");

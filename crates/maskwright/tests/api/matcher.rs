@@ -68,6 +68,18 @@ fn rollback_restores_every_earlier_mask() {
 }
 
 #[test]
+fn rollback_stops_on_either_side_of_a_long_text() {
+    let mut matcher = matcher_after(INTEGERS, "[");
+    let items = String::from_iter((1..1000).map(|item| format!("{item},")));
+    matcher.accept_bytes(items.as_bytes()).unwrap();
+    (1000..1020).for_each(|item| matcher.accept_bytes(format!("{item},").as_bytes()).unwrap());
+    matcher.rollback(20).unwrap();
+    assert!(matcher.accept_bytes(b"999,").is_err() && matcher.accept_bytes(b"1000,").is_ok());
+    matcher.rollback(2).unwrap();
+    assert_eq!(matcher.accept_bytes(b"999,"), Ok(()));
+}
+
+#[test]
 fn forks_go_their_own_ways() {
     let mut first = matcher_after(INTEGERS, "[1,");
     let mut second = first.clone();

@@ -12,7 +12,7 @@ use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
 use crate::mask::recipe::{Recipe, UsedPlan};
 use crate::mask::tables::{Frontier, Tables, TrieNode, TrieNodeId};
 use crate::number::Count;
-use crate::parser::{Inside, Parse, Parser, PatternCursor, Set, Terminal, Thread};
+use crate::parser::{Inside, Parse, Parser, PatternCursor, Predictions, Set, Terminal, Thread};
 use crate::text::StringRule;
 use crate::work::{Fuel, OutOfFuel};
 
@@ -34,11 +34,23 @@ pub fn sketch(
     recipe: &mut Recipe,
 ) -> Result<Outcome, OutOfFuel> {
     recipe.clear();
-    let (crossed, pending, seen, planned, outcome) = Default::default();
+    let (crossed, pending, seen, planned, predictions, outcome) = Default::default();
     let fuel = Fuel::new(parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP));
     let tables = &masker.tables;
-    Sketcher { masker, tables, parser, recipe, crossed, pending, seen, planned, fuel, outcome }
-        .sketch(parse)
+    Sketcher {
+        masker,
+        tables,
+        parser,
+        recipe,
+        crossed,
+        pending,
+        seen,
+        planned,
+        predictions,
+        fuel,
+        outcome,
+    }
+    .sketch(parse)
 }
 
 struct Sketcher<'a> {
@@ -54,6 +66,7 @@ struct Sketcher<'a> {
     seen: FxHashMap<(Frontier, u64), Arc<Set>>,
     /// The terminals whose plans are paid for, by where they begin and in which state.
     planned: FxHashSet<(Frontier, u32, u32, Partial)>,
+    predictions: Predictions,
     fuel: Fuel,
     outcome: Outcome,
 }
@@ -159,23 +172,34 @@ impl<'a> Sketcher<'a> {
     ) -> Result<(), OutOfFuel> {
         let mut ends = Vec::new();
         for &node in frontier.nodes.iter() {
-            self.walk_words_below(self.tables.tries.node(node), range, set, &mut ends);
+            let tried = self.walk_words_below(self.tables.tries.node(node), range, set, &mut ends);
+            self.fuel.spend(5 * tried)?;
         }
         ends.sort_unstable();
+        // Words that lead to the same set go on together, or a long list of them would multiply.
+        let mut ways = Vec::new();
         for group in ends.chunk_by(|a, b| a.0 == b.0) {
-            self.leave(group.iter().map(|end| end.1).collect(), group[0].0, set)?;
+            ways.extend(self.set_after(group[0].0, set)?.map(|next| (next, group)));
+        }
+        ways.sort_by_key(|(next, _)| next.number);
+        for way in ways.chunk_by(|a, b| a.0.number == b.0.number) {
+            let nodes = way.iter().flat_map(|(_, group)| group.iter().map(|end| end.1));
+            let frontier = Frontier::new(nodes.collect(), &self.tables.tries);
+            self.pending.push((frontier, way[0].0.clone()));
         }
         Ok(())
     }
 
+    /// Returns how many bytes it tried.
     fn walk_words_below(
         &mut self,
         node: &TrieNode,
         range: WordRange,
         set: &Set,
         ends: &mut Vec<(u32, TrieNodeId)>,
-    ) {
+    ) -> usize {
         let (tries, parser, allowed) = (&self.tables.tries, self.parser, &set.core.words);
+        let mut tried = node.children().len().min(range.indices().len());
         let mut enter = |id: TrieNodeId, range: WordRange| {
             let child = tries.node(id);
             self.recipe.stroke(child.own(), true);
@@ -184,7 +208,7 @@ impl<'a> Sketcher<'a> {
                 ends.extend(
                     word.filter(|&word| self.can_follow(word, child)).map(|word| (word, id)),
                 );
-                self.walk_words_below(child, range, set, ends);
+                tried += self.walk_words_below(child, range, set, ends);
             }
         };
         if node.children().len() < range.indices().len() {
@@ -203,6 +227,7 @@ impl<'a> Sketcher<'a> {
                 tries.child(node, byte).into_iter().for_each(|child| enter(child, range));
             }
         }
+        tried
     }
 
     /// Steps a terminal through the trie, where it takes few tokens.
@@ -258,20 +283,20 @@ impl<'a> Sketcher<'a> {
     }
 
     fn go_past(&mut self, frontier: Frontier, id: u32, set: &Arc<Set>) -> Result<(), OutOfFuel> {
-        match self.parser.set_after(&[(set, id)]) {
-            Ok(next) => {
-                self.pending.push((frontier, next.set));
-                self.fuel.spend(next.work)
-            }
-            Err(limit) => {
-                self.outcome.limit = Some(limit);
-                self.fuel.spend(if limit == Limit::StepWork {
-                    self.parser.limits.step_work as usize
-                } else {
-                    0
-                })
-            }
-        }
+        let next = self.set_after(id, set)?;
+        self.pending.extend(next.map(|next| (frontier, next)));
+        Ok(())
+    }
+
+    /// The set after a terminal of `set`, unless that is past a limit.
+    fn set_after(&mut self, id: u32, set: &Arc<Set>) -> Result<Option<Arc<Set>>, OutOfFuel> {
+        let reached = self.parser.set_after(&[(set, id)]);
+        self.fuel.spend(match &reached {
+            Ok(next) => next.work + self.predictions.work(&next.set),
+            Err(Limit::StepWork) => self.parser.limits.step_work as usize,
+            Err(_) => 0,
+        })?;
+        Ok(reached.inspect_err(|&limit| self.outcome.limit = Some(limit)).ok().map(|next| next.set))
     }
 
     #[inline]

@@ -82,7 +82,9 @@ impl GrammarMatcher {
                 Input::Token(token) | Input::Marker(token) => {
                     self.grammar.vocabulary().text(*token)
                 }
-                Input::Bytes(bytes) => Some(&bytes[bytes.len().saturating_sub(CONTEXT_BYTES)..]),
+                Input::Bytes(bytes) => {
+                    Some(&bytes.text[bytes.text.len().saturating_sub(CONTEXT_BYTES)..])
+                }
             };
             if text.is_none_or(|text| text.len() >= CONTEXT_BYTES) {
                 context.clear();

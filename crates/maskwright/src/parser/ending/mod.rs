@@ -40,10 +40,13 @@ impl<'a> Finisher<'a> {
         self.work + self.tails.work
     }
 
-    /// `None` once it has done more work than one step may. Ways not yet tried are then given up.
+    /// Whether it has done more work than one step may. It then finds nothing more.
+    pub fn is_spent(&self) -> bool {
+        self.work() > self.parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP)
+    }
+
     fn may_go_on(&self) -> Option<()> {
-        (self.work() <= self.parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP))
-            .then_some(())
+        (!self.is_spent()).then_some(())
     }
 
     pub fn ending(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
