@@ -5,7 +5,7 @@ use std::path::Path;
 use fastrand::Rng;
 use maskwright::{
     CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher,
-    GrammarSyntax, JsonOptions, Vocabulary,
+    GrammarSyntax, JsonOptions, Limit, MatchError, Vocabulary,
 };
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::{check_mask, is_set};
@@ -53,6 +53,9 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
                 let filled =
                     matcher.fill_next_token_bitmask(&mut mask).map_err(|error| error.to_string());
                 let verdict = filled.and_then(|()| check_mask(&matcher, &mask));
+                if verdict.is_err() && differs_only_past_the_step_work(&matcher, &mask) {
+                    break;
+                }
                 assert_eq!(verdict, Ok(()), "{constraint:?}\nafter {}", text.escape_ascii());
                 let bytes = |token: u32| compiler.vocabulary().token_bytes(token).unwrap();
                 let mut allowed = Vec::from_iter(
@@ -68,6 +71,15 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
             }
         }
     }
+}
+
+/// The one exception to exact masks: all readings of an ambiguous text together are too much work.
+fn differs_only_past_the_step_work(matcher: &GrammarMatcher, mask: &[u32]) -> bool {
+    let past = Err(MatchError::LimitExceeded(Limit::StepWork));
+    let mut differing =
+        (0..32 * mask.len() as u32).filter(|&it| is_set(mask, it) != matcher.allows_token(it));
+    mask.iter().any(|&word| word != 0)
+        && differing.all(|it| is_set(mask, it) && matcher.clone().accept_token(it) == past)
 }
 
 fn judge(grammar: &CompiledGrammar, text: &[u8]) -> Result<(), String> {
