@@ -956,7 +956,8 @@ mw_status mw_matcher_accept_bytes(mw_matcher *matcher,
 // Undoes the last `steps` accepted tokens or runs of bytes. `steps` may be 0.
 MW_MUST_USE mw_status mw_matcher_rollback(mw_matcher *matcher, size_t steps, mw_error **error);
 
-// Goes back to the start of the text. The stop tokens stay as they were set.
+// Goes back to the start of the text. The stop tokens stay as they were set, and a budget gets its
+// tokens back.
 MW_MUST_USE mw_status mw_matcher_reset(mw_matcher *matcher, mw_error **error);
 
 // How many steps `mw_matcher_rollback` can undo.
@@ -972,8 +973,8 @@ bool mw_matcher_is_stopped(const mw_matcher *matcher);
 // or it is freed.
 const uint32_t *mw_matcher_stop_tokens(const mw_matcher *matcher, size_t *count);
 
-// Uses these stop tokens, at least one, in place of the vocabulary's. A stop token is never read
-// as text.
+// Uses these stop tokens, at least one, in place of the vocabulary's. A stop token is read as text
+// only where it is the marker that closes a tag or a tool call, and the whole text with it.
 MW_MUST_USE
 mw_status mw_matcher_set_stop_tokens(mw_matcher *matcher,
                                      const uint32_t *tokens,
@@ -995,6 +996,9 @@ void mw_matcher_free(mw_matcher *matcher);
 //
 // With too few it fails with `MW_ERROR_BUDGET_TOO_SMALL`, and `mw_error_tokens_needed` says how
 // many would do.
+//
+// A text that the budget ended is valid, but may be wrong. Use `mw_matcher_without_budget` to
+// learn whether it overrode the model.
 MW_MUST_USE
 mw_status mw_matcher_set_token_budget(mw_matcher *matcher,
                                       size_t tokens,
@@ -1003,8 +1007,18 @@ mw_status mw_matcher_set_token_budget(mw_matcher *matcher,
 // How many more tokens the budget allows, or `SIZE_MAX` if there is none.
 size_t mw_matcher_remaining_tokens(const mw_matcher *matcher);
 
-// Whether the budget kept any token out, at a step so far or at this one. The answer may then be
-// shorter than the model meant it to be.
+// Makes a fork with no budget, whose masks are those of the constraint alone.
+//
+// If the model picks a token under the fork's mask that `matcher` does not allow, the budget
+// overrides the model at this step. Once the sequence has stopped, `mw_matcher_json_values_since`
+// that step are the values that were cut or made up.
+MW_MUST_USE
+mw_status mw_matcher_without_budget(const mw_matcher *matcher,
+                                    mw_matcher **out,
+                                    mw_error **error);
+
+// Whether the budget kept any token out, at a step so far or at this one, even one that the model
+// did not want. If not, the answer is unchanged.
 bool mw_matcher_was_cut_short(const mw_matcher *matcher);
 
 // A short text that makes the text so far valid, for output that was cut off. It may be empty, or
@@ -1121,6 +1135,16 @@ MW_MUST_USE
 mw_status mw_matcher_take_json_events(mw_matcher *matcher,
                                       mw_json_events **out,
                                       mw_error **error);
+
+// Lists the `MW_JSON_FINISH` event of each JSON value that was still open after `step` steps, or
+// began later. A document's root is left out if a value inside it is listed.
+//
+// It takes no events, and fails as `mw_matcher_take_json_events` does.
+MW_MUST_USE
+mw_status mw_matcher_json_values_since(const mw_matcher *matcher,
+                                       size_t step,
+                                       mw_json_events **out,
+                                       mw_error **error);
 
 // How many events there are.
 size_t mw_json_events_count(const mw_json_events *events);

@@ -212,6 +212,7 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
 
     void set_token_budget(size_t tokens) { call(mw_matcher_set_token_budget, get(), tokens); }
     size_t remaining_tokens() const { return mw_matcher_remaining_tokens(get()); }
+    Matcher without_budget() const { return make<Matcher>(mw_matcher_without_budget, get()); }
     bool was_cut_short() const { return mw_matcher_was_cut_short(get()); }
     std::string completion() const { return make<Text>(mw_matcher_completion, get()).str(); }
     Tokens completion_tokens() const {
@@ -271,6 +272,9 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
     }
 
     JsonEvents take_json_events() { return make<JsonEvents>(mw_matcher_take_json_events, get()); }
+    JsonEvents json_values_since(size_t step) const {
+        return make<JsonEvents>(mw_matcher_json_values_since, get(), step);
+    }
     JsonSnapshot json_snapshot(size_t document = 0) {
         mw_text *text = nullptr, *unfinished = nullptr;
         call(mw_matcher_json_snapshot, get(), document, &text, &unfinished);

@@ -3,6 +3,7 @@
 use crate::boundary::call;
 use crate::error::mw_error;
 use crate::ffi::{self, required};
+use crate::guarded::Guarded;
 use crate::matcher::{change, mw_matcher, read};
 use crate::status::mw_status;
 use crate::text::mw_text;
@@ -13,6 +14,9 @@ use crate::text::mw_text;
 ///
 /// With too few it fails with `MW_ERROR_BUDGET_TOO_SMALL`, and `mw_error_tokens_needed` says how
 /// many would do.
+///
+/// A text that the budget ended is valid, but may be wrong. Use `mw_matcher_without_budget` to
+/// learn whether it overrode the model.
 #[must_use]
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_matcher_set_token_budget(
@@ -29,8 +33,24 @@ pub extern "C" fn mw_matcher_remaining_tokens(matcher: Option<&mw_matcher>) -> u
     read(matcher, |matcher| matcher.remaining_tokens().unwrap_or(usize::MAX)).unwrap_or_default()
 }
 
-/// Whether the budget kept any token out, at a step so far or at this one. The answer may then be
-/// shorter than the model meant it to be.
+/// Makes a fork with no budget, whose masks are those of the constraint alone.
+///
+/// If the model picks a token under the fork's mask that `matcher` does not allow, the budget
+/// overrides the model at this step. Once the sequence has stopped, `mw_matcher_json_values_since`
+/// that step are the values that were cut or made up.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_without_budget(
+    matcher: Option<&mw_matcher>,
+    out: Option<&mut *mut mw_matcher>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || read(matcher, |matcher| mw_matcher(Guarded::new(matcher.without_budget())));
+    call(error, || ffi::give(out, make))
+}
+
+/// Whether the budget kept any token out, at a step so far or at this one, even one that the model
+/// did not want. If not, the answer is unchanged.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_matcher_was_cut_short(matcher: Option<&mw_matcher>) -> bool {
     read(matcher, |matcher| matcher.was_cut_short()).unwrap_or_default()

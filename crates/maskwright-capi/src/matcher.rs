@@ -112,7 +112,8 @@ pub extern "C" fn mw_matcher_rollback(
     call(error, || change(matcher, |matcher| matcher.rollback(steps)))
 }
 
-/// Goes back to the start of the text. The stop tokens stay as they were set.
+/// Goes back to the start of the text. The stop tokens stay as they were set, and a budget gets its
+/// tokens back.
 #[must_use]
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_matcher_reset(
@@ -150,8 +151,8 @@ pub extern "C" fn mw_matcher_stop_tokens(
     ffi::lend(read(matcher, GrammarMatcher::stop_tokens).ok(), count)
 }
 
-/// Uses these stop tokens, at least one, in place of the vocabulary's. A stop token is never read
-/// as text.
+/// Uses these stop tokens, at least one, in place of the vocabulary's. A stop token is read as text
+/// only where it is the marker that closes a tag or a tool call, and the whole text with it.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_matcher_set_stop_tokens(

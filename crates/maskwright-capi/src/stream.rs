@@ -6,7 +6,7 @@ use crate::boundary::{call, free, query};
 use crate::error::mw_error;
 use crate::ffi::{self, mw_bytes, required};
 use crate::grammar::mw_grammar;
-use crate::matcher::{change, mw_matcher};
+use crate::matcher::{change, mw_matcher, read};
 use crate::status::{Failure, mw_status};
 use crate::text::mw_text;
 use mw_json_change::*;
@@ -74,6 +74,12 @@ pub struct mw_json_event {
 /// A list of events. It never changes, so threads may share it, and it outlives its matcher.
 pub struct mw_json_events(Vec<(mw_json_event, JsonEvent)>);
 
+impl mw_json_events {
+    fn new(events: Vec<JsonEvent>) -> Self {
+        Self(events.into_iter().map(|event| (view(&event), event)).collect())
+    }
+}
+
 /// Whether the grammar has a JSON Schema anywhere, as a tool's JSON arguments too. If not, its
 /// matchers give no JSON events and no snapshots.
 #[unsafe(no_mangle)]
@@ -95,10 +101,23 @@ pub extern "C" fn mw_matcher_take_json_events(
     out: Option<&mut *mut mw_json_events>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
-        let events = change(matcher, |matcher| matcher.take_json_events())?;
-        Ok(mw_json_events(events.into_iter().map(|event| (view(&event), event)).collect()))
-    };
+    let make = || change(matcher, |matcher| matcher.take_json_events()).map(mw_json_events::new);
+    call(error, || ffi::give(out, make))
+}
+
+/// Lists the `MW_JSON_FINISH` event of each JSON value that was still open after `step` steps, or
+/// began later. A document's root is left out if a value inside it is listed.
+///
+/// It takes no events, and fails as `mw_matcher_take_json_events` does.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_json_values_since(
+    matcher: Option<&mw_matcher>,
+    step: usize,
+    out: Option<&mut *mut mw_json_events>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    let make = || Ok(mw_json_events::new(read(matcher, |it| it.json_values_since(step))??));
     call(error, || ffi::give(out, make))
 }
 

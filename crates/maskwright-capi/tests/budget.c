@@ -25,6 +25,33 @@ static void a_budget_ends_the_text_in_time(void) {
     mw_matcher_free(matcher);
 }
 
+static void an_override_is_told_with_its_values(void) {
+    mw_matcher *matcher = start(NAMED), *unbudgeted;
+    OK(mw_matcher_accept_bytes(matcher, TEXT("{\"a\": \"cut"), &error));
+    OK(mw_matcher_set_token_budget(matcher, 3, &error));
+    OK(mw_matcher_without_budget(matcher, &unbudgeted, &error));
+    CHECK(mw_matcher_allows_token(unbudgeted, 's') && !mw_matcher_allows_token(matcher, 's'));
+    CHECK(mw_matcher_remaining_tokens(unbudgeted) == SIZE_MAX);
+    mw_matcher_free(unbudgeted);
+
+    const size_t overridden = mw_matcher_steps(matcher);
+    const uint32_t ending[] = {'"', '}', END};
+    mw_json_events *values;
+    mw_text *pointer;
+    OK(mw_matcher_accept_tokens(matcher, ending, 3, &error));
+    OK(mw_matcher_json_values_since(matcher, overridden, &values, &error));
+    OK(mw_json_events_pointer(values, 0, &pointer, &error));
+    CHECK(mw_json_events_count(values) == 1 && equal(mw_text_data(pointer), "/a"));
+    mw_text_free(pointer);
+    mw_json_events_free(values);
+
+    REFUSES("matcher", mw_matcher_without_budget(NULL, &unbudgeted, &error));
+    REFUSES("out", mw_matcher_without_budget(matcher, NULL, &error));
+    REFUSES("matcher", mw_matcher_json_values_since(NULL, 0, &values, &error));
+    REFUSES("out", mw_matcher_json_values_since(matcher, 0, NULL, &error));
+    mw_matcher_free(matcher);
+}
+
 static void a_completion_is_text_or_tokens(void) {
     mw_matcher *matcher = start(NAMED);
     mw_text *text;
@@ -52,6 +79,7 @@ static void a_completion_is_text_or_tokens(void) {
 int main(void) {
     set_up();
     a_budget_ends_the_text_in_time();
+    an_override_is_told_with_its_values();
     a_completion_is_text_or_tokens();
     tear_down();
     puts("The tests of budgets pass.");

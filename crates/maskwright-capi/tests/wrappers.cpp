@@ -160,8 +160,11 @@ void a_budget_ends_the_text(const mw::Compiler &compiler) {
     CHECK(!matcher.was_cut_short() && matcher.allows_token(COMMA));
     matcher.set_token_budget(2);
     CHECK(matcher.remaining_tokens() == 2 && !matcher.allows_token(COMMA));
+    CHECK(matcher.without_budget().allows_token(COMMA));
     matcher.accept_token(CLOSE);
     CHECK(matcher.was_cut_short());
+    const mw::JsonEvents cut = matcher.json_values_since(2);
+    CHECK(cut.count() == 1 && cut.at(0)->kind == MW_JSON_ARRAY);
 }
 
 void forced_text_is_tokenized(const mw::Compiler &compiler) {

@@ -78,6 +78,16 @@ impl<'a, 'py> Array<'a, 'py> {
         PyTypeError::new_err(format!("{} must hold {expected}, not {given}", self.name))
     }
 
+    /// Whether any of its rows shares memory with `items`.
+    pub fn overlaps<T>(&self, items: &[T]) -> bool {
+        let (items, length) = (items.as_ptr_range(), self.columns * self.buffer.item_size());
+        (0..self.rows as isize).any(|row| {
+            let start = self.buffer.buf_ptr().wrapping_byte_offset(row * self.buffer.strides()[0]);
+            start.addr().max(items.start.addr())
+                < start.addr().saturating_add(length).min(items.end.addr())
+        })
+    }
+
     /// All its rows, end to end.
     pub fn contiguous<T: Element>(&self) -> PyResult<&[T]> {
         // SAFETY: see `run`.
@@ -117,7 +127,8 @@ impl<'a, 'py> Array<'a, 'py> {
     /// The `length` adjacent elements at a byte offset, which the array must have.
     ///
     /// They are aligned, and valid while `self` lives. As with NumPy's own routines, it is for the
-    /// caller not to use them from another thread, or through another argument, during the call.
+    /// caller not to use them from another thread during the call. A function that borrows two
+    /// arrays must check that neither [`overlaps`](Self::overlaps) the other.
     fn run<T: Element>(&self, offset: isize, length: usize) -> PyResult<NonNull<[T]>> {
         if !self.holds::<T>() {
             return Err(self.wrong_type(T::NAME));

@@ -49,6 +49,9 @@ fn apply<T: Element + Send>(
             logits.rows, bitmask.rows
         )));
     }
+    if logits.overlaps(masks) {
+        return Err(PyValueError::new_err("bitmask must not overlap logits"));
+    }
     let rows = logits.rows_mut()?.into_iter().zip(masks.chunks(words));
     release(py, || rows.for_each(|(row, mask)| kernel(row, mask)));
     Ok(())

@@ -145,7 +145,15 @@ impl GrammarMatcher {
         Ok(self.lock()?.remaining_tokens())
     }
 
-    /// Whether the budget kept any token out, so that the answer may be shorter than it was meant to be.
+    /// A fork with no budget, whose masks are those of the constraint alone.
+    ///
+    /// If the model picks a token under the fork's mask that this matcher does not allow, the budget
+    /// overrides the model. `json_values_since` that step are then the values that are cut or made up.
+    fn without_budget(&self) -> PyResult<Self> {
+        Ok(Self(self.lock()?.without_budget().into()))
+    }
+
+    /// Whether the budget kept any token out, even one that the model did not want.
     fn was_cut_short(&self, py: Python<'_>) -> PyResult<bool> {
         self.released(py, |matcher| matcher.was_cut_short())
     }
@@ -224,6 +232,14 @@ impl GrammarMatcher {
     fn take_json_events(&self, py: Python<'_>) -> PyResult<Vec<JsonEvent>> {
         let events = self.lock()?.take_json_events();
         Ok(events.or_raise(py)?.into_iter().map(JsonEvent).collect())
+    }
+
+    /// The "finish" event of each JSON value that was still open after `step` steps, or began later.
+    ///
+    /// A document's root is left out if a value inside it is listed. It takes no events.
+    fn json_values_since(&self, py: Python<'_>, step: usize) -> PyResult<Vec<JsonEvent>> {
+        let values = self.lock()?.json_values_since(step);
+        Ok(values.or_raise(py)?.into_iter().map(JsonEvent).collect())
     }
 
     /// One of the output's JSON documents as far as it is written, or `None` before it begins.

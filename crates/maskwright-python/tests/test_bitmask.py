@@ -1,5 +1,7 @@
 """Filling the caller's arrays, and applying them."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import torch
@@ -170,3 +172,16 @@ def test_logits_whose_rows_are_scattered_or_shared(logits):
     with pytest.raises(ValueError, match="contiguous rows"):
         mw.apply_token_bitmask(logits, ones(2, WORDS))
     assert not logits.any()
+
+
+@pytest.mark.parametrize("by_torch", [False, True])
+@pytest.mark.parametrize(
+    ("start", "overlaps"),
+    [(0, True), (31, True), (32, False), (38, False), (39, True), (72, False)],
+)
+def test_a_mask_may_lie_beside_the_logits_but_not_among_them(start, overlaps, by_torch):
+    memory = torch.zeros(2, 40, requires_grad=by_torch).clone()
+    logits, masks = memory[:, :32], memory.detach().view(torch.int32).view(-1)[start : start + 2]
+    with pytest.raises(ValueError, match="overlap") if overlaps else nullcontext():
+        mw.apply_token_bitmask(logits, masks[:, None])
+    assert (logits == (0 if overlaps else -torch.inf)).all()

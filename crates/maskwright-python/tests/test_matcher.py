@@ -67,6 +67,16 @@ def test_a_budget_and_a_completion():
     assert (letters.completion(), letters.completion_tokens()) == (b"bc", [B, C, STOP])
 
 
+def test_an_override_and_its_values():
+    budgeted = person()
+    budgeted.accept_bytes('{"name": "Mi')
+    budgeted.set_token_budget(len(budgeted.completion_tokens()))
+    assert A in allowed(budgeted.without_budget()) - allowed(budgeted)
+    budgeted.accept_tokens(budgeted.completion_tokens())
+    values = [(value.pointer, value.text) for value in budgeted.json_values_since(1)]
+    assert values == [("/name", "Mi"), ("/age", "0")]
+
+
 def test_forced_text():
     letters = matcher("abc[xy]")
     assert letters.forced_bytes() == b"abc"

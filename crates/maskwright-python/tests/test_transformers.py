@@ -69,7 +69,9 @@ def texts(outputs):
     ],
 )
 def test_a_padded_batch_is_valid_within_its_budget(options):
-    outputs = texts(generate(LogitsProcessor(GRAMMAR, max_new_tokens=30), **options))
+    outputs = texts(
+        generate(LogitsProcessor(GRAMMAR, max_new_tokens=30, keep_overridden=True), **options)
+    )
     assert len(outputs) == len(PROMPTS) * options.get("num_return_sequences", 1)
     for output in outputs:
         jsonschema.validate(json.loads(output), PERSON)
@@ -102,7 +104,7 @@ def test_a_later_prompt_may_hold_any_part_of_the_earlier_output(cut):
 
 
 def test_threads_share_a_processor():
-    processor = LogitsProcessor(GRAMMAR, max_new_tokens=30)
+    processor = LogitsProcessor(GRAMMAR, max_new_tokens=30, keep_overridden=True)
     alone = [generate(processor, [prompt]) for prompt in PROMPTS]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda prompt: generate(processor, [prompt]), PROMPTS)) == alone
@@ -112,7 +114,7 @@ def test_threads_share_a_processor():
     "options", [{"assistant_model": new_model(2)}, {"prompt_lookup_num_tokens": 4}]
 )
 def test_drafts_do_not_change_a_greedy_output(options):
-    processor = LogitsProcessor(GRAMMAR, max_new_tokens=30)
+    processor = LogitsProcessor(GRAMMAR, max_new_tokens=30, keep_overridden=True)
     assert generate(processor, PROMPTS[1:2], **options) == generate(processor, PROMPTS[1:2])
 
 
@@ -125,9 +127,12 @@ def test_a_prompt_of_embeddings():
     assert texts(output.tolist()) == ["ab", "c"]
 
 
-def test_it_tells_which_rows_the_budget_cut_short():
-    processor = LogitsProcessor([regex("a{2}"), regex("a{2}|a{50}")], max_new_tokens=3)
-    assert texts(generate(processor, PROMPTS[:2])) == ["aa", "aa"]
+@pytest.mark.parametrize("keep", [False, True])
+def test_it_tells_which_rows_the_budget_cut_short(keep):
+    grammars = [regex("a{2}"), regex("a{2}|a{50}")]
+    processor = LogitsProcessor(grammars, max_new_tokens=3, keep_overridden=keep)
+    bias = None if keep else {(STOP,): 99.0}
+    assert texts(generate(processor, PROMPTS[:2], sequence_bias=bias)) == ["aa", "aa"]
     assert [matcher.was_cut_short() for matcher in processor.matchers] == [False, True]
 
 

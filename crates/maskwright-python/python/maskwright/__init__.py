@@ -7,6 +7,7 @@ sequence, and gives the sampler a bitmask of the allowed tokens at each step. Fo
 
 from ._errors import (
     BatchError,
+    BudgetOverrideError,
     BudgetTooSmallError,
     CompileCancelledError,
     CompileError,
@@ -41,6 +42,7 @@ from ._tools import Reasoning, RequestOptions, Tool, ToolCalls, ToolFormat
 __all__ = [
     "AtMost",
     "BatchError",
+    "BudgetOverrideError",
     "BudgetTooSmallError",
     "CacheMetrics",
     "Cancellation",

@@ -77,6 +77,17 @@ class BudgetTooSmallError(MatchError):
     """A budget that is enough, stop token included."""
 
 
+class BudgetOverrideError(MatchError):
+    """The model's own answer does not fit the token budget, so one that fits may be wrong."""
+
+    row: int
+    """The first such row of those that `generate` would have returned."""
+    pointers: list[str]
+    """The JSON Pointers of the values that the budget cuts or makes up in that row."""
+    overrides: dict[int, list[str]]
+    """The pointers of every such row."""
+
+
 class MatchLimitError(MatchError):
     """The output is past a limit. End the request, and do not sample from the mask."""
 

@@ -1,7 +1,9 @@
 """Follows the rows of one generation, as they are padded, reordered and drafted."""
 
 from collections.abc import Sequence
-from itertools import chain, repeat
+from dataclasses import dataclass
+from itertools import chain, repeat, takewhile
+from operator import eq
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,22 +12,52 @@ from ._errors import MatchError, MatchLimitError
 from ._native import GrammarMatcher, allocate_token_bitmask
 
 Rows = NDArray[np.int64]
+Masks = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the caller gets if the latest step is the last."""
+
+    rows: Rows
+    scores: Sequence[float] = ()
+    """Those of the rows, in a beam search."""
+    running_scores: Sequence[float] = ()
+    """Those of the beams that the step began with, had they ended with it at no cost."""
 
 
 class Generation:
-    """A row's matcher depends only on its tokens, and the last step's matchers are a cache."""
+    """A row's matcher depends only on its tokens, and the last step's matchers are a cache.
 
-    def __init__(self, starts: Sequence[GrammarMatcher], prompts: Rows) -> None:
+    Unless it `applies_budget`, its masks are those of the constraint alone.
+    """
+
+    def __init__(
+        self,
+        starts: Sequence[GrammarMatcher],
+        prompts: Rows,
+        *,
+        applies_budget: bool,
+        beams: int = 1,
+    ) -> None:
         # A prompt's beams or samples are adjacent rows.
         copies = max(len(prompts) // len(starts), 1)
-        self._starts = [start for start in starts for _ in range(copies)]
         is_one_each = np.array_equal(prompts[::copies].repeat(copies, axis=0), prompts)
-        if len(self._starts) != len(prompts) or not (is_one_each or len(starts) == 1):
+        if len(starts) * copies != len(prompts) or not (is_one_each or len(starts) == 1):
             raise ValueError(f"there are {len(starts)} grammars, but not one for each prompt")
+        # Only a search's beams share a start, so a start and an output stand for one sequence.
+        forks = [starts[row // copies].clone() for row in range(0, len(prompts), beams)]
+        self._starts = [forks[row // beams] for row in range(len(prompts))]
         self._prompts = prompts.copy()
         self._rows = prompts[:0]
         self._previous: dict[tuple[GrammarMatcher, bytes], GrammarMatcher] = {}
-        self.matchers: list[GrammarMatcher] = []
+        self._matchers: list[GrammarMatcher] = []
+        # The outputs after which the budget took away the token that the model preferred.
+        self._overridden: set[tuple[GrammarMatcher, bytes]] = set()
+        # The score and the output of each search's best beam among those.
+        self._best_overridden: dict[GrammarMatcher, tuple[float, Rows]] = {}
+        self._result: Result | None = None
+        self.applies_budget = applies_budget
 
     def follow(self, rows: Rows) -> bool:
         """If each row is one of the last step's and one more token, give it that row's prompt."""
@@ -43,49 +75,127 @@ class Generation:
         self._prompts = self._prompts[parents]
         return True
 
-    def masks(self, rows: Rows) -> NDArray[np.int32]:
-        """Move to these rows, and give their next masks."""
-        prompt_length = self._prompts.shape[1]
-        if not np.array_equal(rows[:, :prompt_length], self._prompts):
+    def move_to(self, rows: Rows) -> None:
+        if not np.array_equal(rows[:, : self._prompts.shape[1]], self._prompts):
             raise ValueError(
                 "the prompts changed within one call of generate: "
                 "an assistant model must have the main model's tokenizer"
             )
         self._rows = rows.copy()
-        outputs = list(zip(self._starts, rows[:, prompt_length:], strict=True))
-        self.matchers = [self._after(start, output) for start, output in outputs]
+        outputs = self._outputs(self._rows)
+        self._matchers = [self._after(start, output) for start, output in outputs]
         self._previous = {
             (start, output.tobytes()): matcher
-            for (start, output), matcher in zip(outputs, self.matchers, strict=True)
+            for (start, output), matcher in zip(outputs, self._matchers, strict=True)
         }
+
+    def masks(self, *, without_budget: bool = False) -> Masks:
+        """Each row's next mask."""
         width = max(start.grammar.vocabulary.logits_width for start in self._starts)
-        masks = allocate_token_bitmask(len(rows), width)
-        for mask, matcher in zip(masks, self.matchers, strict=True):
-            if matcher.steps == rows.shape[1] - prompt_length:
-                matcher.fill_next_token_bitmask(mask)
+        masks = allocate_token_bitmask(len(self._rows), width)
+        for mask, matcher in zip(masks, self._matchers, strict=True):
+            if self._is_live(matcher):
+                source = matcher.without_budget() if without_budget else matcher
+                source.fill_next_token_bitmask(mask)
             else:
                 _allow_only(matcher.stop_tokens, mask)
         return masks
 
+    def note_preferred(self, tokens: list[int]) -> None:
+        """Take each row's best token without the budget. A model's replaces its assistant's."""
+        rows = zip(self._outputs(self._rows), self._matchers, tokens, strict=True)
+        for (start, output), matcher, token in rows:
+            if self._is_live(matcher) and not matcher.allows_token(token):
+                self._overridden.add((start, output.tobytes()))
+            else:
+                self._overridden.discard((start, output.tobytes()))
+
+    def note_result(self, result: Result) -> None:
+        self._result = result
+        for (start, output), score in zip(
+            self._outputs(self._rows), result.running_scores, strict=False
+        ):
+            best = self._best_overridden.get(start)
+            if (start, output.tobytes()) in self._overridden and (not best or score > best[0]):
+                self._best_overridden[start] = score, output
+
+    def overrides(self) -> dict[int, list[str]]:
+        """The pointers of what the budget cuts or makes up, for each row where it overrides."""
+        found, result = {}, self._result or Result(self._rows)
+        for row, (start, output) in enumerate(self._outputs(result.rows)):
+            if not self.applies_budget:
+                steps = [_advance(start.clone(), output).steps] if _runs_out(start, output) else []
+            else:
+                steps = self._overridden_steps(start, output)
+                # A beam that the budget left alone may have won because it spoilt a better one.
+                if (best := self._best_overridden.get(start)) and best[0] > result.scores[row]:
+                    steps.append(_shared_length(best[1], output))
+            if steps:
+                matcher = _advance(start.clone(), output)
+                matcher.accept_tokens(matcher.completion_tokens())
+                found[row] = [value.pointer for value in matcher.json_values_since(min(steps))]
+        return found
+
+    def forks(self) -> list[GrammarMatcher]:
+        """Of each row's matcher, with the budget if that has room for the row."""
+        forks = []
+        for (start, output), matcher in zip(self._outputs(self._rows), self._matchers, strict=True):
+            if matcher.remaining_tokens is None and start.remaining_tokens is not None:
+                budgeted = _advance(start.clone(), output)
+                matcher = budgeted if budgeted.steps == matcher.steps else matcher
+            forks.append(matcher.clone())
+        return forks
+
+    def _overridden_steps(self, start: GrammarMatcher, output: Rows) -> list[int]:
+        steps = range(len(output) + 1) if self._overridden else ()
+        return [step for step in steps if (start, output[:step].tobytes()) in self._overridden]
+
+    def _outputs(self, rows: Rows) -> list[tuple[GrammarMatcher, Rows]]:
+        """Each row's start and its new tokens. Fewer beams may be returned than run."""
+        return [
+            (self._starts[index * len(self._starts) // len(rows)], row[self._prompts.shape[1] :])
+            for index, row in enumerate(rows)
+        ]
+
+    def _is_live(self, matcher: GrammarMatcher) -> bool:
+        return bool(matcher.steps == self._rows.shape[1] - self._prompts.shape[1])
+
     def _after(self, start: GrammarMatcher, output: Rows) -> GrammarMatcher:
-        """The matcher of the output's valid prefix.
-
-        What follows that is padding, a beam that had no allowed token left, or a wrong draft.
-        """
-        matcher = self._previous.get((start, output[:-1].tobytes()), start).clone()
-        for token in output[matcher.steps :]:
-            if matcher.is_stopped():
-                break
-            try:
-                matcher.accept_token(token)
-            except MatchLimitError:
-                raise
-            except MatchError:
-                break
-        return matcher
+        known = self._previous.get((start, output[:-1].tobytes()), start)
+        return _advance(known.clone() if self.applies_budget else known.without_budget(), output)
 
 
-def _allow_only(tokens: list[int], mask: NDArray[np.int32]) -> None:
+def _runs_out(start: GrammarMatcher, output: Rows) -> bool:
+    """Whether an output that ignored the budget has spent all of it, and has not stopped."""
+    budget = start.remaining_tokens
+    if budget is None or len(output) < budget:
+        return False
+    unbudgeted = _advance(start.without_budget(), output[:budget])
+    return unbudgeted.steps == budget and not unbudgeted.is_stopped()
+
+
+def _advance(matcher: GrammarMatcher, output: Rows) -> GrammarMatcher:
+    """Take the matcher on to the end of the output's valid prefix.
+
+    What follows that is padding, a beam that had no allowed token left, or a wrong draft.
+    """
+    for token in output[matcher.steps :]:
+        if matcher.is_stopped():
+            break
+        try:
+            matcher.accept_token(token)
+        except MatchLimitError:
+            raise
+        except MatchError:
+            break
+    return matcher
+
+
+def _shared_length(one: Rows, other: Rows) -> int:
+    return sum(takewhile(bool, map(eq, one.tolist(), other.tolist())))
+
+
+def _allow_only(tokens: list[int], mask: Masks) -> None:
     mask.fill(0)
     for token in tokens:
         mask.view(np.uint32)[token // 32] |= np.uint32(1 << token % 32)

@@ -16,7 +16,8 @@ def apply_token_bitmask(logits: Array, bitmask: Array) -> None:
     """Set the logit of each disallowed token to minus infinity, in place.
 
     `logits` is a NumPy array or a torch tensor, `[rows, width]` or `[width]`. Its row `i` takes
-    row `i` of `bitmask`, which may have more rows. Logits past a mask's end are disallowed.
+    row `i` of `bitmask`, which may have more rows. Logits past a mask's end are disallowed. The
+    two must not share memory.
     """
     # Whoever has a tensor has imported torch.
     torch = sys.modules.get("torch")
@@ -45,9 +46,29 @@ def _apply_with_torch(logits: torch.Tensor, bitmask: torch.Tensor) -> None:
         raise ValueError(
             f"a bitmask of {[*bitmask.shape]} does not fit logits of {[*logits.shape]}"
         )
+    if _overlap(rows, masks):
+        raise ValueError("bitmask must not overlap logits")
     words = masks[: len(rows)].to(rows.device)
     shifts = torch.arange(32, dtype=torch.int32, device=rows.device)
     allowed = ((words[:, :, None] >> shifts) & 1).flatten(1)
     # This cuts as well as pads.
     allowed = torch.nn.functional.pad(allowed, (0, rows.shape[1] - allowed.shape[1]))
     rows.masked_fill_(allowed == 0, -torch.inf)
+
+
+def _overlap(rows: torch.Tensor, masks: torch.Tensor) -> bool:
+    if rows.device != masks.device or rows.is_meta:
+        return False
+    mask = _addresses(masks)
+    spans = map(_addresses, rows) if _meet(_addresses(rows), mask) else ()
+    return any(_meet(span, mask) for span in spans)
+
+
+def _addresses(tensor: torch.Tensor) -> range:
+    """From the first byte to the last."""
+    last = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
+    return range(tensor.data_ptr(), tensor.data_ptr() + (last + 1) * tensor.element_size())
+
+
+def _meet(one: range, other: range) -> bool:
+    return max(one.start, other.start) < min(one.stop, other.stop)

@@ -1,29 +1,32 @@
 """A logits processor for `generate` in `transformers`. Importing this needs that and torch."""
 
-import inspect
-import traceback
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 
-from ._generation import Generation, Rows
+from ._errors import BudgetOverrideError
+from ._generate_call import GenerateCall, to_rows
+from ._generation import Generation, Masks, Result, Rows
 from ._logits import apply_token_bitmask
 from ._native import CompiledGrammar, GrammarMatcher
 from ._types import Ids
 
 __all__ = ["LogitsProcessor"]
 
-_GENERATE = inspect.unwrap(transformers.GenerationMixin.generate).__code__
-
 
 class LogitsProcessor(transformers.LogitsProcessor):
     """Makes what `generate` writes obey a grammar, or one grammar for each prompt of the batch.
 
-    Give it the `max_new_tokens` that `generate` gets, and every output is complete in time. If
-    `generate` gets an `eos_token_id`, give that as `stop_tokens`. It may serve any number of calls
-    of `generate`, on any threads.
+    Pass it as `generate(..., **processor.generate_kwargs)`. It may serve any number of calls, on
+    any threads.
+
+    With `max_new_tokens`, every row that is returned is complete. Where the model's own answer
+    does not fit, `generate` raises `BudgetOverrideError`. With `keep_overridden`, the budget ends
+    that answer in time instead: it is then valid, but its values may be cut or made up.
     """
 
     def __init__(
@@ -32,67 +35,126 @@ class LogitsProcessor(transformers.LogitsProcessor):
         *,
         max_new_tokens: int | None = None,
         stop_tokens: Ids | None = None,
+        keep_overridden: bool = False,
     ) -> None:
         grammars = grammar if isinstance(grammar, Sequence) else [grammar]
         if not grammars:
             raise ValueError("no grammar was given")
+        if keep_overridden and max_new_tokens is None:
+            raise ValueError("keep_overridden needs max_new_tokens")
         self._starts = [
             GrammarMatcher(each, stop_tokens=stop_tokens, token_budget=max_new_tokens)
             for each in grammars
         ]
+        self._budget = max_new_tokens
+        self._own_stop_tokens = None if stop_tokens is None else self._starts[0].stop_tokens
+        self._keeps_overridden = keep_overridden
         self._latest: Generation | None = None
+
+    @property
+    def generate_kwargs(self) -> dict[str, Any]:
+        """Keywords for `generate` or a pipeline: this processor, its budget and its stop tokens."""
+        own = {"max_new_tokens": self._budget, "eos_token_id": self._own_stop_tokens}
+        return {
+            "logits_processor": transformers.LogitsProcessorList([self]),
+            # Continuous batching drops processors without a word, but it refuses this keyword.
+            "stopping_criteria": transformers.StoppingCriteriaList(),
+            **{name: value for name, value in own.items() if value is not None},
+        }
+
+    @property
+    def overrides(self) -> dict[int, list[str]]:
+        """The latest call's rows in which the budget overrode the model.
+
+        Each has the JSON Pointers of the values that were cut or made up.
+        """
+        return self._latest.overrides() if self._latest else {}
 
     @property
     def matchers(self) -> list[GrammarMatcher]:
         """Forks of each row's matcher, as they were before the latest token was chosen."""
-        return [matcher.clone() for matcher in self._latest.matchers] if self._latest else []
+        return self._latest.forks() if self._latest else []
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         """The scores, with minus infinity for each token that may not come next."""
-        rows = input_ids.long().cpu().numpy()
+        rows = to_rows(input_ids)
         self._latest = generation = self._generation_of(rows)
-        masks = generation.masks(rows)
-        scores = scores.clone(memory_format=torch.contiguous_format)
-        apply_token_bitmask(scores, masks)
-        # An earlier ban, such as `min_new_tokens`, may leave no token. The constraint then wins.
-        if (is_empty := _is_empty(scores)).any():
-            scores[is_empty] = 0
-            apply_token_bitmask(scores, masks)
-            if _is_empty(scores).any():
-                raise ValueError(
-                    f"the model's {scores.shape[1]} logits hold no allowed token: "
-                    "the grammar was compiled for another vocabulary"
-                )
-        return scores
+        generation.move_to(rows)
+        masks = generation.masks()
+        if generation.applies_budget:
+            unbudgeted = generation.masks(without_budget=True)
+            if not np.array_equal(masks, unbudgeted):
+                generation.note_preferred(_masked(scores, unbudgeted).argmax(dim=-1).tolist())
+                self._check(generation)
+        return _masked(scores, masks)
 
     def _generation_of(self, rows: Rows) -> Generation:
-        scope = _locals_of_generate()
-        if scope is None:
+        call = GenerateCall.current()
+        if call is None:
             # In a loop of the caller's own, there are only the tokens to go by.
             if (latest := self._latest) and latest.follow(rows):
                 return latest
-            return Generation(self._starts, rows)
-        generations: dict[LogitsProcessor, Generation] = scope.setdefault("maskwright state", {})
+            return Generation(self._starts, rows, applies_budget=self._budget is not None)
+        # The tokens cannot tell that a call has begun: a prompt may be the last output, and an
+        # assistant's drafts go back and forth.
+        generations: dict[object, Generation] = call.scope.setdefault("maskwright state", {})
         if self not in generations:
-            generations[self] = Generation(self._starts, rows)
+            generations[self] = self._begin(call, rows)
         return generations[self]
+
+    def _begin(self, call: GenerateCall, prompts: Rows) -> Generation:
+        if self._budget is None:
+            return Generation(self._starts, prompts, applies_budget=False, beams=call.beams)
+        max_length = prompts.shape[1] + self._budget
+        if call.max_length is not None and call.max_length < max_length:
+            raise ValueError(
+                f"the processor has a budget of {self._budget} tokens, but generate stops after "
+                f"{call.max_length - prompts.shape[1]}: pass it **processor.generate_kwargs"
+            )
+        # Where an override is an error, the budget need not touch the model's choices: a row either
+        # stops in time or not. That is exact for samples too, and no beam can win because the
+        # budget spoilt a better one.
+        applies_budget = self._keeps_overridden or not call.can_be_watched
+        generation = Generation(
+            self._starts, prompts, applies_budget=applies_budget, beams=call.beams
+        )
+        if call.can_be_watched:
+            call.watch(max_length, partial(self._after_step, generation))
+        return generation
+
+    def _after_step(self, generation: Generation, result: Result) -> None:
+        generation.note_result(result)
+        self._check(generation)
+
+    def _check(self, generation: Generation) -> None:
+        if self._keeps_overridden or not (overrides := generation.overrides()):
+            return
+        row, pointers = next(iter(overrides.items()))
+        values = ", ".join(pointer or "the whole value" for pointer in pointers) or "its end"
+        error = BudgetOverrideError(
+            f"the model's answer in row {row} does not fit in {self._budget} tokens, and the "
+            f"budget would cut or make up {values}: raise max_new_tokens, or pass "
+            "keep_overridden=True to take an answer that is valid but may be wrong"
+        )
+        error.row, error.pointers, error.overrides = row, pointers, overrides
+        raise error
+
+
+def _masked(scores: torch.Tensor, masks: Masks) -> torch.Tensor:
+    scores = scores.clone(memory_format=torch.contiguous_format)
+    apply_token_bitmask(scores, masks)
+    # An earlier ban, such as `min_new_tokens`, may leave no token. The constraint then wins.
+    if (is_empty := _is_empty(scores)).any():
+        scores[is_empty] = 0
+        apply_token_bitmask(scores, masks)
+        if _is_empty(scores).any():
+            raise ValueError(
+                f"the model's {scores.shape[1]} logits hold no allowed token: "
+                "the grammar was compiled for another vocabulary"
+            )
+    return scores
 
 
 def _is_empty(scores: torch.Tensor) -> torch.Tensor:
     # `remove_invalid_values` turns minus infinity into the least float.
     return scores.amax(dim=-1) <= torch.finfo(scores.dtype).min
-
-
-def _locals_of_generate() -> dict[str, Any] | None:
-    """A place for state that lives exactly as long as the `generate` that is calling.
-
-    A processor is not told that a call has begun, and the tokens cannot tell it: a prompt may be
-    the last output, and an assistant's drafts go back and forth. The `generate` of an assistant is
-    a part of its caller's.
-    """
-    for frame, _ in traceback.walk_stack(None):
-        if frame.f_code is _GENERATE:
-            scope = frame.f_locals
-            if not getattr(scope.get("generation_config"), "is_assistant", False):
-                return scope
-    return None

@@ -47,6 +47,9 @@ impl GrammarMatcher {
     ///
     /// A mask loses only the tokens after which the text could not be finished in time. Calling it
     /// again replaces the budget. A [`rollback`](Self::rollback) gives tokens back.
+    ///
+    /// A text that the budget ended is valid, but may be wrong. Use
+    /// [`without_budget`](Self::without_budget) to learn whether it overrode the model.
     pub fn set_token_budget(&mut self, tokens: usize) -> Result<(), MatchError> {
         // Stop tokens are steps too, which a rollback gives back.
         let tokens = tokens.saturating_add(self.stops);
@@ -70,8 +73,19 @@ impl GrammarMatcher {
         Some(self.latest_mark()?.deadline.saturating_sub(self.steps()))
     }
 
-    /// Whether the budget kept any token out, at a step so far or at this one. The answer may then be
-    /// shorter than the model meant it to be. It does not matter which masks were filled.
+    /// A fork with no budget, whose masks are those of the constraint alone.
+    ///
+    /// If the model picks a token under the fork's mask that this matcher does not
+    /// [allow](Self::allows_token), the budget overrides the model at this step. Once the sequence
+    /// has stopped, [`json_values_since`](Self::json_values_since) that step are the values that
+    /// were cut or made up.
+    #[must_use]
+    pub fn without_budget(&self) -> Self {
+        Self { budget: None, ..self.clone() }
+    }
+
+    /// Whether the budget kept any token out, at a step so far or at this one, even one that the
+    /// model did not want. If not, the answer is unchanged. It does not matter which masks were filled.
     pub fn was_cut_short(&self) -> bool {
         let mut marks = self.budget.iter().flat_map(|budget| &budget.marks);
         let mut earlier = None;

@@ -13,7 +13,7 @@ impl GrammarMatcher {
     pub fn completion(&self) -> Result<Vec<u8>, MatchError> {
         let mut tokens = self.completion_tokens()?;
         let Some(stop) = tokens.pop() else { return Ok(Vec::new()) };
-        let mut fork = Self { budget: None, ..self.clone() };
+        let mut fork = self.without_budget();
         tokens.iter().try_for_each(|&token| fork.accept_token(token))?;
         if !fork.can_stop() {
             // The stop token also closes a tag, unless a limit hides that the text is complete.

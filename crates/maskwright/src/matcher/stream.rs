@@ -11,7 +11,7 @@ use crate::error::MatchError;
 use crate::limits::Limit;
 use crate::machine::Machine;
 use crate::parser::Terminal;
-use crate::stream::{JsonEvent, JsonSnapshot, Log, Reader};
+use crate::stream::{JsonEvent, JsonSnapshot, Log, Reader, finished_since};
 
 /// The steps plus bytes between checkpoints: about as many as a short rollback reads again.
 const SPAN: usize = 128;
@@ -35,6 +35,18 @@ impl GrammarMatcher {
     pub fn json_snapshot(&mut self, document: usize) -> Result<Option<JsonSnapshot>, MatchError> {
         let log = self.updated_stream()?.map(|stream| &stream.now.reader.certain);
         Ok(log.and_then(|log| JsonSnapshot::of(document, log)))
+    }
+
+    /// The `Finish` event of each JSON value that was still open after `step` [steps](Self::steps),
+    /// or began later. A document's root is left out if a value inside it is listed.
+    ///
+    /// It takes no events, and fails as [`take_json_events`](Self::take_json_events) does.
+    pub fn json_values_since(&self, step: usize) -> Result<Vec<JsonEvent>, MatchError> {
+        let mut fork = self.without_budget();
+        let log = fork.updated_stream()?.map(|stream| stream.now.reader.certain.clone());
+        fork.rollback(self.steps().saturating_sub(step))?;
+        let offset = fork.updated_stream()?.map_or(0, |stream| stream.now.reader.offset);
+        Ok(finished_since(offset, &log.unwrap_or_default()))
     }
 
     /// Notes that the history has become shorter.

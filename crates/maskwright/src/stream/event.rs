@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::JsonPointer;
+use super::{JsonPointer, Log};
 
 /// One change to one JSON value in the output.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,6 +76,22 @@ impl JsonEvent {
         };
         Self { change, ..self.clone() }
     }
+}
+
+/// The values that the bytes before `offset` did not settle, with a root only where it is alone.
+pub(crate) fn finished_since(offset: usize, log: &Log) -> Vec<JsonEvent> {
+    let finishes = log.iter().filter(|event| event.change == JsonChange::Finish);
+    // A number that ends at the offset could still have grown.
+    let mut values = Vec::from_iter(
+        finishes
+            .take_while(|event| event.offset + usize::from(event.kind == JsonKind::Number) > offset)
+            .cloned(),
+    );
+    values.reverse();
+    values.dedup_by(|value, earlier| {
+        value.pointer.depth() == 0 && value.document == earlier.document
+    });
+    values
 }
 
 impl JsonKind {

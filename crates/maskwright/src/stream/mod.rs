@@ -13,6 +13,7 @@ mod reader;
 mod scanner;
 mod snapshot;
 
+pub(crate) use self::event::finished_since;
 pub use self::event::{JsonChange, JsonEvent, JsonKind};
 pub use self::pointer::{JsonPointer, JsonSegment};
 pub(crate) use self::reader::Reader;

@@ -405,3 +405,70 @@ fn what_cannot_be_written_is_an_error() {
         Err(MatchError::VocabularyLacksByte)
     );
 }
+
+/// What an engine reports for a model that wants to write `text`, and follows the budget once that
+/// overrides it: the answer, and the values that were cut or made up.
+fn overridden(
+    grammar: &CompiledGrammar,
+    budget: usize,
+    text: &str,
+) -> Option<(String, Vec<String>)> {
+    let mut matcher = within(grammar, budget, "");
+    let mut wanted = text.bytes().map(u32::from).chain([STOP]);
+    let step = wanted.position(|token| {
+        assert!(allowed(&mut matcher.without_budget()).contains(&token));
+        matcher.accept_token(token).is_err()
+    })?;
+    let answer = [&text.as_bytes()[..step], &matcher.completion().unwrap()].concat();
+    matcher.accept_tokens(&matcher.completion_tokens().unwrap()).unwrap();
+    let values = matcher.json_values_since(step).unwrap();
+    let values = values.iter().map(|value| format!("{}#{}", value.document, value.pointer));
+    Some((String::from_utf8(answer).unwrap(), values.collect()))
+}
+
+#[test]
+fn an_override_names_the_values_that_were_cut_or_made_up() {
+    let schema = |text| Constraint::json_schema(text, &JsonOptions::default());
+    let amount = r#"{"properties": {"amount": {"type": "integer"}}, "required": ["amount"]}"#;
+    let claim = r#"{"type": "object", "required": ["why", "verdict"], "properties": {
+        "why": {"type": "string"}, "verdict": {"enum": ["investigate", "approve"]}}}"#;
+    let number = schema(r#"{"type": "integer"}"#);
+    let two = Constraint::sequence([number.clone(), Constraint::literal(";"), number.clone()]);
+    let cases: [(_, _, _, _, &[&str]); 8] = [
+        (schema(amount), 13, r#"{"amount":1284500}"#, r#"{"amount":1}"#, &["0#/amount"]),
+        (
+            schema(claim),
+            33,
+            r#"{"why":"it is a fraud","verdict":"investigate"}"#,
+            r#"{"why":"it i","verdict":"approve"}"#,
+            &["0#/why", "0#/verdict"],
+        ),
+        (schema("{}"), 12, r#"[1,["a"],["b","c"]]"#, r#"[1,["a"],0]"#, &["0#/2"]),
+        (schema("{}"), 10, r#"[1,["a","b"]]"#, r#"[1,["a"]]"#, &["0#/1"]),
+        (schema("{}"), 9, r#"[["abcdef"]]"#, r#"[["ab"]]"#, &["0#/0/0", "0#/0"]),
+        (number, 3, "1284500", "12", &["0#"]),
+        (two, 5, "1284;500", "12;0", &["0#", "1#"]),
+        (Constraint::regex("[a-z]+"), 3, "fraud", "fr", &[]),
+    ];
+    for (constraint, budget, wanted, answer, values) in cases {
+        let grammar = COMPILER.compile(&constraint).unwrap();
+        let found = overridden(&grammar, budget, wanted).unwrap();
+        assert_eq!(found, (answer.into(), values.iter().map(|&it| it.into()).collect()));
+    }
+}
+
+#[test]
+fn an_answer_that_just_fits_is_not_overridden_though_masks_lost_tokens() {
+    let text = r#"{"title":"a","done":true}"#;
+    assert!(within(&ticket(), text.len() + 1, text).was_cut_short());
+    assert_eq!(overridden(&ticket(), text.len() + 1, text), None);
+}
+
+#[test]
+fn listing_values_takes_no_events() {
+    let mut matcher = within(&ticket(), 99, r#"{"title":"a","done":true}"#);
+    let events = matcher.clone().take_json_events().unwrap();
+    assert_eq!(matcher.json_values_since(0).unwrap().len(), 2);
+    assert_eq!(matcher.json_values_since(usize::MAX).unwrap(), []);
+    assert_eq!(matcher.take_json_events().unwrap(), events);
+}
