@@ -111,6 +111,20 @@ typedef enum {
   MW_LIMIT_AUTOMATON_MEMORY = 7,
 } mw_limit;
 
+// What an `mw_warning` is about.
+typedef enum {
+  // Something that is not JSON Schema was read as the one thing that it can mean.
+  MW_WARNING_REINTERPRETED = 1,
+  // A tool is left out, so the model cannot call it.
+  MW_WARNING_TOOL_LEFT_OUT = 2,
+  // A keyword looks misspelt, or does not count in the schema's draft.
+  MW_WARNING_IGNORED_KEYWORD = 3,
+  // A `format` is not enforced.
+  MW_WARNING_UNKNOWN_FORMAT = 4,
+  // The last of a list that would take more than a megabyte.
+  MW_WARNING_TOO_MANY = 5,
+} mw_warning_kind;
+
 // What happens to a JSON value. The last three come only after a rollback or a reset, and each
 // takes back the latest event that still stands.
 typedef enum {
@@ -317,6 +331,9 @@ typedef struct mw_text mw_text;
 // changes, so threads may share it.
 typedef struct mw_vocabulary mw_vocabulary;
 
+// A list of warnings. It never changes, so threads may share it.
+typedef struct mw_warnings mw_warnings;
+
 // Borrowed bytes, with no terminating NUL.
 typedef struct {
   // The first byte. It may be NULL if `length` is 0.
@@ -370,8 +387,8 @@ typedef struct {
   uint32_t numbers;
   // An `mw_escapes`.
   uint32_t escapes;
-  // An `mw_switch`: whether `nullable: true` beside `type` adds `null`, and the formats `int32`,
-  // `int64` and `byte` are enforced. It is on in the default preset.
+  // An `mw_switch`: whether `nullable: true` adds `null`, and the formats `int32`, `int64`
+  // and `byte` are enforced. It is on in the default preset.
   uint32_t openapi;
   // Other schema documents that references may lead to, each with its own URI. Nothing is
   // fetched.
@@ -380,6 +397,9 @@ typedef struct {
   size_t document_count;
   // Under `MW_WHITESPACE_AT_MOST`, the characters in a run.
   size_t longest_run;
+  // An `mw_switch`: whether to read what is not JSON Schema but can mean only one thing, such as
+  // `"type": "dict"`, with a warning. It is on in the default preset.
+  size_t lenient;
 } mw_json_options;
 
 // How a model writes tool calls. A run of calls is
@@ -512,6 +532,24 @@ typedef struct {
   // The memoised masks of grammars' states. A live matcher's last 63 hits may be missing.
   mw_cache_metrics masks;
 } mw_metrics;
+
+// A part of a constraint that was read otherwise than it was written, or that has no effect.
+//
+// Its strings are as those of an `mw_error`, and live until the list is freed.
+typedef struct {
+  // What sort of thing happened.
+  mw_warning_kind kind;
+  // What happened, for people. The wording may change between versions.
+  const char *message;
+  // The JSON Pointer of the keyword, field or tool.
+  const char *pointer;
+  // The URI of the supplied document that holds it, or NULL.
+  const char *document;
+  // For a schema inside a grammar, the line of its `%json`, from 1. Otherwise 0.
+  size_t line;
+  // The column there, in characters.
+  size_t column;
+} mw_warning;
 
 // The model's tokenizer. It writes the tokens of `length` bytes of UTF-8 to `tokens`, adding no
 // special ones, and returns how many there are. `capacity` is more than `length`. On failure it
@@ -913,6 +951,28 @@ bool mw_grammar_is_unconstrained(const mw_grammar *grammar);
 
 // Frees the handle. Matchers made from it stay valid.
 void mw_grammar_free(mw_grammar *grammar);
+
+// Gives the grammar's warnings. Most have none.
+MW_MUST_USE
+mw_status mw_grammar_warnings(const mw_grammar *grammar,
+                              mw_warnings **out,
+                              mw_error **error);
+
+// Does as `mw_checker_check`, and gives the warnings that the compiled grammar would have.
+MW_MUST_USE
+mw_status mw_checker_warnings(const mw_checker *checker,
+                              const mw_constraint *constraint,
+                              mw_warnings **out,
+                              mw_error **error);
+
+// How many warnings there are.
+size_t mw_warnings_count(const mw_warnings *warnings);
+
+// One warning, or NULL if there are not so many. It lives until the list is freed.
+const mw_warning *mw_warnings_at(const mw_warnings *warnings, size_t index);
+
+// Frees the list and its strings.
+void mw_warnings_free(mw_warnings *warnings);
 
 // Makes a matcher at the start of the text.
 MW_MUST_USE mw_status mw_matcher_new(const mw_grammar *grammar, mw_matcher **out, mw_error **error);

@@ -91,6 +91,14 @@ class Explanation : public Handle<mw_explanation, mw_explanation_free> {
     std::string summary() const { return *this ? mw_explanation_summary(get()) : ""; }
 };
 
+class Warnings : public Handle<mw_warnings, mw_warnings_free> {
+  public:
+    using Handle::Handle;
+
+    size_t count() const { return mw_warnings_count(get()); }
+    const mw_warning *at(size_t index) const { return mw_warnings_at(get(), index); }
+};
+
 class JsonEvents : public Handle<mw_json_events, mw_json_events_free> {
   public:
     using Handle::Handle;
@@ -174,6 +182,7 @@ class Grammar : public Handle<mw_grammar, mw_grammar_free> {
     Vocabulary vocabulary() const { return make<Vocabulary>(mw_grammar_vocabulary, get()); }
     bool is_unconstrained() const { return mw_grammar_is_unconstrained(get()); }
     bool has_json() const { return mw_grammar_has_json(get()); }
+    Warnings warnings() const { return make<Warnings>(mw_grammar_warnings, get()); }
 };
 
 class Matcher : public Handle<mw_matcher, mw_matcher_free> {
@@ -353,6 +362,9 @@ class Checker : public Handle<mw_checker, mw_checker_free> {
     }
     void check(const Constraint &constraint) const {
         call(mw_checker_check, get(), constraint.get());
+    }
+    Warnings warnings(const Constraint &constraint) const {
+        return make<Warnings>(mw_checker_warnings, get(), constraint.get());
     }
     void check_request(std::string_view body, const mw_request_options *options = nullptr) const {
         call(mw_checker_check_request, get(), body.data(), body.size(), options);

@@ -17,7 +17,7 @@ use crate::status::mw_status;
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
 /// refuse a request early. It agrees with every compiler that has the same limits. Any number of
 /// threads may use it at once.
-pub struct mw_checker(GrammarChecker);
+pub struct mw_checker(pub(crate) GrammarChecker);
 
 /// Makes a checker, with the limits and the `pattern_cache_bytes` of `options`.
 #[must_use]

@@ -115,29 +115,39 @@ pub unsafe fn optional<T: Copy>(name: &str, item: *const T) -> Outcome<Option<T>
 
 /// Reads an option struct. NULL gives all zeros, which are the defaults.
 ///
-/// No struct has grown yet, so a short one is a mistake. Once one has, its earlier sizes must be
-/// accepted here, and extended with zeros.
-///
 /// # Safety
 ///
 /// `T` begins with its `struct_size`. Unless it is NULL, `options` points to that many bytes.
 pub unsafe fn options<T: Copy + Default>(options: *const T) -> Outcome<T> {
+    // SAFETY: the contract is the same.
+    unsafe { grown_options(options, size_of::<T>()) }
+}
+
+/// Reads an option struct that once had only `first_size` bytes. The later fields are then zeros.
+///
+/// # Safety
+///
+/// As for [`options`], and a field ends at `first_size`.
+pub unsafe fn grown_options<T: Copy + Default>(options: *const T, first_size: usize) -> Outcome<T> {
+    let mut read = T::default();
     if options.is_null() {
-        return Ok(T::default());
+        return Ok(read);
     }
     check_array("options", options, 1)?;
     // SAFETY: every version of the struct begins with its size.
     let (given, known) = (unsafe { options.cast::<usize>().read() }, size_of::<T>());
-    let Some(excess) = given.checked_sub(known) else {
+    if given < known && given != first_size {
         return Err(Failure::argument("struct_size", format!("is {given}, but must be {known}")));
-    };
-    // SAFETY: the struct has `given` bytes, and these are its last `excess`.
-    let tail = unsafe { array("options", options.add(1).cast::<u8>(), excess) }?;
+    }
+    let (start, shared) = (options.cast::<u8>(), given.min(known));
+    // SAFETY: the struct has `given` bytes, and these are its last.
+    let tail = unsafe { array("options", start.add(shared), given - shared) }?;
     if tail.iter().any(|&byte| byte != 0) {
         return Err(Failure::argument("options", "sets a field that this version does not have"));
     }
-    // SAFETY: the struct is at least as long as `T`.
-    Ok(unsafe { options.read() })
+    // SAFETY: both structs have `shared` bytes, which are whole fields.
+    unsafe { start.copy_to_nonoverlapping((&raw mut read).cast(), shared) };
+    Ok(read)
 }
 
 /// Reads an enum that C passed as an integer.

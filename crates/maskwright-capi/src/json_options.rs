@@ -7,6 +7,9 @@ use crate::status::{Failure, Outcome};
 use {mw_escapes::*, mw_json_preset::*, mw_numbers::*, mw_property_order::*};
 use {mw_switch::*, mw_whitespace::*};
 
+/// The size of the struct before it had `lenient`.
+const FIRST_SIZE: usize = std::mem::offset_of!(mw_json_options, lenient);
+
 /// Which spellings of a schema's valid documents the model may write. Choose a preset, and set any
 /// field that should differ from it.
 #[repr(C)]
@@ -29,8 +32,8 @@ pub struct mw_json_options {
     pub numbers: u32,
     /// An `mw_escapes`.
     pub escapes: u32,
-    /// An `mw_switch`: whether `nullable: true` beside `type` adds `null`, and the formats `int32`,
-    /// `int64` and `byte` are enforced. It is on in the default preset.
+    /// An `mw_switch`: whether `nullable: true` adds `null`, and the formats `int32`, `int64`
+    /// and `byte` are enforced. It is on in the default preset.
     pub openapi: u32,
     /// Other schema documents that references may lead to, each with its own URI. Nothing is
     /// fetched.
@@ -39,6 +42,9 @@ pub struct mw_json_options {
     pub document_count: usize,
     /// Under `MW_WHITESPACE_AT_MOST`, the characters in a run.
     pub longest_run: usize,
+    /// An `mw_switch`: whether to read what is not JSON Schema but can mean only one thing, such as
+    /// `"type": "dict"`, with a warning. It is on in the default preset.
+    pub lenient: usize,
 }
 
 /// A schema document that references may lead to.
@@ -131,7 +137,7 @@ pub enum mw_switch {
 /// `options` is NULL, or it and all that it points to are as long as they say.
 pub(crate) unsafe fn read(options: *const mw_json_options) -> Outcome<JsonOptions> {
     // SAFETY: that is this function's contract.
-    let given = unsafe { ffi::options(options) }?;
+    let given = unsafe { ffi::grown_options(options, FIRST_SIZE) }?;
     let mut options = given.spellings()?;
     // SAFETY: the contract covers the array.
     for document in unsafe { ffi::array("documents", given.documents, given.document_count) }? {
@@ -193,6 +199,8 @@ impl mw_json_options {
         options.undeclared_keys =
             switch("undeclared_keys", self.undeclared_keys, options.undeclared_keys)?;
         options.openapi = switch("openapi", self.openapi, options.openapi)?;
+        let lenient = self.lenient.try_into().unwrap_or(u32::MAX);
+        options.lenient = switch("lenient", lenient, options.lenient)?;
         Ok(options)
     }
 }

@@ -34,6 +34,8 @@ pub mod checker;
 
 pub mod grammar;
 
+pub mod warnings;
+
 pub mod matcher;
 
 pub mod budget;

@@ -80,7 +80,7 @@ static void references_reach_supplied_documents(void) {
 static void refusals_have_a_kind_and_a_place(void) {
     refuses_schema(MW_ERROR_SYNTAX, "{\n  ?", NULL, NULL);
     CHECK(mw_error_line(error) == 2 && mw_error_column(error) == 3 && !mw_error_pointer(error));
-    refuses_schema(MW_ERROR_INVALID, "{\"properties\": {\"\\u0000\": {\"type\": \"int\"}}}", NULL,
+    refuses_schema(MW_ERROR_INVALID, "{\"properties\": {\"\\u0000\": {\"type\": \"whole\"}}}", NULL,
                    NULL);
     CHECK(equal(mw_error_pointer(error), "/properties/\\u0000/type"));
     CHECK(!mw_error_document(error) && mw_error_line(error) == 0 &&

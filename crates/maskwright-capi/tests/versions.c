@@ -30,8 +30,12 @@ static void struct_sizes_are_checked(void) {
     REFUSES("options", mw_compiler_compile_json_schema(compiler, TEXT("true"), &later.known,
                                                        &grammar, &error));
 
+    // What a program built before `lenient` would pass. The rest of its memory is not read.
+    mw_json_options earlier = {.struct_size = offsetof(mw_json_options, lenient), .lenient = 99};
+    CHECK(accepts(JSON({"type": "int"}), "1", &earlier));
+
     // A later field could hide in trailing padding, where the check above would miss it.
-    CHECK(sizeof(mw_json_options) == offsetof(mw_json_options, longest_run) + sizeof(size_t));
+    CHECK(sizeof(mw_json_options) == offsetof(mw_json_options, lenient) + sizeof(size_t));
     CHECK(sizeof(mw_compiler_options) ==
           offsetof(mw_compiler_options, automaton_memory) + sizeof(size_t));
     CHECK(sizeof(mw_vocabulary_options) ==

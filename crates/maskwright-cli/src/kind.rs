@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use clap::ValueEnum;
+use maskwright::{Constraint, RequestOptions};
 use serde_json::Value;
 
 use crate::diagnostic::Diagnostic;
@@ -22,7 +23,7 @@ pub enum Kind {
     Ebnf,
     /// Lark as llguidance reads it (.lark)
     Lark,
-    /// The body of an OpenAI-style request (.request.json, .request)
+    /// The body of a request (.request.json, .request)
     Request,
 }
 
@@ -62,7 +63,18 @@ impl Kind {
 fn is_request(text: &str) -> bool {
     let body: Value = serde_json::from_str(text).unwrap_or_default();
     let has = |keys: &[&str]| keys.iter().any(|key| body.get(key).is_some());
-    has(&["messages", "tools", "response_format", "structured_outputs", "structural_tag"])
-        | has(&["guided_json", "guided_regex", "guided_choice", "guided_grammar"])
-        && !has(&["$schema", "$ref", "type", "properties", "allOf", "anyOf", "oneOf"])
+    let asks_for_something = Constraint::from_request(text, &RequestOptions::default())
+        .is_ok_and(|constraint| constraint != Constraint::anything());
+    (asks_for_something || has(&["messages", "tools", "response_format", "structured_outputs"]))
+        && !has(&[
+            "$schema",
+            "$ref",
+            "type",
+            "properties",
+            "allOf",
+            "anyOf",
+            "oneOf",
+            "items",
+            "enum",
+        ])
 }

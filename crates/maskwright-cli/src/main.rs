@@ -44,24 +44,29 @@ fn main() -> ExitCode {
 }
 
 fn run(command: &Command) -> Result<Report, Diagnostic> {
-    match command {
-        Command::Check { constraint, document, exact } => {
-            let (subject, tokenizer) = load(constraint, document.as_deref())?;
-            let document = document.as_deref().map(|path| Document::read(path, &subject, *exact));
+    let (constraint, document) = match command {
+        Command::Check { constraint, document, .. } => (constraint, document.as_deref()),
+        Command::Sample { constraint, .. } => (constraint, None),
+        Command::Trace { constraint, document, .. } => (constraint, Some(&**document)),
+    };
+    let (subject, tokenizer) = load(constraint, document)?;
+    let preset = constraint.preset.unwrap_or(Preset::Default);
+    let mut report = match command {
+        Command::Check { exact, .. } => {
+            let document = document.map(|path| Document::read(path, &subject, *exact));
             check::run(&subject, tokenizer.as_ref(), constraint.preset, document.transpose()?)
         }
-        Command::Sample { constraint, count, seed } => {
-            let (subject, tokenizer) = load(constraint, None)?;
-            let preset = constraint.preset.unwrap_or(Preset::Default);
+        Command::Sample { count, seed, .. } => {
             sample::run(&subject, tokenizer.as_ref(), preset, *count, *seed)
         }
-        Command::Trace { constraint, document, exact } => {
-            let (subject, tokenizer) = load(constraint, Some(document))?;
+        Command::Trace { document, exact, .. } => {
             let document = Document::read(document, &subject, *exact)?;
             let tokenizer = tokenizer.map_or_else(|| Tokenizer::load(Path::new("o200k")), Ok)?;
-            trace::run(&subject, &tokenizer, constraint.preset.unwrap_or(Preset::Default), document)
+            trace::run(&subject, &tokenizer, preset, document)
         }
-    }
+    }?;
+    subject.warnings(preset).for_each(|warning| report.warn(&warning));
+    Ok(report)
 }
 
 fn load(

@@ -15,6 +15,8 @@ pub struct Report {
     data: String,
     /// For a person, with colours that only a terminal gets.
     text: String,
+    /// For a person too, but apart from the output, which may go to a file.
+    warnings: String,
     /// For a script.
     fields: Map<String, Value>,
 }
@@ -28,7 +30,8 @@ pub enum Status {
 
 impl Report {
     pub fn new() -> Self {
-        Self { status: Status::Ok, data: String::new(), text: String::new(), fields: Map::new() }
+        let (data, text, warnings, fields) = Default::default();
+        Self { status: Status::Ok, data, text, warnings, fields }
     }
 
     pub fn failure(error: Diagnostic) -> Self {
@@ -54,6 +57,12 @@ impl Report {
         self.set("note", note.to_json());
     }
 
+    pub fn warn(&mut self, warning: &Diagnostic) {
+        self.warnings += &warning.render(Level::WARNING);
+        let list = self.fields.entry("warnings").or_insert(Value::Array(Vec::new()));
+        list.as_array_mut().into_iter().for_each(|list| list.push(warning.to_json()));
+    }
+
     pub fn say(&mut self, text: &str) {
         self.text += text;
     }
@@ -74,6 +83,7 @@ impl Report {
         } else if self.status == Status::Error {
             anstream::stderr().write_all(self.text.as_bytes())?;
         } else {
+            anstream::stderr().write_all(self.warnings.as_bytes())?;
             io::stdout().write_all(self.data.as_bytes())?;
             anstream::stdout().write_all(self.text.as_bytes())?;
         }

@@ -23,4 +23,5 @@ pages! {
     speculation "docs/speculation.md"
     streaming "docs/streaming.md"
     tools "docs/tools.md"
+    warnings "docs/warnings.md"
 }

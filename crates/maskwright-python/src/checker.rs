@@ -1,6 +1,8 @@
 //! Verdicts without a vocabulary.
 
-use maskwright::{CompilerOptions, JsonOptions, Limits, RequestOptions};
+use maskwright::{
+    CompileError, CompilerOptions, Constraint as Tree, JsonOptions, Limits, RequestOptions,
+};
 use pyo3::prelude::*;
 
 use crate::cancellation::Cancellation;
@@ -9,10 +11,13 @@ use crate::errors::OrRaise;
 use crate::inputs::{Json, Schema};
 use crate::interpreter::release;
 use crate::options::{Given, or_default};
+use crate::results::Object;
+use crate::warnings;
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server can refuse it early.
 ///
-/// A check raises the `CompileError` that a `GrammarCompiler` with the same limits would.
+/// A check raises the `CompileError` that a `GrammarCompiler` with the same limits would, and emits
+/// the same `ConstraintWarning`s.
 #[pyclass(frozen, module = "maskwright")]
 pub struct GrammarChecker(maskwright::GrammarChecker);
 
@@ -34,7 +39,16 @@ impl GrammarChecker {
 
     /// Check any constraint. Only a compiler can tell whether the tokens that it names exist.
     fn check(&self, py: Python<'_>, constraint: &Constraint) -> PyResult<()> {
-        release(py, || self.0.check(&constraint.0)).or_raise(py)
+        self.check_made(py, || Ok(constraint.0.clone()))
+    }
+
+    /// Check any constraint, and return its warnings in place of emitting them.
+    fn warnings<'py>(
+        &self,
+        py: Python<'py>,
+        constraint: &Constraint,
+    ) -> PyResult<Vec<Object<'py>>> {
+        warnings::objects(py, &release(py, || self.0.warnings(&constraint.0)).or_raise(py)?)
     }
 
     /// Check a JSON Schema: text, a dict, a Pydantic model or a `TypeAdapter`.
@@ -45,7 +59,7 @@ impl GrammarChecker {
         schema: Schema,
         options: Option<Given<JsonOptions>>,
     ) -> PyResult<()> {
-        release(py, || self.0.check_json_schema(&schema.0, &or_default(options))).or_raise(py)
+        self.check_made(py, || Ok(Tree::json_schema(&schema.0, &or_default(options))))
     }
 
     /// Check a request's `response_format` field, as text or a dict.
@@ -57,10 +71,10 @@ impl GrammarChecker {
         options: Option<Given<JsonOptions>>,
     ) -> PyResult<()> {
         let options = or_default(options);
-        release(py, || self.0.check_response_format(&response_format.0, &options)).or_raise(py)
+        self.check_made(py, || self.0.read_response_format(&response_format.0, &options))
     }
 
-    /// Check the body of an OpenAI-style request, as text or a dict.
+    /// Check the body of a request, as text or a dict.
     #[pyo3(signature = (body, options = None))]
     fn check_request(
         &self,
@@ -68,7 +82,7 @@ impl GrammarChecker {
         body: Json,
         options: Option<Given<RequestOptions>>,
     ) -> PyResult<()> {
-        release(py, || self.0.check_request(&body.0, &or_default(options))).or_raise(py)
+        self.check_made(py, || self.0.read_request(&body.0, &or_default(options)))
     }
 
     /// Like `Constraint.from_request`, but within this checker's limits.
@@ -81,5 +95,15 @@ impl GrammarChecker {
     ) -> PyResult<Constraint> {
         let read = release(py, || self.0.read_request(&body.0, &or_default(options)));
         read.map(Constraint).or_raise(py)
+    }
+}
+
+impl GrammarChecker {
+    fn check_made(
+        &self,
+        py: Python<'_>,
+        make: impl FnOnce() -> Result<Tree, CompileError> + Send,
+    ) -> PyResult<()> {
+        warnings::emit(py, &release(py, || self.0.warnings(&make()?)).or_raise(py)?)
     }
 }

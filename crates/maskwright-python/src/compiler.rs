@@ -3,7 +3,9 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use maskwright::{CompilerOptions, JsonOptions, Limits, MatchError, Precompute, RequestOptions};
+use maskwright::{
+    CompileError, CompilerOptions, JsonOptions, Limits, MatchError, Precompute, RequestOptions,
+};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
@@ -18,6 +20,7 @@ use crate::matcher::GrammarMatcher;
 use crate::options::{Given, or_default};
 use crate::results::{self, Object};
 use crate::vocabulary::Vocabulary;
+use crate::warnings;
 
 /// Compiles constraints for one vocabulary. Make one for each model, and share it between threads.
 ///
@@ -76,7 +79,7 @@ impl GrammarCompiler {
 
     /// Compile any constraint, or find it in the cache. A refusal is a `CompileError`.
     fn compile(&self, py: Python<'_>, constraint: &Constraint) -> PyResult<CompiledGrammar> {
-        release(py, || self.0.compile(&constraint.0)).map(CompiledGrammar).or_raise(py)
+        compiled(py, || self.0.compile(&constraint.0))
     }
 
     /// Compile a JSON Schema: text, a dict, a Pydantic model or a `TypeAdapter`.
@@ -88,7 +91,7 @@ impl GrammarCompiler {
         options: Option<Given<JsonOptions>>,
     ) -> PyResult<CompiledGrammar> {
         let compile = || self.0.compile_json_schema(&schema.0, &or_default(options));
-        release(py, compile).map(CompiledGrammar).or_raise(py)
+        compiled(py, compile)
     }
 
     /// Compile a request's `response_format` field, as text or a dict.
@@ -100,11 +103,11 @@ impl GrammarCompiler {
         options: Option<Given<JsonOptions>>,
     ) -> PyResult<CompiledGrammar> {
         let compile = || self.0.compile_response_format(&response_format.0, &or_default(options));
-        release(py, compile).map(CompiledGrammar).or_raise(py)
+        compiled(py, compile)
     }
 
-    /// Compile what the body of an OpenAI-style request asks for, given as text or a dict: its
-    /// `response_format`, its tools, or one of vLLM's `guided_*` and `structured_outputs` fields.
+    /// Compile what the body of a request asks for, given as text or a dict: its answer's format and
+    /// its tools, in the API of OpenAI, Anthropic, Gemini, Ollama, vLLM, SGLang or llama.cpp.
     #[pyo3(signature = (body, options = None))]
     fn compile_request(
         &self,
@@ -113,7 +116,7 @@ impl GrammarCompiler {
         options: Option<Given<RequestOptions>>,
     ) -> PyResult<CompiledGrammar> {
         let compile = || self.0.compile_request(&body.0, &or_default(options));
-        release(py, compile).map(CompiledGrammar).or_raise(py)
+        compiled(py, compile)
     }
 
     /// Fill row `i` of `bitmask` for `matchers[i]`. The row of a `None` allows every token.
@@ -160,6 +163,15 @@ impl GrammarCompiler {
         }
         if errors.is_empty() { Ok(()) } else { Err(BatchError(errors)) }
     }
+}
+
+fn compiled(
+    py: Python<'_>,
+    compile: impl FnOnce() -> Result<maskwright::CompiledGrammar, CompileError> + Send,
+) -> PyResult<CompiledGrammar> {
+    let grammar = release(py, compile).or_raise(py)?;
+    warnings::emit(py, grammar.warnings())?;
+    Ok(CompiledGrammar(grammar))
 }
 
 fn start_pool(threads: NonZeroUsize) -> PyResult<Arc<rayon::ThreadPool>> {

@@ -73,7 +73,7 @@ impl Constraint {
         Self(Tree::structural_tag(&tag.0, &or_default(options)))
     }
 
-    /// What the body of an OpenAI-style request asks for, read within the default `Limits`.
+    /// What the body of a request asks for, read within the default `Limits`.
     #[staticmethod]
     #[pyo3(signature = (body, options = None))]
     fn from_request(

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 
 use crate::results::Object;
 use crate::vocabulary::Vocabulary;
+use crate::warnings;
 
 /// A constraint, compiled for one vocabulary. Any number of matchers and threads may share it.
 #[pyclass(frozen, module = "maskwright")]
@@ -15,6 +16,12 @@ impl CompiledGrammar {
     #[getter]
     fn vocabulary(&self) -> Vocabulary {
         Vocabulary(self.0.vocabulary().clone())
+    }
+
+    /// Where the constraint was read otherwise than it was written, and what in it has no effect.
+    #[getter]
+    fn warnings<'py>(&self, py: Python<'py>) -> PyResult<Vec<Object<'py>>> {
+        warnings::objects(py, self.0.warnings())
     }
 
     /// Whether it allows any text, so that an engine can do without masks.

@@ -19,6 +19,7 @@ mod options;
 mod results;
 mod stream;
 mod vocabulary;
+mod warnings;
 
 /// The compiled part of `maskwright`. Import from that package instead.
 // `interpreter` and `array` count on the interpreter lock.

@@ -11,7 +11,7 @@ from maskwright import Constraint
     ("schema", "kind", "pointer"),
     [
         (
-            {"properties": {"a/b": {"type": "int"}}},
+            {"properties": {"a/b": {"type": "whole"}}},
             mw.InvalidConstraintError,
             "/properties/a~1b/type",
         ),

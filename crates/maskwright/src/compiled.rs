@@ -12,6 +12,7 @@ use crate::machine::Machine;
 use crate::mask::Masker;
 use crate::text::Languages;
 use crate::vocabulary::Vocabulary;
+use crate::warning::Warning;
 use crate::work::Fuel;
 
 /// A compiled constraint. It is cheap to clone, and outlives its compiler.
@@ -23,8 +24,9 @@ pub(crate) struct Compiled {
     pub masker: Arc<Masker>,
     /// The key of its memo.
     pub id: u64,
-    /// The bytes that the machine keeps alive.
+    /// The bytes that the machine and the warnings keep alive.
     pub memory: usize,
+    pub warnings: Vec<Warning>,
     /// What it was compiled from, and with what. An explanation reads it again.
     pub constraint: Constraint,
     pub limits: Limits,
@@ -45,6 +47,11 @@ impl CompiledGrammar {
     /// The vocabulary that masks are made for.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.0.masker.vocabulary
+    }
+
+    /// Where the constraint was read otherwise than it was written, and what in it has no effect.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.0.warnings
     }
 
     /// Whether it allows any text, so that an engine can do without masks. Its masks would

@@ -51,6 +51,7 @@ mod tags;
 mod text;
 mod tools;
 mod vocabulary;
+mod warning;
 mod work;
 
 pub use cache::{CacheMetrics, Metrics};
@@ -68,4 +69,5 @@ pub use request::RequestOptions;
 pub use stream::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, JsonSnapshot};
 pub use tools::{Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat};
 pub use vocabulary::{Vocabulary, VocabularyBuilder, VocabularyError};
+pub use warning::{Warning, WarningKind};
 pub use work::Cancellation;

@@ -52,6 +52,7 @@ impl<'a> Caller<'a> {
             documents: or_null(documents.as_ptr(), script),
             document_count: script.seldom().into(),
             longest_run: script.seldom().into(),
+            lenient: choice(3, script) as usize,
         };
         let cap = script.pick(&[0, 2, u32::MAX]);
         let reasoning = mw_reasoning {

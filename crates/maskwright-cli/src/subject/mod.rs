@@ -4,7 +4,7 @@ mod faults;
 
 use maskwright::{
     CompileError, CompiledGrammar, Constraint, GrammarChecker, GrammarCompiler, GrammarSyntax,
-    JsonOptions, Location, RequestOptions, ToolFormat, Vocabulary, Whitespace,
+    JsonOptions, Location, RequestOptions, ToolFormat, Vocabulary, Warning, Whitespace,
 };
 
 use crate::arguments::{ConstraintArguments, Preset};
@@ -66,6 +66,14 @@ impl Subject {
             .map_err(|error| self.diagnose(&error))
     }
 
+    /// What the user should know of it, if it compiles.
+    pub fn warnings(&self, preset: Preset) -> impl Iterator<Item = Diagnostic> {
+        let constraint = self.constraint(preset).ok();
+        let warnings = constraint.and_then(|it| GrammarChecker::new().warnings(&it).ok());
+        let point = |it: Warning| self.point(Diagnostic::new(it.message), &it.location, "");
+        warnings.into_iter().flatten().map(point)
+    }
+
     pub fn compile(
         &self,
         compiler: &GrammarCompiler,
@@ -108,7 +116,7 @@ impl Subject {
             }
             Kind::Schema if self.takes_any_json() => Some(
                 Diagnostic::new("the schema constrains nothing, so any JSON passes")
-                    .help("unknown keywords are ignored: is this a document, or a wrapper around a schema?"),
+                    .help("unknown keywords are ignored: is this a document, and not its schema?"),
             ),
             _ => None,
         }
@@ -146,8 +154,9 @@ impl Subject {
             Preset::Default => JsonOptions::default(),
             Preset::Spec | Preset::Either => JsonOptions::spec(),
         };
-        // `nullable` is the one way in which a model may write more than `spec` takes.
+        // Only by how it reads a schema may a model write more than `spec` takes.
         options.openapi |= preset == Preset::Either;
+        options.lenient |= preset == Preset::Either;
         options.whitespace = self.layout.unwrap_or(options.whitespace);
         let documents =
             self.references.iter().map(|(uri, source)| (uri.clone(), source.text.clone()));

@@ -38,6 +38,7 @@ from ._native import (
 from ._options import AtMost, Indent, JsonOptions, Limits
 from ._results import CacheMetrics, Explanation, JsonSnapshot, Location, Metrics
 from ._tools import Reasoning, RequestOptions, Tool, ToolCalls, ToolFormat
+from ._warnings import ConstraintWarning
 
 __all__ = [
     "AtMost",
@@ -51,6 +52,7 @@ __all__ = [
     "CompileLimitError",
     "CompiledGrammar",
     "Constraint",
+    "ConstraintWarning",
     "DanglingReferenceError",
     "Explanation",
     "GrammarChecker",

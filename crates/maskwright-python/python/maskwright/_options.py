@@ -44,6 +44,8 @@ class JsonOptions:
     """How declared keys and the strings of `enum` and `const` may be written."""
     openapi: bool = True
     """Whether to read OpenAPI's `nullable` and its formats `int32`, `int64` and `byte`."""
+    lenient: bool = True
+    """Whether to read what is not JSON Schema but can mean only one thing, with a warning."""
     documents: Mapping[str, Schema] = field(default_factory=dict, hash=False)
     """Other schemas that references may lead to, by URI. Nothing is fetched."""
 
@@ -51,6 +53,10 @@ class JsonOptions:
     def spec(cls, **changes: Any) -> Self:
         """Accept every valid document, as serialisers write it, but for `changes`."""
         return cls(**_native.spec_options() | changes)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # In a pickle from before `lenient`, `openapi` tells whether schemas are read by the letter.
+        self.__dict__.update({"lenient": state["openapi"]} | state)
 
 
 @dataclass(frozen=True, kw_only=True)

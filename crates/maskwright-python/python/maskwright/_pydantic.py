@@ -50,6 +50,9 @@ class _Generator(GenerateJsonSchema):
         for name, keyword in _KEYWORDS.items():
             if isinstance(generated.get(name), int | float):
                 generated.setdefault("allOf", []).append({keyword: generated.pop(name)})
+        # The pattern enforces a format such as "uuid4", which would be warned of as unknown.
+        if schema.get("type") == "uuid" and "pattern" in generated:
+            generated.pop("format", None)
         if keys := schema.get("keys_schema"):
             if keys["type"] in _KEYS:
                 generated["propertyNames"] = {"pattern": _KEYS[keys["type"]]}

@@ -80,6 +80,7 @@ impl Read for JsonOptions {
         options.numbers = fields.read("numbers")?;
         options.escapes = fields.read("escapes")?;
         options.openapi = fields.get("openapi")?;
+        options.lenient = fields.get("lenient")?;
         let documents: BTreeMap<String, Schema> = fields.get("documents")?;
         options.documents = documents.into_iter().map(|(uri, text)| (uri, text.0)).collect();
         Ok(options)

@@ -26,7 +26,7 @@ pub fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
 #[pyfunction]
 pub fn spec_options(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     dict!(py, JsonOptions::spec();
-        undeclared_keys, openapi; property_order, whitespace, numbers, escapes)
+        undeclared_keys, openapi, lenient; property_order, whitespace, numbers, escapes)
 }
 
 #[pyfunction]

@@ -6,13 +6,15 @@ use super::CompilerOptions;
 use crate::constraint::{Constraint, Part};
 use crate::error::{CompileError, Location};
 use crate::expand::expand;
-use crate::grammar::{Rules, assemble};
+use crate::grammar::{ExprId, Rules, assemble};
 use crate::json::JsonOptions;
 use crate::limits::{Limit, Limits};
 use crate::machine::Machine;
+use crate::parser::Parser;
 use crate::request::{self, RequestOptions};
 use crate::text::Languages;
 use crate::vocabulary::Vocabulary;
+use crate::warning::Warning;
 use crate::work::{Cancellation, Fuel};
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
@@ -22,7 +24,7 @@ use crate::work::{Cancellation, Fuel};
 /// ```
 /// use maskwright::{GrammarChecker, JsonOptions};
 ///
-/// let schema = r#"{"properties": {"age": {"type": "int"}}}"#;
+/// let schema = r#"{"properties": {"age": {"type": "whole"}}}"#;
 /// let error = GrammarChecker::new().check_json_schema(schema, &JsonOptions::default()).unwrap_err();
 /// assert_eq!(error.location().unwrap().pointer, "/properties/age/type");
 /// ```
@@ -31,6 +33,13 @@ pub struct GrammarChecker {
     pub(super) limits: Limits,
     pub(super) languages: Arc<Languages>,
     pub(super) cancellation: Cancellation,
+}
+
+pub(super) struct Built {
+    pub machine: Machine,
+    /// The bytes that the machine keeps alive.
+    pub memory: usize,
+    pub warnings: Vec<Warning>,
 }
 
 impl GrammarChecker {
@@ -54,6 +63,11 @@ impl GrammarChecker {
     /// Checks any constraint. Only a compiler can tell whether the tokens that it names exist.
     pub fn check(&self, constraint: &Constraint) -> Result<(), CompileError> {
         self.build_machine(constraint, None).map(drop)
+    }
+
+    /// Checks any constraint, and gives the warnings that its compiled grammar would have.
+    pub fn warnings(&self, constraint: &Constraint) -> Result<Vec<Warning>, CompileError> {
+        Ok(self.build_machine(constraint, None)?.warnings)
     }
 
     /// Checks the text of a JSON Schema.
@@ -89,7 +103,8 @@ impl GrammarChecker {
         request::read_body(body, options, &self.limits)
     }
 
-    pub(super) fn read_response_format(
+    /// The constraint of a request's `response_format` field.
+    pub fn read_response_format(
         &self,
         response_format: &str,
         options: &JsonOptions,
@@ -98,28 +113,33 @@ impl GrammarChecker {
         request::read_response_format(response_format, options, &self.limits)
     }
 
-    /// The machine, and the bytes that it keeps alive.
     pub(super) fn build_machine(
         &self,
         constraint: &Constraint,
         vocabulary: Option<&Vocabulary>,
-    ) -> Result<(Machine, usize), CompileError> {
+    ) -> Result<Built, CompileError> {
         self.cancellation.check()?;
-        let (whole, place) = constraint.unplaced();
         let fuel = &mut Fuel::cancellable(self.limits.compile_work, &self.cancellation);
         let mut rules = Rules::new(&self.limits, &self.languages, fuel);
+        let (whole, place) = constraint
+            .unwrapped(|warnings, at| rules.warnings.extend(warnings.iter().cloned(), at));
+        rules.place = place.clone();
+        let warnings;
         let machine = match &*whole.part {
-            Part::Anything => Ok(Machine::Anything),
-            Part::JsonSchema(schema, options) => rules
-                .automaton(schema, options)
-                .map(Machine::Json)
-                .map_err(|error| error.within(&place)),
-            _ => expand(constraint, &mut rules).and_then(|root| {
-                assemble(rules, root, vocabulary).map(Machine::Grammar).map_err(|error| {
-                    let is_placed = error.location() != Some(&Location::default());
-                    if is_placed { error } else { error.within(&place) }
-                })
-            }),
+            Part::Anything => {
+                warnings = rules.warnings;
+                Ok(Machine::Anything)
+            }
+            Part::JsonSchema(schema, options) => {
+                let automaton = rules.automaton(schema, options);
+                warnings = rules.warnings;
+                automaton.map(Machine::Json).map_err(|error| error.within(&place))
+            }
+            _ => {
+                let root = expand(whole, &mut rules).map_err(|error| error.within(&place));
+                warnings = std::mem::take(&mut rules.warnings);
+                root.and_then(|root| parser(rules, root, vocabulary, &place)).map(Machine::Grammar)
+            }
         };
         // A cancellation drains the fuel, so whatever came of it says nothing of the constraint.
         self.cancellation.check()?;
@@ -128,8 +148,24 @@ impl GrammarChecker {
         if memory > self.limits.automaton_memory {
             return Err(CompileError::LimitExceeded { limit: Limit::AutomatonMemory, at: place });
         }
-        Ok((machine, memory))
+        Ok(Built { machine, memory, warnings: warnings.into_vec() })
     }
+}
+
+/// Assembles the grammar of a constraint that stands at `place`.
+fn parser(
+    mut rules: Rules,
+    root: ExprId,
+    vocabulary: Option<&Vocabulary>,
+    place: &Location,
+) -> Result<Parser, CompileError> {
+    rules.place = Location::default();
+    let left_out = rules.first_left_out.take();
+    assemble(rules, root, vocabulary).map_err(|error| match (error, left_out) {
+        (CompileError::Unsatisfiable { .. }, Some(cause)) => cause,
+        (error, _) if error.location() == Some(&Location::default()) => error.within(place),
+        (error, _) => error,
+    })
 }
 
 impl Default for GrammarChecker {

@@ -8,11 +8,12 @@ mod store;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use self::checker::Built;
 pub use self::checker::GrammarChecker;
 pub use self::options::CompilerOptions;
 use self::store::Store;
 use crate::automaton::{Answers, Automaton};
-use crate::cache::Metrics;
+use crate::cache::{Metrics, Weigh};
 use crate::compiled::{Compiled, CompiledGrammar};
 use crate::constraint::Constraint;
 use crate::error::{CompileError, MatchError};
@@ -110,8 +111,8 @@ impl GrammarCompiler {
         self.compile(&self.checker.read_response_format(response_format, options)?)
     }
 
-    /// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
-    /// tools, or one of vLLM's `guided_*` and `structured_outputs` fields.
+    /// Compiles what the JSON body of a request asks for: its answer's format and its tools, in the
+    /// API of OpenAI, Anthropic, Gemini, Ollama, vLLM, SGLang or llama.cpp.
     pub fn compile_request(
         &self,
         body: &str,
@@ -141,7 +142,7 @@ impl GrammarCompiler {
 
     /// Builds a machine, and connects it to the shared caches.
     fn build(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
-        let (mut machine, memory) =
+        let Built { mut machine, memory, warnings } =
             self.checker.build_machine(constraint, Some(self.vocabulary()))?;
         let id = self.answers.new_number();
         let connect = |automaton: &mut Automaton| {
@@ -163,7 +164,8 @@ impl GrammarCompiler {
             machine,
             masker: self.masker.clone(),
             id,
-            memory,
+            memory: memory + warnings.iter().map(Weigh::bytes).sum::<usize>(),
+            warnings,
             constraint: constraint.clone(),
             limits: self.checker.limits,
             languages: self.checker.languages.clone(),

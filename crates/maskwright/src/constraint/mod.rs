@@ -10,6 +10,7 @@ use crate::cache::Weigh;
 use crate::error::Location;
 use crate::json::{Field, JsonOptions};
 use crate::number::Count;
+use crate::warning::Warning;
 
 /// How deep parts may nest. Hashing, comparing and dropping them recurse.
 pub const PART_DEPTH: usize = 256;
@@ -122,13 +123,14 @@ impl Constraint {
         Self::sequence([self.clone(), Self::sequence([separator, self]).repeat(0..)])
     }
 
-    /// What `make` makes of the JSON in a field, which stands in place or as the text of a string.
+    /// What `make` makes of the JSON in a field.
     pub(crate) fn embedded(field: &Field, make: impl FnOnce(&str) -> Self) -> Self {
-        match field.value.as_str() {
-            Some(text) => make(text),
-            None => make(&field.value.source()),
-        }
-        .at(field.at())
+        make(&field.embedded()).at(field.at())
+    }
+
+    /// The same, with what reading it gave cause to say.
+    pub(crate) fn with_warnings(self, warnings: Vec<Warning>) -> Self {
+        if warnings.is_empty() { self } else { Part::Warned(warnings.into(), self).into() }
     }
 
     /// The same, with errors that point from `place`.
@@ -142,13 +144,23 @@ impl Constraint {
         Self::sequence([Part::FreeText(text).into(), Self::literal(marker)])
     }
 
-    /// What is inside any [`Part::At`] around it, and the place that those give it.
-    pub(crate) fn unplaced(&self) -> (&Self, Location) {
+    /// What is inside any [`Part::At`] and [`Part::Warned`] around it, and the place that those give
+    /// it. `warn` gets their warnings, with the place from which those point.
+    pub(crate) fn unwrapped(
+        &self,
+        mut warn: impl FnMut(&[Warning], &Location),
+    ) -> (&Self, Location) {
         let (mut whole, mut place) = (self, Location::default());
-        while let Part::At(inner, part) = &*whole.part {
-            (place, whole) = (inner.clone().within(&place), part);
+        loop {
+            match &*whole.part {
+                Part::At(inner, part) => (place, whole) = (inner.clone().within(&place), part),
+                Part::Warned(warnings, part) => {
+                    warn(warnings, &place);
+                    whole = part;
+                }
+                _ => return (whole, place),
+            }
         }
-        (whole, place)
     }
 }
 
@@ -166,9 +178,12 @@ impl From<Part> for Constraint {
             }
             Part::Tokens(set) => (size_of_val(&*set.tokens), &[][..]),
             Part::Sequence(parts) | Part::OneOf(parts) => (0, &parts[..]),
-            Part::Repeat(part, _) => (0, std::slice::from_ref(part)),
+            Part::Repeat(part, _) | Part::Tool(part) => (0, std::slice::from_ref(part)),
             Part::NotLedBy(marker, part) => (marker.len(), std::slice::from_ref(part)),
             Part::At(place, part) => (place.pointer.len(), std::slice::from_ref(part)),
+            Part::Warned(warnings, part) => {
+                (warnings.iter().map(Weigh::bytes).sum(), std::slice::from_ref(part))
+            }
         };
         let depth = 1 + inner.iter().map(|part| part.depth).max().unwrap_or(0);
         let bytes = inner

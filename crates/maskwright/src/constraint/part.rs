@@ -1,12 +1,14 @@
 //! The kinds of part that a constraint is made of.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::Constraint;
 use crate::error::Location;
 use crate::json::JsonOptions;
 use crate::number::Count;
 use crate::text::Text;
+use crate::warning::Warning;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -33,6 +35,10 @@ pub enum Part {
     Repeat(Constraint, Count),
     /// A part that came from this place in a larger source, from which its errors then point.
     At(Location, Constraint),
+    /// A part with what the reader of its request had to say.
+    Warned(Arc<[Warning]>, Constraint),
+    /// The call of one tool among others. If no value satisfies its schema, it is left out.
+    Tool(Constraint),
     /// A part whose leading free text does not hold this marker.
     NotLedBy(Text, Constraint),
     /// Stands for parts that nest too deep, which compiling refuses.

@@ -15,11 +15,14 @@ pub fn expand(
     tool: Option<Text>,
     rules: &mut Rules,
 ) -> Result<ExprId, CompileError> {
-    let automaton = rules.automaton(schema, options)?;
+    let automaton = match rules.automaton(schema, options) {
+        Err(error @ CompileError::Unsatisfiable { .. }) => return rules.leave_out(error),
+        automaton => automaton?,
+    };
     let root = automaton.node(automaton.root);
     if !root.kinds.has(Kinds::OBJECT) {
         let reason = "arguments are an object, but the schema allows none".into();
-        return Err(CompileError::Invalid { at: Location::default(), reason });
+        return rules.leave_out(CompileError::Invalid { at: Location::default(), reason });
     }
     let objects = root.objects.clone();
     match style {

@@ -49,6 +49,8 @@ fn bar(
         Part::At(place, part) => {
             inner(part).map_err(|error| error.within(place))?.at(place.clone())
         }
+        Part::Warned(warnings, part) => Part::Warned(warnings.clone(), inner(part)?).into(),
+        Part::Tool(part) => Part::Tool(inner(part)?).into(),
         Part::NotLedBy(other, part) => Part::NotLedBy(other.clone(), inner(part)?).into(),
         Part::StructuralTag(text, options) => {
             let tag = tags::read(text, options, rules.limits, rules.fuel)?;

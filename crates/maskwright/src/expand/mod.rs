@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::cache::Weigh;
 use crate::constraint::{Constraint, FreeText, PART_DEPTH, Part};
 use crate::error::{CompileError, Location};
 use crate::grammar::{Expr, ExprId, Rules};
@@ -82,6 +83,11 @@ impl Open {
                 let inner = place.clone().within(&rules.place);
                 outer = std::mem::replace(&mut rules.place, inner);
             }
+            Part::Warned(warnings, _) => {
+                rules.fuel.spend(warnings.iter().map(Weigh::bytes).sum::<usize>() / 8)?;
+                rules.warnings.extend(warnings.iter().cloned(), &rules.place);
+            }
+            Part::Tool(_) => rules.open_tools += 1,
             _ => {}
         }
         Ok(Self { whole, restated, exprs: Vec::new(), outer })
@@ -90,7 +96,10 @@ impl Open {
     fn next_part(&self) -> Option<&Constraint> {
         let parts = match &*self.whole.part {
             Part::Sequence(parts) | Part::OneOf(parts) => parts,
-            Part::Repeat(part, _) | Part::At(_, part) => std::slice::from_ref(part),
+            Part::Repeat(part, _)
+            | Part::At(_, part)
+            | Part::Warned(_, part)
+            | Part::Tool(part) => std::slice::from_ref(part),
             _ => self.restated.as_slice(),
         };
         parts.get(self.exprs.len())
@@ -119,14 +128,20 @@ impl Open {
                 return dialects::read_grammar(text, *syntax, options, rules);
             }
             Part::JsonSchema(schema, options) => {
-                let automaton = rules.automaton(schema, options)?;
-                return rules.json(automaton);
+                return match rules.automaton(schema, options) {
+                    Err(error @ CompileError::Unsatisfiable { .. }) => rules.leave_out(error),
+                    automaton => rules.json(automaton?),
+                };
             }
             Part::Arguments(schema, style, options, tool) => {
                 return arguments::expand(schema, *style, options, tool.clone(), rules);
             }
             Part::Blanks(most) => return rules.blanks(*most),
-            Part::StructuralTag(..) | Part::NotLedBy(..) => return Ok(exprs[0]),
+            Part::StructuralTag(..) | Part::NotLedBy(..) | Part::Warned(..) => return Ok(exprs[0]),
+            Part::Tool(_) => {
+                rules.open_tools -= 1;
+                return Ok(exprs[0]);
+            }
             Part::At(..) => {
                 let marked = rules.mark(exprs[0], Location::default());
                 rules.place = std::mem::take(&mut self.outer);

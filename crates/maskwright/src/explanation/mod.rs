@@ -101,7 +101,7 @@ impl Explanation {
             languages,
             fuel: Fuel::new(limits.compile_work.saturating_mul(COMPILES)),
         };
-        let (whole, place) = constraint.unplaced();
+        let (whole, place) = constraint.unwrapped(|_, _| {});
         let finding = match (&grammar.machine, position, &*whole.part) {
             (Machine::Json(automaton), _, Part::JsonSchema(schema, options)) => {
                 let subject = json::Subject {

@@ -15,6 +15,7 @@ use crate::lower::lower;
 use crate::number::Count;
 use crate::schema;
 use crate::text::{CharSet, Language, Languages, Text};
+use crate::warning::{Warning, WarningKind, Warnings};
 use crate::work::Fuel;
 
 /// What even the smallest schema costs as a part of a grammar, and the smallest named rule.
@@ -31,6 +32,11 @@ pub struct Rules<'a> {
     pub languages: &'a Languages,
     /// Only while the constraint is read again, for an explanation.
     pub trace: Option<Trace>,
+    pub warnings: Warnings,
+    /// How many tools' calls are being read, one inside another.
+    pub open_tools: usize,
+    /// Why the first tool was left out. It is the cause if the whole constraint has no text.
+    pub first_left_out: Option<CompileError>,
     pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
     pub(super) named: Vec<Named>,
     pub(super) automata: Vec<Automaton>,
@@ -77,6 +83,9 @@ impl<'a> Rules<'a> {
             derived: FxHashMap::default(),
             languages,
             trace: None,
+            warnings: Warnings::default(),
+            open_tools: 0,
+            first_left_out: None,
             exprs: IndexSet::default(),
             named: Vec::new(),
             automata: Vec::new(),
@@ -137,7 +146,20 @@ impl<'a> Rules<'a> {
     ) -> Result<Automaton, CompileError> {
         self.note_schema(schema, options);
         let schema = schema::read(schema, options, self.limits, self.fuel)?;
+        self.warnings.extend(schema.warnings(), &self.place);
         lower(schema, options, self.limits, self.languages, self.fuel)
+    }
+
+    /// Stands for a schema that has no value, as `error` says. Only a tool can be left out for that.
+    pub fn leave_out(&mut self, error: CompileError) -> Result<ExprId, CompileError> {
+        if self.open_tools == 0 {
+            return Err(error);
+        }
+        let at = error.location().cloned().unwrap_or_default();
+        let message = "no arguments satisfy this, so the tool is left out";
+        self.warnings.extend([Warning::new(WarningKind::ToolLeftOut, at, message)], &self.place);
+        self.first_left_out.get_or_insert_with(|| error.within(&self.place));
+        self.add(Expr::Choice(Vec::new()))
     }
 
     /// One of the automaton's values.

@@ -1,8 +1,9 @@
 //! Reads the JSON envelopes around constraints: requests and structural tags.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
-use super::{Shape, Value};
+use super::{Shape, Value, escaped_for_pointer};
 use crate::error::{CompileError, Location};
 
 type Result<T> = std::result::Result<T, CompileError>;
@@ -38,6 +39,32 @@ impl<'j> Field<'j> {
         let Some(first) = values.next() else { return Ok(None) };
         values.try_for_each(|repeat| repeat.check_repeat_of(first))?;
         Ok((first.shape() != Shape::Null).then(|| self.child(key, first)))
+    }
+
+    /// An object's members, less those that are `null`.
+    pub fn members(&self) -> Result<impl Iterator<Item = (&'j str, Self)>> {
+        let members = self.value.members()?.into_iter();
+        let set = members.filter(|(_, value)| value.shape() != Shape::Null);
+        Ok(set.map(|(key, value)| (key, self.child(escaped_for_pointer(key), value))))
+    }
+
+    /// Refuses a member that the `owner` does not have, since it may be meant to constrain. One
+    /// that is unset cannot be, and nor can a remark, or an extension such as `x-origin` or `_meta`.
+    pub fn refuse_unknown(&self, owner: &str, is_known: impl Fn(&str) -> bool) -> Result<()> {
+        let is_harmless = |key: &str, value: Value| {
+            key.starts_with('_')
+                || key.starts_with("x-")
+                || matches!(key, "description" | "title" | "note" | "comment")
+                || matches!(value.shape(), Shape::Null | Shape::Boolean(false))
+                || value.is_array() && value.items().next().is_none()
+        };
+        match self.value.entries().find(|&(key, value)| !is_known(key) && !is_harmless(key, value))
+        {
+            Some((key, value)) => {
+                Err(value.invalid(format!(r#"{owner} has no field "{key:.60}""#)))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn need(&self, key: &'static str) -> Result<Self> {
@@ -76,6 +103,11 @@ impl<'j> Field<'j> {
         self.value.as_str().ok_or_else(|| self.value.expected("a string"))
     }
 
+    /// The JSON in it, which stands in place or as the text of a string.
+    pub fn embedded(&self) -> Cow<'j, str> {
+        self.value.as_str().map_or_else(|| self.value.source(), Cow::from)
+    }
+
     pub fn filled_text(&self) -> Result<&'j str> {
         let text = self.value.as_str().filter(|text| !text.is_empty());
         text.ok_or_else(|| self.value.expected("a string that is not empty"))
@@ -103,4 +135,12 @@ impl<'j> Field<'j> {
     fn child(&self, step: impl Display, value: Value<'j>) -> Self {
         Self { value, pointer: format!("{}/{step}", self.pointer) }
     }
+}
+
+/// Whether two names differ only in case and in how their words are joined: `max_items`, `maxItems`.
+pub fn is_same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(a).eq(letters(b))
 }

@@ -5,7 +5,9 @@ mod kinds;
 mod options;
 mod tree;
 
-pub use self::field::Field;
+pub use self::field::{Field, is_same_name};
 pub use self::kinds::Kinds;
 pub use self::options::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
-pub use self::tree::{Json, Members, Shape, Value, escaped_for_pointer, locate_error};
+pub use self::tree::{
+    Json, Keep, Locator, Members, Shape, Sieve, Value, escaped_for_pointer, locate_error,
+};

@@ -21,9 +21,12 @@ pub struct JsonOptions {
     pub numbers: Numbers,
     /// How declared keys and the strings of `enum` and `const` may be written.
     pub escapes: Escapes,
-    /// Whether to read OpenAPI's additions: `nullable: true` beside `type` adds `null`, and the
-    /// formats `int32`, `int64` and `byte` are enforced.
+    /// Whether to read OpenAPI's additions: `nullable: true` adds `null`, and the formats `int32`,
+    /// `int64` and `byte` are enforced.
     pub openapi: bool,
+    /// Whether to read what is not JSON Schema but can mean only one thing, such as `"type": "dict"`
+    /// or `"maximum": "9"`. Each such reading gives a [`Warning`](crate::Warning).
+    pub lenient: bool,
     /// The text of other schema documents that references may lead to, by URI. Nothing is fetched.
     pub documents: BTreeMap<String, String>,
 }
@@ -98,6 +101,7 @@ impl JsonOptions {
             numbers: Numbers::Any,
             escapes: Escapes::Any,
             openapi: false,
+            lenient: false,
             documents: BTreeMap::new(),
         }
     }
@@ -113,6 +117,7 @@ impl Default for JsonOptions {
             numbers: Numbers::Bounded,
             escapes: Escapes::Usual,
             openapi: true,
+            lenient: true,
             documents: BTreeMap::new(),
         }
     }

@@ -1,10 +1,16 @@
 //! The fields that constrain a request's answer.
 
-use super::{Result, conflict};
+use super::dialects::{NAMED_SCHEMA, RESPONSE_FORMAT, Role};
+use super::fields::Fields;
+use super::{Result, check_list_size, conflict};
 use crate::constraint::{Constraint, GrammarSyntax};
-use crate::json::{Field, JsonOptions, Whitespace};
+use crate::json::{Field, JsonOptions, Whitespace, is_same_name};
+use crate::limits::Limits;
 
 const ANY_OBJECT: &str = r#"{"type": "object"}"#;
+
+/// The least work that one choice takes to compile.
+const CHOICE_WORK: u64 = 120;
 
 pub struct Answer<'j> {
     pub field: Field<'j>,
@@ -23,55 +29,74 @@ pub enum Scope {
     Everything,
 }
 
-/// Reads one field. `None` means that it does not constrain.
-type Reader = for<'j> fn(&Field<'j>, &JsonOptions) -> Result<Option<Answer<'j>>>;
-
-const IN_BODY: [(&str, Reader); 7] = [
-    ("response_format", response_format),
-    ("guided_json", schema),
-    ("guided_regex", regex),
-    ("guided_choice", choice),
-    ("guided_grammar", grammar),
-    ("guided_whitespace_pattern", whitespace),
-    ("structural_tag", structural_tag),
-];
-
-const IN_STRUCTURED_OUTPUTS: [(&str, Reader); 7] = [
-    ("json", schema),
-    ("json_object", json_object),
-    ("regex", regex),
-    ("choice", choice),
-    ("grammar", grammar),
-    ("structural_tag", structural_tag),
-    ("whitespace_pattern", whitespace),
-];
-
-/// Whether [`read`] looks at this field of a body.
-pub fn reads(key: &str) -> bool {
-    key == "structured_outputs" || IN_BODY.iter().any(|field| field.0 == key)
-}
-
-pub fn read<'j>(body: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
+pub fn read<'j>(
+    body: &Fields<'j>,
+    options: &JsonOptions,
+    limits: &Limits,
+) -> Result<Option<Answer<'j>>> {
     let mut options = options.clone();
-    let outputs = body.get("structured_outputs")?;
-    let mut holders = vec![(body, &IN_BODY[..])];
-    if let Some(outputs) = &outputs {
-        options.undeclared_keys &= !outputs.has("disable_additional_properties")?;
-        if outputs.has("disable_any_whitespace")? && !options.whitespace.is_fixed() {
-            options.whitespace = Whitespace::Compact;
-        }
-        holders.push((outputs, &IN_STRUCTURED_OUTPUTS));
+    options.undeclared_keys &= body.flag(Role::NoOtherKeys)? != Some(true);
+    if body.flag(Role::NoWhitespace)? == Some(true) && !options.whitespace.is_fixed() {
+        options.whitespace = Whitespace::Compact;
     }
     let mut answers = Vec::new();
-    for (holder, readers) in holders {
-        for (key, read) in readers {
-            answers.extend(holder.read(key, |field| read(field, &options))?.flatten());
-        }
+    for (role, field) in body.iter() {
+        answers.extend(read_field(role, field, body, &options, limits)?);
+    }
+    if body.get(Role::ServerSchema)?.is_some() {
+        let any_object = Constraint::json_schema(ANY_OBJECT, &options);
+        answers.retain(|answer| answer.constraint != any_object);
     }
     match &answers[..] {
         [first, second, ..] => Err(conflict(&first.field, &second.field)),
         _ => Ok(answers.pop()),
     }
+}
+
+/// `None` means that the field does not constrain the answer.
+fn read_field<'j>(
+    role: Role,
+    field: &Field<'j>,
+    body: &Fields<'j>,
+    options: &JsonOptions,
+    limits: &Limits,
+) -> Result<Option<Answer<'j>>> {
+    let grammar = |syntax_of: fn(&str) -> GrammarSyntax| -> Result<_> {
+        let text = field.text()?;
+        Ok(Constraint::grammar_with_options(text, syntax_of(text), options).at(field.at()))
+    };
+    let (constraint, scope) = match role {
+        Role::ResponseFormat => return response_format(field, options),
+        Role::MediaType => return media_type(field, body.get(Role::Schema)?, options),
+        Role::Schema if body.get(Role::MediaType)?.is_some() => return Ok(None),
+        Role::Schema | Role::ServerSchema => (schema(field, options), Scope::Answer),
+        Role::OllamaFormat => match field.value.as_str() {
+            Some("json") => (Constraint::json_schema(ANY_OBJECT, options), Scope::AnyAnswer),
+            _ if field.value.is_object() => (schema(field, options), Scope::AnyAnswer),
+            _ => return Err(field.value.expected(r#""json" or a schema"#)),
+        },
+        Role::JsonObject if field.boolean()? => {
+            (Constraint::json_schema(ANY_OBJECT, options), Scope::Answer)
+        }
+        Role::Regex => (Constraint::regex(field.text()?).at(field.at()), Scope::Answer),
+        Role::Choice => {
+            check_list_size(field, 0, CHOICE_WORK, limits)?;
+            (Constraint::choice(field.filled_list(Field::text)?), Scope::Answer)
+        }
+        Role::Grammar => (grammar(GrammarSyntax::of)?, Scope::Answer),
+        Role::LlamaGrammar => (grammar(gbnf_or_lark)?, Scope::Answer),
+        Role::StructuralTag => (structural_tag(field, options), Scope::Everything),
+        Role::LazyGrammar if field.boolean()? => {
+            let reason = "a grammar that starts at a trigger is not enforced";
+            return Err(field.unsupported(reason, "use a structural tag with triggers"));
+        }
+        Role::WhitespacePattern => {
+            let hint = "leave it out: JsonOptions bounds runs of blanks by default";
+            return Err(field.unsupported(format!("{} is not enforced", field.name()), hint));
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(Answer { field: field.clone(), constraint, scope }))
 }
 
 pub fn response_format<'j>(
@@ -80,71 +105,87 @@ pub fn response_format<'j>(
 ) -> Result<Option<Answer<'j>>> {
     let kind = format.get("type")?;
     let kind = kind.ok_or_else(|| format.value.invalid("response_format.type is required"))?;
-    let schema = match kind.value.as_str() {
-        Some("text") => return Ok(None),
-        Some("structural_tag") => return structural_tag(format, options),
-        // llama.cpp's clients put their schema here.
-        Some("json_object") => format.get("schema")?,
-        Some("json_schema") => named_schema(format)?,
-        _ => {
-            let kinds = r#""text", "json_object", "json_schema" or "structural_tag""#;
-            return Err(kind.value.expected(kinds));
+    let name = kind.value.as_str().unwrap_or_default();
+    if name == "structural_tag" {
+        let constraint = structural_tag(format, options);
+        return Ok(Some(Answer { field: format.clone(), constraint, scope: Scope::Everything }));
+    }
+    if !matches!(name, "text" | "json_object" | "json_schema") {
+        let kinds = r#""text", "json_object", "json_schema" or "structural_tag""#;
+        return Err(kind.value.expected(kinds));
+    }
+    let fields = Fields::of(format, &RESPONSE_FORMAT)?;
+    let (named, inline) = (fields.get(Role::NamedSchema)?, fields.get(Role::Schema)?);
+    let found = match (name, named, inline) {
+        (_, Some(named), Some(inline)) => return Err(conflict(named, inline)),
+        (_, None, _) if let Some(media) = fields.get(Role::MediaType)? => {
+            return media_type(media, inline, options);
         }
+        ("text", None, None) => return Ok(None),
+        ("text", Some(schema), _) | ("text", _, Some(schema)) => {
+            return Err(conflict(&kind, schema));
+        }
+        ("json_schema", None, None) => {
+            let missing = r#"json_schema is required when type is "json_schema""#;
+            return Err(format.value.invalid(missing));
+        }
+        // Cohere's clients give the schema itself.
+        ("json_object", Some(named), _) if named.get("schema")?.is_none() => Some(named.clone()),
+        (_, Some(named), _) => named_schema(named)?,
+        (_, None, inline) => inline.cloned(),
     };
-    let constraint = match schema {
-        Some(schema) => Constraint::json_schema(&schema.value.source(), options).at(schema.at()),
+    let constraint = match found {
+        Some(found) => schema(&found, options),
         None => Constraint::json_schema(ANY_OBJECT, options),
     };
     Ok(Some(Answer { field: format.clone(), constraint, scope: Scope::AnyAnswer }))
 }
 
-fn named_schema<'j>(format: &Field<'j>) -> Result<Option<Field<'j>>> {
-    let missing = r#"json_schema is required when type is "json_schema""#;
-    let body = format.get("json_schema")?.ok_or_else(|| format.value.invalid(missing))?;
-    let name =
-        body.get("name")?.ok_or_else(|| body.value.invalid("json_schema.name is required"))?;
+fn named_schema<'j>(named: &Field<'j>) -> Result<Option<Field<'j>>> {
+    let fields = Fields::of(named, &NAMED_SCHEMA)?;
+    let name = fields.get(Role::Name)?;
+    let name = name.ok_or_else(|| named.value.invalid("json_schema.name is required"))?;
     if name.value.as_str().is_none_or(str::is_empty) {
         return Err(name.value.invalid("json_schema.name must be a string that is not empty"));
     }
-    body.get("schema")
+    Ok(fields.get(Role::Schema)?.cloned())
 }
 
-fn structural_tag<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    let constraint = Constraint::embedded(field, |tag| Constraint::structural_tag(tag, options));
-    Ok(Some(Answer { field: field.clone(), constraint, scope: Scope::Everything }))
+/// Gemini's answer: a media type, and perhaps a schema.
+fn media_type<'j>(
+    field: &Field<'j>,
+    given: Option<&Field<'j>>,
+    options: &JsonOptions,
+) -> Result<Option<Answer<'j>>> {
+    let name = field.text()?;
+    let is = |media: &str| is_same_name(&name.replace('/', ""), media);
+    let constraint = match given {
+        None if is("textplain") => return Ok(None),
+        None if is("applicationjson") => Constraint::json_schema("true", options),
+        Some(given) if is("applicationjson") => schema(given, options),
+        Some(given) if is("textx.enum") => {
+            Constraint::choice(given.need("enum")?.filled_list(Field::text)?)
+        }
+        Some(given) if is("textplain") => return Err(conflict(field, given)),
+        _ => {
+            let hint = "use text/plain, application/json, or text/x.enum with a schema";
+            return Err(field.unsupported(format!(r#""{name:.60}" is not enforced"#), hint));
+        }
+    };
+    Ok(Some(Answer { field: field.clone(), constraint, scope: Scope::AnyAnswer }))
 }
 
-fn schema<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    Ok(answer(
-        field,
-        Constraint::embedded(field, |schema| Constraint::json_schema(schema, options)),
-    ))
+fn structural_tag(field: &Field, options: &JsonOptions) -> Constraint {
+    Constraint::embedded(field, |tag| Constraint::structural_tag(tag, options))
 }
 
-fn json_object<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    let is_set = field.boolean()?;
-    Ok(answer(field, Constraint::json_schema(ANY_OBJECT, options)).filter(|_| is_set))
+fn schema(field: &Field, options: &JsonOptions) -> Constraint {
+    Constraint::embedded(field, |schema| Constraint::json_schema(schema, options))
 }
 
-fn regex<'j>(field: &Field<'j>, _: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    Ok(answer(field, Constraint::regex(field.text()?).at(field.at())))
-}
-
-fn choice<'j>(field: &Field<'j>, _: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    Ok(answer(field, Constraint::choice(field.filled_list(Field::text)?)))
-}
-
-fn grammar<'j>(field: &Field<'j>, options: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    let text = field.text()?;
-    let grammar = Constraint::grammar_with_options(text, GrammarSyntax::of(text), options);
-    Ok(answer(field, grammar.at(field.at())))
-}
-
-fn whitespace<'j>(field: &Field<'j>, _: &JsonOptions) -> Result<Option<Answer<'j>>> {
-    let hint = "leave it out: JsonOptions bounds runs of blanks by default";
-    Err(field.unsupported(format!("{} is not enforced", field.name()), hint))
-}
-
-fn answer<'j>(field: &Field<'j>, constraint: Constraint) -> Option<Answer<'j>> {
-    Some(Answer { field: field.clone(), constraint, scope: Scope::Answer })
+fn gbnf_or_lark(text: &str) -> GrammarSyntax {
+    match GrammarSyntax::of(text) {
+        GrammarSyntax::Lark => GrammarSyntax::Lark,
+        _ => GrammarSyntax::Gbnf,
+    }
 }

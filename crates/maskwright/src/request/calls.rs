@@ -1,105 +1,176 @@
-//! A request's tool fields, and how they combine with its answer.
+//! What a request lets the model do with its tools, and how that combines with its answer.
 
 use rustc_hash::FxHashSet;
 
 use super::answer::{Answer, Scope};
+use super::dialects::{Role, TOOL_CHOICE};
+use super::fields::Fields;
+use super::offer::{LeftOut, Offer, other_type};
 use super::{RequestOptions, Result, conflict};
 use crate::constraint::Constraint;
+use crate::error::CompileError;
 use crate::json::Field;
-use crate::tools::{NO_TOOLS, Tool, ToolCalls, ToolChoice, unknown_tool};
+use crate::limits::Limits;
+use crate::tools::{NO_TOOLS, ToolCalls, ToolChoice, unknown_tool};
 
-/// The fields of a body that [`read`] looks at.
-pub const FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
+/// What `tool_choice` says.
+#[derive(Default)]
+struct Choice<'j> {
+    mode: ToolChoice,
+    /// The names of the tools that may be called, if not all may.
+    allowed: Option<Vec<Field<'j>>>,
+    is_single: bool,
+}
 
 /// The constraint on calls and answer together. `None` means that there is none.
 pub fn read(
-    body: &Field,
+    body: &Fields,
     answer: Option<Answer>,
     options: &RequestOptions,
+    limits: &Limits,
 ) -> Result<Option<Constraint>> {
-    let scope = answer.as_ref().map(|answer| answer.scope);
-    let mut tools = match scope {
-        Some(Scope::Everything) => Vec::new(),
-        _ => body.read("tools", |tools| tools.list(tool))?.unwrap_or_default(),
-    };
-    let choice = body.read("tool_choice", |field| choice(field, &mut tools, scope))?;
-    let choice = choice.unwrap_or_default();
-    let must_call = matches!(choice, ToolChoice::Required | ToolChoice::Function(_));
-    if let Some(answer) = answer.as_ref().filter(|a| must_call && a.scope != Scope::AnyAnswer) {
-        return Err(conflict(&answer.field, &body.need("tool_choice")?));
-    }
-    let answer = answer.map(|answer| answer.constraint);
-    let parallel = body.read("parallel_tool_calls", Field::boolean)?.unwrap_or(true);
-    match &options.tool_format {
-        _ if tools.is_empty() && !must_call => Ok(answer),
-        Some(format) => ToolCalls { tools, choice, parallel, answer }
-            .constraint(format, &options.json)
-            .map(Some),
-        None if choice == ToolChoice::None => Ok(answer),
-        None if tools.is_empty() => Err(body.need("tool_choice")?.value.invalid(NO_TOOLS)),
-        None => Err(body.need("tools")?.unsupported(
-            "the model's format for tool calls is not known",
-            "set tool_format in the request options",
-        )),
-    }
-}
-
-fn tool(tool: &Field) -> Result<Tool> {
-    let function = function(tool)?;
-    Ok(Tool {
-        name: function.need("name")?.text()?.into(),
-        parameters: function.get("parameters")?.map(|schema| schema.value.source().into()),
-        at: Some(function.at()),
-    })
-}
-
-/// The object that names a function. Chat completions nest it, and responses do not.
-fn function<'j>(tool: &Field<'j>) -> Result<Field<'j>> {
-    if let Some(kind) = tool.get("type")?
-        && kind.text()? != "function"
+    let field = body.get(Role::ToolChoice)?;
+    let mut choice = field.map(Choice::read).transpose()?.unwrap_or_default();
+    let demand =
+        field.filter(|_| matches!(choice.mode, ToolChoice::Required | ToolChoice::Function(_)));
+    if let Some((answer, demand)) = answer.as_ref().zip(demand)
+        && answer.scope != Scope::AnyAnswer
     {
-        let reason = format!(r#"a tool of the type "{:.60}" has no schema"#, kind.text()?);
-        return Err(kind.unsupported(reason, "declare it as a function"));
+        return Err(conflict(&answer.field, demand));
     }
-    Ok(tool.get("function")?.unwrap_or_else(|| tool.clone()))
-}
-
-/// Reads `tool_choice`, and drops the tools that it does not allow.
-fn choice(field: &Field, tools: &mut Vec<Tool>, scope: Option<Scope>) -> Result<ToolChoice> {
-    if !field.value.is_object() {
-        return mode(field);
+    let is_parallel = body.flag(Role::Parallel)?.unwrap_or(body.get(Role::Functions)?.is_none());
+    let mut offer = match answer.as_ref().map(|answer| answer.scope) {
+        Some(Scope::Everything) => return Ok(answer.map(|answer| answer.constraint)),
+        _ => Offer::read(body, &options.json, limits)?,
+    };
+    let answer = answer.map(|answer| answer.constraint);
+    if offer.is_empty() {
+        return demand.map_or(Ok(answer), |demand| Err(demand.value.invalid(NO_TOOLS)));
     }
-    if field.read("type", Field::text)? != Some("allowed_tools") {
-        return Ok(ToolChoice::Function(function(field)?.need("name")?.text()?.into()));
-    }
-    let allowed = field.get("allowed_tools")?.unwrap_or_else(|| field.clone());
-    let mode = mode(&allowed.need("mode")?)?;
-    if scope != Some(Scope::Everything) {
-        let known: FxHashSet<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
-        let names = allowed.need("tools")?.list(|tool| {
-            let name = function(tool)?.need("name")?;
-            let text = name.text()?;
-            if known.contains(text) {
-                Ok(text)
-            } else {
-                Err(name.value.invalid(unknown_tool(text)))
-            }
-        })?;
-        // The prompt still offers the tools, so a call must be barred and not left unchecked.
-        if names.is_empty() && mode == ToolChoice::Auto {
-            return Ok(ToolChoice::None);
+    choice.apply(&mut offer, demand)?;
+    let constraint = match &options.tool_format {
+        Some(format) => {
+            let (tools, parallel) = (offer.functions, is_parallel && !choice.is_single);
+            let calls = ToolCalls { tools, choice: choice.mode, parallel, answer };
+            calls.constraint(format, &options.json)?
         }
-        let names = FxHashSet::from_iter(names);
-        tools.retain(|tool| names.contains(tool.name.as_str()));
-    }
-    Ok(mode)
+        None if choice.mode == ToolChoice::None || offer.functions.is_empty() => {
+            answer.unwrap_or_else(Constraint::anything)
+        }
+        None => {
+            return Err(CompileError::Unsupported {
+                at: offer.at,
+                reason: "the model's format for tool calls is not known".into(),
+                hint: "set tool_format in the request options".into(),
+            });
+        }
+    };
+    Ok(Some(constraint.with_warnings(offer.left_out.iter().map(LeftOut::warning).collect())))
 }
 
+impl<'j> Choice<'j> {
+    fn read(field: &Field<'j>) -> Result<Self> {
+        if !field.value.is_object() {
+            // Cohere's are in capitals.
+            let mode = match field.value.as_str().map(str::to_ascii_lowercase).as_deref() {
+                Some("auto") => ToolChoice::Auto,
+                Some("none") => ToolChoice::None,
+                Some("required") => ToolChoice::Required,
+                _ => {
+                    return Err(field
+                        .value
+                        .expected(r#""auto", "none", "required" or a function"#));
+                }
+            };
+            return Ok(Self { mode, ..Self::default() });
+        }
+        let kind = field.get("type")?;
+        let typed_mode = match &kind {
+            Some(kind) if matches!(kind.text()?, "function" | "tool" | "allowed_tools") => None,
+            Some(kind) if let Ok(mode) = mode(kind) => Some(mode),
+            Some(kind) => return Err(LeftOut::of_type(field, kind.clone())?.refusal()),
+            None => None,
+        };
+        let fields = Fields::of(field, &TOOL_CHOICE)?;
+        let mode = match (typed_mode, fields.get(Role::Name)?, fields.get(Role::Mode)?) {
+            (None, Some(name), None) => ToolChoice::Function(name.text()?.into()),
+            (None, None, Some(given)) => mode(given)?,
+            (Some(mode), None, None) => mode,
+            (None, None, None) => match &kind {
+                None => ToolChoice::Auto,
+                Some(kind) if kind.text()? == "allowed_tools" => {
+                    return Err(field.value.invalid("mode is required"));
+                }
+                Some(_) => return Err(field.value.invalid("name is required")),
+            },
+            (_, Some(name), Some(mode)) => return Err(conflict(name, mode)),
+            (_, Some(other), _) | (_, _, Some(other)) => {
+                return Err(conflict(kind.as_ref().unwrap_or(field), other));
+            }
+        };
+        let allowed = match (fields.get(Role::AllowedTools)?, fields.get(Role::AllowedNames)?) {
+            (Some(tools), _) => Some(tools.list(function_name)?.into_iter().flatten().collect()),
+            // To Gemini, an empty list is an unset one.
+            (_, Some(names)) => {
+                Some(names.list(|name| Ok(name.clone()))?).filter(|n| !n.is_empty())
+            }
+            _ => None,
+        };
+        Ok(Self { mode, allowed, is_single: fields.flag(Role::NotParallel)? == Some(true) })
+    }
+
+    /// Drops the tools that may not be called. If the field `demand` asks for a call, one must be left.
+    fn apply(&mut self, offer: &mut Offer, demand: Option<&Field>) -> Result<()> {
+        if let Some(allowed) = &self.allowed {
+            let functions = offer.functions.iter().map(|tool| tool.name.as_str());
+            let known = functions.chain(offer.left_out.iter().filter_map(|tool| tool.name));
+            let (known, mut names) = (FxHashSet::from_iter(known), FxHashSet::default());
+            for name in allowed {
+                if !known.contains(name.text()?) {
+                    return Err(name.value.invalid(unknown_tool(name.text()?)));
+                }
+                names.insert(name.text()?);
+            }
+            offer.functions.retain(|tool| names.contains(tool.name.as_str()));
+        }
+        let Some(demand) = demand else {
+            // The prompt still offers the tools, so a call must be barred and not left unchecked.
+            if offer.functions.is_empty() {
+                self.mode = ToolChoice::None;
+            }
+            return Ok(());
+        };
+        let wanted = match &self.mode {
+            ToolChoice::Function(name) => Some(name.as_str()),
+            _ => None,
+        };
+        if offer.functions.iter().any(|tool| wanted.is_none_or(|name| name == tool.name)) {
+            return Ok(());
+        }
+        Err(match offer.left_out.iter().find(|tool| wanted.is_none() || wanted == tool.name) {
+            Some(tool) => tool.refusal(),
+            None => demand.value.invalid(wanted.map_or(NO_TOOLS.into(), unknown_tool)),
+        })
+    }
+}
+
+/// The name of an item of `allowed_tools`, if it is a function.
+fn function_name<'j>(tool: &Field<'j>) -> Result<Option<Field<'j>>> {
+    if tool.value.as_str().is_some() {
+        return Ok(Some(tool.clone()));
+    }
+    match other_type(tool)? {
+        Some(_) => Ok(None),
+        None => tool.get("function")?.as_ref().unwrap_or(tool).need("name").map(Some),
+    }
+}
+
+/// A mode inside an object, in OpenAI's, Anthropic's or Gemini's words.
 fn mode(field: &Field) -> Result<ToolChoice> {
-    match field.value.as_str() {
-        Some("auto") => Ok(ToolChoice::Auto),
-        Some("none") => Ok(ToolChoice::None),
-        Some("required") => Ok(ToolChoice::Required),
-        _ => Err(field.value.expected(r#""auto", "none", "required" or a function"#)),
+    match field.text()?.to_ascii_lowercase().as_str() {
+        "auto" | "validated" | "mode_unspecified" => Ok(ToolChoice::Auto),
+        "none" => Ok(ToolChoice::None),
+        "required" | "any" => Ok(ToolChoice::Required),
+        _ => Err(field.value.expected(r#""auto", "none", "required" or "any""#)),
     }
 }

@@ -1,9 +1,16 @@
-//! The constraint of an OpenAI-style request, with vLLM's additions.
+//! The constraint that a request's body asks for, in any of the APIs that engines serve.
+//!
+//! The [`dialects`] give each field a role. Those about the [`answer`] and those about [`calls`]
+//! are read apart, and then joined.
 
 mod answer;
 mod calls;
+mod dialects;
+mod fields;
+mod offer;
 
-use crate::cache::Weigh;
+use self::dialects::BODY;
+use self::fields::Fields;
 use crate::constraint::Constraint;
 use crate::error::CompileError;
 use crate::json::{Field, Json, JsonOptions, Shape};
@@ -11,10 +18,6 @@ use crate::limits::{Limit, Limits};
 use crate::tools::{Reasoning, ToolFormat};
 
 type Result<T> = std::result::Result<T, CompileError>;
-
-/// The least work that one tool and one choice take to compile.
-const TOOL_WORK: u64 = 700;
-const CHOICE_WORK: u64 = 120;
 
 /// What a server knows of its model, and a request does not say.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,12 +41,11 @@ impl Constraint {
 }
 
 pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Result<Constraint> {
-    let is_read = |key: &str| answer::reads(key) || calls::FIELDS.contains(&key);
-    let json = Json::parse_members(body, is_read, limits)?;
-    let body = Field::root(json.root());
-    check_list_sizes(&body, &options.json, limits)?;
-    let answer = answer::read(&body, &options.json)?;
-    let constraint = calls::read(&body, answer, options)?.unwrap_or_else(Constraint::anything);
+    let json = Json::parse_sifted(body, &BODY, limits)?;
+    let body = Fields::of(&Field::root(json.root()), &BODY)?;
+    let answer = answer::read(&body, &options.json, limits)?;
+    let constraint = calls::read(&body, answer, options, limits)?;
+    let constraint = constraint.unwrap_or_else(Constraint::anything);
     Ok(match &options.reasoning {
         Some(reasoning) => reasoning.then(constraint),
         None => constraint,
@@ -64,21 +66,11 @@ pub fn read_response_format(
     Ok(answer.map_or_else(Constraint::anything, |answer| answer.constraint))
 }
 
-/// Refuses a list that is too long to compile, before its items take memory as parts.
-fn check_list_sizes(body: &Field, options: &JsonOptions, limits: &Limits) -> Result<()> {
-    let choice = body.read("structured_outputs", |outputs| outputs.get("choice"))?.flatten();
-    let tool_work = TOOL_WORK + options.bytes() as u64 / 8;
-    let lists = [
-        (body.get("tools")?, tool_work),
-        (body.get("guided_choice")?, CHOICE_WORK),
-        (choice, CHOICE_WORK),
-    ];
-    for (list, work) in lists {
-        if let Some(list) = list
-            && list.value.items().count() as u64 > limits.compile_work / work
-        {
-            return Err(list.value.past(Limit::CompileWork));
-        }
+/// Refuses a list that is too long to compile after so many `earlier` items, each of which takes
+/// `work`, before its items take memory as parts.
+fn check_list_size(list: &Field, earlier: usize, work: u64, limits: &Limits) -> Result<()> {
+    if (earlier + list.value.items().count()) as u64 > limits.compile_work / work {
+        return Err(list.value.past(Limit::CompileWork));
     }
     Ok(())
 }

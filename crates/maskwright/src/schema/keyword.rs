@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Result;
+use super::lenient::{self, Reading};
 use crate::error::CompileError;
 use crate::json::Value;
 
@@ -47,7 +48,7 @@ impl Draft {
         self <= Self::V7
     }
 
-    fn knows(self, keyword: Keyword) -> bool {
+    pub fn knows(self, keyword: Keyword) -> bool {
         use Keyword::*;
         match keyword {
             OldId => matches!(self, Self::V4 | Self::UnstatedWithOldId),
@@ -68,17 +69,28 @@ impl Draft {
 }
 
 macro_rules! keywords {
-    ($($variant:ident $name:literal)*) => {
+    ($($variant:ident $name:literal)*; $($lenient:ident $lenient_name:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Keyword {
             $($variant,)*
+            $($lenient,)*
         }
 
         impl Keyword {
+            /// Those that count by the letter.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
             pub fn named(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Self::$variant),)*
                     _ => None,
+                }
+            }
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                    $(Self::$lenient => $lenient_name,)*
                 }
             }
         }
@@ -107,7 +119,30 @@ keywords! {
     AdditionalProperties "additionalProperties"  PropertyNames "propertyNames"  Required "required"
     Dependencies "dependencies"  DependentRequired "dependentRequired"
     DependentSchemas "dependentSchemas"  MinProperties "minProperties"  MaxProperties "maxProperties"
-    UnevaluatedProperties "unevaluatedProperties"
+    UnevaluatedProperties "unevaluatedProperties";
+
+    // Only a lenient reading finds this one.
+    PropertyOrdering "propertyOrdering"
+}
+
+impl Keyword {
+    /// Whether it only names a schema or its draft.
+    pub fn is_identifier(self) -> bool {
+        use Keyword::*;
+        matches!(self, MetaSchema | Id | OldId | Anchor | DynamicAnchor | RecursiveAnchor)
+    }
+
+    /// Whether a member that is no keyword is one that the drafts or OpenAPI know, or is set aside.
+    #[rustfmt::skip]
+    pub fn is_annotation(name: &str) -> bool {
+        matches!(
+            name,
+            "description" | "title" | "default" | "examples" | "example" | "definitions" | "$defs"
+                | "defs" | "$comment" | "readOnly" | "writeOnly" | "deprecated" | "contentSchema"
+                | "components"
+        ) || name.starts_with("x-")
+            || name.starts_with('_')
+    }
 }
 
 /// The keywords of one object, in the order of its text.
@@ -117,17 +152,28 @@ pub struct Keywords<'d> {
     present: u64,
     /// The work that it took to gather and interpret them.
     pub cost: usize,
+    /// Whether some member may deserve a warning.
+    pub is_untidy: bool,
 }
 
 impl<'d> Keywords<'d> {
     /// The members that are keywords in any draft.
-    pub fn of(object: Value<'d>) -> Result<Self> {
-        let mut keywords = Self { list: SmallVec::new(), present: 0, cost: 0 };
-        for (name, value) in object.entries() {
+    pub fn of(object: Value<'d>, is_lenient: bool) -> Result<Self> {
+        let mut keywords = Self { list: SmallVec::new(), present: 0, cost: 0, is_untidy: false };
+        for (name, mut value) in object.entries() {
             keywords.cost += 4;
-            let Some(keyword) = Keyword::named(name) else {
+            let mut keyword = Keyword::named(name);
+            if keyword.is_none() && Keyword::is_annotation(name) {
                 continue;
-            };
+            }
+            match is_lenient.then(|| lenient::read(object, name, keyword, value)) {
+                None | Some(Reading::AsWritten) => keywords.is_untidy |= keyword.is_none(),
+                Some(Reading::Unset) => (keyword, keywords.is_untidy) = (None, true),
+                Some(Reading::As(meant, mended)) => {
+                    (keyword, value, keywords.is_untidy) = (Some(meant), mended, true);
+                }
+            }
+            let Some(keyword) = keyword else { continue };
             let earlier = keywords.get(keyword);
             if earlier.is_some()
                 || matches!(keyword, Keyword::MetaSchema | Keyword::Id | Keyword::OldId)
@@ -148,7 +194,11 @@ impl<'d> Keywords<'d> {
     }
 
     pub fn retain(&mut self, keep: impl Fn(Keyword) -> bool) {
-        self.list.retain(|(keyword, _)| keep(*keyword));
+        self.list.retain(|&mut (keyword, _)| {
+            let is_kept = keep(keyword);
+            self.is_untidy |= !is_kept && !keyword.is_identifier();
+            is_kept
+        });
     }
 
     #[inline]

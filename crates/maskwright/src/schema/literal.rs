@@ -21,6 +21,7 @@ impl<'d> Reader<'d, '_> {
         let kinds = self.nullable_kinds(object);
         let term = match keyword {
             Keyword::Const => self.literals([site.value()], kinds, site),
+            _ if let Some(term) = self.enum_of_other_type(object, site)? => return Ok(term),
             _ if site.value().is_array() => self.literals(site.value().items(), kinds, site),
             _ => Err(site.value().expected("an array")),
         }?;
@@ -34,7 +35,7 @@ impl<'d> Reader<'d, '_> {
     }
 
     /// The term for a value that equals one of `values` or has one of `kinds`.
-    fn literals(
+    pub fn literals(
         &mut self,
         values: impl IntoIterator<Item = Value<'d>>,
         mut kinds: Kinds,

@@ -11,6 +11,8 @@ mod cycle;
 mod evaluation;
 mod identifiers;
 mod keyword;
+mod lenient;
+mod lint;
 mod literal;
 mod place;
 mod reader;
@@ -18,13 +20,15 @@ mod reference;
 #[cfg(test)]
 mod tests;
 mod translate;
+mod types;
 mod unevaluated;
 
 pub use self::place::Places;
-use self::term::{Sharing, TermId, Terms};
+use self::term::{Origin, Sharing, TermId, Terms};
 use crate::error::CompileError;
-use crate::json::JsonOptions;
+use crate::json::{JsonOptions, Locator};
 use crate::limits::Limits;
+use crate::warning::{Warning, WarningKind};
 use crate::work::Fuel;
 
 type Result<T> = std::result::Result<T, CompileError>;
@@ -33,6 +37,36 @@ pub struct Schema<'a> {
     pub terms: Terms,
     pub root: TermId,
     pub places: Places<'a>,
+    /// In the order of the text.
+    remarks: Vec<Remark>,
+}
+
+/// What one walk over a schema finds.
+struct Formula {
+    terms: Terms,
+    root: TermId,
+    remarks: Vec<Remark>,
+}
+
+/// A warning whose pointer is not yet known.
+struct Remark {
+    origin: Origin,
+    kind: WarningKind,
+    message: String,
+}
+
+impl Schema<'_> {
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        let by_document = self.remarks.chunk_by(|a, b| a.origin.document == b.origin.document);
+        by_document.flat_map(move |remarks| {
+            let mut locator = None;
+            remarks.iter().filter_map(move |remark| {
+                let value = self.places.value(remark.origin)?;
+                let at = locator.get_or_insert_with(|| Locator::new(value.json())).locate(value);
+                Some(Warning::new(remark.kind, at, &remark.message))
+            })
+        })
+    }
 }
 
 pub fn read<'a>(
@@ -53,7 +87,7 @@ pub fn read_with<'a>(
 ) -> Result<Schema<'a>> {
     let places = Places::parse(text, options, limits, fuel)?;
     let mut read_as = |draft| reader::read(&places, places.main(draft), options, sharing, fuel);
-    let (terms, root) = match read_as(keyword::Draft::Unstated) {
+    let Formula { terms, root, mut remarks } = match read_as(keyword::Draft::Unstated) {
         // `id` is often just an annotation, so it names schemas only when a reference needs it.
         Err(error @ CompileError::DanglingReference { .. }) => {
             read_as(keyword::Draft::UnstatedWithOldId).map_err(|second| match second {
@@ -63,5 +97,6 @@ pub fn read_with<'a>(
         }
         outcome => outcome?,
     };
-    Ok(Schema { terms, root, places })
+    remarks.sort_by_key(|remark| (remark.origin.document, remark.origin.node));
+    Ok(Schema { terms, root, places, remarks })
 }

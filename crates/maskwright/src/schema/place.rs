@@ -18,6 +18,7 @@ pub struct Places<'a> {
     main: Json<'a>,
     supplied: Vec<Supplied<'a>>,
     limits: Limits,
+    is_lenient: bool,
 }
 
 struct Supplied<'a> {
@@ -42,6 +43,7 @@ impl<'a> Places<'a> {
             main: parse(text, None, limits, fuel)?,
             supplied: supplied.collect(),
             limits: *limits,
+            is_lenient: options.lenient,
         })
     }
 
@@ -60,7 +62,13 @@ impl<'a> Places<'a> {
 
     /// The root of the main document.
     pub(super) fn main(&self, draft: Draft) -> Place<'_> {
-        Place { value: self.main.root(), document: 0, resource: 0, draft }
+        Place {
+            value: self.main.root(),
+            document: 0,
+            resource: 0,
+            draft,
+            is_lenient: self.is_lenient,
+        }
     }
 
     /// The number, URI and text of each supplied document.
@@ -78,7 +86,7 @@ impl<'a> Places<'a> {
                 supplied.json.get_or_init(|| json)
             }
         };
-        Ok(Place { value: json.root(), document, resource: 0, draft })
+        Ok(Place { value: json.root(), document, resource: 0, draft, is_lenient: self.is_lenient })
     }
 }
 
@@ -109,6 +117,7 @@ pub(super) struct Place<'d> {
     /// The node of the nearest schema around that has a URI of its own.
     pub resource: u32,
     pub draft: Draft,
+    pub is_lenient: bool,
 }
 
 impl<'d> Place<'d> {
@@ -135,7 +144,7 @@ impl<'d> Place<'d> {
 
     /// Takes on this object's own draft and identifier, and returns the keywords that count in it.
     pub fn enter(&mut self) -> Result<Keywords<'d>> {
-        let mut keywords = Keywords::of(self.value)?;
+        let mut keywords = Keywords::of(self.value, self.is_lenient)?;
         if let Some(meta_schema) = keywords.get(Keyword::MetaSchema) {
             self.draft = Draft::named(meta_schema)?.unwrap_or(self.draft);
         }
@@ -147,6 +156,7 @@ impl<'d> Place<'d> {
             let is_named = self.is_resource();
             keywords.retain(|keyword| match keyword {
                 Keyword::Id | Keyword::OldId => is_named,
+                Keyword::Nullable => true,
                 _ => keyword == Keyword::Ref,
             });
         }

@@ -11,8 +11,9 @@ use super::keyword::{Keyword, Keywords};
 use super::place::{Place, PlaceId, Places, spend};
 use super::reference::{Resolver, Scope};
 use super::term::{Sharing, Term, TermId, Terms};
-use super::{Result, cycle};
+use super::{Formula, Remark, Result, cycle, lenient};
 use crate::json::{JsonOptions, Kinds, Shape, Value};
+use crate::warning::WarningKind;
 use crate::work::Fuel;
 
 /// How many schemas may be open on the stack at once.
@@ -24,7 +25,10 @@ pub fn read<'d>(
     options: &JsonOptions,
     sharing: Sharing,
     fuel: &'d mut Fuel,
-) -> Result<(Terms, TermId)> {
+) -> Result<Formula> {
+    if root.is_lenient {
+        lenient::refuse_wrapper(root.value, &Keywords::of(root.value, true)?)?;
+    }
     let mut reader = Reader {
         terms: Terms::new(sharing),
         openapi: options.openapi,
@@ -33,6 +37,7 @@ pub fn read<'d>(
         progress: FxHashMap::default(),
         postponed: Vec::new(),
         references: Vec::new(),
+        remarks: Vec::new(),
         depth: 0,
     };
     let root = reader.schema(Site { place: root, scope: Scope::default(), bound: None }, root)?;
@@ -41,7 +46,7 @@ pub fn read<'d>(
     }
     match cycle::find(&reader.terms, &reader.references) {
         Some(reference) => Err(cycle::error(places.locate(reader.terms.origin(reference)))),
-        None => Ok((reader.terms, root)),
+        None => Ok(Formula { terms: reader.terms, root, remarks: reader.remarks }),
     }
 }
 
@@ -53,6 +58,7 @@ pub struct Reader<'d, 'a> {
     progress: FxHashMap<SiteId, Progress>,
     postponed: Vec<Site<'d>>,
     references: Vec<TermId>,
+    remarks: Vec<Remark>,
     pub depth: usize,
 }
 
@@ -158,6 +164,9 @@ impl<'d> Reader<'d, '_> {
 
     fn read_object(&mut self, site: Site<'d>) -> Result<TermId> {
         let object = self.enter(site)?;
+        if object.keywords.is_untidy {
+            self.lint(&object)?;
+        }
         self.depth += 1;
         let term = self.translate(&object)?;
         self.depth -= 1;
@@ -171,6 +180,12 @@ impl<'d> Reader<'d, '_> {
 
     pub fn spend(&mut self, units: usize, site: Site) -> Result<()> {
         spend(self.fuel, units, site.value())
+    }
+
+    pub fn warn(&mut self, kind: WarningKind, site: Site, message: String) -> Result<()> {
+        self.spend(30, site)?;
+        self.remarks.push(Remark { origin: site.place.origin(), kind, message });
+        Ok(())
     }
 
     pub fn add(&mut self, term: Term, site: Site) -> TermId {

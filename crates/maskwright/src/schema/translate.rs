@@ -11,13 +11,18 @@ use smallvec::SmallVec;
 
 use super::Result;
 use super::evaluation::Subject;
-use super::keyword::{Draft, Keyword};
+use super::keyword::Keyword;
 use super::reader::{Object, Reader, Site};
 use super::term::{Term, TermId};
+use super::types::integer;
 use crate::json::{Kinds, Shape, Value};
 use crate::limits::Limit;
 use crate::number::{Count, Decimal};
 use crate::text::{Format, Text};
+use crate::warning::WarningKind;
+
+/// OpenAPI's and Gemini's formats that ask for nothing.
+const IDLE_FORMATS: [&str; 5] = ["float", "double", "password", "binary", "enum"];
 
 impl<'d> Reader<'d, '_> {
     pub fn translate(&mut self, object: &Object<'d>) -> Result<TermId> {
@@ -32,7 +37,8 @@ impl<'d> Reader<'d, '_> {
             }
         }
         parts.retain(|part| *part != TermId::ALWAYS);
-        self.all(&parts, object.site)
+        let term = self.all(&parts, object.site)?;
+        self.or_null(object, term)
     }
 
     /// This is on the path of recursion, so each arm leaves its work, and its stack, to a function.
@@ -64,10 +70,15 @@ impl<'d> Reader<'d, '_> {
             MinItems | MaxItems => self.size(object, [MinItems, MaxItems], Term::ItemCount, site),
             UniqueItems => self.unique_items(site),
 
-            Properties => self.properties(site),
+            Properties => self.properties(object, site),
             PatternProperties => self.pattern_properties(site),
             AdditionalProperties => self.additional_properties(object, site),
             PropertyNames => self.property_names(site),
+            Required
+                if site.place.is_lenient && matches!(site.value().shape(), Shape::Boolean(_)) =>
+            {
+                self.required_flag(site)
+            }
             Required => self.required(site),
             Dependencies | DependentRequired | DependentSchemas => self.dependencies(keyword, site),
             MinProperties | MaxProperties => {
@@ -80,6 +91,7 @@ impl<'d> Reader<'d, '_> {
             OldId
             | RecursiveAnchor
             | Nullable
+            | PropertyOrdering
             | Then
             | Else
             | MinContains
@@ -133,56 +145,44 @@ impl<'d> Reader<'d, '_> {
 
     /// The kinds that OpenAPI's `nullable` adds to `type`, and to an `enum` or `const` beside it.
     pub fn nullable_kinds(&self, object: &Object) -> Kinds {
-        let is_asked = object.keywords.get(Keyword::Nullable).is_some_and(Value::is_true);
-        if self.openapi && is_asked && object.keywords.has(Keyword::Type) {
-            Kinds::NULL
-        } else {
-            Kinds::NONE
-        }
+        let is_asked = self.nullable(object).is_some() && object.keywords.has(Keyword::Type);
+        if is_asked { Kinds::NULL } else { Kinds::NONE }
     }
 
-    fn types(&mut self, object: &Object<'d>, site: Site<'d>) -> Result<TermId> {
-        let value = site.value();
-        let mut kinds = self.nullable_kinds(object);
-        let mut has_integer = false;
-        let is_list = value.items().next().is_some();
-        for name in value.items().chain((!is_list).then_some(value)) {
-            kinds = kinds.or(match name.as_str() {
-                Some("null") => Kinds::NULL,
-                Some("boolean") => Kinds::BOOLEAN,
-                Some("number") => Kinds::NUMBER,
-                Some("string") => Kinds::STRING,
-                Some("array") => Kinds::ARRAY,
-                Some("object") => Kinds::OBJECT,
-                Some("integer") => {
-                    has_integer = true;
-                    Kinds::NONE
-                }
-                _ => {
-                    return Err(name.expected(
-                        "a type (null, boolean, integer, number, string, array or object)",
-                    ));
-                }
-            });
-        }
-        if !has_integer || kinds.has(Kinds::NUMBER) {
-            return Ok(self.add(Term::Kinds(kinds), site));
-        }
-        let parts =
-            [Term::Kinds(kinds.or(Kinds::NUMBER)), integer(site)].map(|term| self.add(term, site));
-        self.all(&parts, site)
+    fn nullable<'o>(&self, object: &Object<'o>) -> Option<Site<'o>> {
+        object.get(Keyword::Nullable).filter(|flag| self.openapi && flag.value().is_true())
+    }
+
+    /// Generators write a reference that may be null as `nullable` beside it, or beside an `allOf`.
+    fn or_null(&mut self, object: &Object<'d>, term: TermId) -> Result<TermId> {
+        use Keyword::*;
+        let Some(site) = self.nullable(object) else { return Ok(term) };
+        let Some(other) = [Ref, AllOf, AnyOf, OneOf].into_iter().find(|&k| object.keywords.has(k))
+        else {
+            return Ok(term);
+        };
+        let message = format!("nullable beside {} is read as allowing null", other.name());
+        self.warn(WarningKind::Reinterpreted, site, message)?;
+        let null = self.add(Term::Kinds(Kinds::NULL), site);
+        Ok(self.any(&[term, null], site))
     }
 
     fn format(&mut self, site: Site<'d>) -> Result<TermId> {
         let (min, max) = match string(site.value())? {
             "int32" if self.openapi => (i32::MIN.into(), i32::MAX.into()),
             "int64" if self.openapi => (i64::MIN, i64::MAX),
+            name if IDLE_FORMATS.contains(&name) => return Ok(TermId::ALWAYS),
             name => {
                 let format =
                     Format::named(name).filter(|format| self.openapi || *format != Format::Byte);
-                return Ok(
-                    format.map_or(TermId::ALWAYS, |format| self.add(Term::Format(format), site))
-                );
+                if let Some(format) = format {
+                    return Ok(self.add(Term::Format(format), site));
+                }
+                let message =
+                    format!(r#"the format "{name:.60}" is not known, so it is not enforced"#);
+                return self
+                    .warn(WarningKind::UnknownFormat, site, message)
+                    .map(|()| TermId::ALWAYS);
             }
         };
         let minimum = Term::Minimum { bound: min.into(), exclusive: false };
@@ -294,16 +294,21 @@ impl<'d> Reader<'d, '_> {
         }
     }
 
-    fn properties(&mut self, site: Site<'d>) -> Result<TermId> {
-        let members = site.value().members()?;
+    fn properties(&mut self, object: &Object<'d>, site: Site<'d>) -> Result<TermId> {
+        let mut members = site.value().members()?;
         if members.is_empty() {
             return Ok(TermId::ALWAYS);
         }
+        self.order_properties(object, &mut members)?;
         let mut properties = Vec::with_capacity(members.len());
-        for (key, schema) in members {
+        for (key, &schema) in &members {
             properties.push((self.text(key, site)?, self.subschema(site.at(schema))?));
         }
-        Ok(self.add(Term::Properties(properties.into()), site))
+        let properties = self.add(Term::Properties(properties.into()), site);
+        match self.flagged_as_required(&members, site)? {
+            TermId::ALWAYS => Ok(properties),
+            required => self.all(&[properties, required], site),
+        }
     }
 
     fn pattern_properties(&mut self, site: Site<'d>) -> Result<TermId> {
@@ -373,10 +378,6 @@ impl<'d> Reader<'d, '_> {
 
 fn text_cost(text: &str) -> usize {
     8 + text.len() / 8
-}
-
-fn integer(site: Site) -> Term {
-    Term::Integer { by_spelling: site.place.draft == Draft::V4 }
 }
 
 fn string(value: Value<'_>) -> Result<&str> {

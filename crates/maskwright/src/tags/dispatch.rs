@@ -1,6 +1,6 @@
 //! Free text in which a trigger starts something constrained.
 
-use super::{Ends, Reader, Result, other_token, token, token_field, token_name};
+use super::{Ends, Reader, Result, other_token, schema_in, token, token_field, token_name};
 use crate::constraint::{Constraint, FreeText, Part};
 use crate::json::Field;
 
@@ -19,21 +19,25 @@ struct Times {
 impl Reader<'_> {
     /// The older form of a structural tag.
     pub(super) fn structures(&mut self, structures: &Field, root: &Field) -> Result<Constraint> {
+        let fields = ["type", "structures", "triggers", "at_least_one"];
+        root.refuse_unknown("a structural tag", |key| fields.contains(&key))?;
         let triggers = root.need("triggers")?.filled_list(Field::filled_text)?;
         let tags = structures.filled_list(|structure| {
+            structure
+                .refuse_unknown("a structure", |key| matches!(key, "begin" | "schema" | "end"))?;
             let (begin, end) = (structure.need("begin")?, structure.need("end")?);
             let options = self.options_in(structure, false)?;
-            let schema = structure.need("schema")?;
+            let schema = schema_in(structure, "schema", |schema| {
+                Part::JsonSchema(schema.into(), options).into()
+            })?;
             let tag = Constraint::sequence([
                 Constraint::literal(begin.text()?),
-                Constraint::embedded(&schema, |schema| {
-                    Part::JsonSchema(schema.into(), options).into()
-                }),
+                Part::Tool(schema).into(),
                 Constraint::literal(end.text()?),
             ]);
             Ok((self.trigger_of(&begin, &triggers)?, tag))
         })?;
-        let times = Times { at_least_one: false, stop_after_first: false };
+        let times = Times { at_least_one: root.has("at_least_one")?, stop_after_first: false };
         self.amid_text(root, FreeText::default(), &triggers, tags, times)
     }
 

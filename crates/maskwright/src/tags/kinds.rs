@@ -1,7 +1,7 @@
 //! The types of format, and the fields of each.
 
 use super::Result;
-use crate::json::{Field, Shape, Value};
+use crate::json::Field;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -82,11 +82,8 @@ impl Kind {
             let reason = format!(r#""{name:.60}" is not a type of format"#);
             return Err(format.need("type")?.value.invalid(reason));
         };
-        let is_known = |key| key == "type" || fields.contains(&key);
-        match format.value.entries().find(|&(key, value)| !is_known(key) && !is_unset(value)) {
-            Some((key, value)) => Err(value.invalid(format!(r#"{name} has no field "{key:.60}""#))),
-            None => Ok(kind),
-        }
+        format.refuse_unknown(name, |key| key == "type" || fields.contains(&key))?;
+        Ok(kind)
     }
 }
 
@@ -100,9 +97,4 @@ fn type_name<'j>(format: &Field<'j>) -> Result<&'j str> {
         }
     }
     Err(format.value.invalid("type is required"))
-}
-
-fn is_unset(value: Value) -> bool {
-    matches!(value.shape(), Shape::Null | Shape::Boolean(false))
-        || value.is_array() && value.items().next().is_none()
 }

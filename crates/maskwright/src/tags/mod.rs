@@ -34,7 +34,10 @@ pub fn read(
     }
     let mut reader = Reader { options, fuel, depth: 0 };
     match (root.get("format")?, root.get("structures")?) {
-        (Some(format), None) => reader.format(&format, &Ends::default()),
+        (Some(format), None) => {
+            root.refuse_unknown("a structural tag", |key| matches!(key, "type" | "format"))?;
+            reader.format(&format, &Ends::default())
+        }
         (None, Some(structures)) => reader.structures(&structures, &root),
         (None, None) => Err(root.value.invalid("format or structures is required")),
         (Some(_), Some(second)) => Err(second.value.invalid("format conflicts with structures")),
@@ -114,10 +117,10 @@ impl Reader<'_> {
         if let Some(most) = format.read("max_whitespace_cnt", Field::count)? {
             options.whitespace = Whitespace::AtMost(most);
         }
-        Ok(Constraint::embedded(&format.need("json_schema")?, |schema| match style {
+        schema_in(format, "json_schema", |schema| match style {
             ArgumentStyle::Json => Part::JsonSchema(schema.into(), options).into(),
             ArgumentStyle::QwenXml => Part::Arguments(schema.into(), style, options, None).into(),
-        }))
+        })
     }
 
     /// A tag itself says in what order keys come.
@@ -191,7 +194,7 @@ impl Reader<'_> {
         if Kind::of(tag)? != Kind::Tag {
             return Err(tag.value.invalid(r#"expected a format of the type "tag""#));
         }
-        self.format(tag, &Ends::default())
+        Ok(Part::Tool(self.format(tag, &Ends::default())?).into())
     }
 
     fn tags_with_separator(&mut self, format: &Field) -> Result<Constraint> {
@@ -204,6 +207,18 @@ impl Reader<'_> {
     fn spend(&mut self, at: &Field, units: usize) -> Result<()> {
         self.fuel.spend(units).map_err(|_| at.value.past(Limit::CompileWork))
     }
+}
+
+/// What `make` makes of the schema in a field. To SGLang, a `null` there is any value.
+fn schema_in(
+    format: &Field,
+    key: &'static str,
+    make: impl FnOnce(&str) -> Constraint,
+) -> Result<Constraint> {
+    if format.get(key)?.is_none() && format.value.entries().any(|entry| entry.0 == key) {
+        return Ok(make("{}").at(format.at()));
+    }
+    Ok(Constraint::embedded(&format.need(key)?, make))
 }
 
 fn style(format: &Field) -> Result<ArgumentStyle> {

@@ -3,13 +3,16 @@
 mod format;
 mod reasoning;
 
-use rustc_hash::FxHashSet;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 
 pub use self::format::ToolFormat;
 pub use self::reasoning::{Reasoning, ReasoningStart};
 use crate::constraint::{Constraint, FreeText, Part};
 use crate::error::{CompileError, Location};
 use crate::json::JsonOptions;
+use crate::warning::{Warning, WarningKind};
 
 /// The longest run of blanks between the parts of a call, or after reasoning.
 pub const BLANKS: u32 = 12;
@@ -23,8 +26,14 @@ const NO_ARGUMENTS: &str = r#"{"type": "object", "additionalProperties": false}"
 pub struct Tool {
     pub(crate) name: String,
     pub(crate) parameters: Option<String>,
-    /// Where a request declares it.
-    pub(crate) at: Option<Location>,
+    pub(crate) at: Option<Declaration>,
+}
+
+/// Where a request has a tool's fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    pub name: Location,
+    pub parameters: Location,
 }
 
 /// Whether the model calls a tool.
@@ -45,7 +54,7 @@ pub enum ToolChoice {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ToolCalls {
-    /// The tools. Their names must differ.
+    /// The tools. Of several with one name, the first counts.
     pub tools: Vec<Tool>,
     /// Whether the model calls one.
     pub choice: ToolChoice,
@@ -62,10 +71,12 @@ impl Tool {
         Self { name: name.into(), parameters: parameters.map(Into::into), at: None }
     }
 
-    /// Where one of its fields stands, if it is the tool at `index`.
-    fn place(&self, index: usize, field: &str) -> Location {
-        let tool = self.at.clone().unwrap_or_else(|| place(format!("/tools/{index}")));
-        place(format!("/{field}")).within(&tool)
+    /// Where its fields stand, if it is the tool at `index`.
+    fn declaration(&self, index: usize) -> Declaration {
+        self.at.clone().unwrap_or_else(|| Declaration {
+            name: place(format!("/tools/{index}/name")),
+            parameters: place(format!("/tools/{index}/parameters")),
+        })
     }
 }
 
@@ -86,9 +97,9 @@ impl ToolCalls {
         if format.openers.is_empty() || format.openers.iter().any(String::is_empty) {
             return Err(invalid("", "a tool format needs openers, none of them empty".into()));
         }
-        self.check_names()?;
         let writer = Writer { format, blanks: Part::Blanks(BLANKS).into() };
-        let chosen = self.chosen()?;
+        let mut warnings = Vec::new();
+        let chosen = self.chosen(&mut warnings)?;
         if chosen.is_empty() {
             return Ok(self.answer.clone().unwrap_or_else(|| writer.text(None)));
         }
@@ -98,41 +109,52 @@ impl ToolCalls {
             let opener = Constraint::one_of(format.openers.iter().map(|o| Constraint::literal(o)));
             Constraint::sequence([opener, writer.run(call, is_parallel), writer.blanks.clone()])
         };
-        Ok(match (&self.choice, &self.answer) {
+        let whole = match (&self.choice, &self.answer) {
             (ToolChoice::Auto, None) => writer.amid_text(call, is_parallel),
             (ToolChoice::Auto, Some(answer)) => {
                 Constraint::one_of([only_calls(call), answer.clone()])
             }
             _ => only_calls(call),
-        })
-    }
-
-    fn check_names(&self) -> Result<(), CompileError> {
-        let mut seen = FxHashSet::default();
-        for (index, tool) in self.tools.iter().enumerate() {
-            let reason = match tool.name.as_str() {
-                "" => "a tool's name must not be empty".into(),
-                name if !seen.insert(name) => format!(r#"two tools are named "{name:.60}""#),
-                _ => continue,
-            };
-            return Err(CompileError::Invalid { at: tool.place(index, "name"), reason });
-        }
-        Ok(())
+        };
+        Ok(whole.with_warnings(warnings))
     }
 
     /// The tools that may be called, each with its index.
-    fn chosen(&self) -> Result<Vec<(usize, &Tool)>, CompileError> {
-        let mut tools = self.tools.iter().enumerate();
+    fn chosen(&self, warnings: &mut Vec<Warning>) -> Result<Vec<(usize, &Tool)>, CompileError> {
+        let (mut chosen, mut by_name) = (Vec::new(), FxHashMap::default());
+        for (index, tool) in self.tools.iter().enumerate() {
+            let fault = |reason| CompileError::Invalid { at: tool.declaration(index).name, reason };
+            let is_named = match &self.choice {
+                _ if tool.name.is_empty() => {
+                    return Err(fault("a tool's name must not be empty".into()));
+                }
+                ToolChoice::None => continue,
+                ToolChoice::Function(name) if *name != tool.name => continue,
+                choice => matches!(choice, ToolChoice::Function(_)),
+            };
+            match by_name.entry(&tool.name) {
+                Entry::Vacant(entry) => chosen.push((index, *entry.insert(tool))),
+                Entry::Occupied(first) => {
+                    let repeat = format!(r#"two tools are named "{:.60}""#, tool.name);
+                    if is_named && first.get().parameters != tool.parameters {
+                        return Err(fault(format!("{repeat}, and one of them must be called")));
+                    }
+                    let (at, message) = (
+                        tool.declaration(index).name,
+                        format!("{repeat}, so this one is left out"),
+                    );
+                    warnings.push(Warning::new(WarningKind::ToolLeftOut, at, message));
+                }
+            }
+        }
         match &self.choice {
-            ToolChoice::None => Ok(Vec::new()),
-            ToolChoice::Required if self.tools.is_empty() => {
+            ToolChoice::Required if chosen.is_empty() => {
                 Err(invalid("/tool_choice", NO_TOOLS.into()))
             }
-            ToolChoice::Auto | ToolChoice::Required => Ok(tools.collect()),
-            ToolChoice::Function(name) => match tools.find(|(_, tool)| tool.name == *name) {
-                Some(tool) => Ok(vec![tool]),
-                None => Err(invalid("/tool_choice", unknown_tool(name))),
-            },
+            ToolChoice::Function(name) if chosen.is_empty() => {
+                Err(invalid("/tool_choice", unknown_tool(name)))
+            }
+            _ => Ok(chosen),
         }
     }
 }
@@ -155,11 +177,11 @@ impl Writer<'_> {
             let owner = Some(tool.name.as_str().into());
             let arguments =
                 Part::Arguments(schema.into(), format.arguments, options.clone(), owner);
-            let arguments = Constraint::from(arguments).at(tool.place(index, "parameters"));
+            let arguments = Constraint::from(arguments).at(tool.declaration(index).parameters);
             Constraint::sequence([
                 Part::Text(name.into()).into(),
                 before_arguments.clone(),
-                arguments,
+                Part::Tool(arguments).into(),
             ])
         });
         let mut parts = vec![self.fixed(&format.before_name), Constraint::one_of(named)];

@@ -38,7 +38,7 @@ fn harmless_sloppiness_is_read() {
         "\u{feff}{\r\n\t\"type\": \"null\"\r\n}\r\n",
         r#"{"type": "null", "type": "null"}"#,
         r#"{"type": ["null", "null"], "required": ["a", "a"], "description": 7}"#,
-        r#"{"type": "null", "$defs": {"unused": {"type": "int"}}}"#,
+        r#"{"type": "null", "$defs": {"unused": {"type": "whole"}}}"#,
     ] {
         check(schema, &JsonOptions::default(), &["null"], &["1"]);
         assert_eq!(
@@ -54,13 +54,13 @@ fn a_wrong_value_is_invalid() {
         |error| matches!(error, CompileError::Invalid { .. }),
         &[
             (r#""{}""#, ""),
-            (r#"{"type": ["null", "int"]}"#, "/type/1"),
+            (r#"{"type": ["null", "whole"]}"#, "/type/1"),
             (r#"{"type": "null", "type": "string"}"#, "/type"),
             (r#"{"properties": {"a/b~": "string"}}"#, "/properties/a~1b~0"),
-            (r#"{"properties": {"a": {"required": true}}}"#, "/properties/a/required"),
+            (r#"{"properties": {"a": {"required": 1}}}"#, "/properties/a/required"),
             (r#"{"minLength": -1}"#, "/minLength"),
             (r#"{"maxItems": 1.5}"#, "/maxItems"),
-            (r#"{"minimum": "1"}"#, "/minimum"),
+            (r#"{"minimum": "one"}"#, "/minimum"),
             (r#"{"multipleOf": 0}"#, "/multipleOf"),
             (r#"{"enum": "a"}"#, "/enum"),
             (r#"{"anyOf": []}"#, "/anyOf"),

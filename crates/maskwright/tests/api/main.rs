@@ -9,6 +9,7 @@ mod explanations;
 mod findings;
 mod forced;
 mod layout;
+mod lenient;
 mod limits;
 mod matcher;
 mod order;

@@ -76,7 +76,7 @@ fn an_unknown_uri_is_named() {
 
 #[test]
 fn a_fault_in_a_document_names_it_and_counts_only_if_it_is_used() {
-    let wrong = with_documents(&[(ADDRESS, r#"{"items": {"type": "int"}}"#)]);
+    let wrong = with_documents(&[(ADDRESS, r#"{"items": {"type": "whole"}}"#)]);
     let mut at = Location::default();
     (at.document, at.pointer) = (Some(ADDRESS.into()), "/items/type".into());
     assert_eq!(refusal(&reference(ADDRESS), &wrong).location(), Some(&at));

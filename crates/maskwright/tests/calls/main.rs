@@ -1,5 +1,6 @@
 //! Tags, tool calls and request bodies, through the public API.
 
+mod dialects;
 mod requests;
 mod support;
 mod tags;

@@ -8,20 +8,20 @@ use serde_json::{Value, json};
 
 use crate::support::{check, check_error, compiler, completes};
 
-const A: &str = r#"<tool_call>{"name": "a", "arguments": {}}</tool_call>"#;
-const B: &str = r#"<tool_call>{"name": "b", "arguments": {"n": 1}}</tool_call>"#;
+pub const A: &str = r#"<tool_call>{"name": "a", "arguments": {}}</tool_call>"#;
+pub const B: &str = r#"<tool_call>{"name": "b", "arguments": {"n": 1}}</tool_call>"#;
 
-fn hermes() -> RequestOptions {
+pub fn hermes() -> RequestOptions {
     let mut options = RequestOptions::default();
     options.tool_format = Some(ToolFormat::hermes());
     options
 }
 
-fn constraint(body: Value) -> Constraint {
+pub fn constraint(body: Value) -> Constraint {
     Constraint::from_request(&body.to_string(), &hermes()).unwrap()
 }
 
-fn verdict(body: &Value) -> Result<(), CompileError> {
+pub fn verdict(body: &Value) -> Result<(), CompileError> {
     GrammarChecker::new().check_request(&body.to_string(), &hermes())
 }
 
@@ -218,13 +218,12 @@ fn errors_point_from_the_bodys_root() {
             "/tools/0/function/parameters/type",
             "strng",
         ),
-        (
-            json!({"tools": [{"name": "a"}, function(json!({"name": "a"}))]}),
-            "/tools/1/function/name",
-            "two tools",
-        ),
         (json!({"tools": [function(json!({}))]}), "/tools/0/function", "name"),
-        (json!({"tools": [{"type": "web_search"}]}), "/tools/0/type", "web_search"),
+        (
+            json!({"tools": [{"type": "web_search"}], "tool_choice": "required"}),
+            "/tools/0/type",
+            "web_search",
+        ),
         (with_tools(json!({"tool_choice": "any"})), "/tool_choice", "any"),
         (
             with_tools(json!({"tool_choice": function(json!({"name": "c"}))})),

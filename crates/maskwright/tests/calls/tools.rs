@@ -165,12 +165,12 @@ fn faults_in_tools_are_located() {
     };
     let (a, hermes) = (|schema| Tool::new("a", schema), &ToolFormat::hermes());
     check_error(
-        outcome(&[a(None), a(None)], ToolChoice::Auto, hermes),
+        outcome(&[a(None), a(Some("{}"))], ToolChoice::Function("a".into()), hermes),
         "/tools/1/name",
         &["\"a\""],
     );
     let list = [a(Some(r#"{"type": "array"}"#))];
-    check_error(outcome(&list, ToolChoice::Auto, hermes), "/tools/0/parameters", &["object"]);
+    check_error(outcome(&list, ToolChoice::Required, hermes), "/tools/0/parameters", &["object"]);
     check_error(outcome(&[], ToolChoice::Required, hermes), "/tool_choice", &["tools"]);
     check_error(outcome(&[a(None)], ToolChoice::Auto, &ToolFormat::default()), "", &["openers"]);
 }

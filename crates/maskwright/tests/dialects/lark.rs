@@ -72,7 +72,7 @@ fn common_terminals() {
 fn json_stands_in_a_rule() {
     let text = "start: \"f(\" (value \";\")+ \")\"\nvalue: %json {\n\"enum\": [\"}\", 7]\n}";
     check(&lark(text), &[r#"f("}";7;)"#], &["f(8;)", "f( 7;)"]);
-    let error = check_error(&lark("start:\t%json {\"type\": \"int\"}"), (1, 8), "int");
+    let error = check_error(&lark("start:\t%json {\"type\": \"whole\"}"), (1, 8), "whole");
     assert_eq!(error.location().unwrap().pointer, "/type");
 }
 

@@ -111,7 +111,10 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             }
             Kind::Tokens(set) => self.rules.add(Expr::Tokens((**set).clone()))?,
             Kind::Json(schema) => {
+                let place = node.at.location().within(&self.rules.place);
+                let outer = std::mem::replace(&mut self.rules.place, place);
                 let automaton = self.rules.automaton(schema, self.options);
+                self.rules.place = outer;
                 self.rules.json(automaton.map_err(|error| error.within(&node.at.location()))?)?
             }
             Kind::Nested(grammar) => {

@@ -5,14 +5,19 @@
 //! map, so the features that a host turns on for it change nothing here. Nothing recurses, so depth
 //! costs no stack.
 
+mod locator;
+mod sift;
+
 use std::borrow::Cow;
+use std::iter;
 use std::ops::Range;
-use std::{iter, slice};
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::de::IgnoredAny;
 
+pub use self::locator::Locator;
+pub use self::sift::{Keep, Sieve};
 use crate::error::{CompileError, Location};
 use crate::limits::{Limit, Limits};
 
@@ -52,6 +57,8 @@ enum Tag {
 pub struct Value<'j> {
     json: &'j Json<'j>,
     index: u32,
+    /// Whether it is a string that is taken for the number or the flag that it spells.
+    is_unquoted: bool,
 }
 
 /// What a [`Value`] is. Numbers are their source text.
@@ -77,41 +84,7 @@ impl<'a> Json<'a> {
         let mut json = Self::unread(text, uri);
         json.check_size(text.len(), limits)?;
         json.check_syntax()?;
-        json.lay_out(slice::from_ref(&(0..json.text.len())), limits.source_nesting)?;
-        Ok(json)
-    }
-
-    /// Reads only the members of an object that `is_kept` names. The others cost no memory, and no
-    /// limit applies to them. Any other value is read whole.
-    pub fn parse_members(
-        text: &'a str,
-        is_kept: impl Fn(&str) -> bool,
-        limits: &Limits,
-    ) -> Result<Self, CompileError> {
-        let mut json = Self::unread(text, None);
-        let Some(mut rest) = json.text.trim_start().strip_prefix('{') else {
-            return Self::parse(text, None, limits);
-        };
-        json.check_syntax()?;
-        let end = json.text.len();
-        let opener = end - rest.len() - 1;
-        let mut next_value = || {
-            rest = rest.trim_start_matches([' ', '\t', '\n', '\r', ',', ':']);
-            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
-            values.next()?.ok()?;
-            let start = end - rest.len();
-            rest = &rest[values.byte_offset()..];
-            Some(start..end - rest.len())
-        };
-        let is_kept = |key| serde_json::from_str(key).is_ok_and(|key: String| is_kept(&key));
-        let members = iter::from_fn(|| next_value().zip(next_value()));
-        let kept = members.filter(|(key, _)| is_kept(&json.text[key.clone()]));
-        let kept = kept.map(|(key, value)| key.start..value.end);
-        let mut spans = Vec::from_iter(iter::once(opener..opener + 1).chain(kept));
-        let closer = end - rest.len();
-        spans.push(closer..closer + 1);
-        json.check_size(spans.iter().map(Range::len).sum(), limits)?;
-        json.lay_out(&spans, limits.source_nesting)?;
+        json.lay_out(0..json.text.len(), &mut Vec::with_capacity(16), limits.source_nesting)?;
         Ok(json)
     }
 
@@ -120,7 +93,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn value(&self, index: u32) -> Value<'_> {
-        Value { json: self, index }
+        Value { json: self, index, is_unquoted: false }
     }
 
     /// Whether any key or string passes `test`.
@@ -147,20 +120,15 @@ impl<'a> Json<'a> {
         serde_json::from_str(self.text).map_err(|error| self.syntax_error(&error, 0))
     }
 
-    /// Builds the nodes of these stretches of the text.
-    fn lay_out(&mut self, spans: &[Range<usize>], nesting: usize) -> Result<(), CompileError> {
-        self.nodes.reserve(spans.iter().map(Range::len).sum::<usize>() / 12 + 1);
-        let mut open = Vec::with_capacity(16);
-        spans.iter().try_for_each(|span| self.lay_out_span(span, &mut open, nesting))
-    }
-
-    /// The text is known to be JSON, so a token's first byte tells what it is.
-    fn lay_out_span(
+    /// Builds the nodes of a stretch of the text, inside the containers that are `open`. The text is
+    /// known to be JSON, so a token's first byte tells what it is.
+    fn lay_out(
         &mut self,
-        span: &Range<usize>,
+        span: Range<usize>,
         open: &mut Vec<usize>,
         nesting: usize,
     ) -> Result<(), CompileError> {
+        self.nodes.reserve(span.len() / 12 + 1);
         let (bytes, mut at) = (&self.text.as_bytes()[..span.end], span.start);
         while let Some(&byte) = bytes.get(at) {
             let start = at;
@@ -241,7 +209,8 @@ impl<'a> Json<'a> {
     }
 
     fn past(&self, limit: Limit) -> CompileError {
-        self.root().past(limit)
+        let at = Location { document: self.uri.map(str::to_owned), ..Location::default() };
+        CompileError::LimitExceeded { limit, at }
     }
 }
 
@@ -265,6 +234,7 @@ impl<'j> Value<'j> {
     pub fn shape(self) -> Shape<'j> {
         let node = self.node();
         match node.tag {
+            Tag::String if self.is_unquoted => spelled(&self.json.text[node.span()]),
             Tag::Null => Shape::Null,
             Tag::True => Shape::Boolean(true),
             Tag::False => Shape::Boolean(false),
@@ -284,6 +254,11 @@ impl<'j> Value<'j> {
         }
     }
 
+    /// The number or the flag that a string spells, as in `"9"` and `"True"`. Any other value is itself.
+    pub fn unquoted(self) -> Self {
+        Self { is_unquoted: true, ..self }
+    }
+
     /// Its JSON text.
     pub fn source(self) -> Cow<'j, str> {
         match self.shape() {
@@ -300,7 +275,7 @@ impl<'j> Value<'j> {
     }
 
     pub fn is_true(self) -> bool {
-        self.node().tag == Tag::True
+        self.shape() == Shape::Boolean(true)
     }
 
     pub fn is_array(self) -> bool {
@@ -355,24 +330,8 @@ impl<'j> Value<'j> {
         outline(self).eq(outline(other))
     }
 
-    /// Finds the way down from the root. Only errors pay for pointers.
     pub fn location(self) -> Location {
-        let mut pointer = String::new();
-        let mut ancestor = self.json.root();
-        while ancestor.index < self.index {
-            let holds_self = |child: &Self| self.index < child.node().next;
-            let item = ancestor.items().enumerate().find(|(_, item)| holds_self(item));
-            let item = item.map(|(position, item)| (position.to_string(), item));
-            let member = ancestor.entries().find(|(_, value)| holds_self(value));
-            let member = member.map(|(key, value)| (escaped_for_pointer(key), value));
-            let Some((token, child)) = item.or(member) else {
-                break;
-            };
-            pointer.push('/');
-            pointer.push_str(&token);
-            ancestor = child;
-        }
-        Location { document: self.json.uri.map(str::to_owned), pointer, position: None }
+        Locator::new(self.json).locate(self)
     }
 
     pub fn invalid(self, reason: impl Into<String>) -> CompileError {
@@ -410,6 +369,19 @@ impl<'j> Value<'j> {
 
     fn node(self) -> Node {
         self.json.nodes[self.index as usize]
+    }
+}
+
+#[cold]
+fn spelled(text: &str) -> Shape<'_> {
+    let bare = text.trim_ascii();
+    match bare.as_bytes() {
+        [b'-' | b'0'..=b'9', ..] if serde_json::from_str::<IgnoredAny>(bare).is_ok() => {
+            Shape::Number(bare)
+        }
+        word if word.eq_ignore_ascii_case(b"true") => Shape::Boolean(true),
+        word if word.eq_ignore_ascii_case(b"false") => Shape::Boolean(false),
+        _ => Shape::String(text),
     }
 }
 
@@ -463,6 +435,16 @@ mod tests {
         let json = parse(r#"{"x":[[]],"a/~b":[0,{"":7}]}"#).unwrap();
         let last = json.value(json.nodes.len() as u32 - 1);
         assert_eq!(last.location().pointer, "/a~1~0b/1/");
+    }
+
+    #[test]
+    fn one_locator_finds_each_value_in_turn() {
+        let json = parse(r#"{"a":[[],1,{"b":2}],"c":{},"d":3}"#).unwrap();
+        let mut locator = Locator::new(&json);
+        let values = (0..json.nodes.len() as u32).map(|index| json.value(index));
+        let values = values.filter(|value| value.as_str().is_none());
+        let pointers = Vec::from_iter(values.map(|value| locator.locate(value).pointer));
+        assert_eq!(pointers, ["", "/a", "/a/0", "/a/1", "/a/2", "/a/2/b", "/c", "/d"]);
     }
 
     #[test]
