@@ -27,7 +27,7 @@ class Answer:
 
     output: list[int]
     stopped: bool
-    cut_short: bool
+    overridden: bool
     error: str
     setup_seconds: float
     model_seconds: list[float]
@@ -91,8 +91,8 @@ def print_table(results: list[Answers], valid: dict[str, int]) -> None:
     print("|---|---|---|---|---|")
     for arm in results[0]:
         count = "" if arm == BASELINE else f"{valid[arm]} of {len(results)}"
-        if cut_short := sum(answers[arm].cut_short for answers in results):
-            count += f", {cut_short} ended by the budget"
+        if overridden := sum(answers[arm].overridden for answers in results):
+            count += f", {overridden} ended by the budget"
         speed = steps / sum(answers[arm].seconds() for answers in timed)
         relative = "" if arm == BASELINE else relative_speed(arm, timed)
         sampling = sum(answers[arm].sampling_seconds() for answers in timed) / steps

@@ -31,7 +31,8 @@ uint16_t read_max_tokens(std::string_view text) {
     return count;
 }
 
-void generate(const Model &model, const std::string &schema, const std::string &question,
+// False if the budget overrode the model.
+bool generate(const Model &model, const std::string &schema, const std::string &question,
               uint16_t max_tokens) {
     const mw::Vocabulary vocabulary = mw::llama::read_vocabulary(model.vocab());
     const mw::Compiler compiler(vocabulary);
@@ -53,9 +54,16 @@ void generate(const Model &model, const std::string &schema, const std::string &
         input = {token};
     }
     std::cout << '\n';
-    if (mw::llama::matcher_of(constraint).was_cut_short()) {
-        std::cerr << "The answer is valid, but was cut short to fit " << max_tokens << " tokens.\n";
+    const std::optional<size_t> step = mw::llama::overridden_step(constraint);
+    if (step) {
+        std::cerr << "The answer is valid but may be wrong: the model's own did not fit in "
+                  << max_tokens << " tokens.\n";
+        const mw::JsonEvents values = mw::llama::matcher_of(constraint).json_values_since(*step);
+        for (size_t index = 0; index < values.count(); index++) {
+            std::cerr << "Cut or made up: \"" << values.pointer(index) << "\"\n";
+        }
     }
+    return !step;
 }
 
 } // namespace
@@ -66,7 +74,7 @@ int main(int argc, char **argv) try {
         return 2;
     }
     const uint16_t max_tokens = read_max_tokens(argc == 5 ? argv[4] : "256");
-    generate(Model(argv[1]), read_file(argv[2]), argv[3], max_tokens);
+    return generate(Model(argv[1]), read_file(argv[2]), argv[3], max_tokens) ? 0 : 3;
 } catch (const std::exception &error) {
     std::cerr << "generate: " << error.what() << '\n';
     return 1;

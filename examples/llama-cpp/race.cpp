@@ -100,10 +100,10 @@ void step(Arm &arm, llama_token last_of_prompt) {
     arm.sampler_seconds.push_back(seconds_of([&] { arm.tokens.push_back(sample(arm)); }));
 }
 
-bool was_cut_short(const Arm &arm) {
+bool was_overridden(const Arm &arm) {
     llama_sampler *constraint = arm.constraint.get();
     return constraint && llama_sampler_name(constraint) == std::string_view("maskwright") &&
-           mw::llama::matcher_of(constraint).was_cut_short();
+           mw::llama::overridden_step(constraint);
 }
 
 template <class Work> void note_failure(Arm &arm, Work work) {
@@ -227,7 +227,7 @@ class Race {
         arm.sampler_seconds.resize(shared_steps);
         return {{"output", bytes},
                 {"stopped", has_stopped(arm)},
-                {"cut_short", was_cut_short(arm)},
+                {"overridden", was_overridden(arm)},
                 {"error", arm.error},
                 {"setup_seconds", arm.setup_seconds},
                 {"model_seconds", arm.model_seconds},

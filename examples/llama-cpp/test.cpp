@@ -120,6 +120,32 @@ void a_budget_holds_in_clones_and_after_a_reset(const llama_vocab *vocab,
     }
 }
 
+void only_a_choice_that_the_budget_bars_is_an_override(const llama_vocab *vocab,
+                                                       const mw::Compiler &compiler) {
+    const llama_token four = tokenize(vocab, "4").at(0), word = tokenize(vocab, "a").at(0);
+    const auto sampler = start(compiler, R"({"type": "integer"})");
+    mw::Matcher &matcher = mw::llama::matcher_of(sampler.get());
+    matcher.set_token_budget(2);
+    llama_sampler_accept(sampler.get(), four);
+    // Of equal candidates, the first is the best.
+    const auto step_after = [&](const Tokens &offered) {
+        matcher.rollback(matcher.steps() - 1);
+        survivors(sampler.get(), offered);
+        CHECK(!mw::llama::overridden_step(sampler.get()));
+        llama_sampler_accept(sampler.get(), IM_END);
+        return mw::llama::overridden_step(sampler.get());
+    };
+    CHECK(step_after({word, four, IM_END}) == 1u);
+    CHECK(!step_after({word, IM_END, four}) && matcher.was_cut_short());
+    CHECK(!step_after({word}));
+    CHECK(step_after({four}) == 1u && matcher.json_values_since(1).count() == 1);
+
+    const llama_sampler_ptr clone(llama_sampler_clone(sampler.get()));
+    llama_sampler_reset(sampler.get());
+    CHECK(mw::llama::overridden_step(clone.get()) == 1u);
+    CHECK(!mw::llama::overridden_step(sampler.get()));
+}
+
 } // namespace
 
 int main(int argc, char **argv) try {
@@ -130,6 +156,7 @@ int main(int argc, char **argv) try {
     one_candidate_fares_as_among_all(model.vocab(), compiler);
     clones_resets_and_refusals_keep_their_place(model.vocab(), compiler);
     a_budget_holds_in_clones_and_after_a_reset(model.vocab(), compiler);
+    only_a_choice_that_the_budget_bars_is_an_override(model.vocab(), compiler);
     std::cout << "The sampler's tests pass.\n";
 } catch (const std::exception &error) {
     std::cerr << "test: " << error.what() << '\n';

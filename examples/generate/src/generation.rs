@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Error, Result};
 use candle_core::{Device, Tensor};
 use candle_transformers::generation::LogitsProcessor;
-use maskwright::{CompiledGrammar, GrammarMatcher, apply_token_bitmask};
+use maskwright::{CompiledGrammar, GrammarMatcher, JsonEvent, apply_token_bitmask};
 
 use crate::Chat;
 
@@ -28,8 +28,8 @@ pub struct Sampling {
 pub struct Generation {
     /// Whether it ended in a stop token, rather than being cut off.
     pub finished: bool,
-    /// Whether the budget kept out any token.
-    pub was_cut_short: bool,
+    /// If the budget overrode the model, the JSON values that were cut or made up.
+    pub overridden: Option<Vec<JsonEvent>>,
     /// The tokens written, the stop token included.
     pub tokens: usize,
     /// The tokens among them that were forced. Each saved a step of the model.
@@ -55,23 +55,32 @@ pub fn generate(
     let mut mask = vec![0; model.vocabulary().mask_words()];
     let mut sampler = LogitsProcessor::new(sampling.seed, Some(sampling.temperature), None);
     let mut decoder = model.decode_stream();
-    let mut unread = Vec::new();
+    let (mut unread, mut overridden_step) = (Vec::new(), None);
 
     while !run.finished && run.tokens < sampling.max_tokens {
         let tokenize = |text: &str| model.tokenize(text).unwrap_or_default();
-        let forced = matcher.as_ref().map(|matcher| || matcher.forced_tokens(tokenize));
+        let forced = matcher.as_ref().map(|matcher| || forced_tokens(matcher, tokenize));
         let mut tokens = forced.map(|work| timed(&mut run.mask_time, work)).unwrap_or_default();
         tokens.truncate(sampling.max_tokens - run.tokens);
         run.forced_tokens += tokens.len();
         if tokens.is_empty() {
             // One step reads the last pick and all the forced tokens after it.
             chat.extend(&std::mem::take(&mut unread))?;
-            let mut logits = chat.logits.clone();
-            if let Some(matcher) = &mut matcher {
-                timed(&mut run.mask_time, || matcher.fill_next_token_bitmask(&mut mask))?;
-                timed(&mut run.mask_time, || apply_token_bitmask(&mut logits, &mask));
+            let mut pick = |matcher: Option<&mut GrammarMatcher>| -> Result<u32> {
+                let mut logits = chat.logits.clone();
+                if let Some(matcher) = matcher {
+                    timed(&mut run.mask_time, || matcher.fill_next_token_bitmask(&mut mask))?;
+                    timed(&mut run.mask_time, || apply_token_bitmask(&mut logits, &mask));
+                }
+                Ok(sampler.sample(&Tensor::new(logits, &Device::Cpu)?)?)
+            };
+            // The model picks as if there were no budget, and again if that has no room for its pick.
+            let mut token = pick(matcher.as_ref().map(GrammarMatcher::without_budget).as_mut())?;
+            if let Some(matcher) = matcher.as_mut().filter(|it| !it.allows_token(token)) {
+                overridden_step.get_or_insert(matcher.steps());
+                token = pick(Some(matcher))?;
             }
-            tokens.push(sampler.sample(&Tensor::new(logits, &Device::Cpu)?)?);
+            tokens.push(token);
         }
         if let Some(matcher) = &mut matcher {
             timed(&mut run.mask_time, || matcher.accept_tokens(&tokens))?;
@@ -92,7 +101,15 @@ pub fn generate(
         unread.extend(tokens);
     }
     let time = start.elapsed();
-    Ok(Generation { time, was_cut_short: matcher.is_some_and(|it| it.was_cut_short()), ..run })
+    let overridden = matcher.zip(overridden_step).map(|(it, step)| it.json_values_since(step));
+    Ok(Generation { time, overridden: overridden.transpose()?, ..run })
+}
+
+/// What the constraint itself forces. A token that only the budget forces is the model's to dispute.
+fn forced_tokens(matcher: &GrammarMatcher, tokenize: impl Fn(&str) -> Vec<u32>) -> Vec<u32> {
+    let mut tokens = matcher.without_budget().forced_tokens(tokenize);
+    tokens.truncate(matcher.validate_tokens(&tokens));
+    tokens
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {

@@ -32,6 +32,9 @@ struct Args {
     /// Cut the output off at --max-tokens, instead of steering it to a valid end
     #[arg(long)]
     no_budget: bool,
+    /// Succeed even if ending in time overrode the model, which may cut values or make them up
+    #[arg(long, conflicts_with = "no_budget")]
+    keep_overridden: bool,
     #[command(flatten)]
     task: TaskArgs,
 }
@@ -48,7 +51,7 @@ fn main() -> Result<()> {
 
     eprintln!("{}\n", task.question);
     let chat = model.chat(prompt::SYSTEM)?.ask(&(task.instructions + &task.question))?;
-    let Args { temperature, seed, max_tokens, no_budget, .. } = args;
+    let Args { temperature, seed, max_tokens, no_budget, keep_overridden, .. } = args;
     let sampling = Sampling { temperature, seed, max_tokens, has_budget: !no_budget };
     let run = generate(chat, Some(&grammar), sampling, &mut io::stdout())?;
     println!();
@@ -62,8 +65,13 @@ fn main() -> Result<()> {
         run.mask_time,
         100.0 * run.mask_time.div_duration_f64(run.time),
     );
-    if run.was_cut_short {
-        eprintln!("The answer was cut short to fit --max-tokens.");
+    if let Some(values) = &run.overridden {
+        for value in values {
+            eprintln!("Cut or made up: {:?}", value.pointer);
+        }
+        let warning = "the budget overrode the model, so the answer is valid but may be wrong";
+        ensure!(keep_overridden, "{warning}: raise --max-tokens, or add --keep-overridden");
+        eprintln!("Warning: {warning}.");
     }
     ensure!(
         run.finished,

@@ -55,7 +55,7 @@ pub fn evaluate_budget(model: &Model, compiler: &GrammarCompiler, args: &Args) -
     }
     let chat = model.chat(prompt::SYSTEM)?;
 
-    let (mut budgeted_valid, mut plain_valid, mut cut_short) = (0, 0, 0);
+    let (mut budgeted_valid, mut plain_valid, mut overridden) = (0, 0, 0);
     let (mut tokens, mut forced_tokens) = (0, 0);
     for (number, case) in (1..).zip(&cases) {
         let chat = chat.ask(&case.prompt)?;
@@ -65,7 +65,7 @@ pub fn evaluate_budget(model: &Model, compiler: &GrammarCompiler, args: &Args) -
         let valid = run.finished && is_valid(&text, &case.validator);
         println!("{number:2} with a budget, valid: {valid:5} {text:?}");
         budgeted_valid += usize::from(valid);
-        cut_short += usize::from(run.was_cut_short);
+        overridden += usize::from(run.overridden.is_some());
         tokens += run.tokens;
         forced_tokens += run.forced_tokens;
 
@@ -76,7 +76,7 @@ pub fn evaluate_budget(model: &Model, compiler: &GrammarCompiler, args: &Args) -
     }
 
     let total = cases.len();
-    println!("\nValid with a budget: {budgeted_valid} of {total}, {cut_short} of them cut short");
+    println!("\nValid with a budget: {budgeted_valid} of {total}, {overridden} of them overridden");
     println!("Valid without: {plain_valid} of {total}");
     println!("Model steps saved by jump-forward, with a budget: {forced_tokens} of {tokens}");
     ensure!(budgeted_valid == total, "an output with a budget is invalid or was cut off");
