@@ -702,7 +702,7 @@ mw_status mw_constraint_choice(const mw_bytes *texts,
                                mw_constraint **out,
                                mw_error **error);
 
-// A text that the regex matches as a whole. The syntax is that of Rust's `regex` crate.
+// A text that the regex matches as a whole. The syntax is that of Python's `re`.
 MW_MUST_USE
 mw_status mw_constraint_regex(const char *pattern,
                               size_t length,

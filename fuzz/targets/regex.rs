@@ -3,17 +3,25 @@
 
 #![no_main]
 
+use std::sync::LazyLock;
+
 use libfuzzer_sys::fuzz_target;
 use maskwright::{Constraint, JsonOptions, Whitespace};
 use maskwright_fuzz::compilers::COMPILER;
 use maskwright_fuzz::laws;
 use maskwright_fuzz::walk::Walker;
 use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
+use regex_syntax::ast::{self, AssertionKind, Ast, ClassSet, ClassSetItem, Flag, Span};
 use regex_syntax::hir::{Hir, Look};
 use serde_json::json;
 
 /// The oracle for ECMA-262 backtracks, so it gets only short texts.
 const BACKTRACKED_CHARS: usize = 8;
+
+/// Texts with a character that Python's `\w`, `\s` or case folding treats otherwise than the `regex`
+/// crate's, or with a digit beyond ASCII.
+static DISPUTED: LazyLock<PikeVM> =
+    LazyLock::new(|| PikeVM::new(r"[[\w~~[\pL\pN_]][\d--[0-9]]İı\x1C-\x1F]").unwrap());
 
 fuzz_target!(|input: &str| {
     let mut fields = input.split('\0');
@@ -36,7 +44,8 @@ fn check_regex(pattern: &str, mut texts: Vec<String>) {
         && let Some(oracle) = whole_text_oracle(pattern.strip_prefix('\u{feff}').unwrap_or(pattern))
     {
         let mut cache = oracle.create_cache();
-        for text in texts.iter().flat_map(|text| neighbours(text)) {
+        let texts = texts.iter().flat_map(|text| neighbours(text));
+        for text in texts.filter(|text| is_judged_alike(pattern, text)) {
             let is_match = oracle.is_match(&mut cache, &text);
             assert_ne!(laws::verdict(&compiled, &text), Some(!is_match), "the regex on {text:?}");
         }
@@ -65,13 +74,87 @@ fn check_schema_pattern(pattern: &str, mut texts: Vec<String>) {
     }
 }
 
-/// `None` if the automaton is too large.
+/// The `regex` crate's reading. `None` if it has none, if that is not Python's, or if the automaton
+/// is too large.
 fn whole_text_oracle(pattern: &str) -> Option<PikeVM> {
-    let hir = regex_syntax::ParserBuilder::new().nest_limit(1000).build().parse(pattern).unwrap();
+    let ast = ast::parse::ParserBuilder::new().nest_limit(1000).build().parse(pattern).ok()?;
+    ast::visit(&ast, SharedSyntax { pattern, has_operators: false }).ok()?;
+    let hir = regex_syntax::hir::translate::Translator::new().translate(pattern, &ast).ok()?;
     let whole = Hir::concat(vec![Hir::look(Look::Start), hir, Hir::look(Look::End)]);
     let config = thompson::Config::new().nfa_size_limit(Some(1 << 17));
     PikeVM::new_from_nfa(thompson::Compiler::new().configure(config).build_from_hir(&whole).ok()?)
         .ok()
+}
+
+fn is_judged_alike(pattern: &str, text: &str) -> bool {
+    let is_disputed = DISPUTED.is_match(&mut DISPUTED.create_cache(), text);
+    let has_classes = pattern.contains('\\') || pattern.contains("(?");
+    !(is_disputed && has_classes
+        || text.ends_with('\n') && pattern.contains('$')
+        || text.is_empty() && pattern.contains(r"\B"))
+}
+
+/// Fails on syntax that means something else in Python.
+struct SharedSyntax<'a> {
+    pattern: &'a str,
+    /// Whether the class at hand applies an operator to a nested class.
+    has_operators: bool,
+}
+
+impl SharedSyntax<'_> {
+    fn source(&self, span: &Span) -> &str {
+        &self.pattern[span.start.offset..span.end.offset]
+    }
+}
+
+impl ast::Visitor for SharedSyntax<'_> {
+    type Output = ();
+    type Err = ();
+
+    fn finish(self) -> Result<(), ()> {
+        Ok(())
+    }
+
+    fn visit_pre(&mut self, ast: &Ast) -> Result<(), ()> {
+        use AssertionKind::*;
+
+        let is_terse = |flags: &ast::Flags| flags.flag_state(Flag::IgnoreWhitespace).is_none();
+        let is_shared = match ast {
+            Ast::Flags(set) => is_terse(&set.flags),
+            Ast::Group(group) => group.flags().is_none_or(is_terse),
+            Ast::Assertion(assertion) => matches!(
+                assertion.kind,
+                StartLine | EndLine | StartText | EndText | WordBoundary | NotWordBoundary
+            ),
+            Ast::Repetition(repeat) => {
+                !matches!(*repeat.ast, Ast::Repetition(_))
+                    && !self.source(&repeat.op.span).contains(char::is_whitespace)
+            }
+            Ast::ClassBracketed(class) => {
+                self.has_operators = matches!(&class.kind, ClassSet::BinaryOp(operation)
+                    if matches!(*operation.rhs, ClassSet::Item(ClassSetItem::Bracketed(_))));
+                // Python begins a range with a leading `]` or `-` too.
+                let starts = ["[]-", "[^]-", "[--", "[^--"];
+                !starts.iter().any(|start| self.source(&class.span).contains(start))
+            }
+            _ => true,
+        };
+        is_shared.then_some(()).ok_or(())
+    }
+
+    fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Result<(), ()> {
+        let is_shared = match item {
+            ClassSetItem::Bracketed(_) => self.has_operators,
+            ClassSetItem::Range(range) => self.source(&range.end.span) != "[",
+            ClassSetItem::Empty(_) => false,
+            _ => true,
+        };
+        is_shared.then_some(()).ok_or(())
+    }
+
+    fn visit_class_set_binary_op_pre(&mut self, _: &ast::ClassSetBinaryOp) -> Result<(), ()> {
+        self.has_operators.then_some(()).ok_or(())
+    }
 }
 
 /// Whether it has few repeats, and small counts.

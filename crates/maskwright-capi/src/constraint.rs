@@ -72,7 +72,7 @@ pub unsafe extern "C" fn mw_constraint_choice(
     call(error, || ffi::give(out, make))
 }
 
-/// A text that the regex matches as a whole. The syntax is that of Rust's `regex` crate.
+/// A text that the regex matches as a whole. The syntax is that of Python's `re`.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_constraint_regex(

@@ -38,7 +38,7 @@ impl Constraint {
         Self(Tree::choice(texts.0))
     }
 
-    /// A text that the regex matches as a whole. The syntax is that of Rust's `regex` crate.
+    /// A text that the regex matches as a whole. The syntax is that of Python's `re`.
     #[staticmethod]
     fn regex(pattern: &str) -> Self {
         Self(Tree::regex(pattern))
@@ -46,8 +46,8 @@ impl Constraint {
 
     /// A text that the context-free grammar derives.
     ///
-    /// `syntax` is "gbnf", "ebnf" or "lark". By default it is "ebnf" if the text has `::=`, and else
-    /// "lark". The options are for the schemas inside.
+    /// `syntax` is "gbnf", "ebnf" or "lark". By default it is "ebnf" if the first rule has `::=`, and
+    /// else "lark". The options are for the schemas inside.
     #[staticmethod]
     #[pyo3(signature = (text, syntax = None, options = None))]
     fn grammar(

@@ -43,7 +43,7 @@ pub struct TaskArgs {
     prompt: Option<String>,
     #[command(flatten)]
     kind: Kind,
-    /// The notation of --grammar [default: ebnf if it has "::=", or else lark]
+    /// The notation of --grammar [default: ebnf if its first rule has "::=", or else lark]
     #[arg(long, requires = "grammar", conflicts_with_all = kinds_but("grammar"))]
     #[arg(help_heading = "Constraint options")]
     syntax: Option<Syntax>,

@@ -11,9 +11,9 @@ use maskwright::{
 };
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::{completes, seeds, vocabularies, with_caches};
-use regex::Regex;
 
 use self::grammar::Grammar;
+use self::pattern::Pattern;
 use self::walk::walk;
 
 const SYNTAXES: [GrammarSyntax; 3] =
@@ -47,13 +47,13 @@ type Generator = fn(&mut Rng) -> Case;
 
 impl Case {
     fn regex(rng: &mut Rng) -> Self {
-        let pattern = pattern::pattern(rng, 3);
-        let reference = match Regex::new(&format!(r"\A(?:{pattern})\z")) {
-            Err(regex::Error::CompiledTooBig(_)) => return Self::regex(rng),
-            reference => reference.unwrap(),
-        };
-        let accepts = Box::new(move |text: &str| reference.is_match(text));
-        Self { constraint: Constraint::regex(&pattern), accepts, samples: Vec::new() }
+        let pattern = Pattern::random(rng);
+        let constraint = Constraint::regex(&pattern.source);
+        Self {
+            constraint,
+            accepts: Box::new(move |text| pattern.matches(text)),
+            samples: Vec::new(),
+        }
     }
 
     fn choice(rng: &mut Rng) -> Self {
@@ -118,7 +118,7 @@ fn verdicts_agree(case: Generator, count: u64) {
 }
 
 #[test]
-fn regexes_agree_with_the_regex_crate() {
+fn regexes_agree_with_a_naive_matcher() {
     verdicts_agree(Case::regex, 1500);
 }
 

@@ -55,7 +55,7 @@ impl Constraint {
         Self::one_of(texts.into_iter().map(|text| Part::Text(text.as_ref().into()).into()))
     }
 
-    /// A text that the regex matches as a whole. The syntax is the `regex` crate's.
+    /// A text that the regex matches as a whole. The syntax is that of Python's `re`.
     pub fn regex(pattern: &str) -> Self {
         Part::Regex(pattern.into()).into()
     }

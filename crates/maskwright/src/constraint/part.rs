@@ -99,8 +99,17 @@ pub enum GrammarSyntax {
 }
 
 impl GrammarSyntax {
-    /// The notation that servers take a grammar to be in: EBNF if it has `::=`, and else Lark.
+    /// The notation that a grammar is in: EBNF if its first rule is defined with `::=`, and else
+    /// Lark. A `::=` in a comment, a literal or a regex does not count.
     pub fn of(text: &str) -> Self {
-        if text.contains("::=") { Self::Ebnf } else { Self::Lark }
+        let mut rest = text;
+        while let Some(at) = rest.find(['#', '/', '"', '%', ':']) {
+            rest = &rest[at..];
+            if !rest.starts_with('#') && !rest.starts_with("//") {
+                break;
+            }
+            rest = rest.trim_start_matches(|c| !matches!(c, '\n' | '\r'));
+        }
+        if rest.starts_with("::=") { Self::Ebnf } else { Self::Lark }
     }
 }

@@ -15,11 +15,7 @@ type Result<T> = std::result::Result<T, CompileError>;
 
 /// Line ends stay as they are, since in a regex they match themselves.
 pub fn read_regex(pattern: &str, rules: &mut Rules) -> Result<ExprId> {
-    let pattern = without_bom(pattern);
-    match rules.trace {
-        None => regex::read(pattern, "", Cursor::new(pattern), rules),
-        Some(_) => regex::read_in_pieces(pattern, rules),
-    }
+    regex::read(without_bom(pattern), rules)
 }
 
 pub fn read_grammar(

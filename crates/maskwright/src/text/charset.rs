@@ -46,6 +46,46 @@ impl CharSet {
         ])
     }
 
+    pub fn ascii_space() -> Self {
+        Self::of_chars(&[('\t', '\r'), (' ', ' ')])
+    }
+
+    /// The characters of Python's `str.isspace`.
+    pub fn python_space() -> Self {
+        let more = Self::of_chars(&[('\u{1C}', '\u{1F}'), ('\u{85}', '\u{85}')]);
+        Self::union([Self::space().difference(&Self::only('\u{FEFF}')), more])
+    }
+
+    /// The characters of Python's `str.isalnum`, and `_`. Combining marks are not among them.
+    pub fn python_word() -> Self {
+        Self::union([Self::category("L"), Self::category("N"), Self::only('_')])
+    }
+
+    pub fn python_digits() -> Self {
+        Self::category("Nd")
+    }
+
+    /// The set that `[:name:]` stands for in a class.
+    pub fn posix(name: &str) -> Option<Self> {
+        Some(Self::of_chars(match name {
+            "alnum" => &[('0', '9'), ('A', 'Z'), ('a', 'z')],
+            "alpha" => &[('A', 'Z'), ('a', 'z')],
+            "ascii" => &[('\0', '\x7F')],
+            "blank" => &[('\t', '\t'), (' ', ' ')],
+            "cntrl" => &[('\0', '\x1F'), ('\x7F', '\x7F')],
+            "digit" => return Some(Self::digits()),
+            "graph" => &[('!', '~')],
+            "lower" => &[('a', 'z')],
+            "print" => &[(' ', '~')],
+            "punct" => &[('!', '/'), (':', '@'), ('[', '`'), ('{', '~')],
+            "space" => return Some(Self::ascii_space()),
+            "upper" => &[('A', 'Z')],
+            "word" => return Some(Self::word()),
+            "xdigit" => &[('0', '9'), ('A', 'F'), ('a', 'f')],
+            _ => return None,
+        }))
+    }
+
     /// Everything but ECMA-262's line terminators.
     pub fn within_line() -> Self {
         Self::of_chars(&[('\n', '\n'), ('\r', '\r'), ('\u{2028}', '\u{2029}')]).complement()
@@ -61,6 +101,10 @@ impl CharSet {
             }
             _ => None,
         }
+    }
+
+    fn category(name: &str) -> Self {
+        Self::property(name).expect("the Unicode tables are a default feature")
     }
 
     pub fn only(c: char) -> Self {
@@ -104,7 +148,7 @@ impl CharSet {
         Self::of_sorted(ranges.iter().map(|&(first, last)| (first as u32, last as u32)))
     }
 
-    pub(super) fn of_class(class: &ClassUnicode) -> Self {
+    fn of_class(class: &ClassUnicode) -> Self {
         Self::of_sorted(class.iter().map(|range| (range.start() as u32, range.end() as u32)))
     }
 
@@ -114,7 +158,8 @@ impl CharSet {
             ascii |= set.ascii;
             ranges.extend(set.wide);
         }
-        ranges.sort_unstable();
+        // A stable sort merges the runs that are in order already.
+        ranges.sort();
         Self { ascii, ..Self::of_sorted(ranges) }
     }
 
@@ -125,6 +170,14 @@ impl CharSet {
             ascii: !self.ascii,
             wide: firsts.zip(lasts).filter(|(first, last)| first <= last).collect(),
         }
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        self.difference(&other.complement())
+    }
+
+    pub fn difference(&self, other: &Self) -> Self {
+        Self::union([self.complement(), other.clone()]).complement()
     }
 
     /// This set and every character that simple case folding makes equal to one in it.
@@ -138,6 +191,29 @@ impl CharSet {
         ));
         class.case_fold_simple();
         Self::of_class(&class)
+    }
+
+    /// As Python's `re` folds case: it also takes the Turkish `İ` and `ı` for `i`.
+    pub fn in_any_python_case(&self) -> Self {
+        let forms_of_i = ['I', 'i', 'İ', 'ı'];
+        let has_i = forms_of_i.iter().any(|&form| self.contains(form.into()));
+        let set = self.in_any_case();
+        if has_i { Self::union(forms_of_i.map(Self::only).into_iter().chain([set])) } else { set }
+    }
+
+    pub fn in_any_ascii_case(mut self) -> Self {
+        let letters = (self.ascii >> b'A' | self.ascii >> b'a') & ((1 << 26) - 1);
+        self.ascii |= letters << b'A' | letters << b'a';
+        self
+    }
+
+    /// Its character, if it has exactly one.
+    pub fn only_char(&self) -> Option<char> {
+        match self.wide[..] {
+            [] if self.ascii.is_power_of_two() => char::from_u32(self.ascii.trailing_zeros()),
+            [(first, last)] if self.ascii == 0 && first == last => char::from_u32(first),
+            _ => None,
+        }
     }
 
     pub fn contains(&self, code: u32) -> bool {

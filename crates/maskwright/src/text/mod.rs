@@ -15,7 +15,6 @@ mod determinise;
 mod dfa;
 mod ending;
 mod format;
-mod hir;
 mod interner;
 mod language;
 mod lengths;
@@ -23,6 +22,7 @@ mod minimise;
 mod nfa;
 mod parser;
 mod pattern;
+mod regex;
 mod repeats;
 mod rule;
 
@@ -31,7 +31,9 @@ pub use charset::{CharSet, bits, in_ranges};
 pub use dfa::Dfa;
 pub use format::Format;
 pub use language::Language;
+pub use parser::{Digits, ParseError};
 pub use pattern::{Expr, PatternError, Tables};
+pub use regex::Regex;
 pub use repeats::loosen;
 pub use rule::StringRule;
 

@@ -122,7 +122,7 @@ fn what_a_tag_copies_or_compares_is_counted() {
 
 #[test]
 fn a_regex_pays_for_its_syntax_tree() {
-    for (piece, count) in [("(", 1_000_000), ("[", 1_000_000), (".", 600_000)] {
+    for (piece, count) in [("(", 2_000_000), ("[", 2_000_000), (".", 1_000_000)] {
         refuses(Limit::CompileWork, &Constraint::regex(&piece.repeat(count)));
     }
 }

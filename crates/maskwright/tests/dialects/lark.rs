@@ -35,6 +35,36 @@ fn literals_and_regexes() {
 }
 
 #[test]
+fn a_lookaround_must_stay_within_its_regex() {
+    check(&lark(r#"start: /<((?!->).)*->/ /".*(?<!\\)"/"#), &[r#"<a->"b""#], &[r#"<->->"""#]);
+    check_refusal(&lark(r#"start: /a(?!bc)./ "c""#), (1, 10), "outside");
+    check_refusal(&lark(r#"start: "a" /b?(?<!a)c/"#), (1, 15), "outside");
+}
+
+#[test]
+fn an_ascii_digit_lets_no_other_digit_in_where_it_is_ruled_out() {
+    check(&lark("start: D (/./ & ~D)\nD: /\\d/"), &["3a"], &["٣a", "33", "3٣"]);
+    check(&lark("start: a\na[lazy]: /.*\\d/"), &["a3"], &["٣3"]);
+}
+
+#[test]
+fn a_grammar_is_told_from_ebnf_by_its_first_rule() {
+    use maskwright::GrammarSyntax;
+
+    for text in [
+        "// was: a ::= b\nstart: \"a\"",
+        "# a ::= b\r\nstart: \"a\" | \"::=\" | /::=/",
+        "%ignore \"::=\"\nstart: \"a\"",
+        "%ignore /::=/\nstart: \"a\"",
+        "b[suffix=\"::=\"]: /.*/\nstart: \"a\"",
+        "\u{feff}# start: \"b\" 100%\nroot ::= \"a\"",
+        "root # a/b: \n ::= \"a\" | \"start: #\"",
+    ] {
+        check(&Constraint::grammar(text, GrammarSyntax::of(text)), &["a"], &["b"]);
+    }
+}
+
+#[test]
 fn the_lexer_is_not_greedy() {
     check(&lark(r#"start: /a+/ "ab""#), &["aab", "aaab"], &["ab"]);
 }

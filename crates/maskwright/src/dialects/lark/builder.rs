@@ -11,7 +11,7 @@ use crate::dialects::{Cursor, Result, regex};
 use crate::grammar::{Expr, ExprId, Rules};
 use crate::json::JsonOptions;
 use crate::number::Count;
-use crate::text::{CharSet, Dfa, Language};
+use crate::text::{CharSet, Dfa, Digits, Language};
 
 /// A group is up to three nodes deep: a repeat, a choice and a sequence.
 const GROUP_NODES: usize = 3;
@@ -28,6 +28,7 @@ pub fn build(
         options,
         rivals: rivals::find(grammar, rules.fuel)?,
         gap: None,
+        digits: Digits::Both,
         named: FxHashMap::default(),
         pending: Vec::new(),
         automata: FxHashMap::default(),
@@ -58,8 +59,10 @@ struct Builder<'g, 'a, 'r, 'c> {
     options: &'g JsonOptions,
     rivals: Rivals<'g, 'a>,
     gap: Option<ExprId>,
+    /// How regexes read `\d` here.
+    digits: Digits,
     /// `None` for a terminal that is being built.
-    named: FxHashMap<&'a str, Option<ExprId>>,
+    named: FxHashMap<(&'a str, Digits), Option<ExprId>>,
     /// Rules that are declared and have no body yet.
     pending: Vec<(ExprId, &'g Definition<'a>)>,
     automata: FxHashMap<ExprId, Arc<Dfa>>,
@@ -138,7 +141,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             }
             Kind::Range(set) => Expr::Class(set.clone()),
             Kind::Regex { pattern, flags } => {
-                return regex::read(pattern, flags, node.at, self.rules);
+                return regex::read_terminal(pattern, flags, self.digits, node.at, self.rules);
             }
             Kind::Name(name) if matches!(self.grammar.role(node), None | Some(Role::Terminal)) => {
                 return self.terminal(name, node.at);
@@ -152,7 +155,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
                 language(common)
             }
             Kind::Not(part) => {
-                let part = self.part(part, Scope::Terminal)?;
+                let part = self.part_to_rule_out(part)?;
                 language(self.automaton(part, node.at)?.complement(self.rules.fuel)?)
             }
             _ => {
@@ -165,28 +168,39 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         self.rules.add(expr)
     }
 
+    /// A terminal whose matches rule texts out. To narrow its `\d` would let more texts in.
+    fn part_to_rule_out(&mut self, node: &Node<'a>) -> Result<ExprId> {
+        let outer = std::mem::replace(&mut self.digits, Digits::Unicode);
+        let part = self.part(node, Scope::Terminal);
+        self.digits = outer;
+        part
+    }
+
     fn rule(&mut self, name: &'a str) -> Result<ExprId> {
-        if let Some(&Some(rule)) = self.named.get(name) {
+        if let Some(&Some(rule)) = self.named.get(&(name, self.digits)) {
             return Ok(rule);
         }
         let definition = &self.grammar.definitions[name];
         let rule = self.rules.declare(name, definition.at.location())?;
-        self.named.insert(name, Some(rule));
+        self.named.insert((name, self.digits), Some(rule));
         self.pending.push((rule, definition));
         Ok(rule)
     }
 
     fn terminal(&mut self, name: &'a str, at: Cursor) -> Result<ExprId> {
-        if let Some(known) = self.named.get(name) {
+        if let Some(known) = self.named.get(&(name, self.digits)) {
             let reason = || format!("the terminal `{name}` refers to itself, as only a rule may");
             return known.ok_or_else(|| at.invalid(reason()));
         }
         let Some(definition) = self.grammar.definitions.get(name) else {
             return Err(at.dangling(name, "no rule or terminal has this name"));
         };
-        self.named.insert(name, None);
+        self.named.insert((name, self.digits), None);
         self.depth += GROUP_NODES;
-        let body = self.part(&definition.body, Scope::Terminal)?;
+        let body = match definition.role {
+            Role::Lazy => self.part_to_rule_out(&definition.body),
+            _ => self.part(&definition.body, Scope::Terminal),
+        }?;
         self.depth -= GROUP_NODES;
         let terminal = if definition.role == Role::Lazy {
             let shortest = self.without_extensions(body, vec![body], 1, at)?;
@@ -196,7 +210,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
             self.rules.define(rule, body, definition.at.location());
             rule
         };
-        self.named.insert(name, Some(terminal));
+        self.named.insert((name, self.digits), Some(terminal));
         Ok(terminal)
     }
 

@@ -1,15 +1,9 @@
-//! The syntax that stands for one character: escapes and bracketed classes.
+//! The syntax that stands for one character: a literal, a dot, an escape or a bracketed class.
 
-use super::{Parsed, Parser, backreference, unsupported};
-use crate::text::charset::{CharSet, FIRST_SURROGATE, LAST_CHAR, LAST_SURROGATE};
+use smallvec::SmallVec;
 
-const FIRST_LOW_SURROGATE: u32 = 0xDC00;
-
-/// Work to look up a Unicode property, beside that for its ranges.
-const PROPERTY_WORK: usize = 1000;
-
-const PROPERTY_KEYS: [&str; 6] =
-    ["General_Category", "gc", "Script", "sc", "Script_Extensions", "scx"];
+use super::{Dialect, Digits, Parsed, Parser};
+use crate::text::charset::CharSet;
 
 pub enum Member {
     /// A code point, which may bound a range.
@@ -18,19 +12,88 @@ pub enum Member {
     Set(CharSet),
 }
 
+/// What `[`, `&&`, `--` and `~~` are inside a class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Punctuation {
+    Text,
+    /// A nested class, an intersection, a difference and a symmetric difference.
+    Operators,
+}
+
 impl Parser<'_> {
+    pub(super) fn character(&mut self) -> Parsed<CharSet> {
+        let start = self.rest;
+        (self.classes.has_ascii_digits, self.classes.has_met_digits) = (false, false);
+        let unicode = self.one_reading()?;
+        let Dialect::Python(digits) = self.dialect else { return Ok(unicode) };
+        if !self.classes.has_met_digits || digits == Digits::Unicode {
+            return Ok(unicode);
+        }
+        (self.rest, self.classes.has_ascii_digits) = (start, true);
+        let ascii = self.one_reading()?;
+        Ok(match digits {
+            Digits::Both => ascii.intersection(&unicode),
+            _ => CharSet::union([ascii, unicode]),
+        })
+    }
+
+    fn one_reading(&mut self) -> Parsed<CharSet> {
+        let member = match self.next().expect("a sequence stops at the end of the source") {
+            '[' if self.is_python() && self.has_set_operation()? => {
+                return self.class(Punctuation::Operators);
+            }
+            '[' => return self.class(Punctuation::Text),
+            '.' if self.flags.dot_all => return Ok(CharSet::all()),
+            '.' => return Ok(self.within_line()),
+            '\\' => self.escape(false)?,
+            literal => Member::Code(literal.into()),
+        };
+        self.set_of(member)
+    }
+
     /// Reads what follows `[`.
-    pub(super) fn class(&mut self) -> Parsed<CharSet> {
+    fn class(&mut self, punctuation: Punctuation) -> Parsed<CharSet> {
+        let opener = self.offset() - 1;
         let negated = self.eat("^");
-        let mut sets = smallvec::SmallVec::<[CharSet; 8]>::new();
+        let mut set = self.members(punctuation, self.is_python())?;
         while !self.eat("]") {
-            let first = self.member()?;
-            if self.rest.starts_with("-]") || !self.eat("-") {
+            let Some(operator) = self.next().and(self.next()) else {
+                self.item = opener;
+                return self.invalid("unclosed class");
+            };
+            let other = self.members(punctuation, false)?;
+            self.fuel.spend(20 + 8 * (set.wide.len() + other.wide.len()))?;
+            set = match operator {
+                '&' => set.intersection(&other),
+                '-' => set.difference(&other),
+                _ => CharSet::union([set.difference(&other), other.difference(&set)]),
+            };
+        }
+        Ok(if negated { set.complement() } else { set })
+    }
+
+    /// Reads up to a `]`, an operator or the end of the source. If the first member `is_needed`, it
+    /// is none of the first two.
+    fn members(&mut self, punctuation: Punctuation, mut is_needed: bool) -> Parsed<CharSet> {
+        let is_at_end = |rest: &str| {
+            rest.starts_with(']')
+                || punctuation == Punctuation::Operators && is_operator(rest.as_bytes())
+        };
+        let mut sets = SmallVec::<[CharSet; 4]>::new();
+        while !self.rest.is_empty() && (std::mem::take(&mut is_needed) || !is_at_end(self.rest)) {
+            let start = self.offset();
+            let first = self.member(punctuation)?;
+            // After a set, a regex's hyphen is a member, so that `[[:digit:]-a-z]` holds a range.
+            let is_alone = self.is_python() && matches!(first, Member::Set(_))
+                || is_at_end(self.rest)
+                || matches!(self.rest.as_bytes(), [b'-'] | [b'-', b']', ..]);
+            if is_alone || !self.eat("-") {
                 sets.push(self.set_of(first)?);
                 continue;
             }
-            match (first, self.member()?) {
+            match (first, self.member(punctuation)?) {
                 (Member::Code(first), Member::Code(last)) if first > last => {
+                    self.item = start;
                     return self.invalid("range out of order");
                 }
                 (Member::Code(first), Member::Code(last)) => {
@@ -38,137 +101,100 @@ impl Parser<'_> {
                 }
                 // A set cannot bound a range, so the hyphen in `[\w-.]` is itself.
                 (first, last) => {
-                    for member in [first, Member::Code('-' as u32), last] {
+                    for member in [first, Member::Code('-'.into()), last] {
                         sets.push(self.set_of(member)?);
                     }
                 }
             }
         }
-        let set = CharSet::union(sets);
-        Ok(if negated { set.complement() } else { set })
+        Ok(CharSet::union(sets))
     }
 
-    fn member(&mut self) -> Parsed<Member> {
-        match self.next() {
-            None => self.invalid("unclosed class"),
-            Some('[') if self.is_at_posix_class() => unsupported(
-                "POSIX classes such as `[:alpha:]` are not ECMA-262",
-                "write a range such as `A-Za-z`",
-            ),
-            Some('\\') if self.eat("b") => Ok(Member::Code(0x08)),
-            Some('\\') => self.escape(),
-            Some(literal) => Ok(Member::Code(literal as u32)),
+    fn member(&mut self, punctuation: Punctuation) -> Parsed<Member> {
+        self.item = self.offset();
+        match self.next().expect("a member begins before the end of the source") {
+            '[' if let Some(set) = self.posix_class()? => Ok(Member::Set(set)),
+            '[' if punctuation == Punctuation::Operators => {
+                self.descend()?;
+                let set = self.class(punctuation)?;
+                self.depth -= 1;
+                self.fuel.spend(4 * set.wide.len())?;
+                Ok(Member::Set(set))
+            }
+            '\\' => self.escape(true),
+            literal => Ok(Member::Code(literal.into())),
         }
     }
 
-    fn is_at_posix_class(&self) -> bool {
-        self.rest.strip_prefix(':').is_some_and(|name| {
-            let after = name.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '^');
-            after.len() < name.len() && after.starts_with(":]")
-        })
-    }
-
-    /// Reads what follows a backslash.
-    pub(super) fn escape(&mut self) -> Parsed<Member> {
-        let Some(letter) = self.next() else {
-            return self.invalid("nothing to escape");
-        };
-        let set = match letter.to_ascii_lowercase() {
-            'd' => CharSet::digits(),
-            's' => CharSet::space(),
-            'w' => self.word(),
-            'p' => self.property()?,
-            _ => return self.escaped_code(letter).map(Member::Code),
-        };
-        let set = if letter.is_ascii_uppercase() { set.complement() } else { set };
-        self.fuel.spend(4 * set.wide.len())?;
-        Ok(Member::Set(if matches!(letter, 'p' | 'P') { self.cased(set)? } else { set }))
-    }
-
-    fn escaped_code(&mut self, letter: char) -> Parsed<u32> {
-        match letter {
-            't' => Ok(0x09),
-            'n' => Ok(0x0A),
-            'v' => Ok(0x0B),
-            'f' => Ok(0x0C),
-            'r' => Ok(0x0D),
-            'c' => match self.next() {
-                Some(control) if control.is_ascii_alphabetic() => Ok(control as u32 % 32),
-                _ => self.invalid(r"`\c` needs a letter"),
-            },
-            'x' => self.hex(2),
-            'u' => self.unicode_escape(),
-            '0' if self.rest.starts_with(|c: char| c.is_ascii_digit()) => {
-                unsupported("octal escapes differ between dialects", r"write `\xHH`")
+    /// Reads the rest of `[:alpha:]` or `[:^alpha:]`, if that is what a `[` began.
+    #[inline(never)]
+    fn posix_class(&mut self) -> Parsed<Option<CharSet>> {
+        let before = self.rest;
+        if self.eat(":") {
+            let negated = self.eat("^");
+            let name = self.take_while(|c| c.is_ascii_lowercase());
+            let is_closed = !name.is_empty() && self.eat(":]");
+            if is_closed && !self.is_python() {
+                return self.unsupported(
+                    "POSIX classes such as `[:alpha:]` are not ECMA-262",
+                    "write a range such as `A-Za-z`",
+                );
             }
-            '0' => Ok(0),
-            '1'..='9' | 'k' => backreference(),
-            'A' | 'Z' | 'z' => {
-                unsupported(r"`\A`, `\Z` and `\z` are not ECMA-262", "write `^` or `$`")
+            if is_closed && let Some(set) = CharSet::posix(name) {
+                let set = self.cased(set)?;
+                return Ok(Some(if negated { set.complement() } else { set }));
             }
-            'a'..='z' | 'A'..='Z' => unsupported(
-                "an escaped letter has no meaning in ECMA-262, and others differ on it",
-                "remove the backslash, or list the characters meant",
-            ),
-            itself => Ok(itself as u32),
         }
+        self.rest = before;
+        Ok(None)
     }
 
-    fn unicode_escape(&mut self) -> Parsed<u32> {
-        if self.eat("{") {
-            return match u32::from_str_radix(self.take_while(|c| c.is_ascii_hexdigit()), 16) {
-                Ok(code) if code <= LAST_CHAR && self.eat("}") => Ok(code),
-                _ => self.invalid("bad code point"),
+    /// Whether the class that has just opened applies an operator to a nested class or a property,
+    /// as `[a-z--[aeiou]]` does. In any other class, `[` and doubled punctuation are text.
+    fn has_set_operation(&mut self) -> Parsed<bool> {
+        #[derive(PartialEq)]
+        enum Last {
+            Opener,
+            Operand,
+            /// Such as `\w`. It cannot begin a range, so Python has no reading of `--` after it.
+            Shorthand,
+            Other,
+        }
+        let source = self.rest.strip_prefix('^').unwrap_or(self.rest).as_bytes();
+        let (mut rest, mut last, mut depth, mut is_found) = (source, Last::Opener, 1, false);
+        while depth > 0 {
+            (last, rest) = match rest {
+                [] => break,
+                [b'[', b'^', rest @ ..] | [b'[', rest @ ..] => {
+                    depth += 1;
+                    (Last::Opener, rest)
+                }
+                [b']', rest @ ..] if last != Last::Opener => {
+                    depth -= 1;
+                    (Last::Operand, rest)
+                }
+                [b'\\', b'p' | b'P', b'{', name @ ..] => (
+                    Last::Operand,
+                    memchr::memchr(b'}', name).map_or(&[][..], |end| &name[end + 1..]),
+                ),
+                [b'\\', b'p' | b'P', _, rest @ ..] => (Last::Operand, rest),
+                [b'\\', letter, rest @ ..] if b"dswDSW".contains(letter) => (Last::Shorthand, rest),
+                [sign, _, next @ ..] if is_operator(rest) && last != Last::Opener => {
+                    is_found |= match next {
+                        [b'[', ..] | [b'\\', b'p' | b'P', ..] => true,
+                        [b']', ..] => false,
+                        _ => last == Last::Operand || last == Last::Shorthand && *sign == b'-',
+                    };
+                    (Last::Other, next)
+                }
+                [b'\\', _, rest @ ..] | [_, rest @ ..] => (Last::Other, rest),
             };
         }
-        let high = self.hex(4)?;
-        let after_high = self.rest;
-        if (FIRST_SURROGATE..FIRST_LOW_SURROGATE).contains(&high)
-            && self.eat(r"\u")
-            && let Ok(low @ FIRST_LOW_SURROGATE..=LAST_SURROGATE) = self.hex(4)
-        {
-            return Ok(0x10000 + ((high - FIRST_SURROGATE) << 10) + (low - FIRST_LOW_SURROGATE));
-        }
-        self.rest = after_high;
-        Ok(high)
+        self.fuel.spend((source.len() - rest.len()) / 2)?;
+        Ok(is_found && depth == 0)
     }
 
-    fn hex(&mut self, digits: usize) -> Parsed<u32> {
-        (0..digits).try_fold(0, |code, _| match self.next().and_then(|c| c.to_digit(16)) {
-            Some(digit) => Ok(code * 16 + digit),
-            None => self.invalid("bad hexadecimal escape"),
-        })
-    }
-
-    fn property(&mut self) -> Parsed<CharSet> {
-        let is_open = self.eat("{");
-        let name = self.take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '='));
-        if !is_open || !self.eat("}") {
-            return self.invalid(r"`\p` needs a name in braces");
-        }
-        self.fuel.spend(PROPERTY_WORK)?;
-        // Java gives these spellings to ASCII classes, and Perl to Unicode ones.
-        let is_ambiguous = matches!(name, "Cntrl" | "Digit" | "Punct" | "Space");
-        let is_ecma = name.split_once('=').is_none_or(|(key, _)| PROPERTY_KEYS.contains(&key));
-        match (is_ecma && !is_ambiguous).then(|| CharSet::property(name)).flatten() {
-            Some(set) => Ok(set),
-            None => unsupported(
-                "unknown Unicode property",
-                r"use a category or script, such as `\p{L}` or `\p{Script=Greek}`",
-            ),
-        }
-    }
-
-    pub(super) fn word(&self) -> CharSet {
-        let mut word = CharSet::word();
-        if self.flags.ignore_case {
-            // The long s and the Kelvin sign fold to ASCII letters.
-            word.wide = vec![(0x17F, 0x17F), (0x212A, 0x212A)];
-        }
-        word
-    }
-
-    pub(super) fn set_of(&mut self, member: Member) -> Parsed<CharSet> {
+    fn set_of(&mut self, member: Member) -> Parsed<CharSet> {
         match member {
             Member::Code(code) => self.cased(CharSet::range(code, code)),
             Member::Set(set) => Ok(set),
@@ -180,6 +206,14 @@ impl Parser<'_> {
             return Ok(set);
         }
         self.fuel.spend(30 + set.code_points())?;
-        Ok(set.in_any_case())
+        Ok(match self.is_python() {
+            true if self.has_unicode_classes() => set.in_any_python_case(),
+            true => set.in_any_ascii_case(),
+            false => set.in_any_case(),
+        })
     }
+}
+
+fn is_operator(rest: &[u8]) -> bool {
+    matches!(rest, [b'&', b'&', ..] | [b'-', b'-', ..] | [b'~', b'~', ..])
 }

@@ -1,51 +1,119 @@
-//! Reads a pattern as ECMA-262 does with the `u` flag.
+//! Reads a schema's pattern as ECMA-262 does with the `u` flag, and a regex as Python's `re` does.
 //!
-//! Real schemas are written for many engines, so text that the `u` flag forbids is still taken
-//! when it has one meaning: `\-`, a lone `]`, `[\w-.]`, `(?P<name>`, a leading `(?i)`. Where engines
-//! read it differently (`\A`, `[[:alpha:]]`, `a{,3}`), it is refused by name.
+//! Real patterns are written for many engines, so text that the dialect forbids is still taken when
+//! it has one meaning: `[\w-.]` and both spellings of a named group, `\-` and a leading `(?i)` in a
+//! schema, `\p{L}` and `\z` in a regex. Where engines differ on such text (`\A` or `a{,3}` in a
+//! schema), it is refused by name.
 
+mod assertion;
 mod class;
+mod escape;
+mod group;
 
+use rustc_hash::FxHashMap;
+
+use self::group::Flags;
 use super::charset::CharSet;
 use super::pattern::{Expr, PatternError, Side, Tables};
 use crate::number::Count;
-use crate::work::Fuel;
+use crate::work::{Fuel, OutOfFuel};
 
-/// Bounds the recursion of every pass over a pattern.
-const MAX_NESTING: usize = 64;
-
-type Parsed<T> = Result<T, PatternError>;
-
+/// Reads a schema's pattern.
 pub fn parse(source: &str, tables: &mut Tables, fuel: &mut Fuel) -> Parsed<Expr> {
-    fuel.spend(source.len().saturating_mul(8))?;
-    let mut parser =
-        Parser { source, rest: source, flags: Flags::default(), depth: 0, tables, fuel };
-    parser.leading_flags();
-    let expr = parser.alternatives()?;
-    if parser.rest.is_empty() { Ok(expr) } else { parser.invalid("unmatched `)`") }
+    Parser::new(source, Dialect::Ecma, tables, fuel).whole("").map(|(expr, _)| expr)
 }
 
-struct Parser<'a> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Ecma,
+    Python(Digits),
+}
+
+/// How to read Python's `\d`, which takes the digits of all scripts though authors mean `[0-9]`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Digits {
+    /// A class takes a character only if it does so under both readings. So `\d` is `[0-9]`, and yet
+    /// `\D` takes no digit of any script.
+    Both,
+    /// A class takes what it does under either reading: [`Self::Both`], seen through a negation.
+    Either,
+    /// As Python does.
+    Unicode,
+}
+
+/// Each `offset` counts the bytes before the construct at fault.
+#[derive(Clone, Copy, Debug)]
+pub enum ParseError {
+    Invalid { offset: usize, reason: &'static str },
+    Unsupported { offset: usize, reason: &'static str, hint: &'static str },
+    TooDeep { offset: usize },
+    OutOfFuel,
+}
+
+/// Where the parts of a regex stand in its source.
+#[derive(Default)]
+pub struct Offsets {
+    /// For each part of the outermost sequence.
+    pub parts: Vec<usize>,
+    /// For the body of each lookaround that is more than an anchor or a word boundary.
+    pub lookarounds: FxHashMap<u32, usize>,
+}
+
+type Parsed<T> = Result<T, ParseError>;
+
+pub struct Parser<'a> {
+    /// Whether the text may end in a line feed, before which Python's `$` also matches.
+    pub may_end_in_newline: bool,
     source: &'a str,
     rest: &'a str,
+    /// The offset of the construct that is being read.
+    item: usize,
+    dialect: Dialect,
     flags: Flags,
     depth: usize,
+    lookbehinds: usize,
+    classes: escape::Classes,
+    offsets: Offsets,
     tables: &'a mut Tables,
     fuel: &'a mut Fuel,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Flags {
-    ignore_case: bool,
-    multiline: bool,
-    dot_all: bool,
-}
-
 impl<'a> Parser<'a> {
-    fn leading_flags(&mut self) {
-        if !(self.eat("(?") && self.switch_flags(true) && self.eat(")")) {
-            (self.rest, self.flags) = (self.source, Flags::default());
+    pub fn new(
+        source: &'a str,
+        dialect: Dialect,
+        tables: &'a mut Tables,
+        fuel: &'a mut Fuel,
+    ) -> Self {
+        Self {
+            may_end_in_newline: true,
+            source,
+            rest: source,
+            item: 0,
+            dialect,
+            flags: Flags::default(),
+            depth: 0,
+            lookbehinds: 0,
+            classes: Default::default(),
+            offsets: Offsets::default(),
+            tables,
+            fuel,
         }
+    }
+
+    /// Reads all of the source, with the flags of these letters on.
+    pub fn whole(mut self, flags: &str) -> Parsed<(Expr, Offsets)> {
+        self.pay_for(self.source.len())?;
+        self.flags.switch(flags, true);
+        self.bare_flags()?;
+        let expr = self.alternatives()?;
+        self.item = self.offset();
+        if self.rest.is_empty() { Ok((expr, self.offsets)) } else { self.invalid("unmatched `)`") }
+    }
+
+    /// A regex's tree is copied into a grammar, and so costs more.
+    fn pay_for(&mut self, bytes: usize) -> Parsed<()> {
+        Ok(self.fuel.spend(bytes.saturating_mul(if self.is_python() { 30 } else { 8 }))?)
     }
 
     fn alternatives(&mut self) -> Parsed<Expr> {
@@ -62,153 +130,142 @@ impl<'a> Parser<'a> {
 
     fn sequence(&mut self) -> Parsed<Expr> {
         let mut parts = Vec::with_capacity(self.rest.len().min(8));
-        while let Some(first) = self.peek().filter(|c| !matches!(c, '|' | ')')) {
-            if self.quantifier()?.is_some() {
+        loop {
+            self.skip_comments()?;
+            if self.is_python() && self.bare_flags()? {
+                continue;
+            }
+            if matches!(self.peek(), None | Some('|' | ')')) {
+                return Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Sequence(parts) });
+            }
+            let start = self.offset();
+            if self.count()?.is_some() {
                 return self.invalid("nothing to repeat");
             }
-            self.next();
-            let atom = self.atom(first)?;
-            match (self.quantifier()?, atom) {
-                (Some(_), _) if matches!(first, '^' | '$') => {
-                    return self.invalid("nothing to repeat");
-                }
-                (Some(count), atom) => parts.push(Expr::Repeat(Box::new(atom), count)),
-                (None, Expr::Sequence(inner)) => parts.extend(inner),
-                (None, atom) => parts.push(atom),
+            let atom = self.atom()?;
+            match self.repeated(atom, start)? {
+                Expr::Sequence(inner) => parts.extend(inner),
+                part => parts.push(part),
+            }
+            if self.depth == 0 && self.is_python() {
+                self.offsets.parts.resize(parts.len(), start);
             }
         }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Sequence(parts) })
     }
 
-    fn atom(&mut self, first: char) -> Parsed<Expr> {
-        let set = match first {
-            '(' => return self.group(),
-            '^' if self.flags.multiline => return Ok(self.line_edge(Side::Behind)),
-            '$' if self.flags.multiline => return Ok(self.line_edge(Side::Ahead)),
-            '^' => return Ok(Expr::Start),
-            '$' => return Ok(Expr::End),
-            '\\' if self.eat("b") => return Ok(self.word_boundary(true)),
-            '\\' if self.eat("B") => return Ok(self.word_boundary(false)),
-            '\\' => {
-                let member = self.escape()?;
-                self.set_of(member)?
-            }
-            '[' => self.class()?,
-            '.' if self.flags.dot_all => CharSet::all(),
-            '.' => CharSet::within_line(),
-            literal => self.cased(CharSet::only(literal))?,
-        };
+    fn atom(&mut self) -> Parsed<Expr> {
+        self.item = self.offset();
+        if self.eat("(") { self.group() } else { self.leaf() }
+    }
+
+    /// Apart from [`Self::atom`], so that its locals take no room on the stack of nested groups.
+    #[inline(never)]
+    fn leaf(&mut self) -> Parsed<Expr> {
+        if let Some(assertion) = self.assertion()? {
+            return Ok(assertion);
+        }
+        let set = self.character()?;
         self.fuel.spend(set.wide.len())?;
         Ok(self.tables.set(set))
     }
 
-    fn group(&mut self) -> Parsed<Expr> {
-        if self.depth == MAX_NESTING {
-            return unsupported("groups nest more than 64 deep", "flatten the pattern");
+    /// The atom that began at `start`, under the quantifier that follows it, if any.
+    #[inline(never)]
+    fn repeated(&mut self, atom: Expr, start: usize) -> Parsed<Expr> {
+        self.skip_comments()?;
+        let Some(count) = self.count()? else { return Ok(atom) };
+        if self.source[start..].starts_with(['^', '$']) {
+            return self.invalid("nothing to repeat");
         }
-        let outer_flags = self.flags;
-        let look = if self.eat("?") { self.group_kind()? } else { None };
-        self.depth += 1;
-        let body = self.alternatives()?;
-        self.depth -= 1;
-        self.flags = outer_flags;
-        if !self.eat(")") {
-            return self.invalid("unclosed group");
+        let repeat = if self.eat("+") {
+            self.possessive(atom, start, count)?
+        } else {
+            self.eat("?");
+            Expr::Repeat(Box::new(atom), count)
+        };
+        self.skip_comments()?;
+        match self.count()? {
+            Some(_) => self.invalid("a repeat of a repeat needs a group"),
+            None => Ok(repeat),
         }
-        Ok(match look {
-            Some((side, negated)) => self.tables.look(side, negated, body),
-            None => body,
+    }
+
+    /// A repeat that gives nothing back: it goes on to its maximum, or until the atom cannot match.
+    fn possessive(&mut self, atom: Expr, start: usize, count: Count) -> Parsed<Expr> {
+        let hint = "remove the `+` after the quantifier";
+        if !self.is_python() {
+            return self.unsupported("possessive quantifiers are not ECMA-262", hint);
+        }
+        self.pay_for(self.offset() - start)?;
+        if atom.width().is_none_or(|width| width == 0) {
+            return self.unsupported("a possessive repeat needs a part of fixed length", hint);
+        }
+        if count.min == count.max {
+            return Ok(Expr::Repeat(Box::new(atom), count));
+        }
+        // The atom is read again, since it means more where it is negated.
+        let (quantifier, rest) = (self.item, self.rest);
+        self.rest = &self.source[start..];
+        let another = self.negated(Self::atom)?;
+        (self.item, self.rest) = (quantifier, rest);
+        let stuck = self.lookaround(Side::Ahead, true, another)?;
+        let repeat = |count| Expr::Repeat(Box::new(atom.clone()), count);
+        let until_stuck = Expr::Sequence(vec![repeat(count), stuck]);
+        Ok(match count.max {
+            u64::MAX => until_stuck,
+            max => Expr::Either(vec![repeat(Count { min: max, max }), until_stuck]),
         })
     }
 
-    /// Reads what follows `(?`. For a lookaround, gives its side and whether it is negated.
-    fn group_kind(&mut self) -> Parsed<Option<(Side, bool)>> {
-        for (opener, side, negated) in [
-            ("=", Side::Ahead, false),
-            ("!", Side::Ahead, true),
-            ("<=", Side::Behind, false),
-            ("<!", Side::Behind, true),
-        ] {
-            if self.eat(opener) {
-                return Ok(Some((side, negated)));
-            }
-        }
-        if self.eat("<") || self.eat("P<") {
-            let name = self.take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '$'));
-            let is_named = name.starts_with(|c: char| !c.is_ascii_digit()) && self.eat(">");
-            return if is_named { Ok(None) } else { self.invalid("bad group name") };
-        }
-        if self.eat("P=") {
-            return backreference();
-        }
-        self.switch_flags(true);
-        if self.eat("-") {
-            self.switch_flags(false);
-        }
-        match self.peek() {
-            _ if self.eat(":") => Ok(None),
-            Some('>') => unsupported("atomic groups are not ECMA-262", "write `(?:...)`"),
-            Some('#') => unsupported("comment groups are not ECMA-262", "remove the comment"),
-            Some(')') => unsupported(
-                "flags in mid-pattern are not ECMA-262",
-                "write a group such as `(?i:...)`",
-            ),
-            _ => self.invalid("unknown kind of group"),
-        }
+    /// Reads a part whose matches are ruled out.
+    fn negated(&mut self, read: fn(&mut Self) -> Parsed<Expr>) -> Parsed<Expr> {
+        let outer = self.dialect;
+        self.dialect = match outer {
+            Dialect::Python(Digits::Both) => Dialect::Python(Digits::Either),
+            Dialect::Python(Digits::Either) => Dialect::Python(Digits::Both),
+            exact => exact,
+        };
+        let part = read(self);
+        self.dialect = outer;
+        part
     }
 
-    /// Reads flag letters, and says whether there were any.
-    fn switch_flags(&mut self, on: bool) -> bool {
-        let letters = self.take_while(|c| matches!(c, 'i' | 'm' | 's'));
-        for letter in letters.chars() {
-            match letter {
-                'i' => self.flags.ignore_case = on,
-                'm' => self.flags.multiline = on,
-                _ => self.flags.dot_all = on,
-            }
-        }
-        !letters.is_empty()
-    }
-
-    fn quantifier(&mut self) -> Parsed<Option<Count>> {
+    /// Reads `*`, `+`, `?` or a count in braces.
+    fn count(&mut self) -> Parsed<Option<Count>> {
+        self.item = self.offset();
         let count = match self.peek() {
             Some('*') => Count::ANY,
             Some('+') => Count { min: 1, ..Count::ANY },
             Some('?') => Count { min: 0, max: 1 },
-            Some('{') => match self.braced_count()? {
-                Some(count) => count,
-                None => return Ok(None),
-            },
+            Some('{') => return self.braced_count(),
             _ => return Ok(None),
         };
         self.next();
-        if self.eat("+") {
-            return unsupported(
-                "possessive quantifiers are not ECMA-262",
-                "remove the `+` after the quantifier",
-            );
-        }
-        self.eat("?");
         Ok(Some(count))
     }
 
-    /// Reads up to the closing brace of a count, or nothing if the opening brace is a literal.
+    /// Reads nothing if the opening brace is a literal.
     fn braced_count(&mut self) -> Parsed<Option<Count>> {
         let at_brace = self.rest;
         self.next();
         let min = self.number();
-        let max = if self.eat(",") { self.number() } else { min };
-        match (min, max.unwrap_or(u64::MAX)) {
-            _ if !self.rest.starts_with('}') || min.or(max).is_none() => {
-                self.rest = at_brace;
-                Ok(None)
-            }
-            (None, _) => unsupported(
+        let has_comma = self.eat(",");
+        let max = if has_comma { self.number() } else { min };
+        if !self.eat("}") || min.or(max).is_none() && !(has_comma && self.is_python()) {
+            self.rest = at_brace;
+            return Ok(None);
+        }
+        let count = Count { min: min.unwrap_or(0), max: max.unwrap_or(u64::MAX) };
+        match self.dialect {
+            _ if count.is_empty() => self.invalid("counts out of order"),
+            Dialect::Ecma if min.is_none() => self.unsupported(
                 "`{,n}` is a count in some dialects and text in others",
                 r"write `{0,n}` or `\{,n\}`",
             ),
-            (Some(min), max) if min > max => self.invalid("counts out of order"),
-            (Some(min), max) => Ok(Some(Count { min, max })),
+            Dialect::Python(_) if min.max(max) > Some(u32::MAX.into()) => {
+                self.invalid("the count is too large")
+            }
+            _ => Ok(Some(count)),
         }
     }
 
@@ -218,20 +275,46 @@ impl<'a> Parser<'a> {
         (!digits.is_empty()).then(|| digits.parse().unwrap_or(u64::MAX))
     }
 
-    fn line_edge(&mut self, side: Side) -> Expr {
-        let within_line = self.tables.set(CharSet::within_line());
-        self.tables.look(side, true, within_line)
+    /// Skips Python's `(?#...)` and, under the flag `x`, whitespace and `#` to the end of the line.
+    fn skip_comments(&mut self) -> Parsed<()> {
+        while self.is_python() {
+            if self.flags.verbose {
+                self.take_while(|c| matches!(c, '\t'..='\r' | ' '));
+            }
+            self.item = self.offset();
+            if self.flags.verbose && self.eat("#") {
+                self.skip_past('\n');
+            } else if !self.eat("(?#") {
+                break;
+            } else if !self.skip_past(')') {
+                return self.invalid("unclosed comment");
+            }
+        }
+        Ok(())
     }
 
-    fn word_boundary(&mut self, is_wanted: bool) -> Expr {
-        let word = self.tables.set(self.word());
-        let choices = [false, true].map(|negated| {
-            Expr::Sequence(vec![
-                self.tables.look(Side::Behind, negated, word.clone()),
-                self.tables.look(Side::Ahead, negated != is_wanted, word.clone()),
-            ])
-        });
-        Expr::Either(choices.into())
+    /// Says whether `end` came. Even in a comment, a backslash escapes it.
+    fn skip_past(&mut self, end: char) -> bool {
+        loop {
+            match self.next() {
+                Some('\\') => _ = self.next(),
+                Some(other) if other != end => {}
+                last => return last.is_some(),
+            }
+        }
+    }
+
+    /// What `.` takes without the flag `s`.
+    fn within_line(&self) -> CharSet {
+        if self.is_python() { CharSet::only('\n').complement() } else { CharSet::within_line() }
+    }
+
+    fn is_python(&self) -> bool {
+        self.dialect != Dialect::Ecma
+    }
+
+    fn offset(&self) -> usize {
+        self.source.len() - self.rest.len()
     }
 
     fn peek(&self) -> Option<char> {
@@ -257,14 +340,34 @@ impl<'a> Parser<'a> {
     }
 
     fn invalid<T>(&self, reason: &'static str) -> Parsed<T> {
-        Err(PatternError::Invalid { offset: self.source.len() - self.rest.len(), reason })
+        Err(ParseError::Invalid { offset: self.item, reason })
+    }
+
+    fn unsupported<T>(&self, reason: &'static str, hint: &'static str) -> Parsed<T> {
+        Err(ParseError::Unsupported { offset: self.item, reason, hint })
+    }
+
+    fn backreference<T>(&self) -> Parsed<T> {
+        self.unsupported("backreferences are not regular", "spell out each alternative")
     }
 }
 
-fn unsupported<T>(reason: &'static str, hint: &'static str) -> Parsed<T> {
-    Err(PatternError::Unsupported { reason, hint })
+impl From<OutOfFuel> for ParseError {
+    fn from(_: OutOfFuel) -> Self {
+        Self::OutOfFuel
+    }
 }
 
-fn backreference<T>() -> Parsed<T> {
-    unsupported("backreferences are not regular", "spell out each alternative")
+impl From<ParseError> for PatternError {
+    fn from(error: ParseError) -> Self {
+        match error {
+            ParseError::Invalid { offset, reason } => Self::Invalid { offset, reason },
+            ParseError::Unsupported { reason, hint, .. } => Self::Unsupported { reason, hint },
+            ParseError::TooDeep { .. } => Self::Unsupported {
+                reason: "groups nest more than 64 deep",
+                hint: "flatten the pattern",
+            },
+            ParseError::OutOfFuel => Self::OutOfFuel,
+        }
+    }
 }
