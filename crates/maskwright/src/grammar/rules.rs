@@ -156,7 +156,7 @@ impl<'a> Rules<'a> {
             return Err(error);
         }
         let at = error.location().cloned().unwrap_or_default();
-        let message = "no arguments satisfy this, so the tool is left out";
+        let message = "no arguments satisfy this schema, so calls that need it are left out";
         self.warnings.extend([Warning::new(WarningKind::ToolLeftOut, at, message)], &self.place);
         self.first_left_out.get_or_insert_with(|| error.within(&self.place));
         self.add(Expr::Choice(Vec::new()))

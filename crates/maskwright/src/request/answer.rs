@@ -39,25 +39,28 @@ pub fn read<'j>(
     if body.flag(Role::NoWhitespace)? == Some(true) && !options.whitespace.is_fixed() {
         options.whitespace = Whitespace::Compact;
     }
-    let mut answers = Vec::new();
-    for (role, field) in body.iter() {
-        answers.extend(read_field(role, field, body, &options, limits)?);
+    let media = body.get(Role::MediaType)?;
+    let is_refined = body.get(Role::ServerSchema)?.is_some();
+    let any_object = Constraint::json_schema(ANY_OBJECT, &options);
+    let mut found = match media {
+        Some(media) => media_type(media, body.get(Role::Schema)?, &options)?,
+        None => None,
+    };
+    for (role, field) in body.iter().filter(|&(role, _)| role != Role::Schema || media.is_none()) {
+        let Some(answer) = read_field(role, field, &options, limits)? else { continue };
+        match found {
+            _ if is_refined && role == Role::ResponseFormat && answer.constraint == any_object => {}
+            Some(first) => return Err(conflict(&first.field, &answer.field)),
+            None => found = Some(answer),
+        }
     }
-    if body.get(Role::ServerSchema)?.is_some() {
-        let any_object = Constraint::json_schema(ANY_OBJECT, &options);
-        answers.retain(|answer| answer.constraint != any_object);
-    }
-    match &answers[..] {
-        [first, second, ..] => Err(conflict(&first.field, &second.field)),
-        _ => Ok(answers.pop()),
-    }
+    Ok(found)
 }
 
 /// `None` means that the field does not constrain the answer.
 fn read_field<'j>(
     role: Role,
     field: &Field<'j>,
-    body: &Fields<'j>,
     options: &JsonOptions,
     limits: &Limits,
 ) -> Result<Option<Answer<'j>>> {
@@ -67,8 +70,9 @@ fn read_field<'j>(
     };
     let (constraint, scope) = match role {
         Role::ResponseFormat => return response_format(field, options),
-        Role::MediaType => return media_type(field, body.get(Role::Schema)?, options),
-        Role::Schema if body.get(Role::MediaType)?.is_some() => return Ok(None),
+        Role::ServerSchema if is_empty(field) => {
+            (Constraint::json_schema(ANY_OBJECT, options), Scope::Answer)
+        }
         Role::Schema | Role::ServerSchema => (schema(field, options), Scope::Answer),
         Role::OllamaFormat => match field.value.as_str() {
             Some("json") => (Constraint::json_schema(ANY_OBJECT, options), Scope::AnyAnswer),
@@ -134,7 +138,7 @@ pub fn response_format<'j>(
         (_, Some(named), _) => named_schema(named)?,
         (_, None, inline) => inline.cloned(),
     };
-    let constraint = match found {
+    let constraint = match found.filter(|found| name != "json_object" || !is_empty(found)) {
         Some(found) => schema(&found, options),
         None => Constraint::json_schema(ANY_OBJECT, options),
     };
@@ -158,21 +162,27 @@ fn media_type<'j>(
     options: &JsonOptions,
 ) -> Result<Option<Answer<'j>>> {
     let name = field.text()?;
-    let is = |media: &str| is_same_name(&name.replace('/', ""), media);
+    // Gemini also spells them as `APPLICATION_JSON`.
+    let is = |media: &str| is_same_name(&name.replace('/', "_"), &media.replace('/', "_"));
     let constraint = match given {
-        None if is("textplain") => return Ok(None),
-        None if is("applicationjson") => Constraint::json_schema("true", options),
-        Some(given) if is("applicationjson") => schema(given, options),
-        Some(given) if is("textx.enum") => {
+        None if is("text/plain") => return Ok(None),
+        None if is("application/json") => Constraint::json_schema("true", options),
+        Some(given) if is("application/json") => schema(given, options),
+        Some(given) if is("text/x.enum") => {
             Constraint::choice(given.need("enum")?.filled_list(Field::text)?)
         }
-        Some(given) if is("textplain") => return Err(conflict(field, given)),
+        Some(given) if is("text/plain") => return Err(conflict(field, given)),
         _ => {
             let hint = "use text/plain, application/json, or text/x.enum with a schema";
             return Err(field.unsupported(format!(r#""{name:.60}" is not enforced"#), hint));
         }
     };
     Ok(Some(Answer { field: field.clone(), constraint, scope: Scope::AnyAnswer }))
+}
+
+/// To llama.cpp, the empty schema is any object.
+fn is_empty(schema: &Field) -> bool {
+    schema.value.is_object() && schema.value.entries().next().is_none()
 }
 
 fn structural_tag(field: &Field, options: &JsonOptions) -> Constraint {

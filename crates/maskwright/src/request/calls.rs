@@ -38,7 +38,8 @@ pub fn read(
     {
         return Err(conflict(&answer.field, demand));
     }
-    let is_parallel = body.flag(Role::Parallel)?.unwrap_or(body.get(Role::Functions)?.is_none());
+    let has_functions = body.all(Role::Functions).any(|list| list.value.items().next().is_some());
+    let is_parallel = body.flag(Role::Parallel)?.unwrap_or(!has_functions);
     let mut offer = match answer.as_ref().map(|answer| answer.scope) {
         Some(Scope::Everything) => return Ok(answer.map(|answer| answer.constraint)),
         _ => Offer::read(body, &options.json, limits)?,
@@ -71,18 +72,7 @@ pub fn read(
 impl<'j> Choice<'j> {
     fn read(field: &Field<'j>) -> Result<Self> {
         if !field.value.is_object() {
-            // Cohere's are in capitals.
-            let mode = match field.value.as_str().map(str::to_ascii_lowercase).as_deref() {
-                Some("auto") => ToolChoice::Auto,
-                Some("none") => ToolChoice::None,
-                Some("required") => ToolChoice::Required,
-                _ => {
-                    return Err(field
-                        .value
-                        .expected(r#""auto", "none", "required" or a function"#));
-                }
-            };
-            return Ok(Self { mode, ..Self::default() });
+            return Ok(Self { mode: mode(field)?, ..Self::default() });
         }
         let kind = field.get("type")?;
         let typed_mode = match &kind {
@@ -165,12 +155,12 @@ fn function_name<'j>(tool: &Field<'j>) -> Result<Option<Field<'j>>> {
     }
 }
 
-/// A mode inside an object, in OpenAI's, Anthropic's or Gemini's words.
+/// A mode in OpenAI's, Anthropic's or Gemini's words.
 fn mode(field: &Field) -> Result<ToolChoice> {
-    match field.text()?.to_ascii_lowercase().as_str() {
+    match field.value.as_str().unwrap_or_default().to_ascii_lowercase().as_str() {
         "auto" | "validated" | "mode_unspecified" => Ok(ToolChoice::Auto),
         "none" => Ok(ToolChoice::None),
         "required" | "any" => Ok(ToolChoice::Required),
-        _ => Err(field.value.expected(r#""auto", "none", "required" or "any""#)),
+        _ => Err(field.value.expected(r#""auto", "none", "required" or a function"#)),
     }
 }

@@ -4,7 +4,7 @@
 //! and OpenAI's `parameters` are both a [`Role::Schema`]. Names match in camel case too, since
 //! Gemini's clients send both spellings.
 
-use self::Meaning::{Among, Is, Known, Text, Within};
+use self::Meaning::{Among, Foreign, Is, Known, Text, Within};
 use self::Role::*;
 
 /// What a field says.
@@ -62,6 +62,8 @@ pub enum Meaning {
     Text(Role),
     /// It does not constrain.
     Known,
+    /// The object that has it does not constrain, whatever else it has.
+    Foreign,
     /// An object, or a list of them, with fields of its own.
     Within(&'static Object),
     /// The same, but it may be large, or a prompt, so only those fields are read.
@@ -173,9 +175,14 @@ static TOOL_CONFIG: Object = closed(&[&[
     (&["retrieval_config", "include_server_side_tool_invocations"], Known),
 ]]);
 
-/// SGLang's messages and OpenAI's input items may bring tools of their own.
+/// SGLang's messages and OpenAI's input items may bring tools of their own. An item with a
+/// `server_label` lists those of a hosted server.
 static MESSAGE: Object = Object {
-    rows: &[&[(&["tools"], Is(Tools)), (&["content"], Among(&BLOCK))]],
+    rows: &[&[
+        (&["tools"], Is(Tools)),
+        (&["content"], Among(&BLOCK)),
+        (&["server_label"], Foreign),
+    ]],
     others: Others::Skipped,
 };
 

@@ -4,6 +4,9 @@ use super::dialects::{Meaning, Object, Others, Role};
 use super::{Result, conflict};
 use crate::json::{Field, Keep, Sieve, is_same_name};
 
+/// Each field holds its pointer, so a long spelling of a known name would be copied for all inside it.
+const LONGEST_NAME: usize = 48;
+
 /// The fields that are set in an object and in those within it, in the order of their rows.
 pub struct Fields<'j>(Vec<(Role, Field<'j>)>);
 
@@ -22,12 +25,13 @@ impl<'j> Fields<'j> {
         self.iter().filter_map(move |(role, field)| (role == wanted).then_some(field))
     }
 
-    /// The field that has this role. Two are a conflict.
+    /// The field that has this role. Two that differ are a conflict.
     pub fn get(&self, role: Role) -> Result<Option<&Field<'j>>> {
         let mut fields = self.all(role);
-        match (fields.next(), fields.next()) {
-            (Some(first), Some(second)) => Err(conflict(first, second)),
-            (only, _) => Ok(only),
+        let Some(first) = fields.next() else { return Ok(None) };
+        match fields.find(|other| !other.value.is_written_like(first.value)) {
+            Some(second) => Err(conflict(first, second)),
+            None => Ok(Some(first)),
         }
     }
 
@@ -44,10 +48,13 @@ impl<'j> Fields<'j> {
             let owner = if name.is_empty() { "this object" } else { &name };
             field.refuse_unknown(owner, |key| object.find(key).is_some())?;
         }
+        if known.iter().any(|((_, meaning), _)| matches!(meaning, Meaning::Foreign)) {
+            return Ok(());
+        }
         known.sort_by_key(|((row, _), _)| *row);
         for ((_, meaning), member) in known {
             match meaning {
-                Meaning::Known => {}
+                Meaning::Known | Meaning::Foreign => {}
                 Meaning::Text(_) if member.value.as_str() == Some("") => {}
                 Meaning::Is(role) | Meaning::Text(role) => self.0.push((role, member)),
                 Meaning::Within(inner) | Meaning::Among(inner) if member.value.is_array() => {
@@ -73,6 +80,9 @@ impl<'j> Fields<'j> {
 impl Object {
     /// The number of the row that has this name, and its meaning.
     fn find(&self, key: &str) -> Option<(usize, Meaning)> {
+        if key.len() > LONGEST_NAME {
+            return None;
+        }
         let mut rows = self.rows.iter().copied().flatten().enumerate();
         let (number, row) =
             rows.find(|(_, row)| row.0.iter().any(|name| is_same_name(name, key)))?;

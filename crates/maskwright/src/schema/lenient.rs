@@ -8,17 +8,18 @@ use super::keyword::{Keyword, Keywords};
 use super::reader::{Object, Reader, Site};
 use super::term::{Term, TermId};
 use super::types;
-use crate::json::{Members, Shape, Value};
+use crate::json::{Members, Shape, Value, is_same_name};
 use crate::text::Text;
 use crate::warning::WarningKind;
 
 /// Members that hold the real schema: in response formats, tools and whole requests.
 #[rustfmt::skip]
 const WRAPPING_FIELDS: &[&str] = &[
-    "schema", "json_schema", "format", "response_format", "responseSchema", "response_schema",
-    "responseJsonSchema", "response_json_schema", "function", "parameters", "input_schema",
-    "inputSchema", "parametersJsonSchema", "parameters_json_schema", "guided_json",
-    "structured_outputs",
+    "schema", "json_schema", "format", "response_format", "output_format", "output_config", "text",
+    "response_schema", "response_json_schema", "generation_config", "config", "sampling_params",
+    "extra_body", "guided_json", "guided_choice", "structured_outputs", "json", "choice",
+    "function", "functions", "function_declarations", "tools", "parameters", "input_schema",
+    "parameters_json_schema",
 ];
 
 /// What a member of a schema is taken for.
@@ -148,15 +149,15 @@ pub fn refuse_wrapper(root: Value, keywords: &Keywords) -> Result<()> {
         return Ok(());
     }
     let is_json = |value: Value| {
-        value.is_object() || value.as_str().is_some_and(|text| text.trim_start().starts_with('{'))
+        let is_text = value.as_str().is_some_and(|text| text.trim_start().starts_with('{'));
+        value.is_object() || value.is_array() || is_text
     };
-    let wrapped = root.entries().find(|&(name, value)| match name {
-        "tools" | "functions" => value.items().any(Value::is_object),
-        _ => WRAPPING_FIELDS.contains(&name) && is_json(value),
-    });
+    let is_wrapping = |name| WRAPPING_FIELDS.iter().any(|field| is_same_name(name, field));
+    let wrapped = root.entries().find(|&(name, value)| is_json(value) && is_wrapping(name));
     if let Some((name, value)) = wrapped {
-        let reason =
-            format!(r#"this is a wrapper or a tool, not a schema: give the schema in "{name}""#);
+        let reason = format!(
+            r#"this is a wrapper or a tool, not a schema: give the schema in "{name:.60}""#
+        );
         return Err(value.invalid(reason));
     }
     match member(root, "name").filter(|_| keywords.iter().next().is_none()) {
@@ -185,7 +186,7 @@ impl<'d> Reader<'d, '_> {
     /// The flag counts in the `properties` around it, so here it only gives a warning.
     pub fn required_flag(&mut self, site: Site<'d>) -> Result<TermId> {
         let message = match site.value().is_true() {
-            true => "required is read as in draft 3: if this is a property, it must be present",
+            true => "required is read as in draft 3: it counts only directly on a property",
             false => "required is read as in draft 3: it asks for nothing",
         };
         self.warn(WarningKind::Reinterpreted, site, message.into()).map(|()| TermId::ALWAYS)

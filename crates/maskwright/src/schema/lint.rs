@@ -4,7 +4,7 @@ use super::Result;
 use super::keyword::Keyword;
 use super::lenient::{self, Reading};
 use super::reader::{Object, Reader};
-use crate::json::{Value, is_same_name};
+use crate::json::{Shape, Value, is_same_name};
 use crate::warning::WarningKind::{self, IgnoredKeyword, Reinterpreted};
 
 /// What draft 3 and validation libraries call some keywords.
@@ -71,7 +71,7 @@ fn remark(object: &Object, name: &str, value: Value) -> Option<(WarningKind, Str
 
 /// What to say of a member that is no keyword, if it looks meant to constrain.
 fn unknown(object: &Object, name: &str, value: Value) -> Option<String> {
-    if Keyword::is_annotation(name) {
+    if Keyword::is_annotation(name) || value.shape() == Shape::Null {
         return None;
     }
     let is_named = |names: &[&str]| names.iter().any(|other| is_same_name(name, other));

@@ -56,6 +56,11 @@ struct Remark {
 }
 
 impl Schema<'_> {
+    /// Whether the value at `origin` has a warning.
+    pub fn has_remark(&self, origin: Origin) -> bool {
+        self.remarks.iter().any(|remark| remark.origin == origin)
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = Warning> {
         let by_document = self.remarks.chunk_by(|a, b| a.origin.document == b.origin.document);
         by_document.flat_map(move |remarks| {

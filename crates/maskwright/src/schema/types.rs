@@ -2,6 +2,8 @@
 //!
 //! `list[int]` is an array of integers, and `VARCHAR(8)` a string of at most eight characters.
 
+use smallvec::SmallVec;
+
 use super::Result;
 use super::keyword::{Draft, Keyword};
 use super::reader::{Object, Reader, Site};
@@ -34,13 +36,13 @@ const NAMES: [(Type, &[&str]); 8] = [
         "mediumint", "smallint", "tinyint", "serial", "bigserial"]),
     (Type::Number, &["number", "num", "float", "double", "decimal", "bigdecimal", "numeric", "real"]),
     (Type::String, &["string", "str", "text", "char", "character", "varchar", "nchar", "nvarchar",
-        "enum", "uuid", "date", "time", "datetime", "timestamp", "timestamptz", "bytes", "binary",
+        "enum", "literal", "uuid", "date", "time", "datetime", "timestamp", "timestamptz", "bytes", "binary",
         "varbinary", "blob", "bytea"]),
     (Type::Array, &["array", "arr", "list", "arraylist", "sequence", "tuple", "set", "frozenset",
         "hashset"]),
     (Type::Object, &["object", "dict", "dictionary", "map", "mapping", "hashmap", "hashtable",
         "record", "struct"]),
-    (Type::Any, &["any", "json", "jsonb", "type_unspecified", ""]),
+    (Type::Any, &["any", "json", "jsonb", "type_unspecified"]),
 ];
 
 /// One alternative of a type's name, such as `Dict[str, int]`.
@@ -56,13 +58,16 @@ impl Type {
         NAMES.iter().find(|(kind, names)| names[0] == name && *kind != Self::Any).map(|row| row.0)
     }
 
-    /// The one type that a schema's `type` names, in any spelling.
-    pub fn of(object: &Object) -> Option<Self> {
-        let name = object.keywords.get(Keyword::Type)?.as_str()?;
-        Self::standard(name).or_else(|| match &aliases(name)?[..] {
-            [only] => Some(only.meaning),
-            _ => None,
-        })
+    /// The one type but `null` that a schema's `type` names, in any spelling.
+    fn of(object: &Object) -> Option<Self> {
+        let value = object.keywords.get(Keyword::Type)?;
+        let names = value.items().chain([value]).filter_map(Value::as_str);
+        let types = names.flat_map(|name| match Self::standard(name) {
+            Some(standard) => SmallVec::from_buf([standard]),
+            None => aliases(name).iter().flatten().map(|alias| alias.meaning).collect(),
+        });
+        let mut types = types.filter(|&it| it != Self::Null);
+        types.next().filter(|_| types.next().is_none())
     }
 
     fn name(self) -> &'static str {
@@ -114,6 +119,7 @@ impl<'d> Reader<'d, '_> {
         let found = match site.value().shape() {
             _ if !site.place.is_lenient => None,
             Shape::Null => aliases("null"),
+            Shape::String("") => aliases("any"),
             Shape::String(name) => aliases(name),
             _ => None,
         };
@@ -137,6 +143,7 @@ impl<'d> Reader<'d, '_> {
         let mut inner =
             |name| aliases(name).map_or(Ok(TermId::ALWAYS), |a| self.any_alias(&a, site));
         let mut terms = vec![Term::Kinds(alias.meaning.kinds())];
+        terms.extend(alias.word.ends_with("set").then_some(Term::UniqueItems));
         match (alias.meaning, alias.word, &alias.arguments[..]) {
             (Type::Integer, "uint" | "unsigned", _) => {
                 terms.extend([
@@ -145,6 +152,9 @@ impl<'d> Reader<'d, '_> {
                 ]);
             }
             (Type::Integer, ..) => terms.push(integer(site)),
+            (Type::String, "enum" | "literal", words @ [_, ..]) => {
+                terms.push(Term::Strings(self.sorted(words.to_vec(), site)?));
+            }
             (Type::String, word, [length]) if word.contains("char") => {
                 terms.extend(length.parse().map(|max| Term::Length(Count { min: 0, max })));
             }
@@ -175,7 +185,9 @@ impl<'d> Reader<'d, '_> {
         site: Site<'d>,
     ) -> Result<Option<TermId>> {
         let (list, null) = (site.value(), self.nullable_kinds(object));
-        let Some(kind) = Type::of(object).filter(|_| site.place.is_lenient) else {
+        let Some(kind) =
+            Type::of(object).filter(|&kind| site.place.is_lenient && kind != Type::String)
+        else {
             return Ok(None);
         };
         let fits = |value: Value| match value.unquoted().shape() {
@@ -184,18 +196,20 @@ impl<'d> Reader<'d, '_> {
             _ => false,
         };
         let is_about_items = kind == Type::Array && object.keywords.has(Keyword::Items);
-        if !(is_about_items || list.items().any(fits))
-            || list.items().next().is_none()
-            || list.items().any(|value| value.as_str().is_none())
+        let is_null = |value: &Value| value.shape() == Shape::Null;
+        let strings = || list.items().filter(|value| !is_null(value));
+        if !strings().any(|value| is_about_items || fits(value))
+            || strings().any(|value| value.as_str().is_none())
         {
             return Ok(None);
         }
         let (term, message) = if is_about_items {
-            let item = self.literals(list.items(), Kinds::NONE, site)?;
+            let item = self.literals(strings(), Kinds::NONE, site)?;
             (self.items_from(0, item, site), "these strings are read as the items of the array")
         } else {
-            let values = list.items().map(Value::unquoted);
-            (self.literals(values, null, site)?, "these values are read without their quotes")
+            let values = list.items().filter(|value| fits(*value) || is_null(value));
+            let term = self.literals(values.map(Value::unquoted), null, site)?;
+            (term, "these values are read without their quotes")
         };
         self.warn(WarningKind::Reinterpreted, site, message.into())?;
         Ok(Some(term))
@@ -213,7 +227,9 @@ fn aliases(name: &str) -> Option<Vec<Alias<'_>>> {
     }
     let mut found = Vec::new();
     for name in split(name, &[',', '|']) {
-        if let Some(item) = name.strip_suffix("[]") {
+        if let Some(item) =
+            name.strip_suffix("[]").or_else(|| name.strip_prefix('[')?.strip_suffix(']'))
+        {
             found.push(Alias { meaning: Type::Array, word: "array", arguments: vec![item] });
             continue;
         }
@@ -229,7 +245,10 @@ fn aliases(name: &str) -> Option<Vec<Alias<'_>>> {
             }
             _ => {
                 let (meaning, word) = word(&head)?;
-                let arguments = inside.map_or_else(Vec::new, |inside| split(inside, &[',']));
+                let mut arguments = inside.map_or_else(Vec::new, |inside| split(inside, &[',']));
+                if matches!(word, "enum" | "literal") {
+                    arguments = arguments.into_iter().map(in_quotes).collect::<Option<_>>()?;
+                }
                 found.push(Alias { meaning, word, arguments });
             }
         }
@@ -248,6 +267,12 @@ fn word(name: &str) -> Option<(Type, &'static str)> {
     let bare = word.trim_end_matches(|c: char| c.is_ascii_digit());
     let word = if matches!(bare, "int" | "uint" | "float" | "varchar") { bare } else { word };
     NAMES.iter().find_map(|(kind, names)| Some((*kind, *names.iter().find(|name| **name == word)?)))
+}
+
+/// The plain text between two quotes.
+fn in_quotes(literal: &str) -> Option<&str> {
+    let text = literal.strip_prefix(['\'', '"'])?.strip_suffix(['\'', '"'])?;
+    (!text.contains(['\'', '"', '\\'])).then_some(text)
 }
 
 /// Splits at the separators that are outside all brackets.

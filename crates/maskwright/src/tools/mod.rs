@@ -71,6 +71,12 @@ impl Tool {
         Self { name: name.into(), parameters: parameters.map(Into::into), at: None }
     }
 
+    fn has_schema_of(&self, other: &Self) -> bool {
+        let parsed = |tool: &Self| tool.parameters.as_ref()?.parse::<serde_json::Value>().ok();
+        self.parameters == other.parameters
+            || parsed(self).is_some_and(|it| Some(it) == parsed(other))
+    }
+
     /// Where its fields stand, if it is the tool at `index`.
     fn declaration(&self, index: usize) -> Declaration {
         self.at.clone().unwrap_or_else(|| Declaration {
@@ -136,7 +142,7 @@ impl ToolCalls {
                 Entry::Vacant(entry) => chosen.push((index, *entry.insert(tool))),
                 Entry::Occupied(first) => {
                     let repeat = format!(r#"two tools are named "{:.60}""#, tool.name);
-                    if is_named && first.get().parameters != tool.parameters {
+                    if is_named && !first.get().has_schema_of(tool) {
                         return Err(fault(format!("{repeat}, and one of them must be called")));
                     }
                     let (at, message) = (

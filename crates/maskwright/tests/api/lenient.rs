@@ -3,7 +3,7 @@
 use maskwright::WarningKind::{self, IgnoredKeyword, Reinterpreted, TooMany, UnknownFormat};
 use maskwright::{CompileError, Constraint, GrammarChecker, GrammarSyntax, JsonOptions};
 
-use crate::support::{COMPILER, check, compile, presets, refusal};
+use crate::support::{COMPILER, check, compile, matcher_after, presets, refusal};
 
 /// Tests write JSON with single quotes.
 fn json(text: &str) -> String {
@@ -51,6 +51,9 @@ fn names_of_types() {
         ("Optional[str]", "null", "1"),
         ("int | None", "null", "1.5"),
         ("string, array", "[]", "1"),
+        ("[str]", "['a']", "[1]"),
+        ("set[int]", "[1,2]", "[1,1]"),
+        (r"list[Literal[\u0027a\u0027, \u0027b\u0027]]", "['b']", "['c']"),
         ("any", "1", "x"),
     ] {
         let schema = format!("{{'type':'{name}'}}");
@@ -60,7 +63,7 @@ fn names_of_types() {
     }
     reads("{'type':['integer',null]}", "/type/1", &["null", "1"], &["1.5"]);
     reads("{'type':null}", "/type", &["null"], &["1"]);
-    for name in ["strng", "internal", "list[int", "str, User"] {
+    for name in ["strng", "internal", "list[int", "str, User", "str|", "enum(a)"] {
         refusal(&json(&format!("{{'type':'{name}'}}")), &JsonOptions::default());
     }
 }
@@ -82,6 +85,9 @@ fn numbers_and_flags_lose_their_quotes() {
     reads("{'maxItems':'1'}", "/maxItems", &["[1]"], &["[1,2]"]);
     reads("{'additionalProperties':'False'}", "/additionalProperties", &["{}"], &["{'a':1}"]);
     reads("{'type':'integer','enum':['101','x']}", "/enum", &["101"], &["'101'", "1"]);
+    reads("{'type':['integer','null'],'enum':['1',null]}", "/enum", &["1", "null"], &["2"]);
+    let matcher = matcher_after(&json("{'type':'integer','enum':['1','2']}"), "");
+    assert_eq!(matcher.explain_bytes(b"3 ").unwrap().message, "expected 1 or 2, found 3");
     reads("{'type':'boolean','enum':['True']}", "/enum", &["true"], &["false"]);
     reads("{'type':'array','items':{},'enum':['a']}", "/enum", &["['a']"], &["['b']", "'a'"]);
     check(&json("{'type':'integer','enum':[1,'2']}"), &JsonOptions::default(), &["1"], &["2"]);
@@ -167,8 +173,7 @@ fn what_has_no_effect_gives_a_warning() {
             let schema = json(&format!("{{{members}}}"));
             assert_eq!(warnings(&schema, options), [(kind, pointer.into())], "{schema}");
         }
-        let tidy =
-            "{'title':'a','id':'b','note':'c','when':1,'x-max':1,'format':'double','$defs':{}}";
+        let tidy = "{'title':'a','id':'b','note':'c','when':1,'any_of':null,'x-max':1,'format':'double','$defs':{}}";
         assert_eq!(warnings(&json(tidy), options), []);
     }
 }

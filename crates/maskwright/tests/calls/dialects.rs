@@ -1,6 +1,6 @@
 //! The same requests in each API.
 
-use maskwright::{CompileError, Constraint, GrammarChecker, WarningKind};
+use maskwright::{CompileError, CompilerOptions, Constraint, GrammarChecker, WarningKind};
 use serde_json::{Value, json};
 
 use crate::requests::{A, B, constraint, hermes, verdict};
@@ -40,6 +40,8 @@ fn each_place_of_a_schema() {
         json!({"generationConfig": {"responseFormat": [{"text": typed}]}}),
         json!({"config": {"response_mime_type": "application/json", "response_schema": n}}),
     ] {
+        let as_schema = GrammarChecker::new().check_json_schema(&body.to_string(), &hermes().json);
+        assert!(as_schema.unwrap_err().to_string().contains("wrapper"), "{body}");
         check(&constraint(body), &[r#"{"n": 1}"#], &["{}", "text"]);
     }
 }
@@ -47,7 +49,10 @@ fn each_place_of_a_schema() {
 #[test]
 fn answers_without_a_schema() {
     let gemini = |config: Value| constraint(json!({"generationConfig": config}));
-    check(&constraint(json!({"format": "json"})), &["{}"], &["7"]);
+    let empty = json!({"response_format": {"type": "json_object", "schema": {}}});
+    for body in [json!({"format": "json"}), json!({"json_schema": {}}), empty] {
+        check(&constraint(body), &["{}"], &["7"]);
+    }
     check(&gemini(json!({"responseMimeType": "application/json"})), &["{}", "7"], &["text"]);
     let colours = json!({"type": "STRING", "enum": ["red", "blue"]});
     let words = gemini(json!({"responseMimeType": "text/x.enum", "responseSchema": colours}));
@@ -68,6 +73,11 @@ fn a_prompt_counts_towards_no_limit() {
     for body in [json!({"text": long, "regex": "a"}), json!({"input": messages, "regex": "a"})] {
         assert_eq!(constraint(body), constraint(json!({"regex": "a"})));
     }
+    let mut options = CompilerOptions::default();
+    options.limits.source_size = 100;
+    let body = json!({"messages": vec![json!({"content": [{}]}); 1000], "regex": "a"}).to_string();
+    assert_eq!(GrammarChecker::with_options(&options).check_request(&body, &hermes()), Ok(()));
+    assert_eq!(constraint(json!({"_".repeat(100) + "regex": "a"})), Constraint::anything());
 }
 
 #[test]
@@ -104,6 +114,11 @@ fn each_form_of_a_choice() {
     check(&gemini(json!({"mode": "ANY", "allowedFunctionNames": ["b"]})), &[B], &[A, "text"]);
     check(&gemini(json!({"mode": "VALIDATED", "allowedFunctionNames": []})), &[A, "text"], &[]);
     check(&gemini(json!({"mode": "NONE"})), &["text"], &[A]);
+    let older =
+        json!({"tools": tools, "functions": [], "tool_choice": "any", "function_call": "any"});
+    check(&constraint(older), &[&both], &["text"]);
+    let listed = json!([{"type": "mcp_list_tools", "server_label": "s", "tools": tools}]);
+    assert_eq!(constraint(json!({"input": listed})), Constraint::anything());
     check(&constraint(json!({"functions": tools})), &[A, "text"], &[&both]);
     check(&constraint(json!({"functions": tools, "function_call": {"name": "b"}})), &[B], &[A]);
 }
@@ -123,7 +138,7 @@ fn a_field_that_could_constrain_is_refused_by_name() {
             json!({"tools": [{"function": {"name": "a", "required": ["n"]}}]}),
             "/tools/0/function/required",
         ),
-        (json!({"tools": [{"name": "a", "parameters": n, "inputSchema": n}]}), "/tools/0/"),
+        (json!({"tools": [{"name": "a", "parameters": n, "inputSchema": {}}]}), "/tools/0/"),
         (json!({"tool_choice": {"type": "any", "most": 2}}), "/tool_choice/most"),
         (
             json!({"structural_tag": {"format": {"value": "a"}, "at_least_one": true}}),

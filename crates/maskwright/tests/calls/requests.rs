@@ -224,7 +224,7 @@ fn errors_point_from_the_bodys_root() {
             "/tools/0/type",
             "web_search",
         ),
-        (with_tools(json!({"tool_choice": "any"})), "/tool_choice", "any"),
+        (with_tools(json!({"tool_choice": "all"})), "/tool_choice", "all"),
         (
             with_tools(json!({"tool_choice": function(json!({"name": "c"}))})),
             "/tool_choice",

@@ -173,6 +173,11 @@ impl Wording<'_, '_> {
                     self.siblings(fault).any(|term| matches!(term, Term::Integer { .. }));
                 kind_names(*kinds, if is_whole { "an integer" } else { "a number" })
             }
+            (Term::Numbers { .. } | Term::Kinds(_), Some(list))
+                if self.schema.has_remark(origin) =>
+            {
+                list.items().map(Value::unquoted).map(written).collect()
+            }
             (_, Some(list)) if self.is_enum(origin) => list.items().map(written).collect(),
             (_, value) => value.into_iter().map(written).collect(),
         }

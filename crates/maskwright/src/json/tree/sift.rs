@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::Json;
 use crate::error::CompileError;
-use crate::limits::{Limit, Limits};
+use crate::limits::Limits;
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -20,7 +20,7 @@ pub trait Sieve: Copy {
 pub enum Keep<S> {
     Nothing,
     Everything,
-    /// What this keeps of an object, or of each object in an array. Nothing of any other value.
+    /// What this keeps of an object, or of each object in an array, if that is anything.
     Sifted(S),
 }
 
@@ -43,7 +43,7 @@ struct Sifter<'s, 'a> {
     json: &'s mut Json<'a>,
     limits: &'s Limits,
     at: usize,
-    /// The bytes kept so far.
+    /// The bytes of the members kept whole so far.
     kept: usize,
     open: Vec<usize>,
 }
@@ -56,14 +56,18 @@ impl Sifter<'_, '_> {
             let keep = sieve.keep(&decoded(&self.json.text[key.clone()]));
             match (keep, self.peek()) {
                 (Keep::Everything, _) => {
-                    let value = self.skip();
-                    self.lay_out(key.start..value.end)?;
+                    let end = self.skip().end;
+                    self.kept += end - key.start;
+                    self.json.check_size(self.kept, self.limits)?;
+                    self.lay_out(key.start..end)?;
                 }
-                (Keep::Sifted(inner), b'{') => {
-                    self.lay_out(key).and_then(|()| self.object(inner))?
-                }
-                (Keep::Sifted(inner), b'[') => {
-                    self.lay_out(key).and_then(|()| self.array(inner))?
+                (Keep::Sifted(inner), opener @ (b'{' | b'[')) => {
+                    let (kept, nodes) = (self.kept, self.json.nodes.len());
+                    self.lay_out(key)?;
+                    if opener == b'{' { self.object(inner) } else { self.array(inner) }?;
+                    if self.kept == kept {
+                        self.json.nodes.truncate(nodes);
+                    }
                 }
                 _ => drop(self.skip()),
             }
@@ -106,10 +110,6 @@ impl Sifter<'_, '_> {
     }
 
     fn lay_out(&mut self, span: Range<usize>) -> Result<()> {
-        self.kept += span.len();
-        if self.kept > self.limits.source_size {
-            return Err(self.json.past(Limit::SourceSize));
-        }
         self.json.lay_out(span, &mut self.open, self.limits.source_nesting)
     }
 }
