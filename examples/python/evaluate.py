@@ -136,23 +136,25 @@ def wrong_answers_raise(chat: Chat, count: int) -> bool:
 
 def unchanged_answers_pass(chat: Chat, cases: list[Case]) -> bool:
     """Gives each greedy answer exactly the tokens that it takes without a budget."""
-    verdicts, kept, narrowed = [], [], 0
+    verdicts, finished, narrowed = [], 0, 0
     for case in cases:
         [free] = chat.tokens([case], chat.processor([case], None), max_new_tokens=256).tolist()
-        processor = chat.processor([case], len(free))
+        has_stopped = free[-1] in chat.compiler.vocabulary.stop_tokens
         try:
-            verdicts.append(chat.tokens([case], processor).tolist() == [free])
+            answer = chat.tokens([case], chat.processor([case], len(free))).tolist()
         except BudgetOverrideError:
-            verdicts.append(False)
-        # Here the budget is applied, and must own up exactly where it changes the answer.
+            answer = None
         keeper = chat.processor([case], len(free), keep=True)
-        kept.append(chat.tokens([case], keeper).tolist() == [free])
-        verdicts[-1] &= kept[-1] != bool(keeper.overrides)
-        narrowed += kept[-1] and keeper.matchers[0].was_cut_short()
-        print("right" if verdicts[-1] else "WRONG", repr(chat.tokenizer.decode(free)))
+        is_unchanged = chat.tokens([case], keeper).tolist() == [free]
+        verdicts.append(
+            answer == ([free] if has_stopped else None) and is_unchanged != bool(keeper.overrides)
+        )
+        finished += has_stopped
+        narrowed += is_unchanged and keeper.matchers[0].was_cut_short()
+        print("right" if verdicts[-1] else "WRONG", repr(chat.tokenizer.decode(free)), flush=True)
     print(
-        f"With no token to spare: {sum(verdicts)} right of {len(verdicts)}. With keep_overridden, "
-        f"{sum(kept)} are unchanged, and was_cut_short() is true for {narrowed} of those.\n"
+        f"With no token to spare: {sum(verdicts)} right of {len(verdicts)}, of which {finished} "
+        f"must pass and the rest never end. was_cut_short() is true for {narrowed} unchanged ones."
     )
     return all(verdicts)
 
@@ -164,7 +166,7 @@ def main() -> None:
     parser.add_argument(
         "--wrong-cases", type=int, default=2, help="how many to give too few tokens"
     )
-    parser.add_argument("--tight-cases", type=int, default=50, help="how many to give just enough")
+    parser.add_argument("--tight-cases", type=int, default=52, help="how many to give just enough")
     args = parser.parse_args()
     lines = list(filter(None, CASES.read_text(encoding="utf-8").splitlines()))
     cases = list(zip(lines[::2], lines[1::2], strict=True))
@@ -175,7 +177,7 @@ def main() -> None:
         are_valid(chat, "Sampling", cases[: args.cases], do_sample=True, top_k=0),
         are_valid(chat, "4 beams", cases[: args.beam_cases], num_beams=4, num_return_sequences=4),
         wrong_answers_raise(chat, args.wrong_cases),
-        unchanged_answers_pass(chat, cases[: args.tight_cases]),
+        unchanged_answers_pass(chat, [*cases, AMOUNT, CLAIM][: args.tight_cases]),
     ]
     sys.exit(0 if all(verdicts) else 1)
 
