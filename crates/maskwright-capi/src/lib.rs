@@ -38,6 +38,8 @@ pub mod warnings;
 
 pub mod matcher;
 
+pub mod prefix;
+
 pub mod budget;
 
 pub mod forced;

@@ -112,7 +112,10 @@ fn vocabulary_status(error: &VocabularyError) -> mw_status {
         NoStopToken => MW_ERROR_NO_STOP_TOKEN,
         StopTokenOutOfRange { .. } => MW_ERROR_TOKEN_OUT_OF_RANGE,
         IdTooLarge { .. } | TooWide { .. } | TooManyBytes => MW_ERROR_VOCABULARY_TOO_LARGE,
-        MalformedTiktoken { .. } | MalformedTokenizer { .. } => MW_ERROR_MALFORMED_TOKENIZER,
+        MalformedTiktoken { .. } | MalformedTekken { .. } | MalformedTokenizer { .. } => {
+            MW_ERROR_MALFORMED_TOKENIZER
+        }
+        IdTaken { .. } => MW_ERROR_ARGUMENT,
         UnsupportedTokenizer { .. } => MW_ERROR_UNSUPPORTED_TOKENIZER,
         _ => MW_ERROR_OTHER,
     }

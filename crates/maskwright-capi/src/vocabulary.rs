@@ -1,6 +1,7 @@
 //! A model's tokens.
 
 use std::ffi::c_char;
+use std::mem::offset_of;
 
 use maskwright::{Vocabulary, VocabularyBuilder, VocabularyError};
 
@@ -34,7 +35,22 @@ pub struct mw_vocabulary_options {
     /// The number of logits that the model gives. Tokens at or past it are dropped, and ids between
     /// the last token and it are never allowed. The default is just enough for every id given.
     pub logits_width: usize,
+    /// Whether decoding drops the space that an output's first token begins with, as SentencePiece
+    /// does. A tokenizer.json tells this itself.
+    pub drops_leading_space: bool,
+    /// NULL, or the name of each of the `special_tokens`, for those that have no bytes yet. A marker
+    /// finds its token by that name. An empty one names nothing.
+    pub special_token_names: *const mw_bytes,
+    /// The ids that were added to the tokenizer after its training, besides those that a
+    /// tokenizer.json lists. Where a constraint uses one as a marker, such as Qwen3's `</think>`,
+    /// its JSON strings do not take that token.
+    pub added_tokens: *const u32,
+    /// The number of `added_tokens`.
+    pub added_token_count: usize,
 }
+
+/// The size of the options in version 0.1.0.
+const FIRST_OPTIONS_SIZE: usize = offset_of!(mw_vocabulary_options, drops_leading_space);
 
 /// Makes a vocabulary from each token's bytes, by id. An unused id has no bytes.
 #[must_use]
@@ -71,7 +87,7 @@ pub unsafe extern "C" fn mw_vocabulary_from_tokenizer_json(
 }
 
 /// Makes a vocabulary from the contents of a tiktoken file, such as Llama 3's tokenizer.model. The
-/// file holds no special tokens: give their ids in `options`.
+/// file holds no special tokens: give their ids and names in `options`.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_vocabulary_from_tiktoken(
@@ -84,6 +100,23 @@ pub unsafe extern "C" fn mw_vocabulary_from_tiktoken(
     // SAFETY: the caller vouches for the text and the options.
     let make = || unsafe {
         build(VocabularyBuilder::from_tiktoken(ffi::text("text", text, length)?)?, options)
+    };
+    call(error, || ffi::give(out, make))
+}
+
+/// Makes a vocabulary from the contents of Mistral's tekken.json, with its special tokens.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_vocabulary_from_tekken_json(
+    json: *const c_char,
+    length: usize,
+    options: *const mw_vocabulary_options,
+    out: Option<&mut *mut mw_vocabulary>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    // SAFETY: the caller vouches for the text and the options.
+    let make = || unsafe {
+        build(VocabularyBuilder::from_tekken_json(ffi::bytes("json", json, length)?)?, options)
     };
     call(error, || ffi::give(out, make))
 }
@@ -109,6 +142,17 @@ pub extern "C" fn mw_vocabulary_token_bytes(
 ) -> mw_bytes {
     query(vocabulary, |vocabulary| {
         vocabulary.0.token_bytes(token).map(mw_bytes::from).unwrap_or_default()
+    })
+}
+
+/// Like `mw_vocabulary_token_bytes`, for the first token of an output, which may lose a space.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_vocabulary_first_token_bytes(
+    vocabulary: Option<&mw_vocabulary>,
+    token: u32,
+) -> mw_bytes {
+    query(vocabulary, |vocabulary| {
+        vocabulary.0.first_token_bytes(token).map(mw_bytes::from).unwrap_or_default()
     })
 }
 
@@ -142,16 +186,30 @@ unsafe fn build(
     options: *const mw_vocabulary_options,
 ) -> Outcome<mw_vocabulary> {
     // SAFETY: that is this function's contract.
-    let (stop, special, width) = unsafe {
-        let options = ffi::options(options)?;
+    let options = unsafe { ffi::grown_options(options, FIRST_OPTIONS_SIZE) }?;
+    let name_count =
+        if options.special_token_names.is_null() { 0 } else { options.special_token_count };
+    // SAFETY: the contract covers the arrays.
+    let (stop, special, added, names) = unsafe {
         (
             ffi::array("stop_tokens", options.stop_tokens, options.stop_token_count)?,
             ffi::array("special_tokens", options.special_tokens, options.special_token_count)?,
-            options.logits_width,
+            ffi::array("added_tokens", options.added_tokens, options.added_token_count)?,
+            ffi::texts("special_token_names", options.special_token_names, name_count)?,
         )
     };
-    let builder = builder.stop_tokens(stop.iter().copied()).special_tokens(special.iter().copied());
-    let builder = if width == 0 { builder } else { builder.logits_width(width) };
+    let named = names.into_iter().zip(special.iter().copied()).filter(|(name, _)| !name.is_empty());
+    let mut builder = builder
+        .stop_tokens(stop.iter().copied())
+        .special_tokens(special.iter().copied())
+        .named_special_tokens(named)
+        .added_tokens(added.iter().copied());
+    if options.drops_leading_space {
+        builder = builder.drops_leading_space(true);
+    }
+    if options.logits_width != 0 {
+        builder = builder.logits_width(options.logits_width);
+    }
     Ok(mw_vocabulary(builder.build()?))
 }
 

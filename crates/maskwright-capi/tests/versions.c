@@ -39,7 +39,7 @@ static void struct_sizes_are_checked(void) {
     CHECK(sizeof(mw_compiler_options) ==
           offsetof(mw_compiler_options, automaton_memory) + sizeof(size_t));
     CHECK(sizeof(mw_vocabulary_options) ==
-          offsetof(mw_vocabulary_options, logits_width) + sizeof(size_t));
+          offsetof(mw_vocabulary_options, added_token_count) + sizeof(size_t));
     CHECK(sizeof(mw_request_options) == offsetof(mw_request_options, reasoning) + sizeof(void *));
     CHECK(sizeof(mw_tool_format) == offsetof(mw_tool_format, after_calls) + sizeof(mw_bytes));
     CHECK(sizeof(mw_reasoning) == offsetof(mw_reasoning, max_tokens) + sizeof(void *));

@@ -79,9 +79,13 @@ pub struct ConstraintArguments {
     /// How the model writes tool calls, for a request with tools
     #[arg(long, value_name = "FORMAT", value_parser = tool_format())]
     pub tool_format: Option<ToolFormat>,
-    /// A tokenizer.json, a tiktoken file, o200k or cl100k [default for trace: o200k]
+    /// A tokenizer.json, a tekken.json, a tiktoken file, o200k or cl100k [default for trace: o200k]
     #[arg(short, long, value_name = "FILE")]
     pub tokenizer: Option<PathBuf>,
+    /// A special token of a tiktoken file, which lists none
+    #[arg(long = "special-token", value_name = "NAME=ID", value_parser = special_token)]
+    #[arg(requires = "tokenizer")]
+    pub special_tokens: Vec<(String, u32)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -104,6 +108,12 @@ fn layout(text: &str) -> Result<Whitespace, &'static str> {
             .map(Whitespace::Indent)
             .map_err(|_| "expected compact, one-line, or a number of spaces up to 255"),
     }
+}
+
+fn special_token(text: &str) -> Result<(String, u32), &'static str> {
+    let token = text.rsplit_once('=').filter(|(name, _)| !name.is_empty());
+    let token = token.and_then(|(name, id)| Some((name.into(), id.parse().ok()?)));
+    token.ok_or("expected a name, = and an id")
 }
 
 fn tool_format() -> impl TypedValueParser<Value = ToolFormat> {

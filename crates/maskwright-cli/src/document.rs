@@ -104,11 +104,11 @@ fn feed(
     tokenizer: &Tokenizer,
     fed: &mut Vec<u32>,
 ) -> Result<Option<Explanation>, Diagnostic> {
-    let mut pending = tokenizer.encode(text, Specials::AsTokens)?;
+    let mut pending = tokenizer.encode_output(text, Specials::AsTokens)?;
     pending.reverse();
     let mut offset = 0;
     while let Some(token) = pending.pop() {
-        let bytes = tokenizer.bytes(token);
+        let bytes = tokenizer.bytes_at(fed.len(), token);
         // In a string, `<|endoftext|>` is only text.
         if tokenizer.vocabulary.is_special(token)
             && !matcher.allows_token(token)

@@ -61,7 +61,8 @@ fn run(command: &Command) -> Result<Report, Diagnostic> {
         }
         Command::Trace { document, exact, .. } => {
             let document = Document::read(document, &subject, *exact)?;
-            let tokenizer = tokenizer.map_or_else(|| Tokenizer::load(Path::new("o200k")), Ok)?;
+            let tokenizer =
+                tokenizer.map_or_else(|| Tokenizer::load(Path::new("o200k"), &[]), Ok)?;
             trace::run(&subject, &tokenizer, preset, document)
         }
     }?;
@@ -82,5 +83,7 @@ fn load(
         ));
     }
     let subject = Subject::read(arguments)?;
-    Ok((subject, arguments.tokenizer.as_deref().map(Tokenizer::load).transpose()?))
+    let tokenizer = arguments.tokenizer.as_deref();
+    let tokenizer = tokenizer.map(|path| Tokenizer::load(path, &arguments.special_tokens));
+    Ok((subject, tokenizer.transpose()?))
 }

@@ -17,6 +17,9 @@ const SPLIT_PATTERN: &str = concat!(
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
 );
 
+/// `</s>` in a `tekken.json`.
+const TEKKEN_STOP: u32 = 2;
+
 type Error = Box<dyn std::error::Error + Send + Sync>;
 
 pub struct Tokenizer {
@@ -37,25 +40,51 @@ pub enum Specials {
 }
 
 impl Tokenizer {
-    pub fn load(path: &Path) -> Result<Self, Diagnostic> {
-        let loaded = match path.to_str() {
-            Some("o200k") => {
-                tiktoken_rs::o200k_base().map_err(Error::from).and_then(Self::built_in)
+    /// `special_tokens` are for a tiktoken file.
+    pub fn load(path: &Path, special_tokens: &[(String, u32)]) -> Result<Self, Diagnostic> {
+        let built_in = match path.to_str() {
+            Some("o200k") => Some(tiktoken_rs::o200k_base()),
+            Some("cl100k") => Some(tiktoken_rs::cl100k_base()),
+            _ => None,
+        };
+        let text = match built_in {
+            Some(_) => String::new(),
+            None => Source::read(path).map_err(|error| error.help(KINDS))?.text,
+        };
+        let loaded = match built_in {
+            None if !text.trim_start().starts_with('{') => {
+                Self::from_tiktoken(&text, special_tokens)
             }
-            Some("cl100k") => {
-                tiktoken_rs::cl100k_base().map_err(Error::from).and_then(Self::built_in)
+            _ if !special_tokens.is_empty() => {
+                Err("it has its own special tokens: --special-token is for a tiktoken file".into())
             }
-            _ => match Source::read(path).map_err(|error| error.help(KINDS))?.text {
-                text if text.trim_start().starts_with('{') => Self::from_json(&text),
-                text => Self::from_tiktoken(&text),
-            },
+            None => Self::from_json(&text),
+            Some(encoder) => encoder.map_err(Error::from).and_then(Self::built_in),
         };
         loaded.map_err(|error| Diagnostic::new(format!("{}: {error}", path.display())).help(KINDS))
     }
 
-    /// Tokens that spell exactly `text`.
+    /// Tokens that decode to exactly `text`, as a whole output.
+    pub fn encode_output(&self, text: &str, specials: Specials) -> Result<Vec<u32>, Diagnostic> {
+        if !self.vocabulary.drops_leading_space() {
+            return self.encode(text, specials);
+        }
+        let decodes_to_text = |tokens: &Vec<u32>| {
+            let pieces = tokens.iter().enumerate().map(|(step, &id)| self.bytes_at(step, id));
+            pieces.flatten().eq(text.as_bytes())
+        };
+        match self.encoder.encode(text, specials).ok().filter(decodes_to_text) {
+            Some(tokens) => Ok(tokens),
+            None => [text, &format!(" {text}")]
+                .into_iter()
+                .find_map(|text| self.encode(text, specials).ok().filter(decodes_to_text))
+                .ok_or_else(|| Diagnostic::new(CHANGES_TEXT)),
+        }
+    }
+
+    /// Tokens that spell exactly `text`, in the middle of an output.
     pub fn encode(&self, text: &str, specials: Specials) -> Result<Vec<u32>, Diagnostic> {
-        // SentencePiece puts a space before a text, which an answer that follows a prompt lacks.
+        // SentencePiece puts a space before a text, which is dropped only at the start.
         for lead in ["", "\n"] {
             let tokens = self.encoder.encode(&format!("{lead}{text}"), specials);
             let tokens =
@@ -64,10 +93,18 @@ impl Tokenizer {
                 return Ok(tokens.to_vec());
             }
         }
-        Err(Diagnostic::new("the tokenizer changes the text: its tokens spell something else"))
+        Err(Diagnostic::new(CHANGES_TEXT))
     }
 
-    pub fn bytes(&self, token: u32) -> &[u8] {
+    /// What the token adds to an output after this many others.
+    pub fn bytes_at(&self, step: usize, token: u32) -> &[u8] {
+        match step {
+            0 => self.vocabulary.first_token_bytes(token).unwrap_or_default(),
+            _ => self.bytes(token),
+        }
+    }
+
+    fn bytes(&self, token: u32) -> &[u8] {
         self.vocabulary.token_bytes(token).unwrap_or_default()
     }
 
@@ -90,27 +127,41 @@ impl Tokenizer {
         Ok(Self { vocabulary, encoder: Encoder::Tiktoken(encoder.into()) })
     }
 
-    fn from_tiktoken(text: &str) -> Result<Self, Error> {
+    fn from_tiktoken(text: &str, special_tokens: &[(String, u32)]) -> Result<Self, Error> {
         let ids =
             text.lines().filter_map(|line| line.split_whitespace().nth(1)?.parse::<u32>().ok());
-        let stop = ids.max().unwrap_or(0).saturating_add(1);
-        let vocabulary = VocabularyBuilder::from_tiktoken(text)?.stop_tokens([stop]).build()?;
-        let ranks = Vec::from_iter(
-            (0..stop).filter_map(|id| Some((vocabulary.token_bytes(id)?.to_vec(), id))),
-        );
+        let last = ids.chain(special_tokens.iter().map(|&(_, id)| id)).max().unwrap_or(0);
+        let builder = VocabularyBuilder::from_tiktoken(text)?.stop_tokens([last.saturating_add(1)]);
+        let vocabulary = builder.named_special_tokens(special_tokens.to_vec()).build()?;
+        Self::from_ranks(vocabulary, SPLIT_PATTERN)
+    }
+
+    /// Byte-pair encoding in which a token's id is its rank.
+    fn from_ranks(vocabulary: Vocabulary, split_pattern: &str) -> Result<Self, Error> {
+        let ids = 0..vocabulary.logits_width() as u32;
+        let tokens = ids.filter_map(|id| Some((vocabulary.token_bytes(id)?.to_vec(), id)));
+        let (special, ranks): (Vec<_>, Vec<_>) = tokens
+            .filter(|(bytes, _)| !bytes.is_empty())
+            .partition(|(_, id)| vocabulary.is_special(*id));
         let bytes: HashSet<_> =
             ranks.iter().map(|(bytes, _)| bytes).filter(|bytes| bytes.len() == 1).collect();
         if bytes.len() < 256 {
-            return Err("a tiktoken file needs a token for each of the 256 bytes".into());
+            return Err("the file needs a token for each of the 256 bytes".into());
         }
-        let encoder = CoreBPE::new(ranks.into_iter().collect(), Default::default(), SPLIT_PATTERN)?;
+        let names = special.into_iter().filter_map(|(name, id)| Some((name.try_into().ok()?, id)));
+        let encoder = CoreBPE::new(ranks.into_iter().collect(), names.collect(), split_pattern)?;
         Ok(Self { vocabulary, encoder: Encoder::Tiktoken(encoder.into()) })
     }
 
     fn from_json(text: &str) -> Result<Self, Error> {
+        let file = serde_json::from_str::<Value>(text);
+        if let Ok(Some(pattern)) = file.as_ref().map(|file| file["config"]["pattern"].as_str()) {
+            let builder = VocabularyBuilder::from_tekken_json(text.as_bytes())?;
+            return Self::from_ranks(builder.stop_tokens([TEKKEN_STOP]).build()?, pattern);
+        }
         // The library's reader goes first, since it survives a damaged file.
         let builder = VocabularyBuilder::from_tokenizer_json(text.as_bytes())?;
-        let mut file: Value = serde_json::from_str(text)?;
+        let mut file = file?;
         drop_unicode_normalizers(&mut file["normalizer"]);
         let encoder = tokenizers::from_str(&file.to_string())?;
         // The file names no stop token, so it gets an id of its own.
@@ -122,7 +173,9 @@ impl Tokenizer {
     }
 }
 
-const KINDS: &str = "a tokenizer is a tokenizer.json, a tiktoken file, o200k or cl100k";
+const CHANGES_TEXT: &str = "the tokenizer changes the text: its tokens spell something else";
+const KINDS: &str =
+    "a tokenizer is a tokenizer.json, a tekken.json, a tiktoken file, o200k or cl100k";
 
 impl Encoder {
     fn encode(&self, text: &str, specials: Specials) -> Result<Vec<u32>, Error> {

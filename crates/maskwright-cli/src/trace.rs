@@ -82,7 +82,9 @@ fn replay<'a>(
         let forced_text = if offset >= forced_until { matcher.forced_bytes() } else { Vec::new() };
         forced_until = forced_until.max(offset + forced_text.len());
         if forced_tokens.is_empty() {
-            let encode = |text: &str| tokenizer.encode(text, Specials::AsText).unwrap_or_default();
+            let encode =
+                if steps.is_empty() { Tokenizer::encode_output } else { Tokenizer::encode };
+            let encode = |text: &str| encode(tokenizer, text, Specials::AsText).unwrap_or_default();
             forced_tokens.extend(matcher.forced_tokens(encode));
         }
         let id = token.unwrap_or(stop);
@@ -94,7 +96,7 @@ fn replay<'a>(
         if role != Role::Forced {
             forced_tokens.clear();
         }
-        let token = token.map(|id| (id, tokenizer.bytes(id)));
+        let token = token.map(|id| (id, tokenizer.bytes_at(steps.len(), id)));
         steps.push(Step { token, offset, allowed, forced_text, role });
         offset += token.map_or(0, |(_, bytes)| bytes.len());
         if role == Role::Rejected || matcher.is_stopped() {

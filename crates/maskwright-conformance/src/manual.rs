@@ -23,5 +23,6 @@ pages! {
     speculation "docs/speculation.md"
     streaming "docs/streaming.md"
     tools "docs/tools.md"
+    vocabularies "docs/vocabularies.md"
     warnings "docs/warnings.md"
 }

@@ -56,7 +56,13 @@ impl Stubborn<'_> {
             if matcher.is_stopped() {
                 return (self.judge)(text);
             }
-            text.extend(vocabulary.token_bytes(token).unwrap_or_default());
+            let is_first = matcher.steps() == 1;
+            let bytes = if is_first {
+                vocabulary.first_token_bytes(token)
+            } else {
+                vocabulary.token_bytes(token)
+            };
+            text.extend(bytes.unwrap_or_default());
         }
         Err("the budget ran out".into())
     }

@@ -32,9 +32,36 @@ pub fn split_at_words(pieces: usize) -> Vocabulary {
 /// A SentencePiece-style `tokenizer.json`: whole characters, with a fallback token for each byte, so
 /// that many ids share their bytes. Its logits are wider than its tokens.
 pub fn byte_fallback(pieces: usize) -> Vocabulary {
-    let texts = slices(pieces, &mut Rng::with_seed(2))
-        .into_iter()
-        .filter_map(|piece| String::from_utf8(piece).ok());
+    with_decoder(texts(pieces), json!([spaces(), {"type": "ByteFallback"}, {"type": "Fuse"}]))
+}
+
+/// Like [`byte_fallback`], with Llama 2's decoder, which strips the output's leading space.
+pub fn stripping(pieces: usize) -> Vocabulary {
+    let strip = json!({"type": "Strip", "content": " ", "start": 1, "stop": 0});
+    let decoders = json!([spaces(), {"type": "ByteFallback"}, {"type": "Fuse"}, strip]);
+    with_decoder(also_spaced(texts(pieces)), decoders)
+}
+
+/// Like [`byte_fallback`], with T5's decoder, which drops every `▁` of the first token.
+pub fn metaspace(pieces: usize) -> Vocabulary {
+    let metaspace = json!({"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"});
+    with_decoder(also_spaced(texts(pieces)), json!([metaspace, {"type": "ByteFallback"}]))
+}
+
+fn spaces() -> Value {
+    json!({"type": "Replace", "pattern": {"String": "▁"}, "content": " "})
+}
+
+fn texts(pieces: usize) -> impl Iterator<Item = String> {
+    let slices = slices(pieces, &mut Rng::with_seed(2));
+    slices.into_iter().filter_map(|piece| String::from_utf8(piece).ok())
+}
+
+fn also_spaced(texts: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    ('!'..='~').map(String::from).chain(texts).flat_map(|text| [format!(" {text}"), text])
+}
+
+fn with_decoder(texts: impl Iterator<Item = String>, decoders: Value) -> Vocabulary {
     let letters = (' '..='~').map(String::from);
     let mut ids = Map::new();
     let names = ["<unk>".to_owned(), "</s>".to_owned()]
@@ -49,9 +76,7 @@ pub fn byte_fallback(pieces: usize) -> Vocabulary {
     let file = json!({
         "version": "1.0",
         "added_tokens": [special(0, "<unk>"), special(1, "</s>")],
-        "decoder": {"type": "Sequence", "decoders": [
-            {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}, {"type": "ByteFallback"}, {"type": "Fuse"},
-        ]},
+        "decoder": {"type": "Sequence", "decoders": decoders},
         "model": {"type": "BPE", "unk_token": "<unk>", "byte_fallback": true, "vocab": Value::Object(ids), "merges": []},
     });
     let builder = VocabularyBuilder::from_tokenizer_json(file.to_string().as_bytes())

@@ -5,7 +5,7 @@ use std::path::Path;
 use fastrand::Rng;
 use maskwright::{
     CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher,
-    GrammarSyntax, JsonOptions, Limit, MatchError, Vocabulary,
+    GrammarSyntax, JsonOptions, Limit, MatchError, Vocabulary, Whitespace,
 };
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::{check_mask, is_set};
@@ -145,6 +145,57 @@ fn masks_are_exact_on_a_vocabulary_split_at_words() {
 #[test]
 fn masks_are_exact_without_caches() {
     masks_equal_the_oracle(vocabularies::byte_fallback(1000), 0, 40);
+}
+
+/// Constraints that differ in how they begin.
+fn beginning(rng: &mut Rng) -> Constraint {
+    const ATOMS: [&str; 9] = [" ", "a", ".", r"\S", r"\s", "[a-z]", "[^a]", "[0-9]", "(1|ab)"];
+    const COUNTS: [&str; 8] = ["", "?", "*", "+", "{2}", "{0,3}", "{3,}", "{2,300}"];
+    let (mut options, schema) = (JsonOptions::default(), generate::schema(rng, 1).to_string());
+    let layouts = [Whitespace::Compact, Whitespace::AtMost(1), Whitespace::Bounded];
+    options.whitespace = rng.choice(layouts).unwrap();
+    let turns = (0..rng.u8(1..3)).flat_map(|_| [rng.choice(ATOMS), rng.choice(COUNTS)]);
+    let pattern = Constraint::regex(&String::from_iter(turns.flatten()));
+    match rng.u8(..7) {
+        0 => Constraint::json_schema(&schema, &options),
+        1 | 2 => pattern,
+        3 | 4 => Constraint::sequence([pattern, constraint(rng, 0)]),
+        _ => constraint(rng, 1),
+    }
+}
+
+#[test]
+fn a_first_token_is_allowed_exactly_if_the_text_that_it_decodes_to_is() {
+    for (vocabulary, cache_bytes) in
+        [(vocabularies::stripping(1000), 1 << 26), (vocabularies::metaspace(1000), 0)]
+    {
+        let mut options = CompilerOptions::default();
+        (options.mask_cache_bytes, options.lexeme_cache_bytes) = (cache_bytes, cache_bytes);
+        let compiler = GrammarCompiler::with_options(vocabulary.clone(), options);
+        let mut mask = vec![0; vocabulary.mask_words()];
+        for seed in seeds(100) {
+            let constraint = beginning(&mut Rng::with_seed(seed));
+            let Ok(grammar) = compiler.compile(&constraint) else { continue };
+            let (mut matcher, reference) =
+                (GrammarMatcher::new(&grammar), GrammarMatcher::after_prefix(&grammar));
+            // The second mask comes from the cache.
+            for _ in 0..2 {
+                matcher.fill_next_token_bitmask(&mut mask).unwrap();
+                assert_eq!(check_mask(&matcher, &mask), Ok(()), "{constraint:?}");
+            }
+            for token in 2..vocabulary.logits_width() as u32 {
+                let text = vocabulary.first_token_bytes(token).unwrap();
+                let is_used = vocabulary.token_bytes(token) != Some(b"");
+                let expected = is_used && reference.clone().accept_bytes(text).is_ok();
+                assert_eq!(is_set(&mask, token), expected, "{token} in {constraint:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn masks_are_exact_where_the_first_token_loses_its_space() {
+    masks_equal_the_oracle(vocabularies::stripping(500), 1 << 26, 30);
 }
 
 #[test]

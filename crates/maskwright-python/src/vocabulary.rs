@@ -1,9 +1,11 @@
 //! A model's tokens.
 
+use std::collections::BTreeMap;
+
 use maskwright::{VocabularyBuilder, VocabularyError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyMapping, PyTuple};
 
 use crate::errors::OrRaise;
 use crate::inputs::{Bytes, Ids, Items, Token};
@@ -13,8 +15,13 @@ use crate::results::Object;
 /// A model's tokens: the bytes of each id, and which ids are special or stop the output.
 ///
 /// `token_bytes` is by id, with `b""` for an unused one. `stop_tokens` are allowed once the output
-/// is complete. `special_tokens` never match text. `logits_width` is the number of logits that the
-/// model gives, by default just enough for all of these.
+/// is complete. `special_tokens` never match text: they are ids, or a dict from names to ids.
+/// `logits_width` is the number of logits that the model gives, by default just enough for all of
+/// these.
+///
+/// `added_tokens` are text, but a JSON string does not take one that its constraint uses as a
+/// marker. With `drops_leading_space`, an output's first token loses a leading space, as in
+/// SentencePiece. `first_token_bytes` has the exceptions to that, by id.
 #[pyclass(frozen, eq, module = "maskwright")]
 #[derive(PartialEq)]
 pub struct Vocabulary(pub maskwright::Vocabulary);
@@ -22,20 +29,29 @@ pub struct Vocabulary(pub maskwright::Vocabulary);
 #[pymethods]
 impl Vocabulary {
     #[new]
-    #[pyo3(signature = (token_bytes, *, stop_tokens, special_tokens = None, logits_width = None))]
+    #[pyo3(signature = (
+        token_bytes, *, stop_tokens, special_tokens = None, logits_width = None,
+        added_tokens = None, drops_leading_space = false, first_token_bytes = None
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn new(
         py: Python<'_>,
         token_bytes: Items<PyBackedBytes>,
         stop_tokens: Ids,
-        special_tokens: Option<Ids>,
+        special_tokens: Option<SpecialTokens>,
         logits_width: Option<usize>,
+        added_tokens: Option<Ids>,
+        drops_leading_space: bool,
+        first_token_bytes: Option<FirstTokenBytes>,
     ) -> PyResult<Self> {
-        let tokens = token_bytes.0.iter().map(|token| token.to_vec()).collect();
-        let start = || Ok(maskwright::Vocabulary::builder(tokens));
+        let first_token_bytes = first_token_bytes.unwrap_or_default();
+        let pieces = Pieces { token_bytes, drops_leading_space, first_token_bytes };
+        let start = || Ok(pieces.builder().added_tokens(added_tokens.unwrap_or_default().0));
         build(py, start, stop_tokens, special_tokens, logits_width)
     }
 
-    /// The vocabulary of a `transformers` or `tokenizers` tokenizer, with its added tokens.
+    /// The vocabulary of a tokenizer of `transformers`, `tokenizers`, `tiktoken`, `mistral_common`
+    /// or vLLM, with its added and special tokens.
     ///
     /// The logits width and the stop tokens are those of `model`, or of its configuration, unless
     /// they are given. Without a model, they are the tokenizer's size and its end-of-sequence token.
@@ -47,21 +63,24 @@ impl Vocabulary {
         tokenizer: &Object<'_>,
         model: Option<&Object<'_>>,
         stop_tokens: Option<Ids>,
-        special_tokens: Option<Ids>,
+        special_tokens: Option<SpecialTokens>,
         logits_width: Option<usize>,
     ) -> PyResult<Self> {
         let py = tokenizer.py();
         let facts =
-            py.import("maskwright._hugging_face")?.call_method1("read", (tokenizer, model))?;
-        let (json, own_stop_tokens, own_special_tokens, own_width): (
-            Bytes,
+            py.import("maskwright._tokenizers")?.call_method1("read", (tokenizer, model))?;
+        let (tokens, own_stop_tokens, own_special_tokens, own_width): (
+            Tokens,
             Ids,
             Ids,
             Option<usize>,
         ) = facts.extract()?;
         let start = || {
-            Ok(VocabularyBuilder::from_tokenizer_json(&json.0)?
-                .special_tokens(own_special_tokens.0))
+            let builder = match tokens {
+                Tokens::Json(json) => VocabularyBuilder::from_tokenizer_json(&json.0)?,
+                Tokens::Pieces(pieces) => pieces.builder(),
+            };
+            Ok(builder.special_tokens(own_special_tokens.0))
         };
         let stop_tokens = stop_tokens.unwrap_or(own_stop_tokens);
         build(py, start, stop_tokens, special_tokens, logits_width.or(own_width))
@@ -74,21 +93,36 @@ impl Vocabulary {
         py: Python<'_>,
         json: Bytes,
         stop_tokens: Ids,
-        special_tokens: Option<Ids>,
+        special_tokens: Option<SpecialTokens>,
         logits_width: Option<usize>,
     ) -> PyResult<Self> {
         let start = || VocabularyBuilder::from_tokenizer_json(&json.0);
         build(py, start, stop_tokens, special_tokens, logits_width)
     }
 
-    /// The vocabulary in the text of a tiktoken file, which holds no special tokens.
+    /// The vocabulary in the contents of Mistral's `tekken.json`, which names no stop tokens.
+    #[staticmethod]
+    #[pyo3(signature = (json, *, stop_tokens, special_tokens = None, logits_width = None))]
+    fn from_tekken_json(
+        py: Python<'_>,
+        json: Bytes,
+        stop_tokens: Ids,
+        special_tokens: Option<SpecialTokens>,
+        logits_width: Option<usize>,
+    ) -> PyResult<Self> {
+        let start = || VocabularyBuilder::from_tekken_json(&json.0);
+        build(py, start, stop_tokens, special_tokens, logits_width)
+    }
+
+    /// The vocabulary in the text of a tiktoken file, which holds no special tokens. Give those as
+    /// a dict from names to ids, so that markers can find them.
     #[staticmethod]
     #[pyo3(signature = (text, *, stop_tokens, special_tokens = None, logits_width = None))]
     fn from_tiktoken(
         py: Python<'_>,
         text: &str,
         stop_tokens: Ids,
-        special_tokens: Option<Ids>,
+        special_tokens: Option<SpecialTokens>,
         logits_width: Option<usize>,
     ) -> PyResult<Self> {
         let start = || VocabularyBuilder::from_tiktoken(text);
@@ -118,6 +152,17 @@ impl Vocabulary {
         self.0.token_bytes(token.id())
     }
 
+    /// The bytes that the token has as the first of an output, where it may lose a space.
+    fn first_token_bytes(&self, token: Token) -> Option<&[u8]> {
+        self.0.first_token_bytes(token.id())
+    }
+
+    /// Whether decoding drops the space that an output's first token begins with.
+    #[getter]
+    fn drops_leading_space(&self) -> bool {
+        self.0.drops_leading_space()
+    }
+
     /// Whether the token is special, and so never matches text that spells the same bytes.
     fn is_special(&self, token: Token) -> bool {
         self.0.is_special(token.id())
@@ -128,6 +173,11 @@ impl Vocabulary {
         let special_tokens = Vec::from_iter(ids.clone().filter(|&id| self.0.is_special(id)));
         keywords.set_item("stop_tokens", self.0.stop_tokens())?;
         keywords.set_item("special_tokens", special_tokens)?;
+        keywords.set_item("added_tokens", self.0.added_tokens())?;
+        keywords.set_item("drops_leading_space", self.0.drops_leading_space())?;
+        let exceptions =
+            self.0.irregular_first_tokens().map(|id| (id, self.0.first_token_bytes(id)));
+        keywords.set_item("first_token_bytes", BTreeMap::from_iter(exceptions))?;
         ((Vec::from_iter(ids.filter_map(|id| self.0.token_bytes(id))),), keywords).into_pyobject(py)
     }
 
@@ -137,17 +187,61 @@ impl Vocabulary {
     }
 }
 
+/// Ids, or a mapping from names to ids.
+#[derive(Default)]
+struct SpecialTokens {
+    ids: Ids,
+    names: Vec<(String, u32)>,
+}
+
+/// What `_tokenizers.py` finds.
+#[derive(FromPyObject)]
+enum Tokens {
+    Json(Bytes),
+    Pieces(Pieces),
+}
+
+#[derive(FromPyObject)]
+struct Pieces {
+    token_bytes: Items<PyBackedBytes>,
+    drops_leading_space: bool,
+    first_token_bytes: FirstTokenBytes,
+}
+
+type FirstTokenBytes = BTreeMap<u32, PyBackedBytes>;
+
+impl FromPyObject<'_, '_> for SpecialTokens {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        Ok(match object.cast::<PyMapping>() {
+            Ok(names) => Self { names: names.items()?.extract()?, ..Self::default() },
+            Err(_) => Self { ids: object.extract()?, ..Self::default() },
+        })
+    }
+}
+
+impl Pieces {
+    fn builder(&self) -> VocabularyBuilder {
+        let tokens = self.token_bytes.0.iter().map(|token| token.to_vec());
+        let exceptions = self.first_token_bytes.iter().map(|(&id, bytes)| (id, bytes.to_vec()));
+        maskwright::Vocabulary::builder(tokens.collect())
+            .drops_leading_space(self.drops_leading_space)
+            .first_token_bytes(exceptions)
+    }
+}
+
 fn build(
     py: Python<'_>,
     start: impl FnOnce() -> Result<VocabularyBuilder, VocabularyError> + Send,
     stop_tokens: Ids,
-    special_tokens: Option<Ids>,
+    special_tokens: Option<SpecialTokens>,
     logits_width: Option<usize>,
 ) -> PyResult<Vocabulary> {
     let built = release(py, || {
-        let builder = start()?
-            .stop_tokens(stop_tokens.0)
-            .special_tokens(special_tokens.unwrap_or_default().0);
+        let SpecialTokens { ids, names } = special_tokens.unwrap_or_default();
+        let builder = start()?.stop_tokens(stop_tokens.0);
+        let builder = builder.special_tokens(ids.0).named_special_tokens(names);
         logits_width.into_iter().fold(builder, VocabularyBuilder::logits_width).build()
     });
     built.map(Vocabulary).or_raise(py)

@@ -1,5 +1,7 @@
 //! The two machines behind a matcher, as one.
 
+use std::sync::Arc;
+
 use crate::automaton::{Automaton, Context, State};
 use crate::limits::{Limit, Refusal};
 use crate::parser::{Parse, Parser};
@@ -18,6 +20,22 @@ pub enum Position {
     Anywhere,
     Json(State),
     Grammar(Parse),
+    /// The machine's start, before a first token that loses its leading space in decoding.
+    First(Arc<Position>),
+}
+
+impl Position {
+    /// Whether the next token has its [first bytes](crate::Vocabulary::first_token_bytes).
+    #[inline]
+    pub fn is_first(&self) -> bool {
+        matches!(self, Self::First(_))
+    }
+
+    /// The same position, for text that is already decoded.
+    #[inline]
+    pub fn in_text(&self) -> &Self {
+        if let Self::First(start) = self { start } else { self }
+    }
 }
 
 impl Machine {
@@ -45,11 +63,30 @@ impl Machine {
             (Self::Grammar(parser), Position::Grammar(parse)) => {
                 parse.after(bytes, parser).map(Position::Grammar)
             }
+            (_, Position::First(_)) if bytes.is_empty() => Ok(position.clone()),
+            (_, Position::First(start)) => self.after_first(start, bytes),
             _ => Ok(Position::Anywhere),
         }
     }
 
-    /// The position after a token that has this `text`, if it is read as text.
+    /// Apart, so that [`Self::after`] does not recurse and can be inlined.
+    #[cold]
+    #[inline(never)]
+    fn after_first(&self, start: &Position, bytes: &[u8]) -> Result<Position, (usize, Refusal)> {
+        self.after(start, bytes)
+    }
+
+    /// The position after a token's `text`, where the token is not also read as a whole.
+    pub fn after_text(&self, position: &Position, token: u32, text: &[u8]) -> Option<Position> {
+        match (self, position.in_text()) {
+            (Self::Grammar(parser), Position::Grammar(parse)) => {
+                parse.after_text(token, text, parser).ok().map(Position::Grammar)
+            }
+            (_, position) => self.after(position, text).ok(),
+        }
+    }
+
+    /// The position after a token that has this `text` here, if it is read as text.
     #[inline]
     pub fn after_token(
         &self,
@@ -58,11 +95,11 @@ impl Machine {
         text: Option<&[u8]>,
         is_stop: bool,
     ) -> Result<Position, Refusal> {
-        match (self, position) {
+        match (self, position.in_text()) {
             (Self::Grammar(parser), Position::Grammar(parse)) => {
                 parse.after_token(token, text, is_stop, parser).map(Position::Grammar)
             }
-            _ => self
+            (_, position) => self
                 .after(position, text.filter(|_| !is_stop).ok_or(None)?)
                 .map_err(|(_, refusal)| refusal),
         }
@@ -70,7 +107,7 @@ impl Machine {
 
     #[inline]
     pub fn can_stop(&self, position: &Position) -> bool {
-        match (self, position) {
+        match (self, position.in_text()) {
             (Self::Json(automaton), Position::Json(state)) => state.can_stop(automaton),
             (Self::Grammar(parser), Position::Grammar(parse)) => parse.can_stop(parser),
             _ => true,

@@ -34,6 +34,7 @@ impl Caller<'_> {
             special_tokens: special.as_ptr(),
             special_token_count: special.len(),
             logits_width,
+            ..Default::default()
         };
         let script = &mut self.script;
         self.vocabularies.0.extend(make(|out, error| match script.below(32) {

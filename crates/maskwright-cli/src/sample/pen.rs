@@ -29,7 +29,8 @@ pub struct Bytes(pub Vec<u8>);
 impl<'a> Pen<'a> {
     pub fn new(grammar: &CompiledGrammar, alphabet: &'a Alphabet) -> Self {
         let mask = vec![0; grammar.vocabulary().mask_words()];
-        Self { matcher: GrammarMatcher::new(grammar), alphabet, text: Vec::new(), mask }
+        // It writes text, in which every token has its usual bytes.
+        Self { matcher: GrammarMatcher::after_prefix(grammar), alphabet, text: Vec::new(), mask }
     }
 
     pub fn text(&self) -> &[u8] {

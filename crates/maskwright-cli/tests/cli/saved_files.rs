@@ -108,7 +108,7 @@ fn a_tokenizer_json_gives_its_own_tokens_and_no_leading_space() {
     let run = |arguments: &[&str], input: &str| {
         report(&folder, &[arguments, &["--tokenizer", "tokenizer.json"]].concat(), input)
     };
-    assert_eq!(token_ids(&run(&["trace", "a.gbnf", "-"], "ab ab<think>")), json!([6, 7, 1, null]));
+    assert_eq!(token_ids(&run(&["trace", "a.gbnf", "-"], "ab ab<think>")), json!([7, 7, 1, null]));
     assert_eq!(run(&["sample", "a.gbnf"], "")["samples"], json!(["ab ab<think>"]));
     assert_eq!(run(&["check", "a.gbnf", "-"], "ab ab<think>")["status"], "ok");
     assert_eq!(run(&["trace", "a.gbnf", "-"], "é")["status"], "error");
@@ -116,8 +116,7 @@ fn a_tokenizer_json_gives_its_own_tokens_and_no_leading_space() {
 
 #[test]
 fn a_tiktoken_file_gives_its_own_tokens() {
-    let digits = Vec::from_iter(('A'..='Z').chain('a'..='z').chain('0'..='9').chain(['+', '/']));
-    let line = |byte: usize| format!("{}{}== {byte}\n", digits[byte / 4], digits[byte % 4 * 16]);
+    let line = |byte: usize| format!("{} {byte}\n", base64(byte));
     let folder = scratch("tiktoken");
     fs::write(folder.join("whole"), String::from_iter((0..256).map(line)) + "YWI= 256\n").unwrap();
     fs::write(folder.join("short"), line(97)).unwrap();
@@ -127,6 +126,37 @@ fn a_tiktoken_file_gives_its_own_tokens() {
     assert_eq!(token_ids(&trace("whole")), json!([256, 99, null]));
     assert_eq!(trace("whole")["steps"][0]["allowed"], 4);
     assert_eq!(trace("short")["status"], "error");
+
+    fs::write(folder.join("a.gbnf"), r#"root ::= "<|go|>ab""#).unwrap();
+    let trace = |file: &str, token: &str| {
+        let arguments = ["trace", "a.gbnf", "-", "--tokenizer", file, "--special-token", token];
+        report(&folder, &arguments, "<|go|>ab")
+    };
+    assert_eq!(token_ids(&trace("whole", "<|go|>=300")), json!([300, 256, null]));
+    assert_eq!(trace("whole", "<|go|>=256")["status"], "error");
+    assert_eq!(trace("o200k", "<|go|>=300")["status"], "error");
+}
+
+#[test]
+fn a_tekken_file_gives_its_own_tokens() {
+    let tokens = (0..256).map(base64).chain(["YWI=".into()]).enumerate();
+    let vocab = Value::from_iter(tokens.map(|(rank, it)| json!({"rank": rank, "token_bytes": it})));
+    let config = json!({
+        "pattern": r"\w+|\W", "version": "v3",
+        "default_vocab_size": 357, "default_num_special_tokens": 100,
+    });
+    let folder = scratch("tekken");
+    fs::write(folder.join("tekken.json"), json!({"config": config, "vocab": vocab}).to_string())
+        .unwrap();
+    fs::write(folder.join("a.gbnf"), r#"root ::= "[TOOL_CALLS]abc""#).unwrap();
+    let arguments = ["trace", "a.gbnf", "-", "--tokenizer", "tekken.json"];
+    let trace = report(&folder, &arguments, "[TOOL_CALLS]abc");
+    assert_eq!(token_ids(&trace), json!([9, 356, 199, null]));
+}
+
+fn base64(byte: usize) -> String {
+    let digits = Vec::from_iter(('A'..='Z').chain('a'..='z').chain('0'..='9').chain(['+', '/']));
+    format!("{}{}==", digits[byte / 4], digits[byte % 4 * 16])
 }
 
 fn token_ids(trace: &Value) -> Value {

@@ -103,7 +103,7 @@ impl<'a, 'f> Classes<'a, 'f> {
     fn step(&mut self, from: ClassId, byte: u8) -> Option<Position> {
         let (finder, position) = (&mut *self.finder, &self.classes[from as usize].position);
         finder.spend(match position {
-            Position::Anywhere => 0,
+            Position::Anywhere | Position::First(_) => 0,
             Position::Json(state) if !state.may_take(byte) => return None,
             Position::Json(state) => state.work_of_a_step() as u64,
             Position::Grammar(parse) => THREAD_WORK * parse.threads.len() as u64,
@@ -256,6 +256,7 @@ fn likeness(machine: &Machine, position: &Position) -> Option<(Key, Position)> {
         (Machine::Grammar(parser), Position::Grammar(parse)) => {
             Position::Grammar(parse.likeness(parser, &mut key)?)
         }
+        (_, Position::First(_)) => return None,
         _ => Position::Anywhere,
     };
     Some((key, like))

@@ -89,19 +89,25 @@ impl<'a> Finder<'a> {
     }
 
     pub fn ending(&mut self, position: &Position) -> Result<Ending, MatchError> {
-        let suffixes = self.suffixes(position);
+        let suffixes = self.suffixes(position.in_text());
         if suffixes.is_empty() || self.has_given_up() {
             return Err(MatchError::LimitExceeded(Limit::StepWork));
         }
-        self.shortest(suffixes).ok_or(MatchError::VocabularyLacksByte)
+        let ending = if position.is_first() {
+            let endings = suffixes.iter().filter_map(|suffix| self.speller.spell(suffix, true));
+            endings.min_by_key(Vec::len).map(Ending::from)
+        } else {
+            self.shortest(suffixes)
+        };
+        ending.ok_or(MatchError::VocabularyLacksByte)
     }
 
     /// The ending after a token, read as its text or as a whole.
     pub fn ending_after(&mut self, position: &Position, token: u32) -> Option<Ending> {
-        let text = self.masker.vocabulary.text(token);
-        let next = text.and_then(|text| self.machine.after(position, text).ok());
+        let text = self.masker.vocabulary.text_in_output(token, position.is_first());
+        let next = text.and_then(|text| self.machine.after_text(position, token, text));
         let as_text = next.and_then(|next| self.ending(&next).ok());
-        let wholes = self.after_whole_tokens(position).into_iter();
+        let wholes = self.after_whole_tokens(position.in_text()).into_iter();
         let is_stop = self.speller.stop_tokens.contains(&token);
         let wholes = wholes.filter(|it| in_ranges(it.ranges, token) && (it.is_named || !is_stop));
         let endings = as_text.into_iter().chain(wholes.map(|it| it.ending));
@@ -148,7 +154,7 @@ impl<'a> Finder<'a> {
     ) -> Option<Ending> {
         let endings = suffixes.into_iter().filter_map(|suffix| {
             self.work += 10 + suffix.text.len() as u64 / 32;
-            let spell = |suffix: &Suffix| self.speller.spell(suffix).map(Ending::from);
+            let spell = |suffix: &Suffix| self.speller.spell(suffix, false).map(Ending::from);
             self.spelt.entry(suffix).or_insert_with_key(spell).clone()
         });
         endings.min_by_key(|ending| ending.len())

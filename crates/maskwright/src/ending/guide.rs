@@ -31,7 +31,7 @@ impl Guide {
     /// Tokens that are enough to stop after any text within `stride`, if each byte has a token.
     #[inline]
     pub fn reserve(&self, position: &Position, stride: Stride) -> u64 {
-        let tokens = match (self, position) {
+        let tokens = match (self, position.in_text()) {
             (Self::Json(_, reserve), Position::Json(state)) => {
                 reserve.tokens(Some(state), 0, stride)
             }

@@ -32,15 +32,17 @@ impl<'a> Speller<'a> {
         }
     }
 
-    /// The tokens of the suffix, up to a stop token. `None` if the vocabulary lacks a byte.
-    pub fn spell(&mut self, suffix: &Suffix) -> Option<Vec<u32>> {
+    /// The tokens of the suffix, up to a stop token. `None` if the vocabulary lacks a byte. With
+    /// `is_first`, they begin an output whose first token loses its leading space.
+    pub fn spell(&mut self, suffix: &Suffix, is_first: bool) -> Option<Vec<u32>> {
         let (mut tokens, mut start) = (Vec::new(), 0);
-        for &(end, terminal) in &suffix.tokens {
-            self.spell_text(&suffix.text[start..end], &mut tokens)?;
-            tokens.push(self.whole_token(terminal)?);
+        for &(end, terminal) in suffix.tokens.iter().chain(&[(suffix.text.len(), None)]) {
+            self.spell_text(&suffix.text[start..end], is_first && tokens.is_empty(), &mut tokens)?;
+            if let Some(terminal) = terminal {
+                tokens.push(self.whole_token(terminal)?);
+            }
             start = end;
         }
-        self.spell_text(&suffix.text[start..], &mut tokens)?;
         if tokens.last().is_none_or(|last| !self.stop_tokens.contains(last)) {
             tokens.push(self.stop_tokens[0]);
         }
@@ -53,26 +55,46 @@ impl<'a> Speller<'a> {
         bytes.all(|byte| self.tokens_at(&[byte]).next().is_some())
     }
 
-    fn spell_text(&mut self, text: &[u8], tokens: &mut Vec<u32>) -> Option<()> {
+    fn spell_text(&mut self, text: &[u8], is_first: bool, tokens: &mut Vec<u32>) -> Option<()> {
         let pairs = text.iter().rev().zip(self.text.iter().rev());
         let known = pairs.take_while(|(new, old)| new == old).count();
         self.work += text.len() as u64 + BYTE_WORK * (text.len() - known) as u64;
         text.clone_into(&mut self.text);
         self.best.truncate(known + 1);
         for left in known + 1..=text.len() {
-            let ways = self.tokens_at(&text[text.len() - left..]).filter_map(|(length, token)| {
-                Some((self.best[left - length]?.0 + 1, length, token))
-            });
-            let best = ways.min_by_key(|&(count, length, _)| (count, std::cmp::Reverse(length)));
+            let best = self.best_of(self.tokens_at(&text[text.len() - left..]), left);
             self.best.push(best);
         }
         let mut left = text.len();
+        if is_first && left > 0 {
+            let spaced = [b" ", text].concat();
+            let firsts =
+                self.tokens_at(&spaced).chain(self.tokens_at(text)).filter_map(|(_, id)| {
+                    let bytes = self.masker.vocabulary.first_token_bytes(id)?;
+                    text.starts_with(bytes).then_some((bytes.len(), id))
+                });
+            let (_, length, token) = self.best_of(firsts, left)?;
+            tokens.push(token);
+            left -= length;
+        }
         while left > 0 {
             let (_, length, token) = self.best[left]?;
             tokens.push(token);
             left -= length;
         }
         Some(())
+    }
+
+    /// Of some tokens, each after its length, the best to start the last `left` bytes with.
+    #[inline]
+    fn best_of(
+        &self,
+        tokens: impl Iterator<Item = (usize, u32)>,
+        left: usize,
+    ) -> Option<(u32, usize, u32)> {
+        let ways = tokens
+            .filter_map(|(length, token)| Some((self.best[left - length]?.0 + 1, length, token)));
+        ways.min_by_key(|&(count, length, _)| (count, std::cmp::Reverse(length)))
     }
 
     /// The tokens that `text` starts with, each after its length.

@@ -57,10 +57,14 @@ impl Survey {
             path: Vec::new(),
             survey: Self { misfits, limits: 0..NONE, place },
         };
-        let start = walk.classes.of(position.clone());
+        let start = walk.classes.of(position.in_text().clone());
         walk.visit(root, start, None);
-        walk.judge_long_tokens(start);
-        walk.judge_whole_tokens(start);
+        if let Some(space) = masker.node_after_dropped_space().filter(|_| position.is_first()) {
+            tries.tokens(tries.node(space).all()).iter().for_each(|&id| walk.survey.put(id, false));
+            walk.visit(space, start, None);
+        }
+        walk.judge_whole_tokens(start, position.is_first());
+        walk.judge_singly(position);
         if walk.classes.finder.is_spent() { Err(OutOfFuel) } else { Ok(walk.survey) }
     }
 
@@ -144,16 +148,27 @@ impl Walk<'_, '_> {
         self.classes.finder.guide.reserve(position, stride)
     }
 
-    fn judge_long_tokens(&mut self, start: ClassId) {
-        let position = self.classes[start].position.clone();
-        for &token in self.masker.long_tokens() {
-            let ending = self.classes.finder.ending_after(&position, token);
-            self.judge(&[token], ending.map_or(NONE, |ending| ending.len() as u64));
+    /// The tokens that the trie lacks, or has under a text that does not decide here.
+    fn judge_singly(&mut self, position: &Position) {
+        let mut tokens = self.masker.long_tokens().to_vec();
+        match (self.classes.finder.machine, position) {
+            (_, Position::First(_)) => {
+                tokens.extend(self.masker.vocabulary.irregular_first_tokens())
+            }
+            (Machine::Grammar(parser), Position::Grammar(parse)) => {
+                tokens.extend(parse.doubtful_tokens(parser))
+            }
+            _ => {}
+        }
+        for token in tokens {
+            let ending = self.classes.finder.ending_after(position, token);
+            let fits = self.fits(ending.map_or(NONE, |ending| ending.len() as u64));
+            self.survey.put(token, !fits);
         }
     }
 
     /// A token that may come as a whole fits if it does so, or as text.
-    fn judge_whole_tokens(&mut self, start: ClassId) {
+    fn judge_whole_tokens(&mut self, start: ClassId, is_first: bool) {
         let position = self.classes[start].position.clone();
         let mut wholes = self.classes.finder.after_whole_tokens(&position);
         // Those that fit come last, and overrule the others.
@@ -164,12 +179,12 @@ impl Walk<'_, '_> {
             let fits = self.fits(ending.len() as u64);
             for token in ranges.iter().flat_map(|&(first, last)| first..=last.min(width - 1)) {
                 let is_text = |text: &[u8]| {
-                    text.first().is_some_and(|&byte| self.classes.after(start, byte).is_some())
+                    text.first().is_none_or(|&byte| self.classes.after(start, byte).is_some())
                         && machine.after(&position, text).is_ok()
                 };
                 let is_misfit = !fits
                     && (self.survey.has_misfit(token)
-                        || !vocabulary.text(token).is_some_and(is_text));
+                        || !vocabulary.text_in_output(token, is_first).is_some_and(is_text));
                 self.survey.put(token, is_misfit);
             }
         }

@@ -85,6 +85,7 @@ impl Productions {
             has_whole_tokens: firsts.iter().any(|first| first.has_token),
             firsts,
             follows,
+            control_tokens: Vec::new(),
             limits: *limits,
             sets: None,
         })

@@ -283,12 +283,15 @@ impl Assembler<'_, '_> {
             start: number(start),
             rules: productions.into_iter().map(of_rule).collect(),
         };
+        let vocabulary = self.vocabulary.filter(|_| !self.rules.automata.is_empty());
+        let control_tokens = vocabulary.map(|it| self.rules.control_tokens(it)).unwrap_or_default();
         let Rules { limits, fuel, exprs, named, .. } = self.rules;
         let name_of = |rule: u32| match exprs[self.bodies[rule as usize].0 as usize] {
             Expr::Rule(number) => Some(&named[number as usize]),
             _ => None,
         };
         let words = sorted.into_iter().map(|(_, word)| word).collect();
-        productions.without_dead(name_of, fuel)?.into_parser(words, self.others, limits, fuel)
+        let productions = productions.without_dead(name_of, fuel)?;
+        Ok(Parser { control_tokens, ..productions.into_parser(words, self.others, limits, fuel)? })
     }
 }

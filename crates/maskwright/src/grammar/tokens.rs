@@ -1,5 +1,7 @@
 //! Looks up the tokens that a grammar spells or names.
 
+use std::collections::BTreeSet;
+
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
 use crate::constraint::{TokenName, TokenSet};
@@ -35,6 +37,27 @@ impl Rules<'_> {
             parts.push(self.add(Expr::Text(rest.into()))?);
         }
         self.add(Expr::Sequence(parts)).map(Some)
+    }
+
+    /// The control tokens that a marker spells or a set names singly, each with its text.
+    pub(super) fn control_tokens(&self, vocabulary: &Vocabulary) -> Vec<(u32, Box<[u8]>)> {
+        let text_of = |id: u32| vocabulary.text(id).unwrap_or_default();
+        let mut ids = BTreeSet::new();
+        for expr in &self.exprs {
+            match expr {
+                Expr::Marker(marker) => ids.extend(vocabulary.control_tokens_in(marker)),
+                Expr::Tokens(set) if !set.is_negated => {
+                    let texts = set.tokens.iter().filter_map(|name| match name {
+                        TokenName::Spelled(text) => Some(&**text),
+                        TokenName::Ids(ids) if ids.start() != ids.end() => None,
+                        TokenName::Ids(ids) => str::from_utf8(text_of(*ids.start())).ok(),
+                    });
+                    ids.extend(texts.flat_map(|text| vocabulary.control_tokens_in(text)));
+                }
+                _ => {}
+            }
+        }
+        ids.into_iter().map(|id| (id, text_of(id).into())).collect()
     }
 }
 

@@ -10,9 +10,12 @@
 //!    is a *sketch*, and its result a [`recipe`] for the mask.
 //! 4. A grammar's [`memo`] keeps its recipes, so that a repeated state is one copy and a few bits.
 //!
+//! The [`first`] mask of an output has more to do where decoding drops a leading space.
+//!
 //! To *paint* a plan or a recipe is to set its bits in the caller's mask, the [`canvas`].
 
 mod canvas;
+mod first;
 mod grammar;
 mod json;
 mod memo;
@@ -25,6 +28,7 @@ mod tables;
 use std::sync::Arc;
 
 use self::canvas::Canvas;
+use self::first::FirstTokens;
 use self::memo::{Memo, Memos};
 use self::plan::Plans;
 pub use self::precompute::Precompute;
@@ -44,6 +48,7 @@ pub struct Masker {
     pub memos: Memos,
     tables: Tables,
     plans: Plans,
+    first_tokens: FirstTokens,
 }
 
 /// What one matcher keeps from mask to mask: its grammar's memo, and buffers.
@@ -60,7 +65,8 @@ impl Masker {
     pub fn new(vocabulary: Vocabulary, lexeme_cache_bytes: usize, mask_cache_bytes: usize) -> Self {
         let tables = Tables::new(&vocabulary);
         let plans = Plans::new(&tables, lexeme_cache_bytes);
-        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, plans }
+        let first_tokens = FirstTokens::new(&vocabulary, &tables);
+        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, plans, first_tokens }
     }
 
     /// Those of the plans, and of the memos.
@@ -110,6 +116,7 @@ impl Masker {
             (Machine::Grammar(parser), Position::Grammar(parse)) => {
                 self.fill_grammar(parser, parse, workspace, canvas)
             }
+            (_, Position::First(start)) => self.fill_first(machine, start, workspace, canvas),
             _ => {
                 canvas.add_mask(&self.tables.text_tokens);
                 Ok(None)

@@ -12,7 +12,8 @@ impl GrammarMatcher {
     pub fn explain_token(&self, token: u32) -> Option<Explanation> {
         let error = self.clone().accept_token(token).err()?;
         let (machine, position) = (&self.grammar.0.machine, self.history.state());
-        let offered = self.grammar.vocabulary().text(token).unwrap_or_default();
+        let offered = self.grammar.vocabulary().text_in_output(token, position.is_first());
+        let offered = offered.unwrap_or_default();
         let refused_at = machine.after(position, offered).err().map(|(offset, _)| offset);
         let (taken, obstacle) = match (error, refused_at) {
             (MatchError::TokenOutOfRange { .. }, _) => (0, Obstacle::TokenOutOfRange(token)),
@@ -51,13 +52,13 @@ impl GrammarMatcher {
 
     fn explanation(&self, offered: &[u8], taken: usize, obstacle: Obstacle) -> Explanation {
         let (inputs, vocabulary) = (self.history.inputs_after(0), self.grammar.vocabulary());
-        let steps = inputs.iter().map(|input| match input {
+        let steps = inputs.iter().enumerate().map(|(step, input)| match input {
             Input::Token(token) | Input::Marker(token) => {
-                (vocabulary.token_bytes(*token).unwrap_or_default(), Some(*token))
+                (vocabulary.bytes_in_output(*token, self.history.is_first(step)), Some(*token))
             }
             Input::Bytes(bytes) => (&*bytes.text, None),
         });
         let output = Output::new(steps, offered, taken, obstacle);
-        Explanation::new(&self.grammar.0, self.history.state(), &output)
+        Explanation::new(&self.grammar.0, self.history.state().in_text(), &output)
     }
 }

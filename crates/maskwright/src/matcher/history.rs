@@ -9,7 +9,7 @@ use rpds::ListSync;
 
 use super::trail::Trail;
 use crate::compiled::Compiled;
-use crate::machine::Position;
+use crate::machine::{Machine, Position};
 
 /// How many steps become old at a time.
 const SPAN: usize = 8;
@@ -29,6 +29,8 @@ pub struct History {
     older: ListSync<[Input; SPAN]>,
     /// Each is the first state of a span.
     trail: Trail<Position>,
+    /// How many states at the start [are first](Position::is_first). An empty text leaves one so.
+    first_states: usize,
 }
 
 #[derive(Clone)]
@@ -54,10 +56,18 @@ pub struct Bytes {
 }
 
 impl History {
-    pub fn new(state: Position) -> Self {
+    /// With `drops_space`, the first token loses its leading space.
+    pub fn new(machine: &Machine, drops_space: bool) -> Self {
+        let (start, first_states) = (machine.start(), usize::from(drops_space));
+        let state = if drops_space { Position::First(start.into()) } else { start };
         // Nothing led to the start, so its input is never read.
         let recent = vec![Step { state, input: Input::Token(0) }];
-        Self { recent, older: ListSync::new_sync(), trail: Trail::new() }
+        Self { recent, older: ListSync::new_sync(), trail: Trail::new(), first_states }
+    }
+
+    /// Whether a token after so many `steps` has its [first bytes](crate::Vocabulary::first_token_bytes).
+    pub fn is_first(&self, steps: usize) -> bool {
+        steps < self.first_states
     }
 
     #[inline]
@@ -75,6 +85,9 @@ impl History {
         if self.recent.len() == RECENT {
             self.age();
         }
+        if state.is_first() {
+            self.first_states = self.steps() + 2;
+        }
         self.recent.push(Step { state, input });
     }
 
@@ -89,6 +102,7 @@ impl History {
 
     /// Goes back to one of its [steps](Self::steps).
     pub fn rewind(&mut self, step: usize, grammar: &Compiled) {
+        self.first_states = self.first_states.min(step + 1);
         if let Some(later) = step.checked_sub(self.first_recent_step()) {
             return self.recent.truncate(later + 1);
         }
@@ -133,7 +147,8 @@ impl Input {
         let next = match self {
             &(Self::Token(token) | Self::Marker(token)) => {
                 let is_stop = matches!(self, Self::Marker(_));
-                machine.after_token(position, token, masker.vocabulary.text(token), is_stop).ok()
+                let text = masker.vocabulary.text_in_output(token, position.is_first());
+                machine.after_token(position, token, text, is_stop).ok()
             }
             Self::Bytes(bytes) => bytes
                 .state

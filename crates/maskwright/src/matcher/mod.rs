@@ -57,11 +57,24 @@ enum Effect {
 }
 
 impl GrammarMatcher {
-    /// A matcher at the start of the text.
+    /// A matcher at the start of an output that is decoded by itself.
+    ///
+    /// Where the vocabulary [drops a leading space](crate::Vocabulary::drops_leading_space), the
+    /// first token is read without it: `▁yes` begins the text `yes`.
     pub fn new(grammar: &CompiledGrammar) -> Self {
+        Self::starting(grammar, grammar.vocabulary().drops_leading_space())
+    }
+
+    /// A matcher at the start of a text that is decoded together with what came before it, such as
+    /// a prompt. Its first token keeps a leading space, as any other does.
+    pub fn after_prefix(grammar: &CompiledGrammar) -> Self {
+        Self::starting(grammar, false)
+    }
+
+    fn starting(grammar: &CompiledGrammar, drops_space: bool) -> Self {
         Self {
             grammar: grammar.clone(),
-            history: History::new(grammar.0.machine.start()),
+            history: History::new(&grammar.0.machine, drops_space),
             stops: 0,
             first_stop: 0,
             own_stop_tokens: None,
@@ -144,7 +157,7 @@ impl GrammarMatcher {
     /// Advances by some text, all of it or none. That is one step for [`rollback`](Self::rollback).
     ///
     /// Bytes never match a special token, and do not count towards a cap or a budget in tokens. To replay a
-    /// model's output, accept its tokens.
+    /// model's output, accept its tokens. The bytes are text as it is decoded, so they lose no space.
     pub fn accept_bytes(&mut self, bytes: &[u8]) -> Result<(), MatchError> {
         if self.is_stopped() {
             return Err(MatchError::BytesRejected { offset: 0 });
@@ -179,7 +192,7 @@ impl GrammarMatcher {
     /// its tokens back.
     pub fn reset(&mut self) {
         let earlier_budget = self.rewind_budget(0);
-        self.history = History::new(self.grammar.0.machine.start());
+        self.history = History::new(&self.grammar.0.machine, self.history.is_first(0));
         self.stops = 0;
         self.rewind_stream();
         earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
@@ -233,7 +246,7 @@ impl GrammarMatcher {
     fn after_token(&self, token: u32) -> Result<Effect, MatchError> {
         let (machine, position) = (&self.grammar.0.machine, self.history.state());
         let refused = |refusal| error_for(refusal, MatchError::TokenRejected { token });
-        let text = self.grammar.vocabulary().text(token);
+        let text = self.grammar.vocabulary().text_in_output(token, position.is_first());
         if !self.stop_tokens().contains(&self.in_range(token)?) {
             if self.is_stopped() {
                 return Err(refused(None));

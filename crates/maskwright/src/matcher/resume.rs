@@ -17,8 +17,8 @@ pub struct TokensError {
 impl GrammarMatcher {
     /// The matcher of a sequence that has produced `tokens`, for instance in another process.
     ///
-    /// For a sequence with stop tokens or a budget of its own, set those on a new matcher, and then
-    /// call [`accept_tokens`](Self::accept_tokens).
+    /// For a sequence [after a prefix](Self::after_prefix), or with stop tokens or a budget of its
+    /// own, set up a new matcher that way, and then call [`accept_tokens`](Self::accept_tokens).
     pub fn resume(grammar: &CompiledGrammar, tokens: &[u32]) -> Result<Self, TokensError> {
         let mut matcher = Self::new(grammar);
         matcher.accept_tokens(tokens).map(|()| matcher)

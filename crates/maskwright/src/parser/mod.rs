@@ -43,6 +43,9 @@ pub struct Parser {
     pub follows: Vec<Follow>,
     /// Whether any terminal is a whole token.
     pub has_whole_tokens: bool,
+    /// The control tokens that its markers spell, by id, each with its text. A JSON string takes that
+    /// text only from other tokens, since an engine would act on the id.
+    pub control_tokens: Vec<(u32, Box<[u8]>)>,
     pub limits: Limits,
     /// Where its sets are shared, and its own number there.
     pub sets: Option<(Arc<Sets>, u64)>,

@@ -68,6 +68,34 @@ impl Parse {
         Ok(parse)
     }
 
+    /// The state after the `text` of a token.
+    #[inline]
+    pub fn after_text(
+        &self,
+        token: u32,
+        text: &[u8],
+        parser: &Parser,
+    ) -> Result<Self, (usize, Refusal)> {
+        if parser.control_tokens.binary_search_by_key(&token, |(id, _)| *id).is_ok() {
+            return self.after_control_token(text, parser);
+        }
+        self.after(text, parser)
+    }
+
+    #[cold]
+    fn after_control_token(&self, text: &[u8], parser: &Parser) -> Result<Self, (usize, Refusal)> {
+        let threads = self.threads.iter().filter(|thread| !thread.is_in_string());
+        Self { threads: threads.cloned().collect() }.after(text, parser)
+    }
+
+    /// The control tokens that may be refused here although their text is not.
+    #[inline]
+    pub fn doubtful_tokens<'p>(&self, parser: &'p Parser) -> impl Iterator<Item = u32> + use<'p> {
+        let all = &parser.control_tokens[..];
+        let is_barred = !all.is_empty() && self.threads.iter().any(Thread::is_in_string);
+        if is_barred { all } else { &[] }.iter().map(|(id, _)| *id)
+    }
+
     /// The state after a token, read as its `text` if it has one, and as a whole.
     #[inline]
     pub fn after_token(
@@ -77,7 +105,7 @@ impl Parse {
         is_stop: bool,
         parser: &Parser,
     ) -> Result<Self, Refusal> {
-        let mut parse = match text.map(|text| self.after(text, parser)) {
+        let mut parse = match text.map(|text| self.after_text(token, text, parser)) {
             Some(Ok(parse)) => parse,
             Some(Err((_, Some(limit)))) => return Err(Some(limit)),
             _ => Self { threads: SmallVec::new() },
@@ -228,6 +256,11 @@ impl Parse {
 impl Thread {
     pub fn is_json(&self) -> bool {
         matches!(self.inside, Inside::Json(..))
+    }
+
+    #[inline]
+    fn is_in_string(&self) -> bool {
+        matches!(&self.inside, Inside::Json(_, state) if matches!(state.lexeme, Lexeme::String(..)))
     }
 
     fn json_stack_bytes(&self) -> usize {

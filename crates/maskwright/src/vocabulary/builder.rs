@@ -1,10 +1,10 @@
 //! Gathers the parts of a vocabulary, checks them and packs them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Role, Tokens, Vocabulary, VocabularyError};
+use super::{Role, Tokens, Vocabulary, VocabularyError, without_leading_space};
 
 /// A [`Vocabulary`] in the making.
 ///
@@ -16,7 +16,11 @@ pub struct VocabularyBuilder {
     token_bytes: Vec<Vec<u8>>,
     special_tokens: BTreeSet<u32>,
     stop_tokens: BTreeSet<u32>,
+    added_tokens: BTreeSet<u32>,
+    names: Vec<(String, u32)>,
     logits_width: Option<usize>,
+    drops_leading_space: bool,
+    first_token_bytes: BTreeMap<u32, Vec<u8>>,
 }
 
 impl VocabularyBuilder {
@@ -25,7 +29,11 @@ impl VocabularyBuilder {
             token_bytes,
             special_tokens: BTreeSet::new(),
             stop_tokens: BTreeSet::new(),
+            added_tokens: BTreeSet::new(),
+            names: Vec::new(),
             logits_width: None,
+            drops_leading_space: false,
+            first_token_bytes: BTreeMap::new(),
         }
     }
 
@@ -41,6 +49,45 @@ impl VocabularyBuilder {
     /// Adds special tokens, such as `<|im_start|>`. They never match text.
     pub fn special_tokens(mut self, ids: impl IntoIterator<Item = u32>) -> Self {
         add_ids(&mut self.special_tokens, ids);
+        self
+    }
+
+    /// Adds special tokens that have no bytes yet, each as its name and its id. A marker such as
+    /// `<|python_tag|>` finds its token by that name.
+    pub fn named_special_tokens(
+        mut self,
+        tokens: impl IntoIterator<Item = (impl Into<String>, u32)>,
+    ) -> Self {
+        let ids = tokens.into_iter().map(|(name, id)| {
+            self.names.push((name.into(), id));
+            id
+        });
+        add_ids(&mut self.special_tokens, ids);
+        self
+    }
+
+    /// Tells which tokens were added to the tokenizer after its training.
+    ///
+    /// They are text. But some are control tokens that are not flagged as special, such as Qwen3's
+    /// `</think>`. So where a constraint uses one as a marker, its JSON strings do not take that token.
+    pub fn added_tokens(mut self, ids: impl IntoIterator<Item = u32>) -> Self {
+        add_ids(&mut self.added_tokens, ids);
+        self
+    }
+
+    /// Sets whether decoding drops the space that an output's first token begins with, as
+    /// SentencePiece does. `▁yes` then begins the output `yes`.
+    ///
+    /// A `tokenizer.json` tells this itself. Otherwise the default is `false`.
+    pub fn drops_leading_space(mut self, drops: bool) -> Self {
+        self.drops_leading_space = drops;
+        self
+    }
+
+    /// Gives the exceptions to [`drops_leading_space`](Self::drops_leading_space): tokens that lose
+    /// more spaces at the start of an output, or none, each with the bytes that are left of it.
+    pub fn first_token_bytes(mut self, tokens: impl IntoIterator<Item = (u32, Vec<u8>)>) -> Self {
+        self.first_token_bytes.extend(tokens);
         self
     }
 
@@ -63,8 +110,10 @@ impl VocabularyBuilder {
     ///
     /// # Errors
     ///
-    /// If there is no stop token, one is outside the logits width, or the vocabulary is too large.
-    pub fn build(self) -> Result<Vocabulary, VocabularyError> {
+    /// If there is no stop token, one is outside the logits width, the vocabulary is too large, or a
+    /// name or a first token's bytes do not agree with the token.
+    pub fn build(mut self) -> Result<Vocabulary, VocabularyError> {
+        self.apply_names()?;
         let width = self.checked_width()?;
         let mut bytes = Vec::new();
         let mut offsets = vec![0];
@@ -83,6 +132,12 @@ impl VocabularyBuilder {
             markers.filter(|id| (*id as usize) < roles.len() && spelling(id).is_some()),
         );
         markers.sort_by_key(spelling);
+        let is_text = |id: &u32| roles.get(*id as usize) == Some(&Role::Text);
+        let added_tokens = Vec::from_iter(self.added_tokens.iter().copied().filter(is_text));
+        let mut control_tokens = added_tokens.clone();
+        control_tokens.retain(|id| spelling(id).is_some_and(|bytes| looks_like_marker(bytes)));
+        control_tokens.sort_by_key(spelling);
+        let irregular_first_tokens = self.irregular_first_tokens(is_text)?;
         let mut short_texts = vec![[0; 8]; roles.len()];
         for ((short, token), role) in short_texts.iter_mut().zip(&self.token_bytes).zip(&roles) {
             if *role == Role::Text && token.len() < short.len() {
@@ -93,11 +148,48 @@ impl VocabularyBuilder {
         Ok(Vocabulary(Arc::new(Tokens {
             short_texts,
             markers,
+            added_tokens,
+            control_tokens,
+            drops_leading_space: self.drops_leading_space,
+            irregular_first_tokens,
             bytes,
             offsets,
             roles,
             stop_tokens: self.stop_tokens.into_iter().collect(),
         })))
+    }
+
+    fn apply_names(&mut self) -> Result<(), VocabularyError> {
+        for (name, token) in std::mem::take(&mut self.names) {
+            let bytes = self.token_mut(token)?;
+            if !bytes.is_empty() && bytes != name.as_bytes() {
+                return Err(VocabularyError::IdTaken { token, name });
+            }
+            *bytes = name.into_bytes();
+        }
+        Ok(())
+    }
+
+    fn irregular_first_tokens(
+        &self,
+        is_text: impl Fn(&u32) -> bool,
+    ) -> Result<BTreeMap<u32, Vec<u8>>, VocabularyError> {
+        let mut irregular = BTreeMap::new();
+        let given = self.first_token_bytes.iter();
+        for (&token, first) in given.filter(|(id, _)| self.drops_leading_space && is_text(id)) {
+            let usual = &self.token_bytes[token as usize];
+            let is_kept = |byte: &&u8| **byte != b' ';
+            // The bounds on what one token can do are taken from the usual bytes.
+            if first.len() > usual.len()
+                || first.iter().filter(is_kept).ne(usual.iter().filter(is_kept))
+            {
+                return Err(VocabularyError::FirstTokenBytes { token });
+            }
+            if first != without_leading_space(usual) {
+                irregular.insert(token, first.clone());
+            }
+        }
+        Ok(irregular)
     }
 
     fn checked_width(&self) -> Result<usize, VocabularyError> {
@@ -135,6 +227,15 @@ impl fmt::Debug for VocabularyBuilder {
             .field("logits_width", &self.logits_width)
             .finish_non_exhaustive()
     }
+}
+
+/// Whether an added token stands between signs, as `</think>` does. Words, runs of whitespace and
+/// lone signs are added too, and a marker holds those by chance.
+fn looks_like_marker(bytes: &[u8]) -> bool {
+    let is_sign = |c: char| !c.is_alphanumeric() && !c.is_whitespace();
+    str::from_utf8(bytes).is_ok_and(|text| {
+        text.starts_with(is_sign) && text.ends_with(is_sign) && text.chars().count() > 2
+    })
 }
 
 /// Stops at the first id that `build` will refuse, so that an open range cannot fill the memory.

@@ -32,12 +32,32 @@ pub enum VocabularyError {
     /// The tokens hold 4 GiB or more between them.
     #[error("the tokens hold 4 GiB or more between them")]
     TooManyBytes,
+    /// A special token was named, but its id stands for other bytes.
+    #[error("cannot name token {token} {name:?}: that id already has other bytes")]
+    IdTaken {
+        /// The id.
+        token: u32,
+        /// The name.
+        name: String,
+    },
+    /// What was given as a first token's bytes is not the token less some of its spaces.
+    #[error("as a first token, token {token} may only lose spaces")]
+    FirstTokenBytes {
+        /// The id.
+        token: u32,
+    },
     /// A line of a tiktoken file is wrong.
     #[error("malformed tiktoken file at line {line}: {reason}")]
     MalformedTiktoken {
         /// The line, from 1.
         line: usize,
         /// What is wrong there.
+        reason: String,
+    },
+    /// The text could not be loaded as a `tekken.json`.
+    #[error("cannot load the tekken.json: {reason}")]
+    MalformedTekken {
+        /// What is wrong, and where.
         reason: String,
     },
     /// The text could not be loaded as a `tokenizer.json`.

@@ -4,12 +4,14 @@
 
 mod builder;
 mod error;
+mod tekken;
 #[cfg(test)]
 mod tests;
 mod tiktoken;
 #[cfg(feature = "tokenizers")]
 mod tokenizer;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -50,6 +52,13 @@ struct Tokens {
     stop_tokens: Vec<u32>,
     /// The special and stop tokens that have bytes, in the order of those.
     markers: Vec<u32>,
+    /// In ascending order.
+    added_tokens: Vec<u32>,
+    /// The added tokens that are text and look like markers, in the order of their bytes.
+    control_tokens: Vec<u32>,
+    drops_leading_space: bool,
+    /// The tokens that begin an output with other bytes than their own less a leading space.
+    irregular_first_tokens: BTreeMap<u32, Vec<u8>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,6 +98,29 @@ impl Vocabulary {
         self.role(id).map(|_| self.bytes_at(id as usize))
     }
 
+    /// Whether decoding drops the space that an output's first token begins with, as SentencePiece
+    /// does.
+    #[inline]
+    pub fn drops_leading_space(&self) -> bool {
+        self.0.drops_leading_space
+    }
+
+    /// The bytes that the token has as the first of an output. They differ from its
+    /// [usual ones](Self::token_bytes) only where decoding [drops a space](Self::drops_leading_space).
+    pub fn first_token_bytes(&self, id: u32) -> Option<&[u8]> {
+        match self.text(id).filter(|_| self.drops_leading_space()) {
+            Some(_) if let Some(bytes) = self.0.irregular_first_tokens.get(&id) => Some(bytes),
+            Some(text) => Some(without_leading_space(text)),
+            None => self.token_bytes(id),
+        }
+    }
+
+    /// The [exceptions](VocabularyBuilder::first_token_bytes) to dropping one leading space, in
+    /// ascending order.
+    pub fn irregular_first_tokens(&self) -> impl Iterator<Item = u32> {
+        self.0.irregular_first_tokens.keys().copied()
+    }
+
     /// Whether the token is special, and so never matches text that spells the same bytes.
     #[inline]
     pub fn is_special(&self, id: u32) -> bool {
@@ -101,6 +133,11 @@ impl Vocabulary {
         &self.0.stop_tokens
     }
 
+    /// The [added tokens](VocabularyBuilder::added_tokens) that are text, in ascending order.
+    pub fn added_tokens(&self) -> &[u32] {
+        &self.0.added_tokens
+    }
+
     /// The token's bytes if it can match text: it is in range, and not special, a stop or empty.
     #[inline]
     pub(crate) fn text(&self, id: u32) -> Option<&[u8]> {
@@ -110,21 +147,53 @@ impl Vocabulary {
         }
     }
 
+    /// The token's [text](Self::text), at the start of an output or later. A first one may be empty.
+    #[inline]
+    pub(crate) fn text_in_output(&self, id: u32, is_first: bool) -> Option<&[u8]> {
+        let text = self.text(id)?;
+        if is_first { self.first_token_bytes(id) } else { Some(text) }
+    }
+
+    /// What the token adds to an output, at its start or later. A special token is spelt out.
+    pub(crate) fn bytes_in_output(&self, id: u32, is_first: bool) -> &[u8] {
+        if is_first { self.first_token_bytes(id) } else { self.token_bytes(id) }.unwrap_or_default()
+    }
+
     /// The first place where `text` spells a special or stop token, the longest there, and the ids
     /// that have this spelling.
     pub(crate) fn find_marker(&self, text: &str) -> Option<(Range<usize>, &[u32])> {
+        self.find(&self.0.markers, text)
+    }
+
+    /// The control tokens that `text` spells: added tokens such as `</think>` that are not special.
+    pub(crate) fn control_tokens_in(&self, mut text: &str) -> impl Iterator<Item = u32> {
+        let spellings = std::iter::from_fn(move || {
+            let (span, ids) = self.find(&self.0.control_tokens, text)?;
+            text = &text[span.end..];
+            Some(ids)
+        });
+        spellings.flatten().copied()
+    }
+
+    /// Like [`Self::find_marker`], among `tokens`, which are in the order of their bytes.
+    fn find<'t>(&self, tokens: &'t [u32], text: &str) -> Option<(Range<usize>, &'t [u32])> {
         let bytes_of = |id: &u32| self.bytes_at(*id as usize);
-        let markers = &self.0.markers;
-        let firsts = bytes_of(markers.first()?)[0]..=bytes_of(markers.last()?)[0];
-        text.bytes().enumerate().filter(|(_, byte)| firsts.contains(byte)).find_map(|(start, _)| {
-            let rest = &text.as_bytes()[start..];
-            let candidates = &markers[markers.partition_point(|id| bytes_of(id)[0] < rest[0])..];
-            let candidates = &candidates[..candidates.partition_point(|id| bytes_of(id) <= rest)];
-            let spellings = candidates.chunk_by(|a, b| bytes_of(a) == bytes_of(b)).rev();
-            let mut spans = spellings.map(|ids| (start..start + bytes_of(&ids[0]).len(), ids));
-            spans.find(|(span, ids)| {
-                text.get(span.clone()).map(str::as_bytes) == Some(bytes_of(&ids[0]))
-            })
+        let firsts = bytes_of(tokens.first()?)[0]..=bytes_of(tokens.last()?)[0];
+        let starts = text.char_indices().map(|(start, _)| start);
+        starts.filter(|&start| firsts.contains(&text.as_bytes()[start])).find_map(|start| {
+            let (mut candidates, mut longest) = (tokens, None);
+            for (depth, byte) in text.as_bytes()[start..].iter().enumerate() {
+                let order = |id: &u32| bytes_of(id).get(depth).cmp(&Some(byte));
+                candidates = &candidates[candidates.partition_point(|id| order(id).is_lt())..];
+                candidates = &candidates[..candidates.partition_point(|id| order(id).is_eq())];
+                let whole = candidates.partition_point(|id| bytes_of(id).len() == depth + 1);
+                if candidates.is_empty() {
+                    break;
+                } else if whole > 0 && text.is_char_boundary(start + depth + 1) {
+                    longest = Some((start..start + depth + 1, &candidates[..whole]));
+                }
+            }
+            longest
         })
     }
 
@@ -138,6 +207,10 @@ impl Vocabulary {
         let Tokens { bytes, offsets, .. } = &*self.0;
         &bytes[offsets[index] as usize..offsets[index + 1] as usize]
     }
+}
+
+fn without_leading_space(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b" ").unwrap_or(bytes)
 }
 
 impl fmt::Debug for Vocabulary {

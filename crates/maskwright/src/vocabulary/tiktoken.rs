@@ -7,13 +7,14 @@ use super::{VocabularyBuilder, VocabularyError};
 impl VocabularyBuilder {
     /// Starts from the text of a tiktoken file, such as Llama 3's `tokenizer.model`.
     ///
-    /// The file holds no special tokens. Give their ids to [`special_tokens`](Self::special_tokens).
+    /// The file holds no special tokens. Give those that a marker may spell to
+    /// [`named_special_tokens`](Self::named_special_tokens).
     ///
     /// ```
     /// use maskwright::VocabularyBuilder;
     ///
     /// let vocabulary = VocabularyBuilder::from_tiktoken("ew== 0\nfQ== 1\n")?
-    ///     .special_tokens(2..4)
+    ///     .named_special_tokens([("<|eot_id|>", 2), ("<|python_tag|>", 3)])
     ///     .stop_tokens([2])
     ///     .build()?;
     /// assert_eq!(vocabulary.token_bytes(0), Some(&b"{"[..]));
@@ -45,10 +46,7 @@ fn read_line(line: &str, builder: &mut VocabularyBuilder) -> Result<(), String> 
     let (Some(base64), Some(id), None) = (fields.next(), fields.next(), fields.next()) else {
         return Err("expected a token in Base64, a space and its id".into());
     };
-    // Padding is ignored because some files write the empty token as a lone `=`.
-    let bytes = BASE64_STANDARD_NO_PAD
-        .decode(base64.trim_end_matches('='))
-        .map_err(|error| format!("the token is not Base64: {error}"))?;
+    let bytes = decode_token(base64)?;
     let id = id.parse().map_err(|error| format!("bad id: {error}"))?;
     let token = builder.token_mut(id).map_err(|error| error.to_string())?;
     if !token.is_empty() {
@@ -56,4 +54,11 @@ fn read_line(line: &str, builder: &mut VocabularyBuilder) -> Result<(), String> 
     }
     *token = bytes;
     Ok(())
+}
+
+pub(super) fn decode_token(base64: &str) -> Result<Vec<u8>, String> {
+    // Padding is ignored because some files write the empty token as a lone `=`.
+    BASE64_STANDARD_NO_PAD
+        .decode(base64.trim_end_matches('='))
+        .map_err(|error| format!("the token is not Base64: {error}"))
 }

@@ -3,8 +3,8 @@
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Suffix {
     pub text: Vec<u8>,
-    /// The terminals that are whole tokens, each after so many bytes of the text.
-    pub tokens: Vec<(usize, u32)>,
+    /// Where in the text a token must end, each with the terminal of a whole token that stands there.
+    pub tokens: Vec<(usize, Option<u32>)>,
     /// How much of the text only finishes the JSON lexeme that was open.
     pub lexeme: usize,
     /// Whether some of the rest had to differ from earlier keys or items.
@@ -27,7 +27,8 @@ impl Suffix {
     }
 
     pub fn after_lexeme(&self) -> Self {
-        let tokens = self.tokens.iter().map(|&(at, id)| (at - self.lexeme, id)).collect();
+        let later = |&(at, id): &(usize, _)| Some((at.checked_sub(self.lexeme)?, id));
+        let tokens = self.tokens.iter().filter_map(later).collect();
         Self { text: self.text[self.lexeme..].to_vec(), tokens, lexeme: 0, ..*self }
     }
 

@@ -30,7 +30,8 @@ impl Replay {
         let mut replay = Self { parse: Parse::start(parser), values: Vec::new() };
         let (end, mut at) = (output.character_start(), 0);
         for (span, token) in output.steps.iter().take_while(|(span, _)| span.end <= end) {
-            let text = token.map_or(Some(&output.text[span.clone()]), |id| vocabulary.text(id));
+            let is_text = token.is_none_or(|id| vocabulary.text(id).is_some());
+            let text = is_text.then(|| &output.text[span.clone()]);
             let before = replay.parse.clone();
             let is_read = text.is_some_and(|text| replay.read(text, at, parser, fuel).is_some());
             if !is_read {

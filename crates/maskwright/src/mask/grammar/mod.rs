@@ -6,7 +6,7 @@
 
 mod sketch;
 
-use self::sketch::sketch;
+pub(super) use self::sketch::sketch;
 use super::canvas::{Canvas, painted};
 use super::memo::Memo;
 use super::recipe::UsedPlan;
@@ -40,7 +40,7 @@ impl Masker {
         let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
             known
         } else {
-            let outcome = sketch(self, parser, parse, recipe)?;
+            let outcome = sketch(self, parser, parse, &self.tables.raw_frontier, recipe)?;
             limit = limit.or(outcome.limit);
             if has_key && outcome.limit.is_none() && !outcome.read_history {
                 self.memos.insert(memo, hash, key, recipe);
@@ -56,7 +56,7 @@ impl Masker {
             }
         }
         recipe.paint_strokes(&self.tables, canvas);
-        for &token in &self.tables.too_long {
+        for token in self.tables.too_long.iter().copied().chain(parse.doubtful_tokens(parser)) {
             let outcome = parse.after_token(token, self.vocabulary.text(token), false, parser);
             canvas.put(token, outcome.is_ok());
         }

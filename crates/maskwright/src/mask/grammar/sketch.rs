@@ -27,10 +27,12 @@ pub struct Outcome {
     pub read_history: bool,
 }
 
+/// The tokens are those below `root` in the raw trie, read from there on.
 pub fn sketch(
     masker: &Masker,
     parser: &Parser,
     parse: &Parse,
+    root: &Frontier,
     recipe: &mut Recipe,
 ) -> Result<Outcome, OutOfFuel> {
     recipe.clear();
@@ -50,7 +52,7 @@ pub fn sketch(
         fuel,
         outcome,
     }
-    .sketch(parse)
+    .sketch(parse, root)
 }
 
 struct Sketcher<'a> {
@@ -72,13 +74,12 @@ struct Sketcher<'a> {
 }
 
 impl<'a> Sketcher<'a> {
-    fn sketch(mut self, parse: &Parse) -> Result<Outcome, OutOfFuel> {
-        let root = &self.tables.raw_frontier;
+    fn sketch(mut self, parse: &Parse, root: &Frontier) -> Result<Outcome, OutOfFuel> {
         let sets = parse.sets_before(|_| true, self.parser);
         let sets = sets.inspect_err(|&limit| self.outcome.limit = Some(limit)).unwrap_or_default();
         self.pending.extend(sets.iter().map(|set| (root.clone(), set.clone())));
         for (index, thread) in (0..).zip(&parse.threads) {
-            self.go_on(index, thread)?;
+            self.go_on(root, index, thread)?;
         }
         self.seen.reserve(16 * self.pending.len());
         self.planned.reserve(8 * self.pending.len());
@@ -95,8 +96,12 @@ impl<'a> Sketcher<'a> {
     }
 
     /// The tokens that go on with a thread's terminal.
-    fn go_on(&mut self, index: u32, Thread { set, inside }: &Thread) -> Result<(), OutOfFuel> {
-        let root = &self.tables.raw_frontier;
+    fn go_on(
+        &mut self,
+        root: &Frontier,
+        index: u32,
+        Thread { set, inside }: &Thread,
+    ) -> Result<(), OutOfFuel> {
         match inside {
             Inside::Nothing => Ok(()),
             Inside::Words(range) => self.walk_words(root, *range, set),

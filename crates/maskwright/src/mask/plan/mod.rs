@@ -35,6 +35,8 @@ pub struct Plan {
     pub exits: Vec<(TrieNodeId, u32)>,
     pub frontier: Option<Frontier>,
     pub spelling: Spelling,
+    /// The characters that all tokens of a mask have before the automaton takes over.
+    pub skipped: u32,
     /// The trie nodes that were tried in making it.
     pub work: usize,
     /// Whether it lives as long as the vocabulary's tables, so that holding it costs nothing.
@@ -114,6 +116,7 @@ impl Plan {
             exits,
             frontier,
             spelling: Spelling::Raw,
+            skipped: 0,
             work: 0,
             is_pinned: false,
         }
@@ -143,7 +146,7 @@ impl Plan {
                     mask,
                     rule,
                     written,
-                    tables.at_most_chars(self.spelling),
+                    &tables.at_most_chars(self.spelling)[self.skipped as usize..],
                     canvas,
                 ),
                 Tokens::List { tokens, groups } => {

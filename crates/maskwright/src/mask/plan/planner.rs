@@ -9,7 +9,7 @@ use super::runs::{Edges, Run};
 use super::{Closers, Entrance, LONGEST_LIST, Layer, Plan, PlanKey, Tokens};
 use crate::automaton::{Decoded, Partial, Spelling};
 use crate::mask::canvas::painted;
-use crate::mask::tables::chars::{Chars, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_step};
+use crate::mask::tables::chars::{Chars, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_ascii, of_step};
 use crate::mask::tables::{Frontier, Opening, Span, Tables, TrieNode, TrieNodeId};
 use crate::parser::ByteSet;
 use crate::text::Dfa;
@@ -28,6 +28,8 @@ struct Planner<'a, P> {
     profile: Option<P>,
     /// Whether the tables know how many characters each token starts, so the walk need not count.
     has_counts: bool,
+    /// See [`Plan::skipped`]. The walk counts those characters too.
+    skipped: u32,
     runs: FxHashMap<u32, Run>,
     covers: SmallVec<[Cover; 2]>,
     /// For each profile, the tokens that stay inside and how many characters they start.
@@ -86,6 +88,7 @@ pub fn make_plan(
         edges: Edges::new(&key.dfa),
         profile: key.layering.map(|_| profile),
         has_counts: is_at_start && key.partial == Partial::None,
+        skipped: 0,
         runs: FxHashMap::default(),
         covers: SmallVec::new(),
         layers: Vec::new(),
@@ -96,14 +99,18 @@ pub fn make_plan(
         leaving: Vec::new(),
         work: 0,
     };
+    let mut start = At { state: key.state, partial: key.partial, chars: 0, cover: None };
     if planner.has_counts {
         planner.find_covers(
             tables.tries.node(roots[0]),
             key.state,
             only.map_or(Chars::MAX, |only| only & PLAIN_ASCII),
         );
+    } else if tables.after_dropped_space.is_some_and(|node| roots == [node])
+        && planner.cover_after_space(tables.tries.node(roots[0]), key.state)
+    {
+        (start.chars, start.cover) = (planner.skipped, Some(0));
     }
-    let start = At { state: key.state, partial: key.partial, chars: 0, cover: None };
     for &root in roots {
         match only {
             None => _ = planner.visit(root, start),
@@ -123,6 +130,7 @@ pub fn make_plan(
         // Without a bound on the length, the frontier says it all.
         exits: if key.layering.is_some() { planner.leaving } else { Vec::new() },
         spelling,
+        skipped: planner.skipped,
         work: planner.work,
         is_pinned: false,
     }
@@ -130,26 +138,45 @@ pub fn make_plan(
 
 impl<P: Fn(u32) -> u32> Planner<'_, P> {
     fn find_covers(&mut self, root: &TrieNode, state: u32, wanted: Chars) {
-        let tries = &self.tables.tries;
         for (target, first) in self.edges.by_target(state) {
-            let first = first & wanted;
-            let is_first = |byte: u8| match byte {
-                ..0x80 => first >> byte & 1 == 1,
-                _ => first & WIDE != 0,
-            };
-            let children = tries.edges(root).filter(|&(byte, _)| is_first(byte));
-            let tokens = children.map(|(_, child)| tries.node(child).all().len()).sum::<usize>();
-            if tokens * WORTH_A_COVER < root.all().len() {
-                continue;
+            if self.is_worth_a_cover(root, first & wanted) {
+                self.add_cover(first & wanted, target);
             }
-            let run = self.run(target);
-            let has_singles = self.profile_of(target) == run.profile;
-            match self.covers.iter_mut().find(|c| (c.run, c.has_singles) == (run, has_singles)) {
-                Some(cover) => cover.first |= first,
-                None => self.covers.push(Cover { first, run, has_singles }),
-            }
-            self.spans_of(run.profile);
         }
+    }
+
+    /// Takes the space before `node` for a first character that leads to `state`, if that pays.
+    fn cover_after_space(&mut self, node: &TrieNode, state: u32) -> bool {
+        let chars = self.run(state).chars;
+        let is_worth_it = self.is_worth_a_cover(node, chars);
+        if is_worth_it {
+            (self.has_counts, self.skipped) = (true, 1);
+            self.add_cover(of_ascii(" "), state);
+        }
+        is_worth_it
+    }
+
+    /// Whether enough of the tokens below `node` go on with one of `chars`.
+    fn is_worth_a_cover(&self, node: &TrieNode, chars: Chars) -> bool {
+        let tries = &self.tables.tries;
+        let is_wanted = |byte: u8| match byte {
+            ..0x80 => chars >> byte & 1 == 1,
+            _ => chars & WIDE != 0,
+        };
+        let children = tries.edges(node).filter(|&(byte, _)| is_wanted(byte));
+        let tokens = children.map(|(_, child)| tries.node(child).all().len()).sum::<usize>();
+        tokens * WORTH_A_COVER >= node.all().len()
+    }
+
+    /// For the tokens that start with one of `first`, which leads to `target`.
+    fn add_cover(&mut self, first: Chars, target: u32) {
+        let run = self.run(target);
+        let has_singles = self.profile_of(target) == run.profile;
+        match self.covers.iter_mut().find(|c| (c.run, c.has_singles) == (run, has_singles)) {
+            Some(cover) => cover.first |= first,
+            None => self.covers.push(Cover { first, run, has_singles }),
+        }
+        self.spans_of(run.profile);
     }
 
     /// Visits a node that the automaton reaches alive. Returns `true` only if all the tokens below
@@ -179,8 +206,9 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
             all_stay &= stays;
             may_leave |= !stays && self.follow.has(byte);
         }
-        if may_leave && chars > 0 && partial == Partial::None && self.dfa.accepts(state) {
-            self.leaving.push((id, chars));
+        let written = chars - self.skipped;
+        if may_leave && written > 0 && partial == Partial::None && self.dfa.accepts(state) {
+            self.leaving.push((id, written));
         }
         all_stay
     }
@@ -325,7 +353,9 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         });
         let has_longer = |short: &[u32]| mask.iter().zip(short).any(|(a, b)| a & !b != 0);
         let most_chars = match self.profile {
-            Some(_) => at_most_chars.partition_point(|short| has_longer(short)) as u32,
+            Some(_) => {
+                at_most_chars[self.skipped as usize..].partition_point(|it| has_longer(it)) as u32
+            }
             None => 0,
         };
         Layer { profile, most_chars, tokens: Tokens::Mask(mask) }

@@ -49,6 +49,8 @@ pub struct Tables {
     /// The trie of the tokens as they are, for grammars, and the tokens too long for it.
     pub raw_root: TrieNodeId,
     pub raw_frontier: Frontier,
+    /// Its node after one space, if an output's first token loses that.
+    pub after_dropped_space: Option<TrieNodeId>,
     /// For each node of that trie, whether some token at or below it has only a part of a character.
     pub raw_splits_char: Vec<bool>,
     pub too_long: Vec<u32>,
@@ -95,6 +97,9 @@ impl Tables {
         let mut tables = Self {
             raw_root,
             raw_frontier: Frontier::new(vec![raw_root], &tries),
+            after_dropped_space: tries
+                .child(tries.node(raw_root), b' ')
+                .filter(|_| vocabulary.drops_leading_space()),
             raw_splits_char: splits_char(short_texts.clone(), raw_root, &tries),
             too_long: too_long.map(|&(token, _)| token).collect(),
             stride: Stride::default(),

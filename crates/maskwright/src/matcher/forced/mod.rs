@@ -9,8 +9,10 @@ mod spelling;
 use std::borrow::Cow;
 
 use self::run::{Run, next_bytes};
+use self::spelling::Lead;
 use super::GrammarMatcher;
 use super::history::Input;
+use crate::text::bits;
 
 /// The most bytes, or whole tokens, that one call looks ahead.
 const LOOKAHEAD: usize = 1024;
@@ -38,7 +40,7 @@ impl GrammarMatcher {
         while room > 0 && !fork.is_stopped() {
             let (grammar, run) = (&*self.grammar.0, fork.forced_run(room));
             let tokens = if !run.bytes.is_empty() {
-                spelling::safe_tokens(&run, &fork.context(), grammar, &mut tokenize)
+                spelling::safe_tokens(&run, &fork.lead(), grammar, &mut tokenize)
             } else if next_bytes(&grammar.machine, &run.end).next().is_none() {
                 Vec::from_iter(fork.to_mut().only_token())
             } else {
@@ -46,11 +48,12 @@ impl GrammarMatcher {
             };
             let mut spelt = 0;
             for &token in &tokens {
+                let text = grammar.masker.vocabulary.text_in_output(token, fork.is_first());
                 if fork.is_stopped() || fork.to_mut().accept_token(token).is_err() {
                     return forced;
                 }
                 forced.push(token);
-                spelt += self.grammar.vocabulary().text(token).map_or(0, <[u8]>::len);
+                spelt += text.map_or(0, <[u8]>::len);
             }
             if tokens.is_empty() || spelt < run.bytes.len() {
                 break;
@@ -62,25 +65,37 @@ impl GrammarMatcher {
 
     fn forced_run(&self, longest: usize) -> Run {
         let longest = if self.is_stopped() { 0 } else { longest };
-        Run::new(&self.grammar.0.machine, self.history.state(), longest)
+        Run::new(&self.grammar.0.machine, self.history.state().in_text(), longest)
     }
 
-    /// The token in the next mask, if there is only one.
+    fn is_first(&self) -> bool {
+        self.history.state().is_first()
+    }
+
+    /// The token in the next mask, if there is only one. A first token that decodes to nothing would
+    /// only put it off.
     fn only_token(&mut self) -> Option<u32> {
         let mut mask = vec![0_u32; self.grammar.vocabulary().mask_words()];
         self.fill_next_token_bitmask(&mut mask).ok()?;
-        let mut words = (0..).step_by(32).zip(mask).filter(|&(_, word)| word != 0);
-        let (first, word) = words.next()?;
-        (word.is_power_of_two() && words.next().is_none()).then(|| first + word.trailing_zeros())
+        let words = (0..).step_by(32).zip(mask);
+        let tokens = words.flat_map(|(first, word)| bits(word.into()).map(move |bit| first + bit));
+        let (vocabulary, is_first) = (self.grammar.vocabulary(), self.is_first());
+        let mut tokens = tokens.filter(|&id| vocabulary.text_in_output(id, is_first) != Some(b""));
+        tokens.next().filter(|_| tokens.next().is_none())
+    }
+
+    fn lead(&self) -> Lead {
+        if self.is_first() { Lead::DroppedSpace } else { Lead::Text(self.context()) }
     }
 
     /// The end of the text so far, from the start of a character, and after any special token.
     fn context(&self) -> Vec<u8> {
         let mut context = Vec::new();
-        for input in self.history.inputs_after(self.history.steps().saturating_sub(CONTEXT_STEPS)) {
+        let skipped = self.history.steps().saturating_sub(CONTEXT_STEPS);
+        for (step, input) in (skipped..).zip(self.history.inputs_after(skipped)) {
             let text = match &input {
                 Input::Token(token) | Input::Marker(token) => {
-                    self.grammar.vocabulary().text(*token)
+                    self.grammar.vocabulary().text_in_output(*token, self.history.is_first(step))
                 }
                 Input::Bytes(bytes) => {
                     Some(&bytes.text[bytes.text.len().saturating_sub(CONTEXT_BYTES)..])

@@ -4,6 +4,14 @@ use super::run::{Run, next_bytes};
 use crate::compiled::Compiled;
 use crate::vocabulary::Vocabulary;
 
+/// What a tokenizer sees before a run.
+pub enum Lead {
+    /// The end of the text so far.
+    Text(Vec<u8>),
+    /// The space that it puts before an output, and that decoding drops.
+    DroppedSpace,
+}
+
 /// The tokens at the start of a run that do not depend on how the text goes on.
 ///
 /// No longer token may span their end. Nor is that enough: a tokenizer that looks ahead splits an
@@ -11,30 +19,52 @@ use crate::vocabulary::Vocabulary;
 /// possible continuations, which must agree.
 pub fn safe_tokens(
     run: &Run,
-    context: &[u8],
+    lead: &Lead,
     grammar: &Compiled,
     tokenize: &mut impl FnMut(&str) -> Vec<u32>,
 ) -> Vec<u32> {
     let vocabulary = &grammar.masker.vocabulary;
-    let safe = grammar.masker.unspanned_len(&run.bytes, &grammar.machine, &run.end);
+    let is_first = matches!(lead, Lead::DroppedSpace);
+    let unspanned = |text: &[u8]| grammar.masker.unspanned_len(text, &grammar.machine, &run.end);
+    let safe = match lead {
+        Lead::Text(_) => unspanned(&run.bytes),
+        Lead::DroppedSpace => unspanned(&[b" ", &run.bytes[..]].concat()).saturating_sub(1),
+    };
     if safe == 0 {
         return Vec::new();
     }
     let mut continuations = next_bytes(&grammar.machine, &run.end).map(|(byte, _)| byte);
     let [first, second] = [continuations.next(), continuations.next()].map(|next| {
         let text = [&run.bytes, next.as_slice()].concat();
-        // The model may have ended its last token where the tokenizer would not have.
-        tokens_after(context, &text, vocabulary, tokenize)
-            .or_else(|| tokens_after(&[], &text, vocabulary, tokenize))
-            .unwrap_or_default()
+        let tokens = match lead {
+            // The model may have ended its last token where the tokenizer would not have.
+            Lead::Text(context) => tokens_after(context, &text, vocabulary, tokenize)
+                .or_else(|| tokens_after(&[], &text, vocabulary, tokenize)),
+            Lead::DroppedSpace => first_tokens(&text, vocabulary, tokenize),
+        };
+        tokens.unwrap_or_default()
     });
     let agreed = first.into_iter().zip(second).map_while(|(a, b)| (a == b).then_some(a));
-    agreed
-        .scan(safe, |room, token| {
-            *room = room.checked_sub(vocabulary.token_bytes(token)?.len())?;
-            Some(token)
-        })
-        .collect()
+    let within_safe = agreed.enumerate().scan(safe, |room, (index, token)| {
+        *room =
+            room.checked_sub(vocabulary.bytes_in_output(token, is_first && index == 0).len())?;
+        Some(token)
+    });
+    within_safe.collect()
+}
+
+/// The tokens of the whole characters of `text`, if they decode to that at the start of an output.
+fn first_tokens(
+    text: &[u8],
+    vocabulary: &Vocabulary,
+    tokenize: &mut impl FnMut(&str) -> Vec<u32>,
+) -> Option<Vec<u32>> {
+    let text = text.utf8_chunks().next()?.valid();
+    let tokens = tokenize(text);
+    let rest = tokens.iter().enumerate().try_fold(text.as_bytes(), |rest, (index, &token)| {
+        rest.strip_prefix(vocabulary.bytes_in_output(token, index == 0))
+    });
+    rest?.is_empty().then_some(tokens)
 }
 
 /// The tokens of the whole characters of `text`, if one of them starts where `context` ends.

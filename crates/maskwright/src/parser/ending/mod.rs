@@ -142,8 +142,11 @@ impl<'a> Finisher<'a> {
             Terminal::Pattern { .. } => {
                 suffix.append(&self.end_pattern(id, PatternCursor::default())?)
             }
-            Terminal::Json(_) => suffix.text.extend(self.end_json(id, &State::start())?.text),
-            Terminal::Tokens { .. } => suffix.tokens.push((suffix.text.len(), id)),
+            Terminal::Json(_) => {
+                let value = self.end_json(id, &State::start())?;
+                suffix.append(&Suffix { reads_history: false, ..value })
+            }
+            Terminal::Tokens { .. } => suffix.tokens.push((suffix.text.len(), Some(id))),
         }
         Some(())
     }
@@ -167,7 +170,19 @@ impl<'a> Finisher<'a> {
     }
 
     fn end_json(&mut self, id: u32, state: &State) -> Option<Suffix> {
-        state.ending(self.parser.json(id), self.costs.json(id), self.longest, &mut self.tails)
+        let (parser, costs) = (self.parser, self.costs.json(id));
+        let mut suffix = state.ending(parser.json(id), costs, self.longest, &mut self.tails)?;
+        // A string may have to hold the text of a control token, and cannot hold that token.
+        if !parser.control_tokens.is_empty() {
+            let starts_control_token = |&at: &usize| {
+                let mut texts = parser.control_tokens.iter().map(|(_, text)| text);
+                texts.any(|text| text.iter().zip(&suffix.text[at..]).all(|(a, b)| a == b))
+            };
+            let starts = (0..suffix.text.len()).filter(starts_control_token);
+            suffix.tokens = starts.map(|at| (at + 1, None)).collect();
+            self.work += (suffix.text.len() * parser.control_tokens.len() / 8) as u64;
+        }
+        Some(suffix)
     }
 }
 

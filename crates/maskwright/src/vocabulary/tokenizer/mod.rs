@@ -32,8 +32,8 @@ impl VocabularyBuilder {
 
     /// Starts from a byte-level BPE or a SentencePiece tokenizer, with its added tokens.
     ///
-    /// Its special, control and unknown tokens become special. A token has the bytes that it
-    /// decodes to in the middle of a text, so `▁` is a space even at the start of the output.
+    /// Its special, control and unknown tokens become special. Its decoder tells whether an
+    /// output's first token [loses its space](Self::drops_leading_space).
     ///
     /// # Errors
     ///
@@ -54,25 +54,31 @@ impl VocabularyBuilder {
             ));
         }
 
-        let mut builder = Self::new(Vec::new());
-        for (token, id) in tokenizer.get_vocab(false) {
-            *builder.token_mut(id)? = spelling.bytes(token)?;
-        }
-        let mut special = Vec::from_iter(model.unknown_token);
-        for (id, added) in tokenizer.get_added_vocabulary().get_added_tokens_decoder() {
-            if added.special || added.control {
-                special.push(id);
+        let drops_space = spelling.drops_leading_space();
+        let mut builder = Self::new(Vec::new()).drops_leading_space(drops_space);
+        let mut first_token_bytes = Vec::new();
+        let mut spell = |token: &str, id: u32| {
+            if drops_space {
+                first_token_bytes.push((id, spelling.bytes(token, true)?));
             }
+            spelling.bytes(token, false)
+        };
+        for (token, id) in tokenizer.get_vocab(false) {
+            *builder.token_mut(id)? = spell(&token, id)?;
+        }
+        let (mut special, mut plain) = (Vec::from_iter(model.unknown_token), Vec::new());
+        for (id, added) in tokenizer.get_added_vocabulary().get_added_tokens_decoder() {
+            if added.special || added.control { &mut special } else { &mut plain }.push(id);
             let bytes = builder.token_mut(id)?;
             let text = tokenizer.id_to_token(id).unwrap_or(added.content);
             if !spelling.is_byte_level() {
-                *bytes = spelling.bytes(text)?;
+                *bytes = spell(&text, id)?;
             } else if bytes.is_empty() {
                 // Only the model's own tokens are written in the byte-level alphabet.
                 *bytes = text.into_bytes();
             }
         }
-        Ok(builder.special_tokens(special))
+        Ok(builder.special_tokens(special).added_tokens(plain).first_token_bytes(first_token_bytes))
     }
 }
 

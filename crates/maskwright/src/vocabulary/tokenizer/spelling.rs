@@ -1,23 +1,31 @@
 //! Turns a token, as a tokenizer spells it, into its bytes.
 //!
 //! The tokenizer's own `decode` will not do: it gives U+FFFD for a token that holds part of a
-//! character, and trims the start of the text. So we follow the decoder's steps ourselves, and
-//! refuse any step whose result depends on the tokens around.
+//! character. So we follow the decoder's steps ourselves, and refuse any step whose result depends
+//! on the tokens around. Only a text's first token may differ: encoding puts a space before a text,
+//! and the decoder takes it back.
 
 use tokenizers::decoders::{Decode, Decoder, ReplaceDecoder};
+use tokenizers::piece_normalizers::PrependScheme;
 
 use super::{VocabularyError, unsupported};
+use crate::vocabulary::without_leading_space;
 
 /// A decoder, reduced to what it does to one token.
 pub(super) struct Spelling<'a> {
     rewrites: Vec<Rewrite<'a>>,
     alphabet: Alphabet,
+    /// Whether one leading space is taken off the joined text.
+    strips_space: bool,
 }
 
 enum Rewrite<'a> {
     Replace(&'a ReplaceDecoder),
-    /// This character stands for a space.
-    Metaspace(char),
+    /// The character stands for a space. The first token may lose it, wherever in it that stands.
+    Metaspace {
+        space: char,
+        is_dropped_first: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,13 +40,13 @@ enum Alphabet {
 
 impl<'a> Spelling<'a> {
     pub(super) const BYTE_LEVEL: Self =
-        Self { rewrites: Vec::new(), alphabet: Alphabet::ByteLevel };
+        Self { rewrites: Vec::new(), alphabet: Alphabet::ByteLevel, strips_space: false };
 
     pub(super) fn of(decoder: Option<&'a Decoder>) -> Result<Self, VocabularyError> {
         let decoder = decoder.ok_or_else(|| unsupported("it has no decoder"))?;
         let mut rewrites = Vec::new();
         let mut alphabet = Alphabet::Text;
-        let mut fused = false;
+        let (mut fused, mut stripped) = (false, 0_usize);
         let mut steps = vec![decoder];
         while let Some(step) = steps.pop() {
             // Once tokens are joined, a step could match across two of them.
@@ -47,17 +55,30 @@ impl<'a> Spelling<'a> {
                 Decoder::Sequence(members) => steps.extend(members.iter().rev()),
                 Decoder::Replace(replace) if apart => rewrites.push(Rewrite::Replace(replace)),
                 Decoder::Metaspace(metaspace) if apart => {
-                    rewrites.push(Rewrite::Metaspace(metaspace.get_replacement()));
+                    rewrites.push(Rewrite::Metaspace {
+                        space: metaspace.get_replacement(),
+                        is_dropped_first: metaspace.prepend_scheme != PrependScheme::Never,
+                    });
                 }
                 Decoder::ByteFallback(_) if apart => alphabet = Alphabet::ByteFallback,
                 Decoder::ByteLevel(_) if apart => (alphabet, fused) = (Alphabet::ByteLevel, true),
                 Decoder::Fuse(_) => fused = true,
-                // This only takes back the space that encoding put before the whole text.
-                Decoder::Strip(strip) if fused && strip.content == ' ' && strip.stop == 0 => {}
+                Decoder::Strip(strip)
+                    if fused
+                        && (strip.content, strip.stop) == (' ', 0)
+                        && strip.start <= 1 - stripped =>
+                {
+                    stripped += strip.start
+                }
                 _ => return Err(unsupported(refusal(step))),
             }
         }
-        Ok(Self { rewrites, alphabet })
+        Ok(Self { rewrites, alphabet, strips_space: stripped > 0 })
+    }
+
+    pub(super) fn drops_leading_space(&self) -> bool {
+        let drops = |it: &Rewrite| matches!(it, Rewrite::Metaspace { is_dropped_first: true, .. });
+        self.strips_space || self.rewrites.iter().any(drops)
     }
 
     pub(super) fn is_byte_level(&self) -> bool {
@@ -68,11 +89,15 @@ impl<'a> Spelling<'a> {
         self.alphabet == Alphabet::ByteFallback
     }
 
-    pub(super) fn bytes(&self, mut token: String) -> Result<Vec<u8>, VocabularyError> {
+    /// The token's bytes, at the start of a text or later.
+    pub(super) fn bytes(&self, token: &str, is_first: bool) -> Result<Vec<u8>, VocabularyError> {
+        let mut token = token.to_owned();
         for rewrite in &self.rewrites {
             token = match rewrite {
                 Rewrite::Replace(replace) => replace.decode(vec![token]).map_err(unsupported)?,
-                Rewrite::Metaspace(space) => token.replace(*space, " "),
+                &Rewrite::Metaspace { space, is_dropped_first } => {
+                    token.replace(space, if is_first && is_dropped_first { "" } else { " " })
+                }
             };
         }
         let bytes = match self.alphabet {
@@ -80,7 +105,8 @@ impl<'a> Spelling<'a> {
             Alphabet::ByteFallback => fallback_byte(&token).map(|byte| vec![byte]),
             Alphabet::ByteLevel => token.chars().map(byte_level_byte).collect(),
         };
-        Ok(bytes.unwrap_or_else(|| token.into_bytes()))
+        let bytes = bytes.unwrap_or_else(|| token.into_bytes());
+        Ok(if is_first && self.strips_space { without_leading_space(&bytes).into() } else { bytes })
     }
 }
 
@@ -95,7 +121,7 @@ fn refusal(step: &Decoder) -> String {
         Decoder::BPE(_) => contextual("BPE"),
         Decoder::WordPiece(_) => contextual("WordPiece"),
         Decoder::CTC(_) => contextual("CTC"),
-        Decoder::Strip(_) => "its Strip decoder removes more than the text's leading spaces".into(),
+        Decoder::Strip(_) => "its Strip decoder removes more than the text's leading space".into(),
         _ => format!("it has an unknown decoder, {step:?}"),
     }
 }

@@ -132,6 +132,37 @@ fn metaspace_is_a_space() {
 }
 
 #[test]
+fn a_first_token_has_the_bytes_that_it_decodes_to() {
+    let decoders = |steps| json!({ "type": "Sequence", "decoders": steps });
+    let with_decoder = |decoder| with(byte_fallback(), &["decoder"], decoder);
+    let never = with(metaspace(), &["prepend_scheme"], json!("never"));
+    let fallback = json!({ "type": "ByteFallback" });
+    let mut unstripped = byte_fallback();
+    unstripped["decoder"]["decoders"][3]["start"] = 0.into();
+    for (file, drops) in [
+        (byte_fallback(), true),
+        (with_decoder(decoders(json!([metaspace(), fallback]))), true),
+        (with_decoder(decoders(json!([never, fallback]))), false),
+        (unstripped, false),
+    ] {
+        let (vocabulary, tokenizer) =
+            (vocabulary(&file), tokenizers::from_str(&file.to_string()).unwrap());
+        assert_eq!(vocabulary.drops_leading_space(), drops);
+        for id in [0x20, 0x41, 257, 258, 260] {
+            let text = tokenizer.decode(&[id, id], &Default::default()).unwrap();
+            let spelt = [vocabulary.first_token_bytes(id), vocabulary.token_bytes(id)];
+            assert_eq!(spelt.map(Option::unwrap).concat(), text.as_bytes(), "{id}");
+        }
+    }
+    assert!(!vocabulary(&byte_level()).drops_leading_space());
+}
+
+#[test]
+fn added_tokens_that_are_not_special_are_noted() {
+    assert_eq!(vocabulary(&byte_level()).added_tokens(), [6]);
+}
+
+#[test]
 fn skipped_ids_are_empty() {
     let file = with(byte_level(), &["model", "vocab"], json!({ "a": 0, "b": 3 }));
     let vocabulary = vocabulary(&with(file, &["added_tokens"], json!([])));

@@ -1,0 +1,91 @@
+"""What a vocabulary needs to know of another package's tokenizer, and of its model.
+
+A tokenizer is known by what it can do, so that none of those packages is imported.
+"""
+
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+_BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+
+
+class Pieces(NamedTuple):
+    token_bytes: list[bytes]
+    drops_leading_space: bool
+    first_token_bytes: dict[int, bytes]
+
+
+class Facts(NamedTuple):
+    # A `tokenizer.json`, or else each token's bytes.
+    tokens: str | Pieces
+    stop_tokens: int | list[int]
+    special_tokens: list[int]
+    logits_width: int | None = None
+
+
+def read(tokenizer: Any, model: Any) -> Facts:
+    facts = _read_tokenizer(tokenizer)
+    if (config := getattr(model, "config", model)) is None:
+        return facts
+    # The model's come first, because `generate` stops at those.
+    stops = getattr(getattr(model, "generation_config", config), "eos_token_id", None)
+    return facts._replace(
+        stop_tokens=facts.stop_tokens if stops is None else stops,
+        logits_width=config.get_text_config(decoder=True).vocab_size,
+    )
+
+
+def _read_tokenizer(tokenizer: Any) -> Facts:
+    if hasattr(backend := getattr(tokenizer, "backend_tokenizer", tokenizer), "to_str"):
+        stop = getattr(tokenizer, "eos_token_id", None)
+        special = getattr(tokenizer, "all_special_ids", [])
+        return Facts(backend.to_str(), [] if stop is None else stop, special)
+    if hasattr(tokenizer, "decode_single_token_bytes"):
+        return _read_tiktoken(tokenizer)
+    # vLLM and transformers wrap a tokenizer of mistral_common, which wraps the one that we need.
+    inner = tokenizer
+    for name in "tokenizer", "instruct_tokenizer", "tokenizer":
+        inner = getattr(inner, name, inner)
+    if hasattr(inner, "id_to_piece") and hasattr(inner, "special_ids"):
+        return _read_mistral(inner)
+    raise TypeError(
+        "expected a tokenizer of tokenizers, tiktoken or mistral_common, or one of transformers "
+        f"or vLLM that is built on those, not {type(tokenizer).__name__}"
+    )
+
+
+def _read_tiktoken(encoding: Any) -> Facts:
+    tokens = [b""] * encoding.n_vocab
+    for token in range(encoding.n_vocab):
+        with suppress(KeyError):  # An unused id.
+            tokens[token] = encoding.decode_single_token_bytes(token)
+    names = sorted(encoding.special_tokens_set, reverse=True)
+    special = {name: encoding.encode(name, allowed_special={name})[0] for name in names}
+    # An id may have two names, and tiktoken then decodes it to either. The first in order is the
+    # one that means something: `<|endofprompt|>`, and not `<|reserved_200018|>`.
+    for name, token in special.items():
+        tokens[token] = name.encode()
+    stop = special.get("<|endoftext|>", [])
+    return Facts(Pieces(tokens, False, {}), stop, list(special.values()))
+
+
+def _read_mistral(tokenizer: Any) -> Facts:
+    special, ids = {*tokenizer.special_ids, tokenizer.unk_id}, range(tokenizer.n_words)
+    is_tekken = hasattr(tokenizer, "id_to_byte_piece")
+
+    def spell(token: int) -> bytes:
+        if is_tekken and token not in special:
+            return bytes(tokenizer.id_to_byte_piece(token))
+        piece: str = tokenizer.id_to_piece(token)
+        if token in special:
+            return piece.encode()
+        byte = _BYTE_PIECE.fullmatch(piece)
+        return bytes.fromhex(byte[1]) if byte else piece.replace("▁", " ").encode()
+
+    tokens = [spell(token) for token in ids]
+    # Only decoding tells what SentencePiece makes of a first token's space.
+    spaced = [] if is_tekken else [token for token in ids if tokens[token].startswith(b" ")]
+    firsts = {token: tokenizer.decode([token]).encode() for token in spaced}
+    drops_space = any(first != tokens[token] for token, first in firsts.items())
+    return Facts(Pieces(tokens, drops_space, firsts), tokenizer.eos_id, list(special))

@@ -1,0 +1,128 @@
+//! The first mask of an output whose first token loses its leading space in decoding.
+//!
+//! A token with no such space reads as it always does. The others are all below one node of the raw
+//! trie, so they are found by starting the machine at that node, and not at the root.
+
+use super::canvas::{Canvas, painted};
+use super::memo::Memo;
+use super::recipe::Recipe;
+use super::tables::{Frontier, Tables, TrieNodeId};
+use super::{Masker, Workspace, grammar};
+use crate::automaton::{Automaton, Context, State};
+use crate::limits::Limit;
+use crate::machine::{Machine, Position};
+use crate::vocabulary::Vocabulary;
+use crate::work::OutOfFuel;
+
+/// Its key in a memo. Other keys start with a terminal's number or with `u32::MAX`.
+const KEY: [u32; 1] = [u32::MAX - 1];
+
+/// The tokens that read differently at the start of an output.
+#[derive(Default)]
+pub struct FirstTokens {
+    /// The node after one space, and the mask of the tokens at or below it.
+    space: Option<(Frontier, Box<[u32]>)>,
+    /// Those that a walk from that node does not judge, or judges wrongly.
+    singles: Vec<u32>,
+}
+
+impl FirstTokens {
+    pub fn new(vocabulary: &Vocabulary, tables: &Tables) -> Self {
+        if !vocabulary.drops_leading_space() {
+            return Self::default();
+        }
+        let (tries, node) = (&tables.tries, tables.after_dropped_space);
+        let lone_spaces = node.map_or(&[][..], |node| tries.tokens(tries.node(node).own()));
+        let singles = lone_spaces.iter().chain(&tables.too_long).copied();
+        let space = node.map(|node| {
+            let tokens = tries.tokens(tries.node(node).all());
+            (Frontier::new(vec![node], tries), painted(tables.mask_words, |it| it.add(tokens)))
+        });
+        Self { space, singles: singles.chain(vocabulary.irregular_first_tokens()).collect() }
+    }
+}
+
+impl Masker {
+    /// The node of the raw trie at which a first token's text begins if it has a space to lose.
+    pub fn node_after_dropped_space(&self) -> Option<TrieNodeId> {
+        self.tables.after_dropped_space
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn fill_first(
+        &self,
+        machine: &Machine,
+        start: &Position,
+        workspace: &mut Workspace,
+        canvas: &mut Canvas,
+    ) -> Result<Option<Limit>, OutOfFuel> {
+        let mut limit = self.fill(machine, start, workspace, canvas.words())?;
+        if let Machine::Anything = machine {
+            return Ok(limit);
+        }
+        if let Some((space, spaced)) = &self.first_tokens.space {
+            canvas.words().iter_mut().zip(spaced).for_each(|(word, spaced)| *word &= !spaced);
+            limit = limit.or(self.add_tokens_below(space, machine, start, workspace, canvas)?);
+        }
+        for &token in &self.first_tokens.singles {
+            let text = self.vocabulary.text_in_output(token, true);
+            canvas.put(token, machine.after_token(start, token, text, false).is_ok());
+        }
+        Ok(limit)
+    }
+
+    fn add_tokens_below(
+        &self,
+        space: &Frontier,
+        machine: &Machine,
+        start: &Position,
+        Workspace { memo, recipe, .. }: &mut Workspace,
+        canvas: &mut Canvas,
+    ) -> Result<Option<Limit>, OutOfFuel> {
+        let (hash, mut limit) = (Memo::hash(&KEY), None);
+        let recipe = if let Some(known) = memo.get(hash, &KEY) {
+            known
+        } else {
+            limit = match (machine, start) {
+                (Machine::Grammar(parser), Position::Grammar(parse)) => {
+                    grammar::sketch(self, parser, parse, space, recipe)?.limit
+                }
+                (Machine::Json(automaton), _) => self.walk_json(space, automaton, recipe)?,
+                _ => unreachable!("a position is of its machine's kind"),
+            };
+            if limit.is_none() {
+                self.memos.insert(memo, hash, &KEY, recipe);
+            }
+            recipe
+        };
+        // At the start no thread is inside a pattern, so no plan depends on a length.
+        recipe.plans.iter().for_each(|used| used.plan.paint_whole(canvas));
+        recipe.paint_strokes(&self.tables, canvas);
+        Ok(limit)
+    }
+
+    /// Few tokens can begin a JSON value, so they are simply tried.
+    fn walk_json(
+        &self,
+        space: &Frontier,
+        automaton: &Automaton,
+        recipe: &mut Recipe,
+    ) -> Result<Option<Limit>, OutOfFuel> {
+        let (tries, mut cx) = (&self.tables.tries, Context::bounded(automaton, 0));
+        let mut pending = Vec::from_iter(space.nodes.iter().map(|&node| (node, State::start())));
+        recipe.clear();
+        while let Some((node, state)) = pending.pop() {
+            for (byte, child) in tries.edges(tries.node(node)).filter(|it| state.may_take(it.0)) {
+                if let Some(next) = state.step(byte, &mut cx) {
+                    recipe.stroke(tries.node(child).own(), true);
+                    pending.push((child, next));
+                }
+            }
+            if cx.is_spent() {
+                return Err(OutOfFuel);
+            }
+        }
+        Ok(cx.limit)
+    }
+}

@@ -1,0 +1,165 @@
+//! Vocabularies whose decoding drops the space before an output's first token.
+
+use std::sync::LazyLock;
+
+use maskwright::{
+    Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions, MatchError,
+    Vocabulary, VocabularyError, Whitespace,
+};
+
+use crate::support::{STOP, allowed, changed, tokens_in};
+
+const PIECES: [&str; 10] =
+    ["</s>", "<call>", " yes", "yes", " no", " yesterday", "  ", " {\"", "name", "\":"];
+const SPACE: u32 = b' ' as u32;
+
+static COMPILER: LazyLock<GrammarCompiler> = LazyLock::new(|| {
+    let tokens = (0..=255).map(|byte| vec![byte]).chain(PIECES.map(Vec::from));
+    let builder = Vocabulary::builder(tokens.collect()).special_tokens([257]).stop_tokens([STOP]);
+    GrammarCompiler::new(builder.drops_leading_space(true).build().unwrap())
+});
+
+/// Longest match, after a space.
+fn tokenize(text: &str) -> Vec<u32> {
+    let bytes_of = |id| COMPILER.vocabulary().token_bytes(id).unwrap();
+    let (mut rest, mut tokens) = (format!(" {text}").into_bytes(), Vec::new());
+    while let Some(token) = (0..266).rfind(|&id| rest.starts_with(bytes_of(id))) {
+        rest.drain(..bytes_of(token).len());
+        tokens.push(token);
+    }
+    tokens
+}
+
+fn token(piece: &str) -> u32 {
+    256 + PIECES.iter().position(|it| *it == piece).unwrap() as u32
+}
+
+fn start(constraint: &Constraint) -> GrammarMatcher {
+    GrammarMatcher::new(&COMPILER.compile(constraint).unwrap())
+}
+
+fn yes_or_no() -> GrammarMatcher {
+    start(&Constraint::choice(["yes", "no"]))
+}
+
+fn named() -> Constraint {
+    let schema =
+        r#"{"type": "object", "properties": {"name": {"type": "integer"}}, "required": ["name"]}"#;
+    let options = changed(JsonOptions::default(), |it| it.whitespace = Whitespace::Compact);
+    Constraint::json_schema(schema, &options)
+}
+
+#[test]
+fn only_the_first_token_loses_its_space() {
+    let (n, y) = (b'n'.into(), b'y'.into());
+    let mut matcher = yes_or_no();
+    assert_eq!(allowed(&mut matcher), [SPACE, n, y, token(" yes"), token("yes"), token(" no")]);
+    matcher.accept_token(SPACE).unwrap();
+    assert_eq!(allowed(&mut matcher), [n, y, token("yes")]);
+
+    let mut matcher = GrammarMatcher::after_prefix(matcher.grammar());
+    assert_eq!(allowed(&mut matcher), [n, y, token("yes")]);
+    matcher.accept_token(y).unwrap();
+    matcher.reset();
+    assert_eq!(allowed(&mut matcher), [n, y, token("yes")]);
+}
+
+#[test]
+fn an_output_that_begins_with_a_space_needs_two() {
+    let mut matcher = start(&Constraint::literal(" yes"));
+    assert_eq!(allowed(&mut matcher), [SPACE, token("  ")]);
+    let ending = matcher.completion_tokens().unwrap();
+    assert_eq!(ending, [token("  "), token("yes"), STOP]);
+    matcher.accept_tokens(&[SPACE, token(" yes"), STOP]).unwrap();
+}
+
+#[test]
+fn bytes_lose_no_space_and_an_empty_text_changes_nothing() {
+    let mut matcher = yes_or_no();
+    let first = allowed(&mut matcher);
+    assert_eq!(matcher.accept_bytes(b" yes"), Err(MatchError::BytesRejected { offset: 0 }));
+    matcher.accept_bytes(b"").unwrap();
+    assert_eq!(allowed(&mut matcher), first);
+
+    let mut matcher = start(&Constraint::regex("(a| )yes"));
+    matcher.accept_bytes(b"a").unwrap();
+    assert!(!matcher.allows_token(token(" yes")));
+}
+
+#[test]
+fn going_back_to_the_start_brings_the_first_mask_back() {
+    let mut matcher = start(&Constraint::regex("(yes)+"));
+    let first = allowed(&mut matcher);
+    let tokens = [vec![token(" yes")], vec![token("yes"); 60]].concat();
+    for back in [1, 30, 59, 60] {
+        matcher.accept_tokens(&tokens).unwrap();
+        matcher.rollback(back).unwrap();
+        assert!(matcher.can_stop() && !matcher.allows_token(token(" yes")));
+        matcher.rollback(matcher.steps()).unwrap();
+        assert_eq!(allowed(&mut matcher), first);
+    }
+    let mut resumed = GrammarMatcher::resume(matcher.grammar(), &tokens).unwrap();
+    resumed.reset();
+    assert_eq!(allowed(&mut resumed), first);
+}
+
+#[test]
+fn drafts_begin_with_the_first_mask() {
+    let (mut matcher, words) = (yes_or_no(), COMPILER.vocabulary().mask_words());
+    let mut masks = vec![0; 3 * words];
+    let draft = [token(" yes"), token(" yes")];
+    assert_eq!(matcher.fill_draft_bitmasks(&draft, &mut masks, words), Ok(1));
+    assert_eq!(tokens_in(&masks[..words]), allowed(&mut matcher));
+    assert_eq!(tokens_in(&masks[words..2 * words]), [STOP]);
+}
+
+#[test]
+fn a_budget_counts_the_first_token_as_it_decodes() {
+    let mut matcher = yes_or_no();
+    matcher.set_token_budget(2).unwrap();
+    assert_eq!(allowed(&mut matcher), [token(" yes"), token("yes"), token(" no")]);
+
+    // After a lone space the text is as it was, but what fits is not.
+    let mut matcher = start(&Constraint::literal("yes"));
+    matcher.set_token_budget(3).unwrap();
+    assert!(allowed(&mut matcher).contains(&SPACE));
+    matcher.accept_token(SPACE).unwrap();
+    assert_eq!(allowed(&mut matcher), [token("yes")]);
+}
+
+#[test]
+fn forced_tokens_are_those_of_the_tokenizer() {
+    let forced = |constraint| start(&constraint).forced_tokens(tokenize);
+    assert_eq!(forced(Constraint::literal("yes yes")), [token(" yes"), token(" yes"), STOP]);
+    assert_eq!(forced(Constraint::literal("a")), [SPACE, b'a'.into(), STOP]);
+    assert_eq!(forced(Constraint::literal("<call>")), [token("<call>"), STOP]);
+    assert_eq!(forced(named()), [token(" {\""), token("name"), token("\":")]);
+    assert_eq!(forced(Constraint::choice(["yes", "yesterday"])), [0; 0]);
+    assert_eq!(start(&named()).forced_bytes(), br#"{"name":"#);
+}
+
+#[test]
+fn an_explanation_counts_the_decoded_text() {
+    for constraint in [named(), Constraint::sequence([named(), Constraint::literal("!")])] {
+        let mut matcher = start(&constraint);
+        assert_eq!(matcher.explain_token(token(" yes")).unwrap().offset, 0);
+        matcher.accept_tokens(&tokenize(r#"{"name":"#)).unwrap();
+        let explanation = matcher.explain_bytes(b"true").unwrap();
+        assert_eq!((explanation.offset, explanation.pointer.as_deref()), (8, Some("/name")));
+    }
+    let mut matcher = start(&Constraint::grammar(r#"root ::= "yes" [0-9]"#, GrammarSyntax::Gbnf));
+    matcher.accept_token(token(" yes")).unwrap();
+    let explanation = matcher.explain_token(token(" no")).unwrap();
+    assert_eq!((explanation.column, explanation.rule.as_deref()), (4, Some("root")));
+}
+
+#[test]
+fn a_first_token_may_only_lose_spaces() {
+    let build = |first: &str| {
+        let builder = Vocabulary::builder(vec![b" a b".into()]).stop_tokens([1]);
+        builder.drops_leading_space(true).first_token_bytes([(0, first.into())]).build()
+    };
+    assert_eq!(build("ab").unwrap().first_token_bytes(0), Some(&b"ab"[..]));
+    assert_eq!(build("a b").unwrap().irregular_first_tokens().count(), 0);
+    assert_eq!(build("ac"), Err(VocabularyError::FirstTokenBytes { token: 0 }));
+}
