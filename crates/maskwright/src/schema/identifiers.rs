@@ -11,9 +11,9 @@ use fluent_uri::{Iri, IriRef};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 
-use super::Result;
 use super::keyword::{Draft, Keyword, Keywords};
 use super::place::{Place, PlaceId, Places, spend};
+use super::{Result, meta};
 use crate::json::Value;
 use crate::work::Fuel;
 
@@ -69,7 +69,8 @@ impl<'d, 'a> Identifiers<'d, 'a> {
             by_uri: FxHashMap::default(),
             anchors: FxHashMap::default(),
             dynamic_anchors: FxHashMap::default(),
-            dynamic_names: FxHashMap::default(),
+            // A meta-schema is indexed only when a reference reaches it, too late to contest a name.
+            dynamic_names: FxHashMap::from_iter([(meta::DYNAMIC_ANCHOR, 1), (RECURSIVE_ANCHOR, 1)]),
         };
         identifiers.add_document(main, DEFAULT_BASE.into(), fuel)?;
         Ok(identifiers)
@@ -83,13 +84,20 @@ impl<'d, 'a> Identifiers<'d, 'a> {
         })
     }
 
-    /// Looks in the documents at hand, then in the one supplied under `uri`, then inside the rest.
+    /// Looks in the documents at hand, then in the one supplied under `uri`, then inside the rest,
+    /// and last among the standard meta-schemas.
     pub fn resource(&mut self, uri: &str, fuel: &mut Fuel) -> Result<Option<Named<'d>>> {
         if !self.by_uri.contains_key(uri) {
             match self.unread.iter().position(|(name, _)| **name == *uri) {
                 Some(position) => self.add_supplied(position, fuel)?,
                 None => self.add_all_supplied(fuel)?,
             }
+        }
+        if !self.by_uri.contains_key(uri)
+            && let Some(document) = self.places.standard(uri)
+        {
+            let root = self.places.load(document, self.draft, fuel)?;
+            self.add_document(root, uri.into(), fuel)?;
         }
         Ok(self.by_uri.get(uri).copied())
     }

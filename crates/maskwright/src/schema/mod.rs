@@ -14,6 +14,7 @@ mod keyword;
 mod lenient;
 mod lint;
 mod literal;
+mod meta;
 mod place;
 mod reader;
 mod reference;

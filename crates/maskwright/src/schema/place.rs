@@ -5,9 +5,9 @@
 
 use std::cell::OnceCell;
 
-use super::Result;
 use super::keyword::{Draft, Keyword, Keywords};
 use super::term::Origin;
+use super::{Result, meta};
 use crate::error::Location;
 use crate::json::{Json, JsonOptions, Value};
 use crate::limits::{Limit, Limits};
@@ -17,6 +17,8 @@ use crate::work::Fuel;
 pub struct Places<'a> {
     main: Json<'a>,
     supplied: Vec<Supplied<'a>>,
+    /// The meta-schemas, which are numbered after the supplied documents.
+    standard: OnceCell<Vec<Supplied<'a>>>,
     limits: Limits,
     is_lenient: bool,
 }
@@ -42,6 +44,7 @@ impl<'a> Places<'a> {
         Ok(Self {
             main: parse(text, None, limits, fuel)?,
             supplied: supplied.collect(),
+            standard: OnceCell::new(),
             limits: *limits,
             is_lenient: options.lenient,
         })
@@ -53,9 +56,9 @@ impl<'a> Places<'a> {
 
     /// What is written at a place.
     pub fn value(&self, origin: Origin) -> Option<Value<'_>> {
-        let json = match origin.document.checked_sub(1) {
-            None => Some(&self.main),
-            Some(number) => self.supplied[number as usize].json.get(),
+        let json = match origin.document {
+            0 => Some(&self.main),
+            number => self.document(number).json.get(),
         };
         json.map(|json| json.value(origin.node))
     }
@@ -78,7 +81,7 @@ impl<'a> Places<'a> {
 
     /// The root of a supplied document, which is in `draft` unless it names its own.
     pub(super) fn load(&self, document: u32, draft: Draft, fuel: &mut Fuel) -> Result<Place<'_>> {
-        let supplied = &self.supplied[document as usize - 1];
+        let supplied = self.document(document);
         let json = match supplied.json.get() {
             Some(json) => json,
             None => {
@@ -87,6 +90,20 @@ impl<'a> Places<'a> {
             }
         };
         Ok(Place { value: json.root(), document, resource: 0, draft, is_lenient: self.is_lenient })
+    }
+
+    /// The number of the standard meta-schema at `uri`.
+    pub(super) fn standard(&self, uri: &str) -> Option<u32> {
+        meta::find(uri).map(|index| (1 + self.supplied.len() + index) as u32)
+    }
+
+    fn document(&self, number: u32) -> &Supplied<'a> {
+        let index = number as usize - 1;
+        self.supplied.get(index).unwrap_or_else(|| {
+            let unparsed = |(uri, text)| Supplied { uri, text, json: OnceCell::new() };
+            let all = || meta::documents().map(unparsed).collect();
+            &self.standard.get_or_init(all)[index - self.supplied.len()]
+        })
     }
 }
 

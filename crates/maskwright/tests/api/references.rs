@@ -67,10 +67,43 @@ fn other_documents_give_another_grammar() {
 
 #[test]
 fn an_unknown_uri_is_named() {
-    for uri in [ADDRESS, "https://json-schema.org/draft/2020-12/schema"] {
+    for uri in [ADDRESS, "https://json-schema.org/draft/next/schema"] {
         let error = refusal(&reference(uri), &JsonOptions::default());
         assert!(matches!(error, CompileError::DanglingReference { .. }), "{error}");
         assert!(error.to_string().contains(uri), "{error}");
+    }
+}
+
+#[test]
+fn the_meta_schemas_are_built_in() {
+    for uri in [
+        "http://json-schema.org/draft-04/schema#",
+        "http://json-schema.org/draft-06/schema",
+        "https://json-schema.org/draft-07/schema#",
+        "https://json-schema.org/draft/2019-09/schema",
+        "https://json-schema.org/draft/2020-12/schema",
+    ] {
+        let valid = [r#"{"type":"string"}"#, r#"{"not":{"items":{"minLength":1}}}"#];
+        let invalid = [r#"{"type":5}"#, r#"{"not":{"items":{"minLength":-1}}}"#];
+        for options in [JsonOptions::default(), JsonOptions::spec()] {
+            check(&reference(uri), &options, &valid, &invalid);
+        }
+    }
+    let part =
+        reference("https://json-schema.org/draft/2020-12/meta/validation#/$defs/simpleTypes");
+    check(&part, &JsonOptions::default(), &[r#""null""#], &[r#""none""#]);
+}
+
+#[test]
+fn a_meta_schema_can_be_extended_or_replaced() {
+    for (draft, anchor) in
+        [("2019-09", r#""$recursiveAnchor": true"#), ("2020-12", r#""$dynamicAnchor": "meta""#)]
+    {
+        let uri = format!("https://json-schema.org/draft/{draft}/schema");
+        let titled = format!(r#"{{{anchor}, "$ref": "{uri}", "required": ["title"]}}"#);
+        let (deep, shallow) = (r#"{"title":"","not":{"title":""}}"#, r#"{"title":"","not":{}}"#);
+        check(&titled, &JsonOptions::spec(), &[deep], &[shallow]);
+        check(&reference(&uri), &with_documents(&[(&uri, r#"{"const": 1}"#)]), &["1"], &["{}"]);
     }
 }
 
