@@ -3,14 +3,21 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::union::Record;
 use super::{Algebra, ObjectRecord};
+use crate::json::Kinds;
 use crate::number::Count;
 use crate::schema::term::{Term, TermId};
 use crate::text::Text;
 
 /// How many clauses a union may be distributed into, beyond those that its records have.
 const MOST_CLAUSES: usize = 256;
+
+/// How many sets of arrays or objects a nested formula may ask of one key. Such sets seldom exclude
+/// each other, so each doubles the key's choices.
+const MOST_VALUES: usize = 6;
 
 pub type Clause = Vec<Literal>;
 
@@ -21,6 +28,8 @@ pub enum Literal {
     Has(Text, TermId),
     /// One of the keys is present, with such a value.
     HasOneOf(Keys, TermId),
+    /// Every clause holds in this one of [`Algebra::conjunctions`].
+    All(usize),
 }
 
 /// The keys that satisfy `term`, less `except`, which is sorted.
@@ -114,24 +123,13 @@ impl ObjectRecord {
         Some(of_members.chain(self.clauses.iter().cloned()).collect())
     }
 
-    /// The union as one record, by distributing "or" over each record's clauses.
-    pub(super) fn fold_into_clauses(union: &[Self]) -> Option<Self> {
+    /// The union as one record: flat clauses if they are few, and else a nested formula.
+    pub(super) fn fold_into_clauses(union: &[Self], algebra: &mut Algebra) -> Option<Self> {
         let factors = union.iter().map(Self::as_clauses).collect::<Option<Vec<_>>>()?;
-        let product = factors.iter().map(Vec::len).fold(1, usize::saturating_mul);
-        if product > MOST_CLAUSES + factors.iter().map(Vec::len).max()? {
-            return None;
-        }
-        let mut folded = Self::all();
-        folded.clauses = (0..product)
-            .map(|mut choice| {
-                let chosen = factors.iter().flat_map(|clauses| {
-                    let index = choice % clauses.len();
-                    choice /= clauses.len();
-                    &clauses[index]
-                });
-                chosen.cloned().collect()
-            })
-            .collect();
+        let is_flat = !union.iter().any(Self::is_nested);
+        let flat = is_flat.then(|| distribute(&factors)).flatten();
+        let clauses = flat.or_else(|| Some(vec![nest(factors, algebra)?]))?;
+        let mut folded = Self { clauses, ..Self::all() };
         union.iter().for_each(|record| folded.declare_like(record));
         folded.intent.lists_properties = union.iter().all(|record| record.intent.lists_properties);
         folded.intent.speaks_of_others = union.iter().any(|record| record.intent.speaks_of_others);
@@ -151,6 +149,7 @@ impl ObjectRecord {
                 .members
                 .iter()
                 .any(|(key, member)| holds(member, *value) && keys.plainly_has(key)),
+            Literal::All(_) => false,
         }
     }
 
@@ -159,6 +158,44 @@ impl ObjectRecord {
             Literal::Lacks(key) => self.members.get(key).is_some_and(|member| member.is_present),
             Literal::Has(key, value) => self.rules_out(key, *value, algebra),
             Literal::HasOneOf(_, value) => *value == TermId::NEVER,
+            Literal::All(_) => false,
         }
     }
+}
+
+/// Distributes "or" over each factor's clauses, unless that gives too many.
+fn distribute(factors: &[Vec<Clause>]) -> Option<Vec<Clause>> {
+    let product = factors.iter().map(Vec::len).fold(1, usize::saturating_mul);
+    if product > MOST_CLAUSES + factors.iter().map(Vec::len).max()? {
+        return None;
+    }
+    let clause = |mut choice: usize| {
+        let chosen = factors.iter().flat_map(|clauses| {
+            let index = choice % clauses.len();
+            choice /= clauses.len();
+            &clauses[index]
+        });
+        chosen.cloned().collect()
+    };
+    Some((0..product).map(clause).collect())
+}
+
+/// One clause with a literal for each factor, unless that asks too much of one key.
+fn nest(factors: Vec<Vec<Clause>>, algebra: &mut Algebra) -> Option<Clause> {
+    let literals = || factors.iter().flatten().flatten();
+    algebra.can_afford(10 * literals().count()).then_some(())?;
+    let mut values = FxHashMap::<&Text, FxHashSet<TermId>>::default();
+    for literal in literals() {
+        if let Literal::Has(key, value) = literal
+            && let facts = algebra.facts(*value)
+            && facts.may.and(facts.must.complement()).has(Kinds::ARRAY.or(Kinds::OBJECT))
+        {
+            values.entry(key).or_default().insert(*value);
+        }
+    }
+    if factors.is_empty() || values.values().any(|values| values.len() > MOST_VALUES) {
+        return None;
+    }
+    let literal = |clauses| Literal::All(algebra.conjunctions.insert_full(clauses).0);
+    Some(factors.into_iter().map(literal).collect())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::union::Mode;
-use super::{Algebra, Fault, StringRecord};
+use super::{Algebra, StringRecord};
 use crate::json::Kinds;
 use crate::schema::term::{Term, TermId};
 use crate::text::Text;
@@ -60,6 +60,7 @@ impl Algebra<'_> {
         self.denies(a, b)
             || self.denies(b, a)
             || shared == Kinds::STRING && (self.fails_list(a, b) || self.fails_list(b, a))
+            || self.probe_tells_apart(a, b)
     }
 
     /// Whether it is plain that every value that passes `a` passes `b`.
@@ -116,15 +117,8 @@ impl Algebra<'_> {
         let (Some(words), None) = (self.listed_strings(a), self.facts(b).strings) else {
             return false;
         };
-        let place = (self.at, self.depth);
-        let failing = self.union_in::<StringRecord>(b, Mode::Negated);
-        (self.at, self.depth) = place;
-        let failing = match failing {
-            // How much is left would depend on the cache's warmth, so leave nothing.
-            Err(Fault::OutOfFuel) => return self.can_afford(usize::MAX),
-            // Any other fault comes back if `b` is really needed.
-            _ => failing.unwrap_or_default(),
-        };
+        let failing = self.attempt(|algebra| algebra.union_in::<StringRecord>(b, Mode::Negated));
+        let failing = failing.unwrap_or_default();
         words.iter().all(|word| {
             self.can_afford(failing.len() * (4 + word.len() / 4))
                 && failing.iter().any(|record| record.contains(word))

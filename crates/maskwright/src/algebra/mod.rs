@@ -8,16 +8,22 @@ mod arrays;
 mod clauses;
 mod facts;
 mod fault;
+mod languages;
 mod numbers;
 mod objects;
 mod overlap;
+mod probe;
 mod strings;
 mod union;
 
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 pub use self::arrays::ArrayRecord;
-pub use self::clauses::{Keys, Literal};
+pub use self::clauses::{Clause, Keys, Literal};
 use self::facts::Facts;
 pub use self::fault::Fault;
+use self::languages::Paid;
 pub use self::objects::ObjectRecord;
 pub use self::strings::{StringRecord, Strings, sorted};
 use self::union::Memo;
@@ -34,9 +40,16 @@ pub struct Algebra<'a> {
     pub fuel: &'a mut Fuel,
     /// The place being worked on, where a [`Fault`] is reported.
     pub at: Origin,
+    /// The clauses of each [`Literal::All`]. They mention only earlier ones.
+    pub conjunctions: IndexSet<Vec<Clause>, FxBuildHasher>,
     facts: Vec<Option<Facts>>,
     /// How many applicators deep the current union is.
     depth: usize,
+    /// Whether to [`probe`], how many probes are under way, and what earlier ones found.
+    is_probing: bool,
+    probes: usize,
+    meetings: FxHashMap<(TermId, TermId), bool>,
+    paid: Paid,
     numbers: Memo<NumberSet>,
     strings: Memo<StringRecord>,
     arrays: Memo<ArrayRecord>,
@@ -50,8 +63,13 @@ impl<'a> Algebra<'a> {
             languages,
             fuel,
             at: Origin::default(),
+            conjunctions: IndexSet::default(),
             facts: Vec::new(),
             depth: 0,
+            is_probing: false,
+            probes: 0,
+            meetings: FxHashMap::default(),
+            paid: Paid::default(),
             numbers: Memo::default(),
             strings: Memo::default(),
             arrays: Memo::default(),
@@ -66,10 +84,14 @@ impl<'a> Algebra<'a> {
             _ if a == b => a,
             _ if self.are_disjoint(a, b) => TermId::NEVER,
             // A tag would otherwise gather the negation of every other tag.
-            _ if matches!(self.terms.get(b), Term::Not(_)) && self.implies(a, b) => a,
+            _ if self.implies_negation(a, b) => a,
             _ => {
+                let mut parts = self.parts(&a).to_vec();
+                if self.is_probing {
+                    parts.retain(|&part| !self.implies_negation(b, part));
+                }
+                parts.extend(self.parts(&b));
                 // Tests and negations order no keys. Sorted, they give one term however they meet.
-                let mut parts = [self.parts(&a), self.parts(&b)].concat();
                 parts.sort_by_key(|&part| match self.terms.get(part) {
                     Term::Test(_) => Some((false, part)),
                     Term::Not(_) => Some((true, part)),
@@ -79,6 +101,10 @@ impl<'a> Algebra<'a> {
                 self.terms.all(&parts, self.terms.origin(a.max(b)))
             }
         }
+    }
+
+    fn implies_negation(&mut self, a: TermId, b: TermId) -> bool {
+        matches!(self.terms.get(b), Term::Not(_)) && self.implies(a, b)
     }
 
     /// Pays for work that has no way to fail. If it cannot, the next payment fails.

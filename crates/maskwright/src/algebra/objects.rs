@@ -14,6 +14,9 @@ use crate::number::Count;
 use crate::schema::term::{Term, TermId};
 use crate::text::Text;
 
+/// Among more records than this, a `oneOf` probes for overlaps before it negates any branch.
+const FEW_RECORDS: usize = 8;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ObjectRecord {
     pub members: IndexMap<Text, Member, FxBuildHasher>,
@@ -141,6 +144,7 @@ impl ObjectRecord {
             Term::PropertyNames(names) => {
                 (record.names, record.intent.speaks_of_others) = (names, is_plain)
             }
+            Term::PropertyCount(size) if size.is_empty() => return Ok(Vec::new()),
             Term::PropertyCount(size) => record.size = size,
             Term::Dependency { ref key, then } => {
                 return Self::dependency(key, then, mode, algebra);
@@ -238,6 +242,9 @@ impl Record for ObjectRecord {
             let own = self.member(key);
             own.value = algebra.both(own.value, theirs.value);
             own.is_present |= theirs.is_present;
+            if own.is_present && own.value == TermId::NEVER {
+                return Ok(None);
+            }
             own.is_barrier |= theirs.is_barrier;
             own.is_declared |= theirs.is_declared;
             own.rank = own.rank.or(theirs.rank.map(|rank| first_rank + rank));
@@ -278,7 +285,32 @@ impl Record for ObjectRecord {
     }
 
     fn fold(union: &[Self], algebra: &mut Algebra) -> Option<Self> {
-        Self::fold_into_clauses(union)?.simplified(algebra)
+        Self::fold_into_clauses(union, algebra)?.simplified(algebra)
+    }
+
+    /// Records that agree on all that clauses cannot say are folded beneath it.
+    fn fold_parts(union: Vec<Self>, algebra: &mut Algebra) -> Vec<Self> {
+        let mut parts = IndexMap::<_, Vec<Self>, FxBuildHasher>::default();
+        for mut record in union {
+            let others = std::mem::take(&mut record.others);
+            let rest = (others, record.names, record.size);
+            parts.entry(rest).or_default().push(Self {
+                names: TermId::ALWAYS,
+                size: Count::ANY,
+                ..record
+            });
+        }
+        let mut union = Vec::new();
+        for ((others, names, size), part) in parts {
+            let folded = (part.len() > 1).then(|| Self::fold(&part, algebra)).flatten();
+            let whole = |record| Self { others: others.clone(), names, size, ..record };
+            union.extend(folded.map_or(part, |folded| vec![folded]).into_iter().map(whole));
+        }
+        union
+    }
+
+    fn is_nested(&self) -> bool {
+        self.clauses.iter().flatten().any(|literal| matches!(literal, Literal::All(_)))
     }
 
     fn overlaps(
@@ -292,7 +324,9 @@ impl Record for ObjectRecord {
             .flat_map(|(branch, union)| union.iter().map(move |record| (branch, record)))
             .unzip();
         let mut overlaps = vec![Vec::new(); unions.len()];
-        for (&branch, others) in branches.iter().zip(algebra.overlapping_objects(&records)?) {
+        let find = |algebra: &mut Algebra| algebra.overlapping_objects(&records);
+        let found = if records.len() > FEW_RECORDS { algebra.probing(find) } else { find(algebra) };
+        for (&branch, others) in branches.iter().zip(found?) {
             overlaps[branch].extend(
                 others.into_iter().map(|other| branches[other]).filter(|&other| other != branch),
             );

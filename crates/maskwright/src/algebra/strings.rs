@@ -10,7 +10,10 @@ use super::{Algebra, Result};
 use crate::json::Kinds;
 use crate::number::Count;
 use crate::schema::term::Term;
-use crate::text::{Dfa, Language, StringRule, Text};
+use crate::text::{Dfa, Format, Language, StringRule, Text};
+
+/// Nanoseconds are the finest unit that common clocks keep.
+const SHORT_FRACTION: &str = r"^[^.]*(\.\d{0,9}(\D[^.]*)?)?$";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum StringRecord {
@@ -26,14 +29,20 @@ pub struct Strings {
     /// `None` takes any text.
     dfa: Option<Arc<Dfa>>,
     length: Count,
+    /// Whether a format makes them times of day, with or without a date.
+    is_time: bool,
 }
 
 impl Strings {
-    pub const ALL: Self = Self { dfa: None, length: Count::ANY };
+    pub const ALL: Self = Self { dfa: None, length: Count::ANY, is_time: false };
 
     pub fn contains(&self, text: &str) -> bool {
         (self.length == Count::ANY || self.length.contains(text.chars().count() as u64))
             && self.dfa.as_ref().is_none_or(|dfa| dfa.matches(text))
+    }
+
+    pub fn states(&self) -> usize {
+        self.dfa.as_ref().map_or(1, |dfa| dfa.states())
     }
 
     /// The intersection. Only [`Self::rule`] tells for sure whether it is empty.
@@ -41,23 +50,31 @@ impl Strings {
         let length = self.length.and(other.length);
         let dfa = match (&self.dfa, &other.dfa) {
             _ if length.is_empty() => return Ok(None),
-            (Some(a), Some(b)) if a != b => {
-                Some(algebra.languages.intersection(a, b, algebra.fuel)?)
-            }
+            (Some(a), Some(b)) if a != b => Some(algebra.intersection(a, b)?),
             (a, b) => a.as_ref().or(b.as_ref()).cloned(),
         };
-        Ok(dfa.as_ref().is_none_or(|dfa| !dfa.is_empty()).then_some(Self { dfa, length }))
+        let is_time = self.is_time || other.is_time;
+        Ok(dfa.as_ref().is_none_or(|dfa| !dfa.is_empty()).then_some(Self { dfa, length, is_time }))
+    }
+
+    /// If they are times, those whose fraction of a second has at most nine digits.
+    pub fn with_short_fraction(&self, algebra: &mut Algebra) -> Result<Option<Self>> {
+        if !self.is_time {
+            return Ok(None);
+        }
+        let short = algebra.pattern(&SHORT_FRACTION.into())?.into();
+        Self { is_time: false, ..self.clone() }.and(&short, algebra)
     }
 
     /// The complement, in disjoint pieces.
     pub fn complement(&self, algebra: &mut Algebra) -> Result<Vec<Self>> {
-        let mut pieces: Vec<_> =
-            self.length.complement().map(|length| Self { dfa: self.dfa.clone(), length }).collect();
+        let mut pieces: Vec<_> = self
+            .length
+            .complement()
+            .map(|length| Self { dfa: self.dfa.clone(), length, ..Self::ALL })
+            .collect();
         if let Some(dfa) = &self.dfa {
-            pieces.push(Self {
-                dfa: Some(algebra.languages.complement(dfa, algebra.fuel)?),
-                ..Self::ALL
-            });
+            pieces.push(Self { dfa: Some(algebra.complement(dfa)?), ..Self::ALL });
         }
         pieces.retain(|piece| piece.dfa.as_ref().is_none_or(|dfa| !dfa.is_empty()));
         Ok(pieces)
@@ -65,13 +82,13 @@ impl Strings {
 
     /// The set as the automaton reads it, or `None` if it is empty.
     pub fn rule(&self, algebra: &mut Algebra) -> Result<Option<Arc<StringRule>>> {
-        Ok(algebra.languages.rule(self.dfa.as_ref(), self.length, algebra.fuel)?)
+        algebra.rule(self.dfa.as_ref(), self.length)
     }
 }
 
 impl From<Language> for Strings {
     fn from(Language { dfa, length }: Language) -> Self {
-        Self { dfa: Some(dfa).filter(|dfa| !dfa.is_any()), length }
+        Self { dfa: Some(dfa).filter(|dfa| !dfa.is_any()), length, ..Self::ALL }
     }
 }
 
@@ -116,10 +133,13 @@ impl Record for StringRecord {
                 return Ok(vec![Self::Except(Strings::ALL, words.to_vec())]);
             }
             Term::Strings(ref words) => return Ok(Vec::from_iter(Self::of_words(words.clone()))),
-            Term::Length(length) => Strings { dfa: None, length },
-            Term::Pattern(ref source) => algebra.languages.pattern(source, algebra.fuel)?.into(),
+            Term::Length(length) => Strings { length, ..Strings::ALL },
+            Term::Pattern(ref source) => algebra.pattern(source)?.into(),
             // Both sides of a format that is not exact are narrowed, so both stay sound.
-            Term::Format(format) => algebra.languages.format(format, is_negated).into(),
+            Term::Format(format) => Strings {
+                is_time: matches!(format, Format::Time | Format::DateTime),
+                ..algebra.languages.format(format, is_negated).into()
+            },
             _ => unreachable!("facts settle the keywords about other kinds"),
         };
         let pieces = if is_negated {

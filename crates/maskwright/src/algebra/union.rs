@@ -52,6 +52,16 @@ pub trait Record: Clone + Eq + Hash {
         None
     }
 
+    /// The union in fewer records, by a [fold](Self::fold) of each part that allows one.
+    fn fold_parts(union: Vec<Self>, _: &mut Algebra) -> Vec<Self> {
+        union
+    }
+
+    /// Whether it came of a [fold](Self::fold) into a nested formula, which is cheap to fold again.
+    fn is_nested(&self) -> bool {
+        false
+    }
+
     /// For each branch, the others that it may share a value with.
     fn overlaps(
         branches: &[TermId],
@@ -194,8 +204,14 @@ impl Algebra<'_> {
         if left.len() < 2 || right.len() < 2 || left.len() * right.len() <= WIDE_PRODUCT {
             return self.product(left, right);
         }
-        let product = self.product(left.clone(), right)?;
-        if product.len() > (left.len() + right.len()).max(WIDE_PRODUCT)
+        let narrow = (left.len() + right.len()).max(WIDE_PRODUCT);
+        let mut product = self.product(left.clone(), right)?;
+        // Conditions on one child often exclude each other in ways that facts do not show.
+        if product.len() > narrow && R::KIND.has(Kinds::ARRAY.or(Kinds::OBJECT)) && !self.is_probing
+        {
+            product = self.probing(|algebra| algebra.product(left.clone(), right))?;
+        }
+        if product.len() > narrow
             && let Some(folded) = R::fold(right, self)
         {
             return self.product(left, &[folded]);
@@ -221,6 +237,8 @@ impl Algebra<'_> {
             .collect::<Result<Vec<Vec<R>>>>()?;
         self.at = at;
         let overlaps = R::overlaps(branches, &unions, self)?;
+        let is_disjoint = overlaps.iter().all(Vec::is_empty);
+        let records: usize = unions.iter().map(Vec::len).sum();
         let mut union = Vec::new();
         if mode == Mode::Negated {
             union = self.all_of(None, branches.iter().map(|&branch| (branch, mode)))?;
@@ -237,7 +255,16 @@ impl Algebra<'_> {
                 )?);
             }
         }
-        Ok(R::merge(without_repeats(union), self))
+        let union = R::merge(without_repeats(union), self);
+        if is_disjoint {
+            return Ok(union);
+        }
+        // A `oneOf` inside another counts the matches modulo two, so each level doubles the records.
+        let has_exploded = union.len() > WIDE_PRODUCT && 2 * union.len() > 3 * records;
+        let (folding, mut kept): (Vec<R>, Vec<R>) =
+            union.into_iter().partition(|record| has_exploded || record.is_nested());
+        kept.extend(R::fold_parts(folding, self));
+        Ok(kept)
     }
 }
 

@@ -206,7 +206,7 @@ impl<'a> Census<'a> {
         };
         // A completion may need many keys of the class at once, so ask for enough beyond those.
         let needed = usize::try_from(rule.size.min).unwrap_or(usize::MAX);
-        let enough = (few + earlier.size_class() + rule.clauses.all().len()).saturating_add(needed);
+        let enough = (few + earlier.size_class() + rule.clauses.count()).saturating_add(needed);
         let mut keys = self.strings(rule.classes[class], enough.min(usize::MAX / 2))?;
         keys.retain(|key| !earlier.contains(&Value::String(key.clone())));
         Ok(keys)

@@ -1,7 +1,14 @@
 //! Conditions that span an object's keys, such as `dependentRequired` or a negated object. A slot
 //! meets a clause by being absent, or through one of its choices.
+//!
+//! A clause is also met where all the clauses of one of its *conjunctions* are. That keeps a chain
+//! of `oneOf`s linear, though as flat clauses it would be exponential.
 
-use super::{Progress, Slot};
+use std::cmp::Reverse;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Bits, Progress, Slot};
 
 #[derive(Clone, Debug, Default)]
 pub struct Clause {
@@ -9,19 +16,41 @@ pub struct Clause {
     pub menders: Vec<u32>,
     /// The slots that meet it by being absent.
     pub absentees: Vec<u32>,
+    pub conjunctions: Vec<u32>,
 }
 
 /// The clauses, in groups that share no slot. A key can upset only its own group.
 #[derive(Clone, Debug, Default)]
 pub struct Clauses {
     list: Vec<Clause>,
-    /// The numbers of the clauses, group by group, and each slot's range of them.
+    /// The clauses of each conjunction. They mention only earlier conjunctions.
+    conjunctions: Vec<Vec<u32>>,
+    /// How many clauses and conjunctions the conjunctions mention, and so the work to judge them.
+    nested_size: usize,
+    /// The numbers of the clauses that must hold, group by group, and each slot's range of them.
     grouped: Vec<u32>,
     group_of: Vec<(u32, u32)>,
 }
 
+/// What keeps some clauses from all holding.
+#[derive(Clone, Copy)]
+struct Need {
+    /// The unmet one with the fewest `ways`, which bounds how many slots can help to meet it.
+    clause: u32,
+    ways: usize,
+    /// About how many keys they all need.
+    keys: usize,
+}
+
 impl Clauses {
-    pub fn new(count: usize, slots: &[Slot]) -> Self {
+    /// `nested` has the conjunctions of each clause. The first `required` clauses must hold.
+    pub fn new(
+        nested: Vec<Vec<u32>>,
+        required: usize,
+        conjunctions: Vec<Vec<u32>>,
+        slots: &[Slot],
+    ) -> Self {
+        let count = nested.len();
         if count == 0 {
             return Self::default();
         }
@@ -32,10 +61,12 @@ impl Clauses {
             )
         };
         let mentions = Vec::from_iter(slots.iter().map(mentions));
-        let mut list = vec![Clause::default(); count];
+        let mut list = Vec::from_iter(
+            nested.into_iter().map(|conjunctions| Clause { conjunctions, ..Clause::default() }),
+        );
         for (slot, mentions) in (0..).zip(&mentions) {
             for &(clause, mends) in mentions {
-                let Clause { menders, absentees } = &mut list[clause];
+                let Clause { menders, absentees, .. } = &mut list[clause];
                 let slots = if mends { menders } else { absentees };
                 slots.extend((slots.last() != Some(&slot)).then_some(slot));
             }
@@ -43,13 +74,19 @@ impl Clauses {
 
         let (mut grouped, mut group_of) = (Vec::new(), vec![(0, 0); slots.len()]);
         let (mut is_grouped, mut is_placed) = (vec![false; count], vec![false; slots.len()]);
-        for first in 0..count {
+        // All that has to do with conjunctions is one group.
+        let is_tied = |&clause: &usize| clause >= required || !list[clause].conjunctions.is_empty();
+        let mut tied = Vec::from_iter((0..count).filter(is_tied));
+        for first in 0..required {
             let (start, mut members, mut stack) = (grouped.len() as u32, Vec::new(), vec![first]);
             while let Some(clause) = stack.pop() {
                 if std::mem::replace(&mut is_grouped[clause], true) {
                     continue;
                 }
-                grouped.push(clause as u32);
+                grouped.extend((clause < required).then_some(clause as u32));
+                if is_tied(&clause) {
+                    stack.append(&mut tied);
+                }
                 for &slot in list[clause].menders.iter().chain(&list[clause].absentees) {
                     if !std::mem::replace(&mut is_placed[slot as usize], true) {
                         members.push(slot as usize);
@@ -59,9 +96,21 @@ impl Clauses {
             }
             members.into_iter().for_each(|slot| group_of[slot] = (start, grouped.len() as u32));
         }
-        Self { list, grouped, group_of }
+        let size = |&clause: &u32| 1 + list[clause as usize].conjunctions.len();
+        let nested_size = conjunctions.iter().flatten().map(size).sum();
+        Self { list, conjunctions, nested_size, grouped, group_of }
     }
 
+    /// How many clauses there are, nested ones included.
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn nested_size(&self) -> usize {
+        self.nested_size
+    }
+
+    /// The clauses that must hold.
     #[inline]
     pub fn all(&self) -> &[u32] {
         &self.grouped
@@ -78,7 +127,41 @@ impl Clauses {
         &self.list[clause as usize].menders
     }
 
-    /// Whether a clause holds if no optional key comes any more.
+    /// Whether all that must hold does, if no optional key comes any more.
+    #[inline]
+    pub fn hold(&self, progress: &Progress) -> bool {
+        self.list.is_empty() || self.wanted(self.all(), progress, |_| 0).is_none()
+    }
+
+    /// Clauses of which some further key must meet one, the most promising first, or `None` if
+    /// `clauses` all hold. `menders` counts the slots that can still meet a clause.
+    pub fn wanted(
+        &self,
+        clauses: &[u32],
+        progress: &Progress,
+        menders: impl Fn(u32) -> usize + Copy,
+    ) -> Option<SmallVec<[u32; 4]>> {
+        let mut needs = Vec::with_capacity(self.conjunctions.len());
+        for clauses in &self.conjunctions {
+            needs.push(self.need(clauses, progress, &needs, menders));
+        }
+        let mut stack: SmallVec<[Need; 4]> =
+            smallvec![self.need(clauses, progress, &needs, menders)?];
+        let (mut wanted, mut seen) = (SmallVec::new(), Bits::default());
+        while let Some(Need { clause, ways, .. }) = stack.pop() {
+            if ways == 0 || seen.contains(clause as usize) {
+                continue;
+            }
+            seen.insert(clause as usize);
+            wanted.push(clause);
+            let (start, nested) = (stack.len(), &self.list[clause as usize].conjunctions);
+            stack.extend(nested.iter().filter_map(|&conjunction| needs[conjunction as usize]));
+            stack[start..].sort_unstable_by_key(|need| Reverse(need.keys));
+        }
+        Some(wanted)
+    }
+
+    /// Whether a slot meets the clause, if no optional key comes any more.
     #[inline]
     pub fn is_met(&self, clause: u32, progress: &Progress) -> bool {
         let may_stay_away = |&slot: &u32| !progress.gone.contains(slot as usize);
@@ -87,9 +170,37 @@ impl Clauses {
     }
 
     pub fn memory(&self) -> usize {
-        let of_clause = |clause: &Clause| 4 * (1 + clause.menders.len() + clause.absentees.len());
+        let of_clause = |clause: &Clause| {
+            4 * (1 + clause.menders.len() + clause.absentees.len() + clause.conjunctions.len())
+        };
         size_of_val(&*self.list)
             + size_of_val(&*self.group_of)
+            + size_of_val(&*self.conjunctions)
+            + 4 * self.nested_size
             + self.list.iter().map(of_clause).sum::<usize>()
+    }
+
+    /// `None` if the clauses all hold. `needs` has the answer for each conjunction that they mention.
+    #[inline]
+    fn need(
+        &self,
+        clauses: &[u32],
+        progress: &Progress,
+        needs: &[Option<Need>],
+        menders: impl Fn(u32) -> usize,
+    ) -> Option<Need> {
+        let of_clause = |&clause: &u32| {
+            let ways = menders(clause);
+            let own = Need { clause, ways, keys: if ways > 0 { 1 } else { usize::MAX } };
+            self.list[clause as usize].conjunctions.iter().try_fold(own, |own, &conjunction| {
+                let Need { ways, keys, .. } = needs[conjunction as usize]?;
+                Some(Need { clause, ways: own.ways.saturating_add(ways), keys: own.keys.min(keys) })
+            })
+        };
+        let unmet = clauses.iter().filter(|&&clause| !self.is_met(clause, progress));
+        unmet.filter_map(of_clause).reduce(|a, b| Need {
+            keys: a.keys.saturating_add(b.keys),
+            ..if b.ways < a.ways { b } else { a }
+        })
     }
 }

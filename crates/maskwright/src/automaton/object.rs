@@ -113,7 +113,7 @@ impl ObjectRule {
     pub fn can_close(&self, progress: &Progress) -> bool {
         self.required.count_without(&progress.gone) == 0
             && progress.count >= self.size.min
-            && self.clauses.all().iter().all(|&clause| self.clauses.is_met(clause, progress))
+            && self.clauses.hold(progress)
     }
 
     /// Whether some further keys complete the object. Only choices that `is_live` passes count.
@@ -150,7 +150,7 @@ impl ObjectRule {
         let mut tried = FxHashSet::default();
         let mut trial = progress.clone();
         loop {
-            fuel.spend(10 + clauses.len() + self.slots.len() / 16)?;
+            fuel.spend(10 + clauses.len() + self.clauses.nested_size() + self.slots.len() / 16)?;
             let before = trials.len();
             if self.is_solved_or_branch(clauses, &trial, is_live, &mut trials) {
                 return Ok(true);
@@ -184,7 +184,7 @@ impl ObjectRule {
         let choices = self.slots.iter().map(|slot| slot.choices.len()).sum::<usize>();
         size_of::<Self>()
             + size_of_val(&*self.slots)
-            + choices * (size_of::<Choice>() + self.clauses.all().len() / 8)
+            + choices * (size_of::<Choice>() + self.clauses.count() / 8)
             + self.clauses.memory()
     }
 
@@ -211,11 +211,13 @@ impl ObjectRule {
         let menders =
             |clause: u32| self.clauses.menders(clause).iter().map(|&s| s as usize).filter(is_open);
 
-        let unmet = clauses.iter().copied().filter(|&clause| !self.clauses.is_met(clause, trial));
-        if let Some(clause) = unmet.min_by_key(|&clause| menders(clause).count()) {
-            for slot in menders(clause) {
-                let mending = live(slot).filter(|choice| choice.marks.contains(clause as usize));
-                trials.extend(mending.map(|choice| with(slot, choice)));
+        if let Some(wanted) = self.clauses.wanted(clauses, trial, |it| menders(it).count()) {
+            // The last trial is the first to be tried.
+            for &clause in wanted.iter().rev() {
+                for slot in menders(clause) {
+                    let mending = live(slot).filter(|it| it.marks.contains(clause as usize));
+                    trials.extend(mending.map(|choice| with(slot, choice)));
+                }
             }
             return false;
         }

@@ -68,7 +68,8 @@ pub enum Whitespace {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Numbers {
     /// Digit runs are bounded, integers are plain digits, an exponent follows only a mantissa that
-    /// is itself valid, and the value stays finite and within bounds when read as `f64`.
+    /// is itself valid, and the value stays finite and within bounds when read as `f64`. In a
+    /// `time` or a `date-time`, a fraction of a second has at most nine digits.
     Bounded,
     /// Every spelling of a valid value.
     Any,

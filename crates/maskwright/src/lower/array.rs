@@ -1,6 +1,6 @@
 //! From an array record to its rule.
 
-use super::choices::Marking;
+use super::choices::{Marking, split};
 use super::nodes::Builder;
 use super::unique::Demand;
 use crate::algebra::{Algebra, ArrayRecord, Result};
@@ -19,7 +19,8 @@ impl Builder<'_> {
             let tallies =
                 record.tallies.iter().enumerate().filter(|(_, tally)| tally.from <= index);
             let wishes: Vec<_> = tallies.map(|(mark, tally)| (tally.item, mark)).collect();
-            slots.push(self.choices(record.item(index), &wishes, Marking::Exactly, algebra)?);
+            let cells = split(record.item(index), &wishes, Marking::Exactly, usize::MAX, algebra)?;
+            slots.push(self.choices(cells));
         }
         algebra.at = at;
         let counters = record.tallies.iter().map(|tally| tally.count).collect();

@@ -1,10 +1,10 @@
 //! Splits the values of an item or a key by the conditions that they count towards.
 
+use smallvec::SmallVec;
+
 use super::nodes::Builder;
-use crate::algebra::{Algebra, ArrayRecord, ObjectRecord, Result, StringRecord};
+use crate::algebra::{Algebra, Result};
 use crate::automaton::{Bits, Choice, Choices};
-use crate::json::Kinds;
-use crate::number::NumberSet;
 use crate::schema::term::{Term, TermId};
 
 /// A value that satisfies the term carries the mark.
@@ -18,73 +18,66 @@ pub enum Marking {
     Exactly,
 }
 
+/// Sets of values, each with the marks that they all carry.
+pub type Cells = SmallVec<[(TermId, Bits); 1]>;
+
 impl Builder<'_> {
-    pub fn choices(
-        &mut self,
-        value: TermId,
-        wishes: &[Wish],
-        marking: Marking,
-        algebra: &mut Algebra,
-    ) -> Result<Choices> {
-        if value == TermId::NEVER {
-            return Ok(Choices::new());
+    pub fn choices(&mut self, cells: Cells) -> Choices {
+        cells.into_iter().map(|(term, marks)| Choice { node: self.node_of(term), marks }).collect()
+    }
+}
+
+/// Splits `value` by the wishes. It stops early, with a useless result, once it has more than
+/// `most` cells.
+pub fn split(
+    value: TermId,
+    wishes: &[Wish],
+    marking: Marking,
+    most: usize,
+    algebra: &mut Algebra,
+) -> Result<Cells> {
+    let mut cells = Cells::from_iter((value != TermId::NEVER).then(|| (value, Bits::default())));
+    if cells.is_empty() || wishes.is_empty() {
+        return Ok(cells);
+    }
+    let mut groups = indexmap::IndexMap::<TermId, Bits, rustc_hash::FxBuildHasher>::default();
+    for &(wish, mark) in wishes {
+        groups.entry(wish).or_default().insert(mark);
+    }
+    // Negations split a choice cleanly in two, which later wishes can then often tell at a glance.
+    groups.sort_by_key(|&wish, _| !is_negation(wish, algebra));
+    for (&wish, marks) in &groups {
+        if cells.len() > most {
+            break;
         }
-        if wishes.is_empty() {
-            return Ok(Choices::from_buf([Choice {
-                node: self.node_of(value),
-                marks: Bits::default(),
-            }]));
-        }
-        let mut groups = indexmap::IndexMap::<TermId, Bits, rustc_hash::FxBuildHasher>::default();
-        for &(wish, mark) in wishes {
-            groups.entry(wish).or_default().insert(mark);
-        }
-        // Negations split a choice cleanly in two, which later wishes can then often tell at a glance.
-        groups.sort_by_key(|&wish, _| !is_negation(wish, algebra));
-        let mut cells = vec![(value, Bits::default())];
-        for (wish, marks) in groups {
-            algebra.fuel.spend(20 * cells.len())?;
-            for (cell, held) in std::mem::take(&mut cells) {
-                let mut gained = held.clone();
-                gained.union_with(&marks);
-                if gained == held || algebra.are_disjoint(cell, wish) {
-                    cells.push((cell, held));
-                    continue;
-                }
-                if algebra.implies(cell, wish) {
-                    cells.push((cell, gained));
-                    continue;
-                }
-                let inside = algebra.both(cell, wish);
-                let is_met = self.may_have_values(inside, algebra)?;
-                cells.extend(is_met.then_some((inside, gained)));
-                if marking == Marking::Exactly || is_met && is_negation(wish, algebra) {
-                    let unwished = algebra.terms.not(wish);
-                    let outside = algebra.both(cell, unwished);
-                    cells
-                        .extend(self.may_have_values(outside, algebra)?.then_some((outside, held)));
-                } else {
-                    cells.push((cell, held));
-                }
+        algebra.fuel.spend(20 * cells.len())?;
+        let negated = is_negation(wish, algebra).then(|| algebra.terms.not(wish));
+        // A cell must show that it lacks this wish for the opposite one to be told at a glance.
+        let is_opposed = negated.is_some_and(|opposite| groups.contains_key(&opposite));
+        for (cell, held) in std::mem::take(&mut cells) {
+            let mut gained = held.clone();
+            gained.union_with(marks);
+            if gained == held || algebra.are_disjoint(cell, wish) {
+                cells.push((cell, held));
+                continue;
+            }
+            if algebra.implies(cell, wish) {
+                cells.push((cell, gained));
+                continue;
+            }
+            let inside = algebra.both(cell, wish);
+            let is_met = algebra.may_meet(inside, TermId::ALWAYS)?;
+            cells.extend(is_met.then_some((inside, gained)));
+            if marking == Marking::Exactly || is_opposed || is_met && negated.is_some() {
+                let unwished = algebra.terms.not(wish);
+                let outside = algebra.both(cell, unwished);
+                cells.extend(algebra.may_meet(outside, TermId::ALWAYS)?.then_some((outside, held)));
+            } else {
+                cells.push((cell, held));
             }
         }
-        let choice = |(term, marks)| Choice { node: self.node_of(term), marks };
-        Ok(cells.into_iter().map(choice).collect())
     }
-
-    /// False only for terms with no values. It does not look into children: the fixpoint does.
-    fn may_have_values(&mut self, term: TermId, algebra: &mut Algebra) -> Result<bool> {
-        if let Some(&known) = self.may_have_values.get(&term) {
-            return Ok(known);
-        }
-        let may = algebra.facts(term).may.has(Kinds::NULL.or(Kinds::BOOLEAN))
-            || !algebra.union::<NumberSet>(term)?.is_empty()
-            || !algebra.union::<StringRecord>(term)?.is_empty()
-            || !algebra.union::<ArrayRecord>(term)?.is_empty()
-            || !algebra.union::<ObjectRecord>(term)?.is_empty();
-        self.may_have_values.insert(term, may);
-        Ok(may)
-    }
+    Ok(cells)
 }
 
 fn is_negation(term: TermId, algebra: &Algebra) -> bool {

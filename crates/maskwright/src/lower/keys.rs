@@ -7,6 +7,11 @@ use crate::text::Text;
 
 const FEW_KEYS: usize = 32;
 
+/// Patterns that combine freely need a class for each subset of them. They are given up on at so
+/// many classes beyond one for each pattern, if those have so many states together.
+const MANY_CLASSES: usize = 32;
+const MANY_STATES: usize = 8192;
+
 /// The sets of keys that one record speaks of, each numbered by its place.
 #[derive(Default)]
 pub struct KeySets {
@@ -14,10 +19,31 @@ pub struct KeySets {
     unions: Vec<Vec<StringRecord>>,
 }
 
-/// Keys that are in the same sets.
+/// Keys that a record treats alike.
+#[derive(Clone)]
 pub struct Class {
     pub strings: Strings,
-    pub sets: Bits,
+    /// What their values satisfy.
+    pub value: TermId,
+    pub is_declared: bool,
+    /// Which of the sets that clauses speak of hold them.
+    sets: Bits,
+}
+
+/// What a record says of the keys that satisfy a term.
+pub struct Claim {
+    pub keys: TermId,
+    pub value: TermId,
+    pub declares: bool,
+}
+
+/// What becomes of a key that holds separate matches of two patterns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Overlaps {
+    /// It is in the class for exactly its patterns.
+    Exact,
+    /// All such keys are one class, whose values satisfy every claim on any of them.
+    Pooled,
 }
 
 /// A key that a record names, or any key of a class.
@@ -43,10 +69,9 @@ impl KeySets {
         self.unions.iter().flatten().flat_map(StringRecord::words)
     }
 
+    /// For a class, `term` must be one of the sets that were tested.
     pub fn has(&self, term: TermId, key: Key) -> bool {
-        let Some(set) = self.terms.iter().position(|&known| known == term) else {
-            return true;
-        };
+        let Some(set) = self.number_of(term) else { return true };
         match key {
             Key::Named(name) => self.unions[set].iter().any(|record| record.contains(name)),
             Key::In(class) => class.sets.contains(set),
@@ -58,31 +83,153 @@ impl KeySets {
             && self.has(keys.term, key)
     }
 
-    /// The classes, less those that `is_wanted` turns down when a set is decided for them.
+    /// The classes of the keys that satisfy `names` and may have a value. Each lies wholly inside
+    /// or outside each of the `tested` sets.
     pub fn classes(
         &self,
-        is_wanted: impl Fn(TermId, bool) -> bool,
+        names: TermId,
+        claims: &[Claim],
+        tested: &[TermId],
         algebra: &mut Algebra,
     ) -> Result<Vec<Class>> {
-        let mut classes = Vec::new();
-        classes.extend(
-            is_wanted(TermId::ALWAYS, true)
-                .then(|| Class { strings: Strings::ALL, sets: Bits::default() }),
-        );
-        for (set, (&term, union)) in self.terms.iter().zip(&self.unions).enumerate() {
-            for Class { strings, sets } in std::mem::take(&mut classes) {
-                let (inside, outside) = split(strings, union, algebra)?;
-                let mut with_set = sets.clone();
-                with_set.insert(set);
-                for (pieces, sets, is_inside) in [(inside, with_set, true), (outside, sets, false)]
-                {
-                    let wanted = pieces.into_iter().filter(|_| is_wanted(term, is_inside));
-                    classes.extend(wanted.map(|strings| Class { strings, sets: sets.clone() }));
-                }
+        let mut all = Vec::new();
+        for strings in self.split(Strings::ALL, names, algebra)?.0 {
+            all.push(Class {
+                strings,
+                value: TermId::ALWAYS,
+                is_declared: false,
+                sets: Bits::default(),
+            });
+        }
+        let mut classes = match self.apply(claims, all.clone(), Overlaps::Exact, algebra)? {
+            Some(classes) => classes,
+            None => self.apply_pooled(claims, all, algebra)?,
+        };
+        for (set, &term) in self.terms.iter().enumerate().filter(|(_, term)| tested.contains(term))
+        {
+            for class in std::mem::take(&mut classes) {
+                let (inside, outside) = self.split(class.strings.clone(), term, algebra)?;
+                let mut member = class.clone();
+                member.sets.insert(set);
+                classes.extend(member.pieces(inside).chain(class.pieces(outside)));
             }
         }
         Ok(classes)
     }
+
+    /// Splits classes wherever a claim makes a difference. `None` if exact ones are too many.
+    /// Pooled ones leave out the pool, and nothing else.
+    fn apply(
+        &self,
+        claims: &[Claim],
+        mut classes: Vec<Class>,
+        overlaps: Overlaps,
+        algebra: &mut Algebra,
+    ) -> Result<Option<Vec<Class>>> {
+        for claim in claims {
+            let mut states = 0;
+            for class in std::mem::take(&mut classes) {
+                algebra.fuel.spend(10)?;
+                let claimed = class.under(claim, algebra);
+                if (claimed.value, claimed.is_declared) == (class.value, class.is_declared) {
+                    classes.push(class);
+                    continue;
+                }
+                let (mut inside, outside) =
+                    self.split(class.strings.clone(), claim.keys, algebra)?;
+                if overlaps == Overlaps::Pooled && !inside.is_empty() {
+                    // A key with separate matches is longer than either needs to be.
+                    let (matches, _) = self.split(Strings::ALL, claim.keys, algebra)?;
+                    let own = shortest(std::slice::from_ref(&class.strings), algebra)?;
+                    let is_separate = class.value != TermId::ALWAYS
+                        && shortest(&inside, algebra)? > own.max(shortest(&matches, algebra)?);
+                    inside.retain(|_| !is_separate);
+                } else if claimed.value == TermId::NEVER {
+                    inside.clear();
+                }
+                states += inside.iter().chain(&outside).map(Strings::states).sum::<usize>();
+                classes.extend(claimed.pieces(inside).chain(class.pieces(outside)));
+                let is_crowded =
+                    classes.len() > MANY_CLASSES + claims.len() && states > MANY_STATES;
+                if overlaps == Overlaps::Exact && is_crowded {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some(classes))
+    }
+
+    fn apply_pooled(
+        &self,
+        claims: &[Claim],
+        all: Vec<Class>,
+        algebra: &mut Algebra,
+    ) -> Result<Vec<Class>> {
+        let mut classes =
+            self.apply(claims, all.clone(), Overlaps::Pooled, algebra)?.unwrap_or_default();
+        let record = |class: &Class| StringRecord::Except(class.strings.clone(), Vec::new());
+        let placed: Vec<_> = classes.iter().map(record).collect();
+        for whole in all {
+            for mut pool in whole.pieces(split(whole.strings.clone(), &placed, algebra)?.1) {
+                for claim in claims {
+                    if self.meets(&pool.strings, claim.keys, algebra)? {
+                        pool = pool.under(claim, algebra);
+                    }
+                }
+                classes.push(pool);
+            }
+        }
+        classes.retain(|class| class.value != TermId::NEVER);
+        Ok(classes)
+    }
+
+    /// Disjoint pieces of `strings`: those that satisfy `term`, and the rest.
+    fn split(
+        &self,
+        strings: Strings,
+        term: TermId,
+        algebra: &mut Algebra,
+    ) -> Result<(Vec<Strings>, Vec<Strings>)> {
+        match self.number_of(term) {
+            Some(set) => split(strings, &self.unions[set], algebra),
+            None => Ok((vec![strings], Vec::new())),
+        }
+    }
+
+    fn meets(&self, strings: &Strings, term: TermId, algebra: &mut Algebra) -> Result<bool> {
+        let Some(set) = self.number_of(term) else { return Ok(true) };
+        for record in &self.unions[set] {
+            if let StringRecord::Except(other, _) = record
+                && shared(strings, other, algebra)?.is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `None` for the set of all keys.
+    fn number_of(&self, term: TermId) -> Option<usize> {
+        self.terms.iter().position(|&known| known == term)
+    }
+}
+
+impl Class {
+    fn under(&self, claim: &Claim, algebra: &mut Algebra) -> Self {
+        let value = algebra.both(self.value, claim.value);
+        Self { value, is_declared: self.is_declared || claim.declares, ..self.clone() }
+    }
+
+    fn pieces(&self, pieces: Vec<Strings>) -> impl Iterator<Item = Self> {
+        pieces.into_iter().map(|strings| Self { strings, ..self.clone() })
+    }
+}
+
+/// The length of the shortest string in any of the pieces.
+fn shortest(pieces: &[Strings], algebra: &mut Algebra) -> Result<u64> {
+    pieces.iter().try_fold(u64::MAX, |least, piece| {
+        Ok(piece.rule(algebra)?.map_or(least, |rule| least.min(rule.shortest())))
+    })
 }
 
 /// The record as a list, if it has only a few strings: a named key is quicker to read than a class.

@@ -7,10 +7,12 @@
 mod array;
 mod choices;
 mod formats;
+mod formula;
 mod keys;
 mod nodes;
 mod object;
 mod prune;
+mod slots;
 mod unique;
 
 use self::nodes::Builder;

@@ -9,7 +9,7 @@ use super::object::Closing;
 use super::unique::Demand;
 use crate::algebra::{Algebra, ArrayRecord, ObjectRecord, Result, StringRecord, Strings, sorted};
 use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, RuleId, TextRule, Words, WordsId};
-use crate::json::{JsonOptions, Kinds};
+use crate::json::{JsonOptions, Kinds, Numbers};
 use crate::limits::Limits;
 use crate::number::{Count, NumberRule, NumberSet};
 use crate::schema::term::TermId;
@@ -24,8 +24,6 @@ pub struct Builder<'o> {
     pub closings: Vec<Option<Closing>>,
     /// The array rules that need several distinct items.
     pub demands: Vec<Demand>,
-    /// Rules that share wishes split their values into the same terms.
-    pub may_have_values: FxHashMap<TermId, bool>,
     word_lists: FxHashMap<Arc<[Text]>, WordsId>,
     string_rules: FxHashMap<(Strings, WordsId), Option<RuleId>>,
     free_reader: Option<RuleId>,
@@ -51,7 +49,6 @@ impl<'o> Builder<'o> {
             terms: IndexSet::from_iter([root]),
             closings: Vec::new(),
             demands: Vec::new(),
-            may_have_values: FxHashMap::default(),
             word_lists: FxHashMap::default(),
             string_rules: FxHashMap::default(),
             free_reader: None,
@@ -85,6 +82,13 @@ impl<'o> Builder<'o> {
         except: WordsId,
         algebra: &mut Algebra,
     ) -> Result<Option<RuleId>> {
+        // The bound on a fraction of a second gives way where it would leave nothing.
+        if self.options.numbers == Numbers::Bounded
+            && let Some(short) = strings.with_short_fraction(algebra)?
+            && let Some(rule) = self.string_rule(&short, except, algebra)?
+        {
+            return Ok(Some(rule));
+        }
         let key = (strings.clone(), except);
         if let Some(&known) = self.string_rules.get(&key) {
             return Ok(known);

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::choices::{Marking, Wish};
-use super::keys::{Class, Key, KeySets};
+use super::formula::Formula;
+use super::keys::{Claim, Class, Key, KeySets};
 use super::nodes::Builder;
+use super::slots::{Draft, split_slots};
 use crate::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
-use crate::automaton::{Bits, Clauses, ObjectRule, RuleId, Slot};
+use crate::automaton::{Bits, ObjectRule, RuleId, Slot};
 use crate::json::PropertyOrder;
 use crate::schema::term::TermId;
 use crate::text::Text;
@@ -18,13 +19,6 @@ const ENDLESS_KEYS: u64 = 1 << 32;
 #[derive(Clone)]
 pub struct Closing {
     pub declared: Bits,
-}
-
-/// What the clauses ask of one slot.
-#[derive(Clone, Default)]
-struct Asked {
-    wishes: Vec<Wish>,
-    absent: Bits,
 }
 
 impl Builder<'_> {
@@ -55,7 +49,8 @@ impl Builder<'_> {
 
     pub fn add_object(&mut self, mut record: ObjectRecord, algebra: &mut Algebra) -> Result<()> {
         let is_closed = !self.options.undeclared_keys && record.is_closable();
-        let sets = name_every_key(&mut record, is_closed, algebra)?;
+        let formula = Formula::new(std::mem::take(&mut record.clauses), algebra)?;
+        let sets = name_every_key(&mut record, &formula, is_closed, algebra)?;
         let mut by_name: Vec<usize> = (0..record.members.len()).collect();
         let entries = record.members.as_slice();
         by_name.sort_unstable_by_key(|&index| entries.get_index(index).map(|(name, _)| name));
@@ -64,15 +59,13 @@ impl Builder<'_> {
         let names: Arc<[Text]> = members.iter().map(|(name, _)| (*name).clone()).collect();
         let list = self.word_list(names.clone());
 
-        let is_wanted = |term: TermId, is_inside: bool| match is_inside {
-            true => !record
-                .others
-                .iter()
-                .any(|(keys, value)| keys.term == term && *value == TermId::NEVER),
-            false => term != record.names,
-        };
+        let tested = formula.clauses.iter().flatten().filter_map(|literal| match literal {
+            Literal::HasOneOf(keys, _) => Some(keys.term),
+            _ => None,
+        });
+        let (claims, tested) = (claims(&record, is_closed), Vec::from_iter(tested));
         let (mut classes, mut class_rules) = (Vec::new(), Vec::new());
-        for class in sets.classes(is_wanted, algebra)? {
+        for class in sets.classes(record.names, &claims, &tested, algebra)? {
             if let Some(rule) = self.string_rule(&class.strings, list, algebra)? {
                 classes.push(class);
                 class_rules.push(rule);
@@ -81,21 +74,29 @@ impl Builder<'_> {
         let keys: Vec<Key> =
             names.iter().map(Key::Named).chain(classes.iter().map(Key::In)).collect();
         algebra.fuel.spend(keys.len() * (20 + 4 * record.others.len()))?;
-        let mut asked = ask_slots(&record, &keys, &names, &sets, algebra)?.into_iter();
-
-        let mut slots = Vec::with_capacity(keys.len());
+        let mut drafts = Vec::with_capacity(keys.len());
         for (slot, &key) in keys.iter().enumerate() {
-            let own = members.get(slot).map_or(TermId::ALWAYS, |(_, member)| member.value);
-            let mut value = if sets.has(record.names, key) { own } else { TermId::NEVER };
-            for (_, other) in record.others.iter().filter(|(keys, _)| sets.is_among(keys, key)) {
-                value = algebra.both(value, *other);
-            }
-            let Asked { wishes, absent } = asked.next().unwrap_or_default();
-            slots.push(Slot {
-                choices: self.choices(value, &wishes, Marking::AtLeast, algebra)?,
-                absent,
+            let value = match key {
+                Key::In(class) => class.value,
+                Key::Named(_) if !sets.has(record.names, key) => TermId::NEVER,
+                Key::Named(_) => (record.others.iter())
+                    .filter(|(keys, _)| sets.is_among(keys, key))
+                    .fold(members[slot].1.value, |value, (_, other)| algebra.both(value, *other)),
+            };
+            let member = members.get(slot).map(|(_, member)| member);
+            drafts.push(Draft {
+                value,
+                is_named: member.is_some(),
+                is_present: member.is_some_and(|member| member.is_present),
+                wishes: Vec::new(),
+                absent: Bits::default(),
             });
         }
+        ask_slots(&mut drafts, &formula, &keys, &names, &sets, algebra)?;
+        let cells = split_slots(&drafts, &formula, algebra)?;
+        let slots: Vec<Slot> = (cells.into_iter().zip(drafts))
+            .map(|(cells, Draft { absent, .. })| Slot { choices: self.choices(cells), absent })
+            .collect();
 
         let slots_where = |test: &dyn Fn(usize) -> bool| {
             (0..members.len()).filter(|&slot| test(slot)).collect::<Bits>()
@@ -113,9 +114,13 @@ impl Builder<'_> {
             (ranks[index], index)
         });
         self.closings.push(is_closed.then(|| {
-            let is_declared = |&slot: &usize| {
-                members.get(slot).is_some_and(|(_, member)| member.is_declared || member.is_present)
-                    || record.intent.patterns.iter().any(|&pattern| sets.has(pattern, keys[slot]))
+            let is_declared = |&slot: &usize| match keys[slot] {
+                Key::In(class) => class.is_declared,
+                key => {
+                    members[slot].1.is_declared
+                        || members[slot].1.is_present
+                        || record.intent.patterns.iter().any(|&pattern| sets.has(pattern, key))
+                }
             };
             Closing { declared: (0..keys.len()).filter(is_declared).collect() }
         }));
@@ -131,7 +136,7 @@ impl Builder<'_> {
             classes: class_rules,
             usable: (0..slots.len()).filter(|&slot| !slots[slot].choices.is_empty()).collect(),
             negative: slots_where(&|slot| !slots[slot].absent.is_empty()),
-            clauses: Clauses::new(record.clauses.len(), &slots),
+            clauses: formula.into_clauses(&slots),
             slots,
             required,
             size: record.size,
@@ -168,9 +173,9 @@ impl Builder<'_> {
                 let middle = fewer.midpoint(enough);
                 *(if has_more_than(middle)? { &mut fewer } else { &mut enough }) = middle;
             }
-            capacities.push(
-                enough - names.iter().filter(|name| class.strings.contains(name)).count() as u64,
-            );
+            let is_counted =
+                |name: &&Text| class.strings.contains(name) && rule.language.dfa().matches(name);
+            capacities.push(enough - names.iter().filter(is_counted).count() as u64);
         }
         if capacities.iter().all(|&capacity| capacity == u64::MAX) {
             capacities.clear();
@@ -191,20 +196,30 @@ fn ranks(record: &ObjectRecord) -> Vec<u32> {
     ranks
 }
 
+/// What the record says of the keys that it does not name.
+fn claims(record: &ObjectRecord, is_closed: bool) -> Vec<Claim> {
+    let declared = if is_closed { &record.intent.patterns[..] } else { &[] };
+    let values = record.others.iter().map(|(keys, value)| (keys.term, *value));
+    let all = values.chain(declared.iter().map(|&keys| (keys, TermId::ALWAYS)));
+    all.map(|(keys, value)| Claim { keys, value, declares: declared.contains(&keys) }).collect()
+}
+
 /// Gives a member to every key that the record mentions, so that classes need no exceptions of
 /// their own, and returns the sets that tell other keys apart.
 fn name_every_key(
     record: &mut ObjectRecord,
+    formula: &Formula,
     is_closed: bool,
     algebra: &mut Algebra,
 ) -> Result<KeySets> {
     let mut sets = KeySets::default();
     let mut names: Vec<Text> = Vec::new();
     let mut several: Vec<&Keys> = record.others.iter().map(|(keys, _)| keys).collect();
-    for literal in record.clauses.iter().flatten() {
+    for literal in formula.clauses.iter().flatten() {
         match literal {
             Literal::Lacks(key) | Literal::Has(key, _) => names.push(key.clone()),
             Literal::HasOneOf(keys, _) => several.push(keys),
+            Literal::All(_) => {}
         }
     }
     sets.add(record.names, algebra)?;
@@ -222,19 +237,21 @@ fn name_every_key(
     Ok(sets)
 }
 
-/// What the clauses ask of each slot. Empty if there are none.
+/// Notes what the clauses ask of each slot.
 fn ask_slots(
-    record: &ObjectRecord,
+    asked: &mut [Draft],
+    formula: &Formula,
     keys: &[Key],
     names: &[Text],
     sets: &KeySets,
     algebra: &mut Algebra,
-) -> Result<Vec<Asked>> {
-    let mut asked = vec![Asked::default(); if record.clauses.is_empty() { 0 } else { keys.len() }];
+) -> Result<()> {
     let slot_of = |key: &Text| names.partition_point(|name| name < key);
-    for (clause, literals) in record.clauses.iter().enumerate() {
+    for (clause, literals) in formula.clauses.iter().enumerate() {
         for literal in literals {
             match literal {
+                Literal::Lacks(key) if asked[slot_of(key)].is_present => {}
+                Literal::All(_) => {}
                 Literal::Lacks(key) => asked[slot_of(key)].absent.insert(clause),
                 Literal::Has(key, value) => asked[slot_of(key)].wishes.push((*value, clause)),
                 Literal::HasOneOf(among, value) => {
@@ -248,5 +265,5 @@ fn ask_slots(
             }
         }
     }
-    Ok(asked)
+    Ok(())
 }

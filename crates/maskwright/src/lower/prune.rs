@@ -59,7 +59,7 @@ impl Liveness {
                 }
                 for rule in node.objects.clone() {
                     if !live.objects[rule as usize]
-                        && live.has_object(automaton.object(rule), fuel)?
+                        && has_object(automaton.object(rule), |choice| live.has(choice), fuel)?
                     {
                         live.objects[rule as usize] = true;
                         has_grown |= !std::mem::replace(&mut live.nodes[id], true);
@@ -77,20 +77,19 @@ impl Liveness {
         closings: &[Option<Closing>],
         fuel: &mut Fuel,
     ) -> Result<Automaton> {
+        for rule in &mut automaton.objects {
+            rule.retain_choices(|_, choice| self.has(choice));
+        }
+        let is_live = |&(rule, _): &(usize, _)| self.objects[rule];
+        let closings = closings.iter().enumerate().filter(is_live);
+        let closings = closings.filter_map(|(rule, closing)| Some((rule, closing.as_ref()?)));
+        close_objects(&mut automaton, closings, fuel)?;
         let (mut arrays, mut objects) = (0, 0);
         for node in &mut automaton.nodes {
             node.arrays = renumber(&node.arrays, &self.arrays, &mut arrays);
             node.objects = renumber(&node.objects, &self.objects, &mut objects);
             for (kind, rules) in [(Kinds::ARRAY, &node.arrays), (Kinds::OBJECT, &node.objects)] {
                 node.kinds = if rules.is_empty() { node.kinds } else { node.kinds.or(kind) };
-            }
-        }
-        for ((rule, closing), _) in
-            automaton.objects.iter_mut().zip(closings).zip(&self.objects).filter(|(_, live)| **live)
-        {
-            rule.retain_choices(|_, choice| self.has(choice));
-            if let Some(closing) = closing {
-                close(rule, closing, fuel)?;
             }
         }
         automaton.arrays.iter_mut().for_each(|rule| self.prune_array(rule));
@@ -113,15 +112,6 @@ impl Liveness {
     fn has_array(&self, rule: &ArrayRule, fuel: &mut Fuel) -> Result<bool> {
         let is_trivial = rule.length.min == 0 && rule.counters.is_empty();
         Ok(is_trivial || rule.is_feasible(&rule.start(), |choice| self.has(choice), fuel)?)
-    }
-
-    fn has_object(&self, rule: &ObjectRule, fuel: &mut Fuel) -> Result<bool> {
-        fuel.spend(rule.slots.len() / 4)?;
-        Ok(rule
-            .required
-            .iter()
-            .all(|slot| rule.slots[slot].choices.iter().any(|choice| self.has(choice)))
-            && rule.is_feasible(&rule.start(), |choice| self.has(choice), fuel)?)
     }
 
     /// Follows what the dead root needs, down to the node that is dead in itself.
@@ -152,24 +142,64 @@ impl Liveness {
     }
 }
 
-/// Leaves out as many undeclared keys as still leaves a value: all of them, else all but those
-/// that a negation names, else none.
-fn close(rule: &mut ObjectRule, closing: &Closing, fuel: &mut Fuel) -> Result<()> {
-    if rule.clauses.all().is_empty() && rule.size.min == 0 {
-        rule.retain_choices(|slot, _| closing.declared.contains(slot));
-        return Ok(());
+/// Closes these rules, which all have a value, so that each still has one.
+fn close_objects<'c>(
+    automaton: &mut Automaton,
+    closings: impl Iterator<Item = (usize, &'c Closing)>,
+    fuel: &mut Fuel,
+) -> Result<()> {
+    // The rules that may need a key which `required` does not name, as they were when open.
+    let mut needy = Vec::new();
+    for (id, closing) in closings {
+        let rule = &mut automaton.objects[id];
+        if rule.clauses.all().is_empty() && rule.size.min == 0 {
+            rule.retain_choices(|slot, _| closing.declared.contains(slot));
+        } else if let Some(closed) = narrowest(rule, closing, |_| true, fuel)? {
+            needy.push((id, std::mem::replace(rule, closed), closing));
+        }
     }
-    let mut named = Bits::full(rule.named());
-    named.union_with(&closing.declared);
-    for kept in [&closing.declared, &named] {
-        let mut closed = rule.clone();
-        closed.retain_choices(|slot, _| kept.contains(slot));
-        if closed.is_feasible(&closed.start(), |_| true, fuel)? {
-            *rule = closed;
-            break;
+    // Under recursion, each key that is left may lead to another object that needs a key.
+    while !needy.is_empty() {
+        let live = Liveness::of(automaton, fuel)?;
+        needy.retain(|&(id, ..)| !live.objects[id]);
+        for (id, open, closing) in &needy {
+            if let Some(wider) = narrowest(open, closing, |choice| live.has(choice), fuel)? {
+                automaton.objects[*id] = wider;
+            }
         }
     }
     Ok(())
+}
+
+/// Leaves out as many undeclared keys as still leaves a value: all of them, else all but those
+/// that a negation names, else none. Only choices that `is_live` passes count.
+fn narrowest(
+    open: &ObjectRule,
+    closing: &Closing,
+    is_live: impl Fn(&Choice) -> bool + Copy,
+    fuel: &mut Fuel,
+) -> Result<Option<ObjectRule>> {
+    let mut named = Bits::full(open.named());
+    named.union_with(&closing.declared);
+    for kept in [&closing.declared, &named, &open.usable] {
+        fuel.spend(open.memory() / 64)?;
+        let mut rule = open.clone();
+        rule.retain_choices(|slot, _| kept.contains(slot));
+        if has_object(&rule, is_live, fuel)? {
+            return Ok(Some(rule));
+        }
+    }
+    Ok(None)
+}
+
+fn has_object(
+    rule: &ObjectRule,
+    is_live: impl Fn(&Choice) -> bool + Copy,
+    fuel: &mut Fuel,
+) -> Result<bool> {
+    fuel.spend(rule.slots.len() / 4)?;
+    Ok(rule.required.iter().all(|slot| rule.slots[slot].choices.iter().any(is_live))
+        && rule.is_feasible(&rule.start(), is_live, fuel)?)
 }
 
 /// Whether the rule needs a repeat, and may run out of room for one.

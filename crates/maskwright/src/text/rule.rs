@@ -58,6 +58,11 @@ impl StringRule {
         self.length
     }
 
+    /// The length of the shortest string.
+    pub fn shortest(&self) -> u64 {
+        self.earliest_end(0, 0).unwrap_or(u64::MAX)
+    }
+
     /// Whether every viable prefix has endless completions.
     pub fn is_endless(&self) -> bool {
         self.is_endless

@@ -1,8 +1,8 @@
 //! Which keys the default preset leaves out.
 
-use maskwright::JsonOptions;
+use maskwright::{CompileError, JsonOptions};
 
-use crate::support::check;
+use crate::support::{check, presets, refusal};
 
 /// `left_out` are valid texts that only closing rejects.
 #[track_caller]
@@ -89,6 +89,30 @@ fn closing_never_leaves_nothing() {
     check_closed(negated, &[with_b], &[r#"{"b":1,"x":1}"#], &[with_x]);
     let unique = r#"{"items": {"type": "object", "properties": {"a": false}}, "uniqueItems": true, "minItems": 2}"#;
     check_closed(unique, &[r#"[{},{"x":1}]"#], &[], &["[{},{}]"]);
+}
+
+#[test]
+fn closing_never_leaves_only_endless_texts() {
+    let own = r##"{"type": "object", "properties": {"a": {"$ref": "#"}}, "minProperties": 1}"##;
+    check_closed(own, &[r#"{"b":0}"#, r#"{"a":{"b":0}}"#], &[], &["{}"]);
+    let through_an_array = r##"{
+        "type": "object",
+        "properties": {"a": {"type": "array", "items": {"$ref": "#"}, "minItems": 1}},
+        "not": {"properties": {"a": false, "b": false}}
+    }"##;
+    check_closed(through_an_array, &[r#"{"a":[{"b":0}]}"#], &[r#"{"b":0,"x":0}"#], &["{}"]);
+    let with_a_way_out =
+        r##"{"type": ["object", "null"], "properties": {"a": {"$ref": "#"}}, "minProperties": 1}"##;
+    check_closed(with_a_way_out, &[r#"{"a":null}"#], &[r#"{"b":0}"#], &["{}"]);
+}
+
+#[test]
+fn an_object_with_no_possible_size_is_unsatisfiable() {
+    for options in presets() {
+        let error =
+            refusal(r#"{"type": "object", "minProperties": 2, "maxProperties": 1}"#, &options);
+        assert!(matches!(error, CompileError::Unsatisfiable { .. }), "{error}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod budget;
 mod cases;
 mod closing;
 mod composed;
+mod conditions;
 mod control_tokens;
 mod errors;
 mod explanations;

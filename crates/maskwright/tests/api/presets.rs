@@ -122,3 +122,29 @@ fn a_pattern_with_few_matches_gives_fixed_keys() {
     check(&schema("^[a-z0-5]$"), &JsonOptions::default(), &[usual], &[escaped]);
     check(&schema("^[a-z0-6]$"), &JsonOptions::default(), &[usual, escaped], &[]);
 }
+
+#[test]
+fn a_fraction_of_a_second_has_at_most_nine_digits() {
+    let time = |digits: usize| format!(r#""10:00:00.{}Z""#, "1".repeat(digits));
+    for (schema, around) in [
+        (r#"{"format": "time"}"#, "T"),
+        (r#"{"oneOf": [{"format": "time"}, {"maxLength": 3}]}"#, "T"),
+        (r#"{"propertyNames": {"format": "time"}}"#, "{T:1}"),
+    ] {
+        let [nine, ten] = [9, 10].map(|digits| around.replace('T', &time(digits)));
+        check(schema, &JsonOptions::default(), &[&nine], &[&ten]);
+        check(schema, &JsonOptions::spec(), &[&nine, &ten], &[]);
+    }
+    let [nine, ten] = [9, 10].map(|digits| time(digits).replacen('"', "\"2024-03-01T", 1));
+    check(r#"{"format": "date-time"}"#, &JsonOptions::default(), &[&nine], &[&ten]);
+    // A long fraction is still a time, so it matches both branches.
+    let either = r#"{"oneOf": [{"format": "time"}, {"type": "string"}]}"#;
+    check(either, &JsonOptions::default(), &[r#""0.1234567890""#], &[&time(10)]);
+    // The bound gives way where the schema needs more.
+    check(
+        r#"{"format": "time", "pattern": "[.].{12}Z"}"#,
+        &JsonOptions::default(),
+        &[&time(12)],
+        &[],
+    );
+}

@@ -253,7 +253,7 @@ fn quadratic_and_exponential_work_is_counted() {
             (r#""required": ["t"], "allOf": [ALL]"#, case, 20_000),
             (r#""anyOf": [ALL]"#, one_key, 20_000),
             (r#""unevaluatedProperties": false, "anyOf": [ALL]"#, one_key, 20_000),
-            (r#""patternProperties": {ALL}"#, r#""k@x": {"maximum": @}"#, 100),
+            (r#""patternProperties": {ALL}"#, r#""k@x": {"maximum": @}"#, 1000),
         ] {
             is_past(Limit::CompileWork, &wide(members, template, count));
         }

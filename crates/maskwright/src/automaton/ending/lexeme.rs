@@ -3,7 +3,7 @@
 use super::container::{Container, Planner};
 use super::costs::{NEVER, spelt_length};
 use super::writer::Writer;
-use crate::automaton::{Cursor, Digits, Lexeme, Partial, RuleId, Strand};
+use crate::automaton::{Cursor, Digits, Lexeme, NO_WORDS, Partial, RuleId, Strand, WordsId};
 use crate::number::Numeral;
 
 /// The bytes that can go on with a half-written character, those of short escapes first.
@@ -46,12 +46,12 @@ impl Writer<'_> {
 
     pub fn word(&mut self, word: &str) -> Option<()> {
         self.put(b"\"")?;
-        self.close_with(word.chars())
+        self.close_with(word.chars(), NO_WORDS)
     }
 
     pub fn shortest_string(&mut self, rule: RuleId) -> Option<()> {
         self.put(b"\"")?;
-        self.follow(rule, 0, 0)
+        self.follow(rule, self.cx.automaton.string(rule).except, 0, 0)
     }
 
     fn end_number(&mut self, digits: &Digits) -> Option<()> {
@@ -97,8 +97,10 @@ impl Writer<'_> {
         let mut best = None;
         for (_, way) in ways {
             let is_written = match way {
-                Way::Word(rest) => self.close_with(rest.chars()),
-                Way::Strand(strand) => self.follow(strand.rule, strand.state, cursor.written),
+                Way::Word(rest) => self.close_with(rest.chars(), NO_WORDS),
+                Way::Strand(strand) => {
+                    self.follow(strand.rule, NO_WORDS, strand.state, cursor.written)
+                }
             };
             if is_only_way {
                 return is_written;
@@ -139,15 +141,25 @@ impl Writer<'_> {
         }
     }
 
-    /// Finishes the string as one of a rule, whose automaton is in `state`.
-    fn follow(&mut self, rule: RuleId, mut state: u32, mut written: u64) -> Option<()> {
+    /// Finishes the string as one of a rule, whose automaton is in `state`. It is no word of
+    /// `except`, which may be allowed but at another cost, as a named key is.
+    fn follow(
+        &mut self,
+        rule: RuleId,
+        except: WordsId,
+        mut state: u32,
+        mut written: u64,
+    ) -> Option<()> {
         let language = &self.cx.automaton.string(rule).language;
         self.has_room(language.length().min.saturating_sub(written))?;
         // The automaton refuses a character, or the quote, where all that can follow is taken.
-        while self.attempt(|writer| writer.close_with(language.ending(state, written))).is_none() {
+        while self
+            .attempt(|writer| writer.close_with(language.ending(state, written), except))
+            .is_none()
+        {
             let ends_soon = |writer: &mut Self, c: char| {
                 let rest = language.ending(language.dfa().step(state, c)?, written + 1);
-                writer.attempt(|writer| writer.close_with([c].into_iter().chain(rest)))
+                writer.attempt(|writer| writer.close_with([c].into_iter().chain(rest), except))
             };
             let chars = || language.next_chars(state, written);
             if chars().take(TRIED_LAST).any(|c| ends_soon(self, c).is_some()) {
@@ -163,8 +175,15 @@ impl Writer<'_> {
         Some(())
     }
 
-    fn close_with(&mut self, mut chars: impl Iterator<Item = char>) -> Option<()> {
+    fn close_with(&mut self, mut chars: impl Iterator<Item = char>, except: WordsId) -> Option<()> {
         chars.try_for_each(|c| self.put_char(c))?;
+        let automaton = self.cx.automaton;
+        if let Lexeme::String(quote, cursor) = &self.state.lexeme
+            && let Some(word) = quote.whole_word(cursor, automaton)
+            && automaton.find_word(except, word).is_some()
+        {
+            return None;
+        }
         self.put(b"\"")
     }
 

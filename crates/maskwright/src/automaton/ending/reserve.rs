@@ -123,12 +123,13 @@ impl Planner<'_> {
         }
         let (needed, repeated): (Vec<usize>, u64) = match self.container {
             Container::Object(rule) => {
-                let menders = rule.clauses.all().iter().flat_map(|&c| rule.clauses.menders(c));
+                let menders =
+                    (0..rule.clauses.count() as u32).flat_map(|c| rule.clauses.menders(c));
                 let mut slots = rule.required.clone();
                 menders.for_each(|&slot| slots.insert(slot as usize));
                 let extra = rule.size.min.saturating_sub(rule.required.iter().count() as u64);
                 let of_classes = slots.iter().any(|slot| slot >= rule.named());
-                let mending = if of_classes { rule.clauses.all().len() as u64 } else { 0 };
+                let mending = if of_classes { rule.clauses.count() as u64 } else { 0 };
                 (slots.iter().collect(), extra.saturating_add(mending))
             }
             Container::Array(rule) => {

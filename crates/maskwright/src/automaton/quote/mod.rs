@@ -298,7 +298,11 @@ impl Quote {
     }
 
     #[inline]
-    fn whole_word<'a>(&'a self, cursor: &Cursor, automaton: &'a Automaton) -> Option<&'a Text> {
+    pub(super) fn whole_word<'a>(
+        &'a self,
+        cursor: &Cursor,
+        automaton: &'a Automaton,
+    ) -> Option<&'a Text> {
         let first = self.words(automaton).get(cursor.words.clone().next()? as usize)?;
         (first.len() == cursor.matched as usize).then_some(first)
     }

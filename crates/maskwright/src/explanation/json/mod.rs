@@ -210,6 +210,9 @@ impl<'a> Examiner<'a, '_, '_> {
                 };
                 (focus, format!("expected {wanted}, found {number}"))
             }
+            (Narrowing::Numbers, _) if document.source(focus).starts_with(b"\"") => {
+                (focus, "expected at most nine digits in a fraction of a second".into())
+            }
             // An earlier key has left only alternatives that refuse this.
             (Narrowing::PropertyOrder, None) => (
                 focus,
