@@ -63,6 +63,95 @@ pub fn record_schema(rng: &mut Rng, depth: u32) -> Value {
     }
 }
 
+/// A schema with both bounds of one size, which often contradict each other.
+pub fn bounded_schema(rng: &mut Rng) -> Value {
+    let (kind, min, max) = pick(
+        rng,
+        &[
+            ("object", "minProperties", "maxProperties"),
+            ("array", "minItems", "maxItems"),
+            ("array", "minContains", "maxContains"),
+            ("string", "minLength", "maxLength"),
+            ("integer", "minimum", "maximum"),
+            ("number", "exclusiveMinimum", "exclusiveMaximum"),
+        ],
+    );
+    let mut schema = json!({"type": kind, min: rng.u8(..4), max: rng.u8(..3)});
+    if min == "minContains" {
+        schema["contains"] = scarce(rng, 0);
+    }
+    match rng.u8(..8) {
+        0 => json!({"type": kind, "not": schema}),
+        1 => json!({"type": "array", "items": schema}),
+        2 => json!({"type": "object", "properties": {"a": schema}, "minProperties": 1}),
+        3 => json!({"anyOf": [schema, scarce(rng, 0)]}),
+        _ => schema,
+    }
+}
+
+/// A schema of objects that refer to each other, and that need some key without naming it.
+pub fn recursive_schema(rng: &mut Rng) -> Value {
+    let object = |rng: &mut Rng| {
+        let child = |rng: &mut Rng| {
+            let reference = json!({"$ref": pick(rng, &["#", "#/$defs/d"])});
+            match rng.u8(..8) {
+                0 => scarce(rng, 0),
+                1 => {
+                    json!({"type": "array", "items": reference, "minItems": rng.u8(..2), "uniqueItems": rng.bool()})
+                }
+                _ => reference,
+            }
+        };
+        let keys = rng.choose_multiple(KEYS, rng.clone().usize(1..3));
+        let properties: Value = keys.iter().map(|&key| (key, child(rng))).collect();
+        let (keyword, need) = match rng.u8(..6) {
+            0 => ("not", json!({"maxProperties": 0})),
+            1 => ("not", json!({"additionalProperties": false})),
+            2 => ("not", json!({"properties": {keys[0]: false, pick(rng, &KEYS): false}})),
+            3 => ("required", json!([pick(rng, &KEYS)])),
+            _ => ("minProperties", rng.u8(1..3).into()),
+        };
+        json!({"type": "object", "properties": properties, keyword: need})
+    };
+    let mut root = object(rng);
+    root["$defs"] = json!({"d": object(rng)});
+    root
+}
+
+/// A schema with many conditions on one object: a chain of `oneOf`s, or `if`s that test one key.
+pub fn conditional_schema(rng: &mut Rng) -> Value {
+    let branch = |rng: &mut Rng| {
+        let key = pick(rng, &KEYS);
+        match rng.u8(..4) {
+            0 => json!({"required": rng.choose_multiple(KEYS, 2)}),
+            1 => json!({"properties": {key: {"type": "number"}}}),
+            _ => json!({"properties": {key: {"type": "number"}}, "required": [key]}),
+        }
+    };
+    let mut schema = if rng.bool() {
+        (0..rng.u8(5..12)).fold(branch(rng), |inner, _| json!({"oneOf": [branch(rng), inner]}))
+    } else {
+        let is_deep = rng.bool();
+        let condition = |rng: &mut Rng| {
+            let (keyword, value) =
+                if rng.bool() { string_keyword(rng) } else { number_keyword(rng) };
+            let test = json!({"properties": {"a": {keyword: value}}});
+            let then =
+                if is_deep { json!({"properties": {"b": branch(rng)}}) } else { branch(rng) };
+            match rng.u8(..3) {
+                0 => json!({"if": test, "then": then}),
+                _ => json!({"anyOf": [{"not": test}, then]}),
+            }
+        };
+        json!({"allOf": (0..rng.u8(5..9)).map(|_| condition(rng)).collect::<Value>()})
+    };
+    schema["type"] = "object".into();
+    if rng.bool() {
+        schema[pick(rng, &["minProperties", "maxProperties"])] = rng.u8(1..4).into();
+    }
+    schema
+}
+
 pub fn document(rng: &mut Rng, depth: u32) -> Value {
     match rng.u8(..if depth == 0 { 6 } else { 12 }) {
         0 => Value::Null,

@@ -8,7 +8,8 @@ use clap::Parser;
 
 use self::runs::corpus::Corpus;
 use self::runs::{
-    budgets, explanations, headroom, hostile, jump_forward, labels, samples, soak, stream, walks,
+    budgets, explanations, headroom, hostile, jump_forward, labels, samples, schemastore, soak,
+    stream, walks,
 };
 
 #[derive(Parser)]
@@ -20,6 +21,8 @@ enum Command {
         /// A checkout of the suite: the folder that holds `tests`.
         folder: std::path::PathBuf,
     },
+    /// Compiles SchemaStore's schemas, its folder `src/schemas/json`, under both presets.
+    Schemastore(Corpus),
     /// Takes random walks through each MaskBench schema under both presets, and validates them.
     Walks {
         #[command(flatten)]
@@ -57,6 +60,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Maskbench(corpus) => labels::check_maskbench(&corpus),
         Command::Suite { folder } => labels::check_suite(&folder),
+        Command::Schemastore(corpus) => schemastore::run(&corpus),
         Command::Walks { corpus, walks } => walks::validate(&corpus, walks),
         Command::Masks { corpus, one_in } => walks::compare_masks(&corpus, one_in),
         Command::Budgets(arguments) => budgets::run(&arguments),

@@ -13,14 +13,17 @@ use maskwright_conformance::{
 };
 use serde_json::{Value, json};
 
-/// Seeded schemas, of three sorts.
+/// Seeded schemas, of every sort.
 fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
     seeds(count).map(|seed| {
         let mut rng = Rng::with_seed(seed);
         let depth = 1 + seed as u32 % 3;
-        let schema = match seed % 4 {
-            0 => generate::scarce_schema(&mut rng),
-            1 => generate::record_schema(&mut rng, depth),
+        let schema = match seed % 16 {
+            0 | 4 | 8 => generate::scarce_schema(&mut rng),
+            1 | 5 | 9 => generate::record_schema(&mut rng, depth),
+            12 => generate::bounded_schema(&mut rng),
+            13 => generate::recursive_schema(&mut rng),
+            14 => generate::conditional_schema(&mut rng),
             _ => generate::schema(&mut rng, depth),
         };
         (schema, rng)
@@ -76,6 +79,24 @@ fn narrowing_never_makes_a_schema_unsatisfiable() {
         let [default, spec, declared] = presets().map(is_unsatisfiable);
         assert_eq!((default, declared), (spec, spec), "{schema}");
     }
+}
+
+/// A walk that never ends only runs out of patience, so ask for the way out.
+#[test]
+fn every_schema_that_compiles_has_a_valid_document() {
+    let compiler = GrammarCompiler::new(vocabularies::bytes());
+    let mut faults = Vec::new();
+    for (schema, _) in schemas(2000) {
+        let validator = Validator::new(&schema).unwrap();
+        for options in presets() {
+            let Ok(grammar) = compile(&compiler, &schema, &options) else { continue };
+            let text = GrammarMatcher::new(&grammar).completion();
+            let verdict =
+                text.map_err(|error| error.to_string()).and_then(|it| validator.check(&it));
+            faults.extend(verdict.err().map(|fault| format!("{schema}: {fault}")));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]

@@ -11,8 +11,8 @@ use super::Fallible;
 
 #[derive(clap::Args)]
 pub struct Corpus {
-    /// The folder of MaskBench's files.
-    folder: PathBuf,
+    /// The folder of the corpus's files.
+    pub folder: PathBuf,
     /// Take one schema in so many.
     #[arg(long, default_value = "1")]
     every: NonZeroUsize,

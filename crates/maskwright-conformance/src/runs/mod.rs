@@ -9,6 +9,7 @@ pub mod jump_forward;
 pub mod labels;
 mod report;
 pub mod samples;
+pub mod schemastore;
 pub mod soak;
 pub mod stream;
 pub mod walks;

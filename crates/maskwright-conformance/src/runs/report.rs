@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Passed,
-    /// A walk ran out of patience, or the validator cannot read the schema.
+    /// A walk ran out of patience, the validator cannot read the schema, or the corpus lacks a
+    /// document that it refers to.
     Inconclusive,
     Refused,
     /// The validator agrees with us, against the label.
