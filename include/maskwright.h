@@ -123,6 +123,8 @@ typedef enum {
   MW_WARNING_UNKNOWN_FORMAT = 4,
   // The last of a list that would take more than a megabyte.
   MW_WARNING_TOO_MANY = 5,
+  // Some valid documents are refused, since a schema is too costly to enforce exactly.
+  MW_WARNING_NARROWED = 6,
 } mw_warning_kind;
 
 // What happens to a JSON value. The last three come only after a rollback or a reset, and each

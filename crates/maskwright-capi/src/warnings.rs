@@ -53,6 +53,8 @@ pub enum mw_warning_kind {
     MW_WARNING_UNKNOWN_FORMAT = 4,
     /// The last of a list that would take more than a megabyte.
     MW_WARNING_TOO_MANY = 5,
+    /// Some valid documents are refused, since a schema is too costly to enforce exactly.
+    MW_WARNING_NARROWED = 6,
 }
 
 /// Gives the grammar's warnings. Most have none.
@@ -115,6 +117,7 @@ impl mw_warnings {
                     WarningKind::ToolLeftOut => MW_WARNING_TOOL_LEFT_OUT,
                     WarningKind::IgnoredKeyword => MW_WARNING_IGNORED_KEYWORD,
                     WarningKind::UnknownFormat => MW_WARNING_UNKNOWN_FORMAT,
+                    WarningKind::Narrowed => MW_WARNING_NARROWED,
                     WarningKind::TooMany => MW_WARNING_TOO_MANY,
                     _ => MW_WARNING_REINTERPRETED,
                 },

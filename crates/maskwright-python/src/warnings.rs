@@ -14,6 +14,7 @@ pub fn objects<'py>(py: Python<'py>, warnings: &[Warning]) -> PyResult<Vec<Objec
             WarningKind::ToolLeftOut => "tool_left_out",
             WarningKind::IgnoredKeyword => "ignored_keyword",
             WarningKind::UnknownFormat => "unknown_format",
+            WarningKind::Narrowed => "narrowed",
             WarningKind::TooMany => "too_many",
             _ => "reinterpreted",
         };

@@ -36,6 +36,8 @@ pub enum WarningKind {
     IgnoredKeyword,
     /// A `format` is not enforced.
     UnknownFormat,
+    /// Some valid documents are refused, since a schema is too costly to enforce exactly.
+    Narrowed,
     /// The last of a list that would take more than a megabyte.
     TooMany,
 }

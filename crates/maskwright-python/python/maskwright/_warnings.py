@@ -10,7 +10,14 @@ from ._results import Location
 class ConstraintWarning(UserWarning):
     """A part of a constraint was read otherwise than it was written, or has no effect."""
 
-    kind: Literal["reinterpreted", "tool_left_out", "ignored_keyword", "unknown_format", "too_many"]
+    kind: Literal[
+        "reinterpreted",
+        "tool_left_out",
+        "ignored_keyword",
+        "unknown_format",
+        "narrowed",
+        "too_many",
+    ]
     location: Location
     """The keyword, field or tool."""
     message: str

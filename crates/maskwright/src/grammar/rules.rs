@@ -147,7 +147,9 @@ impl<'a> Rules<'a> {
         self.note_schema(schema, options);
         let schema = schema::read(schema, options, self.limits, self.fuel)?;
         self.warnings.extend(schema.warnings(), &self.place);
-        lower(schema, options, self.limits, self.languages, self.fuel)
+        let (automaton, warnings) = lower(schema, options, self.limits, self.languages, self.fuel)?;
+        self.warnings.extend(warnings, &self.place);
+        Ok(automaton)
     }
 
     /// Stands for a schema that has no value, as `error` says. Only a tool can be left out for that.

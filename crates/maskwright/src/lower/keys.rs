@@ -84,14 +84,15 @@ impl KeySets {
     }
 
     /// The classes of the keys that satisfy `names` and may have a value. Each lies wholly inside
-    /// or outside each of the `tested` sets.
+    /// or outside each of the `tested` sets. If some keys are pooled, it also names one of their
+    /// patterns.
     pub fn classes(
         &self,
         names: TermId,
         claims: &[Claim],
         tested: &[TermId],
         algebra: &mut Algebra,
-    ) -> Result<Vec<Class>> {
+    ) -> Result<(Vec<Class>, Option<TermId>)> {
         let mut all = Vec::new();
         for strings in self.split(Strings::ALL, names, algebra)?.0 {
             all.push(Class {
@@ -101,10 +102,11 @@ impl KeySets {
                 sets: Bits::default(),
             });
         }
-        let mut classes = match self.apply(claims, all.clone(), Overlaps::Exact, algebra)? {
-            Some(classes) => classes,
-            None => self.apply_pooled(claims, all, algebra)?,
-        };
+        let (mut classes, pooled) =
+            match self.apply(claims, all.clone(), Overlaps::Exact, algebra)? {
+                Some(classes) => (classes, None),
+                None => self.apply_pooled(claims, all, algebra)?,
+            };
         for (set, &term) in self.terms.iter().enumerate().filter(|(_, term)| tested.contains(term))
         {
             for class in std::mem::take(&mut classes) {
@@ -114,7 +116,7 @@ impl KeySets {
                 classes.extend(member.pieces(inside).chain(class.pieces(outside)));
             }
         }
-        Ok(classes)
+        Ok((classes, pooled))
     }
 
     /// Splits classes wherever a claim makes a difference. `None` if exact ones are too many.
@@ -164,23 +166,25 @@ impl KeySets {
         claims: &[Claim],
         all: Vec<Class>,
         algebra: &mut Algebra,
-    ) -> Result<Vec<Class>> {
+    ) -> Result<(Vec<Class>, Option<TermId>)> {
         let mut classes =
             self.apply(claims, all.clone(), Overlaps::Pooled, algebra)?.unwrap_or_default();
         let record = |class: &Class| StringRecord::Except(class.strings.clone(), Vec::new());
         let placed: Vec<_> = classes.iter().map(record).collect();
+        let mut pooled = None;
         for whole in all {
             for mut pool in whole.pieces(split(whole.strings.clone(), &placed, algebra)?.1) {
                 for claim in claims {
                     if self.meets(&pool.strings, claim.keys, algebra)? {
                         pool = pool.under(claim, algebra);
+                        pooled = pooled.or((claim.keys != TermId::ALWAYS).then_some(claim.keys));
                     }
                 }
                 classes.push(pool);
             }
         }
         classes.retain(|class| class.value != TermId::NEVER);
-        Ok(classes)
+        Ok((classes, pooled))
     }
 
     /// Disjoint pieces of `strings`: those that satisfy `term`, and the rest.

@@ -23,6 +23,7 @@ use crate::json::JsonOptions;
 use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::text::Languages;
+use crate::warning::{Warning, WarningKind};
 use crate::work::Fuel;
 
 pub fn lower(
@@ -31,10 +32,18 @@ pub fn lower(
     limits: &Limits,
     languages: &Languages,
     fuel: &mut Fuel,
-) -> Result<Automaton, CompileError> {
+) -> Result<(Automaton, Vec<Warning>), CompileError> {
     let mut algebra = Algebra::new(schema.terms, languages, fuel);
+    let warning = |origin| {
+        let message = "these patterns overlap in too many ways, so a key with separate matches of \
+            two takes only values that satisfy them all";
+        Warning::new(WarningKind::Narrowed, schema.places.locate(origin), message)
+    };
     formats::refuse_negated_subsets(&mut algebra)
         .and_then(|()| Builder::new(schema.root, options, limits, &mut algebra))
-        .and_then(|builder| builder.finish(&mut algebra))
+        .and_then(|builder| {
+            let warnings = builder.pools.iter().copied().map(warning).collect();
+            Ok((builder.finish(&mut algebra)?, warnings))
+        })
         .map_err(|fault| fault.at(schema.places.locate(algebra.at)))
 }

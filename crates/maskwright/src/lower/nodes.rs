@@ -12,7 +12,7 @@ use crate::automaton::{Automaton, NO_WORDS, Node, NodeId, RuleId, TextRule, Word
 use crate::json::{JsonOptions, Kinds, Numbers};
 use crate::limits::Limits;
 use crate::number::{Count, NumberRule, NumberSet};
-use crate::schema::term::TermId;
+use crate::schema::term::{Origin, TermId};
 use crate::text::Text;
 
 pub struct Builder<'o> {
@@ -24,6 +24,8 @@ pub struct Builder<'o> {
     pub closings: Vec<Option<Closing>>,
     /// The array rules that need several distinct items.
     pub demands: Vec<Demand>,
+    /// Where the patterns stand whose keys with several matches were pooled.
+    pub pools: IndexSet<Origin, FxBuildHasher>,
     word_lists: FxHashMap<Arc<[Text]>, WordsId>,
     string_rules: FxHashMap<(Strings, WordsId), Option<RuleId>>,
     free_reader: Option<RuleId>,
@@ -49,6 +51,7 @@ impl<'o> Builder<'o> {
             terms: IndexSet::from_iter([root]),
             closings: Vec::new(),
             demands: Vec::new(),
+            pools: IndexSet::default(),
             word_lists: FxHashMap::default(),
             string_rules: FxHashMap::default(),
             free_reader: None,

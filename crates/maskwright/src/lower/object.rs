@@ -65,7 +65,9 @@ impl Builder<'_> {
         });
         let (claims, tested) = (claims(&record, is_closed), Vec::from_iter(tested));
         let (mut classes, mut class_rules) = (Vec::new(), Vec::new());
-        for class in sets.classes(record.names, &claims, &tested, algebra)? {
+        let (all, pooled) = sets.classes(record.names, &claims, &tested, algebra)?;
+        self.pools.extend(pooled.map(|pattern| algebra.terms.origin(pattern)));
+        for class in all {
             if let Some(rule) = self.string_rule(&class.strings, list, algebra)? {
                 classes.push(class);
                 class_rules.push(rule);

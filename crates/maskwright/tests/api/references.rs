@@ -2,7 +2,7 @@
 
 use maskwright::{CompileError, JsonOptions, Location};
 
-use crate::support::{changed, check, refusal};
+use crate::support::{changed, check, compile, refusal};
 
 const ADDRESS: &str = "https://example.com/schemas/address.json";
 
@@ -87,6 +87,7 @@ fn the_meta_schemas_are_built_in() {
         let invalid = [r#"{"type":5}"#, r#"{"not":{"items":{"minLength":-1}}}"#];
         for options in [JsonOptions::default(), JsonOptions::spec()] {
             check(&reference(uri), &options, &valid, &invalid);
+            assert_eq!(compile(&reference(uri), &options).warnings(), []);
         }
     }
     let part =
