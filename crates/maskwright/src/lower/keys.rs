@@ -1,5 +1,7 @@
 //! Sorts the keys that a record does not name into classes that its patterns cannot tell apart.
 
+use rustc_hash::FxHashSet;
+
 use crate::algebra::{Algebra, Keys, Result, StringRecord, Strings, sorted};
 use crate::automaton::Bits;
 use crate::schema::term::TermId;
@@ -90,7 +92,7 @@ impl KeySets {
         &self,
         names: TermId,
         claims: &[Claim],
-        tested: &[TermId],
+        tested: &FxHashSet<TermId>,
         algebra: &mut Algebra,
     ) -> Result<(Vec<Class>, Option<TermId>)> {
         let mut all = Vec::new();

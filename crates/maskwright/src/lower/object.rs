@@ -63,7 +63,7 @@ impl Builder<'_> {
             Literal::HasOneOf(keys, _) => Some(keys.term),
             _ => None,
         });
-        let (claims, tested) = (claims(&record, is_closed), Vec::from_iter(tested));
+        let (claims, tested) = (claims(&record, is_closed), tested.collect());
         let (mut classes, mut class_rules) = (Vec::new(), Vec::new());
         let (all, pooled) = sets.classes(record.names, &claims, &tested, algebra)?;
         self.pools.extend(pooled.map(|pattern| algebra.terms.origin(pattern)));

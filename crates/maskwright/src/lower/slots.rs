@@ -50,21 +50,21 @@ pub fn split_slots(
     }
     // A tag has one value, which is in a cell with all the marks that it earns.
     let is_tag = |slot: usize| drafts[slot].is_named && !crowded.contains(slot);
-    let mut other_ways = vec![0; formula.clauses.len()];
+    // For each clause, in how many ways the slots that are no tags can meet it.
+    let mut ways = vec![0; formula.clauses.len()];
     for (_, draft) in drafts.iter().enumerate().filter(|&(slot, _)| !is_tag(slot)) {
-        draft.wishes.iter().for_each(|&(_, clause)| other_ways[clause] += 1);
+        let clauses = draft.wishes.iter().map(|&(_, clause)| clause).chain(draft.absent.iter());
+        clauses.for_each(|clause| ways[clause] += 1);
     }
     for slot in crowded.iter() {
+        algebra.fuel.spend(drafts.len())?;
         let draft = &drafts[slot];
         let tags = drafts.iter().zip(&all).enumerate().filter(|&(slot, _)| is_tag(slot));
         let needs = needs(draft, tags.map(|(_, tag)| tag), algebra)?;
         // Where nothing else can meet a clause, a value that fails the wish is of no use.
         let is_forced = |clause: usize| {
-            let mut others = crowded.iter().filter(|&other| other != slot);
-            draft.is_named
-                && other_ways[clause] == 1
-                && formula.is_flat(clause)
-                && !others.any(|other| drafts[other].absent.contains(clause))
+            let own_ways = 1 + usize::from(draft.absent.contains(clause));
+            draft.is_named && ways[clause] == own_ways && formula.is_flat(clause)
         };
         all[slot] = match needs {
             Some(needs) => split_by_needs(draft, &needs, is_forced, algebra)?,
