@@ -10,18 +10,41 @@ pub enum Machine {
     /// No constraint.
     Anything,
     /// A lone JSON value, with blanks around it.
-    Json(Automaton),
-    Grammar(Parser),
+    Json(Arc<Automaton>),
+    Grammar(Arc<Parser>),
 }
 
-/// Where a text stands in its machine.
+/// Where a text stands. It holds its machine, so it cannot be stepped or masked with another.
 #[derive(Clone)]
 pub enum Position {
     Anywhere,
-    Json(State),
-    Grammar(Parse),
+    Json(Held<Automaton>, State),
+    Grammar(Held<Parser>, Parse),
     /// The machine's start, before a first token that loses its leading space in decoding.
     First(Arc<Position>),
+}
+
+/// Each step counts a reference. The outer count is one sequence's own, so that threads which
+/// share a grammar do not contend for it.
+type Held<T> = Arc<Arc<T>>;
+
+impl Machine {
+    pub fn start(&self) -> Position {
+        match self {
+            Self::Anything => Position::Anywhere,
+            Self::Json(automaton) => Position::Json(automaton.clone().into(), State::start()),
+            Self::Grammar(parser) => Position::Grammar(parser.clone().into(), Parse::start(parser)),
+        }
+    }
+
+    /// About how many bytes this keeps alive.
+    pub fn memory(&self) -> usize {
+        match self {
+            Self::Anything => 0,
+            Self::Json(automaton) => automaton.memory(),
+            Self::Grammar(parser) => parser.memory(),
+        }
+    }
 }
 
 impl Position {
@@ -36,53 +59,44 @@ impl Position {
     pub fn in_text(&self) -> &Self {
         if let Self::First(start) = self { start } else { self }
     }
-}
-
-impl Machine {
-    pub fn start(&self) -> Position {
-        match self {
-            Self::Anything => Position::Anywhere,
-            Self::Json(_) => Position::Json(State::start()),
-            Self::Grammar(parser) => Position::Grammar(Parse::start(parser)),
-        }
-    }
 
     /// The position after `bytes`, or the offset of the first one that is not allowed.
     #[inline]
-    pub fn after(&self, position: &Position, bytes: &[u8]) -> Result<Position, (usize, Refusal)> {
-        match (self, position) {
-            (Self::Json(automaton), Position::Json(state)) => {
+    pub fn after(&self, bytes: &[u8]) -> Result<Self, (usize, Refusal)> {
+        match self {
+            Self::Anywhere => Ok(Self::Anywhere),
+            Self::Json(automaton, state) => {
                 let mut cx = Context::bounded(automaton, bytes.len());
                 match state.after(bytes, &mut cx) {
                     outcome if cx.is_spent() => {
                         Err((outcome.err().unwrap_or(0), Some(Limit::StepWork)))
                     }
-                    outcome => outcome.map(Position::Json).map_err(|at| (at, cx.limit)),
+                    Ok(next) => Ok(Self::Json(automaton.clone(), next)),
+                    Err(at) => Err((at, cx.limit)),
                 }
             }
-            (Self::Grammar(parser), Position::Grammar(parse)) => {
-                parse.after(bytes, parser).map(Position::Grammar)
+            Self::Grammar(parser, parse) => {
+                Ok(Self::Grammar(parser.clone(), parse.after(bytes, parser)?))
             }
-            (_, Position::First(_)) if bytes.is_empty() => Ok(position.clone()),
-            (_, Position::First(start)) => self.after_first(start, bytes),
-            _ => Ok(Position::Anywhere),
+            Self::First(_) if bytes.is_empty() => Ok(self.clone()),
+            Self::First(start) => start.after_first(bytes),
         }
     }
 
     /// Apart, so that [`Self::after`] does not recurse and can be inlined.
     #[cold]
     #[inline(never)]
-    fn after_first(&self, start: &Position, bytes: &[u8]) -> Result<Position, (usize, Refusal)> {
-        self.after(start, bytes)
+    fn after_first(&self, bytes: &[u8]) -> Result<Self, (usize, Refusal)> {
+        self.after(bytes)
     }
 
     /// The position after a token's `text`, where the token is not also read as a whole.
-    pub fn after_text(&self, position: &Position, token: u32, text: &[u8]) -> Option<Position> {
-        match (self, position.in_text()) {
-            (Self::Grammar(parser), Position::Grammar(parse)) => {
-                parse.after_text(token, text, parser).ok().map(Position::Grammar)
+    pub fn after_text(&self, token: u32, text: &[u8]) -> Option<Self> {
+        match self.in_text() {
+            Self::Grammar(parser, parse) => {
+                Some(Self::Grammar(parser.clone(), parse.after_text(token, text, parser).ok()?))
             }
-            (_, position) => self.after(position, text).ok(),
+            position => position.after(text).ok(),
         }
     }
 
@@ -90,36 +104,27 @@ impl Machine {
     #[inline]
     pub fn after_token(
         &self,
-        position: &Position,
         token: u32,
         text: Option<&[u8]>,
         is_stop: bool,
-    ) -> Result<Position, Refusal> {
-        match (self, position.in_text()) {
-            (Self::Grammar(parser), Position::Grammar(parse)) => {
-                parse.after_token(token, text, is_stop, parser).map(Position::Grammar)
+    ) -> Result<Self, Refusal> {
+        match self.in_text() {
+            Self::Grammar(parser, parse) => {
+                Ok(Self::Grammar(parser.clone(), parse.after_token(token, text, is_stop, parser)?))
             }
-            (_, position) => self
-                .after(position, text.filter(|_| !is_stop).ok_or(None)?)
+            position => position
+                .after(text.filter(|_| !is_stop).ok_or(None)?)
                 .map_err(|(_, refusal)| refusal),
         }
     }
 
     #[inline]
-    pub fn can_stop(&self, position: &Position) -> bool {
-        match (self, position.in_text()) {
-            (Self::Json(automaton), Position::Json(state)) => state.can_stop(automaton),
-            (Self::Grammar(parser), Position::Grammar(parse)) => parse.can_stop(parser),
-            _ => true,
-        }
-    }
-
-    /// About how many bytes this keeps alive.
-    pub fn memory(&self) -> usize {
+    pub fn can_stop(&self) -> bool {
         match self {
-            Self::Anything => 0,
-            Self::Json(automaton) => automaton.memory(),
-            Self::Grammar(parser) => parser.memory(),
+            Self::Anywhere => true,
+            Self::Json(automaton, state) => state.can_stop(automaton),
+            Self::Grammar(parser, parse) => parse.can_stop(parser),
+            Self::First(start) => start.can_stop(),
         }
     }
 }

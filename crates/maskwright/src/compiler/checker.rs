@@ -133,12 +133,13 @@ impl GrammarChecker {
             Part::JsonSchema(schema, options) => {
                 let automaton = rules.automaton(schema, options);
                 warnings = rules.warnings;
-                automaton.map(Machine::Json).map_err(|error| error.within(&place))
+                automaton.map(|it| Machine::Json(it.into())).map_err(|error| error.within(&place))
             }
             _ => {
                 let root = expand(whole, &mut rules).map_err(|error| error.within(&place));
                 warnings = std::mem::take(&mut rules.warnings);
-                root.and_then(|root| parser(rules, root, vocabulary, &place)).map(Machine::Grammar)
+                root.and_then(|root| parser(rules, root, vocabulary, &place))
+                    .map(|it| Machine::Grammar(it.into()))
             }
         };
         // A cancellation drains the fuel, so whatever came of it says nothing of the constraint.

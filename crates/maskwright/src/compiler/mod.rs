@@ -150,8 +150,9 @@ impl GrammarCompiler {
         };
         match &mut machine {
             Machine::Anything => {}
-            Machine::Json(automaton) => connect(automaton),
+            Machine::Json(automaton) => connect(unshared(automaton)),
             Machine::Grammar(parser) => {
+                let parser = unshared(parser);
                 parser.sets = Some((self.sets.clone(), id));
                 for terminal in &mut parser.others {
                     if let Terminal::Json(automaton) = terminal {
@@ -172,6 +173,10 @@ impl GrammarCompiler {
             guide: OnceLock::new(),
         })))
     }
+}
+
+fn unshared<T>(machine: &mut Arc<T>) -> &mut T {
+    Arc::get_mut(machine).expect("a new machine has no positions yet")
 }
 
 impl fmt::Debug for GrammarCompiler {

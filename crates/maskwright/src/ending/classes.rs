@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Finder, Guide};
 use crate::automaton::{Automaton, Bits, Lexeme, REST_OF_CHAR, State, Suffix};
-use crate::machine::{Machine, Position};
+use crate::machine::Position;
 use crate::mask::TrieNode;
 use crate::parser::{Inside, Parse, Predictions, Thread};
 
@@ -94,7 +94,7 @@ impl<'a, 'f> Classes<'a, 'f> {
         targets[usize::from(byte)] = Some(target);
         if byte.is_ascii() && target.is_none_or(|target| target == from) {
             stays.0 |= 1 << byte;
-            stays.1 = stays.1 || target.is_some() && takes_any_char(self.finder.machine, position);
+            stays.1 = stays.1 || target.is_some() && takes_any_char(position);
         }
         target
     }
@@ -104,14 +104,14 @@ impl<'a, 'f> Classes<'a, 'f> {
         let (finder, position) = (&mut *self.finder, &self.classes[from as usize].position);
         finder.spend(match position {
             Position::Anywhere | Position::First(_) => 0,
-            Position::Json(state) if !state.may_take(byte) => return None,
-            Position::Json(state) => state.work_of_a_step() as u64,
-            Position::Grammar(parse) => THREAD_WORK * parse.threads.len() as u64,
+            Position::Json(_, state) if !state.may_take(byte) => return None,
+            Position::Json(_, state) => state.work_of_a_step() as u64,
+            Position::Grammar(_, parse) => THREAD_WORK * parse.threads.len() as u64,
         });
         if finder.is_spent() {
             return None;
         }
-        if let (Machine::Grammar(parser), Position::Grammar(parse)) = (finder.machine, position)
+        if let Position::Grammar(parser, parse) = position
             && let ended @ [_, ..] = &parse.ends_before(|next| next.bytes.has(byte), parser)[..]
         {
             let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
@@ -122,12 +122,11 @@ impl<'a, 'f> Classes<'a, 'f> {
                 parse.clone()
             });
         }
-        finder.machine.after(position, &[byte]).ok()
+        position.after(&[byte]).ok()
     }
 
     fn classify(&mut self, position: Position, has_stand_in: bool) -> ClassId {
-        let machine = self.finder.machine;
-        let Some((key, like)) = likeness(machine, &position) else {
+        let Some((key, like)) = likeness(&position) else {
             return self.add(position, Some(Apart::default()));
         };
         let like = self.shared.get(&key).copied().unwrap_or_else(|| {
@@ -135,11 +134,11 @@ impl<'a, 'f> Classes<'a, 'f> {
             self.shared.insert(key, class);
             class
         });
-        if !stands_apart(machine, &position, has_stand_in) {
+        if !stands_apart(&position, has_stand_in) {
             return like;
         }
         let mut apart = Apart { like: Some(like), ..Apart::default() };
-        for (automaton, state) in json_states(machine, &position) {
+        for (automaton, state) in json_states(&position) {
             apart.watched.union_with(&state.watched_bytes(automaton));
             apart.texts.extend(state.kept_text());
         }
@@ -168,11 +167,11 @@ impl<'a, 'f> Classes<'a, 'f> {
     }
 
     fn ceiling(&mut self, position: &Position, suffix: &Suffix) -> Option<Ceiling> {
-        let (automaton, costs, state) = match (self.finder.machine, self.finder.guide, position) {
-            (Machine::Json(automaton), Guide::Json(costs, _), Position::Json(state)) => {
-                (automaton, costs, state)
+        let (automaton, costs, state) = match (self.finder.guide, position) {
+            (Guide::Json(costs, _), Position::Json(automaton, state)) => {
+                (&***automaton, costs, state)
             }
-            (Machine::Grammar(parser), Guide::Grammar(costs, _), Position::Grammar(parse)) => {
+            (Guide::Grammar(costs, _), Position::Grammar(parser, parse)) => {
                 let [Thread { inside: Inside::Json(id, state), .. }] = &parse.threads[..] else {
                     return None;
                 };
@@ -242,50 +241,49 @@ impl Class {
 }
 
 /// The key of the position's class, if it shares one. It lasts as long as the position.
-pub fn shared_key(machine: &Machine, position: &Position) -> Option<Key> {
-    let (key, _) = likeness(machine, position)?;
-    (!stands_apart(machine, position, false)).then_some(key)
+pub fn shared_key(position: &Position) -> Option<Key> {
+    let (key, _) = likeness(position)?;
+    (!stands_apart(position, false)).then_some(key)
 }
 
-fn likeness(machine: &Machine, position: &Position) -> Option<(Key, Position)> {
+fn likeness(position: &Position) -> Option<(Key, Position)> {
     let mut key = Vec::with_capacity(8);
-    let like = match (machine, position) {
-        (Machine::Json(automaton), Position::Json(state)) => {
-            Position::Json(state.likeness(automaton, true, &mut key)?)
+    let like = match position {
+        Position::Json(automaton, state) => {
+            Position::Json(automaton.clone(), state.likeness(automaton, true, &mut key)?)
         }
-        (Machine::Grammar(parser), Position::Grammar(parse)) => {
-            Position::Grammar(parse.likeness(parser, &mut key)?)
+        Position::Grammar(parser, parse) => {
+            Position::Grammar(parser.clone(), parse.likeness(parser, &mut key)?)
         }
-        (_, Position::First(_)) => return None,
-        _ => Position::Anywhere,
+        Position::First(_) => return None,
+        Position::Anywhere => Position::Anywhere,
     };
     Some((key, like))
 }
 
 /// Whether its likeness leaves out a text that matters.
-fn stands_apart(machine: &Machine, position: &Position, has_stand_in: bool) -> bool {
-    json_states(machine, position)
+fn stands_apart(position: &Position, has_stand_in: bool) -> bool {
+    json_states(position)
         .any(|(_, state)| state.is_in_word() || state.keeps_text() && !has_stand_in)
 }
 
-fn takes_any_char(machine: &Machine, position: &Position) -> bool {
-    let readings = if let Position::Grammar(parse) = position { parse.threads.len() } else { 1 };
-    let states = json_states(machine, position);
+fn takes_any_char(position: &Position) -> bool {
+    let readings = if let Position::Grammar(_, parse) = position { parse.threads.len() } else { 1 };
+    let states = json_states(position);
     states.filter(|(automaton, state)| state.takes_any_char(automaton)).count() == readings
 }
 
-fn json_states<'p>(
-    machine: &'p Machine,
-    position: &'p Position,
-) -> impl Iterator<Item = (&'p Automaton, &'p State)> {
-    let (lone, threads) = match (machine, position) {
-        (Machine::Json(automaton), Position::Json(state)) => (Some((automaton, state)), &[][..]),
-        (_, Position::Grammar(parse)) => (None, &parse.threads[..]),
-        _ => (None, &[][..]),
+fn json_states(position: &Position) -> impl Iterator<Item = (&Automaton, &State)> {
+    let (lone, parse) = match position {
+        Position::Json(automaton, state) => (Some((&***automaton, state)), None),
+        Position::Grammar(parser, parse) => (None, Some((parser, parse))),
+        Position::Anywhere | Position::First(_) => (None, None),
     };
-    let of_threads = threads.iter().filter_map(move |thread| match (machine, &thread.inside) {
-        (Machine::Grammar(parser), Inside::Json(id, state)) => Some((parser.json(*id), &**state)),
-        _ => None,
+    let of_threads = parse.into_iter().flat_map(|(parser, parse)| {
+        parse.threads.iter().filter_map(|thread| match &thread.inside {
+            Inside::Json(id, state) => Some((parser.json(*id), &**state)),
+            _ => None,
+        })
     });
     lone.into_iter().chain(of_threads)
 }

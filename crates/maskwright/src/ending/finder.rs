@@ -20,7 +20,7 @@ pub type Ending = Arc<[u32]>;
 
 /// Finds the endings of positions that are close to each other, and so share most of them.
 pub struct Finder<'a> {
-    pub(super) machine: &'a Machine,
+    machine: &'a Machine,
     pub(super) masker: &'a Masker,
     pub(super) guide: &'a Guide,
     speller: Speller<'a>,
@@ -105,7 +105,7 @@ impl<'a> Finder<'a> {
     /// The ending after a token, read as its text or as a whole.
     pub fn ending_after(&mut self, position: &Position, token: u32) -> Option<Ending> {
         let text = self.masker.vocabulary.text_in_output(token, position.is_first());
-        let next = text.and_then(|text| self.machine.after_text(position, token, text));
+        let next = text.and_then(|text| position.after_text(token, text));
         let as_text = next.and_then(|next| self.ending(&next).ok());
         let wholes = self.after_whole_tokens(position.in_text()).into_iter();
         let is_stop = self.speller.stop_tokens.contains(&token);
@@ -115,7 +115,8 @@ impl<'a> Finder<'a> {
     }
 
     pub(super) fn after_whole_tokens(&mut self, position: &Position) -> Vec<Whole<'a>> {
-        let (Machine::Grammar(parser), Position::Grammar(parse)) = (self.machine, position) else {
+        let (Machine::Grammar(parser), Position::Grammar(_, parse)) = (self.machine, position)
+        else {
             return Vec::new();
         };
         let mut found = Vec::new();
@@ -136,12 +137,12 @@ impl<'a> Finder<'a> {
 
     /// One for each way to read the text so far.
     pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
-        match (self.machine, self.guide, position, &mut self.finisher) {
-            (Machine::Json(automaton), Guide::Json(costs, _), Position::Json(state), _) => state
+        match (self.guide, position, &mut self.finisher) {
+            (Guide::Json(costs, _), Position::Json(automaton, state), _) => state
                 .ending(automaton, costs, self.step_work as usize, &mut self.tails)
                 .into_iter()
                 .collect(),
-            (_, _, Position::Grammar(parse), Some(finisher)) => {
+            (_, Position::Grammar(_, parse), Some(finisher)) => {
                 parse.threads.iter().filter_map(|thread| finisher.ending(thread)).collect()
             }
             _ => smallvec![Suffix::default()],

@@ -32,10 +32,12 @@ impl Guide {
     #[inline]
     pub fn reserve(&self, position: &Position, stride: Stride) -> u64 {
         let tokens = match (self, position.in_text()) {
-            (Self::Json(_, reserve), Position::Json(state)) => {
+            (Self::Json(_, reserve), Position::Json(_, state)) => {
                 reserve.tokens(Some(state), 0, stride)
             }
-            (Self::Grammar(_, reserve), Position::Grammar(parse)) => reserve.after(parse, stride),
+            (Self::Grammar(_, reserve), Position::Grammar(_, parse)) => {
+                reserve.after(parse, stride)
+            }
             _ => 0,
         };
         tokens.saturating_add(1)

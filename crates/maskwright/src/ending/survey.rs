@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::classes::{ClassId, Classes, Key, NONE, shared_key};
 use super::finder::{Finder, Whole};
 use crate::automaton::Stride;
-use crate::machine::{Machine, Position};
+use crate::machine::Position;
 use crate::mask::{Masker, TrieNode, TrieNodeId, Tries};
 use crate::work::OutOfFuel;
 
@@ -44,9 +44,9 @@ struct Origin {
 impl Survey {
     /// Finds the tokens after `position` that have no ending of at most `limit` tokens.
     pub fn new(finder: &mut Finder, position: &Position, limit: u64) -> Result<Self, OutOfFuel> {
-        let (machine, masker) = (finder.machine, finder.masker);
+        let masker = finder.masker;
         let (tries, root) = masker.raw_trie();
-        let place = shared_key(machine, position).map(|key| (key, position.clone()));
+        let place = shared_key(position).map(|key| (key, position.clone()));
         let misfits = vec![0; masker.vocabulary.mask_words()];
         let mut walk = Walk {
             has_every_byte: finder.has_every_byte(),
@@ -69,8 +69,8 @@ impl Survey {
     }
 
     /// Whether a new survey would find the same.
-    pub fn holds(&self, machine: &Machine, position: &Position, limit: u64) -> bool {
-        let is_like = |(key, _): &(Key, _)| shared_key(machine, position).as_ref() == Some(key);
+    pub fn holds(&self, position: &Position, limit: u64) -> bool {
+        let is_like = |(key, _): &(Key, _)| shared_key(position).as_ref() == Some(key);
         self.limits.contains(&limit) && self.place.as_ref().is_some_and(is_like)
     }
 
@@ -151,13 +151,9 @@ impl Walk<'_, '_> {
     /// The tokens that the trie lacks, or has under a text that does not decide here.
     fn judge_singly(&mut self, position: &Position) {
         let mut tokens = self.masker.long_tokens().to_vec();
-        match (self.classes.finder.machine, position) {
-            (_, Position::First(_)) => {
-                tokens.extend(self.masker.vocabulary.irregular_first_tokens())
-            }
-            (Machine::Grammar(parser), Position::Grammar(parse)) => {
-                tokens.extend(parse.doubtful_tokens(parser))
-            }
+        match position {
+            Position::First(_) => tokens.extend(self.masker.vocabulary.irregular_first_tokens()),
+            Position::Grammar(parser, parse) => tokens.extend(parse.doubtful_tokens(parser)),
             _ => {}
         }
         for token in tokens {
@@ -173,14 +169,14 @@ impl Walk<'_, '_> {
         let mut wholes = self.classes.finder.after_whole_tokens(&position);
         // Those that fit come last, and overrule the others.
         wholes.sort_by_key(|whole| std::cmp::Reverse(whole.ending.len()));
-        let (vocabulary, machine) = (&self.masker.vocabulary, self.classes.finder.machine);
+        let vocabulary = &self.masker.vocabulary;
         let width = vocabulary.logits_width() as u32;
         for Whole { ranges, ending, .. } in wholes {
             let fits = self.fits(ending.len() as u64);
             for token in ranges.iter().flat_map(|&(first, last)| first..=last.min(width - 1)) {
                 let is_text = |text: &[u8]| {
                     text.first().is_none_or(|&byte| self.classes.after(start, byte).is_some())
-                        && machine.after(&position, text).is_ok()
+                        && position.after(text).is_ok()
                 };
                 let is_misfit = !fits
                     && (self.survey.has_misfit(token)

@@ -16,7 +16,7 @@ use crate::compiled::Compiled;
 use crate::constraint::Part;
 use crate::error::Location;
 use crate::limits::{Limit, Limits};
-use crate::machine::{Machine, Position};
+use crate::machine::Position;
 use crate::text::Languages;
 use crate::vocabulary::Vocabulary;
 use crate::work::Fuel;
@@ -102,8 +102,8 @@ impl Explanation {
             fuel: Fuel::new(limits.compile_work.saturating_mul(COMPILES)),
         };
         let (whole, place) = constraint.unwrapped(|_, _| {});
-        let finding = match (&grammar.machine, position, &*whole.part) {
-            (Machine::Json(automaton), _, Part::JsonSchema(schema, options)) => {
+        let finding = match (position.in_text(), &*whole.part) {
+            (Position::Json(automaton, _), Part::JsonSchema(schema, options)) => {
                 let subject = json::Subject {
                     automaton,
                     source: Some((schema, options)),
@@ -113,7 +113,7 @@ impl Explanation {
                 };
                 json::examine(&subject, output, inquiry).within(&place)
             }
-            (Machine::Grammar(parser), Position::Grammar(parse), _) => {
+            (Position::Grammar(parser, parse), _) => {
                 let finding = grammar::examine(constraint, parser, parse, output, inquiry);
                 Finding { location: finding.location.or(Some(place)), ..finding }
             }

@@ -10,7 +10,7 @@ use super::tables::{Frontier, Tables, TrieNodeId};
 use super::{Masker, Workspace, grammar};
 use crate::automaton::{Automaton, Context, State};
 use crate::limits::Limit;
-use crate::machine::{Machine, Position};
+use crate::machine::Position;
 use crate::vocabulary::Vocabulary;
 use crate::work::OutOfFuel;
 
@@ -52,22 +52,21 @@ impl Masker {
     #[inline(never)]
     pub(super) fn fill_first(
         &self,
-        machine: &Machine,
         start: &Position,
         workspace: &mut Workspace,
         canvas: &mut Canvas,
     ) -> Result<Option<Limit>, OutOfFuel> {
-        let mut limit = self.fill(machine, start, workspace, canvas.words())?;
-        if let Machine::Anything = machine {
+        let mut limit = self.fill(start, workspace, canvas.words())?;
+        if let Position::Anywhere = start {
             return Ok(limit);
         }
         if let Some((space, spaced)) = &self.first_tokens.space {
             canvas.words().iter_mut().zip(spaced).for_each(|(word, spaced)| *word &= !spaced);
-            limit = limit.or(self.add_tokens_below(space, machine, start, workspace, canvas)?);
+            limit = limit.or(self.add_tokens_below(space, start, workspace, canvas)?);
         }
         for &token in &self.first_tokens.singles {
             let text = self.vocabulary.text_in_output(token, true);
-            canvas.put(token, machine.after_token(start, token, text, false).is_ok());
+            canvas.put(token, start.after_token(token, text, false).is_ok());
         }
         Ok(limit)
     }
@@ -75,7 +74,6 @@ impl Masker {
     fn add_tokens_below(
         &self,
         space: &Frontier,
-        machine: &Machine,
         start: &Position,
         Workspace { memo, recipe, .. }: &mut Workspace,
         canvas: &mut Canvas,
@@ -84,12 +82,12 @@ impl Masker {
         let recipe = if let Some(known) = memo.get(hash, &KEY) {
             known
         } else {
-            limit = match (machine, start) {
-                (Machine::Grammar(parser), Position::Grammar(parse)) => {
+            limit = match start {
+                Position::Grammar(parser, parse) => {
                     grammar::sketch(self, parser, parse, space, recipe)?.limit
                 }
-                (Machine::Json(automaton), _) => self.walk_json(space, automaton, recipe)?,
-                _ => unreachable!("a position is of its machine's kind"),
+                Position::Json(automaton, _) => self.walk_json(space, automaton, recipe)?,
+                Position::Anywhere | Position::First(_) => unreachable!("it is a start in text"),
             };
             if limit.is_none() {
                 self.memos.insert(memo, hash, &KEY, recipe);

@@ -38,7 +38,7 @@ pub use self::tables::{TrieNode, TrieNodeId, Tries};
 use crate::automaton::Stride;
 use crate::cache::{CacheMetrics, Tally};
 use crate::limits::Limit;
-use crate::machine::{Machine, Position};
+use crate::machine::Position;
 use crate::vocabulary::Vocabulary;
 use crate::work::OutOfFuel;
 
@@ -102,22 +102,19 @@ impl Masker {
     #[inline]
     pub fn fill(
         &self,
-        machine: &Machine,
         position: &Position,
         workspace: &mut Workspace,
         mask: &mut [u32],
     ) -> Result<Option<Limit>, OutOfFuel> {
         let canvas = &mut Canvas::new(mask);
         workspace.work = 0;
-        match (machine, position) {
-            (Machine::Json(automaton), Position::Json(state)) => {
+        match position {
+            Position::Json(automaton, state) => {
                 self.fill_json(automaton, 0, state, workspace, canvas)
             }
-            (Machine::Grammar(parser), Position::Grammar(parse)) => {
-                self.fill_grammar(parser, parse, workspace, canvas)
-            }
-            (_, Position::First(start)) => self.fill_first(machine, start, workspace, canvas),
-            _ => {
+            Position::Grammar(parser, parse) => self.fill_grammar(parser, parse, workspace, canvas),
+            Position::First(start) => self.fill_first(start, workspace, canvas),
+            Position::Anywhere => {
                 canvas.add_mask(&self.tables.text_tokens);
                 Ok(None)
             }

@@ -98,7 +98,7 @@ impl GrammarMatcher {
                 let position = earlier.state();
                 let mut mask = vec![0; grammar.masker.vocabulary.mask_words()];
                 let workspace = &mut self.workspace.clone();
-                let filled = grammar.masker.fill(&grammar.machine, position, workspace, &mut mask);
+                let filled = grammar.masker.fill(position, workspace, &mut mask);
                 // Past a limit the answer is not known, and the client is better warned.
                 match (filled, self.survey(mark, position)) {
                     (Ok(_), Ok(survey)) => self.cut(plan, &survey, &mut mask),
@@ -249,9 +249,9 @@ impl GrammarMatcher {
     }
 
     fn survey(&self, mark: &Mark, position: &Position) -> Result<Arc<Survey>, MatchError> {
-        let (machine, limit) = (&self.grammar.0.machine, mark.limit());
+        let limit = mark.limit();
         match self.budget.as_ref().and_then(|budget| budget.survey.as_ref()) {
-            Some(known) if known.holds(machine, position, limit as u64) => Ok(known.clone()),
+            Some(known) if known.holds(position, limit as u64) => Ok(known.clone()),
             _ => Survey::new(&mut self.finder()?, position, limit as u64)
                 .map(Arc::new)
                 .map_err(|OutOfFuel| MatchError::LimitExceeded(Limit::StepWork)),

@@ -11,10 +11,10 @@ impl GrammarMatcher {
     /// This reads the constraint and the whole output again, so it is for failures, not for every step.
     pub fn explain_token(&self, token: u32) -> Option<Explanation> {
         let error = self.clone().accept_token(token).err()?;
-        let (machine, position) = (&self.grammar.0.machine, self.history.state());
+        let position = self.history.state();
         let offered = self.grammar.vocabulary().text_in_output(token, position.is_first());
         let offered = offered.unwrap_or_default();
-        let refused_at = machine.after(position, offered).err().map(|(offset, _)| offset);
+        let refused_at = position.after(offered).err().map(|(offset, _)| offset);
         let (taken, obstacle) = match (error, refused_at) {
             (MatchError::TokenOutOfRange { .. }, _) => (0, Obstacle::TokenOutOfRange(token)),
             _ if self.is_stopped() => (0, Obstacle::Stopped),
@@ -32,7 +32,7 @@ impl GrammarMatcher {
     /// Text past the refused byte makes the message better, so pass all that there is.
     pub fn explain_bytes(&self, bytes: &[u8]) -> Option<Explanation> {
         let error = self.clone().accept_bytes(bytes).err()?;
-        let (taken, obstacle) = match self.grammar.0.machine.after(self.history.state(), bytes) {
+        let (taken, obstacle) = match self.history.state().after(bytes) {
             _ if self.is_stopped() => (0, Obstacle::Stopped),
             Ok(_) if let MatchError::LimitExceeded(limit) = error => (0, Obstacle::Limit(limit)),
             Ok(_) => (0, self.token_budget()),

@@ -143,18 +143,16 @@ impl Input {
         Self::Bytes(Arc::new(Bytes { text: text.into(), state }))
     }
 
-    fn replay(&self, position: &Position, Compiled { machine, masker, .. }: &Compiled) -> Position {
+    fn replay(&self, position: &Position, Compiled { masker, .. }: &Compiled) -> Position {
         let next = match self {
             &(Self::Token(token) | Self::Marker(token)) => {
                 let is_stop = matches!(self, Self::Marker(_));
                 let text = masker.vocabulary.text_in_output(token, position.is_first());
-                machine.after_token(position, token, text, is_stop).ok()
+                position.after_token(token, text, is_stop).ok()
             }
-            Self::Bytes(bytes) => bytes
-                .state
-                .as_deref()
-                .cloned()
-                .or_else(|| machine.after(position, &bytes.text).ok()),
+            Self::Bytes(bytes) => {
+                bytes.state.as_deref().cloned().or_else(|| position.after(&bytes.text).ok())
+            }
         };
         next.expect("the input was accepted in this position")
     }

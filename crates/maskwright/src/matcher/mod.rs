@@ -105,7 +105,7 @@ impl GrammarMatcher {
             mask.fill(0);
         } else {
             let (position, workspace) = (self.history.state(), &mut self.workspace);
-            let filled = grammar.masker.fill(&grammar.machine, position, workspace, mask);
+            let filled = grammar.masker.fill(position, workspace, mask);
             limit = filled.map_err(|OutOfFuel| {
                 mask.fill(0);
                 MatchError::LimitExceeded(Limit::StepWork)
@@ -162,7 +162,7 @@ impl GrammarMatcher {
         if self.is_stopped() {
             return Err(MatchError::BytesRejected { offset: 0 });
         }
-        let position = self.grammar.0.machine.after(self.history.state(), bytes);
+        let position = self.history.state().after(bytes);
         let position = position.map_err(|(offset, refusal)| {
             error_for(refusal, MatchError::BytesRejected { offset })
         })?;
@@ -205,7 +205,7 @@ impl GrammarMatcher {
 
     /// Whether the text is complete, so that a stop token may come.
     pub fn can_stop(&self) -> bool {
-        self.is_stopped() || self.grammar.0.machine.can_stop(self.history.state())
+        self.is_stopped() || self.history.state().can_stop()
     }
 
     /// Whether a stop token was accepted.
@@ -244,23 +244,20 @@ impl GrammarMatcher {
 
     #[inline]
     fn after_token(&self, token: u32) -> Result<Effect, MatchError> {
-        let (machine, position) = (&self.grammar.0.machine, self.history.state());
+        let position = self.history.state();
         let refused = |refusal| error_for(refusal, MatchError::TokenRejected { token });
         let text = self.grammar.vocabulary().text_in_output(token, position.is_first());
         if !self.stop_tokens().contains(&self.in_range(token)?) {
             if self.is_stopped() {
                 return Err(refused(None));
             }
-            return machine
-                .after_token(position, token, text, false)
-                .map(Effect::Text)
-                .map_err(refused);
+            return position.after_token(token, text, false).map(Effect::Text).map_err(refused);
         }
         if self.can_stop() {
             return Ok(Effect::Stop);
         }
-        let next = machine.after_token(position, token, text, true).map_err(refused)?;
-        match machine.can_stop(&next) {
+        let next = position.after_token(token, text, true).map_err(refused)?;
+        match next.can_stop() {
             true => Ok(Effect::Stop),
             // Other tokens can spell the same text, and go on.
             false if text.is_some() => Err(refused(None)),

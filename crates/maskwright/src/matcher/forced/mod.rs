@@ -41,7 +41,7 @@ impl GrammarMatcher {
             let (grammar, run) = (&*self.grammar.0, fork.forced_run(room));
             let tokens = if !run.bytes.is_empty() {
                 spelling::safe_tokens(&run, &fork.lead(), grammar, &mut tokenize)
-            } else if next_bytes(&grammar.machine, &run.end).next().is_none() {
+            } else if next_bytes(&run.end).next().is_none() {
                 Vec::from_iter(fork.to_mut().only_token())
             } else {
                 break;
@@ -65,7 +65,7 @@ impl GrammarMatcher {
 
     fn forced_run(&self, longest: usize) -> Run {
         let longest = if self.is_stopped() { 0 } else { longest };
-        Run::new(&self.grammar.0.machine, self.history.state().in_text(), longest)
+        Run::new(self.history.state().in_text(), longest)
     }
 
     fn is_first(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::automaton::{Automaton, Lexeme, Partial, State};
 use crate::limits::Limit;
-use crate::machine::{Machine, Position};
+use crate::machine::Position;
 use crate::parser::{ByteSet, Inside, Parser, Thread};
 
 /// Forced bytes, and the position after them.
@@ -12,10 +12,10 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(machine: &Machine, start: &Position, longest: usize) -> Self {
+    pub fn new(start: &Position, longest: usize) -> Self {
         let mut run = Self { bytes: Vec::new(), end: start.clone() };
         while run.bytes.len() < longest
-            && let Some((byte, next)) = only_byte(machine, &run.end)
+            && let Some((byte, next)) = only_byte(&run.end)
         {
             run.bytes.push(byte);
             run.end = next;
@@ -26,37 +26,34 @@ impl Run {
 
 /// The bytes that can come, each with the position after it. One that takes too much work to decide
 /// has none, and ends a run, so that a run does not do that work at every byte.
-pub fn next_bytes(
-    machine: &Machine,
-    position: &Position,
-) -> impl Iterator<Item = (u8, Option<Position>)> {
-    let candidates = match (machine, position) {
-        (Machine::Json(automaton), Position::Json(state)) => in_json(state, automaton),
-        (Machine::Grammar(parser), Position::Grammar(parse)) => {
+pub fn next_bytes(position: &Position) -> impl Iterator<Item = (u8, Option<Position>)> {
+    let candidates = match position {
+        Position::Json(automaton, state) => in_json(state, automaton),
+        Position::Grammar(parser, parse) => {
             let each = parse.threads.iter().map(|thread| in_thread(thread, parser));
             each.fold(ByteSet::default(), ByteSet::or)
         }
         _ => every_byte(),
     };
     (0..=u8::MAX).filter(move |&byte| candidates.has(byte)).filter_map(|byte| {
-        match machine.after(position, &[byte]) {
+        match position.after(&[byte]) {
             Ok(next) => Some((byte, Some(next))),
             Err((_, limit)) => (limit == Some(Limit::StepWork)).then_some((byte, None)),
         }
     })
 }
 
-fn only_byte(machine: &Machine, position: &Position) -> Option<(u8, Position)> {
-    if machine.can_stop(position) || may_take_whole_token(machine, position) {
+fn only_byte(position: &Position) -> Option<(u8, Position)> {
+    if position.can_stop() || may_take_whole_token(position) {
         return None;
     }
-    let mut bytes = next_bytes(machine, position);
+    let mut bytes = next_bytes(position);
     let (byte, next) = bytes.next()?;
     next.filter(|_| bytes.next().is_none()).map(|next| (byte, next))
 }
 
-fn may_take_whole_token(machine: &Machine, position: &Position) -> bool {
-    let (Machine::Grammar(parser), Position::Grammar(parse)) = (machine, position) else {
+fn may_take_whole_token(position: &Position) -> bool {
+    let Position::Grammar(parser, parse) = position else {
         return false;
     };
     let sets = parse.sets_before(|follow| follow.has_token, parser);

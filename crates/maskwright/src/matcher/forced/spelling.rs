@@ -25,7 +25,7 @@ pub fn safe_tokens(
 ) -> Vec<u32> {
     let vocabulary = &grammar.masker.vocabulary;
     let is_first = matches!(lead, Lead::DroppedSpace);
-    let unspanned = |text: &[u8]| grammar.masker.unspanned_len(text, &grammar.machine, &run.end);
+    let unspanned = |text: &[u8]| grammar.masker.unspanned_len(text, &run.end);
     let safe = match lead {
         Lead::Text(_) => unspanned(&run.bytes),
         Lead::DroppedSpace => unspanned(&[b" ", &run.bytes[..]].concat()).saturating_sub(1),
@@ -33,7 +33,7 @@ pub fn safe_tokens(
     if safe == 0 {
         return Vec::new();
     }
-    let mut continuations = next_bytes(&grammar.machine, &run.end).map(|(byte, _)| byte);
+    let mut continuations = next_bytes(&run.end).map(|(byte, _)| byte);
     let [first, second] = [continuations.next(), continuations.next()].map(|next| {
         let text = [&run.bytes, next.as_slice()].concat();
         let tokens = match lead {
