@@ -359,6 +359,18 @@ typedef struct {
   // The number of logits that the model gives. Tokens at or past it are dropped, and ids between
   // the last token and it are never allowed. The default is just enough for every id given.
   size_t logits_width;
+  // Whether decoding drops the space that an output's first token begins with, as SentencePiece
+  // does. A tokenizer.json tells this itself.
+  bool drops_leading_space;
+  // NULL, or the name of each of the `special_tokens`, for those that have no bytes yet. A marker
+  // finds its token by that name. An empty one names nothing.
+  const mw_bytes *special_token_names;
+  // The ids that were added to the tokenizer after its training, besides those that a
+  // tokenizer.json lists. Where a constraint uses one as a marker, such as Qwen3's `</think>`,
+  // its JSON strings do not take that token.
+  const uint32_t *added_tokens;
+  // The number of `added_tokens`.
+  size_t added_token_count;
 } mw_vocabulary_options;
 
 // A schema document that references may lead to.
@@ -659,13 +671,21 @@ mw_status mw_vocabulary_from_tokenizer_json(const char *json,
                                             mw_error **error);
 
 // Makes a vocabulary from the contents of a tiktoken file, such as Llama 3's tokenizer.model. The
-// file holds no special tokens: give their ids in `options`.
+// file holds no special tokens: give their ids and names in `options`.
 MW_MUST_USE
 mw_status mw_vocabulary_from_tiktoken(const char *text,
                                       size_t length,
                                       const mw_vocabulary_options *options,
                                       mw_vocabulary **out,
                                       mw_error **error);
+
+// Makes a vocabulary from the contents of Mistral's tekken.json, with its special tokens.
+MW_MUST_USE
+mw_status mw_vocabulary_from_tekken_json(const char *json,
+                                         size_t length,
+                                         const mw_vocabulary_options *options,
+                                         mw_vocabulary **out,
+                                         mw_error **error);
 
 // The number of logits that the model gives at each step, and so of bits in a mask.
 size_t mw_vocabulary_logits_width(const mw_vocabulary *vocabulary);
@@ -676,6 +696,9 @@ size_t mw_vocabulary_mask_words(const mw_vocabulary *vocabulary);
 // The token's bytes, which live until this handle is freed. `data` is NULL at or past the logits
 // width.
 mw_bytes mw_vocabulary_token_bytes(const mw_vocabulary *vocabulary, uint32_t token);
+
+// Like `mw_vocabulary_token_bytes`, for the first token of an output, which may lose a space.
+mw_bytes mw_vocabulary_first_token_bytes(const mw_vocabulary *vocabulary, uint32_t token);
 
 // Whether the token is special, and so never matches text that spells the same bytes.
 bool mw_vocabulary_is_special(const mw_vocabulary *vocabulary, uint32_t token);
@@ -1051,6 +1074,13 @@ mw_status mw_matcher_grammar(const mw_matcher *matcher,
 
 // Frees the matcher. Its forks stay valid.
 void mw_matcher_free(mw_matcher *matcher);
+
+// Like `mw_matcher_new`, for a text that is decoded together with what came before it, such as a
+// prompt. Its first token keeps a leading space, even if the vocabulary `drops_leading_space`.
+MW_MUST_USE
+mw_status mw_matcher_after_prefix(const mw_grammar *grammar,
+                                  mw_matcher **out,
+                                  mw_error **error);
 
 // Makes the sequence stop within this many more tokens, the stop token included, with a text that
 // is complete and valid. A mask loses only the tokens after which the text could not be finished

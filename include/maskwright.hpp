@@ -142,6 +142,10 @@ class Vocabulary : public Handle<mw_vocabulary, mw_vocabulary_free> {
         return make<Vocabulary>(mw_vocabulary_from_tokenizer_json, json.data(), json.size(),
                                 &options);
     }
+    static Vocabulary from_tekken_json(std::string_view json,
+                                       const mw_vocabulary_options &options) {
+        return make<Vocabulary>(mw_vocabulary_from_tekken_json, json.data(), json.size(), &options);
+    }
     static Vocabulary from_tiktoken(std::string_view text, const mw_vocabulary_options &options) {
         return make<Vocabulary>(mw_vocabulary_from_tiktoken, text.data(), text.size(), &options);
     }
@@ -151,6 +155,9 @@ class Vocabulary : public Handle<mw_vocabulary, mw_vocabulary_free> {
     bool is_special(uint32_t token) const { return mw_vocabulary_is_special(get(), token); }
     std::string_view token_bytes(uint32_t token) const {
         return view(mw_vocabulary_token_bytes(get(), token));
+    }
+    std::string_view first_token_bytes(uint32_t token) const {
+        return view(mw_vocabulary_first_token_bytes(get(), token));
     }
 };
 
@@ -191,6 +198,9 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
     explicit Matcher(const Grammar &grammar)
         : Matcher(make<Matcher>(mw_matcher_new, grammar.get())) {}
 
+    static Matcher after_prefix(const Grammar &grammar) {
+        return make<Matcher>(mw_matcher_after_prefix, grammar.get());
+    }
     static Matcher resume(const Grammar &grammar, const Tokens &tokens, const Tokens &stops = {}) {
         return make<Matcher>(mw_matcher_resume, grammar.get(), tokens.data(), tokens.size(),
                              stops.data(), stops.size());

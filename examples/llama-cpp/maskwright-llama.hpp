@@ -33,7 +33,7 @@ inline Vocabulary read_vocabulary(const llama_vocab *vocab) {
         throw std::invalid_argument("the model has no tokenizer");
     }
     std::vector<std::string> tokens;
-    std::vector<uint32_t> special, stops;
+    std::vector<uint32_t> special, added, stops;
     for (llama_token id = 0; id < llama_vocab_n_tokens(vocab); id++) {
         // With no room, the result is minus the length.
         std::string &bytes = tokens.emplace_back();
@@ -45,6 +45,9 @@ inline Vocabulary read_vocabulary(const llama_vocab *vocab) {
         if (attributes & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) {
             special.push_back(id);
         }
+        if (attributes & LLAMA_TOKEN_ATTR_USER_DEFINED) {
+            added.push_back(id);
+        }
         if (llama_vocab_is_eog(vocab, id)) {
             stops.push_back(id);
         }
@@ -52,6 +55,8 @@ inline Vocabulary read_vocabulary(const llama_vocab *vocab) {
     auto options = defaults<mw_vocabulary_options>();
     options.special_tokens = special.data();
     options.special_token_count = special.size();
+    options.added_tokens = added.data();
+    options.added_token_count = added.size();
     options.stop_tokens = stops.data();
     options.stop_token_count = stops.size();
     return Vocabulary::from_tokens(tokens, options);

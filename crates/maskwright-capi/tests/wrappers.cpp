@@ -54,6 +54,7 @@ void vocabularies_are_read(const mw::Compiler &compiler) {
     CHECK(vocabulary.token_bytes(TRUE) == "true" && vocabulary.token_bytes(WIDTH).empty());
     CHECK(vocabulary.is_special(SPECIAL) && !vocabulary.is_special(TRUE));
     CHECK(mw::Vocabulary::from_tiktoken("fQ== 1\n", marks()).token_bytes(1) == "}");
+    CHECK(mw::Vocabulary::from_tiktoken("IGE= 1\n", marks()).first_token_bytes(1) == " a");
     CHECK(STATUS_OF(mw::Vocabulary::from_tokenizer_json("{", marks())) ==
           MW_ERROR_MALFORMED_TOKENIZER);
 }
@@ -126,6 +127,7 @@ void matchers_move_fork_and_resume(const mw::Grammar &grammar) {
     CHECK(matcher.allows_token(OPEN));
     mw_matcher_free(matcher.release());
 
+    CHECK(mw::Matcher::after_prefix(grammar).allows_token(OPEN));
     CHECK(mw::Matcher::resume(first.grammar(), {OPEN, TRUE, CLOSE, END}).is_stopped());
     CHECK(!mw::Matcher::resume(grammar, {OPEN, TRUE, CLOSE}, {SPECIAL}).allows_token(END));
 }

@@ -194,6 +194,21 @@ fn a_first_token_is_allowed_exactly_if_the_text_that_it_decodes_to_is() {
 }
 
 #[test]
+fn walks_end_within_their_budgets_where_the_first_token_loses_its_space() {
+    for vocabulary in [vocabularies::stripping(300), vocabularies::metaspace(300)] {
+        let compiler = GrammarCompiler::new(vocabulary);
+        for seed in seeds(40) {
+            let rng = &mut Rng::with_seed(seed);
+            let constraint = beginning(rng);
+            let Ok(grammar) = &compiler.compile(&constraint) else { continue };
+            let walker =
+                Stubborn { grammar, judge: &|text| judge(grammar, text), uses_oracle: true };
+            assert_eq!(walker.walk_all(0, rng), Ok(()), "{constraint:?}");
+        }
+    }
+}
+
+#[test]
 fn masks_are_exact_where_the_first_token_loses_its_space() {
     masks_equal_the_oracle(vocabularies::stripping(500), 1 << 26, 30);
 }

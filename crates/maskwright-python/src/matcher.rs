@@ -19,22 +19,25 @@ use crate::stream::JsonEvent;
 
 /// Follows one sequence through a grammar, and says which tokens may come next.
 ///
-/// A call that raises changes nothing. One thread at a time may use a matcher. The keywords do what
-/// `set_stop_tokens` and `set_token_budget` do.
+/// A call that raises changes nothing. One thread at a time may use a matcher. Two keywords do what
+/// `set_stop_tokens` and `set_token_budget` do. `after_prefix` says that the output is decoded
+/// together with what came before it, so that its first token keeps a leading space.
 #[pyclass(frozen, module = "maskwright")]
 pub struct GrammarMatcher(Mutex<Matcher>);
 
 #[pymethods]
 impl GrammarMatcher {
     #[new]
-    #[pyo3(signature = (grammar, *, stop_tokens = None, token_budget = None))]
+    #[pyo3(signature = (grammar, *, stop_tokens = None, token_budget = None, after_prefix = false))]
     fn new(
         py: Python<'_>,
         grammar: &CompiledGrammar,
         stop_tokens: Option<Ids>,
         token_budget: Option<usize>,
+        after_prefix: bool,
     ) -> PyResult<Self> {
-        let matcher = Self(Matcher::new(&grammar.0).into());
+        let start = if after_prefix { Matcher::after_prefix } else { Matcher::new };
+        let matcher = Self(start(&grammar.0).into());
         stop_tokens.map(|tokens| matcher.set_stop_tokens(py, tokens)).transpose()?;
         token_budget.map(|tokens| matcher.set_token_budget(py, tokens)).transpose()?;
         Ok(matcher)

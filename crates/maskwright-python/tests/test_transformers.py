@@ -208,3 +208,12 @@ def test_what_cannot_work_is_refused():
     for grammars in (2, 3, 5):
         with pytest.raises(ValueError, match="not one for each prompt"):
             generate(LogitsProcessor([GRAMMAR] * grammars))
+
+
+def test_the_first_token_keeps_its_space_only_after_a_prefix():
+    vocabulary = mw.Vocabulary([b"</s>", b" yes", b"yes"], stop_tokens=0, drops_leading_space=True)
+    grammar = mw.GrammarCompiler(vocabulary).compile(mw.Constraint.choice(["yes"]))
+    for after_prefix in False, True:
+        processor = LogitsProcessor(grammar, after_prefix=after_prefix)
+        scores = processor(torch.tensor([[0]]), torch.zeros(1, 3))
+        assert scores.isfinite().tolist() == [[False, not after_prefix, True]]

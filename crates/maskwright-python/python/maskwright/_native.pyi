@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Self, SupportsIndex, final
 
 import numpy as np
@@ -40,8 +40,11 @@ class Vocabulary:
         token_bytes: Iterable[bytes | bytearray],
         *,
         stop_tokens: Ids,
-        special_tokens: Ids | None = None,
+        special_tokens: Ids | Mapping[str, int] | None = None,
         logits_width: int | None = None,
+        added_tokens: Ids | None = None,
+        drops_leading_space: bool = False,
+        first_token_bytes: dict[int, bytes] | None = None,
     ) -> Self: ...
     @staticmethod
     def from_tokenizer(
@@ -49,7 +52,7 @@ class Vocabulary:
         model: object | None = None,
         *,
         stop_tokens: Ids | None = None,
-        special_tokens: Ids | None = None,
+        special_tokens: Ids | Mapping[str, int] | None = None,
         logits_width: int | None = None,
     ) -> Vocabulary: ...
     @staticmethod
@@ -57,7 +60,15 @@ class Vocabulary:
         json: str | bytes,
         *,
         stop_tokens: Ids,
-        special_tokens: Ids | None = None,
+        special_tokens: Ids | Mapping[str, int] | None = None,
+        logits_width: int | None = None,
+    ) -> Vocabulary: ...
+    @staticmethod
+    def from_tekken_json(
+        json: str | bytes,
+        *,
+        stop_tokens: Ids,
+        special_tokens: Ids | Mapping[str, int] | None = None,
         logits_width: int | None = None,
     ) -> Vocabulary: ...
     @staticmethod
@@ -65,7 +76,7 @@ class Vocabulary:
         text: str,
         *,
         stop_tokens: Ids,
-        special_tokens: Ids | None = None,
+        special_tokens: Ids | Mapping[str, int] | None = None,
         logits_width: int | None = None,
     ) -> Vocabulary: ...
     @property
@@ -75,8 +86,11 @@ class Vocabulary:
     @property
     def stop_tokens(self) -> list[int]: ...
     def token_bytes(self, token: SupportsIndex) -> bytes | None: ...
+    def first_token_bytes(self, token: SupportsIndex) -> bytes | None: ...
+    @property
+    def drops_leading_space(self) -> bool: ...
     def is_special(self, token: SupportsIndex) -> bool: ...
-    def __getnewargs_ex__(self) -> tuple[tuple[list[bytes]], dict[str, list[int]]]: ...
+    def __getnewargs_ex__(self) -> tuple[tuple[list[bytes]], dict[str, object]]: ...
     def __eq__(self, value: object, /) -> bool: ...
 
 @final
@@ -185,6 +199,7 @@ class GrammarMatcher:
         *,
         stop_tokens: Ids | None = None,
         token_budget: int | None = None,
+        after_prefix: bool = False,
     ) -> Self: ...
     @staticmethod
     def resume(grammar: CompiledGrammar, tokens: Tokens) -> GrammarMatcher: ...

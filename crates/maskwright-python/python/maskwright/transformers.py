@@ -27,6 +27,9 @@ class LogitsProcessor(transformers.LogitsProcessor):
     With `max_new_tokens`, every row that is returned is complete. Where the model's own answer
     does not fit, `generate` raises `BudgetOverrideError`. With `keep_overridden`, the budget ends
     that answer in time instead: it is then valid, but its values may be cut or made up.
+
+    The new tokens are taken to be decoded by themselves, as a pipeline does. If they are decoded
+    with the prompt, set `after_prefix`: SentencePiece then keeps the first token's space.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class LogitsProcessor(transformers.LogitsProcessor):
         max_new_tokens: int | None = None,
         stop_tokens: Ids | None = None,
         keep_overridden: bool = False,
+        after_prefix: bool = False,
     ) -> None:
         grammars = grammar if isinstance(grammar, Sequence) else [grammar]
         if not grammars:
@@ -43,7 +47,12 @@ class LogitsProcessor(transformers.LogitsProcessor):
         if keep_overridden and max_new_tokens is None:
             raise ValueError("keep_overridden needs max_new_tokens")
         self._starts = [
-            GrammarMatcher(each, stop_tokens=stop_tokens, token_budget=max_new_tokens)
+            GrammarMatcher(
+                each,
+                stop_tokens=stop_tokens,
+                token_budget=max_new_tokens,
+                after_prefix=after_prefix,
+            )
             for each in grammars
         ]
         self._budget = max_new_tokens

@@ -20,8 +20,10 @@ impl GrammarMatcher {
             fork.accept_token(stop).map_err(|_| MatchError::LimitExceeded(Limit::StepWork))?;
             tokens.push(stop);
         }
-        let texts = tokens.iter().filter_map(|&token| self.grammar.vocabulary().token_bytes(token));
-        Ok(texts.flatten().copied().collect())
+        let texts = (self.history.steps()..).zip(tokens).flat_map(|(step, token)| {
+            self.grammar.vocabulary().bytes_in_output(token, self.history.is_first(step))
+        });
+        Ok(texts.copied().collect())
     }
 
     /// The tokens of the [`completion`](Self::completion), and then a stop token. They fit a token

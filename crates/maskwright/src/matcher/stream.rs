@@ -149,24 +149,32 @@ impl Stream {
         }
         let inputs = history.inputs_after(self.now.steps);
         let (intact, new) = inputs.split_at(self.intact_steps - self.now.steps);
-        self.read(intact, grammar)?;
+        self.read(intact, history, grammar)?;
         // The same steps give the same events, so a count tells which of those taken still stand.
         self.intact_events = self.intact_events.min(self.now.reader.certain.len());
-        self.read(new, grammar)?;
+        self.read(new, history, grammar)?;
         if let (None, Some(token)) = (self.stop, stop) {
-            self.now.reader.read_stop(token, &grammar.machine, &grammar.masker.vocabulary)?;
+            let (is_first, vocabulary) = (history.state().is_first(), &grammar.masker.vocabulary);
+            self.now.reader.read_stop(token, is_first, &grammar.machine, vocabulary)?;
         }
         (self.stop, self.intact_steps) = (stop, self.now.steps);
         Ok(())
     }
 
-    fn read(&mut self, inputs: &[Input], grammar: &Compiled) -> Result<(), Limit> {
+    fn read(
+        &mut self,
+        inputs: &[Input],
+        history: &History,
+        grammar: &Compiled,
+    ) -> Result<(), Limit> {
         let (machine, vocabulary) = (&grammar.machine, &grammar.masker.vocabulary);
         for input in inputs {
-            let reader = &mut self.now.reader;
+            let (reader, is_first) = (&mut self.now.reader, history.is_first(self.now.steps));
             match input {
-                Input::Token(token) => reader.read_token(*token, false, machine, vocabulary),
-                Input::Marker(token) => reader.read_token(*token, true, machine, vocabulary),
+                &(Input::Token(token) | Input::Marker(token)) => {
+                    let is_stop = matches!(input, Input::Marker(_));
+                    reader.read_token(token, is_first, is_stop, machine, vocabulary)
+                }
                 Input::Bytes(bytes) => reader.read_bytes(&bytes.text, machine),
             }?;
             self.now.steps += 1;

@@ -70,20 +70,22 @@ impl Reader {
         Ok(())
     }
 
+    /// With `is_first`, the token has its [first bytes](Vocabulary::first_token_bytes).
     pub fn read_token(
         &mut self,
         token: u32,
+        is_first: bool,
         is_stop: bool,
         machine: &Machine,
         vocabulary: &Vocabulary,
     ) -> Result<(), Limit> {
-        let bytes = vocabulary.token_bytes(token).unwrap_or_default();
+        let bytes = vocabulary.bytes_in_output(token, is_first);
         let (Readings::Grammar(readings), Machine::Grammar(parser)) = (&mut self.readings, machine)
         else {
             return self.read_bytes(bytes, machine);
         };
         for reading in take(readings) {
-            let text = vocabulary.text(token);
+            let text = vocabulary.text_in_output(token, is_first);
             readings.extend(reading.after_token(token, text, is_stop, self.offset, parser)?);
             check_count(readings, parser)?;
         }
@@ -95,11 +97,12 @@ impl Reader {
     pub fn read_stop(
         &mut self,
         token: u32,
+        is_first: bool,
         machine: &Machine,
         vocabulary: &Vocabulary,
     ) -> Result<(), Limit> {
         if self.complete(machine).is_none() {
-            self.read_token(token, true, machine, vocabulary)?;
+            self.read_token(token, is_first, true, machine, vocabulary)?;
         }
         let scanner = self.complete(machine).expect("the matcher took the stop token");
         scanner.close_document();
@@ -149,7 +152,9 @@ impl Reading {
             scanner.close_document();
             Self { parse, scanner }
         });
-        let mut readings = match text {
+        // If one of its threads is in a string, all are.
+        let is_barred = self.parse.doubtful_tokens(parser).any(|id| id == token);
+        let mut readings = match text.filter(|_| !is_barred) {
             Some(text) => after_bytes(vec![self], text, offset, parser)?,
             None => Vec::new(),
         };

@@ -163,3 +163,23 @@ fn a_first_token_may_only_lose_spaces() {
     assert_eq!(build("a b").unwrap().irregular_first_tokens().count(), 0);
     assert_eq!(build("ac"), Err(VocabularyError::FirstTokenBytes { token: 0 }));
 }
+
+#[test]
+fn a_completion_is_the_decoded_text() {
+    assert_eq!(start(&Constraint::literal("yes yes")).completion().unwrap(), b"yes yes");
+    assert_eq!(start(&Constraint::literal(" yes")).completion().unwrap(), b" yes");
+}
+
+#[test]
+fn events_count_the_decoded_text() {
+    for constraint in [named(), Constraint::sequence([named(), Constraint::literal("!")])] {
+        for lead in [&[token(" {\"")][..], &[SPACE, b'{'.into(), b'"'.into()]] {
+            let mut matcher = start(&constraint);
+            matcher.accept_bytes(b"").unwrap();
+            matcher.accept_tokens(&[lead, &[token("name"), token("\":")]].concat()).unwrap();
+            matcher.accept_bytes(b"7").unwrap();
+            let events = matcher.take_json_events().unwrap();
+            assert_eq!(Vec::from_iter(events.iter().map(|event| event.offset)), [0, 8, 9]);
+        }
+    }
+}
