@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rpds::ListSync;
 
 use super::trail::Trail;
+use crate::cache::Weigh;
 use crate::compiled::Compiled;
 use crate::machine::{Machine, Position};
 
@@ -133,6 +134,17 @@ impl History {
             self.trail.push(step, first.state);
         }
         self.older.push_front_mut(inputs);
+    }
+}
+
+/// The bytes of its open levels.
+impl Weigh for Position {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Json(_, state) => state.outer_bytes(),
+            Self::Grammar(_, parse) => parse.bytes(),
+            _ => 0,
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 use super::GrammarMatcher;
 use super::history::{History, Input};
 use super::trail::Trail;
+use crate::cache::Weigh;
 use crate::compiled::{Compiled, CompiledGrammar};
 use crate::error::MatchError;
 use crate::limits::Limit;
@@ -188,6 +189,12 @@ impl Stream {
     fn keep_checkpoint(&mut self) {
         self.earlier.push(self.now.steps, self.now.clone());
         self.next_checkpoint = self.now.work() + SPAN;
+    }
+}
+
+impl Weigh for Checkpoint {
+    fn bytes(&self) -> usize {
+        self.reader.bytes()
     }
 }
 

@@ -1,36 +1,50 @@
 //! Earlier states, kept ever more sparsely.
 //!
 //! A state may take megabytes, so a long output cannot keep one for every few steps. The gaps widen
-//! with age: going back reads again at most half as many steps as were ever undone.
+//! with age: going back reads again at most half as many steps as were ever undone. Only states
+//! so large that they do not fit together leave wider gaps.
 
 use std::sync::Arc;
 
-/// States, each with its step, the earliest first. Forks share them.
+use crate::cache::Weigh;
+use crate::limits::OPEN_BYTES;
+
+/// States, each with its step and its bytes, the earliest first. Forks share them.
 #[derive(Clone)]
 pub struct Trail<T>(Option<Arc<States<T>>>);
 
-type States<T> = Vec<(usize, Arc<T>)>;
+type States<T> = Vec<(usize, usize, Arc<T>)>;
 
-impl<T: Clone> Trail<T> {
+impl<T: Clone + Weigh> Trail<T> {
     pub fn new() -> Self {
         Self(None)
     }
 
-    /// Adds the state of a later step. It may drop an earlier one, but never the first.
+    /// Adds the state of a later step. It may drop earlier ones, but never the first.
     pub fn push(&mut self, step: usize, state: T) {
         let states = self.states();
-        let is_dense = |[(before, _), _, (after, _)]: &[_; 3]| 2 * (after - before) <= step - after;
+        let is_dense =
+            |[(before, ..), _, (after, ..)]: &[(_, _, _); 3]| 2 * (after - before) <= step - after;
         if let Some(before) = states.array_windows().rposition(is_dense) {
             states.remove(before + 1);
         }
-        states.push((step, Arc::new(state)));
+        // The output may have closed the levels that an earlier state holds, so they can add up.
+        let bytes = state.bytes();
+        let mut room = OPEN_BYTES.saturating_sub(bytes);
+        for index in (1..states.len()).rev() {
+            match room.checked_sub(states[index].1) {
+                Some(left) => room = left,
+                None => _ = states.remove(index),
+            }
+        }
+        states.push((step, bytes, Arc::new(state)));
     }
 
     /// Takes out the latest state that is not after `step`, and drops those that are.
     pub fn rewind(&mut self, step: usize) -> Option<(usize, T)> {
         let states = self.states();
-        states.truncate(states.partition_point(|(at, _)| *at <= step));
-        states.pop().map(|(at, state)| (at, Arc::unwrap_or_clone(state)))
+        states.truncate(states.partition_point(|(at, ..)| *at <= step));
+        states.pop().map(|(at, _, state)| (at, Arc::unwrap_or_clone(state)))
     }
 
     fn states(&mut self) -> &mut States<T> {
@@ -42,14 +56,30 @@ impl<T: Clone> Trail<T> {
 mod tests {
     use super::*;
 
+    #[derive(Clone)]
+    struct State(usize);
+
+    impl Weigh for State {
+        fn bytes(&self) -> usize {
+            self.0
+        }
+    }
+
+    #[test]
+    fn large_states_give_way_to_later_ones() {
+        let mut trail = Trail::new();
+        (0..1000).for_each(|step| trail.push(step, State(OPEN_BYTES / 3)));
+        assert_eq!(Vec::from_iter(trail.states().iter().map(|kept| kept.0)), [0, 997, 998, 999]);
+    }
+
     #[test]
     fn few_states_are_kept_and_one_is_near_each_step() {
         const LAST: usize = 100_000;
         let mut trail = Trail::new();
-        (0..=LAST).for_each(|step| trail.push(step, ()));
+        (0..=LAST).for_each(|step| trail.push(step, State(1000)));
         assert!(trail.states().len() < 50);
         for step in 0..=LAST {
-            let (found, ()) = trail.clone().rewind(step).unwrap();
+            let (found, _) = trail.clone().rewind(step).unwrap();
             assert!(2 * (step - found) <= LAST - step, "{found} for {step}");
         }
     }

@@ -9,6 +9,7 @@
 
 mod ending;
 mod follow;
+mod footprint;
 mod live;
 mod prediction;
 mod set;

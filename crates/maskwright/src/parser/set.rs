@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::footprint::Footprint;
 use super::live::{Listing, Live};
 use super::prediction::{Core, Item, Origin};
 use super::{Parser, Symbol};
@@ -35,10 +36,13 @@ pub struct Set {
     callers: Box<[Caller]>,
     /// The longest chain of callers.
     pub depth: u32,
-    /// With those of its heaviest caller, which it keeps alive.
-    bytes: usize,
-    /// The same, with their cores.
-    open_bytes: usize,
+    /// For each set that its callers began in, the index of one of them.
+    origins: SmallVec<[u32; 4]>,
+    pub(super) own_footprint: Footprint,
+    /// With all the sets that it keeps alive.
+    pub(super) footprint: Footprint,
+    /// The work that it took to measure that.
+    footprint_work: usize,
     _listing: Listing<Key, Set>,
 }
 
@@ -88,7 +92,7 @@ impl Sets {
     /// that it has evicted, each new one answers for all of its own.
     fn keep(&self, key: Key, set: Arc<Set>, work: usize) -> Reached {
         let is_crowded = self.core_bytes.load(Relaxed) > self.bound;
-        let bytes = if is_crowded { set.open_bytes } else { set.bytes };
+        let bytes = if is_crowded { set.footprint.bytes() } else { set.footprint.set_bytes };
         let reached = Reached { set, work, bytes };
         self.sets.insert(key, reached.clone());
         reached
@@ -127,7 +131,7 @@ impl Parser {
             let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
             let mut fuel = Fuel::new(self.limits.step_work);
             let set = self.close(moved.collect(), &mut fuel)?;
-            let work = (self.limits.step_work - fuel.left()) as usize;
+            let work = (self.limits.step_work - fuel.left()) as usize + set.footprint_work;
             Ok(shared.keep(key, set, work))
         })
     }
@@ -169,22 +173,34 @@ impl Parser {
         let key_bytes = key.bytes();
         shared.live.get_or_make(key, |_listing| {
             let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
-            let origins = || callers.iter().flatten().map(|(_, set)| set);
-            let depth = origins().map(|set| set.depth + 1).max().unwrap_or(0);
-            let below = origins().map(|set| set.open_bytes).max().unwrap_or(0);
-            if depth > self.limits.output_depth || below > OPEN_BYTES {
+            let origins = distinct_origins(&callers);
+            let sets = || origins.iter().map(|&index| origin(&callers, index));
+            let depth = sets().map(|set| set.depth + 1).max().unwrap_or(0);
+            let mut fuel = Fuel::new(self.limits.step_work);
+            let below = match origins[..] {
+                [] => Footprint::default(),
+                [only] => origin(&callers, only).footprint,
+                _ => Footprint::of(sets(), &mut fuel).map_err(|_| Limit::StepWork)?,
+            };
+            if depth > self.limits.output_depth || below.bytes() > OPEN_BYTES {
                 return Err(Limit::OutputDepth);
             }
-            let own_bytes = size_of::<Set>() + size_of_val(&*callers) + LISTING_BYTES + key_bytes;
+            let lists = size_of_val(&*callers) + size_of_val(&*origins) + key_bytes;
             let core = self.core(&slots);
+            let own_footprint = Footprint {
+                set_bytes: size_of::<Set>() + LISTING_BYTES + lists,
+                core_bytes: core.bytes(),
+            };
             Ok(Set {
                 number: shared.numbers.fetch_add(1, Relaxed),
-                open_bytes: below + own_bytes + core.bytes(),
                 core,
                 is_complete,
-                depth,
-                bytes: own_bytes + origins().map(|set| set.bytes).max().unwrap_or(0),
                 callers: callers.into(),
+                depth,
+                origins,
+                own_footprint,
+                footprint: below + own_footprint,
+                footprint_work: (self.limits.step_work - fuel.left()) as usize,
                 _listing,
             })
         })
@@ -240,7 +256,25 @@ fn identity(slot: u32, caller: &Caller) -> (u64, u64) {
     }
 }
 
+fn distinct_origins(callers: &[Caller]) -> SmallVec<[u32; 4]> {
+    let indices = (0..).zip(callers).filter_map(|(index, caller)| caller.as_ref().and(Some(index)));
+    let mut origins = SmallVec::from_iter(indices);
+    origins.sort_unstable_by_key(|&index| origin(callers, index).number);
+    origins.dedup_by_key(|&mut index| origin(callers, index).number);
+    origins.shrink_to_fit();
+    origins
+}
+
+fn origin(callers: &[Caller], index: u32) -> &Set {
+    &callers[index as usize].as_ref().expect("the caller began in a set").1
+}
+
 impl Set {
+    /// The sets that it holds, each once.
+    pub(super) fn origins(&self) -> impl Iterator<Item = &Set> {
+        self.origins.iter().map(|&index| origin(&self.callers, index))
+    }
+
     /// The items that wait for `symbol`, past it.
     pub(super) fn moved_over(
         self: &Arc<Self>,

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Follow, Parser, Set, Terminal};
 use crate::automaton::{Context, Decoded, Lexeme, Partial, Spelling, State, WordRange};
-use crate::limits::{Limit, OPEN_BYTES, Refusal};
+use crate::limits::{Limit, Refusal};
 use crate::text::{StringRule, in_ranges};
 
 /// What a thread costs in fuel.
@@ -245,9 +245,7 @@ impl Parse {
                 if work > parser.limits.step_work {
                     return Err(Some(Limit::StepWork));
                 }
-                let mut stacks = self.threads.iter().map(Thread::json_stack_bytes);
-                stacks.try_fold(OPEN_BYTES, usize::checked_sub).ok_or(Limit::OutputDepth)?;
-                Ok(())
+                self.check_footprint(parser).map_err(Some)
             }
         }
     }
@@ -261,10 +259,6 @@ impl Thread {
     #[inline]
     fn is_in_string(&self) -> bool {
         matches!(&self.inside, Inside::Json(_, state) if matches!(state.lexeme, Lexeme::String(..)))
-    }
-
-    fn json_stack_bytes(&self) -> usize {
-        if let Inside::Json(_, state) = &self.inside { state.outer_bytes() } else { 0 }
     }
 
     /// Its set and its terminal, if that may end here and what follows it `is_wanted`.

@@ -8,6 +8,7 @@ use std::mem::{swap, take};
 
 use super::Log;
 use super::scanner::Scanner;
+use crate::cache::Weigh;
 use crate::limits::{Limit, Refusal};
 use crate::machine::Machine;
 use crate::parser::{Inside, Parse, Parser, Thread};
@@ -134,6 +135,14 @@ impl Reader {
         };
         only.flush();
         self.certain = only.log.clone();
+    }
+}
+
+/// The bytes of its parses' open levels.
+impl Weigh for Reader {
+    fn bytes(&self) -> usize {
+        let Readings::Grammar(readings) = &self.readings else { return 0 };
+        readings.iter().map(|reading| reading.parse.bytes()).fold(0, usize::saturating_add)
     }
 }
 

@@ -190,6 +190,34 @@ fn the_json_values_of_all_readings_share_the_room_for_levels() {
 }
 
 #[test]
+fn readings_side_by_side_share_the_room_for_levels() {
+    // Each `[` opens a level in one of 16 readings, by turns, and `}` joins them all. A level takes
+    // 800 KB, for the rules that may begin there, so 128 MiB hold 168.
+    let ways = (1..=16).map(|n| format!(r#""{}" x "p{n}""#, "[".repeat(n)));
+    let (ways, turn) = (Vec::from_iter(ways).join("|"), "[".repeat(16));
+    let rules = numbered(r#"r@ ::= r@+ "," | "{" root "}""#, 10_000, "\n");
+    let level = format!(r#"x ::= r0 | "{turn}" x "0" | "["{{0,15}} "}}" root "1""#);
+    let text = format!("root ::= {ways}\n{level}\n{rules}\nr10000 ::= [a]");
+    let first = start(&Constraint::grammar(&text, GrammarSyntax::Ebnf));
+    for round in ["[".into(), "[".repeat(64) + "}"] {
+        let mut matcher = first.clone();
+        let mut steps = round.bytes().cycle().take(1000);
+        let refusal = steps.find_map(|byte| matcher.accept_bytes(&[byte]).err());
+        assert_eq!(refusal, Some(MatchError::LimitExceeded(Limit::OutputDepth)));
+        assert!((160..180).contains(&matcher.steps()), "{} steps", matcher.steps());
+    }
+}
+
+#[test]
+fn levels_that_many_readings_share_count_once() {
+    // Each level holds the two before it, so there are exponentially many chains.
+    let text = r#"root ::= "[" root "]" | "[[" root "}" | "[[[" root ")" | "a""#;
+    let mut matcher = start(&Constraint::grammar(text, GrammarSyntax::Ebnf));
+    assert_eq!(matcher.accept_bytes(&[b'['; 9000]), Ok(()));
+    assert!(allowed(&mut matcher).contains(&token("[")));
+}
+
+#[test]
 fn a_chain_of_rules_is_paid_for_once_by_all_its_items() {
     let (compiler, _) = with_limits(|limits| limits.step_work = 10_000);
     let step = |rules| {

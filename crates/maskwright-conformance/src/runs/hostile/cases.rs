@@ -223,6 +223,8 @@ const OUTPUTS: &[Named] = &[
     ("output: 10,000 levels of 50,000 rules", || rules(r#"r@ ::= r@+ "," | "[" r0 "]""#, 50_000, &format!("s0\n{}\ns9999 ::= [b]", repeat(r#"s@ ::= "(" (s@+ | r0) ")""#, 9999, "\n"))).writing("(".repeat(9999))),
     ("output: 10,000 levels of 5,000 counts", || members(r#""anyOf": [ALL]"#, list(r##"{"items": {"$ref": "#"}, "maxItems": 10000@}"##, 5000)).writing("[".repeat(10_000))),
     ("output: 10,000 levels in 500 schemas at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"maxItems": 1@}"#, 500, "|"))).writing("[".repeat(10_000))),
+    ("output: 64 readings of 5,000 choices side by side", || side_by_side("a".repeat(DEEP))),
+    ("output: the same, joined now and then", || side_by_side(("a".repeat(128) + "!").repeat(1000))),
     ("output: 10,000 items under 5,000 counts", || members(r#""anyOf": [ALL]"#, list(r#"{"items": {"minimum": -@}, "maxItems": 10000@}"#, 5000)).writing(format!("[{}", "1,".repeat(10_000)))),
     ("output: 3,000 steps among 50,000 rules", || rules(r#"r@ ::= r@+ "," | "[" r0 "]""#, 50_000, &format!("[b] | \"!\" s0\n{}\ns3000 ::= [b]", repeat(r#"s@ ::= " a" s@+ | r0"#, 3000, "\n"))).writing(format!("!{}", " a".repeat(3000)))),
     ("output: 100,000 levels of right recursion", || grammar(Gbnf, "root ::= \"(\" x | \"[\" root \"]\"\nx ::= root | \"a\"".into()).writing("(".repeat(DEEP))),
@@ -303,6 +305,15 @@ fn rules(template: &str, count: usize, last: &str) -> Case {
 
 fn ambiguous(text: &str, piece: &str) -> Case {
     grammar(Ebnf, text.into()).writing(piece.repeat(2000 / piece.len()))
+}
+
+/// Each `a` opens a level in one of 64 readings, by turns. A `!` joins them.
+fn side_by_side(output: String) -> Case {
+    let ways = Vec::from_iter((1..=64).map(|n| format!(r#""{}" x "p{n}""#, "a".repeat(n))));
+    let (ways, turn) = (ways.join("|"), "a".repeat(64));
+    let levels = repeat(r#"t x "@""#, 5000, "|");
+    let level = format!(r#"x ::= "." | "a"{{0,63}} "!" root "?" | {levels}"#);
+    grammar(Ebnf, format!("root ::= {ways}\nt ::= \"{turn}\"\n{level}")).writing(output)
 }
 
 fn tag(format: String) -> Case {
