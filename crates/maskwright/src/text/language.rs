@@ -7,13 +7,10 @@ use super::Text;
 use super::determinise::determinise;
 use super::dfa::Dfa;
 use super::parser::parse;
-use super::pattern::{Expr, PatternError, Side, Tables};
+use super::pattern::{Expr, PatternError, Tables};
 use super::repeats::loosen;
 use crate::number::Count;
 use crate::work::{Fuel, OutOfFuel};
-
-/// Lookbehinds form a chain that is walked by recursion.
-const MAX_LOOKBEHINDS: usize = 64;
 
 /// The strings that `dfa` accepts and whose `length` in code points is in range.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,13 +24,6 @@ impl Language {
     pub fn of_pattern(source: &str, fuel: &mut Fuel) -> Result<Self, PatternError> {
         let mut tables = Tables::new();
         let mut expr = parse(source, &mut tables, fuel)?;
-        if tables.bodies.iter().filter(|(side, _)| *side == Side::Behind).count() > MAX_LOOKBEHINDS
-        {
-            return Err(PatternError::Unsupported {
-                reason: "there are more than 64 different lookbehinds",
-                hint: "join them as alternatives of one",
-            });
-        }
         let length = loosen(&mut expr, &mut tables);
         Ok(Self::of_expr(&expr, &tables, length, fuel)?)
     }
