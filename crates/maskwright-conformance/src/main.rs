@@ -8,8 +8,8 @@ use clap::Parser;
 
 use self::runs::corpus::Corpus;
 use self::runs::{
-    budgets, explanations, headroom, hostile, jump_forward, labels, samples, schemastore, soak,
-    stream, walks,
+    bfcl, budgets, explanations, headroom, hostile, jump_forward, labels, samples, schemastore,
+    soak, stream, walks,
 };
 
 #[derive(Parser)]
@@ -23,6 +23,11 @@ enum Command {
     },
     /// Compiles SchemaStore's schemas, its folder `src/schemas/json`, under both presets.
     Schemastore(Corpus),
+    /// Compiles the Berkeley Function Calling Leaderboard's tool lists in each tool format.
+    Bfcl {
+        /// The folder `data` of the package `bfcl-eval`.
+        folder: std::path::PathBuf,
+    },
     /// Takes random walks through each MaskBench schema under both presets, and validates them.
     Walks {
         #[command(flatten)]
@@ -61,6 +66,7 @@ fn main() -> ExitCode {
         Command::Maskbench(corpus) => labels::check_maskbench(&corpus),
         Command::Suite { folder } => labels::check_suite(&folder),
         Command::Schemastore(corpus) => schemastore::run(&corpus),
+        Command::Bfcl { folder } => bfcl::run(&folder),
         Command::Walks { corpus, walks } => walks::validate(&corpus, walks),
         Command::Masks { corpus, one_in } => walks::compare_masks(&corpus, one_in),
         Command::Budgets(arguments) => budgets::run(&arguments),

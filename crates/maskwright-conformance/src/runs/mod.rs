@@ -1,5 +1,6 @@
 //! One module for each run, and two that they share.
 
+pub mod bfcl;
 pub mod budgets;
 pub mod corpus;
 pub mod explanations;

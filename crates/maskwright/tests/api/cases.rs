@@ -1,10 +1,10 @@
 //! The model-written cases in `tests/cases`.
 
-use maskwright::CompiledGrammar;
+use maskwright::{CompiledGrammar, Constraint, RequestOptions, ToolFormat};
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
-use crate::support::{compile, completes, presets};
+use crate::support::{COMPILER, compile, completes, presets};
 
 /// The text of the first field with this name. A `Value` would sort its keys and round its numbers.
 fn field<'a>(line: &'a str, name: &str) -> &'a str {
@@ -29,6 +29,27 @@ fn schema_cases_hold_under_both_presets() {
         let case = serde_json::from_str(line).unwrap();
         for options in presets() {
             check_texts(&compile(field(line, "schema"), &options), &case);
+        }
+    }
+}
+
+#[test]
+fn inputs_as_clients_send_them_hold_under_the_default_preset() {
+    for line in include_str!("../cases/inputs.jsonl").lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let mut options = RequestOptions::default();
+        options.tool_format = case["tool_format"].as_str().and_then(ToolFormat::named);
+        let outcome = match case["kind"].as_str().unwrap() {
+            "regex" => COMPILER.compile(&Constraint::regex(case["source"].as_str().unwrap())),
+            "schema" => COMPILER.compile_json_schema(field(line, "source"), &options.json),
+            _ => COMPILER.compile_request(field(line, "source"), &options),
+        };
+        match outcome {
+            Ok(grammar) => check_texts(&grammar, &case),
+            Err(error) => {
+                let is_placed = error.location().is_some_and(|at| !at.pointer.is_empty());
+                assert!(case["may_refuse"] == true && is_placed, "{}: {error}", case["id"]);
+            }
         }
     }
 }
