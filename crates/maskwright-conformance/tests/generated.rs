@@ -23,7 +23,8 @@ fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
             1 | 5 | 9 => generate::record_schema(&mut rng, depth),
             12 => generate::bounded_schema(&mut rng),
             13 => generate::recursive_schema(&mut rng),
-            14 => generate::conditional_schema(&mut rng),
+            // Each of their steps is a search, which makes the oracle slow.
+            14 if seed % 128 == 14 => generate::conditional_schema(&mut rng),
             _ => generate::schema(&mut rng, depth),
         };
         (schema, rng)
