@@ -861,9 +861,8 @@ mw_status mw_compiler_compile_response_format(const mw_compiler *compiler,
                                               mw_grammar **out,
                                               mw_error **error);
 
-// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
-// `tools` with `tool_choice` and `parallel_tool_calls`, or one of vLLM's `guided_*` and
-// `structured_outputs` fields. Other fields are ignored, and errors point into the body.
+// Compiles what the JSON body of a request asks for: its answer's format and its tools, in the API
+// of OpenAI, Anthropic, Gemini, Ollama, vLLM, SGLang or llama.cpp. Errors point into the body.
 MW_MUST_USE
 mw_status mw_compiler_compile_request(const mw_compiler *compiler,
                                       const char *body,

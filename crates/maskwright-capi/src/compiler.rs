@@ -116,9 +116,8 @@ pub unsafe extern "C" fn mw_compiler_compile_response_format(
     call(error, || ffi::give(out, make))
 }
 
-/// Compiles what the JSON body of an OpenAI-style request asks for: its `response_format`, its
-/// `tools` with `tool_choice` and `parallel_tool_calls`, or one of vLLM's `guided_*` and
-/// `structured_outputs` fields. Other fields are ignored, and errors point into the body.
+/// Compiles what the JSON body of a request asks for: its answer's format and its tools, in the API
+/// of OpenAI, Anthropic, Gemini, Ollama, vLLM, SGLang or llama.cpp. Errors point into the body.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_compiler_compile_request(

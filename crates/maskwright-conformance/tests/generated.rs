@@ -1,4 +1,4 @@
-//! The five laws on generated schemas.
+//! The laws on generated schemas.
 
 use fastrand::Rng;
 use maskwright::{

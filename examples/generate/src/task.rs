@@ -89,7 +89,7 @@ struct Kind {
     /// A JSON array of tools, as in a request's `tools` field
     #[arg(long, value_name = "FILE")]
     tools: Option<PathBuf>,
-    /// The JSON body of an OpenAI-style request
+    /// The JSON body of a request
     #[arg(long, value_name = "FILE")]
     request: Option<PathBuf>,
 }
