@@ -1,6 +1,7 @@
 """What `generate` does where a budget overrides the model. A script stands in for the model."""
 
 import pickle
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -195,3 +196,47 @@ def test_the_keywords_carry_the_stop_tokens_and_bar_continuous_batching():
 def test_there_is_nothing_to_keep_without_a_budget():
     with pytest.raises(ValueError, match="needs max_new_tokens"):
         LogitsProcessor(GRAMMAR, keep_overridden=True)
+
+
+def test_a_beam_that_was_cut_off_and_could_have_won_is_an_override():
+    long = "b" * 20
+    grammar, prompt = COMPILER.compile(mw.Constraint.choice(["a", long])), {"a": 7, long: 3}
+    assert run(LogitsProcessor(grammar, max_new_tokens=30), prompt, num_beams=2) == [long]
+    with pytest.raises(mw.BudgetOverrideError):
+        run(LogitsProcessor(grammar, max_new_tokens=4), prompt, num_beams=2)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_forced_stop_token_hides_no_override(keep):
+    def wants_more(module, inputs, logits):
+        return logits.index_fill(-1, torch.tensor([STOP]), -1e4)
+
+    processor = LogitsProcessor(regex("[0-9]+"), max_new_tokens=4, keep_overridden=keep)
+    options = processor.generate_kwargs | {"forced_eos_token_id": STOP}
+    hook = MODEL.lm_head.register_forward_hook(wants_more)
+    with hook, nullcontext() if keep else pytest.raises(mw.BudgetOverrideError):
+        MODEL.generate(torch.tensor([[A]]), **options)
+    assert processor.overrides == {0: []}
+
+
+class OlderPipeline:
+    """Decodes whole rows, as the text-generation pipeline of transformers 4 does."""
+
+    def _forward(self, processor):
+        return MODEL.generate(torch.tensor([[A]]), logits_processor=[processor], max_new_tokens=1)
+
+    def postprocess(self, prompt_length):
+        return prompt_length
+
+
+def test_a_pipeline_that_decodes_whole_rows_keeps_the_first_space():
+    tokens = [b"<eos>", b" yes", b"yes"]
+    vocabulary = mw.Vocabulary(
+        tokens, stop_tokens=[0], logits_width=WIDTH, drops_leading_space=True
+    )
+    grammar = mw.GrammarCompiler(vocabulary).compile(mw.Constraint.choice(["yes"]))
+    processor = LogitsProcessor(grammar)
+    OlderPipeline()._forward(processor)
+    assert not processor.matchers[0].allows_token(1)
+    MODEL.generate(torch.tensor([[A]]), logits_processor=[processor], max_new_tokens=1)
+    assert processor.matchers[0].allows_token(1)

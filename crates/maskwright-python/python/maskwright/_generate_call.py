@@ -59,6 +59,23 @@ class GenerateCall:
         """Whether `watch` knows its loop, which it does not for a `custom_generate`."""
         return self.loop.f_code in _KNOWN_LOOPS
 
+    @property
+    def is_decoded_with_prompt(self) -> bool:
+        """Whether an older pipeline made it, which decodes whole rows and cuts the prompt off."""
+        for frame, _ in traceback.walk_stack(self.loop):
+            if frame.f_code.co_name == "_forward":
+                postprocess = getattr(frame.f_locals.get("self"), "postprocess", None)
+                return bool(postprocess and "prompt_length" in postprocess.__code__.co_varnames)
+        return False
+
+    def stop_forcing_the_end(self) -> None:
+        """Switch off `forced_eos_token_id`, whose cut would look like the model's own choice."""
+        processors = self.loop.f_locals["logits_processor"]
+        for index, processor in enumerate(processors):
+            if isinstance(processor, transformers.ForcedEOSTokenLogitsProcessor):
+                # The list is being run, so it must keep its length.
+                processors[index] = lambda _, scores: scores
+
     def watch(self, max_length: int, on_step: Callable[[Result], None]) -> None:
         """End the rows at `max_length`, and pass on the `result` after each step.
 
@@ -82,6 +99,7 @@ class GenerateCall:
             to_rows(rows[:, :count, :length].flatten(0, 1)),
             scores[:, :count].flatten().tolist(),
             (state["running_beam_scores"] / penalty).flatten().tolist(),
+            state["length_penalty"],
         )
 
 

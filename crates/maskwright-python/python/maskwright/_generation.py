@@ -24,6 +24,7 @@ class Result:
     """Those of the rows, in a beam search."""
     running_scores: Sequence[float] = ()
     """Those of the beams that the step began with, had they ended with it at no cost."""
+    length_penalty: float = 1
 
 
 class Generation:
@@ -112,11 +113,17 @@ class Generation:
 
     def note_result(self, result: Result) -> None:
         self._result = result
-        for (start, output), score in zip(
-            self._outputs(self._rows), result.running_scores, strict=False
-        ):
+        beams = zip(self._outputs(self._rows), self._matchers, result.running_scores, strict=False)
+        for (start, output), matcher, score in beams:
+            length = len(output) + 1
+            if self.applies_budget:
+                is_overridden = (start, output.tobytes()) in self._overridden
+            elif is_overridden := length == start.remaining_tokens and not matcher.can_stop():
+                # It is cut off here. With more tokens, it might have ended at no further cost.
+                whole = len(output) + len(matcher.completion_tokens())
+                score *= (length / whole) ** result.length_penalty
             best = self._best_overridden.get(start)
-            if (start, output.tobytes()) in self._overridden and (not best or score > best[0]):
+            if is_overridden and (not best or score > best[0]):
                 self._best_overridden[start] = score, output
 
     def overrides(self) -> dict[int, list[str]]:
@@ -127,9 +134,9 @@ class Generation:
                 steps = [_advance(start.clone(), output).steps] if _runs_out(start, output) else []
             else:
                 steps = self._overridden_steps(start, output)
-                # A beam that the budget left alone may have won because it spoilt a better one.
-                if (best := self._best_overridden.get(start)) and best[0] > result.scores[row]:
-                    steps.append(_shared_length(best[1], output))
+            # A beam that the budget left alone may have won because it spoilt a better one.
+            if (best := self._best_overridden.get(start)) and best[0] > result.scores[row]:
+                steps.append(_shared_length(best[1], output))
             if steps:
                 matcher = _advance(start.clone(), output)
                 matcher.accept_tokens(matcher.completion_tokens())

@@ -39,7 +39,7 @@ class JsonOptions:
     whitespace: Literal["bounded", "any", "compact", "one_line"] | AtMost | Indent = "bounded"
     """The layouts "compact", "one_line" and `Indent` leave the model no choice of blanks."""
     numbers: Literal["bounded", "any"] = "bounded"
-    """By default, digit runs are bounded, and integers are plain digits."""
+    """By default, digit runs are bounded, in times too, and integers are plain digits."""
     escapes: Literal["usual", "any"] = "usual"
     """How declared keys and the strings of `enum` and `const` may be written."""
     openapi: bool = True

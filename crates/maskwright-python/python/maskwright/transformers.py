@@ -28,8 +28,8 @@ class LogitsProcessor(transformers.LogitsProcessor):
     does not fit, `generate` raises `BudgetOverrideError`. With `keep_overridden`, the budget ends
     that answer in time instead: it is then valid, but its values may be cut or made up.
 
-    The new tokens are taken to be decoded by themselves, as a pipeline does. If they are decoded
-    with the prompt, set `after_prefix`: SentencePiece then keeps the first token's space.
+    The new tokens are taken to be decoded by themselves. If you decode them with the prompt, set
+    `after_prefix`: SentencePiece then keeps the first token's space. A pipeline needs no setting.
     """
 
     def __init__(
@@ -46,13 +46,9 @@ class LogitsProcessor(transformers.LogitsProcessor):
             raise ValueError("no grammar was given")
         if keep_overridden and max_new_tokens is None:
             raise ValueError("keep_overridden needs max_new_tokens")
+        self._start = partial(GrammarMatcher, token_budget=max_new_tokens)
         self._starts = [
-            GrammarMatcher(
-                each,
-                stop_tokens=stop_tokens,
-                token_budget=max_new_tokens,
-                after_prefix=after_prefix,
-            )
+            self._start(each, stop_tokens=stop_tokens, after_prefix=after_prefix)
             for each in grammars
         ]
         self._budget = max_new_tokens
@@ -112,8 +108,14 @@ class LogitsProcessor(transformers.LogitsProcessor):
         return generations[self]
 
     def _begin(self, call: GenerateCall, prompts: Rows) -> Generation:
+        starts = self._starts
+        if call.is_decoded_with_prompt:
+            starts = [
+                self._start(each.grammar, stop_tokens=each.stop_tokens, after_prefix=True)
+                for each in starts
+            ]
         if self._budget is None:
-            return Generation(self._starts, prompts, applies_budget=False, beams=call.beams)
+            return Generation(starts, prompts, applies_budget=False, beams=call.beams)
         max_length = prompts.shape[1] + self._budget
         if call.max_length is not None and call.max_length < max_length:
             raise ValueError(
@@ -121,13 +123,11 @@ class LogitsProcessor(transformers.LogitsProcessor):
                 f"{call.max_length - prompts.shape[1]}: pass it **processor.generate_kwargs"
             )
         # Where an override is an error, the budget need not touch the model's choices: a row either
-        # stops in time or not. That is exact for samples too, and no beam can win because the
-        # budget spoilt a better one.
+        # stops in time or not. That is exact for samples too.
         applies_budget = self._keeps_overridden or not call.can_be_watched
-        generation = Generation(
-            self._starts, prompts, applies_budget=applies_budget, beams=call.beams
-        )
+        generation = Generation(starts, prompts, applies_budget=applies_budget, beams=call.beams)
         if call.can_be_watched:
+            call.stop_forcing_the_end()
             call.watch(max_length, partial(self._after_step, generation))
         return generation
 
@@ -142,7 +142,7 @@ class LogitsProcessor(transformers.LogitsProcessor):
         values = ", ".join(pointer or "the whole value" for pointer in pointers) or "its end"
         error = BudgetOverrideError(
             f"the model's answer in row {row} does not fit in {self._budget} tokens, and the "
-            f"budget would cut or make up {values}: raise max_new_tokens, or pass "
+            f"budget could cut or make up {values}: raise max_new_tokens, or pass "
             "keep_overridden=True to take an answer that is valid but may be wrong"
         )
         error.row, error.pointers, error.overrides = row, pointers, overrides
