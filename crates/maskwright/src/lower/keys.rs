@@ -9,10 +9,14 @@ use crate::text::Text;
 
 const FEW_KEYS: usize = 32;
 
-/// Patterns that combine freely need a class for each subset of them. They are given up on at so
-/// many classes beyond one for each pattern, if those have so many states together.
+/// Patterns that combine freely need a class for each subset of them. That shows at so many classes
+/// beyond one for each pattern, if those have so many states together.
 const MANY_CLASSES: usize = 32;
 const MANY_STATES: usize = 8192;
+
+/// Each further one then about quadruples the work. They are given up on if it would come to more
+/// than this, which is no share of the fuel, so that a schema means the same under any limit.
+const MOST_EXACT_WORK: u64 = 25_000_000;
 
 /// The sets of keys that one record speaks of, each numbered by its place.
 #[derive(Default)]
@@ -130,8 +134,12 @@ impl KeySets {
         overlaps: Overlaps,
         algebra: &mut Algebra,
     ) -> Result<Option<Vec<Class>>> {
-        for claim in claims {
-            let mut states = 0;
+        let fuel = algebra.fuel.left();
+        for (index, claim) in claims.iter().enumerate() {
+            algebra.fuel.spend(claims.len() / 8)?;
+            // The last claim is often on all other keys, which splits next to nothing.
+            let later = claims[index + 1..].iter().filter(|it| it.value != TermId::ALWAYS).skip(1);
+            let (growth, mut states) = (4_u64.saturating_pow(later.count() as u32), 0);
             for class in std::mem::take(&mut classes) {
                 algebra.fuel.spend(10)?;
                 let claimed = class.under(claim, algebra);
@@ -155,7 +163,8 @@ impl KeySets {
                 classes.extend(claimed.pieces(inside).chain(class.pieces(outside)));
                 let is_crowded =
                     classes.len() > MANY_CLASSES + claims.len() && states > MANY_STATES;
-                if overlaps == Overlaps::Exact && is_crowded {
+                let foreseen = (fuel - algebra.fuel.left()).saturating_mul(growth);
+                if overlaps == Overlaps::Exact && is_crowded && foreseen > MOST_EXACT_WORK {
                     return Ok(None);
                 }
             }

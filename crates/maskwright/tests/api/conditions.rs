@@ -131,12 +131,12 @@ fn a_key_with_two_of_many_patterns_satisfies_them_all() {
     let (below_all, above_all) = (r#"{"bxb.item cxc.item":2}"#, r#"{"bxb.item cxc.item":19}"#);
     let invalid = [r#"{"cxc.item":1}"#, r#"{"bxb.item cxc.item":1}"#, r#"{"other":1}"#];
     for options in presets() {
-        assert_eq!(compile(&schema(5), &options).warnings(), []);
+        assert_eq!(compile(&schema(7), &options).warnings(), []);
         let grammar = compile(&schema(20), &options);
         let [warning] = grammar.warnings() else { panic!("{:?}", grammar.warnings()) };
         assert_eq!(warning.kind, WarningKind::Narrowed);
         assert!(warning.location.pointer.starts_with("/patternProperties/"), "{warning}");
-        check(&schema(5), &options, &[below_all, above_all], &invalid);
+        check(&schema(7), &options, &[below_all, above_all], &invalid);
         let valid = [r#"{"a cxc.item!":2,"other":null}"#, above_all];
         check(&schema(20), &options, &valid, &[&invalid[..], &[below_all]].concat());
     }
