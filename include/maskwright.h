@@ -230,7 +230,8 @@ typedef enum {
   // As in the preset.
   MW_NUMBERS_PRESET = 0,
   // Digit runs are bounded, integers are plain digits, and the value stays finite and within
-  // bounds when read as a double. The default preset has this.
+  // bounds when read as a double. A fraction of a second has at most nine digits. The default
+  // preset has this.
   MW_NUMBERS_BOUNDED = 1,
   // In every spelling of a valid value.
   MW_NUMBERS_ANY = 2,

@@ -46,6 +46,7 @@ fn a_digit_is_ascii_and_its_complement_has_no_digit_of_any_script() {
 
 #[test]
 fn set_operations_need_a_nested_class_or_a_property() {
+    check(&regex(r"[\p{L}[0-9]]+[^[:alpha:][0-9]]"), &["é1_"], &["a]_", "a11"]);
     check(
         &regex(r"[a-f--[ae]][[a-c]~~[b-d]][\p{Greek}&&\p{Lu}]"),
         &["baΛ"],

@@ -150,7 +150,8 @@ impl Parser<'_> {
     }
 
     /// Whether the class that has just opened applies an operator to a nested class or a property,
-    /// as `[a-z--[aeiou]]` does. In any other class, `[` and doubled punctuation are text.
+    /// as `[a-z--[aeiou]]` does, or nests a class beside syntax that Python lacks, as `[\p{L}[0-9]]`
+    /// does. In any other class, `[` and doubled punctuation are text.
     fn has_set_operation(&mut self) -> Parsed<bool> {
         #[derive(PartialEq)]
         enum Last {
@@ -162,7 +163,12 @@ impl Parser<'_> {
         }
         let source = self.rest.strip_prefix('^').unwrap_or(self.rest).as_bytes();
         let (mut rest, mut last, mut depth, mut is_found) = (source, Last::Opener, 1, false);
+        let (mut is_foreign, mut has_nested) = (false, false);
         while depth > 0 {
+            match rest {
+                [b'[', b':', ..] | [b'\\', b'p' | b'P', ..] => is_foreign = true,
+                _ => has_nested |= rest.starts_with(b"["),
+            }
             (last, rest) = match rest {
                 [] => break,
                 [b'[', b'^', rest @ ..] | [b'[', rest @ ..] => {
@@ -191,7 +197,7 @@ impl Parser<'_> {
             };
         }
         self.fuel.spend((source.len() - rest.len()) / 2)?;
-        Ok(is_found && depth == 0)
+        Ok((is_found || is_foreign && has_nested) && depth == 0)
     }
 
     fn set_of(&mut self, member: Member) -> Parsed<CharSet> {
