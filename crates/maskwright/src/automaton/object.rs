@@ -6,6 +6,7 @@
 use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{Bits, Choice, Choices, Clauses, Progress, RuleId, WordsId};
 use crate::json::PropertyOrder;
@@ -124,6 +125,22 @@ impl ObjectRule {
         fuel: &mut Fuel,
     ) -> Result<bool, OutOfFuel> {
         self.search(self.clauses.all(), progress, is_live, fuel)
+    }
+
+    /// In a nested formula, the unmet clauses on the shortest ways to close, the nearest first. Most
+    /// of its other clauses are of branches that the object need not take.
+    pub fn nearest_clauses(
+        &self,
+        progress: &Progress,
+        fuel: &mut Fuel,
+    ) -> Result<SmallVec<[u32; 4]>, OutOfFuel> {
+        if self.clauses.nested_size() == 0 {
+            return Ok(SmallVec::new());
+        }
+        fuel.spend(self.clauses.nested_size())?;
+        let is_open = |slot: &&u32| !progress.gone.contains(**slot as usize);
+        let menders = |clause| self.clauses.menders(clause).iter().filter(is_open).count();
+        Ok(self.clauses.wanted(self.clauses.all(), progress, menders).unwrap_or_default())
     }
 
     /// Whether an object that could be completed still can, after a member of `slot`.

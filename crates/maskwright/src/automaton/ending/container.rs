@@ -128,18 +128,23 @@ impl Planner<'_> {
                     Some(slot) => Bits::from_iter([slot]),
                     None => slots,
                 };
+                let wanted = rule.nearest_clauses(progress, fuel)?;
                 for slot in slots.iter() {
                     ranked.extend(rule.slots[slot].choices.iter().map(|choice| {
                         let mends = |clause| !rule.clauses.is_met(clause as u32, progress);
-                        let idleness = 2 * u8::from(!rule.required.contains(slot))
-                            + u8::from(!choice.marks.iter().any(mends));
+                        let is_wanted = |&clause: &u32| choice.marks.contains(clause as usize);
+                        let idleness = (
+                            !rule.required.contains(slot),
+                            wanted.iter().position(is_wanted).unwrap_or(usize::MAX),
+                            !choice.marks.iter().any(mends),
+                        );
                         (idleness, slot, choice)
                     }));
                 }
             }
             Container::Array(rule) => ranked.extend(rule.choices(progress).iter().map(|choice| {
                 let mends = |mark: usize| progress.tallies[mark] < rule.counters[mark].min;
-                (u8::from(!choice.marks.iter().any(mends)), 0, choice)
+                ((false, 0, !choice.marks.iter().any(mends)), 0, choice)
             })),
         }
         fuel.spend(4 + 2 * ranked.len())?;
