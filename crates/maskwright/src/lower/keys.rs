@@ -45,7 +45,7 @@ pub struct Claim {
 
 /// What becomes of a key that holds separate matches of two patterns.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Overlaps {
+pub enum Overlaps {
     /// It is in the class for exactly its patterns.
     Exact,
     /// All such keys are one class, whose values satisfy every claim on any of them.
@@ -90,15 +90,14 @@ impl KeySets {
     }
 
     /// The classes of the keys that satisfy `names` and may have a value. Each lies wholly inside
-    /// or outside each of the `tested` sets. If some keys are pooled, it also names one of their
-    /// patterns.
+    /// or outside each of the `tested` sets. It also tells whether some keys are pooled.
     pub fn classes(
         &self,
         names: TermId,
         claims: &[Claim],
         tested: &FxHashSet<TermId>,
         algebra: &mut Algebra,
-    ) -> Result<(Vec<Class>, Option<TermId>)> {
+    ) -> Result<(Vec<Class>, Overlaps)> {
         let mut all = Vec::new();
         for strings in self.split(Strings::ALL, names, algebra)?.0 {
             all.push(Class {
@@ -108,9 +107,9 @@ impl KeySets {
                 sets: Bits::default(),
             });
         }
-        let (mut classes, pooled) =
+        let (mut classes, overlaps) =
             match self.apply(claims, all.clone(), Overlaps::Exact, algebra)? {
-                Some(classes) => (classes, None),
+                Some(classes) => (classes, Overlaps::Exact),
                 None => self.apply_pooled(claims, all, algebra)?,
             };
         for (set, &term) in self.terms.iter().enumerate().filter(|(_, term)| tested.contains(term))
@@ -122,7 +121,7 @@ impl KeySets {
                 classes.extend(member.pieces(inside).chain(class.pieces(outside)));
             }
         }
-        Ok((classes, pooled))
+        Ok((classes, overlaps))
     }
 
     /// Splits classes wherever a claim makes a difference. `None` if exact ones are too many.
@@ -177,25 +176,25 @@ impl KeySets {
         claims: &[Claim],
         all: Vec<Class>,
         algebra: &mut Algebra,
-    ) -> Result<(Vec<Class>, Option<TermId>)> {
+    ) -> Result<(Vec<Class>, Overlaps)> {
         let mut classes =
             self.apply(claims, all.clone(), Overlaps::Pooled, algebra)?.unwrap_or_default();
         let record = |class: &Class| StringRecord::Except(class.strings.clone(), Vec::new());
         let placed: Vec<_> = classes.iter().map(record).collect();
-        let mut pooled = None;
+        let mut overlaps = Overlaps::Exact;
         for whole in all {
             for mut pool in whole.pieces(split(whole.strings.clone(), &placed, algebra)?.1) {
                 for claim in claims {
                     if self.meets(&pool.strings, claim.keys, algebra)? {
                         pool = pool.under(claim, algebra);
-                        pooled = pooled.or((claim.keys != TermId::ALWAYS).then_some(claim.keys));
                     }
                 }
                 classes.push(pool);
+                overlaps = Overlaps::Pooled;
             }
         }
         classes.retain(|class| class.value != TermId::NEVER);
-        Ok((classes, pooled))
+        Ok((classes, overlaps))
     }
 
     /// Disjoint pieces of `strings`: those that satisfy `term`, and the rest.

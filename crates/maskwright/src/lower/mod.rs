@@ -35,7 +35,7 @@ pub fn lower(
 ) -> Result<(Automaton, Vec<Warning>), CompileError> {
     let mut algebra = Algebra::new(schema.terms, languages, fuel);
     let warning = |origin| {
-        let message = "these patterns overlap in too many ways, so a key with separate matches of \
+        let message = "its key patterns overlap in too many ways, so a key with separate matches of \
             two takes only values that satisfy them all";
         Warning::new(WarningKind::Narrowed, schema.places.locate(origin), message)
     };

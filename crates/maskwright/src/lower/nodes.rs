@@ -24,7 +24,7 @@ pub struct Builder<'o> {
     pub closings: Vec<Option<Closing>>,
     /// The array rules that need several distinct items.
     pub demands: Vec<Demand>,
-    /// Where the patterns stand whose keys with several matches were pooled.
+    /// The objects whose keys with several matches were pooled.
     pub pools: IndexSet<Origin, FxBuildHasher>,
     word_lists: FxHashMap<Arc<[Text]>, WordsId>,
     string_rules: FxHashMap<(Strings, WordsId), Option<RuleId>>,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::formula::Formula;
-use super::keys::{Claim, Class, Key, KeySets};
+use super::keys::{Claim, Class, Key, KeySets, Overlaps};
 use super::nodes::Builder;
 use super::slots::{Draft, split_slots};
 use crate::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
@@ -48,6 +48,7 @@ impl Builder<'_> {
     }
 
     pub fn add_object(&mut self, mut record: ObjectRecord, algebra: &mut Algebra) -> Result<()> {
+        let at = algebra.at;
         let is_closed = !self.options.undeclared_keys && record.is_closable();
         let formula = Formula::new(std::mem::take(&mut record.clauses), algebra)?;
         let sets = name_every_key(&mut record, &formula, is_closed, algebra)?;
@@ -65,8 +66,8 @@ impl Builder<'_> {
         });
         let (claims, tested) = (claims(&record, is_closed), tested.collect());
         let (mut classes, mut class_rules) = (Vec::new(), Vec::new());
-        let (all, pooled) = sets.classes(record.names, &claims, &tested, algebra)?;
-        self.pools.extend(pooled.map(|pattern| algebra.terms.origin(pattern)));
+        let (all, overlaps) = sets.classes(record.names, &claims, &tested, algebra)?;
+        self.pools.extend((overlaps == Overlaps::Pooled).then_some(at));
         for class in all {
             if let Some(rule) = self.string_rule(&class.strings, list, algebra)? {
                 classes.push(class);

@@ -135,9 +135,23 @@ fn a_key_with_two_of_many_patterns_satisfies_them_all() {
         let grammar = compile(&schema(20), &options);
         let [warning] = grammar.warnings() else { panic!("{:?}", grammar.warnings()) };
         assert_eq!(warning.kind, WarningKind::Narrowed);
-        assert!(warning.location.pointer.starts_with("/patternProperties/"), "{warning}");
+        assert_eq!(warning.location.pointer, "");
         check(&schema(7), &options, &[below_all, above_all], &invalid);
         let valid = [r#"{"a cxc.item!":2,"other":null}"#, above_all];
         check(&schema(20), &options, &valid, &[&invalid[..], &[below_all]].concat());
+    }
+}
+
+#[test]
+fn a_chain_of_one_ofs_is_completed_through_one_branch() {
+    let branch = |n: usize| {
+        let (key, integer) = (format!("k{n}"), json!({"type": "integer"}));
+        let properties = json!({&key: integer, "name": {"type": "string"}});
+        json!({"type": "object", "properties": properties, "required": [key, "name"]})
+    };
+    let chain = (1..10).fold(branch(0), |rest, n| json!({"oneOf": [branch(n), rest]}));
+    for options in presets() {
+        let matcher = GrammarMatcher::new(&compile(&chain.to_string(), &options));
+        assert_eq!(matcher.completion().unwrap().len(), r#"{"k0":0,"name":""}"#.len());
     }
 }
