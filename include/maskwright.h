@@ -1002,6 +1002,13 @@ void mw_warnings_free(mw_warnings *warnings);
 // Makes a matcher at the start of the text.
 MW_MUST_USE mw_status mw_matcher_new(const mw_grammar *grammar, mw_matcher **out, mw_error **error);
 
+// Like `mw_matcher_new`, for a text that is decoded together with what came before it, such as a
+// prompt. Its first token keeps a leading space, even if the vocabulary `drops_leading_space`.
+MW_MUST_USE
+mw_status mw_matcher_after_prefix(const mw_grammar *grammar,
+                                  mw_matcher **out,
+                                  mw_error **error);
+
 // Makes an independent matcher with the same history and stop tokens. The cost does not depend on
 // the history's length.
 MW_MUST_USE
@@ -1074,13 +1081,6 @@ mw_status mw_matcher_grammar(const mw_matcher *matcher,
 
 // Frees the matcher. Its forks stay valid.
 void mw_matcher_free(mw_matcher *matcher);
-
-// Like `mw_matcher_new`, for a text that is decoded together with what came before it, such as a
-// prompt. Its first token keeps a leading space, even if the vocabulary `drops_leading_space`.
-MW_MUST_USE
-mw_status mw_matcher_after_prefix(const mw_grammar *grammar,
-                                  mw_matcher **out,
-                                  mw_error **error);
 
 // Makes the sequence stop within this many more tokens, the stop token included, with a text that
 // is complete and valid. A mask loses only the tokens after which the text could not be finished

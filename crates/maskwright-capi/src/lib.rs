@@ -38,8 +38,6 @@ pub mod warnings;
 
 pub mod matcher;
 
-pub mod prefix;
-
 pub mod budget;
 
 pub mod forced;

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use maskwright::GrammarMatcher;
+use maskwright::{CompiledGrammar, GrammarMatcher};
 
 use crate::boundary::{call, free};
 use crate::error::mw_error;
@@ -26,11 +26,26 @@ pub extern "C" fn mw_matcher_new(
     out: Option<&mut *mut mw_matcher>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
-        let matcher = GrammarMatcher::new(&required("grammar", grammar)?.0);
-        Ok(mw_matcher(Guarded::new(matcher)))
-    };
-    call(error, || ffi::give(out, make))
+    call(error, || ffi::give(out, || start(grammar, GrammarMatcher::new)))
+}
+
+/// Like `mw_matcher_new`, for a text that is decoded together with what came before it, such as a
+/// prompt. Its first token keeps a leading space, even if the vocabulary `drops_leading_space`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_after_prefix(
+    grammar: Option<&mw_grammar>,
+    out: Option<&mut *mut mw_matcher>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || ffi::give(out, || start(grammar, GrammarMatcher::after_prefix)))
+}
+
+fn start(
+    grammar: Option<&mw_grammar>,
+    new: fn(&CompiledGrammar) -> GrammarMatcher,
+) -> Outcome<mw_matcher> {
+    Ok(mw_matcher(Guarded::new(new(&required("grammar", grammar)?.0))))
 }
 
 /// Makes an independent matcher with the same history and stop tokens. The cost does not depend on

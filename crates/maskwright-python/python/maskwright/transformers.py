@@ -24,7 +24,7 @@ class LogitsProcessor(transformers.LogitsProcessor):
     Pass it as `generate(..., **processor.generate_kwargs)`. It may serve any number of calls, on
     any threads.
 
-    With `max_new_tokens`, every row that is returned is complete. Where the model's own answer
+    With `max_new_tokens`, no returned row is cut off by its length. Where the model's own answer
     does not fit, `generate` raises `BudgetOverrideError`. With `keep_overridden`, the budget ends
     that answer in time instead: it is then valid, but its values may be cut or made up.
 

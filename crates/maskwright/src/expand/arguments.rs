@@ -5,20 +5,15 @@ use crate::automaton::{Automaton, NO_WORDS, Node, NodeId};
 use crate::constraint::ArgumentStyle;
 use crate::error::{CompileError, Location};
 use crate::grammar::{ExprId, Rules};
-use crate::json::{JsonOptions, Kinds};
+use crate::json::Kinds;
 use crate::text::Text;
 
 pub fn expand(
-    schema: &str,
+    automaton: Automaton,
     style: ArgumentStyle,
-    options: &JsonOptions,
     tool: Option<Text>,
     rules: &mut Rules,
 ) -> Result<ExprId, CompileError> {
-    let automaton = match rules.automaton(schema, options) {
-        Err(error @ CompileError::Unsatisfiable { .. }) => return rules.leave_out(error),
-        automaton => automaton?,
-    };
     let root = automaton.node(automaton.root);
     if !root.kinds.has(Kinds::OBJECT) {
         let reason = "arguments are an object, but the schema allows none".into();

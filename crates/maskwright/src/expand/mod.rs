@@ -127,14 +127,11 @@ impl Open {
             Part::Grammar(text, syntax, options) => {
                 return dialects::read_grammar(text, *syntax, options, rules);
             }
-            Part::JsonSchema(schema, options) => {
-                return match rules.automaton(schema, options) {
-                    Err(error @ CompileError::Unsatisfiable { .. }) => rules.leave_out(error),
-                    automaton => rules.json(automaton?),
-                };
-            }
+            Part::JsonSchema(schema, options) => return rules.schema(schema, options, Rules::json),
             Part::Arguments(schema, style, options, tool) => {
-                return arguments::expand(schema, *style, options, tool.clone(), rules);
+                return rules.schema(schema, options, |rules, automaton| {
+                    arguments::expand(automaton, *style, tool.clone(), rules)
+                });
             }
             Part::Blanks(most) => return rules.blanks(*most),
             Part::StructuralTag(..) | Part::NotLedBy(..) | Part::Warned(..) => return Ok(exprs[0]),

@@ -102,7 +102,7 @@ impl Explanation {
             fuel: Fuel::new(limits.compile_work.saturating_mul(COMPILES)),
         };
         let (whole, place) = constraint.unwrapped(|_, _| {});
-        let finding = match (position.in_text(), &*whole.part) {
+        let finding = match (position, &*whole.part) {
             (Position::Json(automaton, _), Part::JsonSchema(schema, options)) => {
                 let subject = json::Subject {
                     automaton,

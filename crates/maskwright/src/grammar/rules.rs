@@ -152,6 +152,19 @@ impl<'a> Rules<'a> {
         Ok(automaton)
     }
 
+    /// What `write` makes of a schema's automaton, unless the schema is [left out](Self::leave_out).
+    pub fn schema(
+        &mut self,
+        schema: &str,
+        options: &JsonOptions,
+        write: impl FnOnce(&mut Self, Automaton) -> Result<ExprId, CompileError>,
+    ) -> Result<ExprId, CompileError> {
+        match self.automaton(schema, options) {
+            Err(error @ CompileError::Unsatisfiable { .. }) => self.leave_out(error),
+            automaton => write(self, automaton?),
+        }
+    }
+
     /// Stands for a schema that has no value, as `error` says. Only a tool can be left out for that.
     pub fn leave_out(&mut self, error: CompileError) -> Result<ExprId, CompileError> {
         if self.open_tools == 0 {

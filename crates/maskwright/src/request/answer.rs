@@ -7,8 +7,6 @@ use crate::constraint::{Constraint, GrammarSyntax};
 use crate::json::{Field, JsonOptions, Whitespace, is_same_name};
 use crate::limits::Limits;
 
-const ANY_OBJECT: &str = r#"{"type": "object"}"#;
-
 /// The least work that one choice takes to compile.
 const CHOICE_WORK: u64 = 120;
 
@@ -41,7 +39,6 @@ pub fn read<'j>(
     }
     let media = body.get(Role::MediaType)?;
     let is_refined = body.get(Role::ServerSchema)?.is_some();
-    let any_object = Constraint::json_schema(ANY_OBJECT, &options);
     let mut found = match media {
         Some(media) => media_type(media, body.get(Role::Schema)?, &options)?,
         None => None,
@@ -49,7 +46,9 @@ pub fn read<'j>(
     for (role, field) in body.iter().filter(|&(role, _)| role != Role::Schema || media.is_none()) {
         let Some(answer) = read_field(role, field, &options, limits)? else { continue };
         match found {
-            _ if is_refined && role == Role::ResponseFormat && answer.constraint == any_object => {}
+            _ if is_refined
+                && role == Role::ResponseFormat
+                && answer.constraint == any_object(&options) => {}
             Some(first) => return Err(conflict(&first.field, &answer.field)),
             None => found = Some(answer),
         }
@@ -70,18 +69,14 @@ fn read_field<'j>(
     };
     let (constraint, scope) = match role {
         Role::ResponseFormat => return response_format(field, options),
-        Role::ServerSchema if is_empty(field) => {
-            (Constraint::json_schema(ANY_OBJECT, options), Scope::Answer)
-        }
+        Role::ServerSchema if is_empty(field) => (any_object(options), Scope::Answer),
         Role::Schema | Role::ServerSchema => (schema(field, options), Scope::Answer),
         Role::OllamaFormat => match field.value.as_str() {
-            Some("json") => (Constraint::json_schema(ANY_OBJECT, options), Scope::AnyAnswer),
+            Some("json") => (any_object(options), Scope::AnyAnswer),
             _ if field.value.is_object() => (schema(field, options), Scope::AnyAnswer),
             _ => return Err(field.value.expected(r#""json" or a schema"#)),
         },
-        Role::JsonObject if field.boolean()? => {
-            (Constraint::json_schema(ANY_OBJECT, options), Scope::Answer)
-        }
+        Role::JsonObject if field.boolean()? => (any_object(options), Scope::Answer),
         Role::Regex => (Constraint::regex(field.text()?).at(field.at()), Scope::Answer),
         Role::Choice => {
             check_list_size(field, 0, CHOICE_WORK, limits)?;
@@ -140,7 +135,7 @@ pub fn response_format<'j>(
     };
     let constraint = match found.filter(|found| name != "json_object" || !is_empty(found)) {
         Some(found) => schema(&found, options),
-        None => Constraint::json_schema(ANY_OBJECT, options),
+        None => any_object(options),
     };
     Ok(Some(Answer { field: format.clone(), constraint, scope: Scope::AnyAnswer }))
 }
@@ -178,6 +173,10 @@ fn media_type<'j>(
         }
     };
     Ok(Some(Answer { field: field.clone(), constraint, scope: Scope::AnyAnswer }))
+}
+
+fn any_object(options: &JsonOptions) -> Constraint {
+    Constraint::json_schema(r#"{"type": "object"}"#, options)
 }
 
 /// To llama.cpp, the empty schema is any object.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::answer::{Answer, Scope};
 use super::dialects::{Role, TOOL_CHOICE};
 use super::fields::Fields;
-use super::offer::{LeftOut, Offer, other_type};
+use super::offer::{LeftOut, Offer, function, other_type};
 use super::{RequestOptions, Result, conflict};
 use crate::constraint::Constraint;
 use crate::error::CompileError;
@@ -151,7 +151,7 @@ fn function_name<'j>(tool: &Field<'j>) -> Result<Option<Field<'j>>> {
     }
     match other_type(tool)? {
         Some(_) => Ok(None),
-        None => tool.get("function")?.as_ref().unwrap_or(tool).need("name").map(Some),
+        None => function(tool)?.need("name").map(Some),
     }
 }
 

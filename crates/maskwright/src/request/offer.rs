@@ -59,34 +59,36 @@ impl<'j> Offer<'j> {
         if self.is_empty() {
             self.at = list.at();
         }
-        let add = |tool: &Field<'j>| {
-            if let Some(kind) = other_type(tool)? {
-                self.left_out.push(LeftOut::of_type(tool, kind)?);
-                return Ok(());
+        list.list(|tool| self.add_tool(tool, work, limits, is_inner)).map(drop)
+    }
+
+    fn add_tool(
+        &mut self,
+        tool: &Field<'j>,
+        work: u64,
+        limits: &Limits,
+        is_inner: bool,
+    ) -> Result<()> {
+        if let Some(kind) = other_type(tool)? {
+            self.left_out.push(LeftOut::of_type(tool, kind)?);
+            return Ok(());
+        }
+        let fields = Fields::of(tool, &TOOL)?;
+        let mut is_group = false;
+        for (role, field) in fields.iter() {
+            match role {
+                Role::Tools if is_inner => return Err(field.value.expected("a function")),
+                Role::Tools => self.add_list(field, work, limits, true)?,
+                Role::Hosted => self.leave_out(field, None, "a hosted tool has no schema"),
+                _ => continue,
             }
-            let fields = Fields::of(tool, &TOOL)?;
-            let mut is_group = false;
-            for (role, field) in fields.iter() {
-                match role {
-                    Role::Tools if is_inner => return Err(field.value.expected("a function")),
-                    Role::Tools => self.add_list(field, work, limits, true)?,
-                    Role::Hosted => self.leave_out(field, None, "a hosted tool has no schema"),
-                    _ => continue,
-                }
-                is_group = true;
-            }
-            match fields.get(Role::Name)? {
-                Some(name) => self.add_function(tool, name, &fields),
-                None if is_group => Ok(()),
-                None => Err(tool
-                    .get("function")?
-                    .as_ref()
-                    .unwrap_or(tool)
-                    .value
-                    .invalid("name is required")),
-            }
-        };
-        list.list(add).map(drop)
+            is_group = true;
+        }
+        match fields.get(Role::Name)? {
+            Some(name) => self.add_function(tool, name, &fields),
+            None if is_group => Ok(()),
+            None => Err(function(tool)?.value.invalid("name is required")),
+        }
     }
 
     fn add_function(
@@ -141,4 +143,9 @@ pub fn other_type<'j>(tool: &Field<'j>) -> Result<Option<Field<'j>>> {
         _ if tool.get("function")?.is_some() => Err(kind.value.expected(r#""function""#)),
         _ => Ok(Some(kind)),
     }
+}
+
+/// The object that names a function. Chat completions nest it, and the other APIs do not.
+pub fn function<'j>(tool: &Field<'j>) -> Result<Field<'j>> {
+    Ok(tool.get("function")?.unwrap_or_else(|| tool.clone()))
 }
