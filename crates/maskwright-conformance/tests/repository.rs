@@ -32,18 +32,22 @@ fn mapped_modules() -> Vec<String> {
 #[test]
 fn a_module_imports_only_from_those_before_it_in_the_code_map() {
     let (source, order) = (in_repository("crates/maskwright/src"), mapped_modules());
+    // A stage such as `json/lower` has its own row, before that of the folder which holds it.
+    let rank = |path: &Path| {
+        let rank = order.iter().position(|module| path.starts_with(module));
+        rank.unwrap_or_else(|| panic!("the code map lacks {path:?}"))
+    };
     let comment = Regex::new("(?m)^ *//.*").unwrap();
-    let import = Regex::new(r"\bcrate::(\{[^}]*|\w+)").unwrap();
+    let import = Regex::new(r"\bcrate::((?:\w+::)*)(\{[^}]*|\w+)").unwrap();
     let mut unseen = order.clone();
     for file in files(&source).iter().filter(|file| !file.ends_with("lib.rs")) {
-        let top = file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap();
-        let module = top.trim_end_matches(".rs");
-        let rank = order.iter().position(|name| name == module);
-        let allowed = &order[..=rank.unwrap_or_else(|| panic!("the code map lacks `{module}`"))];
-        unseen.retain(|name| name != module);
+        let own = rank(&file.strip_prefix(&source).unwrap().with_extension(""));
+        unseen.retain(|module| *module != order[own]);
         for found in import.captures_iter(&comment.replace_all(&read(file), "")) {
-            for used in found[1].trim_start_matches('{').split(',').map(str::trim) {
-                assert!(allowed.iter().any(|name| name == used), "{file:?} imports `{used}`");
+            let names = found[2].trim_start_matches('{').split(',').map(str::trim);
+            for name in names.filter(|name| !name.is_empty()) {
+                let used = format!("{}{name}", &found[1]).replace("::", "/");
+                assert!(rank(used.as_ref()) <= own, "{file:?} imports `{used}`");
             }
         }
     }

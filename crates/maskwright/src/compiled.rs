@@ -3,17 +3,14 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::cache::Weigh;
+use crate::budget::Guide;
 use crate::constraint::Constraint;
-use crate::ending::Guide;
-use crate::error::MatchError;
-use crate::limits::{Limit, Limits};
+use crate::error::{Limit, Limits, MatchError, Warning};
+use crate::lexeme::string::Languages;
 use crate::machine::Machine;
 use crate::mask::Masker;
-use crate::text::Languages;
+use crate::support::{Fuel, Weigh};
 use crate::vocabulary::Vocabulary;
-use crate::warning::Warning;
-use crate::work::Fuel;
 
 /// A compiled constraint. It is cheap to clone, and outlives its compiler.
 #[derive(Clone)]

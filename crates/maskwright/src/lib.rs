@@ -23,51 +23,34 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
-mod algebra;
-mod automaton;
-mod cache;
+mod budget;
 mod compiled;
 mod compiler;
 mod constraint;
-mod dialects;
-mod ending;
 mod error;
-mod expand;
-mod explanation;
 mod grammar;
 mod json;
-mod limits;
-mod logits;
-mod lower;
+mod lexeme;
 mod machine;
 mod mask;
 mod matcher;
-mod number;
-mod parser;
-mod request;
-mod schema;
-mod stream;
-mod tags;
-mod text;
-mod tools;
+mod output;
+mod support;
 mod vocabulary;
-mod warning;
-mod work;
 
-pub use cache::{CacheMetrics, Metrics};
 pub use compiled::CompiledGrammar;
 pub use compiler::{CompilerOptions, GrammarChecker, GrammarCompiler};
-pub use constraint::{ArgumentStyle, Constraint, GrammarSyntax};
-pub use error::{CompileError, Location, MatchError};
-pub use explanation::{Cause, Explanation};
-pub use json::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
-pub use limits::{Limit, Limits};
-pub use logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_token_bitmask_f16};
+pub use constraint::request::RequestOptions;
+pub use constraint::tools::{Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat};
+pub use constraint::{
+    ArgumentStyle, Constraint, Escapes, GrammarSyntax, JsonOptions, PropertyOrder, Whitespace,
+};
+pub use error::{CompileError, Limit, Limits, Location, MatchError, Warning, WarningKind};
+pub use lexeme::number::Numbers;
 pub use mask::Precompute;
+pub use mask::logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_token_bitmask_f16};
 pub use matcher::{DraftNode, GrammarMatcher, TokensError};
-pub use request::RequestOptions;
-pub use stream::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, JsonSnapshot};
-pub use tools::{Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat};
+pub use output::explanation::{Cause, Explanation};
+pub use output::stream::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, JsonSnapshot};
+pub use support::{CacheMetrics, Cancellation, Metrics};
 pub use vocabulary::{Vocabulary, VocabularyBuilder, VocabularyError};
-pub use warning::{Warning, WarningKind};
-pub use work::Cancellation;

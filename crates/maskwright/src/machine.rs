@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::automaton::{Automaton, Context, State};
-use crate::limits::{Limit, Refusal};
-use crate::parser::{Parse, Parser};
+use crate::error::{Limit, Refusal};
+use crate::grammar::parser::{Parse, Parser};
+use crate::json::automaton::{Automaton, Context, State};
 
 pub enum Machine {
     /// No constraint.

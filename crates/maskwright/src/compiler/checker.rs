@@ -3,19 +3,14 @@
 use std::sync::Arc;
 
 use super::CompilerOptions;
-use crate::constraint::{Constraint, Part};
-use crate::error::{CompileError, Location};
-use crate::expand::expand;
-use crate::grammar::{ExprId, Rules, assemble};
-use crate::json::JsonOptions;
-use crate::limits::{Limit, Limits};
+use crate::constraint::request::{self, RequestOptions};
+use crate::constraint::{Constraint, JsonOptions, Part};
+use crate::error::{CompileError, Limit, Limits, Warning, Warnings};
+use crate::lexeme::string::Languages;
 use crate::machine::Machine;
-use crate::parser::Parser;
-use crate::request::{self, RequestOptions};
-use crate::text::Languages;
+use crate::support::{Cancellation, Fuel};
 use crate::vocabulary::Vocabulary;
-use crate::warning::Warning;
-use crate::work::{Cancellation, Fuel};
+use crate::{grammar, json};
 
 /// Tells whether a constraint compiles, without a vocabulary, so that a server's front end can
 /// refuse a request early. It agrees with every [`GrammarCompiler`](crate::GrammarCompiler) that has
@@ -120,53 +115,29 @@ impl GrammarChecker {
     ) -> Result<Built, CompileError> {
         self.cancellation.check()?;
         let fuel = &mut Fuel::cancellable(self.limits.compile_work, &self.cancellation);
-        let mut rules = Rules::new(&self.limits, &self.languages, fuel);
-        let (whole, place) = constraint
-            .unwrapped(|warnings, at| rules.warnings.extend(warnings.iter().cloned(), at));
-        rules.place = place.clone();
-        let warnings;
+        let (limits, languages) = (&self.limits, &*self.languages);
+        let mut warnings = Warnings::default();
+        let (whole, at) =
+            constraint.unwrapped(|more, at| warnings.extend(more.iter().cloned(), at));
         let machine = match &*whole.part {
-            Part::Anything => {
-                warnings = rules.warnings;
-                Ok(Machine::Anything)
-            }
+            Part::Anything => Ok(Machine::Anything),
             Part::JsonSchema(schema, options) => {
-                let automaton = rules.automaton(schema, options);
-                warnings = rules.warnings;
-                automaton.map(|it| Machine::Json(it.into())).map_err(|error| error.within(&place))
+                json::compile(schema, options, limits, languages, fuel, &mut warnings, &at)
+                    .map(|automaton| Machine::Json(automaton.into()))
+                    .map_err(|error| error.within(&at))
             }
-            _ => {
-                let root = expand(whole, &mut rules).map_err(|error| error.within(&place));
-                warnings = std::mem::take(&mut rules.warnings);
-                root.and_then(|root| parser(rules, root, vocabulary, &place))
-                    .map(|it| Machine::Grammar(it.into()))
-            }
+            _ => grammar::compile(whole, vocabulary, limits, languages, fuel, &mut warnings, &at)
+                .map(|parser| Machine::Grammar(parser.into())),
         };
         // A cancellation drains the fuel, so whatever came of it says nothing of the constraint.
         self.cancellation.check()?;
         let machine = machine?;
         let memory = machine.memory();
         if memory > self.limits.automaton_memory {
-            return Err(CompileError::LimitExceeded { limit: Limit::AutomatonMemory, at: place });
+            return Err(CompileError::LimitExceeded { limit: Limit::AutomatonMemory, at });
         }
         Ok(Built { machine, memory, warnings: warnings.into_vec() })
     }
-}
-
-/// Assembles the grammar of a constraint that stands at `place`.
-fn parser(
-    mut rules: Rules,
-    root: ExprId,
-    vocabulary: Option<&Vocabulary>,
-    place: &Location,
-) -> Result<Parser, CompileError> {
-    rules.place = Location::default();
-    let left_out = rules.first_left_out.take();
-    assemble(rules, root, vocabulary).map_err(|error| match (error, left_out) {
-        (CompileError::Unsatisfiable { .. }, Some(cause)) => cause,
-        (error, _) if error.location() == Some(&Location::default()) => error.within(place),
-        (error, _) => error,
-    })
 }
 
 impl Default for GrammarChecker {

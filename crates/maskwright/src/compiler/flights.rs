@@ -3,7 +3,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::work::Cancellation;
+use crate::support::Cancellation;
 
 /// How often a waiting thread looks at its own cancellation.
 const PATIENCE: Duration = Duration::from_millis(2);

@@ -12,19 +12,17 @@ use self::checker::Built;
 pub use self::checker::GrammarChecker;
 pub use self::options::CompilerOptions;
 use self::store::Store;
-use crate::automaton::{Answers, Automaton};
-use crate::cache::{Metrics, Weigh};
 use crate::compiled::{Compiled, CompiledGrammar};
-use crate::constraint::Constraint;
-use crate::error::{CompileError, MatchError};
-use crate::json::JsonOptions;
+use crate::constraint::request::RequestOptions;
+use crate::constraint::{Constraint, JsonOptions};
+use crate::error::{CompileError, MatchError, Warning};
+use crate::grammar::parser::{Sets, Terminal};
+use crate::json::automaton::{Answers, Automaton};
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
-use crate::parser::{Sets, Terminal};
-use crate::request::RequestOptions;
+use crate::support::{Cancellation, Metrics, Workers};
 use crate::vocabulary::Vocabulary;
-use crate::work::{Cancellation, Workers};
 
 /// A mask takes under a microsecond, and waking a thread takes tens.
 const ROWS_PER_THREAD: usize = 64;
@@ -165,7 +163,7 @@ impl GrammarCompiler {
             machine,
             masker: self.masker.clone(),
             id,
-            memory: memory + warnings.iter().map(Weigh::bytes).sum::<usize>(),
+            memory: memory + warnings.iter().map(Warning::bytes).sum::<usize>(),
             warnings,
             constraint: constraint.clone(),
             limits: self.checker.limits,

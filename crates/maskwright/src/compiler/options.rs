@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::limits::Limits;
+use crate::error::Limits;
 use crate::mask::Precompute;
 
 /// How a [`GrammarCompiler`](crate::GrammarCompiler) spends memory and threads. Only `limits` can change a result.

@@ -5,11 +5,10 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use quick_cache::DefaultHashBuilder;
 
 use super::flights::{Flights, Role};
-use crate::cache::{Cache, CacheMetrics, Counts, Weigh};
 use crate::compiled::CompiledGrammar;
 use crate::constraint::Constraint;
 use crate::error::CompileError;
-use crate::work::Cancellation;
+use crate::support::{Cache, CacheMetrics, Cancellation, Counts, Weigh};
 
 /// A constraint that is larger than both this and the cache is compared with no other. With its
 /// shared parts counted in each of their places, it may be far too large to hash.

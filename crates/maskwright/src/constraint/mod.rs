@@ -1,16 +1,19 @@
 //! A constraint as a tree of typed parts.
 
+mod json_options;
 mod part;
+pub mod request;
+pub mod tags;
+pub mod tools;
 
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+pub use self::json_options::{Escapes, JsonOptions, PropertyOrder, Whitespace};
 pub use self::part::{ArgumentStyle, FreeText, GrammarSyntax, Part, TokenName, TokenSet};
-use crate::cache::Weigh;
-use crate::error::Location;
-use crate::json::{Field, JsonOptions};
-use crate::number::Count;
-use crate::warning::Warning;
+use crate::error::{Location, Warning};
+use crate::support::json_tree::Field;
+use crate::support::{Count, Weigh};
 
 /// How deep parts may nest. Hashing, comparing and dropping them recurse.
 pub const PART_DEPTH: usize = 256;
@@ -182,7 +185,7 @@ impl From<Part> for Constraint {
             Part::NotLedBy(marker, part) => (marker.len(), std::slice::from_ref(part)),
             Part::At(place, part) => (place.pointer.len(), std::slice::from_ref(part)),
             Part::Warned(warnings, part) => {
-                (warnings.iter().map(Weigh::bytes).sum(), std::slice::from_ref(part))
+                (warnings.iter().map(Warning::bytes).sum(), std::slice::from_ref(part))
             }
         };
         let depth = 1 + inner.iter().map(|part| part.depth).max().unwrap_or(0);

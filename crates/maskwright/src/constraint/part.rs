@@ -4,11 +4,9 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::Constraint;
-use crate::error::Location;
-use crate::json::JsonOptions;
-use crate::number::Count;
-use crate::text::Text;
-use crate::warning::Warning;
+use crate::constraint::JsonOptions;
+use crate::error::{Location, Warning};
+use crate::support::{Count, Text};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Part {

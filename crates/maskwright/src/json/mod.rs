@@ -1,13 +1,40 @@
-//! JSON itself: how its text is read, its kinds of value, and how a model may write it.
+//! The first pipeline: from a JSON Schema to the automaton that reads its documents.
+//!
+//! ```text
+//! {"type": "integer", "not": {"maximum": 4}}
+//!     | schema      a formula, free of drafts and references: integer and not (maximum 4)
+//!     | algebra     for each kind of value, a union of records: numbers {multiple of 1, above 4}
+//!     | lower       nodes and rules, without those that have no value
+//!     v
+//! automaton         reads `12` byte by byte, and refuses `-`
+//! ```
 
-mod field;
-mod kinds;
-mod options;
-mod tree;
+mod algebra;
+pub mod automaton;
+pub mod kinds;
+mod lower;
+pub mod schema;
 
-pub use self::field::{Field, is_same_name};
-pub use self::kinds::Kinds;
-pub use self::options::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
-pub use self::tree::{
-    Json, Keep, Locator, Members, Shape, Sieve, Value, escaped_for_pointer, locate_error,
-};
+use self::automaton::Automaton;
+use crate::constraint::JsonOptions;
+use crate::error::{CompileError, Limits, Location, Warnings};
+use crate::lexeme::string::Languages;
+use crate::support::Fuel;
+
+/// Compiles a schema that stands `at` some location of a constraint. Its warnings are located in the
+/// whole constraint, and its error in the schema.
+pub fn compile(
+    schema: &str,
+    options: &JsonOptions,
+    limits: &Limits,
+    languages: &Languages,
+    fuel: &mut Fuel,
+    warnings: &mut Warnings,
+    at: &Location,
+) -> Result<Automaton, CompileError> {
+    let schema = schema::read(schema, options, limits, fuel)?;
+    warnings.extend(schema.warnings(), at);
+    let (automaton, narrowings) = lower::lower(schema, options, limits, languages, fuel)?;
+    warnings.extend(narrowings, at);
+    Ok(automaton)
+}

@@ -8,11 +8,11 @@ use super::memo::Memo;
 use super::recipe::Recipe;
 use super::tables::{Frontier, Tables, TrieNodeId};
 use super::{Masker, Workspace, grammar};
-use crate::automaton::{Automaton, Context, State};
-use crate::limits::Limit;
+use crate::error::Limit;
+use crate::json::automaton::{Automaton, Context, State};
 use crate::machine::Position;
+use crate::support::OutOfFuel;
 use crate::vocabulary::Vocabulary;
-use crate::work::OutOfFuel;
 
 /// Its key in a memo. Other keys start with a terminal's number or with `u32::MAX`.
 const KEY: [u32; 1] = [u32::MAX - 1];

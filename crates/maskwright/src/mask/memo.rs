@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxBuildHasher;
 
 use super::recipe::Recipe;
-use crate::cache::{Cache, CacheMetrics, Counts, Weigh};
+use crate::support::{Cache, CacheMetrics, Counts, Weigh};
 
 /// What a new memo is charged. The charge doubles as the memo grows.
 const FIRST_CHARGE: usize = 16 << 10;

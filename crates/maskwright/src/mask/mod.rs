@@ -18,6 +18,7 @@ mod canvas;
 mod first;
 mod grammar;
 mod json;
+pub mod logits;
 mod memo;
 mod plan;
 mod precompute;
@@ -35,12 +36,11 @@ pub use self::precompute::Precompute;
 use self::recipe::Recipe;
 use self::tables::{Tables, chars};
 pub use self::tables::{TrieNode, TrieNodeId, Tries};
-use crate::automaton::Stride;
-use crate::cache::{CacheMetrics, Tally};
-use crate::limits::Limit;
+use crate::budget::Stride;
+use crate::error::Limit;
 use crate::machine::Position;
+use crate::support::{CacheMetrics, OutOfFuel, Tally};
 use crate::vocabulary::Vocabulary;
-use crate::work::OutOfFuel;
 
 /// What all the grammars of one vocabulary share.
 pub struct Masker {

@@ -7,11 +7,12 @@ use rustc_hash::FxHashSet;
 
 use super::Masker;
 use super::plan::{Entrance, PlanKey};
-use crate::automaton::{Automaton, Partial};
+use crate::grammar::parser::Terminal;
+use crate::json::automaton::Automaton;
+use crate::lexeme::Partial;
+use crate::lexeme::string::StringRule;
 use crate::machine::Machine;
-use crate::parser::Terminal;
-use crate::text::StringRule;
-use crate::work::{Cancellation, Workers};
+use crate::support::{Cancellation, Workers};
 
 /// Which states of `pattern` and `format` automata get their masks at compile time, in parallel.
 /// The others get them at first use. The masks are the same either way.

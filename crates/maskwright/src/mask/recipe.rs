@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::canvas::Canvas;
 use super::plan::{Plan, Prefixes};
 use super::tables::{Span, Start, Tables};
-use crate::automaton::{Automaton, Lexeme, RuleId, State};
-use crate::cache::Weigh;
+use crate::json::automaton::{Automaton, Lexeme, RuleId, State};
+use crate::support::Weigh;
 
 #[derive(Clone, Default)]
 pub struct Recipe {

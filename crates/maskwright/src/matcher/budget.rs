@@ -10,11 +10,10 @@ use rpds::ListSync;
 
 use super::GrammarMatcher;
 use super::history::Input;
-use crate::ending::{Ending, Survey};
-use crate::error::MatchError;
-use crate::limits::Limit;
+use crate::budget::{Ending, Survey};
+use crate::error::{Limit, MatchError};
 use crate::machine::Position;
-use crate::work::OutOfFuel;
+use crate::support::OutOfFuel;
 
 #[derive(Clone)]
 pub struct TokenBudget {

@@ -1,9 +1,8 @@
 //! A short suffix that makes the text valid.
 
 use super::GrammarMatcher;
-use crate::ending::{Ending, Finder};
-use crate::error::MatchError;
-use crate::limits::Limit;
+use crate::budget::{Ending, Finder};
+use crate::error::{Limit, MatchError};
 
 impl GrammarMatcher {
     /// A short text that makes the text so far valid, for output that was cut off. It is empty if

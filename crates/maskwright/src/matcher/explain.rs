@@ -3,7 +3,7 @@
 use super::GrammarMatcher;
 use super::history::Input;
 use crate::error::MatchError;
-use crate::explanation::{Explanation, Obstacle, Output};
+use crate::output::explanation::{Explanation, Obstacle, Output};
 
 impl GrammarMatcher {
     /// Why [`accept_token`](Self::accept_token) would refuse the token, or `None` if it would take it.

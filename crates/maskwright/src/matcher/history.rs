@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rpds::ListSync;
 
 use super::trail::Trail;
-use crate::cache::Weigh;
 use crate::compiled::Compiled;
 use crate::machine::{Machine, Position};
+use crate::support::Weigh;
 
 /// How many steps become old at a time.
 const SPAN: usize = 8;

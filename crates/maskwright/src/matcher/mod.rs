@@ -22,11 +22,10 @@ pub use self::resume::TokensError;
 pub use self::speculation::DraftNode;
 use self::stream::Stream;
 use crate::compiled::CompiledGrammar;
-use crate::error::MatchError;
-use crate::limits::{Limit, Refusal};
+use crate::error::{Limit, MatchError, Refusal};
 use crate::machine::Position;
 use crate::mask::Workspace;
-use crate::work::OutOfFuel;
+use crate::support::OutOfFuel;
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.
 ///

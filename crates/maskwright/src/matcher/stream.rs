@@ -6,13 +6,12 @@
 use super::GrammarMatcher;
 use super::history::{History, Input};
 use super::trail::Trail;
-use crate::cache::Weigh;
 use crate::compiled::{Compiled, CompiledGrammar};
-use crate::error::MatchError;
-use crate::limits::Limit;
+use crate::error::{Limit, MatchError};
+use crate::grammar::parser::Terminal;
 use crate::machine::Machine;
-use crate::parser::Terminal;
-use crate::stream::{JsonEvent, JsonSnapshot, Log, Reader, finished_since};
+use crate::output::stream::{JsonEvent, JsonSnapshot, Log, Reader, finished_since};
+use crate::support::Weigh;
 
 /// The steps plus bytes between checkpoints: about as many as a short rollback reads again.
 const SPAN: usize = 128;

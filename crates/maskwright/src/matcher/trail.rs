@@ -6,8 +6,8 @@
 
 use std::sync::Arc;
 
-use crate::cache::Weigh;
-use crate::limits::OPEN_BYTES;
+use crate::error::OPEN_BYTES;
+use crate::support::Weigh;
 
 /// States, each with its step and its bytes, the earliest first. Forks share them.
 #[derive(Clone)]

@@ -12,10 +12,10 @@ use super::memo::Memo;
 use super::recipe::UsedPlan;
 use super::tables::{LONGEST_KEY, Leaving, Place};
 use super::{Masker, Workspace};
-use crate::automaton::{Automaton, State, distances, push_wide};
-use crate::limits::Limit;
-use crate::parser::{ByteSet, Inside, Parse, Parser, PatternCursor, Thread};
-use crate::work::OutOfFuel;
+use crate::error::Limit;
+use crate::grammar::parser::{ByteSet, Inside, Parse, Parser, PatternCursor, Thread};
+use crate::json::automaton::{Automaton, State, distances, push_wide};
+use crate::support::OutOfFuel;
 
 /// What the memo keys of a grammar's states start with. Those of its JSON values start with their
 /// terminal.

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::automaton::{Context, Partial, State, WordRange};
-use crate::limits::{Limit, SEARCHES_PER_STEP};
+use crate::error::{Limit, SEARCHES_PER_STEP};
+use crate::grammar::parser::{
+    Inside, Parse, Parser, PatternCursor, Predictions, Set, Terminal, Thread,
+};
+use crate::json::automaton::{Context, State};
+use crate::lexeme::string::StringRule;
+use crate::lexeme::{Partial, WordRange};
 use crate::mask::Masker;
 use crate::mask::canvas::{Canvas, painted};
 use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
 use crate::mask::recipe::{Recipe, UsedPlan};
 use crate::mask::tables::{Frontier, Tables, TrieNode, TrieNodeId};
-use crate::number::Count;
-use crate::parser::{Inside, Parse, Parser, PatternCursor, Predictions, Set, Terminal, Thread};
-use crate::text::StringRule;
-use crate::work::{Fuel, OutOfFuel};
+use crate::support::{Count, Fuel, OutOfFuel};
 
 /// In the place of a thread's index: the plan needs no thread to be painted.
 const NO_THREAD: u32 = u32::MAX;

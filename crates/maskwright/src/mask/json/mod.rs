@@ -10,9 +10,10 @@ use super::canvas::Canvas;
 use super::memo::Memo;
 use super::tables::Place;
 use super::{Masker, Workspace};
-use crate::automaton::{Automaton, Context, Ends, Lexeme, State};
-use crate::limits::Limit;
-use crate::work::OutOfFuel;
+use crate::error::Limit;
+use crate::json::automaton::{Automaton, Context, Lexeme, State};
+use crate::lexeme::Ends;
+use crate::support::OutOfFuel;
 
 impl Masker {
     /// `tag` tells apart the automata that share a memo. The canvas must be blank.

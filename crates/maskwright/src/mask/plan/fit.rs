@@ -3,10 +3,10 @@
 //! Recipes know nothing of blanks, so they are the same under every layout. What a layout takes away
 //! knows nothing of the schema, so all grammars share it.
 
-use crate::automaton::Spacing;
-use crate::cache::Weigh;
+use crate::json::automaton::Spacing;
 use crate::mask::canvas::{Canvas, painted};
 use crate::mask::tables::{Place, Tables};
+use crate::support::Weigh;
 use crate::vocabulary::Vocabulary;
 
 pub struct Fit {

@@ -16,11 +16,10 @@ pub use self::prefixes::Prefixes;
 pub use self::store::Plans;
 use super::canvas::Canvas;
 use super::tables::{Frontier, Span, Tables, TrieNodeId};
-use crate::automaton::{Partial, Spelling};
-use crate::cache::Weigh;
-use crate::number::Count;
-use crate::parser::ByteSet;
-use crate::text::{Dfa, StringRule, bits};
+use crate::grammar::parser::ByteSet;
+use crate::lexeme::string::{Dfa, StringRule, bits};
+use crate::lexeme::{Partial, Spelling};
+use crate::support::{Count, Weigh};
 
 /// Setting more bits than this one by one takes longer than a pass over a mask.
 pub const LONGEST_LIST: usize = 500;

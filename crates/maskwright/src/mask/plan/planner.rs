@@ -7,12 +7,12 @@ use smallvec::SmallVec;
 
 use super::runs::{Edges, Run};
 use super::{Closers, Entrance, LONGEST_LIST, Layer, Plan, PlanKey, Tokens};
-use crate::automaton::{Decoded, Partial, Spelling};
+use crate::grammar::parser::ByteSet;
+use crate::lexeme::string::Dfa;
+use crate::lexeme::{Decoded, Partial, Spelling};
 use crate::mask::canvas::painted;
 use crate::mask::tables::chars::{Chars, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_ascii, of_step};
 use crate::mask::tables::{Frontier, Opening, Span, Tables, TrieNode, TrieNodeId};
-use crate::parser::ByteSet;
-use crate::text::Dfa;
 
 /// Smaller subtrees are quicker to walk than a run is to find.
 const WORTH_A_RUN: usize = 24;

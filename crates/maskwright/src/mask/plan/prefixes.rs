@@ -3,10 +3,10 @@
 //! Each key of an object leaves a new set of keys to come. Walking the trie for all of them again
 //! would cost a wide object the square of its width.
 
-use crate::automaton::{Bits, Words};
-use crate::cache::Weigh;
+use crate::lexeme::Words;
 use crate::mask::canvas::Canvas;
 use crate::mask::tables::{TrieNode, Tries};
+use crate::support::{Bits, Weigh};
 
 pub struct Prefixes {
     tokens: Vec<u32>,

@@ -3,8 +3,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::lexeme::string::Dfa;
 use crate::mask::tables::chars::{BACKSLASH, Chars, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
-use crate::text::Dfa;
 
 /// A run is followed for this many characters, and through this many states, at most.
 const LONGEST_RUN: u8 = 40;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::fit::Fit;
 use super::planner::make_plan;
 use super::{Entrance, Plan, PlanKey, Prefixes, variant};
-use crate::automaton::{Automaton, Partial, Spacing, WordsId};
-use crate::cache::{Cache, CacheMetrics, Counts, Weigh};
+use crate::json::automaton::{Automaton, Spacing, WordsId};
+use crate::lexeme::Partial;
+use crate::lexeme::string::{Dfa, StringRule};
 use crate::mask::tables::{Place, Tables};
-use crate::number::Count;
-use crate::text::{Dfa, StringRule};
+use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
 use crate::vocabulary::Vocabulary;
 
 pub struct Plans {

@@ -4,10 +4,10 @@
 //! so nearly all tokens fare as they do there.
 
 use super::{Entrance, Plan, PlanKey};
-use crate::automaton::Partial;
+use crate::grammar::parser::ByteSet;
+use crate::lexeme::Partial;
 use crate::mask::canvas::painted;
 use crate::mask::tables::{Frontier, Span, Tables};
-use crate::parser::ByteSet;
 
 const MOST_DIFFERENCES: u32 = 4;
 

@@ -5,7 +5,7 @@
 //! bits stand for blocks of the rest of Unicode.
 
 use super::trie::{TrieNodeId, Tries};
-use crate::automaton::{Decoded, Partial};
+use crate::lexeme::{Decoded, Partial};
 
 pub type Chars = u128;
 

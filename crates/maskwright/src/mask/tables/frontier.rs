@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 
 use super::trie::{TrieNodeId, Tries};
-use crate::parser::ByteSet;
+use crate::grammar::parser::ByteSet;
 
 /// Nodes of the raw trie. It is cheap to clone and to hash.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The tokens that end a JSON value and go on. Syntax alone tells where in a token the value ends.
 
 use super::trie::{TrieNodeId, Tries};
-use crate::parser::ByteSet;
+use crate::grammar::parser::ByteSet;
 
 /// For the values that stand at one place and depth.
 #[derive(Default)]

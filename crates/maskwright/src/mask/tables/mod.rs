@@ -20,7 +20,9 @@ use self::squeeze::{Squeezed, squeeze};
 use self::trie::Entry;
 pub use self::trie::{Span, TrieNode, TrieNodeId, Tries};
 use super::canvas::painted;
-use crate::automaton::{Decoded, Ends, Partial, Reach, Spelling, Stride};
+use crate::budget::Stride;
+use crate::json::automaton::Reach;
+use crate::lexeme::{Decoded, Ends, Partial, Spelling};
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.

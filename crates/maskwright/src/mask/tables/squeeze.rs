@@ -5,7 +5,8 @@
 
 use smallvec::SmallVec;
 
-use crate::automaton::{Ends, Lexeme, Partial, State};
+use crate::json::automaton::{Lexeme, State};
+use crate::lexeme::{Ends, Partial};
 
 /// Where in JSON's syntax a byte falls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -12,7 +12,7 @@ use self::run::{Run, next_bytes};
 use self::spelling::Lead;
 use super::GrammarMatcher;
 use super::history::Input;
-use crate::text::bits;
+use crate::lexeme::string::bits;
 
 /// The most bytes, or whole tokens, that one call looks ahead.
 const LOOKAHEAD: usize = 1024;

@@ -1,9 +1,10 @@
 //! Follows a machine for as long as only one byte can come.
 
-use crate::automaton::{Automaton, Lexeme, Partial, State};
-use crate::limits::Limit;
+use crate::error::Limit;
+use crate::grammar::parser::{ByteSet, Inside, Parser, Thread};
+use crate::json::automaton::{Automaton, Lexeme, State};
+use crate::lexeme::Partial;
 use crate::machine::Position;
-use crate::parser::{ByteSet, Inside, Parser, Thread};
 
 /// Forced bytes, and the position after them.
 pub struct Run {

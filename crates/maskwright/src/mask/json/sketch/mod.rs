@@ -4,11 +4,13 @@ mod string;
 
 use rustc_hash::FxHashSet;
 
-use crate::automaton::{Context, Digits, Lexeme, Partial, RuleId, State};
+use crate::json::automaton::{Context, Digits, Lexeme, RuleId, State};
+use crate::lexeme::Partial;
+use crate::lexeme::number::Numeral;
 use crate::mask::plan::{Closers, Plans};
 use crate::mask::recipe::Recipe;
 use crate::mask::tables::{Span, Start, Tables, TrieNode, TrieNodeId, Tries};
-use crate::number::{Count, Numeral};
+use crate::support::Count;
 
 /// So many tokens are quicker to try one by one than a recipe is to find.
 const FEW_TOKENS: usize = 4;

@@ -3,7 +3,8 @@
 //! The few tokens that stay on such a path are then walked for real, and overrule the plans.
 
 use super::{Sieve, Sketcher};
-use crate::automaton::{Cursor, Decoded, Partial, Quote, State, Strand, Watch, WordRange};
+use crate::json::automaton::{Cursor, Quote, State, Strand, Watch};
+use crate::lexeme::{Decoded, Partial, WordRange};
 use crate::mask::plan::Entrance;
 use crate::mask::recipe::UsedPlan;
 use crate::mask::tables::{TrieNode, TrieNodeId};

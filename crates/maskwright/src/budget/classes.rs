@@ -1,0 +1,291 @@
+//! The positions that one token can reach, in classes that end alike. Each class has its ending
+//! written once, and each step from it is taken once.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+
+use super::json::REST_OF_CHAR;
+use super::{Finder, Guide, Suffix};
+use crate::grammar::parser::{Inside, Parse, Predictions, Thread};
+use crate::json::automaton::{Automaton, Lexeme, State};
+use crate::machine::Position;
+use crate::mask::TrieNode;
+use crate::support::Bits;
+
+/// The cost of a position for which no ending was found.
+pub const NONE: u64 = u64::MAX;
+
+const THREAD_WORK: u64 = 40;
+const CLASS_WORK: u64 = 50;
+
+pub type ClassId = u32;
+
+/// What like positions share.
+pub type Key = Vec<u64>;
+
+pub struct Classes<'a, 'f> {
+    pub finder: &'f mut Finder<'a>,
+    classes: Vec<Class>,
+    shared: FxHashMap<Key, ClassId>,
+    /// The ends of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
+    paid: FxHashMap<Vec<(u64, u32)>, Parse>,
+    predictions: Predictions,
+}
+
+pub struct Class {
+    pub position: Position,
+    /// The tokens of its ending.
+    pub cost: u64,
+    /// Present if the class is just this one position.
+    pub apart: Option<Apart>,
+    /// Where its endings had to differ from earlier keys or items: their text, split at each quote
+    /// and sorted.
+    compared: Vec<Vec<u8>>,
+    ceiling: Ceiling,
+    /// The ASCII bytes that are known to lead to no other class, and whether the same holds for all
+    /// other characters.
+    stays: (u128, bool),
+    /// By byte, as far as they are known. A byte that cannot come has `Some(None)`.
+    targets: Vec<Option<Option<ClassId>>>,
+}
+
+/// What sets a position apart from all others.
+#[derive(Default)]
+pub struct Apart {
+    /// The class that it goes on like, after any byte but the watched ones.
+    like: Option<ClassId>,
+    watched: Bits,
+    /// The [texts](State::kept_text) for which that class has a stand-in.
+    pub texts: Vec<Vec<u8>>,
+}
+
+/// A bound on the cost after any text that stays in the lexeme.
+#[derive(Clone, Copy)]
+enum Ceiling {
+    None,
+    InString(u64),
+    InNumber(u64),
+}
+
+impl<'a, 'f> Classes<'a, 'f> {
+    pub fn new(finder: &'f mut Finder<'a>) -> Self {
+        let (classes, shared, paid, predictions) = Default::default();
+        Self { finder, classes, shared, paid, predictions }
+    }
+
+    /// The class of a position whose text is its own.
+    pub fn of(&mut self, position: Position) -> ClassId {
+        self.classify(position, false)
+    }
+
+    #[inline]
+    pub fn after(&mut self, from: ClassId, byte: u8) -> Option<ClassId> {
+        self[from].known_target(byte).unwrap_or_else(|| self.find_target(from, byte))
+    }
+
+    #[cold]
+    fn find_target(&mut self, from: ClassId, byte: u8) -> Option<ClassId> {
+        // A shared class has a stand-in for a kept text, up to the next quote.
+        let has_stand_in = self[from].apart.is_none() && byte != b'"';
+        let target = self.step(from, byte).map(|next| self.classify(next, has_stand_in));
+        let Class { position, targets, stays, .. } = &mut self.classes[from as usize];
+        let more = (usize::from(byte) + 1).saturating_sub(targets.len());
+        targets.resize(targets.len() + more, None);
+        self.finder.spend(more as u64);
+        targets[usize::from(byte)] = Some(target);
+        if byte.is_ascii() && target.is_none_or(|target| target == from) {
+            stays.0 |= 1 << byte;
+            stays.1 = stays.1 || target.is_some() && takes_any_char(position);
+        }
+        target
+    }
+
+    /// Once the work is spent no step succeeds.
+    fn step(&mut self, from: ClassId, byte: u8) -> Option<Position> {
+        let (finder, position) = (&mut *self.finder, &self.classes[from as usize].position);
+        finder.spend(match position {
+            Position::Anywhere | Position::First(_) => 0,
+            Position::Json(_, state) if !state.may_take(byte) => return None,
+            Position::Json(_, state) => state.work_of_a_step() as u64,
+            Position::Grammar(_, parse) => THREAD_WORK * parse.threads.len() as u64,
+        });
+        if finder.is_spent() {
+            return None;
+        }
+        if let Position::Grammar(parser, parse) = position
+            && let ended @ [_, ..] = &parse.ends_before(|next| next.bytes.has(byte), parser)[..]
+        {
+            let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
+            self.paid.entry(key).or_insert_with(|| {
+                let work =
+                    parser.set_after(ended).map(|it| it.work + self.predictions.work(&it.set));
+                finder.spend(work.map_or(parser.limits.step_work, |work| work as u64));
+                parse.clone()
+            });
+        }
+        position.after(&[byte]).ok()
+    }
+
+    fn classify(&mut self, position: Position, has_stand_in: bool) -> ClassId {
+        let Some((key, like)) = likeness(&position) else {
+            return self.add(position, Some(Apart::default()));
+        };
+        let like = self.shared.get(&key).copied().unwrap_or_else(|| {
+            let class = self.add(like, None);
+            self.shared.insert(key, class);
+            class
+        });
+        if !stands_apart(&position, has_stand_in) {
+            return like;
+        }
+        let mut apart = Apart { like: Some(like), ..Apart::default() };
+        for (automaton, state) in json_states(&position) {
+            apart.watched.union_with(&state.watched_bytes(automaton));
+            apart.texts.extend(state.kept_text());
+        }
+        self.finder.spend(apart.texts.iter().map(|text| text.len() as u64 / 4).sum());
+        self.add(position, Some(apart))
+    }
+
+    fn add(&mut self, position: Position, apart: Option<Apart>) -> ClassId {
+        self.finder.spend(CLASS_WORK);
+        let suffixes = self.finder.suffixes(&position);
+        let particular = suffixes.iter().filter(|suffix| suffix.reads_history);
+        let pieces = particular.flat_map(|it| it.text[it.lexeme..].split(|&byte| byte == b'"'));
+        let mut compared = Vec::from_iter(pieces.map(Vec::from));
+        compared.sort_unstable();
+        self.finder.spend(8 * compared.len() as u64);
+        let ceiling = match &suffixes[..] {
+            [only] if apart.as_ref().is_none_or(|apart| apart.texts.is_empty()) => {
+                self.ceiling(&position, only).unwrap_or(Ceiling::None)
+            }
+            _ => Ceiling::None,
+        };
+        let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
+        let (stays, targets) = Default::default();
+        self.classes.push(Class { position, cost, apart, compared, ceiling, stays, targets });
+        self.classes.len() as ClassId - 1
+    }
+
+    fn ceiling(&mut self, position: &Position, suffix: &Suffix) -> Option<Ceiling> {
+        let (automaton, costs, state) = match (self.finder.guide, position) {
+            (Guide::Json(costs, _), Position::Json(automaton, state)) => {
+                (&***automaton, costs, state)
+            }
+            (Guide::Grammar(costs, _), Position::Grammar(parser, parse)) => {
+                let [Thread { inside: Inside::Json(id, state), .. }] = &parse.threads[..] else {
+                    return None;
+                };
+                (parser.json(*id), costs.json(*id), &**state)
+            }
+            _ => return None,
+        };
+        let rest = state.longest_rest_of_lexeme(automaton, costs)?;
+        let tail = self.finder.shortest([suffix.after_lexeme()])?;
+        let most = rest.saturating_add(tail.len() as u64);
+        Some(match state.lexeme {
+            Lexeme::Number(_) => Ceiling::InNumber(most),
+            _ => Ceiling::InString(most),
+        })
+    }
+}
+
+impl Index<ClassId> for Classes<'_, '_> {
+    type Output = Class;
+
+    #[inline]
+    fn index(&self, id: ClassId) -> &Class {
+        &self.classes[id as usize]
+    }
+}
+
+impl Class {
+    #[inline]
+    pub fn known_target(&self, byte: u8) -> Option<Option<ClassId>> {
+        *self.targets.get(usize::from(byte))?
+    }
+
+    /// Whether no text of these ASCII bytes, and perhaps of other characters, leads to another class.
+    #[inline]
+    pub fn stays_on(&self, (ascii, has_others): (u128, bool)) -> bool {
+        ascii & !self.stays.0 == 0 && (self.stays.1 || !has_others)
+    }
+
+    /// A shared class that ends the same after `byte`, but for its stand-in.
+    #[inline]
+    pub fn like_after(&self, byte: u8) -> Option<ClassId> {
+        self.apart.as_ref().filter(|apart| !apart.watched.contains(byte.into()))?.like
+    }
+
+    /// Whether its endings may write a string that starts with `text`, and compare it with others.
+    #[inline]
+    pub fn compares(&self, text: impl Iterator<Item = u8> + Clone) -> bool {
+        let text = text.take_while(|&byte| byte != b'"');
+        let least = self.compared.partition_point(|it| it.iter().copied().lt(text.clone()));
+        self.compared.get(least).is_some_and(|found| {
+            text.enumerate().all(|(offset, byte)| found.get(offset) == Some(&byte))
+        })
+    }
+
+    /// A bound on the cost after `byte`, which leads to `node`, and after all the text below that.
+    #[inline]
+    pub fn ceiling(&self, byte: u8, node: &TrieNode) -> u64 {
+        match self.ceiling {
+            Ceiling::InString(most) if byte != b'"' && !node.has_quote => {
+                let may_escape = byte == b'\\' || node.has_backslash;
+                most.saturating_add(if may_escape { REST_OF_CHAR } else { 0 })
+            }
+            Ceiling::InNumber(most) if byte.is_ascii_digit() && node.has_only_digits => most,
+            _ => NONE,
+        }
+    }
+}
+
+/// The key of the position's class, if it shares one. It lasts as long as the position.
+pub fn shared_key(position: &Position) -> Option<Key> {
+    let (key, _) = likeness(position)?;
+    (!stands_apart(position, false)).then_some(key)
+}
+
+fn likeness(position: &Position) -> Option<(Key, Position)> {
+    let mut key = Vec::with_capacity(8);
+    let like = match position {
+        Position::Json(automaton, state) => {
+            Position::Json(automaton.clone(), state.likeness(automaton, true, &mut key)?)
+        }
+        Position::Grammar(parser, parse) => {
+            Position::Grammar(parser.clone(), parse.likeness(parser, &mut key)?)
+        }
+        Position::First(_) => return None,
+        Position::Anywhere => Position::Anywhere,
+    };
+    Some((key, like))
+}
+
+/// Whether its likeness leaves out a text that matters.
+fn stands_apart(position: &Position, has_stand_in: bool) -> bool {
+    json_states(position)
+        .any(|(_, state)| state.is_in_word() || state.keeps_text() && !has_stand_in)
+}
+
+fn takes_any_char(position: &Position) -> bool {
+    let readings = if let Position::Grammar(_, parse) = position { parse.threads.len() } else { 1 };
+    let states = json_states(position);
+    states.filter(|(automaton, state)| state.takes_any_char(automaton)).count() == readings
+}
+
+fn json_states(position: &Position) -> impl Iterator<Item = (&Automaton, &State)> {
+    let (lone, parse) = match position {
+        Position::Json(automaton, state) => (Some((&***automaton, state)), None),
+        Position::Grammar(parser, parse) => (None, Some((parser, parse))),
+        Position::Anywhere | Position::First(_) => (None, None),
+    };
+    let of_threads = parse.into_iter().flat_map(|(parser, parse)| {
+        parse.threads.iter().filter_map(|thread| match &thread.inside {
+            Inside::Json(id, state) => Some((parser.json(*id), &**state)),
+            _ => None,
+        })
+    });
+    lone.into_iter().chain(of_threads)
+}

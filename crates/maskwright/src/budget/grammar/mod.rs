@@ -1,0 +1,219 @@
+//! A short text that completes a parse: the rest of a terminal, and then the cheapest way out of
+//! the rules that are open.
+
+mod costs;
+mod route;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use self::costs::{Costs, Reserve};
+use self::route::Route;
+use crate::budget::Suffix;
+use crate::budget::json::Tails;
+use crate::error::SEARCHES_PER_STEP;
+use crate::grammar::parser::{Inside, Parse, Parser, PatternCursor, Set, Symbol, Terminal, Thread};
+use crate::json::automaton::State;
+use crate::lexeme::Partial;
+use crate::support::Fuel;
+
+/// Finds endings, and remembers the parts that many share.
+pub struct Finisher<'a> {
+    parser: &'a Parser,
+    costs: &'a Costs,
+    longest: usize,
+    /// By a set's number and the terminal that began there.
+    routes: FxHashMap<(u64, u32), Option<Rc<Route>>>,
+    tails: Tails,
+    /// The work outside JSON values.
+    work: u64,
+}
+
+impl<'a> Finisher<'a> {
+    /// No ending has more than `longest` bytes.
+    pub fn new(parser: &'a Parser, costs: &'a Costs, longest: usize) -> Self {
+        let (routes, tails, work) = Default::default();
+        Self { parser, costs, longest, routes, tails, work }
+    }
+
+    /// The work of all its endings so far.
+    pub fn work(&self) -> u64 {
+        self.work + self.tails.work
+    }
+
+    /// Whether it has done more work than one step may. It then finds nothing more.
+    pub fn is_spent(&self) -> bool {
+        self.work() > self.parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP)
+    }
+
+    fn may_go_on(&self) -> Option<()> {
+        (!self.is_spent()).then_some(())
+    }
+
+    pub fn ending(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
+        self.may_go_on()?;
+        let parser = self.parser;
+        let (mut suffix, terminal) = match inside {
+            Inside::Nothing if set.is_complete => return Some(Suffix::default()),
+            Inside::Nothing => {
+                let words = set.core.words.iter().map(|word| word as u32);
+                let terminals = words.chain(set.core.others.iter().copied());
+                let costs = self.costs;
+                let terminal = self.cheapest(set, terminals.map(|id| (costs.terminal(id), id)))?;
+                let mut suffix = Suffix::default();
+                self.write_terminal(terminal, &mut suffix)?;
+                (suffix, terminal)
+            }
+            Inside::Words(range) => {
+                let rest = |word: usize| &parser.words[word].as_bytes()[range.matched as usize..];
+                let words = range.indices().filter(|&word| set.core.words.contains(word));
+                let word = self.cheapest(set, words.map(|w| (rest(w).len() as u64, w as u32)))?;
+                let rest = Some(rest(word as usize)).filter(|rest| rest.len() <= self.longest)?;
+                (Suffix::of_text(rest.to_vec()), word)
+            }
+            Inside::Pattern(id, cursor) => (self.end_pattern(*id, *cursor)?, *id),
+            Inside::Json(id, state) => (self.end_json(*id, state)?, *id),
+        };
+        suffix.append(self.after(set, terminal)?);
+        Some(suffix)
+    }
+
+    /// The ending after a terminal that began in `set`.
+    pub fn after(&mut self, set: &Arc<Set>, terminal: u32) -> Option<&Suffix> {
+        let route = self.route(set, terminal)?;
+        if route.written.get().is_none() {
+            let written = self.write(&route);
+            route.written.set(written).ok()?;
+        }
+        self.routes[&(set.number, terminal)].as_ref()?.written.get()?.as_ref()
+    }
+
+    /// Of some terminals, each with the bytes that it needs, the one that ends the text soonest.
+    fn cheapest(
+        &mut self,
+        set: &Arc<Set>,
+        terminals: impl Iterator<Item = (u64, u32)>,
+    ) -> Option<u32> {
+        let terminals = Vec::from_iter(terminals);
+        self.work += 2 * terminals.len() as u64;
+        let totals = terminals
+            .into_iter()
+            .filter_map(|(bytes, id)| Some((bytes.saturating_add(self.route(set, id)?.bytes), id)));
+        totals.min().map(|(_, id)| id)
+    }
+
+    fn route(&mut self, set: &Arc<Set>, terminal: u32) -> Option<Rc<Route>> {
+        self.may_go_on()?;
+        let find = || {
+            let mut fuel = Fuel::new(self.parser.limits.step_work);
+            let route = Route::find(set, terminal, self.costs, &mut fuel);
+            self.work += self.parser.limits.step_work - fuel.left();
+            route.map(Rc::new)
+        };
+        self.routes.entry((set.number, terminal)).or_insert_with(find).clone()
+    }
+
+    fn write(&mut self, route: &Route) -> Option<Suffix> {
+        if route.bytes > self.longest as u64 {
+            return None;
+        }
+        let mut suffix = Suffix::default();
+        let mut stack = Vec::from_iter(route.slots.iter().rev().copied());
+        while let Some(slot) = stack.pop() {
+            self.work += 1;
+            self.may_go_on()?;
+            if self.costs.rest(slot) == 0 {
+                continue;
+            }
+            stack.push(slot + 1);
+            match self.parser.slots[slot as usize] {
+                Symbol::Terminal(id) => self.write_terminal(id, &mut suffix)?,
+                Symbol::Rule(rule) => stack.push(self.costs.cheapest_production(rule)),
+                Symbol::End => {}
+            }
+        }
+        Some(suffix)
+    }
+
+    fn write_terminal(&mut self, id: u32, suffix: &mut Suffix) -> Option<()> {
+        if let Some(word) = self.parser.words.get(id as usize) {
+            return (word.len() <= self.longest).then(|| suffix.text.extend(word.as_bytes()));
+        }
+        match self.parser.terminal(id) {
+            Terminal::Pattern { .. } => {
+                suffix.append(&self.end_pattern(id, PatternCursor::default())?)
+            }
+            Terminal::Json(_) => {
+                let value = self.end_json(id, &State::start())?;
+                suffix.append(&Suffix { reads_history: false, ..value })
+            }
+            Terminal::Tokens { .. } => suffix.tokens.push((suffix.text.len(), Some(id))),
+        }
+        Some(())
+    }
+
+    fn end_pattern(&mut self, id: u32, mut cursor: PatternCursor) -> Option<Suffix> {
+        let (rule, _) = self.parser.pattern(id);
+        let mut text = Vec::new();
+        while cursor.partial != Partial::None {
+            let mut steps = (0x80..0xC0).map(|byte| (byte, cursor));
+            let (byte, next) =
+                steps.find_map(|(byte, mut next)| next.push(byte, rule).then_some((byte, next)))?;
+            text.push(byte);
+            cursor = next;
+        }
+        if rule.length().min.saturating_sub(cursor.written) > self.longest as u64 {
+            return None;
+        }
+        text.extend(String::from_iter(rule.ending(cursor.state, cursor.written)).into_bytes());
+        self.work += 4 * text.len() as u64;
+        Some(Suffix::of_text(text))
+    }
+
+    fn end_json(&mut self, id: u32, state: &State) -> Option<Suffix> {
+        let (parser, costs) = (self.parser, self.costs.json(id));
+        let mut suffix = state.ending(parser.json(id), costs, self.longest, &mut self.tails)?;
+        // A string may have to hold the text of a control token, and cannot hold that token.
+        if !parser.control_tokens.is_empty() {
+            let starts_control_token = |&at: &usize| {
+                let mut texts = parser.control_tokens.iter().map(|(_, text)| text);
+                texts.any(|text| text.iter().zip(&suffix.text[at..]).all(|(a, b)| a == b))
+            };
+            let starts = (0..suffix.text.len()).filter(starts_control_token);
+            suffix.tokens = starts.map(|at| (at + 1, None)).collect();
+            self.work += (suffix.text.len() * parser.control_tokens.len() / 8) as u64;
+        }
+        Some(suffix)
+    }
+}
+
+impl Parse {
+    /// Like [`State::likeness`], for all of its threads.
+    pub fn likeness(&self, parser: &Parser, key: &mut Vec<u64>) -> Option<Self> {
+        let like = |Thread { set, inside }: &Thread| {
+            key.push(set.number);
+            match inside {
+                Inside::Nothing => key.push(0),
+                Inside::Words(range) => {
+                    key.extend([1, range.start.into(), range.end.into(), range.matched.into()])
+                }
+                Inside::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
+                    let place = u64::from(*id) << 32 | u64::from(*state);
+                    key.extend([2 + u64::from(*is_spent), place, partial.code(), *written])
+                }
+                Inside::Json(id, state) => {
+                    key.extend([4, (*id).into()]);
+                    let state = state.likeness(parser.json(*id), self.threads.len() == 1, key)?;
+                    return Some(Thread {
+                        set: set.clone(),
+                        inside: Inside::Json(*id, state.into()),
+                    });
+                }
+            }
+            Some(Thread { set: set.clone(), inside: inside.clone() })
+        };
+        Some(Self { threads: self.threads.iter().map(like).collect::<Option<_>>()? })
+    }
+}

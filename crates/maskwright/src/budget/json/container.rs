@@ -1,0 +1,245 @@
+//! The cheapest members or items with which an object or an array can be closed.
+
+use super::Costs;
+use super::costs::NEVER;
+use crate::json::automaton::{
+    ArrayRule, Automaton, Choice, NodeId, ObjectRule, Progress, Repeats, RuleId,
+};
+use crate::support::{Bits, Fuel, OutOfFuel};
+
+#[derive(Clone, Copy)]
+pub enum Container<'a> {
+    Object(&'a ObjectRule),
+    Array(&'a ArrayRule),
+}
+
+/// One more member or item.
+pub struct Move {
+    /// An object's slot.
+    pub slot: usize,
+    pub node: NodeId,
+    pub after: Progress,
+    /// With its key and its comma.
+    pub bytes: u64,
+}
+
+/// Plans within one container.
+#[derive(Clone, Copy)]
+pub struct Planner<'a> {
+    pub automaton: &'a Automaton,
+    pub costs: &'a Costs,
+    pub container: Container<'a>,
+    /// Only values with fewer bytes are used. That keeps a recursive schema from going in circles.
+    pub below: u64,
+}
+
+impl<'a> Container<'a> {
+    pub fn new(is_object: bool, rule: RuleId, automaton: &'a Automaton) -> Self {
+        match is_object {
+            true => Self::Object(automaton.object(rule)),
+            false => Self::Array(automaton.array(rule)),
+        }
+    }
+
+    /// All the rules of a node for objects and arrays.
+    pub fn of_node(node: NodeId, automaton: &'a Automaton) -> impl Iterator<Item = (RuleId, Self)> {
+        let node = automaton.node(node);
+        let rules = [(false, node.arrays.clone()), (true, node.objects.clone())].into_iter();
+        rules.flat_map(move |(is_object, rules)| {
+            rules.map(move |rule| (rule, Self::new(is_object, rule, automaton)))
+        })
+    }
+
+    pub fn start(self) -> Progress {
+        match self {
+            Self::Object(rule) => rule.start(),
+            Self::Array(rule) => rule.start(),
+        }
+    }
+
+    pub fn can_close(self, progress: &Progress) -> bool {
+        match self {
+            Self::Object(rule) => rule.can_close(progress),
+            Self::Array(rule) => rule.can_close(progress),
+        }
+    }
+
+    /// Every choice, with its slot.
+    pub fn choices(self) -> impl Iterator<Item = (usize, &'a Choice)> {
+        let (of_object, of_array) = match self {
+            Self::Object(rule) => (&rule.slots[..], &[][..]),
+            Self::Array(rule) => (&[][..], &rule.slots[..]),
+        };
+        let slots = of_object.iter().map(|slot| &slot.choices).chain(of_array).enumerate();
+        slots.flat_map(|(slot, choices)| choices.iter().map(move |choice| (slot, choice)))
+    }
+}
+
+impl Planner<'_> {
+    /// The bytes from here to the closing bracket, without it.
+    pub fn rest(self, progress: &Progress, fuel: &mut Fuel) -> Result<u64, OutOfFuel> {
+        let (mut progress, mut bytes) = (progress.clone(), 0u64);
+        if let Container::Object(rule) = self.container
+            && rule.is_plain()
+            && progress.count + rule.required.count_without(&progress.gone) >= rule.size.min
+        {
+            fuel.spend(1 + rule.slots.len() / 4)?;
+            let lacking = rule.required.without(&progress.gone);
+            let member = |slot: usize| {
+                let choices = rule.slots[slot].choices.iter().filter(|c| self.is_live(c));
+                choices.map(|choice| self.bytes(slot, choice)).min().unwrap_or(NEVER)
+            };
+            return Ok(lacking.iter().map(member).fold(0, u64::saturating_add));
+        }
+        let mut last_node = None;
+        while !self.container.can_close(&progress) {
+            let Some(next) = self.next(&progress, fuel)? else { return Ok(NEVER) };
+            // Keys that nothing asks for cannot make up for a value that is not live.
+            if let Container::Object(rule) = self.container
+                && !rule.required.contains(next.slot)
+                && progress.count >= rule.size.min
+                && progress.marks == next.after.marks
+            {
+                return Ok(NEVER);
+            }
+            let run = self.run(&progress, &next);
+            bytes = bytes.saturating_add(next.bytes.saturating_mul(run));
+            progress = next.after;
+            progress.count += run - 1;
+            // The shortest item is the same each time.
+            if let Container::Array(rule) = self.container
+                && last_node.replace(next.node) == Some(next.node)
+            {
+                rule.note_repeat(&mut progress);
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// The move that does most towards closing, for the fewest bytes.
+    pub fn next(self, progress: &Progress, fuel: &mut Fuel) -> Result<Option<Move>, OutOfFuel> {
+        let mut ranked = Vec::new();
+        match self.container {
+            Container::Object(rule) => {
+                let slots = rule.next_slots(progress);
+                // The order of required keys costs nothing, so most steps need no ranking.
+                let required = slots.iter().find(|&slot| rule.required.contains(slot));
+                let slots = match required.filter(|_| rule.is_plain()) {
+                    Some(slot) => Bits::from_iter([slot]),
+                    None => slots,
+                };
+                let wanted = rule.nearest_clauses(progress, fuel)?;
+                for slot in slots.iter() {
+                    ranked.extend(rule.slots[slot].choices.iter().map(|choice| {
+                        let mends = |clause| !rule.clauses.is_met(clause as u32, progress);
+                        let is_wanted = |&clause: &u32| choice.marks.contains(clause as usize);
+                        let idleness = (
+                            !rule.required.contains(slot),
+                            wanted.iter().position(is_wanted).unwrap_or(usize::MAX),
+                            !choice.marks.iter().any(mends),
+                        );
+                        (idleness, slot, choice)
+                    }));
+                }
+            }
+            Container::Array(rule) => ranked.extend(rule.choices(progress).iter().map(|choice| {
+                let mends = |mark: usize| progress.tallies[mark] < rule.counters[mark].min;
+                ((false, 0, !choice.marks.iter().any(mends)), 0, choice)
+            })),
+        }
+        fuel.spend(4 + 2 * ranked.len())?;
+        ranked.sort_by_cached_key(|&(idleness, slot, choice)| (idleness, self.bytes(slot, choice)));
+        for (_, slot, choice) in ranked {
+            let keyed = match self.container {
+                Container::Object(rule) => &rule.after_key(progress, slot),
+                Container::Array(_) => progress,
+            };
+            if let found @ Some(_) = self.with_value(keyed, slot, choice, fuel)? {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The value for an array's next item, or for the key of `slot` that an object has just taken,
+    /// and the bytes from there to the closing bracket.
+    pub fn value(
+        self,
+        progress: &Progress,
+        slot: usize,
+        fuel: &mut Fuel,
+    ) -> Result<Option<(u64, NodeId)>, OutOfFuel> {
+        let choices = match self.container {
+            Container::Object(rule) => &rule.slots[slot].choices,
+            Container::Array(rule) => rule.choices(progress),
+        };
+        let mut best = None;
+        for choice in choices {
+            if let Some(Move { node, after, .. }) = self.with_value(progress, slot, choice, fuel)? {
+                let bytes = self.costs.least(node).saturating_add(self.rest(&after, fuel)?);
+                best = best.into_iter().chain([(bytes, node)]).min();
+            }
+        }
+        Ok(best)
+    }
+
+    /// The bytes of a member or an item, with its comma.
+    pub fn bytes(self, slot: usize, choice: &Choice) -> u64 {
+        let value = self.costs.least(choice.node);
+        let more = match self.container {
+            Container::Object(rule) => self.costs.key(rule, slot, self.automaton),
+            Container::Array(rule) if rule.repeats == Repeats::Forbidden && rule.length.min > 1 => {
+                self.costs.to_differ(choice.node)
+            }
+            Container::Array(_) => 0,
+        };
+        value.saturating_add(more).saturating_add(1)
+    }
+
+    fn with_value(
+        self,
+        keyed: &Progress,
+        slot: usize,
+        choice: &Choice,
+        fuel: &mut Fuel,
+    ) -> Result<Option<Move>, OutOfFuel> {
+        if !self.is_live(choice) {
+            return Ok(None);
+        }
+        let is_live = |choice: &Choice| self.is_live(choice);
+        let (after, is_feasible) = match self.container {
+            Container::Object(rule) => {
+                let mut after = keyed.clone();
+                after.marks.union_with(&choice.marks);
+                let is_feasible = rule.is_plain() || rule.is_feasible(&after, is_live, fuel)?;
+                (after, is_feasible)
+            }
+            Container::Array(rule) => {
+                let after = rule.after(keyed, &choice.marks, false);
+                let is_feasible =
+                    rule.counters.is_empty() || rule.is_feasible(&after, is_live, fuel)?;
+                (after, is_feasible)
+            }
+        };
+        let bytes = self.bytes(slot, choice);
+        Ok(is_feasible.then_some(Move { slot, node: choice.node, after, bytes }))
+    }
+
+    /// How many times in a row a move serves only to reach the least size. A minimum of a billion is
+    /// then one step.
+    fn run(self, before: &Progress, next: &Move) -> u64 {
+        let least = match self.container {
+            Container::Object(rule) if next.slot >= rule.named() && rule.capacities.is_empty() => {
+                rule.size.min
+            }
+            Container::Array(rule) if before.count >= rule.prefix_len() => rule.length.min,
+            _ => 0,
+        };
+        let only_counts = before.marks == next.after.marks && before.tallies == next.after.tallies;
+        if only_counts { least.saturating_sub(before.count).max(1) } else { 1 }
+    }
+
+    fn is_live(self, choice: &Choice) -> bool {
+        self.costs.least(choice.node) < self.below
+    }
+}

@@ -1,0 +1,79 @@
+//! The constraint that a request's body asks for, in any of the APIs that engines serve.
+//!
+//! The [`dialects`] give each field a role. Those about the [`answer`] and those about [`calls`]
+//! are read apart, and then joined.
+
+mod answer;
+mod calls;
+mod dialects;
+mod fields;
+mod offer;
+
+use self::dialects::BODY;
+use self::fields::Fields;
+use crate::constraint::tools::{Reasoning, ToolFormat};
+use crate::constraint::{Constraint, JsonOptions};
+use crate::error::{CompileError, Limit, Limits};
+use crate::support::json_tree::{Field, Json, Shape};
+
+type Result<T> = std::result::Result<T, CompileError>;
+
+/// What a server knows of its model, and a request does not say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RequestOptions {
+    /// How JSON may be written.
+    pub json: JsonOptions,
+    /// How the model writes tool calls. With `None`, a request that lets it call is an error: in
+    /// a guessed format, its calls would pass unchecked as free text.
+    pub tool_format: Option<ToolFormat>,
+    /// How the model reasons before it answers, if it does.
+    pub reasoning: Option<Reasoning>,
+}
+
+impl Constraint {
+    /// What the JSON body of a request asks for. Only the fields that constrain are kept, and
+    /// they are held to the default [`Limits`].
+    pub fn from_request(body: &str, options: &RequestOptions) -> Result<Self> {
+        read_body(body, options, &Limits::default())
+    }
+}
+
+pub fn read_body(body: &str, options: &RequestOptions, limits: &Limits) -> Result<Constraint> {
+    let json = Json::parse_sifted(body, &BODY, limits)?;
+    let body = Fields::of(&Field::root(json.root()), &BODY)?;
+    let answer = answer::read(&body, &options.json, limits)?;
+    let constraint = calls::read(&body, answer, options, limits)?;
+    let constraint = constraint.unwrap_or_else(Constraint::anything);
+    Ok(match &options.reasoning {
+        Some(reasoning) => reasoning.then(constraint),
+        None => constraint,
+    })
+}
+
+/// Reads the value of a `response_format` field.
+pub fn read_response_format(
+    text: &str,
+    options: &JsonOptions,
+    limits: &Limits,
+) -> Result<Constraint> {
+    let json = Json::parse(text, None, limits)?;
+    let answer = match json.root().shape() {
+        Shape::Null => None,
+        _ => answer::response_format(&Field::root(json.root()), options)?,
+    };
+    Ok(answer.map_or_else(Constraint::anything, |answer| answer.constraint))
+}
+
+/// Refuses a list that is too long to compile after so many `earlier` items, each of which takes
+/// `work`, before its items take memory as parts.
+fn check_list_size(list: &Field, earlier: usize, work: u64, limits: &Limits) -> Result<()> {
+    if (earlier + list.value.items().count()) as u64 > limits.compile_work / work {
+        return Err(list.value.past(Limit::CompileWork));
+    }
+    Ok(())
+}
+
+fn conflict(first: &Field, second: &Field) -> CompileError {
+    second.value.invalid(format!("{} conflicts with {}", first.name(), second.name()))
+}

@@ -1,0 +1,100 @@
+//! The types of format, and the fields of each.
+
+use super::Result;
+use crate::support::json_tree::Field;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    ConstString,
+    JsonSchema,
+    QwenXmlParameter,
+    Grammar,
+    Regex,
+    AnyText,
+    Token,
+    ExcludeToken,
+    AnyTokens,
+    Sequence,
+    Or,
+    Optional,
+    Plus,
+    Star,
+    Repeat,
+    Tag,
+    TagsWithSeparator,
+    TriggeredTags,
+    TokenTriggeredTags,
+    Dispatch,
+    TokenDispatch,
+}
+
+const SCHEMA_FIELDS: &[&str] =
+    &["json_schema", "style", "any_order", "max_whitespace_cnt", "excludes"];
+
+#[rustfmt::skip]
+const KINDS: &[(&str, Kind, &[&str])] = &[
+    ("const_string", Kind::ConstString, &["value"]),
+    ("json_schema", Kind::JsonSchema, SCHEMA_FIELDS),
+    ("qwen_xml_parameter", Kind::QwenXmlParameter, SCHEMA_FIELDS),
+    ("grammar", Kind::Grammar, &["grammar", "syntax"]),
+    ("regex", Kind::Regex, &["pattern"]),
+    ("any_text", Kind::AnyText, &["excludes", "max_tokens", "max_chars"]),
+    ("token", Kind::Token, &["token"]),
+    ("exclude_token", Kind::ExcludeToken, &["exclude_tokens"]),
+    ("any_tokens", Kind::AnyTokens, &["exclude_tokens", "max_tokens"]),
+    ("sequence", Kind::Sequence, &["elements"]),
+    ("or", Kind::Or, &["elements"]),
+    ("optional", Kind::Optional, &["content"]),
+    ("plus", Kind::Plus, &["content"]),
+    ("star", Kind::Star, &["content"]),
+    ("repeat", Kind::Repeat, &["min", "max", "content"]),
+    ("tag", Kind::Tag, &["begin", "content", "end"]),
+    ("tags_with_separator", Kind::TagsWithSeparator,
+        &["separator", "tags", "at_least_one", "stop_after_first"]),
+    ("triggered_tags", Kind::TriggeredTags,
+        &["triggers", "tags", "at_least_one", "stop_after_first", "excludes"]),
+    ("token_triggered_tags", Kind::TokenTriggeredTags,
+        &["trigger_tokens", "tags", "at_least_one", "stop_after_first", "exclude_tokens"]),
+    ("dispatch", Kind::Dispatch, &["rules", "loop", "excludes"]),
+    ("token_dispatch", Kind::TokenDispatch, &["rules", "loop", "exclude_tokens"]),
+];
+
+/// The fields that tell a format's type when `type` is left out.
+const TELLING_FIELDS: &[(&str, &str)] = &[
+    ("begin", "tag"),
+    ("value", "const_string"),
+    ("json_schema", "json_schema"),
+    ("grammar", "grammar"),
+    ("pattern", "regex"),
+    ("token", "token"),
+    ("min", "repeat"),
+    ("separator", "tags_with_separator"),
+    ("triggers", "triggered_tags"),
+    ("trigger_tokens", "token_triggered_tags"),
+];
+
+impl Kind {
+    /// A format's type. A field that the type lacks may be meant to constrain, so it is refused
+    /// unless it is unset.
+    pub fn of(format: &Field) -> Result<Self> {
+        let name = type_name(format)?;
+        let Some(&(_, kind, fields)) = KINDS.iter().find(|kind| kind.0 == name) else {
+            let reason = format!(r#""{name:.60}" is not a type of format"#);
+            return Err(format.need("type")?.value.invalid(reason));
+        };
+        format.refuse_unknown(name, |key| key == "type" || fields.contains(&key))?;
+        Ok(kind)
+    }
+}
+
+fn type_name<'j>(format: &Field<'j>) -> Result<&'j str> {
+    if let Some(name) = format.get("type")? {
+        return name.text();
+    }
+    for &(field, name) in TELLING_FIELDS {
+        if format.get(field)?.is_some() {
+            return Ok(name);
+        }
+    }
+    Err(format.value.invalid("type is required"))
+}

@@ -1,0 +1,197 @@
+//! Drops what derives no text, and works out what can start and follow each symbol.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Result;
+use super::rules::Named;
+use crate::error::{CompileError, Limits};
+use crate::grammar::parser::{ByteSet, Follow, Parser, Symbol, Terminal};
+use crate::json::automaton::{Context, State};
+use crate::lexeme::Words;
+use crate::support::{Bits, Fuel, Text};
+
+pub struct Productions {
+    pub start: Symbol,
+    /// Each rule's productions. A rule mostly comes before those that it calls.
+    pub rules: Vec<Vec<Vec<Symbol>>>,
+}
+
+impl Productions {
+    /// Keeps the productions that derive some text. It is an error if the start derives none.
+    pub fn without_dead<'n>(
+        mut self,
+        name_of: impl Fn(u32) -> Option<&'n Named>,
+        fuel: &mut Fuel,
+    ) -> Result<Self> {
+        let is_live = |live: &[bool], symbol: &Symbol| match symbol {
+            Symbol::Rule(rule) => live[*rule as usize],
+            _ => true,
+        };
+        let live = self.fixpoint(
+            false,
+            fuel,
+            |live, symbols| symbols.iter().all(|s| is_live(live, s)),
+            |a, b| a || b,
+        )?;
+        if !is_live(&live, &self.start) {
+            return Err(self.blame(&live, name_of));
+        }
+        for productions in &mut self.rules {
+            productions.retain(|symbols| symbols.iter().all(|symbol| is_live(&live, symbol)));
+        }
+        Ok(self)
+    }
+
+    pub fn into_parser(
+        self,
+        words: Arc<[Text]>,
+        others: Vec<Terminal>,
+        limits: &Limits,
+        fuel: &mut Fuel,
+    ) -> Result<Parser> {
+        let of_word =
+            |word: &Text| Follow { bytes: word.bytes().take(1).collect(), ..Follow::default() };
+        let firsts = Vec::from_iter(words.iter().map(of_word).chain(others.iter().map(first_of)));
+        let first = |of_rules: &[Follow], symbol: Symbol| match symbol {
+            Symbol::Terminal(id) => firsts[id as usize],
+            Symbol::Rule(id) => of_rules[id as usize],
+            Symbol::End => Follow::END,
+        };
+        let of_all = |of_rules: &[Follow], symbols: &[Symbol]| {
+            symbols.iter().fold(Follow::END, |head, &symbol| head.then(first(of_rules, symbol)))
+        };
+        let rule_firsts = self.fixpoint(Follow::default(), fuel, of_all, Follow::or)?;
+        let follows = self.follows(firsts.len(), |symbol| first(&rule_firsts, symbol), fuel)?;
+
+        let mut slots = vec![self.start, Symbol::End];
+        let mut lay_out = |symbols: Vec<Symbol>| {
+            let first = slots.len() as u32;
+            slots.extend(symbols.into_iter().chain([Symbol::End]));
+            first
+        };
+        let productions =
+            self.rules.into_iter().map(|rule| rule.into_iter().map(&mut lay_out).collect());
+        let productions = productions.collect();
+        Ok(Parser {
+            productions,
+            twins: twins(&slots),
+            slots,
+            nullable_rules: rule_firsts.iter().map(|first| first.has_end).collect(),
+            words: Words::new(words),
+            others,
+            has_whole_tokens: firsts.iter().any(|first| first.has_token),
+            firsts,
+            follows,
+            control_tokens: Vec::new(),
+            limits: *limits,
+            sets: None,
+        })
+    }
+
+    /// The least values for the rules such that each is the `join` of its productions' values.
+    fn fixpoint<T: Copy + PartialEq>(
+        &self,
+        least: T,
+        fuel: &mut Fuel,
+        of_production: impl Fn(&[T], &[Symbol]) -> T,
+        join: impl Fn(T, T) -> T,
+    ) -> Result<Vec<T>> {
+        let mut values = vec![least; self.rules.len()];
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            for (rule, productions) in self.rules.iter().enumerate().rev() {
+                fuel.spend(1 + productions.iter().map(Vec::len).sum::<usize>())?;
+                let each = productions.iter().map(|symbols| of_production(&values, symbols));
+                let value = each.fold(least, &join);
+                has_grown |= std::mem::replace(&mut values[rule], value) != value;
+            }
+        }
+        Ok(values)
+    }
+
+    /// What can follow each terminal.
+    fn follows(
+        &self,
+        terminals: usize,
+        first: impl Fn(Symbol) -> Follow,
+        fuel: &mut Fuel,
+    ) -> Result<Vec<Follow>> {
+        let index = |symbol: Symbol| match symbol {
+            Symbol::Terminal(id) => id as usize,
+            Symbol::Rule(id) => terminals + id as usize,
+            Symbol::End => unreachable!("productions are not closed yet"),
+        };
+        let mut follows = vec![Follow::default(); terminals + self.rules.len()];
+        follows[index(self.start)] = Follow::END;
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            for (rule, productions) in self.rules.iter().enumerate() {
+                for symbols in productions {
+                    fuel.spend(1 + symbols.len())?;
+                    let mut next = follows[terminals + rule];
+                    for &symbol in symbols.iter().rev() {
+                        let follow = &mut follows[index(symbol)];
+                        has_grown |= follow.or(next) != *follow;
+                        *follow = follow.or(next);
+                        next = first(symbol).then(next);
+                    }
+                }
+            }
+        }
+        follows.truncate(terminals);
+        Ok(follows)
+    }
+
+    /// Follows what the dead start needs, to a rule that needs itself or that has no production.
+    fn blame<'n>(&self, live: &[bool], name_of: impl Fn(u32) -> Option<&'n Named>) -> CompileError {
+        let dead = |symbol: &Symbol| match *symbol {
+            Symbol::Rule(rule) if !live[rule as usize] => Some(rule),
+            _ => None,
+        };
+        let (mut path, mut named, mut next) = (Bits::default(), None, dead(&self.start));
+        while let Some(rule) = next {
+            named = name_of(rule).or(named);
+            if let Some(Named { name, at, .. }) = named.filter(|_| path.contains(rule as usize)) {
+                return CompileError::EndlessRule { name: name.to_string(), at: at.clone() };
+            }
+            let needed = self.rules[rule as usize].iter().flatten().filter_map(dead);
+            next = needed.min_by_key(|&next| next == rule);
+            next = next.filter(|_| !path.contains(rule as usize));
+            path.insert(rule as usize);
+        }
+        CompileError::Unsatisfiable { at: named.map(|named| named.at.clone()).unwrap_or_default() }
+    }
+}
+
+fn twins(slots: &[Symbol]) -> Vec<u32> {
+    let (mut known, mut twins) = (FxHashMap::default(), vec![0; slots.len()]);
+    for (slot, &symbol) in slots.iter().enumerate().rev() {
+        let rest = (symbol != Symbol::End).then(|| twins[slot + 1]);
+        twins[slot] = *known.entry((symbol, rest)).or_insert(slot as u32);
+    }
+    twins
+}
+
+fn first_of(terminal: &Terminal) -> Follow {
+    match terminal {
+        Terminal::Pattern { rule, .. } => {
+            let dfa = rule.dfa();
+            let classes = Vec::from_iter(dfa.ascii_of_classes());
+            let ascii = dfa.edges(0).fold(0, |ascii, (class, _)| ascii | classes[class]);
+            let bytes =
+                ByteSet::new(ascii, dfa.targets(0, 0x80, char::MAX.into()).next().is_some());
+            Follow { bytes, has_token: false, has_end: rule.accepts(0, 0) }
+        }
+        Terminal::Json(automaton) => {
+            let start = State::start();
+            let starts = |byte: &u8| start.step(*byte, &mut Context::new(automaton)).is_some();
+            Follow {
+                bytes: b"{[\"-0123456789tfn".iter().copied().filter(starts).collect(),
+                ..Follow::default()
+            }
+        }
+        Terminal::Tokens { .. } => Follow { has_token: true, ..Follow::default() },
+    }
+}

@@ -1,0 +1,297 @@
+//! Turns expressions into terminals and productions.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Result;
+use super::analysis::Productions;
+use super::regular::Shapes;
+use super::rules::{Expr, ExprId, Rules};
+use crate::error::CompileError;
+use crate::grammar::parser::{Parser, Symbol, Terminal};
+use crate::json::automaton::Automaton;
+use crate::lexeme::string::Language;
+use crate::support::{Count, Text};
+use crate::vocabulary::Vocabulary;
+
+/// What it costs to sort a word in and lay it out.
+const WORD_WORK: usize = 80;
+
+/// A symbol whose number is not yet final, since words are numbered in their sorted order.
+#[derive(Clone, Copy)]
+enum EarlySymbol {
+    Word(usize),
+    Other(usize),
+    Rule(usize),
+}
+
+struct Assembler<'r, 'a> {
+    rules: Rules<'a>,
+    vocabulary: Option<&'r Vocabulary>,
+    root: ExprId,
+    shapes: Shapes,
+    /// The markers that spell special tokens, as their parts.
+    split_markers: FxHashMap<ExprId, ExprId>,
+    /// By expression and owner.
+    symbols: FxHashMap<(ExprId, Owner), EarlySymbol>,
+    words: IndexSet<Text, FxBuildHasher>,
+    others: Vec<Terminal>,
+    patterns: FxHashMap<(Language, Option<u32>), EarlySymbol>,
+    /// The expression of each of the parser's rules.
+    bodies: Vec<ExprId>,
+    /// The owner of the expressions that are being assembled.
+    owner: Owner,
+    lineage: Lineage,
+}
+
+/// The named rule that an expression is written in. It is `None` unless the rules are traced, so
+/// that equal expressions are one.
+type Owner = Option<u32>;
+
+/// Where the parts of a traced parser came from.
+#[derive(Default)]
+pub(super) struct Lineage {
+    /// For each of its rules.
+    pub owners: Vec<Owner>,
+    /// For the index of each JSON value among its other terminals, the number of the automaton.
+    pub automata: FxHashMap<usize, u32>,
+}
+
+/// The parser of `root`. Without a vocabulary, markers are text and token names are not checked.
+pub fn assemble(rules: Rules, root: ExprId, vocabulary: Option<&Vocabulary>) -> Result<Parser> {
+    assemble_with(Shapes::default(), rules, root, vocabulary).map(|(parser, _)| parser)
+}
+
+/// What `shapes` excludes is not folded into automata.
+pub(super) fn assemble_with(
+    shapes: Shapes,
+    mut rules: Rules,
+    root: ExprId,
+    vocabulary: Option<&Vocabulary>,
+) -> Result<(Parser, Lineage)> {
+    if let Some(undefined) = rules.named.iter().find(|named| named.body.is_none()) {
+        return Err(CompileError::DanglingReference {
+            at: undefined.at.clone(),
+            reference: undefined.name.to_string(),
+            reason: "no rule of this name is defined".into(),
+        });
+    }
+    rules.unwind_recursion()?;
+    let mut assembler = Assembler {
+        rules,
+        vocabulary,
+        root,
+        shapes,
+        split_markers: FxHashMap::default(),
+        symbols: FxHashMap::default(),
+        words: IndexSet::default(),
+        others: Vec::new(),
+        patterns: FxHashMap::default(),
+        bodies: Vec::new(),
+        owner: None,
+        lineage: Lineage::default(),
+    };
+    assembler.split_markers()?;
+    let start = assembler.symbol(root)?;
+    let mut productions = Vec::new();
+    while let Some(&body) = assembler.bodies.get(productions.len()) {
+        assembler.owner = assembler.lineage.owners.get(productions.len()).copied().flatten();
+        productions.push(assembler.productions(body, EarlySymbol::Rule(productions.len()))?);
+    }
+    let lineage = std::mem::take(&mut assembler.lineage);
+    Ok((assembler.finish(start, productions)?, lineage))
+}
+
+impl Assembler<'_, '_> {
+    fn split_markers(&mut self) -> Result<()> {
+        let Some(vocabulary) = self.vocabulary else { return Ok(()) };
+        for id in (0..self.rules.exprs.len() as u32).map(ExprId) {
+            if let Expr::Marker(marker) = self.rules.get(id)
+                && let Some(parts) = self.rules.split_marker(&marker.clone(), vocabulary)?
+            {
+                self.shapes.exclude(id);
+                self.split_markers.insert(id, parts);
+            }
+        }
+        Ok(())
+    }
+
+    fn symbol(&mut self, id: ExprId) -> Result<EarlySymbol> {
+        let id = self.split_markers.get(&id).copied().unwrap_or(id);
+        let is_traced = self.rules.trace.is_some();
+        let owner = match self.rules.get(id) {
+            Expr::Rule(number) if is_traced => Some(*number),
+            Expr::Json(_) => None,
+            _ => self.owner,
+        };
+        if let Some(&known) = self.symbols.get(&(id, owner)) {
+            return Ok(known);
+        }
+        let symbol = self.terminal(id)?.unwrap_or_else(|| {
+            self.bodies.push(id);
+            self.lineage.owners.extend(is_traced.then_some(owner));
+            EarlySymbol::Rule(self.bodies.len() - 1)
+        });
+        self.symbols.insert((id, owner), symbol);
+        Ok(symbol)
+    }
+
+    /// The terminal for an expression, or `None` if it needs a rule. So does one that has no text.
+    fn terminal(&mut self, id: ExprId) -> Result<Option<EarlySymbol>> {
+        let (language, max_tokens) = match self.rules.get(id).clone() {
+            Expr::Text(text) | Expr::Marker(text) => {
+                self.rules.fuel.spend(WORD_WORK)?;
+                return Ok(
+                    (!text.is_empty()).then(|| EarlySymbol::Word(self.words.insert_full(text).0))
+                );
+            }
+            Expr::Json(number) => {
+                let is_traced = self.rules.trace.is_some();
+                self.lineage.automata.extend(is_traced.then_some((self.others.len(), number)));
+                let automaton = &mut self.rules.automata[number as usize];
+                let automaton = std::mem::replace(automaton, Automaton::empty());
+                return Ok(Some(self.other(Terminal::Json(automaton))));
+            }
+            Expr::Tokens(set) => {
+                self.rules.fuel.spend(set.search_work())?;
+                return Ok(set.terminal(self.vocabulary)?.map(|terminal| self.other(terminal)));
+            }
+            Expr::FreeText(text) if text.max_tokens == Some(0) => return Ok(None),
+            Expr::FreeText(text) => {
+                (Some(text.language(self.vocabulary, self.rules.fuel)?), text.max_tokens)
+            }
+            Expr::Language(_) | Expr::Class(_) => (self.rules.language_of(id)?, None),
+            Expr::Rule(_) => (None, None),
+            _ => match self.shapes.of(id, &self.rules) {
+                Some(shape) if shape.is_pattern && !shape.calls_lexeme => {
+                    (self.rules.small_language(id, shape, id == self.root)?, None)
+                }
+                _ => (None, None),
+            },
+        };
+        language.map_or(Ok(None), |language| self.pattern(language, max_tokens))
+    }
+
+    fn pattern(
+        &mut self,
+        language: Language,
+        max_tokens: Option<u32>,
+    ) -> Result<Option<EarlySymbol>> {
+        let key = (language, max_tokens);
+        if let Some(&known) = self.patterns.get(&key) {
+            return Ok(Some(known));
+        }
+        let rule = self.rules.languages.rule(Some(&key.0.dfa), key.0.length, self.rules.fuel)?;
+        let Some(rule) = rule else { return Ok(None) };
+        let symbol = self.other(Terminal::Pattern { rule, max_tokens });
+        self.patterns.insert(key, symbol);
+        Ok(Some(symbol))
+    }
+
+    fn other(&mut self, terminal: Terminal) -> EarlySymbol {
+        self.others.push(terminal);
+        EarlySymbol::Other(self.others.len() - 1)
+    }
+
+    fn productions(&mut self, id: ExprId, own: EarlySymbol) -> Result<Vec<Vec<EarlySymbol>>> {
+        let expr = match self.rules.get(id).clone() {
+            Expr::Repeat(part, count) => match self.rules.halve(part, count)? {
+                Some(smaller) => smaller,
+                None => return self.loop_productions(part, count, own),
+            },
+            expr => expr,
+        };
+        Ok(match expr {
+            Expr::Rule(number) => {
+                let body = self.rules.named[number as usize].body;
+                vec![body.into_iter().map(|body| self.symbol(body)).collect::<Result<_>>()?]
+            }
+            Expr::Choice(parts) => {
+                parts.into_iter().map(|part| Ok(vec![self.symbol(part)?])).collect::<Result<_>>()?
+            }
+            Expr::Sequence(parts) => vec![self.sequence(&parts)?],
+            Expr::Text(_) | Expr::Marker(_) | Expr::FreeText(_) => vec![Vec::new()],
+            _ => Vec::new(),
+        })
+    }
+
+    /// Neighbours that an automaton can match become one terminal.
+    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<EarlySymbol>> {
+        let flagged = Vec::from_iter(parts.iter().map(|&part| (part, self.can_join(part))));
+        let mut symbols = Vec::new();
+        for run in flagged.chunk_by(|a, b| a.1 && b.1) {
+            let run = Vec::from_iter(run.iter().map(|&(part, _)| part));
+            let mut joined = None;
+            if (2..parts.len()).contains(&run.len()) {
+                let id = self.rules.add(Expr::Sequence(run.clone()))?;
+                joined = self.terminal(id)?;
+            }
+            match joined {
+                Some(symbol) => symbols.push(symbol),
+                None => symbols.extend(
+                    run.into_iter().map(|part| self.symbol(part)).collect::<Result<Vec<_>>>()?,
+                ),
+            }
+        }
+        Ok(symbols)
+    }
+
+    /// Choices that an automaton can match take a whole run of turns as one terminal, so that a
+    /// token does not cross a terminal for each of its characters.
+    fn loop_productions(
+        &mut self,
+        part: ExprId,
+        count: Count,
+        own: EarlySymbol,
+    ) -> Result<Vec<Vec<EarlySymbol>>> {
+        let mut body = part;
+        if let (Expr::Rule(number), None) = (self.rules.get(part), &self.rules.trace) {
+            body = self.rules.named[*number as usize].body.unwrap_or(part);
+        }
+        let mut turn = part;
+        if let Expr::Choice(choices) = self.rules.get(body).clone() {
+            let (simple, mut others): (Vec<_>, Vec<_>) =
+                choices.into_iter().partition(|&choice| self.can_join(choice));
+            if !simple.is_empty() && !others.is_empty() {
+                let simple = self.rules.add(Expr::Choice(simple))?;
+                others.push(self.rules.add(Expr::Repeat(simple, Count { min: 1, max: u64::MAX }))?);
+                turn = self.rules.add(Expr::Choice(others))?;
+            }
+        }
+        let turn = self.symbol(turn)?;
+        Ok(vec![if count.min == 0 { Vec::new() } else { vec![turn] }, vec![own, turn]])
+    }
+
+    fn can_join(&mut self, id: ExprId) -> bool {
+        self.shapes.of(id, &self.rules).is_some_and(|shape| !shape.calls_lexeme)
+    }
+
+    fn finish(self, start: EarlySymbol, productions: Vec<Vec<Vec<EarlySymbol>>>) -> Result<Parser> {
+        let mut sorted = Vec::from_iter(self.words.into_iter().enumerate());
+        sorted.sort_unstable_by(|a, b| a.1.cmp(&b.1));
+        let mut ranks = vec![0; sorted.len()];
+        (0..).zip(&sorted).for_each(|(rank, (index, _))| ranks[*index] = rank);
+        let number = |symbol: EarlySymbol| match symbol {
+            EarlySymbol::Word(index) => Symbol::Terminal(ranks[index]),
+            EarlySymbol::Other(index) => Symbol::Terminal((ranks.len() + index) as u32),
+            EarlySymbol::Rule(index) => Symbol::Rule(index as u32),
+        };
+        let of_rule = |rule: Vec<Vec<EarlySymbol>>| {
+            rule.into_iter().map(|symbols| symbols.into_iter().map(number).collect()).collect()
+        };
+        let productions = Productions {
+            start: number(start),
+            rules: productions.into_iter().map(of_rule).collect(),
+        };
+        let vocabulary = self.vocabulary.filter(|_| !self.rules.automata.is_empty());
+        let control_tokens = vocabulary.map(|it| self.rules.control_tokens(it)).unwrap_or_default();
+        let Rules { limits, fuel, exprs, named, .. } = self.rules;
+        let name_of = |rule: u32| match exprs[self.bodies[rule as usize].0 as usize] {
+            Expr::Rule(number) => Some(&named[number as usize]),
+            _ => None,
+        };
+        let words = sorted.into_iter().map(|(_, word)| word).collect();
+        let productions = productions.without_dead(name_of, fuel)?;
+        Ok(Parser { control_tokens, ..productions.into_parser(words, self.others, limits, fuel)? })
+    }
+}

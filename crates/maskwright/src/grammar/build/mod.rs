@@ -1,0 +1,19 @@
+//! From a context-free grammar to the tables of its [`Parser`](crate::grammar::parser::Parser).
+//!
+//! ```text
+//! Rules --tokens, loops--> Rules --regular, assemble--> productions --analysis--> Parser
+//! ```
+
+mod analysis;
+mod assemble;
+mod loops;
+mod regular;
+mod rules;
+mod tokens;
+mod trace;
+
+pub use self::assemble::assemble;
+pub use self::rules::{Expr, ExprId, Rules};
+pub use self::trace::{Label, Trace, Traced};
+
+type Result<T> = std::result::Result<T, crate::error::CompileError>;

@@ -1,0 +1,190 @@
+//! A context-free grammar as its front ends write it: expressions over characters, with no lexer.
+//!
+//! Expressions are hash-consed, so equal parts are one, and later share an automaton and its masks.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Trace;
+use crate::constraint::{FreeText, JsonOptions, TokenName, TokenSet};
+use crate::error::{CompileError, Limits, Location, Warning, WarningKind, Warnings};
+use crate::json;
+use crate::json::automaton::Automaton;
+use crate::lexeme::string::{CharSet, Language, Languages};
+use crate::support::{Count, Fuel, Text};
+
+/// What even the smallest schema costs as a part of a grammar, and the smallest named rule.
+const SCHEMA_WORK: usize = 500;
+const RULE_WORK: usize = 40;
+
+pub struct Rules<'a> {
+    pub limits: &'a Limits,
+    pub fuel: &'a mut Fuel,
+    /// Where the source that is being read stands in the whole constraint.
+    pub place: Location,
+    /// What a front end made of a language under some name, so that it pays for that once.
+    pub derived: FxHashMap<(Language, &'static str), Option<ExprId>>,
+    pub languages: &'a Languages,
+    /// Only while the constraint is read again, for an explanation.
+    pub trace: Option<Trace>,
+    pub warnings: Warnings,
+    /// How many tools' calls are being read, one inside another.
+    pub open_tools: usize,
+    /// Why the first tool was left out. It is the cause if the whole constraint has no text.
+    pub first_left_out: Option<CompileError>,
+    pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
+    pub(super) named: Vec<Named>,
+    pub(super) automata: Vec<Automaton>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ExprId(pub(super) u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// Never matches a special token.
+    Text(Text),
+    /// Matches a special token wherever it spells one.
+    Marker(Text),
+    /// One character.
+    Class(CharSet),
+    Language(Language),
+    FreeText(FreeText),
+    /// One whole token.
+    Tokens(TokenSet),
+    /// With no parts, the empty text.
+    Sequence(Vec<ExprId>),
+    /// With no parts, nothing.
+    Choice(Vec<ExprId>),
+    Repeat(ExprId, Count),
+    /// Made by [`Rules::declare`].
+    Rule(u32),
+    /// Made by [`Rules::json`]. The value has no blanks around it.
+    Json(u32),
+}
+
+pub(super) struct Named {
+    pub name: Text,
+    pub at: Location,
+    pub body: Option<ExprId>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(limits: &'a Limits, languages: &'a Languages, fuel: &'a mut Fuel) -> Self {
+        Self {
+            limits,
+            fuel,
+            place: Location::default(),
+            derived: FxHashMap::default(),
+            languages,
+            trace: None,
+            warnings: Warnings::default(),
+            open_tools: 0,
+            first_left_out: None,
+            exprs: IndexSet::default(),
+            named: Vec::new(),
+            automata: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, mut expr: Expr) -> Result<ExprId, CompileError> {
+        let size = match &mut expr {
+            Expr::Sequence(parts) | Expr::Choice(parts) if parts.len() == 1 => return Ok(parts[0]),
+            Expr::Sequence(parts) | Expr::Choice(parts) => parts.len(),
+            Expr::Text(text) | Expr::Marker(text) => text.len() / 8,
+            // Repeating an option is ambiguous, and means no more than repeating up to as often.
+            Expr::Repeat(part, count)
+                if let Expr::Repeat(inner, Count { min: 0, max: 1 }) = *self.get(*part)
+                    && !count.is_empty() =>
+            {
+                (*part, count.min) = (inner, 0);
+                0
+            }
+            Expr::Class(set) => set.wide.len(),
+            Expr::Tokens(set) => {
+                set.at = std::mem::take(&mut set.at).within(&self.place);
+                let spelled = set.tokens.iter().map(|name| match name {
+                    TokenName::Spelled(text) => text.len(),
+                    TokenName::Ids(_) => 0,
+                });
+                set.tokens.len() + (set.at.pointer.len() + spelled.sum::<usize>()) / 8
+            }
+            Expr::FreeText(FreeText { stops, excludes, before, .. }) => {
+                stops.iter().chain(&*excludes).chain(&*before).map(|text| 1 + text.len() / 8).sum()
+            }
+            _ => 0,
+        };
+        self.fuel.spend(40 + 2 * size)?;
+        Ok(ExprId(self.exprs.insert_full(expr).0 as u32))
+    }
+
+    /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
+    pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId, CompileError> {
+        self.fuel.spend(RULE_WORK + self.place.pointer.len() / 4)?;
+        self.named.push(Named { name: name.into(), at: at.within(&self.place), body: None });
+        self.add(Expr::Rule(self.named.len() as u32 - 1))
+    }
+
+    /// Gives a declared rule its body, which stands `at` some place of the source.
+    pub fn define(&mut self, rule: ExprId, body: ExprId, at: Location) {
+        if let Expr::Rule(number) = *self.get(rule) {
+            let named = &mut self.named[number as usize];
+            (named.body, named.at) = (Some(body), at.within(&self.place));
+        }
+    }
+
+    /// Compiles a JSON Schema within the constraint's fuel.
+    pub fn automaton(
+        &mut self,
+        schema: &str,
+        options: &JsonOptions,
+    ) -> Result<Automaton, CompileError> {
+        self.note_schema(schema, options);
+        let Self { limits, languages, fuel, warnings, place, .. } = self;
+        json::compile(schema, options, limits, languages, fuel, warnings, place)
+    }
+
+    /// What `write` makes of a schema's automaton, unless the schema is [left out](Self::leave_out).
+    pub fn schema(
+        &mut self,
+        schema: &str,
+        options: &JsonOptions,
+        write: impl FnOnce(&mut Self, Automaton) -> Result<ExprId, CompileError>,
+    ) -> Result<ExprId, CompileError> {
+        match self.automaton(schema, options) {
+            Err(error @ CompileError::Unsatisfiable { .. }) => self.leave_out(error),
+            automaton => write(self, automaton?),
+        }
+    }
+
+    /// Stands for a schema that has no value, as `error` says. Only a tool can be left out for that.
+    pub fn leave_out(&mut self, error: CompileError) -> Result<ExprId, CompileError> {
+        if self.open_tools == 0 {
+            return Err(error);
+        }
+        let at = error.location().cloned().unwrap_or_default();
+        let message = "no arguments satisfy this schema, so calls that need it are left out";
+        self.warnings.extend([Warning::new(WarningKind::ToolLeftOut, at, message)], &self.place);
+        self.first_left_out.get_or_insert_with(|| error.within(&self.place));
+        self.add(Expr::Choice(Vec::new()))
+    }
+
+    /// One of the automaton's values.
+    pub fn json(&mut self, automaton: Automaton) -> Result<ExprId, CompileError> {
+        self.fuel.spend(SCHEMA_WORK + automaton.memory() / 8)?;
+        self.note_automaton();
+        self.automata.push(automaton);
+        self.add(Expr::Json(self.automata.len() as u32 - 1))
+    }
+
+    /// At most this many of JSON's blanks. `u32::MAX` is no bound.
+    pub fn blanks(&mut self, most: u32) -> Result<ExprId, CompileError> {
+        let run = self.languages.own_pattern(r"^[ \t\n\r]*$", self.fuel)?;
+        let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
+        self.add(Expr::Language(Language { length, ..run }))
+    }
+
+    pub fn get(&self, id: ExprId) -> &Expr {
+        &self.exprs[id.0 as usize]
+    }
+}

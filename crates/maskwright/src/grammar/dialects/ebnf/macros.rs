@@ -1,0 +1,146 @@
+//! xgrammar's macros: sets of tokens, and free text in which a trigger starts a rule.
+
+use super::{Reader, dotted_name, skip_blanks};
+use crate::constraint::{FreeText, TokenName, TokenSet};
+use crate::grammar::build::{Expr, ExprId};
+use crate::grammar::dialects::{Cursor, Result};
+use crate::support::{Count, Text};
+
+const MACROS: [&str; 6] =
+    ["Token", "ExcludeToken", "TagDispatch", "TokenTagDispatch", "Regex", "Substring"];
+
+/// The arguments of a dispatch, whose triggers are texts or tokens.
+struct Dispatch<T> {
+    triggers: Vec<T>,
+    /// The rule after each trigger.
+    rules: Vec<ExprId>,
+    excludes: Vec<T>,
+    loops: bool,
+}
+
+impl Reader<'_, '_, '_> {
+    pub(super) fn is_macro(&self, name: &str) -> bool {
+        !self.is_gbnf && MACROS.contains(&name) && !self.heads.contains(name)
+    }
+
+    pub(super) fn call(&mut self, name: &str, at: Cursor) -> Result<ExprId> {
+        match name {
+            "Token" | "ExcludeToken" => {
+                let tokens = self.tuple(Self::id)?;
+                if tokens.is_empty() {
+                    return Err(at.invalid(format!("`{name}` needs at least one id")));
+                }
+                self.tokens(tokens, name == "ExcludeToken", at)
+            }
+            "TagDispatch" => self.text_dispatch(),
+            "TokenTagDispatch" => self.token_dispatch(at),
+            _ => Err(at.unsupported(
+                format!("the macro `{name}` is not supported"),
+                "write it out as rules",
+            )),
+        }
+    }
+
+    fn text_dispatch(&mut self) -> Result<ExprId> {
+        let Dispatch { triggers, rules, excludes, loops } = self.dispatch(Self::marker)?;
+        let free = FreeText { stops: triggers.clone(), excludes, ..FreeText::default() };
+        let mut calls = Vec::new();
+        for (trigger, rule) in triggers.into_iter().zip(rules) {
+            let size = free.stops.iter().chain(&free.excludes).map(|text| 2 + text.len() / 8).sum();
+            self.rules.fuel.spend(size)?;
+            let text = FreeText { before: Some(trigger.clone()), ..free.clone() };
+            let text = self.rules.add(Expr::FreeText(text))?;
+            let trigger = self.rules.add(Expr::Marker(trigger))?;
+            calls.push(self.rules.add(Expr::Sequence(vec![text, trigger, rule]))?);
+        }
+        let free = self.rules.add(Expr::FreeText(free))?;
+        self.calls_and_then(calls, free, loops)
+    }
+
+    fn token_dispatch(&mut self, at: Cursor) -> Result<ExprId> {
+        let Dispatch { triggers, rules, excludes, loops } = self.dispatch(Self::id)?;
+        let other = self.tokens([&triggers[..], &excludes].concat(), true, at)?;
+        let free = self.rules.add(Expr::Repeat(other, Count::ANY))?;
+        let mut calls = Vec::new();
+        for (trigger, rule) in triggers.into_iter().zip(rules) {
+            let trigger = self.tokens(vec![trigger], false, at)?;
+            calls.push(self.rules.add(Expr::Sequence(vec![free, trigger, rule]))?);
+        }
+        self.calls_and_then(calls, free, loops)
+    }
+
+    /// Any number of calls and then free text or, with no loop, one call or only free text.
+    fn calls_and_then(&mut self, calls: Vec<ExprId>, free: ExprId, loops: bool) -> Result<ExprId> {
+        let call = self.rules.add(Expr::Choice(calls))?;
+        if !loops {
+            return self.rules.add(Expr::Choice(vec![call, free]));
+        }
+        let calls = self.rules.add(Expr::Repeat(call, Count::ANY))?;
+        self.rules.add(Expr::Sequence(vec![calls, free]))
+    }
+
+    fn dispatch<T>(&mut self, trigger: fn(&mut Self) -> Result<T>) -> Result<Dispatch<T>> {
+        let mut all = Dispatch { triggers: vec![], rules: vec![], excludes: vec![], loops: true };
+        self.tuple(|reader| {
+            if reader.eat("(") {
+                all.triggers.push(trigger(reader)?);
+                reader.expect(",")?;
+                let at = reader.at;
+                all.rules.push(match dotted_name(&mut reader.at) {
+                    "" => return Err(at.expected("the name of a rule")),
+                    name => reader.reference(name, at)?,
+                });
+                reader.eat(",");
+                reader.expect(")")
+            } else if reader.eat("excludes") {
+                reader.expect("=")?;
+                reader.tuple(trigger).map(|excludes| all.excludes.extend(excludes))
+            } else if reader.eat("loop_after_dispatch") {
+                reader.expect("=")?;
+                all.loops = !reader.eat("false");
+                if all.loops { reader.expect("true") } else { Ok(()) }
+            } else {
+                Err(reader.at.expected("`(trigger, rule)`, `excludes` or `loop_after_dispatch`"))
+            }
+        })?;
+        Ok(all)
+    }
+
+    fn tuple<T>(&mut self, mut element: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        self.expect("(")?;
+        let mut elements = Vec::new();
+        while !self.eat(")") {
+            self.rules.fuel.spend(8)?;
+            elements.push(element(self)?);
+            if !self.eat(",") && !self.at.sees(")") {
+                return Err(self.at.expected("`,` or `)`"));
+            }
+        }
+        Ok(elements)
+    }
+
+    fn id(&mut self) -> Result<TokenName> {
+        self.at.number().map(|id| TokenName::Ids(id..=id))
+    }
+
+    fn marker(&mut self) -> Result<Text> {
+        let (at, text) = (self.at, self.literal()?);
+        if text.is_empty() { Err(at.invalid("the text must not be empty")) } else { Ok(text) }
+    }
+
+    fn tokens(&mut self, tokens: Vec<TokenName>, is_negated: bool, at: Cursor) -> Result<ExprId> {
+        self.rules.add(Expr::Tokens(TokenSet { tokens, is_negated, at: at.location() }))
+    }
+
+    /// Takes a sign, if it comes next, with the blanks around it.
+    fn eat(&mut self, sign: &str) -> bool {
+        skip_blanks(&mut self.at);
+        let is_there = self.at.eat(sign);
+        skip_blanks(&mut self.at);
+        is_there
+    }
+
+    fn expect(&mut self, sign: &str) -> Result<()> {
+        if self.eat(sign) { Ok(()) } else { self.at.expect(sign) }
+    }
+}

@@ -1,0 +1,139 @@
+//! Finds the lexemes that may start where a lazy one does.
+//!
+//! In llguidance, a lazy lexeme that matches cuts off all those that started with it. Grammars for
+//! tool calls rely on that: in `(call)* TEXT`, it is all that keeps a broken call out of `TEXT`.
+//!
+//! The rules are laid out as one finite graph, in which a rule returns to all of its callers. That
+//! may find a rival too many, which only narrows the language.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{Grammar, Kind, Node, Role};
+use crate::support::{Fuel, OutOfFuel};
+
+/// For the key of each lexeme, references to the lazy rules that it competes with.
+pub type Rivals<'g, 'a> = FxHashMap<*const (), Vec<&'g Node<'a>>>;
+
+pub fn find<'g, 'a>(
+    grammar: &'g Grammar<'a>,
+    fuel: &mut Fuel,
+) -> Result<Rivals<'g, 'a>, OutOfFuel> {
+    let mut rivals = Rivals::default();
+    if grammar.definitions.values().all(|definition| definition.role != Role::Lazy) {
+        return Ok(rivals);
+    }
+    let graph = Graph::of(grammar);
+    let mut lazy = BTreeMap::<_, Vec<_>>::new();
+    for lexeme in &graph.lexemes {
+        if let (Kind::Name(name), Some(Role::Lazy)) = (&lexeme.node.kind, grammar.role(lexeme.node))
+        {
+            lazy.entry(name).or_default().push(lexeme);
+        }
+    }
+    for uses in lazy.values() {
+        fuel.spend(2 * (graph.next.len() + graph.lexemes.len()))?;
+        let leads_here = reach(&graph.previous, uses.iter().map(|lexeme| lexeme.from));
+        let gaps = graph.lexemes.iter().map(|lexeme| lexeme.to).chain([START]);
+        let is_beside = reach(&graph.next, gaps.filter(|&gap| leads_here[gap]));
+        for lexeme in graph.lexemes.iter().filter(|lexeme| is_beside[lexeme.from]) {
+            rivals.entry(lexeme.node.key()).or_default().push(uses[0].node);
+        }
+    }
+    Ok(rivals)
+}
+
+const START: usize = 0;
+
+/// States, joined by lexemes and by steps that read nothing.
+struct Graph<'g, 'a> {
+    grammar: &'g Grammar<'a>,
+    next: Vec<Vec<usize>>,
+    previous: Vec<Vec<usize>>,
+    lexemes: Vec<Lexeme<'g, 'a>>,
+    /// The states before and after each rule.
+    ends: FxHashMap<&'a str, (usize, usize)>,
+    pending: Vec<(&'g Node<'a>, usize, usize)>,
+}
+
+struct Lexeme<'g, 'a> {
+    node: &'g Node<'a>,
+    from: usize,
+    to: usize,
+}
+
+impl<'g, 'a> Graph<'g, 'a> {
+    fn of(grammar: &'g Grammar<'a>) -> Self {
+        let (next, previous, lexemes, ends, pending) = Default::default();
+        let mut graph = Self { grammar, next, previous, lexemes, ends, pending };
+        let (start, end) = (graph.state(), graph.state());
+        graph.pending.push((&grammar.start, start, end));
+        while let Some((node, from, to)) = graph.pending.pop() {
+            graph.lay_out(node, from, to);
+        }
+        graph
+    }
+
+    fn lay_out(&mut self, node: &'g Node<'a>, from: usize, to: usize) {
+        match &node.kind {
+            Kind::Sequence(parts) => {
+                let last = parts.iter().fold(from, |before, part| {
+                    let after = self.state();
+                    self.pending.push((part, before, after));
+                    after
+                });
+                self.step(last, to);
+            }
+            Kind::Choice(choices) => self.pending.extend(choices.iter().map(|c| (c, from, to))),
+            Kind::Repeat(body, count) => {
+                let (before, after) = self.enclose(body);
+                self.step(from, before);
+                self.step(after, to);
+                if count.min == 0 {
+                    self.step(from, to);
+                }
+                if count.max > 1 {
+                    self.step(after, before);
+                }
+            }
+            &Kind::Name(name) if self.grammar.role(node) == Some(Role::Rule) => {
+                let (before, after) = match self.ends.get(name) {
+                    Some(&ends) => ends,
+                    None => self.enclose(&self.grammar.definitions[name].body),
+                };
+                self.ends.insert(name, (before, after));
+                self.step(from, before);
+                self.step(after, to);
+            }
+            _ => self.lexemes.push(Lexeme { node, from, to }),
+        }
+    }
+
+    fn enclose(&mut self, node: &'g Node<'a>) -> (usize, usize) {
+        let (before, after) = (self.state(), self.state());
+        self.pending.push((node, before, after));
+        (before, after)
+    }
+
+    fn state(&mut self) -> usize {
+        self.next.push(Vec::new());
+        self.previous.push(Vec::new());
+        self.next.len() - 1
+    }
+
+    fn step(&mut self, from: usize, to: usize) {
+        self.next[from].push(to);
+        self.previous[to].push(from);
+    }
+}
+
+fn reach(steps: &[Vec<usize>], starts: impl Iterator<Item = usize>) -> Vec<bool> {
+    let (mut is_reached, mut pending) = (vec![false; steps.len()], Vec::from_iter(starts));
+    while let Some(state) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[state], true) {
+            pending.extend(&steps[state]);
+        }
+    }
+    is_reached
+}

@@ -1,0 +1,175 @@
+//! The leaves of a body: literals, regexes, names, tokens and schemas.
+
+use serde::de::IgnoredAny;
+
+use super::parser::{Parser, is_in_name, parametric};
+use super::{Kind, Node};
+use crate::constraint::{TokenName, TokenSet};
+use crate::grammar::dialects::Result;
+use crate::lexeme::string::CharSet;
+use crate::support::Text;
+use crate::support::json_tree::{Json, locate_error};
+
+impl<'a> Parser<'a, '_> {
+    pub fn value(&mut self) -> Result<Node<'a>> {
+        let at = self.at;
+        let kind = match at.peek() {
+            Some('"') => self.literal()?,
+            Some('/') => return self.regex(),
+            Some('<') => Kind::Tokens(Box::new(self.tokens()?)),
+            Some('%') => self.inline()?,
+            Some('@') => {
+                let reason = "a reference to another grammar is not supported";
+                return Err(at.unsupported(reason, "put it in place with `%lark` or `%json`"));
+            }
+            _ => {
+                let name = self.name("a literal, a regex, a group, a token or a name")?;
+                self.refuse_parameters()?;
+                Kind::Name(name)
+            }
+        };
+        self.node(at, kind)
+    }
+
+    /// `"text"`, `"text"i` or `"a".."z"`.
+    fn literal(&mut self) -> Result<Kind<'a>> {
+        let (at, text) = (self.at, self.string()?);
+        if !self.flags("i").is_empty() {
+            return Ok(Kind::Caseless(text));
+        }
+        if !self.eat("..") {
+            return Ok(if text.is_empty() { Kind::Sequence(vec![]) } else { Kind::Literal(text) });
+        }
+        match (text.parse::<char>(), self.string()?.parse::<char>()) {
+            (Ok(first), Ok(last)) if first <= last => {
+                Ok(Kind::Range(CharSet::range(first.into(), last.into())))
+            }
+            (Ok(_), Ok(_)) => Err(at.invalid("the range ends before it starts")),
+            _ => Err(at.invalid("expected one character at each end of the range")),
+        }
+    }
+
+    pub fn string(&mut self) -> Result<Text> {
+        self.at.expect("\"")?;
+        let mut text = String::new();
+        loop {
+            text.push_str(self.at.take_while(|c| !matches!(c, '"' | '\\' | '\n')));
+            if !self.at.sees("\\") {
+                return self.at.expect("\"").map(|()| text.into());
+            }
+            text.push(self.escape()?);
+        }
+    }
+
+    fn escape(&mut self) -> Result<char> {
+        let at = self.at;
+        self.at.take_char();
+        let letter = self.at;
+        let code = match self.at.take_char() {
+            Some('x') => self.at.hex(2)?,
+            Some('U') => self.at.hex(8)?,
+            Some('u') => match self.at.hex(4)? {
+                high @ 0xD800..0xDC00 if self.at.eat("\\u") => match self.at.hex(4)? {
+                    low @ 0xDC00..0xE000 => 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00),
+                    _ => high,
+                },
+                code => code,
+            },
+            Some('b') => 0x08,
+            Some('t') => 0x09,
+            Some('n') => 0x0A,
+            Some('f') => 0x0C,
+            Some('r') => 0x0D,
+            Some(sign @ ('"' | '\'' | '\\' | '/')) => sign.into(),
+            _ => return Err(letter.expected(r#"one of `"'\/bfnrtuxU` after `\`"#)),
+        };
+        at.character(code)
+    }
+
+    fn regex(&mut self) -> Result<Node<'a>> {
+        let opening = self.at;
+        self.at.take_char();
+        let start = self.at;
+        while !self.at.sees("/") {
+            self.at.eat("\\");
+            self.at.take_char().ok_or_else(|| opening.invalid("expected a `/` to close this"))?;
+        }
+        let pattern = &start.rest[..start.rest.len() - self.at.rest.len()];
+        self.at.take_char();
+        let (at, flags) = (self.at, self.flags("imsuxl"));
+        if flags.contains('l') {
+            return Err(at.unsupported("the flag `l` depends on a locale", "leave it out"));
+        }
+        self.node(start, Kind::Regex { pattern, flags })
+    }
+
+    /// The word that comes next, if it is made of these letters. Another word is a name.
+    fn flags(&mut self, letters: &str) -> &'a str {
+        let word = { self.at }.take_while(|c| is_in_name(c) && c != '-');
+        self.at.take(if word.chars().all(|c| letters.contains(c)) { word.len() } else { 0 })
+    }
+
+    /// `<name>`, `<[1,5-9]>`, `<[^1,5-9]>` or `<[*]>`.
+    fn tokens(&mut self) -> Result<TokenSet> {
+        let start = self.at;
+        let mut set = TokenSet { tokens: Vec::new(), is_negated: false, at: start.location() };
+        if self.at.eat("<[*]>") {
+            set.is_negated = true;
+        } else if self.at.eat("<[") {
+            set.is_negated = self.at.eat("^");
+            while set.tokens.is_empty() || self.eat(",") && !self.at.sees("]") {
+                let (at, first) = (self.at, self.at.number()?);
+                let last = if self.eat("-") { self.at.number()? } else { first };
+                if first > last {
+                    return Err(at.invalid("the range ends before it starts"));
+                }
+                self.fuel.spend(size_of::<TokenName>() / 8)?;
+                set.tokens.push(TokenName::Ids(first..=last));
+            }
+            self.at.expect("]>")?;
+        } else {
+            self.at.take_char();
+            let inside = self.at.take_while(|c| !c.is_whitespace() && !matches!(c, '<' | '>'));
+            self.at.expect(">")?;
+            set.tokens.push(TokenName::Spelled(start.rest[..inside.len() + 2].into()));
+        }
+        Ok(set)
+    }
+
+    /// A value that starts with `%`.
+    fn inline(&mut self) -> Result<Kind<'a>> {
+        let at = self.at;
+        self.at.take_char();
+        match self.name("`json` or `lark`")? {
+            "json" => {}
+            "if" => return Err(parametric(at)),
+            name @ ("regex" | "int_ranges") => {
+                let reason = format!("`%{name}` is not supported");
+                return Err(at.unsupported(reason, "write it as a regex or as rules"));
+            }
+            name => return Err(at.invalid(format!("expected `%json` or `%lark`, found `%{name}`"))),
+        }
+        let schema = self.json()?;
+        let json = Json::parse(schema, None, self.limits).map_err(|e| e.within(&at.location()))?;
+        // To JSON Schema it is an annotation, but its author meant it to constrain.
+        if json.root().is_object() && json.root().entries().any(|(key, _)| key == "x-guidance") {
+            let hint = "remove it, and spell out the parts whose blanks matter as rules";
+            return Err(at.unsupported("the options in `x-guidance` are not supported", hint));
+        }
+        Ok(Kind::Json(schema))
+    }
+
+    /// The text of the JSON value that comes next.
+    pub fn json(&mut self) -> Result<&'a str> {
+        self.at.take_while(char::is_whitespace);
+        let mut values = serde_json::Deserializer::from_str(self.at.rest).into_iter::<IgnoredAny>();
+        let error = match values.next() {
+            Some(Ok(_)) => return Ok(self.at.take(values.byte_offset())),
+            Some(Err(error)) => error,
+            None => return Err(self.at.expected("JSON")),
+        };
+        let (offset, reason) = locate_error(self.at.rest, &error);
+        self.at.take(offset);
+        Err(self.at.invalid(format!("malformed JSON: {reason}")))
+    }
+}

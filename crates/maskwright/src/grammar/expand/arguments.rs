@@ -1,0 +1,39 @@
+//! A call's arguments: the objects that a schema allows, in one of the styles.
+
+use super::xml;
+use crate::constraint::ArgumentStyle;
+use crate::error::{CompileError, Location};
+use crate::grammar::build::{ExprId, Rules};
+use crate::json::automaton::{Automaton, NO_WORDS, Node, NodeId};
+use crate::json::kinds::Kinds;
+use crate::support::Text;
+
+pub fn expand(
+    automaton: Automaton,
+    style: ArgumentStyle,
+    tool: Option<Text>,
+    rules: &mut Rules,
+) -> Result<ExprId, CompileError> {
+    let root = automaton.node(automaton.root);
+    if !root.kinds.has(Kinds::OBJECT) {
+        let reason = "arguments are an object, but the schema allows none".into();
+        return rules.leave_out(CompileError::Invalid { at: Location::default(), reason });
+    }
+    let objects = root.objects.clone();
+    match style {
+        ArgumentStyle::Json => {
+            let node = Node { kinds: Kinds::OBJECT, words: NO_WORDS, objects, ..Node::default() };
+            rules.json(Automaton { tool, ..with_root(automaton, node) })
+        }
+        ArgumentStyle::QwenXml => {
+            rules.note_key_opener(xml::OPEN);
+            xml::expand(&automaton, objects, rules)
+        }
+    }
+}
+
+pub(super) fn with_root(mut automaton: Automaton, root: Node) -> Automaton {
+    automaton.root = automaton.nodes.len() as NodeId;
+    automaton.nodes.push(root);
+    automaton
+}

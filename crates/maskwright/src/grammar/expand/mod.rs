@@ -1,0 +1,152 @@
+//! Hands each part of a [`Constraint`] to its front end, and joins what they write into one grammar.
+
+mod arguments;
+mod lead;
+mod xml;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::constraint::{Constraint, FreeText, PART_DEPTH, Part, tags};
+use crate::error::{CompileError, Limit, Location, Warning};
+use crate::grammar::build::{Expr, ExprId, Rules};
+use crate::grammar::dialects;
+
+/// A part whose inner parts are being expanded.
+struct Open {
+    whole: Constraint,
+    /// The one inner part of a tag or a barred answer, which is made on the way.
+    restated: Option<Constraint>,
+    exprs: Vec<ExprId>,
+    /// The place to go back to after [`Part::At`].
+    outer: Location,
+}
+
+/// It keeps a stack of its own, so that each front end has all of the thread's.
+pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId, CompileError> {
+    let mut path = Vec::new();
+    walk(constraint, &mut path, rules).map_err(|error| {
+        path.iter().rev().fold(error, |error, open| match &*open.whole.part {
+            Part::At(place, _) => error.within(place),
+            _ => error,
+        })
+    })
+}
+
+/// After an error, `path` leads to the part at fault.
+fn walk(
+    root: &Constraint,
+    path: &mut Vec<Open>,
+    rules: &mut Rules,
+) -> Result<ExprId, CompileError> {
+    // A part may stand in several places, and is compiled once. An entry keeps its part alive, or a
+    // later one could take its address.
+    let mut known = FxHashMap::<*const Part, (Constraint, ExprId)>::default();
+    path.push(Open::new(root.clone(), rules)?);
+    loop {
+        let top = path.len() - 1;
+        let expr = match path[top].next_part() {
+            Some(part) if let Some(&(_, expr)) = known.get(&Arc::as_ptr(&part.part)) => expr,
+            Some(_) if top == PART_DEPTH => return past(Limit::SourceNesting),
+            Some(part) => {
+                path.push(Open::new(part.clone(), rules)?);
+                continue;
+            }
+            None => {
+                let expr = path[top].close(rules)?;
+                let Open { whole, .. } = path.remove(top);
+                if !matches!(*whole.part, Part::Text(_)) {
+                    known.insert(Arc::as_ptr(&whole.part), (whole, expr));
+                }
+                expr
+            }
+        };
+        let Some(open) = path.last_mut() else { return Ok(expr) };
+        open.exprs.push(expr);
+    }
+}
+
+impl Open {
+    fn new(whole: Constraint, rules: &mut Rules) -> Result<Self, CompileError> {
+        let (mut restated, mut outer) = (None, Location::default());
+        match &*whole.part {
+            Part::StructuralTag(text, options) => {
+                restated = Some(tags::read(text, options, rules.limits, rules.fuel)?)
+            }
+            Part::NotLedBy(marker, part) => {
+                restated = Some(lead::bar_from_lead(marker, part, rules)?)
+            }
+            Part::At(place, _) => {
+                let inner = place.clone().within(&rules.place);
+                outer = std::mem::replace(&mut rules.place, inner);
+            }
+            Part::Warned(warnings, _) => {
+                rules.fuel.spend(warnings.iter().map(Warning::bytes).sum::<usize>() / 8)?;
+                rules.warnings.extend(warnings.iter().cloned(), &rules.place);
+            }
+            Part::Tool(_) => rules.open_tools += 1,
+            _ => {}
+        }
+        Ok(Self { whole, restated, exprs: Vec::new(), outer })
+    }
+
+    fn next_part(&self) -> Option<&Constraint> {
+        let parts = match &*self.whole.part {
+            Part::Sequence(parts) | Part::OneOf(parts) => parts,
+            Part::Repeat(part, _)
+            | Part::At(_, part)
+            | Part::Warned(_, part)
+            | Part::Tool(part) => std::slice::from_ref(part),
+            _ => self.restated.as_slice(),
+        };
+        parts.get(self.exprs.len())
+    }
+
+    /// Its expression, once it has those of its inner parts.
+    fn close(&mut self, rules: &mut Rules) -> Result<ExprId, CompileError> {
+        let exprs = std::mem::take(&mut self.exprs);
+        let expr = match &*self.whole.part {
+            Part::TooDeep => return past(Limit::SourceNesting),
+            Part::Text(text) | Part::Marker(text) | Part::Regex(text) | Part::Grammar(text, ..)
+                if text.len() > rules.limits.source_size =>
+            {
+                return past(Limit::SourceSize);
+            }
+            Part::Anything => Expr::FreeText(FreeText::default()),
+            Part::Text(text) => Expr::Text(text.clone()),
+            Part::Marker(text) => Expr::Marker(text.clone()),
+            Part::FreeText(text) => Expr::FreeText(text.clone()),
+            Part::Tokens(set) => Expr::Tokens(set.clone()),
+            Part::Sequence(_) => Expr::Sequence(exprs),
+            Part::OneOf(_) => Expr::Choice(exprs),
+            Part::Repeat(_, count) => Expr::Repeat(exprs[0], *count),
+            Part::Regex(pattern) => return dialects::read_regex(pattern, rules),
+            Part::Grammar(text, syntax, options) => {
+                return dialects::read_grammar(text, *syntax, options, rules);
+            }
+            Part::JsonSchema(schema, options) => return rules.schema(schema, options, Rules::json),
+            Part::Arguments(schema, style, options, tool) => {
+                return rules.schema(schema, options, |rules, automaton| {
+                    arguments::expand(automaton, *style, tool.clone(), rules)
+                });
+            }
+            Part::Blanks(most) => return rules.blanks(*most),
+            Part::StructuralTag(..) | Part::NotLedBy(..) | Part::Warned(..) => return Ok(exprs[0]),
+            Part::Tool(_) => {
+                rules.open_tools -= 1;
+                return Ok(exprs[0]);
+            }
+            Part::At(..) => {
+                let marked = rules.mark(exprs[0], Location::default());
+                rules.place = std::mem::take(&mut self.outer);
+                return marked;
+            }
+        };
+        rules.add(expr)
+    }
+}
+
+fn past<T>(limit: Limit) -> Result<T, CompileError> {
+    Err(CompileError::LimitExceeded { limit, at: Location::default() })
+}

@@ -1,0 +1,256 @@
+//! Arguments as `<parameter=key>value</parameter>`, from a schema's object rules.
+//!
+//! A grammar has no registers, so each [`Progress`] that an object can reach becomes a rule. A
+//! string is the text between its markers, less one line feed at each end.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::arguments::with_root;
+use crate::constraint::tools::BLANKS;
+use crate::constraint::{FreeText, PropertyOrder, Whitespace};
+use crate::error::{CompileError, Location};
+use crate::grammar::build::{Expr, ExprId, Rules};
+use crate::json::automaton::{
+    Automaton, NO_WORDS, Node, NodeId, ObjectRule, Progress, RuleId, TextRule,
+};
+use crate::json::kinds::Kinds;
+use crate::lexeme::string::{Dfa, Language};
+use crate::support::Count;
+
+type Result<T> = std::result::Result<T, CompileError>;
+
+pub(super) const OPEN: &str = "<parameter=";
+const CLOSE: &str = "</parameter>";
+
+/// Patterns for what cannot be written as a key, between line feeds, and without them.
+const BAD_KEY: &str = r"^$|[<>\n]";
+const BAD_LINES: &str = CLOSE;
+const BAD_INLINE: &str = r"^\n|\n$|</parameter>";
+
+/// Up to this many parameters may come in any order, at the cost of a rule for each subset.
+const MOST_UNORDERED: usize = 6;
+
+pub fn expand(automaton: &Automaton, objects: Range<RuleId>, rules: &mut Rules) -> Result<ExprId> {
+    let blanks = rules.blanks(match automaton.whitespace {
+        Whitespace::AtMost(most) => most,
+        Whitespace::Any => u32::MAX,
+        // A fixed layout is for the JSON values inside.
+        _ => BLANKS,
+    })?;
+    let mut writer = Writer { automaton, rules, blanks, values: FxHashMap::default() };
+    let mut options = Vec::new();
+    for rule in objects {
+        options.extend(writer.object(automaton.object(rule))?);
+    }
+    let parameters = writer.choice(options)?.ok_or_else(|| {
+        refusal(format!("the schema needs several undeclared keys, or a string with {CLOSE}"))
+    })?;
+    rules.add(Expr::Sequence(vec![blanks, parameters]))
+}
+
+struct Writer<'a, 'r> {
+    automaton: &'a Automaton,
+    rules: &'a mut Rules<'r>,
+    blanks: ExprId,
+    values: FxHashMap<NodeId, Option<ExprId>>,
+}
+
+/// A way on from some progress: a parameter or none, and the index of the progress after it.
+type Step = (Option<ExprId>, usize);
+
+/// Each method gives `None` for what cannot be written.
+impl Writer<'_, '_> {
+    fn object(&mut self, rule: &ObjectRule) -> Result<Option<ExprId>> {
+        let declared = rule.declared.iter().map(|&slot| slot as usize);
+        let slots = declared.chain(rule.named()..rule.slots.len());
+        // No grammar can tell whether two undeclared keys differ. Where nothing counts them, the
+        // object is valid whichever of two equal ones a parser keeps. Elsewhere one is the most.
+        let is_uncounted = rule.size == Count::ANY && rule.clauses.all().is_empty();
+        let (loose, slots): (Vec<_>, Vec<_>) = slots
+            .filter(|&slot| rule.usable.contains(slot))
+            .partition(|&slot| is_uncounted && slot >= rule.named());
+        let extras = self.any_number_of(rule, &loose)?;
+        let is_ordered = rule.order == PropertyOrder::Declared || slots.len() > MOST_UNORDERED;
+
+        let mut reached = IndexSet::<_, FxBuildHasher>::from_iter([rule.start()]);
+        let mut steps: Vec<(bool, Vec<Step>)> = Vec::new();
+        while let Some(progress) = reached.get_index(steps.len()).cloned() {
+            let cost = 40 + slots.len() / 4 + rule.clauses.all().len();
+            self.rules.fuel.spend(cost)?;
+            let open = slots.iter().filter(|&&slot| !progress.gone.contains(slot));
+            let next: Vec<_> = open.take(if is_ordered { 1 } else { usize::MAX }).collect();
+            let can_close = (!is_ordered || next.is_empty()) && rule.can_close(&progress);
+            let mut ways = Vec::new();
+            for &slot in next {
+                for (parameter, mut after) in self.ways(rule, slot, &progress, is_ordered)? {
+                    after.gone.insert(slot);
+                    let parameter = parameter.map(|own| {
+                        self.rules.add(Expr::Sequence([own].into_iter().chain(extras).collect()))
+                    });
+                    ways.push((parameter.transpose()?, reached.insert_full(after).0));
+                }
+            }
+            steps.push((can_close, ways));
+        }
+        let all = self.join(steps)?.map(|declared| extras.into_iter().chain([declared]).collect());
+        all.map(|parts| self.rules.add(Expr::Sequence(parts))).transpose()
+    }
+
+    fn any_number_of(&mut self, rule: &ObjectRule, slots: &[usize]) -> Result<Option<ExprId>> {
+        let mut options = Vec::new();
+        for &slot in slots {
+            options.extend(self.parameter(rule, slot, rule.slots[slot].choices[0].node)?);
+        }
+        self.choice(options)?.map(|one| self.rules.add(Expr::Repeat(one, Count::ANY))).transpose()
+    }
+
+    /// The ways to fill a slot or, if it `may_skip` one, to pass it by.
+    fn ways(
+        &mut self,
+        rule: &ObjectRule,
+        slot: usize,
+        progress: &Progress,
+        may_skip: bool,
+    ) -> Result<Vec<(Option<ExprId>, Progress)>> {
+        let mut ways = Vec::new();
+        if may_skip && !rule.required.contains(slot) {
+            let mut after = progress.clone();
+            rule.leave_out(&mut after, slot);
+            ways.push((None, after));
+        }
+        let has_room = progress.count < rule.size.max;
+        for choice in rule.slots[slot].choices.iter().filter(|_| has_room) {
+            if let Some(parameter) = self.parameter(rule, slot, choice.node)? {
+                let mut after = progress.clone();
+                rule.put_in(&mut after, slot);
+                after.marks.union_with(&choice.marks);
+                ways.push((Some(parameter), after));
+            }
+        }
+        Ok(ways)
+    }
+
+    /// Makes a rule of each progress that leads to an end. Steps only go forward in the list.
+    fn join(&mut self, steps: Vec<(bool, Vec<Step>)>) -> Result<Option<ExprId>> {
+        let mut rests = vec![None; steps.len()];
+        for (index, (can_close, ways)) in steps.into_iter().enumerate().rev() {
+            let ways = ways.into_iter().filter_map(|(parameter, after)| {
+                Some(parameter.into_iter().chain([rests[after]?]).collect())
+            });
+            let options = ways.chain(can_close.then(Vec::new));
+            let options = options.map(|parts| self.rules.add(Expr::Sequence(parts)));
+            let options = options.collect::<Result<_>>()?;
+            if let Some(body) = self.choice(options)? {
+                let rest = self.rules.declare("parameters", Location::default())?;
+                self.rules.define(rest, body, Location::default());
+                rests[index] = Some(rest);
+            }
+        }
+        Ok(rests[0])
+    }
+
+    fn parameter(
+        &mut self,
+        rule: &ObjectRule,
+        slot: usize,
+        node: NodeId,
+    ) -> Result<Option<ExprId>> {
+        let key = match self.automaton.words(rule.names).get(slot) {
+            Some(name) if name.is_empty() || name.contains(['<', '>', '\n']) => {
+                return Err(refusal(format!("the key {name:?} cannot stand in {OPEN}…>")));
+            }
+            Some(name) => Some(self.rules.add(Expr::Text(name.clone()))?),
+            None => self.strings(rule.classes[slot - rule.named()], BAD_KEY)?,
+        };
+        let value = match self.values.get(&node) {
+            Some(&value) => value,
+            None => self.value(self.automaton.node(node))?,
+        };
+        self.values.insert(node, value);
+        let Some((key, value)) = key.zip(value) else { return Ok(None) };
+        let (open, close) = (self.marker(OPEN)?, self.marker(CLOSE)?);
+        let parts = vec![open, key, self.marker(">")?, value, close, self.blanks];
+        self.rules.add(Expr::Sequence(parts)).map(Some)
+    }
+
+    fn value(&mut self, node: &Node) -> Result<Option<ExprId>> {
+        let automaton = self.automaton;
+        let mut strings = node.strings.iter().map(|&rule| automaton.string(rule));
+        if strings.any(|rule| rule.is_free && rule.except == NO_WORDS) {
+            let (stops, before) = (vec![CLOSE.into()], Some(CLOSE.into()));
+            let text = FreeText { stops, before, ..FreeText::default() };
+            return self.rules.add(Expr::FreeText(text)).map(Some);
+        }
+        let (mut lines, mut options) = (Vec::new(), Vec::new());
+        for word in automaton.words(node.words).iter().filter(|word| !word.contains(CLOSE)) {
+            let text = self.rules.add(Expr::Text(word.clone()))?;
+            lines.push(text);
+            options.extend((word.trim_matches('\n') == &**word).then_some(text));
+        }
+        for &rule in &node.strings {
+            lines.extend(self.strings(rule, BAD_LINES)?);
+            options.extend(self.strings(rule, BAD_INLINE)?);
+        }
+        if let Some(text) = self.choice(lines)? {
+            let line_feed = self.rules.add(Expr::Text("\n".into()))?;
+            options.push(self.rules.add(Expr::Sequence(vec![line_feed, text, line_feed]))?);
+        }
+        let kinds = node.kinds.and(Kinds::STRING.complement());
+        if kinds != Kinds::NONE {
+            let root = Node { kinds, words: NO_WORDS, strings: Default::default(), ..node.clone() };
+            let json = self.rules.json(with_root(automaton.clone(), root))?;
+            options.push(self.rules.add(Expr::Sequence(vec![self.blanks, json, self.blanks]))?);
+        }
+        self.choice(options)
+    }
+
+    /// A rule's strings, less those in which the pattern `barred` finds a match.
+    fn strings(&mut self, rule: RuleId, barred: &'static str) -> Result<Option<ExprId>> {
+        let rule = self.automaton.string(rule);
+        if rule.except != NO_WORDS {
+            return self.narrowed(rule, barred);
+        }
+        let key =
+            (Language { dfa: rule.language.dfa().clone(), length: rule.language.length() }, barred);
+        if let Some(&known) = self.rules.derived.get(&key) {
+            return Ok(known);
+        }
+        let strings = self.narrowed(rule, barred)?;
+        self.rules.derived.insert(key, strings);
+        Ok(strings)
+    }
+
+    fn narrowed(&mut self, rule: &TextRule, barred: &'static str) -> Result<Option<ExprId>> {
+        let Rules { languages, fuel, .. } = &mut *self.rules;
+        let mut barred = vec![languages.own_pattern(barred, fuel)?.dfa];
+        if rule.except != NO_WORDS {
+            barred.push(Arc::new(Dfa::of_words(self.automaton.words(rule.except), fuel)?));
+        }
+        let (mut dfa, length) = (rule.language.dfa().clone(), rule.language.length());
+        for barred in barred {
+            let allowed = languages.complement(&barred, fuel)?;
+            dfa = languages.intersection(&dfa, &allowed, fuel)?;
+        }
+        if languages.rule(Some(&dfa), length, fuel)?.is_none() {
+            return Ok(None);
+        }
+        self.rules.add(Expr::Language(Language { dfa, length })).map(Some)
+    }
+
+    fn marker(&mut self, text: &str) -> Result<ExprId> {
+        self.rules.add(Expr::Marker(text.into()))
+    }
+
+    fn choice(&mut self, options: Vec<ExprId>) -> Result<Option<ExprId>> {
+        (!options.is_empty()).then(|| self.rules.add(Expr::Choice(options))).transpose()
+    }
+}
+
+fn refusal(reason: String) -> CompileError {
+    let hint = "declare plain keys, or use a format with JSON arguments".into();
+    CompileError::Unsupported { at: Location::default(), reason, hint }
+}

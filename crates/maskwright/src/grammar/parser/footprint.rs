@@ -1,0 +1,155 @@
+//! The memory that Earley sets keep alive.
+//!
+//! A set holds the sets in which its rules began, and they hold theirs. These chains may run side by
+//! side or share any part, so the largest alone is too little, and their sum may be exponentially too
+//! much. Here each set counts once.
+
+use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
+use std::ops::Add;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Inside, Parse, Parser, Set, Thread};
+use crate::error::{Limit, Limits, OPEN_BYTES};
+use crate::support::{Fuel, OutOfFuel, Weigh};
+
+/// What it costs in fuel to follow a link from one set to another.
+const LINK_WORK: usize = 2;
+
+/// A state of at most this size is not worth weighing more closely.
+const SMALL_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Footprint {
+    pub set_bytes: usize,
+    /// A core counts for each set that has it, since their sharing depends on the cache.
+    pub core_bytes: usize,
+}
+
+impl Footprint {
+    /// Of these sets together, with all that they hold.
+    ///
+    /// The walk goes from the deepest sets outwards. The first set that is alone at its depth
+    /// answers for all that it holds, so the walk ends where the other chains have joined its own:
+    /// nearly always at once. Each depth is walked whole, so the work does not depend on how the
+    /// sets are numbered.
+    pub fn of<'a>(
+        sets: impl IntoIterator<Item = &'a Set>,
+        fuel: &mut Fuel,
+    ) -> Result<Self, OutOfFuel> {
+        let mut walk = Walk::default();
+        sets.into_iter().for_each(|set| walk.meet(set, false));
+        let (mut sum, mut has_leader) = (Self::default(), false);
+        while walk.uncounted > 0 {
+            let level = walk.next_level();
+            let is_leader = !has_leader && level.len() == 1;
+            has_leader |= is_leader;
+            for (set, is_counted) in level {
+                if !is_counted {
+                    sum = sum + if is_leader { set.footprint } else { set.own_footprint };
+                    walk.uncounted -= 1;
+                }
+                if is_leader && walk.uncounted == 0 {
+                    break;
+                }
+                for origin in set.origins() {
+                    fuel.spend(LINK_WORK)?;
+                    walk.meet(origin, is_counted || is_leader);
+                }
+            }
+        }
+        Ok(sum)
+    }
+
+    pub fn bytes(self) -> usize {
+        self.set_bytes.saturating_add(self.core_bytes)
+    }
+}
+
+impl Parse {
+    /// Fails if all of its threads together keep too much alive.
+    #[inline]
+    pub(super) fn check_footprint(&self, parser: &Parser) -> Result<(), Limit> {
+        let bytes = self.open_bytes(OPEN_BYTES, parser.limits.step_work);
+        if bytes > OPEN_BYTES { Err(Limit::OutputDepth) } else { Ok(()) }
+    }
+
+    /// An upper bound on the bytes of its sets and its JSON values' stacks. What threads share
+    /// counts for each of them, unless that passes `enough` and `work` suffices to find it out.
+    #[inline]
+    fn open_bytes(&self, enough: usize, work: u64) -> usize {
+        let (mut stacks, mut apart) = (0, 0);
+        for Thread { set, inside } in &self.threads {
+            apart = set.footprint.bytes().saturating_add(apart);
+            if let Inside::Json(_, state) = inside {
+                stacks = state.outer_bytes().saturating_add(stacks);
+            }
+        }
+        if stacks.saturating_add(apart) <= enough {
+            return stacks + apart;
+        }
+        let sets = self.threads.iter().map(|thread| &*thread.set);
+        let together = Footprint::of(sets, &mut Fuel::new(work));
+        together.map_or(apart, Footprint::bytes).saturating_add(stacks)
+    }
+}
+
+impl Weigh for Parse {
+    fn bytes(&self) -> usize {
+        self.open_bytes(SMALL_BYTES, Limits::default().step_work)
+    }
+}
+
+impl Add for Footprint {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            set_bytes: self.set_bytes + other.set_bytes,
+            core_bytes: self.core_bytes.saturating_add(other.core_bytes),
+        }
+    }
+}
+
+/// The sets that have been met and not yet followed.
+#[derive(Default)]
+struct Walk<'a> {
+    /// The depth and the number of each.
+    queue: BinaryHeap<(u32, u64)>,
+    /// By number, each with whether the leader holds it.
+    sets: FxHashMap<u64, (&'a Set, bool)>,
+    /// How many the leader is not known to hold.
+    uncounted: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn meet(&mut self, set: &'a Set, is_counted: bool) {
+        match self.sets.entry(set.number) {
+            Entry::Vacant(entry) => {
+                entry.insert((set, is_counted));
+                self.queue.push((set.depth, set.number));
+                self.uncounted += usize::from(!is_counted);
+            }
+            Entry::Occupied(mut entry) if is_counted && !entry.get().1 => {
+                entry.get_mut().1 = true;
+                self.uncounted -= 1;
+            }
+            Entry::Occupied(_) => {}
+        }
+    }
+
+    /// Takes out the deepest sets. None that is left holds one of them.
+    fn next_level(&mut self) -> SmallVec<[(&'a Set, bool); 2]> {
+        let deepest = self.queue.peek().map(|&(depth, _)| depth);
+        let mut level = SmallVec::new();
+        while let Some(&(depth, number)) = self.queue.peek()
+            && Some(depth) == deepest
+        {
+            self.queue.pop();
+            level.extend(self.sets.remove(&number));
+        }
+        level
+    }
+}

@@ -1,0 +1,126 @@
+//! The machine for every constraint but a lone JSON value: an Earley parser with no lexer.
+//!
+//! Its terminals are fixed words, automata, JSON values and whole tokens. A terminal may end
+//! wherever it can, so the language is exactly the grammar's. Every symbol derives some text, so a
+//! state that exists can be completed.
+//!
+//! A [`Set`] says what may follow at a point between terminals. A [`Parse`] is the state at any byte:
+//! a [`Thread`] for each terminal that the text may be inside, with the set in which that began.
+
+mod follow;
+mod footprint;
+mod live;
+mod prediction;
+mod set;
+mod state;
+
+use std::sync::Arc;
+
+pub use self::follow::{ByteSet, Follow};
+pub use self::set::{Predictions, Set, Sets};
+pub use self::state::{Inside, Parse, PatternCursor, Thread};
+use crate::error::Limits;
+use crate::json::automaton::Automaton;
+use crate::lexeme::Words;
+use crate::lexeme::string::StringRule;
+
+pub struct Parser {
+    /// All productions, each closed by [`Symbol::End`]. The first derives the whole text. A *slot* is
+    /// an index into them: the dot of an Earley item.
+    pub slots: Vec<Symbol>,
+    /// For each slot, the one that stands for all from which the same symbols follow. Productions
+    /// that end alike then end in the same sets.
+    pub twins: Vec<u32>,
+    /// For each rule, the first slot of each of its productions.
+    pub productions: Vec<Vec<u32>>,
+    pub nullable_rules: Vec<bool>,
+    /// The terminals that are fixed text. Word `i` is terminal `i`.
+    pub words: Words,
+    /// The other terminals, numbered on from the words.
+    pub others: Vec<Terminal>,
+    /// What each terminal can start with, and what can come after it.
+    pub firsts: Vec<Follow>,
+    pub follows: Vec<Follow>,
+    /// Whether any terminal is a whole token.
+    pub has_whole_tokens: bool,
+    /// The control tokens that its markers spell, by id, each with its text. A JSON string takes that
+    /// text only from other tokens, since an engine would act on the id.
+    pub control_tokens: Vec<(u32, Box<[u8]>)>,
+    pub limits: Limits,
+    /// Where its sets are shared, and its own number there.
+    pub sets: Option<(Arc<Sets>, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symbol {
+    Terminal(u32),
+    Rule(u32),
+    End,
+}
+
+pub enum Terminal {
+    Pattern {
+        rule: Arc<StringRule>,
+        max_tokens: Option<u32>,
+    },
+    Json(Automaton),
+    /// Ascending ranges of ids. A stop token matches only where it `is_named`.
+    Tokens {
+        ranges: Vec<(u32, u32)>,
+        is_named: bool,
+    },
+}
+
+impl Parser {
+    /// A terminal that is not a word.
+    #[inline]
+    pub fn terminal(&self, id: u32) -> &Terminal {
+        &self.others[id as usize - self.words.len()]
+    }
+
+    /// The rule of a terminal that is a pattern, and its cap in tokens.
+    #[inline]
+    pub fn pattern(&self, id: u32) -> (&Arc<StringRule>, Option<u32>) {
+        match self.terminal(id) {
+            Terminal::Pattern { rule, max_tokens } => (rule, *max_tokens),
+            _ => unreachable!("a thread is of its terminal's kind"),
+        }
+    }
+
+    /// The automaton of a terminal that is a JSON value.
+    #[inline]
+    pub fn json(&self, id: u32) -> &Automaton {
+        match self.terminal(id) {
+            Terminal::Json(automaton) => automaton,
+            _ => unreachable!("a thread is of its terminal's kind"),
+        }
+    }
+
+    #[inline]
+    pub fn follow(&self, terminal: u32) -> &Follow {
+        &self.follows[terminal as usize]
+    }
+
+    pub fn is_nullable(&self, symbol: Symbol) -> bool {
+        match symbol {
+            Symbol::Terminal(id) => self.firsts[id as usize].has_end,
+            Symbol::Rule(id) => self.nullable_rules[id as usize],
+            Symbol::End => false,
+        }
+    }
+
+    /// About how many bytes this keeps alive.
+    pub fn memory(&self) -> usize {
+        let of_terminal = |terminal: &Terminal| match terminal {
+            Terminal::Pattern { rule, .. } => rule.memory(),
+            Terminal::Json(automaton) => automaton.memory(),
+            Terminal::Tokens { ranges, .. } => size_of_val(&**ranges),
+        };
+        3 * size_of_val(&*self.slots)
+            + size_of_val(&*self.productions)
+            + 2 * size_of_val(&*self.follows)
+            + self.words.memory()
+            + size_of_val(&*self.others)
+            + self.others.iter().map(of_terminal).sum::<usize>()
+    }
+}

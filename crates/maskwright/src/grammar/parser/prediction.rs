@@ -1,0 +1,113 @@
+//! The items of an Earley set: those that go on, and all the rules that may begin with them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{Follow, Parser, Symbol};
+use crate::support::{Bits, Weigh};
+
+/// What sets with the same slots share, whatever their callers.
+pub struct Core {
+    /// Sorted by what they wait for.
+    items: Box<[Item]>,
+    /// The words that may start here, and the other terminals.
+    pub words: Bits,
+    pub others: Vec<u32>,
+    pub first: Follow,
+    /// The bytes of all cores that are alive, this one among them.
+    all_bytes: Arc<AtomicUsize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Item {
+    awaits: Symbol,
+    pub slot: u32,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    /// An index into the set's callers.
+    Earlier(u32),
+    /// This rule begins here.
+    Here(u32),
+}
+
+impl Parser {
+    pub(super) fn predict(&self, slots: &[u32], all_bytes: &Arc<AtomicUsize>) -> Core {
+        let item = |slot: u32, origin| Item { awaits: self.slots[slot as usize], slot, origin };
+        let earlier = (0..).zip(slots).map(|(index, &slot)| item(slot, Origin::Earlier(index)));
+        let (mut items, mut begun, mut next) = (Vec::from_iter(earlier), Bits::default(), 0);
+        while let Some(&Item { awaits, .. }) = items.get(next) {
+            next += 1;
+            let Symbol::Rule(rule) = awaits else { continue };
+            if begun.contains(rule as usize) {
+                continue;
+            }
+            begun.insert(rule as usize);
+            for &first in &self.productions[rule as usize] {
+                for item in (first..).map(|slot| item(slot, Origin::Here(rule))) {
+                    items.extend((item.awaits != Symbol::End).then_some(item));
+                    if !self.is_nullable(item.awaits) {
+                        break;
+                    }
+                }
+            }
+        }
+        items.sort_by_key(|item| item.awaits);
+        let (mut words, mut others, mut first) = (Bits::default(), Vec::new(), Follow::default());
+        for group in items.chunk_by(|a, b| a.awaits == b.awaits) {
+            let Symbol::Terminal(id) = group[0].awaits else { break };
+            first = first.or(self.firsts[id as usize]);
+            if (id as usize) < self.words.len() {
+                words.insert(id as usize)
+            } else {
+                others.push(id)
+            }
+        }
+        let core = Core { items: items.into(), words, others, first, all_bytes: all_bytes.clone() };
+        all_bytes.fetch_add(core.bytes(), Relaxed);
+        core
+    }
+}
+
+impl Core {
+    pub(super) fn item_count(&self) -> usize {
+        self.items.len()
+    }
+
+    #[inline]
+    pub(super) fn only_awaiting(&self, symbol: Symbol) -> Option<&Item> {
+        let mut items = self.awaiting(symbol);
+        items.next().filter(|_| items.next().is_none())
+    }
+
+    /// The slots of the items that began before the set.
+    pub fn begun(&self) -> impl Iterator<Item = u32> {
+        let items = self.items.iter().filter(|item| matches!(item.origin, Origin::Earlier(_)));
+        items.map(|item| item.slot)
+    }
+
+    /// The slot of an item that waits for the terminal.
+    pub fn slot_of(&self, terminal: u32) -> Option<u32> {
+        self.awaiting(Symbol::Terminal(terminal)).next().map(|item| item.slot)
+    }
+
+    #[inline]
+    pub(super) fn awaiting(&self, symbol: Symbol) -> impl Iterator<Item = &Item> {
+        let rest = &self.items[self.items.partition_point(|item| item.awaits < symbol)..];
+        rest.iter().take_while(move |item| item.awaits == symbol)
+    }
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        self.all_bytes.fetch_sub(self.bytes(), Relaxed);
+    }
+}
+
+impl Weigh for Core {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.items) + size_of_val(self.words.rest()) + size_of_val(&*self.others)
+    }
+}

@@ -1,0 +1,318 @@
+//! Earley sets, without positions.
+//!
+//! An item points to the set in which its rule began, so a set stands for all that may follow it,
+//! and equal sets are one: the tenth item of a list ends in the same set as the first. A rule in
+//! last place hands its own caller down (Leo's refinement), so right recursion stays flat too.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::footprint::Footprint;
+use super::live::{Listing, Live};
+use super::prediction::{Core, Item, Origin};
+use super::{Parser, Symbol};
+use crate::error::{Limit, OPEN_BYTES};
+use crate::support::{Cache, Fuel, OutOfFuel, Weigh};
+
+/// What an item costs in fuel.
+const ITEM_WORK: usize = 4;
+
+/// What a set takes among the live ones, beyond its key's items.
+const LISTING_BYTES: usize = 112;
+
+pub struct Set {
+    /// No other set has it. No two sets that are alive are equal, or the work of a step would
+    /// depend on what the cache has evicted.
+    pub number: u64,
+    pub core: Arc<Core>,
+    /// Whether the whole text may end here.
+    pub is_complete: bool,
+    /// One for each item that began earlier.
+    callers: Box<[Caller]>,
+    /// The longest chain of callers.
+    pub depth: u32,
+    /// For each set that its callers began in, the index of one of them.
+    origins: SmallVec<[u32; 4]>,
+    pub(super) own_footprint: Footprint,
+    /// With all the sets that it keeps alive.
+    pub(super) footprint: Footprint,
+    /// The work that it took to measure that.
+    footprint_work: usize,
+    _listing: Listing<Key, Set>,
+}
+
+/// The rule that an item completes, and where that began. `None` completes the whole text.
+pub(super) type Caller = Option<(u32, Arc<Set>)>;
+
+/// The sets of all of a compiler's grammars, under one bound.
+pub struct Sets {
+    cores: Cache<Key, Arc<Core>>,
+    sets: Cache<Key, Reached>,
+    live: Arc<Live<Key, Set>>,
+    numbers: AtomicU64,
+    /// The bytes of the cores that are alive, in their cache or not.
+    core_bytes: Arc<AtomicUsize>,
+    bound: usize,
+}
+
+/// A set, and the work that it took to get there, but for its [`Predictions`].
+#[derive(Clone)]
+pub struct Reached {
+    pub set: Arc<Set>,
+    pub work: usize,
+    /// What it counts for in the cache.
+    bytes: usize,
+}
+
+/// The sets whose predicted items a mask has paid for. It keeps them alive, and so their numbers.
+///
+/// A single byte need not pay, since the grammar's size bounds one set's.
+#[derive(Default)]
+pub struct Predictions(FxHashMap<u64, Arc<Set>>);
+
+/// A tag or a grammar's number, and then what tells the entry apart.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key(u64, SmallVec<[(u64, u64); 2]>);
+
+const AFTER: u64 = u64::MAX;
+
+impl Sets {
+    pub fn new(bytes: usize) -> Self {
+        let (cores, sets) = (Cache::new(bytes / 2), Cache::new(bytes / 2));
+        let (numbers, core_bytes) = Default::default();
+        Self { cores, sets, live: Live::new(), numbers, core_bytes, bound: bytes }
+    }
+
+    /// Many sets share a core, so only its own cache counts it. But once sets keep too many alive
+    /// that it has evicted, each new one answers for all of its own.
+    fn keep(&self, key: Key, set: Arc<Set>, work: usize) -> Reached {
+        let is_crowded = self.core_bytes.load(Relaxed) > self.bound;
+        let bytes = if is_crowded { set.footprint.bytes() } else { set.footprint.set_bytes };
+        let reached = Reached { set, work, bytes };
+        self.sets.insert(key, reached.clone());
+        reached
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cores.bytes() + self.sets.bytes()
+    }
+}
+
+impl Predictions {
+    /// The work that is still owed for this set. It then counts as paid.
+    pub fn work(&mut self, set: &Arc<Set>) -> usize {
+        let is_paid = self.0.insert(set.number, set.clone()).is_some();
+        if is_paid { 0 } else { ITEM_WORK * set.core.item_count() }
+    }
+}
+
+impl Parser {
+    pub fn first_set(&self) -> Arc<Set> {
+        let (shared, number) = self.shared();
+        let key = Key(*number, SmallVec::new());
+        shared.sets.get(&key).map(|reached| reached.set).unwrap_or_else(|| {
+            let set = self.close(vec![(0, None)], &mut Fuel::new(u64::MAX));
+            let set = set.expect("the first set has no depth, and its work has no bound");
+            shared.keep(key, set, 0).set
+        })
+    }
+
+    /// The set after these terminals, each of which began in its set.
+    #[inline]
+    pub fn set_after(&self, ended: &[(&Arc<Set>, u32)]) -> Result<Reached, Limit> {
+        let key = Key(AFTER, ended.iter().map(|&(set, id)| (set.number, id.into())).collect());
+        let (shared, _) = self.shared();
+        shared.sets.get(&key).map(Ok).unwrap_or_else(|| {
+            let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
+            let mut fuel = Fuel::new(self.limits.step_work);
+            let set = self.close(moved.collect(), &mut fuel)?;
+            let work = (self.limits.step_work - fuel.left()) as usize + set.footprint_work;
+            Ok(shared.keep(key, set, work))
+        })
+    }
+
+    /// Completes what these items finish, and returns the set of those that wait for more.
+    fn close(&self, mut stack: Vec<(u32, Caller)>, fuel: &mut Fuel) -> Result<Arc<Set>, Limit> {
+        let (mut waiting, mut seen, mut is_complete) =
+            (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
+        let mut outermost = FxHashMap::default();
+        while let Some((slot, mut caller)) = stack.pop() {
+            fuel.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
+            let slot = self.twins[slot as usize];
+            let symbol = self.slots[slot as usize];
+            if !seen.insert(identity(slot, &caller)) {
+                continue;
+            }
+            if let Some(outer) = self.handed_down(&caller) {
+                caller =
+                    self.outermost(outer, &mut outermost, fuel).map_err(|_| Limit::StepWork)?;
+                if !seen.insert(identity(slot, &caller)) {
+                    continue;
+                }
+            }
+            match (symbol, caller) {
+                (Symbol::End, None) => is_complete = true,
+                (Symbol::End, Some((rule, set))) => {
+                    stack.extend(set.moved_over(Symbol::Rule(rule)))
+                }
+                (_, caller) => {
+                    stack.extend(self.is_nullable(symbol).then(|| (slot + 1, caller.clone())));
+                    waiting.push((slot, caller));
+                }
+            }
+        }
+        waiting.sort_unstable_by_key(|(slot, caller)| identity(*slot, caller));
+        let identities = waiting.iter().map(|(slot, caller)| identity(*slot, caller));
+        let (shared, number) = self.shared();
+        let key = Key(2 * number + u64::from(is_complete), identities.collect());
+        let key_bytes = key.bytes();
+        shared.live.get_or_make(key, |_listing| {
+            let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+            let origins = distinct_origins(&callers);
+            let sets = || origins.iter().map(|&index| origin(&callers, index));
+            let depth = sets().map(|set| set.depth + 1).max().unwrap_or(0);
+            let mut fuel = Fuel::new(self.limits.step_work);
+            let below = match origins[..] {
+                [] => Footprint::default(),
+                [only] => origin(&callers, only).footprint,
+                _ => Footprint::of(sets(), &mut fuel).map_err(|_| Limit::StepWork)?,
+            };
+            if depth > self.limits.output_depth || below.bytes() > OPEN_BYTES {
+                return Err(Limit::OutputDepth);
+            }
+            let lists = size_of_val(&*callers) + size_of_val(&*origins) + key_bytes;
+            let core = self.core(&slots);
+            let own_footprint = Footprint {
+                set_bytes: size_of::<Set>() + LISTING_BYTES + lists,
+                core_bytes: core.bytes(),
+            };
+            Ok(Set {
+                number: shared.numbers.fetch_add(1, Relaxed),
+                core,
+                is_complete,
+                callers: callers.into(),
+                depth,
+                origins,
+                own_footprint,
+                footprint: below + own_footprint,
+                footprint_work: (self.limits.step_work - fuel.left()) as usize,
+                _listing,
+            })
+        })
+    }
+
+    /// Hands a caller down as far as it goes. Each link is followed, and paid for, once.
+    fn outermost(
+        &self,
+        mut caller: Caller,
+        known: &mut FxHashMap<(u64, u64), Caller>,
+        fuel: &mut Fuel,
+    ) -> Result<Caller, OutOfFuel> {
+        let mut passed = SmallVec::<[_; 8]>::new();
+        while let Some(outer) = self.handed_down(&caller) {
+            if let Some(end) = known.get(&identity(0, &caller)) {
+                caller = end.clone();
+                break;
+            }
+            fuel.spend(ITEM_WORK)?;
+            passed.push(identity(0, &std::mem::replace(&mut caller, outer)));
+        }
+        known.extend(passed.into_iter().map(|link| (link, caller.clone())));
+        Ok(caller)
+    }
+
+    /// The caller that stands for this one, if its rule is awaited only in the last place of another.
+    fn handed_down(&self, caller: &Caller) -> Option<Caller> {
+        let (rule, set) = caller.as_ref()?;
+        let item = set.core.only_awaiting(Symbol::Rule(*rule))?;
+        (self.slots[item.slot as usize + 1] == Symbol::End).then(|| set.caller_of(item))
+    }
+
+    fn core(&self, slots: &[u32]) -> Arc<Core> {
+        let (shared, number) = self.shared();
+        let key = Key(*number, slots.iter().map(|&slot| (slot.into(), 0)).collect());
+        shared.cores.get(&key).unwrap_or_else(|| {
+            let core = Arc::new(self.predict(slots, &shared.core_bytes));
+            shared.cores.insert(key, core.clone());
+            core
+        })
+    }
+
+    fn shared(&self) -> &(Arc<Sets>, u64) {
+        self.sets.as_ref().expect("a compiler gives each parser its sets")
+    }
+}
+
+/// Equal for equal items.
+fn identity(slot: u32, caller: &Caller) -> (u64, u64) {
+    match caller {
+        Some((rule, set)) => (u64::from(slot) << 32 | u64::from(*rule), set.number),
+        None => (u64::from(slot) << 32, u64::MAX),
+    }
+}
+
+fn distinct_origins(callers: &[Caller]) -> SmallVec<[u32; 4]> {
+    let indices = (0..).zip(callers).filter_map(|(index, caller)| caller.as_ref().and(Some(index)));
+    let mut origins = SmallVec::from_iter(indices);
+    origins.sort_unstable_by_key(|&index| origin(callers, index).number);
+    origins.dedup_by_key(|&mut index| origin(callers, index).number);
+    origins.shrink_to_fit();
+    origins
+}
+
+fn origin(callers: &[Caller], index: u32) -> &Set {
+    &callers[index as usize].as_ref().expect("the caller began in a set").1
+}
+
+impl Set {
+    /// The sets that it holds, each once.
+    pub(super) fn origins(&self) -> impl Iterator<Item = &Set> {
+        self.origins.iter().map(|&index| origin(&self.callers, index))
+    }
+
+    /// The items that wait for `symbol`, past it.
+    pub fn moved_over(self: &Arc<Self>, symbol: Symbol) -> impl Iterator<Item = (u32, Caller)> {
+        self.core.awaiting(symbol).map(|item| (item.slot + 1, self.caller_of(item)))
+    }
+
+    fn caller_of(self: &Arc<Self>, item: &Item) -> Caller {
+        match item.origin {
+            Origin::Earlier(index) => self.callers[index as usize].clone(),
+            Origin::Here(rule) => Some((rule, self.clone())),
+        }
+    }
+}
+
+impl Drop for Set {
+    /// Unlinks in a loop: deep output must not overflow the stack.
+    fn drop(&mut self) {
+        let mut callers = std::mem::take(&mut self.callers).into_vec();
+        while let Some(caller) = callers.pop() {
+            if let Some(mut set) = caller.and_then(|(_, set)| Arc::into_inner(set)) {
+                callers.extend(std::mem::take(&mut set.callers));
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Set {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Set({})", self.number)
+    }
+}
+
+impl Weigh for Key {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.1)
+    }
+}
+
+impl Weigh for Reached {
+    fn bytes(&self) -> usize {
+        self.bytes
+    }
+}

@@ -1,0 +1,231 @@
+//! A census lists the values of a node, or the ways to complete a container, if there are only a few.
+//!
+//! `uniqueItems` can lead to a dead end only when everything that can still be written was written
+//! before. Almost always there are far more possibilities than earlier items, and a census finds
+//! that out at the first free string or open object.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::value::{Part, Value, ValueSet};
+use super::{ArrayRule, Automaton, Choice, NodeId, ObjectRule, Progress, Repeats, RuleId};
+use crate::json::kinds::Kinds;
+use crate::support::{Bits, Fuel, OutOfFuel, Text};
+
+/// How deep the items of an array with `uniqueItems` may nest.
+pub const RECORDED_DEPTH: usize = 64;
+
+/// Why a census has no list to show.
+pub enum Uncounted {
+    /// There are more than were asked for.
+    Many,
+    OutOfFuel,
+}
+
+impl From<OutOfFuel> for Uncounted {
+    fn from(_: OutOfFuel) -> Self {
+        Self::OutOfFuel
+    }
+}
+
+pub type Few<T> = Result<Vec<T>, Uncounted>;
+
+pub struct Census<'a> {
+    automaton: &'a Automaton,
+    fuel: &'a mut Fuel,
+    /// The nodes being listed. One that can hold itself has endless values.
+    open: Vec<NodeId>,
+}
+
+impl<'a> Census<'a> {
+    pub fn new(automaton: &'a Automaton, fuel: &'a mut Fuel) -> Self {
+        Self { automaton, fuel, open: Vec::new() }
+    }
+
+    /// The values of a node, if there are at most `few`.
+    pub fn values(&mut self, id: NodeId, few: usize) -> Few<Value> {
+        if self.open.contains(&id) || self.open.len() > RECORDED_DEPTH {
+            return Err(Uncounted::Many);
+        }
+        self.open.push(id);
+        let values = self.values_of_rules(id, few);
+        self.open.pop();
+        values
+    }
+
+    /// The lists of further items that complete an array which has `earlier`.
+    pub(super) fn array_completions(
+        &mut self,
+        rule: &ArrayRule,
+        progress: &Progress,
+        earlier: &ValueSet,
+        few: usize,
+    ) -> Few<Vec<Part>> {
+        if rule.repeats == Repeats::Required {
+            return Err(Uncounted::Many);
+        }
+        let is_unique = rule.repeats == Repeats::Forbidden;
+        let mut completions = Vec::new();
+        let mut partials = vec![(progress.clone(), Vec::<Part>::new())];
+        while let Some((progress, items)) = partials.pop() {
+            for choice in rule.choices(&progress) {
+                let next = rule.after(&progress, &choice.marks, false);
+                if !rule.is_feasible(&next, |_| true, self.fuel)? {
+                    continue;
+                }
+                let used = if is_unique { earlier.size_class() + items.len() } else { 0 };
+                for value in self.values(choice.node, few + used)? {
+                    self.fuel.spend(4 + 4 * items.len())?;
+                    let part = (Text::default(), value);
+                    if !is_unique || !(earlier.contains(&part.1) || items.contains(&part)) {
+                        partials.push((next.clone(), [&items[..], &[part]].concat()));
+                    }
+                }
+            }
+            if rule.can_close(&progress) {
+                completions.push(items);
+            }
+            // Each partial completion leads to at least one completion of its own.
+            at_most(completions.len() + partials.len(), few)?;
+        }
+        Ok(completions)
+    }
+
+    /// The sets of further members that complete an object which has the free keys `earlier`.
+    pub(super) fn object_completions(
+        &mut self,
+        rule: &ObjectRule,
+        progress: &Progress,
+        earlier: &ValueSet,
+        few: usize,
+    ) -> Few<Vec<Part>> {
+        let mut offers = Vec::new();
+        for slot in rule.usable.without(&progress.gone).iter() {
+            let mut next = progress.clone();
+            rule.put_in(&mut next, slot);
+            // Choices may overlap, and a value carries the marks of all that hold it.
+            let mut values = BTreeMap::<Value, Bits>::new();
+            for choice in &rule.slots[slot].choices {
+                if self.is_feasible_with(rule, &next, choice)? {
+                    for value in self.values(choice.node, few)? {
+                        values.entry(value).or_default().union_with(&choice.marks);
+                    }
+                }
+            }
+            if !values.is_empty() {
+                offers.push((slot, self.unused_keys(rule, slot, earlier, few)?, values));
+            }
+        }
+
+        let mut partials = vec![(progress.clone(), Vec::<Part>::new())];
+        for (slot, keys, values) in &offers {
+            for key in keys {
+                let mut grown = Vec::new();
+                for (mut progress, members) in partials {
+                    for (value, marks) in values {
+                        self.fuel.spend(4 + 4 * members.len())?;
+                        let mut next = progress.clone();
+                        rule.put_in(&mut next, *slot);
+                        next.marks.union_with(marks);
+                        if rule.is_feasible(&next, |_| true, self.fuel)? {
+                            let member = (key.clone(), value.clone());
+                            grown.push((next, [&members[..], &[member]].concat()));
+                        }
+                    }
+                    rule.leave_out(&mut progress, *slot);
+                    if !rule.required.contains(*slot)
+                        && rule.is_feasible(&progress, |_| true, self.fuel)?
+                    {
+                        grown.push((progress, members));
+                    }
+                    at_most(grown.len(), few)?;
+                }
+                partials = grown;
+            }
+        }
+        Ok(partials.into_iter().map(|(_, members)| members).collect())
+    }
+
+    fn values_of_rules(&mut self, id: NodeId, few: usize) -> Few<Value> {
+        let automaton = self.automaton;
+        let node = automaton.node(id);
+        let mut values = BTreeSet::new();
+        self.fuel.spend(10)?;
+        for &rule in &node.strings {
+            values.extend(self.strings(rule, few)?.into_iter().map(Value::String));
+        }
+        for rule in node.numbers.clone() {
+            let numbers = automaton.number(rule).members(few).ok_or(Uncounted::Many)?;
+            values.extend(numbers.into_iter().map(Value::Number));
+        }
+        let words = automaton.words(node.words);
+        at_most(words.len(), few)?;
+        values.extend(words.iter().cloned().map(Value::String));
+        let keywords = [
+            (Kinds::NULL, Value::Null),
+            (Kinds::TRUE, Value::Boolean(true)),
+            (Kinds::FALSE, Value::Boolean(false)),
+        ];
+        values.extend(keywords.into_iter().filter(|(kind, _)| node.kinds.has(*kind)).map(|k| k.1));
+        for rule in node.objects.clone().map(|rule| automaton.object(rule)) {
+            let completions =
+                self.object_completions(rule, &rule.start(), &ValueSet::default(), few)?;
+            values.extend(completions.into_iter().map(|members| Value::container(true, members)));
+        }
+        for rule in node.arrays.clone().map(|rule| automaton.array(rule)) {
+            let completions =
+                self.array_completions(rule, &rule.start(), &ValueSet::default(), few)?;
+            values.extend(completions.into_iter().map(|items| Value::container(false, items)));
+        }
+        self.fuel.spend(4 * values.len())?;
+        at_most(values.len(), few)?;
+        Ok(values.into_iter().collect())
+    }
+
+    /// The strings of a rule, unless there are more than `few`.
+    pub(super) fn strings(&mut self, id: RuleId, few: usize) -> Few<Text> {
+        let rule = self.automaton.string(id);
+        let most = few + self.automaton.words(rule.except).len();
+        if rule.language.has_more_than(0, 0, most as u64, self.fuel)? {
+            return Err(Uncounted::Many);
+        }
+        let strings = rule.language.completions(0, 0, most, self.fuel)?.into_iter();
+        let kept = strings.filter(|text| self.automaton.find_word(rule.except, text).is_none());
+        Ok(kept.map(Text::from).collect())
+    }
+
+    fn unused_keys(
+        &mut self,
+        rule: &ObjectRule,
+        slot: usize,
+        earlier: &ValueSet,
+        few: usize,
+    ) -> Few<Text> {
+        let Some(class) = slot.checked_sub(rule.named()) else {
+            return Ok(vec![self.automaton.words(rule.names)[slot].clone()]);
+        };
+        // A completion may need many keys of the class at once, so ask for enough beyond those.
+        let needed = usize::try_from(rule.size.min).unwrap_or(usize::MAX);
+        let enough = (few + earlier.size_class() + rule.clauses.count()).saturating_add(needed);
+        let mut keys = self.strings(rule.classes[class], enough.min(usize::MAX / 2))?;
+        keys.retain(|key| !earlier.contains(&Value::String(key.clone())));
+        Ok(keys)
+    }
+
+    fn is_feasible_with(
+        &mut self,
+        rule: &ObjectRule,
+        progress: &Progress,
+        choice: &Choice,
+    ) -> Result<bool, OutOfFuel> {
+        if rule.is_plain() {
+            return Ok(true);
+        }
+        let mut next = progress.clone();
+        next.marks.union_with(&choice.marks);
+        rule.is_feasible(&next, |_| true, self.fuel)
+    }
+}
+
+fn at_most(count: usize, few: usize) -> Result<(), Uncounted> {
+    if count > few { Err(Uncounted::Many) } else { Ok(()) }
+}

@@ -1,0 +1,207 @@
+//! Conditions that span an object's keys, such as `dependentRequired` or a negated object. A slot
+//! meets a clause by being absent, or through one of its choices.
+//!
+//! A clause is also met where all the clauses of one of its *conjunctions* are. That keeps a chain
+//! of `oneOf`s linear, though as flat clauses it would be exponential.
+
+use std::cmp::Reverse;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Progress, Slot};
+use crate::support::Bits;
+
+#[derive(Clone, Debug, Default)]
+pub struct Clause {
+    /// The slots with a choice that meets it.
+    pub menders: Vec<u32>,
+    /// The slots that meet it by being absent.
+    pub absentees: Vec<u32>,
+    pub conjunctions: Vec<u32>,
+}
+
+/// The clauses, in groups that share no slot. A key can upset only its own group.
+#[derive(Clone, Debug, Default)]
+pub struct Clauses {
+    list: Vec<Clause>,
+    /// The clauses of each conjunction. They mention only earlier conjunctions.
+    conjunctions: Vec<Vec<u32>>,
+    /// How many clauses and conjunctions the conjunctions mention, and so the work to judge them.
+    nested_size: usize,
+    /// The numbers of the clauses that must hold, group by group, and each slot's range of them.
+    grouped: Vec<u32>,
+    group_of: Vec<(u32, u32)>,
+}
+
+/// What keeps some clauses from all holding.
+#[derive(Clone, Copy)]
+struct Need {
+    /// The unmet one with the fewest `ways`, which bounds how many slots can help to meet it.
+    clause: u32,
+    ways: usize,
+    /// About how many keys they all need.
+    keys: usize,
+}
+
+impl Clauses {
+    /// `nested` has the conjunctions of each clause. The first `required` clauses must hold.
+    pub fn new(
+        nested: Vec<Vec<u32>>,
+        required: usize,
+        conjunctions: Vec<Vec<u32>>,
+        slots: &[Slot],
+    ) -> Self {
+        let count = nested.len();
+        if count == 0 {
+            return Self::default();
+        }
+        let mentions = |slot: &Slot| {
+            let marks = slot.choices.iter().flat_map(|choice| choice.marks.iter());
+            Vec::from_iter(
+                marks.map(|clause| (clause, true)).chain(slot.absent.iter().map(|c| (c, false))),
+            )
+        };
+        let mentions = Vec::from_iter(slots.iter().map(mentions));
+        let mut list = Vec::from_iter(
+            nested.into_iter().map(|conjunctions| Clause { conjunctions, ..Clause::default() }),
+        );
+        for (slot, mentions) in (0..).zip(&mentions) {
+            for &(clause, mends) in mentions {
+                let Clause { menders, absentees, .. } = &mut list[clause];
+                let slots = if mends { menders } else { absentees };
+                slots.extend((slots.last() != Some(&slot)).then_some(slot));
+            }
+        }
+
+        let (mut grouped, mut group_of) = (Vec::new(), vec![(0, 0); slots.len()]);
+        let (mut is_grouped, mut is_placed) = (vec![false; count], vec![false; slots.len()]);
+        // All that has to do with conjunctions is one group.
+        let is_tied = |&clause: &usize| clause >= required || !list[clause].conjunctions.is_empty();
+        let mut tied = Vec::from_iter((0..count).filter(is_tied));
+        for first in 0..required {
+            let (start, mut members, mut stack) = (grouped.len() as u32, Vec::new(), vec![first]);
+            while let Some(clause) = stack.pop() {
+                if std::mem::replace(&mut is_grouped[clause], true) {
+                    continue;
+                }
+                grouped.extend((clause < required).then_some(clause as u32));
+                if is_tied(&clause) {
+                    stack.append(&mut tied);
+                }
+                for &slot in list[clause].menders.iter().chain(&list[clause].absentees) {
+                    if !std::mem::replace(&mut is_placed[slot as usize], true) {
+                        members.push(slot as usize);
+                        stack.extend(mentions[slot as usize].iter().map(|mention| mention.0));
+                    }
+                }
+            }
+            members.into_iter().for_each(|slot| group_of[slot] = (start, grouped.len() as u32));
+        }
+        let size = |&clause: &u32| 1 + list[clause as usize].conjunctions.len();
+        let nested_size = conjunctions.iter().flatten().map(size).sum();
+        Self { list, conjunctions, nested_size, grouped, group_of }
+    }
+
+    /// How many clauses there are, nested ones included.
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn nested_size(&self) -> usize {
+        self.nested_size
+    }
+
+    /// The clauses that must hold.
+    #[inline]
+    pub fn all(&self) -> &[u32] {
+        &self.grouped
+    }
+
+    /// The group that `slot` bears on.
+    pub fn near(&self, slot: usize) -> &[u32] {
+        self.group_of
+            .get(slot)
+            .map_or(&[], |&(start, end)| &self.grouped[start as usize..end as usize])
+    }
+
+    pub fn menders(&self, clause: u32) -> &[u32] {
+        &self.list[clause as usize].menders
+    }
+
+    /// Whether all that must hold does, if no optional key comes any more.
+    #[inline]
+    pub fn hold(&self, progress: &Progress) -> bool {
+        self.list.is_empty() || self.wanted(self.all(), progress, |_| 0).is_none()
+    }
+
+    /// Clauses of which some further key must meet one, the most promising first, or `None` if
+    /// `clauses` all hold. `menders` counts the slots that can still meet a clause.
+    pub fn wanted(
+        &self,
+        clauses: &[u32],
+        progress: &Progress,
+        menders: impl Fn(u32) -> usize + Copy,
+    ) -> Option<SmallVec<[u32; 4]>> {
+        let mut needs = Vec::with_capacity(self.conjunctions.len());
+        for clauses in &self.conjunctions {
+            needs.push(self.need(clauses, progress, &needs, menders));
+        }
+        let mut stack: SmallVec<[Need; 4]> =
+            smallvec![self.need(clauses, progress, &needs, menders)?];
+        let (mut wanted, mut seen) = (SmallVec::new(), Bits::default());
+        while let Some(Need { clause, ways, .. }) = stack.pop() {
+            if ways == 0 || seen.contains(clause as usize) {
+                continue;
+            }
+            seen.insert(clause as usize);
+            wanted.push(clause);
+            let (start, nested) = (stack.len(), &self.list[clause as usize].conjunctions);
+            stack.extend(nested.iter().filter_map(|&conjunction| needs[conjunction as usize]));
+            stack[start..].sort_unstable_by_key(|need| Reverse(need.keys));
+        }
+        Some(wanted)
+    }
+
+    /// Whether a slot meets the clause, if no optional key comes any more.
+    #[inline]
+    pub fn is_met(&self, clause: u32, progress: &Progress) -> bool {
+        let may_stay_away = |&slot: &u32| !progress.gone.contains(slot as usize);
+        progress.marks.contains(clause as usize)
+            || self.list[clause as usize].absentees.iter().any(may_stay_away)
+    }
+
+    pub fn memory(&self) -> usize {
+        let of_clause = |clause: &Clause| {
+            4 * (1 + clause.menders.len() + clause.absentees.len() + clause.conjunctions.len())
+        };
+        size_of_val(&*self.list)
+            + size_of_val(&*self.group_of)
+            + size_of_val(&*self.conjunctions)
+            + 4 * self.nested_size
+            + self.list.iter().map(of_clause).sum::<usize>()
+    }
+
+    /// `None` if the clauses all hold. `needs` has the answer for each conjunction that they mention.
+    #[inline]
+    fn need(
+        &self,
+        clauses: &[u32],
+        progress: &Progress,
+        needs: &[Option<Need>],
+        menders: impl Fn(u32) -> usize,
+    ) -> Option<Need> {
+        let of_clause = |&clause: &u32| {
+            let ways = menders(clause);
+            let own = Need { clause, ways, keys: if ways > 0 { 1 } else { usize::MAX } };
+            self.list[clause as usize].conjunctions.iter().try_fold(own, |own, &conjunction| {
+                let Need { ways, keys, .. } = needs[conjunction as usize]?;
+                Some(Need { clause, ways: own.ways.saturating_add(ways), keys: own.keys.min(keys) })
+            })
+        };
+        let unmet = clauses.iter().filter(|&&clause| !self.is_met(clause, progress));
+        unmet.filter_map(of_clause).reduce(|a, b| Need {
+            keys: a.keys.saturating_add(b.keys),
+            ..if b.ways < a.ways { b } else { a }
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! A finished value, as its container sees it.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::value::Value;
+use super::{Automaton, NodeId, RuleId, WordsId};
+use crate::json::kinds::Kinds;
+use crate::support::{Text, Weigh};
+
+/// What a finished value tells its container.
+#[derive(Clone, Default)]
+pub struct Found<'a> {
+    pub kind: Kinds,
+    /// The rules of that kind that it satisfied, sorted.
+    pub rules: SmallVec<[RuleId; 4]>,
+    /// A string's text, if it is one of the words that its goals name.
+    pub word: Option<&'a Text>,
+    /// Whether a string is spelt as fixed text may be.
+    pub is_fixed_spelling: bool,
+    /// The value itself, where the container asked for it.
+    pub value: Option<Value>,
+}
+
+impl Found<'_> {
+    pub fn is_in(&self, id: NodeId, automaton: &Automaton) -> bool {
+        let node = automaton.node(id);
+        let any_of = |rules: &Range<RuleId>| {
+            let first = self.rules.partition_point(|&rule| rule < rules.start);
+            self.rules.get(first).is_some_and(|rule| rules.contains(rule))
+        };
+        match self.kind {
+            Kinds::NUMBER => any_of(&node.numbers),
+            Kinds::ARRAY => any_of(&node.arrays),
+            Kinds::OBJECT => any_of(&node.objects),
+            Kinds::STRING => {
+                node.strings.iter().any(|&rule| self.satisfies(rule, automaton))
+                    || self.is_fixed_spelling && self.index_in(node.words, automaton).is_some()
+            }
+            keyword => node.kinds.has(keyword),
+        }
+    }
+
+    fn satisfies(&self, string: RuleId, automaton: &Automaton) -> bool {
+        let rule = automaton.string(string);
+        self.rules.contains(&rule.reader) && self.index_in(rule.except, automaton).is_none()
+    }
+
+    pub fn index_in(&self, words: WordsId, automaton: &Automaton) -> Option<usize> {
+        automaton.find_word(words, self.word?)
+    }
+}
+
+impl Weigh for Found<'_> {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.rules)
+    }
+}

@@ -1,0 +1,284 @@
+//! Which keys an object may still take, so that it can always be closed.
+//!
+//! A *slot* is one named key, or one class of other keys. Most rules have no [clause](Clauses) and no
+//! upper bound on their size, and for them every question is a few bit operations.
+
+use std::cmp::Ordering;
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Choice, Choices, Clauses, Progress, RuleId, WordsId};
+use crate::constraint::PropertyOrder;
+use crate::support::{Bits, Count, Fuel, OutOfFuel};
+
+#[derive(Clone, Debug)]
+pub struct ObjectRule {
+    /// The names of the first slots, one each.
+    pub names: WordsId,
+    /// One slot for each name, then one for each class of other keys.
+    pub slots: Vec<Slot>,
+    /// The string rule of each class. They are disjoint, and leave out `names`.
+    pub classes: Vec<RuleId>,
+    /// How many keys each class has, if any class can run out.
+    pub capacities: Vec<u64>,
+    /// The slots that have a choice.
+    pub usable: Bits,
+    pub required: Bits,
+    pub size: Count,
+    pub clauses: Clauses,
+    /// The slots that meet a clause by being absent.
+    pub negative: Bits,
+    pub order: PropertyOrder,
+    /// The named slots in the order of their declaration. Classes come after them all.
+    pub declared: Vec<u32>,
+    /// The slots that must come before those declared after them.
+    pub barriers: Bits,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Slot {
+    pub choices: Choices,
+    /// The clauses that hold if the key never comes.
+    pub absent: Bits,
+}
+
+impl ObjectRule {
+    pub fn start(&self) -> Progress {
+        Progress { tallies: vec![0; self.capacities.len()].into(), ..Progress::default() }
+    }
+
+    /// The number of named slots.
+    pub fn named(&self) -> usize {
+        self.slots.len() - self.classes.len()
+    }
+
+    /// Whether the object can be completed after any key that is [next](Self::next_slots).
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.clauses.all().is_empty()
+            && self.size.max == u64::MAX
+            && (self.order != PropertyOrder::Declared || self.size.min == 0)
+    }
+
+    /// The slots that are unused and whose turn it is.
+    #[inline]
+    pub fn next_slots(&self, progress: &Progress) -> Bits {
+        if self.barriers.count_without(&progress.gone) == 0 {
+            return self.usable.without(&progress.gone);
+        }
+        let mut next = Bits::default();
+        for slot in self.declared.iter().map(|&slot| slot as usize) {
+            if self.usable.contains(slot) && !progress.gone.contains(slot) {
+                next.insert(slot);
+                if self.barriers.contains(slot) {
+                    break;
+                }
+            }
+        }
+        next
+    }
+
+    /// The progress after a key of one of the [next slots](Self::next_slots), before its value.
+    #[inline]
+    pub fn after_key(&self, progress: &Progress, slot: usize) -> Progress {
+        let mut next = progress.clone();
+        if self.order == PropertyOrder::Declared {
+            for &skipped in self.declared.iter().take_while(|&&other| other as usize != slot) {
+                if !next.gone.contains(skipped as usize) {
+                    self.leave_out(&mut next, skipped as usize);
+                }
+            }
+        }
+        self.put_in(&mut next, slot);
+        next
+    }
+
+    /// Counts a key of `slot` as present, whatever the order.
+    #[inline]
+    pub fn put_in(&self, progress: &mut Progress, slot: usize) {
+        if self.size.max != u64::MAX || progress.count < self.size.min {
+            progress.count += 1;
+        }
+        self.use_up(progress, slot);
+    }
+
+    /// Counts a key of `slot`, which is not required, as absent for good.
+    pub fn leave_out(&self, progress: &mut Progress, slot: usize) {
+        progress.marks.union_with(&self.slots[slot].absent);
+        self.use_up(progress, slot);
+    }
+
+    #[inline]
+    pub fn can_close(&self, progress: &Progress) -> bool {
+        self.required.count_without(&progress.gone) == 0
+            && progress.count >= self.size.min
+            && self.clauses.hold(progress)
+    }
+
+    /// Whether some further keys complete the object. Only choices that `is_live` passes count.
+    pub fn is_feasible(
+        &self,
+        progress: &Progress,
+        is_live: impl Fn(&Choice) -> bool + Copy,
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
+        self.search(self.clauses.all(), progress, is_live, fuel)
+    }
+
+    /// In a nested formula, the unmet clauses on the shortest ways to close, the nearest first. Most
+    /// of its other clauses are of branches that the object need not take.
+    pub fn nearest_clauses(
+        &self,
+        progress: &Progress,
+        fuel: &mut Fuel,
+    ) -> Result<SmallVec<[u32; 4]>, OutOfFuel> {
+        if self.clauses.nested_size() == 0 {
+            return Ok(SmallVec::new());
+        }
+        fuel.spend(self.clauses.nested_size())?;
+        let is_open = |slot: &&u32| !progress.gone.contains(**slot as usize);
+        let menders = |clause| self.clauses.menders(clause).iter().filter(is_open).count();
+        Ok(self.clauses.wanted(self.clauses.all(), progress, menders).unwrap_or_default())
+    }
+
+    /// Whether an object that could be completed still can, after a member of `slot`.
+    pub fn stays_feasible(
+        &self,
+        progress: &Progress,
+        slot: usize,
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
+        let ties_all_keys = self.size != Count::ANY || self.order == PropertyOrder::Declared;
+        let clauses = if ties_all_keys { self.clauses.all() } else { self.clauses.near(slot) };
+        self.search(clauses, progress, |_| true, fuel)
+    }
+
+    /// Takes every undecided key as absent, and adds one only to mend one of `clauses`.
+    fn search(
+        &self,
+        clauses: &[u32],
+        progress: &Progress,
+        is_live: impl Fn(&Choice) -> bool + Copy,
+        fuel: &mut Fuel,
+    ) -> Result<bool, OutOfFuel> {
+        let mut trials = Vec::new();
+        let mut tried = FxHashSet::default();
+        let mut trial = progress.clone();
+        loop {
+            fuel.spend(10 + clauses.len() + self.clauses.nested_size() + self.slots.len() / 16)?;
+            let before = trials.len();
+            if self.is_solved_or_branch(clauses, &trial, is_live, &mut trials) {
+                return Ok(true);
+            }
+            fuel.spend(10 * (trials.len() - before))?;
+            if trials.len() == before {
+                tried.insert(trial);
+            }
+            match std::iter::from_fn(|| trials.pop()).find(|trial| !tried.contains(trial)) {
+                Some(next) => trial = next,
+                None => return Ok(false),
+            }
+            // Keys can be added in many orders. Remembering them pays once a guess has failed.
+            if !tried.is_empty() {
+                tried.insert(trial.clone());
+            }
+        }
+    }
+
+    /// Drops the choices that `keep` turns down. It is given each with its slot.
+    pub fn retain_choices(&mut self, keep: impl Fn(usize, &Choice) -> bool) {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            slot.choices.retain(|choice| keep(index, choice));
+            if slot.choices.is_empty() && self.usable.contains(index) {
+                self.usable.remove(index);
+            }
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        let choices = self.slots.iter().map(|slot| slot.choices.len()).sum::<usize>();
+        size_of::<Self>()
+            + size_of_val(&*self.slots)
+            + choices * (size_of::<Choice>() + self.clauses.count() / 8)
+            + self.clauses.memory()
+    }
+
+    /// Whether `trial` needs no more decisions. If it does, pushes the ways to make the next one.
+    fn is_solved_or_branch(
+        &self,
+        clauses: &[u32],
+        trial: &Progress,
+        is_live: impl Fn(&Choice) -> bool + Copy,
+        trials: &mut Vec<Progress>,
+    ) -> bool {
+        let least = trial.count + self.required.count_without(&trial.gone);
+        if least > self.size.max {
+            return false;
+        }
+        let live = |slot: usize| self.slots[slot].choices.iter().filter(move |c| is_live(c));
+        let is_open = |slot: &usize| !trial.gone.contains(*slot) && live(*slot).next().is_some();
+        let with = |slot: usize, choice: &Choice| {
+            let mut next = trial.clone();
+            self.put_in(&mut next, slot);
+            next.marks.union_with(&choice.marks);
+            next
+        };
+        let menders =
+            |clause: u32| self.clauses.menders(clause).iter().map(|&s| s as usize).filter(is_open);
+
+        if let Some(wanted) = self.clauses.wanted(clauses, trial, |it| menders(it).count()) {
+            // The last trial is the first to be tried.
+            for &clause in wanted.iter().rev() {
+                for slot in menders(clause) {
+                    let mending = live(slot).filter(|it| it.marks.contains(clause as usize));
+                    trials.extend(mending.map(|choice| with(slot, choice)));
+                }
+            }
+            return false;
+        }
+        if least >= self.size.min {
+            return true;
+        }
+
+        // More keys are needed. Those that no clause wants absent are free to add.
+        let (mut free, mut risky) = (trial.count, Vec::new());
+        for slot in self.usable.iter().filter(is_open) {
+            if self.negative.contains(slot) && !self.required.contains(slot) {
+                risky.push(slot);
+            } else {
+                free = free.saturating_add(self.keys_left(trial, slot));
+            }
+        }
+        if free < self.size.min && self.size.min - free <= risky.len() as u64 {
+            let mut without = trial.clone();
+            self.leave_out(&mut without, risky[0]);
+            trials.push(without);
+            trials.extend(live(risky[0]).map(|choice| with(risky[0], choice)));
+        }
+        free >= self.size.min
+    }
+
+    fn keys_left(&self, progress: &Progress, slot: usize) -> u64 {
+        match slot.checked_sub(self.named()) {
+            None => 1,
+            Some(class) => {
+                self.capacities.get(class).map_or(u64::MAX, |all| all - progress.tallies[class])
+            }
+        }
+    }
+
+    #[inline]
+    fn use_up(&self, progress: &mut Progress, slot: usize) {
+        match (slot.cmp(&self.named()), self.keys_left(progress, slot)) {
+            (_, u64::MAX) => {}
+            (Ordering::Less, _) => progress.gone.insert(slot),
+            (_, left) => {
+                progress.tallies[slot - self.named()] += 1;
+                if left == 1 {
+                    progress.gone.insert(slot);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,396 @@
+//! JSON's syntax: which lexeme a byte starts, continues or ends.
+
+use std::sync::Arc;
+
+use super::crowd::Question;
+use super::found::Found;
+use super::frame::{Frame, Goal, goals_of, number_of};
+use super::quote::Strand;
+use super::spacing::{After, Spacing};
+use super::value::Value;
+use super::{Automaton, Context, Cursor, Digits, Quote};
+use crate::constraint::Whitespace;
+use crate::json::kinds::Kinds;
+use crate::lexeme::Decoded;
+use crate::lexeme::number::Numeral;
+use crate::support::Weigh;
+
+/// Under [`Whitespace::Bounded`], a run may have this many blanks, and more for each open
+/// container, so that text indented by up to eight passes at any depth.
+pub const MIN_BLANKS: u32 = 24;
+const BLANKS_PER_LEVEL: u32 = 8;
+
+/// Everything about the text so far that bears on how it may go on.
+#[derive(Clone, Debug)]
+pub struct State {
+    pub frame: Option<Arc<Frame>>,
+    pub lexeme: Lexeme,
+}
+
+#[derive(Clone, Debug)]
+pub enum Lexeme {
+    /// Between JSON's tokens, after this many blanks.
+    Gap {
+        expect: Expect,
+        blanks: u32,
+    },
+    /// In `true`, `false` or `null`, with these letters to come.
+    Keyword {
+        kind: Kinds,
+        rest: &'static [u8],
+    },
+    Number(Digits),
+    String(Quote, Cursor),
+}
+
+/// What JSON's syntax allows after a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expect {
+    Value,
+    ValueOrClose,
+    Key,
+    KeyOrClose,
+    Colon,
+    CommaOrClose,
+    End,
+}
+
+impl State {
+    pub fn start() -> Self {
+        Self::gap(None, Expect::Value)
+    }
+
+    /// The state after `bytes`, or the offset of the first one that is not allowed.
+    #[inline]
+    pub fn after(&self, bytes: &[u8], cx: &mut Context) -> Result<Self, usize> {
+        let mut state = self.clone();
+        bytes.iter().position(|&byte| !state.push(byte, cx)).map_or(Ok(state), Err)
+    }
+
+    /// Reads a byte. On `false` the state is spoilt.
+    #[inline]
+    pub fn push(&mut self, byte: u8, cx: &mut Context) -> bool {
+        // Most bytes are inside a string, where the state can change in place.
+        if let Lexeme::String(quote, cursor) = &mut self.lexeme
+            && byte != b'"'
+        {
+            return quote.push(cursor, cursor.partial.push(byte), cx);
+        }
+        self.step(byte, cx).map(|next| *self = next).is_some()
+    }
+
+    /// How many containers are open.
+    #[inline]
+    pub fn depth(&self) -> u32 {
+        self.frame.as_ref().map_or(0, |frame| frame.depth)
+    }
+
+    /// What the containers around the innermost keep alive.
+    pub fn outer_bytes(&self) -> usize {
+        self.frame.as_ref().map_or(0, |frame| frame.outer_bytes)
+    }
+
+    /// Whether it is in no container and no string.
+    #[inline]
+    pub fn is_outside(&self) -> bool {
+        self.frame.is_none() && !matches!(self.lexeme, Lexeme::String(..))
+    }
+
+    #[inline]
+    pub fn step(&self, byte: u8, cx: &mut Context) -> Option<Self> {
+        match &self.lexeme {
+            Lexeme::Gap { expect, blanks } => self.step_in_gap(*expect, *blanks, byte, cx),
+            Lexeme::Keyword { kind, rest } => match rest.strip_prefix(&[byte])? {
+                [] => self.after_value(&self.keyword_found(*kind, cx), cx),
+                rest => Some(self.with(Lexeme::Keyword { kind: *kind, rest })),
+            },
+            Lexeme::Number(digits) => self.step_in_number(digits, &digits.numeral, byte, cx),
+            Lexeme::String(quote, cursor) => match cursor.partial.push(byte) {
+                Decoded::ClosingQuote => self.after_string(quote, cursor, cx),
+                Decoded::Invalid => None,
+                decoded => {
+                    let mut cursor = cursor.clone();
+                    quote
+                        .push(&mut cursor, decoded, cx)
+                        .then(|| self.with(Lexeme::String(quote.clone(), cursor)))
+                }
+            },
+        }
+    }
+
+    /// A quick test: `false` only for a byte that JSON's syntax rules out here.
+    #[inline]
+    pub fn may_take(&self, byte: u8) -> bool {
+        let Lexeme::Gap { expect, .. } = self.lexeme else { return true };
+        match byte {
+            b':' => expect == Expect::Colon,
+            b',' => expect == Expect::CommaOrClose,
+            b'}' => matches!(expect, Expect::CommaOrClose | Expect::KeyOrClose),
+            b']' => matches!(expect, Expect::CommaOrClose | Expect::ValueOrClose),
+            b'"' => !matches!(expect, Expect::Colon | Expect::CommaOrClose | Expect::End),
+            b'{' | b'[' | b'-' | b'0'..=b'9' | b't' | b'f' | b'n' => {
+                matches!(expect, Expect::Value | Expect::ValueOrClose)
+            }
+            _ => byte.is_ascii_whitespace(),
+        }
+    }
+
+    /// Whether the text is complete.
+    #[inline]
+    pub fn can_stop(&self, automaton: &Automaton) -> bool {
+        match &self.lexeme {
+            Lexeme::Gap { expect: Expect::End, .. } => true,
+            Lexeme::Number(digits) if self.frame.is_none() => {
+                digits.finish(&digits.numeral, automaton).is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether blanks are all that may come, and lead nowhere. Only a limit can cause that.
+    pub fn is_stuck(&self, cx: &mut Context) -> bool {
+        // A layout's blanks end by themselves.
+        !cx.obeys_layout
+            && matches!(self.lexeme, Lexeme::Gap { expect, .. } if expect != Expect::End)
+            && (b'!'..=b'~').all(|byte| self.step(byte, cx).is_none())
+    }
+
+    /// How many more blanks may come in a row, outside a string. A fixed layout sets no bound: it
+    /// has its [`spacing`](Self::spacing).
+    #[inline]
+    pub fn blanks_left(&self, automaton: &Automaton) -> u32 {
+        let longest = match automaton.whitespace {
+            Whitespace::AtMost(longest) => longest,
+            Whitespace::Bounded => self.longest_run(),
+            _ => return u32::MAX,
+        };
+        match &self.lexeme {
+            Lexeme::Gap { blanks, .. } => longest - blanks,
+            _ => longest,
+        }
+    }
+
+    /// Under a fixed layout, where it stands in its gap, or will once its value ends.
+    #[inline]
+    pub fn spacing(&self, automaton: &Automaton) -> Option<Spacing> {
+        if !automaton.whitespace.is_fixed() {
+            return None;
+        }
+        let (expect, blanks) = match self.lexeme {
+            Lexeme::Gap { expect, blanks } => (expect, blanks),
+            _ => (Expect::CommaOrClose, 0),
+        };
+        let after = match (expect, &self.frame) {
+            (Expect::Colon | Expect::End, _) | (Expect::Value, None) => After::Nothing,
+            (Expect::Value, Some(frame)) if frame.is_object => After::Colon,
+            (Expect::Value | Expect::Key, _) => After::Comma,
+            (Expect::ValueOrClose | Expect::KeyOrClose, _) => After::Opener,
+            (Expect::CommaOrClose, _) => After::Value,
+        };
+        Some(Spacing::new(automaton.whitespace, after, self.depth(), blanks))
+    }
+
+    /// The empty number that a digit or a minus sign would start here.
+    pub fn number_start(&self, cx: &mut Context) -> Option<Digits> {
+        let Lexeme::Gap { expect: Expect::Value | Expect::ValueOrClose, .. } = self.lexeme else {
+            return None;
+        };
+        self.begin(Kinds::NUMBER, cx, |goals, cx| Digits::new(goals, self.is_recorded(cx), cx))
+    }
+
+    /// A step of the number that this state is in or before, had it come as far as `numeral`.
+    pub fn step_in_number(
+        &self,
+        digits: &Digits,
+        numeral: &Numeral,
+        byte: u8,
+        cx: &mut Context,
+    ) -> Option<Self> {
+        match byte {
+            b',' | b']' | b'}' | b' ' | b'\t' | b'\n' | b'\r' => {
+                self.after_number(digits, numeral, cx)?.step(byte, cx)
+            }
+            _ => Some(self.with(Lexeme::Number(digits.with(digits.push(numeral, byte, cx)?)))),
+        }
+    }
+
+    /// The state after that number, if it may end at `numeral`.
+    pub fn after_number(
+        &self,
+        digits: &Digits,
+        numeral: &Numeral,
+        cx: &mut Context,
+    ) -> Option<Self> {
+        self.after_value(&digits.finish(numeral, cx.automaton)?, cx)
+    }
+
+    /// The state after the closing quote, had this state's string come as far as `cursor`.
+    pub fn after_string(&self, quote: &Quote, cursor: &Cursor, cx: &mut Context) -> Option<Self> {
+        self.after_quote(quote, &quote.finish(cursor, cx)?, cx)
+    }
+
+    /// The state after the closing quote of any string that satisfies `strand` and is not watched.
+    pub fn after_guess(
+        &self,
+        quote: &Quote,
+        cursor: &Cursor,
+        strand: &Strand,
+        cx: &mut Context,
+    ) -> Option<Self> {
+        self.after_quote(quote, &quote.guess(cursor, strand), cx)
+    }
+
+    #[inline]
+    fn step_in_gap(&self, expect: Expect, blanks: u32, byte: u8, cx: &mut Context) -> Option<Self> {
+        use Expect::*;
+        if cx.obeys_layout && !self.fits_layout(expect, byte, cx) {
+            return None;
+        }
+        let frame = self.frame.as_ref();
+        match (expect, byte) {
+            (_, b' ' | b'\t' | b'\n' | b'\r') => {
+                let blanks = blanks.saturating_add(1);
+                (self.blanks_left(cx.automaton) > 0)
+                    .then(|| self.with(Lexeme::Gap { expect, blanks }))
+            }
+            (Colon, b':') => Some(Self::gap(self.frame.clone(), Value)),
+            (CommaOrClose, b',') => {
+                let expect = if frame?.is_object { Key } else { Value };
+                frame?.can_go_on(cx).then(|| Self::gap(self.frame.clone(), expect))
+            }
+            (CommaOrClose | KeyOrClose | ValueOrClose, b'}' | b']') => {
+                Self::after_close(frame.filter(|frame| frame.is_object == (byte == b'}'))?, cx)
+            }
+            (Key | KeyOrClose, b'"') => {
+                let frame = frame?;
+                let number = frame.alternatives.number().filter(|_| frame.earlier.is_empty());
+                let (quote, cursor) =
+                    cx.ask(number, || Question::StartKey, |cx| Quote::for_key(frame, cx))?;
+                Some(self.with(Lexeme::String(quote, cursor)))
+            }
+            (Value | ValueOrClose, _) => self.start_value(byte, cx),
+            _ => None,
+        }
+    }
+
+    /// A line feed settles whether the container closes next, so it must lead somewhere.
+    fn fits_layout(&self, expect: Expect, byte: u8, cx: &mut Context) -> bool {
+        self.spacing(cx.automaton).is_none_or(|spacing| spacing.allows(byte))
+            && match (byte, expect, &self.frame) {
+                (b'\n', Expect::KeyOrClose | Expect::ValueOrClose, Some(frame)) => {
+                    frame.can_go_on(cx)
+                }
+                (b'\n', Expect::CommaOrClose, Some(frame)) => {
+                    Self::after_close(frame, cx).is_some()
+                }
+                _ => true,
+            }
+    }
+
+    fn after_close(frame: &Frame, cx: &mut Context) -> Option<Self> {
+        Self::deliver(frame.parent.as_ref(), &frame.close(cx)?, cx)
+    }
+
+    fn start_value(&self, byte: u8, cx: &mut Context) -> Option<Self> {
+        let (kind, rest): (_, &[u8]) = match byte {
+            b'-' | b'0'..=b'9' => {
+                let digits = self.number_start(cx)?;
+                return self.step_in_number(&digits, &digits.numeral, byte, cx);
+            }
+            b'"' => (Kinds::STRING, b""),
+            b'{' => (Kinds::OBJECT, b""),
+            b'[' => (Kinds::ARRAY, b""),
+            b't' => (Kinds::TRUE, b"rue"),
+            b'f' => (Kinds::FALSE, b"alse"),
+            b'n' => (Kinds::NULL, b"ull"),
+            _ => return None,
+        };
+        match kind {
+            Kinds::STRING => {
+                let frame = self.frame.as_deref();
+                let (quote, cursor) =
+                    self.begin(kind, cx, |goals, cx| Quote::for_value(goals, frame, cx))?;
+                Some(self.with(Lexeme::String(quote, cursor)))
+            }
+            Kinds::OBJECT | Kinds::ARRAY => {
+                let frame = Frame::open(self.frame.as_ref(), kind, cx)?;
+                let expect =
+                    if frame.is_object { Expect::KeyOrClose } else { Expect::ValueOrClose };
+                Some(Self::gap(Some(Arc::new(frame)), expect))
+            }
+            _ => {
+                self.begin(kind, cx, |goals, cx| {
+                    let is_fresh = |goal: &Goal| !cx.is_taken(&goal.taken, &keyword_value(kind));
+                    goals.iter().any(is_fresh).then_some(())
+                })?;
+                Some(self.with(Lexeme::Keyword { kind, rest }))
+            }
+        }
+    }
+
+    /// What `read` makes of the goals for a value of `kind`, if there are any.
+    #[inline]
+    fn begin<T: Weigh + Clone + Send + Sync + 'static>(
+        &self,
+        kind: Kinds,
+        cx: &mut Context,
+        read: impl FnOnce(&[Goal], &mut Context) -> Option<T>,
+    ) -> Option<T> {
+        let frame = self.frame.as_ref();
+        let answer = |cx: &mut Context| read(&goals_of(kind, frame, cx)?, cx);
+        cx.ask(number_of(frame), || Question::StartValue(kind), answer)
+    }
+
+    fn after_quote(&self, quote: &Quote, found: &Found, cx: &mut Context) -> Option<Self> {
+        if !quote.is_key {
+            return self.after_value(found, cx);
+        }
+        let frame = self.frame.as_ref()?.after_key(found, cx)?;
+        Some(Self::gap(Some(Arc::new(frame)), Expect::Colon))
+    }
+
+    fn after_value(&self, found: &Found, cx: &mut Context) -> Option<Self> {
+        Self::deliver(self.frame.as_ref(), found, cx)
+    }
+
+    /// Hands a finished value to the container that holds it.
+    fn deliver(frame: Option<&Arc<Frame>>, found: &Found, cx: &mut Context) -> Option<Self> {
+        match frame {
+            Some(frame) => {
+                Some(Self::gap(Some(frame.after_value(found, cx)?), Expect::CommaOrClose))
+            }
+            None => {
+                found.is_in(cx.automaton.root, cx.automaton).then(|| Self::gap(None, Expect::End))
+            }
+        }
+    }
+
+    fn keyword_found(&self, kind: Kinds, cx: &Context) -> Found<'static> {
+        Found { kind, value: self.is_recorded(cx).then(|| keyword_value(kind)), ..Found::default() }
+    }
+
+    fn is_recorded(&self, cx: &Context) -> bool {
+        self.frame.as_ref().is_some_and(|frame| frame.records_children(cx.automaton))
+    }
+
+    fn longest_run(&self) -> u32 {
+        MIN_BLANKS.saturating_add(BLANKS_PER_LEVEL.saturating_mul(self.depth()))
+    }
+
+    #[inline]
+    fn gap(frame: Option<Arc<Frame>>, expect: Expect) -> Self {
+        Self { frame, lexeme: Lexeme::Gap { expect, blanks: 0 } }
+    }
+
+    #[inline]
+    fn with(&self, lexeme: Lexeme) -> Self {
+        Self { frame: self.frame.clone(), lexeme }
+    }
+}
+
+fn keyword_value(kind: Kinds) -> Value {
+    match kind {
+        Kinds::NULL => Value::Null,
+        _ => Value::Boolean(kind == Kinds::TRUE),
+    }
+}

@@ -1,0 +1,163 @@
+//! Values that were written, kept where a later one must differ from them.
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use crate::lexeme::Ends;
+use crate::lexeme::number::Decimal;
+use crate::support::Text;
+
+/// How many values a [`ValueSet`] gathers before it sorts them in.
+const RECENT: usize = 12;
+
+/// A JSON value, ordered and compared by JSON's equality.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Value {
+    Null,
+    Boolean(bool),
+    Number(Decimal),
+    String(Text),
+    /// A stand-in for many strings at once, of which only this prefix is known.
+    Guess(Text),
+    Array(Arc<[Value]>),
+    /// Sorted by key.
+    Object(Arc<[(Text, Value)]>),
+}
+
+/// An item, with an empty key, or a member of an object.
+pub type Part = (Text, Value);
+
+impl Value {
+    pub fn container(is_object: bool, mut parts: Vec<Part>) -> Self {
+        if is_object {
+            parts.sort();
+            Self::Object(parts.into())
+        } else {
+            Self::Array(parts.into_iter().map(|(_, item)| item).collect())
+        }
+    }
+
+    /// The member with this key, or the item at this index.
+    pub fn part(&self, key: &str, index: usize) -> Option<&Self> {
+        match self {
+            Self::Array(items) => items.get(index),
+            Self::Object(members) => {
+                let index = members.binary_search_by(|(name, _)| (**name).cmp(key)).ok()?;
+                Some(&members[index].1)
+            }
+            _ => None,
+        }
+    }
+
+    /// Equality, with each [`Value::Guess`] standing for any string that it could be.
+    pub fn could_equal(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Guess(prefix), Self::String(text))
+            | (Self::String(text), Self::Guess(prefix)) => text.starts_with(&**prefix),
+            (Self::Array(a), Self::Array(b)) => {
+                a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.could_equal(b))
+            }
+            (Self::Object(a), Self::Object(b)) => {
+                a.len() == b.len()
+                    && a.iter().zip(&**b).all(|(a, b)| a.0 == b.0 && a.1.could_equal(&b.1))
+            }
+            _ => self == other,
+        }
+    }
+}
+
+/// A persistent set of values: a copy is a pointer, and an insertion leaves other copies alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ValueSet(Option<Arc<Members>>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Members {
+    /// The latest few, so that most insertions cost the same at any size.
+    recent: rpds::ListSync<Value>,
+    older: rpds::RedBlackTreeSetSync<Value>,
+    lasts: Ends,
+}
+
+impl ValueSet {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// A bound on the size that seldom changes. Decisions that rest on it alone can be memoised.
+    #[inline]
+    pub fn size_class(&self) -> usize {
+        if self.is_empty() { 0 } else { self.len().next_power_of_two().max(8) }
+    }
+
+    /// The size class if `more` insertions cannot change it, and else the size itself, tagged.
+    #[inline]
+    pub fn size_within(&self, more: usize) -> usize {
+        let size = self.len();
+        if size + more <= self.size_class() { 2 * self.size_class() } else { 2 * size + 1 }
+    }
+
+    /// The last characters of its strings.
+    #[inline]
+    pub fn lasts(&self) -> Ends {
+        self.0.as_ref().map_or_else(Ends::default, |set| set.lasts)
+    }
+
+    pub fn insert(&mut self, value: Value) {
+        let set = Arc::make_mut(self.0.get_or_insert_default());
+        match &value {
+            Value::String(text) => set.lasts = set.lasts.or(Ends::of(text.as_bytes().last())),
+            Value::Guess(_) => set.lasts = Ends::ANY,
+            _ => {}
+        }
+        // A guess lasts for one mask, so it is not worth a merge.
+        if set.recent.len() >= RECENT && !matches!(value, Value::Guess(_)) {
+            let recent = std::mem::take(&mut set.recent);
+            recent.iter().for_each(|value| set.older.insert_mut(value.clone()));
+        }
+        set.recent.push_front_mut(value);
+    }
+
+    pub fn contains(&self, value: &Value) -> bool {
+        let has =
+            |set: &Members| set.recent.iter().any(|v| v == value) || set.older.contains(value);
+        self.0.as_deref().is_some_and(has)
+    }
+
+    /// Whether a guess, in the set or in `value`, leaves open if the set holds it.
+    pub fn may_hold(&self, value: &Value) -> bool {
+        let Some(set) = &self.0 else { return false };
+        let could_equal = |other: &Value| other.could_equal(value);
+        match value {
+            Value::Null | Value::Boolean(_) | Value::Number(_) => false,
+            Value::String(_) => {
+                let older = set.older.range(Value::Guess(Text::default())..);
+                let guesses = older.take_while(|other| matches!(other, Value::Guess(_)));
+                set.recent.iter().chain(guesses).any(could_equal)
+            }
+            _ => self.iter().any(could_equal),
+        }
+    }
+
+    /// The values, in no order and perhaps with repeats.
+    pub fn iter(&self) -> impl Iterator<Item = &Value> {
+        self.0.iter().flat_map(|set| set.recent.iter().chain(&set.older))
+    }
+
+    /// The least string that is not below `text`.
+    pub fn string_from(&self, text: &str) -> Option<&str> {
+        let set = self.0.as_ref()?;
+        let bounds = || (Bound::Included(Value::String(text.into())), Bound::Unbounded);
+        let older = (!set.older.is_empty()).then(|| set.older.range(bounds()).next()).flatten();
+        let strings = set.recent.iter().chain(older).filter_map(|value| match value {
+            Value::String(found) if **found >= *text => Some(&**found),
+            _ => None,
+        });
+        strings.min()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.as_ref().map_or(0, |set| set.recent.len() + set.older.size())
+    }
+}

@@ -1,0 +1,33 @@
+//! From an array record to its rule.
+
+use super::choices::{Marking, split};
+use super::nodes::Builder;
+use super::unique::Demand;
+use crate::json::algebra::{Algebra, ArrayRecord, Result};
+use crate::json::automaton::{ArrayRule, Repeats, RuleId};
+
+impl Builder<'_> {
+    pub fn add_array(&mut self, record: &ArrayRecord, algebra: &mut Algebra) -> Result<()> {
+        let at = algebra.at;
+        let repeats = match record.is_unique {
+            Some(true) if record.length.max > 1 => Repeats::Forbidden,
+            Some(false) => Repeats::Required,
+            _ => Repeats::Allowed,
+        };
+        let mut slots = Vec::new();
+        for index in 0..=record.prefix.len() {
+            let tallies =
+                record.tallies.iter().enumerate().filter(|(_, tally)| tally.from <= index);
+            let wishes: Vec<_> = tallies.map(|(mark, tally)| (tally.item, mark)).collect();
+            let cells = split(record.item(index), &wishes, Marking::Exactly, usize::MAX, algebra)?;
+            slots.push(self.choices(cells));
+        }
+        algebra.at = at;
+        let counters = record.tallies.iter().map(|tally| tally.count).collect();
+        if repeats == Repeats::Forbidden && (record.length.min > 1 || !record.tallies.is_empty()) {
+            self.demands.push(Demand::new(self.automaton.arrays.len() as RuleId, record, algebra)?);
+        }
+        self.automaton.arrays.push(ArrayRule { slots, length: record.length, counters, repeats });
+        Ok(())
+    }
+}

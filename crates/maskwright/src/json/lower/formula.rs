@@ -1,0 +1,58 @@
+//! Numbers a record's clauses, and those that are nested in them.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::json::algebra::{Algebra, Clause, Literal, Result};
+use crate::json::automaton::{Clauses, Slot};
+
+pub struct Formula {
+    /// The `required` ones, which must hold, and then the nested ones.
+    pub clauses: Vec<Clause>,
+    required: usize,
+    /// The algebra's number of each conjunction, in order, and the numbers of its clauses.
+    numbers: Vec<usize>,
+    conjunctions: Vec<Vec<u32>>,
+}
+
+impl Formula {
+    pub fn new(mut clauses: Vec<Clause>, algebra: &mut Algebra) -> Result<Self> {
+        let mut reached = BTreeSet::new();
+        let mut stack: Vec<usize> = clauses.iter().flat_map(conjunctions_in).collect();
+        while let Some(number) = stack.pop() {
+            if reached.insert(number) {
+                let inner = &algebra.conjunctions[number];
+                algebra.fuel.spend(20 + inner.iter().map(|it| 10 * it.len()).sum::<usize>())?;
+                stack.extend(inner.iter().flat_map(conjunctions_in));
+            }
+        }
+        let (required, mut nested) = (clauses.len(), IndexSet::<_, FxBuildHasher>::default());
+        let mut number_clause = |clause| (required + nested.insert_full(clause).0) as u32;
+        let conjunctions = (reached.iter())
+            .map(|&number| algebra.conjunctions[number].iter().map(&mut number_clause).collect())
+            .collect();
+        clauses.extend(nested.into_iter().cloned());
+        Ok(Self { clauses, required, numbers: Vec::from_iter(reached), conjunctions })
+    }
+
+    /// Whether the clause must hold, and only a slot can meet it.
+    pub fn is_flat(&self, clause: usize) -> bool {
+        clause < self.required && conjunctions_in(&self.clauses[clause]).next().is_none()
+    }
+
+    /// The clauses as the automaton reads them, once the slots carry their marks.
+    pub fn into_clauses(self, slots: &[Slot]) -> Clauses {
+        let index = |number| self.numbers.partition_point(|&other| other < number) as u32;
+        let nested = self.clauses.iter().map(|clause| conjunctions_in(clause).map(index).collect());
+        Clauses::new(nested.collect(), self.required, self.conjunctions, slots)
+    }
+}
+
+fn conjunctions_in(clause: &Clause) -> impl Iterator<Item = usize> {
+    clause.iter().filter_map(|literal| match *literal {
+        Literal::All(number) => Some(number),
+        _ => None,
+    })
+}

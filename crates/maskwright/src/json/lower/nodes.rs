@@ -1,0 +1,182 @@
+//! The automaton before pruning: a node for each term that the root can reach.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::object::Closing;
+use super::unique::Demand;
+use crate::constraint::JsonOptions;
+use crate::error::Limits;
+use crate::json::algebra::{
+    Algebra, ArrayRecord, ObjectRecord, Result, StringRecord, Strings, sorted,
+};
+use crate::json::automaton::{Automaton, NO_WORDS, Node, NodeId, RuleId, TextRule, WordsId};
+use crate::json::kinds::Kinds;
+use crate::json::schema::term::{Origin, TermId};
+use crate::lexeme::Words;
+use crate::lexeme::number::{NumberRule, NumberSet, Numbers};
+use crate::support::{Count, Text};
+
+pub struct Builder<'o> {
+    pub options: &'o JsonOptions,
+    pub automaton: Automaton,
+    /// The term of each node. Those past the automaton's nodes are still to be built.
+    pub terms: IndexSet<TermId, FxBuildHasher>,
+    /// How to close each object rule, if it is to be closed.
+    pub closings: Vec<Option<Closing>>,
+    /// The array rules that need several distinct items.
+    pub demands: Vec<Demand>,
+    /// The objects whose keys with several matches were pooled.
+    pub pools: IndexSet<Origin, FxBuildHasher>,
+    word_lists: FxHashMap<Arc<[Text]>, WordsId>,
+    string_rules: FxHashMap<(Strings, WordsId), Option<RuleId>>,
+    free_reader: Option<RuleId>,
+}
+
+impl<'o> Builder<'o> {
+    pub fn new(
+        root: TermId,
+        options: &'o JsonOptions,
+        limits: &Limits,
+        algebra: &mut Algebra,
+    ) -> Result<Self> {
+        let automaton = Automaton {
+            whitespace: options.whitespace,
+            escapes: options.escapes,
+            step_work: limits.step_work,
+            output_depth: limits.output_depth,
+            ..Automaton::empty()
+        };
+        let mut builder = Self {
+            options,
+            automaton,
+            terms: IndexSet::from_iter([root]),
+            closings: Vec::new(),
+            demands: Vec::new(),
+            pools: IndexSet::default(),
+            word_lists: FxHashMap::default(),
+            string_rules: FxHashMap::default(),
+            free_reader: None,
+        };
+        while let Some(&term) = builder.terms.get_index(builder.automaton.nodes.len()) {
+            let node = builder.build_node(term, algebra)?;
+            builder.automaton.nodes.push(node);
+        }
+        Ok(builder)
+    }
+
+    pub fn node_of(&mut self, term: TermId) -> NodeId {
+        self.terms.insert_full(term).0 as NodeId
+    }
+
+    pub fn word_list(&mut self, words: Arc<[Text]>) -> WordsId {
+        if words.is_empty() {
+            return NO_WORDS;
+        }
+        let lists = &mut self.automaton.words;
+        *self.word_lists.entry(words).or_insert_with_key(|words| {
+            lists.push(Words::new(words.clone()));
+            lists.len() as WordsId - 1
+        })
+    }
+
+    /// The rule for `strings` less the words of `except`, or `None` if that leaves nothing.
+    pub fn string_rule(
+        &mut self,
+        strings: &Strings,
+        except: WordsId,
+        algebra: &mut Algebra,
+    ) -> Result<Option<RuleId>> {
+        // The bound on a fraction of a second gives way where it would leave nothing.
+        if self.options.numbers == Numbers::Bounded
+            && let Some(short) = strings.with_short_fraction(algebra)?
+            && let Some(rule) = self.string_rule(&short, except, algebra)?
+        {
+            return Ok(Some(rule));
+        }
+        let key = (strings.clone(), except);
+        if let Some(&known) = self.string_rules.get(&key) {
+            return Ok(known);
+        }
+        let mut rule = None;
+        if let Some(language) = strings.rule(algebra)? {
+            let is_free = language.dfa().is_any() && language.length() == Count::ANY;
+            let is_endless = language.is_endless();
+            let excepted =
+                self.automaton.words(except).iter().filter(|word| strings.contains(word)).count();
+            let except = if excepted == 0 { NO_WORDS } else { except };
+            if is_endless || language.has_more_than(0, 0, excepted as u64, algebra.fuel)? {
+                let id = self.automaton.strings.len() as RuleId;
+                let reader = if is_free { *self.free_reader.get_or_insert(id) } else { id };
+                self.automaton.strings.push(TextRule {
+                    language,
+                    except,
+                    is_free,
+                    is_endless,
+                    reader,
+                });
+                rule = Some(id);
+            }
+        }
+        self.string_rules.insert(key, rule);
+        Ok(rule)
+    }
+
+    fn build_node(&mut self, term: TermId, algebra: &mut Algebra) -> Result<Node> {
+        algebra.at = algebra.terms.origin(term);
+        algebra.fuel.spend(40)?;
+        let mut node = Node {
+            kinds: algebra.facts(term).may.and(Kinds::NULL.or(Kinds::BOOLEAN)),
+            ..Node::default()
+        };
+
+        let mut lists = Vec::new();
+        for record in algebra.union::<StringRecord>(term)? {
+            match record {
+                StringRecord::Words(words) => lists.push(words),
+                StringRecord::Except(strings, except) => {
+                    let except = self.word_list(except.into());
+                    node.strings.extend(self.string_rule(&strings, except, algebra)?);
+                }
+            }
+        }
+        node.words = match &lists[..] {
+            [] => NO_WORDS,
+            [only] => self.word_list(only.clone()),
+            _ => self.word_list(sorted(lists.iter().flat_map(|words| words.iter())).into()),
+        };
+        if node.words != NO_WORDS || !node.strings.is_empty() {
+            node.kinds = node.kinds.or(Kinds::STRING);
+        }
+
+        let numbers = &mut self.automaton.numbers;
+        let first = numbers.len() as RuleId;
+        numbers.extend(
+            algebra
+                .union::<NumberSet>(term)?
+                .iter()
+                .map(|set| NumberRule::new(set, self.options.numbers)),
+        );
+        node.numbers = first..numbers.len() as RuleId;
+        if !node.numbers.is_empty() {
+            node.kinds = node.kinds.or(Kinds::NUMBER);
+        }
+
+        node.arrays.start = self.automaton.arrays.len() as RuleId;
+        for record in algebra.union::<ArrayRecord>(term)? {
+            self.add_array(&record, algebra)?;
+        }
+        node.arrays.end = self.automaton.arrays.len() as RuleId;
+
+        node.objects.start = self.automaton.objects.len() as RuleId;
+        let records = algebra.union::<ObjectRecord>(term)?;
+        for record in self.share_declarations(records, algebra)? {
+            algebra.at = algebra.terms.origin(term);
+            self.add_object(record, algebra)?;
+        }
+        node.objects.end = self.automaton.objects.len() as RuleId;
+        Ok(node)
+    }
+}

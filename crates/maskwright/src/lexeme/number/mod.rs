@@ -1,0 +1,33 @@
+//! JSON numbers, compared as exact decimals and never as floats.
+//!
+//! A [`NumberSet`] says which values a schema allows, and a [`Numeral`] is the text written so far.
+//! A [`NumberRule`] joins the two. Whatever follows, a numeral has fixed its sign and its leading
+//! digits, and leaves open a range of *orders*: `0.25 * 10^n` has order `n`. So every question comes
+//! down to one: has the set a member with these digits, at one of these orders? `search` answers it
+//! for any set in big integers, and `spans` for the usual sets in a few comparisons.
+
+mod bounded;
+mod decimal;
+mod interval;
+mod key;
+mod numeral;
+mod rule;
+mod search;
+mod set;
+mod spans;
+#[cfg(test)]
+mod tests;
+
+pub use decimal::Decimal;
+pub use interval::{Cut, Edge, Interval};
+pub use key::pack;
+pub use numeral::{Numeral, Phase};
+pub use rule::{NumberRule, Numbers};
+pub use search::orders_in_range;
+pub use set::NumberSet;
+
+/// A range of orders of magnitude, as [`Decimal::order`] counts them.
+type Orders = std::ops::RangeInclusive<i64>;
+
+/// Stands for an infinite order: beyond every numeral's, yet safe to add to and to subtract.
+const FAR: i64 = 4_000_000_000_000_000_000;

@@ -1,0 +1,216 @@
+//! Characters that an automaton never tells apart form one class, and share a column of its table.
+//!
+//! `^[a-z]+@[a-z]+$` has three classes: letters, `@`, and the other million characters. Classes are
+//! numbered in the order of their first characters, so one partition has one representation, and a
+//! class with ASCII in it has a number below 128.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::charset::{CharSet, FIRST_SURROGATE, FIRST_WIDE, LAST_CHAR, LAST_SURROGATE, bits};
+use crate::support::{Fuel, OutOfFuel};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Alphabet {
+    ascii: [u8; 128],
+    /// The rest of Unicode. A span lasts until the next one starts.
+    spans: Vec<Span>,
+    classes: Vec<Class>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Span {
+    start: u32,
+    class: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Class {
+    pub ascii: u128,
+    pub first: u32,
+    /// How many scalar values it holds.
+    pub size: u32,
+}
+
+impl Alphabet {
+    /// One class for everything.
+    pub fn whole() -> Self {
+        Self::new([(u128::MAX, 0)], [(FIRST_WIDE, 0)], 1)
+    }
+
+    /// An alphabet in which each of `sets` is a union of classes.
+    pub fn separating<'a>(
+        sets: impl Iterator<Item = &'a CharSet> + Clone,
+        fuel: &mut Fuel,
+    ) -> Result<Self, OutOfFuel> {
+        let mut blocks: SmallVec<[u128; 32]> = smallvec![u128::MAX];
+        let mut starts: SmallVec<[u32; 32]> = smallvec![FIRST_WIDE];
+        for set in sets.clone() {
+            fuel.spend(1 + blocks.len() / 4 + 4 * set.wide.len())?;
+            for index in 0..blocks.len() {
+                let inside = blocks[index] & set.ascii;
+                if inside != 0 && inside != blocks[index] {
+                    blocks[index] ^= inside;
+                    blocks.push(inside);
+                }
+            }
+            starts.extend(set.wide.iter().flat_map(|&(first, last)| [first, last + 1]));
+        }
+        blocks.sort_unstable_by_key(|block| block.trailing_zeros());
+        starts.sort_unstable();
+        starts.dedup();
+        starts.retain(|start| *start <= LAST_CHAR);
+
+        // Each set moves the spans that it covers from their label to a fresh one.
+        let mut labels: SmallVec<[usize; 32]> = smallvec![0; starts.len()];
+        let mut moved_to: SmallVec<[usize; 32]> = smallvec![0];
+        for set in sets {
+            let first_fresh = moved_to.len();
+            for &(first, last) in &set.wide {
+                let covered = starts.partition_point(|&start| start < first)
+                    ..starts.partition_point(|&start| start <= last);
+                fuel.spend(covered.len())?;
+                for label in &mut labels[covered] {
+                    if moved_to[*label] < first_fresh {
+                        moved_to[*label] = moved_to.len();
+                        moved_to.push(0);
+                    }
+                    *label = moved_to[*label];
+                }
+            }
+        }
+        let wide_labels = moved_to.len();
+        let ascii = blocks.iter().copied().zip(wide_labels..);
+        Ok(Self::new(ascii, starts.into_iter().zip(labels), wide_labels + blocks.len()))
+    }
+
+    /// The coarsest alphabet that tells apart whatever either of the two does.
+    pub fn joint(&self, other: &Self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        fuel.spend(128 + 4 * (self.spans.len() + other.spans.len()))?;
+        let mut labels = FxHashMap::default();
+        let mut label = |code: u32| {
+            let fresh = labels.len();
+            *labels.entry((self.class_of(code), other.class_of(code))).or_insert(fresh)
+        };
+        let ascii: Vec<_> = (0..FIRST_WIDE).map(|code| (1 << code, label(code))).collect();
+        let mut starts: Vec<_> =
+            self.spans.iter().chain(&other.spans).map(|span| span.start).collect();
+        starts.sort();
+        starts.dedup();
+        let spans: Vec<_> = starts.into_iter().map(|start| (start, label(start))).collect();
+        Ok(Self::new(ascii, spans, labels.len()))
+    }
+
+    /// Joins the classes that have the same label.
+    pub fn merged(&self, labels: &[usize]) -> Self {
+        let ascii = self.classes.iter().zip(labels).map(|(class, &label)| (class.ascii, label));
+        let spans = self.spans.iter().map(|span| (span.start, labels[span.class as usize]));
+        Self::new(ascii.filter(|&(block, _)| block != 0), spans, labels.len())
+    }
+
+    /// Makes a class of each label in use. Both lists go by first character.
+    fn new(
+        blocks: impl IntoIterator<Item = (u128, usize)>,
+        spans: impl IntoIterator<Item = (u32, usize)>,
+        labels: usize,
+    ) -> Self {
+        let mut alphabet = Self {
+            ascii: [0; 128],
+            spans: Vec::new(),
+            classes: Vec::with_capacity(labels.min(128)),
+        };
+        let mut numbers: SmallVec<[Option<u32>; 32]> = smallvec![None; labels];
+        let mut number = |classes: &mut Vec<Class>, label: usize, first: u32| {
+            *numbers[label].get_or_insert_with(|| {
+                classes.push(Class { ascii: 0, first, size: 0 });
+                classes.len() as u32 - 1
+            })
+        };
+        for (block, label) in blocks {
+            let class = number(&mut alphabet.classes, label, block.trailing_zeros());
+            if class != 0 {
+                bits(block).for_each(|code| alphabet.ascii[code as usize] = class as u8);
+            }
+            alphabet.classes[class as usize].ascii |= block;
+            alphabet.classes[class as usize].size += block.count_ones();
+        }
+        for (start, label) in spans {
+            let class = number(&mut alphabet.classes, label, start);
+            if alphabet.spans.last().is_none_or(|span| span.class != class) {
+                alphabet.spans.push(Span { start, class });
+            }
+        }
+        for index in 0..alphabet.spans.len() {
+            let codes = alphabet.codes_of_span(index);
+            let gap = if codes.contains(&FIRST_SURROGATE) {
+                LAST_SURROGATE - FIRST_SURROGATE + 1
+            } else {
+                0
+            };
+            alphabet.classes[alphabet.spans[index].class as usize].size += codes.len() as u32 - gap;
+        }
+        alphabet
+    }
+
+    #[inline]
+    pub fn classes(&self) -> &[Class] {
+        &self.classes
+    }
+
+    #[inline]
+    pub fn class_of(&self, code: u32) -> usize {
+        match self.ascii.get(code as usize) {
+            Some(&class) => class as usize,
+            None => self.spans[self.span_of(code)].class as usize,
+        }
+    }
+
+    /// The classes of the scalar values in `first..=last`, perhaps with repeats.
+    pub fn classes_between(&self, mut first: u32, last: u32) -> impl Iterator<Item = usize> {
+        if (FIRST_SURROGATE..=LAST_SURROGATE).contains(&first) {
+            first = LAST_SURROGATE + 1;
+        }
+        let last = last.min(LAST_CHAR);
+        let ascii =
+            (first..FIRST_WIDE.min(last + 1)).map(|code| self.ascii[code as usize] as usize);
+        let first_wide = first.max(FIRST_WIDE);
+        let spans = if first_wide <= last {
+            &self.spans[self.span_of(first_wide)..=self.span_of(last)]
+        } else {
+            &[]
+        };
+        ascii.chain(spans.iter().map(|span| span.class as usize))
+    }
+
+    pub fn chars(&self, class: usize) -> impl Iterator<Item = char> {
+        let Class { ascii, first, size } = self.classes[class];
+        let spans = (self.span_of(first.max(FIRST_WIDE))..self.spans.len())
+            .filter(move |&index| self.spans[index].class as usize == class);
+        let codes = bits(ascii).chain(spans.flat_map(|index| self.codes_of_span(index)));
+        codes.filter_map(char::from_u32).take(size as usize)
+    }
+
+    /// The characters of each class.
+    pub fn sets(&self) -> impl Iterator<Item = CharSet> {
+        let ascii = |class: &Class| vec![CharSet { ascii: class.ascii, wide: Vec::new() }];
+        let mut parts = Vec::from_iter(self.classes.iter().map(ascii));
+        for (index, span) in self.spans.iter().enumerate() {
+            let codes = self.codes_of_span(index);
+            parts[span.class as usize].push(CharSet::range(codes.start, codes.end - 1));
+        }
+        parts.into_iter().map(CharSet::union)
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        size_of_val(&*self.spans) + size_of_val(&*self.classes)
+    }
+
+    #[inline]
+    fn span_of(&self, wide: u32) -> usize {
+        self.spans.partition_point(|span| span.start <= wide) - 1
+    }
+
+    fn codes_of_span(&self, index: usize) -> std::ops::Range<u32> {
+        self.spans[index].start..self.spans.get(index + 1).map_or(LAST_CHAR + 1, |next| next.start)
+    }
+}

@@ -1,0 +1,154 @@
+//! The automata of patterns and formats, built once for all the constraints of a compiler.
+//!
+//! A hit costs as much fuel as the miss did, so that no verdict depends on the cache's warmth.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Dfa, Format, Language, PatternError, StringRule};
+use crate::support::{Cache, CacheMetrics, Count, Counts, Fuel, OutOfFuel, Text, Weigh};
+
+pub struct Languages {
+    any: Arc<Dfa>,
+    formats: Vec<BuiltFormat>,
+    built: Cache<Recipe, Built>,
+    counts: Counts,
+}
+
+struct BuiltFormat {
+    format: Format,
+    language: OnceLock<Language>,
+    /// `None` if the language is exact.
+    superset: OnceLock<Option<Language>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Recipe {
+    Pattern(Text),
+    Intersection(Arc<Dfa>, Arc<Dfa>),
+    Complement(Arc<Dfa>),
+    Rule(Language),
+}
+
+#[derive(Clone)]
+struct Built {
+    language: Language,
+    /// Only for [`Recipe::Rule`].
+    rule: Option<Arc<StringRule>>,
+    cost: usize,
+}
+
+impl Languages {
+    pub fn new(cache_bytes: usize) -> Self {
+        let unbuilt =
+            |format| BuiltFormat { format, language: OnceLock::new(), superset: OnceLock::new() };
+        let formats = Format::ALL.map(unbuilt).into();
+        let (built, counts) = (Cache::new(cache_bytes), Counts::default());
+        Self { any: Arc::new(Dfa::any()), formats, built, counts }
+    }
+
+    pub fn metrics(&self) -> CacheMetrics {
+        self.counts.with_bytes(self.built.bytes())
+    }
+
+    pub fn pattern(&self, source: &Text, fuel: &mut Fuel) -> Result<Language, PatternError> {
+        let build = |fuel: &mut Fuel| Language::of_pattern(source, fuel).map(|made| (made, None));
+        Ok(self.get(Recipe::Pattern(source.clone()), fuel, build)?.language)
+    }
+
+    /// Like [`Self::pattern`], for one that is written in this crate and so is valid.
+    pub fn own_pattern(
+        &self,
+        source: &'static str,
+        fuel: &mut Fuel,
+    ) -> Result<Language, OutOfFuel> {
+        self.pattern(&source.into(), fuel).map_err(|_| OutOfFuel)
+    }
+
+    /// A subset of the format's strings or, if `generously`, a superset.
+    pub fn format(&self, format: Format, generously: bool) -> Language {
+        let superset = generously.then(|| self.superset(format)).flatten();
+        superset
+            .unwrap_or_else(|| self.entry(format).language.get_or_init(|| format.language()))
+            .clone()
+    }
+
+    pub fn is_exact(&self, format: Format) -> bool {
+        self.superset(format).is_none()
+    }
+
+    pub fn intersection(
+        &self,
+        a: &Arc<Dfa>,
+        b: &Arc<Dfa>,
+        fuel: &mut Fuel,
+    ) -> Result<Arc<Dfa>, OutOfFuel> {
+        let build = |fuel: &mut Fuel| Ok((unbounded(a.intersect(b, fuel)?), None));
+        self.get(Recipe::Intersection(a.clone(), b.clone()), fuel, build)
+            .map(|built| built.language.dfa)
+    }
+
+    pub fn complement(&self, dfa: &Arc<Dfa>, fuel: &mut Fuel) -> Result<Arc<Dfa>, OutOfFuel> {
+        let build = |fuel: &mut Fuel| Ok((unbounded(dfa.complement(fuel)?), None));
+        self.get(Recipe::Complement(dfa.clone()), fuel, build).map(|built| built.language.dfa)
+    }
+
+    /// The rule for the strings of `dfa`, or of any text, with such a length. `None` if there are none.
+    pub fn rule(
+        &self,
+        dfa: Option<&Arc<Dfa>>,
+        length: Count,
+        fuel: &mut Fuel,
+    ) -> Result<Option<Arc<StringRule>>, OutOfFuel> {
+        let language = Language { dfa: dfa.unwrap_or(&self.any).clone(), length };
+        let build = |fuel: &mut Fuel| {
+            Ok((language.clone(), StringRule::new(&language, fuel)?.map(Arc::new)))
+        };
+        self.get(Recipe::Rule(language.clone()), fuel, build).map(|built| built.rule)
+    }
+
+    fn superset(&self, format: Format) -> Option<&Language> {
+        self.entry(format).superset.get_or_init(|| format.superset()).as_ref()
+    }
+
+    fn entry(&self, format: Format) -> &BuiltFormat {
+        self.formats.iter().find(|entry| entry.format == format).expect("all formats have an entry")
+    }
+
+    fn get<E: From<OutOfFuel>>(
+        &self,
+        recipe: Recipe,
+        fuel: &mut Fuel,
+        build: impl FnOnce(&mut Fuel) -> Result<(Language, Option<Arc<StringRule>>), E>,
+    ) -> Result<Built, E> {
+        if let Some(built) = self.counts.count(self.built.get(&recipe)) {
+            fuel.spend(built.cost)?;
+            return Ok(built);
+        }
+        let before = fuel.left();
+        let (language, rule) = build(fuel)?;
+        let built = Built { language, rule, cost: (before - fuel.left()) as usize };
+        self.built.insert(recipe, built.clone());
+        Ok(built)
+    }
+}
+
+fn unbounded(dfa: Dfa) -> Language {
+    Language { dfa: Arc::new(dfa), length: Count::ANY }
+}
+
+impl Weigh for Recipe {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Pattern(source) => source.len(),
+            Self::Intersection(a, b) => a.memory() + b.memory(),
+            Self::Complement(dfa) => dfa.memory(),
+            Self::Rule(_) => 0,
+        }
+    }
+}
+
+impl Weigh for Built {
+    fn bytes(&self) -> usize {
+        self.language.dfa.memory() + self.rule.as_ref().map_or(0, |rule| rule.memory())
+    }
+}

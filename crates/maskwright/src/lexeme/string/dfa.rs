@@ -1,0 +1,247 @@
+//! A regular language as its minimal automaton.
+//!
+//! The form is canonical, so equal languages are equal values however they were spelled, and share
+//! their token masks. States are numbered from 0, the start. Every state can reach acceptance,
+//! save the only state of the empty language.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::alphabet::Alphabet;
+use super::interner::Lists;
+use super::minimise::{Arrival, arrivals};
+use crate::support::{Count, Fuel, OutOfFuel};
+
+/// The target of a transition after which nothing is accepted.
+pub(super) const DEAD: u32 = u32::MAX;
+/// A distance without bound.
+pub(super) const ENDLESS: u32 = u32::MAX;
+
+#[derive(Clone, Debug)]
+pub struct Dfa {
+    alphabet: Alphabet,
+    /// A row for each state, with a target for each class.
+    table: Box<[u32]>,
+    reach: Box<[Reach]>,
+    hash: u64,
+}
+
+/// The lengths of the shortest and the longest text that a state accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reach {
+    pub shortest: u32,
+    pub longest: u32,
+}
+
+/// An automaton that is not yet minimal. State 0 is its start.
+pub(super) struct RawDfa {
+    pub alphabet: Alphabet,
+    pub table: Vec<u32>,
+    pub accepting: Vec<bool>,
+}
+
+impl Dfa {
+    /// Every string.
+    pub fn any() -> Self {
+        Self::new(Alphabet::whole(), vec![0], vec![Reach { shortest: 0, longest: ENDLESS }])
+    }
+
+    /// No string.
+    pub fn none() -> Self {
+        Self::new(Alphabet::whole(), vec![DEAD], vec![Reach { shortest: ENDLESS, longest: 0 }])
+    }
+
+    /// Every string of such a length, with a state for each count.
+    pub fn of_length(length: Count, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let is_endless = length.max == u64::MAX;
+        let last = if is_endless { length.min } else { length.max };
+        let last = u32::try_from(last).map_err(|_| OutOfFuel)?;
+        fuel.spend(last as usize)?;
+        let table = (1..=last).chain([if is_endless { last } else { DEAD }]).collect();
+        let accepting = (0..=last).map(|count| length.contains(count.into())).collect();
+        RawDfa { alphabet: Alphabet::whole(), table, accepting }.minimise(fuel)
+    }
+
+    pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {
+        let hash = FxBuildHasher.hash_one((&alphabet, &table, &reach));
+        Self { alphabet, table: table.into(), reach: reach.into(), hash }
+    }
+
+    pub fn is_any(&self) -> bool {
+        *self.table == [0]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.reach[0].shortest == ENDLESS
+    }
+
+    pub fn states(&self) -> usize {
+        self.reach.len()
+    }
+
+    /// Bytes held.
+    pub fn memory(&self) -> usize {
+        size_of::<Self>()
+            + self.alphabet.heap_bytes()
+            + size_of_val(&*self.table)
+            + size_of_val(&*self.reach)
+    }
+
+    #[inline]
+    pub fn step(&self, state: u32, c: char) -> Option<u32> {
+        self.target(state, self.alphabet.class_of(c as u32))
+    }
+
+    #[inline]
+    pub fn accepts(&self, state: u32) -> bool {
+        self.reach(state).shortest == 0
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        text.chars()
+            .try_fold(0, |state, c| self.step(state, c))
+            .is_some_and(|state| self.accepts(state))
+    }
+
+    /// The states that the scalar values in `first..=last` lead to, perhaps with repeats.
+    pub fn targets(&self, state: u32, first: u32, last: u32) -> impl Iterator<Item = u32> {
+        self.alphabet
+            .classes_between(first, last)
+            .filter_map(move |class| self.target(state, class))
+    }
+
+    /// The classes of the scalar values in `first..=last`, perhaps with repeats. A class is a set of
+    /// characters that no state tells apart.
+    pub fn classes_between(&self, first: u32, last: u32) -> impl Iterator<Item = usize> {
+        self.alphabet.classes_between(first, last)
+    }
+
+    /// The classes on which two states go different ways.
+    pub fn differences(&self, a: u32, b: u32) -> impl Iterator<Item = usize> {
+        (0..self.alphabet.classes().len())
+            .filter(move |&class| self.target(a, class) != self.target(b, class))
+    }
+
+    /// For each class, a bit for each ASCII character in it.
+    pub fn ascii_of_classes(&self) -> impl Iterator<Item = u128> {
+        self.alphabet.classes().iter().map(|class| class.ascii)
+    }
+
+    pub fn intersect(&self, other: &Self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        if self.is_any() || other.is_any() || self == other {
+            let narrower = if self.is_any() { other } else { self };
+            fuel.spend(narrower.memory() / 8)?;
+            return Ok(narrower.clone());
+        }
+        let alphabet = self.alphabet.joint(&other.alphabet, fuel)?;
+        let columns: Vec<_> = (alphabet.classes().iter())
+            .map(|class| {
+                (self.alphabet.class_of(class.first), other.alphabet.class_of(class.first))
+            })
+            .collect();
+        let mut pairs = IndexSet::<_, FxBuildHasher>::from_iter([(0, 0)]);
+        let (mut table, mut accepting) = (Vec::new(), Vec::new());
+        while let Some(&(ours, theirs)) = pairs.get_index(accepting.len()) {
+            fuel.spend(4 + 2 * columns.len())?;
+            accepting.push(self.accepts(ours) && other.accepts(theirs));
+            table.extend(columns.iter().map(|&(our_class, their_class)| {
+                let pair = self.target(ours, our_class).zip(other.target(theirs, their_class));
+                pair.map_or(DEAD, |pair| pairs.insert_full(pair).0 as u32)
+            }));
+        }
+        RawDfa { alphabet, table, accepting }.minimise(fuel)
+    }
+
+    pub fn complement(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        fuel.spend(self.memory() / 8)?;
+        let sink = self.states() as u32;
+        let mut table: Vec<_> =
+            self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
+        table.resize(table.len() + self.alphabet.classes().len(), sink);
+        let accepting = (0..sink).map(|state| !self.accepts(state)).chain([true]).collect();
+        RawDfa { alphabet: self.alphabet.clone(), table, accepting }.minimise(fuel)
+    }
+
+    pub fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
+    }
+
+    #[inline]
+    pub fn reach(&self, state: u32) -> Reach {
+        self.reach[state as usize]
+    }
+
+    /// The classes that can follow in `state`, each with its target.
+    pub fn edges(&self, state: u32) -> impl Iterator<Item = (usize, u32)> {
+        (0..self.alphabet.classes().len())
+            .filter_map(move |class| Some((class, self.target(state, class)?)))
+    }
+
+    pub(super) fn arrivals(&self, fuel: &mut Fuel) -> Result<Lists<Arrival>, OutOfFuel> {
+        fuel.spend(self.table.len())?;
+        Ok(arrivals(&self.table, self.alphabet.classes().len()))
+    }
+
+    #[inline]
+    fn target(&self, state: u32, class: usize) -> Option<u32> {
+        let target = self.table[state as usize * self.alphabet.classes().len() + class];
+        (target != DEAD).then_some(target)
+    }
+}
+
+impl PartialEq for Dfa {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || (self.hash == other.hash
+                && self.table == other.table
+                && self.reach == other.reach
+                && self.alphabet == other.alphabet)
+    }
+}
+
+impl Eq for Dfa {}
+
+impl Hash for Dfa {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lexeme::string::language::tests::{fuel, language};
+
+    fn dfa(pattern: &str) -> Dfa {
+        Dfa::clone(&language(pattern).dfa)
+    }
+
+    #[test]
+    fn equal_languages_are_equal_values() {
+        assert_eq!(dfa("^(a|b)*$"), dfa("^(a*[b])*(?!c)a*$"));
+        assert_eq!(dfa(r"^[\0-\uD7FF\uE000-\u{10FFFF}]*$"), Dfa::any());
+        assert_eq!(dfa("a^"), Dfa::none());
+        assert_ne!(dfa("^a*$"), dfa("^b*$"));
+        assert!(dfa("x*").is_any() && dfa("[]").is_empty());
+        assert!(!dfa("^$").is_any() && !dfa("^$").is_empty());
+    }
+
+    #[test]
+    fn set_operations_agree_with_lookahead() {
+        let (one, other) = (dfa("é.*b"), dfa(r"^\p{Ll}*$"));
+        assert_eq!(one.intersect(&other, &mut fuel()), Ok(dfa(r"^(?=.*é.*b)\p{Ll}*$")));
+        assert_eq!(one.complement(&mut fuel()), Ok(dfa("^(?![^]*é.*b)")));
+        assert_eq!(Dfa::any().complement(&mut fuel()), Ok(Dfa::none()));
+        assert_eq!(Dfa::none().complement(&mut fuel()), Ok(Dfa::any()));
+    }
+
+    #[test]
+    fn ranges_skip_surrogates() {
+        let dfa = dfa(r"^([a-c\u0100-\uD7FF]|[\uE000-\uFFFF]x)$");
+        let (done, owing) = (dfa.step(0, 'a'), dfa.step(0, '\u{E000}'));
+        assert_eq!(dfa.targets(0, 0xD800, 0xDFFF).count(), 0);
+        assert_eq!(dfa.targets(0, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(), [done, owing]);
+    }
+}

@@ -1,0 +1,145 @@
+//! A pattern as a tree, with groups, flags and spellings resolved away.
+//!
+//! Only whether a string matches is ever asked, so captures and laziness leave no trace.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::charset::CharSet;
+use super::dfa::Dfa;
+use crate::support::{Count, OutOfFuel};
+
+/// Why a pattern cannot be enforced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PatternError {
+    /// It is no regular expression. `offset` counts bytes.
+    #[error("{reason} at byte {offset}")]
+    Invalid { offset: usize, reason: &'static str },
+    #[error("{reason}; {hint}")]
+    Unsupported { reason: &'static str, hint: &'static str },
+    #[error("the pattern's automaton is too large")]
+    OutOfFuel,
+}
+
+impl From<OutOfFuel> for PatternError {
+    fn from(_: OutOfFuel) -> Self {
+        Self::OutOfFuel
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// One character of the set with this index.
+    Set(u32),
+    /// The parts, none of which is itself a sequence.
+    Sequence(Vec<Expr>),
+    /// At least one alternative.
+    Either(Vec<Expr>),
+    Repeat(Box<Expr>, Count),
+    /// An automaton that accepts something, with the index of the set for each of its classes.
+    Automaton(Arc<Dfa>, Box<[u32]>),
+    Start,
+    End,
+    /// A lookaround, by the index of its body.
+    Look {
+        side: Side,
+        negated: bool,
+        body: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Ahead,
+    Behind,
+}
+
+/// What expressions refer to by index.
+pub struct Tables {
+    pub sets: IndexSet<CharSet, FxBuildHasher>,
+    /// The bodies of lookarounds. Each comes after those nested in it.
+    pub bodies: IndexSet<(Side, Expr), FxBuildHasher>,
+}
+
+impl Tables {
+    /// The index of the set of all characters.
+    pub const ANY_CHAR: u32 = 0;
+
+    pub fn new() -> Self {
+        let mut sets = IndexSet::with_capacity_and_hasher(14, FxBuildHasher);
+        sets.insert(CharSet::all());
+        Self { sets, bodies: IndexSet::default() }
+    }
+
+    pub fn set(&mut self, set: CharSet) -> Expr {
+        Expr::Set(self.sets.insert_full(set).0 as u32)
+    }
+
+    /// The characters of `text`, one after another.
+    pub fn spell(&mut self, text: &str) -> Vec<Expr> {
+        text.chars().map(|c| self.set(CharSet::only(c))).collect()
+    }
+
+    pub fn automaton(&mut self, dfa: &Arc<Dfa>) -> Expr {
+        if dfa.is_empty() {
+            return self.set(CharSet::default());
+        }
+        let sets = dfa.alphabet().sets().map(|set| self.sets.insert_full(set).0 as u32);
+        Expr::Automaton(dfa.clone(), sets.collect())
+    }
+
+    pub fn look(&mut self, side: Side, negated: bool, body: Expr) -> Expr {
+        Expr::Look { side, negated, body: self.bodies.insert_full((side, body)).0 as u32 }
+    }
+}
+
+impl Expr {
+    /// The number of characters in every match, if that is plainly fixed.
+    pub fn width(&self) -> Option<u64> {
+        match self {
+            Self::Set(_) => Some(1),
+            Self::Sequence(parts) => Self::total_width(parts),
+            Self::Either(choices) => {
+                let mut widths = choices.iter().map(Self::width);
+                let first = widths.next()?;
+                first.filter(|_| widths.all(|width| width == first))
+            }
+            Self::Repeat(body, count) if count.min == count.max => {
+                body.width()?.checked_mul(count.min)
+            }
+            Self::Repeat(..) | Self::Automaton(..) => None,
+            Self::Start | Self::End | Self::Look { .. } => Some(0),
+        }
+    }
+
+    pub fn total_width(parts: &[Self]) -> Option<u64> {
+        parts.iter().try_fold(0, |sum: u64, part| sum.checked_add(part.width()?))
+    }
+
+    /// How many characters it has with each repeat written out.
+    pub fn unrolled_size(&self) -> u64 {
+        match self {
+            Self::Sequence(parts) | Self::Either(parts) => {
+                parts.iter().map(Self::unrolled_size).fold(0, u64::saturating_add)
+            }
+            Self::Repeat(body, Count { min, max }) => {
+                let copies = if *max == u64::MAX { *min.max(&1) } else { *max };
+                body.unrolled_size().max(1).saturating_mul(copies)
+            }
+            _ => 1,
+        }
+    }
+
+    /// Whether every match plainly begins at the start of the text.
+    pub fn is_anchored(&self) -> bool {
+        match self {
+            Self::Start => true,
+            Self::Sequence(parts) => parts.iter().any(Self::is_anchored),
+            Self::Either(choices) => choices.iter().all(Self::is_anchored),
+            Self::Repeat(body, count) => count.min > 0 && body.is_anchored(),
+            Self::Set(_) | Self::Automaton(..) | Self::End | Self::Look { .. } => false,
+        }
+    }
+}

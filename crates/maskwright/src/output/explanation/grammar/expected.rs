@@ -1,0 +1,139 @@
+//! What a parser takes next, in words.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::characters::Characters;
+use crate::grammar::parser::{Inside, Parse, Parser, PatternCursor, Set, Terminal, Thread};
+use crate::output::explanation::json::Probe;
+use crate::output::explanation::{Cause, Finding, Obstacle, Output, words};
+use crate::vocabulary::Vocabulary;
+
+/// The most literals and patterns that are looked at.
+const MOST_TERMINALS: usize = 10_000;
+
+/// A terminal of more tokens than this is not spelled out.
+const MOST_TOKENS: u32 = 8;
+
+/// A literal of which more bytes are written is shown without them, to leave room for the rest.
+const MOST_WRITTEN: usize = 40;
+
+pub struct Expected<'a> {
+    parser: &'a Parser,
+    vocabulary: &'a Vocabulary,
+    /// Each with how many of its bytes are written.
+    literals: IndexSet<(&'a str, usize)>,
+    characters: Characters,
+    /// The JSON values and the whole tokens that may begin.
+    others: Vec<(Arc<Set>, u32)>,
+    /// A cap in tokens that free text has reached.
+    spent_cap: Option<u32>,
+    is_in_value: bool,
+    can_stop: bool,
+}
+
+impl<'a> Expected<'a> {
+    pub fn at(parse: &Parse, parser: &'a Parser, vocabulary: &'a Vocabulary) -> Self {
+        let (literals, characters, others, spent_cap, is_in_value) = Default::default();
+        let can_stop = parse.can_stop(parser);
+        let mut this = Self {
+            parser,
+            vocabulary,
+            literals,
+            characters,
+            others,
+            spent_cap,
+            is_in_value,
+            can_stop,
+        };
+        for Thread { set, inside } in &parse.threads {
+            match inside {
+                Inside::Nothing => {}
+                Inside::Words(range) => {
+                    this.add_words(set, range.indices(), range.matched as usize)
+                }
+                Inside::Pattern(id, cursor) if cursor.is_spent => {
+                    this.spent_cap = parser.pattern(*id).1
+                }
+                Inside::Pattern(id, cursor) => this.characters.add(parser.pattern(*id).0, cursor),
+                Inside::Json(id, state) => this.is_in_value |= !state.can_stop(parser.json(*id)),
+            }
+        }
+        let mut seen = IndexSet::new();
+        for set in parse.sets_before(|_| true, parser).unwrap_or_default() {
+            this.add_words(&set, 0..parser.words.len(), 0);
+            for &id in set.core.others.iter().take(MOST_TERMINALS).filter(|&&id| seen.insert(id)) {
+                match parser.terminal(id) {
+                    Terminal::Pattern { rule, .. } => {
+                        this.characters.add(rule, &PatternCursor::default())
+                    }
+                    _ => this.others.push((set.clone(), id)),
+                }
+            }
+        }
+        this
+    }
+
+    /// The JSON value that must come, after blanks at most.
+    pub fn only_value(&self) -> Option<(&Set, u32)> {
+        let [(set, id)] = &self.others[..] else { return None };
+        let is_alone = self.literals.is_empty() && self.characters.are_blanks() && !self.can_stop;
+        (is_alone && matches!(self.parser.terminal(*id), Terminal::Json(_))).then_some((set, *id))
+    }
+
+    pub fn finding(&self, output: &Output) -> Finding {
+        let mut options = Vec::from_iter(self.others.iter().flat_map(|&(_, id)| self.other(id)));
+        options.extend(self.is_in_value.then(|| "more of the JSON value".into()));
+        // Blanks and free text may come almost anywhere, and bring a text no closer to its end.
+        let is_filler = self.characters.are_blanks()
+            || self.characters.are_free() && output.obstacle == Obstacle::End;
+        if !is_filler || options.is_empty() && self.literals.is_empty() && !self.can_stop {
+            options.extend(self.characters.phrases());
+        }
+        options.extend(self.can_stop.then(|| "the end of the text".into()));
+
+        // Literals that all began at one place are shown whole, and any others from here on.
+        let first = self.literals.first().map_or(0, |&(_, written)| written);
+        let is_shared = self.literals.iter().all(|&(_, written)| written == first);
+        let shown =
+            if is_shared && options.is_empty() && first <= MOST_WRITTEN { first } else { 0 };
+        let start = output.character_start().saturating_sub(shown);
+        let literals = self.literals.iter().map(|&(literal, written)| {
+            words::quote(&literal[literal.floor_char_boundary(written - shown)..])
+        });
+        let found = words::found(&output.text[start..], output.offset - start);
+        let expected = words::nearest(literals.chain(options).collect(), &found);
+        let mut finding = output.finding(&expected, Some(start), self.vocabulary);
+        if let (Some(cap), Cause::Constraint) = (self.spent_cap, finding.cause) {
+            let cap = words::count(cap.into(), "token");
+            finding.message += &format!("; the text before it has reached its cap of {cap}");
+        }
+        finding
+    }
+
+    fn add_words(&mut self, set: &Set, range: std::ops::Range<usize>, written: usize) {
+        let next = |&word: &usize| set.core.words.first_in(word + 1..range.end);
+        let allowed = std::iter::successors(set.core.words.first_in(range.clone()), next);
+        let words =
+            allowed.map(|word| &*self.parser.words[word]).filter(|word| word.len() > written);
+        let room = MOST_TERMINALS - self.literals.len();
+        self.literals.extend(words.take(room).map(|word| (word, written)));
+    }
+
+    fn other(&self, id: u32) -> Vec<String> {
+        match self.parser.terminal(id) {
+            Terminal::Tokens { ranges, .. } => {
+                let ids = ranges.iter().flat_map(|&(first, last)| first..=last);
+                match ids.clone().nth(MOST_TOKENS as usize) {
+                    Some(_) => vec!["one of the allowed tokens".into()],
+                    None => ids.map(|id| words::token(id, self.vocabulary)).collect(),
+                }
+            }
+            Terminal::Json(automaton) => {
+                Probe::new(automaton, &[]).map(|probe| probe.values()).unwrap_or_default()
+            }
+            Terminal::Pattern { .. } => Vec::new(),
+        }
+    }
+}

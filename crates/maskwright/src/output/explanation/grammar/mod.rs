@@ -1,0 +1,144 @@
+//! Explains a refusal by the parser.
+//!
+//! The compiled parser has folded whole rules into automata. So the output is read again by one that
+//! keeps them apart. If that is too much work, the compiled one still tells what was expected.
+
+mod characters;
+mod expected;
+mod replay;
+
+use self::expected::Expected;
+use self::replay::{OpenValue, Replay};
+use super::{Finding, Inquiry, Output, json};
+use crate::constraint::Constraint;
+use crate::grammar::build::{Label, Rules, Trace, Traced};
+use crate::grammar::expand::expand;
+use crate::grammar::parser::{Inside, Parse, Parser, Symbol, Thread};
+use crate::json::automaton::{Context, Lexeme};
+
+/// The bound on the Earley sets that are kept while the output is read again.
+const CACHE_BYTES: usize = 16 << 20;
+
+/// `parse` is where the accepted part of the output stands in the compiled `parser`.
+pub fn examine(
+    constraint: &Constraint,
+    parser: &Parser,
+    parse: &Parse,
+    output: &Output,
+    inquiry: &mut Inquiry,
+) -> Finding {
+    let traced = trace(constraint, inquiry);
+    traced.and_then(|traced| examine_traced(&traced, output, inquiry)).unwrap_or_else(|| {
+        let offered = output.text.get(output.accepted()..output.character_start());
+        let parse = parse.after(offered.unwrap_or_default(), parser).unwrap_or(parse.clone());
+        Expected::at(&parse, parser, inquiry.vocabulary).finding(output)
+    })
+}
+
+fn trace(constraint: &Constraint, inquiry: &mut Inquiry) -> Option<Traced> {
+    let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.fuel);
+    rules.trace = Some(Trace::default());
+    let root = expand(constraint, &mut rules).ok()?;
+    Traced::new(rules, root, inquiry.vocabulary, CACHE_BYTES).ok()
+}
+
+fn examine_traced(traced: &Traced, output: &Output, inquiry: &mut Inquiry) -> Option<Finding> {
+    let Replay { parse, values } = Replay::of(output, &traced.parser, inquiry)?;
+    let expected = Expected::at(&parse, &traced.parser, inquiry.vocabulary);
+    let refused = output.text.get(output.offset);
+    // A whole value is no longer at fault, but for a number that the refused byte would go on with.
+    let is_at_fault = |value: &OpenValue| match value.state.lexeme {
+        Lexeme::Number(_) if refused.is_some_and(|byte| b"0123456789.eE".contains(byte)) => true,
+        _ => !value.state.can_stop(traced.parser.json(value.terminal)),
+    };
+    let is_alive = |value: &OpenValue| {
+        let cx = &mut Context::new(traced.parser.json(value.terminal));
+        value.state.after(&output.text[output.character_start()..output.offset], cx).is_ok()
+    };
+    let unbegun = expected.only_value().filter(|_| !refused.is_some_and(u8::is_ascii_whitespace));
+    let unbegun = unbegun.and_then(|(set, id)| OpenValue::new(set, id, output.character_start()));
+    let value = values.into_iter().find(|value| is_at_fault(value) && is_alive(value)).or(unbegun);
+    if let Some(value) = value {
+        return Some(examine_value(&value, traced, output, inquiry));
+    }
+    Some(placed(expected.finding(output), rule_in_force(&parse, traced)))
+}
+
+fn examine_value(
+    value: &OpenValue,
+    traced: &Traced,
+    output: &Output,
+    inquiry: &mut Inquiry,
+) -> Finding {
+    let source = traced.schema(value.terminal);
+    let key = source.and_then(|source| {
+        let (before, opener) = (&output.text[..value.start], source.key_opener?);
+        let key = &before[memchr::memmem::rfind(before, opener.as_bytes())? + opener.len()..];
+        str::from_utf8(&key[..memchr::memchr(b'>', key)?]).ok()
+    });
+    let subject = json::Subject {
+        automaton: traced.parser.json(value.terminal),
+        source: source.map(|source| (&*source.schema, &*source.options)),
+        key,
+        start: value.start,
+        is_embedded: true,
+    };
+    let finding = json::examine(&subject, output, inquiry);
+    match label_at(value.slot, traced) {
+        Some(label) => Finding { rule: name_of(label), ..finding.within(&label.at) },
+        None => finding,
+    }
+}
+
+fn placed(finding: Finding, label: Option<&Label>) -> Finding {
+    Finding {
+        location: label.map(|label| label.at.clone()),
+        rule: label.and_then(name_of),
+        ..finding
+    }
+}
+
+/// The name of a rule that has a line in some grammar's text.
+fn name_of(label: &Label) -> Option<String> {
+    (!label.name.is_empty() && label.at.position.is_some()).then(|| label.name.to_string())
+}
+
+/// The rule that the text is in the middle of: by a terminal that has to go on, by a symbol that has
+/// to come, or else by anything that may.
+fn rule_in_force<'t>(parse: &Parse, traced: &'t Traced) -> Option<&'t Label> {
+    let parser = &traced.parser;
+    let slot_of = |Thread { set, inside }: &Thread| match inside {
+        Inside::Nothing => None,
+        Inside::Words(range) => set.core.slot_of(set.core.words.first_in(range.indices())? as u32),
+        Inside::Pattern(id, _) | Inside::Json(id, _) => set.core.slot_of(*id),
+    };
+    let is_unfinished = |thread: &&Thread| thread.inside.ended(&thread.set, parser).is_none();
+    let unfinished = parse.threads.iter().filter(is_unfinished).filter_map(slot_of);
+    let sets = parse.sets_before(|_| true, parser).unwrap_or_default();
+    let begun = || sets.iter().flat_map(|set| set.core.begun());
+    let is_next_turn = |slot: u32| {
+        let (first, rule) = traced.production(slot)?;
+        Some(slot == first + 1 && parser.slots[first as usize] == Symbol::Rule(rule))
+    };
+    let needed = begun().filter(|&slot| {
+        !parser.is_nullable(parser.slots[slot as usize]) && is_next_turn(slot) != Some(true)
+    });
+    let possible = begun().chain(parse.threads.iter().filter_map(slot_of));
+    label_at(unfinished.chain(needed).chain(possible).next()?, traced)
+}
+
+/// The rule that a slot is written in. Outside a grammar's rules, the part that the slot waits for is
+/// the closer place.
+fn label_at(slot: u32, traced: &Traced) -> Option<&Label> {
+    let own = traced.production(slot).and_then(|(_, rule)| traced.label(rule));
+    let (mut awaited, mut label) = (traced.parser.slots[slot as usize], own);
+    // No rule's only production starts with the rule itself, or it would derive no text.
+    while let Symbol::Rule(rule) = awaited
+        && label.and_then(name_of).is_none()
+    {
+        label = traced.label(rule).or(label);
+        let &[only] = &traced.parser.productions[rule as usize][..] else { break };
+        awaited = traced.parser.slots[only as usize];
+    }
+    label
+}

@@ -1,0 +1,91 @@
+//! Reads the output again, and notes where its open JSON values began.
+
+use crate::grammar::parser::{Follow, Parse, Parser, Set, Terminal};
+use crate::json::automaton::{Context, State};
+use crate::output::explanation::{Inquiry, Output};
+use crate::support::Fuel;
+
+/// What a byte costs in fuel for each terminal that it is read in.
+const THREAD_WORK: usize = 20;
+
+pub struct Replay {
+    pub parse: Parse,
+    /// The earliest first.
+    pub values: Vec<OpenValue>,
+}
+
+/// A JSON value that the text may be in.
+pub struct OpenValue {
+    pub terminal: u32,
+    /// An item that waits for it.
+    pub slot: u32,
+    pub start: usize,
+    pub state: State,
+}
+
+impl Replay {
+    /// Reads up to the refused character. `None` if that is too much work.
+    pub fn of(output: &Output, parser: &Parser, inquiry: &mut Inquiry) -> Option<Self> {
+        let Inquiry { vocabulary, fuel, .. } = inquiry;
+        let mut replay = Self { parse: Parse::start(parser), values: Vec::new() };
+        let (end, mut at) = (output.character_start(), 0);
+        for (span, token) in output.steps.iter().take_while(|(span, _)| span.end <= end) {
+            let is_text = token.is_none_or(|id| vocabulary.text(id).is_some());
+            let text = is_text.then(|| &output.text[span.clone()]);
+            let before = replay.parse.clone();
+            let is_read = text.is_some_and(|text| replay.read(text, at, parser, fuel).is_some());
+            if !is_read {
+                replay.values.clear();
+                fuel.spend(work_of(&before, None, parser)?).ok()?;
+            }
+            // A token may also count towards a cap, or match as a whole.
+            match token {
+                Some(token) => {
+                    replay.parse = before.after_token(*token, text, false, parser).ok()?
+                }
+                None => is_read.then_some(())?,
+            }
+            at = span.end;
+        }
+        replay.read(&output.text[at..end], at, parser, fuel)?;
+        Some(replay)
+    }
+
+    fn read(&mut self, text: &[u8], start: usize, parser: &Parser, fuel: &mut Fuel) -> Option<()> {
+        for (at, &byte) in (start..).zip(text) {
+            fuel.spend(work_of(&self.parse, Some(byte), parser)?).ok()?;
+            let begins = |&&id: &&u32| {
+                matches!(parser.terminal(id), Terminal::Json(_))
+                    && parser.firsts[id as usize].bytes.has(byte)
+            };
+            for set in self.parse.sets_before(|follow| follow.bytes.has(byte), parser).ok()? {
+                fuel.spend(set.core.others.len()).ok()?;
+                let terminals = set.core.others.iter().filter(begins);
+                self.values.extend(terminals.filter_map(|&id| OpenValue::new(&set, id, at)));
+            }
+            self.values.retain_mut(|OpenValue { terminal, state, .. }| {
+                let is_past = byte.is_ascii_whitespace() && state.is_outside();
+                !is_past && state.push(byte, &mut Context::new(parser.json(*terminal)))
+            });
+            self.parse.push(byte, parser).ok()?;
+        }
+        Some(())
+    }
+}
+
+impl OpenValue {
+    /// A value that begins in `set`.
+    pub fn new(set: &Set, terminal: u32, start: usize) -> Option<Self> {
+        Some(Self { terminal, slot: set.core.slot_of(terminal)?, start, state: State::start() })
+    }
+}
+
+/// What reading a byte, or else a whole token, takes.
+fn work_of(parse: &Parse, byte: Option<u8>, parser: &Parser) -> Option<usize> {
+    let may_follow = |follow: &Follow| byte.is_none_or(|byte| follow.bytes.has(byte));
+    let closing = match &parse.ends_before(may_follow, parser)[..] {
+        [] => 0,
+        ended => parser.set_after(ended).ok()?.work,
+    };
+    Some(closing + THREAD_WORK * parse.threads.len())
+}

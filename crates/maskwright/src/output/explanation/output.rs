@@ -1,0 +1,114 @@
+//! The text that an explanation is about, and where it was refused.
+
+use std::ops::Range;
+
+use super::{Cause, Finding, words};
+use crate::error::{Limit, MatchError};
+use crate::vocabulary::Vocabulary;
+
+/// How much of the text past the refused byte is looked at. It tells what the writer was after.
+const LOOKAHEAD: usize = 64 << 10;
+
+pub(crate) struct Output {
+    /// All that was accepted, with special tokens as they are spelled, and then what was offered.
+    pub(super) text: Vec<u8>,
+    /// The accepted steps: where each stands in the text, and its token if it is one.
+    pub(super) steps: Vec<(Range<usize>, Option<u32>)>,
+    /// Where the text is refused.
+    pub(super) offset: usize,
+    pub(super) obstacle: Obstacle,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Obstacle {
+    /// The constraint does not allow the byte at the offset.
+    Byte,
+    /// It does not allow this token as a whole.
+    Token(u32),
+    /// It does not allow the text to end.
+    End,
+    Limit(Limit),
+    TokenBudget {
+        left: usize,
+    },
+    Stopped,
+    TokenOutOfRange(u32),
+}
+
+impl Output {
+    /// The accepted `steps`, and then `offered`, of which the first `taken` bytes are fine.
+    pub fn new<'a>(
+        steps: impl Iterator<Item = (&'a [u8], Option<u32>)>,
+        offered: &[u8],
+        taken: usize,
+        obstacle: Obstacle,
+    ) -> Self {
+        let mut text = Vec::new();
+        let mut append = |(bytes, token): (&[u8], _)| {
+            text.extend(bytes);
+            (text.len() - bytes.len()..text.len(), token)
+        };
+        let steps = steps.map(&mut append).collect();
+        let offset = text.len() + taken;
+        let end = if obstacle == Obstacle::Byte { taken + LOOKAHEAD } else { taken };
+        text.extend(&offered[..end.min(offered.len())]);
+        Self { text, steps, offset, obstacle }
+    }
+
+    /// Where the offered text starts.
+    pub(super) fn accepted(&self) -> usize {
+        self.steps.last().map_or(0, |(span, _)| span.end)
+    }
+
+    /// Where the character starts that holds the offset, or that is unfinished there.
+    pub(super) fn character_start(&self) -> usize {
+        let tail = &self.text[self.offset.saturating_sub(3)..self.offset];
+        let last = tail.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+        self.offset - if last.first() >= Some(&0xC2) { last.len() } else { 0 }
+    }
+
+    pub(super) fn line_and_column(&self) -> (usize, usize) {
+        let before = &self.text[..self.character_start()];
+        let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let column = 1 + String::from_utf8_lossy(line).chars().count();
+        (1 + memchr::memchr_iter(b'\n', before).count(), column)
+    }
+
+    /// Words the obstacle, in a place where something else was `expected`. What is found there
+    /// starts at `start`, or else with the refused character.
+    pub(super) fn finding(
+        &self,
+        expected: &str,
+        start: Option<usize>,
+        vocabulary: &Vocabulary,
+    ) -> Finding {
+        let instead = |found: String| format!("expected {expected}, found {found}");
+        let (cause, message) = match self.obstacle {
+            Obstacle::Byte => {
+                let start = start.unwrap_or(self.character_start());
+                (Cause::Constraint, instead(words::found(&self.text[start..], self.offset - start)))
+            }
+            Obstacle::Token(token) => (Cause::Constraint, instead(words::token(token, vocabulary))),
+            Obstacle::End => {
+                (Cause::EndsTooSoon, format!("the text ends too soon: expected {expected}"))
+            }
+            Obstacle::Limit(limit) => {
+                (Cause::Limit(limit), format!("the output is past the {limit} limit"))
+            }
+            Obstacle::TokenBudget { left } => {
+                let left = words::count(left as u64, "token");
+                let message = format!(
+                    "the constraint allows this, but the text could then not be finished within \
+                     the token budget, which has {left} left"
+                );
+                (Cause::TokenBudget, message)
+            }
+            Obstacle::Stopped => (Cause::Stopped, "a stop token has ended the output".into()),
+            Obstacle::TokenOutOfRange(token) => {
+                let width = vocabulary.logits_width();
+                (Cause::TokenOutOfRange, MatchError::TokenOutOfRange { token, width }.to_string())
+            }
+        };
+        Finding::new(cause, message)
+    }
+}

@@ -1,0 +1,4 @@
+//! Reads what a model has written, to report on it. Nothing here bears on a mask.
+
+pub mod explanation;
+pub mod stream;

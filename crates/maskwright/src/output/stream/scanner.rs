@@ -1,0 +1,206 @@
+//! Turns the bytes of valid JSON into events.
+//!
+//! The automaton has already taken these bytes, so a value's first byte tells its kind, and commas,
+//! colons and blanks can be skipped.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use super::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, Log};
+use crate::lexeme::{Decoded, Partial};
+use crate::support::Rope;
+
+#[derive(Clone, Default)]
+pub struct Scanner {
+    pub log: Log,
+    /// How many documents are finished.
+    documents: usize,
+    tool: Option<Arc<str>>,
+    lexeme: Lexeme,
+    /// The innermost unfinished value. It serves as the stack.
+    pointer: JsonPointer,
+    /// The place of the innermost container's next value. An object has none before a key.
+    next: Option<JsonSegment>,
+    /// The key, string or number so far.
+    whole: Rope,
+    /// The end of a value's text that no event has told yet.
+    untold: String,
+    /// The offset after the last whole character, digit or delimiter.
+    end: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Lexeme {
+    #[default]
+    Outside,
+    BeforeRoot,
+    Gap,
+    Key(Partial),
+    String(Partial),
+    /// A number begins with its first digit, since `-` alone is none.
+    Minus,
+    Number,
+    /// With so many letters to come.
+    Keyword(JsonKind, usize),
+}
+
+impl Scanner {
+    pub fn open_document(&mut self, tool: Option<Arc<str>>) {
+        (self.lexeme, self.tool) = (Lexeme::BeforeRoot, tool);
+    }
+
+    pub fn is_outside(&self) -> bool {
+        self.lexeme == Lexeme::Outside
+    }
+
+    /// Whether the document is a number: the one kind whose own bytes do not show its end.
+    pub fn is_in_root_number(&self) -> bool {
+        self.lexeme == Lexeme::Number && self.pointer.depth() == 0
+    }
+
+    /// Finishes the document, which is complete.
+    pub fn close_document(&mut self) {
+        if self.is_in_root_number() {
+            self.finish(JsonKind::Number);
+        }
+    }
+
+    /// Reads the byte at `offset` of the output.
+    pub fn push(&mut self, byte: u8, offset: usize) {
+        match self.lexeme {
+            Lexeme::Outside => {}
+            Lexeme::BeforeRoot | Lexeme::Gap => self.push_in_gap(byte, offset),
+            Lexeme::Key(partial) => self.push_in_key(partial.push(byte)),
+            Lexeme::String(partial) => self.push_in_string(partial.push(byte), offset),
+            Lexeme::Minus => {
+                self.begin(JsonKind::Number, offset - 1);
+                self.grow('-');
+                self.push(byte, offset);
+            }
+            Lexeme::Number => self.push_in_number(byte, offset),
+            Lexeme::Keyword(kind, 1) => self.finish_with(kind, offset),
+            Lexeme::Keyword(kind, left) => self.lexeme = Lexeme::Keyword(kind, left - 1),
+        }
+    }
+
+    /// Tells how the value has grown. A number keeps back what follows its last digit.
+    pub fn flush(&mut self) {
+        let (kind, text) = match self.lexeme {
+            Lexeme::Number => {
+                (JsonKind::Number, self.untold.trim_end_matches(['.', 'e', 'E', '+', '-']))
+            }
+            _ => (JsonKind::String, &*self.untold),
+        };
+        if !text.is_empty() {
+            let text = Arc::<str>::from(text);
+            self.untold.drain(..text.len());
+            self.tell(JsonChange::Grow, kind, text, self.end);
+        }
+    }
+
+    fn push_in_gap(&mut self, byte: u8, offset: usize) {
+        match byte {
+            b'"' if self.lexeme == Lexeme::Gap && self.next.is_none() => {
+                self.lexeme = Lexeme::Key(Partial::None);
+            }
+            b'"' => self.begin(JsonKind::String, offset),
+            b'{' => self.begin(JsonKind::Object, offset),
+            b'[' => self.begin(JsonKind::Array, offset),
+            b't' => self.begin(JsonKind::True, offset),
+            b'f' => self.begin(JsonKind::False, offset),
+            b'n' => self.begin(JsonKind::Null, offset),
+            b'-' => self.lexeme = Lexeme::Minus,
+            b'0'..=b'9' => {
+                self.begin(JsonKind::Number, offset);
+                self.push_in_number(byte, offset);
+            }
+            b'}' => self.finish_with(JsonKind::Object, offset),
+            b']' => self.finish_with(JsonKind::Array, offset),
+            _ => {}
+        }
+    }
+
+    fn push_in_key(&mut self, decoded: Decoded) {
+        self.lexeme = match decoded {
+            Decoded::Char(c, _) => {
+                self.whole.push(c);
+                Lexeme::Key(Partial::None)
+            }
+            Decoded::Pending(partial) => Lexeme::Key(partial),
+            Decoded::ClosingQuote | Decoded::Invalid => {
+                self.next = Some(JsonSegment::Key(take(&mut self.whole).to_text().into()));
+                Lexeme::Gap
+            }
+        };
+    }
+
+    fn push_in_string(&mut self, decoded: Decoded, offset: usize) {
+        match decoded {
+            Decoded::Char(c, _) => {
+                self.grow(c);
+                (self.lexeme, self.end) = (Lexeme::String(Partial::None), offset + 1);
+            }
+            Decoded::Pending(partial) => self.lexeme = Lexeme::String(partial),
+            Decoded::ClosingQuote | Decoded::Invalid => self.finish_with(JsonKind::String, offset),
+        }
+    }
+
+    fn push_in_number(&mut self, byte: u8, offset: usize) {
+        match byte {
+            b'0'..=b'9' => {
+                self.grow(byte.into());
+                self.end = offset + 1;
+            }
+            b'.' | b'e' | b'E' | b'+' | b'-' => self.grow(byte.into()),
+            _ => {
+                self.finish(JsonKind::Number);
+                self.push(byte, offset);
+            }
+        }
+    }
+
+    fn begin(&mut self, kind: JsonKind, offset: usize) {
+        if let Some(segment) = self.next.take() {
+            self.pointer = self.pointer.child(segment);
+        }
+        self.tell(JsonChange::Begin, kind, Arc::default(), offset);
+        self.next = (kind == JsonKind::Array).then_some(JsonSegment::Index(0));
+        self.lexeme = match kind {
+            JsonKind::Object | JsonKind::Array => Lexeme::Gap,
+            JsonKind::String => Lexeme::String(Partial::None),
+            JsonKind::Number => Lexeme::Number,
+            _ => Lexeme::Keyword(kind, kind.delimiters().0.len() - 1),
+        };
+    }
+
+    fn grow(&mut self, c: char) {
+        self.whole.push(c);
+        self.untold.push(c);
+    }
+
+    /// Finishes a value whose last byte is at `offset`.
+    fn finish_with(&mut self, kind: JsonKind, offset: usize) {
+        self.flush();
+        self.end = offset + 1;
+        self.finish(kind);
+    }
+
+    fn finish(&mut self, kind: JsonKind) {
+        self.flush();
+        let text = take(&mut self.whole).to_text().into();
+        self.tell(JsonChange::Finish, kind, text, self.end);
+        self.next = match self.pointer.last() {
+            Some(JsonSegment::Index(index)) => Some(JsonSegment::Index(index + 1)),
+            _ => None,
+        };
+        match self.pointer.parent() {
+            Some(parent) => (self.pointer, self.lexeme) = (parent.clone(), Lexeme::Gap),
+            None => (self.documents, self.lexeme) = (self.documents + 1, Lexeme::Outside),
+        }
+    }
+
+    fn tell(&mut self, change: JsonChange, kind: JsonKind, text: Arc<str>, offset: usize) {
+        let (pointer, document, tool) = (self.pointer.clone(), self.documents, self.tool.clone());
+        self.log.push_front_mut(JsonEvent { change, kind, pointer, text, document, tool, offset });
+    }
+}

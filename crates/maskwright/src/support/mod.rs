@@ -1,0 +1,24 @@
+//! Tools that every stage uses. Nothing here knows of schemas, grammars or tokens.
+
+mod bits;
+mod cache;
+mod cancellation;
+mod count;
+mod fuel;
+mod index;
+pub mod json_tree;
+mod rope;
+mod workers;
+
+pub use self::bits::Bits;
+pub use self::cache::{Cache, CacheMetrics, Counts, Metrics, Tally, Weigh};
+pub use self::cancellation::Cancellation;
+pub use self::count::Count;
+pub use self::fuel::{Fuel, OutOfFuel};
+#[expect(unused_imports)]
+pub(crate) use self::index::index;
+pub use self::rope::Rope;
+pub use self::workers::Workers;
+
+/// A key, an enum string or a pattern's source.
+pub type Text = std::sync::Arc<str>;
