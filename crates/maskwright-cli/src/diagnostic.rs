@@ -9,12 +9,13 @@ use crate::source::Source;
 
 pub struct Diagnostic {
     message: String,
-    /// The place at fault, and then those that explain it.
-    places: Vec<Place>,
+    /// The location at fault, and then those that explain it.
+    annotations: Vec<Annotation>,
     help: Vec<String>,
 }
 
-struct Place {
+/// A span of a source, with the words beside its carets.
+struct Annotation {
     source: Source,
     span: Range<usize>,
     label: String,
@@ -23,7 +24,7 @@ struct Place {
 
 impl Diagnostic {
     pub fn new(message: impl ToString) -> Self {
-        Self { message: message.to_string(), places: Vec::new(), help: Vec::new() }
+        Self { message: message.to_string(), annotations: Vec::new(), help: Vec::new() }
     }
 
     /// Marks the first line of `span`, or one character if it is empty.
@@ -33,14 +34,14 @@ impl Diagnostic {
         let end = text.ceil_char_boundary(span.end.max(start + 1));
         let end = text[start..end].find(['\r', '\n']).map_or(end, |length| start + length);
         let (source, label) = (source.clone(), label.into());
-        self.places.push(Place { source, span: start..end, label, pointer: None });
+        self.annotations.push(Annotation { source, span: start..end, label, pointer: None });
         self
     }
 
-    /// Gives the last place its JSON Pointer.
+    /// Gives the last annotation its JSON Pointer.
     pub fn pointer(mut self, pointer: Option<&str>) -> Self {
-        if let Some(place) = self.places.last_mut() {
-            place.pointer = pointer.map(String::from);
+        if let Some(last) = self.annotations.last_mut() {
+            last.pointer = pointer.map(String::from);
         }
         self
     }
@@ -58,7 +59,9 @@ impl Diagnostic {
     /// The text, in colour, under a heading such as "error".
     pub fn render(&self, level: Level) -> String {
         let mut group = Group::with_title(level.primary_title(&self.message));
-        for (index, Place { source, span, label, pointer }) in self.places.iter().enumerate() {
+        for (index, Annotation { source, span, label, pointer }) in
+            self.annotations.iter().enumerate()
+        {
             let pointer = pointer.as_deref().filter(|pointer| !pointer.is_empty());
             let words = [Some(label.as_str()).filter(|label| !label.is_empty()), pointer];
             let label = Vec::from_iter(words.into_iter().flatten()).join(" ");
@@ -72,7 +75,7 @@ impl Diagnostic {
     }
 
     pub fn to_json(&self) -> Value {
-        let places = self.places.iter().map(|Place { source, span, pointer, .. }| {
+        let places = self.annotations.iter().map(|Annotation { source, span, pointer, .. }| {
             let (line, column) = source.position(span.start);
             json!({"file": source.name, "line": line, "column": column, "pointer": pointer})
         });

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use maskwright::{Cause, CompiledGrammar, Explanation, GrammarMatcher};
 
+use crate::constraint_file::ConstraintFile;
 use crate::diagnostic::Diagnostic;
+use crate::input;
 use crate::kind::Kind;
 use crate::source::Source;
-use crate::subject::Subject;
 use crate::tokenizer::{Specials, Tokenizer};
 
 /// The texts that a file may stand for. An editor adds a final newline and may write CRLF, but a
@@ -16,11 +17,11 @@ use crate::tokenizer::{Specials, Tokenizer};
 pub struct Document {
     name: String,
     /// The cleanest first.
-    readings: Vec<String>,
+    variants: Vec<String>,
 }
 
 pub struct Verdict {
-    /// The reading that passed, or else the one that came furthest.
+    /// The variant that passed, or else the one that came furthest.
     pub source: Source,
     /// With a tokenizer, the tokens up to and including a refused one.
     pub tokens: Vec<u32>,
@@ -28,21 +29,25 @@ pub struct Verdict {
 }
 
 impl Document {
-    pub fn read(path: &Path, subject: &Subject, is_exact: bool) -> Result<Self, Diagnostic> {
-        let Source { name, text } = Source::read(path)?;
+    pub fn read(
+        path: &Path,
+        constraint: &ConstraintFile,
+        is_exact: bool,
+    ) -> Result<Self, Diagnostic> {
+        let Source { name, text } = input::read(path)?;
         let unix = text.replace("\r\n", "\n");
         let unended = |text: &str| {
             let line = text.strip_suffix("\r\n").or(text.strip_suffix('\n'));
             line.unwrap_or(text).to_owned()
         };
-        let mut readings = match subject.kind {
+        let mut variants = match constraint.kind {
             _ if is_exact => vec![text],
             Kind::Schema => vec![unix.trim_end_matches('\n').into()],
             _ if unix == text => vec![unended(&text), text],
             _ => vec![unended(&unix), unix, unended(&text), text],
         };
-        readings.dedup();
-        Ok(Self { name, readings })
+        variants.dedup();
+        Ok(Self { name, variants })
     }
 
     pub fn judge(
@@ -51,7 +56,7 @@ impl Document {
         tokenizer: Option<&Tokenizer>,
     ) -> Result<Verdict, Diagnostic> {
         let mut rejections = Vec::new();
-        for text in &self.readings {
+        for text in &self.variants {
             let mut matcher = GrammarMatcher::new(grammar);
             let mut tokens = Vec::new();
             let refusal = match tokenizer {
@@ -69,15 +74,15 @@ impl Document {
             }
             rejections.push(verdict);
         }
-        let reach =
+        let progress =
             |verdict: &Verdict| Reverse(verdict.refusal.as_ref().map(|at| (at.line, at.column)));
-        Ok(rejections.into_iter().min_by_key(reach).expect("a document has a reading"))
+        Ok(rejections.into_iter().min_by_key(progress).expect("a document has a variant"))
     }
 }
 
 impl Verdict {
     /// Why the document was rejected, with carets into it and into the constraint.
-    pub fn rejection(&self, subject: &Subject) -> Option<Diagnostic> {
+    pub fn rejection(&self, constraint: &ConstraintFile) -> Option<Diagnostic> {
         let refusal = self.refusal.as_ref()?;
         let label =
             if refusal.pointer.as_deref().is_some_and(|at| !at.is_empty()) { "at" } else { "" };
@@ -86,7 +91,7 @@ impl Verdict {
             .pointer(refusal.pointer.as_deref());
         if let Some(location) = refusal.location.as_ref().filter(|at| **at != Default::default()) {
             let rule = refusal.rule.as_ref().map(|rule| format!("in the rule {rule}"));
-            diagnostic = subject.point(diagnostic, location, &rule.unwrap_or_default());
+            diagnostic = constraint.point(diagnostic, location, &rule.unwrap_or_default());
         }
         Some(diagnostic)
     }
@@ -108,7 +113,7 @@ fn feed(
     pending.reverse();
     let mut offset = 0;
     while let Some(token) = pending.pop() {
-        let bytes = tokenizer.bytes_at(fed.len(), token);
+        let bytes = tokenizer.vocabulary.bytes_in_output(token, fed.is_empty());
         // In a string, `<|endoftext|>` is only text.
         if tokenizer.vocabulary.is_special(token)
             && !matcher.allows_token(token)

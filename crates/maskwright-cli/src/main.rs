@@ -1,18 +1,23 @@
 //! The `maskwright` command, for people who write schemas and grammars.
+//!
+//! The arguments name a [`ConstraintFile`], and maybe a [`Document`] and a [`Tokenizer`]. One of
+//! `check`, `sample` and `trace` makes a [`Report`] of them, or fails with a [`Diagnostic`]. Only
+//! the report prints, as text or as JSON.
 
 #![forbid(unsafe_code)]
 
 mod arguments;
 mod check;
+mod constraint_file;
 mod diagnostic;
 mod document;
+mod input;
 mod kind;
 mod pointer;
 mod reference;
 mod report;
 mod sample;
 mod source;
-mod subject;
 mod tokenizer;
 mod trace;
 
@@ -23,11 +28,11 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::arguments::{Arguments, Command, ConstraintArguments, Preset};
+use self::constraint_file::ConstraintFile;
 use self::diagnostic::Diagnostic;
 use self::document::Document;
+use self::input::is_standard_input;
 use self::report::Report;
-use self::source::is_standard_input;
-use self::subject::Subject;
 use self::tokenizer::Tokenizer;
 
 fn main() -> ExitCode {
@@ -44,36 +49,35 @@ fn main() -> ExitCode {
 }
 
 fn run(command: &Command) -> Result<Report, Diagnostic> {
-    let (constraint, document) = match command {
+    let (arguments, document) = match command {
         Command::Check { constraint, document, .. } => (constraint, document.as_deref()),
         Command::Sample { constraint, .. } => (constraint, None),
         Command::Trace { constraint, document, .. } => (constraint, Some(&**document)),
     };
-    let (subject, tokenizer) = load(constraint, document)?;
-    let preset = constraint.preset.unwrap_or(Preset::Default);
-    let mut report = match command {
+    let (constraint, tokenizer) = load(arguments, document)?;
+    let preset = arguments.preset.unwrap_or(Preset::Default);
+    match command {
         Command::Check { exact, .. } => {
-            let document = document.map(|path| Document::read(path, &subject, *exact));
-            check::run(&subject, tokenizer.as_ref(), constraint.preset, document.transpose()?)
+            let document = document.map(|path| Document::read(path, &constraint, *exact));
+            check::run(&constraint, tokenizer.as_ref(), arguments.preset, document.transpose()?)
         }
         Command::Sample { count, seed, .. } => {
-            sample::run(&subject, tokenizer.as_ref(), preset, *count, *seed)
+            let grammar = constraint.compile(&constraint.compiler(tokenizer.as_ref())?, preset)?;
+            sample::run(&constraint, &grammar, *count, *seed)
         }
         Command::Trace { document, exact, .. } => {
-            let document = Document::read(document, &subject, *exact)?;
+            let document = Document::read(document, &constraint, *exact)?;
             let tokenizer =
                 tokenizer.map_or_else(|| Tokenizer::load(Path::new("o200k"), &[]), Ok)?;
-            trace::run(&subject, &tokenizer, preset, document)
+            trace::run(&constraint, &tokenizer, preset, document)
         }
-    }?;
-    subject.warnings(preset).for_each(|warning| report.warn(&warning));
-    Ok(report)
+    }
 }
 
 fn load(
     arguments: &ConstraintArguments,
     document: Option<&Path>,
-) -> Result<(Subject, Option<Tokenizer>), Diagnostic> {
+) -> Result<(ConstraintFile, Option<Tokenizer>), Diagnostic> {
     let paths = [Some(&*arguments.constraint), document, arguments.tokenizer.as_deref()];
     let references = arguments.references.iter().map(|reference| &*reference.file);
     let paths = paths.into_iter().flatten().chain(references);
@@ -82,8 +86,8 @@ fn load(
             "only one argument can be -, since there is one standard input",
         ));
     }
-    let subject = Subject::read(arguments)?;
+    let constraint = ConstraintFile::read(arguments)?;
     let tokenizer = arguments.tokenizer.as_deref();
     let tokenizer = tokenizer.map(|path| Tokenizer::load(path, &arguments.special_tokens));
-    Ok((subject, tokenizer.transpose()?))
+    Ok((constraint, tokenizer.transpose()?))
 }

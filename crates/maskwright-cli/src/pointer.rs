@@ -1,4 +1,8 @@
-//! From a place that the library names to the span of text that a caret can mark.
+//! From a location that the library names to the span of text that a caret can mark.
+//!
+//! ```text
+//! /age/type   in   {"age": {"type": "whole"}}   ->   17..24
+//! ```
 
 use std::iter;
 use std::ops::Range;

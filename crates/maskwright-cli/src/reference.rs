@@ -1,8 +1,9 @@
 //! A schema that `--ref` supplies, and the URI that it goes by.
 
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
+use crate::input;
 use crate::source::Source;
 
 #[derive(Clone)]
@@ -26,27 +27,14 @@ impl Reference {
     /// finds it by its `$id`.
     pub fn read(&self, constraint: &Path) -> Result<(String, Source), Diagnostic> {
         let uri = self.uri.clone().unwrap_or_else(|| relative_path(constraint, &self.file));
-        Ok((uri, Source::read_constraint(&self.file)?))
+        Ok((uri, input::read_constraint(&self.file)?))
     }
 }
 
-/// The way from the folder of one file to another file.
+/// The way from the folder of one file to another file, with `/` on every system.
 fn relative_path(from: &Path, to: &Path) -> String {
-    let (mut folder, to) = (names(from), names(to));
-    folder.pop();
-    let shared = folder.iter().zip(&to).take_while(|(one, other)| one == other).count();
-    "../".repeat(folder.len() - shared) + &to[shared..].join("/")
-}
-
-/// The names from the root down to a file. Links are not followed, since a `$ref` knows of none.
-fn names(file: &Path) -> Vec<String> {
-    let mut names = Vec::new();
-    for component in path::absolute(file).unwrap_or_else(|_| file.into()).components() {
-        match component {
-            Component::Normal(name) => names.push(name.to_string_lossy().into_owned()),
-            Component::ParentDir => drop(names.pop()),
-            _ => {}
-        }
-    }
-    names
+    // Links are not followed, since a `$ref` knows of none.
+    let absolute = |file: &Path| path_clean::clean(path::absolute(file).unwrap_or(file.into()));
+    let way = pathdiff::diff_paths(absolute(to), absolute(&from.join(".."))).unwrap_or(to.into());
+    way.to_string_lossy().replace(path::MAIN_SEPARATOR, "/")
 }

@@ -15,8 +15,8 @@ pub struct Report {
     data: String,
     /// For a person, with colours that only a terminal gets.
     text: String,
-    /// For a person too, but apart from the output, which may go to a file.
-    warnings: String,
+    /// They are printed apart from the output, which may go to a file.
+    warnings: Vec<Diagnostic>,
     /// For a script.
     fields: Map<String, Value>,
 }
@@ -29,13 +29,13 @@ pub enum Status {
 }
 
 impl Report {
-    pub fn new() -> Self {
-        let (data, text, warnings, fields) = Default::default();
+    pub fn new(warnings: Vec<Diagnostic>) -> Self {
+        let (data, text, fields) = Default::default();
         Self { status: Status::Ok, data, text, warnings, fields }
     }
 
     pub fn failure(error: Diagnostic) -> Self {
-        let mut report = Self { status: Status::Error, ..Self::new() };
+        let mut report = Self { status: Status::Error, ..Self::new(Vec::new()) };
         report.say(&error.render(Level::ERROR));
         report.set("error", error.to_json());
         report
@@ -57,12 +57,6 @@ impl Report {
         self.set("note", note.to_json());
     }
 
-    pub fn warn(&mut self, warning: &Diagnostic) {
-        self.warnings += &warning.render(Level::WARNING);
-        let list = self.fields.entry("warnings").or_insert(Value::Array(Vec::new()));
-        list.as_array_mut().into_iter().for_each(|list| list.push(warning.to_json()));
-    }
-
     pub fn say(&mut self, text: &str) {
         self.text += text;
     }
@@ -79,11 +73,18 @@ impl Report {
         if is_json {
             let mut object = Map::from_iter([("status".into(), self.status.name().into())]);
             object.extend(self.fields.clone());
+            if !self.warnings.is_empty() {
+                object.insert(
+                    "warnings".into(),
+                    self.warnings.iter().map(Diagnostic::to_json).collect(),
+                );
+            }
             writeln!(io::stdout(), "{}", Value::Object(object))?;
         } else if self.status == Status::Error {
             anstream::stderr().write_all(self.text.as_bytes())?;
         } else {
-            anstream::stderr().write_all(self.warnings.as_bytes())?;
+            let warnings = self.warnings.iter().map(|warning| warning.render(Level::WARNING));
+            anstream::stderr().write_all(String::from_iter(warnings).as_bytes())?;
             io::stdout().write_all(self.data.as_bytes())?;
             anstream::stdout().write_all(self.text.as_bytes())?;
         }

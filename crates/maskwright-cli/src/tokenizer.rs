@@ -9,7 +9,7 @@ use tiktoken_rs::{CoreBPE, ENDOFTEXT};
 use tokenizers::EncodeOptions;
 
 use crate::diagnostic::Diagnostic;
-use crate::source::Source;
+use crate::input;
 
 /// A tiktoken file does not say how to split text into words. This is how Llama 3 does.
 const SPLIT_PATTERN: &str = concat!(
@@ -49,7 +49,7 @@ impl Tokenizer {
         };
         let text = match built_in {
             Some(_) => String::new(),
-            None => Source::read(path).map_err(|error| error.help(KINDS))?.text,
+            None => input::read(path).map_err(|error| error.help(KINDS))?.text,
         };
         let loaded = match built_in {
             None if !text.trim_start().starts_with('{') => {
@@ -70,8 +70,8 @@ impl Tokenizer {
             return self.encode(text, specials);
         }
         let decodes_to_text = |tokens: &Vec<u32>| {
-            let pieces = tokens.iter().enumerate().map(|(step, &id)| self.bytes_at(step, id));
-            pieces.flatten().eq(text.as_bytes())
+            let bytes = |(step, &id)| self.vocabulary.bytes_in_output(id, step == 0);
+            tokens.iter().enumerate().flat_map(bytes).eq(text.as_bytes())
         };
         match self.encoder.encode(text, specials).ok().filter(decodes_to_text) {
             Some(tokens) => Ok(tokens),
@@ -96,23 +96,11 @@ impl Tokenizer {
         Err(Diagnostic::new(CHANGES_TEXT))
     }
 
-    /// What the token adds to an output after this many others.
-    pub fn bytes_at(&self, step: usize, token: u32) -> &[u8] {
-        match step {
-            0 => self.vocabulary.first_token_bytes(token).unwrap_or_default(),
-            _ => self.bytes(token),
-        }
-    }
-
-    fn bytes(&self, token: u32) -> &[u8] {
-        self.vocabulary.token_bytes(token).unwrap_or_default()
-    }
-
     fn last_that_spell<'t>(&self, tokens: &'t [u32], mut text: &[u8]) -> Option<&'t [u32]> {
         let mut first = tokens.len();
         while !text.is_empty() {
             first = first.checked_sub(1)?;
-            text = text.strip_suffix(self.bytes(tokens[first]))?;
+            text = text.strip_suffix(self.vocabulary.bytes_in_output(tokens[first], false))?;
         }
         Some(&tokens[first..])
     }

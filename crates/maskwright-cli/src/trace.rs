@@ -7,10 +7,10 @@ use maskwright::{CompiledGrammar, GrammarMatcher};
 use serde_json::{Value, json};
 
 use crate::arguments::Preset;
+use crate::constraint_file::ConstraintFile;
 use crate::diagnostic::Diagnostic;
 use crate::document::{Document, Verdict};
 use crate::report::Report;
-use crate::subject::Subject;
 use crate::tokenizer::{Specials, Tokenizer};
 
 /// The most characters of a forced span that a row shows.
@@ -36,19 +36,19 @@ enum Role {
 }
 
 pub fn run(
-    subject: &Subject,
+    constraint: &ConstraintFile,
     tokenizer: &Tokenizer,
     preset: Preset,
     document: Document,
 ) -> Result<Report, Diagnostic> {
-    let compiler = subject.compiler(Some(tokenizer))?;
-    let grammar = subject.compile(&compiler, preset)?;
+    let compiler = constraint.compiler(Some(tokenizer))?;
+    let grammar = constraint.compile(&compiler, preset)?;
     let verdict = document.judge(&grammar, Some(tokenizer))?;
     let steps = replay(&grammar, tokenizer, &verdict)?;
-    let mut report = Report::new();
+    let mut report = constraint.report(grammar.warnings());
     report.say(&table(&steps));
     report.set("steps", Value::from_iter(steps.iter().map(Step::to_json)));
-    match verdict.rejection(subject) {
+    match verdict.rejection(constraint) {
         Some(rejection) if verdict.is_refused_by_option() && preset != Preset::Spec => {
             report.reject(
                 &rejection.help("--preset spec, with no --layout, takes every valid document"),
@@ -96,7 +96,8 @@ fn replay<'a>(
         if role != Role::Forced {
             forced_tokens.clear();
         }
-        let token = token.map(|id| (id, tokenizer.bytes_at(steps.len(), id)));
+        let token =
+            token.map(|id| (id, tokenizer.vocabulary.bytes_in_output(id, steps.is_empty())));
         steps.push(Step { token, offset, allowed, forced_text, role });
         offset += token.map_or(0, |(_, bytes)| bytes.len());
         if role == Role::Rejected || matcher.is_stopped() {
@@ -129,7 +130,7 @@ fn table(steps: &[Step]) -> String {
     table
 }
 
-/// The bytes with blanks, control characters and parts of characters made visible.
+/// The bytes with spaces, control characters and parts of characters made visible.
 fn visible(bytes: &[u8]) -> String {
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use serde_json::Value;
 
+use crate::constraint_file::ConstraintFile;
 use crate::kind::Kind;
-use crate::subject::Subject;
 
 /// How many subschemas are read for one value. References may form a circle.
 const SUBSCHEMAS: usize = 32;
@@ -27,19 +27,20 @@ pub struct Hints<'a> {
 }
 
 impl Outline {
-    pub fn of(subject: &Subject) -> Self {
+    pub fn of(constraint: &ConstraintFile) -> Self {
         let parse = |text: &str| serde_json::from_str(text).unwrap_or(Value::Null);
         let mut outline = Self::default();
-        for (uri, document) in &subject.references {
+        for (uri, document) in &constraint.references {
             outline.documents.push((uri.clone(), parse(&document.text)));
         }
-        match subject.kind {
-            Kind::Schema => outline.schemas.push((None, parse(&subject.source.text))),
+        match constraint.kind {
+            Kind::Schema => outline.schemas.push((None, parse(&constraint.source.text))),
             Kind::Regex => {}
-            Kind::Gbnf | Kind::Ebnf | Kind::Lark => outline.read_grammar(&subject.source.text),
+            Kind::Gbnf | Kind::Ebnf | Kind::Lark => outline.read_grammar(&constraint.source.text),
             Kind::Request => {
-                outline.read_request(&parse(&subject.source.text));
-                let opener = subject.tool_format.iter().filter_map(|format| format.openers.first());
+                outline.read_request(&parse(&constraint.source.text));
+                let opener =
+                    constraint.tool_format.iter().filter_map(|format| format.openers.first());
                 outline.literals.extend(opener.cloned());
             }
         }

@@ -17,31 +17,28 @@ mod topics;
 mod words;
 
 use fastrand::Rng;
-use maskwright::MatchError;
+use maskwright::{CompiledGrammar, MatchError};
 
 use self::hints::Outline;
 use self::pen::{Alphabet, Pen};
 use self::prose::Purpose;
-use crate::arguments::Preset;
+use crate::constraint_file::ConstraintFile;
 use crate::diagnostic::Diagnostic;
 use crate::kind::Kind;
 use crate::report::Report;
-use crate::subject::Subject;
-use crate::tokenizer::Tokenizer;
 
 pub fn run(
-    subject: &Subject,
-    tokenizer: Option<&Tokenizer>,
-    preset: Preset,
+    constraint: &ConstraintFile,
+    grammar: &CompiledGrammar,
     count: usize,
     seed: u64,
 ) -> Result<Report, Diagnostic> {
-    let grammar = subject.compile(&subject.compiler(tokenizer)?, preset)?;
-    let (alphabet, outline) = (Alphabet::of(grammar.vocabulary()), Outline::of(subject));
-    let (mut report, mut samples, mut rng) = (Report::new(), Vec::new(), Rng::with_seed(seed));
+    let (alphabet, outline) = (Alphabet::of(grammar.vocabulary()), Outline::of(constraint));
+    let (mut report, mut samples, mut rng) =
+        (constraint.report(grammar.warnings()), Vec::new(), Rng::with_seed(seed));
     for _ in 0..count {
         let sample =
-            draw(&mut Pen::new(&grammar, &alphabet), subject.kind, &outline, &mut rng.fork())
+            draw(&mut Pen::new(grammar, &alphabet), constraint.kind, &outline, &mut rng.fork())
                 .map_err(|error| Diagnostic::new(format!("cannot finish a sample: {error}")))?;
         report.add_data(&sample);
         if !sample.ends_with('\n') {

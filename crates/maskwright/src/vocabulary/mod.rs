@@ -155,7 +155,7 @@ impl Vocabulary {
     }
 
     /// What the token adds to an output, at its start or later. A special token is spelt out.
-    pub(crate) fn bytes_in_output(&self, id: u32, is_first: bool) -> &[u8] {
+    pub fn bytes_in_output(&self, id: u32, is_first: bool) -> &[u8] {
         if is_first { self.first_token_bytes(id) } else { self.token_bytes(id) }.unwrap_or_default()
     }
 

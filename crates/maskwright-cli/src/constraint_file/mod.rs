@@ -1,6 +1,6 @@
 //! The constraint that the user named: reads it, compiles it, and points into it.
 
-mod faults;
+mod errors;
 
 use maskwright::{
     CompileError, CompiledGrammar, Constraint, GrammarChecker, GrammarCompiler, GrammarSyntax,
@@ -10,13 +10,14 @@ use maskwright::{
 use crate::arguments::{ConstraintArguments, Preset};
 use crate::diagnostic::Diagnostic;
 use crate::kind::Kind;
-use crate::pointer;
+use crate::report::Report;
 use crate::source::Source;
 use crate::tokenizer::Tokenizer;
+use crate::{input, pointer};
 
 const GIVE_TOKENIZER: &str = "give the model's tokenizer with --tokenizer";
 
-pub struct Subject {
+pub struct ConstraintFile {
     pub kind: Kind,
     pub source: Source,
     /// The supplied documents, by URI.
@@ -25,10 +26,10 @@ pub struct Subject {
     layout: Option<Whitespace>,
 }
 
-impl Subject {
+impl ConstraintFile {
     pub fn read(arguments: &ConstraintArguments) -> Result<Self, Diagnostic> {
         let path = &arguments.constraint;
-        let mut source = Source::read_constraint(path)?;
+        let mut source = input::read_constraint(path)?;
         let kind = arguments.kind.map_or_else(|| Kind::of(path, &source), Ok)?;
         if kind == Kind::Regex {
             source.text.truncate(source.text.trim_end_matches('\n').len());
@@ -59,19 +60,16 @@ impl Subject {
         })
     }
 
-    /// Whether it compiles, whatever the tokenizer.
-    pub fn check(&self, preset: Preset) -> Result<(), Diagnostic> {
-        GrammarChecker::new()
-            .check(&self.constraint(preset)?)
-            .map_err(|error| self.diagnose(&error))
+    /// Its warnings if it compiles, whatever the tokenizer.
+    pub fn check(&self, preset: Preset) -> Result<Vec<Warning>, Diagnostic> {
+        let warnings = GrammarChecker::new().warnings(&self.constraint(preset)?);
+        warnings.map_err(|error| self.diagnose(&error))
     }
 
-    /// What the user should know of it, if it compiles.
-    pub fn warnings(&self, preset: Preset) -> impl Iterator<Item = Diagnostic> {
-        let constraint = self.constraint(preset).ok();
-        let warnings = constraint.and_then(|it| GrammarChecker::new().warnings(&it).ok());
-        let point = |it: Warning| self.point(Diagnostic::new(it.message), &it.location, "");
-        warnings.into_iter().flatten().map(point)
+    /// A report that starts with these warnings, each pointing into the source.
+    pub fn report(&self, warnings: &[Warning]) -> Report {
+        let point = |it: &Warning| self.point(Diagnostic::new(&it.message), &it.location, "");
+        Report::new(warnings.iter().map(point).collect())
     }
 
     pub fn compile(
@@ -125,13 +123,13 @@ impl Subject {
     /// It does if its negation takes none.
     fn takes_any_json(&self) -> bool {
         let mut options = self.json_options(Preset::Either);
-        options.documents.insert("urn:subject".into(), self.source.text.clone());
-        let negation = r#"{"not": {"$ref": "urn:subject"}}"#;
+        options.documents.insert("urn:constraint".into(), self.source.text.clone());
+        let negation = r#"{"not": {"$ref": "urn:constraint"}}"#;
         let verdict = GrammarChecker::new().check_json_schema(negation, &options);
         matches!(verdict, Err(CompileError::Unsatisfiable { .. }))
     }
 
-    /// Adds a place in the constraint or in a supplied document.
+    /// Adds a location in the constraint or in a supplied document.
     pub fn point(&self, diagnostic: Diagnostic, location: &Location, label: &str) -> Diagnostic {
         let is_json = self.kind.is_json() || location.document.is_some();
         if !is_json && location.position.is_none() {

@@ -2,12 +2,12 @@
 
 use maskwright::{CompileError, ToolFormat};
 
-use super::Subject;
+use super::ConstraintFile;
 use crate::diagnostic::Diagnostic;
 use crate::kind::GIVE_KIND;
 use crate::source::offset_of;
 
-impl Subject {
+impl ConstraintFile {
     pub(super) fn diagnose(&self, error: &CompileError) -> Diagnostic {
         let diagnostic = match error {
             CompileError::Syntax { document, line, column, reason } => {
