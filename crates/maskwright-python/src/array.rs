@@ -17,6 +17,9 @@ pub struct Array<'a, 'py> {
     pub columns: usize,
 }
 
+/// A stretch of memory: its address, and its length in bytes.
+pub type Span = (usize, usize);
+
 /// A type for which any bits are a value, and what an array calls it.
 pub trait Element: Copy {
     const NAME: &'static str;
@@ -78,14 +81,10 @@ impl<'a, 'py> Array<'a, 'py> {
         PyTypeError::new_err(format!("{} must hold {expected}, not {given}", self.name))
     }
 
-    /// Whether any of its rows shares memory with `items`.
-    pub fn overlaps<T>(&self, items: &[T]) -> bool {
-        let (items, length) = (items.as_ptr_range(), self.columns * self.buffer.item_size());
-        (0..self.rows as isize).any(|row| {
-            let start = self.buffer.buf_ptr().wrapping_byte_offset(row * self.buffer.strides()[0]);
-            start.addr().max(items.start.addr())
-                < start.addr().saturating_add(length).min(items.end.addr())
-        })
+    /// The memory of its first row, and the bytes from one row to the next.
+    pub fn first_row_and_stride(&self) -> (Span, isize) {
+        let length = self.columns * self.buffer.item_size();
+        ((self.buffer.buf_ptr().addr(), length), self.buffer.strides()[0])
     }
 
     /// All its rows, end to end.
@@ -128,7 +127,7 @@ impl<'a, 'py> Array<'a, 'py> {
     ///
     /// They are aligned, and valid while `self` lives. As with NumPy's own routines, it is for the
     /// caller not to use them from another thread during the call. A function that borrows two
-    /// arrays must check that neither [`overlaps`](Self::overlaps) the other.
+    /// arrays must check that they do not overlap.
     fn run<T: Element>(&self, offset: isize, length: usize) -> PyResult<NonNull<[T]>> {
         if !self.holds::<T>() {
             return Err(self.wrong_type(T::NAME));

@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::array::{Array, Element};
+use crate::array::{Array, Element, Span};
 use crate::interpreter::release;
 
 /// A NumPy array for the masks of `rows` sequences, with every token allowed.
@@ -36,22 +36,33 @@ pub fn apply_to_bf16_bits(logits: &Bound<'_, PyAny>, bitmask: &Bound<'_, PyAny>)
     apply(Array::of("logits", logits)?, bitmask, maskwright::apply_token_bitmask_bf16)
 }
 
+/// Fails if a row of logits shares memory with `masks`. The rows start `stride` bytes apart. It
+/// takes addresses, so that it also serves tensors on a GPU.
+#[pyfunction]
+pub fn refuse_overlap(first_row: Span, stride: isize, rows: usize, masks: Span) -> PyResult<()> {
+    let end = |(start, length): Span| start.saturating_add(length);
+    let mut starts = (0..rows as isize).map(|row| first_row.0.wrapping_add_signed(row * stride));
+    if starts.any(|start| start.max(masks.0) < end((start, first_row.1)).min(end(masks))) {
+        return Err(PyValueError::new_err("bitmask must not overlap logits"));
+    }
+    Ok(())
+}
+
 fn apply<T: Element + Send>(
     mut logits: Array,
     bitmask: &Bound<'_, PyAny>,
     kernel: fn(&mut [T], &[u32]),
 ) -> PyResult<()> {
     let (py, bitmask) = (bitmask.py(), Array::of("bitmask", bitmask)?);
-    let (masks, words) = (bitmask.contiguous()?, bitmask.columns);
+    let (masks, words) = (bitmask.contiguous::<u32>()?, bitmask.columns);
     if bitmask.rows < logits.rows || words == 0 {
         return Err(PyValueError::new_err(format!(
             "logits has {} row(s), but bitmask has {} of {words} word(s)",
             logits.rows, bitmask.rows
         )));
     }
-    if logits.overlaps(masks) {
-        return Err(PyValueError::new_err("bitmask must not overlap logits"));
-    }
+    let (first_row, stride) = logits.first_row_and_stride();
+    refuse_overlap(first_row, stride, logits.rows, (masks.as_ptr().addr(), size_of_val(masks)))?;
     let rows = logits.rows_mut()?.into_iter().zip(masks.chunks(words));
     release(py, || rows.for_each(|(row, mask)| kernel(row, mask)));
     Ok(())

@@ -29,7 +29,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        bitmask::{allocate_token_bitmask, apply_to_bf16_bits, apply_to_floats},
+        bitmask::{allocate_token_bitmask, apply_to_bf16_bits, apply_to_floats, refuse_overlap},
         cancellation::Cancellation,
         checker::GrammarChecker,
         compiler::GrammarCompiler,

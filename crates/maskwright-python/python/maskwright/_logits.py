@@ -46,8 +46,9 @@ def _apply_with_torch(logits: torch.Tensor, bitmask: torch.Tensor) -> None:
         raise ValueError(
             f"a bitmask of {[*bitmask.shape]} does not fit logits of {[*logits.shape]}"
         )
-    if _overlap(rows, masks):
-        raise ValueError("bitmask must not overlap logits")
+    if rows.device == masks.device and not rows.is_meta and rows.numel():
+        stride = rows.stride(0) * rows.element_size()
+        _native.refuse_overlap(_span(rows[0]), stride, len(rows), _span(masks))
     words = masks[: len(rows)].to(rows.device)
     shifts = torch.arange(32, dtype=torch.int32, device=rows.device)
     allowed = ((words[:, :, None] >> shifts) & 1).flatten(1)
@@ -56,19 +57,7 @@ def _apply_with_torch(logits: torch.Tensor, bitmask: torch.Tensor) -> None:
     rows.masked_fill_(allowed == 0, -torch.inf)
 
 
-def _overlap(rows: torch.Tensor, masks: torch.Tensor) -> bool:
-    if rows.device != masks.device or rows.is_meta:
-        return False
-    mask = _addresses(masks)
-    spans = map(_addresses, rows) if _meet(_addresses(rows), mask) else ()
-    return any(_meet(span, mask) for span in spans)
-
-
-def _addresses(tensor: torch.Tensor) -> range:
-    """From the first byte to the last."""
+def _span(tensor: torch.Tensor) -> tuple[int, int]:
+    """The address of the first element, and the bytes from there to the end of the last."""
     last = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
-    return range(tensor.data_ptr(), tensor.data_ptr() + (last + 1) * tensor.element_size())
-
-
-def _meet(one: range, other: range) -> bool:
-    return max(one.start, other.start) < min(one.stop, other.stop)
+    return tensor.data_ptr(), (last + 1) * tensor.element_size()

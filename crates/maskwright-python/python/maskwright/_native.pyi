@@ -25,6 +25,7 @@ __all__ = [
     "apply_to_bf16_bits",
     "apply_to_floats",
     "default_limits",
+    "refuse_overlap",
     "spec_options",
     "tool_calls",
     "tool_format",
@@ -270,6 +271,9 @@ def allocate_token_bitmask(rows: int, logits_width: int) -> NDArray[np.int32]: .
 # The rest is for the package's own modules.
 def apply_to_floats(logits: Array, bitmask: Array) -> None: ...
 def apply_to_bf16_bits(logits: Array, bitmask: Array) -> None: ...
+def refuse_overlap(
+    first_row: tuple[int, int], stride: int, rows: int, masks: tuple[int, int]
+) -> None: ...
 def after_reasoning(reasoning: Reasoning, answer: Constraint) -> Constraint: ...
 def tool_calls(
     tools: Iterable[Tool],
