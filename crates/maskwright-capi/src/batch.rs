@@ -5,9 +5,8 @@ use std::mem::MaybeUninit;
 
 use maskwright::GrammarCompiler;
 
-use crate::boundary::call;
 use crate::compiler::mw_compiler;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::guarded::Guarded;
 use crate::matcher::mw_matcher;

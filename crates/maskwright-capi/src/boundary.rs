@@ -2,17 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::error::mw_error;
 use crate::status::{Failure, Outcome, mw_status};
-
-/// Runs an export that returns a status, and describes its failure if the caller asks.
-pub fn call(error: Option<&mut *mut mw_error>, body: impl FnOnce() -> Outcome) -> mw_status {
-    let Err(failure) = catch(body).and_then(|outcome| outcome) else { return mw_status::MW_OK };
-    if let Some(error) = error {
-        *error = catch(|| Box::into_raw(Box::new(mw_error::new(&failure)))).unwrap_or_default();
-    }
-    failure.status()
-}
 
 /// Runs an export that only reads a handle. Without an answer, it gives 0, false or NULL.
 pub fn query<H, T: Default>(handle: Option<H>, body: impl FnOnce(H) -> T) -> T {

@@ -1,7 +1,6 @@
 //! Ends a text in time.
 
-use crate::boundary::call;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::guarded::Guarded;
 use crate::matcher::{change, mw_matcher, read};

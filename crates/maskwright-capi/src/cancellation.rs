@@ -2,8 +2,8 @@
 
 use maskwright::Cancellation;
 
-use crate::boundary::{call, free, query};
-use crate::error::mw_error;
+use crate::boundary::{free, query};
+use crate::error::{call, mw_error};
 use crate::ffi;
 use crate::status::mw_status;
 

@@ -4,11 +4,11 @@ use std::ffi::c_char;
 
 use maskwright::GrammarChecker;
 
-use crate::boundary::{call, free};
+use crate::boundary::free;
 use crate::cancellation::mw_cancellation;
 use crate::compiler_options::mw_compiler_options;
 use crate::constraint::mw_constraint;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::json_options::{self, mw_json_options};
 use crate::request_options::{self, mw_request_options};

@@ -2,9 +2,8 @@
 
 use maskwright::Constraint;
 
-use crate::boundary::call;
 use crate::constraint::mw_constraint;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::reasoning::{self, mw_reasoning};
 use crate::status::{Outcome, mw_status};

@@ -4,8 +4,8 @@ use std::ffi::c_char;
 
 use maskwright::{Constraint, GrammarSyntax};
 
-use crate::boundary::{call, free};
-use crate::error::mw_error;
+use crate::boundary::free;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, mw_bytes};
 use crate::json_options::{self, mw_json_options};
 use crate::request_options::{self, mw_request_options};

@@ -1,11 +1,11 @@
-//! The details of a failure.
+//! The details of a failure, and how an export hands them to its caller.
 
 use std::ffi::{CStr, CString, c_char};
 
 use maskwright::{CompileError, Limit, MatchError, VocabularyError};
 
-use crate::boundary::{free, query};
-use crate::status::{Failure, mw_status};
+use crate::boundary::{catch, free, query};
+use crate::status::{Failure, Outcome, mw_status};
 use mw_limit::*;
 
 /// Why a call failed, and where. It never changes, so threads may share it.
@@ -112,8 +112,17 @@ pub extern "C" fn mw_error_free(error: Option<Box<mw_error>>) {
     free(error);
 }
 
+/// Runs an export that returns a status, and describes its failure if the caller asks.
+pub(crate) fn call(error: Option<&mut *mut mw_error>, body: impl FnOnce() -> Outcome) -> mw_status {
+    let Err(failure) = catch(body).and_then(|outcome| outcome) else { return mw_status::MW_OK };
+    if let Some(error) = error {
+        *error = catch(|| Box::into_raw(Box::new(mw_error::new(&failure)))).unwrap_or_default();
+    }
+    failure.status()
+}
+
 impl mw_error {
-    pub(crate) fn new(failure: &Failure) -> Self {
+    fn new(failure: &Failure) -> Self {
         let message = c_string(&failure.message());
         let mut this = Self { status: failure.status(), message, ..Self::default() };
         match failure {

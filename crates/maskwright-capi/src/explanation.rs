@@ -4,8 +4,8 @@ use std::ffi::{CStr, CString, c_char};
 
 use maskwright::{Cause, Explanation, GrammarMatcher};
 
-use crate::boundary::{call, free, query};
-use crate::error::{c_limit, c_string, mw_error, mw_limit};
+use crate::boundary::{free, query};
+use crate::error::{c_limit, c_string, call, mw_error, mw_limit};
 use crate::ffi::{self, required};
 use crate::matcher::{mw_matcher, read};
 use crate::status::{Outcome, mw_status};

@@ -2,8 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::boundary::call;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::matcher::{mw_matcher, read};
 use crate::status::mw_status;

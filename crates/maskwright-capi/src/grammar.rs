@@ -2,8 +2,8 @@
 
 use maskwright::CompiledGrammar;
 
-use crate::boundary::{call, free, query};
-use crate::error::mw_error;
+use crate::boundary::{free, query};
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::status::mw_status;
 use crate::vocabulary::mw_vocabulary;

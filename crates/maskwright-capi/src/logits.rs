@@ -1,7 +1,6 @@
 //! Applies a mask to a model's logits.
 
-use crate::boundary::call;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi;
 use crate::status::mw_status;
 

@@ -4,8 +4,8 @@ use std::ffi::c_char;
 
 use maskwright::{CompiledGrammar, GrammarMatcher};
 
-use crate::boundary::{call, free};
-use crate::error::mw_error;
+use crate::boundary::free;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::guarded::Guarded;

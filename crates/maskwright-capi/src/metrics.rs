@@ -2,9 +2,8 @@
 
 use maskwright::CacheMetrics;
 
-use crate::boundary::call;
 use crate::compiler::mw_compiler;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi::required;
 use crate::status::mw_status;
 

@@ -2,8 +2,7 @@
 
 use maskwright::{DraftNode, GrammarMatcher};
 
-use crate::boundary::call;
-use crate::error::mw_error;
+use crate::error::{call, mw_error};
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::guarded::Guarded;

@@ -2,8 +2,8 @@
 
 use maskwright::{JsonChange, JsonEvent, JsonKind, JsonSegment};
 
-use crate::boundary::{call, free, query};
-use crate::error::mw_error;
+use crate::boundary::{free, query};
+use crate::error::{call, mw_error};
 use crate::ffi::{self, mw_bytes, required};
 use crate::grammar::mw_grammar;
 use crate::matcher::{change, mw_matcher, read};

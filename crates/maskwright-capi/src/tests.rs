@@ -7,9 +7,9 @@ use std::ptr;
 use maskwright::{GrammarCompiler, GrammarMatcher, JsonOptions, Vocabulary};
 
 use crate::batch::mw_compiler_fill_next_token_bitmasks;
-use crate::boundary::{call, query};
+use crate::boundary::query;
 use crate::compiler::mw_compiler;
-use crate::error::mw_error_message;
+use crate::error::{call, mw_error_message};
 use crate::guarded::Guarded;
 use crate::matcher::*;
 use crate::status::mw_status::*;

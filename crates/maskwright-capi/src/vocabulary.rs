@@ -5,8 +5,8 @@ use std::mem::offset_of;
 
 use maskwright::{Vocabulary, VocabularyBuilder, VocabularyError};
 
-use crate::boundary::{call, free, query};
-use crate::error::mw_error;
+use crate::boundary::{free, query};
+use crate::error::{call, mw_error};
 use crate::ffi::{self, mw_bytes};
 use crate::status::{Outcome, mw_status};
 

@@ -4,10 +4,10 @@ use std::ffi::{CString, c_char};
 
 use maskwright::{Warning, WarningKind};
 
-use crate::boundary::{call, free, query};
+use crate::boundary::{free, query};
 use crate::checker::mw_checker;
 use crate::constraint::mw_constraint;
-use crate::error::{c_string, mw_error};
+use crate::error::{c_string, call, mw_error};
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::status::mw_status;
