@@ -430,8 +430,8 @@ typedef struct {
   uint32_t arguments;
   // An `mw_switch`: whether the name stands inside a JSON string, and so is escaped.
   uint32_t escapes_name;
-  // An `mw_switch`: whether a blank in these texts, the openers aside, stands for any short run
-  // of blanks or none.
+  // An `mw_switch`: whether whitespace in these texts, the openers aside, stands for any short
+  // run of whitespace or none.
   uint32_t loose_blanks;
   // An `mw_switch`: whether an `id` key, with nine letters or digits, may follow the arguments.
   uint32_t call_ids;
@@ -621,7 +621,7 @@ const char *mw_error_message(const mw_error *error);
 // The URI of the supplied document at fault, or NULL if the fault is not in one.
 const char *mw_error_document(const mw_error *error);
 
-// The JSON Pointer of the place at fault, or NULL if there is none. "" is the root.
+// The JSON Pointer of the location at fault, or NULL if there is none. "" is the root.
 const char *mw_error_pointer(const mw_error *error);
 
 // The line, from 1, of an `MW_ERROR_SYNTAX`, or of a fault in a regex, a grammar or a tiktoken
@@ -752,8 +752,8 @@ mw_status mw_constraint_grammar_with_options(const char *text,
                                              mw_constraint **out,
                                              mw_error **error);
 
-// A JSON value that satisfies the schema. As a part of a larger constraint, it has no blanks
-// around it.
+// A JSON value that satisfies the schema. As a part of a larger constraint, it has no
+// whitespace around it.
 MW_MUST_USE
 mw_status mw_constraint_json_schema(const char *schema,
                                     size_t length,
@@ -812,7 +812,7 @@ mw_status mw_constraint_repeat(const mw_constraint *part,
                                mw_constraint **out,
                                mw_error **error);
 
-// Reasoning, then a few blanks or none, then `answer`.
+// Reasoning, then a little whitespace or none, then `answer`.
 MW_MUST_USE
 mw_status mw_constraint_after_reasoning(const mw_constraint *answer,
                                         const mw_reasoning *reasoning,
@@ -1221,7 +1221,7 @@ bool mw_grammar_has_json(const mw_grammar *grammar);
 // If a rollback or a reset undid events that were already taken, their inverses come first. A
 // fork goes on from the events that its parent had taken.
 //
-// While a grammar leaves it open which text is JSON, events wait. If it leaves too many readings
+// While a grammar leaves it open which text is JSON, events wait. If it leaves too many parses
 // open, the call fails with `MW_ERROR_LIMIT_EXCEEDED`.
 MW_MUST_USE
 mw_status mw_matcher_take_json_events(mw_matcher *matcher,
@@ -1296,7 +1296,7 @@ mw_status mw_matcher_explain_stop(const mw_matcher *matcher,
 // What stands in the way.
 mw_cause mw_explanation_cause(const mw_explanation *explanation);
 
-// All of it in one line, for a log or a retrying model: the places and the message.
+// All of it in one line, for a log or a retrying model: the locations and the message.
 const char *mw_explanation_summary(const mw_explanation *explanation);
 
 // What was expected and what was found. The wording may change between versions.

@@ -83,9 +83,9 @@ pub unsafe extern "C" fn mw_matcher_completion_tokens(
         let count = required("count", count)?;
         // SAFETY: the caller vouches for the array.
         let tokens = unsafe { ffi::array_mut("tokens", tokens, capacity) }?;
-        let ending = read(matcher, |matcher| matcher.completion_tokens())??;
-        tokens.iter_mut().zip(&ending).for_each(|(place, &token)| *place = token);
-        *count = ending.len();
+        let completion = read(matcher, |matcher| matcher.completion_tokens())??;
+        tokens.iter_mut().zip(&completion).for_each(|(slot, &token)| *slot = token);
+        *count = completion.len();
         Ok(())
     })
 }

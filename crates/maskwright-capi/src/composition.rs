@@ -56,7 +56,7 @@ pub extern "C" fn mw_constraint_repeat(
     call(error, || ffi::give(out, make))
 }
 
-/// Reasoning, then a few blanks or none, then `answer`.
+/// Reasoning, then a little whitespace or none, then `answer`.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_constraint_after_reasoning(

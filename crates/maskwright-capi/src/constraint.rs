@@ -131,8 +131,8 @@ pub unsafe extern "C" fn mw_constraint_grammar_with_options(
     call(error, || ffi::give(out, make))
 }
 
-/// A JSON value that satisfies the schema. As a part of a larger constraint, it has no blanks
-/// around it.
+/// A JSON value that satisfies the schema. As a part of a larger constraint, it has no
+/// whitespace around it.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_constraint_json_schema(

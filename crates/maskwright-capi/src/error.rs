@@ -66,7 +66,7 @@ pub extern "C" fn mw_error_document(error: Option<&mw_error>) -> *const c_char {
     query(error.and_then(|error| error.document.as_deref()), CStr::as_ptr)
 }
 
-/// The JSON Pointer of the place at fault, or NULL if there is none. "" is the root.
+/// The JSON Pointer of the location at fault, or NULL if there is none. "" is the root.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_error_pointer(error: Option<&mw_error>) -> *const c_char {
     query(error.and_then(|error| error.pointer.as_deref()), CStr::as_ptr)

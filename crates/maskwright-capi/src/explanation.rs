@@ -108,7 +108,7 @@ pub extern "C" fn mw_explanation_cause(explanation: Option<&mw_explanation>) -> 
     })
 }
 
-/// All of it in one line, for a log or a retrying model: the places and the message.
+/// All of it in one line, for a log or a retrying model: the locations and the message.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_explanation_summary(explanation: Option<&mw_explanation>) -> *const c_char {
     query(explanation, |explanation| explanation.summary.as_ptr())

@@ -3,6 +3,13 @@
 //! The doc comments of public items become `include/maskwright.h`, so they speak C. Handles and
 //! outputs cross as `Option<&T>`, `Option<&mut T>` and `Option<Box<T>>`, which have the ABI of a
 //! nullable pointer. Only buffers and option structs need `unsafe`, and `ffi` reads them all.
+//!
+//! An export that can fail runs in `error::call`, which turns a failure or a panic into a status
+//! and an `mw_error`. One that only reads a handle runs in `boundary::query`.
+//!
+//! ```text
+//! mw_constraint_regex(NULL, 3, &out, &error)   ->   MW_ERROR_ARGUMENT
+//! ```
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 #![allow(non_camel_case_types, reason = "items have their C names")]

@@ -92,7 +92,7 @@ pub extern "C" fn mw_grammar_has_json(grammar: Option<&mw_grammar>) -> bool {
 /// If a rollback or a reset undid events that were already taken, their inverses come first. A
 /// fork goes on from the events that its parent had taken.
 ///
-/// While a grammar leaves it open which text is JSON, events wait. If it leaves too many readings
+/// While a grammar leaves it open which text is JSON, events wait. If it leaves too many parses
 /// open, the call fails with `MW_ERROR_LIMIT_EXCEEDED`.
 #[must_use]
 #[unsafe(no_mangle)]

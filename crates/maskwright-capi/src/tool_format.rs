@@ -22,8 +22,8 @@ pub struct mw_tool_format {
     pub arguments: u32,
     /// An `mw_switch`: whether the name stands inside a JSON string, and so is escaped.
     pub escapes_name: u32,
-    /// An `mw_switch`: whether a blank in these texts, the openers aside, stands for any short run
-    /// of blanks or none.
+    /// An `mw_switch`: whether whitespace in these texts, the openers aside, stands for any short
+    /// run of whitespace or none.
     pub loose_blanks: u32,
     /// An `mw_switch`: whether an `id` key, with nine letters or digits, may follow the arguments.
     pub call_ids: u32,

@@ -1,5 +1,9 @@
 //! The compiled part of the Python package. Options, results and exceptions are plain classes in
 //! `python/maskwright`. Doc comments on exported items are Python's docstrings.
+//!
+//! Each class wraps the library's type of the same name. Arguments come in through `inputs`,
+//! `options` and `array`, and answers go out through `results`, `errors` and `warnings`. A slow
+//! call runs in `interpreter::release`, so that other threads go on.
 
 #![deny(unsafe_code)]
 

@@ -39,13 +39,13 @@ impl JsonEvent {
         }
     }
 
-    /// The value's place in its document, as a JSON Pointer.
+    /// The value's location in its document, as a JSON Pointer.
     #[getter]
     fn pointer(&self) -> String {
         self.0.pointer.to_string()
     }
 
-    /// The same place, as keys and indices from the root.
+    /// The same location, as keys and indices from the root.
     #[getter]
     fn segments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let segments = self.0.pointer.segments().into_iter().map(|segment| match segment {

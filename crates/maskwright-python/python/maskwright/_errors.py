@@ -8,14 +8,14 @@ class VocabularyError(ValueError):
 
 
 class CompileError(ValueError):
-    """A constraint was refused. The message names the cause and the place."""
+    """A constraint was refused. The message names the cause and the location."""
 
     location: Location | None = None
-    """The place at fault. Only a cancelled compile has none."""
+    """The location at fault. Only a cancelled compile has none."""
 
     @property
     def pointer(self) -> str | None:
-        """The JSON Pointer of the place at fault. The empty one is the root."""
+        """The JSON Pointer of the location at fault. The empty one is the root."""
         return self.location.pointer if self.location else None
 
 

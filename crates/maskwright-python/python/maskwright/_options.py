@@ -37,7 +37,7 @@ class JsonOptions:
     undeclared_keys: bool = False
     """Whether to allow other keys where a schema lists `properties` and is silent on others."""
     whitespace: Literal["bounded", "any", "compact", "one_line"] | AtMost | Indent = "bounded"
-    """The layouts "compact", "one_line" and `Indent` leave the model no choice of blanks."""
+    """The layouts "compact", "one_line" and `Indent` leave the model no choice of whitespace."""
     numbers: Literal["bounded", "any"] = "bounded"
     """By default, digit runs are bounded, in times too, and integers are plain digits."""
     escapes: Literal["usual", "any"] = "usual"

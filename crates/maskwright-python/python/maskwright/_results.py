@@ -6,12 +6,12 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Location:
-    """A place in a constraint's source."""
+    """A location in a constraint's source."""
 
     pointer: str
     """A JSON Pointer. For a grammar or a regex inside JSON, it leads to that string."""
     document: str | None
-    """The URI of the supplied document that holds the place, if not the constraint itself."""
+    """The URI of the supplied document that holds it, if not the constraint itself."""
     line: int | None
     """From 1, in a grammar, a regex or malformed JSON."""
     column: int | None

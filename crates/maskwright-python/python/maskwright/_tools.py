@@ -32,7 +32,7 @@ class ToolFormat:
     escapes_name: bool = False
     """Whether the name stands inside a JSON string, and so is escaped."""
     loose_blanks: bool = False
-    """Whether a blank in these strings, the openers aside, stands for any short run or none."""
+    """Whether whitespace in these strings, the openers aside, stands for any short run or none."""
     call_ids: bool = False
     """Whether `, "id": "..."`, with nine letters or digits, may follow the arguments."""
     text_after_calls: bool = False
@@ -92,7 +92,7 @@ class Reasoning:
     """After this many tokens, `end` must come."""
 
     def then(self, answer: Constraint) -> Constraint:
-        """The reasoning, then a few blanks or none, then `answer`."""
+        """The reasoning, then a little whitespace or none, then `answer`."""
         return _native.after_reasoning(self, answer)
 
 
