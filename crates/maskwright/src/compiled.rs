@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::budget::Guide;
+use crate::budget::CompletionBounds;
 use crate::constraint::Constraint;
 use crate::error::{Limit, Limits, MatchError, Warning};
 use crate::lexeme::string::Languages;
@@ -28,15 +28,16 @@ pub(crate) struct Compiled {
     pub constraint: Constraint,
     pub limits: Limits,
     pub languages: Arc<Languages>,
-    pub guide: OnceLock<Option<Guide>>,
+    pub bounds: OnceLock<Option<CompletionBounds>>,
 }
 
 impl Compiled {
-    /// Most grammars are never asked for an ending, so the first that is pays for this.
+    /// Most grammars are never asked for a completion, so the first that is pays for this.
     #[inline]
-    pub fn guide(&self) -> Result<&Guide, MatchError> {
-        let make = || Guide::new(&self.machine, &mut Fuel::new(self.limits.compile_work)).ok();
-        self.guide.get_or_init(make).as_ref().ok_or(MatchError::LimitExceeded(Limit::CompileWork))
+    pub fn bounds(&self) -> Result<&CompletionBounds, MatchError> {
+        let make =
+            || CompletionBounds::new(&self.machine, &mut Fuel::new(self.limits.compile_work)).ok();
+        self.bounds.get_or_init(make).as_ref().ok_or(MatchError::LimitExceeded(Limit::CompileWork))
     }
 }
 

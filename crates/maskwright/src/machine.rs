@@ -69,10 +69,10 @@ impl Position {
                 let mut cx = Context::bounded(automaton, bytes.len());
                 match state.after(bytes, &mut cx) {
                     outcome if cx.is_spent() => {
-                        Err((outcome.err().unwrap_or(0), Some(Limit::StepWork)))
+                        Err((outcome.err().unwrap_or(0), Limit::StepWork.into()))
                     }
                     Ok(next) => Ok(Self::Json(automaton.clone(), next)),
-                    Err(at) => Err((at, cx.limit)),
+                    Err(at) => Err((at, Refusal::given(cx.limit))),
                 }
             }
             Self::Grammar(parser, parse) => {
@@ -113,7 +113,7 @@ impl Position {
                 Ok(Self::Grammar(parser.clone(), parse.after_token(token, text, is_stop, parser)?))
             }
             position => position
-                .after(text.filter(|_| !is_stop).ok_or(None)?)
+                .after(text.filter(|_| !is_stop).ok_or(Refusal::Rejected)?)
                 .map_err(|(_, refusal)| refusal),
         }
     }

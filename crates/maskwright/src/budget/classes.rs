@@ -1,4 +1,4 @@
-//! The positions that one token can reach, in classes that end alike. Each class has its ending
+//! The positions that one token can reach, in classes that end alike. Each class has its completion
 //! written once, and each step from it is taken once.
 
 use std::ops::Index;
@@ -6,14 +6,14 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 
 use super::json::REST_OF_CHAR;
-use super::{Finder, Guide, Suffix};
+use super::{Completer, CompletionBounds, Suffix};
 use crate::grammar::parser::{Inside, Parse, Predictions, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
 use crate::machine::Position;
 use crate::mask::TrieNode;
 use crate::support::Bits;
 
-/// The cost of a position for which no ending was found.
+/// The cost of a position for which no completion was found.
 pub const NONE: u64 = u64::MAX;
 
 const THREAD_WORK: u64 = 40;
@@ -25,7 +25,7 @@ pub type ClassId = u32;
 pub type Key = Vec<u64>;
 
 pub struct Classes<'a, 'f> {
-    pub finder: &'f mut Finder<'a>,
+    pub completer: &'f mut Completer<'a>,
     classes: Vec<Class>,
     shared: FxHashMap<Key, ClassId>,
     /// The ends of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
@@ -35,11 +35,11 @@ pub struct Classes<'a, 'f> {
 
 pub struct Class {
     pub position: Position,
-    /// The tokens of its ending.
+    /// The tokens of its completion.
     pub cost: u64,
     /// Present if the class is just this one position.
     pub apart: Option<Apart>,
-    /// Where its endings had to differ from earlier keys or items: their text, split at each quote
+    /// Where its completions had to differ from earlier keys or items: their text, split at each quote
     /// and sorted.
     compared: Vec<Vec<u8>>,
     ceiling: Ceiling,
@@ -69,9 +69,9 @@ enum Ceiling {
 }
 
 impl<'a, 'f> Classes<'a, 'f> {
-    pub fn new(finder: &'f mut Finder<'a>) -> Self {
+    pub fn new(completer: &'f mut Completer<'a>) -> Self {
         let (classes, shared, paid, predictions) = Default::default();
-        Self { finder, classes, shared, paid, predictions }
+        Self { completer, classes, shared, paid, predictions }
     }
 
     /// The class of a position whose text is its own.
@@ -92,7 +92,7 @@ impl<'a, 'f> Classes<'a, 'f> {
         let Class { position, targets, stays, .. } = &mut self.classes[from as usize];
         let more = (usize::from(byte) + 1).saturating_sub(targets.len());
         targets.resize(targets.len() + more, None);
-        self.finder.spend(more as u64);
+        self.completer.spend(more as u64);
         targets[usize::from(byte)] = Some(target);
         if byte.is_ascii() && target.is_none_or(|target| target == from) {
             stays.0 |= 1 << byte;
@@ -103,14 +103,14 @@ impl<'a, 'f> Classes<'a, 'f> {
 
     /// Once the work is spent no step succeeds.
     fn step(&mut self, from: ClassId, byte: u8) -> Option<Position> {
-        let (finder, position) = (&mut *self.finder, &self.classes[from as usize].position);
-        finder.spend(match position {
+        let (completer, position) = (&mut *self.completer, &self.classes[from as usize].position);
+        completer.spend(match position {
             Position::Anywhere | Position::First(_) => 0,
             Position::Json(_, state) if !state.may_take(byte) => return None,
             Position::Json(_, state) => state.work_of_a_step() as u64,
             Position::Grammar(_, parse) => THREAD_WORK * parse.threads.len() as u64,
         });
-        if finder.is_spent() {
+        if completer.is_spent() {
             return None;
         }
         if let Position::Grammar(parser, parse) = position
@@ -120,7 +120,7 @@ impl<'a, 'f> Classes<'a, 'f> {
             self.paid.entry(key).or_insert_with(|| {
                 let work =
                     parser.set_after(ended).map(|it| it.work + self.predictions.work(&it.set));
-                finder.spend(work.map_or(parser.limits.step_work, |work| work as u64));
+                completer.spend(work.map_or(parser.limits.step_work, |work| work as u64));
                 parse.clone()
             });
         }
@@ -144,36 +144,37 @@ impl<'a, 'f> Classes<'a, 'f> {
             apart.watched.union_with(&state.watched_bytes(automaton));
             apart.texts.extend(state.kept_text());
         }
-        self.finder.spend(apart.texts.iter().map(|text| text.len() as u64 / 4).sum());
+        self.completer.spend(apart.texts.iter().map(|text| text.len() as u64 / 4).sum());
         self.add(position, Some(apart))
     }
 
     fn add(&mut self, position: Position, apart: Option<Apart>) -> ClassId {
-        self.finder.spend(CLASS_WORK);
-        let suffixes = self.finder.suffixes(&position);
+        self.completer.spend(CLASS_WORK);
+        let suffixes = self.completer.suffixes(&position);
         let particular = suffixes.iter().filter(|suffix| suffix.reads_history);
         let pieces = particular.flat_map(|it| it.text[it.lexeme..].split(|&byte| byte == b'"'));
         let mut compared = Vec::from_iter(pieces.map(Vec::from));
         compared.sort_unstable();
-        self.finder.spend(8 * compared.len() as u64);
+        self.completer.spend(8 * compared.len() as u64);
         let ceiling = match &suffixes[..] {
             [only] if apart.as_ref().is_none_or(|apart| apart.texts.is_empty()) => {
                 self.ceiling(&position, only).unwrap_or(Ceiling::None)
             }
             _ => Ceiling::None,
         };
-        let cost = self.finder.shortest(suffixes).map_or(NONE, |ending| ending.len() as u64);
+        let cost =
+            self.completer.shortest(suffixes).map_or(NONE, |completion| completion.len() as u64);
         let (stays, targets) = Default::default();
         self.classes.push(Class { position, cost, apart, compared, ceiling, stays, targets });
         self.classes.len() as ClassId - 1
     }
 
     fn ceiling(&mut self, position: &Position, suffix: &Suffix) -> Option<Ceiling> {
-        let (automaton, costs, state) = match (self.finder.guide, position) {
-            (Guide::Json(costs, _), Position::Json(automaton, state)) => {
+        let (automaton, costs, state) = match (self.completer.bounds, position) {
+            (CompletionBounds::Json(costs, _), Position::Json(automaton, state)) => {
                 (&***automaton, costs, state)
             }
-            (Guide::Grammar(costs, _), Position::Grammar(parser, parse)) => {
+            (CompletionBounds::Grammar(costs, _), Position::Grammar(parser, parse)) => {
                 let [Thread { inside: Inside::Json(id, state), .. }] = &parse.threads[..] else {
                     return None;
                 };
@@ -182,7 +183,7 @@ impl<'a, 'f> Classes<'a, 'f> {
             _ => return None,
         };
         let rest = state.longest_rest_of_lexeme(automaton, costs)?;
-        let tail = self.finder.shortest([suffix.after_lexeme()])?;
+        let tail = self.completer.shortest([suffix.after_lexeme()])?;
         let most = rest.saturating_add(tail.len() as u64);
         Some(match state.lexeme {
             Lexeme::Number(_) => Ceiling::InNumber(most),
@@ -218,7 +219,7 @@ impl Class {
         self.apart.as_ref().filter(|apart| !apart.watched.contains(byte.into()))?.like
     }
 
-    /// Whether its endings may write a string that starts with `text`, and compare it with others.
+    /// Whether its completions may write a string that starts with `text`, and compare it with others.
     #[inline]
     pub fn compares(&self, text: impl Iterator<Item = u8> + Clone) -> bool {
         let text = text.take_while(|&byte| byte != b'"');

@@ -1,25 +1,31 @@
-//! Endings in tokens: a short way from any position to a stop token, and the tokens after which
-//! one still fits a budget.
+//! Completions: a short way from any position to a stop token, and the tokens after which one still
+//! fits a token budget.
 //!
-//! Each machine writes a [`Suffix`](super::Suffix) with few bytes, and the [`speller`]
-//! spells it in the fewest tokens. The [`Guide`] bounds all endings, so that far from the end of a
-//! budget none is written. Nearer, a [`Survey`] finds the ending after each token, with one ending
-//! for each of the [`classes`] of positions that end alike.
+//! ```text
+//! text so far    {"name": "Al           the schema also requires "age"
+//! Suffix         ","age":0}             few bytes, from json/, grammar/, string or number
+//! Completion     `","` `age` `":` `0` `}` <eos>            the fewest tokens that spell them
+//! Overruns       with 6 tokens left: `ice`, and every other token that does not close the string
+//! ```
+//!
+//! [`CompletionBounds`] has an upper bound on all completions, so that far from the end of a budget
+//! none is written. Nearer, [`Overruns`] finds the completion after each token, once for each of the
+//! [`classes`] of positions that complete alike. The matcher keeps the count, in `matcher/budget.rs`.
 
+mod bounds;
 mod classes;
-mod finder;
+mod completer;
 mod fixpoint;
 mod grammar;
-mod guide;
 mod json;
 mod number;
+mod overruns;
 mod speller;
 mod string;
 mod suffix;
-mod survey;
 
-pub use self::finder::{Ending, Finder};
+pub use self::bounds::CompletionBounds;
+pub use self::completer::{Completer, Completion};
 use self::fixpoint::settle;
-pub use self::guide::Guide;
+pub use self::overruns::Overruns;
 pub use self::suffix::{Stride, Suffix};
-pub use self::survey::Survey;

@@ -6,7 +6,7 @@ use crate::lexeme::number::{
     Cut, Decimal, Edge, Interval, NumberRule, Numeral, Phase, orders_in_range,
 };
 
-/// No two numbers of a schema are more orders apart, nor is an ending longer.
+/// No two numbers of a schema are more orders apart, nor is a completion longer.
 const SPAN: i64 = 4_096;
 /// Room for a sign, a point, an exponent, and digits that avoid taken values.
 const SPARE: u64 = 8;
@@ -15,7 +15,7 @@ const TINY: i64 = -300;
 
 impl NumberRule {
     /// What to add to a viable numeral so that it is accepted.
-    pub fn ending(&self, numeral: &Numeral, taken: &[Decimal]) -> Option<String> {
+    pub fn completion(&self, numeral: &Numeral, taken: &[Decimal]) -> Option<String> {
         if self.accepts(numeral, taken) {
             return Some(String::new());
         }
@@ -28,20 +28,20 @@ impl NumberRule {
                 let (c, next) = steps.find_map(|(c, next)| {
                     Some((c, next.filter(|next| !next.is_oversized() && self.viable(next, taken))?))
                 })?;
-                Some(format!("{c}{}", self.ending(&next, taken)?))
+                Some(format!("{c}{}", self.completion(&next, taken)?))
             }
             Phase::Start => {
-                let negative = numeral.push(b'-').and_then(|minus| self.ending(&minus, taken));
+                let negative = numeral.push(b'-').and_then(|minus| self.completion(&minus, taken));
                 let negative = negative.map(|digits| format!("-{digits}"));
-                let positive = self.mantissa_ending(numeral, taken);
+                let positive = self.mantissa_completion(numeral, taken);
                 positive.into_iter().chain(negative).min_by_key(String::len)
             }
-            _ => self.mantissa_ending(numeral, taken),
+            _ => self.mantissa_completion(numeral, taken),
         }
     }
 
-    /// A bound on the length of an [ending](Self::ending).
-    pub fn longest_ending(&self) -> u64 {
+    /// A bound on the length of an [completion](Self::completion).
+    pub fn longest_completion(&self) -> u64 {
         let width = |value: &Decimal| (value.order().max(1) - value.place().min(0)) as u64;
         // A bound that keeps numbers away from zero may need its digits, and another its zeros.
         let of_bound = |cut: &Cut, is_lower: bool| match cut.value() {
@@ -63,7 +63,7 @@ impl NumberRule {
         ('0'..='9').find(|&c| numeral.push(c as u8).is_some_and(|next| self.accepts(&next, taken)))
     }
 
-    fn mantissa_ending(&self, numeral: &Numeral, taken: &[Decimal]) -> Option<String> {
+    fn mantissa_completion(&self, numeral: &Numeral, taken: &[Decimal]) -> Option<String> {
         let (orders, is_negative) = (self.orders(numeral, 0), numeral.is_negative);
         let orders = orders_in_range(&self.set, is_negative, orders).filter(|o| !o.is_empty())?;
         // The numbers that start with `length` digits, at an order.

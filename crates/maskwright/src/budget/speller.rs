@@ -49,7 +49,7 @@ impl<'a> Speller<'a> {
         Some(tokens)
     }
 
-    /// Whether no ending needs more tokens than it has bytes.
+    /// Whether no completion needs more tokens than it has bytes.
     pub fn has_every_byte(&self) -> bool {
         let mut bytes = (b' '..=b'~').chain([b'\n']).chain(0x80..0xC0).chain(0xC2..=0xF0);
         bytes.all(|byte| self.tokens_at(&[byte]).next().is_some())

@@ -168,7 +168,7 @@ impl GrammarCompiler {
             constraint: constraint.clone(),
             limits: self.checker.limits,
             languages: self.checker.languages.clone(),
-            guide: OnceLock::new(),
+            bounds: OnceLock::new(),
         })))
     }
 }

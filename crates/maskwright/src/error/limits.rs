@@ -33,6 +33,13 @@ pub struct Limits {
     pub output_depth: u32,
 }
 
+impl Limits {
+    /// The work that one mask may take.
+    pub(crate) fn mask_work(&self) -> u64 {
+        self.step_work.saturating_mul(SEARCHES_PER_STEP)
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {
@@ -80,5 +87,26 @@ impl fmt::Display for Limit {
     }
 }
 
-/// Why a step fails: by a limit, or else by the constraint.
-pub type Refusal = Option<Limit>;
+/// Why a machine did not take a byte or a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The constraint does not allow it.
+    Rejected,
+    /// A limit was met before that was known.
+    Limit(Limit),
+}
+
+impl Refusal {
+    /// The refusal of a failed step, given the limit that it met, if any.
+    #[inline]
+    pub fn given(limit: Option<Limit>) -> Self {
+        limit.map_or(Self::Rejected, Self::Limit)
+    }
+}
+
+impl From<Limit> for Refusal {
+    #[inline]
+    fn from(limit: Limit) -> Self {
+        Self::Limit(limit)
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::Masker;
 use super::tables::{LONGEST_KEY, TrieNodeId};
+use crate::error::Refusal;
 use crate::machine::Position;
 
 impl Masker {
@@ -24,7 +25,7 @@ impl Masker {
         while let Some((node, position)) = pending.pop() {
             for (byte, child) in tries.edges(tries.node(node)) {
                 match position.after(&[byte]) {
-                    Err((_, None)) => {}
+                    Err((_, Refusal::Rejected)) => {}
                     Ok(next) if tries.node(child).own().is_empty() => pending.push((child, next)),
                     // Behind a limit there may be a token too.
                     _ => return true,

@@ -1,8 +1,8 @@
 //! Ends the text within a number of tokens.
 //!
-//! Far from the end, the grammar's reserve shows that every token leaves room to finish. Nearer, each
-//! step holds a plan: an ending that fits. A token is then allowed if it is the plan's next, or has
-//! an ending of its own that fits, which becomes the plan.
+//! Far from the end, a bound shows that every token leaves room to finish. Nearer, each step holds a
+//! *fallback*: a completion that fits. A token is then allowed if it is the fallback's next, or has a
+//! completion of its own that fits, which becomes the fallback.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,30 +10,30 @@ use rpds::ListSync;
 
 use super::GrammarMatcher;
 use super::history::Input;
-use crate::budget::{Ending, Survey};
+use crate::budget::{Completion, Overruns};
 use crate::error::{Limit, MatchError};
 use crate::machine::Position;
 use crate::support::OutOfFuel;
 
 #[derive(Clone)]
 pub struct TokenBudget {
-    /// The latest first. A step has a mark if it has a plan, or moves the deadline.
-    marks: ListSync<Mark>,
+    /// The latest first. A step is marked if it has a fallback, or moves the deadline.
+    marks: ListSync<BudgetStep>,
     /// Whether the reserve holds for the vocabulary.
     has_every_byte: bool,
     /// The latest one. It serves again for as long as a string goes on.
-    survey: Option<Arc<Survey>>,
+    overruns: Option<Arc<Overruns>>,
 }
 
-pub struct Mark {
+pub struct BudgetStep {
     step: usize,
     /// The step by which the sequence has stopped.
     deadline: usize,
-    plan: Option<Plan>,
+    fallback: Option<Fallback>,
 }
 
-struct Plan {
-    ending: Ending,
+struct Fallback {
+    completion: Completion,
     /// How many of its tokens were taken.
     taken: usize,
     /// Whether the mask here lost a token, once that is known.
@@ -52,18 +52,18 @@ impl GrammarMatcher {
     pub fn set_token_budget(&mut self, tokens: usize) -> Result<(), MatchError> {
         // Stop tokens are steps too, which a rollback gives back.
         let tokens = tokens.saturating_add(self.stops);
-        let has_every_byte = self.finder()?.has_every_byte();
+        let has_every_byte = self.completer()?.has_every_byte();
         let (step, position) = (self.history.steps(), self.history.state());
-        let mut mark = Mark { step, deadline: step.saturating_add(tokens), plan: None };
+        let mut mark = BudgetStep { step, deadline: step.saturating_add(tokens), fallback: None };
         if !(has_every_byte && self.is_far(position, tokens)?) {
-            mark.plan = Some(Plan::new(fitting(self.shortest_ending()?, tokens)?));
+            mark.fallback = Some(Fallback::new(fitting(self.shortest_completion()?, tokens)?));
         }
         let mut marks = self.budget.take().map(|budget| budget.marks).unwrap_or_default();
         if marks.first().is_some_and(|latest| latest.step == step) {
             marks.drop_first_mut();
         }
         marks.push_front_mut(mark);
-        self.budget = Some(Box::new(TokenBudget { marks, has_every_byte, survey: None }));
+        self.budget = Some(Box::new(TokenBudget { marks, has_every_byte, overruns: None }));
         Ok(())
     }
 
@@ -89,8 +89,8 @@ impl GrammarMatcher {
         let mut marks = self.budget.iter().flat_map(|budget| &budget.marks);
         let mut earlier = None;
         marks.any(|mark| {
-            let Some(plan) = &mark.plan else { return false };
-            *plan.narrows.get_or_init(|| {
+            let Some(fallback) = &mark.fallback else { return false };
+            *fallback.narrows.get_or_init(|| {
                 let grammar = &*self.grammar.0;
                 let earlier = earlier.get_or_insert_with(|| self.history.clone());
                 earlier.rewind(mark.step, grammar);
@@ -99,8 +99,8 @@ impl GrammarMatcher {
                 let workspace = &mut self.workspace.clone();
                 let filled = grammar.masker.fill(position, workspace, &mut mask);
                 // Past a limit the answer is not known, and the client is better warned.
-                match (filled, self.survey(mark, position)) {
-                    (Ok(_), Ok(survey)) => self.cut(plan, &survey, &mut mask),
+                match (filled, self.overruns(mark, position)) {
+                    (Ok(_), Ok(overruns)) => self.cut(fallback, &overruns, &mut mask),
                     _ => true,
                 }
             })
@@ -110,19 +110,19 @@ impl GrammarMatcher {
     /// Takes the tokens that do not fit out of the mask of the current position.
     #[inline]
     pub(super) fn narrow(&mut self, mask: &mut [u32]) -> Result<(), MatchError> {
-        let Some((mark, plan)) = self.current_plan() else { return Ok(()) };
-        let survey = self.survey(mark, self.history.state())?;
-        let narrows = self.cut(plan, &survey, mask);
-        plan.narrows.get_or_init(|| narrows);
-        self.budget.iter_mut().for_each(|budget| budget.survey = Some(survey.clone()));
+        let Some((mark, fallback)) = self.current_fallback() else { return Ok(()) };
+        let overruns = self.overruns(mark, self.history.state())?;
+        let narrows = self.cut(fallback, &overruns, mask);
+        fallback.narrows.get_or_init(|| narrows);
+        self.budget.iter_mut().for_each(|budget| budget.overruns = Some(overruns.clone()));
         Ok(())
     }
 
     /// Whether the budget has room for a token that the constraint allows.
     #[inline]
     pub(super) fn has_room_for(&self, token: u32) -> bool {
-        self.current_plan()
-            .is_none_or(|(mark, plan)| self.ending_after(mark, plan, token).is_some())
+        self.current_fallback()
+            .is_none_or(|(mark, fallback)| self.completion_after(mark, fallback, token).is_some())
     }
 
     /// The mark of the step that `token` would take to `next`, if it needs one.
@@ -131,39 +131,47 @@ impl GrammarMatcher {
         &self,
         token: u32,
         next: &Position,
-    ) -> Result<Option<Mark>, MatchError> {
+    ) -> Result<Option<BudgetStep>, MatchError> {
         let Some(latest) = self.latest_mark() else { return Ok(None) };
         let (step, deadline) = (self.history.steps() + 1, latest.deadline);
         let left = deadline.saturating_sub(step);
-        let planned = self.current_plan().map(|(mark, plan)| {
-            self.ending_after(mark, plan, token).ok_or(MatchError::TokenRejected { token })
+        let planned = self.current_fallback().map(|(mark, fallback)| {
+            self.completion_after(mark, fallback, token).ok_or(MatchError::TokenRejected { token })
         });
         let planned = planned.transpose()?;
-        if self.needs_no_plan(next, left)? {
+        if self.needs_no_fallback(next, left)? {
             return Ok(None);
         }
-        let (ending, taken) = match planned {
+        let (completion, taken) = match planned {
             Some(planned) => planned,
-            None => (self.finder()?.ending(next)?, 0),
+            None => (self.completer()?.completion(next)?, 0),
         };
-        Ok(Some(Mark { step, deadline, plan: Some(Plan { taken, ..Plan::new(ending) }) }))
+        Ok(Some(BudgetStep {
+            step,
+            deadline,
+            fallback: Some(Fallback { taken, ..Fallback::new(completion) }),
+        }))
     }
 
     /// The mark of a step that takes bytes to `next`. They cost no token.
-    pub(super) fn mark_after_bytes(&self, next: &Position) -> Result<Option<Mark>, MatchError> {
+    pub(super) fn mark_after_bytes(
+        &self,
+        next: &Position,
+    ) -> Result<Option<BudgetStep>, MatchError> {
         let (Some(latest), Some(left)) = (self.latest_mark(), self.remaining_tokens()) else {
             return Ok(None);
         };
         let (step, deadline) = (self.history.steps() + 1, latest.deadline.saturating_add(1));
-        let mut mark = Mark { step, deadline, plan: None };
-        if !self.needs_no_plan(next, left)? {
-            mark.plan = Some(Plan::new(fitting(self.finder()?.ending(next)?, left)?));
+        let mut mark = BudgetStep { step, deadline, fallback: None };
+        if !self.needs_no_fallback(next, left)? {
+            mark.fallback =
+                Some(Fallback::new(fitting(self.completer()?.completion(next)?, left)?));
         }
         Ok(Some(mark))
     }
 
     #[inline]
-    pub(super) fn push_mark(&mut self, mark: Option<Mark>) {
+    pub(super) fn push_mark(&mut self, mark: Option<BudgetStep>) {
         if let (Some(budget), Some(mark)) = (&mut self.budget, mark) {
             budget.marks.push_front_mut(mark);
         }
@@ -171,7 +179,7 @@ impl GrammarMatcher {
 
     /// Drops the marks after `step`. If the budget was set later, returns the tokens that it has at
     /// `step`, and the way that was planned from there, if that is known.
-    pub(super) fn rewind_budget(&mut self, step: usize) -> Option<(usize, Option<Ending>)> {
+    pub(super) fn rewind_budget(&mut self, step: usize) -> Option<(usize, Option<Completion>)> {
         let marks = &mut self.budget.as_mut()?.marks;
         while marks.len() > 1 && marks.first()?.step > step {
             marks.drop_first_mut();
@@ -183,48 +191,48 @@ impl GrammarMatcher {
             Input::Bytes(_) => None,
         }));
         let left = (first.deadline - first.step).saturating_add(tokens.len());
-        let plan = first.plan.as_ref().filter(|_| tokens.len() == first.step - step);
-        tokens.extend(plan.iter().flat_map(|plan| plan.rest()));
-        Some((left, plan.map(|_| tokens.into())))
+        let fallback = first.fallback.as_ref().filter(|_| tokens.len() == first.step - step);
+        tokens.extend(fallback.iter().flat_map(|fallback| fallback.rest()));
+        Some((left, fallback.map(|_| tokens.into())))
     }
 
     /// Starts the budget again at the current step, with what [`Self::rewind_budget`] gave.
-    pub(super) fn restart_budget(&mut self, (left, way): (usize, Option<Ending>)) {
+    pub(super) fn restart_budget(&mut self, (left, way): (usize, Option<Completion>)) {
         let (step, position) = (self.history.steps(), self.history.state());
-        let own = || self.finder().and_then(|mut finder| finder.ending(position)).ok();
-        let ending = match self.needs_no_plan(position, left) {
+        let own = || self.completer().and_then(|mut completer| completer.completion(position)).ok();
+        let completion = match self.needs_no_fallback(position, left) {
             Ok(true) => None,
-            _ => own().into_iter().chain(way).min_by_key(|ending| ending.len()),
+            _ => own().into_iter().chain(way).min_by_key(|completion| completion.len()),
         };
         // Bytes that were undone give no tokens back, and a rollback cannot be refused.
-        let left = ending.as_ref().map_or(left, |ending| left.max(ending.len()));
-        let plan = ending.map(Plan::new);
-        let marks = ListSync::new_sync().push_front(Mark {
+        let left = completion.as_ref().map_or(left, |completion| left.max(completion.len()));
+        let fallback = completion.map(Fallback::new);
+        let marks = ListSync::new_sync().push_front(BudgetStep {
             step,
             deadline: step.saturating_add(left),
-            plan,
+            fallback,
         });
         self.budget.iter_mut().for_each(|budget| budget.marks = marks.clone());
     }
 
     /// The tokens that the budget holds in reserve at this step.
-    pub(super) fn planned_ending(&self) -> Option<&[u32]> {
-        self.current_plan().map(|(_, plan)| plan.rest())
+    pub(super) fn fallback_completion(&self) -> Option<&[u32]> {
+        self.current_fallback().map(|(_, fallback)| fallback.rest())
     }
 
     #[inline]
-    fn latest_mark(&self) -> Option<&Mark> {
+    fn latest_mark(&self) -> Option<&BudgetStep> {
         self.budget.as_ref()?.marks.first()
     }
 
     #[inline]
-    fn current_plan(&self) -> Option<(&Mark, &Plan)> {
+    fn current_fallback(&self) -> Option<(&BudgetStep, &Fallback)> {
         let mark = self.latest_mark().filter(|mark| mark.step == self.history.steps())?;
-        Some((mark, mark.plan.as_ref()?))
+        Some((mark, mark.fallback.as_ref()?))
     }
 
     #[inline]
-    fn needs_no_plan(&self, position: &Position, left: usize) -> Result<bool, MatchError> {
+    fn needs_no_fallback(&self, position: &Position, left: usize) -> Result<bool, MatchError> {
         let has_every_byte = self.budget.as_ref().is_some_and(|budget| budget.has_every_byte);
         Ok(has_every_byte && self.is_far(position, left)?)
     }
@@ -233,33 +241,46 @@ impl GrammarMatcher {
     #[inline]
     fn is_far(&self, position: &Position, left: usize) -> Result<bool, MatchError> {
         let grammar = &*self.grammar.0;
-        Ok(grammar.guide()?.reserve(position, grammar.masker.stride()) < left as u64)
+        Ok(grammar.bounds()?.reserve(position, grammar.masker.stride()) < left as u64)
     }
 
-    /// An ending that fits after the token, and how many of its tokens are taken.
-    fn ending_after(&self, mark: &Mark, plan: &Plan, token: u32) -> Option<(Ending, usize)> {
-        if plan.rest().first() == Some(&token) {
-            return Some((plan.ending.clone(), plan.taken + 1));
+    /// A completion that fits after the token, and how many of its tokens are taken.
+    fn completion_after(
+        &self,
+        mark: &BudgetStep,
+        fallback: &Fallback,
+        token: u32,
+    ) -> Option<(Completion, usize)> {
+        if fallback.rest().first() == Some(&token) {
+            return Some((fallback.completion.clone(), fallback.taken + 1));
         }
-        let ending = self.finder().ok()?.ending_after(self.history.state(), token)?;
-        // In a string the ending stays the same, and need not be kept again at each step.
-        let shared = if ending == plan.ending { plan.ending.clone() } else { ending };
+        let completion = self.completer().ok()?.completion_after(self.history.state(), token)?;
+        // In a string the completion stays the same, and need not be kept again at each step.
+        let shared = if completion == fallback.completion {
+            fallback.completion.clone()
+        } else {
+            completion
+        };
         (shared.len() <= mark.limit()).then_some((shared, 0))
     }
 
-    fn survey(&self, mark: &Mark, position: &Position) -> Result<Arc<Survey>, MatchError> {
+    fn overruns(
+        &self,
+        mark: &BudgetStep,
+        position: &Position,
+    ) -> Result<Arc<Overruns>, MatchError> {
         let limit = mark.limit();
-        match self.budget.as_ref().and_then(|budget| budget.survey.as_ref()) {
+        match self.budget.as_ref().and_then(|budget| budget.overruns.as_ref()) {
             Some(known) if known.holds(position, limit as u64) => Ok(known.clone()),
-            _ => Survey::new(&mut self.finder()?, position, limit as u64)
+            _ => Overruns::new(&mut self.completer()?, position, limit as u64)
                 .map(Arc::new)
                 .map_err(|OutOfFuel| MatchError::LimitExceeded(Limit::StepWork)),
         }
     }
 
-    /// Keeps what fits, the plan's next token and stop tokens. Tells whether the mask lost any.
-    fn cut(&self, plan: &Plan, survey: &Survey, mask: &mut [u32]) -> bool {
-        let spared = self.stop_tokens().iter().chain(plan.rest().first());
+    /// Keeps what fits, the fallback's next token and stop tokens. Tells whether the mask lost any.
+    fn cut(&self, fallback: &Fallback, overruns: &Overruns, mask: &mut [u32]) -> bool {
+        let spared = self.stop_tokens().iter().chain(fallback.rest().first());
         let spared = Vec::from_iter(spared.filter_map(|&token| {
             let (word, bit) = (token as usize / 32, 1 << (token % 32));
             let was_set = mask[word] & bit != 0;
@@ -267,7 +288,7 @@ impl GrammarMatcher {
             was_set.then_some((word, bit))
         }));
         let mut lost = 0;
-        for (word, misfits) in mask.iter_mut().zip(&survey.misfits) {
+        for (word, misfits) in mask.iter_mut().zip(&overruns.misfits) {
             lost |= *word & misfits;
             *word &= !misfits;
         }
@@ -276,26 +297,26 @@ impl GrammarMatcher {
     }
 }
 
-impl Mark {
+impl BudgetStep {
     /// The tokens that are left after the next one.
     fn limit(&self) -> usize {
         self.deadline.saturating_sub(self.step + 1)
     }
 }
 
-impl Plan {
-    fn new(ending: Ending) -> Self {
-        Self { ending, taken: 0, narrows: OnceLock::new() }
+impl Fallback {
+    fn new(completion: Completion) -> Self {
+        Self { completion, taken: 0, narrows: OnceLock::new() }
     }
 
     fn rest(&self) -> &[u32] {
-        &self.ending[self.taken..]
+        &self.completion[self.taken..]
     }
 }
 
-fn fitting(ending: Ending, given: usize) -> Result<Ending, MatchError> {
-    match ending.len() {
+fn fitting(completion: Completion, given: usize) -> Result<Completion, MatchError> {
+    match completion.len() {
         needed if needed > given => Err(MatchError::BudgetTooSmall { given, needed }),
-        _ => Ok(ending),
+        _ => Ok(completion),
     }
 }

@@ -1,7 +1,7 @@
 //! A short suffix that makes the text valid.
 
 use super::GrammarMatcher;
-use crate::budget::{Ending, Finder};
+use crate::budget::{Completer, Completion};
 use crate::error::{Limit, MatchError};
 
 impl GrammarMatcher {
@@ -31,13 +31,13 @@ impl GrammarMatcher {
         if self.is_stopped() {
             return Ok(Vec::new());
         }
-        Ok(self.shortest_ending()?.to_vec())
+        Ok(self.shortest_completion()?.to_vec())
     }
 
-    /// The shorter of this position's own ending and the one that a budget holds in reserve.
-    pub(super) fn shortest_ending(&self) -> Result<Ending, MatchError> {
-        let own = self.finder()?.ending(self.history.state());
-        match self.planned_ending() {
+    /// The shorter of this position's own completion and the one that a budget holds in reserve.
+    pub(super) fn shortest_completion(&self) -> Result<Completion, MatchError> {
+        let own = self.completer()?.completion(self.history.state());
+        match self.fallback_completion() {
             Some(planned) if own.as_ref().map_or(true, |own| planned.len() < own.len()) => {
                 Ok(planned.into())
             }
@@ -45,9 +45,9 @@ impl GrammarMatcher {
         }
     }
 
-    pub(super) fn finder(&self) -> Result<Finder<'_>, MatchError> {
+    pub(super) fn completer(&self) -> Result<Completer<'_>, MatchError> {
         let grammar = &*self.grammar.0;
-        let (guide, step_work) = (grammar.guide()?, grammar.limits.step_work);
-        Ok(Finder::new(&grammar.machine, &grammar.masker, guide, self.stop_tokens(), step_work))
+        let (bounds, limits) = (grammar.bounds()?, &grammar.limits);
+        Ok(Completer::new(&grammar.machine, &grammar.masker, bounds, self.stop_tokens(), limits))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::GrammarMatcher;
 use super::history::Input;
-use crate::error::MatchError;
+use crate::error::{MatchError, Refusal};
 use crate::output::explanation::{Explanation, Obstacle, Output};
 
 impl GrammarMatcher {
@@ -36,7 +36,8 @@ impl GrammarMatcher {
             _ if self.is_stopped() => (0, Obstacle::Stopped),
             Ok(_) if let MatchError::LimitExceeded(limit) = error => (0, Obstacle::Limit(limit)),
             Ok(_) => (0, self.token_budget()),
-            Err((offset, limit)) => (offset, limit.map_or(Obstacle::Byte, Obstacle::Limit)),
+            Err((offset, Refusal::Rejected)) => (offset, Obstacle::Byte),
+            Err((offset, Refusal::Limit(limit))) => (offset, Obstacle::Limit(limit)),
         };
         Some(self.explanation(bytes, taken, obstacle))
     }

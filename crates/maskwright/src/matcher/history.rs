@@ -18,9 +18,9 @@ const SPAN: usize = 8;
 /// How many states are kept whole. More than a span, so that going back and forth replays nothing.
 const RECENT: usize = SPAN + 4;
 
-/// The longest text that is replayed. No forced text is longer, so a constraint cannot make an engine
-/// keep more states.
-const LONGEST_REPLAYED: usize = 1024;
+/// The longest text that a rollback replays. A longer one keeps the state that it led to. Forced text
+/// is cut to this length, so that a constraint cannot make an engine keep more states.
+pub const LONGEST_REPLAYED: usize = 1024;
 
 #[derive(Clone)]
 pub struct History {

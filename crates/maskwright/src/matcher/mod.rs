@@ -234,7 +234,7 @@ impl GrammarMatcher {
             self.own_stop_tokens = Some(tokens);
             return Ok(());
         };
-        // The endings that a budget has planned are spelt for the old ones.
+        // The completions that a budget has planned are spelt for the old ones.
         let mut changed = Self { own_stop_tokens: Some(tokens), budget: None, ..self.clone() };
         changed.set_token_budget(left)?;
         *self = changed;
@@ -248,7 +248,7 @@ impl GrammarMatcher {
         let text = self.grammar.vocabulary().text_in_output(token, position.is_first());
         if !self.stop_tokens().contains(&self.in_range(token)?) {
             if self.is_stopped() {
-                return Err(refused(None));
+                return Err(refused(Refusal::Rejected));
             }
             return position.after_token(token, text, false).map(Effect::Text).map_err(refused);
         }
@@ -259,7 +259,7 @@ impl GrammarMatcher {
         match next.can_stop() {
             true => Ok(Effect::Stop),
             // Other tokens can spell the same text, and go on.
-            false if text.is_some() => Err(refused(None)),
+            false if text.is_some() => Err(refused(Refusal::Rejected)),
             false => Ok(Effect::Marker(next)),
         }
     }
@@ -275,7 +275,10 @@ impl GrammarMatcher {
 }
 
 fn error_for(refusal: Refusal, rejection: MatchError) -> MatchError {
-    refusal.map_or(rejection, MatchError::LimitExceeded)
+    match refusal {
+        Refusal::Rejected => rejection,
+        Refusal::Limit(limit) => MatchError::LimitExceeded(limit),
+    }
 }
 
 impl fmt::Debug for GrammarMatcher {

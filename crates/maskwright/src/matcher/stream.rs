@@ -10,7 +10,7 @@ use crate::compiled::{Compiled, CompiledGrammar};
 use crate::error::{Limit, MatchError};
 use crate::grammar::parser::Terminal;
 use crate::machine::Machine;
-use crate::output::stream::{JsonEvent, JsonSnapshot, Log, Reader, finished_since};
+use crate::output::stream::{JsonEvent, JsonFinder, JsonSnapshot, Log, finished_since};
 use crate::support::Weigh;
 
 /// The steps plus bytes between checkpoints: about as many as a short rollback reads again.
@@ -23,7 +23,7 @@ impl GrammarMatcher {
     /// fork goes on from the events that its parent had taken.
     ///
     /// While a grammar leaves it open which text is JSON, events wait. If it leaves too many
-    /// readings open, the call fails with [`Limit::StepWork`].
+    /// parses open, the call fails with [`Limit::StepWork`].
     pub fn take_json_events(&mut self) -> Result<Vec<JsonEvent>, MatchError> {
         Ok(self.updated_stream()?.map(Stream::take_events).unwrap_or_default())
     }
@@ -33,7 +33,7 @@ impl GrammarMatcher {
     ///
     /// It takes no events, and fails as [`take_json_events`](Self::take_json_events) does.
     pub fn json_snapshot(&mut self, document: usize) -> Result<Option<JsonSnapshot>, MatchError> {
-        let log = self.updated_stream()?.map(|stream| &stream.now.reader.certain);
+        let log = self.updated_stream()?.map(|stream| &stream.now.finder.certain);
         Ok(log.and_then(|log| JsonSnapshot::of(document, log)))
     }
 
@@ -43,9 +43,9 @@ impl GrammarMatcher {
     /// It takes no events, and fails as [`take_json_events`](Self::take_json_events) does.
     pub fn json_values_since(&self, step: usize) -> Result<Vec<JsonEvent>, MatchError> {
         let mut fork = self.without_budget();
-        let log = fork.updated_stream()?.map(|stream| stream.now.reader.certain.clone());
+        let log = fork.updated_stream()?.map(|stream| stream.now.finder.certain.clone());
         fork.rollback(self.steps().saturating_sub(step))?;
-        let offset = fork.updated_stream()?.map_or(0, |stream| stream.now.reader.offset);
+        let offset = fork.updated_stream()?.map_or(0, |stream| stream.now.finder.offset);
         Ok(finished_since(offset, &log.unwrap_or_default()))
     }
 
@@ -104,14 +104,14 @@ pub struct Stream {
 
 #[derive(Clone)]
 struct Checkpoint {
-    reader: Reader,
+    finder: JsonFinder,
     steps: usize,
 }
 
 impl Stream {
     fn new(machine: &Machine) -> Self {
         let mut stream = Self {
-            now: Checkpoint { reader: Reader::new(machine), steps: 0 },
+            now: Checkpoint { finder: JsonFinder::new(machine), steps: 0 },
             stop: None,
             earlier: Trail::new(),
             next_checkpoint: 0,
@@ -124,7 +124,7 @@ impl Stream {
     }
 
     fn take_events(&mut self) -> Vec<JsonEvent> {
-        let (taken, certain) = (&self.taken, &self.now.reader.certain);
+        let (taken, certain) = (&self.taken, &self.now.finder.certain);
         let undone = taken.iter().take(taken.len() - self.intact_events);
         let mut events = Vec::from_iter(undone.map(JsonEvent::inverse));
         let first_new = events.len();
@@ -151,11 +151,11 @@ impl Stream {
         let (intact, new) = inputs.split_at(self.intact_steps - self.now.steps);
         self.read(intact, history, grammar)?;
         // The same steps give the same events, so a count tells which of those taken still stand.
-        self.intact_events = self.intact_events.min(self.now.reader.certain.len());
+        self.intact_events = self.intact_events.min(self.now.finder.certain.len());
         self.read(new, history, grammar)?;
         if let (None, Some(token)) = (self.stop, stop) {
             let (is_first, vocabulary) = (history.state().is_first(), &grammar.masker.vocabulary);
-            self.now.reader.read_stop(token, is_first, &grammar.machine, vocabulary)?;
+            self.now.finder.read_stop(token, is_first, vocabulary)?;
         }
         (self.stop, self.intact_steps) = (stop, self.now.steps);
         Ok(())
@@ -167,15 +167,15 @@ impl Stream {
         history: &History,
         grammar: &Compiled,
     ) -> Result<(), Limit> {
-        let (machine, vocabulary) = (&grammar.machine, &grammar.masker.vocabulary);
+        let vocabulary = &grammar.masker.vocabulary;
         for input in inputs {
-            let (reader, is_first) = (&mut self.now.reader, history.is_first(self.now.steps));
+            let (finder, is_first) = (&mut self.now.finder, history.is_first(self.now.steps));
             match input {
                 &(Input::Token(token) | Input::Marker(token)) => {
                     let is_stop = matches!(input, Input::Marker(_));
-                    reader.read_token(token, is_first, is_stop, machine, vocabulary)
+                    finder.read_token(token, is_first, is_stop, vocabulary)
                 }
-                Input::Bytes(bytes) => reader.read_bytes(&bytes.text, machine),
+                Input::Bytes(bytes) => finder.read_bytes(&bytes.text),
             }?;
             self.now.steps += 1;
             if self.now.work() >= self.next_checkpoint {
@@ -193,13 +193,13 @@ impl Stream {
 
 impl Weigh for Checkpoint {
     fn bytes(&self) -> usize {
-        self.reader.bytes()
+        self.finder.bytes()
     }
 }
 
 impl Checkpoint {
     /// What it takes to read this far.
     fn work(&self) -> usize {
-        self.steps + self.reader.offset
+        self.steps + self.finder.offset
     }
 }

@@ -1,4 +1,4 @@
-//! The shortest text of each symbol, and a bound on the endings of all parses.
+//! The shortest text of each symbol, and a bound on the completions of all parses.
 
 use rustc_hash::FxHashMap;
 
@@ -20,7 +20,7 @@ pub struct Costs {
     json: FxHashMap<u32, json::Costs>,
 }
 
-/// A bound on the length of an ending that needs only the depth of the parse.
+/// A bound on the length of a completion that needs only the depth of the parse.
 pub struct Reserve {
     outside_json: u64,
     /// 0 unless the grammar is recursive.
@@ -115,7 +115,7 @@ impl Reserve {
             match terminal {
                 Terminal::Pattern { rule, .. } => {
                     unfinished[id] =
-                        rule.longest_ending(char::len_utf8).saturating_add(REST_OF_CHAR)
+                        rule.longest_completion(char::len_utf8).saturating_add(REST_OF_CHAR)
                 }
                 Terminal::Json(automaton) => {
                     json.cover(&json::Reserve::new(automaton, costs.json(id as u32), fuel)?);

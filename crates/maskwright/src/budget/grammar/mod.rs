@@ -13,14 +13,13 @@ pub use self::costs::{Costs, Reserve};
 use self::route::Route;
 use crate::budget::Suffix;
 use crate::budget::json::Tails;
-use crate::error::SEARCHES_PER_STEP;
 use crate::grammar::parser::{Inside, Parse, Parser, PatternCursor, Set, Symbol, Terminal, Thread};
 use crate::json::automaton::State;
 use crate::lexeme::Partial;
 use crate::support::Fuel;
 
-/// Finds endings, and remembers the parts that many share.
-pub struct Finisher<'a> {
+/// Finds completions, and remembers the parts that many share.
+pub struct ParseCompleter<'a> {
     parser: &'a Parser,
     costs: &'a Costs,
     longest: usize,
@@ -31,28 +30,28 @@ pub struct Finisher<'a> {
     work: u64,
 }
 
-impl<'a> Finisher<'a> {
-    /// No ending has more than `longest` bytes.
+impl<'a> ParseCompleter<'a> {
+    /// No completion has more than `longest` bytes.
     pub fn new(parser: &'a Parser, costs: &'a Costs, longest: usize) -> Self {
         let (routes, tails, work) = Default::default();
         Self { parser, costs, longest, routes, tails, work }
     }
 
-    /// The work of all its endings so far.
+    /// The work of all its completions so far.
     pub fn work(&self) -> u64 {
         self.work + self.tails.work
     }
 
     /// Whether it has done more work than one step may. It then finds nothing more.
     pub fn is_spent(&self) -> bool {
-        self.work() > self.parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP)
+        self.work() > self.parser.limits.mask_work()
     }
 
     fn may_go_on(&self) -> Option<()> {
         (!self.is_spent()).then_some(())
     }
 
-    pub fn ending(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
+    pub fn completion(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
         self.may_go_on()?;
         let parser = self.parser;
         let (mut suffix, terminal) = match inside {
@@ -80,7 +79,7 @@ impl<'a> Finisher<'a> {
         Some(suffix)
     }
 
-    /// The ending after a terminal that began in `set`.
+    /// The completion after a terminal that began in `set`.
     pub fn after(&mut self, set: &Arc<Set>, terminal: u32) -> Option<&Suffix> {
         let route = self.route(set, terminal)?;
         if route.written.get().is_none() {
@@ -167,14 +166,14 @@ impl<'a> Finisher<'a> {
         if rule.length().min.saturating_sub(cursor.written) > self.longest as u64 {
             return None;
         }
-        text.extend(String::from_iter(rule.ending(cursor.state, cursor.written)).into_bytes());
+        text.extend(String::from_iter(rule.completion(cursor.state, cursor.written)).into_bytes());
         self.work += 4 * text.len() as u64;
         Some(Suffix::of_text(text))
     }
 
     fn end_json(&mut self, id: u32, state: &State) -> Option<Suffix> {
         let (parser, costs) = (self.parser, self.costs.json(id));
-        let mut suffix = state.ending(parser.json(id), costs, self.longest, &mut self.tails)?;
+        let mut suffix = state.completion(parser.json(id), costs, self.longest, &mut self.tails)?;
         // A string may have to hold the text of a control token, and cannot hold that token.
         if !parser.control_tokens.is_empty() {
             let starts_control_token = |&at: &usize| {

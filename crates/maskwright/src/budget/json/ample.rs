@@ -1,6 +1,6 @@
-//! What an ending may need beyond the shortest values: room for unique items, and for indents.
+//! What a completion may need beyond the shortest values: room for unique items, and for indents.
 
-use super::container::{Container, Planner};
+use super::container::{Container, ContainerCloser};
 use super::costs::{Costs, NEVER, Pick, TO_DIFFER};
 use crate::json::automaton::{Automaton, NodeId, Repeats, RuleId};
 use crate::support::{Fuel, OutOfFuel};
@@ -29,8 +29,8 @@ impl Costs {
         for node in self.shortest_first() {
             if let Pick::Container { is_object, rule } = self.pick(node) {
                 let container = Container::new(is_object, rule, automaton);
-                let planner = Planner { automaton, costs: &ample, container, below: NEVER };
-                ample.least[node as usize].0 = planner.longest_rest().saturating_add(2);
+                let closer = ContainerCloser { automaton, costs: &ample, container, below: NEVER };
+                ample.least[node as usize].0 = closer.longest_rest().saturating_add(2);
             }
         }
         Ok(Some(ample))
@@ -73,9 +73,9 @@ impl Costs {
         nodes
     }
 
-    /// How many bytes one earlier key or item can add to an ending, by being what it would write.
+    /// How many bytes one earlier key or item can add to a completion, by being what it would write.
     pub(super) fn for_each_rival(&self, automaton: &Automaton) -> u64 {
-        let of_string = |&rule: &RuleId| self.longest_ending(rule).saturating_add(1);
+        let of_string = |&rule: &RuleId| self.longest_completion(rule).saturating_add(1);
         let of_keys = automaton.objects.iter().flat_map(|rule| {
             rule.classes.iter().map(|class| of_string(class).saturating_mul(rule.size.min.max(1)))
         });
@@ -91,8 +91,8 @@ impl Costs {
             }
             let mut growth = automaton.node(node).strings.iter().map(of_string).max().unwrap_or(0);
             for (_, container) in Container::of_node(node, automaton) {
-                let planner = Planner { automaton, costs: self, container, below: NEVER };
-                let parts = container.choices().map(|(slot, choice)| planner.bytes(slot, choice));
+                let closer = ContainerCloser { automaton, costs: self, container, below: NEVER };
+                let parts = container.choices().map(|(slot, choice)| closer.bytes(slot, choice));
                 growth = growth.max(parts.min().unwrap_or(0));
                 stack.extend(container.choices().map(|(_, choice)| choice.node));
             }

@@ -25,7 +25,7 @@ pub struct Move {
 
 /// Plans within one container.
 #[derive(Clone, Copy)]
-pub struct Planner<'a> {
+pub struct ContainerCloser<'a> {
     pub automaton: &'a Automaton,
     pub costs: &'a Costs,
     pub container: Container<'a>,
@@ -75,7 +75,7 @@ impl<'a> Container<'a> {
     }
 }
 
-impl Planner<'_> {
+impl ContainerCloser<'_> {
     /// The bytes from here to the closing bracket, without it.
     pub fn rest(self, progress: &Progress, fuel: &mut Fuel) -> Result<u64, OutOfFuel> {
         let (mut progress, mut bytes) = (progress.clone(), 0u64);

@@ -1,6 +1,6 @@
 //! The shortest value of each node.
 
-use super::container::{Container, Planner};
+use super::container::{Container, ContainerCloser};
 use crate::budget::settle;
 use crate::json::automaton::{Automaton, NO_WORDS, NodeId, ObjectRule, RuleId};
 use crate::json::kinds::Kinds;
@@ -16,13 +16,13 @@ pub const TO_DIFFER: u64 = 3;
 pub const KEYWORDS: [(Kinds, &str); 3] =
     [(Kinds::TRUE, "true"), (Kinds::NULL, "null"), (Kinds::FALSE, "false")];
 
-/// Lengths are in bytes, without blanks.
+/// Lengths are in bytes, without whitespace.
 #[derive(Clone, Default)]
 pub struct Costs {
     pub(super) least: Vec<(u64, Pick)>,
     /// For each node, the most that it can take to write or to finish one of its scalars.
     longest_scalar: Vec<u64>,
-    /// For each string rule, its shortest text and its longest ending, without quotes.
+    /// For each string rule, its shortest text and its longest completion, without quotes.
     strings: Vec<(u64, u64)>,
     /// For each node, in [ample](Self::ample) costs.
     pub(super) to_differ: Vec<u64>,
@@ -49,7 +49,7 @@ impl Costs {
             fuel.spend(4 + rule.language.memory() / 8)?;
             let spare = u64::from(rule.except != NO_WORDS);
             let shortest = rule.language.shortest_bytes(width).saturating_add(spare);
-            costs.strings.push((shortest, rule.language.longest_ending(width).max(shortest)));
+            costs.strings.push((shortest, rule.language.longest_completion(width).max(shortest)));
         }
         let mut users = vec![Vec::new(); automaton.nodes.len()];
         for node in 0..automaton.nodes.len() as NodeId {
@@ -89,11 +89,13 @@ impl Costs {
     pub(super) fn longest_key(&self, rule: &ObjectRule, slot: usize, automaton: &Automaton) -> u64 {
         match slot.checked_sub(rule.named()) {
             None => self.key(rule, slot, automaton),
-            Some(class) => self.longest_ending(rule.classes[class]).saturating_add(3 + TO_DIFFER),
+            Some(class) => {
+                self.longest_completion(rule.classes[class]).saturating_add(3 + TO_DIFFER)
+            }
         }
     }
 
-    pub(super) fn longest_ending(&self, rule: RuleId) -> u64 {
+    pub(super) fn longest_completion(&self, rule: RuleId) -> u64 {
         self.strings[rule as usize].1
     }
 
@@ -124,8 +126,8 @@ impl Costs {
         let numbers = node.numbers.clone().map(|id| {
             let rule = automaton.number(id);
             let shortest =
-                rule.ending(&Numeral::new(true), &[]).map_or(0, |text| text.len() as u64);
-            (shortest, rule.longest_ending().max(shortest), Pick::Number(id))
+                rule.completion(&Numeral::new(true), &[]).map_or(0, |text| text.len() as u64);
+            (shortest, rule.longest_completion().max(shortest), Pick::Number(id))
         });
         let (mut least, mut longest) = ((NEVER, Pick::Keyword("")), 0);
         for (shortest, most, pick) in keywords.chain(words).chain(strings).chain(numbers) {
@@ -145,9 +147,10 @@ impl Costs {
     ) -> Result<bool, OutOfFuel> {
         let before = self.least(node);
         for (rule, container) in Container::of_node(node, automaton) {
-            let planner = Planner { automaton, costs: self, container, below: self.least(node) };
+            let closer =
+                ContainerCloser { automaton, costs: self, container, below: self.least(node) };
             // The comma of the first part stands for the opening bracket.
-            let bytes = planner.rest(&container.start(), fuel)?.max(1).saturating_add(1);
+            let bytes = closer.rest(&container.start(), fuel)?.max(1).saturating_add(1);
             if bytes < self.least(node) {
                 let is_object = matches!(container, Container::Object(_));
                 self.least[node as usize] = (bytes, Pick::Container { is_object, rule });

@@ -1,6 +1,6 @@
 //! Writes a string, a number or a keyword, or the rest of one.
 
-use super::container::{Container, Planner};
+use super::container::{Container, ContainerCloser};
 use super::costs::{NEVER, spelt_length};
 use super::writer::Writer;
 use crate::json::automaton::{Cursor, Digits, Lexeme, NO_WORDS, RuleId, Strand, WordsId};
@@ -35,7 +35,7 @@ impl Writer<'_> {
     }
 
     pub fn shortest_number(&mut self, rule: RuleId) -> Option<()> {
-        let text = self.cx.automaton.number(rule).ending(&Numeral::new(true), &[])?;
+        let text = self.cx.automaton.number(rule).completion(&Numeral::new(true), &[])?;
         self.put_number(&text)
     }
 
@@ -56,10 +56,11 @@ impl Writer<'_> {
     }
 
     fn end_number(&mut self, digits: &Digits) -> Option<()> {
-        let endings = digits.each(self.cx.automaton);
-        let endings = endings.filter(|(rule, taken)| rule.viable(&digits.numeral, taken));
-        let endings = endings.filter_map(|(rule, taken)| rule.ending(&digits.numeral, taken));
-        let text = endings.min_by_key(String::len)?;
+        let completions = digits.each(self.cx.automaton);
+        let completions = completions.filter(|(rule, taken)| rule.viable(&digits.numeral, taken));
+        let completions =
+            completions.filter_map(|(rule, taken)| rule.completion(&digits.numeral, taken));
+        let text = completions.min_by_key(String::len)?;
         self.put_number(&text)
     }
 
@@ -134,8 +135,8 @@ impl Writer<'_> {
             Container::Object(rule) => {
                 let slot = automaton.find_word(rule.names, word)?;
                 let [choice] = &rule.slots[slot].choices[..] else { return None };
-                let member =
-                    Planner { automaton, costs, container, below: NEVER }.bytes(slot, choice);
+                let member = ContainerCloser { automaton, costs, container, below: NEVER }
+                    .bytes(slot, choice);
                 let owed = if rule.required.contains(slot) { member } else { 0 };
                 Some(i128::from(costs.least(choice.node)) - i128::from(owed))
             }
@@ -155,11 +156,11 @@ impl Writer<'_> {
         self.has_room(language.length().min.saturating_sub(written))?;
         // The automaton refuses a character, or the quote, where all that can follow is taken.
         while self
-            .attempt(|writer| writer.close_with(language.ending(state, written), except))
+            .attempt(|writer| writer.close_with(language.completion(state, written), except))
             .is_none()
         {
             let ends_soon = |writer: &mut Self, c: char| {
-                let rest = language.ending(language.dfa().step(state, c)?, written + 1);
+                let rest = language.completion(language.dfa().step(state, c)?, written + 1);
                 writer.attempt(|writer| writer.close_with([c].into_iter().chain(rest), except))
             };
             let chars = || language.next_chars(state, written);

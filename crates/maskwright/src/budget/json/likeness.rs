@@ -20,7 +20,7 @@ impl State {
     /// for all. `None` if no other is like it. The key holds an address, so it lasts as long as that
     /// state.
     ///
-    /// If it `is_alone` in reading the text, a bound that bears on no ending is left out. The state
+    /// If it `is_alone` in reading the text, a bound that bears on no completion is left out. The state
     /// that is returned then allows more.
     pub fn likeness(
         &self,
@@ -100,11 +100,11 @@ impl State {
                     Partial::None | Partial::Utf8 { .. } => char::MAX.len_utf8() as u64 - 1,
                     _ => REST_OF_CHAR,
                 };
-                Some(costs.longest_ending(strand.rule).saturating_add(rest_of_char + 1))
+                Some(costs.longest_completion(strand.rule).saturating_add(rest_of_char + 1))
             }
             Lexeme::Number(digits) if !self.frame.as_ref()?.records_children(automaton) => {
                 let [rule] = digits.rules[..] else { return None };
-                Some(automaton.number(rule).longest_ending())
+                Some(automaton.number(rule).longest_completion())
             }
             _ => None,
         }
@@ -134,7 +134,7 @@ fn takes_any_char(cursor: &Cursor, automaton: &Automaton) -> bool {
     cursor.strands.iter().all(|strand| automaton.string(strand.rule).language.dfa().is_any())
 }
 
-/// Forgets as much of the length and of a half-written character as bears on no ending.
+/// Forgets as much of the length and of a half-written character as bears on no completion.
 fn loosen(cursor: &mut Cursor, is_alone: bool, automaton: &Automaton) {
     let language = |strand: &Strand| &automaton.string(strand.rule).language;
     let languages = cursor.strands.iter().map(language);

@@ -1,8 +1,8 @@
-//! A bound on the length of an ending that needs only the text's depth, and how many
+//! A bound on the length of a completion that needs only the text's depth, and how many
 //! keys or items it must differ from.
 
 use super::Costs;
-use super::container::{Container, Planner};
+use super::container::{Container, ContainerCloser};
 use super::costs::NEVER;
 use crate::budget::Stride;
 use crate::constraint::Whitespace;
@@ -20,7 +20,7 @@ pub struct Reserve {
     by_depth: Vec<u64>,
     for_each_deeper: u64,
     for_each_rival: u64,
-    /// For a layout with blanks, its indent and how many levels an ending may open.
+    /// For a layout with whitespace, its indent and how many levels a completion may open.
     layout: Option<(u64, u64)>,
 }
 
@@ -40,12 +40,12 @@ impl Reserve {
         let mut most = Vec::from_iter(nodes().map(|n| costs.least(n).max(costs.longest_scalar(n))));
         for node in nodes() {
             for (_, container) in Container::of_node(node, automaton) {
-                let planner = Planner { automaton, costs, container, below: NEVER };
-                let whole = planner.longest_rest().saturating_add(2);
+                let closer = ContainerCloser { automaton, costs, container, below: NEVER };
+                let whole = closer.longest_rest().saturating_add(2);
                 most[node as usize] = most[node as usize].max(whole);
                 for (slot, choice) in container.choices() {
                     fuel.spend(2 * EXACT_LEVELS)?;
-                    let bytes = planner.around(whole, slot, choice);
+                    let bytes = closer.around(whole, slot, choice);
                     around.push((node as usize, choice.node as usize, bytes));
                 }
             }
@@ -113,8 +113,8 @@ impl Reserve {
     }
 }
 
-impl Planner<'_> {
-    /// A bound on [`Planner::rest`], whatever the container holds so far.
+impl ContainerCloser<'_> {
+    /// A bound on [`ContainerCloser::rest`], whatever the container holds so far.
     pub(super) fn longest_rest(self) -> u64 {
         let mut dearest = Vec::new();
         for (slot, choice) in self.container.choices() {

@@ -1,4 +1,4 @@
-//! The endings after a value, which many positions share.
+//! The completions after a value, which many positions share.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ const COPIED_ALTERNATIVES: usize = 32;
 pub struct Tails {
     /// Each entry keeps its frame alive, and with it the address in its key.
     known: FxHashMap<Key, (Arc<Frame>, Suffix)>,
-    /// The work of all the endings that were written with these.
+    /// The work of all the completions that were written with these.
     pub work: u64,
 }
 

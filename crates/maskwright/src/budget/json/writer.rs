@@ -1,6 +1,6 @@
 //! Writes the rest of a JSON value: closes what may close, and adds what is lacking.
 
-use super::container::{Container, Planner};
+use super::container::{Container, ContainerCloser};
 use super::costs::{KEYWORDS, NEVER, Pick};
 use super::{Costs, Tails};
 use crate::budget::Suffix;
@@ -9,11 +9,11 @@ use crate::json::automaton::{
 };
 use crate::support::Fuel;
 
-/// The work that one byte of an ending may take, on average.
+/// The work that one byte of a completion may take, on average.
 const WORK_PER_BYTE: u64 = 40;
 const WORK_OF_A_RIVAL: usize = 16;
 
-/// Endings meet within their first few values, so later tails are not kept.
+/// Completions meet within their first few values, so later tails are not kept.
 const KEPT_TAILS: usize = 4;
 
 pub(super) struct Writer<'a> {
@@ -23,7 +23,7 @@ pub(super) struct Writer<'a> {
     pub text: Vec<u8>,
     pub fuel: Fuel,
     longest: usize,
-    /// One for each container that the ending has opened and not closed.
+    /// One for each container that the completion has opened and not closed.
     aims: Vec<Aim>,
 }
 
@@ -36,7 +36,7 @@ struct Aim {
 
 impl State {
     /// A text of at most `longest` bytes that completes this state's value.
-    pub fn ending(
+    pub fn completion(
         &self,
         automaton: &Automaton,
         costs: &Costs,
@@ -109,9 +109,9 @@ impl<'a> Writer<'a> {
             writer.aims.pop();
             Some(())
         };
-        let is_ready = self.aimed(&frame).is_none_or(|(planner, alternative)| {
-            planner.container.can_close(&alternative.progress)
-        });
+        let is_ready = self
+            .aimed(&frame)
+            .is_none_or(|(closer, alternative)| closer.container.can_close(&alternative.progress));
         if is_ready && close(self).is_some() {
             return Some(());
         }
@@ -125,9 +125,9 @@ impl<'a> Writer<'a> {
 
     fn key(&mut self) -> Option<()> {
         let frame = self.state.frame.clone()?;
-        let planned = self.cheapest(&frame, |planner, alternative, fuel| {
-            let next = planner.next(&alternative.progress, fuel).ok()??;
-            let bytes = next.bytes.saturating_add(planner.rest(&next.after, fuel).ok()?);
+        let planned = self.cheapest(&frame, |closer, alternative, fuel| {
+            let next = closer.next(&alternative.progress, fuel).ok()??;
+            let bytes = next.bytes.saturating_add(closer.rest(&next.after, fuel).ok()?);
             Some((bytes, (alternative.rule, next.slot)))
         });
         let write = |writer: &mut Self| {
@@ -149,8 +149,8 @@ impl<'a> Writer<'a> {
                 // Each try at a unique item goes through the earlier ones.
                 let rivals = if frame.is_object { 0 } else { frame.earlier.len() };
                 self.fuel.spend(WORK_OF_A_RIVAL * rivals).ok()?;
-                self.cheapest(&frame, |planner, alternative, fuel| {
-                    planner.value(&alternative.progress, alternative.slot as usize, fuel).ok()?
+                self.cheapest(&frame, |closer, alternative, fuel| {
+                    closer.value(&alternative.progress, alternative.slot as usize, fuel).ok()?
                 })
             }
             None => Some((self.costs.least(self.cx.automaton.root), self.cx.automaton.root)),
@@ -194,9 +194,9 @@ impl<'a> Writer<'a> {
     pub fn rest_of_container(&mut self) -> u64 {
         let Some(frame) = self.state.frame.clone() else { return 0 };
         let has_key = matches!(self.state.lexeme, Lexeme::Gap { expect: Expect::Colon, .. });
-        let rest = |planner: Planner, it: &Alternative, fuel: &mut Fuel| match has_key {
-            true => Some((planner.value(&it.progress, it.slot as usize, fuel).ok()??.0, ())),
-            false => Some((planner.rest(&it.progress, fuel).ok()?, ())),
+        let rest = |closer: ContainerCloser, it: &Alternative, fuel: &mut Fuel| match has_key {
+            true => Some((closer.value(&it.progress, it.slot as usize, fuel).ok()??.0, ())),
+            false => Some((closer.rest(&it.progress, fuel).ok()?, ())),
         };
         self.cheapest(&frame, rest).map_or(NEVER, |(bytes, ())| bytes)
     }
@@ -205,28 +205,28 @@ impl<'a> Writer<'a> {
     fn cheapest<T>(
         &mut self,
         frame: &Frame,
-        plan: impl Fn(Planner, &Alternative, &mut Fuel) -> Option<(u64, T)>,
+        plan: impl Fn(ContainerCloser, &Alternative, &mut Fuel) -> Option<(u64, T)>,
     ) -> Option<(u64, T)> {
         let aimed = self.aimed(frame);
-        let aimed = aimed.and_then(|(planner, aimed)| plan(planner, aimed, &mut self.fuel));
+        let aimed = aimed.and_then(|(closer, aimed)| plan(closer, aimed, &mut self.fuel));
         aimed.filter(|(bytes, _)| *bytes < NEVER).or_else(|| {
             let plans = frame.alternatives.iter().filter_map(|alternative| {
-                plan(self.planner(frame, alternative.rule, NEVER), alternative, &mut self.fuel)
+                plan(self.closer(frame, alternative.rule, NEVER), alternative, &mut self.fuel)
             });
             plans.min_by_key(|(bytes, _)| *bytes)
         })
     }
 
-    fn aimed<'f>(&self, frame: &'f Frame) -> Option<(Planner<'a>, &'f Alternative)> {
+    fn aimed<'f>(&self, frame: &'f Frame) -> Option<(ContainerCloser<'a>, &'f Alternative)> {
         let Aim { rule, below } = *self.aims.last()?;
         let alternative = frame.alternatives.iter().find(|each| each.rule == rule)?;
-        Some((self.planner(frame, rule, below), alternative))
+        Some((self.closer(frame, rule, below), alternative))
     }
 
-    fn planner(&self, frame: &Frame, rule: RuleId, below: u64) -> Planner<'a> {
+    fn closer(&self, frame: &Frame, rule: RuleId, below: u64) -> ContainerCloser<'a> {
         let automaton = self.cx.automaton;
         let container = Container::new(frame.is_object, rule, automaton);
-        Planner { automaton, costs: self.costs, container, below }
+        ContainerCloser { automaton, costs: self.costs, container, below }
     }
 
     /// Undoes what `write` wrote if it fails. It pays for the copy of the state that this takes.
@@ -240,7 +240,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Writes the bytes, after any blanks that a fixed layout demands. A failure spoils the state.
+    /// Writes the bytes, after any whitespace that a fixed layout demands. A failure spoils the state.
     pub fn put(&mut self, bytes: &[u8]) -> Option<()> {
         self.has_room(bytes.len() as u64)?;
         self.fuel.spend(self.state.work_of_a_step() * bytes.len()).ok()?;

@@ -108,7 +108,7 @@ impl Parse {
     ) -> Result<Self, Refusal> {
         let mut parse = match text.map(|text| self.after_text(token, text, parser)) {
             Some(Ok(parse)) => parse,
-            Some(Err((_, Some(limit)))) => return Err(Some(limit)),
+            Some(Err((_, limit @ Refusal::Limit(_)))) => return Err(limit),
             _ => Self { threads: SmallVec::new() },
         };
         parse.end_token(is_stop, parser);
@@ -191,7 +191,8 @@ impl Parse {
             && !matches!(inside, Inside::Nothing)
             && inside.ended(set, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte))
         {
-            return if inside.push(byte, set, parser, &mut limit) { Ok(()) } else { Err(limit) };
+            let is_taken = inside.push(byte, set, parser, &mut limit);
+            return if is_taken { Ok(()) } else { Err(Refusal::given(limit)) };
         }
         self.branch(byte, parser)
     }
@@ -211,7 +212,10 @@ impl Parse {
                 }
             }
         }
-        if limit.is_some() { Err(limit) } else { self.settle(parser) }
+        match limit {
+            Some(limit) => Err(limit.into()),
+            None => self.settle(parser),
+        }
     }
 
     /// Moves a lone thread past a terminal that cannot go on. Many such states then become one.
@@ -237,16 +241,16 @@ impl Parse {
     #[inline]
     fn settle(&mut self, parser: &Parser) -> Result<(), Refusal> {
         match self.threads.len() {
-            0 => Err(None),
+            0 => Err(Refusal::Rejected),
             1 => Ok(()),
             _ => {
                 self.threads.sort_by_key(Thread::identity);
                 self.threads.dedup_by(|a, b| a.identity() == b.identity() && !a.is_json());
                 let work = THREAD_WORK * self.threads.len() as u64;
                 if work > parser.limits.step_work {
-                    return Err(Some(Limit::StepWork));
+                    return Err(Limit::StepWork.into());
                 }
-                self.check_footprint(parser).map_err(Some)
+                self.check_footprint(parser).map_err(Refusal::Limit)
             }
         }
     }
@@ -326,9 +330,15 @@ impl Inside {
         !matches!(self, Self::Json(_, state) if !state.may_take(byte))
     }
 
-    /// Reads a byte of the same terminal. On `false` it is spoilt.
+    /// Reads a byte of the same terminal. On `false` it is spoilt, and `limit` is set if one was the cause.
     #[inline]
-    pub fn push(&mut self, byte: u8, set: &Set, parser: &Parser, limit: &mut Refusal) -> bool {
+    pub fn push(
+        &mut self,
+        byte: u8,
+        set: &Set,
+        parser: &Parser,
+        limit: &mut Option<Limit>,
+    ) -> bool {
         match self {
             Self::Nothing => false,
             Self::Words(range) => parser

@@ -24,8 +24,8 @@ mod pattern;
 mod regex;
 mod repeats;
 mod rule;
+mod shortest;
 
-pub use alphabet::Class;
 pub use cache::Languages;
 pub use charset::{CharSet, bits, in_ranges};
 pub use dfa::Dfa;

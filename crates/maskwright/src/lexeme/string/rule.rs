@@ -202,7 +202,7 @@ impl StringRule {
         complete.truncate(at_most);
         open.truncate(at_most - complete.len());
         for (state, mut suffix) in open {
-            for c in self.ending(state, written) {
+            for c in self.completion(state, written) {
                 fuel.spend(2 + alphabet.classes().len())?;
                 suffix.push(c);
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::error::{Limit, SEARCHES_PER_STEP};
+use crate::error::Limit;
 use crate::grammar::parser::{
     Inside, Parse, Parser, PatternCursor, Predictions, Set, Terminal, Thread,
 };
@@ -39,7 +39,7 @@ pub fn sketch(
 ) -> Result<Outcome, OutOfFuel> {
     recipe.clear();
     let (crossed, pending, seen, planned, predictions, outcome) = Default::default();
-    let fuel = Fuel::new(parser.limits.step_work.saturating_mul(SEARCHES_PER_STEP));
+    let fuel = Fuel::new(parser.limits.mask_work());
     let tables = &masker.tables;
     Sketcher {
         masker,

@@ -11,11 +11,8 @@ use std::borrow::Cow;
 use self::run::{Run, next_bytes};
 use self::spelling::Lead;
 use super::GrammarMatcher;
-use super::history::Input;
+use super::history::{Input, LONGEST_REPLAYED};
 use crate::lexeme::string::bits;
-
-/// The most bytes, or whole tokens, that one call looks ahead.
-const LOOKAHEAD: usize = 1024;
 
 /// A tokenizer splits text by what came before it, so it is shown this much of that.
 const CONTEXT_STEPS: usize = 4;
@@ -25,7 +22,7 @@ impl GrammarMatcher {
     /// The bytes that every valid text goes on with, up to 1,024 of them. They may end inside a
     /// character, and they end before a special token. The matcher does not advance.
     pub fn forced_bytes(&self) -> Vec<u8> {
-        self.forced_run(LOOKAHEAD).bytes
+        self.forced_run(LONGEST_REPLAYED).bytes
     }
 
     /// The tokens that an engine may append without asking the model. The matcher does not advance,
@@ -36,7 +33,7 @@ impl GrammarMatcher {
     /// could span. A special or stop token is included where nothing else can come. Ids that do not
     /// spell the text are dropped, so a tokenizer that fails may return none.
     pub fn forced_tokens(&self, mut tokenize: impl FnMut(&str) -> Vec<u32>) -> Vec<u32> {
-        let (mut fork, mut forced, mut room) = (Cow::Borrowed(self), Vec::new(), LOOKAHEAD);
+        let (mut fork, mut forced, mut room) = (Cow::Borrowed(self), Vec::new(), LONGEST_REPLAYED);
         while room > 0 && !fork.is_stopped() {
             let (grammar, run) = (&*self.grammar.0, fork.forced_run(room));
             let tokens = if !run.bytes.is_empty() {

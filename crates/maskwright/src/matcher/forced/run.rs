@@ -39,7 +39,7 @@ pub fn next_bytes(position: &Position) -> impl Iterator<Item = (u8, Option<Posit
     (0..=u8::MAX).filter(move |&byte| candidates.has(byte)).filter_map(|byte| {
         match position.after(&[byte]) {
             Ok(next) => Some((byte, Some(next))),
-            Err((_, limit)) => (limit == Some(Limit::StepWork)).then_some((byte, None)),
+            Err((_, refusal)) => (refusal == Limit::StepWork.into()).then_some((byte, None)),
         }
     })
 }

@@ -1,22 +1,22 @@
 //! The JSON in an output, as events and snapshots.
 //!
 //! ```text
-//! accepted text --reader: which bytes are JSON?--> scanner --> log of events --> snapshot
+//! accepted text --finder: which bytes are JSON?--> scanner --> log of events --> snapshot
 //! ```
 //!
 //! The text is known to be valid, so nothing here checks it. Every state is persistent: a copy
 //! shares all that came before, and that is what makes forks and rollbacks cheap.
 
 mod event;
+mod finder;
 mod pointer;
-mod reader;
 mod scanner;
 mod snapshot;
 
 pub(crate) use self::event::finished_since;
 pub use self::event::{JsonChange, JsonEvent, JsonKind};
+pub(crate) use self::finder::JsonFinder;
 pub use self::pointer::{JsonPointer, JsonSegment};
-pub(crate) use self::reader::Reader;
 pub use self::snapshot::JsonSnapshot;
 
 /// Events, the latest first.

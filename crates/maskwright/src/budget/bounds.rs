@@ -1,16 +1,16 @@
-//! What is worked out once for a grammar's endings, when they are first needed.
+//! What is worked out once for a grammar's completions, when they are first needed.
 
 use super::{Stride, grammar, json};
 use crate::machine::{Machine, Position};
 use crate::support::{Fuel, OutOfFuel};
 
-pub enum Guide {
+pub enum CompletionBounds {
     Anything,
     Json(json::Costs, json::Reserve),
     Grammar(grammar::Costs, grammar::Reserve),
 }
 
-impl Guide {
+impl CompletionBounds {
     pub fn new(machine: &Machine, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         Ok(match machine {
             Machine::Anything => Self::Anything,

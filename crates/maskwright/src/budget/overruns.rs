@@ -1,4 +1,4 @@
-//! The tokens after which no ending fits.
+//! The tokens after which no completion fits.
 //!
 //! It walks the trie of all tokens through the [`Classes`] of positions, and passes over a subtree
 //! where a bound shows that all of it fits.
@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use super::Stride;
 use super::classes::{ClassId, Classes, Key, NONE, shared_key};
-use super::finder::{Finder, Whole};
+use super::completer::{Completer, Whole};
 use crate::machine::Position;
 use crate::mask::{Masker, TrieNode, TrieNodeId, Tries};
 use crate::support::OutOfFuel;
 
-pub struct Survey {
+pub struct Overruns {
     /// Has every allowed token that does not fit, and no allowed token that does.
     pub misfits: Vec<u32>,
     /// The limits for which the same tokens fit.
@@ -30,7 +30,7 @@ struct Walk<'a, 'f> {
     limit: u64,
     /// The bytes that lead to the node being visited.
     path: Vec<u8>,
-    survey: Survey,
+    overruns: Overruns,
 }
 
 /// Where the walk took a stand-in for the text of a string: the last class that had the real text,
@@ -41,34 +41,41 @@ struct Origin {
     depth: usize,
 }
 
-impl Survey {
-    /// Finds the tokens after `position` that have no ending of at most `limit` tokens.
-    pub fn new(finder: &mut Finder, position: &Position, limit: u64) -> Result<Self, OutOfFuel> {
-        let masker = finder.masker;
+impl Overruns {
+    /// Finds the tokens after `position` that have no completion of at most `limit` tokens.
+    pub fn new(
+        completer: &mut Completer,
+        position: &Position,
+        limit: u64,
+    ) -> Result<Self, OutOfFuel> {
+        let masker = completer.masker;
         let (tries, root) = masker.raw_trie();
         let place = shared_key(position).map(|key| (key, position.clone()));
         let misfits = vec![0; masker.vocabulary.mask_words()];
         let mut walk = Walk {
-            has_every_byte: finder.has_every_byte(),
-            classes: Classes::new(finder),
+            has_every_byte: completer.has_every_byte(),
+            classes: Classes::new(completer),
             masker,
             tries,
             limit,
             path: Vec::new(),
-            survey: Self { misfits, limits: 0..NONE, place },
+            overruns: Self { misfits, limits: 0..NONE, place },
         };
         let start = walk.classes.of(position.in_text().clone());
         walk.visit(root, start, None);
         if let Some(space) = masker.node_after_dropped_space().filter(|_| position.is_first()) {
-            tries.tokens(tries.node(space).all()).iter().for_each(|&id| walk.survey.put(id, false));
+            tries
+                .tokens(tries.node(space).all())
+                .iter()
+                .for_each(|&id| walk.overruns.put(id, false));
             walk.visit(space, start, None);
         }
         walk.judge_whole_tokens(start, position.is_first());
         walk.judge_singly(position);
-        if walk.classes.finder.is_spent() { Err(OutOfFuel) } else { Ok(walk.survey) }
+        if walk.classes.completer.is_spent() { Err(OutOfFuel) } else { Ok(walk.overruns) }
     }
 
-    /// Whether a new survey would find the same.
+    /// Whether a new search would find the same tokens.
     pub fn holds(&self, position: &Position, limit: u64) -> bool {
         let is_like = |(key, _): &(Key, _)| shared_key(position).as_ref() == Some(key);
         self.limits.contains(&limit) && self.place.as_ref().is_some_and(is_like)
@@ -131,7 +138,7 @@ impl Walk<'_, '_> {
     }
 
     /// Whether `class`, which has a stand-in, ends as it would with the real text. It may not if it
-    /// is in a later string that is compared, or if its ending writes that very text.
+    /// is in a later string that is compared, or if its completion writes that very text.
     fn stands_in(&self, class: ClassId, origin: Origin) -> bool {
         let (class, real) = (&self.classes[class], &self.classes[origin.class]);
         // An escape may not be the usual spelling, so only what comes before it is known.
@@ -145,7 +152,7 @@ impl Walk<'_, '_> {
     fn reserve(&self, position: &Position, node: &TrieNode) -> u64 {
         let (bytes, most) = (u32::from(node.height) + 1, self.masker.stride());
         let stride = Stride { bytes, opens: bytes.min(most.opens), ..most };
-        self.classes.finder.guide.reserve(position, stride)
+        self.classes.completer.bounds.reserve(position, stride)
     }
 
     /// The tokens that the trie lacks, or has under a text that does not decide here.
@@ -157,31 +164,31 @@ impl Walk<'_, '_> {
             _ => {}
         }
         for token in tokens {
-            let ending = self.classes.finder.ending_after(position, token);
-            let fits = self.fits(ending.map_or(NONE, |ending| ending.len() as u64));
-            self.survey.put(token, !fits);
+            let completion = self.classes.completer.completion_after(position, token);
+            let fits = self.fits(completion.map_or(NONE, |completion| completion.len() as u64));
+            self.overruns.put(token, !fits);
         }
     }
 
     /// A token that may come as a whole fits if it does so, or as text.
     fn judge_whole_tokens(&mut self, start: ClassId, is_first: bool) {
         let position = self.classes[start].position.clone();
-        let mut wholes = self.classes.finder.after_whole_tokens(&position);
+        let mut wholes = self.classes.completer.after_whole_tokens(&position);
         // Those that fit come last, and overrule the others.
-        wholes.sort_by_key(|whole| std::cmp::Reverse(whole.ending.len()));
+        wholes.sort_by_key(|whole| std::cmp::Reverse(whole.completion.len()));
         let vocabulary = &self.masker.vocabulary;
         let width = vocabulary.logits_width() as u32;
-        for Whole { ranges, ending, .. } in wholes {
-            let fits = self.fits(ending.len() as u64);
+        for Whole { ranges, completion, .. } in wholes {
+            let fits = self.fits(completion.len() as u64);
             for token in ranges.iter().flat_map(|&(first, last)| first..=last.min(width - 1)) {
                 let is_text = |text: &[u8]| {
                     text.first().is_none_or(|&byte| self.classes.after(start, byte).is_some())
                         && position.after(text).is_ok()
                 };
                 let is_misfit = !fits
-                    && (self.survey.has_misfit(token)
+                    && (self.overruns.has_misfit(token)
                         || !vocabulary.text_in_output(token, is_first).is_some_and(is_text));
-                self.survey.put(token, is_misfit);
+                self.overruns.put(token, is_misfit);
             }
         }
     }
@@ -189,14 +196,14 @@ impl Walk<'_, '_> {
     #[inline]
     fn judge(&mut self, tokens: &[u32], cost: u64) {
         if !tokens.is_empty() && !self.fits(cost) {
-            tokens.iter().for_each(|&token| self.survey.put(token, true));
+            tokens.iter().for_each(|&token| self.overruns.put(token, true));
         }
     }
 
     /// Notes for which limits the answer is the same.
     #[inline]
     fn fits(&mut self, cost: u64) -> bool {
-        let limits = &mut self.survey.limits;
+        let limits = &mut self.overruns.limits;
         match cost <= self.limit {
             true => limits.start = limits.start.max(cost),
             false => limits.end = limits.end.min(cost),

@@ -2,9 +2,10 @@
 //!
 //! A grammar may leave that open for a while: `12` could be a JSON number, or the start of `12%`.
 //! So the text is parsed again, with the parser's threads kept apart by where they saw JSON begin
-//! and end. Each such group is a [`Reading`], and events are certain when only one is left.
+//! and end. Each such group is a [`Candidate`], and events are certain when only one is left.
 
 use std::mem::{swap, take};
+use std::sync::Arc;
 
 use super::Log;
 use super::scanner::Scanner;
@@ -14,58 +15,58 @@ use crate::machine::Machine;
 use crate::support::Weigh;
 use crate::vocabulary::Vocabulary;
 
-/// What a reading costs in fuel. It has threads and events of its own.
-const READING_WORK: u64 = 5000;
+/// What a candidate costs in fuel. It has threads and events of its own.
+const CANDIDATE_WORK: u64 = 5000;
 
 /// Reads an output step by step.
 #[derive(Clone)]
-pub struct Reader {
+pub struct JsonFinder {
     /// The events that no further text can take back.
     pub certain: Log,
     /// How many bytes were read.
     pub offset: usize,
-    readings: Readings,
+    candidates: Candidates,
 }
 
 #[derive(Clone)]
-enum Readings {
+enum Candidates {
     /// The constraint is one JSON value.
     Lone(Scanner),
     /// Never empty. JSON that begins earlier comes first, and then JSON that is longer.
-    Grammar(Vec<Reading>),
+    Grammar(Arc<Parser>, Vec<Candidate>),
 }
 
 /// Threads that agree on all JSON so far. Either all of them are inside a document, or none is.
 #[derive(Clone)]
-struct Reading {
+struct Candidate {
     parse: Parse,
     scanner: Scanner,
 }
 
-impl Reader {
+impl JsonFinder {
     pub fn new(machine: &Machine) -> Self {
         let mut scanner = Scanner::default();
-        let readings = match machine {
-            Machine::Grammar(parser) => {
-                Readings::Grammar(vec![Reading { parse: Parse::start(parser), scanner }])
-            }
+        let candidates = match machine {
+            Machine::Grammar(parser) => Candidates::Grammar(
+                parser.clone(),
+                vec![Candidate { parse: Parse::start(parser), scanner }],
+            ),
             _ => {
                 scanner.open_document(None);
-                Readings::Lone(scanner)
+                Candidates::Lone(scanner)
             }
         };
-        Self { certain: Log::default(), offset: 0, readings }
+        Self { certain: Log::default(), offset: 0, candidates }
     }
 
-    pub fn read_bytes(&mut self, bytes: &[u8], machine: &Machine) -> Result<(), Limit> {
-        match (&mut self.readings, machine) {
-            (Readings::Grammar(readings), Machine::Grammar(parser)) => {
-                *readings = after_bytes(take(readings), bytes, self.offset, parser)?;
+    pub fn read_bytes(&mut self, bytes: &[u8]) -> Result<(), Limit> {
+        match &mut self.candidates {
+            Candidates::Grammar(parser, candidates) => {
+                *candidates = after_bytes(take(candidates), bytes, self.offset, parser)?;
             }
-            (Readings::Lone(scanner), _) => {
+            Candidates::Lone(scanner) => {
                 (self.offset..).zip(bytes).for_each(|(offset, &byte)| scanner.push(byte, offset));
             }
-            _ => unreachable!("a reader is of its machine's kind"),
         }
         self.end_step(bytes.len());
         Ok(())
@@ -77,60 +78,58 @@ impl Reader {
         token: u32,
         is_first: bool,
         is_stop: bool,
-        machine: &Machine,
         vocabulary: &Vocabulary,
     ) -> Result<(), Limit> {
         let bytes = vocabulary.bytes_in_output(token, is_first);
-        let (Readings::Grammar(readings), Machine::Grammar(parser)) = (&mut self.readings, machine)
-        else {
-            return self.read_bytes(bytes, machine);
+        let Candidates::Grammar(parser, candidates) = &mut self.candidates else {
+            return self.read_bytes(bytes);
         };
-        for reading in take(readings) {
+        for candidate in take(candidates) {
             let text = vocabulary.text_in_output(token, is_first);
-            readings.extend(reading.after_token(token, text, is_stop, self.offset, parser)?);
-            check_count(readings, parser)?;
+            candidates.extend(candidate.after_token(token, text, is_stop, self.offset, parser)?);
+            check_count(candidates, parser)?;
         }
         self.end_step(bytes.len());
         Ok(())
     }
 
-    /// Reads the token that stops the output. Of the readings that are complete, the first counts.
+    /// Reads the token that stops the output. Of the candidates that are complete, the first counts.
     pub fn read_stop(
         &mut self,
         token: u32,
         is_first: bool,
-        machine: &Machine,
         vocabulary: &Vocabulary,
     ) -> Result<(), Limit> {
-        if self.complete(machine).is_none() {
-            self.read_token(token, is_first, true, machine, vocabulary)?;
+        if self.complete().is_none() {
+            self.read_token(token, is_first, true, vocabulary)?;
         }
-        let scanner = self.complete(machine).expect("the matcher took the stop token");
+        let scanner = self.complete().expect("the matcher took the stop token");
         scanner.close_document();
         self.certain = scanner.log.clone();
         Ok(())
     }
 
-    /// The scanner of the first reading that may stop here.
-    fn complete(&mut self, machine: &Machine) -> Option<&mut Scanner> {
-        match (&mut self.readings, machine) {
-            (Readings::Grammar(readings), Machine::Grammar(parser)) => readings
+    /// The scanner of the first candidate that may stop here.
+    fn complete(&mut self) -> Option<&mut Scanner> {
+        match &mut self.candidates {
+            Candidates::Grammar(parser, candidates) => candidates
                 .iter_mut()
-                .find(|reading| reading.parse.can_stop(parser))
-                .map(|reading| &mut reading.scanner),
-            (Readings::Lone(scanner), _) => Some(scanner),
-            _ => unreachable!("a reader is of its machine's kind"),
+                .find(|candidate| candidate.parse.can_stop(parser))
+                .map(|candidate| &mut candidate.scanner),
+            Candidates::Lone(scanner) => Some(scanner),
         }
     }
 
-    /// Tells how values have grown, which is certain if one reading is left.
+    /// Tells how values have grown, which is certain if one candidate is left.
     fn end_step(&mut self, bytes: usize) {
         self.offset += bytes;
-        let only = match &mut self.readings {
-            Readings::Lone(scanner) => scanner,
-            Readings::Grammar(readings) => match &mut readings[..] {
+        let only = match &mut self.candidates {
+            Candidates::Lone(scanner) => scanner,
+            Candidates::Grammar(_, candidates) => match &mut candidates[..] {
                 [only] => &mut only.scanner,
-                several => return several.iter_mut().for_each(|reading| reading.scanner.flush()),
+                several => {
+                    return several.iter_mut().for_each(|candidate| candidate.scanner.flush());
+                }
             },
         };
         only.flush();
@@ -139,14 +138,14 @@ impl Reader {
 }
 
 /// The bytes of its parses' open levels.
-impl Weigh for Reader {
+impl Weigh for JsonFinder {
     fn bytes(&self) -> usize {
-        let Readings::Grammar(readings) = &self.readings else { return 0 };
-        readings.iter().map(|reading| reading.parse.bytes()).fold(0, usize::saturating_add)
+        let Candidates::Grammar(_, candidates) = &self.candidates else { return 0 };
+        candidates.iter().map(|candidate| candidate.parse.bytes()).fold(0, usize::saturating_add)
     }
 }
 
-impl Reading {
+impl Candidate {
     /// What becomes of this after a token, read as its `text` if it has one, and as a whole.
     fn after_token(
         self,
@@ -163,15 +162,15 @@ impl Reading {
         });
         // If one of its threads is in a string, all are.
         let is_barred = self.parse.doubtful_tokens(parser).any(|id| id == token);
-        let mut readings = match text.filter(|_| !is_barred) {
+        let mut candidates = match text.filter(|_| !is_barred) {
             Some(text) => after_bytes(vec![self], text, offset, parser)?,
             None => Vec::new(),
         };
-        readings.retain_mut(|reading| {
-            reading.parse.end_token(is_stop, parser);
-            !reading.parse.threads.is_empty()
+        candidates.retain_mut(|candidate| {
+            candidate.parse.end_token(is_stop, parser);
+            !candidate.parse.threads.is_empty()
         });
-        match (readings.last_mut(), whole) {
+        match (candidates.last_mut(), whole) {
             // Where the text holds no JSON either, the two agree.
             (Some(last), Some(whole))
                 if last.scanner.is_outside()
@@ -179,25 +178,25 @@ impl Reading {
             {
                 last.parse.threads.extend(whole.parse.threads);
             }
-            (_, whole) => readings.extend(whole),
+            (_, whole) => candidates.extend(whole),
         }
-        Ok(readings)
+        Ok(candidates)
     }
 
-    /// Adds what becomes of this after a byte to `readings`.
+    /// Adds what becomes of this after a byte to `candidates`.
     fn push(
         mut self,
         byte: u8,
         offset: usize,
         parser: &Parser,
-        readings: &mut Vec<Self>,
+        candidates: &mut Vec<Self>,
     ) -> Result<(), Limit> {
         if self.scanner.is_in_root_number() {
             let ended = self.after_number(byte, parser)?;
             self.parse.threads.retain(|it| it.inside.push(byte, &it.set, parser, &mut None));
             if !self.parse.threads.is_empty() {
                 self.scanner.push(byte, offset);
-                readings.push(self);
+                candidates.push(self);
             }
             let Some(ended) = ended else { return Ok(()) };
             self = ended;
@@ -206,16 +205,16 @@ impl Reading {
             return Ok(());
         }
         if self.scanner.is_outside() && self.parse.threads.iter().any(Thread::is_json) {
-            readings.push(self.split_off_document(byte, offset, parser));
+            candidates.push(self.split_off_document(byte, offset, parser));
         }
         if !self.parse.threads.is_empty() {
             self.scanner.push(byte, offset);
-            readings.push(self);
+            candidates.push(self);
         }
         Ok(())
     }
 
-    /// The reading in which the number is finished, if `byte` may follow it.
+    /// The candidate in which the number is finished, if `byte` may follow it.
     fn after_number(&self, byte: u8, parser: &Parser) -> Result<Option<Self>, Limit> {
         let sets = self.parse.sets_before(|follow| follow.bytes.has(byte), parser)?;
         Ok((!sets.is_empty()).then(|| {
@@ -244,28 +243,32 @@ impl Reading {
 }
 
 fn after_bytes(
-    mut readings: Vec<Reading>,
+    mut candidates: Vec<Candidate>,
     bytes: &[u8],
     offset: usize,
     parser: &Parser,
-) -> Result<Vec<Reading>, Limit> {
+) -> Result<Vec<Candidate>, Limit> {
     let mut next = Vec::new();
     for (offset, &byte) in (offset..).zip(bytes) {
-        for reading in readings.drain(..) {
-            reading.push(byte, offset, parser, &mut next)?;
+        for candidate in candidates.drain(..) {
+            candidate.push(byte, offset, parser, &mut next)?;
         }
         check_count(&next, parser)?;
-        swap(&mut readings, &mut next);
+        swap(&mut candidates, &mut next);
     }
-    Ok(readings)
+    Ok(candidates)
 }
 
-fn check_count(readings: &[Reading], parser: &Parser) -> Result<(), Limit> {
-    let rivals = readings.len().saturating_sub(1) as u64;
-    if rivals * READING_WORK > parser.limits.step_work { Err(Limit::StepWork) } else { Ok(()) }
+fn check_count(candidates: &[Candidate], parser: &Parser) -> Result<(), Limit> {
+    let others = candidates.len().saturating_sub(1) as u64;
+    if others * CANDIDATE_WORK > parser.limits.step_work { Err(Limit::StepWork) } else { Ok(()) }
 }
 
-/// `None` if the constraint ends this reading.
+/// `None` if the constraint ends this candidate.
 fn alive<T>(step: Result<T, Refusal>) -> Result<Option<T>, Limit> {
-    step.map(Some).or_else(|refusal| refusal.map_or(Ok(None), Err))
+    match step {
+        Ok(value) => Ok(Some(value)),
+        Err(Refusal::Rejected) => Ok(None),
+        Err(Refusal::Limit(limit)) => Err(limit),
+    }
 }
