@@ -17,7 +17,7 @@ use crate::constraint::request::RequestOptions;
 use crate::constraint::{Constraint, JsonOptions};
 use crate::error::{CompileError, MatchError, Warning};
 use crate::grammar::parser::{Sets, Terminal};
-use crate::json::automaton::{Answers, Automaton};
+use crate::json::automaton::{Automaton, TransitionCache};
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
@@ -34,7 +34,7 @@ pub struct GrammarCompiler {
     checker: GrammarChecker,
     masker: Arc<Masker>,
     grammars: Arc<Store>,
-    answers: Arc<Answers>,
+    transitions: Arc<TransitionCache>,
     sets: Arc<Sets>,
     precompute: Precompute,
     workers: Arc<Workers>,
@@ -53,7 +53,7 @@ impl GrammarCompiler {
         Self {
             checker: GrammarChecker::with_options(&options),
             masker: Arc::new(Masker::new(vocabulary, options.lexeme_cache_bytes, 2 * quarter)),
-            answers: Arc::new(Answers::new(quarter)),
+            transitions: Arc::new(TransitionCache::new(quarter)),
             sets: Arc::new(Sets::new(quarter)),
             grammars: Arc::new(Store::new(options.grammar_cache_bytes)),
             precompute: options.precompute,
@@ -70,7 +70,7 @@ impl GrammarCompiler {
     /// The hits, misses and bytes of its caches.
     pub fn metrics(&self) -> Metrics {
         let (lexemes, mut masks) = self.masker.metrics();
-        masks.bytes += self.answers.bytes() + self.sets.bytes();
+        masks.bytes += self.transitions.bytes() + self.sets.bytes();
         let (grammars, patterns) = (self.grammars.metrics(), self.checker.languages.metrics());
         Metrics { grammars, patterns, lexemes, masks }
     }
@@ -142,9 +142,9 @@ impl GrammarCompiler {
     fn build(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
         let Built { mut machine, memory, warnings } =
             self.checker.build_machine(constraint, Some(self.vocabulary()))?;
-        let id = self.answers.new_number();
+        let id = self.transitions.new_id();
         let connect = |automaton: &mut Automaton| {
-            automaton.answers = Some((self.answers.clone(), self.answers.new_number()));
+            automaton.cache = Some((self.transitions.clone(), self.transitions.new_id()));
         };
         match &mut machine {
             Machine::Anything => {}

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 /// How much of the next character has been read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Partial {
+pub enum PartialChar {
     #[default]
     None,
     /// The leading bits of a UTF-8 sequence of `len` bytes, of which `left` are to come.
@@ -24,7 +24,7 @@ pub enum Partial {
 pub enum Decoded {
     /// A whole character, and whether it was in its usual spelling.
     Char(char, bool),
-    Pending(Partial),
+    Pending(PartialChar),
     ClosingQuote,
     Invalid,
 }
@@ -41,24 +41,24 @@ const HEX_ESCAPED: [(u32, u32); 3] = [(0, 7), (0xB, 0xB), (0xE, 0x1F)];
 
 /// How characters are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Spelling {
+pub enum CharEncoding {
     /// As in a JSON string.
     Json,
     /// As plain UTF-8.
     Raw,
 }
 
-impl Spelling {
+impl CharEncoding {
     #[inline]
-    pub fn decode(self, partial: Partial, byte: u8) -> Decoded {
+    pub fn decode(self, partial: PartialChar, byte: u8) -> Decoded {
         match (self, partial, byte) {
-            (Self::Raw, Partial::None, ..0x80) => Decoded::Char(byte.into(), true),
+            (Self::Raw, PartialChar::None, ..0x80) => Decoded::Char(byte.into(), true),
             _ => partial.push(byte),
         }
     }
 }
 
-impl Partial {
+impl PartialChar {
     /// A backslash, after which the character can still be any.
     pub const ESCAPE: Self = Self::Backslash { high: 0 };
 
@@ -202,7 +202,7 @@ mod tests {
 
     /// Decodes one character, checking that every half-read form allows for it.
     fn decode(bytes: &[u8]) -> Option<(char, bool)> {
-        let mut partials = vec![Partial::None];
+        let mut partials = vec![PartialChar::None];
         for &byte in bytes {
             match partials.last()?.push(byte) {
                 Decoded::Pending(partial) => partials.push(partial),

@@ -11,12 +11,12 @@
 //!
 //! Each is read a piece at a time, and refuses a piece after which it could not be completed.
 
-mod ends;
+mod end_chars;
 mod escape;
 pub mod number;
 pub mod string;
 mod words;
 
-pub use self::ends::Ends;
-pub use self::escape::{Decoded, Partial, Spelling};
+pub use self::end_chars::EndChars;
+pub use self::escape::{CharEncoding, Decoded, PartialChar};
 pub use self::words::{WordRange, Words};

@@ -3,15 +3,15 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use super::Ends;
+use super::EndChars;
 use crate::support::{Bits, Text};
 
 /// A sorted list without repeats.
 #[derive(Clone, Debug, Default)]
 pub struct Words {
     list: Arc<[Text]>,
-    pub firsts: Ends,
-    pub lasts: Ends,
+    pub first_chars: EndChars,
+    pub last_chars: EndChars,
     /// Whether some word has a character that a letter after a backslash can stand for.
     pub has_escaped: bool,
 }
@@ -27,11 +27,13 @@ pub struct WordRange {
 impl Words {
     pub fn new(list: Arc<[Text]>) -> Self {
         let ends = |end: fn(&[u8]) -> Option<&u8>| {
-            list.iter().map(|word| Ends::of(end(word.as_bytes()))).fold(Ends::default(), Ends::or)
+            list.iter()
+                .map(|word| EndChars::of(end(word.as_bytes())))
+                .fold(EndChars::default(), EndChars::or)
         };
         let is_escaped = |byte: u8| matches!(byte, ..0x20 | b'"' | b'/' | b'\\');
         let has_escaped = list.iter().any(|word| word.bytes().any(is_escaped));
-        Self { has_escaped, firsts: ends(<[u8]>::first), lasts: ends(<[u8]>::last), list }
+        Self { has_escaped, first_chars: ends(<[u8]>::first), last_chars: ends(<[u8]>::last), list }
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use super::Masker;
 use super::plan::{Entrance, PlanKey};
 use crate::grammar::parser::Terminal;
 use crate::json::automaton::Automaton;
-use crate::lexeme::Partial;
+use crate::lexeme::PartialChar;
 use crate::lexeme::string::StringRule;
 use crate::machine::Machine;
 use crate::support::{Cancellation, Workers};
@@ -52,7 +52,7 @@ impl Masker {
         let is_all = how_much == Precompute::All;
         let (patterns, mut seen) = (self.patterns(machine), FxHashSet::default());
         let new_patterns = patterns.iter().filter(|(rule, entrance)| {
-            let key = PlanKey::new(entrance.clone(), rule, 0, Partial::None);
+            let key = PlanKey::new(entrance.clone(), rule, 0, PartialChar::None);
             (is_all || !self.plans.has(&key)) && seen.insert(key)
         });
         let jobs = new_patterns.flat_map(|(rule, entrance)| {
@@ -68,7 +68,7 @@ impl Masker {
         workers.for_each(&mut jobs, 1, |&mut (rule, entrance, state)| {
             if spent.load(Relaxed) < budget && !cancellation.is_cancelled() {
                 let plan =
-                    self.plans.get(entrance.clone(), rule, state, Partial::None, &self.tables);
+                    self.plans.get(entrance.clone(), rule, state, PartialChar::None, &self.tables);
                 spent.fetch_add(UNITS_PER_PLAN + UNITS_PER_NODE * plan.work as u64, Relaxed);
             }
         });

@@ -94,8 +94,8 @@ impl Recipe {
         for UsedPlan { plan, rule } in &self.plans {
             plan.paint(&automaton.string(*rule).language, written, tables, canvas);
         }
-        if let (Some(prefixes), Lexeme::String(quote, _)) = (&self.prefixes, &state.lexeme)
-            && let Some((_, allowed)) = quote.allowed_words()
+        if let (Some(prefixes), Lexeme::String(reader, _)) = (&self.prefixes, &state.lexeme)
+            && let Some((_, allowed)) = reader.allowed_words()
         {
             prefixes.paint(allowed, canvas);
         }

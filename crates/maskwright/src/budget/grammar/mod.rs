@@ -15,7 +15,7 @@ use crate::budget::Suffix;
 use crate::budget::json::Tails;
 use crate::grammar::parser::{Inside, Parse, Parser, PatternCursor, Set, Symbol, Terminal, Thread};
 use crate::json::automaton::State;
-use crate::lexeme::Partial;
+use crate::lexeme::PartialChar;
 use crate::support::Fuel;
 
 /// Finds completions, and remembers the parts that many share.
@@ -156,7 +156,7 @@ impl<'a> ParseCompleter<'a> {
     fn end_pattern(&mut self, id: u32, mut cursor: PatternCursor) -> Option<Suffix> {
         let (rule, _) = self.parser.pattern(id);
         let mut text = Vec::new();
-        while cursor.partial != Partial::None {
+        while cursor.partial != PartialChar::None {
             let mut steps = (0x80..0xC0).map(|byte| (byte, cursor));
             let (byte, next) =
                 steps.find_map(|(byte, mut next)| next.push(byte, rule).then_some((byte, next)))?;

@@ -3,7 +3,7 @@
 use super::Costs;
 use super::costs::NEVER;
 use crate::json::automaton::{
-    ArrayRule, Automaton, Choice, NodeId, ObjectRule, Progress, Repeats, RuleId,
+    ArrayRule, Automaton, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice,
 };
 use crate::support::{Bits, Fuel, OutOfFuel};
 
@@ -18,7 +18,7 @@ pub struct Move {
     /// An object's slot.
     pub slot: usize,
     pub node: NodeId,
-    pub after: Progress,
+    pub after: Registers,
     /// With its key and its comma.
     pub bytes: u64,
 }
@@ -50,22 +50,22 @@ impl<'a> Container<'a> {
         })
     }
 
-    pub fn start(self) -> Progress {
+    pub fn start(self) -> Registers {
         match self {
             Self::Object(rule) => rule.start(),
             Self::Array(rule) => rule.start(),
         }
     }
 
-    pub fn can_close(self, progress: &Progress) -> bool {
+    pub fn can_close(self, registers: &Registers) -> bool {
         match self {
-            Self::Object(rule) => rule.can_close(progress),
-            Self::Array(rule) => rule.can_close(progress),
+            Self::Object(rule) => rule.can_close(registers),
+            Self::Array(rule) => rule.can_close(registers),
         }
     }
 
     /// Every choice, with its slot.
-    pub fn choices(self) -> impl Iterator<Item = (usize, &'a Choice)> {
+    pub fn choices(self) -> impl Iterator<Item = (usize, &'a SlotChoice)> {
         let (of_object, of_array) = match self {
             Self::Object(rule) => (&rule.slots[..], &[][..]),
             Self::Array(rule) => (&[][..], &rule.slots[..]),
@@ -77,14 +77,14 @@ impl<'a> Container<'a> {
 
 impl ContainerCloser<'_> {
     /// The bytes from here to the closing bracket, without it.
-    pub fn rest(self, progress: &Progress, fuel: &mut Fuel) -> Result<u64, OutOfFuel> {
-        let (mut progress, mut bytes) = (progress.clone(), 0u64);
+    pub fn rest(self, registers: &Registers, fuel: &mut Fuel) -> Result<u64, OutOfFuel> {
+        let (mut registers, mut bytes) = (registers.clone(), 0u64);
         if let Container::Object(rule) = self.container
             && rule.is_plain()
-            && progress.count + rule.required.count_without(&progress.gone) >= rule.size.min
+            && registers.count + rule.required.count_without(&registers.used_up) >= rule.size.min
         {
             fuel.spend(1 + rule.slots.len() / 4)?;
-            let lacking = rule.required.without(&progress.gone);
+            let lacking = rule.required.without(&registers.used_up);
             let member = |slot: usize| {
                 let choices = rule.slots[slot].choices.iter().filter(|c| self.is_live(c));
                 choices.map(|choice| self.bytes(slot, choice)).min().unwrap_or(NEVER)
@@ -92,67 +92,67 @@ impl ContainerCloser<'_> {
             return Ok(lacking.iter().map(member).fold(0, u64::saturating_add));
         }
         let mut last_node = None;
-        while !self.container.can_close(&progress) {
-            let Some(next) = self.next(&progress, fuel)? else { return Ok(NEVER) };
+        while !self.container.can_close(&registers) {
+            let Some(next) = self.next(&registers, fuel)? else { return Ok(NEVER) };
             // Keys that nothing asks for cannot make up for a value that is not live.
             if let Container::Object(rule) = self.container
                 && !rule.required.contains(next.slot)
-                && progress.count >= rule.size.min
-                && progress.marks == next.after.marks
+                && registers.count >= rule.size.min
+                && registers.satisfied == next.after.satisfied
             {
                 return Ok(NEVER);
             }
-            let run = self.run(&progress, &next);
+            let run = self.run(&registers, &next);
             bytes = bytes.saturating_add(next.bytes.saturating_mul(run));
-            progress = next.after;
-            progress.count += run - 1;
+            registers = next.after;
+            registers.count += run - 1;
             // The shortest item is the same each time.
             if let Container::Array(rule) = self.container
                 && last_node.replace(next.node) == Some(next.node)
             {
-                rule.note_repeat(&mut progress);
+                rule.note_repeat(&mut registers);
             }
         }
         Ok(bytes)
     }
 
     /// The move that does most towards closing, for the fewest bytes.
-    pub fn next(self, progress: &Progress, fuel: &mut Fuel) -> Result<Option<Move>, OutOfFuel> {
+    pub fn next(self, registers: &Registers, fuel: &mut Fuel) -> Result<Option<Move>, OutOfFuel> {
         let mut ranked = Vec::new();
         match self.container {
             Container::Object(rule) => {
-                let slots = rule.next_slots(progress);
+                let slots = rule.next_slots(registers);
                 // The order of required keys costs nothing, so most steps need no ranking.
                 let required = slots.iter().find(|&slot| rule.required.contains(slot));
                 let slots = match required.filter(|_| rule.is_plain()) {
                     Some(slot) => Bits::from_iter([slot]),
                     None => slots,
                 };
-                let wanted = rule.nearest_clauses(progress, fuel)?;
+                let wanted = rule.nearest_clauses(registers, fuel)?;
                 for slot in slots.iter() {
                     ranked.extend(rule.slots[slot].choices.iter().map(|choice| {
-                        let mends = |clause| !rule.clauses.is_met(clause as u32, progress);
-                        let is_wanted = |&clause: &u32| choice.marks.contains(clause as usize);
+                        let mends = |clause| !rule.clauses.is_met(clause as u32, registers);
+                        let is_wanted = |&clause: &u32| choice.satisfies.contains(clause as usize);
                         let idleness = (
                             !rule.required.contains(slot),
                             wanted.iter().position(is_wanted).unwrap_or(usize::MAX),
-                            !choice.marks.iter().any(mends),
+                            !choice.satisfies.iter().any(mends),
                         );
                         (idleness, slot, choice)
                     }));
                 }
             }
-            Container::Array(rule) => ranked.extend(rule.choices(progress).iter().map(|choice| {
-                let mends = |mark: usize| progress.tallies[mark] < rule.counters[mark].min;
-                ((false, 0, !choice.marks.iter().any(mends)), 0, choice)
+            Container::Array(rule) => ranked.extend(rule.choices(registers).iter().map(|choice| {
+                let mends = |mark: usize| registers.counters[mark] < rule.counters[mark].min;
+                ((false, 0, !choice.satisfies.iter().any(mends)), 0, choice)
             })),
         }
         fuel.spend(4 + 2 * ranked.len())?;
         ranked.sort_by_cached_key(|&(idleness, slot, choice)| (idleness, self.bytes(slot, choice)));
         for (_, slot, choice) in ranked {
             let keyed = match self.container {
-                Container::Object(rule) => &rule.after_key(progress, slot),
-                Container::Array(_) => progress,
+                Container::Object(rule) => &rule.after_key(registers, slot),
+                Container::Array(_) => registers,
             };
             if let found @ Some(_) = self.with_value(keyed, slot, choice, fuel)? {
                 return Ok(found);
@@ -165,17 +165,19 @@ impl ContainerCloser<'_> {
     /// and the bytes from there to the closing bracket.
     pub fn value(
         self,
-        progress: &Progress,
+        registers: &Registers,
         slot: usize,
         fuel: &mut Fuel,
     ) -> Result<Option<(u64, NodeId)>, OutOfFuel> {
         let choices = match self.container {
             Container::Object(rule) => &rule.slots[slot].choices,
-            Container::Array(rule) => rule.choices(progress),
+            Container::Array(rule) => rule.choices(registers),
         };
         let mut best = None;
         for choice in choices {
-            if let Some(Move { node, after, .. }) = self.with_value(progress, slot, choice, fuel)? {
+            if let Some(Move { node, after, .. }) =
+                self.with_value(registers, slot, choice, fuel)?
+            {
                 let bytes = self.costs.least(node).saturating_add(self.rest(&after, fuel)?);
                 best = best.into_iter().chain([(bytes, node)]).min();
             }
@@ -184,7 +186,7 @@ impl ContainerCloser<'_> {
     }
 
     /// The bytes of a member or an item, with its comma.
-    pub fn bytes(self, slot: usize, choice: &Choice) -> u64 {
+    pub fn bytes(self, slot: usize, choice: &SlotChoice) -> u64 {
         let value = self.costs.least(choice.node);
         let more = match self.container {
             Container::Object(rule) => self.costs.key(rule, slot, self.automaton),
@@ -198,24 +200,24 @@ impl ContainerCloser<'_> {
 
     fn with_value(
         self,
-        keyed: &Progress,
+        keyed: &Registers,
         slot: usize,
-        choice: &Choice,
+        choice: &SlotChoice,
         fuel: &mut Fuel,
     ) -> Result<Option<Move>, OutOfFuel> {
         if !self.is_live(choice) {
             return Ok(None);
         }
-        let is_live = |choice: &Choice| self.is_live(choice);
+        let is_live = |choice: &SlotChoice| self.is_live(choice);
         let (after, is_feasible) = match self.container {
             Container::Object(rule) => {
                 let mut after = keyed.clone();
-                after.marks.union_with(&choice.marks);
+                after.satisfied.union_with(&choice.satisfies);
                 let is_feasible = rule.is_plain() || rule.is_feasible(&after, is_live, fuel)?;
                 (after, is_feasible)
             }
             Container::Array(rule) => {
-                let after = rule.after(keyed, &choice.marks, false);
+                let after = rule.after(keyed, &choice.satisfies, false);
                 let is_feasible =
                     rule.counters.is_empty() || rule.is_feasible(&after, is_live, fuel)?;
                 (after, is_feasible)
@@ -227,7 +229,7 @@ impl ContainerCloser<'_> {
 
     /// How many times in a row a move serves only to reach the least size. A minimum of a billion is
     /// then one step.
-    fn run(self, before: &Progress, next: &Move) -> u64 {
+    fn run(self, before: &Registers, next: &Move) -> u64 {
         let least = match self.container {
             Container::Object(rule) if next.slot >= rule.named() && rule.capacities.is_empty() => {
                 rule.size.min
@@ -235,11 +237,12 @@ impl ContainerCloser<'_> {
             Container::Array(rule) if before.count >= rule.prefix_len() => rule.length.min,
             _ => 0,
         };
-        let only_counts = before.marks == next.after.marks && before.tallies == next.after.tallies;
+        let only_counts =
+            before.satisfied == next.after.satisfied && before.counters == next.after.counters;
         if only_counts { least.saturating_sub(before.count).max(1) } else { 1 }
     }
 
-    fn is_live(self, choice: &Choice) -> bool {
+    fn is_live(self, choice: &SlotChoice) -> bool {
         self.costs.least(choice.node) < self.below
     }
 }

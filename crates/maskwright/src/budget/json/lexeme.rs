@@ -3,8 +3,10 @@
 use super::container::{Container, ContainerCloser};
 use super::costs::{NEVER, spelt_length};
 use super::writer::Writer;
-use crate::json::automaton::{Cursor, Digits, Lexeme, NO_WORDS, RuleId, Strand, WordsId};
-use crate::lexeme::Partial;
+use crate::json::automaton::{
+    Lexeme, LiveRule, NO_WORDS, NumberReader, RuleId, StringCursor, WordsId,
+};
+use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
 
 /// The bytes that can go on with a half-written character, those of short escapes first.
@@ -20,7 +22,7 @@ const TRIED_LAST: usize = 96;
 #[derive(Clone, Copy)]
 enum Way<'a> {
     Word(&'a str),
-    Strand(Strand),
+    Rule(LiveRule),
 }
 
 impl Writer<'_> {
@@ -29,7 +31,7 @@ impl Writer<'_> {
         match &self.state.lexeme {
             Lexeme::Gap { .. } => Some(()),
             &Lexeme::Keyword { rest, .. } => self.put(rest),
-            Lexeme::Number(digits) => self.end_number(&digits.clone()),
+            Lexeme::Number(number) => self.end_number(&number.clone()),
             Lexeme::String(..) => self.end_string(),
         }
     }
@@ -41,8 +43,8 @@ impl Writer<'_> {
 
     pub fn any_number(&mut self) -> Option<()> {
         self.put_blanks_before(b'0')?;
-        let digits = self.state.number_start(&mut self.cx)?;
-        self.end_number(&digits)
+        let number = self.state.number_start(&mut self.cx)?;
+        self.end_number(&number)
     }
 
     pub fn word(&mut self, word: &str) -> Option<()> {
@@ -55,33 +57,33 @@ impl Writer<'_> {
         self.follow(rule, self.cx.automaton.string(rule).except, 0, 0)
     }
 
-    fn end_number(&mut self, digits: &Digits) -> Option<()> {
-        let completions = digits.each(self.cx.automaton);
-        let completions = completions.filter(|(rule, taken)| rule.viable(&digits.numeral, taken));
+    fn end_number(&mut self, number: &NumberReader) -> Option<()> {
+        let completions = number.each(self.cx.automaton);
+        let completions = completions.filter(|(rule, taken)| rule.viable(&number.numeral, taken));
         let completions =
-            completions.filter_map(|(rule, taken)| rule.completion(&digits.numeral, taken));
+            completions.filter_map(|(rule, taken)| rule.completion(&number.numeral, taken));
         let text = completions.min_by_key(String::len)?;
         self.put_number(&text)
     }
 
     fn put_number(&mut self, text: &str) -> Option<()> {
         self.put(text.as_bytes())?;
-        let Lexeme::Number(digits) = &self.state.lexeme else { return None };
-        self.state = self.state.after_number(digits, &digits.numeral, &mut self.cx)?;
+        let Lexeme::Number(number) = &self.state.lexeme else { return None };
+        self.state = self.state.after_number(number, &number.numeral, &mut self.cx)?;
         Some(())
     }
 
     fn end_string(&mut self) -> Option<()> {
-        while self.cursor()?.partial != Partial::None {
+        while self.cursor()?.partial != PartialChar::None {
             let mut bytes = IN_ESCAPES.iter().copied().chain(0x80..0xC0);
             bytes.find(|&byte| self.attempt(|w| w.put(&[byte])).is_some())?;
         }
-        let Lexeme::String(quote, cursor) = self.state.lexeme.clone() else { return None };
+        let Lexeme::String(reader, cursor) = self.state.lexeme.clone() else { return None };
         let automaton = self.cx.automaton;
         let matched = cursor.matched as usize;
         let mut is_ranking_exact = true;
-        let ranked = quote.allowed_among(&cursor, automaton).map(|word| {
-            let after = self.bytes_after_word(word, quote.is_key);
+        let ranked = reader.allowed_among(&cursor, automaton).map(|word| {
+            let after = self.bytes_after_word(word, reader.is_key);
             is_ranking_exact &= after.is_some();
             (
                 i128::from(spelt_length(&word[matched..])) + after.unwrap_or(0),
@@ -92,7 +94,7 @@ impl Writer<'_> {
         ways.sort_by_key(|(bytes, _)| *bytes);
         self.fuel.spend(4 * ways.len()).ok()?;
         ways.truncate(if is_ranking_exact { 1 } else { COMPARED_WORDS });
-        ways.extend(cursor.strands.iter().map(|&strand| (0, Way::Strand(strand))));
+        ways.extend(cursor.live_rules.iter().map(|&live| (0, Way::Rule(live))));
 
         let (start, length) = (self.state.clone(), self.text.len());
         let is_only_way = ways.len() == 1;
@@ -100,9 +102,7 @@ impl Writer<'_> {
         for (_, way) in ways {
             let is_written = match way {
                 Way::Word(rest) => self.close_with(rest.chars(), NO_WORDS),
-                Way::Strand(strand) => {
-                    self.follow(strand.rule, NO_WORDS, strand.state, cursor.written)
-                }
+                Way::Rule(live) => self.follow(live.rule, NO_WORDS, live.state, cursor.written),
             };
             if is_only_way {
                 return is_written;
@@ -180,8 +180,8 @@ impl Writer<'_> {
     fn close_with(&mut self, mut chars: impl Iterator<Item = char>, except: WordsId) -> Option<()> {
         chars.try_for_each(|c| self.put_char(c))?;
         let automaton = self.cx.automaton;
-        if let Lexeme::String(quote, cursor) = &self.state.lexeme
-            && let Some(word) = quote.whole_word(cursor, automaton)
+        if let Lexeme::String(reader, cursor) = &self.state.lexeme
+            && let Some(word) = reader.whole_word(cursor, automaton)
             && automaton.find_word(except, word).is_some()
         {
             return None;
@@ -197,7 +197,7 @@ impl Writer<'_> {
         self.put(&quoted[1..quoted.len() - 1])
     }
 
-    fn cursor(&self) -> Option<&Cursor> {
+    fn cursor(&self) -> Option<&StringCursor> {
         if let Lexeme::String(_, cursor) = &self.state.lexeme { Some(cursor) } else { None }
     }
 }

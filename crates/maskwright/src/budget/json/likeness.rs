@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use super::Costs;
 use super::reserve::REST_OF_CHAR;
-use crate::json::automaton::{Automaton, Cursor, Lexeme, State, Strand, Value};
-use crate::lexeme::Partial;
+use crate::json::automaton::{Automaton, Lexeme, LiveRule, State, StringCursor, Value};
+use crate::lexeme::PartialChar;
 use crate::support::Bits;
 
 /// Stands for any text that no word, and no earlier key or item, starts with.
@@ -30,21 +30,24 @@ impl State {
     ) -> Option<Self> {
         key.push(self.frame.as_ref().map_or(0, |frame| Arc::as_ptr(frame).addr() as u64));
         let lexeme = match &self.lexeme {
-            &Lexeme::Gap { expect, blanks } => {
-                let blanks = if is_alone && !automaton.whitespace.is_fixed() { 0 } else { blanks };
-                key.push(u64::from(blanks) << 8 | expect as u64);
-                Lexeme::Gap { expect, blanks }
+            &Lexeme::Gap { expect, whitespace } => {
+                let whitespace =
+                    if is_alone && !automaton.whitespace.is_fixed() { 0 } else { whitespace };
+                key.push(u64::from(whitespace) << 8 | expect as u64);
+                Lexeme::Gap { expect, whitespace }
             }
-            Lexeme::String(quote, cursor) => {
+            Lexeme::String(reader, cursor) => {
                 let mut cursor = cursor.clone();
                 cursor.words = 0..0;
-                cursor.replace_text(if quote.keeps_text() { UNHEARD_OF } else { "" });
+                cursor.replace_text(if reader.keeps_text() { UNHEARD_OF } else { "" });
                 loosen(&mut cursor, is_alone, automaton);
-                let strands = cursor.strands.iter();
-                let count = (strands.len() as u64) << 9 | u64::from(quote.is_key) << 8;
+                let live_rules = cursor.live_rules.iter();
+                let count = (live_rules.len() as u64) << 9 | u64::from(reader.is_key) << 8;
                 key.extend([count | 0xFF, cursor.partial.code(), cursor.written]);
-                key.extend(strands.map(|each| u64::from(each.rule) << 32 | u64::from(each.state)));
-                Lexeme::String(quote.clone(), cursor)
+                key.extend(
+                    live_rules.map(|each| u64::from(each.rule) << 32 | u64::from(each.state)),
+                );
+                Lexeme::String(reader.clone(), cursor)
             }
             Lexeme::Keyword { .. } | Lexeme::Number(_) => return None,
         };
@@ -58,7 +61,7 @@ impl State {
 
     /// Whether it is in a string that is compared with other keys or items.
     pub fn keeps_text(&self) -> bool {
-        matches!(&self.lexeme, Lexeme::String(quote, _) if quote.keeps_text())
+        matches!(&self.lexeme, Lexeme::String(reader, _) if reader.keeps_text())
     }
 
     /// Whether it is in a string whose rules tell no characters apart.
@@ -68,23 +71,23 @@ impl State {
 
     /// Its kept text so far, in its usual spelling.
     pub fn kept_text(&self) -> Option<Vec<u8>> {
-        let Lexeme::String(quote, cursor) = &self.lexeme else { return None };
-        let quoted = serde_json::to_vec(&quote.keeps_text().then(|| cursor.text())?).ok()?;
+        let Lexeme::String(reader, cursor) = &self.lexeme else { return None };
+        let quoted = serde_json::to_vec(&reader.keeps_text().then(|| cursor.text())?).ok()?;
         Some(quoted[1..quoted.len() - 1].to_vec())
     }
 
     /// The bytes after which it may still differ from the state that it is like.
     pub fn watched_bytes(&self, automaton: &Automaton) -> Bits {
-        let Lexeme::String(quote, cursor) = &self.lexeme else { return Bits::default() };
-        if cursor.partial != Partial::None {
+        let Lexeme::String(reader, cursor) = &self.lexeme else { return Bits::default() };
+        if cursor.partial != PartialChar::None {
             return Bits::full(256);
         }
         let mut bytes = Bits::from_iter([b'"', b'\\'].map(usize::from));
         if self.is_in_word() {
-            let branches = quote.words(automaton).branches(cursor.word_range(), None);
+            let branches = reader.words(automaton).branches(cursor.word_range(), None);
             branches.for_each(|(byte, _)| bytes.insert(byte.into()));
         }
-        if quote.keeps_text() {
+        if reader.keeps_text() {
             self.watch_earlier(&cursor.text(), &mut bytes);
         }
         bytes
@@ -95,15 +98,15 @@ impl State {
     pub fn longest_rest_of_lexeme(&self, automaton: &Automaton, costs: &Costs) -> Option<u64> {
         match &self.lexeme {
             Lexeme::String(_, cursor) if cursor.words.is_empty() => {
-                let [strand] = &cursor.strands[..] else { return None };
+                let [live] = &cursor.live_rules[..] else { return None };
                 let rest_of_char = match cursor.partial {
-                    Partial::None | Partial::Utf8 { .. } => char::MAX.len_utf8() as u64 - 1,
+                    PartialChar::None | PartialChar::Utf8 { .. } => char::MAX.len_utf8() as u64 - 1,
                     _ => REST_OF_CHAR,
                 };
-                Some(costs.longest_completion(strand.rule).saturating_add(rest_of_char + 1))
+                Some(costs.longest_completion(live.rule).saturating_add(rest_of_char + 1))
             }
-            Lexeme::Number(digits) if !self.frame.as_ref()?.records_children(automaton) => {
-                let [rule] = digits.rules[..] else { return None };
+            Lexeme::Number(number) if !self.frame.as_ref()?.records_children(automaton) => {
+                let [rule] = number.rules[..] else { return None };
                 Some(automaton.number(rule).longest_completion())
             }
             _ => None,
@@ -113,9 +116,9 @@ impl State {
     /// Adds each byte that follows `text` in an earlier key or item that bears on this string.
     fn watch_earlier(&self, text: &str, bytes: &mut Bits) {
         let Some(top) = self.frame.as_deref() else { return };
-        if top.record.is_some() {
+        if top.recording.is_some() {
             let frames = std::iter::successors(Some(top), |frame| {
-                frame.record.as_ref().and(frame.parent.as_deref())
+                frame.recording.as_ref().and(frame.parent.as_deref())
             });
             let values = frames.flat_map(|frame| frame.earlier.iter());
             return values.for_each(|value| watch_value(value, text, bytes));
@@ -130,20 +133,20 @@ impl State {
     }
 }
 
-fn takes_any_char(cursor: &Cursor, automaton: &Automaton) -> bool {
-    cursor.strands.iter().all(|strand| automaton.string(strand.rule).language.dfa().is_any())
+fn takes_any_char(cursor: &StringCursor, automaton: &Automaton) -> bool {
+    cursor.live_rules.iter().all(|live| automaton.string(live.rule).language.dfa().is_any())
 }
 
 /// Forgets as much of the length and of a half-written character as bears on no completion.
-fn loosen(cursor: &mut Cursor, is_alone: bool, automaton: &Automaton) {
-    let language = |strand: &Strand| &automaton.string(strand.rule).language;
-    let languages = cursor.strands.iter().map(language);
+fn loosen(cursor: &mut StringCursor, is_alone: bool, automaton: &Automaton) {
+    let language = |live: &LiveRule| &automaton.string(live.rule).language;
+    let languages = cursor.live_rules.iter().map(language);
     let takes_any_char = takes_any_char(cursor, automaton);
     if takes_any_char {
         cursor.partial = cursor.partial.of_any_char();
     }
     // Past the maximum of the only rule, the token is not allowed anyway.
-    if takes_any_char && is_alone && cursor.strands.len() == 1
+    if takes_any_char && is_alone && cursor.live_rules.len() == 1
         || languages.clone().all(|language| language.length().max == u64::MAX)
     {
         let least = languages.map(|language| language.length().min).max();

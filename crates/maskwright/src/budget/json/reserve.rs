@@ -6,7 +6,7 @@ use super::container::{Container, ContainerCloser};
 use super::costs::NEVER;
 use crate::budget::Stride;
 use crate::constraint::Whitespace;
-use crate::json::automaton::{Automaton, Choice, NodeId, Repeats, State};
+use crate::json::automaton::{Automaton, NodeId, Repeats, SlotChoice, State};
 use crate::support::{Fuel, OutOfFuel};
 
 /// Deeper levels are each bounded by the dearest one.
@@ -123,10 +123,10 @@ impl ContainerCloser<'_> {
         }
         let (needed, repeated): (Vec<usize>, u64) = match self.container {
             Container::Object(rule) => {
-                let menders =
-                    (0..rule.clauses.count() as u32).flat_map(|c| rule.clauses.menders(c));
+                let satisfiers =
+                    (0..rule.clauses.count() as u32).flat_map(|c| rule.clauses.satisfiers(c));
                 let mut slots = rule.required.clone();
-                menders.for_each(|&slot| slots.insert(slot as usize));
+                satisfiers.for_each(|&slot| slots.insert(slot as usize));
                 let extra = rule.size.min.saturating_sub(rule.required.iter().count() as u64);
                 let of_classes = slots.iter().any(|slot| slot >= rule.named());
                 let mending = if of_classes { rule.clauses.count() as u64 } else { 0 };
@@ -149,7 +149,7 @@ impl ContainerCloser<'_> {
     }
 
     /// The most bytes of a container, at most `whole` long, beside an unfinished value of `choice`.
-    fn around(self, whole: u64, slot: usize, choice: &Choice) -> u64 {
+    fn around(self, whole: u64, slot: usize, choice: &SlotChoice) -> u64 {
         let Self { automaton, costs, .. } = self;
         match self.container {
             Container::Object(rule) if rule.required.contains(slot) && whole < NEVER => {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::budget::Suffix;
-use crate::json::automaton::{Automaton, Frame, Progress, RuleId};
+use crate::json::automaton::{Automaton, Frame, Registers, RuleId};
 
 const COPIED_ALTERNATIVES: usize = 32;
 
@@ -27,7 +27,7 @@ enum Key {
         parent: usize,
         is_object: bool,
         earlier: usize,
-        alternatives: SmallVec<[(RuleId, Progress); 1]>,
+        alternatives: SmallVec<[(RuleId, Registers); 1]>,
     },
 }
 
@@ -52,8 +52,8 @@ impl Key {
 
     /// `None` for a frame that remembers values, or has too many alternatives to copy.
     fn of_registers(frame: &Frame, automaton: &Automaton) -> Option<Self> {
-        let has_values = frame.record.is_some() || !frame.is_object && !frame.earlier.is_empty();
-        let alternatives = frame.alternatives.iter().map(|it| (it.rule, it.progress.clone()));
+        let has_values = frame.recording.is_some() || !frame.is_object && !frame.earlier.is_empty();
+        let alternatives = frame.alternatives.iter().map(|it| (it.rule, it.registers.clone()));
         let root = std::ptr::from_ref(automaton).addr();
         (!has_values && alternatives.len() <= COPIED_ALTERNATIVES).then(|| Self::Registers {
             parent: frame.parent.as_ref().map_or(root, |parent| Arc::as_ptr(parent).addr()),

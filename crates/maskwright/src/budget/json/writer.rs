@@ -63,16 +63,20 @@ impl State {
 
     /// The work of reading one byte, searches aside. It grows with the rules that read a string.
     pub fn work_of_a_step(&self) -> usize {
-        8 + if let Lexeme::String(_, cursor) = &self.lexeme { 2 * cursor.strands.len() } else { 0 }
+        8 + if let Lexeme::String(_, cursor) = &self.lexeme {
+            2 * cursor.live_rules.len()
+        } else {
+            0
+        }
     }
 }
 
 impl<'a> Writer<'a> {
     fn end_containers(&mut self, tails: &mut Tails) -> Option<()> {
         let mut passed = Vec::new();
-        while let Lexeme::Gap { expect, blanks } = self.state.lexeme {
+        while let Lexeme::Gap { expect, whitespace } = self.state.lexeme {
             if let (Expect::CommaOrClose, 0, [], Some(frame)) =
-                (expect, blanks, &self.aims[..], &self.state.frame)
+                (expect, whitespace, &self.aims[..], &self.state.frame)
             {
                 if let Some(tail) = tails.get(frame, self.cx.automaton) {
                     self.text.extend(&tail.text);
@@ -111,7 +115,7 @@ impl<'a> Writer<'a> {
         };
         let is_ready = self
             .aimed(&frame)
-            .is_none_or(|(closer, alternative)| closer.container.can_close(&alternative.progress));
+            .is_none_or(|(closer, alternative)| closer.container.can_close(&alternative.registers));
         if is_ready && close(self).is_some() {
             return Some(());
         }
@@ -126,7 +130,7 @@ impl<'a> Writer<'a> {
     fn key(&mut self) -> Option<()> {
         let frame = self.state.frame.clone()?;
         let planned = self.cheapest(&frame, |closer, alternative, fuel| {
-            let next = closer.next(&alternative.progress, fuel).ok()??;
+            let next = closer.next(&alternative.registers, fuel).ok()??;
             let bytes = next.bytes.saturating_add(closer.rest(&next.after, fuel).ok()?);
             Some((bytes, (alternative.rule, next.slot)))
         });
@@ -150,7 +154,7 @@ impl<'a> Writer<'a> {
                 let rivals = if frame.is_object { 0 } else { frame.earlier.len() };
                 self.fuel.spend(WORK_OF_A_RIVAL * rivals).ok()?;
                 self.cheapest(&frame, |closer, alternative, fuel| {
-                    closer.value(&alternative.progress, alternative.slot as usize, fuel).ok()?
+                    closer.value(&alternative.registers, alternative.slot as usize, fuel).ok()?
                 })
             }
             None => Some((self.costs.least(self.cx.automaton.root), self.cx.automaton.root)),
@@ -195,8 +199,8 @@ impl<'a> Writer<'a> {
         let Some(frame) = self.state.frame.clone() else { return 0 };
         let has_key = matches!(self.state.lexeme, Lexeme::Gap { expect: Expect::Colon, .. });
         let rest = |closer: ContainerCloser, it: &Alternative, fuel: &mut Fuel| match has_key {
-            true => Some((closer.value(&it.progress, it.slot as usize, fuel).ok()??.0, ())),
-            false => Some((closer.rest(&it.progress, fuel).ok()?, ())),
+            true => Some((closer.value(&it.registers, it.slot as usize, fuel).ok()??.0, ())),
+            false => Some((closer.rest(&it.registers, fuel).ok()?, ())),
         };
         self.cheapest(&frame, rest).map_or(NEVER, |(bytes, ())| bytes)
     }
@@ -253,10 +257,10 @@ impl<'a> Writer<'a> {
 
     pub fn put_blanks_before(&mut self, byte: u8) -> Option<()> {
         while let Lexeme::Gap { .. } = self.state.lexeme
-            && let Some(spacing) = self.state.spacing(self.cx.automaton)
-            && !spacing.allows(byte)
+            && let Some(layout) = self.state.layout_position(self.cx.automaton)
+            && !layout.allows(byte)
         {
-            let blank = spacing.next_blank()?;
+            let blank = layout.next_whitespace()?;
             self.state.push(blank, &mut self.cx).then(|| self.text.push(blank))?;
         }
         Some(())

@@ -1,6 +1,6 @@
 //! Arguments as `<parameter=key>value</parameter>`, from a schema's object rules.
 //!
-//! A grammar has no registers, so each [`Progress`] that an object can reach becomes a rule. A
+//! A grammar has no registers, so each [`Registers`] that an object can reach becomes a rule. A
 //! string is the text between its markers, less one line feed at each end.
 
 use std::ops::Range;
@@ -15,7 +15,7 @@ use crate::constraint::{FreeText, PropertyOrder, Whitespace};
 use crate::error::{CompileError, Location};
 use crate::grammar::build::{Expr, ExprId, Rules};
 use crate::json::automaton::{
-    Automaton, NO_WORDS, Node, NodeId, ObjectRule, Progress, RuleId, TextRule,
+    Automaton, JsonStringRule, NO_WORDS, Node, NodeId, ObjectRule, Registers, RuleId,
 };
 use crate::json::kinds::Kinds;
 use crate::lexeme::string::{Dfa, Language};
@@ -78,16 +78,16 @@ impl Writer<'_, '_> {
 
         let mut reached = IndexSet::<_, FxBuildHasher>::from_iter([rule.start()]);
         let mut steps: Vec<(bool, Vec<Step>)> = Vec::new();
-        while let Some(progress) = reached.get_index(steps.len()).cloned() {
+        while let Some(registers) = reached.get_index(steps.len()).cloned() {
             let cost = 40 + slots.len() / 4 + rule.clauses.all().len();
             self.rules.fuel.spend(cost)?;
-            let open = slots.iter().filter(|&&slot| !progress.gone.contains(slot));
+            let open = slots.iter().filter(|&&slot| !registers.used_up.contains(slot));
             let next: Vec<_> = open.take(if is_ordered { 1 } else { usize::MAX }).collect();
-            let can_close = (!is_ordered || next.is_empty()) && rule.can_close(&progress);
+            let can_close = (!is_ordered || next.is_empty()) && rule.can_close(&registers);
             let mut ways = Vec::new();
             for &slot in next {
-                for (parameter, mut after) in self.ways(rule, slot, &progress, is_ordered)? {
-                    after.gone.insert(slot);
+                for (parameter, mut after) in self.ways(rule, slot, &registers, is_ordered)? {
+                    after.used_up.insert(slot);
                     let parameter = parameter.map(|own| {
                         self.rules.add(Expr::Sequence([own].into_iter().chain(extras).collect()))
                     });
@@ -113,21 +113,21 @@ impl Writer<'_, '_> {
         &mut self,
         rule: &ObjectRule,
         slot: usize,
-        progress: &Progress,
+        registers: &Registers,
         may_skip: bool,
-    ) -> Result<Vec<(Option<ExprId>, Progress)>> {
+    ) -> Result<Vec<(Option<ExprId>, Registers)>> {
         let mut ways = Vec::new();
         if may_skip && !rule.required.contains(slot) {
-            let mut after = progress.clone();
+            let mut after = registers.clone();
             rule.leave_out(&mut after, slot);
             ways.push((None, after));
         }
-        let has_room = progress.count < rule.size.max;
+        let has_room = registers.count < rule.size.max;
         for choice in rule.slots[slot].choices.iter().filter(|_| has_room) {
             if let Some(parameter) = self.parameter(rule, slot, choice.node)? {
-                let mut after = progress.clone();
+                let mut after = registers.clone();
                 rule.put_in(&mut after, slot);
-                after.marks.union_with(&choice.marks);
+                after.satisfied.union_with(&choice.satisfies);
                 ways.push((Some(parameter), after));
             }
         }
@@ -224,7 +224,7 @@ impl Writer<'_, '_> {
         Ok(strings)
     }
 
-    fn narrowed(&mut self, rule: &TextRule, barred: &'static str) -> Result<Option<ExprId>> {
+    fn narrowed(&mut self, rule: &JsonStringRule, barred: &'static str) -> Result<Option<ExprId>> {
         let Rules { languages, fuel, .. } = &mut *self.rules;
         let mut barred = vec![languages.own_pattern(barred, fuel)?.dfa];
         if rule.except != NO_WORDS {

@@ -8,7 +8,7 @@ use super::{Follow, Parser, Set, Terminal};
 use crate::error::{Limit, Refusal};
 use crate::json::automaton::{Context, Lexeme, State};
 use crate::lexeme::string::{StringRule, in_ranges};
-use crate::lexeme::{Decoded, Partial, Spelling, WordRange};
+use crate::lexeme::{CharEncoding, Decoded, PartialChar, WordRange};
 
 /// What a thread costs in fuel.
 const THREAD_WORK: u64 = 100;
@@ -41,7 +41,7 @@ pub enum Inside {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PatternCursor {
     pub state: u32,
-    pub partial: Partial,
+    pub partial: PartialChar,
     /// Whole characters. It stops growing where the pattern no longer cares.
     pub written: u64,
     /// Tokens so far, where they are capped.
@@ -284,7 +284,7 @@ impl Thread {
         let (rule, Some(max_tokens)) = parser.pattern(*id) else { return true };
         cursor.tokens = cursor.tokens.saturating_add(1);
         cursor.is_spent = cursor.tokens >= max_tokens;
-        !cursor.is_spent || cursor.partial != Partial::None || cursor.can_end(rule)
+        !cursor.is_spent || cursor.partial != PartialChar::None || cursor.can_end(rule)
     }
 
     /// Equal for equal threads, and for no others but those in JSON values.
@@ -361,20 +361,20 @@ impl Inside {
 impl PatternCursor {
     #[inline]
     fn can_end(&self, rule: &StringRule) -> bool {
-        self.partial == Partial::None && rule.accepts(self.state, self.written)
+        self.partial == PartialChar::None && rule.accepts(self.state, self.written)
     }
 
     #[inline]
     pub fn push(&mut self, byte: u8, rule: &StringRule) -> bool {
-        if self.is_spent && self.partial == Partial::None {
+        if self.is_spent && self.partial == PartialChar::None {
             return false;
         }
         let length = rule.length();
         let written =
             (self.written + 1).min(if length.max == u64::MAX { length.min } else { u64::MAX });
-        match Spelling::Raw.decode(self.partial, byte) {
+        match CharEncoding::Raw.decode(self.partial, byte) {
             Decoded::Char(c, _) => rule.dfa().step(self.state, c).is_some_and(|state| {
-                *self = Self { state, partial: Partial::None, written, ..*self };
+                *self = Self { state, partial: PartialChar::None, written, ..*self };
                 rule.viable(state, written)
             }),
             Decoded::Pending(partial) => partial.utf8_range().is_some_and(|(first, last)| {

@@ -1,10 +1,13 @@
 //! What a step needs besides the state, and what it tells its caller besides the verdict.
 
+use std::sync::Arc;
+
 use super::Automaton;
+use super::cache::{CacheEntry, Query};
 use super::value::{Value, ValueSet};
 use crate::error::{Limit, SEARCHES_PER_STEP};
-use crate::lexeme::Ends;
-use crate::support::{Fuel, OutOfFuel};
+use crate::lexeme::EndChars;
+use crate::support::{Fuel, OutOfFuel, Weigh};
 
 pub struct Context<'a> {
     pub automaton: &'a Automaton,
@@ -13,9 +16,9 @@ pub struct Context<'a> {
     /// Whether a verdict rested on earlier keys or items, which a state's fingerprint leaves out.
     pub read_history: bool,
     /// The strings that may be completed. Others are known not to be taken.
-    pub lasts: Ends,
-    /// Whether the state holds a [`Value::Guess`].
-    pub is_guessing: bool,
+    pub last_chars: EndChars,
+    /// Whether the state holds a [`Value::Wildcard`].
+    pub has_wildcard: bool,
     /// Whether a verdict might differ between the strings that the guess stands for.
     pub is_unsure: bool,
     /// Whether there is a fixed layout to check. A recipe is found without it.
@@ -30,9 +33,9 @@ impl<'a> Context<'a> {
         Self {
             automaton,
             limit: None,
-            lasts: Ends::ANY,
+            last_chars: EndChars::ANY,
             read_history: false,
-            is_guessing: false,
+            has_wildcard: false,
             is_unsure: false,
             obeys_layout: automaton.whitespace.is_fixed(),
             work: 0,
@@ -73,6 +76,33 @@ impl<'a> Context<'a> {
         result.ok().or_else(|| self.exceed(Limit::StepWork))
     }
 
+    /// What `answer` says, remembered if the question is put to something with a number.
+    #[inline]
+    pub(super) fn cached<T: Weigh + Clone + Send + Sync + 'static>(
+        &mut self,
+        id: Option<u64>,
+        query: impl FnOnce() -> Query,
+        answer: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let Some((id, (cache, _))) = id.zip(self.automaton.cache.as_ref()) else {
+            return answer(self);
+        };
+        let key = (id, query());
+        if let Some(entry) = cache.entries.get(&key)
+            && let Some(known) = entry.answer.downcast_ref::<Option<T>>()
+        {
+            return self.spend(entry.work).and_then(|()| known.clone());
+        }
+        let before = self.work;
+        let answer = answer(self);
+        if self.limit.is_none() {
+            let bytes = size_of::<T>() + answer.as_ref().map_or(0, T::bytes);
+            let work = self.work - before;
+            cache.entries.insert(key, CacheEntry { answer: Arc::new(answer.clone()), bytes, work });
+        }
+        answer
+    }
+
     /// Fails a step, for this reason.
     #[cold]
     pub(super) fn exceed<T>(&mut self, limit: Limit) -> Option<T> {
@@ -82,26 +112,26 @@ impl<'a> Context<'a> {
 
     pub fn note_history(&mut self) {
         self.read_history = true;
-        self.is_unsure |= self.is_guessing;
+        self.is_unsure |= self.has_wildcard;
     }
 
-    /// Like [`Self::is_taken`], for a string that has just closed and whose reader watched `taken`.
+    /// Like [`Self::is_excluded`], for a string that has just closed and whose reader watched `excluded`.
     /// A guess stands only for strings that are not watched.
     #[inline]
-    pub(super) fn repeats_string(&mut self, taken: &ValueSet, string: &Value) -> bool {
-        taken.lasts().meets(self.lasts)
-            && !matches!(string, Value::Guess(_))
-            && self.is_taken(taken, string)
+    pub(super) fn repeats_string(&mut self, excluded: &ValueSet, string: &Value) -> bool {
+        excluded.last_chars().meets(self.last_chars)
+            && !matches!(string, Value::Wildcard(_))
+            && self.is_excluded(excluded, string)
     }
 
-    pub(super) fn is_taken(&mut self, taken: &ValueSet, value: &Value) -> bool {
-        if taken.is_empty() {
+    pub(super) fn is_excluded(&mut self, excluded: &ValueSet, value: &Value) -> bool {
+        if excluded.is_empty() {
             return false;
         }
         self.read_history = true;
-        if self.is_guessing {
-            self.is_unsure |= taken.may_hold(value);
+        if self.has_wildcard {
+            self.is_unsure |= excluded.may_hold(value);
         }
-        taken.contains(value)
+        excluded.contains(value)
     }
 }

@@ -2,23 +2,16 @@
 
 use std::sync::Arc;
 
-use super::crowd::Question;
-use super::found::Found;
-use super::frame::{Frame, Goal, goals_of, number_of};
-use super::quote::Strand;
-use super::spacing::{After, Spacing};
-use super::value::Value;
-use super::{Automaton, Context, Cursor, Digits, Quote};
+use super::cache::Query;
+use super::finished::FinishedValue;
+use super::layout::{After, LayoutPosition, MIN_WHITESPACE, WHITESPACE_PER_LEVEL};
+use super::stack::{Candidate, Frame, cache_id_of, candidates_of};
+use super::{Automaton, Context, LiveRule, NumberReader, StringCursor, StringReader, Value};
 use crate::constraint::Whitespace;
 use crate::json::kinds::Kinds;
 use crate::lexeme::Decoded;
 use crate::lexeme::number::Numeral;
 use crate::support::Weigh;
-
-/// Under [`Whitespace::Bounded`], a run may have this many blanks, and more for each open
-/// container, so that text indented by up to eight passes at any depth.
-pub const MIN_BLANKS: u32 = 24;
-const BLANKS_PER_LEVEL: u32 = 8;
 
 /// Everything about the text so far that bears on how it may go on.
 #[derive(Clone, Debug)]
@@ -32,15 +25,15 @@ pub enum Lexeme {
     /// Between JSON's tokens, after this many blanks.
     Gap {
         expect: Expect,
-        blanks: u32,
+        whitespace: u32,
     },
     /// In `true`, `false` or `null`, with these letters to come.
     Keyword {
         kind: Kinds,
         rest: &'static [u8],
     },
-    Number(Digits),
-    String(Quote, Cursor),
+    Number(NumberReader),
+    String(StringReader, StringCursor),
 }
 
 /// What JSON's syntax allows after a gap.
@@ -71,10 +64,10 @@ impl State {
     #[inline]
     pub fn push(&mut self, byte: u8, cx: &mut Context) -> bool {
         // Most bytes are inside a string, where the state can change in place.
-        if let Lexeme::String(quote, cursor) = &mut self.lexeme
+        if let Lexeme::String(reader, cursor) = &mut self.lexeme
             && byte != b'"'
         {
-            return quote.push(cursor, cursor.partial.push(byte), cx);
+            return reader.push(cursor, cursor.partial.push(byte), cx);
         }
         self.step(byte, cx).map(|next| *self = next).is_some()
     }
@@ -99,20 +92,20 @@ impl State {
     #[inline]
     pub fn step(&self, byte: u8, cx: &mut Context) -> Option<Self> {
         match &self.lexeme {
-            Lexeme::Gap { expect, blanks } => self.step_in_gap(*expect, *blanks, byte, cx),
+            Lexeme::Gap { expect, whitespace } => self.step_in_gap(*expect, *whitespace, byte, cx),
             Lexeme::Keyword { kind, rest } => match rest.strip_prefix(&[byte])? {
-                [] => self.after_value(&self.keyword_found(*kind, cx), cx),
+                [] => self.after_value(&self.finish_keyword(*kind, cx), cx),
                 rest => Some(self.with(Lexeme::Keyword { kind: *kind, rest })),
             },
-            Lexeme::Number(digits) => self.step_in_number(digits, &digits.numeral, byte, cx),
-            Lexeme::String(quote, cursor) => match cursor.partial.push(byte) {
-                Decoded::ClosingQuote => self.after_string(quote, cursor, cx),
+            Lexeme::Number(number) => self.step_in_number(number, &number.numeral, byte, cx),
+            Lexeme::String(reader, cursor) => match cursor.partial.push(byte) {
+                Decoded::ClosingQuote => self.after_string(reader, cursor, cx),
                 Decoded::Invalid => None,
                 decoded => {
                     let mut cursor = cursor.clone();
-                    quote
+                    reader
                         .push(&mut cursor, decoded, cx)
-                        .then(|| self.with(Lexeme::String(quote.clone(), cursor)))
+                        .then(|| self.with(Lexeme::String(reader.clone(), cursor)))
                 }
             },
         }
@@ -140,8 +133,8 @@ impl State {
     pub fn can_stop(&self, automaton: &Automaton) -> bool {
         match &self.lexeme {
             Lexeme::Gap { expect: Expect::End, .. } => true,
-            Lexeme::Number(digits) if self.frame.is_none() => {
-                digits.finish(&digits.numeral, automaton).is_some()
+            Lexeme::Number(number) if self.frame.is_none() => {
+                number.finish(&number.numeral, automaton).is_some()
             }
             _ => false,
         }
@@ -156,28 +149,28 @@ impl State {
     }
 
     /// How many more blanks may come in a row, outside a string. A fixed layout sets no bound: it
-    /// has its [`spacing`](Self::spacing).
+    /// has its [`layout_position`](Self::layout_position).
     #[inline]
-    pub fn blanks_left(&self, automaton: &Automaton) -> u32 {
+    pub fn whitespace_left(&self, automaton: &Automaton) -> u32 {
         let longest = match automaton.whitespace {
             Whitespace::AtMost(longest) => longest,
             Whitespace::Bounded => self.longest_run(),
             _ => return u32::MAX,
         };
         match &self.lexeme {
-            Lexeme::Gap { blanks, .. } => longest - blanks,
+            Lexeme::Gap { whitespace, .. } => longest - whitespace,
             _ => longest,
         }
     }
 
     /// Under a fixed layout, where it stands in its gap, or will once its value ends.
     #[inline]
-    pub fn spacing(&self, automaton: &Automaton) -> Option<Spacing> {
+    pub fn layout_position(&self, automaton: &Automaton) -> Option<LayoutPosition> {
         if !automaton.whitespace.is_fixed() {
             return None;
         }
-        let (expect, blanks) = match self.lexeme {
-            Lexeme::Gap { expect, blanks } => (expect, blanks),
+        let (expect, whitespace) = match self.lexeme {
+            Lexeme::Gap { expect, whitespace } => (expect, whitespace),
             _ => (Expect::CommaOrClose, 0),
         };
         let after = match (expect, &self.frame) {
@@ -187,61 +180,74 @@ impl State {
             (Expect::ValueOrClose | Expect::KeyOrClose, _) => After::Opener,
             (Expect::CommaOrClose, _) => After::Value,
         };
-        Some(Spacing::new(automaton.whitespace, after, self.depth(), blanks))
+        Some(LayoutPosition::new(automaton.whitespace, after, self.depth(), whitespace))
     }
 
     /// The empty number that a digit or a minus sign would start here.
-    pub fn number_start(&self, cx: &mut Context) -> Option<Digits> {
+    pub fn number_start(&self, cx: &mut Context) -> Option<NumberReader> {
         let Lexeme::Gap { expect: Expect::Value | Expect::ValueOrClose, .. } = self.lexeme else {
             return None;
         };
-        self.begin(Kinds::NUMBER, cx, |goals, cx| Digits::new(goals, self.is_recorded(cx), cx))
+        self.begin(Kinds::NUMBER, cx, |candidates, cx| {
+            NumberReader::new(candidates, self.is_recorded(cx), cx)
+        })
     }
 
     /// A step of the number that this state is in or before, had it come as far as `numeral`.
     pub fn step_in_number(
         &self,
-        digits: &Digits,
+        number: &NumberReader,
         numeral: &Numeral,
         byte: u8,
         cx: &mut Context,
     ) -> Option<Self> {
         match byte {
             b',' | b']' | b'}' | b' ' | b'\t' | b'\n' | b'\r' => {
-                self.after_number(digits, numeral, cx)?.step(byte, cx)
+                self.after_number(number, numeral, cx)?.step(byte, cx)
             }
-            _ => Some(self.with(Lexeme::Number(digits.with(digits.push(numeral, byte, cx)?)))),
+            _ => Some(self.with(Lexeme::Number(number.with(number.push(numeral, byte, cx)?)))),
         }
     }
 
     /// The state after that number, if it may end at `numeral`.
     pub fn after_number(
         &self,
-        digits: &Digits,
+        number: &NumberReader,
         numeral: &Numeral,
         cx: &mut Context,
     ) -> Option<Self> {
-        self.after_value(&digits.finish(numeral, cx.automaton)?, cx)
+        self.after_value(&number.finish(numeral, cx.automaton)?, cx)
     }
 
     /// The state after the closing quote, had this state's string come as far as `cursor`.
-    pub fn after_string(&self, quote: &Quote, cursor: &Cursor, cx: &mut Context) -> Option<Self> {
-        self.after_quote(quote, &quote.finish(cursor, cx)?, cx)
-    }
-
-    /// The state after the closing quote of any string that satisfies `strand` and is not watched.
-    pub fn after_guess(
+    pub fn after_string(
         &self,
-        quote: &Quote,
-        cursor: &Cursor,
-        strand: &Strand,
+        reader: &StringReader,
+        cursor: &StringCursor,
         cx: &mut Context,
     ) -> Option<Self> {
-        self.after_quote(quote, &quote.guess(cursor, strand), cx)
+        self.after_quote(reader, &reader.finish(cursor, cx)?, cx)
+    }
+
+    /// The state after the closing quote of any string that satisfies `live` and is not watched.
+    pub fn after_wildcard(
+        &self,
+        reader: &StringReader,
+        cursor: &StringCursor,
+        live: &LiveRule,
+        cx: &mut Context,
+    ) -> Option<Self> {
+        self.after_quote(reader, &reader.finish_wildcard(cursor, live), cx)
     }
 
     #[inline]
-    fn step_in_gap(&self, expect: Expect, blanks: u32, byte: u8, cx: &mut Context) -> Option<Self> {
+    fn step_in_gap(
+        &self,
+        expect: Expect,
+        whitespace: u32,
+        byte: u8,
+        cx: &mut Context,
+    ) -> Option<Self> {
         use Expect::*;
         if cx.obeys_layout && !self.fits_layout(expect, byte, cx) {
             return None;
@@ -249,9 +255,9 @@ impl State {
         let frame = self.frame.as_ref();
         match (expect, byte) {
             (_, b' ' | b'\t' | b'\n' | b'\r') => {
-                let blanks = blanks.saturating_add(1);
-                (self.blanks_left(cx.automaton) > 0)
-                    .then(|| self.with(Lexeme::Gap { expect, blanks }))
+                let whitespace = whitespace.saturating_add(1);
+                (self.whitespace_left(cx.automaton) > 0)
+                    .then(|| self.with(Lexeme::Gap { expect, whitespace }))
             }
             (Colon, b':') => Some(Self::gap(self.frame.clone(), Value)),
             (CommaOrClose, b',') => {
@@ -263,10 +269,10 @@ impl State {
             }
             (Key | KeyOrClose, b'"') => {
                 let frame = frame?;
-                let number = frame.alternatives.number().filter(|_| frame.earlier.is_empty());
-                let (quote, cursor) =
-                    cx.ask(number, || Question::StartKey, |cx| Quote::for_key(frame, cx))?;
-                Some(self.with(Lexeme::String(quote, cursor)))
+                let id = frame.alternatives.cache_id().filter(|_| frame.earlier.is_empty());
+                let (reader, cursor) =
+                    cx.cached(id, || Query::StartKey, |cx| StringReader::for_key(frame, cx))?;
+                Some(self.with(Lexeme::String(reader, cursor)))
             }
             (Value | ValueOrClose, _) => self.start_value(byte, cx),
             _ => None,
@@ -275,7 +281,8 @@ impl State {
 
     /// A line feed settles whether the container closes next, so it must lead somewhere.
     fn fits_layout(&self, expect: Expect, byte: u8, cx: &mut Context) -> bool {
-        self.spacing(cx.automaton).is_none_or(|spacing| spacing.allows(byte))
+        self.layout_position(cx.automaton)
+            .is_none_or(|layout_position| layout_position.allows(byte))
             && match (byte, expect, &self.frame) {
                 (b'\n', Expect::KeyOrClose | Expect::ValueOrClose, Some(frame)) => {
                     frame.can_go_on(cx)
@@ -294,8 +301,8 @@ impl State {
     fn start_value(&self, byte: u8, cx: &mut Context) -> Option<Self> {
         let (kind, rest): (_, &[u8]) = match byte {
             b'-' | b'0'..=b'9' => {
-                let digits = self.number_start(cx)?;
-                return self.step_in_number(&digits, &digits.numeral, byte, cx);
+                let number = self.number_start(cx)?;
+                return self.step_in_number(&number, &number.numeral, byte, cx);
             }
             b'"' => (Kinds::STRING, b""),
             b'{' => (Kinds::OBJECT, b""),
@@ -308,9 +315,10 @@ impl State {
         match kind {
             Kinds::STRING => {
                 let frame = self.frame.as_deref();
-                let (quote, cursor) =
-                    self.begin(kind, cx, |goals, cx| Quote::for_value(goals, frame, cx))?;
-                Some(self.with(Lexeme::String(quote, cursor)))
+                let (reader, cursor) = self.begin(kind, cx, |candidates, cx| {
+                    StringReader::for_value(candidates, frame, cx)
+                })?;
+                Some(self.with(Lexeme::String(reader, cursor)))
             }
             Kinds::OBJECT | Kinds::ARRAY => {
                 let frame = Frame::open(self.frame.as_ref(), kind, cx)?;
@@ -319,9 +327,11 @@ impl State {
                 Some(Self::gap(Some(Arc::new(frame)), expect))
             }
             _ => {
-                self.begin(kind, cx, |goals, cx| {
-                    let is_fresh = |goal: &Goal| !cx.is_taken(&goal.taken, &keyword_value(kind));
-                    goals.iter().any(is_fresh).then_some(())
+                self.begin(kind, cx, |candidates, cx| {
+                    let is_fresh = |candidate: &Candidate| {
+                        !cx.is_excluded(&candidate.excluded, &keyword_value(kind))
+                    };
+                    candidates.iter().any(is_fresh).then_some(())
                 })?;
                 Some(self.with(Lexeme::Keyword { kind, rest }))
             }
@@ -334,39 +344,52 @@ impl State {
         &self,
         kind: Kinds,
         cx: &mut Context,
-        read: impl FnOnce(&[Goal], &mut Context) -> Option<T>,
+        read: impl FnOnce(&[Candidate], &mut Context) -> Option<T>,
     ) -> Option<T> {
         let frame = self.frame.as_ref();
-        let answer = |cx: &mut Context| read(&goals_of(kind, frame, cx)?, cx);
-        cx.ask(number_of(frame), || Question::StartValue(kind), answer)
+        let answer = |cx: &mut Context| read(&candidates_of(kind, frame, cx)?, cx);
+        cx.cached(cache_id_of(frame), || Query::StartValue(kind), answer)
     }
 
-    fn after_quote(&self, quote: &Quote, found: &Found, cx: &mut Context) -> Option<Self> {
-        if !quote.is_key {
-            return self.after_value(found, cx);
+    fn after_quote(
+        &self,
+        reader: &StringReader,
+        finished: &FinishedValue,
+        cx: &mut Context,
+    ) -> Option<Self> {
+        if !reader.is_key {
+            return self.after_value(finished, cx);
         }
-        let frame = self.frame.as_ref()?.after_key(found, cx)?;
+        let frame = self.frame.as_ref()?.after_key(finished, cx)?;
         Some(Self::gap(Some(Arc::new(frame)), Expect::Colon))
     }
 
-    fn after_value(&self, found: &Found, cx: &mut Context) -> Option<Self> {
-        Self::deliver(self.frame.as_ref(), found, cx)
+    fn after_value(&self, finished: &FinishedValue, cx: &mut Context) -> Option<Self> {
+        Self::deliver(self.frame.as_ref(), finished, cx)
     }
 
     /// Hands a finished value to the container that holds it.
-    fn deliver(frame: Option<&Arc<Frame>>, found: &Found, cx: &mut Context) -> Option<Self> {
+    fn deliver(
+        frame: Option<&Arc<Frame>>,
+        finished: &FinishedValue,
+        cx: &mut Context,
+    ) -> Option<Self> {
         match frame {
             Some(frame) => {
-                Some(Self::gap(Some(frame.after_value(found, cx)?), Expect::CommaOrClose))
+                Some(Self::gap(Some(frame.after_value(finished, cx)?), Expect::CommaOrClose))
             }
-            None => {
-                found.is_in(cx.automaton.root, cx.automaton).then(|| Self::gap(None, Expect::End))
-            }
+            None => finished
+                .is_in(cx.automaton.root, cx.automaton)
+                .then(|| Self::gap(None, Expect::End)),
         }
     }
 
-    fn keyword_found(&self, kind: Kinds, cx: &Context) -> Found<'static> {
-        Found { kind, value: self.is_recorded(cx).then(|| keyword_value(kind)), ..Found::default() }
+    fn finish_keyword(&self, kind: Kinds, cx: &Context) -> FinishedValue<'static> {
+        FinishedValue {
+            kind,
+            value: self.is_recorded(cx).then(|| keyword_value(kind)),
+            ..FinishedValue::default()
+        }
     }
 
     fn is_recorded(&self, cx: &Context) -> bool {
@@ -374,12 +397,12 @@ impl State {
     }
 
     fn longest_run(&self) -> u32 {
-        MIN_BLANKS.saturating_add(BLANKS_PER_LEVEL.saturating_mul(self.depth()))
+        MIN_WHITESPACE.saturating_add(WHITESPACE_PER_LEVEL.saturating_mul(self.depth()))
     }
 
     #[inline]
     fn gap(frame: Option<Arc<Frame>>, expect: Expect) -> Self {
-        Self { frame, lexeme: Lexeme::Gap { expect, blanks: 0 } }
+        Self { frame, lexeme: Lexeme::Gap { expect, whitespace: 0 } }
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
-use crate::lexeme::Ends;
+use crate::lexeme::EndChars;
 use crate::lexeme::number::Decimal;
 use crate::support::Text;
 
@@ -18,27 +18,27 @@ pub enum Value {
     Number(Decimal),
     String(Text),
     /// A stand-in for many strings at once, of which only this prefix is known.
-    Guess(Text),
+    Wildcard(Text),
     Array(Arc<[Value]>),
     /// Sorted by key.
     Object(Arc<[(Text, Value)]>),
 }
 
 /// An item, with an empty key, or a member of an object.
-pub type Part = (Text, Value);
+pub type Child = (Text, Value);
 
 impl Value {
-    pub fn container(is_object: bool, mut parts: Vec<Part>) -> Self {
+    pub fn container(is_object: bool, mut children: Vec<Child>) -> Self {
         if is_object {
-            parts.sort();
-            Self::Object(parts.into())
+            children.sort();
+            Self::Object(children.into())
         } else {
-            Self::Array(parts.into_iter().map(|(_, item)| item).collect())
+            Self::Array(children.into_iter().map(|(_, item)| item).collect())
         }
     }
 
     /// The member with this key, or the item at this index.
-    pub fn part(&self, key: &str, index: usize) -> Option<&Self> {
+    pub fn child(&self, key: &str, index: usize) -> Option<&Self> {
         match self {
             Self::Array(items) => items.get(index),
             Self::Object(members) => {
@@ -49,11 +49,11 @@ impl Value {
         }
     }
 
-    /// Equality, with each [`Value::Guess`] standing for any string that it could be.
+    /// Equality, with each [`Value::Wildcard`] standing for any string that it could be.
     pub fn could_equal(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Guess(prefix), Self::String(text))
-            | (Self::String(text), Self::Guess(prefix)) => text.starts_with(&**prefix),
+            (Self::Wildcard(prefix), Self::String(text))
+            | (Self::String(text), Self::Wildcard(prefix)) => text.starts_with(&**prefix),
             (Self::Array(a), Self::Array(b)) => {
                 a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.could_equal(b))
             }
@@ -68,14 +68,14 @@ impl Value {
 
 /// A persistent set of values: a copy is a pointer, and an insertion leaves other copies alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ValueSet(Option<Arc<Members>>);
+pub struct ValueSet(Option<Arc<Values>>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Members {
+struct Values {
     /// The latest few, so that most insertions cost the same at any size.
     recent: rpds::ListSync<Value>,
     older: rpds::RedBlackTreeSetSync<Value>,
-    lasts: Ends,
+    last_chars: EndChars,
 }
 
 impl ValueSet {
@@ -99,19 +99,21 @@ impl ValueSet {
 
     /// The last characters of its strings.
     #[inline]
-    pub fn lasts(&self) -> Ends {
-        self.0.as_ref().map_or_else(Ends::default, |set| set.lasts)
+    pub fn last_chars(&self) -> EndChars {
+        self.0.as_ref().map_or_else(EndChars::default, |set| set.last_chars)
     }
 
     pub fn insert(&mut self, value: Value) {
         let set = Arc::make_mut(self.0.get_or_insert_default());
         match &value {
-            Value::String(text) => set.lasts = set.lasts.or(Ends::of(text.as_bytes().last())),
-            Value::Guess(_) => set.lasts = Ends::ANY,
+            Value::String(text) => {
+                set.last_chars = set.last_chars.or(EndChars::of(text.as_bytes().last()))
+            }
+            Value::Wildcard(_) => set.last_chars = EndChars::ANY,
             _ => {}
         }
         // A guess lasts for one mask, so it is not worth a merge.
-        if set.recent.len() >= RECENT && !matches!(value, Value::Guess(_)) {
+        if set.recent.len() >= RECENT && !matches!(value, Value::Wildcard(_)) {
             let recent = std::mem::take(&mut set.recent);
             recent.iter().for_each(|value| set.older.insert_mut(value.clone()));
         }
@@ -119,8 +121,7 @@ impl ValueSet {
     }
 
     pub fn contains(&self, value: &Value) -> bool {
-        let has =
-            |set: &Members| set.recent.iter().any(|v| v == value) || set.older.contains(value);
+        let has = |set: &Values| set.recent.iter().any(|v| v == value) || set.older.contains(value);
         self.0.as_deref().is_some_and(has)
     }
 
@@ -131,9 +132,9 @@ impl ValueSet {
         match value {
             Value::Null | Value::Boolean(_) | Value::Number(_) => false,
             Value::String(_) => {
-                let older = set.older.range(Value::Guess(Text::default())..);
-                let guesses = older.take_while(|other| matches!(other, Value::Guess(_)));
-                set.recent.iter().chain(guesses).any(could_equal)
+                let older = set.older.range(Value::Wildcard(Text::default())..);
+                let wildcards = older.take_while(|other| matches!(other, Value::Wildcard(_)));
+                set.recent.iter().chain(wildcards).any(could_equal)
             }
             _ => self.iter().any(could_equal),
         }

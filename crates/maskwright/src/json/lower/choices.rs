@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::nodes::Builder;
 use crate::json::algebra::{Algebra, Result};
-use crate::json::automaton::{Choice, Choices};
+use crate::json::automaton::{SlotChoice, SlotChoices};
 use crate::json::schema::term::{Term, TermId};
 use crate::support::Bits;
 
@@ -23,8 +23,11 @@ pub enum Marking {
 pub type Cells = SmallVec<[(TermId, Bits); 1]>;
 
 impl Builder<'_> {
-    pub fn choices(&mut self, cells: Cells) -> Choices {
-        cells.into_iter().map(|(term, marks)| Choice { node: self.node_of(term), marks }).collect()
+    pub fn choices(&mut self, cells: Cells) -> SlotChoices {
+        cells
+            .into_iter()
+            .map(|(term, marks)| SlotChoice { node: self.node_of(term), satisfies: marks })
+            .collect()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::error::Limits;
 use crate::json::algebra::{
     Algebra, ArrayRecord, ObjectRecord, Result, StringRecord, Strings, sorted,
 };
-use crate::json::automaton::{Automaton, NO_WORDS, Node, NodeId, RuleId, TextRule, WordsId};
+use crate::json::automaton::{Automaton, JsonStringRule, NO_WORDS, Node, NodeId, RuleId, WordsId};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Origin, TermId};
 use crate::lexeme::Words;
@@ -109,13 +109,13 @@ impl<'o> Builder<'o> {
             let except = if excepted == 0 { NO_WORDS } else { except };
             if is_endless || language.has_more_than(0, 0, excepted as u64, algebra.fuel)? {
                 let id = self.automaton.strings.len() as RuleId;
-                let reader = if is_free { *self.free_reader.get_or_insert(id) } else { id };
-                self.automaton.strings.push(TextRule {
+                let canonical = if is_free { *self.free_reader.get_or_insert(id) } else { id };
+                self.automaton.strings.push(JsonStringRule {
                     language,
                     except,
                     is_free,
                     is_endless,
-                    reader,
+                    canonical,
                 });
                 rule = Some(id);
             }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::nodes::Builder;
 use super::object::Closing;
 use crate::json::algebra::{Algebra, Fault, Result};
-use crate::json::automaton::{ArrayRule, Automaton, Choice, NodeId, ObjectRule, Repeats, RuleId};
+use crate::json::automaton::{
+    ArrayRule, Automaton, NodeId, ObjectRule, Repeats, RuleId, SlotChoice,
+};
 use crate::json::kinds::Kinds;
 use crate::support::{Bits, Count, Fuel};
 
@@ -104,7 +106,7 @@ impl Liveness {
         }
     }
 
-    fn has(&self, choice: &Choice) -> bool {
+    fn has(&self, choice: &SlotChoice) -> bool {
         self.nodes[choice.node as usize]
     }
 
@@ -175,7 +177,7 @@ fn close_objects<'c>(
 fn narrowest(
     open: &ObjectRule,
     closing: &Closing,
-    is_live: impl Fn(&Choice) -> bool + Copy,
+    is_live: impl Fn(&SlotChoice) -> bool + Copy,
     fuel: &mut Fuel,
 ) -> Result<Option<ObjectRule>> {
     let mut named = Bits::full(open.named());
@@ -193,7 +195,7 @@ fn narrowest(
 
 fn has_object(
     rule: &ObjectRule,
-    is_live: impl Fn(&Choice) -> bool + Copy,
+    is_live: impl Fn(&SlotChoice) -> bool + Copy,
     fuel: &mut Fuel,
 ) -> Result<bool> {
     fuel.spend(rule.slots.len() / 4)?;

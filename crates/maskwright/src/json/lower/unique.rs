@@ -6,7 +6,7 @@
 use super::nodes::Builder;
 use super::prune::Liveness;
 use crate::json::algebra::{Algebra, ArrayRecord, Fault, Result};
-use crate::json::automaton::{ArrayRule, Automaton, Census, RuleId, Uncounted};
+use crate::json::automaton::{ArrayRule, Automaton, EnumerationError, RuleId, ValueEnumerator};
 use crate::json::schema::term::Origin;
 use crate::support::{Bits, Count};
 
@@ -62,11 +62,11 @@ impl Demand {
                 usize::try_from(own).unwrap_or(usize::MAX).saturating_add(self.sharers[index]);
             for choice in choices {
                 algebra.fuel.spend(needed.saturating_mul(100))?;
-                let values = match Census::new(children, algebra.fuel)
+                let values = match ValueEnumerator::new(children, algebra.fuel)
                     .values(choice.node, needed.saturating_sub(1))
                 {
-                    Err(Uncounted::Many) => continue,
-                    Err(Uncounted::OutOfFuel) => return Err(Fault::OutOfFuel),
+                    Err(EnumerationError::TooMany) => continue,
+                    Err(EnumerationError::OutOfFuel) => return Err(Fault::OutOfFuel),
                     Ok(values) => values.len() as u64,
                 };
                 if self.sharers[index] > 0 {
@@ -75,7 +75,7 @@ impl Demand {
                         hint: "give the positions disjoint values, or more of them",
                     });
                 }
-                choice.marks.insert(rule.counters.len());
+                choice.satisfies.insert(rule.counters.len());
                 rule.counters.push(Count { min: 0, max: values });
             }
         }

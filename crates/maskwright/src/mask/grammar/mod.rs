@@ -94,7 +94,7 @@ impl Masker {
     #[inline]
     fn leaving(&self, state: &State, automaton: &Automaton) -> Option<&Leaving> {
         let leaving = self.tables.start(Place::of(state)).leaving.get(state.depth() as usize);
-        leaving.filter(|_| state.may_close(&self.tables.reach, automaton))
+        leaving.filter(|_| state.may_close(&self.tables.token_bounds, automaton))
     }
 
     /// Appends as much of a thread as its recipe depends on. Returns `false` if that cannot be told.
@@ -116,9 +116,11 @@ impl Masker {
                 let (automaton, start) = (parser.json(*id), key.len());
                 key.extend([4, *id]);
                 if state.is_outside() || self.leaving(state, automaton).is_some() {
-                    let spacing = state.spacing(automaton);
-                    key.push(spacing.map_or(state.blanks_left(automaton), |gap| gap.blanks));
-                    if !state.fingerprint(&self.tables.reach, automaton, key) {
+                    let spacing = state.layout_position(automaton);
+                    key.push(
+                        spacing.map_or(state.whitespace_left(automaton), |gap| gap.whitespace),
+                    );
+                    if !state.write_memo_key(&self.tables.token_bounds, automaton, key) {
                         return false;
                     }
                 }

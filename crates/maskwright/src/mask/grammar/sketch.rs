@@ -10,7 +10,7 @@ use crate::grammar::parser::{
 };
 use crate::json::automaton::{Context, State};
 use crate::lexeme::string::StringRule;
-use crate::lexeme::{Partial, WordRange};
+use crate::lexeme::{PartialChar, WordRange};
 use crate::mask::Masker;
 use crate::mask::canvas::{Canvas, painted};
 use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
@@ -69,7 +69,7 @@ struct Sketcher<'a> {
     /// It keeps its sets alive, or an equal one could come again under another number.
     seen: FxHashMap<(Frontier, u64), Arc<Set>>,
     /// The terminals whose plans are paid for, by where they begin and in which state.
-    planned: FxHashSet<(Frontier, u32, u32, Partial)>,
+    planned: FxHashSet<(Frontier, u32, u32, PartialChar)>,
     predictions: Predictions,
     fuel: Fuel,
     outcome: Outcome,

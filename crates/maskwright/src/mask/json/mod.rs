@@ -12,7 +12,7 @@ use super::tables::Place;
 use super::{Masker, Workspace};
 use crate::error::Limit;
 use crate::json::automaton::{Automaton, Context, Lexeme, State};
-use crate::lexeme::Ends;
+use crate::lexeme::EndChars;
 use crate::support::OutOfFuel;
 
 impl Masker {
@@ -25,14 +25,14 @@ impl Masker {
         workspace: &mut Workspace,
         canvas: &mut Canvas,
     ) -> Result<Option<Limit>, OutOfFuel> {
-        let (place, spacing) = (Place::of(state), state.spacing(automaton));
+        let (place, layout) = (Place::of(state), state.layout_position(automaton));
         let start = self.tables.start(place);
         let mut cx = Context::bounded(automaton, 0);
         let Workspace { memo, key, recipe, tally, work } = workspace;
         cx.work = *work;
         key.clear();
         key.push(tag);
-        let has_key = state.fingerprint(&self.tables.reach, automaton, key);
+        let has_key = state.write_memo_key(&self.tables.token_bounds, automaton, key);
         let hash = Memo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
         let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
@@ -40,10 +40,11 @@ impl Masker {
             known
         } else {
             // A state has a fingerprint only if the text so far is not taken.
-            cx.lasts = if has_key { self.tables.reach.lasts } else { Ends::ANY };
+            cx.last_chars =
+                if has_key { self.tables.token_bounds.last_chars } else { EndChars::ANY };
             cx.obeys_layout = false;
             sketch(state, start, &self.tables, &self.plans, &mut cx, recipe);
-            (cx.lasts, cx.obeys_layout) = (Ends::ANY, spacing.is_some());
+            (cx.last_chars, cx.obeys_layout) = (EndChars::ANY, layout.is_some());
             if has_key && !cx.read_history && cx.limit.is_none() {
                 self.memos.insert(memo, hash, key, recipe);
             }
@@ -54,20 +55,21 @@ impl Masker {
         let mut is_allowed = |token: u32| {
             state.after(self.vocabulary.text(token).unwrap_or_default(), &mut cx).is_ok()
         };
-        if let Some(spacing) = spacing {
-            let fit = self.plans.fit(place, spacing, &self.tables, &self.vocabulary);
+        if let Some(layout) = layout {
+            let fit = self.plans.fit(place, layout, &self.tables, &self.vocabulary);
             fit.apply(canvas, &mut is_allowed);
         }
-        let blanks_left = state.blanks_left(automaton);
-        let is_bounded = blanks_left != u32::MAX;
+        let whitespace_left = state.whitespace_left(automaton);
+        let is_bounded = whitespace_left != u32::MAX;
         if is_bounded && !matches!(state.lexeme, Lexeme::String(..)) {
             let too_long =
-                start.leading_blanks.iter().take_while(|&&(blanks, _)| blanks > blanks_left);
+                start.leading_blanks.iter().take_while(|&&(blanks, _)| blanks > whitespace_left);
             too_long.for_each(|&(_, token)| canvas.put(token, false));
         }
         let doubtful = recipe.doubtful.iter().flat_map(|span| self.tables.tries.tokens(*span));
-        let safe_run = automaton.safe_run();
-        let long_runs = start.later_blanks.iter().take_while(|&&(blanks, _)| blanks > safe_run);
+        let safe_whitespace_run = automaton.safe_whitespace_run();
+        let long_runs =
+            start.later_blanks.iter().take_while(|&&(blanks, _)| blanks > safe_whitespace_run);
         let with_long_runs = long_runs.map(|(_, token)| token);
         for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
             canvas.put(token, is_allowed(token));

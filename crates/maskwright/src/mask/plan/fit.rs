@@ -3,7 +3,7 @@
 //! Recipes know nothing of blanks, so they are the same under every layout. What a layout takes away
 //! knows nothing of the schema, so all grammars share it.
 
-use crate::json::automaton::Spacing;
+use crate::json::automaton::LayoutPosition;
 use crate::mask::canvas::{Canvas, painted};
 use crate::mask::tables::{Place, Tables};
 use crate::support::Weigh;
@@ -18,11 +18,16 @@ pub struct Fit {
 }
 
 impl Fit {
-    pub fn new(place: Place, spacing: Spacing, tables: &Tables, vocabulary: &Vocabulary) -> Self {
+    pub fn new(
+        place: Place,
+        layout: LayoutPosition,
+        tables: &Tables,
+        vocabulary: &Vocabulary,
+    ) -> Self {
         let mut breaks = Vec::new();
         let misfits = painted(tables.mask_words, |canvas| {
             for token in tokens_with_gaps(place, tables) {
-                match spacing_after(vocabulary.text(token).unwrap_or_default(), place, spacing) {
+                match layout_after(vocabulary.text(token).unwrap_or_default(), place, layout) {
                     Some(end) => breaks.extend(end.has_chosen().then_some(token)),
                     None => canvas.put(token, true),
                 }
@@ -60,14 +65,18 @@ fn tokens_with_gaps(place: Place, tables: &Tables) -> Vec<u32> {
     tokens
 }
 
-fn spacing_after(text: &[u8], mut place: Place, mut spacing: Spacing) -> Option<Spacing> {
+fn layout_after(
+    text: &[u8],
+    mut place: Place,
+    mut layout: LayoutPosition,
+) -> Option<LayoutPosition> {
     for &byte in text {
         if !place.is_in_string() {
-            spacing = spacing.after(byte)?;
+            layout = layout.after(byte)?;
         }
         place = place.after(byte)?;
     }
-    Some(spacing)
+    Some(layout)
 }
 
 impl Weigh for Fit {
@@ -76,7 +85,7 @@ impl Weigh for Fit {
     }
 }
 
-impl Weigh for (Place, Spacing) {
+impl Weigh for (Place, LayoutPosition) {
     fn bytes(&self) -> usize {
         0
     }

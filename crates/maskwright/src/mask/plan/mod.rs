@@ -18,7 +18,7 @@ use super::canvas::Canvas;
 use super::tables::{Frontier, Span, Tables, TrieNodeId};
 use crate::grammar::parser::ByteSet;
 use crate::lexeme::string::{Dfa, StringRule, bits};
-use crate::lexeme::{Partial, Spelling};
+use crate::lexeme::{CharEncoding, PartialChar};
 use crate::support::{Count, Weigh};
 
 /// Setting more bits than this one by one takes longer than a pass over a mask.
@@ -33,7 +33,7 @@ pub struct Plan {
     /// those nodes if there are any.
     pub exits: Vec<(TrieNodeId, u32)>,
     pub frontier: Option<Frontier>,
-    pub spelling: Spelling,
+    pub encoding: CharEncoding,
     /// The characters that all tokens of a mask have before the automaton takes over.
     pub skipped: u32,
     /// The trie nodes that were tried in making it.
@@ -82,13 +82,13 @@ pub struct PlanKey {
     pub entrance: Entrance,
     pub dfa: Arc<Dfa>,
     pub state: u32,
-    pub partial: Partial,
+    pub partial: PartialChar,
     /// Whether lengths matter, and if so whether profiles are exact.
     pub layering: Option<bool>,
 }
 
 impl PlanKey {
-    pub fn new(entrance: Entrance, rule: &StringRule, state: u32, partial: Partial) -> Self {
+    pub fn new(entrance: Entrance, rule: &StringRule, state: u32, partial: PartialChar) -> Self {
         let layering = (rule.length() != Count::ANY).then(|| rule.profiles_are_exact());
         Self { entrance, dfa: rule.dfa().clone(), state, partial, layering }
     }
@@ -114,7 +114,7 @@ impl Plan {
             closers,
             exits,
             frontier,
-            spelling: Spelling::Raw,
+            encoding: CharEncoding::Raw,
             skipped: 0,
             work: 0,
             is_pinned: false,
@@ -145,7 +145,7 @@ impl Plan {
                     mask,
                     rule,
                     written,
-                    &tables.at_most_chars(self.spelling)[self.skipped as usize..],
+                    &tables.at_most_chars(self.encoding)[self.skipped as usize..],
                     canvas,
                 ),
                 Tokens::List { tokens, groups } => {

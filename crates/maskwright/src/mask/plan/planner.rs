@@ -9,7 +9,7 @@ use super::runs::{Edges, Run};
 use super::{Closers, Entrance, LONGEST_LIST, Layer, Plan, PlanKey, Tokens};
 use crate::grammar::parser::ByteSet;
 use crate::lexeme::string::Dfa;
-use crate::lexeme::{Decoded, Partial, Spelling};
+use crate::lexeme::{CharEncoding, Decoded, PartialChar};
 use crate::mask::canvas::painted;
 use crate::mask::tables::chars::{Chars, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_ascii, of_step};
 use crate::mask::tables::{Frontier, Opening, Span, Tables, TrieNode, TrieNodeId};
@@ -37,7 +37,7 @@ struct Planner<'a, P> {
     /// The opening's exits, and for each that closes the string, the characters that it adds.
     exits: Span,
     closers: Vec<Option<u8>>,
-    spelling: Spelling,
+    encoding: CharEncoding,
     /// In a grammar: the bytes with which a token can leave, and the nodes at which some do.
     follow: ByteSet,
     leaving: Vec<(TrieNodeId, u32)>,
@@ -57,7 +57,7 @@ struct Cover {
 #[derive(Clone, Copy)]
 struct At {
     state: u32,
-    partial: Partial,
+    partial: PartialChar,
     /// Whole characters so far.
     chars: u32,
     /// The cover that the text so far lies in.
@@ -71,14 +71,14 @@ pub fn make_plan(
     profile: impl Fn(u32) -> u32,
     tables: &Tables,
 ) -> Plan {
-    let (roots, spelling, exits, follow) = match &key.entrance {
+    let (roots, encoding, exits, follow) = match &key.entrance {
         Entrance::Opening(index) => {
             let Opening { node, exits } = &tables.openings[usize::from(*index)];
             let exits = tables.tries.node(*exits).all();
-            (std::slice::from_ref(node), Spelling::Json, exits, ByteSet::default())
+            (std::slice::from_ref(node), CharEncoding::Json, exits, ByteSet::default())
         }
         Entrance::Raw { frontier, follow } => {
-            (&*frontier.nodes, Spelling::Raw, Span::default(), *follow)
+            (&*frontier.nodes, CharEncoding::Raw, Span::default(), *follow)
         }
     };
     let is_at_start = roots == [tables.string_root()] || roots == [tables.raw_root];
@@ -87,14 +87,14 @@ pub fn make_plan(
         dfa: &key.dfa,
         edges: Edges::new(&key.dfa),
         profile: key.layering.map(|_| profile),
-        has_counts: is_at_start && key.partial == Partial::None,
+        has_counts: is_at_start && key.partial == PartialChar::None,
         skipped: 0,
         runs: FxHashMap::default(),
         covers: SmallVec::new(),
         layers: Vec::new(),
         exits,
         closers: vec![None; exits.len()],
-        spelling,
+        encoding,
         follow,
         leaving: Vec::new(),
         work: 0,
@@ -129,7 +129,7 @@ pub fn make_plan(
         frontier: (!nodes.is_empty()).then(|| Frontier::new(nodes, &tables.tries)),
         // Without a bound on the length, the frontier says it all.
         exits: if key.layering.is_some() { planner.leaving } else { Vec::new() },
-        spelling,
+        encoding,
         skipped: planner.skipped,
         work: planner.work,
         is_pinned: false,
@@ -185,7 +185,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         let At { state, partial, chars, .. } = at;
         let tries = &self.tables.tries;
         let node = tries.node(id);
-        if partial == Partial::None || self.profile.is_none() {
+        if partial == PartialChar::None || self.profile.is_none() {
             self.keep(node.own(), self.profile_of(state), chars);
         } else if !node.own().is_empty() {
             for target in self.targets(state, partial) {
@@ -195,7 +195,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
         self.work += node.children().len();
         let (mut takes_unicode, mut all_stay, mut may_leave) = (None, true, false);
         for (byte, child) in tries.edges(node) {
-            if partial == Partial::None
+            if partial == PartialChar::None
                 && !byte.is_ascii()
                 && !*takes_unicode.get_or_insert_with(|| self.takes(state, (0x80, 0x10_FFFF)))
             {
@@ -207,7 +207,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
             may_leave |= !stays && self.follow.has(byte);
         }
         let written = chars - self.skipped;
-        if may_leave && written > 0 && partial == Partial::None && self.dfa.accepts(state) {
+        if may_leave && written > 0 && partial == PartialChar::None && self.dfa.accepts(state) {
             self.leaving.push((id, written));
         }
         all_stay
@@ -215,15 +215,18 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
 
     #[inline]
     fn step(&mut self, child: TrieNodeId, byte: u8, at: At) -> bool {
-        let decoded = self.spelling.decode(at.partial, byte);
+        let decoded = self.encoding.decode(at.partial, byte);
         match decoded {
             Decoded::Char(c, _) => self.dfa.step(at.state, c).is_some_and(|state| {
                 let cover = self.cover_after(at, decoded);
-                self.enter(child, At { state, partial: Partial::None, chars: at.chars + 1, cover })
+                self.enter(
+                    child,
+                    At { state, partial: PartialChar::None, chars: at.chars + 1, cover },
+                )
             }),
             Decoded::Pending(next) if self.can_finish(at.state, next) => {
                 // Whether a later character lies in the run is decided when it is whole.
-                let is_settled = at.chars > 0 && matches!(next, Partial::Utf8 { .. });
+                let is_settled = at.chars > 0 && matches!(next, PartialChar::Utf8 { .. });
                 let cover = if is_settled { at.cover } else { self.cover_after(at, decoded) };
                 self.enter(child, At { partial: next, cover, ..at })
             }
@@ -243,23 +246,27 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
     fn enter(&mut self, id: TrieNodeId, at: At) -> bool {
         let node = self.tables.tries.node(id);
         let below = self.tables.below[id as usize];
-        let most_chars = u32::from(node.height) + u32::from(at.partial != Partial::None);
+        let most_chars = u32::from(node.height) + u32::from(at.partial != PartialChar::None);
         if let Some(cover) = at.cover {
             let Cover { run, has_singles, .. } = &self.covers[usize::from(cover)];
             let is_short = at.chars + most_chars <= 1 + u32::from(run.length);
-            let is_covered = *has_singles || at.chars + u32::from(at.partial != Partial::None) > 1;
+            let is_covered =
+                *has_singles || at.chars + u32::from(at.partial != PartialChar::None) > 1;
             if is_covered && below & run.exits == 0 && (is_short || run.is_final) {
                 return is_short && below & !run.chars == 0;
             }
         } else if node.all().len() >= WORTH_A_RUN
-            && matches!(at.partial, Partial::None | Partial::Utf8 { .. })
+            && matches!(at.partial, PartialChar::None | PartialChar::Utf8 { .. })
             && (self.has_counts || self.profile.is_none())
             && let run = self.run(at.state)
             && below & (run.exits | !run.chars) == 0
             && most_chars <= run.length.into()
         {
-            let own =
-                if at.partial == Partial::None { self.profile_of(at.state) } else { run.profile };
+            let own = if at.partial == PartialChar::None {
+                self.profile_of(at.state)
+            } else {
+                run.profile
+            };
             self.keep(node.own(), own, at.chars);
             self.keep(
                 Span { start: node.own().end, ..node.all() },
@@ -288,7 +295,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
             return run;
         }
         let mut run = self.edges.run(state, |state| self.profile_of(state));
-        if self.spelling == Spelling::Raw {
+        if self.encoding == CharEncoding::Raw {
             let follow =
                 self.follow.ascii() & PLAIN_ASCII | if self.follow.has_wide { WIDE } else { 0 };
             let leaves = if run.exits & QUOTE == 0 { 0 } else { follow };
@@ -330,7 +337,7 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
 
     fn layer(&self, profile: u32, spans: &[(Span, u32)]) -> Layer {
         let Tables { tries, mask_words, holders, .. } = self.tables;
-        let at_most_chars = self.tables.at_most_chars(self.spelling);
+        let at_most_chars = self.tables.at_most_chars(self.encoding);
         let count = spans.iter().map(|(span, _)| span.len()).sum::<usize>();
         let mut covers = self.covers.iter().filter(|cover| cover.run.profile == profile).peekable();
         let is_mask = covers.peek().is_some()
@@ -390,8 +397,8 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
     }
 
     /// The states that a half-read character can lead to.
-    fn targets(&self, state: u32, partial: Partial) -> SmallVec<[u32; 8]> {
-        if partial == Partial::ESCAPE {
+    fn targets(&self, state: u32, partial: PartialChar) -> SmallVec<[u32; 8]> {
+        if partial == PartialChar::ESCAPE {
             return self.dfa.edges(state).map(|(_, target)| target).collect();
         }
         let of_range = |(first, last)| self.dfa.targets(state, first, last);
@@ -399,10 +406,10 @@ impl<P: Fn(u32) -> u32> Planner<'_, P> {
     }
 
     #[inline]
-    fn can_finish(&self, state: u32, partial: Partial) -> bool {
+    fn can_finish(&self, state: u32, partial: PartialChar) -> bool {
         match partial {
-            Partial::ESCAPE => self.dfa.edges(state).next().is_some(),
-            Partial::Utf8 { .. } => partial.utf8_range().is_some_and(|r| self.takes(state, r)),
+            PartialChar::ESCAPE => self.dfa.edges(state).next().is_some(),
+            PartialChar::Utf8 { .. } => partial.utf8_range().is_some_and(|r| self.takes(state, r)),
             _ => partial.ranges().into_iter().any(|range| self.takes(state, range)),
         }
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::fit::Fit;
 use super::planner::make_plan;
 use super::{Entrance, Plan, PlanKey, Prefixes, variant};
-use crate::json::automaton::{Automaton, Spacing, WordsId};
-use crate::lexeme::Partial;
+use crate::json::automaton::{Automaton, LayoutPosition, WordsId};
+use crate::lexeme::PartialChar;
 use crate::lexeme::string::{Dfa, StringRule};
 use crate::mask::tables::{Place, Tables};
 use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
@@ -15,20 +15,23 @@ use crate::vocabulary::Vocabulary;
 
 pub struct Plans {
     /// For each opening, the plan of a string with no constraint, and its half-read character.
-    free: Vec<(Partial, Arc<Plan>)>,
+    free: Vec<(PartialChar, Arc<Plan>)>,
     cache: Cache<PlanKey, Arc<Plan>>,
     /// By the number of an automaton, and one of its lists.
     prefixes: Cache<(u64, WordsId), Arc<Prefixes>>,
     counts: Counts,
-    fits: Cache<(Place, Spacing), Arc<Fit>>,
+    fits: Cache<(Place, LayoutPosition), Arc<Fit>>,
 }
 
 impl Plans {
     pub fn new(tables: &Tables, cache_bytes: usize) -> Self {
         let dfa = Arc::new(Dfa::any());
         let free = (0..).zip(&tables.openings).map(|(index, opening)| {
-            let partial =
-                if opening.node == tables.escape_root() { Partial::ESCAPE } else { Partial::None };
+            let partial = if opening.node == tables.escape_root() {
+                PartialChar::ESCAPE
+            } else {
+                PartialChar::None
+            };
             let key = PlanKey {
                 entrance: Entrance::Opening(index),
                 dfa: dfa.clone(),
@@ -57,7 +60,7 @@ impl Plans {
         entrance: Entrance,
         rule: &StringRule,
         state: u32,
-        partial: Partial,
+        partial: PartialChar,
         tables: &Tables,
     ) -> Arc<Plan> {
         if let Entrance::Opening(opening) = entrance
@@ -89,7 +92,7 @@ impl Plans {
         list: WordsId,
         tables: &Tables,
     ) -> Option<Arc<Prefixes>> {
-        let key = (automaton.answers.as_ref()?.1, list);
+        let key = (automaton.cache.as_ref()?.1, list);
         self.prefixes.get(&key).or_else(|| {
             let root = tables.tries.node(tables.string_root());
             let prefixes = Arc::new(Prefixes::new(automaton.words(list), root, &tables.tries));
@@ -101,13 +104,13 @@ impl Plans {
     pub fn fit(
         &self,
         place: Place,
-        spacing: Spacing,
+        layout: LayoutPosition,
         tables: &Tables,
         vocabulary: &Vocabulary,
     ) -> Arc<Fit> {
-        self.fits.get(&(place, spacing)).unwrap_or_else(|| {
-            let fit = Arc::new(Fit::new(place, spacing, tables, vocabulary));
-            self.fits.insert((place, spacing), fit.clone());
+        self.fits.get(&(place, layout)).unwrap_or_else(|| {
+            let fit = Arc::new(Fit::new(place, layout, tables, vocabulary));
+            self.fits.insert((place, layout), fit.clone());
             fit
         })
     }

@@ -5,7 +5,7 @@
 
 use super::{Entrance, Plan, PlanKey};
 use crate::grammar::parser::ByteSet;
-use crate::lexeme::Partial;
+use crate::lexeme::PartialChar;
 use crate::mask::canvas::painted;
 use crate::mask::tables::{Frontier, Span, Tables};
 
@@ -15,7 +15,7 @@ const MOST_DIFFERENCES: u32 = 4;
 /// made from the start's.
 pub fn differences(key: &PlanKey, tables: &Tables) -> Option<u128> {
     let Entrance::Raw { frontier, .. } = &key.entrance else { return None };
-    let is_plain = key.partial == Partial::None && key.layering.is_none();
+    let is_plain = key.partial == PartialChar::None && key.layering.is_none();
     if key.state == 0 || !is_plain || *frontier != tables.raw_frontier {
         return None;
     }

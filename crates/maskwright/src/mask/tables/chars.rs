@@ -5,7 +5,7 @@
 //! bits stand for blocks of the rest of Unicode.
 
 use super::trie::{TrieNodeId, Tries};
-use crate::lexeme::{Decoded, Partial};
+use crate::lexeme::{Decoded, PartialChar};
 
 pub type Chars = u128;
 
@@ -51,9 +51,9 @@ pub fn of_ascii(text: &str) -> Chars {
 
 /// The raw character that was decoded after `partial`, or all that it can still become.
 #[inline]
-pub fn of_step(partial: Partial, decoded: Decoded) -> Chars {
+pub fn of_step(partial: PartialChar, decoded: Decoded) -> Chars {
     match (partial, decoded) {
-        (Partial::None | Partial::Utf8 { .. }, Decoded::Char(c, _)) => {
+        (PartialChar::None | PartialChar::Utf8 { .. }, Decoded::Char(c, _)) => {
             of_range((c.into(), c.into()))
         }
         (_, Decoded::Pending(next)) => next.utf8_range().map_or(BACKSLASH, of_range),
@@ -64,10 +64,10 @@ pub fn of_step(partial: Partial, decoded: Decoded) -> Chars {
 
 /// A token's first character, and its later ones.
 pub fn chars_of_text(text: &[u8]) -> (Chars, Chars) {
-    let (mut chars, mut is_later, mut partial) = ([0; 2], false, Partial::None);
+    let (mut chars, mut is_later, mut partial) = ([0; 2], false, PartialChar::None);
     for (offset, &byte) in text.iter().enumerate() {
         match partial.push(byte) {
-            Decoded::Pending(next @ Partial::Utf8 { .. }) if offset + 1 < text.len() => {
+            Decoded::Pending(next @ PartialChar::Utf8 { .. }) if offset + 1 < text.len() => {
                 partial = next
             }
             decoded => {
@@ -84,16 +84,16 @@ pub fn below_each_node(tries: &Tries) -> Vec<Chars> {
     let mut below = vec![0; tries.node_count()];
     // Children come after their parents, so a node in a character is corrected by its ancestor.
     for id in (0..below.len()).rev() {
-        fill_below(tries, id as TrieNodeId, Partial::None, &mut below);
+        fill_below(tries, id as TrieNodeId, PartialChar::None, &mut below);
     }
     below
 }
 
-fn fill_below(tries: &Tries, id: TrieNodeId, partial: Partial, below: &mut [Chars]) {
+fn fill_below(tries: &Tries, id: TrieNodeId, partial: PartialChar, below: &mut [Chars]) {
     let mut chars = 0;
     for (byte, child) in tries.edges(tries.node(id)) {
         let decoded = partial.push(byte);
-        if let Decoded::Pending(next @ Partial::Utf8 { .. }) = decoded {
+        if let Decoded::Pending(next @ PartialChar::Utf8 { .. }) = decoded {
             fill_below(tries, child, next, below);
             if !tries.node(child).own().is_empty() {
                 below[child as usize] |= of_step(partial, decoded);

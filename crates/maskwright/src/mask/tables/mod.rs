@@ -21,8 +21,8 @@ use self::trie::Entry;
 pub use self::trie::{Span, TrieNode, TrieNodeId, Tries};
 use super::canvas::painted;
 use crate::budget::Stride;
-use crate::json::automaton::Reach;
-use crate::lexeme::{Decoded, Ends, Partial, Spelling};
+use crate::json::automaton::TokenBounds;
+use crate::lexeme::{CharEncoding, Decoded, EndChars, PartialChar};
 use crate::vocabulary::Vocabulary;
 
 /// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
@@ -40,13 +40,13 @@ pub struct Tables {
     /// For a token that closes an opening's string: from its place in the pool below the opening
     /// to its place in the opening's exits.
     pub exit_of: Vec<u32>,
-    pub reach: Reach,
+    pub token_bounds: TokenBounds,
     /// The length of a mask.
     pub mask_words: usize,
     /// Every token that has text.
     pub text_tokens: Box<[u32]>,
     pub holders: Holders,
-    /// For each [`Spelling`], entry `n` has the tokens that start at most `n` characters.
+    /// For each [`CharEncoding`], entry `n` has the tokens that start at most `n` characters.
     at_most_chars: [Vec<Box<[u32]>>; 2],
     /// The trie of the tokens as they are, for grammars, and the tokens too long for it.
     pub raw_root: TrieNodeId,
@@ -110,18 +110,18 @@ impl Tables {
             starts: Vec::new(),
             openings: Vec::new(),
             exit_of: Vec::new(),
-            reach: Reach {
-                lasts: Ends::EMPTY_STRING,
-                firsts: Ends::EMPTY_STRING,
-                ..Reach::default()
+            token_bounds: TokenBounds {
+                last_chars: EndChars::EMPTY_STRING,
+                first_chars: EndChars::EMPTY_STRING,
+                ..TokenBounds::default()
             },
             mask_words: words,
             text_tokens: painted(words, |canvas| {
                 texts.iter().for_each(|&(token, _)| canvas.put(token, true))
             }),
             holders: Holders::new(short_texts.clone(), words),
-            at_most_chars: [Spelling::Json, Spelling::Raw]
-                .map(|spelling| at_most_chars(short_texts.clone(), spelling, words)),
+            at_most_chars: [CharEncoding::Json, CharEncoding::Raw]
+                .map(|encoding| at_most_chars(short_texts.clone(), encoding, words)),
         };
         for place in Place::ALL {
             let start = tables.add_start(&texts, place);
@@ -131,7 +131,7 @@ impl Tables {
         let runs = std::iter::successors(longer(&raw_root), longer);
         tables.stride = Stride {
             bytes: texts.iter().map(|(_, text)| text.len() as u32).max().unwrap_or(0),
-            opens: tables.reach.opens,
+            opens: tables.token_bounds.opens,
             spaces: runs.take_while(|&run| !tables.tries.node(run).own().is_empty()).count() as u32,
         };
         tables.below = below_each_node(&tables.tries);
@@ -149,8 +149,8 @@ impl Tables {
 
     /// Entry `n` has the tokens that start at most `n` characters.
     #[inline]
-    pub fn at_most_chars(&self, spelling: Spelling) -> &[Box<[u32]>] {
-        &self.at_most_chars[spelling as usize]
+    pub fn at_most_chars(&self, encoding: CharEncoding) -> &[Box<[u32]>] {
+        &self.at_most_chars[encoding as usize]
     }
 
     pub fn string_root(&self) -> TrieNodeId {
@@ -201,19 +201,20 @@ impl Tables {
     }
 
     fn extend_reach(&mut self, squeezed: &Squeezed, text: &[u8], place: Place) {
-        let reach = &mut self.reach;
-        reach.closes = reach.closes.max(squeezed.closes);
-        reach.opens = reach.opens.max(squeezed.opens);
-        reach.items = reach.items.max(squeezed.commas + 2);
-        reach.last_chars = reach.last_chars.max(squeezed.last_bytes);
-        reach.firsts = reach.firsts.or(squeezed.firsts);
+        let token_bounds = &mut self.token_bounds;
+        token_bounds.closes = token_bounds.closes.max(squeezed.closes);
+        token_bounds.opens = token_bounds.opens.max(squeezed.opens);
+        token_bounds.items = token_bounds.items.max(squeezed.commas + 2);
+        token_bounds.chars_before_quote = token_bounds.chars_before_quote.max(squeezed.last_bytes);
+        token_bounds.first_chars = token_bounds.first_chars.or(squeezed.first_chars);
         // In the middle of a character, any last one is assumed.
         if place != Place::Escape {
-            reach.lasts = reach.lasts.or(squeezed.lasts);
+            token_bounds.last_chars = token_bounds.last_chars.or(squeezed.last_chars);
         }
         if place == Place::Scalar {
             let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
-            reach.digits = reach.digits.max(text.iter().take_while(is_numeric).count() as u32);
+            token_bounds.digits =
+                token_bounds.digits.max(text.iter().take_while(is_numeric).count() as u32);
         }
     }
 
@@ -307,18 +308,18 @@ fn splits_char<'t>(
 
 fn at_most_chars<'t>(
     texts: impl Iterator<Item = (u32, &'t [u8])>,
-    spelling: Spelling,
+    encoding: CharEncoding,
     words: usize,
 ) -> Vec<Box<[u32]>> {
     let mut with_count: Vec<Vec<u32>> = vec![Vec::new()];
     for (token, text) in texts {
-        let (mut partial, mut count) = (Partial::None, 0);
+        let (mut partial, mut count) = (PartialChar::None, 0);
         for &byte in text {
-            count += usize::from(partial == Partial::None);
-            partial = if let Decoded::Pending(partial) = spelling.decode(partial, byte) {
+            count += usize::from(partial == PartialChar::None);
+            partial = if let Decoded::Pending(partial) = encoding.decode(partial, byte) {
                 partial
             } else {
-                Partial::None
+                PartialChar::None
             };
         }
         with_count.resize(with_count.len().max(count + 1), Vec::new());

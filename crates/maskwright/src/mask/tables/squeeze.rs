@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::json::automaton::{Lexeme, State};
-use crate::lexeme::{Ends, Partial};
+use crate::lexeme::{EndChars, PartialChar};
 
 /// Where in JSON's syntax a byte falls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +27,9 @@ impl Place {
         match &state.lexeme {
             Lexeme::Gap { .. } => Self::Gap,
             Lexeme::Keyword { .. } | Lexeme::Number(_) => Self::Scalar,
-            Lexeme::String(_, cursor) if matches!(cursor.partial, Partial::Backslash { .. }) => {
+            Lexeme::String(_, cursor)
+                if matches!(cursor.partial, PartialChar::Backslash { .. }) =>
+            {
                 Self::Escape
             }
             Lexeme::String(..) => Self::String,
@@ -71,9 +73,9 @@ pub struct Squeezed {
     /// Commas after something else than a comma.
     pub commas: u32,
     /// What it adds last to each string that it closes.
-    pub lasts: Ends,
+    pub last_chars: EndChars,
     /// What it adds first to each string that it opens after a comma.
-    pub firsts: Ends,
+    pub first_chars: EndChars,
     /// The bytes that it adds to the string that it starts in, if it closes that.
     pub last_bytes: u32,
     /// For each depth at which a value that has begun would end in it, the bytes up to there.
@@ -86,7 +88,7 @@ pub struct Squeezed {
 pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Squeezed {
     let mut squeezed = Squeezed::default();
     let (start, mut run, mut depth) = (key.len(), 0, 0_i64);
-    let (mut last, mut is_in_first_string) = (Ends::default(), place.is_in_string());
+    let (mut last, mut is_in_first_string) = (EndChars::default(), place.is_in_string());
     for (offset, &byte) in text.iter().enumerate() {
         let Some(next) = place.after(byte) else { return squeezed };
         let before = std::mem::replace(&mut place, next);
@@ -94,17 +96,17 @@ pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Squeezed {
             key.push(byte);
             last = match (before, place) {
                 (_, Place::Gap) => {
-                    squeezed.lasts = squeezed.lasts.or(last);
+                    squeezed.last_chars = squeezed.last_chars.or(last);
                     if std::mem::take(&mut is_in_first_string) {
                         squeezed.last_bytes = offset as u32;
                         squeezed.value_ends.push((0, offset + 1));
                     }
-                    Ends::default()
+                    EndChars::default()
                 }
-                _ if last == Ends::ANY => last,
-                (Place::Escape, _) if byte == b'u' => Ends::ANY,
-                (Place::Escape, _) => Ends::ESCAPED,
-                _ => Ends::of(Some(&byte)),
+                _ if last == EndChars::ANY => last,
+                (Place::Escape, _) if byte == b'u' => EndChars::ANY,
+                (Place::Escape, _) => EndChars::ESCAPED,
+                _ => EndChars::of(Some(&byte)),
             };
         } else if byte.is_ascii_whitespace() {
             run += 1;
@@ -125,7 +127,7 @@ pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Squeezed {
             squeezed.opens = squeezed.opens.max(u32::try_from(depth).unwrap_or(0));
             squeezed.commas += u32::from(byte == b',' && key[start..].last() != Some(&b','));
             if byte == b'"' && squeezed.commas > 0 {
-                squeezed.firsts = squeezed.firsts.or(first_char(&text[offset + 1..]));
+                squeezed.first_chars = squeezed.first_chars.or(first_char(&text[offset + 1..]));
             }
             key.push(byte);
         }
@@ -134,11 +136,11 @@ pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Squeezed {
 }
 
 /// What tells strings apart that start this way. A bare `\u` fits any.
-fn first_char(text: &[u8]) -> Ends {
+fn first_char(text: &[u8]) -> EndChars {
     match text {
-        [] | [b'"', ..] => Ends::EMPTY_STRING,
-        [b'\\', b'u', _, ..] => Ends::ANY,
-        [b'\\', ..] => Ends::ESCAPED,
-        _ => Ends::of(text.first()),
+        [] | [b'"', ..] => EndChars::EMPTY_STRING,
+        [b'\\', b'u', _, ..] => EndChars::ANY,
+        [b'\\', ..] => EndChars::ESCAPED,
+        _ => EndChars::of(text.first()),
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::Limit;
 use crate::grammar::parser::{ByteSet, Inside, Parser, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
-use crate::lexeme::Partial;
+use crate::lexeme::PartialChar;
 use crate::machine::Position;
 
 /// Forced bytes, and the position after them.
@@ -76,11 +76,11 @@ fn in_thread(Thread { set, inside }: &Thread, parser: &Parser) -> ByteSet {
 
 fn in_json(state: &State, automaton: &Automaton) -> ByteSet {
     match &state.lexeme {
-        Lexeme::String(quote, cursor) => {
-            if !cursor.strands.is_empty() || cursor.partial != Partial::None {
+        Lexeme::String(reader, cursor) => {
+            if !cursor.live_rules.is_empty() || cursor.partial != PartialChar::None {
                 return every_byte();
             }
-            let branches = quote.branches(cursor.word_range(), automaton);
+            let branches = reader.branches(cursor.word_range(), automaton);
             branches.map(|branch| branch.0).chain(*b"\"\\").collect()
         }
         Lexeme::Keyword { rest, .. } => rest.iter().copied().take(1).collect(),

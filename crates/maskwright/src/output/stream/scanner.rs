@@ -7,7 +7,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use super::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, Log};
-use crate::lexeme::{Decoded, Partial};
+use crate::lexeme::{Decoded, PartialChar};
 use crate::support::Rope;
 
 #[derive(Clone, Default)]
@@ -35,8 +35,8 @@ enum Lexeme {
     Outside,
     BeforeRoot,
     Gap,
-    Key(Partial),
-    String(Partial),
+    Key(PartialChar),
+    String(PartialChar),
     /// A number begins with its first digit, since `-` alone is none.
     Minus,
     Number,
@@ -101,7 +101,7 @@ impl Scanner {
     fn push_in_gap(&mut self, byte: u8, offset: usize) {
         match byte {
             b'"' if self.lexeme == Lexeme::Gap && self.next.is_none() => {
-                self.lexeme = Lexeme::Key(Partial::None);
+                self.lexeme = Lexeme::Key(PartialChar::None);
             }
             b'"' => self.begin(JsonKind::String, offset),
             b'{' => self.begin(JsonKind::Object, offset),
@@ -124,7 +124,7 @@ impl Scanner {
         self.lexeme = match decoded {
             Decoded::Char(c, _) => {
                 self.whole.push(c);
-                Lexeme::Key(Partial::None)
+                Lexeme::Key(PartialChar::None)
             }
             Decoded::Pending(partial) => Lexeme::Key(partial),
             Decoded::ClosingQuote | Decoded::Invalid => {
@@ -138,7 +138,7 @@ impl Scanner {
         match decoded {
             Decoded::Char(c, _) => {
                 self.grow(c);
-                (self.lexeme, self.end) = (Lexeme::String(Partial::None), offset + 1);
+                (self.lexeme, self.end) = (Lexeme::String(PartialChar::None), offset + 1);
             }
             Decoded::Pending(partial) => self.lexeme = Lexeme::String(partial),
             Decoded::ClosingQuote | Decoded::Invalid => self.finish_with(JsonKind::String, offset),
@@ -167,7 +167,7 @@ impl Scanner {
         self.next = (kind == JsonKind::Array).then_some(JsonSegment::Index(0));
         self.lexeme = match kind {
             JsonKind::Object | JsonKind::Array => Lexeme::Gap,
-            JsonKind::String => Lexeme::String(Partial::None),
+            JsonKind::String => Lexeme::String(PartialChar::None),
             JsonKind::Number => Lexeme::Number,
             _ => Lexeme::Keyword(kind, kind.delimiters().0.len() - 1),
         };

@@ -4,8 +4,8 @@ mod string;
 
 use rustc_hash::FxHashSet;
 
-use crate::json::automaton::{Context, Digits, Lexeme, RuleId, State};
-use crate::lexeme::Partial;
+use crate::json::automaton::{Context, Lexeme, NumberReader, RuleId, State};
+use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
 use crate::mask::plan::{Closers, Plans};
 use crate::mask::recipe::Recipe;
@@ -38,7 +38,7 @@ struct Sketcher<'a, 'c> {
     cx: &'a mut Context<'c>,
     recipe: &'a mut Recipe,
     /// The plans that are paid for, by opening, rule and state.
-    paid: &'a mut FxHashSet<(u8, RuleId, u32, Partial)>,
+    paid: &'a mut FxHashSet<(u8, RuleId, u32, PartialChar)>,
     /// While walking an opening's exits: which of them close this string.
     sieve: Option<Sieve<'a>>,
 }
@@ -58,8 +58,8 @@ impl Sketcher<'_, '_> {
             return;
         }
         match (&state.lexeme, node.opening) {
-            (Lexeme::String(quote, cursor), Some(opening)) => {
-                self.walk_string(node, opening, state, quote, cursor)
+            (Lexeme::String(reader, cursor), Some(opening)) => {
+                self.walk_string(node, opening, state, reader, cursor)
             }
             (Lexeme::Number(digits), _) => self.walk_number(node, state, digits, &digits.numeral),
             (Lexeme::Gap { .. }, _) => {
@@ -116,7 +116,13 @@ impl Sketcher<'_, '_> {
         !is_unsure
     }
 
-    fn walk_number(&mut self, node: &TrieNode, state: &State, digits: &Digits, numeral: &Numeral) {
+    fn walk_number(
+        &mut self,
+        node: &TrieNode,
+        state: &State,
+        digits: &NumberReader,
+        numeral: &Numeral,
+    ) {
         self.walk_digits(node, state, digits, numeral);
         if node.has_only_digits {
             return;
@@ -141,7 +147,13 @@ impl Sketcher<'_, '_> {
         }
     }
 
-    fn walk_digits(&mut self, node: &TrieNode, state: &State, digits: &Digits, numeral: &Numeral) {
+    fn walk_digits(
+        &mut self,
+        node: &TrieNode,
+        state: &State,
+        digits: &NumberReader,
+        numeral: &Numeral,
+    ) {
         let automaton = self.cx.automaton;
         let mut allowed = None;
         for (byte, child) in self.tries.edges(node).filter(|(byte, _)| byte.is_ascii_digit()) {
@@ -152,7 +164,7 @@ impl Sketcher<'_, '_> {
             {
                 continue;
             }
-            let Some(next) = Digits::append(numeral, byte, self.cx) else { continue };
+            let Some(next) = NumberReader::append(numeral, byte, self.cx) else { continue };
             let child = self.tries.node(child);
             if child.height == 0
                 || child.has_only_digits

@@ -3,8 +3,8 @@
 //! The few tokens that stay on such a path are then walked for real, and overrule the plans.
 
 use super::{Sieve, Sketcher};
-use crate::json::automaton::{Cursor, Quote, State, Strand, Watch};
-use crate::lexeme::{Decoded, Partial, WordRange};
+use crate::json::automaton::{ListedStrings, LiveRule, State, StringCursor, StringReader};
+use crate::lexeme::{Decoded, PartialChar, WordRange};
 use crate::mask::plan::Entrance;
 use crate::mask::recipe::UsedPlan;
 use crate::mask::tables::{TrieNode, TrieNodeId};
@@ -18,8 +18,8 @@ const PLAN_WORK: u64 = 1000;
 /// A string whose watched paths are being walked.
 struct Watched<'s> {
     state: &'s State,
-    quote: &'s Quote,
-    watch: Watch,
+    reader: &'s StringReader,
+    listed: ListedStrings,
 }
 
 /// What became of the tokens that have no quote and no escape.
@@ -35,54 +35,54 @@ impl Sketcher<'_, '_> {
         node: &TrieNode,
         opening: u8,
         state: &State,
-        quote: &Quote,
-        cursor: &Cursor,
+        reader: &StringReader,
+        cursor: &StringCursor,
     ) {
-        for strand in &cursor.strands {
-            self.walk_strand(opening, state, quote, cursor, strand);
+        for live in &cursor.live_rules {
+            self.walk_rule(opening, state, reader, cursor, live);
         }
-        let watch = quote.watch(cursor, self.tables.reach.lasts, self.cx.automaton);
-        if watch.taken {
+        let listed =
+            reader.listed_strings(cursor, self.tables.token_bounds.last_chars, self.cx.automaton);
+        if listed.excluded {
             self.cx.note_history();
         }
         let is_at_start = std::ptr::eq(node, self.tries.node(self.tables.string_root()))
-            && cursor.partial == Partial::None
+            && cursor.partial == PartialChar::None
             && cursor.written == 0;
-        let many = quote.allowed_words().filter(|_| {
-            is_at_start && !watch.has_strands && quote.words(self.cx.automaton).len() > MANY_WORDS
+        let many = reader.allowed_words().filter(|_| {
+            is_at_start && !listed.has_rules && reader.words(self.cx.automaton).len() > MANY_WORDS
         });
-        let string = &Watched { state, quote, watch };
+        let string = &Watched { state, reader, listed };
         if let Some(prefixes) =
             many.and_then(|(list, _)| self.plans.prefixes(self.cx.automaton, list, self.tables))
         {
             self.recipe.prefixes = Some(prefixes);
             self.walk_words(node, string, cursor.word_range(), Plain::Painted);
-        } else if watch.words || watch.taken {
+        } else if listed.words || listed.excluded {
             self.walk_watched(node, string, cursor);
         }
     }
 
-    fn walk_strand(
+    fn walk_rule(
         &mut self,
         opening: u8,
         state: &State,
-        quote: &Quote,
-        cursor: &Cursor,
-        strand: &Strand,
+        reader: &StringReader,
+        cursor: &StringCursor,
+        live: &LiveRule,
     ) {
         if self.cx.is_spent() {
             return;
         }
-        let rule = &self.cx.automaton.string(strand.rule).language;
+        let rule = &self.cx.automaton.string(live.rule).language;
         let plan = self.plans.get(
             Entrance::Opening(opening),
             rule,
-            strand.state,
+            live.state,
             cursor.partial,
             self.tables,
         );
-        if !plan.is_pinned && self.paid.insert((opening, strand.rule, strand.state, cursor.partial))
-        {
+        if !plan.is_pinned && self.paid.insert((opening, live.rule, live.state, cursor.partial)) {
             self.cx.spend(PLAN_WORK + plan.work as u64);
         }
         if !plan.closers.is_empty() {
@@ -92,8 +92,8 @@ impl Sketcher<'_, '_> {
                 written: cursor.written,
                 length: rule.length(),
             });
-            self.cx.is_guessing = quote.keeps_text();
-            let closed = state.after_guess(quote, cursor, strand, self.cx);
+            self.cx.has_wildcard = reader.keeps_text();
+            let closed = state.after_wildcard(reader, cursor, live, self.cx);
             let exits = tables.openings[usize::from(opening)].exits;
             Sketcher {
                 tables,
@@ -105,21 +105,21 @@ impl Sketcher<'_, '_> {
                 sieve,
             }
             .descend(exits, closed.as_ref());
-            self.cx.is_guessing = false;
+            self.cx.has_wildcard = false;
         }
-        self.recipe.plans.push(UsedPlan { plan, rule: strand.rule });
+        self.recipe.plans.push(UsedPlan { plan, rule: live.rule });
     }
 
-    fn walk_watched(&mut self, node: &TrieNode, string: &Watched, cursor: &Cursor) {
-        let Watched { quote, watch, .. } = *string;
-        if cursor.partial != Partial::None {
-            let needs_hex = cursor.partial == Partial::ESCAPE
-                && !watch.has_strands
-                && !quote.words(self.cx.automaton).has_escaped;
+    fn walk_watched(&mut self, node: &TrieNode, string: &Watched, cursor: &StringCursor) {
+        let Watched { reader, listed, .. } = *string;
+        if cursor.partial != PartialChar::None {
+            let needs_hex = cursor.partial == PartialChar::ESCAPE
+                && !listed.has_rules
+                && !reader.words(self.cx.automaton).has_escaped;
             let edges = self.tries.edges(node).filter(|&(byte, _)| !needs_hex || byte == b'u');
             return edges.for_each(|(byte, child)| self.step_watched(child, byte, string, cursor));
         }
-        if !watch.has_strands {
+        if !listed.has_rules {
             return self.walk_words(node, string, cursor.word_range(), Plain::Unpainted);
         }
         let bytes = self.tries.child_bytes(node);
@@ -131,7 +131,7 @@ impl Sketcher<'_, '_> {
         // Both sides are sorted, so each can leap to the other's next byte.
         let mut index = 0;
         while let Some(&least) = bytes.get(index)
-            && let Some(watched) = quote.next_watched_byte(cursor, watch, least, self.cx.automaton)
+            && let Some(watched) = reader.next_listed_byte(cursor, listed, least, self.cx.automaton)
         {
             index += bytes[index..].partition_point(|&byte| byte < watched);
             if bytes.get(index) == Some(&watched) {
@@ -146,16 +146,16 @@ impl Sketcher<'_, '_> {
 
     /// Where there are only words, a token's bytes are compared with theirs, with no cursor.
     fn walk_words(&mut self, node: &TrieNode, string: &Watched, range: WordRange, plain: Plain) {
-        let (quote, automaton) = (string.quote, self.cx.automaton);
+        let (reader, automaton) = (string.reader, self.cx.automaton);
         for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
             if is_below
                 && let Some(child) = self.tries.child(node, byte)
-                && let Some(cursor) = quote.cursor_at(range, automaton)
+                && let Some(cursor) = reader.cursor_at(range, automaton)
             {
                 self.step_watched(child, byte, string, &cursor);
             }
         }
-        for (byte, range) in quote.branches(range, automaton) {
+        for (byte, range) in reader.branches(range, automaton) {
             if !matches!(byte, b'"' | b'\\')
                 && let Some(child) = self.tries.child(node, byte)
             {
@@ -171,27 +171,33 @@ impl Sketcher<'_, '_> {
     }
 
     #[inline]
-    fn step_watched(&mut self, child: TrieNodeId, byte: u8, string: &Watched, cursor: &Cursor) {
-        let Watched { state, quote, watch } = *string;
+    fn step_watched(
+        &mut self,
+        child: TrieNodeId,
+        byte: u8,
+        string: &Watched,
+        cursor: &StringCursor,
+    ) {
+        let Watched { state, reader, listed } = *string;
         let node = self.tries.node(child);
         match cursor.partial.push(byte) {
             Decoded::Invalid => {}
-            Decoded::ClosingQuote if quote.may_end_watched(cursor, watch, self.cx.automaton) => {
-                self.overrule(node, watch);
-                let closed = state.after_string(quote, cursor, self.cx);
+            Decoded::ClosingQuote if reader.may_be_listed(cursor, listed, self.cx.automaton) => {
+                self.overrule(node, listed);
+                let closed = state.after_string(reader, cursor, self.cx);
                 self.descend(child, closed.as_ref());
             }
             Decoded::ClosingQuote => {}
-            _ if watch.is_free && !node.has_quote => {}
+            _ if listed.is_free && !node.has_quote => {}
             decoded => {
                 let mut next = cursor.clone();
-                if !quote.push(&mut next, decoded, self.cx) {
-                    return self.overrule(node, watch);
+                if !reader.push(&mut next, decoded, self.cx) {
+                    return self.overrule(node, listed);
                 }
-                if !watch.is_free {
+                if !listed.is_free {
                     self.allow(node.own());
                 }
-                if node.height > 0 && quote.is_watched(&next, watch) {
+                if node.height > 0 && reader.is_listed_prefix(&next, listed) {
                     self.walk_watched(node, string, &next);
                 }
             }
@@ -200,8 +206,8 @@ impl Sketcher<'_, '_> {
 
     /// Takes back what the plans allowed at and below a node.
     #[inline]
-    fn overrule(&mut self, node: &TrieNode, watch: Watch) {
-        if watch.has_strands {
+    fn overrule(&mut self, node: &TrieNode, listed: ListedStrings) {
+        if listed.has_rules {
             self.recipe.stroke(node.all(), false);
         }
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::json::automaton::Expect;
 use crate::json::kinds::Kinds;
 use crate::lexeme::number::{Decimal, Numeral};
-use crate::lexeme::{Decoded, Partial};
+use crate::lexeme::{Decoded, PartialChar};
 use crate::support::json_tree::escaped_for_pointer;
 
 const KEYWORDS: [(&[u8], Kinds); 3] =
@@ -208,11 +208,11 @@ impl<'t> Reader<'t> {
 
     /// Returns whether it is finished.
     fn string(&mut self, is_key: bool) -> bool {
-        let (start, mut text, mut partial) = (self.at, String::new(), Partial::None);
+        let (start, mut text, mut partial) = (self.at, String::new(), PartialChar::None);
         let is_finished = loop {
             self.at += 1;
             match self.document.text.get(self.at).map(|&byte| partial.push(byte)) {
-                Some(Decoded::Char(c, _)) => (_, partial) = (text.push(c), Partial::None),
+                Some(Decoded::Char(c, _)) => (_, partial) = (text.push(c), PartialChar::None),
                 Some(Decoded::Pending(more)) if !more.ranges().is_empty() => partial = more,
                 Some(Decoded::ClosingQuote) => break true,
                 Some(_) => {

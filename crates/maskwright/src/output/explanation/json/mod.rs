@@ -31,7 +31,7 @@ use crate::error::Location;
 use crate::json::automaton::{Automaton, Lexeme};
 use crate::json::schema::term::{Sharing, Term, TermId, Terms};
 use crate::json::schema::{self, Schema};
-use crate::lexeme::Partial;
+use crate::lexeme::PartialChar;
 use crate::support::{Fuel, Text};
 
 /// How many references and conjunctions are looked through for a member's schema.
@@ -111,8 +111,10 @@ fn closer(document: &Document, probe: &Probe) -> Option<u8> {
     let container = document.container_at(document.text.len()).map(|id| &document.nodes[id]);
     let bracket = container.map(|node| if node.content == Content::Array { b']' } else { b'}' });
     let closer = match &probe.state.lexeme {
-        Lexeme::Number(digits) if digits.numeral.is_complete() => bracket.unwrap_or(b' '),
-        Lexeme::String(quote, cursor) if !quote.is_key && cursor.partial == Partial::None => b'"',
+        Lexeme::Number(number) if number.numeral.is_complete() => bracket.unwrap_or(b' '),
+        Lexeme::String(reader, cursor) if !reader.is_key && cursor.partial == PartialChar::None => {
+            b'"'
+        }
         Lexeme::Gap { .. } => bracket.filter(|&bracket| probe.state.may_take(bracket))?,
         _ => return None,
     };
@@ -238,7 +240,7 @@ impl<'a> Examiner<'a, '_, '_> {
         let node = &self.document.nodes[focus];
         let mut expected = self.probe.expected(&self.names(container));
         if let Lexeme::String(_, cursor) = &self.probe.state.lexeme
-            && cursor.partial == Partial::None
+            && cursor.partial == PartialChar::None
             && self.document.text.get(self.offset).is_some_and(|&byte| byte < b' ')
         {
             expected = "an escape such as \\n in place of a control character".into();

@@ -3,7 +3,7 @@
 use super::wording::kind_names;
 use crate::json::automaton::{Automaton, Context, Lexeme, State};
 use crate::json::kinds::Kinds;
-use crate::lexeme::Partial;
+use crate::lexeme::PartialChar;
 use crate::output::explanation::words::{self, quote};
 use crate::support::Text;
 
@@ -100,16 +100,16 @@ impl<'a> Probe<'a> {
         option.map(|(_, words)| words.into()).into_iter().collect()
     }
 
-    fn in_string(&self, partial: Partial) -> &'static str {
+    fn in_string(&self, partial: PartialChar) -> &'static str {
         match partial {
-            Partial::None if !self.takes(b"\"") => "more of the string",
-            Partial::None if (b' '..=0xF4).any(|byte| byte != b'"' && self.takes(&[byte])) => {
+            PartialChar::None if !self.takes(b"\"") => "more of the string",
+            PartialChar::None if (b' '..=0xF4).any(|byte| byte != b'"' && self.takes(&[byte])) => {
                 "more of the string or its closing quote"
             }
-            Partial::None => "the string's closing quote",
-            Partial::Utf8 { .. } => "the rest of a UTF-8 character",
-            Partial::Backslash { high: 0 } => r#"one of " \ / b f n r t u after the backslash"#,
-            Partial::Hex { high: 0, .. } => r"four hexadecimal digits of a character after \u",
+            PartialChar::None => "the string's closing quote",
+            PartialChar::Utf8 { .. } => "the rest of a UTF-8 character",
+            PartialChar::Backslash { high: 0 } => r#"one of " \ / b f n r t u after the backslash"#,
+            PartialChar::Hex { high: 0, .. } => r"four hexadecimal digits of a character after \u",
             _ => r"the escape of a low surrogate, from \uDC00 to \uDFFF",
         }
     }

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Choice, Choices, Progress};
+use super::{Registers, SlotChoice, SlotChoices};
 use crate::support::{Bits, Count, Fuel, OutOfFuel};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ArrayRule {
     /// The choices for each leading item, then for all later ones. Those of one slot are disjoint.
-    pub slots: Vec<Choices>,
+    pub slots: Vec<SlotChoices>,
     pub length: Count,
     /// How many items may carry each mark.
     pub counters: Vec<Count>,
@@ -25,12 +25,12 @@ pub enum Repeats {
     Required,
 }
 
-/// The mark of [`Progress`] that records a repeat.
+/// The mark of [`Registers`] that records a repeat.
 const REPEATED: usize = 0;
 
 impl ArrayRule {
-    pub fn start(&self) -> Progress {
-        Progress { tallies: vec![0; self.counters.len()].into(), ..Progress::default() }
+    pub fn start(&self) -> Registers {
+        Registers { counters: vec![0; self.counters.len()].into(), ..Registers::default() }
     }
 
     pub fn prefix_len(&self) -> u64 {
@@ -39,17 +39,17 @@ impl ArrayRule {
 
     /// The choices for the next item, whether or not the counters can be met after them.
     #[inline]
-    pub fn choices(&self, progress: &Progress) -> &[Choice] {
-        if progress.count >= self.length.max {
+    pub fn choices(&self, registers: &Registers) -> &[SlotChoice] {
+        if registers.count >= self.length.max {
             return &[];
         }
-        &self.slots[progress.count.min(self.prefix_len()) as usize]
+        &self.slots[registers.count.min(self.prefix_len()) as usize]
     }
 
-    /// The progress after one more item, which carries `marks`.
+    /// The progress after one more item, which carries `satisfies`.
     #[inline]
-    pub fn after(&self, progress: &Progress, marks: &Bits, is_repeat: bool) -> Progress {
-        let mut next = self.after_many(progress, marks, 1);
+    pub fn after(&self, registers: &Registers, satisfies: &Bits, is_repeat: bool) -> Registers {
+        let mut next = self.after_many(registers, satisfies, 1);
         if is_repeat {
             self.note_repeat(&mut next);
         }
@@ -57,25 +57,25 @@ impl ArrayRule {
     }
 
     #[inline]
-    pub fn note_repeat(&self, progress: &mut Progress) {
+    pub fn note_repeat(&self, registers: &mut Registers) {
         if self.repeats == Repeats::Required {
-            progress.marks.insert(REPEATED);
+            registers.satisfied.insert(REPEATED);
         }
     }
 
-    pub fn can_close(&self, progress: &Progress) -> bool {
-        self.is_met(progress)
-            && (self.repeats != Repeats::Required || progress.marks.contains(REPEATED))
+    pub fn can_close(&self, registers: &Registers) -> bool {
+        self.is_met(registers)
+            && (self.repeats != Repeats::Required || registers.satisfied.contains(REPEATED))
     }
 
     /// Whether some further items complete the array. Only choices that `is_live` passes count.
     pub fn is_feasible(
         &self,
-        progress: &Progress,
-        is_live: impl Fn(&Choice) -> bool,
+        registers: &Registers,
+        is_live: impl Fn(&SlotChoice) -> bool,
         fuel: &mut Fuel,
     ) -> Result<bool, OutOfFuel> {
-        let mut trials = vec![progress.clone()];
+        let mut trials = vec![registers.clone()];
         let mut tried = FxHashSet::default();
         while let Some(trial) = trials.pop() {
             fuel.spend(10 + self.counters.len())?;
@@ -90,13 +90,13 @@ impl ArrayRule {
             let lack = self.lacks(&trial).enumerate().find(|&(_, lack)| lack > 0 && in_tail);
             for choice in self.choices(&trial).iter().filter(|choice| is_live(choice)) {
                 fuel.spend(10)?;
-                if lack.is_some_and(|(counter, _)| !choice.marks.contains(counter)) {
+                if lack.is_some_and(|(counter, _)| !choice.satisfies.contains(counter)) {
                     continue;
                 }
-                trials.push(self.after_many(&trial, &choice.marks, 1));
+                trials.push(self.after_many(&trial, &choice.satisfies, 1));
                 if in_tail {
                     let leap = lack.map_or_else(|| self.length.min - trial.count, |(_, lack)| lack);
-                    trials.push(self.after_many(&trial, &choice.marks, leap));
+                    trials.push(self.after_many(&trial, &choice.satisfies, leap));
                 }
             }
         }
@@ -105,38 +105,38 @@ impl ArrayRule {
 
     pub fn memory(&self) -> usize {
         let choices = self.slots.iter().map(|slot| 1 + slot.len()).sum::<usize>();
-        size_of::<Self>() + choices * size_of::<Choice>()
+        size_of::<Self>() + choices * size_of::<SlotChoice>()
     }
 
     #[inline]
-    fn after_many(&self, progress: &Progress, marks: &Bits, items: u64) -> Progress {
+    fn after_many(&self, registers: &Registers, satisfies: &Bits, items: u64) -> Registers {
         let add = |count: u64, range: Count, settled: u64| match range.max {
             u64::MAX => count.saturating_add(items).min(settled),
             _ => count.saturating_add(items),
         };
-        let mut next = progress.clone();
+        let mut next = registers.clone();
         next.count = add(next.count, self.length, self.length.min.max(self.prefix_len()));
-        for mark in marks.iter() {
+        for mark in satisfies.iter() {
             let counter = self.counters[mark];
-            next.tallies[mark] = add(next.tallies[mark], counter, counter.min);
+            next.counters[mark] = add(next.counters[mark], counter, counter.min);
         }
         next
     }
 
-    fn lacks(&self, progress: &Progress) -> impl Iterator<Item = u64> {
-        let counters = self.counters.iter().zip(&progress.tallies);
-        counters.map(|(counter, &tally)| counter.min.saturating_sub(tally))
+    fn lacks(&self, registers: &Registers) -> impl Iterator<Item = u64> {
+        let counters = self.counters.iter().zip(&registers.counters);
+        counters.map(|(bounds, &count)| bounds.min.saturating_sub(count))
     }
 
-    fn is_met(&self, progress: &Progress) -> bool {
-        progress.count >= self.length.min && self.lacks(progress).all(|lack| lack == 0)
+    fn is_met(&self, registers: &Registers) -> bool {
+        registers.count >= self.length.min && self.lacks(registers).all(|lack| lack == 0)
     }
 
-    fn is_hopeless(&self, progress: &Progress) -> bool {
-        let Some(room) = self.length.max.checked_sub(progress.count) else {
+    fn is_hopeless(&self, registers: &Registers) -> bool {
+        let Some(room) = self.length.max.checked_sub(registers.count) else {
             return true;
         };
-        self.lacks(progress).any(|lack| lack > room)
-            || self.counters.iter().zip(&progress.tallies).any(|(counter, &n)| n > counter.max)
+        self.lacks(registers).any(|lack| lack > room)
+            || self.counters.iter().zip(&registers.counters).any(|(counter, &n)| n > counter.max)
     }
 }

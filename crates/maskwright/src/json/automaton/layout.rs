@@ -3,14 +3,19 @@
 
 use crate::constraint::Whitespace;
 
+/// Under [`Whitespace::Bounded`], a run may have this many blanks, and more for each open
+/// container, so that text indented by up to eight passes at any depth.
+pub const MIN_WHITESPACE: u32 = 24;
+pub const WHITESPACE_PER_LEVEL: u32 = 8;
+
 /// Where a text stands in a gap between JSON's tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Spacing {
+pub struct LayoutPosition {
     layout: Whitespace,
     after: After,
     depth: u32,
     /// The blanks so far.
-    pub blanks: u32,
+    pub whitespace: u32,
 }
 
 /// What came before a gap.
@@ -24,54 +29,54 @@ pub enum After {
     Value,
 }
 
-impl Spacing {
+impl LayoutPosition {
     #[inline]
-    pub fn new(layout: Whitespace, after: After, depth: u32, blanks: u32) -> Self {
+    pub fn new(layout: Whitespace, after: After, depth: u32, whitespace: u32) -> Self {
         // Where depth plays no part, the gaps at all depths are one.
         let depth = if matches!(layout, Whitespace::Indent(_)) { depth } else { 0 };
-        Self { layout, after, depth, blanks }
+        Self { layout, after, depth, whitespace }
     }
 
     /// The one blank that may come, if any.
     #[inline]
-    pub fn next_blank(self) -> Option<u8> {
-        let starts_line = self.blanks == 0
+    pub fn next_whitespace(self) -> Option<u8> {
+        let starts_line = self.whitespace == 0
             && self.after != After::Colon
             && matches!(self.layout, Whitespace::Indent(_));
-        (self.blanks < self.width()).then_some(if starts_line { b'\n' } else { b' ' })
+        (self.whitespace < self.width()).then_some(if starts_line { b'\n' } else { b' ' })
     }
 
     /// Whether the layout lets this byte come.
     #[inline]
     pub fn allows(self, byte: u8) -> bool {
         if byte.is_ascii_whitespace() {
-            return self.next_blank() == Some(byte);
+            return self.next_whitespace() == Some(byte);
         }
         let is_bare = match self.after {
             After::Opener => matches!(byte, b']' | b'}'),
             After::Value => !matches!(byte, b']' | b'}'),
             _ => false,
         };
-        self.blanks == if is_bare { 0 } else { self.width() }
+        self.whitespace == if is_bare { 0 } else { self.width() }
     }
 
     /// Whether its blanks have settled if the container closes next, which is the schema's to allow.
     pub fn has_chosen(self) -> bool {
-        self.blanks > 0 && matches!(self.after, After::Opener | After::Value)
+        self.whitespace > 0 && matches!(self.after, After::Opener | After::Value)
     }
 
     /// The spacing after a byte that is not inside a string, if the layout allows it.
     pub fn after(self, byte: u8) -> Option<Self> {
-        let (after, depth, blanks) = match byte {
+        let (after, depth, whitespace) = match byte {
             _ if !self.allows(byte) => return None,
-            _ if byte.is_ascii_whitespace() => (self.after, self.depth, self.blanks + 1),
+            _ if byte.is_ascii_whitespace() => (self.after, self.depth, self.whitespace + 1),
             b'[' | b'{' => (After::Opener, self.depth.saturating_add(1), 0),
             b']' | b'}' => (After::Value, self.depth.saturating_sub(1), 0),
             b',' => (After::Comma, self.depth, 0),
             b':' => (After::Colon, self.depth, 0),
             _ => (After::Value, self.depth, 0),
         };
-        Some(Self { after, depth, blanks, ..self })
+        Some(Self { after, depth, whitespace, ..self })
     }
 
     /// How many blanks the gap has, unless it has none.

@@ -1,23 +1,23 @@
 //! The few paths through a string on which its words or taken strings make a difference. Everywhere
 //! else, its strands alone decide.
 
-use super::{Cursor, Quote};
+use super::{StringCursor, StringReader};
 use crate::json::automaton::{Automaton, NO_WORDS, WordsId};
-use crate::lexeme::{Ends, Partial, WordRange};
+use crate::lexeme::{EndChars, PartialChar, WordRange};
 use crate::support::{Bits, Rope};
 
 /// Which paths one token can tell from the others.
 #[derive(Clone, Copy)]
-pub struct Watch {
+pub struct ListedStrings {
     pub words: bool,
-    pub taken: bool,
+    pub excluded: bool,
     /// Whether any token may stay inside, so that only closing ones can tell.
     pub is_free: bool,
     /// Whether strands run beside the words, so that barred words matter too.
-    pub has_strands: bool,
+    pub has_rules: bool,
 }
 
-impl Cursor {
+impl StringCursor {
     #[inline]
     pub fn word_range(&self) -> WordRange {
         WordRange { start: self.words.start, end: self.words.end, matched: self.matched }
@@ -34,60 +34,77 @@ impl Cursor {
     }
 }
 
-impl Quote {
-    /// What matters to tokens that have one of `lasts` before each closing quote.
+impl StringReader {
+    /// What matters to tokens that have one of `last_chars` before each closing quote.
     #[inline]
-    pub fn watch(&self, cursor: &Cursor, lasts: Ends, automaton: &Automaton) -> Watch {
-        let lasts = if cursor.partial == Partial::None { lasts } else { Ends::ANY };
+    pub fn listed_strings(
+        &self,
+        cursor: &StringCursor,
+        last_chars: EndChars,
+        automaton: &Automaton,
+    ) -> ListedStrings {
+        let last_chars =
+            if cursor.partial == PartialChar::None { last_chars } else { EndChars::ANY };
         let words = !cursor.words.is_empty()
             && (!self.is_free
-                || self.words(automaton).lasts.meets(lasts)
+                || self.words(automaton).last_chars.meets(last_chars)
                 || self.whole_word(cursor, automaton).is_some());
-        let taken = !self.taken().is_empty() && {
-            let is_near =
-                !self.is_endless || self.taken().iter().any(|taken| taken.lasts().meets(lasts));
+        let excluded = !self.excluded().is_empty() && {
+            let is_near = !self.is_endless
+                || self.excluded().iter().any(|excluded| excluded.last_chars().meets(last_chars));
             let text = cursor.text.to_text();
-            self.taken_from(&text).any(|found| found == text || is_near && found.starts_with(&text))
+            self.excluded_from(&text)
+                .any(|found| found == text || is_near && found.starts_with(&text))
         };
-        Watch { words, taken, is_free: self.is_free, has_strands: !cursor.strands.is_empty() }
+        ListedStrings {
+            words,
+            excluded,
+            is_free: self.is_free,
+            has_rules: !cursor.live_rules.is_empty(),
+        }
     }
 
     /// Whether the text is a word, and no token can tell that there are longer ones.
     #[inline]
-    pub(in crate::json::automaton) fn is_at_only_word(
+    pub fn is_at_only_word(
         &self,
-        cursor: &Cursor,
-        lasts: Ends,
+        cursor: &StringCursor,
+        last_chars: EndChars,
         automaton: &Automaton,
     ) -> bool {
-        cursor.partial == Partial::None
+        cursor.partial == PartialChar::None
             && (cursor.words.len() == 1
-                || self.is_free && !self.words(automaton).lasts.meets(lasts))
+                || self.is_free && !self.words(automaton).last_chars.meets(last_chars))
             && self.whole_word(cursor, automaton).is_some()
     }
 
     /// Whether the text is still on a watched path.
     #[inline]
-    pub fn is_watched(&self, cursor: &Cursor, watch: Watch) -> bool {
-        watch.words && !cursor.words.is_empty()
-            || watch.taken && {
+    pub fn is_listed_prefix(&self, cursor: &StringCursor, listed: ListedStrings) -> bool {
+        listed.words && !cursor.words.is_empty()
+            || listed.excluded && {
                 let text = cursor.text.to_text();
-                self.taken_from(&text).any(|found| found.starts_with(&text))
+                self.excluded_from(&text).any(|found| found.starts_with(&text))
             }
     }
 
     /// Whether the text may be at the end of a watched path.
     #[inline]
-    pub fn may_end_watched(&self, cursor: &Cursor, watch: Watch, automaton: &Automaton) -> bool {
-        watch.taken || self.whole_word(cursor, automaton).is_some()
+    pub fn may_be_listed(
+        &self,
+        cursor: &StringCursor,
+        listed: ListedStrings,
+        automaton: &Automaton,
+    ) -> bool {
+        listed.excluded || self.whole_word(cursor, automaton).is_some()
     }
 
     /// The least byte from `least` on with which a watched path continues the text.
     #[inline]
-    pub fn next_watched_byte(
+    pub fn next_listed_byte(
         &self,
-        cursor: &Cursor,
-        watch: Watch,
+        cursor: &StringCursor,
+        listed: ListedStrings,
         least: u8,
         automaton: &Automaton,
     ) -> Option<u8> {
@@ -95,10 +112,10 @@ impl Quote {
         let live = &self.words(automaton)[cursor.words.start as usize..cursor.words.end as usize];
         let next = live.partition_point(|word| word.as_bytes().get(at) < Some(&least));
         let of_words = live.get(next).map(|word| word.as_bytes()[at]);
-        if !watch.taken {
+        if !listed.excluded {
             return of_words;
         }
-        of_words.into_iter().chain(self.next_taken_byte(cursor, least)).min()
+        of_words.into_iter().chain(self.next_excluded_byte(cursor, least)).min()
     }
 
     /// Each byte with which an allowed word goes on, and the words that do.
@@ -114,10 +131,10 @@ impl Quote {
     /// The words that the text may still become.
     pub fn allowed_among<'a>(
         &'a self,
-        cursor: &Cursor,
+        cursor: &StringCursor,
         automaton: &'a Automaton,
     ) -> impl Iterator<Item = &'a str> {
-        let indices = cursor.word_range().indices().filter(|_| !cursor.is_respelt);
+        let indices = cursor.word_range().indices().filter(|_| !cursor.has_unusual_escape);
         let indices = indices.filter(|&index| self.allows_any(index..index + 1));
         indices.map(|index| &*self.words(automaton)[index])
     }
@@ -130,19 +147,19 @@ impl Quote {
 
     /// The cursor of a string without strands, unless the range is in the middle of a character.
     #[inline]
-    pub fn cursor_at(&self, range: WordRange, automaton: &Automaton) -> Option<Cursor> {
+    pub fn cursor_at(&self, range: WordRange, automaton: &Automaton) -> Option<StringCursor> {
         let WordRange { start, end, matched } = range;
         let is_whole = self.words(automaton)[start as usize].is_char_boundary(matched as usize);
-        is_whole.then(|| Cursor { words: start..end, matched, ..Cursor::default() })
+        is_whole.then(|| StringCursor { words: start..end, matched, ..StringCursor::default() })
     }
 
     /// Whether earlier keys or items decided which words are allowed.
     #[inline]
-    pub(in crate::json::automaton) fn has_history(&self) -> bool {
+    pub fn has_history(&self) -> bool {
         self.rare.as_ref().is_some_and(|rare| rare.read_history)
     }
 
-    fn next_taken_byte(&self, cursor: &Cursor, least: u8) -> Option<u8> {
+    fn next_excluded_byte(&self, cursor: &StringCursor, least: u8) -> Option<u8> {
         let mut text = cursor.text.to_text();
         let at = text.len();
         // The least character whose encoding starts with `least` or a later byte.
@@ -153,12 +170,12 @@ impl Quote {
             byte @ ..0xF0 => ((byte & 0xF) << 12).max(0x800),
             byte => ((byte - 0xF0) << 18).max(0x10000),
         })?);
-        let found = self.taken_from(&text).filter(|found| found.starts_with(&text[..at]));
+        let found = self.excluded_from(&text).filter(|found| found.starts_with(&text[..at]));
         found.map(|found| found.as_bytes()[at]).min()
     }
 
     /// Each taken set's least string that is not below `text`.
-    fn taken_from(&self, text: &str) -> impl Iterator<Item = &str> {
-        self.taken().iter().filter_map(move |taken| taken.string_from(text))
+    fn excluded_from(&self, text: &str) -> impl Iterator<Item = &str> {
+        self.excluded().iter().filter_map(move |excluded| excluded.string_from(text))
     }
 }

@@ -7,9 +7,9 @@
 /// A bit for each ASCII character. The highest also stands for all others, and the lowest for the
 /// empty string.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Ends([u64; 2]);
+pub struct EndChars([u64; 2]);
 
-impl Ends {
+impl EndChars {
     pub const ANY: Self = Self([u64::MAX; 2]);
     pub const EMPTY_STRING: Self = Self([1, 0]);
     /// The characters that have an escape other than `\u`, and all controls.

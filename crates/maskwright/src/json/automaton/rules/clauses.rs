@@ -8,22 +8,22 @@ use std::cmp::Reverse;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Progress, Slot};
+use super::{Registers, Slot};
 use crate::support::Bits;
 
 #[derive(Clone, Debug, Default)]
-pub struct Clause {
+pub struct ClauseSlots {
     /// The slots with a choice that meets it.
-    pub menders: Vec<u32>,
+    pub satisfiers: Vec<u32>,
     /// The slots that meet it by being absent.
-    pub absentees: Vec<u32>,
+    pub if_absent: Vec<u32>,
     pub conjunctions: Vec<u32>,
 }
 
 /// The clauses, in groups that share no slot. A key can upset only its own group.
 #[derive(Clone, Debug, Default)]
 pub struct Clauses {
-    list: Vec<Clause>,
+    list: Vec<ClauseSlots>,
     /// The clauses of each conjunction. They mention only earlier conjunctions.
     conjunctions: Vec<Vec<u32>>,
     /// How many clauses and conjunctions the conjunctions mention, and so the work to judge them.
@@ -56,19 +56,21 @@ impl Clauses {
             return Self::default();
         }
         let mentions = |slot: &Slot| {
-            let marks = slot.choices.iter().flat_map(|choice| choice.marks.iter());
+            let marks = slot.choices.iter().flat_map(|choice| choice.satisfies.iter());
             Vec::from_iter(
                 marks.map(|clause| (clause, true)).chain(slot.absent.iter().map(|c| (c, false))),
             )
         };
         let mentions = Vec::from_iter(slots.iter().map(mentions));
         let mut list = Vec::from_iter(
-            nested.into_iter().map(|conjunctions| Clause { conjunctions, ..Clause::default() }),
+            nested
+                .into_iter()
+                .map(|conjunctions| ClauseSlots { conjunctions, ..ClauseSlots::default() }),
         );
         for (slot, mentions) in (0..).zip(&mentions) {
             for &(clause, mends) in mentions {
-                let Clause { menders, absentees, .. } = &mut list[clause];
-                let slots = if mends { menders } else { absentees };
+                let ClauseSlots { satisfiers, if_absent, .. } = &mut list[clause];
+                let slots = if mends { satisfiers } else { if_absent };
                 slots.extend((slots.last() != Some(&slot)).then_some(slot));
             }
         }
@@ -88,7 +90,7 @@ impl Clauses {
                 if is_tied(&clause) {
                     stack.append(&mut tied);
                 }
-                for &slot in list[clause].menders.iter().chain(&list[clause].absentees) {
+                for &slot in list[clause].satisfiers.iter().chain(&list[clause].if_absent) {
                     if !std::mem::replace(&mut is_placed[slot as usize], true) {
                         members.push(slot as usize);
                         stack.extend(mentions[slot as usize].iter().map(|mention| mention.0));
@@ -124,30 +126,30 @@ impl Clauses {
             .map_or(&[], |&(start, end)| &self.grouped[start as usize..end as usize])
     }
 
-    pub fn menders(&self, clause: u32) -> &[u32] {
-        &self.list[clause as usize].menders
+    pub fn satisfiers(&self, clause: u32) -> &[u32] {
+        &self.list[clause as usize].satisfiers
     }
 
     /// Whether all that must hold does, if no optional key comes any more.
     #[inline]
-    pub fn hold(&self, progress: &Progress) -> bool {
-        self.list.is_empty() || self.wanted(self.all(), progress, |_| 0).is_none()
+    pub fn hold(&self, registers: &Registers) -> bool {
+        self.list.is_empty() || self.wanted(self.all(), registers, |_| 0).is_none()
     }
 
     /// Clauses of which some further key must meet one, the most promising first, or `None` if
-    /// `clauses` all hold. `menders` counts the slots that can still meet a clause.
+    /// `clauses` all hold. `satisfiers` counts the slots that can still meet a clause.
     pub fn wanted(
         &self,
         clauses: &[u32],
-        progress: &Progress,
-        menders: impl Fn(u32) -> usize + Copy,
+        registers: &Registers,
+        satisfiers: impl Fn(u32) -> usize + Copy,
     ) -> Option<SmallVec<[u32; 4]>> {
         let mut needs = Vec::with_capacity(self.conjunctions.len());
         for clauses in &self.conjunctions {
-            needs.push(self.need(clauses, progress, &needs, menders));
+            needs.push(self.need(clauses, registers, &needs, satisfiers));
         }
         let mut stack: SmallVec<[Need; 4]> =
-            smallvec![self.need(clauses, progress, &needs, menders)?];
+            smallvec![self.need(clauses, registers, &needs, satisfiers)?];
         let (mut wanted, mut seen) = (SmallVec::new(), Bits::default());
         while let Some(Need { clause, ways, .. }) = stack.pop() {
             if ways == 0 || seen.contains(clause as usize) {
@@ -164,15 +166,15 @@ impl Clauses {
 
     /// Whether a slot meets the clause, if no optional key comes any more.
     #[inline]
-    pub fn is_met(&self, clause: u32, progress: &Progress) -> bool {
-        let may_stay_away = |&slot: &u32| !progress.gone.contains(slot as usize);
-        progress.marks.contains(clause as usize)
-            || self.list[clause as usize].absentees.iter().any(may_stay_away)
+    pub fn is_met(&self, clause: u32, registers: &Registers) -> bool {
+        let may_stay_away = |&slot: &u32| !registers.used_up.contains(slot as usize);
+        registers.satisfied.contains(clause as usize)
+            || self.list[clause as usize].if_absent.iter().any(may_stay_away)
     }
 
     pub fn memory(&self) -> usize {
-        let of_clause = |clause: &Clause| {
-            4 * (1 + clause.menders.len() + clause.absentees.len() + clause.conjunctions.len())
+        let of_clause = |clause: &ClauseSlots| {
+            4 * (1 + clause.satisfiers.len() + clause.if_absent.len() + clause.conjunctions.len())
         };
         size_of_val(&*self.list)
             + size_of_val(&*self.group_of)
@@ -186,19 +188,19 @@ impl Clauses {
     fn need(
         &self,
         clauses: &[u32],
-        progress: &Progress,
+        registers: &Registers,
         needs: &[Option<Need>],
-        menders: impl Fn(u32) -> usize,
+        satisfiers: impl Fn(u32) -> usize,
     ) -> Option<Need> {
         let of_clause = |&clause: &u32| {
-            let ways = menders(clause);
+            let ways = satisfiers(clause);
             let own = Need { clause, ways, keys: if ways > 0 { 1 } else { usize::MAX } };
             self.list[clause as usize].conjunctions.iter().try_fold(own, |own, &conjunction| {
                 let Need { ways, keys, .. } = needs[conjunction as usize]?;
                 Some(Need { clause, ways: own.ways.saturating_add(ways), keys: own.keys.min(keys) })
             })
         };
-        let unmet = clauses.iter().filter(|&&clause| !self.is_met(clause, progress));
+        let unmet = clauses.iter().filter(|&&clause| !self.is_met(clause, registers));
         unmet.filter_map(of_clause).reduce(|a, b| Need {
             keys: a.keys.saturating_add(b.keys),
             ..if b.ways < a.ways { b } else { a }

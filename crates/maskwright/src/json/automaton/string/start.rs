@@ -4,42 +4,42 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Cursor, Quote, Rare, Strand};
-use crate::json::automaton::frame::{Frame, Goal};
+use super::reader::{LiveRule, Rare, StringCursor, StringReader};
+use crate::json::automaton::stack::{Candidate, Frame};
 use crate::json::automaton::value::{Value, ValueSet};
 use crate::json::automaton::{Automaton, Context, NO_WORDS, RuleId, WordsId};
 use crate::lexeme::Words;
 use crate::support::Bits;
 
-/// Gathers a [`Quote`]'s parts from its goals.
+/// Gathers a [`StringReader`]'s parts from its goals.
 #[derive(Default)]
 struct Gathered {
     lists: SmallVec<[(WordsId, Option<Bits>); 2]>,
-    strands: SmallVec<[Strand; 1]>,
+    live_rules: SmallVec<[LiveRule; 1]>,
     rare: Rare,
 }
 
-impl Quote {
+impl StringReader {
     /// The start of a string value.
-    pub(in crate::json::automaton) fn for_value(
-        goals: &[Goal],
+    pub fn for_value(
+        candidates: &[Candidate],
         frame: Option<&Frame>,
         cx: &mut Context,
-    ) -> Option<(Self, Cursor)> {
+    ) -> Option<(Self, StringCursor)> {
         let automaton = cx.automaton;
         let mut gathered = Gathered::default();
-        for goal in goals {
-            let node = automaton.node(goal.node);
+        for candidate in candidates {
+            let node = automaton.node(candidate.node);
             if node.words != NO_WORDS {
-                let allowed = gathered.untaken_words(node.words, &goal.taken, cx);
+                let allowed = gathered.allowed_words(node.words, &candidate.excluded, cx);
                 gathered.add_words(node.words, allowed);
             }
             for &rule in &node.strings {
-                gathered.add_strand(rule, &goal.taken, automaton);
+                gathered.add_rule(rule, &candidate.excluded, automaton);
             }
         }
         if let Some(frame) =
-            frame.filter(|frame| frame.compares_items(automaton) && !gathered.strands.is_empty())
+            frame.filter(|frame| frame.compares_items(automaton) && !gathered.live_rules.is_empty())
         {
             gathered.watch(&frame.earlier);
         }
@@ -47,10 +47,7 @@ impl Quote {
     }
 
     /// The start of an object's key.
-    pub(in crate::json::automaton) fn for_key(
-        frame: &Frame,
-        cx: &mut Context,
-    ) -> Option<(Self, Cursor)> {
+    pub fn for_key(frame: &Frame, cx: &mut Context) -> Option<(Self, StringCursor)> {
         let automaton = cx.automaton;
         let mut gathered = Gathered::default();
         for alternative in frame.alternatives.iter() {
@@ -58,26 +55,35 @@ impl Quote {
             let slots = frame.key_slots(alternative, cx);
             for (slot, &class) in (rule.named()..).zip(&rule.classes) {
                 if slots.contains(slot) {
-                    gathered.add_strand(class, &frame.taken_keys(alternative, slot, cx), automaton);
+                    gathered.add_rule(
+                        class,
+                        &frame.excluded_keys(alternative, slot, cx),
+                        automaton,
+                    );
                 }
             }
             gathered.add_words(rule.names, Some(slots));
-            gathered.rare.read_history |= !alternative.rivals.is_empty();
+            gathered.rare.read_history |= !alternative.excluded.is_empty();
         }
-        let keeps_text = !gathered.strands.is_empty();
+        let keeps_text = !gathered.live_rules.is_empty();
         gathered.finish(true, keeps_text, cx)
     }
 }
 
 impl Gathered {
-    fn untaken_words(&mut self, list: WordsId, taken: &ValueSet, cx: &mut Context) -> Option<Bits> {
-        if taken.is_empty() {
+    fn allowed_words(
+        &mut self,
+        list: WordsId,
+        excluded: &ValueSet,
+        cx: &mut Context,
+    ) -> Option<Bits> {
+        if excluded.is_empty() {
             return None;
         }
         cx.note_history();
         self.rare.read_history = true;
         let mut allowed = Bits::full(cx.automaton.words(list).len());
-        for value in taken.iter() {
+        for value in excluded.iter() {
             if let Value::String(text) = value
                 && let Some(index) = cx.automaton.find_word(list, text)
             {
@@ -100,22 +106,22 @@ impl Gathered {
     }
 
     #[inline]
-    fn add_strand(&mut self, id: RuleId, taken: &ValueSet, automaton: &Automaton) {
+    fn add_rule(&mut self, id: RuleId, excluded: &ValueSet, automaton: &Automaton) {
         let rule = automaton.string(id);
         self.add_words(rule.except, Some(Bits::default()));
-        let taken = self.watch(taken);
-        self.strands.push(Strand { rule: rule.reader, state: 0, taken });
+        let excluded = self.watch(excluded);
+        self.live_rules.push(LiveRule { rule: rule.canonical, state: 0, excluded });
     }
 
     #[inline]
-    fn watch(&mut self, taken: &ValueSet) -> u32 {
-        if taken.is_empty() {
+    fn watch(&mut self, excluded: &ValueSet) -> u32 {
+        if excluded.is_empty() {
             return u32::MAX;
         }
-        let known = self.rare.taken.iter().position(|other| other == taken);
+        let known = self.rare.excluded.iter().position(|other| other == excluded);
         known.unwrap_or_else(|| {
-            self.rare.taken.push(taken.clone());
-            self.rare.taken.len() - 1
+            self.rare.excluded.push(excluded.clone());
+            self.rare.excluded.len() - 1
         }) as u32
     }
 
@@ -125,33 +131,34 @@ impl Gathered {
         is_key: bool,
         keeps_text: bool,
         cx: &mut Context,
-    ) -> Option<(Quote, Cursor)> {
+    ) -> Option<(StringReader, StringCursor)> {
         let automaton = cx.automaton;
-        if self.strands.len() > 1 {
-            self.strands.sort_unstable_by_key(|strand| (strand.rule, strand.taken));
-            self.strands.dedup();
+        if self.live_rules.len() > 1 {
+            self.live_rules.sort_unstable_by_key(|live| (live.rule, live.excluded));
+            self.live_rules.dedup();
         }
-        let rules = || self.strands.iter().map(|strand| automaton.string(strand.rule));
-        let mut quote = Quote {
+        let rules = || self.live_rules.iter().map(|live| automaton.string(live.rule));
+        let mut reader = StringReader {
             is_key,
             is_endless: rules().all(|rule| rule.is_endless),
             is_free: rules().any(|rule| rule.is_free),
             keeps_text: keeps_text
                 || rules().any(|rule| !rule.is_endless && rule.except != NO_WORDS),
-            ..Quote::default()
+            ..StringReader::default()
         };
         if self.lists.len() > 1 {
             let (words, allowed) = join(&self.lists, automaton);
-            (self.rare.words, quote.allowed) = (Some(words), Some(allowed));
+            (self.rare.words, reader.allowed) = (Some(words), Some(allowed));
         } else if let Some(only) = self.lists.pop() {
-            (quote.list, quote.allowed) = only;
+            (reader.list, reader.allowed) = only;
         }
-        if self.rare.words.is_some() || self.rare.read_history || !self.rare.taken.is_empty() {
-            quote.rare = Some(Arc::new(self.rare));
+        if self.rare.words.is_some() || self.rare.read_history || !self.rare.excluded.is_empty() {
+            reader.rare = Some(Arc::new(self.rare));
         }
-        let words = 0..quote.words(automaton).len() as u32;
-        let mut cursor = Cursor { strands: self.strands, words, ..Cursor::default() };
-        quote.settle(&mut cursor, cx).then_some((quote, cursor))
+        let words = 0..reader.words(automaton).len() as u32;
+        let mut cursor =
+            StringCursor { live_rules: self.live_rules, words, ..StringCursor::default() };
+        reader.settle(&mut cursor, cx).then_some((reader, cursor))
     }
 }
 

@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::value::{Part, Value, ValueSet};
-use super::{ArrayRule, Automaton, Choice, NodeId, ObjectRule, Progress, Repeats, RuleId};
+use super::value::{Child, Value, ValueSet};
+use super::{ArrayRule, Automaton, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice};
 use crate::json::kinds::Kinds;
 use crate::support::{Bits, Fuel, OutOfFuel, Text};
 
@@ -15,36 +15,36 @@ use crate::support::{Bits, Fuel, OutOfFuel, Text};
 pub const RECORDED_DEPTH: usize = 64;
 
 /// Why a census has no list to show.
-pub enum Uncounted {
+pub enum EnumerationError {
     /// There are more than were asked for.
-    Many,
+    TooMany,
     OutOfFuel,
 }
 
-impl From<OutOfFuel> for Uncounted {
+impl From<OutOfFuel> for EnumerationError {
     fn from(_: OutOfFuel) -> Self {
         Self::OutOfFuel
     }
 }
 
-pub type Few<T> = Result<Vec<T>, Uncounted>;
+pub type Enumerated<T> = Result<Vec<T>, EnumerationError>;
 
-pub struct Census<'a> {
+pub struct ValueEnumerator<'a> {
     automaton: &'a Automaton,
     fuel: &'a mut Fuel,
     /// The nodes being listed. One that can hold itself has endless values.
     open: Vec<NodeId>,
 }
 
-impl<'a> Census<'a> {
+impl<'a> ValueEnumerator<'a> {
     pub fn new(automaton: &'a Automaton, fuel: &'a mut Fuel) -> Self {
         Self { automaton, fuel, open: Vec::new() }
     }
 
     /// The values of a node, if there are at most `few`.
-    pub fn values(&mut self, id: NodeId, few: usize) -> Few<Value> {
+    pub fn values(&mut self, id: NodeId, few: usize) -> Enumerated<Value> {
         if self.open.contains(&id) || self.open.len() > RECORDED_DEPTH {
-            return Err(Uncounted::Many);
+            return Err(EnumerationError::TooMany);
         }
         self.open.push(id);
         let values = self.values_of_rules(id, few);
@@ -56,32 +56,32 @@ impl<'a> Census<'a> {
     pub(super) fn array_completions(
         &mut self,
         rule: &ArrayRule,
-        progress: &Progress,
+        registers: &Registers,
         earlier: &ValueSet,
         few: usize,
-    ) -> Few<Vec<Part>> {
+    ) -> Enumerated<Vec<Child>> {
         if rule.repeats == Repeats::Required {
-            return Err(Uncounted::Many);
+            return Err(EnumerationError::TooMany);
         }
         let is_unique = rule.repeats == Repeats::Forbidden;
         let mut completions = Vec::new();
-        let mut partials = vec![(progress.clone(), Vec::<Part>::new())];
-        while let Some((progress, items)) = partials.pop() {
-            for choice in rule.choices(&progress) {
-                let next = rule.after(&progress, &choice.marks, false);
+        let mut partials = vec![(registers.clone(), Vec::<Child>::new())];
+        while let Some((registers, items)) = partials.pop() {
+            for choice in rule.choices(&registers) {
+                let next = rule.after(&registers, &choice.satisfies, false);
                 if !rule.is_feasible(&next, |_| true, self.fuel)? {
                     continue;
                 }
                 let used = if is_unique { earlier.size_class() + items.len() } else { 0 };
                 for value in self.values(choice.node, few + used)? {
                     self.fuel.spend(4 + 4 * items.len())?;
-                    let part = (Text::default(), value);
-                    if !is_unique || !(earlier.contains(&part.1) || items.contains(&part)) {
-                        partials.push((next.clone(), [&items[..], &[part]].concat()));
+                    let child = (Text::default(), value);
+                    if !is_unique || !(earlier.contains(&child.1) || items.contains(&child)) {
+                        partials.push((next.clone(), [&items[..], &[child]].concat()));
                     }
                 }
             }
-            if rule.can_close(&progress) {
+            if rule.can_close(&registers) {
                 completions.push(items);
             }
             // Each partial completion leads to at least one completion of its own.
@@ -94,20 +94,20 @@ impl<'a> Census<'a> {
     pub(super) fn object_completions(
         &mut self,
         rule: &ObjectRule,
-        progress: &Progress,
+        registers: &Registers,
         earlier: &ValueSet,
         few: usize,
-    ) -> Few<Vec<Part>> {
+    ) -> Enumerated<Vec<Child>> {
         let mut offers = Vec::new();
-        for slot in rule.usable.without(&progress.gone).iter() {
-            let mut next = progress.clone();
+        for slot in rule.usable.without(&registers.used_up).iter() {
+            let mut next = registers.clone();
             rule.put_in(&mut next, slot);
             // Choices may overlap, and a value carries the marks of all that hold it.
             let mut values = BTreeMap::<Value, Bits>::new();
             for choice in &rule.slots[slot].choices {
                 if self.is_feasible_with(rule, &next, choice)? {
                     for value in self.values(choice.node, few)? {
-                        values.entry(value).or_default().union_with(&choice.marks);
+                        values.entry(value).or_default().union_with(&choice.satisfies);
                     }
                 }
             }
@@ -116,26 +116,26 @@ impl<'a> Census<'a> {
             }
         }
 
-        let mut partials = vec![(progress.clone(), Vec::<Part>::new())];
+        let mut partials = vec![(registers.clone(), Vec::<Child>::new())];
         for (slot, keys, values) in &offers {
             for key in keys {
                 let mut grown = Vec::new();
-                for (mut progress, members) in partials {
-                    for (value, marks) in values {
+                for (mut registers, members) in partials {
+                    for (value, satisfies) in values {
                         self.fuel.spend(4 + 4 * members.len())?;
-                        let mut next = progress.clone();
+                        let mut next = registers.clone();
                         rule.put_in(&mut next, *slot);
-                        next.marks.union_with(marks);
+                        next.satisfied.union_with(satisfies);
                         if rule.is_feasible(&next, |_| true, self.fuel)? {
                             let member = (key.clone(), value.clone());
                             grown.push((next, [&members[..], &[member]].concat()));
                         }
                     }
-                    rule.leave_out(&mut progress, *slot);
+                    rule.leave_out(&mut registers, *slot);
                     if !rule.required.contains(*slot)
-                        && rule.is_feasible(&progress, |_| true, self.fuel)?
+                        && rule.is_feasible(&registers, |_| true, self.fuel)?
                     {
-                        grown.push((progress, members));
+                        grown.push((registers, members));
                     }
                     at_most(grown.len(), few)?;
                 }
@@ -145,7 +145,7 @@ impl<'a> Census<'a> {
         Ok(partials.into_iter().map(|(_, members)| members).collect())
     }
 
-    fn values_of_rules(&mut self, id: NodeId, few: usize) -> Few<Value> {
+    fn values_of_rules(&mut self, id: NodeId, few: usize) -> Enumerated<Value> {
         let automaton = self.automaton;
         let node = automaton.node(id);
         let mut values = BTreeSet::new();
@@ -154,7 +154,7 @@ impl<'a> Census<'a> {
             values.extend(self.strings(rule, few)?.into_iter().map(Value::String));
         }
         for rule in node.numbers.clone() {
-            let numbers = automaton.number(rule).members(few).ok_or(Uncounted::Many)?;
+            let numbers = automaton.number(rule).members(few).ok_or(EnumerationError::TooMany)?;
             values.extend(numbers.into_iter().map(Value::Number));
         }
         let words = automaton.words(node.words);
@@ -182,11 +182,11 @@ impl<'a> Census<'a> {
     }
 
     /// The strings of a rule, unless there are more than `few`.
-    pub(super) fn strings(&mut self, id: RuleId, few: usize) -> Few<Text> {
+    pub(super) fn strings(&mut self, id: RuleId, few: usize) -> Enumerated<Text> {
         let rule = self.automaton.string(id);
         let most = few + self.automaton.words(rule.except).len();
         if rule.language.has_more_than(0, 0, most as u64, self.fuel)? {
-            return Err(Uncounted::Many);
+            return Err(EnumerationError::TooMany);
         }
         let strings = rule.language.completions(0, 0, most, self.fuel)?.into_iter();
         let kept = strings.filter(|text| self.automaton.find_word(rule.except, text).is_none());
@@ -199,7 +199,7 @@ impl<'a> Census<'a> {
         slot: usize,
         earlier: &ValueSet,
         few: usize,
-    ) -> Few<Text> {
+    ) -> Enumerated<Text> {
         let Some(class) = slot.checked_sub(rule.named()) else {
             return Ok(vec![self.automaton.words(rule.names)[slot].clone()]);
         };
@@ -214,18 +214,18 @@ impl<'a> Census<'a> {
     fn is_feasible_with(
         &mut self,
         rule: &ObjectRule,
-        progress: &Progress,
-        choice: &Choice,
+        registers: &Registers,
+        choice: &SlotChoice,
     ) -> Result<bool, OutOfFuel> {
         if rule.is_plain() {
             return Ok(true);
         }
-        let mut next = progress.clone();
-        next.marks.union_with(&choice.marks);
+        let mut next = registers.clone();
+        next.satisfied.union_with(&choice.satisfies);
         rule.is_feasible(&next, |_| true, self.fuel)
     }
 }
 
-fn at_most(count: usize, few: usize) -> Result<(), Uncounted> {
-    if count > few { Err(Uncounted::Many) } else { Ok(()) }
+fn at_most(count: usize, few: usize) -> Result<(), EnumerationError> {
+    if count > few { Err(EnumerationError::TooMany) } else { Ok(()) }
 }

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Choice, Choices, Clauses, Progress, RuleId, WordsId};
+use super::{Clauses, Registers, RuleId, Slot, SlotChoice, WordsId};
 use crate::constraint::PropertyOrder;
 use crate::support::{Bits, Count, Fuel, OutOfFuel};
 
@@ -36,16 +36,9 @@ pub struct ObjectRule {
     pub barriers: Bits,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Slot {
-    pub choices: Choices,
-    /// The clauses that hold if the key never comes.
-    pub absent: Bits,
-}
-
 impl ObjectRule {
-    pub fn start(&self) -> Progress {
-        Progress { tallies: vec![0; self.capacities.len()].into(), ..Progress::default() }
+    pub fn start(&self) -> Registers {
+        Registers { counters: vec![0; self.capacities.len()].into(), ..Registers::default() }
     }
 
     /// The number of named slots.
@@ -63,13 +56,13 @@ impl ObjectRule {
 
     /// The slots that are unused and whose turn it is.
     #[inline]
-    pub fn next_slots(&self, progress: &Progress) -> Bits {
-        if self.barriers.count_without(&progress.gone) == 0 {
-            return self.usable.without(&progress.gone);
+    pub fn next_slots(&self, registers: &Registers) -> Bits {
+        if self.barriers.count_without(&registers.used_up) == 0 {
+            return self.usable.without(&registers.used_up);
         }
         let mut next = Bits::default();
         for slot in self.declared.iter().map(|&slot| slot as usize) {
-            if self.usable.contains(slot) && !progress.gone.contains(slot) {
+            if self.usable.contains(slot) && !registers.used_up.contains(slot) {
                 next.insert(slot);
                 if self.barriers.contains(slot) {
                     break;
@@ -81,11 +74,11 @@ impl ObjectRule {
 
     /// The progress after a key of one of the [next slots](Self::next_slots), before its value.
     #[inline]
-    pub fn after_key(&self, progress: &Progress, slot: usize) -> Progress {
-        let mut next = progress.clone();
+    pub fn after_key(&self, registers: &Registers, slot: usize) -> Registers {
+        let mut next = registers.clone();
         if self.order == PropertyOrder::Declared {
             for &skipped in self.declared.iter().take_while(|&&other| other as usize != slot) {
-                if !next.gone.contains(skipped as usize) {
+                if !next.used_up.contains(skipped as usize) {
                     self.leave_out(&mut next, skipped as usize);
                 }
             }
@@ -96,75 +89,75 @@ impl ObjectRule {
 
     /// Counts a key of `slot` as present, whatever the order.
     #[inline]
-    pub fn put_in(&self, progress: &mut Progress, slot: usize) {
-        if self.size.max != u64::MAX || progress.count < self.size.min {
-            progress.count += 1;
+    pub fn put_in(&self, registers: &mut Registers, slot: usize) {
+        if self.size.max != u64::MAX || registers.count < self.size.min {
+            registers.count += 1;
         }
-        self.use_up(progress, slot);
+        self.use_up(registers, slot);
     }
 
     /// Counts a key of `slot`, which is not required, as absent for good.
-    pub fn leave_out(&self, progress: &mut Progress, slot: usize) {
-        progress.marks.union_with(&self.slots[slot].absent);
-        self.use_up(progress, slot);
+    pub fn leave_out(&self, registers: &mut Registers, slot: usize) {
+        registers.satisfied.union_with(&self.slots[slot].absent);
+        self.use_up(registers, slot);
     }
 
     #[inline]
-    pub fn can_close(&self, progress: &Progress) -> bool {
-        self.required.count_without(&progress.gone) == 0
-            && progress.count >= self.size.min
-            && self.clauses.hold(progress)
+    pub fn can_close(&self, registers: &Registers) -> bool {
+        self.required.count_without(&registers.used_up) == 0
+            && registers.count >= self.size.min
+            && self.clauses.hold(registers)
     }
 
     /// Whether some further keys complete the object. Only choices that `is_live` passes count.
     pub fn is_feasible(
         &self,
-        progress: &Progress,
-        is_live: impl Fn(&Choice) -> bool + Copy,
+        registers: &Registers,
+        is_live: impl Fn(&SlotChoice) -> bool + Copy,
         fuel: &mut Fuel,
     ) -> Result<bool, OutOfFuel> {
-        self.search(self.clauses.all(), progress, is_live, fuel)
+        self.search(self.clauses.all(), registers, is_live, fuel)
     }
 
     /// In a nested formula, the unmet clauses on the shortest ways to close, the nearest first. Most
     /// of its other clauses are of branches that the object need not take.
     pub fn nearest_clauses(
         &self,
-        progress: &Progress,
+        registers: &Registers,
         fuel: &mut Fuel,
     ) -> Result<SmallVec<[u32; 4]>, OutOfFuel> {
         if self.clauses.nested_size() == 0 {
             return Ok(SmallVec::new());
         }
         fuel.spend(self.clauses.nested_size())?;
-        let is_open = |slot: &&u32| !progress.gone.contains(**slot as usize);
-        let menders = |clause| self.clauses.menders(clause).iter().filter(is_open).count();
-        Ok(self.clauses.wanted(self.clauses.all(), progress, menders).unwrap_or_default())
+        let is_open = |slot: &&u32| !registers.used_up.contains(**slot as usize);
+        let satisfiers = |clause| self.clauses.satisfiers(clause).iter().filter(is_open).count();
+        Ok(self.clauses.wanted(self.clauses.all(), registers, satisfiers).unwrap_or_default())
     }
 
     /// Whether an object that could be completed still can, after a member of `slot`.
     pub fn stays_feasible(
         &self,
-        progress: &Progress,
+        registers: &Registers,
         slot: usize,
         fuel: &mut Fuel,
     ) -> Result<bool, OutOfFuel> {
         let ties_all_keys = self.size != Count::ANY || self.order == PropertyOrder::Declared;
         let clauses = if ties_all_keys { self.clauses.all() } else { self.clauses.near(slot) };
-        self.search(clauses, progress, |_| true, fuel)
+        self.search(clauses, registers, |_| true, fuel)
     }
 
     /// Takes every undecided key as absent, and adds one only to mend one of `clauses`.
     fn search(
         &self,
         clauses: &[u32],
-        progress: &Progress,
-        is_live: impl Fn(&Choice) -> bool + Copy,
+        registers: &Registers,
+        is_live: impl Fn(&SlotChoice) -> bool + Copy,
         fuel: &mut Fuel,
     ) -> Result<bool, OutOfFuel> {
         let mut trials = Vec::new();
         let mut tried = FxHashSet::default();
-        let mut trial = progress.clone();
+        let mut trial = registers.clone();
         loop {
             fuel.spend(10 + clauses.len() + self.clauses.nested_size() + self.slots.len() / 16)?;
             let before = trials.len();
@@ -187,7 +180,7 @@ impl ObjectRule {
     }
 
     /// Drops the choices that `keep` turns down. It is given each with its slot.
-    pub fn retain_choices(&mut self, keep: impl Fn(usize, &Choice) -> bool) {
+    pub fn retain_choices(&mut self, keep: impl Fn(usize, &SlotChoice) -> bool) {
         for (index, slot) in self.slots.iter_mut().enumerate() {
             slot.choices.retain(|choice| keep(index, choice));
             if slot.choices.is_empty() && self.usable.contains(index) {
@@ -200,7 +193,7 @@ impl ObjectRule {
         let choices = self.slots.iter().map(|slot| slot.choices.len()).sum::<usize>();
         size_of::<Self>()
             + size_of_val(&*self.slots)
-            + choices * (size_of::<Choice>() + self.clauses.count() / 8)
+            + choices * (size_of::<SlotChoice>() + self.clauses.count() / 8)
             + self.clauses.memory()
     }
 
@@ -208,30 +201,31 @@ impl ObjectRule {
     fn is_solved_or_branch(
         &self,
         clauses: &[u32],
-        trial: &Progress,
-        is_live: impl Fn(&Choice) -> bool + Copy,
-        trials: &mut Vec<Progress>,
+        trial: &Registers,
+        is_live: impl Fn(&SlotChoice) -> bool + Copy,
+        trials: &mut Vec<Registers>,
     ) -> bool {
-        let least = trial.count + self.required.count_without(&trial.gone);
+        let least = trial.count + self.required.count_without(&trial.used_up);
         if least > self.size.max {
             return false;
         }
         let live = |slot: usize| self.slots[slot].choices.iter().filter(move |c| is_live(c));
-        let is_open = |slot: &usize| !trial.gone.contains(*slot) && live(*slot).next().is_some();
-        let with = |slot: usize, choice: &Choice| {
+        let is_open = |slot: &usize| !trial.used_up.contains(*slot) && live(*slot).next().is_some();
+        let with = |slot: usize, choice: &SlotChoice| {
             let mut next = trial.clone();
             self.put_in(&mut next, slot);
-            next.marks.union_with(&choice.marks);
+            next.satisfied.union_with(&choice.satisfies);
             next
         };
-        let menders =
-            |clause: u32| self.clauses.menders(clause).iter().map(|&s| s as usize).filter(is_open);
+        let satisfiers = |clause: u32| {
+            self.clauses.satisfiers(clause).iter().map(|&s| s as usize).filter(is_open)
+        };
 
-        if let Some(wanted) = self.clauses.wanted(clauses, trial, |it| menders(it).count()) {
+        if let Some(wanted) = self.clauses.wanted(clauses, trial, |it| satisfiers(it).count()) {
             // The last trial is the first to be tried.
             for &clause in wanted.iter().rev() {
-                for slot in menders(clause) {
-                    let mending = live(slot).filter(|it| it.marks.contains(clause as usize));
+                for slot in satisfiers(clause) {
+                    let mending = live(slot).filter(|it| it.satisfies.contains(clause as usize));
                     trials.extend(mending.map(|choice| with(slot, choice)));
                 }
             }
@@ -259,24 +253,24 @@ impl ObjectRule {
         free >= self.size.min
     }
 
-    fn keys_left(&self, progress: &Progress, slot: usize) -> u64 {
+    fn keys_left(&self, registers: &Registers, slot: usize) -> u64 {
         match slot.checked_sub(self.named()) {
             None => 1,
             Some(class) => {
-                self.capacities.get(class).map_or(u64::MAX, |all| all - progress.tallies[class])
+                self.capacities.get(class).map_or(u64::MAX, |all| all - registers.counters[class])
             }
         }
     }
 
     #[inline]
-    fn use_up(&self, progress: &mut Progress, slot: usize) {
-        match (slot.cmp(&self.named()), self.keys_left(progress, slot)) {
+    fn use_up(&self, registers: &mut Registers, slot: usize) {
+        match (slot.cmp(&self.named()), self.keys_left(registers, slot)) {
             (_, u64::MAX) => {}
-            (Ordering::Less, _) => progress.gone.insert(slot),
+            (Ordering::Less, _) => registers.used_up.insert(slot),
             (_, left) => {
-                progress.tallies[slot - self.named()] += 1;
+                registers.counters[slot - self.named()] += 1;
                 if left == 1 {
-                    progress.gone.insert(slot);
+                    registers.used_up.insert(slot);
                 }
             }
         }

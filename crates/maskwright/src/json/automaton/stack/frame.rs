@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::census::RECORDED_DEPTH;
-use super::crowd::{Alternatives, CROWD, Question};
-use super::found::Found;
-use super::value::{Part, Value, ValueSet};
-use super::{Automaton, Choice, Context, NodeId, Progress, Repeats, RuleId};
+use super::alternatives::{Alternative, Alternatives, MANY_ALTERNATIVES};
 use crate::error::{Limit, OPEN_BYTES};
+use crate::json::automaton::cache::Query;
+use crate::json::automaton::enumerate::RECORDED_DEPTH;
+use crate::json::automaton::finished::FinishedValue;
+use crate::json::automaton::value::{Child, Value, ValueSet};
+use crate::json::automaton::{Automaton, Context, NodeId, Registers, Repeats, RuleId, SlotChoice};
 use crate::json::kinds::Kinds;
 use crate::support::{Bits, Text, Weigh};
 
@@ -28,38 +29,27 @@ pub struct Frame {
     /// An object's keys that some rule does not name, or an array's items if repeats matter.
     pub earlier: ValueSet,
     /// What the container holds so far, if it is part of an item that is compared with others.
-    pub record: Option<Arc<Record>>,
-}
-
-/// One array or object rule that the container may still satisfy.
-#[derive(Clone, Debug)]
-pub struct Alternative {
-    pub rule: RuleId,
-    /// The slot of an object's latest key.
-    pub slot: u32,
-    pub progress: Progress,
-    /// Values that the whole container must not equal.
-    pub rivals: ValueSet,
+    pub recording: Option<Arc<Recording>>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Record {
+pub struct Recording {
     /// The latest first.
-    pub parts: rpds::ListSync<Part>,
+    pub children: rpds::ListSync<Child>,
     /// The latest key of an object.
     pub key: Text,
-    pub has_guessed_key: bool,
+    pub has_wildcard_key: bool,
     pub depth: usize,
 }
 
 /// Values that may come next: those of a node, less the taken ones.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Goal {
+pub struct Candidate {
     pub node: NodeId,
-    pub taken: ValueSet,
+    pub excluded: ValueSet,
 }
 
-pub type Goals = SmallVec<[Goal; 2]>;
+pub type Candidates = SmallVec<[Candidate; 2]>;
 
 /// An object's alternatives after a key, and whether one of them does not name it.
 #[derive(Clone)]
@@ -80,22 +70,22 @@ impl Frame {
     pub fn open(parent: Option<&Arc<Self>>, kind: Kinds, cx: &mut Context) -> Option<Self> {
         let automaton = cx.automaton;
         let is_recorded = parent.is_some_and(|parent| parent.records_children(automaton));
-        let alternatives = cx.ask(
-            number_of(parent),
-            || Question::StartValue(kind),
-            |cx| Self::first_alternatives(kind, &goals_of(kind, parent, cx)?, is_recorded, cx),
+        let alternatives = cx.cached(
+            cache_id_of(parent),
+            || Query::StartValue(kind),
+            |cx| Self::first_alternatives(kind, &candidates_of(kind, parent, cx)?, is_recorded, cx),
         )?;
         let depth = parent.map_or(0, |parent| parent.depth) + 1;
         let outer_bytes = parent.map_or(0, |parent| {
             parent.outer_bytes + size_of::<Self>() + parent.alternatives.bytes()
         });
-        let record = parent.filter(|_| is_recorded).map(|parent| {
-            let depth = parent.record.as_ref().map_or(0, |record| record.depth) + 1;
-            Arc::new(Record { depth, ..Record::default() })
+        let recording = parent.filter(|_| is_recorded).map(|parent| {
+            let depth = parent.recording.as_ref().map_or(0, |recording| recording.depth) + 1;
+            Arc::new(Recording { depth, ..Recording::default() })
         });
         if depth > automaton.output_depth
             || outer_bytes > OPEN_BYTES
-            || record.as_ref().is_some_and(|r| r.depth > RECORDED_DEPTH)
+            || recording.as_ref().is_some_and(|r| r.depth > RECORDED_DEPTH)
         {
             return cx.exceed(Limit::OutputDepth);
         }
@@ -107,7 +97,7 @@ impl Frame {
             outer_bytes,
             alternatives,
             earlier,
-            record,
+            recording,
         };
         if is_recorded {
             frame.drop_exhausted(cx);
@@ -116,30 +106,30 @@ impl Frame {
     }
 
     /// What the container tells its parent, if it may close now.
-    pub fn close(&self, cx: &mut Context) -> Option<Found<'static>> {
-        cx.ask(self.alternatives.number(), || Question::Close, |cx| self.closed(cx))
+    pub fn close(&self, cx: &mut Context) -> Option<FinishedValue<'static>> {
+        cx.cached(self.alternatives.cache_id(), || Query::Close, |cx| self.closed(cx))
     }
 
     /// The values that may come next: an array's next item, or the value of an object's latest key.
     #[inline]
-    pub fn goals(&self, cx: &mut Context) -> Goals {
-        let mut goals = Goals::new();
+    pub fn candidates(&self, cx: &mut Context) -> Candidates {
+        let mut candidates = Candidates::new();
         for alternative in self.alternatives.iter() {
-            self.push_goals(alternative, &mut goals, cx);
+            self.push_candidates(alternative, &mut candidates, cx);
         }
-        if goals.len() > 1 {
-            goals.sort_by_key(|goal| goal.node);
-            goals.dedup();
+        if candidates.len() > 1 {
+            candidates.sort_by_key(|candidate| candidate.node);
+            candidates.dedup();
         }
-        goals
+        candidates
     }
 
     /// The slots of an object's rule that the next key may use.
     #[inline]
     pub fn key_slots(&self, alternative: &Alternative, cx: &mut Context) -> Bits {
         let rule = cx.automaton.object(alternative.rule);
-        let next = rule.next_slots(&alternative.progress);
-        if rule.is_plain() && alternative.rivals.is_empty() {
+        let next = rule.next_slots(&alternative.registers);
+        if rule.is_plain() && alternative.excluded.is_empty() {
             return next;
         }
         next.iter().filter(|&slot| self.can_use(alternative, slot, cx)).collect()
@@ -149,25 +139,26 @@ impl Frame {
     pub fn can_go_on(&self, cx: &mut Context) -> bool {
         let goes_on = |alternative: &Alternative, cx: &mut Context| {
             if !self.is_object {
-                return self.has_goal(alternative, cx);
+                return self.has_candidate(alternative, cx);
             }
             let rule = cx.automaton.object(alternative.rule);
-            let is_plain = rule.is_plain() && alternative.rivals.is_empty();
-            let next = rule.next_slots(&alternative.progress);
+            let is_plain = rule.is_plain() && alternative.excluded.is_empty();
+            let next = rule.next_slots(&alternative.registers);
             next.iter().any(|slot| is_plain || self.can_use(alternative, slot, cx))
         };
         let any = |cx: &mut Context| self.alternatives.iter().any(|a| goes_on(a, cx)).then_some(());
-        cx.ask(self.alternatives.number(), || Question::GoOn, any).is_some()
+        cx.cached(self.alternatives.cache_id(), || Query::GoOn, any).is_some()
     }
 
     /// The frame after an object's key.
-    pub fn after_key(&self, found: &Found, cx: &mut Context) -> Option<Self> {
-        let question = || Question::after(true, found);
+    pub fn after_key(&self, finished: &FinishedValue, cx: &mut Context) -> Option<Self> {
+        let query = || finished.query(true);
         let Keyed { alternatives, is_free } =
-            cx.ask(self.alternatives.number(), question, |cx| self.keyed(found, cx))?;
+            cx.cached(self.alternatives.cache_id(), query, |cx| self.keyed(finished, cx))?;
         let mut frame = self.with_alternatives(alternatives);
-        if is_free || frame.record.is_some() {
-            let key = found.value.clone().or_else(|| found.word.cloned().map(Value::String))?;
+        if is_free || frame.recording.is_some() {
+            let key =
+                finished.value.clone().or_else(|| finished.word.cloned().map(Value::String))?;
             if is_free {
                 if cx.repeats_string(&frame.earlier, &key) {
                     return None;
@@ -176,26 +167,31 @@ impl Frame {
             }
             frame.record_key(key);
         }
-        if frame.record.is_some() {
-            let viable = frame.alternatives.iter().filter(|each| frame.has_goal(each, cx));
+        if frame.recording.is_some() {
+            let viable = frame.alternatives.iter().filter(|each| frame.has_candidate(each, cx));
             frame.alternatives = Alternatives::Plain(viable.cloned().collect());
         }
         (!frame.alternatives.is_empty()).then_some(frame)
     }
 
     /// The frame after an item or a key's value. Often nothing changes, and the frame is shared.
-    pub fn after_value(self: &Arc<Self>, found: &Found, cx: &mut Context) -> Option<Arc<Self>> {
+    pub fn after_value(
+        self: &Arc<Self>,
+        finished: &FinishedValue,
+        cx: &mut Context,
+    ) -> Option<Arc<Self>> {
         let automaton = cx.automaton;
         let compares_items = self.compares_items(automaton);
-        let is_repeat = match found.value.as_ref().filter(|_| compares_items) {
-            Some(item) if found.kind == Kinds::STRING && found.word.is_none() => {
+        let is_repeat = match finished.value.as_ref().filter(|_| compares_items) {
+            Some(item) if finished.kind == Kinds::STRING && finished.word.is_none() => {
                 cx.repeats_string(&self.earlier, item)
             }
-            item => item.is_some_and(|item| cx.is_taken(&self.earlier, item)),
+            item => item.is_some_and(|item| cx.is_excluded(&self.earlier, item)),
         };
-        let question = || Question::after(false, found);
-        let changed =
-            cx.ask(self.alternatives.number(), question, |cx| self.valued(found, is_repeat, cx))?;
+        let query = || finished.query(false);
+        let changed = cx.cached(self.alternatives.cache_id(), query, |cx| {
+            self.valued(finished, is_repeat, cx)
+        })?;
         let alternatives = match changed {
             Valued::Changed(alternatives) => alternatives,
             Valued::Unchanged if self.records_children(automaton) => self.alternatives.clone(),
@@ -203,7 +199,7 @@ impl Frame {
         };
         let mut frame = self.with_alternatives(alternatives);
         if let Some(value) =
-            found.value.as_ref().filter(|_| compares_items || self.record.is_some())
+            finished.value.as_ref().filter(|_| compares_items || self.recording.is_some())
         {
             frame.record_value(value, compares_items, cx);
             // The value was read so as to leave its one goal viable. With several, look again.
@@ -219,14 +215,14 @@ impl Frame {
     /// Whether each child must report its value.
     #[inline]
     pub fn records_children(&self, automaton: &Automaton) -> bool {
-        self.record.is_some() || self.compares_items(automaton)
+        self.recording.is_some() || self.compares_items(automaton)
     }
 
     /// Whether this is an array for which it matters if an item repeats.
     #[inline]
     pub fn compares_items(&self, automaton: &Automaton) -> bool {
         !self.is_object
-            && self.alternatives.number().is_none()
+            && self.alternatives.cache_id().is_none()
             && any_compares_items(&self.alternatives, automaton)
     }
 
@@ -238,134 +234,153 @@ impl Frame {
             outer_bytes: self.outer_bytes,
             alternatives,
             earlier: self.earlier.clone(),
-            record: self.record.clone(),
+            recording: self.recording.clone(),
         }
     }
 
-    pub(super) fn has_goal(&self, alternative: &Alternative, cx: &mut Context) -> bool {
-        let mut goals = Goals::new();
-        self.push_goals(alternative, &mut goals, cx);
-        !goals.is_empty()
+    pub(super) fn has_candidate(&self, alternative: &Alternative, cx: &mut Context) -> bool {
+        let mut candidates = Candidates::new();
+        self.push_candidates(alternative, &mut candidates, cx);
+        !candidates.is_empty()
     }
 
     fn first_alternatives(
         kind: Kinds,
-        goals: &[Goal],
+        candidates: &[Candidate],
         is_recorded: bool,
         cx: &mut Context,
     ) -> Option<Alternatives> {
         let automaton = cx.automaton;
         let is_object = kind == Kinds::OBJECT;
-        let rules_of = |goal: &Goal| {
-            let node = automaton.node(goal.node);
+        let rules_of = |candidate: &Candidate| {
+            let node = automaton.node(candidate.node);
             if is_object { node.objects.clone() } else { node.arrays.clone() }
         };
-        let start = |cx: &mut Context| {
+        let start = |_: &mut Context| {
             let mut list = SmallVec::new();
-            for goal in goals {
-                list.extend(rules_of(goal).map(|rule| {
-                    let progress = match is_object {
+            for candidate in candidates {
+                list.extend(rules_of(candidate).map(|rule| {
+                    let registers = match is_object {
                         true => automaton.object(rule).start(),
                         false => automaton.array(rule).start(),
                     };
-                    Alternative { rule, slot: 0, progress, rivals: goal.taken.clone() }
+                    Alternative { rule, slot: 0, registers, excluded: candidate.excluded.clone() }
                 }));
             }
             let has_history = is_recorded || !is_object && any_compares_items(&list, automaton);
-            cx.gather(list, !has_history)
+            Alternatives::new(list, !has_history, automaton)
         };
-        let is_crowd = goals.iter().map(|goal| rules_of(goal).len()).sum::<usize>() >= CROWD;
-        let grammar = automaton.answers.as_ref().filter(|_| is_crowd && !is_recorded);
-        let question = || Question::Open(kind, goals.iter().map(|goal| goal.node).collect());
-        cx.ask(grammar.map(|(_, number)| *number), question, start)
+        let is_crowd = candidates.iter().map(|candidate| rules_of(candidate).len()).sum::<usize>()
+            >= MANY_ALTERNATIVES;
+        let grammar = automaton.cache.as_ref().filter(|_| is_crowd && !is_recorded);
+        let query =
+            || Query::Open(kind, candidates.iter().map(|candidate| candidate.node).collect());
+        cx.cached(grammar.map(|(_, number)| *number), query, start)
     }
 
-    fn closed(&self, cx: &mut Context) -> Option<Found<'static>> {
+    fn closed(&self, cx: &mut Context) -> Option<FinishedValue<'static>> {
         let automaton = cx.automaton;
         let kind = if self.is_object { Kinds::OBJECT } else { Kinds::ARRAY };
-        let mut found = Found { kind, ..Found::default() };
+        let mut finished = FinishedValue { kind, ..FinishedValue::default() };
         for alternative in self.alternatives.iter() {
             let can_close = match self.is_object {
-                true => automaton.object(alternative.rule).can_close(&alternative.progress),
-                false => automaton.array(alternative.rule).can_close(&alternative.progress),
+                true => automaton.object(alternative.rule).can_close(&alternative.registers),
+                false => automaton.array(alternative.rule).can_close(&alternative.registers),
             };
             if !can_close {
                 continue;
             }
-            if self.record.is_some() {
-                let value = found.value.get_or_insert_with(|| self.value_with(&[]));
-                if cx.is_taken(&alternative.rivals, value) {
+            if self.recording.is_some() {
+                let value = finished.value.get_or_insert_with(|| self.value_with(&[]));
+                if cx.is_excluded(&alternative.excluded, value) {
                     continue;
                 }
             }
-            found.rules.push(alternative.rule);
+            finished.rules.push(alternative.rule);
         }
-        found.rules.sort_unstable();
-        (!found.rules.is_empty()).then_some(found)
+        finished.rules.sort_unstable();
+        (!finished.rules.is_empty()).then_some(finished)
     }
 
     #[inline]
-    fn keyed(&self, found: &Found, cx: &mut Context) -> Option<Keyed> {
+    fn keyed(&self, finished: &FinishedValue, cx: &mut Context) -> Option<Keyed> {
         let automaton = cx.automaton;
         let (mut list, mut is_free) = (SmallVec::new(), false);
         for alternative in self.alternatives.iter() {
             let rule = automaton.object(alternative.rule);
-            let slot = match found.index_in(rule.names, automaton) {
-                Some(slot) => Some(slot).filter(|_| found.is_fixed_spelling),
+            let slot = match finished.index_in(rule.names, automaton) {
+                Some(slot) => Some(slot).filter(|_| finished.is_fixed_spelling),
                 None => {
-                    let is_read =
-                        |&class: &RuleId| found.rules.contains(&automaton.string(class).reader);
+                    let is_read = |&class: &RuleId| {
+                        finished.rules.contains(&automaton.string(class).canonical)
+                    };
                     rule.classes.iter().position(is_read).map(|class| rule.named() + class)
                 }
             };
-            let is_next = |&slot: &usize| rule.next_slots(&alternative.progress).contains(slot);
+            let is_next = |&slot: &usize| rule.next_slots(&alternative.registers).contains(slot);
             let Some(slot) = slot.filter(is_next) else { continue };
             let next = alternative.after_key(slot, automaton);
             // With a record, goals depend on the key, which the caller has yet to add.
-            if rule.is_plain() || self.record.is_some() || self.has_goal(&next, cx) {
+            if rule.is_plain() || self.recording.is_some() || self.has_candidate(&next, cx) {
                 is_free |= slot >= rule.named();
                 list.push(next);
             }
         }
         Some(Keyed {
-            alternatives: cx.gather(list, self.alternatives.number().is_some())?,
+            alternatives: Alternatives::new(
+                list,
+                self.alternatives.cache_id().is_some(),
+                automaton,
+            )?,
             is_free,
         })
     }
 
     #[inline]
-    fn valued(&self, found: &Found, is_repeat: bool, cx: &mut Context) -> Option<Valued> {
+    fn valued(
+        &self,
+        finished: &FinishedValue,
+        is_repeat: bool,
+        cx: &mut Context,
+    ) -> Option<Valued> {
         let automaton = cx.automaton;
         let (mut list, mut is_changed) = (SmallVec::new(), false);
         for alternative in self.alternatives.iter() {
             let choices = self.choices(alternative, automaton).iter();
-            let held = choices.filter(|choice| found.is_in(choice.node, automaton));
-            let marks = held.fold(None, |marks: Option<Bits>, choice| {
-                let mut marks = marks.unwrap_or_default();
-                marks.union_with(&choice.marks);
-                Some(marks)
+            let held = choices.filter(|choice| finished.is_in(choice.node, automaton));
+            let satisfied = held.fold(None, |satisfied: Option<Bits>, choice| {
+                let mut satisfied = satisfied.unwrap_or_default();
+                satisfied.union_with(&choice.satisfies);
+                Some(satisfied)
             });
-            let progress =
-                marks.and_then(|marks| self.after_marks(alternative, &marks, is_repeat, cx));
-            is_changed |= progress.as_ref() != Some(&alternative.progress);
-            list.extend(progress.map(|progress| alternative.with_progress(progress)));
+            let registers = satisfied.and_then(|satisfied| {
+                self.after_satisfying(alternative, &satisfied, is_repeat, cx)
+            });
+            is_changed |= registers.as_ref() != Some(&alternative.registers);
+            list.extend(registers.map(|registers| alternative.with_registers(registers)));
         }
         if !is_changed {
             return Some(Valued::Unchanged);
         }
-        cx.gather(list, self.alternatives.number().is_some()).map(Valued::Changed)
+        Alternatives::new(list, self.alternatives.cache_id().is_some(), automaton)
+            .map(Valued::Changed)
     }
 
     #[inline]
-    fn choices<'a>(&self, alternative: &Alternative, automaton: &'a Automaton) -> &'a [Choice] {
+    fn choices<'a>(&self, alternative: &Alternative, automaton: &'a Automaton) -> &'a [SlotChoice] {
         match self.is_object {
             true => &automaton.object(alternative.rule).slots[alternative.slot as usize].choices,
-            false => automaton.array(alternative.rule).choices(&alternative.progress),
+            false => automaton.array(alternative.rule).choices(&alternative.registers),
         }
     }
 
     #[inline]
-    fn push_goals(&self, alternative: &Alternative, goals: &mut Goals, cx: &mut Context) {
+    fn push_candidates(
+        &self,
+        alternative: &Alternative,
+        candidates: &mut Candidates,
+        cx: &mut Context,
+    ) {
         let automaton = cx.automaton;
         let (is_plain, is_unique) = match self.is_object {
             true => (automaton.object(alternative.rule).is_plain(), false),
@@ -375,11 +390,13 @@ impl Frame {
             }
         };
         for choice in self.choices(alternative, automaton) {
-            if is_plain && !is_unique && alternative.rivals.is_empty() {
-                goals.push(Goal { node: choice.node, taken: ValueSet::default() });
-            } else if let Some(progress) = self.after_marks(alternative, &choice.marks, false, cx) {
-                goals.extend(self.distinct_goal(
-                    &alternative.with_progress(progress),
+            if is_plain && !is_unique && alternative.excluded.is_empty() {
+                candidates.push(Candidate { node: choice.node, excluded: ValueSet::default() });
+            } else if let Some(registers) =
+                self.after_satisfying(alternative, &choice.satisfies, false, cx)
+            {
+                candidates.extend(self.unique_candidate(
+                    &alternative.with_registers(registers),
                     choice.node,
                     is_unique,
                     cx,
@@ -388,19 +405,19 @@ impl Frame {
         }
     }
 
-    /// The progress after a value that carries `marks`, if the container can then be completed.
+    /// The progress after a value that carries `satisfied`, if the container can then be completed.
     #[inline]
-    fn after_marks(
+    fn after_satisfying(
         &self,
         alternative: &Alternative,
-        marks: &Bits,
+        satisfied: &Bits,
         is_repeat: bool,
         cx: &mut Context,
-    ) -> Option<Progress> {
+    ) -> Option<Registers> {
         if self.is_object {
             let rule = cx.automaton.object(alternative.rule);
-            let mut next = alternative.progress.clone();
-            next.marks.union_with(marks);
+            let mut next = alternative.registers.clone();
+            next.satisfied.union_with(satisfied);
             (rule.is_plain()
                 || cx.search(|fuel| rule.stays_feasible(&next, alternative.slot as usize, fuel))?)
             .then_some(next)
@@ -409,7 +426,7 @@ impl Frame {
             if is_repeat && rule.repeats == Repeats::Forbidden {
                 return None;
             }
-            let next = rule.after(&alternative.progress, marks, is_repeat);
+            let next = rule.after(&alternative.registers, satisfied, is_repeat);
             (rule.counters.is_empty()
                 || cx.search(|fuel| rule.is_feasible(&next, |_| true, fuel))?)
             .then_some(next)
@@ -417,8 +434,8 @@ impl Frame {
     }
 
     fn can_use(&self, alternative: &Alternative, slot: usize, cx: &mut Context) -> bool {
-        if alternative.rivals.is_empty() {
-            return self.has_goal(&alternative.after_key(slot, cx.automaton), cx);
+        if alternative.excluded.is_empty() {
+            return self.has_candidate(&alternative.after_key(slot, cx.automaton), cx);
         }
         self.can_differ_through(alternative, slot, cx)
     }
@@ -431,18 +448,6 @@ impl Drop for Frame {
         while let Some(mut frame) = parent.and_then(Arc::into_inner) {
             parent = frame.parent.take();
         }
-    }
-}
-
-impl Alternative {
-    pub(super) fn after_key(&self, slot: usize, automaton: &Automaton) -> Self {
-        let progress = automaton.object(self.rule).after_key(&self.progress, slot);
-        Self { slot: slot as u32, ..self.with_progress(progress) }
-    }
-
-    #[inline]
-    fn with_progress(&self, progress: Progress) -> Self {
-        Self { rule: self.rule, slot: self.slot, progress, rivals: self.rivals.clone() }
     }
 }
 
@@ -460,19 +465,23 @@ impl Weigh for Valued {
 
 /// The goals of a value of `kind` that comes next in `frame`, or as the whole document.
 #[inline]
-pub fn goals_of(kind: Kinds, frame: Option<&Arc<Frame>>, cx: &mut Context) -> Option<Goals> {
-    let mut goals = match frame {
-        Some(frame) => frame.goals(cx),
-        None => smallvec![Goal { node: cx.automaton.root, taken: ValueSet::default() }],
+pub fn candidates_of(
+    kind: Kinds,
+    frame: Option<&Arc<Frame>>,
+    cx: &mut Context,
+) -> Option<Candidates> {
+    let mut candidates = match frame {
+        Some(frame) => frame.candidates(cx),
+        None => smallvec![Candidate { node: cx.automaton.root, excluded: ValueSet::default() }],
     };
-    goals.retain(|goal| cx.automaton.node(goal.node).kinds.has(kind));
-    (!goals.is_empty()).then_some(goals)
+    candidates.retain(|candidate| cx.automaton.node(candidate.node).kinds.has(kind));
+    (!candidates.is_empty()).then_some(candidates)
 }
 
 /// The number under which the frame keeps its answers, if it is a [crowd](super::crowd).
 #[inline]
-pub fn number_of(frame: Option<&Arc<Frame>>) -> Option<u64> {
-    frame?.alternatives.number()
+pub fn cache_id_of(frame: Option<&Arc<Frame>>) -> Option<u64> {
+    frame?.alternatives.cache_id()
 }
 
 fn any_compares_items(alternatives: &[Alternative], automaton: &Automaton) -> bool {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::cache::Query;
 use super::value::Value;
 use super::{Automaton, NodeId, RuleId, WordsId};
 use crate::json::kinds::Kinds;
@@ -11,7 +12,7 @@ use crate::support::{Text, Weigh};
 
 /// What a finished value tells its container.
 #[derive(Clone, Default)]
-pub struct Found<'a> {
+pub struct FinishedValue<'a> {
     pub kind: Kinds,
     /// The rules of that kind that it satisfied, sorted.
     pub rules: SmallVec<[RuleId; 4]>,
@@ -23,7 +24,7 @@ pub struct Found<'a> {
     pub value: Option<Value>,
 }
 
-impl Found<'_> {
+impl FinishedValue<'_> {
     pub fn is_in(&self, id: NodeId, automaton: &Automaton) -> bool {
         let node = automaton.node(id);
         let any_of = |rules: &Range<RuleId>| {
@@ -42,9 +43,14 @@ impl Found<'_> {
         }
     }
 
+    pub fn query(&self, is_key: bool) -> Query {
+        let word = self.word.map(|word| (word.clone(), self.is_fixed_spelling));
+        Query::After { is_key, kind: self.kind, rules: self.rules.to_vec(), word }
+    }
+
     fn satisfies(&self, string: RuleId, automaton: &Automaton) -> bool {
         let rule = automaton.string(string);
-        self.rules.contains(&rule.reader) && self.index_in(rule.except, automaton).is_none()
+        self.rules.contains(&rule.canonical) && self.index_in(rule.except, automaton).is_none()
     }
 
     pub fn index_in(&self, words: WordsId, automaton: &Automaton) -> Option<usize> {
@@ -52,7 +58,7 @@ impl Found<'_> {
     }
 }
 
-impl Weigh for Found<'_> {
+impl Weigh for FinishedValue<'_> {
     fn bytes(&self) -> usize {
         size_of_val(&*self.rules)
     }

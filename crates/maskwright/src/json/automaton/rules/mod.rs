@@ -1,0 +1,15 @@
+//! The rules, which never change.
+
+mod array;
+mod clauses;
+mod ids;
+mod object;
+mod slot;
+mod tables;
+
+pub use self::array::{ArrayRule, Repeats};
+pub use self::clauses::Clauses;
+pub use self::ids::{NO_WORDS, NodeId, RuleId, WordsId};
+pub use self::object::ObjectRule;
+pub use self::slot::{Registers, Slot, SlotChoice, SlotChoices};
+pub use self::tables::{Automaton, JsonStringRule, Node};

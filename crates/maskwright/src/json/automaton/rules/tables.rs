@@ -1,0 +1,132 @@
+//! The rules of one constraint.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{ArrayRule, NodeId, ObjectRule, RuleId, WordsId};
+use crate::constraint::{Escapes, Whitespace};
+use crate::json::automaton::cache::TransitionCache;
+use crate::json::automaton::layout::MIN_WHITESPACE;
+use crate::json::kinds::Kinds;
+use crate::lexeme::Words;
+use crate::lexeme::number::NumberRule;
+use crate::lexeme::string::StringRule;
+use crate::support::Text;
+
+/// The immutable half of the machine: the rules of one constraint.
+#[derive(Clone)]
+pub struct Automaton {
+    pub root: NodeId,
+    pub nodes: Vec<Node>,
+    /// Sorted lists of fixed text. List [`NO_WORDS`] is empty.
+    pub words: Vec<Words>,
+    pub strings: Vec<JsonStringRule>,
+    pub numbers: Vec<NumberRule>,
+    pub arrays: Vec<ArrayRule>,
+    pub objects: Vec<ObjectRule>,
+    pub whitespace: Whitespace,
+    pub escapes: Escapes,
+    pub step_work: u64,
+    pub output_depth: u32,
+    /// The tool whose arguments it reads.
+    pub tool: Option<Text>,
+    /// Where frames with many alternatives keep their answers, and its own number there.
+    pub cache: Option<(Arc<TransitionCache>, u64)>,
+}
+
+/// A set of values: for each kind, a union of rules.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// The kinds that have a value in the set.
+    pub kinds: Kinds,
+    pub words: WordsId,
+    pub strings: SmallVec<[RuleId; 2]>,
+    pub numbers: Range<RuleId>,
+    pub arrays: Range<RuleId>,
+    pub objects: Range<RuleId>,
+}
+
+/// The strings of a language, less some fixed ones.
+#[derive(Clone)]
+pub struct JsonStringRule {
+    pub language: Arc<StringRule>,
+    pub except: WordsId,
+    /// Whether the language is that of all strings.
+    pub is_free: bool,
+    /// Whether every prefix has endless completions, so that no exception can be a dead end.
+    pub is_endless: bool,
+    /// The rule that reads the string for this one. Free rules differ only in their exceptions,
+    /// which can wait for the closing quote, so they share a reader.
+    pub canonical: RuleId,
+}
+
+impl Automaton {
+    /// An automaton with no nodes yet.
+    pub fn empty() -> Self {
+        Self {
+            root: 0,
+            nodes: Vec::new(),
+            words: vec![Words::default()],
+            strings: Vec::new(),
+            numbers: Vec::new(),
+            arrays: Vec::new(),
+            objects: Vec::new(),
+            whitespace: Whitespace::Any,
+            escapes: Escapes::Any,
+            step_work: 0,
+            output_depth: 0,
+            tool: None,
+            cache: None,
+        }
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub fn words(&self, id: WordsId) -> &Words {
+        &self.words[id as usize]
+    }
+
+    pub fn string(&self, id: RuleId) -> &JsonStringRule {
+        &self.strings[id as usize]
+    }
+
+    pub fn number(&self, id: RuleId) -> &NumberRule {
+        &self.numbers[id as usize]
+    }
+
+    pub fn array(&self, id: RuleId) -> &ArrayRule {
+        &self.arrays[id as usize]
+    }
+
+    pub fn object(&self, id: RuleId) -> &ObjectRule {
+        &self.objects[id as usize]
+    }
+
+    /// The longest run of blanks that is allowed at every depth, leaving a fixed layout aside.
+    pub fn safe_whitespace_run(&self) -> u32 {
+        match self.whitespace {
+            Whitespace::Bounded => MIN_WHITESPACE,
+            Whitespace::AtMost(longest) => longest,
+            _ => u32::MAX,
+        }
+    }
+
+    /// The index of `text` in a list of words.
+    pub fn find_word(&self, id: WordsId, text: &str) -> Option<usize> {
+        self.words(id).binary_search_by(|word| (**word).cmp(text)).ok()
+    }
+
+    /// About how many bytes this keeps alive.
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.nodes)
+            + self.words.iter().map(Words::memory).sum::<usize>()
+            + self.strings.iter().map(|rule| rule.language.memory()).sum::<usize>()
+            + self.numbers.iter().map(NumberRule::memory).sum::<usize>()
+            + self.arrays.iter().map(ArrayRule::memory).sum::<usize>()
+            + self.objects.iter().map(ObjectRule::memory).sum::<usize>()
+    }
+}
