@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::json::REST_OF_CHAR;
 use super::{Completer, CompletionBounds, Suffix};
-use crate::grammar::parser::{Inside, Parse, Predictions, Thread};
+use crate::grammar::parser::{Parse, Predictions, Scan, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
 use crate::machine::Position;
 use crate::mask::TrieNode;
@@ -175,7 +175,7 @@ impl<'a, 'f> Classes<'a, 'f> {
                 (&***automaton, costs, state)
             }
             (CompletionBounds::Grammar(costs, _), Position::Grammar(parser, parse)) => {
-                let [Thread { inside: Inside::Json(id, state), .. }] = &parse.threads[..] else {
+                let [Thread { scan: Scan::Json(id, state), .. }] = &parse.threads[..] else {
                     return None;
                 };
                 (parser.json(*id), costs.json(*id), &**state)
@@ -283,8 +283,8 @@ fn json_states(position: &Position) -> impl Iterator<Item = (&Automaton, &State)
         Position::Anywhere | Position::First(_) => (None, None),
     };
     let of_threads = parse.into_iter().flat_map(|(parser, parse)| {
-        parse.threads.iter().filter_map(|thread| match &thread.inside {
-            Inside::Json(id, state) => Some((parser.json(*id), &**state)),
+        parse.threads.iter().filter_map(|thread| match &thread.scan {
+            Scan::Json(id, state) => Some((parser.json(*id), &**state)),
             _ => None,
         })
     });

@@ -23,7 +23,7 @@ impl NumberRule {
             return Some(digit.into());
         }
         match numeral.phase {
-            Phase::Marker | Phase::ExponentSign | Phase::Exponent => {
+            Phase::ExponentMark | Phase::ExponentSign | Phase::Exponent => {
                 let mut steps = "9876543210-".chars().map(|c| (c, numeral.push(c as u8)));
                 let (c, next) = steps.find_map(|(c, next)| {
                     Some((c, next.filter(|next| !next.is_oversized() && self.viable(next, taken))?))

@@ -24,7 +24,7 @@ impl StringRule {
             return chars.saturating_mul(self.widest(width));
         }
         let mut states = Vec::from_iter(0..dfa.states() as u32);
-        states.sort_unstable_by_key(|&state| dfa.reach(state).shortest);
+        states.sort_unstable_by_key(|&state| dfa.remaining(state).shortest);
         let mut bytes = vec![0; states.len()];
         for state in states.into_iter().filter(|&state| !dfa.accepts(state)) {
             if let Some((_, class, target)) = self.steps(state, 0).min() {

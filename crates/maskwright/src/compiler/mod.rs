@@ -16,7 +16,7 @@ use crate::compiled::{Compiled, CompiledGrammar};
 use crate::constraint::request::RequestOptions;
 use crate::constraint::{Constraint, JsonOptions};
 use crate::error::{CompileError, MatchError, Warning};
-use crate::grammar::parser::{Sets, Terminal};
+use crate::grammar::parser::{SetCache, Terminal};
 use crate::json::automaton::{Automaton, TransitionCache};
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
@@ -35,7 +35,7 @@ pub struct GrammarCompiler {
     masker: Arc<Masker>,
     grammars: Arc<Store>,
     transitions: Arc<TransitionCache>,
-    sets: Arc<Sets>,
+    sets: Arc<SetCache>,
     precompute: Precompute,
     workers: Arc<Workers>,
 }
@@ -54,7 +54,7 @@ impl GrammarCompiler {
             checker: GrammarChecker::with_options(&options),
             masker: Arc::new(Masker::new(vocabulary, options.lexeme_cache_bytes, 2 * quarter)),
             transitions: Arc::new(TransitionCache::new(quarter)),
-            sets: Arc::new(Sets::new(quarter)),
+            sets: Arc::new(SetCache::new(quarter)),
             grammars: Arc::new(Store::new(options.grammar_cache_bytes)),
             precompute: options.precompute,
             workers: Arc::new(Workers::new(options.thread_pool)),

@@ -36,10 +36,10 @@ pub fn compile(
     at: &Location,
 ) -> Result<Parser, CompileError> {
     let mut rules = Rules::new(limits, languages, fuel);
-    (rules.place, rules.warnings) = (at.clone(), std::mem::take(warnings));
+    (rules.location, rules.warnings) = (at.clone(), std::mem::take(warnings));
     let root = expand::expand(constraint, &mut rules).map_err(|error| error.within(at))?;
     *warnings = std::mem::take(&mut rules.warnings);
-    rules.place = Location::default();
+    rules.location = Location::default();
     let left_out = rules.first_left_out.take();
     assemble(rules, root, vocabulary).map_err(|error| match (error, left_out) {
         (CompileError::Unsatisfiable { .. }, Some(cause)) => cause,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::budget::json::{self, REST_OF_CHAR};
 use crate::budget::{Stride, settle};
-use crate::grammar::parser::{Inside, Parse, Parser, Symbol, Terminal, Thread};
+use crate::grammar::parser::{Parse, Parser, Scan, Symbol, Terminal, Thread};
 use crate::support::{Fuel, OutOfFuel};
 
 /// A grammar whose bound still grows after this many passes counts as recursive.
@@ -170,10 +170,10 @@ impl Reserve {
     /// The bound in tokens after any text within `stride`.
     #[inline]
     pub fn after(&self, parse: &Parse, stride: Stride) -> u64 {
-        let of_thread = |Thread { set, inside }: &Thread| {
+        let of_thread = |Thread { set, scan }: &Thread| {
             let sets = u64::from(set.depth) + u64::from(stride.bytes) + 2;
             let outside = self.outside_json.saturating_add(self.for_each_set.saturating_mul(sets));
-            let state = if let Inside::Json(_, state) = inside { Some(&**state) } else { None };
+            let state = if let Scan::Json(_, state) = scan { Some(&**state) } else { None };
             self.json.tokens(state, outside, stride)
         };
         parse.threads.iter().map(of_thread).max().unwrap_or(0)

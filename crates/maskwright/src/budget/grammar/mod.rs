@@ -13,7 +13,9 @@ pub use self::costs::{Costs, Reserve};
 use self::route::Route;
 use crate::budget::Suffix;
 use crate::budget::json::Tails;
-use crate::grammar::parser::{Inside, Parse, Parser, PatternCursor, Set, Symbol, Terminal, Thread};
+use crate::grammar::parser::{
+    EarleySet, Parse, Parser, PatternCursor, Scan, Symbol, Terminal, Thread,
+};
 use crate::json::automaton::State;
 use crate::lexeme::PartialChar;
 use crate::support::Fuel;
@@ -51,12 +53,12 @@ impl<'a> ParseCompleter<'a> {
         (!self.is_spent()).then_some(())
     }
 
-    pub fn completion(&mut self, Thread { set, inside }: &Thread) -> Option<Suffix> {
+    pub fn completion(&mut self, Thread { set, scan }: &Thread) -> Option<Suffix> {
         self.may_go_on()?;
         let parser = self.parser;
-        let (mut suffix, terminal) = match inside {
-            Inside::Nothing if set.is_complete => return Some(Suffix::default()),
-            Inside::Nothing => {
+        let (mut suffix, terminal) = match scan {
+            Scan::NotStarted if set.is_complete => return Some(Suffix::default()),
+            Scan::NotStarted => {
                 let words = set.core.words.iter().map(|word| word as u32);
                 let terminals = words.chain(set.core.others.iter().copied());
                 let costs = self.costs;
@@ -65,22 +67,22 @@ impl<'a> ParseCompleter<'a> {
                 self.write_terminal(terminal, &mut suffix)?;
                 (suffix, terminal)
             }
-            Inside::Words(range) => {
+            Scan::Words(range) => {
                 let rest = |word: usize| &parser.words[word].as_bytes()[range.matched as usize..];
                 let words = range.indices().filter(|&word| set.core.words.contains(word));
                 let word = self.cheapest(set, words.map(|w| (rest(w).len() as u64, w as u32)))?;
                 let rest = Some(rest(word as usize)).filter(|rest| rest.len() <= self.longest)?;
                 (Suffix::of_text(rest.to_vec()), word)
             }
-            Inside::Pattern(id, cursor) => (self.end_pattern(*id, *cursor)?, *id),
-            Inside::Json(id, state) => (self.end_json(*id, state)?, *id),
+            Scan::Pattern(id, cursor) => (self.end_pattern(*id, *cursor)?, *id),
+            Scan::Json(id, state) => (self.end_json(*id, state)?, *id),
         };
         suffix.append(self.after(set, terminal)?);
         Some(suffix)
     }
 
     /// The completion after a terminal that began in `set`.
-    pub fn after(&mut self, set: &Arc<Set>, terminal: u32) -> Option<&Suffix> {
+    pub fn after(&mut self, set: &Arc<EarleySet>, terminal: u32) -> Option<&Suffix> {
         let route = self.route(set, terminal)?;
         if route.written.get().is_none() {
             let written = self.write(&route);
@@ -92,7 +94,7 @@ impl<'a> ParseCompleter<'a> {
     /// Of some terminals, each with the bytes that it needs, the one that ends the text soonest.
     fn cheapest(
         &mut self,
-        set: &Arc<Set>,
+        set: &Arc<EarleySet>,
         terminals: impl Iterator<Item = (u64, u32)>,
     ) -> Option<u32> {
         let terminals = Vec::from_iter(terminals);
@@ -103,7 +105,7 @@ impl<'a> ParseCompleter<'a> {
         totals.min().map(|(_, id)| id)
     }
 
-    fn route(&mut self, set: &Arc<Set>, terminal: u32) -> Option<Rc<Route>> {
+    fn route(&mut self, set: &Arc<EarleySet>, terminal: u32) -> Option<Rc<Route>> {
         self.may_go_on()?;
         let find = || {
             let mut fuel = Fuel::new(self.parser.limits.step_work);
@@ -191,27 +193,24 @@ impl<'a> ParseCompleter<'a> {
 impl Parse {
     /// Like [`State::likeness`], for all of its threads.
     pub fn likeness(&self, parser: &Parser, key: &mut Vec<u64>) -> Option<Self> {
-        let like = |Thread { set, inside }: &Thread| {
+        let like = |Thread { set, scan }: &Thread| {
             key.push(set.number);
-            match inside {
-                Inside::Nothing => key.push(0),
-                Inside::Words(range) => {
+            match scan {
+                Scan::NotStarted => key.push(0),
+                Scan::Words(range) => {
                     key.extend([1, range.start.into(), range.end.into(), range.matched.into()])
                 }
-                Inside::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
+                Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
                     let place = u64::from(*id) << 32 | u64::from(*state);
                     key.extend([2 + u64::from(*is_spent), place, partial.code(), *written])
                 }
-                Inside::Json(id, state) => {
+                Scan::Json(id, state) => {
                     key.extend([4, (*id).into()]);
                     let state = state.likeness(parser.json(*id), self.threads.len() == 1, key)?;
-                    return Some(Thread {
-                        set: set.clone(),
-                        inside: Inside::Json(*id, state.into()),
-                    });
+                    return Some(Thread { set: set.clone(), scan: Scan::Json(*id, state.into()) });
                 }
             }
-            Some(Thread { set: set.clone(), inside: inside.clone() })
+            Some(Thread { set: set.clone(), scan: scan.clone() })
         };
         Some(Self { threads: self.threads.iter().map(like).collect::<Option<_>>()? })
     }

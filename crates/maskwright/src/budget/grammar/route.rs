@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::Costs;
 use crate::budget::Suffix;
-use crate::grammar::parser::{Set, Symbol};
+use crate::grammar::parser::{EarleySet, Symbol};
 use crate::support::Fuel;
 
 /// What an item costs in fuel.
@@ -24,7 +24,12 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn find(set: &Arc<Set>, terminal: u32, costs: &Costs, fuel: &mut Fuel) -> Option<Self> {
+    pub fn find(
+        set: &Arc<EarleySet>,
+        terminal: u32,
+        costs: &Costs,
+        fuel: &mut Fuel,
+    ) -> Option<Self> {
         // Each item with the index of the one whose rule it awaited.
         let mut items = Vec::new();
         let (mut queue, mut finished) = (BinaryHeap::new(), FxHashSet::default());

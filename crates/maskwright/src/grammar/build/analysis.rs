@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Result;
-use super::rules::Named;
+use super::rules::NamedRule;
 use crate::error::{CompileError, Limits};
-use crate::grammar::parser::{ByteSet, Follow, Parser, Symbol, Terminal};
+use crate::grammar::parser::{ByteSet, LookaheadSet, Parser, Symbol, Terminal};
 use crate::json::automaton::{Context, State};
 use crate::lexeme::Words;
 use crate::support::{Bits, Fuel, Text};
@@ -22,7 +22,7 @@ impl Productions {
     /// Keeps the productions that derive some text. It is an error if the start derives none.
     pub fn without_dead<'n>(
         mut self,
-        name_of: impl Fn(u32) -> Option<&'n Named>,
+        name_of: impl Fn(u32) -> Option<&'n NamedRule>,
         fuel: &mut Fuel,
     ) -> Result<Self> {
         let is_live = |live: &[bool], symbol: &Symbol| match symbol {
@@ -51,18 +51,22 @@ impl Productions {
         limits: &Limits,
         fuel: &mut Fuel,
     ) -> Result<Parser> {
-        let of_word =
-            |word: &Text| Follow { bytes: word.bytes().take(1).collect(), ..Follow::default() };
+        let of_word = |word: &Text| LookaheadSet {
+            bytes: word.bytes().take(1).collect(),
+            ..LookaheadSet::default()
+        };
         let firsts = Vec::from_iter(words.iter().map(of_word).chain(others.iter().map(first_of)));
-        let first = |of_rules: &[Follow], symbol: Symbol| match symbol {
+        let first = |of_rules: &[LookaheadSet], symbol: Symbol| match symbol {
             Symbol::Terminal(id) => firsts[id as usize],
             Symbol::Rule(id) => of_rules[id as usize],
-            Symbol::End => Follow::END,
+            Symbol::End => LookaheadSet::END,
         };
-        let of_all = |of_rules: &[Follow], symbols: &[Symbol]| {
-            symbols.iter().fold(Follow::END, |head, &symbol| head.then(first(of_rules, symbol)))
+        let of_all = |of_rules: &[LookaheadSet], symbols: &[Symbol]| {
+            symbols
+                .iter()
+                .fold(LookaheadSet::END, |head, &symbol| head.then(first(of_rules, symbol)))
         };
-        let rule_firsts = self.fixpoint(Follow::default(), fuel, of_all, Follow::or)?;
+        let rule_firsts = self.fixpoint(LookaheadSet::default(), fuel, of_all, LookaheadSet::or)?;
         let follows = self.follows(firsts.len(), |symbol| first(&rule_firsts, symbol), fuel)?;
 
         let mut slots = vec![self.start, Symbol::End];
@@ -76,7 +80,7 @@ impl Productions {
         let productions = productions.collect();
         Ok(Parser {
             productions,
-            twins: twins(&slots),
+            canonical_slots: canonical_slots(&slots),
             slots,
             nullable_rules: rule_firsts.iter().map(|first| first.has_end).collect(),
             words: Words::new(words),
@@ -115,16 +119,16 @@ impl Productions {
     fn follows(
         &self,
         terminals: usize,
-        first: impl Fn(Symbol) -> Follow,
+        first: impl Fn(Symbol) -> LookaheadSet,
         fuel: &mut Fuel,
-    ) -> Result<Vec<Follow>> {
+    ) -> Result<Vec<LookaheadSet>> {
         let index = |symbol: Symbol| match symbol {
             Symbol::Terminal(id) => id as usize,
             Symbol::Rule(id) => terminals + id as usize,
             Symbol::End => unreachable!("productions are not closed yet"),
         };
-        let mut follows = vec![Follow::default(); terminals + self.rules.len()];
-        follows[index(self.start)] = Follow::END;
+        let mut follows = vec![LookaheadSet::default(); terminals + self.rules.len()];
+        follows[index(self.start)] = LookaheadSet::END;
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
             for (rule, productions) in self.rules.iter().enumerate() {
@@ -145,7 +149,11 @@ impl Productions {
     }
 
     /// Follows what the dead start needs, to a rule that needs itself or that has no production.
-    fn blame<'n>(&self, live: &[bool], name_of: impl Fn(u32) -> Option<&'n Named>) -> CompileError {
+    fn blame<'n>(
+        &self,
+        live: &[bool],
+        name_of: impl Fn(u32) -> Option<&'n NamedRule>,
+    ) -> CompileError {
         let dead = |symbol: &Symbol| match *symbol {
             Symbol::Rule(rule) if !live[rule as usize] => Some(rule),
             _ => None,
@@ -153,7 +161,8 @@ impl Productions {
         let (mut path, mut named, mut next) = (Bits::default(), None, dead(&self.start));
         while let Some(rule) = next {
             named = name_of(rule).or(named);
-            if let Some(Named { name, at, .. }) = named.filter(|_| path.contains(rule as usize)) {
+            if let Some(NamedRule { name, at, .. }) = named.filter(|_| path.contains(rule as usize))
+            {
                 return CompileError::EndlessRule { name: name.to_string(), at: at.clone() };
             }
             let needed = self.rules[rule as usize].iter().flatten().filter_map(dead);
@@ -165,16 +174,16 @@ impl Productions {
     }
 }
 
-fn twins(slots: &[Symbol]) -> Vec<u32> {
-    let (mut known, mut twins) = (FxHashMap::default(), vec![0; slots.len()]);
+fn canonical_slots(slots: &[Symbol]) -> Vec<u32> {
+    let (mut known, mut canonical_slots) = (FxHashMap::default(), vec![0; slots.len()]);
     for (slot, &symbol) in slots.iter().enumerate().rev() {
-        let rest = (symbol != Symbol::End).then(|| twins[slot + 1]);
-        twins[slot] = *known.entry((symbol, rest)).or_insert(slot as u32);
+        let rest = (symbol != Symbol::End).then(|| canonical_slots[slot + 1]);
+        canonical_slots[slot] = *known.entry((symbol, rest)).or_insert(slot as u32);
     }
-    twins
+    canonical_slots
 }
 
-fn first_of(terminal: &Terminal) -> Follow {
+fn first_of(terminal: &Terminal) -> LookaheadSet {
     match terminal {
         Terminal::Pattern { rule, .. } => {
             let dfa = rule.dfa();
@@ -182,16 +191,16 @@ fn first_of(terminal: &Terminal) -> Follow {
             let ascii = dfa.edges(0).fold(0, |ascii, (class, _)| ascii | classes[class]);
             let bytes =
                 ByteSet::new(ascii, dfa.targets(0, 0x80, char::MAX.into()).next().is_some());
-            Follow { bytes, has_token: false, has_end: rule.accepts(0, 0) }
+            LookaheadSet { bytes, has_token: false, has_end: rule.accepts(0, 0) }
         }
         Terminal::Json(automaton) => {
             let start = State::start();
             let starts = |byte: &u8| start.step(*byte, &mut Context::new(automaton)).is_some();
-            Follow {
+            LookaheadSet {
                 bytes: b"{[\"-0123456789tfn".iter().copied().filter(starts).collect(),
-                ..Follow::default()
+                ..LookaheadSet::default()
             }
         }
-        Terminal::Tokens { .. } => Follow { has_token: true, ..Follow::default() },
+        Terminal::Tokens { .. } => LookaheadSet { has_token: true, ..LookaheadSet::default() },
     }
 }

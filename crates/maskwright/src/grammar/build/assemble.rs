@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Result;
 use super::analysis::Productions;
-use super::regular::Shapes;
+use super::regular::RegularAnalysis;
 use super::rules::{Expr, ExprId, Rules};
 use crate::error::CompileError;
 use crate::grammar::parser::{Parser, Symbol, Terminal};
@@ -19,7 +19,7 @@ const WORD_WORK: usize = 80;
 
 /// A symbol whose number is not yet final, since words are numbered in their sorted order.
 #[derive(Clone, Copy)]
-enum EarlySymbol {
+enum ProvisionalSymbol {
     Word(usize),
     Other(usize),
     Rule(usize),
@@ -29,19 +29,19 @@ struct Assembler<'r, 'a> {
     rules: Rules<'a>,
     vocabulary: Option<&'r Vocabulary>,
     root: ExprId,
-    shapes: Shapes,
+    regular: RegularAnalysis,
     /// The markers that spell special tokens, as their parts.
     split_markers: FxHashMap<ExprId, ExprId>,
     /// By expression and owner.
-    symbols: FxHashMap<(ExprId, Owner), EarlySymbol>,
+    symbols: FxHashMap<(ExprId, Owner), ProvisionalSymbol>,
     words: IndexSet<Text, FxBuildHasher>,
     others: Vec<Terminal>,
-    patterns: FxHashMap<(Language, Option<u32>), EarlySymbol>,
+    patterns: FxHashMap<(Language, Option<u32>), ProvisionalSymbol>,
     /// The expression of each of the parser's rules.
     bodies: Vec<ExprId>,
     /// The owner of the expressions that are being assembled.
     owner: Owner,
-    lineage: Lineage,
+    provenance: Provenance,
 }
 
 /// The named rule that an expression is written in. It is `None` unless the rules are traced, so
@@ -50,7 +50,7 @@ type Owner = Option<u32>;
 
 /// Where the parts of a traced parser came from.
 #[derive(Default)]
-pub(super) struct Lineage {
+pub(super) struct Provenance {
     /// For each of its rules.
     pub owners: Vec<Owner>,
     /// For the index of each JSON value among its other terminals, the number of the automaton.
@@ -59,16 +59,16 @@ pub(super) struct Lineage {
 
 /// The parser of `root`. Without a vocabulary, markers are text and token names are not checked.
 pub fn assemble(rules: Rules, root: ExprId, vocabulary: Option<&Vocabulary>) -> Result<Parser> {
-    assemble_with(Shapes::default(), rules, root, vocabulary).map(|(parser, _)| parser)
+    assemble_with(RegularAnalysis::default(), rules, root, vocabulary).map(|(parser, _)| parser)
 }
 
-/// What `shapes` excludes is not folded into automata.
+/// What `regular` excludes is not folded into automata.
 pub(super) fn assemble_with(
-    shapes: Shapes,
+    regular: RegularAnalysis,
     mut rules: Rules,
     root: ExprId,
     vocabulary: Option<&Vocabulary>,
-) -> Result<(Parser, Lineage)> {
+) -> Result<(Parser, Provenance)> {
     if let Some(undefined) = rules.named.iter().find(|named| named.body.is_none()) {
         return Err(CompileError::DanglingReference {
             at: undefined.at.clone(),
@@ -81,7 +81,7 @@ pub(super) fn assemble_with(
         rules,
         vocabulary,
         root,
-        shapes,
+        regular,
         split_markers: FxHashMap::default(),
         symbols: FxHashMap::default(),
         words: IndexSet::default(),
@@ -89,17 +89,17 @@ pub(super) fn assemble_with(
         patterns: FxHashMap::default(),
         bodies: Vec::new(),
         owner: None,
-        lineage: Lineage::default(),
+        provenance: Provenance::default(),
     };
     assembler.split_markers()?;
     let start = assembler.symbol(root)?;
     let mut productions = Vec::new();
     while let Some(&body) = assembler.bodies.get(productions.len()) {
-        assembler.owner = assembler.lineage.owners.get(productions.len()).copied().flatten();
-        productions.push(assembler.productions(body, EarlySymbol::Rule(productions.len()))?);
+        assembler.owner = assembler.provenance.owners.get(productions.len()).copied().flatten();
+        productions.push(assembler.productions(body, ProvisionalSymbol::Rule(productions.len()))?);
     }
-    let lineage = std::mem::take(&mut assembler.lineage);
-    Ok((assembler.finish(start, productions)?, lineage))
+    let provenance = std::mem::take(&mut assembler.provenance);
+    Ok((assembler.finish(start, productions)?, provenance))
 }
 
 impl Assembler<'_, '_> {
@@ -109,14 +109,14 @@ impl Assembler<'_, '_> {
             if let Expr::Marker(marker) = self.rules.get(id)
                 && let Some(parts) = self.rules.split_marker(&marker.clone(), vocabulary)?
             {
-                self.shapes.exclude(id);
+                self.regular.exclude(id);
                 self.split_markers.insert(id, parts);
             }
         }
         Ok(())
     }
 
-    fn symbol(&mut self, id: ExprId) -> Result<EarlySymbol> {
+    fn symbol(&mut self, id: ExprId) -> Result<ProvisionalSymbol> {
         let id = self.split_markers.get(&id).copied().unwrap_or(id);
         let is_traced = self.rules.trace.is_some();
         let owner = match self.rules.get(id) {
@@ -129,25 +129,24 @@ impl Assembler<'_, '_> {
         }
         let symbol = self.terminal(id)?.unwrap_or_else(|| {
             self.bodies.push(id);
-            self.lineage.owners.extend(is_traced.then_some(owner));
-            EarlySymbol::Rule(self.bodies.len() - 1)
+            self.provenance.owners.extend(is_traced.then_some(owner));
+            ProvisionalSymbol::Rule(self.bodies.len() - 1)
         });
         self.symbols.insert((id, owner), symbol);
         Ok(symbol)
     }
 
     /// The terminal for an expression, or `None` if it needs a rule. So does one that has no text.
-    fn terminal(&mut self, id: ExprId) -> Result<Option<EarlySymbol>> {
+    fn terminal(&mut self, id: ExprId) -> Result<Option<ProvisionalSymbol>> {
         let (language, max_tokens) = match self.rules.get(id).clone() {
             Expr::Text(text) | Expr::Marker(text) => {
                 self.rules.fuel.spend(WORD_WORK)?;
-                return Ok(
-                    (!text.is_empty()).then(|| EarlySymbol::Word(self.words.insert_full(text).0))
-                );
+                return Ok((!text.is_empty())
+                    .then(|| ProvisionalSymbol::Word(self.words.insert_full(text).0)));
             }
             Expr::Json(number) => {
                 let is_traced = self.rules.trace.is_some();
-                self.lineage.automata.extend(is_traced.then_some((self.others.len(), number)));
+                self.provenance.automata.extend(is_traced.then_some((self.others.len(), number)));
                 let automaton = &mut self.rules.automata[number as usize];
                 let automaton = std::mem::replace(automaton, Automaton::empty());
                 return Ok(Some(self.other(Terminal::Json(automaton))));
@@ -162,9 +161,9 @@ impl Assembler<'_, '_> {
             }
             Expr::Language(_) | Expr::Class(_) => (self.rules.language_of(id)?, None),
             Expr::Rule(_) => (None, None),
-            _ => match self.shapes.of(id, &self.rules) {
-                Some(shape) if shape.is_pattern && !shape.calls_lexeme => {
-                    (self.rules.small_language(id, shape, id == self.root)?, None)
+            _ => match self.regular.of(id, &self.rules) {
+                Some(info) if info.is_pattern && !info.calls_looping_rule => {
+                    (self.rules.small_language(id, info, id == self.root)?, None)
                 }
                 _ => (None, None),
             },
@@ -176,7 +175,7 @@ impl Assembler<'_, '_> {
         &mut self,
         language: Language,
         max_tokens: Option<u32>,
-    ) -> Result<Option<EarlySymbol>> {
+    ) -> Result<Option<ProvisionalSymbol>> {
         let key = (language, max_tokens);
         if let Some(&known) = self.patterns.get(&key) {
             return Ok(Some(known));
@@ -188,12 +187,16 @@ impl Assembler<'_, '_> {
         Ok(Some(symbol))
     }
 
-    fn other(&mut self, terminal: Terminal) -> EarlySymbol {
+    fn other(&mut self, terminal: Terminal) -> ProvisionalSymbol {
         self.others.push(terminal);
-        EarlySymbol::Other(self.others.len() - 1)
+        ProvisionalSymbol::Other(self.others.len() - 1)
     }
 
-    fn productions(&mut self, id: ExprId, own: EarlySymbol) -> Result<Vec<Vec<EarlySymbol>>> {
+    fn productions(
+        &mut self,
+        id: ExprId,
+        own: ProvisionalSymbol,
+    ) -> Result<Vec<Vec<ProvisionalSymbol>>> {
         let expr = match self.rules.get(id).clone() {
             Expr::Repeat(part, count) => match self.rules.halve(part, count)? {
                 Some(smaller) => smaller,
@@ -216,7 +219,7 @@ impl Assembler<'_, '_> {
     }
 
     /// Neighbours that an automaton can match become one terminal.
-    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<EarlySymbol>> {
+    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<ProvisionalSymbol>> {
         let flagged = Vec::from_iter(parts.iter().map(|&part| (part, self.can_join(part))));
         let mut symbols = Vec::new();
         for run in flagged.chunk_by(|a, b| a.1 && b.1) {
@@ -242,8 +245,8 @@ impl Assembler<'_, '_> {
         &mut self,
         part: ExprId,
         count: Count,
-        own: EarlySymbol,
-    ) -> Result<Vec<Vec<EarlySymbol>>> {
+        own: ProvisionalSymbol,
+    ) -> Result<Vec<Vec<ProvisionalSymbol>>> {
         let mut body = part;
         if let (Expr::Rule(number), None) = (self.rules.get(part), &self.rules.trace) {
             body = self.rules.named[*number as usize].body.unwrap_or(part);
@@ -263,20 +266,24 @@ impl Assembler<'_, '_> {
     }
 
     fn can_join(&mut self, id: ExprId) -> bool {
-        self.shapes.of(id, &self.rules).is_some_and(|shape| !shape.calls_lexeme)
+        self.regular.of(id, &self.rules).is_some_and(|info| !info.calls_looping_rule)
     }
 
-    fn finish(self, start: EarlySymbol, productions: Vec<Vec<Vec<EarlySymbol>>>) -> Result<Parser> {
+    fn finish(
+        self,
+        start: ProvisionalSymbol,
+        productions: Vec<Vec<Vec<ProvisionalSymbol>>>,
+    ) -> Result<Parser> {
         let mut sorted = Vec::from_iter(self.words.into_iter().enumerate());
         sorted.sort_unstable_by(|a, b| a.1.cmp(&b.1));
         let mut ranks = vec![0; sorted.len()];
         (0..).zip(&sorted).for_each(|(rank, (index, _))| ranks[*index] = rank);
-        let number = |symbol: EarlySymbol| match symbol {
-            EarlySymbol::Word(index) => Symbol::Terminal(ranks[index]),
-            EarlySymbol::Other(index) => Symbol::Terminal((ranks.len() + index) as u32),
-            EarlySymbol::Rule(index) => Symbol::Rule(index as u32),
+        let number = |symbol: ProvisionalSymbol| match symbol {
+            ProvisionalSymbol::Word(index) => Symbol::Terminal(ranks[index]),
+            ProvisionalSymbol::Other(index) => Symbol::Terminal((ranks.len() + index) as u32),
+            ProvisionalSymbol::Rule(index) => Symbol::Rule(index as u32),
         };
-        let of_rule = |rule: Vec<Vec<EarlySymbol>>| {
+        let of_rule = |rule: Vec<Vec<ProvisionalSymbol>>| {
             rule.into_iter().map(|symbols| symbols.into_iter().map(number).collect()).collect()
         };
         let productions = Productions {

@@ -9,9 +9,9 @@ use crate::support::Count;
 const SEARCH_DEPTH: usize = 8;
 
 #[derive(Clone, Copy)]
-enum Side {
-    First,
-    Last,
+enum Recursion {
+    Left,
+    Right,
 }
 
 /// A body as "`step` beside a call of the rule, or `rest`".
@@ -25,7 +25,7 @@ impl Rules<'_> {
     pub(super) fn unwind_recursion(&mut self) -> Result<()> {
         for number in 0..self.named.len() {
             let rule = self.add(Expr::Rule(number as u32))?;
-            for side in [Side::First, Side::Last] {
+            for side in [Recursion::Left, Recursion::Right] {
                 let Some(body) = self.named[number].body else { continue };
                 if !self.calls_at(body, rule, side, 0) {
                     continue;
@@ -74,7 +74,7 @@ impl Rules<'_> {
         }))
     }
 
-    fn calls_at(&self, id: ExprId, rule: ExprId, side: Side, depth: usize) -> bool {
+    fn calls_at(&self, id: ExprId, rule: ExprId, side: Recursion, depth: usize) -> bool {
         let calls = |&part: &ExprId| self.calls_at(part, rule, side, depth + 1);
         match self.get(id) {
             _ if id == rule => true,
@@ -86,7 +86,7 @@ impl Rules<'_> {
         }
     }
 
-    fn split(&mut self, id: ExprId, rule: ExprId, side: Side, depth: usize) -> Result<Split> {
+    fn split(&mut self, id: ExprId, rule: ExprId, side: Recursion, depth: usize) -> Result<Split> {
         let empty = self.add(Expr::Sequence(Vec::new()))?;
         let mut split = Split { steps: Vec::new(), rests: Vec::new() };
         let parts = match self.get(id).clone() {
@@ -114,22 +114,22 @@ impl Rules<'_> {
     }
 
     /// `others`, with `end` on that side of them.
-    fn beside(&mut self, others: &[ExprId], end: ExprId, side: Side) -> Result<ExprId> {
+    fn beside(&mut self, others: &[ExprId], end: ExprId, side: Recursion) -> Result<ExprId> {
         let mut parts = others.to_vec();
         match side {
             _ if *self.get(end) == Expr::Sequence(Vec::new()) => {}
-            Side::First => parts.insert(0, end),
-            Side::Last => parts.push(end),
+            Recursion::Left => parts.insert(0, end),
+            Recursion::Right => parts.push(end),
         }
         self.add(Expr::Sequence(parts))
     }
 }
 
-impl Side {
+impl Recursion {
     fn split(self, parts: &[ExprId]) -> Option<(&ExprId, &[ExprId])> {
         match self {
-            Self::First => parts.split_first(),
-            Self::Last => parts.split_last(),
+            Self::Left => parts.split_first(),
+            Self::Right => parts.split_last(),
         }
     }
 }

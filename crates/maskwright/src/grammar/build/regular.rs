@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
 use crate::constraint::FreeText;
-use crate::lexeme::string::{self, CharSet, Language, Tables};
+use crate::lexeme::string::{Ast, CharSet, Language, PatternArena, move_counts_to_length};
 use crate::support::{Count, Fuel, Text};
 use crate::vocabulary::Vocabulary;
 
@@ -29,7 +29,7 @@ const UNROLLED_SIZE: u64 = 64;
 
 /// What is known of a regular expression.
 #[derive(Clone, Copy, Default)]
-pub struct Shape {
+pub struct RegularInfo {
     /// Its size with rules copied in, and repeats counted once.
     size: u64,
     depth: usize,
@@ -37,25 +37,25 @@ pub struct Shape {
     pub is_pattern: bool,
     has_loop: bool,
     /// Whether it calls a rule that has a loop, other than in a repeat.
-    pub calls_lexeme: bool,
+    pub calls_looping_rule: bool,
 }
 
 /// The shape of each expression, or `None` if it is not regular.
 #[derive(Default)]
-pub struct Shapes {
-    known: FxHashMap<ExprId, Option<Shape>>,
+pub struct RegularAnalysis {
+    known: FxHashMap<ExprId, Option<RegularInfo>>,
 }
 
-impl Shapes {
+impl RegularAnalysis {
     pub fn exclude(&mut self, id: ExprId) {
         self.known.insert(id, None);
     }
 
-    pub fn of(&mut self, id: ExprId, rules: &Rules) -> Option<Shape> {
+    pub fn of(&mut self, id: ExprId, rules: &Rules) -> Option<RegularInfo> {
         self.at_depth(id, 0, rules)
     }
 
-    fn at_depth(&mut self, id: ExprId, depth: usize, rules: &Rules) -> Option<Shape> {
+    fn at_depth(&mut self, id: ExprId, depth: usize, rules: &Rules) -> Option<RegularInfo> {
         if let Some(&known) = self.known.get(&id) {
             return known;
         }
@@ -65,48 +65,54 @@ impl Shapes {
         // An expression that meets itself on the way down is recursive.
         self.known.insert(id, None);
         let mut of = |part: ExprId| self.at_depth(part, depth + 1, rules);
-        let mut shape = match rules.get(id) {
+        let mut info = match rules.get(id) {
             Expr::Text(text) | Expr::Marker(text) => {
-                Shape { size: text.len() as u64, ..Shape::default() }
+                RegularInfo { size: text.len() as u64, ..RegularInfo::default() }
             }
-            Expr::Class(_) => Shape { is_pattern: true, ..Shape::default() },
-            Expr::Sequence(parts) | Expr::Choice(parts) => {
-                parts.iter().try_fold(Shape::default(), |all, &part| Some(all.and(of(part)?)))?
-            }
+            Expr::Class(_) => RegularInfo { is_pattern: true, ..RegularInfo::default() },
+            Expr::Sequence(parts) | Expr::Choice(parts) => parts
+                .iter()
+                .try_fold(RegularInfo::default(), |all, &part| Some(all.and(of(part)?)))?,
             Expr::Repeat(part, count) => {
                 let loops = count.max > 1;
-                let shape = of(*part)?.and(Shape {
+                let info = of(*part)?.and(RegularInfo {
                     is_pattern: loops,
                     has_loop: loops,
-                    ..Shape::default()
+                    ..RegularInfo::default()
                 });
-                Shape { calls_lexeme: shape.calls_lexeme && !loops, ..shape }
+                RegularInfo { calls_looping_rule: info.calls_looping_rule && !loops, ..info }
             }
             Expr::Rule(number) => {
                 let body = of(rules.named[*number as usize].body?)?;
-                Shape { calls_lexeme: body.has_loop, ..body }
+                RegularInfo { calls_looping_rule: body.has_loop, ..body }
             }
             Expr::Language(Language { dfa, length: Count::ANY }) => {
                 let size = dfa.memory() as u64 / 32;
-                Shape { size, depth: 0, is_pattern: true, has_loop: true, calls_lexeme: true }
+                RegularInfo {
+                    size,
+                    depth: 0,
+                    is_pattern: true,
+                    has_loop: true,
+                    calls_looping_rule: true,
+                }
             }
             Expr::Language(_) | Expr::FreeText(_) | Expr::Tokens(_) | Expr::Json(_) => return None,
         };
-        (shape.size, shape.depth) = (shape.size.saturating_add(1), shape.depth + 1);
-        let shape = (shape.depth < DEEPEST).then_some(shape);
-        self.known.insert(id, shape);
-        shape
+        (info.size, info.depth) = (info.size.saturating_add(1), info.depth + 1);
+        let info = (info.depth < DEEPEST).then_some(info);
+        self.known.insert(id, info);
+        info
     }
 }
 
-impl Shape {
+impl RegularInfo {
     fn and(self, other: Self) -> Self {
         Self {
             size: self.size.saturating_add(other.size),
             depth: self.depth.max(other.depth),
             is_pattern: self.is_pattern || other.is_pattern,
             has_loop: self.has_loop || other.has_loop,
-            calls_lexeme: self.calls_lexeme || other.calls_lexeme,
+            calls_looping_rule: self.calls_looping_rule || other.calls_looping_rule,
         }
     }
 }
@@ -117,68 +123,69 @@ impl Rules<'_> {
         if let Expr::Language(language) = self.get(id) {
             return Ok(Some(language.clone()));
         }
-        let Some(shape) = Shapes::default().of(id, self) else { return Ok(None) };
-        self.fuel.spend(shape.size.saturating_mul(10) as usize)?;
-        let mut tables = Tables::new();
-        let expr = self.whole_text(id, &mut tables);
-        Ok(Some(Language::of_expr(&expr, &tables, Count::ANY, self.fuel)?))
+        let Some(info) = RegularAnalysis::default().of(id, self) else { return Ok(None) };
+        self.fuel.spend(info.size.saturating_mul(10) as usize)?;
+        let mut arena = PatternArena::new();
+        let ast = self.whole_text(id, &mut arena);
+        Ok(Some(Language::of_ast(&ast, &arena, Count::ANY, self.fuel)?))
     }
 
     /// The automaton of a regular expression, unless it is better matched in parts.
     pub(super) fn small_language(
         &mut self,
         id: ExprId,
-        shape: Shape,
+        info: RegularInfo,
         is_whole_text: bool,
     ) -> Result<Option<Language>> {
-        if shape.size > LARGEST {
+        if info.size > LARGEST {
             return Ok(None);
         }
-        let mut tables = Tables::new();
-        let mut expr = self.whole_text(id, &mut tables);
-        let is_counted = is_whole_text || expr.unrolled_size() > UNROLLED_SIZE;
-        let length = if is_counted { string::loosen(&mut expr, &mut tables) } else { Count::ANY };
-        let size = expr.unrolled_size();
-        self.fuel.spend(10 * shape.size as usize)?;
+        let mut arena = PatternArena::new();
+        let mut ast = self.whole_text(id, &mut arena);
+        let is_counted = is_whole_text || ast.unrolled_size() > UNROLLED_SIZE;
+        let length =
+            if is_counted { move_counts_to_length(&mut ast, &mut arena) } else { Count::ANY };
+        let size = ast.unrolled_size();
+        self.fuel.spend(10 * info.size as usize)?;
         if size > LARGEST {
             return Ok(None);
         }
-        let ranges = tables.sets.iter().map(|set| set.wide.len() as u64).sum::<u64>();
+        let ranges = arena.sets.iter().map(|set| set.wide.len() as u64).sum::<u64>();
         let allowance = BASE_WORK + WORK_PER_UNIT * (size + ranges);
         let mut fuel = Fuel::new(allowance);
-        let language = Language::of_expr(&expr, &tables, length, &mut fuel).ok();
+        let language = Language::of_ast(&ast, &arena, length, &mut fuel).ok();
         self.fuel.spend((allowance - fuel.left()) as usize)?;
         Ok(language)
     }
 
-    fn whole_text(&self, id: ExprId, tables: &mut Tables) -> string::Expr {
-        let mut parts = vec![string::Expr::Start];
-        self.append(id, tables, &mut parts);
-        parts.push(string::Expr::End);
-        string::Expr::Sequence(parts)
+    fn whole_text(&self, id: ExprId, arena: &mut PatternArena) -> Ast {
+        let mut parts = vec![Ast::Start];
+        self.append(id, arena, &mut parts);
+        parts.push(Ast::End);
+        Ast::Sequence(parts)
     }
 
-    fn append(&self, id: ExprId, tables: &mut Tables, out: &mut Vec<string::Expr>) {
+    fn append(&self, id: ExprId, arena: &mut PatternArena, out: &mut Vec<Ast>) {
         let mut alone = |part: ExprId| {
             let mut parts = Vec::new();
-            self.append(part, tables, &mut parts);
-            if parts.len() == 1 { parts.remove(0) } else { string::Expr::Sequence(parts) }
+            self.append(part, arena, &mut parts);
+            if parts.len() == 1 { parts.remove(0) } else { Ast::Sequence(parts) }
         };
         match self.get(id) {
-            Expr::Text(text) | Expr::Marker(text) => out.extend(tables.spell(text)),
-            Expr::Class(set) => out.push(tables.set(set.clone())),
-            Expr::Language(language) => out.push(tables.automaton(&language.dfa)),
-            Expr::Sequence(parts) => parts.iter().for_each(|&part| self.append(part, tables, out)),
+            Expr::Text(text) | Expr::Marker(text) => out.extend(arena.spell(text)),
+            Expr::Class(set) => out.push(arena.set(set.clone())),
+            Expr::Language(language) => out.push(arena.automaton(&language.dfa)),
+            Expr::Sequence(parts) => parts.iter().for_each(|&part| self.append(part, arena, out)),
             Expr::Choice(parts) if !parts.is_empty() => {
-                out.push(string::Expr::Either(parts.iter().map(|&part| alone(part)).collect()))
+                out.push(Ast::Choice(parts.iter().map(|&part| alone(part)).collect()))
             }
             Expr::Repeat(part, count) if !count.is_empty() => {
-                out.push(string::Expr::Repeat(Box::new(alone(*part)), *count))
+                out.push(Ast::Repeat(Box::new(alone(*part)), *count))
             }
             Expr::Rule(number) if let Some(body) = self.named[*number as usize].body => {
-                self.append(body, tables, out)
+                self.append(body, arena, out)
             }
-            _ => out.push(tables.set(CharSet::default())),
+            _ => out.push(arena.set(CharSet::default())),
         }
     }
 }
@@ -195,11 +202,11 @@ impl FreeText {
             .before
             .as_deref()
             .map_or("", |next| &next[..first_special(next).unwrap_or(next.len())]);
-        let mut tables = Tables::new();
+        let mut arena = PatternArena::new();
         let mut barred = Vec::new();
         for text in stops().chain(&self.excludes).filter(|text| !text.is_empty()) {
             fuel.spend(10 * text.len())?;
-            barred.push(string::Expr::Sequence(tables.spell(text)));
+            barred.push(Ast::Sequence(arena.spell(text)));
         }
         // Each of a stop's tails is compared with `next`.
         for stop in stops() {
@@ -207,12 +214,10 @@ impl FreeText {
         }
         for head in stops().flat_map(|stop| heads_before(stop, next)) {
             fuel.spend(10 * head.len())?;
-            barred.push(string::Expr::Sequence(
-                [tables.spell(head), vec![string::Expr::End]].concat(),
-            ));
+            barred.push(Ast::Sequence([arena.spell(head), vec![Ast::End]].concat()));
         }
-        barred.push(tables.set(CharSet::default()));
-        let holding = Language::of_expr(&string::Expr::Either(barred), &tables, Count::ANY, fuel)?;
+        barred.push(arena.set(CharSet::default()));
+        let holding = Language::of_ast(&Ast::Choice(barred), &arena, Count::ANY, fuel)?;
         let length = Count { min: 0, max: self.max_chars.unwrap_or(u64::MAX) };
         Ok(Language { dfa: holding.dfa.complement(fuel)?.into(), length })
     }

@@ -21,7 +21,7 @@ pub struct Rules<'a> {
     pub limits: &'a Limits,
     pub fuel: &'a mut Fuel,
     /// Where the source that is being read stands in the whole constraint.
-    pub place: Location,
+    pub location: Location,
     /// What a front end made of a language under some name, so that it pays for that once.
     pub derived: FxHashMap<(Language, &'static str), Option<ExprId>>,
     pub languages: &'a Languages,
@@ -33,7 +33,7 @@ pub struct Rules<'a> {
     /// Why the first tool was left out. It is the cause if the whole constraint has no text.
     pub first_left_out: Option<CompileError>,
     pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
-    pub(super) named: Vec<Named>,
+    pub(super) named: Vec<NamedRule>,
     pub(super) automata: Vec<Automaton>,
 }
 
@@ -63,7 +63,7 @@ pub enum Expr {
     Json(u32),
 }
 
-pub(super) struct Named {
+pub(super) struct NamedRule {
     pub name: Text,
     pub at: Location,
     pub body: Option<ExprId>,
@@ -74,7 +74,7 @@ impl<'a> Rules<'a> {
         Self {
             limits,
             fuel,
-            place: Location::default(),
+            location: Location::default(),
             derived: FxHashMap::default(),
             languages,
             trace: None,
@@ -102,7 +102,7 @@ impl<'a> Rules<'a> {
             }
             Expr::Class(set) => set.wide.len(),
             Expr::Tokens(set) => {
-                set.at = std::mem::take(&mut set.at).within(&self.place);
+                set.at = std::mem::take(&mut set.at).within(&self.location);
                 let spelled = set.tokens.iter().map(|name| match name {
                     TokenName::Spelled(text) => text.len(),
                     TokenName::Ids(_) => 0,
@@ -120,8 +120,8 @@ impl<'a> Rules<'a> {
 
     /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
     pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId, CompileError> {
-        self.fuel.spend(RULE_WORK + self.place.pointer.len() / 4)?;
-        self.named.push(Named { name: name.into(), at: at.within(&self.place), body: None });
+        self.fuel.spend(RULE_WORK + self.location.pointer.len() / 4)?;
+        self.named.push(NamedRule { name: name.into(), at: at.within(&self.location), body: None });
         self.add(Expr::Rule(self.named.len() as u32 - 1))
     }
 
@@ -129,7 +129,7 @@ impl<'a> Rules<'a> {
     pub fn define(&mut self, rule: ExprId, body: ExprId, at: Location) {
         if let Expr::Rule(number) = *self.get(rule) {
             let named = &mut self.named[number as usize];
-            (named.body, named.at) = (Some(body), at.within(&self.place));
+            (named.body, named.at) = (Some(body), at.within(&self.location));
         }
     }
 
@@ -140,8 +140,8 @@ impl<'a> Rules<'a> {
         options: &JsonOptions,
     ) -> Result<Automaton, CompileError> {
         self.note_schema(schema, options);
-        let Self { limits, languages, fuel, warnings, place, .. } = self;
-        json::compile(schema, options, limits, languages, fuel, warnings, place)
+        let Self { limits, languages, fuel, warnings, location, .. } = self;
+        json::compile(schema, options, limits, languages, fuel, warnings, location)
     }
 
     /// What `write` makes of a schema's automaton, unless the schema is [left out](Self::leave_out).
@@ -164,8 +164,8 @@ impl<'a> Rules<'a> {
         }
         let at = error.location().cloned().unwrap_or_default();
         let message = "no arguments satisfy this schema, so calls that need it are left out";
-        self.warnings.extend([Warning::new(WarningKind::ToolLeftOut, at, message)], &self.place);
-        self.first_left_out.get_or_insert_with(|| error.within(&self.place));
+        self.warnings.extend([Warning::new(WarningKind::ToolLeftOut, at, message)], &self.location);
+        self.first_left_out.get_or_insert_with(|| error.within(&self.location));
         self.add(Expr::Choice(Vec::new()))
     }
 
@@ -178,7 +178,7 @@ impl<'a> Rules<'a> {
     }
 
     /// At most this many of JSON's blanks. `u32::MAX` is no bound.
-    pub fn blanks(&mut self, most: u32) -> Result<ExprId, CompileError> {
+    pub fn whitespace(&mut self, most: u32) -> Result<ExprId, CompileError> {
         let run = self.languages.own_pattern(r"^[ \t\n\r]*$", self.fuel)?;
         let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
         self.add(Expr::Language(Language { length, ..run }))

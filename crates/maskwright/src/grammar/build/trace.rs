@@ -6,12 +6,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Result;
-use super::assemble::{Lineage, assemble_with};
-use super::regular::Shapes;
+use super::assemble::{Provenance, assemble_with};
+use super::regular::RegularAnalysis;
 use super::rules::{Expr, ExprId, Rules};
 use crate::constraint::JsonOptions;
 use crate::error::Location;
-use crate::grammar::parser::{Parser, Sets};
+use crate::grammar::parser::{Parser, SetCache};
 use crate::support::Text;
 use crate::vocabulary::Vocabulary;
 
@@ -40,7 +40,7 @@ pub struct Label {
 
 pub struct Traced {
     pub parser: Parser,
-    lineage: Lineage,
+    provenance: Provenance,
     labels: Vec<Label>,
     schemas: Vec<Option<SchemaSource>>,
     /// The first slot of each production, and its rule.
@@ -88,23 +88,23 @@ impl Traced {
         vocabulary: &Vocabulary,
         cache_bytes: usize,
     ) -> Result<Self> {
-        let mut shapes = Shapes::default();
+        let mut regular = RegularAnalysis::default();
         for (id, expr) in (0..).map(ExprId).zip(&rules.exprs) {
             let is_word = matches!(expr, Expr::Text(text) | Expr::Marker(text) if text.len() > 1);
             if is_word || matches!(expr, Expr::Rule(_)) {
-                shapes.exclude(id);
+                regular.exclude(id);
             }
         }
         let labels = rules.named.iter().map(|r| Label { name: r.name.clone(), at: r.at.clone() });
         let labels = labels.collect();
         let schemas = rules.trace.replace(Trace::default()).unwrap_or_default().schemas;
-        let (mut parser, lineage) = assemble_with(shapes, rules, root, Some(vocabulary))?;
+        let (mut parser, provenance) = assemble_with(regular, rules, root, Some(vocabulary))?;
         // Productions that end alike must stay apart, since they may be of different rules.
-        parser.twins = (0..parser.slots.len() as u32).collect();
-        parser.sets = Some((Arc::new(Sets::new(cache_bytes)), 0));
+        parser.canonical_slots = (0..parser.slots.len() as u32).collect();
+        parser.sets = Some((Arc::new(SetCache::new(cache_bytes)), 0));
         let productions = (0..).zip(&parser.productions);
         let productions = productions.flat_map(|(rule, all)| all.iter().map(move |&at| (at, rule)));
-        Ok(Self { productions: productions.collect(), parser, lineage, labels, schemas })
+        Ok(Self { productions: productions.collect(), parser, provenance, labels, schemas })
     }
 
     /// The first slot of the production that holds `slot`, and its rule. The start has none.
@@ -115,13 +115,13 @@ impl Traced {
 
     /// The named rule that one of the parser's rules is, or is written in.
     pub fn label(&self, rule: u32) -> Option<&Label> {
-        Some(&self.labels[self.lineage.owners[rule as usize]? as usize])
+        Some(&self.labels[self.provenance.owners[rule as usize]? as usize])
     }
 
     /// The schema of a terminal that is a JSON value.
     pub fn schema(&self, terminal: u32) -> Option<&SchemaSource> {
         let automaton =
-            self.lineage.automata.get(&(terminal as usize - self.parser.words.len()))?;
+            self.provenance.automata.get(&(terminal as usize - self.parser.words.len()))?;
         self.schemas[*automaton as usize].as_ref()
     }
 }

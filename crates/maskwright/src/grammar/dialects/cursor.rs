@@ -7,13 +7,13 @@ use crate::error::{CompileError, GROUP_DEPTH, Limit, Location};
 use crate::support::Count;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Cursor<'a> {
+pub struct SourceCursor<'a> {
     pub rest: &'a str,
     line: u32,
     column: u32,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> SourceCursor<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { rest: text, line: 1, column: 1 }
     }
@@ -93,9 +93,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// `?`, `*` or `+`, if one comes next.
-    pub fn repeat_sign(&mut self) -> Option<Count> {
-        let signs = [("?", 0, 1), ("*", 0, u64::MAX), ("+", 1, u64::MAX)];
-        signs.into_iter().find(|(sign, ..)| self.eat(sign)).map(|(_, min, max)| Count { min, max })
+    pub fn quantifier(&mut self) -> Option<Count> {
+        let quantifiers = [("?", 0, 1), ("*", 0, u64::MAX), ("+", 1, u64::MAX)];
+        quantifiers
+            .into_iter()
+            .find(|(punctuation, ..)| self.eat(punctuation))
+            .map(|(_, min, max)| Count { min, max })
     }
 
     pub fn count(self, min: u64, max: u64) -> Result<Count> {

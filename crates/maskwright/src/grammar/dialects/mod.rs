@@ -5,7 +5,7 @@ mod ebnf;
 mod lark;
 mod regex;
 
-use self::cursor::Cursor;
+use self::cursor::SourceCursor;
 use crate::constraint::{GrammarSyntax, JsonOptions};
 use crate::error::CompileError;
 use crate::grammar::build::{ExprId, Rules};

@@ -3,28 +3,28 @@
 //! A regex with assertions becomes one automaton. Any other keeps its shape, so that the parser can
 //! match it in parts if its automaton would be too large.
 
-use super::{Cursor, Result};
+use super::{Result, SourceCursor};
 use crate::error::Limit;
 use crate::grammar::build::{Expr, ExprId, Rules};
-use crate::lexeme::string::{self, CharSet, Digits, ParseError, Regex, Tables};
+use crate::lexeme::string::{Ast, CharSet, DigitClass, ParseError, PatternArena, Regex};
 use crate::support::{Count, OutOfFuel};
 
 /// Reads a regex that is matched alone. Each piece of its outermost sequence is marked with its
 /// location, for explanations.
 pub fn read(pattern: &str, rules: &mut Rules) -> Result<ExprId> {
-    let mut at = Cursor::new(pattern);
-    let regex = parse(pattern, "", Digits::Both, at, rules)?;
-    let parts = match &regex.expr {
-        string::Expr::Sequence(parts) if rules.trace.is_some() && !regex.has_assertions => parts,
+    let mut at = SourceCursor::new(pattern);
+    let regex = parse(pattern, "", DigitClass::Both, at, rules)?;
+    let parts = match &regex.ast {
+        Ast::Sequence(parts) if rules.trace.is_some() && !regex.has_assertions => parts,
         _ => {
             let whole = write_whole(regex, rules)?;
             return rules.mark(whole, at.location());
         }
     };
     let (mut pieces, mut done) = (Vec::new(), 0);
-    for run in runs(parts, &regex.tables) {
+    for run in runs(parts, &regex.arena) {
         at.take(regex.offsets.parts[done] - (pattern.len() - at.rest.len()));
-        let piece = write_run(run, &regex.tables, rules)?;
+        let piece = write_run(run, &regex.arena, rules)?;
         pieces.push(rules.mark(piece, at.location())?);
         done += run.len();
     }
@@ -35,8 +35,8 @@ pub fn read(pattern: &str, rules: &mut Rules) -> Result<ExprId> {
 pub fn read_terminal(
     pattern: &str,
     flags: &str,
-    digits: Digits,
-    mut at: Cursor,
+    digits: DigitClass,
+    mut at: SourceCursor,
     rules: &mut Rules,
 ) -> Result<ExprId> {
     let regex = parse(pattern, flags, digits, at, rules)?;
@@ -54,8 +54,8 @@ pub fn read_terminal(
 fn parse(
     pattern: &str,
     flags: &str,
-    digits: Digits,
-    start: Cursor,
+    digits: DigitClass,
+    start: SourceCursor,
     rules: &mut Rules,
 ) -> Result<Regex> {
     let at = |offset| {
@@ -75,45 +75,42 @@ fn parse(
 
 fn write_whole(regex: Regex, rules: &mut Rules) -> Result<ExprId> {
     if !regex.has_assertions {
-        return write(&regex.expr, &regex.tables, rules);
+        return write(&regex.ast, &regex.arena, rules);
     }
     let language = regex.into_language(rules.fuel)?;
     rules.add(Expr::Language(language))
 }
 
-fn write(expr: &string::Expr, tables: &Tables, rules: &mut Rules) -> Result<ExprId> {
-    let written = match expr {
-        string::Expr::Set(set) => of_set(tables.sets[*set as usize].clone()),
-        string::Expr::Sequence(parts) => {
-            let runs = runs(parts, tables).map(|run| write_run(run, tables, rules));
+fn write(ast: &Ast, arena: &PatternArena, rules: &mut Rules) -> Result<ExprId> {
+    let written = match ast {
+        Ast::Set(set) => of_set(arena.sets[*set as usize].clone()),
+        Ast::Sequence(parts) => {
+            let runs = runs(parts, arena).map(|run| write_run(run, arena, rules));
             Expr::Sequence(runs.collect::<Result<_>>()?)
         }
-        string::Expr::Either(choices) if choices.iter().all(|one| set(one, tables).is_some()) => {
-            of_set(CharSet::union(choices.iter().filter_map(|one| set(one, tables)).cloned()))
+        Ast::Choice(choices) if choices.iter().all(|one| set(one, arena).is_some()) => {
+            of_set(CharSet::union(choices.iter().filter_map(|one| set(one, arena)).cloned()))
         }
-        string::Expr::Either(choices) => Expr::Choice(
-            choices.iter().map(|one| write(one, tables, rules)).collect::<Result<_>>()?,
-        ),
-        string::Expr::Repeat(body, Count { min: 1, max: 1 }) => return write(body, tables, rules),
-        string::Expr::Repeat(body, count) => Expr::Repeat(write(body, tables, rules)?, *count),
+        Ast::Choice(choices) => {
+            Expr::Choice(choices.iter().map(|one| write(one, arena, rules)).collect::<Result<_>>()?)
+        }
+        Ast::Repeat(body, Count { min: 1, max: 1 }) => return write(body, arena, rules),
+        Ast::Repeat(body, count) => Expr::Repeat(write(body, arena, rules)?, *count),
         _ => unreachable!("a regex with assertions is one automaton"),
     };
     rules.add(written)
 }
 
 /// The parts of a sequence, with neighbouring literals together.
-fn runs<'a>(
-    parts: &'a [string::Expr],
-    tables: &'a Tables,
-) -> impl Iterator<Item = &'a [string::Expr]> {
-    parts.chunk_by(|a, b| literal(a, tables).is_some() && literal(b, tables).is_some())
+fn runs<'a>(parts: &'a [Ast], arena: &'a PatternArena) -> impl Iterator<Item = &'a [Ast]> {
+    parts.chunk_by(|a, b| literal(a, arena).is_some() && literal(b, arena).is_some())
 }
 
-fn write_run(run: &[string::Expr], tables: &Tables, rules: &mut Rules) -> Result<ExprId> {
+fn write_run(run: &[Ast], arena: &PatternArena, rules: &mut Rules) -> Result<ExprId> {
     if let [part] = run {
-        return write(part, tables, rules);
+        return write(part, arena, rules);
     }
-    let text = String::from_iter(run.iter().filter_map(|part| literal(part, tables)));
+    let text = String::from_iter(run.iter().filter_map(|part| literal(part, arena)));
     rules.add(Expr::Text(text.into()))
 }
 
@@ -121,10 +118,10 @@ fn of_set(set: CharSet) -> Expr {
     set.only_char().map_or(Expr::Class(set), |only| Expr::Text(only.to_string().into()))
 }
 
-fn set<'a>(expr: &string::Expr, tables: &'a Tables) -> Option<&'a CharSet> {
-    if let string::Expr::Set(set) = expr { Some(&tables.sets[*set as usize]) } else { None }
+fn set<'a>(ast: &Ast, arena: &'a PatternArena) -> Option<&'a CharSet> {
+    if let Ast::Set(set) = ast { Some(&arena.sets[*set as usize]) } else { None }
 }
 
-fn literal(expr: &string::Expr, tables: &Tables) -> Option<char> {
-    set(expr, tables)?.only_char()
+fn literal(ast: &Ast, arena: &PatternArena) -> Option<char> {
+    set(ast, arena)?.only_char()
 }

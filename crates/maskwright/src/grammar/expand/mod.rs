@@ -1,7 +1,7 @@
 //! Hands each part of a [`Constraint`] to its front end, and joins what they write into one grammar.
 
 mod arguments;
-mod lead;
+mod leading_text;
 mod xml;
 
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::grammar::build::{Expr, ExprId, Rules};
 use crate::grammar::dialects;
 
 /// A part whose inner parts are being expanded.
-struct Open {
+struct OpenPart {
     whole: Constraint,
     /// The one inner part of a tag or a barred answer, which is made on the way.
     restated: Option<Constraint>,
@@ -28,7 +28,7 @@ pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId, Comp
     let mut path = Vec::new();
     walk(constraint, &mut path, rules).map_err(|error| {
         path.iter().rev().fold(error, |error, open| match &*open.whole.part {
-            Part::At(place, _) => error.within(place),
+            Part::At(location, _) => error.within(location),
             _ => error,
         })
     })
@@ -37,25 +37,25 @@ pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId, Comp
 /// After an error, `path` leads to the part at fault.
 fn walk(
     root: &Constraint,
-    path: &mut Vec<Open>,
+    path: &mut Vec<OpenPart>,
     rules: &mut Rules,
 ) -> Result<ExprId, CompileError> {
     // A part may stand in several places, and is compiled once. An entry keeps its part alive, or a
     // later one could take its address.
     let mut known = FxHashMap::<*const Part, (Constraint, ExprId)>::default();
-    path.push(Open::new(root.clone(), rules)?);
+    path.push(OpenPart::new(root.clone(), rules)?);
     loop {
         let top = path.len() - 1;
         let expr = match path[top].next_part() {
             Some(part) if let Some(&(_, expr)) = known.get(&Arc::as_ptr(&part.part)) => expr,
             Some(_) if top == PART_DEPTH => return past(Limit::SourceNesting),
             Some(part) => {
-                path.push(Open::new(part.clone(), rules)?);
+                path.push(OpenPart::new(part.clone(), rules)?);
                 continue;
             }
             None => {
                 let expr = path[top].close(rules)?;
-                let Open { whole, .. } = path.remove(top);
+                let OpenPart { whole, .. } = path.remove(top);
                 if !matches!(*whole.part, Part::Text(_)) {
                     known.insert(Arc::as_ptr(&whole.part), (whole, expr));
                 }
@@ -67,7 +67,7 @@ fn walk(
     }
 }
 
-impl Open {
+impl OpenPart {
     fn new(whole: Constraint, rules: &mut Rules) -> Result<Self, CompileError> {
         let (mut restated, mut outer) = (None, Location::default());
         match &*whole.part {
@@ -75,15 +75,15 @@ impl Open {
                 restated = Some(tags::read(text, options, rules.limits, rules.fuel)?)
             }
             Part::NotLedBy(marker, part) => {
-                restated = Some(lead::bar_from_lead(marker, part, rules)?)
+                restated = Some(leading_text::exclude_marker(marker, part, rules)?)
             }
-            Part::At(place, _) => {
-                let inner = place.clone().within(&rules.place);
-                outer = std::mem::replace(&mut rules.place, inner);
+            Part::At(location, _) => {
+                let inner = location.clone().within(&rules.location);
+                outer = std::mem::replace(&mut rules.location, inner);
             }
             Part::Warned(warnings, _) => {
                 rules.fuel.spend(warnings.iter().map(Warning::bytes).sum::<usize>() / 8)?;
-                rules.warnings.extend(warnings.iter().cloned(), &rules.place);
+                rules.warnings.extend(warnings.iter().cloned(), &rules.location);
             }
             Part::Tool(_) => rules.open_tools += 1,
             _ => {}
@@ -131,7 +131,7 @@ impl Open {
                     arguments::expand(automaton, *style, tool.clone(), rules)
                 });
             }
-            Part::Blanks(most) => return rules.blanks(*most),
+            Part::Blanks(most) => return rules.whitespace(*most),
             Part::StructuralTag(..) | Part::NotLedBy(..) | Part::Warned(..) => return Ok(exprs[0]),
             Part::Tool(_) => {
                 rules.open_tools -= 1;
@@ -139,7 +139,7 @@ impl Open {
             }
             Part::At(..) => {
                 let marked = rules.mark(exprs[0], Location::default());
-                rules.place = std::mem::take(&mut self.outer);
+                rules.location = std::mem::take(&mut self.outer);
                 return marked;
             }
         };

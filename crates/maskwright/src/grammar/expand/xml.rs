@@ -35,13 +35,13 @@ const BAD_INLINE: &str = r"^\n|\n$|</parameter>";
 const MOST_UNORDERED: usize = 6;
 
 pub fn expand(automaton: &Automaton, objects: Range<RuleId>, rules: &mut Rules) -> Result<ExprId> {
-    let blanks = rules.blanks(match automaton.whitespace {
+    let whitespace = rules.whitespace(match automaton.whitespace {
         Whitespace::AtMost(most) => most,
         Whitespace::Any => u32::MAX,
         // A fixed layout is for the JSON values inside.
         _ => BLANKS,
     })?;
-    let mut writer = Writer { automaton, rules, blanks, values: FxHashMap::default() };
+    let mut writer = XmlWriter { automaton, rules, whitespace, values: FxHashMap::default() };
     let mut options = Vec::new();
     for rule in objects {
         options.extend(writer.object(automaton.object(rule))?);
@@ -49,21 +49,21 @@ pub fn expand(automaton: &Automaton, objects: Range<RuleId>, rules: &mut Rules) 
     let parameters = writer.choice(options)?.ok_or_else(|| {
         refusal(format!("the schema needs several undeclared keys, or a string with {CLOSE}"))
     })?;
-    rules.add(Expr::Sequence(vec![blanks, parameters]))
+    rules.add(Expr::Sequence(vec![whitespace, parameters]))
 }
 
-struct Writer<'a, 'r> {
+struct XmlWriter<'a, 'r> {
     automaton: &'a Automaton,
     rules: &'a mut Rules<'r>,
-    blanks: ExprId,
+    whitespace: ExprId,
     values: FxHashMap<NodeId, Option<ExprId>>,
 }
 
 /// A way on from some progress: a parameter or none, and the index of the progress after it.
-type Step = (Option<ExprId>, usize);
+type XmlStep = (Option<ExprId>, usize);
 
 /// Each method gives `None` for what cannot be written.
-impl Writer<'_, '_> {
+impl XmlWriter<'_, '_> {
     fn object(&mut self, rule: &ObjectRule) -> Result<Option<ExprId>> {
         let declared = rule.declared.iter().map(|&slot| slot as usize);
         let slots = declared.chain(rule.named()..rule.slots.len());
@@ -77,7 +77,7 @@ impl Writer<'_, '_> {
         let is_ordered = rule.order == PropertyOrder::Declared || slots.len() > MOST_UNORDERED;
 
         let mut reached = IndexSet::<_, FxBuildHasher>::from_iter([rule.start()]);
-        let mut steps: Vec<(bool, Vec<Step>)> = Vec::new();
+        let mut steps: Vec<(bool, Vec<XmlStep>)> = Vec::new();
         while let Some(registers) = reached.get_index(steps.len()).cloned() {
             let cost = 40 + slots.len() / 4 + rule.clauses.all().len();
             self.rules.fuel.spend(cost)?;
@@ -135,7 +135,7 @@ impl Writer<'_, '_> {
     }
 
     /// Makes a rule of each progress that leads to an end. Steps only go forward in the list.
-    fn join(&mut self, steps: Vec<(bool, Vec<Step>)>) -> Result<Option<ExprId>> {
+    fn join(&mut self, steps: Vec<(bool, Vec<XmlStep>)>) -> Result<Option<ExprId>> {
         let mut rests = vec![None; steps.len()];
         for (index, (can_close, ways)) in steps.into_iter().enumerate().rev() {
             let ways = ways.into_iter().filter_map(|(parameter, after)| {
@@ -173,7 +173,7 @@ impl Writer<'_, '_> {
         self.values.insert(node, value);
         let Some((key, value)) = key.zip(value) else { return Ok(None) };
         let (open, close) = (self.marker(OPEN)?, self.marker(CLOSE)?);
-        let parts = vec![open, key, self.marker(">")?, value, close, self.blanks];
+        let parts = vec![open, key, self.marker(">")?, value, close, self.whitespace];
         self.rules.add(Expr::Sequence(parts)).map(Some)
     }
 
@@ -203,7 +203,11 @@ impl Writer<'_, '_> {
         if kinds != Kinds::NONE {
             let root = Node { kinds, words: NO_WORDS, strings: Default::default(), ..node.clone() };
             let json = self.rules.json(with_root(automaton.clone(), root))?;
-            options.push(self.rules.add(Expr::Sequence(vec![self.blanks, json, self.blanks]))?);
+            options.push(self.rules.add(Expr::Sequence(vec![
+                self.whitespace,
+                json,
+                self.whitespace,
+            ]))?);
         }
         self.choice(options)
     }

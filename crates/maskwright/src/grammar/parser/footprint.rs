@@ -11,7 +11,7 @@ use std::ops::Add;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Inside, Parse, Parser, Set, Thread};
+use super::{EarleySet, Parse, Parser, Scan, Thread};
 use crate::error::{Limit, Limits, OPEN_BYTES};
 use crate::support::{Fuel, OutOfFuel, Weigh};
 
@@ -36,10 +36,10 @@ impl Footprint {
     /// nearly always at once. Each depth is walked whole, so the work does not depend on how the
     /// sets are numbered.
     pub fn of<'a>(
-        sets: impl IntoIterator<Item = &'a Set>,
+        sets: impl IntoIterator<Item = &'a EarleySet>,
         fuel: &mut Fuel,
     ) -> Result<Self, OutOfFuel> {
-        let mut walk = Walk::default();
+        let mut walk = FootprintWalk::default();
         sets.into_iter().for_each(|set| walk.meet(set, false));
         let (mut sum, mut has_leader) = (Self::default(), false);
         while walk.uncounted > 0 {
@@ -81,9 +81,9 @@ impl Parse {
     #[inline]
     fn open_bytes(&self, enough: usize, work: u64) -> usize {
         let (mut stacks, mut apart) = (0, 0);
-        for Thread { set, inside } in &self.threads {
+        for Thread { set, scan } in &self.threads {
             apart = set.footprint.bytes().saturating_add(apart);
-            if let Inside::Json(_, state) = inside {
+            if let Scan::Json(_, state) = scan {
                 stacks = state.outer_bytes().saturating_add(stacks);
             }
         }
@@ -115,17 +115,17 @@ impl Add for Footprint {
 
 /// The sets that have been met and not yet followed.
 #[derive(Default)]
-struct Walk<'a> {
+struct FootprintWalk<'a> {
     /// The depth and the number of each.
     queue: BinaryHeap<(u32, u64)>,
     /// By number, each with whether the leader holds it.
-    sets: FxHashMap<u64, (&'a Set, bool)>,
+    sets: FxHashMap<u64, (&'a EarleySet, bool)>,
     /// How many the leader is not known to hold.
     uncounted: usize,
 }
 
-impl<'a> Walk<'a> {
-    fn meet(&mut self, set: &'a Set, is_counted: bool) {
+impl<'a> FootprintWalk<'a> {
+    fn meet(&mut self, set: &'a EarleySet, is_counted: bool) {
         match self.sets.entry(set.number) {
             Entry::Vacant(entry) => {
                 entry.insert((set, is_counted));
@@ -141,7 +141,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Takes out the deepest sets. None that is left holds one of them.
-    fn next_level(&mut self) -> SmallVec<[(&'a Set, bool); 2]> {
+    fn next_level(&mut self) -> SmallVec<[(&'a EarleySet, bool); 2]> {
         let deepest = self.queue.peek().map(|&(depth, _)| depth);
         let mut level = SmallVec::new();
         while let Some(&(depth, number)) = self.queue.peek()

@@ -4,21 +4,21 @@
 //! wherever it can, so the language is exactly the grammar's. Every symbol derives some text, so a
 //! state that exists can be completed.
 //!
-//! A [`Set`] says what may follow at a point between terminals. A [`Parse`] is the state at any byte:
+//! A [`EarleySet`] says what may follow at a point between terminals. A [`Parse`] is the state at any byte:
 //! a [`Thread`] for each terminal that the text may be inside, with the set in which that began.
 
-mod follow;
 mod footprint;
-mod live;
+mod lookahead;
 mod prediction;
 mod set;
 mod state;
+mod weak_interner;
 
 use std::sync::Arc;
 
-pub use self::follow::{ByteSet, Follow};
-pub use self::set::{Predictions, Set, Sets};
-pub use self::state::{Inside, Parse, PatternCursor, Thread};
+pub use self::lookahead::{ByteSet, LookaheadSet};
+pub use self::set::{EarleySet, Predictions, SetCache};
+pub use self::state::{Parse, PatternCursor, Scan, Thread};
 use crate::error::Limits;
 use crate::json::automaton::Automaton;
 use crate::lexeme::Words;
@@ -30,7 +30,7 @@ pub struct Parser {
     pub slots: Vec<Symbol>,
     /// For each slot, the one that stands for all from which the same symbols follow. Productions
     /// that end alike then end in the same sets.
-    pub twins: Vec<u32>,
+    pub canonical_slots: Vec<u32>,
     /// For each rule, the first slot of each of its productions.
     pub productions: Vec<Vec<u32>>,
     pub nullable_rules: Vec<bool>,
@@ -39,8 +39,8 @@ pub struct Parser {
     /// The other terminals, numbered on from the words.
     pub others: Vec<Terminal>,
     /// What each terminal can start with, and what can come after it.
-    pub firsts: Vec<Follow>,
-    pub follows: Vec<Follow>,
+    pub firsts: Vec<LookaheadSet>,
+    pub follows: Vec<LookaheadSet>,
     /// Whether any terminal is a whole token.
     pub has_whole_tokens: bool,
     /// The control tokens that its markers spell, by id, each with its text. A JSON string takes that
@@ -48,7 +48,7 @@ pub struct Parser {
     pub control_tokens: Vec<(u32, Box<[u8]>)>,
     pub limits: Limits,
     /// Where its sets are shared, and its own number there.
-    pub sets: Option<(Arc<Sets>, u64)>,
+    pub sets: Option<(Arc<SetCache>, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,7 +97,7 @@ impl Parser {
     }
 
     #[inline]
-    pub fn follow(&self, terminal: u32) -> &Follow {
+    pub fn follow(&self, terminal: u32) -> &LookaheadSet {
         &self.follows[terminal as usize]
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Follow, Parser, Symbol};
+use super::{LookaheadSet, Parser, Symbol};
 use crate::support::{Bits, Weigh};
 
 /// What sets with the same slots share, whatever their callers.
@@ -13,7 +13,7 @@ pub struct Core {
     /// The words that may start here, and the other terminals.
     pub words: Bits,
     pub others: Vec<u32>,
-    pub first: Follow,
+    pub first: LookaheadSet,
     /// The bytes of all cores that are alive, this one among them.
     all_bytes: Arc<AtomicUsize>,
 }
@@ -55,7 +55,8 @@ impl Parser {
             }
         }
         items.sort_by_key(|item| item.awaits);
-        let (mut words, mut others, mut first) = (Bits::default(), Vec::new(), Follow::default());
+        let (mut words, mut others, mut first) =
+            (Bits::default(), Vec::new(), LookaheadSet::default());
         for group in items.chunk_by(|a, b| a.awaits == b.awaits) {
             let Symbol::Terminal(id) = group[0].awaits else { break };
             first = first.or(self.firsts[id as usize]);

@@ -12,8 +12,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::footprint::Footprint;
-use super::live::{Listing, Live};
 use super::prediction::{Core, Item, Origin};
+use super::weak_interner::{Registration, WeakInterner};
 use super::{Parser, Symbol};
 use crate::error::{Limit, OPEN_BYTES};
 use crate::support::{Cache, Fuel, OutOfFuel, Weigh};
@@ -22,9 +22,9 @@ use crate::support::{Cache, Fuel, OutOfFuel, Weigh};
 const ITEM_WORK: usize = 4;
 
 /// What a set takes among the live ones, beyond its key's items.
-const LISTING_BYTES: usize = 112;
+const REGISTRATION_BYTES: usize = 112;
 
-pub struct Set {
+pub struct EarleySet {
     /// No other set has it. No two sets that are alive are equal, or the work of a step would
     /// depend on what the cache has evicted.
     pub number: u64,
@@ -42,17 +42,17 @@ pub struct Set {
     pub(super) footprint: Footprint,
     /// The work that it took to measure that.
     footprint_work: usize,
-    _listing: Listing<Key, Set>,
+    _registration: Registration<Key, EarleySet>,
 }
 
 /// The rule that an item completes, and where that began. `None` completes the whole text.
-pub(super) type Caller = Option<(u32, Arc<Set>)>;
+pub(super) type Caller = Option<(u32, Arc<EarleySet>)>;
 
 /// The sets of all of a compiler's grammars, under one bound.
-pub struct Sets {
+pub struct SetCache {
     cores: Cache<Key, Arc<Core>>,
-    sets: Cache<Key, Reached>,
-    live: Arc<Live<Key, Set>>,
+    sets: Cache<Key, Successor>,
+    live: Arc<WeakInterner<Key, EarleySet>>,
     numbers: AtomicU64,
     /// The bytes of the cores that are alive, in their cache or not.
     core_bytes: Arc<AtomicUsize>,
@@ -61,8 +61,8 @@ pub struct Sets {
 
 /// A set, and the work that it took to get there, but for its [`Predictions`].
 #[derive(Clone)]
-pub struct Reached {
-    pub set: Arc<Set>,
+pub struct Successor {
+    pub set: Arc<EarleySet>,
     pub work: usize,
     /// What it counts for in the cache.
     bytes: usize,
@@ -72,7 +72,7 @@ pub struct Reached {
 ///
 /// A single byte need not pay, since the grammar's size bounds one set's.
 #[derive(Default)]
-pub struct Predictions(FxHashMap<u64, Arc<Set>>);
+pub struct Predictions(FxHashMap<u64, Arc<EarleySet>>);
 
 /// A tag or a grammar's number, and then what tells the entry apart.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -80,21 +80,21 @@ struct Key(u64, SmallVec<[(u64, u64); 2]>);
 
 const AFTER: u64 = u64::MAX;
 
-impl Sets {
+impl SetCache {
     pub fn new(bytes: usize) -> Self {
         let (cores, sets) = (Cache::new(bytes / 2), Cache::new(bytes / 2));
         let (numbers, core_bytes) = Default::default();
-        Self { cores, sets, live: Live::new(), numbers, core_bytes, bound: bytes }
+        Self { cores, sets, live: WeakInterner::new(), numbers, core_bytes, bound: bytes }
     }
 
     /// Many sets share a core, so only its own cache counts it. But once sets keep too many alive
     /// that it has evicted, each new one answers for all of its own.
-    fn keep(&self, key: Key, set: Arc<Set>, work: usize) -> Reached {
+    fn keep(&self, key: Key, set: Arc<EarleySet>, work: usize) -> Successor {
         let is_crowded = self.core_bytes.load(Relaxed) > self.bound;
         let bytes = if is_crowded { set.footprint.bytes() } else { set.footprint.set_bytes };
-        let reached = Reached { set, work, bytes };
-        self.sets.insert(key, reached.clone());
-        reached
+        let successor = Successor { set, work, bytes };
+        self.sets.insert(key, successor.clone());
+        successor
     }
 
     pub fn bytes(&self) -> usize {
@@ -104,17 +104,17 @@ impl Sets {
 
 impl Predictions {
     /// The work that is still owed for this set. It then counts as paid.
-    pub fn work(&mut self, set: &Arc<Set>) -> usize {
+    pub fn work(&mut self, set: &Arc<EarleySet>) -> usize {
         let is_paid = self.0.insert(set.number, set.clone()).is_some();
         if is_paid { 0 } else { ITEM_WORK * set.core.item_count() }
     }
 }
 
 impl Parser {
-    pub fn first_set(&self) -> Arc<Set> {
+    pub fn first_set(&self) -> Arc<EarleySet> {
         let (shared, number) = self.shared();
         let key = Key(*number, SmallVec::new());
-        shared.sets.get(&key).map(|reached| reached.set).unwrap_or_else(|| {
+        shared.sets.get(&key).map(|successor| successor.set).unwrap_or_else(|| {
             let set = self.close(vec![(0, None)], &mut Fuel::new(u64::MAX));
             let set = set.expect("the first set has no depth, and its work has no bound");
             shared.keep(key, set, 0).set
@@ -123,7 +123,7 @@ impl Parser {
 
     /// The set after these terminals, each of which began in its set.
     #[inline]
-    pub fn set_after(&self, ended: &[(&Arc<Set>, u32)]) -> Result<Reached, Limit> {
+    pub fn set_after(&self, ended: &[(&Arc<EarleySet>, u32)]) -> Result<Successor, Limit> {
         let key = Key(AFTER, ended.iter().map(|&(set, id)| (set.number, id.into())).collect());
         let (shared, _) = self.shared();
         shared.sets.get(&key).map(Ok).unwrap_or_else(|| {
@@ -136,13 +136,17 @@ impl Parser {
     }
 
     /// Completes what these items finish, and returns the set of those that wait for more.
-    fn close(&self, mut stack: Vec<(u32, Caller)>, fuel: &mut Fuel) -> Result<Arc<Set>, Limit> {
+    fn close(
+        &self,
+        mut stack: Vec<(u32, Caller)>,
+        fuel: &mut Fuel,
+    ) -> Result<Arc<EarleySet>, Limit> {
         let (mut waiting, mut seen, mut is_complete) =
             (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
         let mut outermost = FxHashMap::default();
         while let Some((slot, mut caller)) = stack.pop() {
             fuel.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
-            let slot = self.twins[slot as usize];
+            let slot = self.canonical_slots[slot as usize];
             let symbol = self.slots[slot as usize];
             if !seen.insert(identity(slot, &caller)) {
                 continue;
@@ -170,7 +174,7 @@ impl Parser {
         let (shared, number) = self.shared();
         let key = Key(2 * number + u64::from(is_complete), identities.collect());
         let key_bytes = key.bytes();
-        shared.live.get_or_make(key, |_listing| {
+        shared.live.get_or_make(key, |_registration| {
             let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
             let origins = distinct_origins(&callers);
             let sets = || origins.iter().map(|&index| origin(&callers, index));
@@ -187,10 +191,10 @@ impl Parser {
             let lists = size_of_val(&*callers) + size_of_val(&*origins) + key_bytes;
             let core = self.core(&slots);
             let own_footprint = Footprint {
-                set_bytes: size_of::<Set>() + LISTING_BYTES + lists,
+                set_bytes: size_of::<EarleySet>() + REGISTRATION_BYTES + lists,
                 core_bytes: core.bytes(),
             };
-            Ok(Set {
+            Ok(EarleySet {
                 number: shared.numbers.fetch_add(1, Relaxed),
                 core,
                 is_complete,
@@ -200,7 +204,7 @@ impl Parser {
                 own_footprint,
                 footprint: below + own_footprint,
                 footprint_work: (self.limits.step_work - fuel.left()) as usize,
-                _listing,
+                _registration,
             })
         })
     }
@@ -242,7 +246,7 @@ impl Parser {
         })
     }
 
-    fn shared(&self) -> &(Arc<Sets>, u64) {
+    fn shared(&self) -> &(Arc<SetCache>, u64) {
         self.sets.as_ref().expect("a compiler gives each parser its sets")
     }
 }
@@ -264,13 +268,13 @@ fn distinct_origins(callers: &[Caller]) -> SmallVec<[u32; 4]> {
     origins
 }
 
-fn origin(callers: &[Caller], index: u32) -> &Set {
+fn origin(callers: &[Caller], index: u32) -> &EarleySet {
     &callers[index as usize].as_ref().expect("the caller began in a set").1
 }
 
-impl Set {
+impl EarleySet {
     /// The sets that it holds, each once.
-    pub(super) fn origins(&self) -> impl Iterator<Item = &Set> {
+    pub(super) fn origins(&self) -> impl Iterator<Item = &EarleySet> {
         self.origins.iter().map(|&index| origin(&self.callers, index))
     }
 
@@ -287,7 +291,7 @@ impl Set {
     }
 }
 
-impl Drop for Set {
+impl Drop for EarleySet {
     /// Unlinks in a loop: deep output must not overflow the stack.
     fn drop(&mut self) {
         let mut callers = std::mem::take(&mut self.callers).into_vec();
@@ -299,7 +303,7 @@ impl Drop for Set {
     }
 }
 
-impl fmt::Debug for Set {
+impl fmt::Debug for EarleySet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Set({})", self.number)
     }
@@ -311,7 +315,7 @@ impl Weigh for Key {
     }
 }
 
-impl Weigh for Reached {
+impl Weigh for Successor {
     fn bytes(&self) -> usize {
         self.bytes
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Follow, Parser, Set, Terminal};
+use super::{EarleySet, LookaheadSet, Parser, Terminal};
 use crate::error::{Limit, Refusal};
 use crate::json::automaton::{Context, Lexeme, State};
 use crate::lexeme::string::{StringRule, in_ranges};
@@ -23,14 +23,14 @@ pub struct Parse {
 #[derive(Clone, Debug)]
 pub struct Thread {
     /// Where its terminal began.
-    pub set: Arc<Set>,
-    pub inside: Inside,
+    pub set: Arc<EarleySet>,
+    pub scan: Scan,
 }
 
 #[derive(Clone, Debug)]
-pub enum Inside {
+pub enum Scan {
     /// No terminal has begun, as at the start and after a whole token.
-    Nothing,
+    NotStarted,
     /// All of the set's words at once.
     Words(WordRange),
     Pattern(u32, PatternCursor),
@@ -52,7 +52,7 @@ pub struct PatternCursor {
 
 impl Parse {
     pub fn start(parser: &Parser) -> Self {
-        Self { threads: smallvec![Thread { set: parser.first_set(), inside: Inside::Nothing }] }
+        Self { threads: smallvec![Thread { set: parser.first_set(), scan: Scan::NotStarted }] }
     }
 
     /// The state after `bytes`, or the offset of the first one that is not allowed.
@@ -127,7 +127,7 @@ impl Parse {
             if let ended @ [_, ..] = &SmallVec::<[_; 2]>::from_iter(ended)[..] {
                 parse
                     .threads
-                    .push(Thread { set: parser.set_after(ended)?.set, inside: Inside::Nothing });
+                    .push(Thread { set: parser.set_after(ended)?.set, scan: Scan::NotStarted });
             }
         }
         parse.settle(parser)?;
@@ -138,8 +138,8 @@ impl Parse {
     #[inline]
     pub fn end_token(&mut self, is_stop: bool, parser: &Parser) {
         // A stop token is text only where it ends a literal.
-        let ends_literal = |Thread { set, inside }: &Thread| {
-            matches!(inside, Inside::Words(_)) && inside.ended(set, parser).is_some()
+        let ends_literal = |Thread { set, scan }: &Thread| {
+            matches!(scan, Scan::Words(_)) && scan.ended(set, parser).is_some()
         };
         self.threads
             .retain(|thread| (!is_stop || ends_literal(thread)) && thread.count_token(parser));
@@ -156,12 +156,12 @@ impl Parse {
     #[inline]
     pub fn sets_before(
         &self,
-        is_wanted: impl Fn(&Follow) -> bool,
+        is_wanted: impl Fn(&LookaheadSet) -> bool,
         parser: &Parser,
-    ) -> Result<SmallVec<[Arc<Set>; 1]>, Limit> {
+    ) -> Result<SmallVec<[Arc<EarleySet>; 1]>, Limit> {
         let (mut sets, mut ended) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
         for thread in &self.threads {
-            if matches!(thread.inside, Inside::Nothing) {
+            if matches!(thread.scan, Scan::NotStarted) {
                 sets.push(thread.set.clone());
             } else if let Some(end) = thread.end_before(&is_wanted, parser) {
                 ended.push(end);
@@ -176,9 +176,9 @@ impl Parse {
     /// The terminals that [`sets_before`](Self::sets_before) would end, each with its set.
     pub fn ends_before(
         &self,
-        is_wanted: impl Fn(&Follow) -> bool,
+        is_wanted: impl Fn(&LookaheadSet) -> bool,
         parser: &Parser,
-    ) -> Vec<(&Arc<Set>, u32)> {
+    ) -> Vec<(&Arc<EarleySet>, u32)> {
         self.threads.iter().filter_map(|thread| thread.end_before(&is_wanted, parser)).collect()
     }
 
@@ -187,11 +187,11 @@ impl Parse {
     pub fn push(&mut self, byte: u8, parser: &Parser) -> Result<(), Refusal> {
         let mut limit = None;
         // Most bytes only go on with the one terminal that the text is in.
-        if let [Thread { set, inside }] = &mut self.threads[..]
-            && !matches!(inside, Inside::Nothing)
-            && inside.ended(set, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte))
+        if let [Thread { set, scan }] = &mut self.threads[..]
+            && !matches!(scan, Scan::NotStarted)
+            && scan.ended(set, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte))
         {
-            let is_taken = inside.push(byte, set, parser, &mut limit);
+            let is_taken = scan.push(byte, set, parser, &mut limit);
             return if is_taken { Ok(()) } else { Err(Refusal::given(limit)) };
         }
         self.branch(byte, parser)
@@ -201,14 +201,14 @@ impl Parse {
     fn branch(&mut self, byte: u8, parser: &Parser) -> Result<(), Refusal> {
         let mut limit = None;
         let sets = self.sets_before(|follow| follow.bytes.has(byte), parser)?;
-        self.threads.retain(|thread| thread.inside.push(byte, &thread.set, parser, &mut limit));
+        self.threads.retain(|thread| thread.scan.push(byte, &thread.set, parser, &mut limit));
         for set in &sets {
-            let words = (!parser.words.is_empty()).then(|| Inside::Words(parser.words.all()));
+            let words = (!parser.words.is_empty()).then(|| Scan::Words(parser.words.all()));
             let others = set.core.others.iter().copied();
             let others = others.filter(|&id| parser.firsts[id as usize].bytes.has(byte));
-            for mut inside in words.into_iter().chain(others.map(|id| Inside::start(id, parser))) {
-                if inside.push(byte, set, parser, &mut limit) {
-                    self.threads.push(Thread { set: set.clone(), inside });
+            for mut scan in words.into_iter().chain(others.map(|id| Scan::start(id, parser))) {
+                if scan.push(byte, set, parser, &mut limit) {
+                    self.threads.push(Thread { set: set.clone(), scan });
                 }
             }
         }
@@ -223,17 +223,17 @@ impl Parse {
     /// A mask does not look that far, so a limit there is left for the next step to meet.
     #[inline]
     fn leave_finished(&mut self, parser: &Parser) {
-        let [Thread { set, inside }] = &self.threads[..] else { return };
-        let may_go_on = match inside {
-            Inside::Words(range) => range.indices().len() > 1,
-            Inside::Json(_, state) => !matches!(state.lexeme, Lexeme::Gap { .. }),
-            Inside::Nothing | Inside::Pattern(..) => true,
+        let [Thread { set, scan }] = &self.threads[..] else { return };
+        let may_go_on = match scan {
+            Scan::Words(range) => range.indices().len() > 1,
+            Scan::Json(_, state) => !matches!(state.lexeme, Lexeme::Gap { .. }),
+            Scan::NotStarted | Scan::Pattern(..) => true,
         };
         if !may_go_on
-            && let Some(id) = inside.ended(set, parser)
+            && let Some(id) = scan.ended(set, parser)
             && let Ok(next) = parser.set_after(&[(set, id)])
         {
-            self.threads[0] = Thread { set: next.set, inside: Inside::Nothing };
+            self.threads[0] = Thread { set: next.set, scan: Scan::NotStarted };
         }
     }
 
@@ -258,29 +258,29 @@ impl Parse {
 
 impl Thread {
     pub fn is_json(&self) -> bool {
-        matches!(self.inside, Inside::Json(..))
+        matches!(self.scan, Scan::Json(..))
     }
 
     #[inline]
     fn is_in_string(&self) -> bool {
-        matches!(&self.inside, Inside::Json(_, state) if matches!(state.lexeme, Lexeme::String(..)))
+        matches!(&self.scan, Scan::Json(_, state) if matches!(state.lexeme, Lexeme::String(..)))
     }
 
     /// Its set and its terminal, if that may end here and what follows it `is_wanted`.
     #[inline]
     fn end_before(
         &self,
-        is_wanted: impl Fn(&Follow) -> bool,
+        is_wanted: impl Fn(&LookaheadSet) -> bool,
         parser: &Parser,
-    ) -> Option<(&Arc<Set>, u32)> {
-        let id = self.inside.ended(&self.set, parser)?;
+    ) -> Option<(&Arc<EarleySet>, u32)> {
+        let id = self.scan.ended(&self.set, parser)?;
         is_wanted(parser.follow(id)).then_some((&self.set, id))
     }
 
     /// Counts a token towards its cap, and tells whether the thread can still go on or end.
     #[inline]
     fn count_token(&mut self, parser: &Parser) -> bool {
-        let Inside::Pattern(id, cursor) = &mut self.inside else { return true };
+        let Scan::Pattern(id, cursor) = &mut self.scan else { return true };
         let (rule, Some(max_tokens)) = parser.pattern(*id) else { return true };
         cursor.tokens = cursor.tokens.saturating_add(1);
         cursor.is_spent = cursor.tokens >= max_tokens;
@@ -290,31 +290,31 @@ impl Thread {
     /// Equal for equal threads, and for no others but those in JSON values.
     fn identity(&self) -> (u64, u32, Option<WordRange>, Option<PatternCursor>) {
         let number = self.set.number;
-        match self.inside {
-            Inside::Nothing => (number, 0, None, None),
-            Inside::Words(range) => (number, 0, Some(range), None),
-            Inside::Pattern(id, cursor) => (number, id, None, Some(cursor)),
-            Inside::Json(id, _) => (number, id + 1, None, None),
+        match self.scan {
+            Scan::NotStarted => (number, 0, None, None),
+            Scan::Words(range) => (number, 0, Some(range), None),
+            Scan::Pattern(id, cursor) => (number, id, None, Some(cursor)),
+            Scan::Json(id, _) => (number, id + 1, None, None),
         }
     }
 }
 
-impl Inside {
+impl Scan {
     /// A terminal that is not a word, before its first byte.
     #[inline]
     pub fn start(id: u32, parser: &Parser) -> Self {
         match parser.terminal(id) {
             Terminal::Pattern { .. } => Self::Pattern(id, PatternCursor::default()),
             Terminal::Json(_) => Self::Json(id, Arc::new(State::start())),
-            Terminal::Tokens { .. } => Self::Nothing,
+            Terminal::Tokens { .. } => Self::NotStarted,
         }
     }
 
     /// Its terminal, if that may end here.
     #[inline]
-    pub fn ended(&self, set: &Set, parser: &Parser) -> Option<u32> {
+    pub fn ended(&self, set: &EarleySet, parser: &Parser) -> Option<u32> {
         match self {
-            Self::Nothing => None,
+            Self::NotStarted => None,
             Self::Words(range) => {
                 let word = parser.words.whole(*range).filter(|&word| set.core.words.contains(word));
                 word.map(|word| word as u32)
@@ -335,12 +335,12 @@ impl Inside {
     pub fn push(
         &mut self,
         byte: u8,
-        set: &Set,
+        set: &EarleySet,
         parser: &Parser,
         limit: &mut Option<Limit>,
     ) -> bool {
         match self {
-            Self::Nothing => false,
+            Self::NotStarted => false,
             Self::Words(range) => parser
                 .words
                 .after(*range, byte, &set.core.words)

@@ -3,6 +3,8 @@
 //! An interval's ends are cuts *between* numbers. Open, closed and missing bounds are then one
 //! ordered type, and an intersection is a maximum and a minimum.
 
+use std::fmt;
+
 use super::Decimal;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,5 +107,18 @@ impl Interval {
             self.from = Cut::At(next.clone(), Edge::Above);
             Some(next)
         })
+    }
+}
+
+impl fmt::Display for Interval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bracket = |cut: &Cut, edge, closed, open| match cut {
+            Cut::At(_, own) if *own == edge => closed,
+            _ => open,
+        };
+        let from = self.from.value().map_or("-inf".into(), Decimal::to_string);
+        let to = self.to.value().map_or("inf".into(), Decimal::to_string);
+        let left = bracket(&self.from, Edge::Below, '[', '(');
+        write!(f, "{left}{from}, {to}{}", bracket(&self.to, Edge::Above, ']', ')'))
     }
 }

@@ -4,20 +4,21 @@
 //! ends, and its size only through its distances from the limits. A distance that no continuation
 //! can use up is as good as any other. For every other set, the key is the numeral itself.
 
+use super::fast::{FastInterval, Ranks};
 use super::numeral::Phase;
 use super::rule::Syntax;
-use super::spans::{Ranks, Span};
 use super::{FAR, NumberRule, Numeral, bounded};
 
 impl NumberRule {
     /// Appends words such that numerals with the same words are alike in being viable, accepted
     /// and oversized, after any `reach` bytes or fewer and with nothing taken. No key begins another.
     pub fn write_key(&self, numeral: &Numeral, reach: u32, key: &mut Vec<u32>) {
-        let spans = self.spans.as_ref().filter(|_| !numeral.is_zero());
-        let span = spans.and_then(|spans| Some((spans.only_span(numeral)?, spans.finest_place)));
+        let fast = self.fast.as_ref().filter(|_| !numeral.is_zero());
+        let interval =
+            fast.and_then(|fast| Some((fast.only_interval(numeral)?, fast.finest_place)));
         // These flags fix which words follow.
         let flags =
-            [numeral.keeps_digits, numeral.is_oversized(), !self.takes_all && span.is_some()];
+            [numeral.keeps_digits, numeral.is_oversized(), !self.takes_all && interval.is_some()];
         key.push(pack(numeral.phase as u32, flags));
         key.push(numeral.room().min(reach));
         if self.takes_all {
@@ -29,9 +30,9 @@ impl NumberRule {
             let length = if self.syntax == Syntax::Free { 0 } else { numeral.exponent_length };
             key.extend([numeral.exponent as u32, (numeral.exponent >> 32) as u32, length.into()]);
         }
-        match span {
-            Some((span, finest_place)) => {
-                self.write_distances(numeral, span, finest_place, reach.into(), key)
+        match interval {
+            Some((interval, finest_place)) => {
+                self.write_distances(numeral, interval, finest_place, reach.into(), key)
             }
             None => write_mantissa(numeral, key),
         }
@@ -40,7 +41,7 @@ impl NumberRule {
     fn write_distances(
         &self,
         numeral: &Numeral,
-        span: &Span,
+        interval: &FastInterval,
         finest_place: i64,
         reach: i64,
         key: &mut Vec<u32>,
@@ -67,9 +68,13 @@ impl NumberRule {
         };
         // Further digits only raise the order. A coarse step or the lower bound may call for more
         // of them than the reach holds.
-        let growth = reach + finest_place.max(0) + (span.low.order - order).max(0);
-        write_bound(order - span.low.order, shift, span.low.rank);
-        write_bound(span.high.order - order, shift + growth, span.high.rank.saturating_add(1));
+        let growth = reach + finest_place.max(0) + (interval.low.order - order).max(0);
+        write_bound(order - interval.low.order, shift, interval.low.rank);
+        write_bound(
+            interval.high.order - order,
+            shift + growth,
+            interval.high.rank.saturating_add(1),
+        );
 
         let distances = [
             shift,

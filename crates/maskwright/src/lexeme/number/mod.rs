@@ -4,17 +4,17 @@
 //! A [`NumberRule`] joins the two. Whatever follows, a numeral has fixed its sign and its leading
 //! digits, and leaves open a range of *orders*: `0.25 * 10^n` has order `n`. So every question comes
 //! down to one: has the set a member with these digits, at one of these orders? `search` answers it
-//! for any set in big integers, and `spans` for the usual sets in a few comparisons.
+//! for any set in big integers, and `fast` for the usual sets in a few comparisons.
 
 mod bounded;
 mod decimal;
+mod fast;
 mod interval;
 mod key;
 mod numeral;
 mod rule;
 mod search;
 mod set;
-mod spans;
 #[cfg(test)]
 mod tests;
 

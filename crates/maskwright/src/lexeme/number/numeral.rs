@@ -60,7 +60,7 @@ pub enum Phase {
     Point,
     Fraction,
     /// `e` or `E`.
-    Marker,
+    ExponentMark,
     ExponentSign,
     Exponent,
 }
@@ -92,11 +92,11 @@ impl Numeral {
             (Start | Minus, b'0') => Zero,
             (Start | Minus | Whole, b'0'..=b'9') => Whole,
             (Point | Fraction, b'0'..=b'9') => Fraction,
-            (Marker | ExponentSign | Exponent, b'0'..=b'9') => Exponent,
+            (ExponentMark | ExponentSign | Exponent, b'0'..=b'9') => Exponent,
             (Start, b'-') => Minus,
             (Zero | Whole, b'.') => Point,
-            (Zero | Whole | Fraction, b'e' | b'E') => Marker,
-            (Marker, b'+' | b'-') => ExponentSign,
+            (Zero | Whole | Fraction, b'e' | b'E') => ExponentMark,
+            (ExponentMark, b'+' | b'-') => ExponentSign,
             _ => return None,
         };
         let mut next = Self { phase, ..self.clone() };
@@ -120,7 +120,7 @@ impl Numeral {
             }
             Minus => next.is_negative = true,
             ExponentSign => next.has_negative_exponent = byte == b'-',
-            Start | Zero | Point | Marker => {}
+            Start | Zero | Point | ExponentMark => {}
         }
         Some(next)
     }
@@ -151,7 +151,7 @@ impl Numeral {
     pub(super) fn room(&self) -> u32 {
         if !self.keeps_digits {
             u32::MAX
-        } else if self.phase >= Phase::Marker {
+        } else if self.phase >= Phase::ExponentMark {
             let used = self.exponent.checked_ilog10().map_or(0, |log| log + 1);
             MAX_EXPONENT_DIGITS.saturating_sub(used)
         } else {

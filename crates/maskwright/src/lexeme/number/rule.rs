@@ -6,9 +6,11 @@
 //! Under `Numbers::Any` an exponent can take a mantissa to every order. Under `Numbers::Bounded` a
 //! mantissa must be a member as it stands, so its point fixes its order.
 
+use std::fmt;
+
+use super::fast::{FastSet, Ranks};
 use super::numeral::{HUGE_EXPONENT, MAX_EXPONENT_DIGITS, Phase};
 use super::set::BareDigits;
-use super::spans::{Ranks, Spans};
 use super::{Decimal, FAR, NumberSet, Numeral, Orders, bounded, search};
 
 /// How numbers may be written.
@@ -31,7 +33,7 @@ const ALL_DIGITS: u16 = (1 << 10) - 1;
 pub struct NumberRule {
     /// The values that have an allowed spelling.
     pub set: NumberSet,
-    pub(super) spans: Option<Spans>,
+    pub(super) fast: Option<FastSet>,
     pub(super) syntax: Syntax,
     /// Whether zero may be written without and with a minus.
     takes_zero: [bool; 2],
@@ -66,7 +68,7 @@ impl NumberRule {
         // No serialiser writes an integer as `-0`, and it would let `minimum: 0` begin with a minus.
         let signs_zero = spelling == Numbers::Any || syntax != Syntax::BareDigits;
         Self {
-            spans: Spans::new(&set),
+            fast: FastSet::new(&set),
             syntax,
             takes_zero: [has_zero, has_zero && signs_zero],
             takes_all: set.is_all(),
@@ -99,7 +101,7 @@ impl NumberRule {
         let exponent = numeral.signed_exponent();
         numeral.is_complete()
             && self.has_room(numeral, 0)
-            && (numeral.phase < Phase::Marker || self.allows_exponent(numeral, taken))
+            && (numeral.phase < Phase::ExponentMark || self.allows_exponent(numeral, taken))
             && self.has_scaling(numeral, exponent..=exponent, taken)
     }
 
@@ -109,7 +111,7 @@ impl NumberRule {
         match numeral.phase {
             _ if self.takes_all && taken.is_empty() => true,
             _ if !self.has_room(numeral, 0) => false,
-            Phase::Marker | Phase::ExponentSign | Phase::Exponent => {
+            Phase::ExponentMark | Phase::ExponentSign | Phase::Exponent => {
                 self.allows_exponent(numeral, taken) && self.has_exponent(numeral, taken)
             }
             _ => {
@@ -124,22 +126,22 @@ impl NumberRule {
     #[inline]
     pub fn takes_any_digits(&self, numeral: &Numeral, count: u32, taken: usize) -> bool {
         let more = i64::from(count);
-        match (numeral.phase, &self.spans) {
+        match (numeral.phase, &self.fast) {
             (Phase::Start | Phase::Minus | Phase::Zero, _) | (_, None) => false,
             _ if count > numeral.room() => false,
             _ if self.takes_all && taken == 0 => true,
             _ if !self.has_room(numeral, more) => false,
-            (Phase::Marker | Phase::ExponentSign | Phase::Exponent, Some(spans)) => {
-                taken == 0 && self.takes_any_exponent(spans, numeral, count)
+            (Phase::ExponentMark | Phase::ExponentSign | Phase::Exponent, Some(fast)) => {
+                taken == 0 && self.takes_any_exponent(fast, numeral, count)
             }
-            (_, Some(spans)) if numeral.is_zero() => (0..=more).all(|zeros| {
+            (_, Some(fast)) if numeral.is_zero() => (0..=more).all(|zeros| {
                 let order = numeral.order() - zeros;
                 let orders = if self.syntax == Syntax::Free { -FAR..=FAR } else { order..=order };
-                spans.cover(numeral, (more - zeros).max(1), &orders, taken)
+                fast.cover(numeral, (more - zeros).max(1), &orders, taken)
             }),
-            (_, Some(spans)) => {
+            (_, Some(fast)) => {
                 let length = i64::from(numeral.length) + more;
-                spans.cover(numeral, length, &self.orders(numeral, more), taken)
+                fast.cover(numeral, length, &self.orders(numeral, more), taken)
             }
         }
     }
@@ -148,15 +150,15 @@ impl NumberRule {
     #[inline]
     pub fn next_digits(&self, numeral: &Numeral, taken: &[Decimal]) -> u16 {
         let mut candidates = 10;
-        if let Some(spans) = &self.spans
-            && numeral.phase < Phase::Marker
+        if let Some(fast) = &self.fast
+            && numeral.phase < Phase::ExponentMark
             && !numeral.is_zero()
         {
             let (ranks, orders) = (Ranks::extending(numeral), self.orders(numeral, 1));
-            if !spans.meet(numeral, ranks, numeral.significant, &orders) {
+            if !fast.meet(numeral, ranks, numeral.significant, &orders) {
                 return 0;
             }
-            if !spans.meet(numeral, ranks, numeral.length.saturating_add(1), &orders) {
+            if !fast.meet(numeral, ranks, numeral.length.saturating_add(1), &orders) {
                 candidates = 1;
             }
         }
@@ -223,7 +225,7 @@ impl NumberRule {
         (fewest..=spare_digits).map_while(|more| exponents(numeral, more)).any(
             |(least, greatest)| {
                 let exponents = match numeral.phase {
-                    Phase::Marker => -greatest..=greatest,
+                    Phase::ExponentMark => -greatest..=greatest,
                     _ if numeral.has_negative_exponent => -greatest..=-least,
                     _ => least..=greatest,
                 };
@@ -233,11 +235,11 @@ impl NumberRule {
     }
 
     /// In one exact span, all exponents between two valid ones are valid.
-    fn takes_any_exponent(&self, spans: &Spans, numeral: &Numeral, count: u32) -> bool {
+    fn takes_any_exponent(&self, fast: &FastSet, numeral: &Numeral, count: u32) -> bool {
         let sign = if numeral.has_negative_exponent { -1 } else { 1 };
         let is_valid =
             |exponent: i64| self.has_scaling(numeral, sign * exponent..=sign * exponent, &[]);
-        spans.only_span(numeral).is_some()
+        fast.only_interval(numeral).is_some()
             && self.allows_exponent(numeral, &[])
             && exponents(numeral, count)
                 .is_some_and(|(least, greatest)| is_valid(greatest) && is_valid(least))
@@ -253,11 +255,11 @@ impl NumberRule {
     #[inline]
     fn has_extension(&self, numeral: &Numeral, taken: &[Decimal]) -> bool {
         let orders = self.orders(numeral, 0);
-        let is_roomy = |spans: &Spans| {
-            spans.cover(numeral, numeral.length.max(1).into(), &orders, taken.len())
+        let is_roomy = |fast: &FastSet| {
+            fast.cover(numeral, numeral.length.max(1).into(), &orders, taken.len())
         };
-        self.ask_spans(numeral, Ranks::extending(numeral), &orders, taken).unwrap_or_else(|| {
-            self.spans.as_ref().is_some_and(is_roomy)
+        self.ask_fast_set(numeral, Ranks::extending(numeral), &orders, taken).unwrap_or_else(|| {
+            self.fast.as_ref().is_some_and(is_roomy)
                 || search::has_extension(&self.set, numeral, orders.clone(), taken)
         })
     }
@@ -269,24 +271,38 @@ impl NumberRule {
             return self.has_zero(numeral, taken);
         }
         let orders = numeral.order() + exponents.start()..=numeral.order() + exponents.end();
-        self.ask_spans(numeral, Ranks::exactly(numeral), &orders, taken)
+        self.ask_fast_set(numeral, Ranks::exactly(numeral), &orders, taken)
             .unwrap_or_else(|| search::has_scaling(&self.set, numeral, orders, taken))
     }
 
     /// Whether a free member has one of `ranks` and one of `orders`, if the spans can tell.
     #[inline]
-    fn ask_spans(
+    fn ask_fast_set(
         &self,
         numeral: &Numeral,
         ranks: Ranks,
         orders: &Orders,
         taken: &[Decimal],
     ) -> Option<bool> {
-        let spans = self.spans.as_ref()?;
-        let meets = spans.meet(numeral, ranks, numeral.significant.max(1), orders);
+        let fast = self.fast.as_ref()?;
+        let meets = fast.meet(numeral, ranks, numeral.significant.max(1), orders);
         let found =
-            if meets && !spans.is_exact { spans.divide(numeral, ranks, orders)? } else { meets };
+            if meets && !fast.is_exact { fast.divide(numeral, ranks, orders)? } else { meets };
         (!found || taken.is_empty()).then_some(found)
+    }
+}
+
+/// As in `[1, 20] in steps of 1`. These are the values that [`Numbers`] has left.
+impl fmt::Display for NumberRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let NumberSet { range, step, avoided_steps, gaps, list, .. } = &self.set;
+        if let Some(list) = list {
+            return write!(f, "one of {} in {range}", list.len());
+        }
+        write!(f, "{range}")?;
+        step.iter().try_for_each(|step| write!(f, " in steps of {step}"))?;
+        avoided_steps.iter().try_for_each(|step| write!(f, ", no multiple of {step}"))?;
+        if gaps.is_empty() { Ok(()) } else { write!(f, ", gaps: {}", gaps.len()) }
     }
 }
 

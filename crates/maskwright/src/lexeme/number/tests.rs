@@ -164,7 +164,7 @@ impl Random {
         }
         // Without a bound, any digits begin a multiple of any step, though chance may miss it.
         rule.set.range.magnitudes(numeral.is_negative).to == Cut::Top
-            && numeral.phase < Phase::Marker
+            && numeral.phase < Phase::ExponentMark
     }
 }
 
@@ -285,7 +285,7 @@ fn walks_never_meet_a_dead_end() {
 fn shortcuts_agree_with_the_general_search() {
     for Case { rule, taken, name, mut random, .. } in all_cases() {
         let mut general = rule.clone();
-        (general.spans, general.takes_all) = (None, false);
+        (general.fast, general.takes_all) = (None, false);
         let walks: Vec<_> = (0..4).flat_map(|_| random.walk(&rule, &taken)).collect();
         for (text, numeral) in walks.into_iter().chain([(String::new(), Numeral::new(true))]) {
             let mut digits = 0;
@@ -461,4 +461,12 @@ fn lists_come_back_unless_their_spelling_would_be_lost() {
 fn many_huge_coprime_steps_run_out_of_fuel() {
     let steps: Vec<_> = (1..9).map(|digit| format!("%{digit}{}1", "0".repeat(900))).collect();
     assert_eq!(try_set(&steps.join(" ")), Err(OutOfFuel));
+}
+
+#[test]
+fn rules_print_on_one_line() {
+    let printed = |constraints| rule(constraints, Any).to_string();
+    assert_eq!(printed("int >=1 <20"), "[1, 20) in steps of 1");
+    assert_eq!(printed(">0 !%4 !=2,6"), "(0, inf), no multiple of 4, gaps: 2");
+    assert_eq!(printed("=1,2,5"), "one of 3 in [1, 5]");
 }

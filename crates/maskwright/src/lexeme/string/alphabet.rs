@@ -14,18 +14,18 @@ use crate::support::{Fuel, OutOfFuel};
 pub struct Alphabet {
     ascii: [u8; 128],
     /// The rest of Unicode. A span lasts until the next one starts.
-    spans: Vec<Span>,
-    classes: Vec<Class>,
+    ranges: Vec<ClassRange>,
+    classes: Vec<CharClass>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Span {
+struct ClassRange {
     start: u32,
     class: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Class {
+pub struct CharClass {
     pub ascii: u128,
     pub first: u32,
     /// How many scalar values it holds.
@@ -86,7 +86,7 @@ impl Alphabet {
 
     /// The coarsest alphabet that tells apart whatever either of the two does.
     pub fn joint(&self, other: &Self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        fuel.spend(128 + 4 * (self.spans.len() + other.spans.len()))?;
+        fuel.spend(128 + 4 * (self.ranges.len() + other.ranges.len()))?;
         let mut labels = FxHashMap::default();
         let mut label = |code: u32| {
             let fresh = labels.len();
@@ -94,35 +94,35 @@ impl Alphabet {
         };
         let ascii: Vec<_> = (0..FIRST_WIDE).map(|code| (1 << code, label(code))).collect();
         let mut starts: Vec<_> =
-            self.spans.iter().chain(&other.spans).map(|span| span.start).collect();
+            self.ranges.iter().chain(&other.ranges).map(|range| range.start).collect();
         starts.sort();
         starts.dedup();
-        let spans: Vec<_> = starts.into_iter().map(|start| (start, label(start))).collect();
-        Ok(Self::new(ascii, spans, labels.len()))
+        let ranges: Vec<_> = starts.into_iter().map(|start| (start, label(start))).collect();
+        Ok(Self::new(ascii, ranges, labels.len()))
     }
 
     /// Joins the classes that have the same label.
     pub fn merged(&self, labels: &[usize]) -> Self {
         let ascii = self.classes.iter().zip(labels).map(|(class, &label)| (class.ascii, label));
-        let spans = self.spans.iter().map(|span| (span.start, labels[span.class as usize]));
-        Self::new(ascii.filter(|&(block, _)| block != 0), spans, labels.len())
+        let ranges = self.ranges.iter().map(|range| (range.start, labels[range.class as usize]));
+        Self::new(ascii.filter(|&(block, _)| block != 0), ranges, labels.len())
     }
 
     /// Makes a class of each label in use. Both lists go by first character.
     fn new(
         blocks: impl IntoIterator<Item = (u128, usize)>,
-        spans: impl IntoIterator<Item = (u32, usize)>,
+        ranges: impl IntoIterator<Item = (u32, usize)>,
         labels: usize,
     ) -> Self {
         let mut alphabet = Self {
             ascii: [0; 128],
-            spans: Vec::new(),
+            ranges: Vec::new(),
             classes: Vec::with_capacity(labels.min(128)),
         };
         let mut numbers: SmallVec<[Option<u32>; 32]> = smallvec![None; labels];
-        let mut number = |classes: &mut Vec<Class>, label: usize, first: u32| {
+        let mut number = |classes: &mut Vec<CharClass>, label: usize, first: u32| {
             *numbers[label].get_or_insert_with(|| {
-                classes.push(Class { ascii: 0, first, size: 0 });
+                classes.push(CharClass { ascii: 0, first, size: 0 });
                 classes.len() as u32 - 1
             })
         };
@@ -134,26 +134,27 @@ impl Alphabet {
             alphabet.classes[class as usize].ascii |= block;
             alphabet.classes[class as usize].size += block.count_ones();
         }
-        for (start, label) in spans {
+        for (start, label) in ranges {
             let class = number(&mut alphabet.classes, label, start);
-            if alphabet.spans.last().is_none_or(|span| span.class != class) {
-                alphabet.spans.push(Span { start, class });
+            if alphabet.ranges.last().is_none_or(|range| range.class != class) {
+                alphabet.ranges.push(ClassRange { start, class });
             }
         }
-        for index in 0..alphabet.spans.len() {
-            let codes = alphabet.codes_of_span(index);
+        for index in 0..alphabet.ranges.len() {
+            let codes = alphabet.codes_of_range(index);
             let gap = if codes.contains(&FIRST_SURROGATE) {
                 LAST_SURROGATE - FIRST_SURROGATE + 1
             } else {
                 0
             };
-            alphabet.classes[alphabet.spans[index].class as usize].size += codes.len() as u32 - gap;
+            alphabet.classes[alphabet.ranges[index].class as usize].size +=
+                codes.len() as u32 - gap;
         }
         alphabet
     }
 
     #[inline]
-    pub fn classes(&self) -> &[Class] {
+    pub fn classes(&self) -> &[CharClass] {
         &self.classes
     }
 
@@ -161,7 +162,7 @@ impl Alphabet {
     pub fn class_of(&self, code: u32) -> usize {
         match self.ascii.get(code as usize) {
             Some(&class) => class as usize,
-            None => self.spans[self.span_of(code)].class as usize,
+            None => self.ranges[self.range_of(code)].class as usize,
         }
     }
 
@@ -174,43 +175,44 @@ impl Alphabet {
         let ascii =
             (first..FIRST_WIDE.min(last + 1)).map(|code| self.ascii[code as usize] as usize);
         let first_wide = first.max(FIRST_WIDE);
-        let spans = if first_wide <= last {
-            &self.spans[self.span_of(first_wide)..=self.span_of(last)]
+        let ranges = if first_wide <= last {
+            &self.ranges[self.range_of(first_wide)..=self.range_of(last)]
         } else {
             &[]
         };
-        ascii.chain(spans.iter().map(|span| span.class as usize))
+        ascii.chain(ranges.iter().map(|range| range.class as usize))
     }
 
     pub fn chars(&self, class: usize) -> impl Iterator<Item = char> {
-        let Class { ascii, first, size } = self.classes[class];
-        let spans = (self.span_of(first.max(FIRST_WIDE))..self.spans.len())
-            .filter(move |&index| self.spans[index].class as usize == class);
-        let codes = bits(ascii).chain(spans.flat_map(|index| self.codes_of_span(index)));
+        let CharClass { ascii, first, size } = self.classes[class];
+        let ranges = (self.range_of(first.max(FIRST_WIDE))..self.ranges.len())
+            .filter(move |&index| self.ranges[index].class as usize == class);
+        let codes = bits(ascii).chain(ranges.flat_map(|index| self.codes_of_range(index)));
         codes.filter_map(char::from_u32).take(size as usize)
     }
 
     /// The characters of each class.
     pub fn sets(&self) -> impl Iterator<Item = CharSet> {
-        let ascii = |class: &Class| vec![CharSet { ascii: class.ascii, wide: Vec::new() }];
+        let ascii = |class: &CharClass| vec![CharSet { ascii: class.ascii, wide: Vec::new() }];
         let mut parts = Vec::from_iter(self.classes.iter().map(ascii));
-        for (index, span) in self.spans.iter().enumerate() {
-            let codes = self.codes_of_span(index);
-            parts[span.class as usize].push(CharSet::range(codes.start, codes.end - 1));
+        for (index, range) in self.ranges.iter().enumerate() {
+            let codes = self.codes_of_range(index);
+            parts[range.class as usize].push(CharSet::range(codes.start, codes.end - 1));
         }
         parts.into_iter().map(CharSet::union)
     }
 
     pub fn heap_bytes(&self) -> usize {
-        size_of_val(&*self.spans) + size_of_val(&*self.classes)
+        size_of_val(&*self.ranges) + size_of_val(&*self.classes)
     }
 
     #[inline]
-    fn span_of(&self, wide: u32) -> usize {
-        self.spans.partition_point(|span| span.start <= wide) - 1
+    fn range_of(&self, wide: u32) -> usize {
+        self.ranges.partition_point(|range| range.start <= wide) - 1
     }
 
-    fn codes_of_span(&self, index: usize) -> std::ops::Range<u32> {
-        self.spans[index].start..self.spans.get(index + 1).map_or(LAST_CHAR + 1, |next| next.start)
+    fn codes_of_range(&self, index: usize) -> std::ops::Range<u32> {
+        self.ranges[index].start
+            ..self.ranges.get(index + 1).map_or(LAST_CHAR + 1, |next| next.start)
     }
 }

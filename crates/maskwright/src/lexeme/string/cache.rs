@@ -10,7 +10,7 @@ use crate::support::{Cache, CacheMetrics, Count, Counts, Fuel, OutOfFuel, Text, 
 pub struct Languages {
     any: Arc<Dfa>,
     formats: Vec<BuiltFormat>,
-    built: Cache<Recipe, Built>,
+    built: Cache<Operation, Computed>,
     counts: Counts,
 }
 
@@ -22,7 +22,7 @@ struct BuiltFormat {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Recipe {
+enum Operation {
     Pattern(Text),
     Intersection(Arc<Dfa>, Arc<Dfa>),
     Complement(Arc<Dfa>),
@@ -30,9 +30,9 @@ enum Recipe {
 }
 
 #[derive(Clone)]
-struct Built {
+struct Computed {
     language: Language,
-    /// Only for [`Recipe::Rule`].
+    /// Only for [`Operation::Rule`].
     rule: Option<Arc<StringRule>>,
     cost: usize,
 }
@@ -52,7 +52,7 @@ impl Languages {
 
     pub fn pattern(&self, source: &Text, fuel: &mut Fuel) -> Result<Language, PatternError> {
         let build = |fuel: &mut Fuel| Language::of_pattern(source, fuel).map(|made| (made, None));
-        Ok(self.get(Recipe::Pattern(source.clone()), fuel, build)?.language)
+        Ok(self.get(Operation::Pattern(source.clone()), fuel, build)?.language)
     }
 
     /// Like [`Self::pattern`], for one that is written in this crate and so is valid.
@@ -83,13 +83,13 @@ impl Languages {
         fuel: &mut Fuel,
     ) -> Result<Arc<Dfa>, OutOfFuel> {
         let build = |fuel: &mut Fuel| Ok((unbounded(a.intersect(b, fuel)?), None));
-        self.get(Recipe::Intersection(a.clone(), b.clone()), fuel, build)
+        self.get(Operation::Intersection(a.clone(), b.clone()), fuel, build)
             .map(|built| built.language.dfa)
     }
 
     pub fn complement(&self, dfa: &Arc<Dfa>, fuel: &mut Fuel) -> Result<Arc<Dfa>, OutOfFuel> {
         let build = |fuel: &mut Fuel| Ok((unbounded(dfa.complement(fuel)?), None));
-        self.get(Recipe::Complement(dfa.clone()), fuel, build).map(|built| built.language.dfa)
+        self.get(Operation::Complement(dfa.clone()), fuel, build).map(|built| built.language.dfa)
     }
 
     /// The rule for the strings of `dfa`, or of any text, with such a length. `None` if there are none.
@@ -103,7 +103,7 @@ impl Languages {
         let build = |fuel: &mut Fuel| {
             Ok((language.clone(), StringRule::new(&language, fuel)?.map(Arc::new)))
         };
-        self.get(Recipe::Rule(language.clone()), fuel, build).map(|built| built.rule)
+        self.get(Operation::Rule(language.clone()), fuel, build).map(|built| built.rule)
     }
 
     fn superset(&self, format: Format) -> Option<&Language> {
@@ -116,18 +116,18 @@ impl Languages {
 
     fn get<E: From<OutOfFuel>>(
         &self,
-        recipe: Recipe,
+        operation: Operation,
         fuel: &mut Fuel,
         build: impl FnOnce(&mut Fuel) -> Result<(Language, Option<Arc<StringRule>>), E>,
-    ) -> Result<Built, E> {
-        if let Some(built) = self.counts.count(self.built.get(&recipe)) {
+    ) -> Result<Computed, E> {
+        if let Some(built) = self.counts.count(self.built.get(&operation)) {
             fuel.spend(built.cost)?;
             return Ok(built);
         }
         let before = fuel.left();
         let (language, rule) = build(fuel)?;
-        let built = Built { language, rule, cost: (before - fuel.left()) as usize };
-        self.built.insert(recipe, built.clone());
+        let built = Computed { language, rule, cost: (before - fuel.left()) as usize };
+        self.built.insert(operation, built.clone());
         Ok(built)
     }
 }
@@ -136,7 +136,7 @@ fn unbounded(dfa: Dfa) -> Language {
     Language { dfa: Arc::new(dfa), length: Count::ANY }
 }
 
-impl Weigh for Recipe {
+impl Weigh for Operation {
     fn bytes(&self) -> usize {
         match self {
             Self::Pattern(source) => source.len(),
@@ -147,7 +147,7 @@ impl Weigh for Recipe {
     }
 }
 
-impl Weigh for Built {
+impl Weigh for Computed {
     fn bytes(&self) -> usize {
         self.language.dfa.memory() + self.rule.as_ref().map_or(0, |rule| rule.memory())
     }

@@ -3,6 +3,8 @@
 //! Text holds no surrogates, so they are free to go wherever U+D7FF goes. That way each set of
 //! scalar values has one representation, and no range is cut in two by the gap.
 
+use std::fmt;
+
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
 pub const FIRST_WIDE: u32 = 0x80;
@@ -226,6 +228,18 @@ impl CharSet {
     pub fn code_points(&self) -> usize {
         let wide: u32 = self.wide.iter().map(|(first, last)| last - first + 1).sum();
         (self.ascii.count_ones() + wide) as usize
+    }
+}
+
+/// As in `[0-9_…]`, where the ellipsis stands for any members beyond ASCII.
+impl fmt::Display for CharSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ascii = Vec::from_iter(bits(self.ascii).map(|code| code as u8));
+        let runs = ascii.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+            [first, _, .., last] => format!("{}-{}", first.escape_ascii(), last.escape_ascii()),
+            _ => run.escape_ascii().to_string(),
+        });
+        write!(f, "[{}{}]", String::from_iter(runs), if self.wide.is_empty() { "" } else { "…" })
     }
 }
 

@@ -14,23 +14,23 @@ use smallvec::{SmallVec, smallvec};
 use super::alphabet::Alphabet;
 use super::dfa::{DEAD, Dfa, RawDfa};
 use super::interner::{Interner, Lists};
-use super::nfa::{Kin, MATCHED, Nfa, Node, STOP};
-use super::pattern::{Expr, Side, Tables};
+use super::nfa::{MATCHED, Nfa, NfaNode, RepeatCopy, STOP};
+use super::pattern::{Ast, Direction, PatternArena};
 use crate::support::{Fuel, OutOfFuel};
 
-/// The automaton for the texts in which `expr` matches somewhere.
-pub fn determinise(expr: &Expr, tables: &Tables, fuel: &mut Fuel) -> Result<Dfa, OutOfFuel> {
-    let nfa = Nfa::new(expr, tables, fuel)?;
-    let alphabet = Alphabet::separating(tables.sets.iter(), fuel)?;
+/// The automaton for the texts in which `ast` matches somewhere.
+pub fn determinise(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<Dfa, OutOfFuel> {
+    let nfa = Nfa::new(ast, arena, fuel)?;
+    let alphabet = Alphabet::separating(arena.sets.iter(), fuel)?;
     let classes = alphabet.classes();
-    fuel.spend(tables.sets.len().saturating_mul(classes.len()))?;
-    let mut members = Lists::with_capacity(tables.sets.len());
-    for set in &tables.sets {
+    fuel.spend(arena.sets.len().saturating_mul(classes.len()))?;
+    let mut members = Lists::with_capacity(arena.sets.len());
+    for set in &arena.sets {
         members.push(
             (0..classes.len() as u32).filter(|&class| set.contains(classes[class as usize].first)),
         );
     }
-    let (table, accepting) = Subsets::new(&nfa, &members, classes.len(), fuel).explore()?;
+    let (table, accepting) = Determiniser::new(&nfa, &members, classes.len(), fuel).explore()?;
     RawDfa { alphabet, table, accepting }.minimise(fuel)
 }
 
@@ -42,42 +42,42 @@ const UNCONDITIONAL: u32 = 0;
 
 /// A node, and the number of a list of claims that must all hold.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Thread(u64);
+struct NfaThread(u64);
 
-type Threads = SmallVec<[Thread; 16]>;
+type Threads = SmallVec<[NfaThread; 16]>;
 
-impl Thread {
-    fn new(node: u32, claims: u32) -> Self {
-        Self(u64::from(node) << 32 | u64::from(claims))
+impl NfaThread {
+    fn new(node: u32, conditions: u32) -> Self {
+        Self(u64::from(node) << 32 | u64::from(conditions))
     }
 
     fn node(self) -> u32 {
         (self.0 >> 32) as u32
     }
 
-    fn claims(self) -> u32 {
+    fn conditions(self) -> u32 {
         self.0 as u32
     }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Claim {
+struct Condition {
     state: u32,
     negated: bool,
 }
 
 /// What threads can know of the text before them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Past {
+struct LeftContext {
     /// The state of the last lookbehind's search.
     behind: u32,
     is_empty: bool,
 }
 
-impl Past {
+impl LeftContext {
     /// Packed to end a list of threads, so that the two are interned together.
-    fn seal(self) -> Thread {
-        Thread::new(self.behind, self.is_empty.into())
+    fn as_suffix(self) -> NfaThread {
+        NfaThread::new(self.behind, self.is_empty.into())
     }
 
     fn after(behind: u32) -> Self {
@@ -85,27 +85,27 @@ impl Past {
     }
 }
 
-struct State {
+struct Subset {
     behind: u32,
     accepts: bool,
-    /// Where its successors start in `Subsets::rows`, once they are known.
+    /// Where its successors start in `Determiniser::rows`, once they are known.
     row: Option<usize>,
 }
 
-struct Subsets<'a> {
+struct Determiniser<'a> {
     nfa: &'a Nfa,
     /// The classes in each set of characters.
     members: &'a Lists<u32>,
     classes: usize,
     fuel: &'a mut Fuel,
 
-    states: Vec<State>,
+    states: Vec<Subset>,
     /// Each state's threads, sealed with its past.
-    threads: Interner<Thread>,
+    threads: Interner<NfaThread>,
     rows: Vec<u32>,
-    claims: Interner<Claim>,
+    conditions: Interner<Condition>,
     /// Sealed lists of threads that have just read a character, and the state that each spreads to.
-    seeds: Interner<Thread>,
+    seeds: Interner<NfaThread>,
     state_of_seed: Vec<u32>,
     /// For each node, the seed that last reached it without claims.
     reached_by: Vec<u32>,
@@ -113,10 +113,10 @@ struct Subsets<'a> {
     buckets: Vec<Threads>,
 }
 
-impl<'a> Subsets<'a> {
+impl<'a> Determiniser<'a> {
     fn new(nfa: &'a Nfa, members: &'a Lists<u32>, classes: usize, fuel: &'a mut Fuel) -> Self {
         let expected = nfa.nodes.len().min(1024) + 2;
-        let mut subsets = Self {
+        let mut determiniser = Self {
             nfa,
             members,
             classes,
@@ -124,25 +124,25 @@ impl<'a> Subsets<'a> {
             states: Vec::with_capacity(expected),
             threads: Interner::with_capacity(expected),
             rows: Vec::with_capacity(expected * classes.min(32)),
-            claims: Interner::with_capacity(1),
+            conditions: Interner::with_capacity(1),
             seeds: Interner::with_capacity(expected),
             state_of_seed: Vec::with_capacity(expected),
             reached_by: vec![u32::MAX; nfa.nodes.len()],
             buckets: vec![Threads::new(); classes],
         };
-        subsets.claims.intern(&[]);
-        subsets.intern(&mut smallvec![], NEVER);
-        subsets.intern(&mut smallvec![Thread::new(MATCHED, UNCONDITIONAL)], NEVER);
-        subsets
+        determiniser.conditions.intern(&[]);
+        determiniser.intern(&mut smallvec![], NEVER);
+        determiniser.intern(&mut smallvec![NfaThread::new(MATCHED, UNCONDITIONAL)], NEVER);
+        determiniser
     }
 
     /// The table of the states that the whole pattern reaches, and which of them accept.
     fn explore(mut self) -> Result<(Vec<u32>, Vec<bool>), OutOfFuel> {
-        let mut past = Past { behind: NEVER, is_empty: true };
+        let mut left = LeftContext { behind: NEVER, is_empty: true };
         for &body in &self.nfa.lookbehinds {
-            past.behind = self.begin(self.nfa.body_starts[body as usize], past)?;
+            left.behind = self.begin(self.nfa.body_starts[body as usize], left)?;
         }
-        let start = self.begin(self.nfa.start, past)?;
+        let start = self.begin(self.nfa.start, left)?;
 
         let mut order = Vec::with_capacity(self.states.capacity());
         let mut numbers = Vec::with_capacity(self.states.capacity());
@@ -168,7 +168,7 @@ impl<'a> Subsets<'a> {
 
     /// Finds a state's successors. It recurses only into lookarounds, whose depth is limited.
     fn row(&mut self, state: u32) -> Result<usize, OutOfFuel> {
-        let State { behind, row, .. } = self.states[state as usize];
+        let Subset { behind, row, .. } = self.states[state as usize];
         if let Some(row) = row {
             return Ok(row);
         }
@@ -176,21 +176,21 @@ impl<'a> Subsets<'a> {
         let behind_row = if behind == NEVER { None } else { Some(self.row(behind)?) };
         let threads = Threads::from_slice(self.threads_of(state));
         for thread in &threads {
-            for index in 0..self.claims[thread.claims()].len() {
-                self.row(self.claims[thread.claims()][index].state)?;
+            for index in 0..self.conditions[thread.conditions()].len() {
+                self.row(self.conditions[thread.conditions()][index].state)?;
             }
         }
 
         let mut buckets = std::mem::take(&mut self.buckets);
         for thread in threads {
-            let Node::Char { set, next } = self.nfa.nodes[thread.node() as usize] else {
+            let NfaNode::Char { set, next } = self.nfa.nodes[thread.node() as usize] else {
                 continue;
             };
             let classes = &self.members[set];
             self.fuel.spend(1 + classes.len() / 2)?;
             for &class in classes {
-                if let Some(claims) = self.advance(thread.claims(), class)? {
-                    buckets[class as usize].push(Thread::new(next, claims));
+                if let Some(conditions) = self.advance(thread.conditions(), class)? {
+                    buckets[class as usize].push(NfaThread::new(next, conditions));
                 }
             }
         }
@@ -199,7 +199,7 @@ impl<'a> Subsets<'a> {
         for (class, seed) in buckets.iter_mut().enumerate() {
             if !seed.is_empty() {
                 let behind = behind_row.map_or(NEVER, |row| self.rows[row + class]);
-                self.rows[row + class] = self.spread(seed, Past::after(behind))?;
+                self.rows[row + class] = self.closure(seed, LeftContext::after(behind))?;
                 seed.clear();
             }
         }
@@ -210,45 +210,52 @@ impl<'a> Subsets<'a> {
 
     /// What is left of some claims after a character, unless one has failed.
     #[inline]
-    fn advance(&mut self, claims: u32, class: u32) -> Result<Option<u32>, OutOfFuel> {
-        if claims == UNCONDITIONAL {
+    fn advance(&mut self, conditions: u32, class: u32) -> Result<Option<u32>, OutOfFuel> {
+        if conditions == UNCONDITIONAL {
             return Ok(Some(UNCONDITIONAL));
         }
-        let advanced = self.claims[claims].iter().map(|&claim| {
-            let row = self.states[claim.state as usize].row.expect("claims get their rows first");
-            Claim { state: self.rows[row + class as usize], ..claim }
+        let advanced = self.conditions[conditions].iter().map(|&condition| {
+            let row =
+                self.states[condition.state as usize].row.expect("claims get their rows first");
+            Condition { state: self.rows[row + class as usize], ..condition }
         });
         self.settle(advanced.collect())
     }
 
     /// Numbers the claims that are still open, unless one has failed.
-    fn settle(&mut self, mut claims: SmallVec<[Claim; 8]>) -> Result<Option<u32>, OutOfFuel> {
-        self.fuel.spend(3 + 2 * claims.len())?;
-        if claims.iter().any(|claim| claim.state == if claim.negated { ALWAYS } else { NEVER }) {
+    fn settle(
+        &mut self,
+        mut conditions: SmallVec<[Condition; 8]>,
+    ) -> Result<Option<u32>, OutOfFuel> {
+        self.fuel.spend(3 + 2 * conditions.len())?;
+        if conditions
+            .iter()
+            .any(|condition| condition.state == if condition.negated { ALWAYS } else { NEVER })
+        {
             return Ok(None);
         }
-        claims.retain(|claim| claim.state > ALWAYS);
-        claims.sort_unstable();
-        claims.dedup();
-        Ok(Some(self.claims.intern(&claims).0))
+        conditions.retain(|condition| condition.state > ALWAYS);
+        conditions.sort_unstable();
+        conditions.dedup();
+        Ok(Some(self.conditions.intern(&conditions).0))
     }
 
-    fn begin(&mut self, node: u32, past: Past) -> Result<u32, OutOfFuel> {
-        self.spread(&mut smallvec![Thread::new(node, UNCONDITIONAL)], past)
+    fn begin(&mut self, node: u32, left: LeftContext) -> Result<u32, OutOfFuel> {
+        self.closure(&mut smallvec![NfaThread::new(node, UNCONDITIONAL)], left)
     }
 
     /// The state of all the threads that `seed` reaches without reading. It uses the seed up.
     #[inline]
-    fn spread(&mut self, seed: &mut Threads, past: Past) -> Result<u32, OutOfFuel> {
+    fn closure(&mut self, seed: &mut Threads, left: LeftContext) -> Result<u32, OutOfFuel> {
         self.fuel.spend(1 + seed.len() / 2)?;
-        seed.push(past.seal());
+        seed.push(left.as_suffix());
         let (number, is_new) = self.seeds.intern(seed);
         seed.pop();
         if is_new {
             self.state_of_seed.push(NEVER);
-            let mut threads = self.follow(number, seed, past)?;
+            let mut threads = self.follow(number, seed, left)?;
             self.prune(&mut threads)?;
-            self.state_of_seed[number as usize] = self.state_of(&mut threads, past.behind)?;
+            self.state_of_seed[number as usize] = self.state_of(&mut threads, left.behind)?;
         }
         Ok(self.state_of_seed[number as usize])
     }
@@ -257,14 +264,14 @@ impl<'a> Subsets<'a> {
         &mut self,
         seed: u32,
         pending: &mut Threads,
-        past: Past,
+        left: LeftContext,
     ) -> Result<Threads, OutOfFuel> {
         let mut threads = Threads::new();
         let mut seen = FxHashSet::default();
         while let Some(thread) = pending.pop() {
             self.fuel.spend(2)?;
-            let (node, claims) = (thread.node() as usize, thread.claims());
-            let is_new = match claims {
+            let (node, conditions) = (thread.node() as usize, thread.conditions());
+            let is_new = match conditions {
                 UNCONDITIONAL => std::mem::replace(&mut self.reached_by[node], seed) != seed,
                 _ => seen.insert(thread),
             };
@@ -272,42 +279,49 @@ impl<'a> Subsets<'a> {
                 continue;
             }
             let (state, negated, next) = match self.nfa.nodes[node] {
-                Node::Char { .. } | Node::Stop => {
+                NfaNode::Char { .. } | NfaNode::Stop => {
                     threads.push(thread);
                     continue;
                 }
-                Node::Fork(one, other) => {
-                    pending.push(Thread::new(one, claims));
-                    pending.push(Thread::new(other, claims));
+                NfaNode::Fork(one, other) => {
+                    pending.push(NfaThread::new(one, conditions));
+                    pending.push(NfaThread::new(other, conditions));
                     continue;
                 }
-                Node::Start { next } => (if past.is_empty { ALWAYS } else { NEVER }, false, next),
-                Node::End { next } => (self.begin(STOP, Past::after(NEVER))?, false, next),
-                Node::Look { side: Side::Ahead, negated, body, next } => {
-                    (self.begin(self.nfa.body_starts[body as usize], past)?, negated, next)
+                NfaNode::Start { next } => {
+                    (if left.is_empty { ALWAYS } else { NEVER }, false, next)
                 }
-                Node::Look { side: Side::Behind, negated, body, next } => {
-                    (self.look_behind(body, past)?, negated, next)
+                NfaNode::End { next } => {
+                    (self.begin(STOP, LeftContext::after(NEVER))?, false, next)
+                }
+                NfaNode::Look { direction: Direction::Ahead, negated, body, next } => {
+                    (self.begin(self.nfa.body_starts[body as usize], left)?, negated, next)
+                }
+                NfaNode::Look { direction: Direction::Behind, negated, body, next } => {
+                    (self.look_behind(body, left)?, negated, next)
                 }
             };
-            let mut claims = SmallVec::from_slice(&self.claims[claims]);
-            claims.push(Claim { state, negated });
-            pending.extend(self.settle(claims)?.map(|claims| Thread::new(next, claims)));
+            let mut conditions = SmallVec::from_slice(&self.conditions[conditions]);
+            conditions.push(Condition { state, negated });
+            pending.extend(
+                self.settle(conditions)?.map(|conditions| NfaThread::new(next, conditions)),
+            );
         }
         Ok(threads)
     }
 
     /// The texts that may follow if a lookbehind is to match here. That is all or none of them,
     /// unless its body looks ahead.
-    fn look_behind(&mut self, body: u32, past: Past) -> Result<u32, OutOfFuel> {
+    fn look_behind(&mut self, body: u32, left: LeftContext) -> Result<u32, OutOfFuel> {
         let earlier =
             |&state: &u32| Some(self.states[state as usize].behind).filter(|&state| state != NEVER);
         let searches: SmallVec<[u32; 8]> =
-            std::iter::successors(Some(past.behind), earlier).collect();
+            std::iter::successors(Some(left.behind), earlier).collect();
         let position = self.nfa.lookbehinds.partition_point(|&other| other < body);
         let threads = self.threads_of(searches[searches.len() - 1 - position]);
         let stopped = threads.iter().filter(|thread| thread.node() == STOP);
-        let mut matched = stopped.map(|thread| Thread::new(MATCHED, thread.claims())).collect();
+        let mut matched =
+            stopped.map(|thread| NfaThread::new(MATCHED, thread.conditions())).collect();
         self.fuel.spend(searches.len() + threads.len())?;
         self.state_of(&mut matched, NEVER)
     }
@@ -315,31 +329,33 @@ impl<'a> Subsets<'a> {
     /// Drops each thread that has a kinsman at least as good with no further claims.
     fn prune(&mut self, threads: &mut Threads) -> Result<(), OutOfFuel> {
         for level in 0..2 {
-            let kin = |thread: &Thread| self.nfa.kin[thread.node() as usize][level];
+            let copy_of = |thread: &NfaThread| self.nfa.copy_of[thread.node() as usize][level];
             if threads.len() < 2
                 || threads
                     .iter()
-                    .all(|thread| kin(thread).is_none() && thread.claims() == UNCONDITIONAL)
+                    .all(|thread| copy_of(thread).is_none() && thread.conditions() == UNCONDITIONAL)
             {
                 continue;
             }
             self.fuel.spend(2 * threads.len())?;
-            let kin =
-                |thread: &Thread| kin(thread).unwrap_or(Kin { family: thread.node(), rank: 0 });
-            threads
-                .sort_unstable_by_key(|thread| (kin(thread), self.claims[thread.claims()].len()));
-            let (mut kept, mut family_start) = (0, 0);
+            let copy_of = |thread: &NfaThread| {
+                copy_of(thread).unwrap_or(RepeatCopy { original: thread.node(), rank: 0 })
+            };
+            threads.sort_unstable_by_key(|thread| {
+                (copy_of(thread), self.conditions[thread.conditions()].len())
+            });
+            let (mut kept, mut group_start) = (0, 0);
             for index in 0..threads.len() {
                 let thread = threads[index];
-                if kin(&threads[family_start]).family != kin(&thread).family {
-                    family_start = kept;
+                if copy_of(&threads[group_start]).original != copy_of(&thread).original {
+                    group_start = kept;
                 }
-                let claims = &self.claims[thread.claims()];
-                self.fuel.spend((kept - family_start) * (1 + claims.len()) / 2)?;
-                let is_covered = threads[family_start..kept].iter().any(|better| {
-                    self.claims[better.claims()]
+                let conditions = &self.conditions[thread.conditions()];
+                self.fuel.spend((kept - group_start) * (1 + conditions.len()) / 2)?;
+                let is_covered = threads[group_start..kept].iter().any(|better| {
+                    self.conditions[better.conditions()]
                         .iter()
-                        .all(|claim| claims.binary_search(claim).is_ok())
+                        .all(|condition| conditions.binary_search(condition).is_ok())
                 });
                 if !is_covered {
                     threads[kept] = thread;
@@ -356,28 +372,31 @@ impl<'a> Subsets<'a> {
         threads.sort_unstable();
         Ok(match threads.first() {
             None => NEVER,
-            Some(&first) if first == Thread::new(MATCHED, UNCONDITIONAL) => ALWAYS,
+            Some(&first) if first == NfaThread::new(MATCHED, UNCONDITIONAL) => ALWAYS,
             Some(_) => self.intern(threads, behind),
         })
     }
 
     fn intern(&mut self, threads: &mut Threads, behind: u32) -> u32 {
-        threads.push(Past::after(behind).seal());
+        threads.push(LeftContext::after(behind).as_suffix());
         let (state, is_new) = self.threads.intern(threads);
         if is_new {
             let accepts = self.threads_of(state).iter().any(|&thread| self.accepts_here(thread));
-            self.states.push(State { behind, accepts, row: None });
+            self.states.push(Subset { behind, accepts, row: None });
         }
         state
     }
 
-    fn accepts_here(&self, thread: Thread) -> bool {
-        let holds = |claim: &Claim| self.states[claim.state as usize].accepts != claim.negated;
-        (thread.node() == MATCHED || matches!(self.nfa.nodes[thread.node() as usize], Node::Stop))
-            && self.claims[thread.claims()].iter().all(holds)
+    fn accepts_here(&self, thread: NfaThread) -> bool {
+        let holds = |condition: &Condition| {
+            self.states[condition.state as usize].accepts != condition.negated
+        };
+        (thread.node() == MATCHED
+            || matches!(self.nfa.nodes[thread.node() as usize], NfaNode::Stop))
+            && self.conditions[thread.conditions()].iter().all(holds)
     }
 
-    fn threads_of(&self, state: u32) -> &[Thread] {
+    fn threads_of(&self, state: u32) -> &[NfaThread] {
         let sealed = &self.threads[state];
         &sealed[..sealed.len() - 1]
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::alphabet::Alphabet;
 use super::interner::Lists;
-use super::minimise::{Arrival, arrivals};
+use super::minimise::{ReverseEdge, reverse_edges};
 use crate::support::{Count, Fuel, OutOfFuel};
 
 /// The target of a transition after which nothing is accepted.
@@ -24,13 +24,13 @@ pub struct Dfa {
     alphabet: Alphabet,
     /// A row for each state, with a target for each class.
     table: Box<[u32]>,
-    reach: Box<[Reach]>,
+    remaining: Box<[Remaining]>,
     hash: u64,
 }
 
 /// The lengths of the shortest and the longest text that a state accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Reach {
+pub struct Remaining {
     pub shortest: u32,
     pub longest: u32,
 }
@@ -45,12 +45,12 @@ pub(super) struct RawDfa {
 impl Dfa {
     /// Every string.
     pub fn any() -> Self {
-        Self::new(Alphabet::whole(), vec![0], vec![Reach { shortest: 0, longest: ENDLESS }])
+        Self::new(Alphabet::whole(), vec![0], vec![Remaining { shortest: 0, longest: ENDLESS }])
     }
 
     /// No string.
     pub fn none() -> Self {
-        Self::new(Alphabet::whole(), vec![DEAD], vec![Reach { shortest: ENDLESS, longest: 0 }])
+        Self::new(Alphabet::whole(), vec![DEAD], vec![Remaining { shortest: ENDLESS, longest: 0 }])
     }
 
     /// Every string of such a length, with a state for each count.
@@ -64,9 +64,9 @@ impl Dfa {
         RawDfa { alphabet: Alphabet::whole(), table, accepting }.minimise(fuel)
     }
 
-    pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, reach: Vec<Reach>) -> Self {
-        let hash = FxBuildHasher.hash_one((&alphabet, &table, &reach));
-        Self { alphabet, table: table.into(), reach: reach.into(), hash }
+    pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, remaining: Vec<Remaining>) -> Self {
+        let hash = FxBuildHasher.hash_one((&alphabet, &table, &remaining));
+        Self { alphabet, table: table.into(), remaining: remaining.into(), hash }
     }
 
     pub fn is_any(&self) -> bool {
@@ -74,11 +74,11 @@ impl Dfa {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.reach[0].shortest == ENDLESS
+        self.remaining[0].shortest == ENDLESS
     }
 
     pub fn states(&self) -> usize {
-        self.reach.len()
+        self.remaining.len()
     }
 
     /// Bytes held.
@@ -86,7 +86,7 @@ impl Dfa {
         size_of::<Self>()
             + self.alphabet.heap_bytes()
             + size_of_val(&*self.table)
-            + size_of_val(&*self.reach)
+            + size_of_val(&*self.remaining)
     }
 
     #[inline]
@@ -96,7 +96,7 @@ impl Dfa {
 
     #[inline]
     pub fn accepts(&self, state: u32) -> bool {
-        self.reach(state).shortest == 0
+        self.remaining(state).shortest == 0
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -169,8 +169,8 @@ impl Dfa {
     }
 
     #[inline]
-    pub fn reach(&self, state: u32) -> Reach {
-        self.reach[state as usize]
+    pub fn remaining(&self, state: u32) -> Remaining {
+        self.remaining[state as usize]
     }
 
     /// The classes that can follow in `state`, each with its target.
@@ -179,9 +179,9 @@ impl Dfa {
             .filter_map(move |class| Some((class, self.target(state, class)?)))
     }
 
-    pub(super) fn arrivals(&self, fuel: &mut Fuel) -> Result<Lists<Arrival>, OutOfFuel> {
+    pub(super) fn reverse_edges(&self, fuel: &mut Fuel) -> Result<Lists<ReverseEdge>, OutOfFuel> {
         fuel.spend(self.table.len())?;
-        Ok(arrivals(&self.table, self.alphabet.classes().len()))
+        Ok(reverse_edges(&self.table, self.alphabet.classes().len()))
     }
 
     #[inline]
@@ -196,7 +196,7 @@ impl PartialEq for Dfa {
         std::ptr::eq(self, other)
             || (self.hash == other.hash
                 && self.table == other.table
-                && self.reach == other.reach
+                && self.remaining == other.remaining
                 && self.alphabet == other.alphabet)
     }
 }

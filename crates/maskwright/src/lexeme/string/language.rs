@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::determinise::determinise;
 use super::dfa::Dfa;
 use super::parser::parse;
-use super::pattern::{Expr, PatternError, Tables};
-use super::repeats::loosen;
+use super::pattern::{Ast, PatternArena, PatternError};
+use super::repeats::move_counts_to_length;
 use crate::support::{Count, Fuel, OutOfFuel, Text};
 
 /// The strings that `dfa` accepts and whose `length` in code points is in range.
@@ -20,20 +20,20 @@ pub struct Language {
 impl Language {
     /// The strings in which an ECMA-262 pattern, with the `u` flag, finds a match.
     pub fn of_pattern(source: &str, fuel: &mut Fuel) -> Result<Self, PatternError> {
-        let mut tables = Tables::new();
-        let mut expr = parse(source, &mut tables, fuel)?;
-        let length = loosen(&mut expr, &mut tables);
-        Ok(Self::of_expr(&expr, &tables, length, fuel)?)
+        let mut arena = PatternArena::new();
+        let mut ast = parse(source, &mut arena, fuel)?;
+        let length = move_counts_to_length(&mut ast, &mut arena);
+        Ok(Self::of_ast(&ast, &arena, length, fuel)?)
     }
 
-    /// The strings of such a length in which `expr` matches somewhere.
-    pub fn of_expr(
-        expr: &Expr,
-        tables: &Tables,
+    /// The strings of such a length in which `ast` matches somewhere.
+    pub fn of_ast(
+        ast: &Ast,
+        arena: &PatternArena,
         length: Count,
         fuel: &mut Fuel,
     ) -> Result<Self, OutOfFuel> {
-        Ok(Self { dfa: Arc::new(determinise(expr, tables, fuel)?), length })
+        Ok(Self { dfa: Arc::new(determinise(ast, arena, fuel)?), length })
     }
 
     #[cfg(test)]
@@ -45,10 +45,10 @@ impl Language {
 impl Dfa {
     /// Exactly these texts, of which there is at least one.
     pub fn of_words(words: &[Text], fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        let mut tables = Tables::new();
-        let words = words.iter().map(|word| Expr::Sequence(tables.spell(word)));
-        let words = Expr::Either(words.collect());
-        determinise(&Expr::Sequence(vec![Expr::Start, words, Expr::End]), &tables, fuel)
+        let mut arena = PatternArena::new();
+        let words = words.iter().map(|word| Ast::Sequence(arena.spell(word)));
+        let words = Ast::Choice(words.collect());
+        determinise(&Ast::Sequence(vec![Ast::Start, words, Ast::End]), &arena, fuel)
     }
 }
 

@@ -88,7 +88,7 @@ type Flip = (u32, u64);
 /// The flips up to the end of the first cycle found, and that cycle's start and end.
 fn trace(dfa: &Dfa, fuel: &mut Fuel) -> Result<(Vec<Flip>, u64, u64), OutOfFuel> {
     let states = dfa.states();
-    let arrivals = dfa.arrivals(fuel)?;
+    let reverse_edges = dfa.reverse_edges(fuel)?;
     let mut is_in: Vec<_> = (0..states as u32).map(|state| dfa.accepts(state)).collect();
     let mut history: Vec<Flip> =
         (0..states as u32).filter(|&state| dfa.accepts(state)).map(|state| (state, 0)).collect();
@@ -103,10 +103,10 @@ fn trace(dfa: &Dfa, fuel: &mut Fuel) -> Result<(Vec<Flip>, u64, u64), OutOfFuel>
     loop {
         length += 1;
         for &(state, _) in &history[spread..] {
-            fuel.spend(6 + arrivals[state].len())?;
-            for arrival in &arrivals[state] {
-                support[arrival.source as usize] += if is_in[state as usize] { 1 } else { -1 };
-                to_review.push(arrival.source);
+            fuel.spend(6 + reverse_edges[state].len())?;
+            for edge in &reverse_edges[state] {
+                support[edge.source as usize] += if is_in[state as usize] { 1 } else { -1 };
+                to_review.push(edge.source);
             }
         }
         spread = history.len();

@@ -6,24 +6,24 @@
 
 use smallvec::SmallVec;
 
-use super::dfa::{DEAD, Dfa, ENDLESS, RawDfa, Reach};
+use super::dfa::{DEAD, Dfa, ENDLESS, RawDfa, Remaining};
 use super::interner::{Interner, Lists};
 use crate::support::{Fuel, OutOfFuel};
 
 /// A transition, as its target sees it.
 #[derive(Clone, Copy, Default)]
-pub struct Arrival {
+pub struct ReverseEdge {
     pub class: u32,
     pub source: u32,
 }
 
 /// The transitions into each state of a table.
-pub fn arrivals(table: &[u32], classes: usize) -> Lists<Arrival> {
+pub fn reverse_edges(table: &[u32], classes: usize) -> Lists<ReverseEdge> {
     Lists::grouped(table.len() / classes, |add| {
         for (row, source) in table.chunks_exact(classes).zip(0..) {
             for (&target, class) in row.iter().zip(0..) {
                 if target != DEAD {
-                    add(target, Arrival { class, source });
+                    add(target, ReverseEdge { class, source });
                 }
             }
         }
@@ -34,13 +34,13 @@ impl RawDfa {
     pub fn minimise(self, fuel: &mut Fuel) -> Result<Dfa, OutOfFuel> {
         fuel.spend(2 * self.table.len() + 8 * self.accepting.len())?;
         let classes = self.alphabet.classes().len();
-        let arrivals = arrivals(&self.table, classes);
-        let (live, reach) = measure(&self.accepting, &arrivals);
-        if reach[0].shortest == ENDLESS {
+        let reverse_edges = reverse_edges(&self.table, classes);
+        let (live, remaining) = measure(&self.accepting, &reverse_edges);
+        if remaining[0].shortest == ENDLESS {
             return Ok(Dfa::none());
         }
-        let mut partition = Partition::by_distance(live, &reach);
-        partition.refine(&arrivals, fuel)?;
+        let mut partition = Partition::by_distance(live, &remaining);
+        partition.refine(&reverse_edges, fuel)?;
 
         // One state of each block stands for it. Their table is gathered by columns, to compare them.
         let states = partition.blocks.len();
@@ -78,25 +78,25 @@ impl RawDfa {
                 table[state * classes + class] = target;
             }
         }
-        Ok(Dfa::new(alphabet, table, chosen.iter().map(|&state| reach[state]).collect()))
+        Ok(Dfa::new(alphabet, table, chosen.iter().map(|&state| remaining[state]).collect()))
     }
 }
 
 /// The states that can reach acceptance, nearest first, and how far each state is from it.
-fn measure(accepting: &[bool], arrivals: &Lists<Arrival>) -> (Vec<u32>, Vec<Reach>) {
-    let mut reach = vec![Reach { shortest: ENDLESS, longest: ENDLESS }; accepting.len()];
+fn measure(accepting: &[bool], reverse_edges: &Lists<ReverseEdge>) -> (Vec<u32>, Vec<Remaining>) {
+    let mut remaining = vec![Remaining { shortest: ENDLESS, longest: ENDLESS }; accepting.len()];
     let mut live = Vec::with_capacity(accepting.len());
     for state in (0..accepting.len()).filter(|&state| accepting[state]) {
-        reach[state].shortest = 0;
+        remaining[state].shortest = 0;
         live.push(state as u32);
     }
     let mut unmeasured_exits = vec![0u32; accepting.len()];
     let mut done = 0;
     while let Some(&state) = live.get(done) {
-        for &Arrival { source, .. } in &arrivals[state] {
+        for &ReverseEdge { source, .. } in &reverse_edges[state] {
             unmeasured_exits[source as usize] += 1;
-            if reach[source as usize].shortest == ENDLESS {
-                reach[source as usize].shortest = reach[state as usize].shortest + 1;
+            if remaining[source as usize].shortest == ENDLESS {
+                remaining[source as usize].shortest = remaining[state as usize].shortest + 1;
                 live.push(source);
             }
         }
@@ -109,8 +109,8 @@ fn measure(accepting: &[bool], arrivals: &Lists<Arrival>) -> (Vec<u32>, Vec<Reac
     let mut longest = 0;
     while !layer.is_empty() {
         for state in std::mem::take(&mut layer) {
-            reach[state as usize].longest = longest;
-            for &Arrival { source, .. } in &arrivals[state] {
+            remaining[state as usize].longest = longest;
+            for &ReverseEdge { source, .. } in &reverse_edges[state] {
                 unmeasured_exits[source as usize] -= 1;
                 if unmeasured_exits[source as usize] == 0 {
                     layer.push(source);
@@ -119,7 +119,7 @@ fn measure(accepting: &[bool], arrivals: &Lists<Arrival>) -> (Vec<u32>, Vec<Reac
         }
         longest += 1;
     }
-    (live, reach)
+    (live, remaining)
 }
 
 /// Blocks of states that may yet prove equal.
@@ -129,26 +129,26 @@ struct Partition {
     position: Vec<u32>,
     /// [`DEAD`] for a state that is not live.
     block_of: Vec<u32>,
-    blocks: Vec<Block>,
+    blocks: Vec<PartitionBlock>,
 }
 
 /// A range of `Partition::states`, whose first few are marked to be split off.
 #[derive(Clone, Copy)]
-struct Block {
+struct PartitionBlock {
     start: u32,
     end: u32,
     marked: u32,
 }
 
 impl Partition {
-    fn by_distance(states: Vec<u32>, reach: &[Reach]) -> Self {
-        let mut position = vec![0; reach.len()];
-        let mut block_of = vec![DEAD; reach.len()];
+    fn by_distance(states: Vec<u32>, remaining: &[Remaining]) -> Self {
+        let mut position = vec![0; remaining.len()];
+        let mut block_of = vec![DEAD; remaining.len()];
         let mut blocks = Vec::with_capacity(states.len());
         for (&state, index) in states.iter().zip(0..) {
-            let distance = reach[state as usize].shortest;
+            let distance = remaining[state as usize].shortest;
             if distance as usize == blocks.len() {
-                blocks.push(Block { start: index, end: index, marked: 0 });
+                blocks.push(PartitionBlock { start: index, end: index, marked: 0 });
             }
             blocks[distance as usize].end += 1;
             block_of[state as usize] = distance;
@@ -159,25 +159,26 @@ impl Partition {
 
     /// Splits blocks by each block in turn. The smaller half of a split goes to the end of the
     /// list, so a state is visited at most log n times.
-    fn refine(&mut self, arrivals: &Lists<Arrival>, fuel: &mut Fuel) -> Result<(), OutOfFuel> {
+    fn refine(
+        &mut self,
+        reverse_edges: &Lists<ReverseEdge>,
+        fuel: &mut Fuel,
+    ) -> Result<(), OutOfFuel> {
         let mut incoming = Vec::new();
         let mut touched = Vec::new();
         let mut splitter = 0;
         while splitter < self.blocks.len() && self.blocks.len() < self.states.len() {
-            let Block { start, end, .. } = self.blocks[splitter];
+            let PartitionBlock { start, end, .. } = self.blocks[splitter];
             incoming.clear();
             for &state in &self.states[start as usize..end as usize] {
-                fuel.spend(1 + arrivals[state].len())?;
+                fuel.spend(1 + reverse_edges[state].len())?;
                 incoming.extend(
-                    arrivals[state]
-                        .iter()
-                        .copied()
-                        .filter(|arrival| !self.is_alone(arrival.source)),
+                    reverse_edges[state].iter().copied().filter(|edge| !self.is_alone(edge.source)),
                 );
             }
-            incoming.sort_unstable_by_key(|arrival| arrival.class);
+            incoming.sort_unstable_by_key(|edge| edge.class);
             for same_class in incoming.chunk_by(|one, other| one.class == other.class) {
-                touched.extend(same_class.iter().filter_map(|arrival| self.mark(arrival.source)));
+                touched.extend(same_class.iter().filter_map(|edge| self.mark(edge.source)));
                 touched.drain(..).for_each(|block| self.split(block));
             }
             splitter += 1;

@@ -1,20 +1,20 @@
 //! A pattern as a graph of nodes, with repeats unrolled and a subgraph for each lookaround.
 //!
 //! Unrolling leaves copies of a node that differ only in how many repeats remain. In `a.{0,99}b`, a
-//! thread with 90 to go matches whatever one with 50 does. Recording that [`Kin`]ship lets the
+//! thread with 90 to go matches whatever one with 50 does. Recording that [`RepeatCopy`]ship lets the
 //! subset construction keep the better thread only: a hundred states instead of 2^99.
 
 use super::dfa::Dfa;
-use super::pattern::{Expr, Side, Tables};
+use super::pattern::{Ast, Direction, PatternArena};
 use crate::support::{Count, Fuel, OutOfFuel};
 
 /// The match is made, whatever follows. It reads any character and stays.
 pub const MATCHED: u32 = 0;
-/// A [`Node::Stop`].
+/// A [`NfaNode::Stop`].
 pub const STOP: u32 = 1;
 
 #[derive(Clone, Copy)]
-pub enum Node {
+pub enum NfaNode {
     Char {
         set: u32,
         next: u32,
@@ -27,7 +27,7 @@ pub enum Node {
         next: u32,
     },
     Look {
-        side: Side,
+        direction: Direction,
         negated: bool,
         body: u32,
         next: u32,
@@ -38,15 +38,15 @@ pub enum Node {
 
 /// Of two nodes in a family, the one of lower rank matches all that the other does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Kin {
-    pub family: u32,
+pub struct RepeatCopy {
+    pub original: u32,
     pub rank: u32,
 }
 
 pub struct Nfa {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<NfaNode>,
     /// For each node, its kin in the innermost and in the outermost repeat around it.
-    pub kin: Vec<[Option<Kin>; 2]>,
+    pub copy_of: Vec<[Option<RepeatCopy>; 2]>,
     /// Where the search for the whole pattern begins.
     pub start: u32,
     /// Where each lookaround's body begins. That of a lookbehind is a search that ends in [`STOP`].
@@ -56,27 +56,27 @@ pub struct Nfa {
 }
 
 impl Nfa {
-    pub fn new(expr: &Expr, tables: &Tables, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        let mut builder = Builder {
+    pub fn new(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let mut builder = NfaBuilder {
             nodes: Vec::with_capacity(64),
-            kin: Vec::with_capacity(64),
-            is_used: vec![false; tables.bodies.len()],
+            copy_of: Vec::with_capacity(64),
+            is_used: vec![false; arena.bodies.len()],
             fuel,
         };
-        builder.push(Node::Char { set: Tables::ANY_CHAR, next: MATCHED });
-        builder.push(Node::Stop);
-        let mut start = builder.add(expr, MATCHED)?;
-        if !expr.is_anchored() {
+        builder.push(NfaNode::Char { set: PatternArena::ANY_CHAR, next: MATCHED });
+        builder.push(NfaNode::Stop);
+        let mut start = builder.add(ast, MATCHED)?;
+        if !ast.is_anchored() {
             start = builder.anywhere(start);
         }
 
-        let mut body_starts = vec![STOP; tables.bodies.len()];
+        let mut body_starts = vec![STOP; arena.bodies.len()];
         let mut lookbehinds = Vec::new();
-        for (index, (side, body)) in tables.bodies.iter().enumerate().rev() {
-            body_starts[index] = match side {
+        for (index, (direction, body)) in arena.bodies.iter().enumerate().rev() {
+            body_starts[index] = match direction {
                 _ if !builder.is_used[index] => continue,
-                Side::Ahead => builder.add(body, MATCHED)?,
-                Side::Behind => {
+                Direction::Ahead => builder.add(body, MATCHED)?,
+                Direction::Behind => {
                     lookbehinds.push(index as u32);
                     let start = builder.add(body, STOP)?;
                     builder.anywhere(start)
@@ -84,13 +84,13 @@ impl Nfa {
             };
         }
         lookbehinds.reverse();
-        Ok(Self { nodes: builder.nodes, kin: builder.kin, start, body_starts, lookbehinds })
+        Ok(Self { nodes: builder.nodes, copy_of: builder.copy_of, start, body_starts, lookbehinds })
     }
 }
 
-struct Builder<'a> {
-    nodes: Vec<Node>,
-    kin: Vec<[Option<Kin>; 2]>,
+struct NfaBuilder<'a> {
+    nodes: Vec<NfaNode>,
+    copy_of: Vec<[Option<RepeatCopy>; 2]>,
     /// For each lookaround's body, whether a node refers to it.
     is_used: Vec<bool>,
     fuel: &'a mut Fuel,
@@ -99,36 +99,36 @@ struct Builder<'a> {
 /// The memory of a node and its kin, in units of work.
 const NODE_WORK: usize = 6;
 
-impl Builder<'_> {
-    /// Adds nodes that match `expr` and go on to `next`, and returns where they begin. Copies of
+impl NfaBuilder<'_> {
+    /// Adds nodes that match `ast` and go on to `next`, and returns where they begin. Copies of
     /// one expression have the same layout.
-    fn add(&mut self, expr: &Expr, next: u32) -> Result<u32, OutOfFuel> {
+    fn add(&mut self, ast: &Ast, next: u32) -> Result<u32, OutOfFuel> {
         self.fuel.spend(NODE_WORK)?;
-        Ok(match *expr {
-            Expr::Set(set) => self.push(Node::Char { set, next }),
-            Expr::Sequence(ref parts) => {
+        Ok(match *ast {
+            Ast::Set(set) => self.push(NfaNode::Char { set, next }),
+            Ast::Sequence(ref parts) => {
                 parts.iter().try_rfold(next, |next, part| self.add(part, next))?
             }
-            Expr::Either(ref choices) => {
+            Ast::Choice(ref choices) => {
                 self.fuel.spend(NODE_WORK * choices.len())?;
                 let mut start = self.add(&choices[0], next)?;
                 for choice in &choices[1..] {
                     let other = self.add(choice, next)?;
-                    start = self.push(Node::Fork(start, other));
+                    start = self.push(NfaNode::Fork(start, other));
                 }
                 start
             }
-            Expr::Repeat(ref body, count) if count.max == u64::MAX => {
+            Ast::Repeat(ref body, count) if count.max == u64::MAX => {
                 self.at_least(body, count.min, next)?
             }
-            Expr::Repeat(ref body, count) => self.between(body, count, next)?,
-            Expr::Automaton(ref dfa, ref sets) => self.automaton(dfa, sets, next)?,
-            Expr::Start => self.push(Node::Start { next }),
-            Expr::End if next == MATCHED => self.push(Node::Stop),
-            Expr::End => self.push(Node::End { next }),
-            Expr::Look { side, negated, body } => {
+            Ast::Repeat(ref body, count) => self.between(body, count, next)?,
+            Ast::Automaton(ref dfa, ref sets) => self.automaton(dfa, sets, next)?,
+            Ast::Start => self.push(NfaNode::Start { next }),
+            Ast::End if next == MATCHED => self.push(NfaNode::Stop),
+            Ast::End => self.push(NfaNode::End { next }),
+            Ast::Look { direction, negated, body } => {
                 self.is_used[body as usize] = true;
-                self.push(Node::Look { side, negated, body, next })
+                self.push(NfaNode::Look { direction, negated, body, next })
             }
         })
     }
@@ -137,25 +137,25 @@ impl Builder<'_> {
         self.fuel.spend(NODE_WORK * dfa.states() * (1 + 2 * sets.len()))?;
         let start = self.nodes.len() as u32;
         for _ in 0..dfa.states() {
-            self.push(Node::Stop);
+            self.push(NfaNode::Stop);
         }
         for state in 0..dfa.states() as u32 {
             // A fork back to its own state leads nowhere.
             let mut ways = if dfa.accepts(state) { next } else { start + state };
             for (class, target) in dfa.edges(state) {
-                let way = self.push(Node::Char { set: sets[class], next: start + target });
-                ways = self.push(Node::Fork(way, ways));
+                let way = self.push(NfaNode::Char { set: sets[class], next: start + target });
+                ways = self.push(NfaNode::Fork(way, ways));
             }
-            self.nodes[(start + state) as usize] = Node::Fork(ways, ways);
+            self.nodes[(start + state) as usize] = NfaNode::Fork(ways, ways);
         }
         Ok(start)
     }
 
-    fn at_least(&mut self, body: &Expr, min: u64, next: u32) -> Result<u32, OutOfFuel> {
-        let again = self.push(Node::Stop);
+    fn at_least(&mut self, body: &Ast, min: u64, next: u32) -> Result<u32, OutOfFuel> {
+        let again = self.push(NfaNode::Stop);
         let original = self.nodes.len();
         let mut start = self.add(body, again)?;
-        self.nodes[again as usize] = Node::Fork(start, next);
+        self.nodes[again as usize] = NfaNode::Fork(start, next);
         if min > 1 {
             self.relate(original, original, 0)?;
         }
@@ -167,7 +167,7 @@ impl Builder<'_> {
         Ok(if min == 0 { again } else { start })
     }
 
-    fn between(&mut self, body: &Expr, count: Count, next: u32) -> Result<u32, OutOfFuel> {
+    fn between(&mut self, body: &Ast, count: Count, next: u32) -> Result<u32, OutOfFuel> {
         let optional = count.max - count.min;
         let original = self.nodes.len();
         let mut start = next;
@@ -179,7 +179,7 @@ impl Builder<'_> {
             }
             if remaining < optional {
                 self.fuel.spend(NODE_WORK)?;
-                start = self.push(Node::Fork(start, next));
+                start = self.push(NfaNode::Fork(start, next));
             }
         }
         Ok(start)
@@ -188,9 +188,9 @@ impl Builder<'_> {
     /// Makes the nodes from `copy` onwards kin of those from `original` onwards.
     fn relate(&mut self, copy: usize, original: usize, rank: u32) -> Result<(), OutOfFuel> {
         self.fuel.spend(self.nodes.len() - copy)?;
-        for ([inner, outer], family) in self.kin[copy..].iter_mut().zip(original as u32..) {
+        for ([inner, outer], original) in self.copy_of[copy..].iter_mut().zip(original as u32..) {
             let level = if inner.is_none() { inner } else { outer };
-            *level = Some(Kin { family, rank });
+            *level = Some(RepeatCopy { original, rank });
         }
         Ok(())
     }
@@ -198,13 +198,13 @@ impl Builder<'_> {
     /// Lets any text come before `start`.
     fn anywhere(&mut self, start: u32) -> u32 {
         let fork = self.nodes.len() as u32 + 1;
-        let skip = self.push(Node::Char { set: Tables::ANY_CHAR, next: fork });
-        self.push(Node::Fork(start, skip))
+        let skip = self.push(NfaNode::Char { set: PatternArena::ANY_CHAR, next: fork });
+        self.push(NfaNode::Fork(start, skip))
     }
 
-    fn push(&mut self, node: Node) -> u32 {
+    fn push(&mut self, node: NfaNode) -> u32 {
         self.nodes.push(node);
-        self.kin.push([None; 2]);
+        self.copy_of.push([None; 2]);
         self.nodes.len() as u32 - 1
     }
 }

@@ -30,40 +30,40 @@ impl From<OutOfFuel> for PatternError {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Expr {
+pub enum Ast {
     /// One character of the set with this index.
     Set(u32),
     /// The parts, none of which is itself a sequence.
-    Sequence(Vec<Expr>),
+    Sequence(Vec<Ast>),
     /// At least one alternative.
-    Either(Vec<Expr>),
-    Repeat(Box<Expr>, Count),
+    Choice(Vec<Ast>),
+    Repeat(Box<Ast>, Count),
     /// An automaton that accepts something, with the index of the set for each of its classes.
     Automaton(Arc<Dfa>, Box<[u32]>),
     Start,
     End,
     /// A lookaround, by the index of its body.
     Look {
-        side: Side,
+        direction: Direction,
         negated: bool,
         body: u32,
     },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Side {
+pub enum Direction {
     Ahead,
     Behind,
 }
 
 /// What expressions refer to by index.
-pub struct Tables {
+pub struct PatternArena {
     pub sets: IndexSet<CharSet, FxBuildHasher>,
     /// The bodies of lookarounds. Each comes after those nested in it.
-    pub bodies: IndexSet<(Side, Expr), FxBuildHasher>,
+    pub bodies: IndexSet<(Direction, Ast), FxBuildHasher>,
 }
 
-impl Tables {
+impl PatternArena {
     /// The index of the set of all characters.
     pub const ANY_CHAR: u32 = 0;
 
@@ -73,35 +73,35 @@ impl Tables {
         Self { sets, bodies: IndexSet::default() }
     }
 
-    pub fn set(&mut self, set: CharSet) -> Expr {
-        Expr::Set(self.sets.insert_full(set).0 as u32)
+    pub fn set(&mut self, set: CharSet) -> Ast {
+        Ast::Set(self.sets.insert_full(set).0 as u32)
     }
 
     /// The characters of `text`, one after another.
-    pub fn spell(&mut self, text: &str) -> Vec<Expr> {
+    pub fn spell(&mut self, text: &str) -> Vec<Ast> {
         text.chars().map(|c| self.set(CharSet::only(c))).collect()
     }
 
-    pub fn automaton(&mut self, dfa: &Arc<Dfa>) -> Expr {
+    pub fn automaton(&mut self, dfa: &Arc<Dfa>) -> Ast {
         if dfa.is_empty() {
             return self.set(CharSet::default());
         }
         let sets = dfa.alphabet().sets().map(|set| self.sets.insert_full(set).0 as u32);
-        Expr::Automaton(dfa.clone(), sets.collect())
+        Ast::Automaton(dfa.clone(), sets.collect())
     }
 
-    pub fn look(&mut self, side: Side, negated: bool, body: Expr) -> Expr {
-        Expr::Look { side, negated, body: self.bodies.insert_full((side, body)).0 as u32 }
+    pub fn look(&mut self, direction: Direction, negated: bool, body: Ast) -> Ast {
+        Ast::Look { direction, negated, body: self.bodies.insert_full((direction, body)).0 as u32 }
     }
 }
 
-impl Expr {
+impl Ast {
     /// The number of characters in every match, if that is plainly fixed.
     pub fn width(&self) -> Option<u64> {
         match self {
             Self::Set(_) => Some(1),
             Self::Sequence(parts) => Self::total_width(parts),
-            Self::Either(choices) => {
+            Self::Choice(choices) => {
                 let mut widths = choices.iter().map(Self::width);
                 let first = widths.next()?;
                 first.filter(|_| widths.all(|width| width == first))
@@ -121,7 +121,7 @@ impl Expr {
     /// How many characters it has with each repeat written out.
     pub fn unrolled_size(&self) -> u64 {
         match self {
-            Self::Sequence(parts) | Self::Either(parts) => {
+            Self::Sequence(parts) | Self::Choice(parts) => {
                 parts.iter().map(Self::unrolled_size).fold(0, u64::saturating_add)
             }
             Self::Repeat(body, Count { min, max }) => {
@@ -137,7 +137,7 @@ impl Expr {
         match self {
             Self::Start => true,
             Self::Sequence(parts) => parts.iter().any(Self::is_anchored),
-            Self::Either(choices) => choices.iter().all(Self::is_anchored),
+            Self::Choice(choices) => choices.iter().all(Self::is_anchored),
             Self::Repeat(body, count) => count.min > 0 && body.is_anchored(),
             Self::Set(_) | Self::Automaton(..) | Self::End | Self::Look { .. } => false,
         }

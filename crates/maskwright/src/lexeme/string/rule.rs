@@ -5,10 +5,12 @@
 //! some text whose length still fits. Under a maximum alone the shortest text decides that. A
 //! minimum needs the exact [`Lengths`].
 
+use std::fmt;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::charset::CharSet;
 use super::dfa::{Dfa, ENDLESS};
 use super::language::Language;
 use super::lengths::Lengths;
@@ -29,14 +31,15 @@ impl StringRule {
     /// `None` if no string fits.
     pub fn new(language: &Language, fuel: &mut Fuel) -> Result<Option<Self>, OutOfFuel> {
         let Language { dfa, mut length } = language.clone();
-        let reach = dfa.reach(0);
-        let longest = if reach.longest == ENDLESS { u64::MAX } else { reach.longest.into() };
+        let remaining = dfa.remaining(0);
+        let longest =
+            if remaining.longest == ENDLESS { u64::MAX } else { remaining.longest.into() };
         if dfa.is_empty()
-            || length.and(Count { min: reach.shortest.into(), max: longest }).is_empty()
+            || length.and(Count { min: remaining.shortest.into(), max: longest }).is_empty()
         {
             return Ok(None);
         }
-        if length.min <= reach.shortest.into() {
+        if length.min <= remaining.shortest.into() {
             length.min = 0;
         }
         if length.max >= longest {
@@ -44,7 +47,7 @@ impl StringRule {
         }
         let exact = if length.min > 0 { Some(Box::new(Lengths::new(&dfa, fuel)?)) } else { None };
         let is_endless = length.max == u64::MAX
-            && (0..dfa.states() as u32).all(|state| dfa.reach(state).longest == ENDLESS);
+            && (0..dfa.states() as u32).all(|state| dfa.remaining(state).longest == ENDLESS);
         Ok(Some(Self { dfa, length, is_endless, exact }).filter(|rule| rule.viable(0, 0)))
     }
 
@@ -92,7 +95,7 @@ impl StringRule {
     pub fn profile(&self, state: u32) -> u32 {
         match &self.exact {
             Some(lengths) => lengths.profile(state),
-            None => self.dfa.reach(state).shortest,
+            None => self.dfa.remaining(state).shortest,
         }
     }
 
@@ -132,7 +135,7 @@ impl StringRule {
         if !self.viable(state, written) {
             return Ok(false);
         }
-        if self.length.max == u64::MAX && self.dfa.reach(state).longest == ENDLESS {
+        if self.length.max == u64::MAX && self.dfa.remaining(state).longest == ENDLESS {
             return Ok(true);
         }
         // Count the viable suffixes of each length in turn. Each has a completion of its own, so
@@ -223,7 +226,7 @@ impl StringRule {
         if written < self.length.min {
             return self.earliest_end_of_profile(self.profile(state), written);
         }
-        self.end_after(written, self.dfa.reach(state).shortest.into())
+        self.end_after(written, self.dfa.remaining(state).shortest.into())
     }
 
     #[inline]
@@ -238,6 +241,25 @@ impl StringRule {
     #[inline]
     fn end_after(&self, written: u64, more: u64) -> Option<u64> {
         Some(written.saturating_add(more)).filter(|&end| end <= self.length.max)
+    }
+}
+
+/// As in `2 states from [0-9], length 0..=7`: the automaton's size and its first characters.
+impl fmt::Display for StringRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.dfa.is_any() {
+            f.write_str("any text")?;
+        } else {
+            let sets = Vec::from_iter(self.dfa.alphabet().sets());
+            let first = CharSet::union(self.dfa.edges(0).map(|(class, _)| sets[class].clone()));
+            let plural = if self.dfa.states() == 1 { "" } else { "s" };
+            write!(f, "{} state{plural} from {first}", self.dfa.states())?;
+        }
+        match self.length {
+            Count::ANY => Ok(()),
+            Count { min, max: u64::MAX } => write!(f, ", length {min}.."),
+            Count { min, max } => write!(f, ", length {min}..={max}"),
+        }
     }
 }
 
@@ -312,6 +334,13 @@ mod tests {
             assert_eq!([found.len(), distinct.len()], [n.min(suffixes.len()); 2]);
             assert!(distinct.is_subset(suffixes));
         }
+    }
+
+    #[test]
+    fn prints_on_one_line() {
+        let printed = |pattern, min, max| rule(pattern, min, max).unwrap().to_string();
+        assert_eq!(printed("", 2, u64::MAX), "any text, length 2..");
+        assert_eq!(printed(r"^[\d\né]+$", 0, 7), r"2 states from [\n0-9…], length 0..=7");
     }
 
     #[test]

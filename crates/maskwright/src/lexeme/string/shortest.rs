@@ -1,6 +1,6 @@
 //! A short way to finish a string, in plain characters where there is a choice.
 
-use super::alphabet::Class;
+use super::alphabet::CharClass;
 use super::{StringRule, bits};
 
 /// The ASCII characters that JSON does not escape, the plainest first.
@@ -56,7 +56,7 @@ impl StringRule {
 
     /// The character that a completion takes from a class.
     pub fn plainest(&self, class: usize) -> char {
-        let Class { ascii, first, .. } = self.dfa().alphabet().classes()[class];
+        let CharClass { ascii, first, .. } = self.dfa().alphabet().classes()[class];
         let plain = PLAIN.iter().map(|group| ascii & group).find(|&plain| plain != 0);
         char::from_u32(plain.map_or(first, u128::trailing_zeros)).unwrap_or_default()
     }
@@ -67,7 +67,7 @@ impl StringRule {
     }
 }
 
-fn plainness(class: &Class) -> usize {
+fn plainness(class: &CharClass) -> usize {
     let group = PLAIN.iter().position(|group| class.ascii & group != 0);
     group.unwrap_or(PLAIN.len() + usize::from(class.ascii != 0))
 }

@@ -13,7 +13,7 @@ use super::recipe::UsedPlan;
 use super::tables::{LONGEST_KEY, Leaving, Place};
 use super::{Masker, Workspace};
 use crate::error::Limit;
-use crate::grammar::parser::{ByteSet, Inside, Parse, Parser, PatternCursor, Thread};
+use crate::grammar::parser::{ByteSet, Parse, Parser, PatternCursor, Scan, Thread};
 use crate::json::automaton::{Automaton, State, distances, push_wide};
 use crate::support::OutOfFuel;
 
@@ -48,8 +48,8 @@ impl Masker {
             recipe
         };
         for UsedPlan { plan, rule: index } in &recipe.plans {
-            match parse.threads.get(*index as usize).map(|thread| &thread.inside) {
-                Some(Inside::Pattern(id, cursor)) => {
+            match parse.threads.get(*index as usize).map(|thread| &thread.scan) {
+                Some(Scan::Pattern(id, cursor)) => {
                     plan.paint(parser.pattern(*id).0, cursor.written, &self.tables, canvas)
                 }
                 _ => plan.paint_whole(canvas),
@@ -73,7 +73,7 @@ impl Masker {
     ) -> Result<Option<Limit>, OutOfFuel> {
         let (mut limit, mut is_first) = (None, true);
         for thread in threads {
-            let Inside::Json(id, state) = &thread.inside else { continue };
+            let Scan::Json(id, state) = &thread.scan else { continue };
             let mut filled = Ok(None);
             let mut fill = |canvas: &mut Canvas| {
                 filled = self.fill_json(parser.json(*id), *id, state, workspace, canvas);
@@ -101,10 +101,10 @@ impl Masker {
     #[inline]
     fn fingerprint(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
         push_wide(key, thread.set.number);
-        match &thread.inside {
-            Inside::Nothing => key.push(0),
-            Inside::Words(range) => key.extend([1, range.start, range.matched]),
-            Inside::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
+        match &thread.scan {
+            Scan::NotStarted => key.push(0),
+            Scan::Words(range) => key.extend([1, range.start, range.matched]),
+            Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
                 let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
                 let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
                 let horizon = if can_leave || *is_spent { LONGEST_KEY as u64 + 1 } else { 0 };
@@ -112,7 +112,7 @@ impl Masker {
                 key.extend([2 + u32::from(*is_spent), *id, *state, distances]);
                 push_wide(key, partial.code());
             }
-            Inside::Json(id, state) => {
+            Scan::Json(id, state) => {
                 let (automaton, start) = (parser.json(*id), key.len());
                 key.extend([4, *id]);
                 if state.is_outside() || self.leaving(state, automaton).is_some() {

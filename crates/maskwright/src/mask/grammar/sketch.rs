@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Limit;
 use crate::grammar::parser::{
-    Inside, Parse, Parser, PatternCursor, Predictions, Set, Terminal, Thread,
+    EarleySet, Parse, Parser, PatternCursor, Predictions, Scan, Terminal, Thread,
 };
 use crate::json::automaton::{Context, State};
 use crate::lexeme::string::StringRule;
@@ -65,9 +65,9 @@ struct Sketcher<'a> {
     /// The plans of the terminals that begin inside tokens.
     crossed: Vec<(Arc<Plan>, &'a StringRule)>,
     /// Where terminals begin, and in which sets.
-    pending: Vec<(Frontier, Arc<Set>)>,
+    pending: Vec<(Frontier, Arc<EarleySet>)>,
     /// It keeps its sets alive, or an equal one could come again under another number.
-    seen: FxHashMap<(Frontier, u64), Arc<Set>>,
+    seen: FxHashMap<(Frontier, u64), Arc<EarleySet>>,
     /// The terminals whose plans are paid for, by where they begin and in which state.
     planned: FxHashSet<(Frontier, u32, u32, PartialChar)>,
     predictions: Predictions,
@@ -102,25 +102,23 @@ impl<'a> Sketcher<'a> {
         &mut self,
         root: &Frontier,
         index: u32,
-        Thread { set, inside }: &Thread,
+        Thread { set, scan }: &Thread,
     ) -> Result<(), OutOfFuel> {
-        match inside {
-            Inside::Nothing => Ok(()),
-            Inside::Words(range) => self.walk_words(root, *range, set),
-            Inside::Pattern(id, cursor) if !cursor.is_spent => {
+        match scan {
+            Scan::NotStarted => Ok(()),
+            Scan::Words(range) => self.walk_words(root, *range, set),
+            Scan::Pattern(id, cursor) if !cursor.is_spent => {
                 let plan = self.follow_plan(root, *id, cursor, set)?;
                 self.recipe.plans.push(UsedPlan { plan, rule: index });
                 Ok(())
             }
-            Inside::Json(id, state) if !state.is_outside() => self.leave_value(*id, state, set),
-            Inside::Pattern(id, _) | Inside::Json(id, _) => {
-                self.walk_terminal(root, *id, inside, set)
-            }
+            Scan::Json(id, state) if !state.is_outside() => self.leave_value(*id, state, set),
+            Scan::Pattern(id, _) | Scan::Json(id, _) => self.walk_terminal(root, *id, scan, set),
         }
     }
 
     /// The tokens in which a terminal of `set` begins at the frontier.
-    fn begin(&mut self, frontier: &Frontier, set: &Arc<Set>) -> Result<(), OutOfFuel> {
+    fn begin(&mut self, frontier: &Frontier, set: &Arc<EarleySet>) -> Result<(), OutOfFuel> {
         let parser = self.parser;
         if !set.core.words.is_empty() {
             self.walk_words(frontier, parser.words.all(), set)?;
@@ -140,7 +138,7 @@ impl<'a> Sketcher<'a> {
                         self.crossed.push((plan, rule));
                     }
                 }
-                _ => self.walk_terminal(frontier, id, &Inside::start(id, parser), set)?,
+                _ => self.walk_terminal(frontier, id, &Scan::start(id, parser), set)?,
             }
         }
         Ok(())
@@ -151,7 +149,7 @@ impl<'a> Sketcher<'a> {
         frontier: &Frontier,
         id: u32,
         cursor: &PatternCursor,
-        set: &Arc<Set>,
+        set: &Arc<EarleySet>,
     ) -> Result<Arc<Plan>, OutOfFuel> {
         let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
         let entrance = Entrance::Raw { frontier: frontier.clone(), follow };
@@ -175,7 +173,7 @@ impl<'a> Sketcher<'a> {
         &mut self,
         frontier: &Frontier,
         range: WordRange,
-        set: &Arc<Set>,
+        set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
         let mut ends = Vec::new();
         for &node in frontier.nodes.iter() {
@@ -202,7 +200,7 @@ impl<'a> Sketcher<'a> {
         &mut self,
         node: &TrieNode,
         range: WordRange,
-        set: &Set,
+        set: &EarleySet,
         ends: &mut Vec<(u32, TrieNodeId)>,
     ) -> usize {
         let (tries, parser, allowed) = (&self.tables.tries, self.parser, &set.core.words);
@@ -242,17 +240,16 @@ impl<'a> Sketcher<'a> {
         &mut self,
         frontier: &Frontier,
         id: u32,
-        inside: &Inside,
-        set: &Arc<Set>,
+        scan: &Scan,
+        set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
         let (tries, mut ends, mut limit) = (&self.tables.tries, Vec::new(), None);
-        let mut stack = Vec::from_iter(frontier.nodes.iter().map(|&node| (node, inside.clone())));
-        while let Some((node, inside)) = stack.pop() {
+        let mut stack = Vec::from_iter(frontier.nodes.iter().map(|&node| (node, scan.clone())));
+        while let Some((node, scan)) = stack.pop() {
             self.fuel.spend(5 * tries.node(node).children().len())?;
-            for (byte, child) in
-                tries.edges(tries.node(node)).filter(|edge| inside.may_take(edge.0))
+            for (byte, child) in tries.edges(tries.node(node)).filter(|edge| scan.may_take(edge.0))
             {
-                let mut next = inside.clone();
+                let mut next = scan.clone();
                 if next.push(byte, set, self.parser, &mut limit) {
                     let node = tries.node(child);
                     self.recipe.stroke(node.own(), true);
@@ -268,7 +265,12 @@ impl<'a> Sketcher<'a> {
     }
 
     /// The tokens that end a JSON value and go on.
-    fn leave_value(&mut self, id: u32, state: &State, set: &Arc<Set>) -> Result<(), OutOfFuel> {
+    fn leave_value(
+        &mut self,
+        id: u32,
+        state: &State,
+        set: &Arc<EarleySet>,
+    ) -> Result<(), OutOfFuel> {
         let Some(leaving) = self.masker.leaving(state, self.parser.json(id)) else { return Ok(()) };
         let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
         let ends = leaving.ends.iter().filter(|end| end.next.meets(follow));
@@ -282,21 +284,35 @@ impl<'a> Sketcher<'a> {
     }
 
     /// Goes on from the nodes at which a terminal of `set` ends.
-    fn leave(&mut self, nodes: Vec<TrieNodeId>, id: u32, set: &Arc<Set>) -> Result<(), OutOfFuel> {
+    fn leave(
+        &mut self,
+        nodes: Vec<TrieNodeId>,
+        id: u32,
+        set: &Arc<EarleySet>,
+    ) -> Result<(), OutOfFuel> {
         if nodes.is_empty() {
             return Ok(());
         }
         self.go_past(Frontier::new(nodes, &self.tables.tries), id, set)
     }
 
-    fn go_past(&mut self, frontier: Frontier, id: u32, set: &Arc<Set>) -> Result<(), OutOfFuel> {
+    fn go_past(
+        &mut self,
+        frontier: Frontier,
+        id: u32,
+        set: &Arc<EarleySet>,
+    ) -> Result<(), OutOfFuel> {
         let next = self.set_after(id, set)?;
         self.pending.extend(next.map(|next| (frontier, next)));
         Ok(())
     }
 
     /// The set after a terminal of `set`, unless that is past a limit.
-    fn set_after(&mut self, id: u32, set: &Arc<Set>) -> Result<Option<Arc<Set>>, OutOfFuel> {
+    fn set_after(
+        &mut self,
+        id: u32,
+        set: &Arc<EarleySet>,
+    ) -> Result<Option<Arc<EarleySet>>, OutOfFuel> {
         let reached = self.parser.set_after(&[(set, id)]);
         self.fuel.spend(match &reached {
             Ok(next) => next.work + self.predictions.work(&next.set),
@@ -313,7 +329,7 @@ impl<'a> Sketcher<'a> {
     }
 
     /// Joins the many small parts into one, which is quick to paint again.
-    fn blend(&mut self, sets: &[Arc<Set>]) {
+    fn blend(&mut self, sets: &[Arc<EarleySet>]) {
         let stroked = self.recipe.strokes.iter().map(|stroke| stroke.span.len()).sum::<usize>();
         let has_tokens = sets.iter().any(|set| set.core.first.has_token);
         if self.crossed.is_empty() && stroked <= LONGEST_LIST && !has_tokens {
@@ -334,7 +350,7 @@ impl<'a> Sketcher<'a> {
     }
 }
 
-fn paint_whole_tokens(set: &Set, parser: &Parser, canvas: &mut Canvas) {
+fn paint_whole_tokens(set: &EarleySet, parser: &Parser, canvas: &mut Canvas) {
     for &id in &set.core.others {
         if let Terminal::Tokens { ranges, .. } = parser.terminal(id) {
             let tokens = ranges.iter().flat_map(|&(first, last)| first..=last);

@@ -1,7 +1,7 @@
 //! Follows a machine for as long as only one byte can come.
 
 use crate::error::Limit;
-use crate::grammar::parser::{ByteSet, Inside, Parser, Thread};
+use crate::grammar::parser::{ByteSet, Parser, Scan, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
 use crate::lexeme::PartialChar;
 use crate::machine::Position;
@@ -62,16 +62,16 @@ fn may_take_whole_token(position: &Position) -> bool {
 }
 
 /// At least the bytes that can come. Most forced bytes are in words, where these are few.
-fn in_thread(Thread { set, inside }: &Thread, parser: &Parser) -> ByteSet {
-    let going_on = match inside {
-        Inside::Nothing => set.core.first.bytes,
-        Inside::Words(range) => {
+fn in_thread(Thread { set, scan }: &Thread, parser: &Parser) -> ByteSet {
+    let going_on = match scan {
+        Scan::NotStarted => set.core.first.bytes,
+        Scan::Words(range) => {
             parser.words.branches(*range, Some(&set.core.words)).map(|branch| branch.0).collect()
         }
-        Inside::Json(id, state) => in_json(state, parser.json(*id)),
-        Inside::Pattern(..) => every_byte(),
+        Scan::Json(id, state) => in_json(state, parser.json(*id)),
+        Scan::Pattern(..) => every_byte(),
     };
-    inside.ended(set, parser).map_or(going_on, |id| going_on.or(parser.follow(id).bytes))
+    scan.ended(set, parser).map_or(going_on, |id| going_on.or(parser.follow(id).bytes))
 }
 
 fn in_json(state: &State, automaton: &Automaton) -> ByteSet {

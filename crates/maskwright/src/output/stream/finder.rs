@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::Log;
 use super::scanner::Scanner;
 use crate::error::{Limit, Refusal};
-use crate::grammar::parser::{Inside, Parse, Parser, Thread};
+use crate::grammar::parser::{Parse, Parser, Scan, Thread};
 use crate::machine::Machine;
 use crate::support::Weigh;
 use crate::vocabulary::Vocabulary;
@@ -193,7 +193,7 @@ impl Candidate {
     ) -> Result<(), Limit> {
         if self.scanner.is_in_root_number() {
             let ended = self.after_number(byte, parser)?;
-            self.parse.threads.retain(|it| it.inside.push(byte, &it.set, parser, &mut None));
+            self.parse.threads.retain(|it| it.scan.push(byte, &it.set, parser, &mut None));
             if !self.parse.threads.is_empty() {
                 self.scanner.push(byte, offset);
                 candidates.push(self);
@@ -218,7 +218,7 @@ impl Candidate {
     fn after_number(&self, byte: u8, parser: &Parser) -> Result<Option<Self>, Limit> {
         let sets = self.parse.sets_before(|follow| follow.bytes.has(byte), parser)?;
         Ok((!sets.is_empty()).then(|| {
-            let threads = sets.into_iter().map(|set| Thread { set, inside: Inside::Nothing });
+            let threads = sets.into_iter().map(|set| Thread { set, scan: Scan::NotStarted });
             let mut scanner = self.scanner.clone();
             scanner.close_document();
             Self { parse: Parse { threads: threads.collect() }, scanner }
@@ -230,8 +230,8 @@ impl Candidate {
         let threads;
         (threads, self.parse.threads) = self.parse.threads.drain(..).partition(Thread::is_json);
         let parse = Parse { threads };
-        let mut tools = parse.threads.iter().map(|thread| match thread.inside {
-            Inside::Json(id, _) => parser.json(id).tool.as_ref(),
+        let mut tools = parse.threads.iter().map(|thread| match thread.scan {
+            Scan::Json(id, _) => parser.json(id).tool.as_ref(),
             _ => None,
         });
         let tool = tools.next().flatten().filter(|&first| tools.all(|tool| tool == Some(first)));

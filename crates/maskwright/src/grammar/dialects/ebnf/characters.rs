@@ -1,14 +1,14 @@
 //! Literals, classes and their escapes.
 
-use super::Reader;
-use crate::grammar::dialects::{Cursor, Result};
+use super::EbnfParser;
+use crate::grammar::dialects::{Result, SourceCursor};
 use crate::lexeme::string::CharSet;
 use crate::support::Text;
 
 /// The memory of one member of a class while it is read, in a list that grows by doubling.
 const MEMBER_WORK: usize = 30;
 
-impl Reader<'_, '_, '_> {
+impl EbnfParser<'_, '_, '_> {
     pub(super) fn literal(&mut self) -> Result<Text> {
         let opening = self.at;
         self.at.expect("\"")?;
@@ -44,7 +44,7 @@ impl Reader<'_, '_, '_> {
         Ok(if is_negated { set.complement() } else { set })
     }
 
-    fn code_point(&mut self, opening: Cursor, closer: char) -> Result<u32> {
+    fn code_point(&mut self, opening: SourceCursor, closer: char) -> Result<u32> {
         let at = self.at;
         let unclosed = || opening.invalid(format!("expected a `{closer}` to close this"));
         match self.at.take_char().ok_or_else(unclosed)? {
@@ -64,7 +64,7 @@ impl Reader<'_, '_, '_> {
             'f' => 0x0C,
             'r' => 0x0D,
             'e' => 0x1B,
-            sign if sign.is_ascii_punctuation() => sign.into(),
+            punctuation if punctuation.is_ascii_punctuation() => punctuation.into(),
             other => return Err(at.invalid(format!("`\\{other}` is not a known escape"))),
         })
     }

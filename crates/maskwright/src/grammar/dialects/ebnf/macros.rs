@@ -1,9 +1,9 @@
 //! xgrammar's macros: sets of tokens, and free text in which a trigger starts a rule.
 
-use super::{Reader, dotted_name, skip_blanks};
+use super::{EbnfParser, dotted_name, skip_whitespace};
 use crate::constraint::{FreeText, TokenName, TokenSet};
 use crate::grammar::build::{Expr, ExprId};
-use crate::grammar::dialects::{Cursor, Result};
+use crate::grammar::dialects::{Result, SourceCursor};
 use crate::support::{Count, Text};
 
 const MACROS: [&str; 6] =
@@ -18,12 +18,12 @@ struct Dispatch<T> {
     loops: bool,
 }
 
-impl Reader<'_, '_, '_> {
+impl EbnfParser<'_, '_, '_> {
     pub(super) fn is_macro(&self, name: &str) -> bool {
         !self.is_gbnf && MACROS.contains(&name) && !self.heads.contains(name)
     }
 
-    pub(super) fn call(&mut self, name: &str, at: Cursor) -> Result<ExprId> {
+    pub(super) fn call(&mut self, name: &str, at: SourceCursor) -> Result<ExprId> {
         match name {
             "Token" | "ExcludeToken" => {
                 let tokens = self.tuple(Self::id)?;
@@ -57,7 +57,7 @@ impl Reader<'_, '_, '_> {
         self.calls_and_then(calls, free, loops)
     }
 
-    fn token_dispatch(&mut self, at: Cursor) -> Result<ExprId> {
+    fn token_dispatch(&mut self, at: SourceCursor) -> Result<ExprId> {
         let Dispatch { triggers, rules, excludes, loops } = self.dispatch(Self::id)?;
         let other = self.tokens([&triggers[..], &excludes].concat(), true, at)?;
         let free = self.rules.add(Expr::Repeat(other, Count::ANY))?;
@@ -81,26 +81,26 @@ impl Reader<'_, '_, '_> {
 
     fn dispatch<T>(&mut self, trigger: fn(&mut Self) -> Result<T>) -> Result<Dispatch<T>> {
         let mut all = Dispatch { triggers: vec![], rules: vec![], excludes: vec![], loops: true };
-        self.tuple(|reader| {
-            if reader.eat("(") {
-                all.triggers.push(trigger(reader)?);
-                reader.expect(",")?;
-                let at = reader.at;
-                all.rules.push(match dotted_name(&mut reader.at) {
+        self.tuple(|parser| {
+            if parser.eat("(") {
+                all.triggers.push(trigger(parser)?);
+                parser.expect(",")?;
+                let at = parser.at;
+                all.rules.push(match dotted_name(&mut parser.at) {
                     "" => return Err(at.expected("the name of a rule")),
-                    name => reader.reference(name, at)?,
+                    name => parser.reference(name, at)?,
                 });
-                reader.eat(",");
-                reader.expect(")")
-            } else if reader.eat("excludes") {
-                reader.expect("=")?;
-                reader.tuple(trigger).map(|excludes| all.excludes.extend(excludes))
-            } else if reader.eat("loop_after_dispatch") {
-                reader.expect("=")?;
-                all.loops = !reader.eat("false");
-                if all.loops { reader.expect("true") } else { Ok(()) }
+                parser.eat(",");
+                parser.expect(")")
+            } else if parser.eat("excludes") {
+                parser.expect("=")?;
+                parser.tuple(trigger).map(|excludes| all.excludes.extend(excludes))
+            } else if parser.eat("loop_after_dispatch") {
+                parser.expect("=")?;
+                all.loops = !parser.eat("false");
+                if all.loops { parser.expect("true") } else { Ok(()) }
             } else {
-                Err(reader.at.expected("`(trigger, rule)`, `excludes` or `loop_after_dispatch`"))
+                Err(parser.at.expected("`(trigger, rule)`, `excludes` or `loop_after_dispatch`"))
             }
         })?;
         Ok(all)
@@ -128,19 +128,24 @@ impl Reader<'_, '_, '_> {
         if text.is_empty() { Err(at.invalid("the text must not be empty")) } else { Ok(text) }
     }
 
-    fn tokens(&mut self, tokens: Vec<TokenName>, is_negated: bool, at: Cursor) -> Result<ExprId> {
+    fn tokens(
+        &mut self,
+        tokens: Vec<TokenName>,
+        is_negated: bool,
+        at: SourceCursor,
+    ) -> Result<ExprId> {
         self.rules.add(Expr::Tokens(TokenSet { tokens, is_negated, at: at.location() }))
     }
 
     /// Takes a sign, if it comes next, with the blanks around it.
-    fn eat(&mut self, sign: &str) -> bool {
-        skip_blanks(&mut self.at);
-        let is_there = self.at.eat(sign);
-        skip_blanks(&mut self.at);
+    fn eat(&mut self, punctuation: &str) -> bool {
+        skip_whitespace(&mut self.at);
+        let is_there = self.at.eat(punctuation);
+        skip_whitespace(&mut self.at);
         is_there
     }
 
-    fn expect(&mut self, sign: &str) -> Result<()> {
-        if self.eat(sign) { Ok(()) } else { self.at.expect(sign) }
+    fn expect(&mut self, punctuation: &str) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { self.at.expect(punctuation) }
     }
 }

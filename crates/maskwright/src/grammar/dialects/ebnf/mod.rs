@@ -8,16 +8,16 @@ mod macros;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cursor, Result};
+use super::{Result, SourceCursor};
 use crate::constraint::{GrammarSyntax, TokenName, TokenSet};
 use crate::grammar::build::{Expr, ExprId, Rules};
 use crate::lexeme::string::CharSet;
 
 pub fn read(text: &str, syntax: GrammarSyntax, rules: &mut Rules) -> Result<ExprId> {
     rules.fuel.spend(text.len())?;
-    let lines = text.lines().map(|line| Cursor::new(line.trim_start()));
-    let mut reader = Reader {
-        at: Cursor::new(text),
+    let lines = text.lines().map(|line| SourceCursor::new(line.trim_start()));
+    let mut parser = EbnfParser {
+        at: SourceCursor::new(text),
         is_gbnf: syntax == GrammarSyntax::Gbnf,
         heads: lines.filter_map(|mut line| head(&mut line)).map(|(name, _)| name).collect(),
         named: FxHashMap::default(),
@@ -25,18 +25,20 @@ pub fn read(text: &str, syntax: GrammarSyntax, rules: &mut Rules) -> Result<Expr
         height: 0,
         rules,
     };
-    skip_blanks(&mut reader.at);
-    while reader.at.peek().is_some() {
-        reader.rule()?;
+    skip_whitespace(&mut parser.at);
+    while parser.at.peek().is_some() {
+        parser.rule()?;
     }
-    if !reader.defined.contains("root") {
-        return Err(Cursor::new(text).dangling("root", "a grammar starts at the rule of this name"));
+    if !parser.defined.contains("root") {
+        return Err(
+            SourceCursor::new(text).dangling("root", "a grammar starts at the rule of this name")
+        );
     }
-    Ok(reader.named["root"])
+    Ok(parser.named["root"])
 }
 
-struct Reader<'a, 'r, 'c> {
-    at: Cursor<'a>,
+struct EbnfParser<'a, 'r, 'c> {
+    at: SourceCursor<'a>,
     is_gbnf: bool,
     /// The names that start a line with `::=`, known in advance to tell `a.b` from `a . b`, and a
     /// rule called `Token` from the macro.
@@ -48,14 +50,14 @@ struct Reader<'a, 'r, 'c> {
     rules: &'r mut Rules<'c>,
 }
 
-impl<'a> Reader<'a, '_, '_> {
+impl<'a> EbnfParser<'a, '_, '_> {
     fn rule(&mut self) -> Result<()> {
         let at = self.at;
         let Some((name, attributes)) = head(&mut self.at) else {
             if dotted_name(&mut self.at).is_empty() {
                 return Err(at.expected("an item or the name of a rule"));
             }
-            skip_blanks(&mut self.at);
+            skip_whitespace(&mut self.at);
             return Err(self.at.expected("`::=`"));
         };
         if !attributes.is_empty() {
@@ -71,7 +73,7 @@ impl<'a> Reader<'a, '_, '_> {
         if self.at.eat("(=") {
             self.alternatives(1)?;
             self.at.expect(")")?;
-            skip_blanks(&mut self.at);
+            skip_whitespace(&mut self.at);
         }
         Ok(())
     }
@@ -87,7 +89,7 @@ impl<'a> Reader<'a, '_, '_> {
 
     fn sequence(&mut self, depth: usize) -> Result<ExprId> {
         let mut parts = Vec::new();
-        skip_blanks(&mut self.at);
+        skip_whitespace(&mut self.at);
         while !matches!(self.at.peek(), None | Some('|' | ')'))
             && !self.at.sees("(=")
             && head(&mut { self.at }).is_none()
@@ -101,8 +103,8 @@ impl<'a> Reader<'a, '_, '_> {
         let beside = std::mem::take(&mut self.height);
         let mut expr = self.item(depth)?;
         for stacked in 0.. {
-            skip_blanks(&mut self.at);
-            let count = match self.at.repeat_sign() {
+            skip_whitespace(&mut self.at);
+            let count = match self.at.quantifier() {
                 Some(count) => count,
                 None if self.at.sees("{") => self.at.braced_count()?,
                 None => break,
@@ -167,7 +169,7 @@ impl<'a> Reader<'a, '_, '_> {
         }
     }
 
-    fn reference(&mut self, name: &'a str, at: Cursor) -> Result<ExprId> {
+    fn reference(&mut self, name: &'a str, at: SourceCursor) -> Result<ExprId> {
         if let Some(&rule) = self.named.get(name) {
             return Ok(rule);
         }
@@ -178,7 +180,7 @@ impl<'a> Reader<'a, '_, '_> {
 }
 
 /// Reads `name ::=` or `name[attributes] ::=`, and moves only if it is there.
-fn head<'a>(at: &mut Cursor<'a>) -> Option<(&'a str, &'a str)> {
+fn head<'a>(at: &mut SourceCursor<'a>) -> Option<(&'a str, &'a str)> {
     let mut ahead = *at;
     let name = Some(dotted_name(&mut ahead)).filter(|name| !name.is_empty())?;
     let mut attributes = "";
@@ -186,7 +188,7 @@ fn head<'a>(at: &mut Cursor<'a>) -> Option<(&'a str, &'a str)> {
         attributes = ahead.take_while(|c| !matches!(c, ']' | '\n'));
         ahead.eat("]");
     }
-    skip_blanks(&mut ahead);
+    skip_whitespace(&mut ahead);
     ahead.eat("::=").then(|| *at = ahead).map(|()| (name, attributes))
 }
 
@@ -194,7 +196,7 @@ fn head<'a>(at: &mut Cursor<'a>) -> Option<(&'a str, &'a str)> {
 /// items would take quadratic time.
 const MAX_DOTS: usize = 16;
 
-fn dotted_name<'a>(at: &mut Cursor<'a>) -> &'a str {
+fn dotted_name<'a>(at: &mut SourceCursor<'a>) -> &'a str {
     let start = at.rest;
     for _ in 0..=MAX_DOTS {
         if at.take_while(is_in_name).is_empty() || !at.eat(".") {
@@ -209,7 +211,7 @@ fn is_in_name(c: char) -> bool {
 }
 
 /// Skips comments and line ends too: a rule goes on until the next one starts.
-fn skip_blanks(at: &mut Cursor) {
+fn skip_whitespace(at: &mut SourceCursor) {
     at.take_while(|c| c.is_ascii_whitespace());
     while at.eat("#") {
         at.take_while(|c| !matches!(c, '\n' | '\r'));

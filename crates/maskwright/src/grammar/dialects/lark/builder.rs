@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::rivals::{self, Rivals};
-use super::{Definition, Grammar, Kind, Node, Role};
+use super::lazy::{Competitors, competitors};
+use super::{Definition, DefinitionKind, LarkGrammar, Node, NodeKind};
 use crate::constraint::JsonOptions;
 use crate::grammar::build::{Expr, ExprId, Rules};
-use crate::grammar::dialects::{Cursor, Result, regex};
-use crate::lexeme::string::{CharSet, Dfa, Digits, Language};
+use crate::grammar::dialects::{Result, SourceCursor, regex};
+use crate::lexeme::string::{CharSet, Dfa, DigitClass, Language};
 use crate::support::Count;
 
 /// A group is up to three nodes deep: a repeat, a choice and a sequence.
@@ -18,17 +18,17 @@ const GROUP_NODES: usize = 3;
 
 /// Builds only what `start` and `%ignore` lead to, as llguidance does.
 pub fn build(
-    grammar: &Grammar,
+    grammar: &LarkGrammar,
     options: &JsonOptions,
     depth: usize,
     rules: &mut Rules,
 ) -> Result<ExprId> {
-    let mut builder = Builder {
+    let mut builder = LarkBuilder {
         grammar,
         options,
-        rivals: rivals::find(grammar, rules.fuel)?,
+        competitors: competitors(grammar, rules.fuel)?,
         gap: None,
-        digits: Digits::Both,
+        digits: DigitClass::Both,
         named: FxHashMap::default(),
         pending: Vec::new(),
         automata: FxHashMap::default(),
@@ -37,9 +37,9 @@ pub fn build(
         rules,
     };
     builder.lay_gap()?;
-    let start = builder.part(&grammar.start, Scope::Rule)?;
+    let start = builder.part(&grammar.start, BodyOf::Rule)?;
     while let Some((rule, definition)) = builder.pending.pop() {
-        let body = builder.part(&definition.body, Scope::Rule)?;
+        let body = builder.part(&definition.body, BodyOf::Rule)?;
         builder.rules.define(rule, body, definition.at.location());
     }
     match builder.gap {
@@ -49,20 +49,20 @@ pub fn build(
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
+enum BodyOf {
     Rule,
     Terminal,
 }
 
-struct Builder<'g, 'a, 'r, 'c> {
-    grammar: &'g Grammar<'a>,
+struct LarkBuilder<'g, 'a, 'r, 'c> {
+    grammar: &'g LarkGrammar<'a>,
     options: &'g JsonOptions,
-    rivals: Rivals<'g, 'a>,
+    competitors: Competitors<'g, 'a>,
     gap: Option<ExprId>,
     /// How regexes read `\d` here.
-    digits: Digits,
+    digits: DigitClass,
     /// `None` for a terminal that is being built.
-    named: FxHashMap<(&'a str, Digits), Option<ExprId>>,
+    named: FxHashMap<(&'a str, DigitClass), Option<ExprId>>,
     /// Rules that are declared and have no body yet.
     pending: Vec<(ExprId, &'g Definition<'a>)>,
     automata: FxHashMap<ExprId, Arc<Dfa>>,
@@ -73,10 +73,10 @@ struct Builder<'g, 'a, 'r, 'c> {
     rules: &'r mut Rules<'c>,
 }
 
-impl<'g, 'a> Builder<'g, 'a, '_, '_> {
+impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
     fn lay_gap(&mut self) -> Result<()> {
         if !self.grammar.ignored.is_empty() {
-            let ignored = self.parts(&self.grammar.ignored, Scope::Terminal)?;
+            let ignored = self.parts(&self.grammar.ignored, BodyOf::Terminal)?;
             let ignored = self.rules.add(Expr::Choice(ignored))?;
             let max = if self.grammar.ignores_once { 1 } else { u64::MAX };
             self.gap = Some(self.rules.add(Expr::Repeat(ignored, Count { min: 0, max }))?);
@@ -84,18 +84,20 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         Ok(())
     }
 
-    fn parts(&mut self, nodes: &[Node<'a>], scope: Scope) -> Result<Vec<ExprId>> {
-        nodes.iter().map(|node| self.part(node, scope)).collect()
+    fn parts(&mut self, nodes: &[Node<'a>], body_of: BodyOf) -> Result<Vec<ExprId>> {
+        nodes.iter().map(|node| self.part(node, body_of)).collect()
     }
 
-    fn part(&mut self, node: &Node<'a>, scope: Scope) -> Result<ExprId> {
+    fn part(&mut self, node: &Node<'a>, body_of: BodyOf) -> Result<ExprId> {
         node.at.check_depth((self.depth / GROUP_NODES).saturating_sub(1))?;
         self.depth += 1;
         let part = match &node.kind {
-            Kind::Sequence(parts) => self.parts(parts, scope).map(Expr::Sequence),
-            Kind::Choice(choices) => self.parts(choices, scope).map(Expr::Choice),
-            Kind::Repeat(body, count) => self.part(body, scope).map(|b| Expr::Repeat(b, *count)),
-            _ if scope == Scope::Rule => self.item_of_rule(node).map(Expr::Sequence),
+            NodeKind::Sequence(parts) => self.parts(parts, body_of).map(Expr::Sequence),
+            NodeKind::Choice(choices) => self.parts(choices, body_of).map(Expr::Choice),
+            NodeKind::Repeat(body, count) => {
+                self.part(body, body_of).map(|b| Expr::Repeat(b, *count))
+            }
+            _ if body_of == BodyOf::Rule => self.item_of_rule(node).map(Expr::Sequence),
             _ => self.item_of_terminal(node).map(|item| Expr::Sequence(vec![item])),
         };
         self.depth -= 1;
@@ -104,57 +106,59 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
 
     /// The item and, if it is a lexeme, the gap after it.
     fn item_of_rule(&mut self, node: &Node<'a>) -> Result<Vec<ExprId>> {
-        let lexeme = match &node.kind {
-            Kind::Name(name) if self.grammar.role(node) == Some(Role::Rule) => {
+        let item = match &node.kind {
+            NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefinitionKind::Rule) => {
                 return Ok(vec![self.rule(name)?]);
             }
-            Kind::Name(name) if self.grammar.role(node) == Some(Role::Lazy) => {
+            NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefinitionKind::Lazy) => {
                 let lazy = self.terminal(name, node.at)?;
-                self.yield_to_rivals(node, lazy)?
+                self.yield_to_lazy_rules(node, lazy)?
             }
-            Kind::Tokens(set) => self.rules.add(Expr::Tokens((**set).clone()))?,
-            Kind::Json(schema) => {
-                let place = node.at.location().within(&self.rules.place);
-                let outer = std::mem::replace(&mut self.rules.place, place);
+            NodeKind::Tokens(set) => self.rules.add(Expr::Tokens((**set).clone()))?,
+            NodeKind::Json(schema) => {
+                let location = node.at.location().within(&self.rules.location);
+                let outer = std::mem::replace(&mut self.rules.location, location);
                 let automaton = self.rules.automaton(schema, self.options);
-                self.rules.place = outer;
+                self.rules.location = outer;
                 self.rules.json(automaton.map_err(|error| error.within(&node.at.location()))?)?
             }
-            Kind::Nested(grammar) => {
+            NodeKind::Nested(grammar) => {
                 build(grammar, self.options, self.depth + GROUP_NODES, self.rules)?
             }
             _ => {
                 let terminal = self.item_of_terminal(node)?;
-                self.yield_to_rivals(node, terminal)?
+                self.yield_to_lazy_rules(node, terminal)?
             }
         };
-        Ok([lexeme].into_iter().chain(self.gap).collect())
+        Ok([item].into_iter().chain(self.gap).collect())
     }
 
     fn item_of_terminal(&mut self, node: &Node<'a>) -> Result<ExprId> {
         let expr = match &node.kind {
-            Kind::Literal(text) => Expr::Marker(text.clone()),
-            Kind::Caseless(text) => {
+            NodeKind::Literal(text) => Expr::Marker(text.clone()),
+            NodeKind::Caseless(text) => {
                 let classes = text.chars().map(|c| CharSet::only(c).in_any_case());
                 let classes = classes.map(|class| self.rules.add(Expr::Class(class)));
                 Expr::Sequence(classes.collect::<Result<_>>()?)
             }
-            Kind::Range(set) => Expr::Class(set.clone()),
-            Kind::Regex { pattern, flags } => {
+            NodeKind::Range(set) => Expr::Class(set.clone()),
+            NodeKind::Regex { pattern, flags } => {
                 return regex::read_terminal(pattern, flags, self.digits, node.at, self.rules);
             }
-            Kind::Name(name) if matches!(self.grammar.role(node), None | Some(Role::Terminal)) => {
+            NodeKind::Name(name)
+                if matches!(self.grammar.kind_of(node), None | Some(DefinitionKind::Terminal)) =>
+            {
                 return self.terminal(name, node.at);
             }
-            Kind::And(parts) => {
+            NodeKind::And(parts) => {
                 let mut common = Dfa::any();
-                for part in self.parts(parts, Scope::Terminal)? {
+                for part in self.parts(parts, BodyOf::Terminal)? {
                     let dfa = self.automaton(part, node.at)?;
                     common = common.intersect(&dfa, self.rules.fuel)?;
                 }
                 language(common)
             }
-            Kind::Not(part) => {
+            NodeKind::Not(part) => {
                 let part = self.part_to_rule_out(part)?;
                 language(self.automaton(part, node.at)?.complement(self.rules.fuel)?)
             }
@@ -170,8 +174,8 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
 
     /// A terminal whose matches rule texts out. To narrow its `\d` would let more texts in.
     fn part_to_rule_out(&mut self, node: &Node<'a>) -> Result<ExprId> {
-        let outer = std::mem::replace(&mut self.digits, Digits::Unicode);
-        let part = self.part(node, Scope::Terminal);
+        let outer = std::mem::replace(&mut self.digits, DigitClass::Unicode);
+        let part = self.part(node, BodyOf::Terminal);
         self.digits = outer;
         part
     }
@@ -187,7 +191,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         Ok(rule)
     }
 
-    fn terminal(&mut self, name: &'a str, at: Cursor) -> Result<ExprId> {
+    fn terminal(&mut self, name: &'a str, at: SourceCursor) -> Result<ExprId> {
         if let Some(known) = self.named.get(&(name, self.digits)) {
             let reason = || format!("the terminal `{name}` refers to itself, as only a rule may");
             return known.ok_or_else(|| at.invalid(reason()));
@@ -197,12 +201,12 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         };
         self.named.insert((name, self.digits), None);
         self.depth += GROUP_NODES;
-        let body = match definition.role {
-            Role::Lazy => self.part_to_rule_out(&definition.body),
-            _ => self.part(&definition.body, Scope::Terminal),
+        let body = match definition.kind {
+            DefinitionKind::Lazy => self.part_to_rule_out(&definition.body),
+            _ => self.part(&definition.body, BodyOf::Terminal),
         }?;
         self.depth -= GROUP_NODES;
-        let terminal = if definition.role == Role::Lazy {
+        let terminal = if definition.kind == DefinitionKind::Lazy {
             let shortest = self.without_extensions(body, vec![body], 1, at)?;
             self.rules.add(language(shortest))?
         } else {
@@ -215,20 +219,20 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
     }
 
     /// The lexeme, without the texts in which a lazy rival would match first.
-    fn yield_to_rivals(&mut self, node: &Node<'a>, lexeme: ExprId) -> Result<ExprId> {
-        let Some(rivals) = self.rivals.remove(&node.key()) else { return Ok(lexeme) };
+    fn yield_to_lazy_rules(&mut self, node: &Node<'a>, terminal: ExprId) -> Result<ExprId> {
+        let Some(competitors) = self.competitors.remove(&node.key()) else { return Ok(terminal) };
         let mut prefixes = Vec::new();
-        for rival in rivals {
-            if let Kind::Name(name) = rival.kind {
-                prefixes.push(self.terminal(name, rival.at)?);
+        for competitor in competitors {
+            if let NodeKind::Name(name) = competitor.kind {
+                prefixes.push(self.terminal(name, competitor.at)?);
             }
         }
         prefixes.dedup();
         // Two lazy lexemes may end together, but a lazy one wins a tie with any other.
-        let is_lazy = self.grammar.role(node) == Some(Role::Lazy);
-        let left = self.without_extensions(lexeme, prefixes, is_lazy.into(), node.at)?;
-        let is_untouched = left == *self.automaton(lexeme, node.at)?;
-        if is_untouched { Ok(lexeme) } else { self.rules.add(language(left)) }
+        let is_lazy = self.grammar.kind_of(node) == Some(DefinitionKind::Lazy);
+        let left = self.without_extensions(terminal, prefixes, is_lazy.into(), node.at)?;
+        let is_untouched = left == *self.automaton(terminal, node.at)?;
+        if is_untouched { Ok(terminal) } else { self.rules.add(language(left)) }
     }
 
     /// The texts of `whole` that are not one of the prefixes and then at least `min` characters.
@@ -237,7 +241,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
         whole: ExprId,
         prefixes: Vec<ExprId>,
         min: u64,
-        at: Cursor,
+        at: SourceCursor,
     ) -> Result<Dfa> {
         let key = (prefixes, min);
         if !self.unbarred.contains_key(&key) {
@@ -257,7 +261,7 @@ impl<'g, 'a> Builder<'g, 'a, '_, '_> {
     }
 
     /// One automaton, with any counted length unrolled.
-    fn automaton(&mut self, expr: ExprId, at: Cursor) -> Result<Arc<Dfa>> {
+    fn automaton(&mut self, expr: ExprId, at: SourceCursor) -> Result<Arc<Dfa>> {
         if let Some(dfa) = self.automata.get(&expr) {
             return Ok(dfa.clone());
         }

@@ -1,12 +1,12 @@
 //! Statements that start with `%`, and the attributes of rules.
 
-use super::parser::Parser;
-use super::{Definition, Grammar, Kind, Node, Role, common};
-use crate::grammar::dialects::{Cursor, Result};
+use super::parser::LarkParser;
+use super::{Definition, DefinitionKind, LarkGrammar, Node, NodeKind, common};
+use crate::grammar::dialects::{Result, SourceCursor};
 use crate::support::json_tree::{Json, Shape};
 
-impl<'a> Parser<'a, '_> {
-    pub fn directive(&mut self, grammar: &mut Grammar<'a>) -> Result<()> {
+impl<'a> LarkParser<'a, '_> {
+    pub fn directive(&mut self, grammar: &mut LarkGrammar<'a>) -> Result<()> {
         let at = self.at;
         self.at.take_char();
         match self.name("a directive")? {
@@ -24,8 +24,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// `common.NAME`, `common.NAME -> ALIAS` or `common (NAME, NAME)`.
-    fn import(&mut self, grammar: &mut Grammar<'a>) -> Result<()> {
-        self.skip_blanks();
+    fn import(&mut self, grammar: &mut LarkGrammar<'a>) -> Result<()> {
+        self.skip_whitespace();
         let at = self.at;
         if !self.name("`common`").is_ok_and(|module| module == "common") {
             return Err(at.unsupported("only `common` can be imported", "copy the definitions in"));
@@ -41,16 +41,16 @@ impl<'a> Parser<'a, '_> {
         self.expect(")")
     }
 
-    fn import_terminal(&mut self, grammar: &mut Grammar<'a>) -> Result<()> {
+    fn import_terminal(&mut self, grammar: &mut LarkGrammar<'a>) -> Result<()> {
         let (at, name) = (self.at, self.name("a terminal")?);
         let pattern = common::pattern(name)
             .ok_or_else(|| at.dangling(name, "`common` has no such terminal"))?;
         let name = if self.eat("->") { self.name("an alias")? } else { name };
-        let body = self.node(at, Kind::Regex { pattern, flags: "" })?;
-        grammar.define(name, Definition { at, role: Role::Terminal, body })
+        let body = self.node(at, NodeKind::Regex { pattern, flags: "" })?;
+        grammar.define(name, Definition { at, kind: DefinitionKind::Terminal, body })
     }
 
-    fn options(&mut self, grammar: &mut Grammar, at: Cursor) -> Result<()> {
+    fn options(&mut self, grammar: &mut LarkGrammar, at: SourceCursor) -> Result<()> {
         let json = Json::parse(self.json()?, None, self.limits);
         let json = json.map_err(|error| error.within(&at.location()))?;
         if !json.root().is_object() {
@@ -98,6 +98,6 @@ impl<'a> Parser<'a, '_> {
                 return Err(self.at.expected("`,` or `]`"));
             }
         }
-        Ok(suffix.or(is_lazy.then(|| Node { at: self.at, kind: Kind::Sequence(Vec::new()) })))
+        Ok(suffix.or(is_lazy.then(|| Node { at: self.at, kind: NodeKind::Sequence(Vec::new()) })))
     }
 }

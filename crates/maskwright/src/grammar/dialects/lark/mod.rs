@@ -5,13 +5,13 @@
 mod builder;
 mod common;
 mod directives;
+mod lazy;
 mod parser;
-mod rivals;
 mod values;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cursor, Result};
+use super::{Result, SourceCursor};
 use crate::constraint::{JsonOptions, TokenSet};
 use crate::grammar::build::{ExprId, Rules};
 use crate::lexeme::string::CharSet;
@@ -22,7 +22,7 @@ pub fn read(text: &str, options: &JsonOptions, rules: &mut Rules) -> Result<Expr
     builder::build(&grammar, options, 0, rules)
 }
 
-struct Grammar<'a> {
+struct LarkGrammar<'a> {
     /// A reference to `start`.
     start: Node<'a>,
     definitions: FxHashMap<&'a str, Definition<'a>>,
@@ -34,13 +34,13 @@ struct Grammar<'a> {
 }
 
 struct Definition<'a> {
-    at: Cursor<'a>,
-    role: Role,
+    at: SourceCursor<'a>,
+    kind: DefinitionKind,
     body: Node<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum DefinitionKind {
     /// Ignored text may stand between its parts.
     Rule,
     Terminal,
@@ -49,11 +49,11 @@ enum Role {
 }
 
 struct Node<'a> {
-    at: Cursor<'a>,
-    kind: Kind<'a>,
+    at: SourceCursor<'a>,
+    kind: NodeKind<'a>,
 }
 
-enum Kind<'a> {
+enum NodeKind<'a> {
     Literal(Text),
     /// A literal in any case.
     Caseless(Text),
@@ -66,7 +66,7 @@ enum Kind<'a> {
     Name(&'a str),
     Tokens(Box<TokenSet>),
     Json(&'a str),
-    Nested(Box<Grammar<'a>>),
+    Nested(Box<LarkGrammar<'a>>),
     Sequence(Vec<Node<'a>>),
     Choice(Vec<Node<'a>>),
     Repeat(Box<Node<'a>>, Count),
@@ -75,11 +75,11 @@ enum Kind<'a> {
     Not(Box<Node<'a>>),
 }
 
-impl Grammar<'_> {
+impl LarkGrammar<'_> {
     /// The role of what a node names.
-    fn role(&self, node: &Node) -> Option<Role> {
-        let Kind::Name(name) = node.kind else { return None };
-        self.definitions.get(name).map(|definition| definition.role)
+    fn kind_of(&self, node: &Node) -> Option<DefinitionKind> {
+        let NodeKind::Name(name) = node.kind else { return None };
+        self.definitions.get(name).map(|definition| definition.kind)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Definitions, and the operators of their bodies.
 
-use super::{Definition, Grammar, Kind, Node, Role, is_terminal};
+use super::{Definition, DefinitionKind, LarkGrammar, Node, NodeKind, is_terminal};
 use crate::error::{CompileError, Limits};
-use crate::grammar::dialects::{Cursor, Result};
+use crate::grammar::dialects::{Result, SourceCursor};
 use crate::support::{Count, Fuel};
 
 /// The memory of a node.
@@ -11,14 +11,15 @@ const NODE_WORK: usize = 20;
 /// A `%lark` takes more stack than a group, and counts as this many.
 const GRAMMAR_LEVELS: usize = 4;
 
-pub fn parse<'a>(text: &'a str, limits: &Limits, fuel: &mut Fuel) -> Result<Grammar<'a>> {
-    let mut parser = Parser { at: Cursor::new(text), limits, fuel, depth: 0, is_grouped: false };
+pub fn parse<'a>(text: &'a str, limits: &Limits, fuel: &mut Fuel) -> Result<LarkGrammar<'a>> {
+    let mut parser =
+        LarkParser { at: SourceCursor::new(text), limits, fuel, depth: 0, is_grouped: false };
     let grammar = parser.grammar()?;
     parser.at.peek().map_or(Ok(grammar), |_| Err(parser.at.expected("a definition")))
 }
 
-pub struct Parser<'a, 'b> {
-    pub at: Cursor<'a>,
+pub struct LarkParser<'a, 'b> {
+    pub at: SourceCursor<'a>,
     pub limits: &'b Limits,
     pub fuel: &'b mut Fuel,
     depth: usize,
@@ -26,10 +27,10 @@ pub struct Parser<'a, 'b> {
     is_grouped: bool,
 }
 
-impl<'a> Parser<'a, '_> {
-    fn grammar(&mut self) -> Result<Grammar<'a>> {
-        let mut grammar = Grammar {
-            start: Node { at: self.at, kind: Kind::Name("start") },
+impl<'a> LarkParser<'a, '_> {
+    fn grammar(&mut self) -> Result<LarkGrammar<'a>> {
+        let mut grammar = LarkGrammar {
+            start: Node { at: self.at, kind: NodeKind::Name("start") },
             definitions: Default::default(),
             ignored: Vec::new(),
             ignores_at_start: false,
@@ -42,14 +43,14 @@ impl<'a> Parser<'a, '_> {
                 Some('%') => self.directive(&mut grammar)?,
                 Some(_) => self.definition(&mut grammar)?,
             }
-            self.skip_blanks();
+            self.skip_whitespace();
             if !matches!(self.at.peek(), None | Some('\n' | '}')) {
                 return Err(self.at.expected("the end of the line"));
             }
         }
     }
 
-    fn definition(&mut self, grammar: &mut Grammar<'a>) -> Result<()> {
+    fn definition(&mut self, grammar: &mut LarkGrammar<'a>) -> Result<()> {
         // These prefixes shape a parse tree, and a priority picks among trees. We build none.
         self.at.take_while(|c| matches!(c, '!' | '?'));
         let (at, name) = (self.at, self.name("a rule, a terminal or a directive")?);
@@ -61,11 +62,16 @@ impl<'a> Parser<'a, '_> {
         let suffix = if !is_terminal(name) && self.eat("[") { self.attributes()? } else { None };
         self.expect(":")?;
         let body = self.alternatives()?;
-        let (role, body) = match suffix {
-            Some(suffix) => (Role::Lazy, self.node(at, Kind::Sequence(vec![body, suffix]))?),
-            None => (if is_terminal(name) { Role::Terminal } else { Role::Rule }, body),
+        let (kind, body) = match suffix {
+            Some(suffix) => {
+                (DefinitionKind::Lazy, self.node(at, NodeKind::Sequence(vec![body, suffix]))?)
+            }
+            None => (
+                if is_terminal(name) { DefinitionKind::Terminal } else { DefinitionKind::Rule },
+                body,
+            ),
         };
-        grammar.define(name, Definition { at, role, body })
+        grammar.define(name, Definition { at, kind, body })
     }
 
     pub fn alternatives(&mut self) -> Result<Node<'a>> {
@@ -75,14 +81,14 @@ impl<'a> Parser<'a, '_> {
             while self.eat("&") {
                 conjuncts.push(self.sequence()?);
             }
-            choices.push(self.join(conjuncts, Kind::And)?);
+            choices.push(self.join(conjuncts, NodeKind::And)?);
             if self.eat("->") {
                 self.name("an alias")?;
             }
             let mut ahead = self.at;
             skip(&mut ahead, true);
             if !ahead.eat("|") {
-                return self.join(choices, Kind::Choice);
+                return self.join(choices, NodeKind::Choice);
             }
             self.at = ahead;
         }
@@ -91,9 +97,9 @@ impl<'a> Parser<'a, '_> {
     fn sequence(&mut self) -> Result<Node<'a>> {
         let mut parts = Vec::new();
         loop {
-            self.skip_blanks();
+            self.skip_whitespace();
             if matches!(self.at.peek(), None | Some('\n' | '|' | '&' | ')' | ']' | '}' | '-')) {
-                return self.join(parts, Kind::Sequence);
+                return self.join(parts, NodeKind::Sequence);
             }
             parts.push(self.repeated()?);
         }
@@ -104,16 +110,16 @@ impl<'a> Parser<'a, '_> {
         let is_negated = self.eat("~");
         let mut node = self.item()?;
         if is_negated {
-            node = self.node(at, Kind::Not(Box::new(node)))?;
+            node = self.node(at, NodeKind::Not(Box::new(node)))?;
         }
         match self.count()? {
-            Some(count) => self.node(at, Kind::Repeat(Box::new(node), count)),
+            Some(count) => self.node(at, NodeKind::Repeat(Box::new(node), count)),
             None => Ok(node),
         }
     }
 
     fn count(&mut self) -> Result<Option<Count>> {
-        self.skip_blanks();
+        self.skip_whitespace();
         let at = self.at;
         if self.at.sees("{") {
             return self.at.braced_count().map(Some);
@@ -124,7 +130,7 @@ impl<'a> Parser<'a, '_> {
             return at.count(min, max).map(Some);
         }
         self.at = at;
-        Ok(self.at.repeat_sign())
+        Ok(self.at.quantifier())
     }
 
     fn item(&mut self) -> Result<Node<'a>> {
@@ -132,10 +138,13 @@ impl<'a> Parser<'a, '_> {
         let kind = if self.at.eat("(") {
             return self.inside(")", Self::alternatives);
         } else if self.at.eat("[") {
-            Kind::Repeat(Box::new(self.inside("]", Self::alternatives)?), Count { min: 0, max: 1 })
+            NodeKind::Repeat(
+                Box::new(self.inside("]", Self::alternatives)?),
+                Count { min: 0, max: 1 },
+            )
         } else if self.eat("%lark") {
             self.expect("{")?;
-            Kind::Nested(Box::new(self.inside("}", Self::grammar)?))
+            NodeKind::Nested(Box::new(self.inside("}", Self::grammar)?))
         } else {
             return self.value();
         };
@@ -148,7 +157,7 @@ impl<'a> Parser<'a, '_> {
         self.at.check_depth(self.depth)?;
         let was_grouped = std::mem::replace(&mut self.is_grouped, closer != "}");
         let inside = read(self)?;
-        self.skip_blanks();
+        self.skip_whitespace();
         self.at.expect(closer)?;
         (self.depth, self.is_grouped) = (self.depth - levels, was_grouped);
         Ok(inside)
@@ -156,7 +165,7 @@ impl<'a> Parser<'a, '_> {
 
     /// Refuses `name{a, b}` and `name::_`, and leaves a counted repeat.
     pub fn refuse_parameters(&mut self) -> Result<()> {
-        self.skip_blanks();
+        self.skip_whitespace();
         let is_count = |rest: &str| {
             rest.trim_start().starts_with(|c: char| c.is_ascii_digit() || matches!(c, ',' | '}'))
         };
@@ -180,7 +189,7 @@ impl<'a> Parser<'a, '_> {
         Ok(self.at.take(length - usize::from(is_before_arrow)))
     }
 
-    pub fn node(&mut self, at: Cursor<'a>, kind: Kind<'a>) -> Result<Node<'a>> {
+    pub fn node(&mut self, at: SourceCursor<'a>, kind: NodeKind<'a>) -> Result<Node<'a>> {
         self.fuel.spend(NODE_WORK)?;
         Ok(Node { at, kind })
     }
@@ -188,7 +197,7 @@ impl<'a> Parser<'a, '_> {
     fn join(
         &mut self,
         parts: Vec<Node<'a>>,
-        kind: fn(Vec<Node<'a>>) -> Kind<'a>,
+        kind: fn(Vec<Node<'a>>) -> NodeKind<'a>,
     ) -> Result<Node<'a>> {
         match <[Node; 1]>::try_from(parts) {
             Ok([only]) => Ok(only),
@@ -197,30 +206,30 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Takes a sign, if it comes next, with the blanks around it.
-    pub fn eat(&mut self, sign: &str) -> bool {
-        self.skip_blanks();
-        let is_there = self.at.eat(sign);
-        self.skip_blanks();
+    pub fn eat(&mut self, punctuation: &str) -> bool {
+        self.skip_whitespace();
+        let is_there = self.at.eat(punctuation);
+        self.skip_whitespace();
         is_there
     }
 
-    pub fn expect(&mut self, sign: &str) -> Result<()> {
-        if self.eat(sign) { Ok(()) } else { self.at.expect(sign) }
+    pub fn expect(&mut self, punctuation: &str) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { self.at.expect(punctuation) }
     }
 
-    pub fn skip_blanks(&mut self) {
+    pub fn skip_whitespace(&mut self) {
         skip(&mut self.at, self.is_grouped);
     }
 }
 
-impl<'a> Grammar<'a> {
+impl<'a> LarkGrammar<'a> {
     pub fn define(&mut self, name: &'a str, definition: Definition<'a>) -> Result<()> {
         let at = definition.at;
         self.definitions.insert(name, definition).map_or(Ok(()), |_| Err(at.defined_twice(name)))
     }
 }
 
-pub fn parametric(at: Cursor) -> CompileError {
+pub fn parametric(at: SourceCursor) -> CompileError {
     at.unsupported("parametric rules are not supported", "write a rule for each value")
 }
 
@@ -228,7 +237,7 @@ pub fn is_in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
 }
 
-fn skip(at: &mut Cursor, skips_lines: bool) {
+fn skip(at: &mut SourceCursor, skips_lines: bool) {
     loop {
         at.take_while(|c| c.is_ascii_whitespace() && (skips_lines || c != '\n'));
         if !at.sees("#") && !at.sees("//") {

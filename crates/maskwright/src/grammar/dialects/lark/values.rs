@@ -2,21 +2,21 @@
 
 use serde::de::IgnoredAny;
 
-use super::parser::{Parser, is_in_name, parametric};
-use super::{Kind, Node};
+use super::parser::{LarkParser, is_in_name, parametric};
+use super::{Node, NodeKind};
 use crate::constraint::{TokenName, TokenSet};
 use crate::grammar::dialects::Result;
 use crate::lexeme::string::CharSet;
 use crate::support::Text;
 use crate::support::json_tree::{Json, locate_error};
 
-impl<'a> Parser<'a, '_> {
+impl<'a> LarkParser<'a, '_> {
     pub fn value(&mut self) -> Result<Node<'a>> {
         let at = self.at;
         let kind = match at.peek() {
             Some('"') => self.literal()?,
             Some('/') => return self.regex(),
-            Some('<') => Kind::Tokens(Box::new(self.tokens()?)),
+            Some('<') => NodeKind::Tokens(Box::new(self.tokens()?)),
             Some('%') => self.inline()?,
             Some('@') => {
                 let reason = "a reference to another grammar is not supported";
@@ -25,24 +25,28 @@ impl<'a> Parser<'a, '_> {
             _ => {
                 let name = self.name("a literal, a regex, a group, a token or a name")?;
                 self.refuse_parameters()?;
-                Kind::Name(name)
+                NodeKind::Name(name)
             }
         };
         self.node(at, kind)
     }
 
     /// `"text"`, `"text"i` or `"a".."z"`.
-    fn literal(&mut self) -> Result<Kind<'a>> {
+    fn literal(&mut self) -> Result<NodeKind<'a>> {
         let (at, text) = (self.at, self.string()?);
         if !self.flags("i").is_empty() {
-            return Ok(Kind::Caseless(text));
+            return Ok(NodeKind::Caseless(text));
         }
         if !self.eat("..") {
-            return Ok(if text.is_empty() { Kind::Sequence(vec![]) } else { Kind::Literal(text) });
+            return Ok(if text.is_empty() {
+                NodeKind::Sequence(vec![])
+            } else {
+                NodeKind::Literal(text)
+            });
         }
         match (text.parse::<char>(), self.string()?.parse::<char>()) {
             (Ok(first), Ok(last)) if first <= last => {
-                Ok(Kind::Range(CharSet::range(first.into(), last.into())))
+                Ok(NodeKind::Range(CharSet::range(first.into(), last.into())))
             }
             (Ok(_), Ok(_)) => Err(at.invalid("the range ends before it starts")),
             _ => Err(at.invalid("expected one character at each end of the range")),
@@ -80,7 +84,7 @@ impl<'a> Parser<'a, '_> {
             Some('n') => 0x0A,
             Some('f') => 0x0C,
             Some('r') => 0x0D,
-            Some(sign @ ('"' | '\'' | '\\' | '/')) => sign.into(),
+            Some(punctuation @ ('"' | '\'' | '\\' | '/')) => punctuation.into(),
             _ => return Err(letter.expected(r#"one of `"'\/bfnrtuxU` after `\`"#)),
         };
         at.character(code)
@@ -100,7 +104,7 @@ impl<'a> Parser<'a, '_> {
         if flags.contains('l') {
             return Err(at.unsupported("the flag `l` depends on a locale", "leave it out"));
         }
-        self.node(start, Kind::Regex { pattern, flags })
+        self.node(start, NodeKind::Regex { pattern, flags })
     }
 
     /// The word that comes next, if it is made of these letters. Another word is a name.
@@ -137,7 +141,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// A value that starts with `%`.
-    fn inline(&mut self) -> Result<Kind<'a>> {
+    fn inline(&mut self) -> Result<NodeKind<'a>> {
         let at = self.at;
         self.at.take_char();
         match self.name("`json` or `lark`")? {
@@ -156,7 +160,7 @@ impl<'a> Parser<'a, '_> {
             let hint = "remove it, and spell out the parts whose blanks matter as rules";
             return Err(at.unsupported("the options in `x-guidance` are not supported", hint));
         }
-        Ok(Kind::Json(schema))
+        Ok(NodeKind::Json(schema))
     }
 
     /// The text of the JSON value that comes next.

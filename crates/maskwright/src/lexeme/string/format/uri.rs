@@ -15,15 +15,15 @@ const IPRIVATE: &str = r"\uE000-\uF8FF\u{F0000}-\u{FFFFD}\u{100000}-\u{10FFFD}";
 const SCHEME: &str = "[A-Za-z][A-Za-z0-9+.-]*";
 
 /// URIs and IRIs have one grammar, and differ in what they allow beside ASCII.
-pub struct Repertoire {
+pub struct UriChars {
     anywhere: &'static str,
     in_query: &'static str,
 }
 
-pub const URI: Repertoire = Repertoire { anywhere: "", in_query: "" };
-pub const IRI: Repertoire = Repertoire { anywhere: UCSCHAR, in_query: IPRIVATE };
+pub const URI: UriChars = UriChars { anywhere: "", in_query: "" };
+pub const IRI: UriChars = UriChars { anywhere: UCSCHAR, in_query: IPRIVATE };
 
-impl Repertoire {
+impl UriChars {
     pub fn absolute(&self) -> String {
         self.identifier(&format!("{SCHEME}:"))
     }

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Dialect, Digits, Parsed, Parser};
+use super::{Dialect, DigitClass, Parsed, PatternParser};
 use crate::lexeme::string::charset::CharSet;
 
-pub enum Member {
+pub enum ClassItem {
     /// A code point, which may bound a range.
     Code(u32),
     /// A set that already takes case into account.
@@ -20,24 +20,24 @@ enum Punctuation {
     Operators,
 }
 
-impl Parser<'_> {
+impl PatternParser<'_> {
     pub(super) fn character(&mut self) -> Parsed<CharSet> {
         let start = self.rest;
-        (self.classes.has_ascii_digits, self.classes.has_met_digits) = (false, false);
-        let unicode = self.one_reading()?;
+        (self.shorthands.has_ascii_digits, self.shorthands.has_met_digits) = (false, false);
+        let unicode = self.character_once()?;
         let Dialect::Python(digits) = self.dialect else { return Ok(unicode) };
-        if !self.classes.has_met_digits || digits == Digits::Unicode {
+        if !self.shorthands.has_met_digits || digits == DigitClass::Unicode {
             return Ok(unicode);
         }
-        (self.rest, self.classes.has_ascii_digits) = (start, true);
-        let ascii = self.one_reading()?;
+        (self.rest, self.shorthands.has_ascii_digits) = (start, true);
+        let ascii = self.character_once()?;
         Ok(match digits {
-            Digits::Both => ascii.intersection(&unicode),
+            DigitClass::Both => ascii.intersection(&unicode),
             _ => CharSet::union([ascii, unicode]),
         })
     }
 
-    fn one_reading(&mut self) -> Parsed<CharSet> {
+    fn character_once(&mut self) -> Parsed<CharSet> {
         let member = match self.next().expect("a sequence stops at the end of the source") {
             '[' if self.is_python() && self.has_set_operation()? => {
                 return self.class(Punctuation::Operators);
@@ -46,7 +46,7 @@ impl Parser<'_> {
             '.' if self.flags.dot_all => return Ok(CharSet::all()),
             '.' => return Ok(self.within_line()),
             '\\' => self.escape(false)?,
-            literal => Member::Code(literal.into()),
+            literal => ClassItem::Code(literal.into()),
         };
         self.set_of(member)
     }
@@ -84,7 +84,7 @@ impl Parser<'_> {
             let start = self.offset();
             let first = self.member(punctuation)?;
             // After a set, a regex's hyphen is a member, so that `[[:digit:]-a-z]` holds a range.
-            let is_alone = self.is_python() && matches!(first, Member::Set(_))
+            let is_alone = self.is_python() && matches!(first, ClassItem::Set(_))
                 || is_at_end(self.rest)
                 || matches!(self.rest.as_bytes(), [b'-'] | [b'-', b']', ..]);
             if is_alone || !self.eat("-") {
@@ -92,16 +92,16 @@ impl Parser<'_> {
                 continue;
             }
             match (first, self.member(punctuation)?) {
-                (Member::Code(first), Member::Code(last)) if first > last => {
+                (ClassItem::Code(first), ClassItem::Code(last)) if first > last => {
                     self.item = start;
                     return self.invalid("range out of order");
                 }
-                (Member::Code(first), Member::Code(last)) => {
+                (ClassItem::Code(first), ClassItem::Code(last)) => {
                     sets.push(self.cased(CharSet::range(first, last))?)
                 }
                 // A set cannot bound a range, so the hyphen in `[\w-.]` is itself.
                 (first, last) => {
-                    for member in [first, Member::Code('-'.into()), last] {
+                    for member in [first, ClassItem::Code('-'.into()), last] {
                         sets.push(self.set_of(member)?);
                     }
                 }
@@ -110,19 +110,19 @@ impl Parser<'_> {
         Ok(CharSet::union(sets))
     }
 
-    fn member(&mut self, punctuation: Punctuation) -> Parsed<Member> {
+    fn member(&mut self, punctuation: Punctuation) -> Parsed<ClassItem> {
         self.item = self.offset();
         match self.next().expect("a member begins before the end of the source") {
-            '[' if let Some(set) = self.posix_class()? => Ok(Member::Set(set)),
+            '[' if let Some(set) = self.posix_class()? => Ok(ClassItem::Set(set)),
             '[' if punctuation == Punctuation::Operators => {
                 self.descend()?;
                 let set = self.class(punctuation)?;
                 self.depth -= 1;
                 self.fuel.spend(4 * set.wide.len())?;
-                Ok(Member::Set(set))
+                Ok(ClassItem::Set(set))
             }
             '\\' => self.escape(true),
-            literal => Ok(Member::Code(literal.into())),
+            literal => Ok(ClassItem::Code(literal.into())),
         }
     }
 
@@ -200,10 +200,10 @@ impl Parser<'_> {
         Ok((is_found || is_foreign && has_nested) && depth == 0)
     }
 
-    fn set_of(&mut self, member: Member) -> Parsed<CharSet> {
+    fn set_of(&mut self, member: ClassItem) -> Parsed<CharSet> {
         match member {
-            Member::Code(code) => self.cased(CharSet::range(code, code)),
-            Member::Set(set) => Ok(set),
+            ClassItem::Code(code) => self.cased(CharSet::range(code, code)),
+            ClassItem::Set(set) => Ok(set),
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use super::class::Member;
-use super::group::Repertoire;
-use super::{Parsed, Parser};
+use super::class::ClassItem;
+use super::group::ClassMode;
+use super::{Parsed, PatternParser};
 use crate::lexeme::string::charset::{
     CharSet, FIRST_SURROGATE, FIRST_WIDE, LAST_CHAR, LAST_SURROGATE,
 };
@@ -19,7 +19,7 @@ const PROPERTY_KEYS: [&str; 6] =
 
 /// Python's `\w` and `\d`, each looked up at most once.
 #[derive(Default)]
-pub struct Classes {
+pub struct Shorthands {
     word: OnceCell<CharSet>,
     digits: OnceCell<CharSet>,
     /// Whether `\d` is being read as ASCII.
@@ -28,9 +28,9 @@ pub struct Classes {
     pub has_met_digits: bool,
 }
 
-impl Parser<'_> {
+impl PatternParser<'_> {
     /// Reads what follows a backslash.
-    pub(super) fn escape(&mut self, is_in_class: bool) -> Parsed<Member> {
+    pub(super) fn escape(&mut self, is_in_class: bool) -> Parsed<ClassItem> {
         let Some(letter) = self.next() else {
             return self.invalid("nothing to escape");
         };
@@ -48,10 +48,10 @@ impl Parser<'_> {
                     self.cased(set)?
                 }
             }
-            _ => return self.escaped_code(letter, is_in_class).map(Member::Code),
+            _ => return self.escaped_code(letter, is_in_class).map(ClassItem::Code),
         };
         self.fuel.spend(2 * set.wide.len())?;
-        Ok(Member::Set(if is_negated { set.complement() } else { set }))
+        Ok(ClassItem::Set(if is_negated { set.complement() } else { set }))
     }
 
     fn escaped_code(&mut self, letter: char, is_in_class: bool) -> Parsed<u32> {
@@ -101,7 +101,7 @@ impl Parser<'_> {
             'a' => Ok(0x07),
             'x' | 'u' | 'U' if self.eat("{") => self.braced_code(),
             'x' => match self.hex(2)? {
-                FIRST_WIDE.. if self.flags.repertoire == Repertoire::Bytes => self.unsupported(
+                FIRST_WIDE.. if self.flags.class_mode == ClassMode::Bytes => self.unsupported(
                     "a byte beyond ASCII is not UTF-8",
                     "write the character, outside `(?-u)`",
                 ),
@@ -187,9 +187,9 @@ impl Parser<'_> {
     }
 
     fn digits(&mut self) -> CharSet {
-        self.classes.has_met_digits |= self.has_unicode_classes();
-        if self.has_unicode_classes() && !self.classes.has_ascii_digits {
-            self.classes.digits.get_or_init(CharSet::python_digits).clone()
+        self.shorthands.has_met_digits |= self.has_unicode_classes();
+        if self.has_unicode_classes() && !self.shorthands.has_ascii_digits {
+            self.shorthands.digits.get_or_init(CharSet::python_digits).clone()
         } else {
             CharSet::digits()
         }
@@ -205,7 +205,7 @@ impl Parser<'_> {
 
     pub(super) fn word(&self) -> CharSet {
         if self.has_unicode_classes() {
-            return self.classes.word.get_or_init(CharSet::python_word).clone();
+            return self.shorthands.word.get_or_init(CharSet::python_word).clone();
         }
         let mut word = CharSet::word();
         if self.flags.ignore_case && !self.is_python() {
@@ -216,6 +216,6 @@ impl Parser<'_> {
     }
 
     pub(super) fn has_unicode_classes(&self) -> bool {
-        self.is_python() && self.flags.repertoire == Repertoire::Unicode
+        self.is_python() && self.flags.class_mode == ClassMode::Unicode
     }
 }

@@ -1,8 +1,8 @@
 //! The syntax in parentheses: groups, lookaround and flags.
 
-use super::{ParseError, Parsed, Parser};
+use super::{ParseError, Parsed, PatternParser};
 use crate::error::GROUP_DEPTH;
-use crate::lexeme::string::pattern::{Expr, Side};
+use crate::lexeme::string::pattern::{Ast, Direction};
 
 /// Bounds the recursion of every pass over a schema's pattern, which may stand deep in its schema.
 const PATTERN_DEPTH: usize = 64;
@@ -13,12 +13,12 @@ pub struct Flags {
     pub multiline: bool,
     pub dot_all: bool,
     pub verbose: bool,
-    pub repertoire: Repertoire,
+    pub class_mode: ClassMode,
 }
 
 /// What Python's classes, word boundaries and case folding know of.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Repertoire {
+pub enum ClassMode {
     #[default]
     Unicode,
     Ascii,
@@ -34,17 +34,17 @@ impl Flags {
                 ('m', _) => self.multiline = on,
                 ('s', _) => self.dot_all = on,
                 ('x', _) => self.verbose = on,
-                ('a', true) => self.repertoire = Repertoire::Ascii,
-                ('u', false) => self.repertoire = Repertoire::Bytes,
-                _ => self.repertoire = Repertoire::Unicode,
+                ('a', true) => self.class_mode = ClassMode::Ascii,
+                ('u', false) => self.class_mode = ClassMode::Bytes,
+                _ => self.class_mode = ClassMode::Unicode,
             }
         }
     }
 }
 
-impl Parser<'_> {
+impl PatternParser<'_> {
     /// Reads what follows `(`.
-    pub(super) fn group(&mut self) -> Parsed<Expr> {
+    pub(super) fn group(&mut self) -> Parsed<Ast> {
         let (opener, outer_flags) = (self.item, self.flags);
         let look = if self.eat("?") { self.group_kind()? } else { None };
         self.descend()?;
@@ -56,7 +56,7 @@ impl Parser<'_> {
         (self.item, self.flags) = (opener, outer_flags);
         match look {
             _ if !self.eat(")") => self.invalid("unclosed group"),
-            Some((side, negated)) => self.lookaround(side, negated, body),
+            Some((direction, negated)) => self.lookaround(direction, negated, body),
             None => Ok(body),
         }
     }
@@ -70,15 +70,15 @@ impl Parser<'_> {
 
     /// Reads what follows `(?`. For a lookaround, gives its side and whether it is negated.
     #[inline(never)]
-    fn group_kind(&mut self) -> Parsed<Option<(Side, bool)>> {
-        for (opener, side, negated) in [
-            ("=", Side::Ahead, false),
-            ("!", Side::Ahead, true),
-            ("<=", Side::Behind, false),
-            ("<!", Side::Behind, true),
+    fn group_kind(&mut self) -> Parsed<Option<(Direction, bool)>> {
+        for (opener, direction, negated) in [
+            ("=", Direction::Ahead, false),
+            ("!", Direction::Ahead, true),
+            ("<=", Direction::Behind, false),
+            ("<!", Direction::Behind, true),
         ] {
             if self.eat(opener) {
-                return Ok(Some((side, negated)));
+                return Ok(Some((direction, negated)));
             }
         }
         if self.eat("<") || self.eat("P<") {

@@ -14,28 +14,28 @@ use rustc_hash::FxHashMap;
 
 use self::group::Flags;
 use super::charset::CharSet;
-use super::pattern::{Expr, PatternError, Side, Tables};
+use super::pattern::{Ast, Direction, PatternArena, PatternError};
 use crate::support::{Count, Fuel, OutOfFuel};
 
 /// Reads a schema's pattern.
-pub fn parse(source: &str, tables: &mut Tables, fuel: &mut Fuel) -> Parsed<Expr> {
-    Parser::new(source, Dialect::Ecma, tables, fuel).whole("").map(|(expr, _)| expr)
+pub fn parse(source: &str, arena: &mut PatternArena, fuel: &mut Fuel) -> Parsed<Ast> {
+    PatternParser::new(source, Dialect::Ecma, arena, fuel).whole("").map(|(ast, _)| ast)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Ecma,
-    Python(Digits),
+    Python(DigitClass),
 }
 
 /// How to read Python's `\d`, which takes the digits of all scripts though authors mean `[0-9]`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Digits {
+pub enum DigitClass {
     /// A class takes a character only if it does so under both readings. So `\d` is `[0-9]`, and yet
     /// `\D` takes no digit of any script.
     Both,
     /// A class takes what it does under either reading: [`Self::Both`], seen through a negation.
-    Either,
+    Choice,
     /// As Python does.
     Unicode,
 }
@@ -60,7 +60,7 @@ pub struct Offsets {
 
 type Parsed<T> = Result<T, ParseError>;
 
-pub struct Parser<'a> {
+pub struct PatternParser<'a> {
     /// Whether the text may end in a line feed, before which Python's `$` also matches.
     pub may_end_in_newline: bool,
     source: &'a str,
@@ -71,17 +71,17 @@ pub struct Parser<'a> {
     flags: Flags,
     depth: usize,
     lookbehinds: usize,
-    classes: escape::Classes,
+    shorthands: escape::Shorthands,
     offsets: Offsets,
-    tables: &'a mut Tables,
+    arena: &'a mut PatternArena,
     fuel: &'a mut Fuel,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> PatternParser<'a> {
     pub fn new(
         source: &'a str,
         dialect: Dialect,
-        tables: &'a mut Tables,
+        arena: &'a mut PatternArena,
         fuel: &'a mut Fuel,
     ) -> Self {
         Self {
@@ -93,21 +93,21 @@ impl<'a> Parser<'a> {
             flags: Flags::default(),
             depth: 0,
             lookbehinds: 0,
-            classes: Default::default(),
+            shorthands: Default::default(),
             offsets: Offsets::default(),
-            tables,
+            arena,
             fuel,
         }
     }
 
     /// Reads all of the source, with the flags of these letters on.
-    pub fn whole(mut self, flags: &str) -> Parsed<(Expr, Offsets)> {
+    pub fn whole(mut self, flags: &str) -> Parsed<(Ast, Offsets)> {
         self.pay_for(self.source.len())?;
         self.flags.switch(flags, true);
         self.bare_flags()?;
-        let expr = self.alternatives()?;
+        let ast = self.alternatives()?;
         self.item = self.offset();
-        if self.rest.is_empty() { Ok((expr, self.offsets)) } else { self.invalid("unmatched `)`") }
+        if self.rest.is_empty() { Ok((ast, self.offsets)) } else { self.invalid("unmatched `)`") }
     }
 
     /// A regex's tree is copied into a grammar, and so costs more.
@@ -115,7 +115,7 @@ impl<'a> Parser<'a> {
         Ok(self.fuel.spend(bytes.saturating_mul(if self.is_python() { 30 } else { 8 }))?)
     }
 
-    fn alternatives(&mut self) -> Parsed<Expr> {
+    fn alternatives(&mut self) -> Parsed<Ast> {
         let first = self.sequence()?;
         if !self.rest.starts_with('|') {
             return Ok(first);
@@ -124,10 +124,10 @@ impl<'a> Parser<'a> {
         while self.eat("|") {
             choices.push(self.sequence()?);
         }
-        Ok(Expr::Either(choices))
+        Ok(Ast::Choice(choices))
     }
 
-    fn sequence(&mut self) -> Parsed<Expr> {
+    fn sequence(&mut self) -> Parsed<Ast> {
         let mut parts = Vec::with_capacity(self.rest.len().min(8));
         loop {
             self.skip_comments()?;
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
                 continue;
             }
             if matches!(self.peek(), None | Some('|' | ')')) {
-                return Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Sequence(parts) });
+                return Ok(if parts.len() == 1 { parts.remove(0) } else { Ast::Sequence(parts) });
             }
             let start = self.offset();
             if self.count()?.is_some() {
@@ -143,7 +143,7 @@ impl<'a> Parser<'a> {
             }
             let atom = self.atom()?;
             match self.repeated(atom, start)? {
-                Expr::Sequence(inner) => parts.extend(inner),
+                Ast::Sequence(inner) => parts.extend(inner),
                 part => parts.push(part),
             }
             if self.depth == 0 && self.is_python() {
@@ -152,25 +152,25 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn atom(&mut self) -> Parsed<Expr> {
+    fn atom(&mut self) -> Parsed<Ast> {
         self.item = self.offset();
         if self.eat("(") { self.group() } else { self.leaf() }
     }
 
     /// Apart from [`Self::atom`], so that its locals take no room on the stack of nested groups.
     #[inline(never)]
-    fn leaf(&mut self) -> Parsed<Expr> {
+    fn leaf(&mut self) -> Parsed<Ast> {
         if let Some(assertion) = self.assertion()? {
             return Ok(assertion);
         }
         let set = self.character()?;
         self.fuel.spend(set.wide.len())?;
-        Ok(self.tables.set(set))
+        Ok(self.arena.set(set))
     }
 
     /// The atom that began at `start`, under the quantifier that follows it, if any.
     #[inline(never)]
-    fn repeated(&mut self, atom: Expr, start: usize) -> Parsed<Expr> {
+    fn repeated(&mut self, atom: Ast, start: usize) -> Parsed<Ast> {
         self.skip_comments()?;
         let Some(count) = self.count()? else { return Ok(atom) };
         if self.source[start..].starts_with(['^', '$']) {
@@ -180,7 +180,7 @@ impl<'a> Parser<'a> {
             self.possessive(atom, start, count)?
         } else {
             self.eat("?");
-            Expr::Repeat(Box::new(atom), count)
+            Ast::Repeat(Box::new(atom), count)
         };
         self.skip_comments()?;
         match self.count()? {
@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A repeat that gives nothing back: it goes on to its maximum, or until the atom cannot match.
-    fn possessive(&mut self, atom: Expr, start: usize, count: Count) -> Parsed<Expr> {
+    fn possessive(&mut self, atom: Ast, start: usize, count: Count) -> Parsed<Ast> {
         let hint = "remove the `+` after the quantifier";
         if !self.is_python() {
             return self.unsupported("possessive quantifiers are not ECMA-262", hint);
@@ -200,28 +200,28 @@ impl<'a> Parser<'a> {
             return self.unsupported("a possessive repeat needs a part of fixed length", hint);
         }
         if count.min == count.max {
-            return Ok(Expr::Repeat(Box::new(atom), count));
+            return Ok(Ast::Repeat(Box::new(atom), count));
         }
         // The atom is read again, since it means more where it is negated.
         let (quantifier, rest) = (self.item, self.rest);
         self.rest = &self.source[start..];
         let another = self.negated(Self::atom)?;
         (self.item, self.rest) = (quantifier, rest);
-        let stuck = self.lookaround(Side::Ahead, true, another)?;
-        let repeat = |count| Expr::Repeat(Box::new(atom.clone()), count);
-        let until_stuck = Expr::Sequence(vec![repeat(count), stuck]);
+        let stuck = self.lookaround(Direction::Ahead, true, another)?;
+        let repeat = |count| Ast::Repeat(Box::new(atom.clone()), count);
+        let until_stuck = Ast::Sequence(vec![repeat(count), stuck]);
         Ok(match count.max {
             u64::MAX => until_stuck,
-            max => Expr::Either(vec![repeat(Count { min: max, max }), until_stuck]),
+            max => Ast::Choice(vec![repeat(Count { min: max, max }), until_stuck]),
         })
     }
 
     /// Reads a part whose matches are ruled out.
-    fn negated(&mut self, read: fn(&mut Self) -> Parsed<Expr>) -> Parsed<Expr> {
+    fn negated(&mut self, read: fn(&mut Self) -> Parsed<Ast>) -> Parsed<Ast> {
         let outer = self.dialect;
         self.dialect = match outer {
-            Dialect::Python(Digits::Both) => Dialect::Python(Digits::Either),
-            Dialect::Python(Digits::Either) => Dialect::Python(Digits::Both),
+            Dialect::Python(DigitClass::Both) => Dialect::Python(DigitClass::Choice),
+            Dialect::Python(DigitClass::Choice) => Dialect::Python(DigitClass::Both),
             exact => exact,
         };
         let part = read(self);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::characters::Characters;
-use crate::grammar::parser::{Inside, Parse, Parser, PatternCursor, Set, Terminal, Thread};
+use crate::grammar::parser::{EarleySet, Parse, Parser, PatternCursor, Scan, Terminal, Thread};
 use crate::output::explanation::json::Probe;
 use crate::output::explanation::{Cause, Finding, Obstacle, Output, words};
 use crate::vocabulary::Vocabulary;
@@ -26,7 +26,7 @@ pub struct Expected<'a> {
     literals: IndexSet<(&'a str, usize)>,
     characters: Characters,
     /// The JSON values and the whole tokens that may begin.
-    others: Vec<(Arc<Set>, u32)>,
+    others: Vec<(Arc<EarleySet>, u32)>,
     /// A cap in tokens that free text has reached.
     spent_cap: Option<u32>,
     is_in_value: bool,
@@ -47,17 +47,15 @@ impl<'a> Expected<'a> {
             is_in_value,
             can_stop,
         };
-        for Thread { set, inside } in &parse.threads {
-            match inside {
-                Inside::Nothing => {}
-                Inside::Words(range) => {
-                    this.add_words(set, range.indices(), range.matched as usize)
-                }
-                Inside::Pattern(id, cursor) if cursor.is_spent => {
+        for Thread { set, scan } in &parse.threads {
+            match scan {
+                Scan::NotStarted => {}
+                Scan::Words(range) => this.add_words(set, range.indices(), range.matched as usize),
+                Scan::Pattern(id, cursor) if cursor.is_spent => {
                     this.spent_cap = parser.pattern(*id).1
                 }
-                Inside::Pattern(id, cursor) => this.characters.add(parser.pattern(*id).0, cursor),
-                Inside::Json(id, state) => this.is_in_value |= !state.can_stop(parser.json(*id)),
+                Scan::Pattern(id, cursor) => this.characters.add(parser.pattern(*id).0, cursor),
+                Scan::Json(id, state) => this.is_in_value |= !state.can_stop(parser.json(*id)),
             }
         }
         let mut seen = IndexSet::new();
@@ -76,7 +74,7 @@ impl<'a> Expected<'a> {
     }
 
     /// The JSON value that must come, after blanks at most.
-    pub fn only_value(&self) -> Option<(&Set, u32)> {
+    pub fn only_value(&self) -> Option<(&EarleySet, u32)> {
         let [(set, id)] = &self.others[..] else { return None };
         let is_alone = self.literals.is_empty() && self.characters.are_blanks() && !self.can_stop;
         (is_alone && matches!(self.parser.terminal(*id), Terminal::Json(_))).then_some((set, *id))
@@ -112,7 +110,7 @@ impl<'a> Expected<'a> {
         finding
     }
 
-    fn add_words(&mut self, set: &Set, range: std::ops::Range<usize>, written: usize) {
+    fn add_words(&mut self, set: &EarleySet, range: std::ops::Range<usize>, written: usize) {
         let next = |&word: &usize| set.core.words.first_in(word + 1..range.end);
         let allowed = std::iter::successors(set.core.words.first_in(range.clone()), next);
         let words =

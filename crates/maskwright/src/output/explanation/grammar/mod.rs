@@ -13,7 +13,7 @@ use super::{Finding, Inquiry, Output, json};
 use crate::constraint::Constraint;
 use crate::grammar::build::{Label, Rules, Trace, Traced};
 use crate::grammar::expand::expand;
-use crate::grammar::parser::{Inside, Parse, Parser, Symbol, Thread};
+use crate::grammar::parser::{Parse, Parser, Scan, Symbol, Thread};
 use crate::json::automaton::{Context, Lexeme};
 
 /// The bound on the Earley sets that are kept while the output is read again.
@@ -107,12 +107,12 @@ fn name_of(label: &Label) -> Option<String> {
 /// to come, or else by anything that may.
 fn rule_in_force<'t>(parse: &Parse, traced: &'t Traced) -> Option<&'t Label> {
     let parser = &traced.parser;
-    let slot_of = |Thread { set, inside }: &Thread| match inside {
-        Inside::Nothing => None,
-        Inside::Words(range) => set.core.slot_of(set.core.words.first_in(range.indices())? as u32),
-        Inside::Pattern(id, _) | Inside::Json(id, _) => set.core.slot_of(*id),
+    let slot_of = |Thread { set, scan }: &Thread| match scan {
+        Scan::NotStarted => None,
+        Scan::Words(range) => set.core.slot_of(set.core.words.first_in(range.indices())? as u32),
+        Scan::Pattern(id, _) | Scan::Json(id, _) => set.core.slot_of(*id),
     };
-    let is_unfinished = |thread: &&Thread| thread.inside.ended(&thread.set, parser).is_none();
+    let is_unfinished = |thread: &&Thread| thread.scan.ended(&thread.set, parser).is_none();
     let unfinished = parse.threads.iter().filter(is_unfinished).filter_map(slot_of);
     let sets = parse.sets_before(|_| true, parser).unwrap_or_default();
     let begun = || sets.iter().flat_map(|set| set.core.begun());

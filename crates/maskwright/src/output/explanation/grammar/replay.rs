@@ -1,6 +1,6 @@
 //! Reads the output again, and notes where its open JSON values began.
 
-use crate::grammar::parser::{Follow, Parse, Parser, Set, Terminal};
+use crate::grammar::parser::{EarleySet, LookaheadSet, Parse, Parser, Terminal};
 use crate::json::automaton::{Context, State};
 use crate::output::explanation::{Inquiry, Output};
 use crate::support::Fuel;
@@ -75,14 +75,14 @@ impl Replay {
 
 impl OpenValue {
     /// A value that begins in `set`.
-    pub fn new(set: &Set, terminal: u32, start: usize) -> Option<Self> {
+    pub fn new(set: &EarleySet, terminal: u32, start: usize) -> Option<Self> {
         Some(Self { terminal, slot: set.core.slot_of(terminal)?, start, state: State::start() })
     }
 }
 
 /// What reading a byte, or else a whole token, takes.
 fn work_of(parse: &Parse, byte: Option<u8>, parser: &Parser) -> Option<usize> {
-    let may_follow = |follow: &Follow| byte.is_none_or(|byte| follow.bytes.has(byte));
+    let may_follow = |follow: &LookaheadSet| byte.is_none_or(|byte| follow.bytes.has(byte));
     let closing = match &parse.ends_before(may_follow, parser)[..] {
         [] => 0,
         ended => parser.set_after(ended).ok()?.work,

@@ -8,7 +8,7 @@ pub struct ByteSet {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Follow {
+pub struct LookaheadSet {
     pub bytes: ByteSet,
     /// Whether a token can come that is matched as a whole.
     pub has_token: bool,
@@ -48,7 +48,7 @@ impl FromIterator<u8> for ByteSet {
     }
 }
 
-impl Follow {
+impl LookaheadSet {
     pub const END: Self =
         Self { bytes: ByteSet { ascii: [0; 2], has_wide: false }, has_token: false, has_end: true };
 

@@ -9,15 +9,15 @@ use quick_cache::DefaultHashBuilder;
 type Table<K, V> = HashMap<Arc<K>, Weak<V>, DefaultHashBuilder>;
 
 /// The values that are alive, by their keys. It keeps none alive itself.
-pub struct Live<K, V>(Mutex<Table<K, V>>);
+pub struct WeakInterner<K, V>(Mutex<Table<K, V>>);
 
 /// A value holds this, and so leaves the table when it is dropped.
-pub struct Listing<K: Eq + Hash, V> {
-    live: Arc<Live<K, V>>,
+pub struct Registration<K: Eq + Hash, V> {
+    interner: Arc<WeakInterner<K, V>>,
     key: Arc<K>,
 }
 
-impl<K: Eq + Hash, V> Live<K, V> {
+impl<K: Eq + Hash, V> WeakInterner<K, V> {
     pub fn new() -> Arc<Self> {
         Arc::new(Self(Mutex::default()))
     }
@@ -26,13 +26,13 @@ impl<K: Eq + Hash, V> Live<K, V> {
     pub fn get_or_make<E>(
         self: &Arc<Self>,
         key: K,
-        make: impl FnOnce(Listing<K, V>) -> Result<V, E>,
+        make: impl FnOnce(Registration<K, V>) -> Result<V, E>,
     ) -> Result<Arc<V>, E> {
         if let Some(value) = self.table().get(&key).and_then(Weak::upgrade) {
             return Ok(value);
         }
         let key = Arc::new(key);
-        let made = Arc::new(make(Listing { live: self.clone(), key: key.clone() })?);
+        let made = Arc::new(make(Registration { interner: self.clone(), key: key.clone() })?);
         // If another thread was quicker, `made` is dropped, which needs the lock: so release it first.
         let mut table = self.table();
         let entry = table.entry(key).or_default();
@@ -49,9 +49,9 @@ impl<K: Eq + Hash, V> Live<K, V> {
     }
 }
 
-impl<K: Eq + Hash, V> Drop for Listing<K, V> {
+impl<K: Eq + Hash, V> Drop for Registration<K, V> {
     fn drop(&mut self) {
-        let mut table = self.live.table();
+        let mut table = self.interner.table();
         // An equal value may have taken the entry.
         if table.get(&self.key).is_some_and(|value| value.strong_count() == 0) {
             table.remove(&self.key);
@@ -63,26 +63,30 @@ impl<K: Eq + Hash, V> Drop for Listing<K, V> {
 mod tests {
     use super::*;
 
-    struct Value {
-        _listing: Listing<u8, Value>,
+    struct Interned {
+        _registration: Registration<u8, Interned>,
     }
 
-    fn get(live: &Arc<Live<u8, Value>>, key: u8, meanwhile: impl FnOnce()) -> Arc<Value> {
-        let make = |_listing| {
+    fn get(
+        interner: &Arc<WeakInterner<u8, Interned>>,
+        key: u8,
+        meanwhile: impl FnOnce(),
+    ) -> Arc<Interned> {
+        let make = |_registration| {
             meanwhile();
-            Ok::<_, ()>(Value { _listing })
+            Ok::<_, ()>(Interned { _registration })
         };
-        live.get_or_make(key, make).unwrap()
+        interner.get_or_make(key, make).unwrap()
     }
 
     #[test]
     fn equal_values_are_one_until_the_last_holder_is_gone() {
-        let (live, mut quicker) = (Live::new(), None);
-        let slower = get(&live, 1, || quicker = Some(get(&live, 1, || ())));
+        let (interner, mut quicker) = (WeakInterner::new(), None);
+        let slower = get(&interner, 1, || quicker = Some(get(&interner, 1, || ())));
         assert!(Arc::ptr_eq(&slower, &quicker.unwrap()));
-        assert!(Arc::ptr_eq(&slower, &get(&live, 1, || panic!("it is alive"))));
-        assert!(!Arc::ptr_eq(&slower, &get(&live, 2, || ())));
+        assert!(Arc::ptr_eq(&slower, &get(&interner, 1, || panic!("it is alive"))));
+        assert!(!Arc::ptr_eq(&slower, &get(&interner, 2, || ())));
         drop(slower);
-        assert!(live.table().is_empty());
+        assert!(interner.table().is_empty());
     }
 }

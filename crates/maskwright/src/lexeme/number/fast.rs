@@ -15,9 +15,9 @@ use super::numeral::{HEAD_DIGITS, POWERS_OF_TEN};
 use super::{Decimal, FAR, NumberSet, Numeral, Orders};
 
 #[derive(Clone, Debug)]
-pub struct Spans {
+pub struct FastSet {
     /// The magnitudes of the positive and of the negative pieces, in ascending order.
-    sides: [SmallVec<[Span; 1]>; 2],
+    sides: [SmallVec<[FastInterval; 1]>; 2],
     /// No member has a nonzero digit below this place.
     pub finest_place: i64,
     /// Within a span, a window as wide as one unit of this place holds a member.
@@ -30,7 +30,7 @@ pub struct Spans {
 
 /// The least and the greatest magnitude of a piece.
 #[derive(Clone, Copy, Debug)]
-pub struct Span {
+pub struct FastInterval {
     pub low: Magnitude,
     pub high: Magnitude,
 }
@@ -48,7 +48,7 @@ pub struct Ranks {
     pub last: u128,
 }
 
-impl Spans {
+impl FastSet {
     /// `None` if the end of a piece has more digits than a rank holds.
     pub fn new(set: &NumberSet) -> Option<Self> {
         let unit = set.step.as_ref().map(|step| Decimal::power_of_ten(step.place()));
@@ -57,7 +57,7 @@ impl Spans {
             for (side, negative) in sides.iter_mut().zip([false, true]) {
                 let magnitudes = round_up_start(piece.magnitudes(negative), unit.as_ref());
                 if !magnitudes.is_empty() {
-                    side.push(Span::new(&magnitudes, unit.as_ref())?);
+                    side.push(FastInterval::new(&magnitudes, unit.as_ref())?);
                 }
             }
         }
@@ -100,10 +100,11 @@ impl Spans {
     /// Settles by one remainder whether a member has `ranks` and one of `orders`, given that they
     /// [`meet`](Self::meet) a span. The highest order decides, as ten times a multiple is one too.
     pub fn divide(&self, numeral: &Numeral, ranks: Ranks, orders: &Orders) -> Option<bool> {
-        let ([span], Some(step)) = (self.side(numeral), self.small_step) else {
+        let ([interval], Some(step)) = (self.side(numeral), self.small_step) else {
             return None;
         };
-        let order = (span.high.order - i64::from(ranks.first > span.high.rank)).min(*orders.end());
+        let order =
+            (interval.high.order - i64::from(ranks.first > interval.high.rank)).min(*orders.end());
         let places = usize::try_from(order - self.finest_place).ok();
         let places = places.filter(|&places| places < HEAD_DIGITS && !numeral.is_zero())?;
         let unit = POWERS_OF_TEN[HEAD_DIGITS - places];
@@ -113,19 +114,19 @@ impl Spans {
             return Some(false);
         }
         let multiple = Magnitude { order, rank: ranks.first + units_to_multiple * 2 * unit };
-        (span.low <= multiple && multiple <= span.high).then_some(true)
+        (interval.low <= multiple && multiple <= interval.high).then_some(true)
     }
 
     /// The span of a side that has only one, if that tells the members exactly.
-    pub fn only_span(&self, numeral: &Numeral) -> Option<&Span> {
+    pub fn only_interval(&self, numeral: &Numeral) -> Option<&FastInterval> {
         match self.side(numeral) {
-            [span] if self.is_exact => Some(span),
+            [interval] if self.is_exact => Some(interval),
             _ => None,
         }
     }
 
     #[inline]
-    fn side(&self, numeral: &Numeral) -> &[Span] {
+    fn side(&self, numeral: &Numeral) -> &[FastInterval] {
         &self.sides[usize::from(numeral.is_negative)]
     }
 
@@ -140,21 +141,22 @@ impl Spans {
         mut order: i64,
         last_order: i64,
     ) -> bool {
-        let first_order = |span: &Span| span.low.order + i64::from(begun < span.low.rank);
-        let mut spans = self.side(numeral);
+        let first_order =
+            |interval: &FastInterval| interval.low.order + i64::from(begun < interval.low.rank);
+        let mut intervals = self.side(numeral);
         // Spans and orders leapfrog: each round skips the spans that end before this order's window,
         // and then the orders whose window comes before the next span.
-        while spans.len() > 1 && order <= last_order {
+        while intervals.len() > 1 && order <= last_order {
             let end = Magnitude { order, rank: lasting };
-            spans = &spans[spans.partition_point(|span| span.high < end)..];
-            match spans.first().map(first_order) {
+            intervals = &intervals[intervals.partition_point(|interval| interval.high < end)..];
+            match intervals.first().map(first_order) {
                 Some(later) if later > order => order = later,
                 found => return found.is_some(),
             }
         }
-        spans.first().is_some_and(|span| {
-            let final_order = span.high.order - i64::from(lasting > span.high.rank);
-            order.max(first_order(span)) <= last_order.min(final_order)
+        intervals.first().is_some_and(|interval| {
+            let final_order = interval.high.order - i64::from(lasting > interval.high.rank);
+            order.max(first_order(interval)) <= last_order.min(final_order)
         })
     }
 }
@@ -169,7 +171,7 @@ fn round_up_start(mut piece: Interval, unit: Option<&Decimal>) -> Interval {
     piece
 }
 
-impl Span {
+impl FastInterval {
     fn new(piece: &Interval, unit: Option<&Decimal>) -> Option<Self> {
         let low = match &piece.from {
             // A bound that every nonzero candidate passes would only tell numerals apart in keys.

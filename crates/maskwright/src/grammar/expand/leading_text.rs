@@ -6,22 +6,22 @@ use crate::grammar::build::Rules;
 use crate::support::Text;
 
 /// How far into an answer its leading free text is looked for. That of tool calls is well within.
-const LEAD_DEPTH: usize = 16;
+const SEARCH_DEPTH: usize = 16;
 
 /// About what a copy of one part costs.
 const PART_WORK: usize = 40;
 
 /// Bars `marker` from an answer's leading free text. That may be in a structural tag, so it waits
 /// for the compile, which has the limits and the fuel to read one.
-pub fn bar_from_lead(
+pub fn exclude_marker(
     marker: &Text,
     answer: &Constraint,
     rules: &mut Rules,
 ) -> Result<Constraint, CompileError> {
-    bar(marker, answer, LEAD_DEPTH, rules)
+    exclude(marker, answer, SEARCH_DEPTH, rules)
 }
 
-fn bar(
+fn exclude(
     marker: &Text,
     answer: &Constraint,
     depth: usize,
@@ -33,11 +33,11 @@ fn bar(
     let copied = match &*answer.part {
         Part::Sequence(parts) => parts.len(),
         Part::FreeText(text) => text.stops.len() + text.excludes.len(),
-        Part::At(place, _) => place.pointer.len() / 8,
+        Part::At(location, _) => location.pointer.len() / 8,
         _ => 0,
     };
     rules.fuel.spend(PART_WORK + 3 * copied)?;
-    let mut inner = |part: &Constraint| bar(marker, part, depth - 1, rules);
+    let mut inner = |part: &Constraint| exclude(marker, part, depth - 1, rules);
     let barred = |mut text: FreeText| {
         text.stops.push(marker.clone());
         Part::FreeText(text).into()
@@ -45,15 +45,15 @@ fn bar(
     Ok(match &*answer.part {
         Part::Anything => barred(FreeText::default()),
         Part::FreeText(text) => barred(text.clone()),
-        Part::At(place, part) => {
-            inner(part).map_err(|error| error.within(place))?.at(place.clone())
+        Part::At(location, part) => {
+            inner(part).map_err(|error| error.within(location))?.at(location.clone())
         }
         Part::Warned(warnings, part) => Part::Warned(warnings.clone(), inner(part)?).into(),
         Part::Tool(part) => Part::Tool(inner(part)?).into(),
         Part::NotLedBy(other, part) => Part::NotLedBy(other.clone(), inner(part)?).into(),
         Part::StructuralTag(text, options) => {
             let tag = tags::read(text, options, rules.limits, rules.fuel)?;
-            bar(marker, &tag, depth - 1, rules)?
+            exclude(marker, &tag, depth - 1, rules)?
         }
         Part::OneOf(parts) => {
             Part::OneOf(parts.iter().map(inner).collect::<Result<_, _>>()?).into()

@@ -10,63 +10,64 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Grammar, Kind, Node, Role};
+use super::{DefinitionKind, LarkGrammar, Node, NodeKind};
 use crate::support::{Fuel, OutOfFuel};
 
 /// For the key of each lexeme, references to the lazy rules that it competes with.
-pub type Rivals<'g, 'a> = FxHashMap<*const (), Vec<&'g Node<'a>>>;
+pub type Competitors<'g, 'a> = FxHashMap<*const (), Vec<&'g Node<'a>>>;
 
-pub fn find<'g, 'a>(
-    grammar: &'g Grammar<'a>,
+pub fn competitors<'g, 'a>(
+    grammar: &'g LarkGrammar<'a>,
     fuel: &mut Fuel,
-) -> Result<Rivals<'g, 'a>, OutOfFuel> {
-    let mut rivals = Rivals::default();
-    if grammar.definitions.values().all(|definition| definition.role != Role::Lazy) {
-        return Ok(rivals);
+) -> Result<Competitors<'g, 'a>, OutOfFuel> {
+    let mut competitors = Competitors::default();
+    if grammar.definitions.values().all(|definition| definition.kind != DefinitionKind::Lazy) {
+        return Ok(competitors);
     }
-    let graph = Graph::of(grammar);
+    let graph = TerminalGraph::of(grammar);
     let mut lazy = BTreeMap::<_, Vec<_>>::new();
-    for lexeme in &graph.lexemes {
-        if let (Kind::Name(name), Some(Role::Lazy)) = (&lexeme.node.kind, grammar.role(lexeme.node))
+    for edge in &graph.edges {
+        if let (NodeKind::Name(name), Some(DefinitionKind::Lazy)) =
+            (&edge.node.kind, grammar.kind_of(edge.node))
         {
-            lazy.entry(name).or_default().push(lexeme);
+            lazy.entry(name).or_default().push(edge);
         }
     }
     for uses in lazy.values() {
-        fuel.spend(2 * (graph.next.len() + graph.lexemes.len()))?;
-        let leads_here = reach(&graph.previous, uses.iter().map(|lexeme| lexeme.from));
-        let gaps = graph.lexemes.iter().map(|lexeme| lexeme.to).chain([START]);
-        let is_beside = reach(&graph.next, gaps.filter(|&gap| leads_here[gap]));
-        for lexeme in graph.lexemes.iter().filter(|lexeme| is_beside[lexeme.from]) {
-            rivals.entry(lexeme.node.key()).or_default().push(uses[0].node);
+        fuel.spend(2 * (graph.next.len() + graph.edges.len()))?;
+        let leads_here = reachable(&graph.previous, uses.iter().map(|edge| edge.from));
+        let gaps = graph.edges.iter().map(|edge| edge.to).chain([START]);
+        let is_beside = reachable(&graph.next, gaps.filter(|&gap| leads_here[gap]));
+        for edge in graph.edges.iter().filter(|edge| is_beside[edge.from]) {
+            competitors.entry(edge.node.key()).or_default().push(uses[0].node);
         }
     }
-    Ok(rivals)
+    Ok(competitors)
 }
 
 const START: usize = 0;
 
 /// States, joined by lexemes and by steps that read nothing.
-struct Graph<'g, 'a> {
-    grammar: &'g Grammar<'a>,
+struct TerminalGraph<'g, 'a> {
+    grammar: &'g LarkGrammar<'a>,
     next: Vec<Vec<usize>>,
     previous: Vec<Vec<usize>>,
-    lexemes: Vec<Lexeme<'g, 'a>>,
+    edges: Vec<TerminalEdge<'g, 'a>>,
     /// The states before and after each rule.
     ends: FxHashMap<&'a str, (usize, usize)>,
     pending: Vec<(&'g Node<'a>, usize, usize)>,
 }
 
-struct Lexeme<'g, 'a> {
+struct TerminalEdge<'g, 'a> {
     node: &'g Node<'a>,
     from: usize,
     to: usize,
 }
 
-impl<'g, 'a> Graph<'g, 'a> {
-    fn of(grammar: &'g Grammar<'a>) -> Self {
-        let (next, previous, lexemes, ends, pending) = Default::default();
-        let mut graph = Self { grammar, next, previous, lexemes, ends, pending };
+impl<'g, 'a> TerminalGraph<'g, 'a> {
+    fn of(grammar: &'g LarkGrammar<'a>) -> Self {
+        let (next, previous, edges, ends, pending) = Default::default();
+        let mut graph = Self { grammar, next, previous, edges, ends, pending };
         let (start, end) = (graph.state(), graph.state());
         graph.pending.push((&grammar.start, start, end));
         while let Some((node, from, to)) = graph.pending.pop() {
@@ -77,7 +78,7 @@ impl<'g, 'a> Graph<'g, 'a> {
 
     fn lay_out(&mut self, node: &'g Node<'a>, from: usize, to: usize) {
         match &node.kind {
-            Kind::Sequence(parts) => {
+            NodeKind::Sequence(parts) => {
                 let last = parts.iter().fold(from, |before, part| {
                     let after = self.state();
                     self.pending.push((part, before, after));
@@ -85,8 +86,8 @@ impl<'g, 'a> Graph<'g, 'a> {
                 });
                 self.step(last, to);
             }
-            Kind::Choice(choices) => self.pending.extend(choices.iter().map(|c| (c, from, to))),
-            Kind::Repeat(body, count) => {
+            NodeKind::Choice(choices) => self.pending.extend(choices.iter().map(|c| (c, from, to))),
+            NodeKind::Repeat(body, count) => {
                 let (before, after) = self.enclose(body);
                 self.step(from, before);
                 self.step(after, to);
@@ -97,7 +98,7 @@ impl<'g, 'a> Graph<'g, 'a> {
                     self.step(after, before);
                 }
             }
-            &Kind::Name(name) if self.grammar.role(node) == Some(Role::Rule) => {
+            &NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefinitionKind::Rule) => {
                 let (before, after) = match self.ends.get(name) {
                     Some(&ends) => ends,
                     None => self.enclose(&self.grammar.definitions[name].body),
@@ -106,7 +107,7 @@ impl<'g, 'a> Graph<'g, 'a> {
                 self.step(from, before);
                 self.step(after, to);
             }
-            _ => self.lexemes.push(Lexeme { node, from, to }),
+            _ => self.edges.push(TerminalEdge { node, from, to }),
         }
     }
 
@@ -128,7 +129,7 @@ impl<'g, 'a> Graph<'g, 'a> {
     }
 }
 
-fn reach(steps: &[Vec<usize>], starts: impl Iterator<Item = usize>) -> Vec<bool> {
+fn reachable(steps: &[Vec<usize>], starts: impl Iterator<Item = usize>) -> Vec<bool> {
     let (mut is_reached, mut pending) = (vec![false; steps.len()], Vec::from_iter(starts));
     while let Some(state) = pending.pop() {
         if !std::mem::replace(&mut is_reached[state], true) {
