@@ -31,7 +31,7 @@ pub struct Recipe {
 pub struct UsedPlan {
     pub plan: Arc<Plan>,
     /// The string's rule or, in a grammar, the index of its thread.
-    pub rule: RuleId,
+    pub rule: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ impl Recipe {
         let written =
             if let Lexeme::String(_, cursor) = &state.lexeme { cursor.written } else { 0 };
         for UsedPlan { plan, rule } in &self.plans {
-            plan.paint(&automaton.string(*rule).language, written, tables, canvas);
+            plan.paint(&automaton.string(RuleId(*rule)).language, written, tables, canvas);
         }
         if let (Some(prefixes), Lexeme::String(reader, _)) = (&self.prefixes, &state.lexeme)
             && let Some((_, allowed)) = reader.allowed_words()

@@ -5,7 +5,6 @@
 /// ```text
 /// index!(NodeId, "n");    nodes[id.index()], NodeId::new(nodes.len()), and `n3` when printed
 /// ```
-#[expect(unused_macros)]
 macro_rules! index {
     ($(#[$attribute:meta])* $name:ident, $prefix:literal) => {
         $(#[$attribute])*

@@ -15,7 +15,6 @@ pub use self::cache::{Cache, CacheMetrics, Counts, Metrics, Tally, Weigh};
 pub use self::cancellation::Cancellation;
 pub use self::count::Count;
 pub use self::fuel::{Fuel, OutOfFuel};
-#[expect(unused_imports)]
 pub(crate) use self::index::index;
 pub use self::rope::Rope;
 pub use self::workers::Workers;

@@ -23,14 +23,14 @@ impl Costs {
         let mut ample = self.clone();
         for _ in 0..DIFFERING_LEVELS {
             fuel.spend(automaton.memory() / 8)?;
-            let nodes = 0..self.least.len() as NodeId;
+            let nodes = (0..self.least.len()).map(NodeId::new);
             ample.to_differ = nodes.map(|node| ample.fullest(node, rivals, automaton)).collect();
         }
         for node in self.shortest_first() {
             if let Pick::Container { is_object, rule } = self.pick(node) {
                 let container = Container::new(is_object, rule, automaton);
                 let closer = ContainerCloser { automaton, costs: &ample, container, below: NEVER };
-                ample.least[node as usize].0 = closer.longest_rest().saturating_add(2);
+                ample.least[node.index()].0 = closer.longest_rest().saturating_add(2);
             }
         }
         Ok(Some(ample))
@@ -68,7 +68,7 @@ impl Costs {
 
     /// The nodes, so that the parts of a shortest value come before it.
     fn shortest_first(&self) -> Vec<NodeId> {
-        let mut nodes = Vec::from_iter(0..self.least.len() as NodeId);
+        let mut nodes = Vec::from_iter((0..self.least.len()).map(NodeId::new));
         nodes.sort_by_key(|&node| self.least(node));
         nodes
     }
@@ -86,7 +86,7 @@ impl Costs {
         let mut stack = Vec::from_iter(choices.map(|(_, choice)| choice.node));
         let mut is_seen = vec![false; self.least.len()];
         while let Some(node) = stack.pop() {
-            if std::mem::replace(&mut is_seen[node as usize], true) {
+            if std::mem::replace(&mut is_seen[node.index()], true) {
                 continue;
             }
             let mut growth = automaton.node(node).strings.iter().map(of_string).max().unwrap_or(0);
@@ -109,8 +109,8 @@ impl Costs {
                 let choices = Container::new(is_object, rule, automaton).choices();
                 let parts =
                     choices.filter(|(_, choice)| self.least(choice.node) < self.least(node));
-                let tallest = parts.map(|(_, choice)| heights[choice.node as usize]).max();
-                heights[node as usize] = 1 + tallest.unwrap_or(0);
+                let tallest = parts.map(|(_, choice)| heights[choice.node.index()]).max();
+                heights[node.index()] = 1 + tallest.unwrap_or(0);
             }
         }
         heights.into_iter().max().unwrap_or(0)

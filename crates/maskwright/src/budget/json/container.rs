@@ -3,7 +3,7 @@
 use super::Costs;
 use super::costs::NEVER;
 use crate::json::automaton::{
-    ArrayRule, Automaton, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice,
+    ArrayRule, Automaton, ClauseId, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice,
 };
 use crate::support::{Bits, Fuel, OutOfFuel};
 
@@ -44,9 +44,9 @@ impl<'a> Container<'a> {
     /// All the rules of a node for objects and arrays.
     pub fn of_node(node: NodeId, automaton: &'a Automaton) -> impl Iterator<Item = (RuleId, Self)> {
         let node = automaton.node(node);
-        let rules = [(false, node.arrays.clone()), (true, node.objects.clone())].into_iter();
+        let rules = [(false, node.arrays), (true, node.objects)].into_iter();
         rules.flat_map(move |(is_object, rules)| {
-            rules.map(move |rule| (rule, Self::new(is_object, rule, automaton)))
+            rules.iter().map(move |rule| (rule, Self::new(is_object, rule, automaton)))
         })
     }
 
@@ -131,8 +131,9 @@ impl ContainerCloser<'_> {
                 let wanted = rule.nearest_clauses(registers, fuel)?;
                 for slot in slots.iter() {
                     ranked.extend(rule.slots[slot].choices.iter().map(|choice| {
-                        let mends = |clause| !rule.clauses.is_met(clause as u32, registers);
-                        let is_wanted = |&clause: &u32| choice.satisfies.contains(clause as usize);
+                        let mends = |clause| !rule.clauses.is_met(ClauseId::new(clause), registers);
+                        let is_wanted =
+                            |&clause: &ClauseId| choice.satisfies.contains(clause.index());
                         let idleness = (
                             !rule.required.contains(slot),
                             wanted.iter().position(is_wanted).unwrap_or(usize::MAX),

@@ -52,25 +52,25 @@ impl Costs {
             costs.strings.push((shortest, rule.language.longest_completion(width).max(shortest)));
         }
         let mut users = vec![Vec::new(); automaton.nodes.len()];
-        for node in 0..automaton.nodes.len() as NodeId {
+        for node in automaton.node_ids() {
             costs.add_scalars(node, automaton, fuel)?;
             let choices = Container::of_node(node, automaton).flat_map(|(_, each)| each.choices());
-            choices.for_each(|(_, choice)| users[choice.node as usize].push(node));
+            choices.for_each(|(_, choice)| users[choice.node.index()].push(node.0));
         }
-        settle(&users, |node| costs.lower(node as NodeId, automaton, fuel))?;
+        settle(&users, |node| costs.lower(NodeId::new(node), automaton, fuel))?;
         Ok(costs)
     }
 
     pub fn least(&self, node: NodeId) -> u64 {
-        self.least[node as usize].0
+        self.least[node.index()].0
     }
 
     pub(super) fn pick(&self, node: NodeId) -> Pick {
-        self.least[node as usize].1
+        self.least[node.index()].1
     }
 
     pub(super) fn longest_scalar(&self, node: NodeId) -> u64 {
-        self.longest_scalar[node as usize]
+        self.longest_scalar[node.index()]
     }
 
     /// The shortest key of a slot, with its quotes and its colon.
@@ -79,7 +79,7 @@ impl Costs {
             None => spelt_length(&automaton.words(rule.names)[slot]),
             Some(class) => {
                 let spare = if rule.size.min > 1 { TO_DIFFER } else { 0 };
-                self.strings[rule.classes[class] as usize].0.saturating_add(spare)
+                self.strings[rule.classes[class].index()].0.saturating_add(spare)
             }
         };
         text.saturating_add(3)
@@ -96,13 +96,13 @@ impl Costs {
     }
 
     pub(super) fn longest_completion(&self, rule: RuleId) -> u64 {
-        self.strings[rule as usize].1
+        self.strings[rule.index()].1
     }
 
     /// How much longer than the shortest a value may be that must differ from earlier ones.
     pub(super) fn to_differ(&self, node: NodeId) -> u64 {
         let scalar = || self.longest_scalar(node).saturating_add(TO_DIFFER);
-        self.to_differ.get(node as usize).copied().unwrap_or_else(scalar)
+        self.to_differ.get(node.index()).copied().unwrap_or_else(scalar)
     }
 
     fn add_scalars(
@@ -120,10 +120,10 @@ impl Costs {
         let words = (0..).zip(words.iter());
         let words = words.map(|(index, word)| fixed(spelt_length(word) + 2, Pick::Word(index)));
         let strings = node.strings.iter().map(|&rule| {
-            let (shortest, longest) = self.strings[rule as usize];
+            let (shortest, longest) = self.strings[rule.index()];
             (shortest.saturating_add(2), longest.saturating_add(2), Pick::String(rule))
         });
-        let numbers = node.numbers.clone().map(|id| {
+        let numbers = node.numbers.iter().map(|id| {
             let rule = automaton.number(id);
             let shortest =
                 rule.completion(&Numeral::new(true), &[]).map_or(0, |text| text.len() as u64);
@@ -153,7 +153,7 @@ impl Costs {
             let bytes = closer.rest(&container.start(), fuel)?.max(1).saturating_add(1);
             if bytes < self.least(node) {
                 let is_object = matches!(container, Container::Object(_));
-                self.least[node as usize] = (bytes, Pick::Container { is_object, rule });
+                self.least[node.index()] = (bytes, Pick::Container { is_object, rule });
             }
         }
         Ok(self.least(node) < before)

@@ -6,7 +6,7 @@ use super::container::{Container, ContainerCloser};
 use super::costs::NEVER;
 use crate::budget::Stride;
 use crate::constraint::Whitespace;
-use crate::json::automaton::{Automaton, NodeId, Repeats, SlotChoice, State};
+use crate::json::automaton::{Automaton, ClauseId, Repeats, SlotChoice, State};
 use crate::support::{Fuel, OutOfFuel};
 
 /// Deeper levels are each bounded by the dearest one.
@@ -34,7 +34,7 @@ impl Reserve {
         let for_each_rival = costs.for_each_rival(automaton);
         let ample = costs.ample(automaton, fuel)?;
         let costs = ample.as_ref().unwrap_or(costs);
-        let nodes = || 0..automaton.nodes.len() as NodeId;
+        let nodes = || automaton.node_ids();
         // For each value inside a node, the most bytes of that node around it.
         let mut around = Vec::new();
         let mut most = Vec::from_iter(nodes().map(|n| costs.least(n).max(costs.longest_scalar(n))));
@@ -42,16 +42,16 @@ impl Reserve {
             for (_, container) in Container::of_node(node, automaton) {
                 let closer = ContainerCloser { automaton, costs, container, below: NEVER };
                 let whole = closer.longest_rest().saturating_add(2);
-                most[node as usize] = most[node as usize].max(whole);
+                most[node.index()] = most[node.index()].max(whole);
                 for (slot, choice) in container.choices() {
                     fuel.spend(2 * EXACT_LEVELS)?;
                     let bytes = closer.around(whole, slot, choice);
-                    around.push((node as usize, choice.node as usize, bytes));
+                    around.push((node.index(), choice.node.index(), bytes));
                 }
             }
         }
         let dearest = most.iter().copied().max().unwrap_or(0);
-        let (mut by_depth, mut for_each_deeper) = (vec![most[automaton.root as usize]], 0);
+        let (mut by_depth, mut for_each_deeper) = (vec![most[automaton.root.index()]], 0);
         loop {
             let mut deeper = most.clone();
             for &(node, child, bytes) in &around {
@@ -67,7 +67,7 @@ impl Reserve {
                 break;
             }
             most = deeper;
-            by_depth.push(most[automaton.root as usize]);
+            by_depth.push(most[automaton.root.index()]);
         }
         Ok(Self { by_depth, for_each_deeper, for_each_rival, layout })
     }
@@ -123,10 +123,10 @@ impl ContainerCloser<'_> {
         }
         let (needed, repeated): (Vec<usize>, u64) = match self.container {
             Container::Object(rule) => {
-                let satisfiers =
-                    (0..rule.clauses.count() as u32).flat_map(|c| rule.clauses.satisfiers(c));
+                let satisfiers = (0..rule.clauses.count() as u32)
+                    .flat_map(|c| rule.clauses.satisfiers(ClauseId(c)));
                 let mut slots = rule.required.clone();
-                satisfiers.for_each(|&slot| slots.insert(slot as usize));
+                satisfiers.for_each(|&slot| slots.insert(slot.index()));
                 let extra = rule.size.min.saturating_sub(rule.required.iter().count() as u64);
                 let of_classes = slots.iter().any(|slot| slot >= rule.named());
                 let mending = if of_classes { rule.clauses.count() as u64 } else { 0 };

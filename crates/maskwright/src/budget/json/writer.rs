@@ -154,7 +154,7 @@ impl<'a> Writer<'a> {
                 let rivals = if frame.is_object { 0 } else { frame.earlier.len() };
                 self.fuel.spend(WORK_OF_A_RIVAL * rivals).ok()?;
                 self.cheapest(&frame, |closer, alternative, fuel| {
-                    closer.value(&alternative.registers, alternative.slot as usize, fuel).ok()?
+                    closer.value(&alternative.registers, alternative.slot.index(), fuel).ok()?
                 })
             }
             None => Some((self.costs.least(self.cx.automaton.root), self.cx.automaton.root)),
@@ -171,7 +171,7 @@ impl<'a> Writer<'a> {
         self.attempt(Self::any_number).or_else(|| {
             let start = starts.find(|start| self.attempt(|writer| writer.put(start)).is_some())?;
             if matches!(start, b"[" | b"{") {
-                self.aims.push(Aim { rule: RuleId::MAX, below: NEVER });
+                self.aims.push(Aim { rule: RuleId(u32::MAX), below: NEVER });
             }
             Some(())
         })
@@ -199,7 +199,7 @@ impl<'a> Writer<'a> {
         let Some(frame) = self.state.frame.clone() else { return 0 };
         let has_key = matches!(self.state.lexeme, Lexeme::Gap { expect: Expect::Colon, .. });
         let rest = |closer: ContainerCloser, it: &Alternative, fuel: &mut Fuel| match has_key {
-            true => Some((closer.value(&it.registers, it.slot as usize, fuel).ok()??.0, ())),
+            true => Some((closer.value(&it.registers, it.slot.index(), fuel).ok()??.0, ())),
             false => Some((closer.rest(&it.registers, fuel).ok()?, ())),
         };
         self.cheapest(&frame, rest).map_or(NEVER, |(bytes, ())| bytes)

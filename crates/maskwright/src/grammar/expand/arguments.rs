@@ -19,7 +19,7 @@ pub fn expand(
         let reason = "arguments are an object, but the schema allows none".into();
         return rules.leave_out(CompileError::Invalid { at: Location::default(), reason });
     }
-    let objects = root.objects.clone();
+    let objects = root.objects;
     match style {
         ArgumentStyle::Json => {
             let node = Node { kinds: Kinds::OBJECT, words: NO_WORDS, objects, ..Node::default() };
@@ -33,7 +33,7 @@ pub fn expand(
 }
 
 pub(super) fn with_root(mut automaton: Automaton, root: Node) -> Automaton {
-    automaton.root = automaton.nodes.len() as NodeId;
+    automaton.root = NodeId::new(automaton.nodes.len());
     automaton.nodes.push(root);
     automaton
 }

@@ -3,7 +3,6 @@
 //! A grammar has no registers, so each [`Registers`] that an object can reach becomes a rule. A
 //! string is the text between its markers, less one line feed at each end.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -15,7 +14,7 @@ use crate::constraint::{FreeText, PropertyOrder, Whitespace};
 use crate::error::{CompileError, Location};
 use crate::grammar::build::{Expr, ExprId, Rules};
 use crate::json::automaton::{
-    Automaton, JsonStringRule, NO_WORDS, Node, NodeId, ObjectRule, Registers, RuleId,
+    Automaton, JsonStringRule, NO_WORDS, Node, NodeId, ObjectRule, Registers, RuleId, RuleRange,
 };
 use crate::json::kinds::Kinds;
 use crate::lexeme::string::{Dfa, Language};
@@ -34,7 +33,7 @@ const BAD_INLINE: &str = r"^\n|\n$|</parameter>";
 /// Up to this many parameters may come in any order, at the cost of a rule for each subset.
 const MOST_UNORDERED: usize = 6;
 
-pub fn expand(automaton: &Automaton, objects: Range<RuleId>, rules: &mut Rules) -> Result<ExprId> {
+pub fn expand(automaton: &Automaton, objects: RuleRange, rules: &mut Rules) -> Result<ExprId> {
     let whitespace = rules.whitespace(match automaton.whitespace {
         Whitespace::AtMost(most) => most,
         Whitespace::Any => u32::MAX,
@@ -43,7 +42,7 @@ pub fn expand(automaton: &Automaton, objects: Range<RuleId>, rules: &mut Rules) 
     })?;
     let mut writer = XmlWriter { automaton, rules, whitespace, values: FxHashMap::default() };
     let mut options = Vec::new();
-    for rule in objects {
+    for rule in objects.iter() {
         options.extend(writer.object(automaton.object(rule))?);
     }
     let parameters = writer.choice(options)?.ok_or_else(|| {
@@ -65,7 +64,7 @@ type XmlStep = (Option<ExprId>, usize);
 /// Each method gives `None` for what cannot be written.
 impl XmlWriter<'_, '_> {
     fn object(&mut self, rule: &ObjectRule) -> Result<Option<ExprId>> {
-        let declared = rule.declared.iter().map(|&slot| slot as usize);
+        let declared = rule.declared.iter().map(|&slot| slot.index());
         let slots = declared.chain(rule.named()..rule.slots.len());
         // No grammar can tell whether two undeclared keys differ. Where nothing counts them, the
         // object is valid whichever of two equal ones a parser keeps. Elsewhere one is the most.

@@ -153,7 +153,7 @@ impl<'a> ValueEnumerator<'a> {
         for &rule in &node.strings {
             values.extend(self.strings(rule, few)?.into_iter().map(Value::String));
         }
-        for rule in node.numbers.clone() {
+        for rule in node.numbers.iter() {
             let numbers = automaton.number(rule).members(few).ok_or(EnumerationError::TooMany)?;
             values.extend(numbers.into_iter().map(Value::Number));
         }
@@ -166,12 +166,12 @@ impl<'a> ValueEnumerator<'a> {
             (Kinds::FALSE, Value::Boolean(false)),
         ];
         values.extend(keywords.into_iter().filter(|(kind, _)| node.kinds.has(*kind)).map(|k| k.1));
-        for rule in node.objects.clone().map(|rule| automaton.object(rule)) {
+        for rule in node.objects.iter().map(|rule| automaton.object(rule)) {
             let completions =
                 self.object_completions(rule, &rule.start(), &ValueSet::default(), few)?;
             values.extend(completions.into_iter().map(|members| Value::container(true, members)));
         }
-        for rule in node.arrays.clone().map(|rule| automaton.array(rule)) {
+        for rule in node.arrays.iter().map(|rule| automaton.array(rule)) {
             let completions =
                 self.array_completions(rule, &rule.start(), &ValueSet::default(), few)?;
             values.extend(completions.into_iter().map(|items| Value::container(false, items)));

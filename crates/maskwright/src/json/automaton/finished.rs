@@ -1,12 +1,10 @@
 //! A finished value, as its container sees it.
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
 
 use super::cache::Query;
 use super::value::Value;
-use super::{Automaton, NodeId, RuleId, WordsId};
+use super::{Automaton, NodeId, RuleId, RuleRange, WordsId};
 use crate::json::kinds::Kinds;
 use crate::support::{Text, Weigh};
 
@@ -27,14 +25,14 @@ pub struct FinishedValue<'a> {
 impl FinishedValue<'_> {
     pub fn is_in(&self, id: NodeId, automaton: &Automaton) -> bool {
         let node = automaton.node(id);
-        let any_of = |rules: &Range<RuleId>| {
+        let any_of = |rules: RuleRange| {
             let first = self.rules.partition_point(|&rule| rule < rules.start);
-            self.rules.get(first).is_some_and(|rule| rules.contains(rule))
+            self.rules.get(first).is_some_and(|&rule| rule < rules.end)
         };
         match self.kind {
-            Kinds::NUMBER => any_of(&node.numbers),
-            Kinds::ARRAY => any_of(&node.arrays),
-            Kinds::OBJECT => any_of(&node.objects),
+            Kinds::NUMBER => any_of(node.numbers),
+            Kinds::ARRAY => any_of(node.arrays),
+            Kinds::OBJECT => any_of(node.objects),
             Kinds::STRING => {
                 node.strings.iter().any(|&rule| self.satisfies(rule, automaton))
                     || self.is_fixed_spelling && self.index_in(node.words, automaton).is_some()

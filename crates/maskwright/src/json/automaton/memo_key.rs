@@ -171,7 +171,7 @@ impl StringCursor {
             let length = automaton.string(live.rule).language.length();
             let distances =
                 distances(length, self.written, u64::from(bounds.chars_before_quote) + 1);
-            key.extend([live.rule, live.state, distances]);
+            key.extend([live.rule.0, live.state, distances]);
         }
     }
 }
@@ -198,11 +198,11 @@ impl Frame {
             return push_wide(key, id);
         }
         for Alternative { rule, slot, registers, excluded } in self.alternatives.iter() {
-            key.extend([*rule, excluded.size_class() as u32]);
+            key.extend([rule.0, excluded.size_class() as u32]);
             push_bits(key, &registers.satisfied);
             registers.counters.iter().for_each(|&counter| push_wide(key, counter));
             if self.is_object {
-                key.push(if at == Stage::AtValue { *slot } else { 0 });
+                key.push(if at == Stage::AtValue { slot.0 } else { 0 });
                 push_bits(key, &registers.used_up);
                 push_wide(key, registers.count);
                 continue;
@@ -249,13 +249,13 @@ impl Frame {
         }
         let count = classes.clone().count();
         let has_name = is_held_up || rule.usable.count_without(&registers.used_up) > count as u64;
-        let node = |slot: usize| rule.slots[slot].choices[0].node;
+        let node = |slot: usize| rule.slots[slot].choices[0].node.0;
         key.extend([
             OUTLINED,
             pack(count as u32, [rule.can_close(registers), has_name && !takes_any_key]),
-            if at == Stage::AtValue { node(*slot as usize) } else { 0 },
+            if at == Stage::AtValue { node(slot.index()) } else { 0 },
         ]);
-        classes.for_each(|(slot, class)| key.extend([class.canonical, node(slot)]));
+        classes.for_each(|(slot, class)| key.extend([class.canonical.0, node(slot)]));
         true
     }
 }

@@ -30,7 +30,7 @@ impl NumberReader {
         cx: &mut Context,
     ) -> Option<Self> {
         let automaton = cx.automaton;
-        let rules_of = |candidate: &Candidate| automaton.node(candidate.node).numbers.clone();
+        let rules_of = |candidate: &Candidate| automaton.node(candidate.node).numbers.iter();
         let rules: SmallVec<_> = candidates.iter().flat_map(rules_of).collect();
         if rules.is_empty() {
             return None;

@@ -25,7 +25,11 @@ impl Builder<'_> {
         algebra.at = at;
         let counters = record.tallies.iter().map(|tally| tally.count).collect();
         if repeats == Repeats::Forbidden && (record.length.min > 1 || !record.tallies.is_empty()) {
-            self.demands.push(Demand::new(self.automaton.arrays.len() as RuleId, record, algebra)?);
+            self.demands.push(Demand::new(
+                RuleId::new(self.automaton.arrays.len()),
+                record,
+                algebra,
+            )?);
         }
         self.automaton.arrays.push(ArrayRule { slots, length: record.length, counters, repeats });
         Ok(())

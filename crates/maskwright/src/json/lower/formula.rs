@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::json::algebra::{Algebra, Clause, Literal, Result};
-use crate::json::automaton::{Clauses, Slot};
+use crate::json::automaton::{ClauseId, Clauses, ConjunctionId, Slot};
 
 pub struct Formula {
     /// The `required` ones, which must hold, and then the nested ones.
@@ -14,7 +14,7 @@ pub struct Formula {
     required: usize,
     /// The algebra's number of each conjunction, in order, and the numbers of its clauses.
     numbers: Vec<usize>,
-    conjunctions: Vec<Vec<u32>>,
+    conjunctions: Vec<Vec<ClauseId>>,
 }
 
 impl Formula {
@@ -29,7 +29,7 @@ impl Formula {
             }
         }
         let (required, mut nested) = (clauses.len(), IndexSet::<_, FxBuildHasher>::default());
-        let mut number_clause = |clause| (required + nested.insert_full(clause).0) as u32;
+        let mut number_clause = |clause| ClauseId::new(required + nested.insert_full(clause).0);
         let conjunctions = (reached.iter())
             .map(|&number| algebra.conjunctions[number].iter().map(&mut number_clause).collect())
             .collect();
@@ -44,7 +44,8 @@ impl Formula {
 
     /// The clauses as the automaton reads them, once the slots carry their marks.
     pub fn into_clauses(self, slots: &[Slot]) -> Clauses {
-        let index = |number| self.numbers.partition_point(|&other| other < number) as u32;
+        let index =
+            |number| ConjunctionId::new(self.numbers.partition_point(|&other| other < number));
         let nested = self.clauses.iter().map(|clause| conjunctions_in(clause).map(index).collect());
         Clauses::new(nested.collect(), self.required, self.conjunctions, slots)
     }

@@ -12,7 +12,9 @@ use crate::error::Limits;
 use crate::json::algebra::{
     Algebra, ArrayRecord, ObjectRecord, Result, StringRecord, Strings, sorted,
 };
-use crate::json::automaton::{Automaton, JsonStringRule, NO_WORDS, Node, NodeId, RuleId, WordsId};
+use crate::json::automaton::{
+    Automaton, JsonStringRule, NO_WORDS, Node, NodeId, RuleId, RuleRange, WordsId,
+};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Origin, TermId};
 use crate::lexeme::Words;
@@ -68,7 +70,7 @@ impl<'o> Builder<'o> {
     }
 
     pub fn node_of(&mut self, term: TermId) -> NodeId {
-        self.terms.insert_full(term).0 as NodeId
+        NodeId::new(self.terms.insert_full(term).0)
     }
 
     pub fn word_list(&mut self, words: Arc<[Text]>) -> WordsId {
@@ -78,7 +80,7 @@ impl<'o> Builder<'o> {
         let lists = &mut self.automaton.words;
         *self.word_lists.entry(words).or_insert_with_key(|words| {
             lists.push(Words::new(words.clone()));
-            lists.len() as WordsId - 1
+            WordsId::new(lists.len() - 1)
         })
     }
 
@@ -108,7 +110,7 @@ impl<'o> Builder<'o> {
                 self.automaton.words(except).iter().filter(|word| strings.contains(word)).count();
             let except = if excepted == 0 { NO_WORDS } else { except };
             if is_endless || language.has_more_than(0, 0, excepted as u64, algebra.fuel)? {
-                let id = self.automaton.strings.len() as RuleId;
+                let id = RuleId::new(self.automaton.strings.len());
                 let canonical = if is_free { *self.free_reader.get_or_insert(id) } else { id };
                 self.automaton.strings.push(JsonStringRule {
                     language,
@@ -152,31 +154,31 @@ impl<'o> Builder<'o> {
         }
 
         let numbers = &mut self.automaton.numbers;
-        let first = numbers.len() as RuleId;
+        let first = RuleId::new(numbers.len());
         numbers.extend(
             algebra
                 .union::<NumberSet>(term)?
                 .iter()
                 .map(|set| NumberRule::new(set, self.options.numbers)),
         );
-        node.numbers = first..numbers.len() as RuleId;
+        node.numbers = RuleRange { start: first, end: RuleId::new(numbers.len()) };
         if !node.numbers.is_empty() {
             node.kinds = node.kinds.or(Kinds::NUMBER);
         }
 
-        node.arrays.start = self.automaton.arrays.len() as RuleId;
+        node.arrays.start = RuleId::new(self.automaton.arrays.len());
         for record in algebra.union::<ArrayRecord>(term)? {
             self.add_array(&record, algebra)?;
         }
-        node.arrays.end = self.automaton.arrays.len() as RuleId;
+        node.arrays.end = RuleId::new(self.automaton.arrays.len());
 
-        node.objects.start = self.automaton.objects.len() as RuleId;
+        node.objects.start = RuleId::new(self.automaton.objects.len());
         let records = algebra.union::<ObjectRecord>(term)?;
         for record in self.share_declarations(records, algebra)? {
             algebra.at = algebra.terms.origin(term);
             self.add_object(record, algebra)?;
         }
-        node.objects.end = self.automaton.objects.len() as RuleId;
+        node.objects.end = RuleId::new(self.automaton.objects.len());
         Ok(node)
     }
 }

@@ -8,7 +8,7 @@ use super::nodes::Builder;
 use super::slots::{Draft, split_slots};
 use crate::constraint::PropertyOrder;
 use crate::json::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
-use crate::json::automaton::{ObjectRule, RuleId, Slot};
+use crate::json::automaton::{ObjectRule, RuleId, Slot, SlotId};
 use crate::json::schema::term::TermId;
 use crate::support::{Bits, Text};
 
@@ -111,8 +111,9 @@ impl Builder<'_> {
             PropertyOrder::AfterRequired => slots_where(&|slot| members[slot].1.is_barrier),
             PropertyOrder::Declared => required.clone(),
         };
-        let (ranks, mut declared) = (ranks(&record), Vec::from_iter(0..members.len() as u32));
-        declared.sort_unstable_by_key(|&slot| {
+        let (ranks, mut declared) =
+            (ranks(&record), Vec::from_iter((0..members.len()).map(SlotId::new)));
+        declared.sort_unstable_by_key(|&SlotId(slot)| {
             let index = by_name[slot as usize];
             (ranks[index], index)
         });

@@ -1,12 +1,10 @@
 //! Finds the rules that have a value, drops the rest, and closes objects.
 
-use std::ops::Range;
-
 use super::nodes::Builder;
 use super::object::Closing;
 use crate::json::algebra::{Algebra, Fault, Result};
 use crate::json::automaton::{
-    ArrayRule, Automaton, NodeId, ObjectRule, Repeats, RuleId, SlotChoice,
+    ArrayRule, Automaton, NodeId, ObjectRule, Repeats, RuleId, RuleRange, SlotChoice,
 };
 use crate::json::kinds::Kinds;
 use crate::support::{Bits, Count, Fuel};
@@ -23,12 +21,12 @@ impl Builder<'_> {
         self.meet_demands(algebra)?;
         let live = Liveness::of(&self.automaton, algebra.fuel)?;
         if !live.nodes[0] {
-            algebra.at = algebra.terms.origin(self.terms[live.culprit(&self.automaton) as usize]);
+            algebra.at = algebra.terms.origin(self.terms[live.culprit(&self.automaton).index()]);
             return Err(Fault::Unsatisfiable);
         }
         let automaton = live.prune(self.automaton, &self.closings, algebra.fuel)?;
         for (node, &term) in automaton.nodes.iter().zip(&self.terms) {
-            if node.arrays.clone().any(|rule| may_not_repeat_in_time(automaton.array(rule))) {
+            if node.arrays.iter().any(|rule| may_not_repeat_in_time(automaton.array(rule))) {
                 algebra.at = algebra.terms.origin(term);
                 return Err(Fault::Unsupported {
                     reason: "negating `uniqueItems` asks for a repeated item, which cannot be promised in an array with an upper bound",
@@ -52,17 +50,17 @@ impl Liveness {
         while std::mem::take(&mut has_grown) {
             fuel.spend(automaton.nodes.len())?;
             for (id, node) in automaton.nodes.iter().enumerate().rev() {
-                for rule in node.arrays.clone() {
-                    if !live.arrays[rule as usize] && live.has_array(automaton.array(rule), fuel)? {
-                        live.arrays[rule as usize] = true;
+                for rule in node.arrays.iter() {
+                    if !live.arrays[rule.index()] && live.has_array(automaton.array(rule), fuel)? {
+                        live.arrays[rule.index()] = true;
                         has_grown |= !std::mem::replace(&mut live.nodes[id], true);
                     }
                 }
-                for rule in node.objects.clone() {
-                    if !live.objects[rule as usize]
+                for rule in node.objects.iter() {
+                    if !live.objects[rule.index()]
                         && has_object(automaton.object(rule), |choice| live.has(choice), fuel)?
                     {
-                        live.objects[rule as usize] = true;
+                        live.objects[rule.index()] = true;
                         has_grown |= !std::mem::replace(&mut live.nodes[id], true);
                     }
                 }
@@ -85,10 +83,10 @@ impl Liveness {
         let closings = closings.iter().enumerate().filter(is_live);
         let closings = closings.filter_map(|(rule, closing)| Some((rule, closing.as_ref()?)));
         close_objects(&mut automaton, closings, fuel)?;
-        let (mut arrays, mut objects) = (0, 0);
+        let (mut arrays, mut objects) = (RuleId(0), RuleId(0));
         for node in &mut automaton.nodes {
-            node.arrays = renumber(&node.arrays, &self.arrays, &mut arrays);
-            node.objects = renumber(&node.objects, &self.objects, &mut objects);
+            node.arrays = renumber(node.arrays, &self.arrays, &mut arrays);
+            node.objects = renumber(node.objects, &self.objects, &mut objects);
             for (kind, rules) in [(Kinds::ARRAY, &node.arrays), (Kinds::OBJECT, &node.objects)] {
                 node.kinds = if rules.is_empty() { node.kinds } else { node.kinds.or(kind) };
             }
@@ -107,7 +105,7 @@ impl Liveness {
     }
 
     fn has(&self, choice: &SlotChoice) -> bool {
-        self.nodes[choice.node as usize]
+        self.nodes[choice.node.index()]
     }
 
     fn has_array(&self, rule: &ArrayRule, fuel: &mut Fuel) -> Result<bool> {
@@ -118,24 +116,24 @@ impl Liveness {
     /// Follows what the dead root needs, down to the node that is dead in itself.
     fn culprit(&self, automaton: &Automaton) -> NodeId {
         let mut path = Bits::default();
-        let mut id = 0;
+        let mut id = automaton.root;
         loop {
-            path.insert(id as usize);
+            path.insert(id.index());
             let node = automaton.node(id);
             let members = node
                 .objects
-                .clone()
+                .iter()
                 .map(|rule| automaton.object(rule))
                 .flat_map(|rule| rule.required.iter().map(|slot| &rule.slots[slot].choices));
             let items = node
                 .arrays
-                .clone()
+                .iter()
                 .map(|rule| automaton.array(rule))
                 .flat_map(|rule| rule.slots.iter().take(rule.length.min as usize));
             let dead = members
                 .chain(items)
                 .filter(|choices| !choices.iter().any(|choice| self.has(choice)));
-            match dead.flatten().find(|choice| !path.contains(choice.node as usize)) {
+            match dead.flatten().find(|choice| !path.contains(choice.node.index())) {
                 Some(choice) if node.objects.len() + node.arrays.len() == 1 => id = choice.node,
                 _ => return id,
             }
@@ -211,10 +209,10 @@ fn may_not_repeat_in_time(rule: &ArrayRule) -> bool {
 }
 
 /// The numbers of a range's live rules, once the dead ones are gone.
-fn renumber(rules: &Range<RuleId>, is_live: &[bool], next: &mut RuleId) -> Range<RuleId> {
-    let first = *next;
-    *next += rules.clone().filter(|&rule| is_live[rule as usize]).count() as RuleId;
-    first..*next
+fn renumber(rules: RuleRange, is_live: &[bool], next: &mut RuleId) -> RuleRange {
+    let start = *next;
+    next.0 += rules.iter().filter(|&rule| is_live[rule.index()]).count() as u32;
+    RuleRange { start, end: *next }
 }
 
 fn retain<T>(rules: &mut Vec<T>, is_live: &[bool]) {

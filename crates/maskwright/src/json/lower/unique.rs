@@ -93,7 +93,7 @@ impl Builder<'_> {
         while !is_settled {
             for ((demand, met), wanted) in self.demands.iter().zip(&met).zip(&wanted) {
                 let dead = || ArrayRule { length: Count { min: 1, max: 0 }, ..wanted.clone() };
-                self.automaton.arrays[demand.rule as usize] = met.clone().unwrap_or_else(dead);
+                self.automaton.arrays[demand.rule.index()] = met.clone().unwrap_or_else(dead);
             }
             algebra.fuel.spend(self.automaton.memory() / 64)?;
             let live = Liveness::of(&self.automaton, algebra.fuel)?;
@@ -120,14 +120,14 @@ impl Builder<'_> {
         let mut stack: Vec<_> = arrays.flat_map(items).collect();
         let (mut seen, mut was_closed) = (Bits::default(), false);
         while let Some(id) = stack.pop() {
-            if seen.contains(id as usize) {
+            if seen.contains(id.index()) {
                 continue;
             }
-            seen.insert(id as usize);
+            seen.insert(id.index());
             let node = self.automaton.node(id);
-            stack.extend(node.arrays.clone().flat_map(|rule| items(self.automaton.array(rule))));
-            for rule in node.objects.clone() {
-                was_closed |= self.closings[rule as usize].take().is_some();
+            stack.extend(node.arrays.iter().flat_map(|rule| items(self.automaton.array(rule))));
+            for rule in node.objects.iter() {
+                was_closed |= self.closings[rule.index()].take().is_some();
                 stack.extend(
                     self.automaton
                         .object(rule)

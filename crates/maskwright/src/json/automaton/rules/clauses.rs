@@ -8,16 +8,16 @@ use std::cmp::Reverse;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Registers, Slot};
+use super::{ClauseId, ConjunctionId, Registers, Slot, SlotId};
 use crate::support::Bits;
 
 #[derive(Clone, Debug, Default)]
 pub struct ClauseSlots {
     /// The slots with a choice that meets it.
-    pub satisfiers: Vec<u32>,
+    pub satisfiers: Vec<SlotId>,
     /// The slots that meet it by being absent.
-    pub if_absent: Vec<u32>,
-    pub conjunctions: Vec<u32>,
+    pub if_absent: Vec<SlotId>,
+    pub conjunctions: Vec<ConjunctionId>,
 }
 
 /// The clauses, in groups that share no slot. A key can upset only its own group.
@@ -25,11 +25,11 @@ pub struct ClauseSlots {
 pub struct Clauses {
     list: Vec<ClauseSlots>,
     /// The clauses of each conjunction. They mention only earlier conjunctions.
-    conjunctions: Vec<Vec<u32>>,
+    conjunctions: Vec<Vec<ClauseId>>,
     /// How many clauses and conjunctions the conjunctions mention, and so the work to judge them.
     nested_size: usize,
     /// The numbers of the clauses that must hold, group by group, and each slot's range of them.
-    grouped: Vec<u32>,
+    grouped: Vec<ClauseId>,
     group_of: Vec<(u32, u32)>,
 }
 
@@ -37,7 +37,7 @@ pub struct Clauses {
 #[derive(Clone, Copy)]
 struct Need {
     /// The unmet one with the fewest `ways`, which bounds how many slots can help to meet it.
-    clause: u32,
+    clause: ClauseId,
     ways: usize,
     /// About how many keys they all need.
     keys: usize,
@@ -46,9 +46,9 @@ struct Need {
 impl Clauses {
     /// `nested` has the conjunctions of each clause. The first `required` clauses must hold.
     pub fn new(
-        nested: Vec<Vec<u32>>,
+        nested: Vec<Vec<ConjunctionId>>,
         required: usize,
-        conjunctions: Vec<Vec<u32>>,
+        conjunctions: Vec<Vec<ClauseId>>,
         slots: &[Slot],
     ) -> Self {
         let count = nested.len();
@@ -67,7 +67,7 @@ impl Clauses {
                 .into_iter()
                 .map(|conjunctions| ClauseSlots { conjunctions, ..ClauseSlots::default() }),
         );
-        for (slot, mentions) in (0..).zip(&mentions) {
+        for (slot, mentions) in (0..).map(SlotId).zip(&mentions) {
             for &(clause, mends) in mentions {
                 let ClauseSlots { satisfiers, if_absent, .. } = &mut list[clause];
                 let slots = if mends { satisfiers } else { if_absent };
@@ -86,20 +86,20 @@ impl Clauses {
                 if std::mem::replace(&mut is_grouped[clause], true) {
                     continue;
                 }
-                grouped.extend((clause < required).then_some(clause as u32));
+                grouped.extend((clause < required).then_some(ClauseId::new(clause)));
                 if is_tied(&clause) {
                     stack.append(&mut tied);
                 }
                 for &slot in list[clause].satisfiers.iter().chain(&list[clause].if_absent) {
-                    if !std::mem::replace(&mut is_placed[slot as usize], true) {
-                        members.push(slot as usize);
-                        stack.extend(mentions[slot as usize].iter().map(|mention| mention.0));
+                    if !std::mem::replace(&mut is_placed[slot.index()], true) {
+                        members.push(slot.index());
+                        stack.extend(mentions[slot.index()].iter().map(|mention| mention.0));
                     }
                 }
             }
             members.into_iter().for_each(|slot| group_of[slot] = (start, grouped.len() as u32));
         }
-        let size = |&clause: &u32| 1 + list[clause as usize].conjunctions.len();
+        let size = |&clause: &ClauseId| 1 + list[clause.index()].conjunctions.len();
         let nested_size = conjunctions.iter().flatten().map(size).sum();
         Self { list, conjunctions, nested_size, grouped, group_of }
     }
@@ -115,19 +115,19 @@ impl Clauses {
 
     /// The clauses that must hold.
     #[inline]
-    pub fn all(&self) -> &[u32] {
+    pub fn all(&self) -> &[ClauseId] {
         &self.grouped
     }
 
     /// The group that `slot` bears on.
-    pub fn near(&self, slot: usize) -> &[u32] {
+    pub fn near(&self, slot: usize) -> &[ClauseId] {
         self.group_of
             .get(slot)
             .map_or(&[], |&(start, end)| &self.grouped[start as usize..end as usize])
     }
 
-    pub fn satisfiers(&self, clause: u32) -> &[u32] {
-        &self.list[clause as usize].satisfiers
+    pub fn satisfiers(&self, clause: ClauseId) -> &[SlotId] {
+        &self.list[clause.index()].satisfiers
     }
 
     /// Whether all that must hold does, if no optional key comes any more.
@@ -140,10 +140,10 @@ impl Clauses {
     /// `clauses` all hold. `satisfiers` counts the slots that can still meet a clause.
     pub fn wanted(
         &self,
-        clauses: &[u32],
+        clauses: &[ClauseId],
         registers: &Registers,
-        satisfiers: impl Fn(u32) -> usize + Copy,
-    ) -> Option<SmallVec<[u32; 4]>> {
+        satisfiers: impl Fn(ClauseId) -> usize + Copy,
+    ) -> Option<SmallVec<[ClauseId; 4]>> {
         let mut needs = Vec::with_capacity(self.conjunctions.len());
         for clauses in &self.conjunctions {
             needs.push(self.need(clauses, registers, &needs, satisfiers));
@@ -152,13 +152,13 @@ impl Clauses {
             smallvec![self.need(clauses, registers, &needs, satisfiers)?];
         let (mut wanted, mut seen) = (SmallVec::new(), Bits::default());
         while let Some(Need { clause, ways, .. }) = stack.pop() {
-            if ways == 0 || seen.contains(clause as usize) {
+            if ways == 0 || seen.contains(clause.index()) {
                 continue;
             }
-            seen.insert(clause as usize);
+            seen.insert(clause.index());
             wanted.push(clause);
-            let (start, nested) = (stack.len(), &self.list[clause as usize].conjunctions);
-            stack.extend(nested.iter().filter_map(|&conjunction| needs[conjunction as usize]));
+            let (start, nested) = (stack.len(), &self.list[clause.index()].conjunctions);
+            stack.extend(nested.iter().filter_map(|&conjunction| needs[conjunction.index()]));
             stack[start..].sort_unstable_by_key(|need| Reverse(need.keys));
         }
         Some(wanted)
@@ -166,10 +166,10 @@ impl Clauses {
 
     /// Whether a slot meets the clause, if no optional key comes any more.
     #[inline]
-    pub fn is_met(&self, clause: u32, registers: &Registers) -> bool {
-        let may_stay_away = |&slot: &u32| !registers.used_up.contains(slot as usize);
-        registers.satisfied.contains(clause as usize)
-            || self.list[clause as usize].if_absent.iter().any(may_stay_away)
+    pub fn is_met(&self, clause: ClauseId, registers: &Registers) -> bool {
+        let may_stay_away = |&slot: &SlotId| !registers.used_up.contains(slot.index());
+        registers.satisfied.contains(clause.index())
+            || self.list[clause.index()].if_absent.iter().any(may_stay_away)
     }
 
     pub fn memory(&self) -> usize {
@@ -187,16 +187,16 @@ impl Clauses {
     #[inline]
     fn need(
         &self,
-        clauses: &[u32],
+        clauses: &[ClauseId],
         registers: &Registers,
         needs: &[Option<Need>],
-        satisfiers: impl Fn(u32) -> usize,
+        satisfiers: impl Fn(ClauseId) -> usize,
     ) -> Option<Need> {
-        let of_clause = |&clause: &u32| {
+        let of_clause = |&clause: &ClauseId| {
             let ways = satisfiers(clause);
             let own = Need { clause, ways, keys: if ways > 0 { 1 } else { usize::MAX } };
-            self.list[clause as usize].conjunctions.iter().try_fold(own, |own, &conjunction| {
-                let Need { ways, keys, .. } = needs[conjunction as usize]?;
+            self.list[clause.index()].conjunctions.iter().try_fold(own, |own, &conjunction| {
+                let Need { ways, keys, .. } = needs[conjunction.index()]?;
                 Some(Need { clause, ways: own.ways.saturating_add(ways), keys: own.keys.min(keys) })
             })
         };

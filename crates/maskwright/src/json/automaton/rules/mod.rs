@@ -9,7 +9,9 @@ mod tables;
 
 pub use self::array::{ArrayRule, Repeats};
 pub use self::clauses::Clauses;
-pub use self::ids::{NO_WORDS, NodeId, RuleId, WordsId};
+pub use self::ids::{
+    ClauseId, ConjunctionId, NO_WORDS, NodeId, RuleId, RuleRange, SlotId, WordsId,
+};
 pub use self::object::ObjectRule;
 pub use self::slot::{Registers, Slot, SlotChoice, SlotChoices};
 pub use self::tables::{Automaton, JsonStringRule, Node};

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Clauses, Registers, RuleId, Slot, SlotChoice, WordsId};
+use super::{ClauseId, Clauses, Registers, RuleId, Slot, SlotChoice, SlotId, WordsId};
 use crate::constraint::PropertyOrder;
 use crate::support::{Bits, Count, Fuel, OutOfFuel};
 
@@ -31,7 +31,7 @@ pub struct ObjectRule {
     pub negative: Bits,
     pub order: PropertyOrder,
     /// The named slots in the order of their declaration. Classes come after them all.
-    pub declared: Vec<u32>,
+    pub declared: Vec<SlotId>,
     /// The slots that must come before those declared after them.
     pub barriers: Bits,
 }
@@ -61,7 +61,7 @@ impl ObjectRule {
             return self.usable.without(&registers.used_up);
         }
         let mut next = Bits::default();
-        for slot in self.declared.iter().map(|&slot| slot as usize) {
+        for slot in self.declared.iter().map(|&slot| slot.index()) {
             if self.usable.contains(slot) && !registers.used_up.contains(slot) {
                 next.insert(slot);
                 if self.barriers.contains(slot) {
@@ -77,9 +77,9 @@ impl ObjectRule {
     pub fn after_key(&self, registers: &Registers, slot: usize) -> Registers {
         let mut next = registers.clone();
         if self.order == PropertyOrder::Declared {
-            for &skipped in self.declared.iter().take_while(|&&other| other as usize != slot) {
-                if !next.used_up.contains(skipped as usize) {
-                    self.leave_out(&mut next, skipped as usize);
+            for &skipped in self.declared.iter().take_while(|&&other| other.index() != slot) {
+                if !next.used_up.contains(skipped.index()) {
+                    self.leave_out(&mut next, skipped.index());
                 }
             }
         }
@@ -125,12 +125,12 @@ impl ObjectRule {
         &self,
         registers: &Registers,
         fuel: &mut Fuel,
-    ) -> Result<SmallVec<[u32; 4]>, OutOfFuel> {
+    ) -> Result<SmallVec<[ClauseId; 4]>, OutOfFuel> {
         if self.clauses.nested_size() == 0 {
             return Ok(SmallVec::new());
         }
         fuel.spend(self.clauses.nested_size())?;
-        let is_open = |slot: &&u32| !registers.used_up.contains(**slot as usize);
+        let is_open = |slot: &&SlotId| !registers.used_up.contains(slot.index());
         let satisfiers = |clause| self.clauses.satisfiers(clause).iter().filter(is_open).count();
         Ok(self.clauses.wanted(self.clauses.all(), registers, satisfiers).unwrap_or_default())
     }
@@ -150,7 +150,7 @@ impl ObjectRule {
     /// Takes every undecided key as absent, and adds one only to mend one of `clauses`.
     fn search(
         &self,
-        clauses: &[u32],
+        clauses: &[ClauseId],
         registers: &Registers,
         is_live: impl Fn(&SlotChoice) -> bool + Copy,
         fuel: &mut Fuel,
@@ -200,7 +200,7 @@ impl ObjectRule {
     /// Whether `trial` needs no more decisions. If it does, pushes the ways to make the next one.
     fn is_solved_or_branch(
         &self,
-        clauses: &[u32],
+        clauses: &[ClauseId],
         trial: &Registers,
         is_live: impl Fn(&SlotChoice) -> bool + Copy,
         trials: &mut Vec<Registers>,
@@ -217,15 +217,15 @@ impl ObjectRule {
             next.satisfied.union_with(&choice.satisfies);
             next
         };
-        let satisfiers = |clause: u32| {
-            self.clauses.satisfiers(clause).iter().map(|&s| s as usize).filter(is_open)
+        let satisfiers = |clause: ClauseId| {
+            self.clauses.satisfiers(clause).iter().map(|&s| s.index()).filter(is_open)
         };
 
         if let Some(wanted) = self.clauses.wanted(clauses, trial, |it| satisfiers(it).count()) {
             // The last trial is the first to be tried.
             for &clause in wanted.iter().rev() {
                 for slot in satisfiers(clause) {
-                    let mending = live(slot).filter(|it| it.satisfies.contains(clause as usize));
+                    let mending = live(slot).filter(|it| it.satisfies.contains(clause.index()));
                     trials.extend(mending.map(|choice| with(slot, choice)));
                 }
             }

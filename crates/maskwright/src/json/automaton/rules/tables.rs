@@ -1,11 +1,10 @@
 //! The rules of one constraint.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{ArrayRule, NodeId, ObjectRule, RuleId, WordsId};
+use super::{ArrayRule, NodeId, ObjectRule, RuleId, RuleRange, WordsId};
 use crate::constraint::{Escapes, Whitespace};
 use crate::json::automaton::cache::TransitionCache;
 use crate::json::automaton::layout::MIN_WHITESPACE;
@@ -43,9 +42,9 @@ pub struct Node {
     pub kinds: Kinds,
     pub words: WordsId,
     pub strings: SmallVec<[RuleId; 2]>,
-    pub numbers: Range<RuleId>,
-    pub arrays: Range<RuleId>,
-    pub objects: Range<RuleId>,
+    pub numbers: RuleRange,
+    pub arrays: RuleRange,
+    pub objects: RuleRange,
 }
 
 /// The strings of a language, less some fixed ones.
@@ -66,7 +65,7 @@ impl Automaton {
     /// An automaton with no nodes yet.
     pub fn empty() -> Self {
         Self {
-            root: 0,
+            root: NodeId(0),
             nodes: Vec::new(),
             words: vec![Words::default()],
             strings: Vec::new(),
@@ -82,28 +81,32 @@ impl Automaton {
         }
     }
 
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> {
+        (0..self.nodes.len()).map(NodeId::new)
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
-        &self.nodes[id as usize]
+        &self.nodes[id.index()]
     }
 
     pub fn words(&self, id: WordsId) -> &Words {
-        &self.words[id as usize]
+        &self.words[id.index()]
     }
 
     pub fn string(&self, id: RuleId) -> &JsonStringRule {
-        &self.strings[id as usize]
+        &self.strings[id.index()]
     }
 
     pub fn number(&self, id: RuleId) -> &NumberRule {
-        &self.numbers[id as usize]
+        &self.numbers[id.index()]
     }
 
     pub fn array(&self, id: RuleId) -> &ArrayRule {
-        &self.arrays[id as usize]
+        &self.arrays[id.index()]
     }
 
     pub fn object(&self, id: RuleId) -> &ObjectRule {
-        &self.objects[id as usize]
+        &self.objects[id.index()]
     }
 
     /// The longest run of blanks that is allowed at every depth, leaving a fixed layout aside.

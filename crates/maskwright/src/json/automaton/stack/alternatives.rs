@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::json::automaton::value::ValueSet;
-use crate::json::automaton::{Automaton, Registers, RuleId};
+use crate::json::automaton::{Automaton, Registers, RuleId, SlotId};
 use crate::support::Weigh;
 
 /// Fewer alternatives are quicker to ask than an answer is to look up.
@@ -17,7 +17,7 @@ pub const MANY_ALTERNATIVES: usize = 4;
 pub struct Alternative {
     pub rule: RuleId,
     /// The slot of an object's latest key.
-    pub slot: u32,
+    pub slot: SlotId,
     pub registers: Registers,
     /// Values that the whole container must not equal.
     pub excluded: ValueSet,
@@ -37,7 +37,7 @@ pub enum Alternatives {
 impl Alternative {
     pub(super) fn after_key(&self, slot: usize, automaton: &Automaton) -> Self {
         let registers = automaton.object(self.rule).after_key(&self.registers, slot);
-        Self { slot: slot as u32, ..self.with_registers(registers) }
+        Self { slot: SlotId::new(slot), ..self.with_registers(registers) }
     }
 
     #[inline]

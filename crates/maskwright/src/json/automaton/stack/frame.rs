@@ -12,7 +12,9 @@ use crate::json::automaton::cache::Query;
 use crate::json::automaton::enumerate::RECORDED_DEPTH;
 use crate::json::automaton::finished::FinishedValue;
 use crate::json::automaton::value::{Child, Value, ValueSet};
-use crate::json::automaton::{Automaton, Context, NodeId, Registers, Repeats, RuleId, SlotChoice};
+use crate::json::automaton::{
+    Automaton, Context, NodeId, Registers, Repeats, RuleId, SlotChoice, SlotId,
+};
 use crate::json::kinds::Kinds;
 use crate::support::{Bits, Text, Weigh};
 
@@ -254,17 +256,22 @@ impl Frame {
         let is_object = kind == Kinds::OBJECT;
         let rules_of = |candidate: &Candidate| {
             let node = automaton.node(candidate.node);
-            if is_object { node.objects.clone() } else { node.arrays.clone() }
+            if is_object { node.objects } else { node.arrays }
         };
         let start = |_: &mut Context| {
             let mut list = SmallVec::new();
             for candidate in candidates {
-                list.extend(rules_of(candidate).map(|rule| {
+                list.extend(rules_of(candidate).iter().map(|rule| {
                     let registers = match is_object {
                         true => automaton.object(rule).start(),
                         false => automaton.array(rule).start(),
                     };
-                    Alternative { rule, slot: 0, registers, excluded: candidate.excluded.clone() }
+                    Alternative {
+                        rule,
+                        slot: SlotId(0),
+                        registers,
+                        excluded: candidate.excluded.clone(),
+                    }
                 }));
             }
             let has_history = is_recorded || !is_object && any_compares_items(&list, automaton);
@@ -369,7 +376,7 @@ impl Frame {
     #[inline]
     fn choices<'a>(&self, alternative: &Alternative, automaton: &'a Automaton) -> &'a [SlotChoice] {
         match self.is_object {
-            true => &automaton.object(alternative.rule).slots[alternative.slot as usize].choices,
+            true => &automaton.object(alternative.rule).slots[alternative.slot.index()].choices,
             false => automaton.array(alternative.rule).choices(&alternative.registers),
         }
     }
@@ -419,7 +426,7 @@ impl Frame {
             let mut next = alternative.registers.clone();
             next.satisfied.union_with(satisfied);
             (rule.is_plain()
-                || cx.search(|fuel| rule.stays_feasible(&next, alternative.slot as usize, fuel))?)
+                || cx.search(|fuel| rule.stays_feasible(&next, alternative.slot.index(), fuel))?)
             .then_some(next)
         } else {
             let rule = cx.automaton.array(alternative.rule);

@@ -107,7 +107,7 @@ impl Sketcher<'_, '_> {
             .descend(exits, closed.as_ref());
             self.cx.has_wildcard = false;
         }
-        self.recipe.plans.push(UsedPlan { plan, rule: live.rule });
+        self.recipe.plans.push(UsedPlan { plan, rule: live.rule.0 });
     }
 
     fn walk_watched(&mut self, node: &TrieNode, string: &Watched, cursor: &StringCursor) {
