@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-CASES = Path(__file__).parents[1] / "generate/src/bin/evaluate/cases.txt"
+CASES = Path(__file__).parents[1] / "generate/evaluate/src/cases.txt"
 BASELINE = "unconstrained"
 
 

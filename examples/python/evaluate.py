@@ -16,7 +16,7 @@ from maskwright.transformers import LogitsProcessor
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # For each case: a line of prompt, a line of schema and a blank line.
-CASES = Path(__file__).parents[1] / "generate/src/bin/evaluate/cases.txt"
+CASES = Path(__file__).parents[1] / "generate/evaluate/src/cases.txt"
 BATCH = 8
 MAX_NEW_TOKENS = 128
 

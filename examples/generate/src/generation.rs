@@ -4,11 +4,10 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
-use candle_core::{Device, Tensor};
-use candle_transformers::generation::LogitsProcessor;
 use maskwright::{CompiledGrammar, GrammarMatcher, JsonEvent, apply_token_bitmask};
 
 use crate::Chat;
+use crate::sampler::Sampler;
 
 /// How to pick tokens.
 #[derive(Clone, Copy)]
@@ -53,7 +52,7 @@ pub fn generate(
         timed(&mut run.mask_time, || matcher.set_token_budget(sampling.max_tokens))?;
     }
     let mut mask = vec![0; model.vocabulary().mask_words()];
-    let mut sampler = LogitsProcessor::new(sampling.seed, Some(sampling.temperature), None);
+    let mut sampler = Sampler::new(sampling.seed, sampling.temperature);
     let mut decoder = model.decode_stream();
     let (mut unread, mut overridden_step) = (Vec::new(), None);
 
@@ -72,7 +71,7 @@ pub fn generate(
                     timed(&mut run.mask_time, || matcher.fill_next_token_bitmask(&mut mask))?;
                     timed(&mut run.mask_time, || apply_token_bitmask(&mut logits, &mask));
                 }
-                Ok(sampler.sample(&Tensor::new(logits, &Device::Cpu)?)?)
+                sampler.pick(&logits)
             };
             // The model picks as if there were no budget, and again if that has no room for its pick.
             let mut token = pick(matcher.as_ref().map(GrammarMatcher::without_budget).as_mut())?;

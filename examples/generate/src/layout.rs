@@ -1,4 +1,4 @@
-//! The flag that says where JSON has its blanks.
+//! The flag that says where JSON has whitespace.
 
 use clap::ValueEnum;
 use maskwright::{JsonOptions, Whitespace};

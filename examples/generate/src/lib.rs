@@ -2,11 +2,14 @@
 //!
 //! The loop that an inference engine needs is in `generation.rs`.
 
+mod config;
 mod generation;
 mod hub;
 mod layout;
+mod llama;
 mod model;
 pub mod prompt;
+mod sampler;
 
 pub use generation::{Generation, Sampling, generate};
 pub use layout::Layout;

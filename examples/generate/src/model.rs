@@ -3,20 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Error, Result, bail, ensure};
-use candle_core::{DType, Device, Tensor};
-use candle_nn::VarBuilder;
-use candle_transformers::models::llama::{Cache, Config, Llama, LlamaConfig, LlamaEosToks};
+use anyhow::{Context, Error, Result, ensure};
 use maskwright::{Vocabulary, VocabularyBuilder};
-use serde_json::Value;
 use tokenizers::{DecodeOptions, DecodeStream, EncodeOptions, Tokenizer};
 
+use crate::config::Config;
 use crate::hub;
+use crate::llama::{KvCache, Llama};
 
 /// A loaded model.
 pub struct Model {
     network: Llama,
-    config: Config,
     tokenizer: Tokenizer,
     vocabulary: Vocabulary,
 }
@@ -24,22 +21,15 @@ pub struct Model {
 impl Model {
     /// Loads the model in `folder`, or else SmolLM2-135M-Instruct from the Hugging Face hub.
     pub fn load(folder: Option<&Path>) -> Result<Self> {
-        let config = load_file(folder, "config.json", parse_config)?;
+        let config =
+            load_file(folder, "config.json", |bytes| Config::parse(&crate::decode_text(bytes)?))?;
         let tokenizer = load_file(folder, "tokenizer.json", parse_tokenizer)?;
-        let stop_tokens = match config.eos_token_id.clone() {
-            Some(LlamaEosToks::Single(id)) => vec![id],
-            Some(LlamaEosToks::Multiple(ids)) => ids,
-            None => bail!("config.json has no eos_token_id"),
-        };
         let vocabulary = VocabularyBuilder::from_tokenizer(&tokenizer)?
-            .stop_tokens(stop_tokens)
+            .stop_tokens(config.stop_tokens())
             .logits_width(config.vocab_size)
             .build()?;
-        let network = load_file(folder, "model.safetensors", |bytes| {
-            let weights = VarBuilder::from_buffered_safetensors(bytes, DType::F32, &Device::Cpu)?;
-            Ok(Llama::load(weights, &config)?)
-        })?;
-        Ok(Self { network, config, tokenizer, vocabulary })
+        let network = load_file(folder, "model.safetensors", |bytes| Llama::load(config, bytes))?;
+        Ok(Self { network, tokenizer, vocabulary })
     }
 
     /// The model's tokens, as Maskwright needs them.
@@ -49,8 +39,7 @@ impl Model {
 
     /// Opens a chat with a system message.
     pub fn chat(&self, system: &str) -> Result<Chat<'_>> {
-        let cache = Cache::new(true, DType::F32, &self.config, &Device::Cpu)?;
-        let mut chat = Chat { model: self, cache, length: 0, logits: Vec::new() };
+        let mut chat = Chat { model: self, cache: self.network.new_cache(), logits: Vec::new() };
         chat.read(&format!("<|im_start|>system\n{system}<|im_end|>\n"))?;
         Ok(chat)
     }
@@ -76,8 +65,7 @@ impl Model {
 #[derive(Clone)]
 pub struct Chat<'a> {
     pub(crate) model: &'a Model,
-    cache: Cache,
-    length: usize,
+    cache: KvCache,
     /// For the next token.
     pub(crate) logits: Vec<f32>,
 }
@@ -96,18 +84,9 @@ impl Chat<'_> {
 
     /// Appends tokens, in one step of the model.
     pub(crate) fn extend(&mut self, tokens: &[u32]) -> Result<()> {
-        if tokens.is_empty() {
-            return Ok(());
+        if !tokens.is_empty() {
+            self.logits = self.model.network.forward(tokens, &mut self.cache)?;
         }
-        let context = self.model.config.max_position_embeddings;
-        ensure!(
-            self.length + tokens.len() <= context,
-            "the prompt and the output do not fit in the model's context of {context} tokens"
-        );
-        let input = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
-        let logits = self.model.network.forward(&input, self.length, &mut self.cache)?;
-        self.length += tokens.len();
-        self.logits = logits.squeeze(0)?.to_vec1()?;
         Ok(())
     }
 }
@@ -115,7 +94,7 @@ impl Chat<'_> {
 fn load_file<T>(
     folder: Option<&Path>,
     name: &str,
-    parse: impl FnOnce(Vec<u8>) -> Result<T>,
+    parse: impl FnOnce(&[u8]) -> Result<T>,
 ) -> Result<T> {
     let path = match folder {
         Some(folder) => folder.join(name),
@@ -123,20 +102,12 @@ fn load_file<T>(
     };
     fs::read(&path)
         .map_err(Error::from)
-        .and_then(parse)
+        .and_then(|bytes| parse(&bytes))
         .with_context(|| format!("cannot load {}", path.display()))
 }
 
-fn parse_config(bytes: Vec<u8>) -> Result<Config> {
-    let config: Value = serde_json::from_str(&crate::decode_text(&bytes)?)?;
-    let kind = &config["model_type"];
-    ensure!(kind == "llama", "model_type is {kind}, but this example runs only \"llama\"");
-    Ok(serde_json::from_value::<LlamaConfig>(config)?.into_config(false))
-}
-
-fn parse_tokenizer(bytes: Vec<u8>) -> Result<Tokenizer> {
-    let tokenizer =
-        tokenizers::from_str(&crate::decode_text(&bytes)?).map_err(Error::from_boxed)?;
+fn parse_tokenizer(bytes: &[u8]) -> Result<Tokenizer> {
+    let tokenizer = tokenizers::from_str(&crate::decode_text(bytes)?).map_err(Error::from_boxed)?;
     ensure!(
         tokenizer.token_to_id("<|im_start|>").is_some(),
         "there is no <|im_start|> token, but this example prompts only in the ChatML format"
