@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::json::REST_OF_CHAR;
 use super::{Completer, CompletionBounds, Suffix};
-use crate::grammar::parser::{Parse, Predictions, Scan, Thread};
+use crate::grammar::parser::{Parse, Predictions, Scan, TerminalId, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
 use crate::machine::Position;
 use crate::mask::TrieNode;
@@ -29,7 +29,7 @@ pub struct Classes<'a, 'f> {
     classes: Vec<Class>,
     shared: FxHashMap<Key, ClassId>,
     /// The ends of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
-    paid: FxHashMap<Vec<(u64, u32)>, Parse>,
+    paid: FxHashMap<Vec<(u64, TerminalId)>, Parse>,
     predictions: Predictions,
 }
 

@@ -1,7 +1,7 @@
 //! Spells a suffix in the fewest tokens.
 
 use super::Suffix;
-use crate::grammar::parser::Terminal;
+use crate::grammar::parser::{Terminal, TerminalId};
 use crate::machine::Machine;
 use crate::mask::Masker;
 
@@ -111,7 +111,7 @@ impl<'a> Speller<'a> {
         })
     }
 
-    fn whole_token(&self, terminal: u32) -> Option<u32> {
+    fn whole_token(&self, terminal: TerminalId) -> Option<u32> {
         let Machine::Grammar(parser) = self.machine else { return None };
         let Terminal::Tokens { ranges, is_named } = parser.terminal(terminal) else { return None };
         let width = self.masker.vocabulary.logits_width() as u32;

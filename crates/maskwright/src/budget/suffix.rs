@@ -1,10 +1,12 @@
 //! What completes a text: bytes, and in a grammar also whole tokens.
 
+use crate::grammar::parser::TerminalId;
+
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Suffix {
     pub text: Vec<u8>,
     /// Where in the text a token must end, each with the terminal of a whole token that stands there.
-    pub tokens: Vec<(usize, Option<u32>)>,
+    pub tokens: Vec<(usize, Option<TerminalId>)>,
     /// How much of the text only finishes the JSON lexeme that was open.
     pub lexeme: usize,
     /// Whether some of the rest had to differ from earlier keys or items.

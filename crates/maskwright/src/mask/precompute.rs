@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Masker;
 use super::plan::{Entrance, PlanKey};
-use crate::grammar::parser::Terminal;
+use crate::grammar::parser::{Terminal, TerminalId};
 use crate::json::automaton::Automaton;
 use crate::lexeme::PartialChar;
 use crate::lexeme::string::StringRule;
@@ -91,7 +91,7 @@ impl Masker {
             match terminal {
                 Terminal::Pattern { rule, .. } => {
                     let (frontier, follow) =
-                        (self.tables.raw_frontier.clone(), parser.follow(id).bytes);
+                        (self.tables.raw_frontier.clone(), parser.follow(TerminalId(id)).bytes);
                     patterns.push((rule, Entrance::Raw { frontier, follow }));
                 }
                 Terminal::Json(automaton) => patterns.extend(of_json(automaton)),

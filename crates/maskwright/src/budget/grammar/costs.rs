@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::budget::json::{self, REST_OF_CHAR};
 use crate::budget::{Stride, settle};
-use crate::grammar::parser::{Parse, Parser, Scan, Symbol, Terminal, Thread};
+use crate::grammar::parser::{
+    Dot, NonterminalId, Parse, Parser, Scan, Symbol, Terminal, TerminalId, Thread,
+};
 use crate::support::{Fuel, OutOfFuel};
 
 /// A grammar whose bound still grows after this many passes counts as recursive.
@@ -14,10 +16,10 @@ const PASSES: usize = 48;
 pub struct Costs {
     terminals: Vec<u64>,
     /// For each rule, its shortest text and the first slot of that production.
-    rules: Vec<(u64, u32)>,
+    rules: Vec<(u64, Dot)>,
     /// For each slot, the shortest text from there to the end of its production.
     rests: Vec<u64>,
-    json: FxHashMap<u32, json::Costs>,
+    json: FxHashMap<TerminalId, json::Costs>,
 }
 
 /// A bound on the length of a completion that needs only the depth of the parse.
@@ -32,8 +34,8 @@ impl Costs {
     pub fn new(parser: &Parser, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
         let mut costs = Self {
             terminals: parser.words.iter().map(|word| word.len() as u64).collect(),
-            rules: vec![(u64::MAX, 0); parser.productions.len()],
-            rests: vec![0; parser.slots.len()],
+            rules: vec![(u64::MAX, Dot(0)); parser.productions.len()],
+            rests: vec![0; parser.symbols.len()],
             json: FxHashMap::default(),
         };
         for terminal in &parser.others {
@@ -45,7 +47,7 @@ impl Costs {
                 Terminal::Json(automaton) => {
                     let json = json::Costs::new(automaton, fuel)?;
                     let bytes = json.least(automaton.root);
-                    costs.json.insert(costs.terminals.len() as u32, json);
+                    costs.json.insert(TerminalId::new(costs.terminals.len()), json);
                     bytes
                 }
                 Terminal::Tokens { .. } => 1,
@@ -53,9 +55,9 @@ impl Costs {
             costs.terminals.push(bytes);
         }
         let mut users = vec![Vec::new(); parser.productions.len()];
-        for (user, _, symbol) in parser.symbols() {
-            if let Symbol::Rule(rule) = symbol {
-                users[rule as usize].push(user as u32);
+        for (user, _, symbol) in parser.occurrences() {
+            if let Symbol::Nonterminal(rule) = symbol {
+                users[rule.index()].push(user as u32);
             }
         }
         settle(&users, |rule| {
@@ -72,35 +74,35 @@ impl Costs {
             }
             Ok(costs.rules[rule].0 < before)
         })?;
-        for (slot, &symbol) in parser.slots.iter().enumerate().rev() {
+        for (dot, &symbol) in parser.symbols.iter().enumerate().rev() {
             if symbol != Symbol::End {
-                costs.rests[slot] = costs.symbol(symbol).saturating_add(costs.rests[slot + 1]);
+                costs.rests[dot] = costs.symbol(symbol).saturating_add(costs.rests[dot + 1]);
             }
         }
         Ok(costs)
     }
 
-    pub(super) fn terminal(&self, id: u32) -> u64 {
-        self.terminals[id as usize]
+    pub(super) fn terminal(&self, id: TerminalId) -> u64 {
+        self.terminals[id.index()]
     }
 
-    pub(super) fn rest(&self, slot: u32) -> u64 {
-        self.rests[slot as usize]
+    pub(super) fn rest(&self, dot: Dot) -> u64 {
+        self.rests[dot.index()]
     }
 
-    pub(super) fn cheapest_production(&self, rule: u32) -> u32 {
-        self.rules[rule as usize].1
+    pub(super) fn cheapest_production(&self, rule: NonterminalId) -> Dot {
+        self.rules[rule.index()].1
     }
 
     /// The costs within a terminal that is a JSON value.
-    pub fn json(&self, id: u32) -> &json::Costs {
+    pub fn json(&self, id: TerminalId) -> &json::Costs {
         &self.json[&id]
     }
 
     fn symbol(&self, symbol: Symbol) -> u64 {
         match symbol {
             Symbol::Terminal(id) => self.terminal(id),
-            Symbol::Rule(rule) => self.rules[rule as usize].0,
+            Symbol::Nonterminal(rule) => self.rules[rule.index()].0,
             Symbol::End => 0,
         }
     }
@@ -118,34 +120,39 @@ impl Reserve {
                         rule.longest_completion(char::len_utf8).saturating_add(REST_OF_CHAR)
                 }
                 Terminal::Json(automaton) => {
-                    json.cover(&json::Reserve::new(automaton, costs.json(id as u32), fuel)?);
+                    json.cover(&json::Reserve::new(
+                        automaton,
+                        costs.json(TerminalId::new(id)),
+                        fuel,
+                    )?);
                     unfinished[id] = 0;
                 }
                 Terminal::Tokens { .. } => {}
             }
         }
         let mut most = vec![0; parser.productions.len()];
-        let mut places = Vec::from_iter(parser.symbols());
+        let mut places = Vec::from_iter(parser.occurrences());
         // A list that starts with itself can end wherever that inner list does.
-        places.retain(|&(rule, slot, symbol)| {
-            symbol != Symbol::Rule(rule as u32) || !parser.starts_production(slot)
+        places.retain(|&(rule, dot, symbol)| {
+            symbol != Symbol::Nonterminal(NonterminalId::new(rule))
+                || !parser.starts_production(dot)
         });
         let inside = |symbol: Symbol, most: &[u64]| match symbol {
-            Symbol::Terminal(id) => unfinished[id as usize],
-            Symbol::Rule(inner) => most[inner as usize],
+            Symbol::Terminal(id) => unfinished[id.index()],
+            Symbol::Nonterminal(inner) => most[inner.index()],
             Symbol::End => 0,
         };
         for _ in 0..PASSES {
             fuel.spend(places.len())?;
             let mut has_grown = false;
-            for &(rule, slot, symbol) in &places {
-                let bytes = costs.rest(slot + 1).saturating_add(inside(symbol, &most));
+            for &(rule, dot, symbol) in &places {
+                let bytes = costs.rest(dot.next()).saturating_add(inside(symbol, &most));
                 has_grown |= bytes > most[rule];
                 most[rule] = most[rule].max(bytes);
             }
             if !has_grown {
                 // The whole text may be one terminal, which is then in no rule.
-                let whole = inside(parser.slots[0], &most).max(costs.rest(0));
+                let whole = inside(parser.symbols[0], &most).max(costs.rest(Dot(0)));
                 let outside_json = most.into_iter().fold(whole, u64::max);
                 return Ok(Self { outside_json, for_each_set: 0, json });
             }
@@ -153,12 +160,12 @@ impl Reserve {
         }
         // Within one set, rules begin inside each other, each at most once, below one that began earlier.
         let mut after_first = vec![0; parser.productions.len()];
-        for (rule, slot, symbol) in places {
-            let before = || parser.slots[..slot as usize].iter().rev();
+        for (rule, dot, symbol) in places {
+            let before = || parser.symbols[..dot.index()].iter().rev();
             let is_first =
                 || before().take_while(|&&s| s != Symbol::End).all(|&s| parser.is_nullable(s));
-            if matches!(symbol, Symbol::Rule(_)) && is_first() {
-                after_first[rule] = costs.rest(slot + 1).max(after_first[rule]);
+            if matches!(symbol, Symbol::Nonterminal(_)) && is_first() {
+                after_first[rule] = costs.rest(dot.next()).max(after_first[rule]);
             }
         }
         let longest_rest = costs.rests.iter().copied().max().unwrap_or(0);
@@ -182,20 +189,20 @@ impl Reserve {
 
 impl Parser {
     /// The symbols from a slot to the end of its production.
-    fn production(&self, first: u32) -> &[Symbol] {
-        let rest = &self.slots[first as usize..];
+    fn production(&self, first: Dot) -> &[Symbol] {
+        let rest = &self.symbols[first.index()..];
         &rest[..rest.iter().take_while(|&&symbol| symbol != Symbol::End).count()]
     }
 
-    fn starts_production(&self, slot: u32) -> bool {
-        self.slots[..slot as usize].last().is_none_or(|&symbol| symbol == Symbol::End)
+    fn starts_production(&self, dot: Dot) -> bool {
+        self.symbols[..dot.index()].last().is_none_or(|&symbol| symbol == Symbol::End)
     }
 
     /// Every symbol of every rule, after that rule and its slot.
-    fn symbols(&self) -> impl Iterator<Item = (usize, u32, Symbol)> {
+    fn occurrences(&self) -> impl Iterator<Item = (usize, Dot, Symbol)> {
         self.productions.iter().enumerate().flat_map(move |(rule, firsts)| {
-            let slots = firsts.iter().flat_map(|&first| (first..).zip(self.production(first)));
-            slots.map(move |(slot, &symbol)| (rule, slot, symbol))
+            let dots = firsts.iter().flat_map(|&first| (first.0..).zip(self.production(first)));
+            dots.map(move |(dot, &symbol)| (rule, Dot(dot), symbol))
         })
     }
 }

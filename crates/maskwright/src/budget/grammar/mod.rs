@@ -14,7 +14,7 @@ use self::route::Route;
 use crate::budget::Suffix;
 use crate::budget::json::Tails;
 use crate::grammar::parser::{
-    EarleySet, Parse, Parser, PatternCursor, Scan, Symbol, Terminal, Thread,
+    EarleySet, Parse, Parser, PatternCursor, Scan, Symbol, Terminal, TerminalId, Thread,
 };
 use crate::json::automaton::State;
 use crate::lexeme::PartialChar;
@@ -26,7 +26,7 @@ pub struct ParseCompleter<'a> {
     costs: &'a Costs,
     longest: usize,
     /// By a set's number and the terminal that began there.
-    routes: FxHashMap<(u64, u32), Option<Rc<Route>>>,
+    routes: FxHashMap<(u64, TerminalId), Option<Rc<Route>>>,
     tails: Tails,
     /// The work outside JSON values.
     work: u64,
@@ -59,7 +59,7 @@ impl<'a> ParseCompleter<'a> {
         let (mut suffix, terminal) = match scan {
             Scan::NotStarted if set.is_complete => return Some(Suffix::default()),
             Scan::NotStarted => {
-                let words = set.core.words.iter().map(|word| word as u32);
+                let words = set.core.words.iter().map(TerminalId::new);
                 let terminals = words.chain(set.core.others.iter().copied());
                 let costs = self.costs;
                 let terminal = self.cheapest(set, terminals.map(|id| (costs.terminal(id), id)))?;
@@ -70,8 +70,9 @@ impl<'a> ParseCompleter<'a> {
             Scan::Words(range) => {
                 let rest = |word: usize| &parser.words[word].as_bytes()[range.matched as usize..];
                 let words = range.indices().filter(|&word| set.core.words.contains(word));
-                let word = self.cheapest(set, words.map(|w| (rest(w).len() as u64, w as u32)))?;
-                let rest = Some(rest(word as usize)).filter(|rest| rest.len() <= self.longest)?;
+                let word =
+                    self.cheapest(set, words.map(|w| (rest(w).len() as u64, TerminalId::new(w))))?;
+                let rest = Some(rest(word.index())).filter(|rest| rest.len() <= self.longest)?;
                 (Suffix::of_text(rest.to_vec()), word)
             }
             Scan::Pattern(id, cursor) => (self.end_pattern(*id, *cursor)?, *id),
@@ -82,7 +83,7 @@ impl<'a> ParseCompleter<'a> {
     }
 
     /// The completion after a terminal that began in `set`.
-    pub fn after(&mut self, set: &Arc<EarleySet>, terminal: u32) -> Option<&Suffix> {
+    pub fn after(&mut self, set: &Arc<EarleySet>, terminal: TerminalId) -> Option<&Suffix> {
         let route = self.route(set, terminal)?;
         if route.written.get().is_none() {
             let written = self.write(&route);
@@ -95,8 +96,8 @@ impl<'a> ParseCompleter<'a> {
     fn cheapest(
         &mut self,
         set: &Arc<EarleySet>,
-        terminals: impl Iterator<Item = (u64, u32)>,
-    ) -> Option<u32> {
+        terminals: impl Iterator<Item = (u64, TerminalId)>,
+    ) -> Option<TerminalId> {
         let terminals = Vec::from_iter(terminals);
         self.work += 2 * terminals.len() as u64;
         let totals = terminals
@@ -105,7 +106,7 @@ impl<'a> ParseCompleter<'a> {
         totals.min().map(|(_, id)| id)
     }
 
-    fn route(&mut self, set: &Arc<EarleySet>, terminal: u32) -> Option<Rc<Route>> {
+    fn route(&mut self, set: &Arc<EarleySet>, terminal: TerminalId) -> Option<Rc<Route>> {
         self.may_go_on()?;
         let find = || {
             let mut fuel = Fuel::new(self.parser.limits.step_work);
@@ -121,25 +122,25 @@ impl<'a> ParseCompleter<'a> {
             return None;
         }
         let mut suffix = Suffix::default();
-        let mut stack = Vec::from_iter(route.slots.iter().rev().copied());
-        while let Some(slot) = stack.pop() {
+        let mut stack = Vec::from_iter(route.dots.iter().rev().copied());
+        while let Some(dot) = stack.pop() {
             self.work += 1;
             self.may_go_on()?;
-            if self.costs.rest(slot) == 0 {
+            if self.costs.rest(dot) == 0 {
                 continue;
             }
-            stack.push(slot + 1);
-            match self.parser.slots[slot as usize] {
+            stack.push(dot.next());
+            match self.parser.symbols[dot.index()] {
                 Symbol::Terminal(id) => self.write_terminal(id, &mut suffix)?,
-                Symbol::Rule(rule) => stack.push(self.costs.cheapest_production(rule)),
+                Symbol::Nonterminal(rule) => stack.push(self.costs.cheapest_production(rule)),
                 Symbol::End => {}
             }
         }
         Some(suffix)
     }
 
-    fn write_terminal(&mut self, id: u32, suffix: &mut Suffix) -> Option<()> {
-        if let Some(word) = self.parser.words.get(id as usize) {
+    fn write_terminal(&mut self, id: TerminalId, suffix: &mut Suffix) -> Option<()> {
+        if let Some(word) = self.parser.words.get(id.index()) {
             return (word.len() <= self.longest).then(|| suffix.text.extend(word.as_bytes()));
         }
         match self.parser.terminal(id) {
@@ -155,7 +156,7 @@ impl<'a> ParseCompleter<'a> {
         Some(())
     }
 
-    fn end_pattern(&mut self, id: u32, mut cursor: PatternCursor) -> Option<Suffix> {
+    fn end_pattern(&mut self, id: TerminalId, mut cursor: PatternCursor) -> Option<Suffix> {
         let (rule, _) = self.parser.pattern(id);
         let mut text = Vec::new();
         while cursor.partial != PartialChar::None {
@@ -173,7 +174,7 @@ impl<'a> ParseCompleter<'a> {
         Some(Suffix::of_text(text))
     }
 
-    fn end_json(&mut self, id: u32, state: &State) -> Option<Suffix> {
+    fn end_json(&mut self, id: TerminalId, state: &State) -> Option<Suffix> {
         let (parser, costs) = (self.parser, self.costs.json(id));
         let mut suffix = state.completion(parser.json(id), costs, self.longest, &mut self.tails)?;
         // A string may have to hold the text of a control token, and cannot hold that token.
@@ -201,11 +202,11 @@ impl Parse {
                     key.extend([1, range.start.into(), range.end.into(), range.matched.into()])
                 }
                 Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
-                    let place = u64::from(*id) << 32 | u64::from(*state);
+                    let place = u64::from(id.0) << 32 | u64::from(*state);
                     key.extend([2 + u64::from(*is_spent), place, partial.code(), *written])
                 }
                 Scan::Json(id, state) => {
-                    key.extend([4, (*id).into()]);
+                    key.extend([4, id.0.into()]);
                     let state = state.likeness(parser.json(*id), self.threads.len() == 1, key)?;
                     return Some(Thread { set: set.clone(), scan: Scan::Json(*id, state.into()) });
                 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::Costs;
 use crate::budget::Suffix;
-use crate::grammar::parser::{EarleySet, Symbol};
+use crate::grammar::parser::{Dot, EarleySet, Symbol, TerminalId};
 use crate::support::Fuel;
 
 /// What an item costs in fuel.
@@ -18,7 +18,7 @@ const ITEM_WORK: usize = 8;
 pub struct Route {
     pub bytes: u64,
     /// The text is the rest of the production at each of these, in turn.
-    pub slots: Vec<u32>,
+    pub dots: Vec<Dot>,
     /// That text, once it was asked for.
     pub written: OnceCell<Option<Suffix>>,
 }
@@ -26,7 +26,7 @@ pub struct Route {
 impl Route {
     pub fn find(
         set: &Arc<EarleySet>,
-        terminal: u32,
+        terminal: TerminalId,
         costs: &Costs,
         fuel: &mut Fuel,
     ) -> Option<Self> {
@@ -36,23 +36,23 @@ impl Route {
         let mut latest = (0u64, None, set.clone(), Symbol::Terminal(terminal));
         loop {
             let (bytes, from, set, symbol) = latest;
-            for (slot, caller) in set.moved_over(symbol) {
+            for (dot, caller) in set.moved_over(symbol) {
                 fuel.spend(ITEM_WORK).ok()?;
-                queue.push(Reverse((bytes.saturating_add(costs.rest(slot)), slot, items.len())));
-                items.push((slot, caller, from));
+                queue.push(Reverse((bytes.saturating_add(costs.rest(dot)), dot, items.len())));
+                items.push((dot, caller, from));
             }
             latest = loop {
                 let Reverse((bytes, _, index)) = queue.pop()?;
                 match &items[index].1 {
                     Some((rule, set)) if finished.insert((*rule, set.number)) => {
-                        break (bytes, Some(index), set.clone(), Symbol::Rule(*rule));
+                        break (bytes, Some(index), set.clone(), Symbol::Nonterminal(*rule));
                     }
                     Some(_) => {}
                     None => {
                         let path = std::iter::successors(Some(index), |&index| items[index].2);
-                        let mut slots = Vec::from_iter(path.map(|index| items[index].0));
-                        slots.reverse();
-                        return Some(Self { bytes, slots, written: OnceCell::new() });
+                        let mut dots = Vec::from_iter(path.map(|index| items[index].0));
+                        dots.reverse();
+                        return Some(Self { bytes, dots, written: OnceCell::new() });
                     }
                 }
             };

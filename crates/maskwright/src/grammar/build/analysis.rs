@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::rules::NamedRule;
 use crate::error::{CompileError, Limits};
-use crate::grammar::parser::{ByteSet, LookaheadSet, Parser, Symbol, Terminal};
+use crate::grammar::parser::{ByteSet, Dot, LookaheadSet, NonterminalId, Parser, Symbol, Terminal};
 use crate::json::automaton::{Context, State};
 use crate::lexeme::Words;
 use crate::support::{Bits, Fuel, Text};
@@ -22,11 +22,11 @@ impl Productions {
     /// Keeps the productions that derive some text. It is an error if the start derives none.
     pub fn without_dead<'n>(
         mut self,
-        name_of: impl Fn(u32) -> Option<&'n NamedRule>,
+        name_of: impl Fn(NonterminalId) -> Option<&'n NamedRule>,
         fuel: &mut Fuel,
     ) -> Result<Self> {
         let is_live = |live: &[bool], symbol: &Symbol| match symbol {
-            Symbol::Rule(rule) => live[*rule as usize],
+            Symbol::Nonterminal(rule) => live[rule.index()],
             _ => true,
         };
         let live = self.fixpoint(
@@ -57,8 +57,8 @@ impl Productions {
         };
         let firsts = Vec::from_iter(words.iter().map(of_word).chain(others.iter().map(first_of)));
         let first = |of_rules: &[LookaheadSet], symbol: Symbol| match symbol {
-            Symbol::Terminal(id) => firsts[id as usize],
-            Symbol::Rule(id) => of_rules[id as usize],
+            Symbol::Terminal(id) => firsts[id.index()],
+            Symbol::Nonterminal(id) => of_rules[id.index()],
             Symbol::End => LookaheadSet::END,
         };
         let of_all = |of_rules: &[LookaheadSet], symbols: &[Symbol]| {
@@ -69,10 +69,10 @@ impl Productions {
         let rule_firsts = self.fixpoint(LookaheadSet::default(), fuel, of_all, LookaheadSet::or)?;
         let follows = self.follows(firsts.len(), |symbol| first(&rule_firsts, symbol), fuel)?;
 
-        let mut slots = vec![self.start, Symbol::End];
+        let mut laid_out = vec![self.start, Symbol::End];
         let mut lay_out = |symbols: Vec<Symbol>| {
-            let first = slots.len() as u32;
-            slots.extend(symbols.into_iter().chain([Symbol::End]));
+            let first = Dot::new(laid_out.len());
+            laid_out.extend(symbols.into_iter().chain([Symbol::End]));
             first
         };
         let productions =
@@ -80,8 +80,8 @@ impl Productions {
         let productions = productions.collect();
         Ok(Parser {
             productions,
-            canonical_slots: canonical_slots(&slots),
-            slots,
+            canonical_dots: canonical_dots(&laid_out),
+            symbols: laid_out,
             nullable_rules: rule_firsts.iter().map(|first| first.has_end).collect(),
             words: Words::new(words),
             others,
@@ -123,8 +123,8 @@ impl Productions {
         fuel: &mut Fuel,
     ) -> Result<Vec<LookaheadSet>> {
         let index = |symbol: Symbol| match symbol {
-            Symbol::Terminal(id) => id as usize,
-            Symbol::Rule(id) => terminals + id as usize,
+            Symbol::Terminal(id) => id.index(),
+            Symbol::Nonterminal(id) => terminals + id.index(),
             Symbol::End => unreachable!("productions are not closed yet"),
         };
         let mut follows = vec![LookaheadSet::default(); terminals + self.rules.len()];
@@ -152,35 +152,35 @@ impl Productions {
     fn blame<'n>(
         &self,
         live: &[bool],
-        name_of: impl Fn(u32) -> Option<&'n NamedRule>,
+        name_of: impl Fn(NonterminalId) -> Option<&'n NamedRule>,
     ) -> CompileError {
         let dead = |symbol: &Symbol| match *symbol {
-            Symbol::Rule(rule) if !live[rule as usize] => Some(rule),
+            Symbol::Nonterminal(rule) if !live[rule.index()] => Some(rule),
             _ => None,
         };
         let (mut path, mut named, mut next) = (Bits::default(), None, dead(&self.start));
         while let Some(rule) = next {
             named = name_of(rule).or(named);
-            if let Some(NamedRule { name, at, .. }) = named.filter(|_| path.contains(rule as usize))
+            if let Some(NamedRule { name, at, .. }) = named.filter(|_| path.contains(rule.index()))
             {
                 return CompileError::EndlessRule { name: name.to_string(), at: at.clone() };
             }
-            let needed = self.rules[rule as usize].iter().flatten().filter_map(dead);
+            let needed = self.rules[rule.index()].iter().flatten().filter_map(dead);
             next = needed.min_by_key(|&next| next == rule);
-            next = next.filter(|_| !path.contains(rule as usize));
-            path.insert(rule as usize);
+            next = next.filter(|_| !path.contains(rule.index()));
+            path.insert(rule.index());
         }
         CompileError::Unsatisfiable { at: named.map(|named| named.at.clone()).unwrap_or_default() }
     }
 }
 
-fn canonical_slots(slots: &[Symbol]) -> Vec<u32> {
-    let (mut known, mut canonical_slots) = (FxHashMap::default(), vec![0; slots.len()]);
-    for (slot, &symbol) in slots.iter().enumerate().rev() {
-        let rest = (symbol != Symbol::End).then(|| canonical_slots[slot + 1]);
-        canonical_slots[slot] = *known.entry((symbol, rest)).or_insert(slot as u32);
+fn canonical_dots(laid_out: &[Symbol]) -> Vec<Dot> {
+    let (mut known, mut canonical) = (FxHashMap::default(), vec![Dot(0); laid_out.len()]);
+    for (dot, &symbol) in laid_out.iter().enumerate().rev() {
+        let rest = (symbol != Symbol::End).then(|| canonical[dot + 1]);
+        canonical[dot] = *known.entry((symbol, rest)).or_insert(Dot::new(dot));
     }
-    canonical_slots
+    canonical
 }
 
 fn first_of(terminal: &Terminal) -> LookaheadSet {

@@ -8,7 +8,7 @@ use super::analysis::Productions;
 use super::regular::RegularAnalysis;
 use super::rules::{Expr, ExprId, Rules};
 use crate::error::CompileError;
-use crate::grammar::parser::{Parser, Symbol, Terminal};
+use crate::grammar::parser::{NonterminalId, Parser, Symbol, Terminal, TerminalId};
 use crate::json::automaton::Automaton;
 use crate::lexeme::string::Language;
 use crate::support::{Count, Text};
@@ -19,10 +19,10 @@ const WORD_WORK: usize = 80;
 
 /// A symbol whose number is not yet final, since words are numbered in their sorted order.
 #[derive(Clone, Copy)]
-enum ProvisionalSymbol {
+enum DraftSymbol {
     Word(usize),
     Other(usize),
-    Rule(usize),
+    Nonterminal(usize),
 }
 
 struct Assembler<'r, 'a> {
@@ -33,10 +33,10 @@ struct Assembler<'r, 'a> {
     /// The markers that spell special tokens, as their parts.
     split_markers: FxHashMap<ExprId, ExprId>,
     /// By expression and owner.
-    symbols: FxHashMap<(ExprId, Owner), ProvisionalSymbol>,
+    symbols: FxHashMap<(ExprId, Owner), DraftSymbol>,
     words: IndexSet<Text, FxBuildHasher>,
     others: Vec<Terminal>,
-    patterns: FxHashMap<(Language, Option<u32>), ProvisionalSymbol>,
+    patterns: FxHashMap<(Language, Option<u32>), DraftSymbol>,
     /// The expression of each of the parser's rules.
     bodies: Vec<ExprId>,
     /// The owner of the expressions that are being assembled.
@@ -96,7 +96,7 @@ pub(super) fn assemble_with(
     let mut productions = Vec::new();
     while let Some(&body) = assembler.bodies.get(productions.len()) {
         assembler.owner = assembler.provenance.owners.get(productions.len()).copied().flatten();
-        productions.push(assembler.productions(body, ProvisionalSymbol::Rule(productions.len()))?);
+        productions.push(assembler.productions(body, DraftSymbol::Nonterminal(productions.len()))?);
     }
     let provenance = std::mem::take(&mut assembler.provenance);
     Ok((assembler.finish(start, productions)?, provenance))
@@ -105,7 +105,7 @@ pub(super) fn assemble_with(
 impl Assembler<'_, '_> {
     fn split_markers(&mut self) -> Result<()> {
         let Some(vocabulary) = self.vocabulary else { return Ok(()) };
-        for id in (0..self.rules.exprs.len() as u32).map(ExprId) {
+        for id in (0..self.rules.exprs.len()).map(ExprId::new) {
             if let Expr::Marker(marker) = self.rules.get(id)
                 && let Some(parts) = self.rules.split_marker(&marker.clone(), vocabulary)?
             {
@@ -116,7 +116,7 @@ impl Assembler<'_, '_> {
         Ok(())
     }
 
-    fn symbol(&mut self, id: ExprId) -> Result<ProvisionalSymbol> {
+    fn symbol(&mut self, id: ExprId) -> Result<DraftSymbol> {
         let id = self.split_markers.get(&id).copied().unwrap_or(id);
         let is_traced = self.rules.trace.is_some();
         let owner = match self.rules.get(id) {
@@ -130,19 +130,20 @@ impl Assembler<'_, '_> {
         let symbol = self.terminal(id)?.unwrap_or_else(|| {
             self.bodies.push(id);
             self.provenance.owners.extend(is_traced.then_some(owner));
-            ProvisionalSymbol::Rule(self.bodies.len() - 1)
+            DraftSymbol::Nonterminal(self.bodies.len() - 1)
         });
         self.symbols.insert((id, owner), symbol);
         Ok(symbol)
     }
 
     /// The terminal for an expression, or `None` if it needs a rule. So does one that has no text.
-    fn terminal(&mut self, id: ExprId) -> Result<Option<ProvisionalSymbol>> {
+    fn terminal(&mut self, id: ExprId) -> Result<Option<DraftSymbol>> {
         let (language, max_tokens) = match self.rules.get(id).clone() {
             Expr::Text(text) | Expr::Marker(text) => {
                 self.rules.fuel.spend(WORD_WORK)?;
-                return Ok((!text.is_empty())
-                    .then(|| ProvisionalSymbol::Word(self.words.insert_full(text).0)));
+                return Ok(
+                    (!text.is_empty()).then(|| DraftSymbol::Word(self.words.insert_full(text).0))
+                );
             }
             Expr::Json(number) => {
                 let is_traced = self.rules.trace.is_some();
@@ -175,7 +176,7 @@ impl Assembler<'_, '_> {
         &mut self,
         language: Language,
         max_tokens: Option<u32>,
-    ) -> Result<Option<ProvisionalSymbol>> {
+    ) -> Result<Option<DraftSymbol>> {
         let key = (language, max_tokens);
         if let Some(&known) = self.patterns.get(&key) {
             return Ok(Some(known));
@@ -187,16 +188,12 @@ impl Assembler<'_, '_> {
         Ok(Some(symbol))
     }
 
-    fn other(&mut self, terminal: Terminal) -> ProvisionalSymbol {
+    fn other(&mut self, terminal: Terminal) -> DraftSymbol {
         self.others.push(terminal);
-        ProvisionalSymbol::Other(self.others.len() - 1)
+        DraftSymbol::Other(self.others.len() - 1)
     }
 
-    fn productions(
-        &mut self,
-        id: ExprId,
-        own: ProvisionalSymbol,
-    ) -> Result<Vec<Vec<ProvisionalSymbol>>> {
+    fn productions(&mut self, id: ExprId, own: DraftSymbol) -> Result<Vec<Vec<DraftSymbol>>> {
         let expr = match self.rules.get(id).clone() {
             Expr::Repeat(part, count) => match self.rules.halve(part, count)? {
                 Some(smaller) => smaller,
@@ -219,7 +216,7 @@ impl Assembler<'_, '_> {
     }
 
     /// Neighbours that an automaton can match become one terminal.
-    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<ProvisionalSymbol>> {
+    fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<DraftSymbol>> {
         let flagged = Vec::from_iter(parts.iter().map(|&part| (part, self.can_join(part))));
         let mut symbols = Vec::new();
         for run in flagged.chunk_by(|a, b| a.1 && b.1) {
@@ -245,8 +242,8 @@ impl Assembler<'_, '_> {
         &mut self,
         part: ExprId,
         count: Count,
-        own: ProvisionalSymbol,
-    ) -> Result<Vec<Vec<ProvisionalSymbol>>> {
+        own: DraftSymbol,
+    ) -> Result<Vec<Vec<DraftSymbol>>> {
         let mut body = part;
         if let (Expr::Rule(number), None) = (self.rules.get(part), &self.rules.trace) {
             body = self.rules.named[*number as usize].body.unwrap_or(part);
@@ -269,21 +266,17 @@ impl Assembler<'_, '_> {
         self.regular.of(id, &self.rules).is_some_and(|info| !info.calls_looping_rule)
     }
 
-    fn finish(
-        self,
-        start: ProvisionalSymbol,
-        productions: Vec<Vec<Vec<ProvisionalSymbol>>>,
-    ) -> Result<Parser> {
+    fn finish(self, start: DraftSymbol, productions: Vec<Vec<Vec<DraftSymbol>>>) -> Result<Parser> {
         let mut sorted = Vec::from_iter(self.words.into_iter().enumerate());
         sorted.sort_unstable_by(|a, b| a.1.cmp(&b.1));
         let mut ranks = vec![0; sorted.len()];
         (0..).zip(&sorted).for_each(|(rank, (index, _))| ranks[*index] = rank);
-        let number = |symbol: ProvisionalSymbol| match symbol {
-            ProvisionalSymbol::Word(index) => Symbol::Terminal(ranks[index]),
-            ProvisionalSymbol::Other(index) => Symbol::Terminal((ranks.len() + index) as u32),
-            ProvisionalSymbol::Rule(index) => Symbol::Rule(index as u32),
+        let number = |symbol: DraftSymbol| match symbol {
+            DraftSymbol::Word(index) => Symbol::Terminal(TerminalId(ranks[index])),
+            DraftSymbol::Other(index) => Symbol::Terminal(TerminalId::new(ranks.len() + index)),
+            DraftSymbol::Nonterminal(index) => Symbol::Nonterminal(NonterminalId::new(index)),
         };
-        let of_rule = |rule: Vec<Vec<ProvisionalSymbol>>| {
+        let of_rule = |rule: Vec<Vec<DraftSymbol>>| {
             rule.into_iter().map(|symbols| symbols.into_iter().map(number).collect()).collect()
         };
         let productions = Productions {
@@ -293,7 +286,7 @@ impl Assembler<'_, '_> {
         let vocabulary = self.vocabulary.filter(|_| !self.rules.automata.is_empty());
         let control_tokens = vocabulary.map(|it| self.rules.control_tokens(it)).unwrap_or_default();
         let Rules { limits, fuel, exprs, named, .. } = self.rules;
-        let name_of = |rule: u32| match exprs[self.bodies[rule as usize].0 as usize] {
+        let name_of = |rule: NonterminalId| match exprs[self.bodies[rule.index()].index()] {
             Expr::Rule(number) => Some(&named[number as usize]),
             _ => None,
         };

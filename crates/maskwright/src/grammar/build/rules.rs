@@ -11,7 +11,7 @@ use crate::error::{CompileError, Limits, Location, Warning, WarningKind, Warning
 use crate::json;
 use crate::json::automaton::Automaton;
 use crate::lexeme::string::{CharSet, Language, Languages};
-use crate::support::{Count, Fuel, Text};
+use crate::support::{Count, Fuel, Text, index};
 
 /// What even the smallest schema costs as a part of a grammar, and the smallest named rule.
 const SCHEMA_WORK: usize = 500;
@@ -37,8 +37,7 @@ pub struct Rules<'a> {
     pub(super) automata: Vec<Automaton>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ExprId(pub(super) u32);
+index!(ExprId, "e");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
@@ -115,7 +114,7 @@ impl<'a> Rules<'a> {
             _ => 0,
         };
         self.fuel.spend(40 + 2 * size)?;
-        Ok(ExprId(self.exprs.insert_full(expr).0 as u32))
+        Ok(ExprId::new(self.exprs.insert_full(expr).0))
     }
 
     /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
@@ -185,6 +184,6 @@ impl<'a> Rules<'a> {
     }
 
     pub fn get(&self, id: ExprId) -> &Expr {
-        &self.exprs[id.0 as usize]
+        &self.exprs[id.index()]
     }
 }

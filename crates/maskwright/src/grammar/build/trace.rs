@@ -11,7 +11,7 @@ use super::regular::RegularAnalysis;
 use super::rules::{Expr, ExprId, Rules};
 use crate::constraint::JsonOptions;
 use crate::error::Location;
-use crate::grammar::parser::{Parser, SetCache};
+use crate::grammar::parser::{Dot, NonterminalId, Parser, SetCache, TerminalId};
 use crate::support::Text;
 use crate::vocabulary::Vocabulary;
 
@@ -44,7 +44,7 @@ pub struct Traced {
     labels: Vec<Label>,
     schemas: Vec<Option<SchemaSource>>,
     /// The first slot of each production, and its rule.
-    productions: Vec<(u32, u32)>,
+    productions: Vec<(Dot, NonterminalId)>,
 }
 
 impl Rules<'_> {
@@ -100,28 +100,28 @@ impl Traced {
         let schemas = rules.trace.replace(Trace::default()).unwrap_or_default().schemas;
         let (mut parser, provenance) = assemble_with(regular, rules, root, Some(vocabulary))?;
         // Productions that end alike must stay apart, since they may be of different rules.
-        parser.canonical_slots = (0..parser.slots.len() as u32).collect();
+        parser.canonical_dots = (0..parser.symbols.len()).map(Dot::new).collect();
         parser.sets = Some((Arc::new(SetCache::new(cache_bytes)), 0));
-        let productions = (0..).zip(&parser.productions);
+        let productions = (0..).map(NonterminalId).zip(&parser.productions);
         let productions = productions.flat_map(|(rule, all)| all.iter().map(move |&at| (at, rule)));
         Ok(Self { productions: productions.collect(), parser, provenance, labels, schemas })
     }
 
-    /// The first slot of the production that holds `slot`, and its rule. The start has none.
-    pub fn production(&self, slot: u32) -> Option<(u32, u32)> {
-        let after = self.productions.partition_point(|&(first, _)| first <= slot);
+    /// The first slot of the production that holds `dot`, and its rule. The start has none.
+    pub fn production(&self, dot: Dot) -> Option<(Dot, NonterminalId)> {
+        let after = self.productions.partition_point(|&(first, _)| first <= dot);
         self.productions[..after].last().copied()
     }
 
     /// The named rule that one of the parser's rules is, or is written in.
-    pub fn label(&self, rule: u32) -> Option<&Label> {
-        Some(&self.labels[self.provenance.owners[rule as usize]? as usize])
+    pub fn label(&self, rule: NonterminalId) -> Option<&Label> {
+        Some(&self.labels[self.provenance.owners[rule.index()]? as usize])
     }
 
     /// The schema of a terminal that is a JSON value.
-    pub fn schema(&self, terminal: u32) -> Option<&SchemaSource> {
+    pub fn schema(&self, terminal: TerminalId) -> Option<&SchemaSource> {
         let automaton =
-            self.provenance.automata.get(&(terminal as usize - self.parser.words.len()))?;
+            self.provenance.automata.get(&(terminal.index() - self.parser.words.len()))?;
         self.schemas[*automaton as usize].as_ref()
     }
 }

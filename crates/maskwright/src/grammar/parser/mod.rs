@@ -23,16 +23,33 @@ use crate::error::Limits;
 use crate::json::automaton::Automaton;
 use crate::lexeme::Words;
 use crate::lexeme::string::StringRule;
+use crate::support::index;
+
+index!(TerminalId, "t");
+index!(NonterminalId, "r");
+index!(
+    /// A position in a production, as an index into [`Parser::symbols`]: the dot of an Earley item.
+    Dot,
+    "d"
+);
+
+impl Dot {
+    /// The position past the symbol that this one stands before.
+    #[inline]
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
 
 pub struct Parser {
     /// All productions, each closed by [`Symbol::End`]. The first derives the whole text. A *slot* is
     /// an index into them: the dot of an Earley item.
-    pub slots: Vec<Symbol>,
+    pub symbols: Vec<Symbol>,
     /// For each slot, the one that stands for all from which the same symbols follow. Productions
     /// that end alike then end in the same sets.
-    pub canonical_slots: Vec<u32>,
+    pub canonical_dots: Vec<Dot>,
     /// For each rule, the first slot of each of its productions.
-    pub productions: Vec<Vec<u32>>,
+    pub productions: Vec<Vec<Dot>>,
     pub nullable_rules: Vec<bool>,
     /// The terminals that are fixed text. Word `i` is terminal `i`.
     pub words: Words,
@@ -53,8 +70,8 @@ pub struct Parser {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symbol {
-    Terminal(u32),
-    Rule(u32),
+    Terminal(TerminalId),
+    Nonterminal(NonterminalId),
     End,
 }
 
@@ -74,13 +91,13 @@ pub enum Terminal {
 impl Parser {
     /// A terminal that is not a word.
     #[inline]
-    pub fn terminal(&self, id: u32) -> &Terminal {
-        &self.others[id as usize - self.words.len()]
+    pub fn terminal(&self, id: TerminalId) -> &Terminal {
+        &self.others[id.index() - self.words.len()]
     }
 
     /// The rule of a terminal that is a pattern, and its cap in tokens.
     #[inline]
-    pub fn pattern(&self, id: u32) -> (&Arc<StringRule>, Option<u32>) {
+    pub fn pattern(&self, id: TerminalId) -> (&Arc<StringRule>, Option<u32>) {
         match self.terminal(id) {
             Terminal::Pattern { rule, max_tokens } => (rule, *max_tokens),
             _ => unreachable!("a thread is of its terminal's kind"),
@@ -89,7 +106,7 @@ impl Parser {
 
     /// The automaton of a terminal that is a JSON value.
     #[inline]
-    pub fn json(&self, id: u32) -> &Automaton {
+    pub fn json(&self, id: TerminalId) -> &Automaton {
         match self.terminal(id) {
             Terminal::Json(automaton) => automaton,
             _ => unreachable!("a thread is of its terminal's kind"),
@@ -97,14 +114,14 @@ impl Parser {
     }
 
     #[inline]
-    pub fn follow(&self, terminal: u32) -> &LookaheadSet {
-        &self.follows[terminal as usize]
+    pub fn follow(&self, terminal: TerminalId) -> &LookaheadSet {
+        &self.follows[terminal.index()]
     }
 
     pub fn is_nullable(&self, symbol: Symbol) -> bool {
         match symbol {
-            Symbol::Terminal(id) => self.firsts[id as usize].has_end,
-            Symbol::Rule(id) => self.nullable_rules[id as usize],
+            Symbol::Terminal(id) => self.firsts[id.index()].has_end,
+            Symbol::Nonterminal(id) => self.nullable_rules[id.index()],
             Symbol::End => false,
         }
     }
@@ -116,7 +133,7 @@ impl Parser {
             Terminal::Json(automaton) => automaton.memory(),
             Terminal::Tokens { ranges, .. } => size_of_val(&**ranges),
         };
-        3 * size_of_val(&*self.slots)
+        3 * size_of_val(&*self.symbols)
             + size_of_val(&*self.productions)
             + 2 * size_of_val(&*self.follows)
             + self.words.memory()

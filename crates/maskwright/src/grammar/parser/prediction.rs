@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{LookaheadSet, Parser, Symbol};
+use super::{Dot, LookaheadSet, NonterminalId, Parser, Symbol, TerminalId};
 use crate::support::{Bits, Weigh};
 
 /// What sets with the same slots share, whatever their callers.
@@ -12,7 +12,7 @@ pub struct Core {
     items: Box<[Item]>,
     /// The words that may start here, and the other terminals.
     pub words: Bits,
-    pub others: Vec<u32>,
+    pub others: Vec<TerminalId>,
     pub first: LookaheadSet,
     /// The bytes of all cores that are alive, this one among them.
     all_bytes: Arc<AtomicUsize>,
@@ -21,7 +21,7 @@ pub struct Core {
 #[derive(Clone, Copy)]
 pub(super) struct Item {
     awaits: Symbol,
-    pub slot: u32,
+    pub dot: Dot,
     pub origin: Origin,
 }
 
@@ -30,23 +30,23 @@ pub(super) enum Origin {
     /// An index into the set's callers.
     Earlier(u32),
     /// This rule begins here.
-    Here(u32),
+    Here(NonterminalId),
 }
 
 impl Parser {
-    pub(super) fn predict(&self, slots: &[u32], all_bytes: &Arc<AtomicUsize>) -> Core {
-        let item = |slot: u32, origin| Item { awaits: self.slots[slot as usize], slot, origin };
-        let earlier = (0..).zip(slots).map(|(index, &slot)| item(slot, Origin::Earlier(index)));
+    pub(super) fn predict(&self, dots: &[Dot], all_bytes: &Arc<AtomicUsize>) -> Core {
+        let item = |dot: Dot, origin| Item { awaits: self.symbols[dot.index()], dot, origin };
+        let earlier = (0..).zip(dots).map(|(index, &dot)| item(dot, Origin::Earlier(index)));
         let (mut items, mut begun, mut next) = (Vec::from_iter(earlier), Bits::default(), 0);
         while let Some(&Item { awaits, .. }) = items.get(next) {
             next += 1;
-            let Symbol::Rule(rule) = awaits else { continue };
-            if begun.contains(rule as usize) {
+            let Symbol::Nonterminal(rule) = awaits else { continue };
+            if begun.contains(rule.index()) {
                 continue;
             }
-            begun.insert(rule as usize);
-            for &first in &self.productions[rule as usize] {
-                for item in (first..).map(|slot| item(slot, Origin::Here(rule))) {
+            begun.insert(rule.index());
+            for &first in &self.productions[rule.index()] {
+                for item in (first.0..).map(|dot| item(Dot(dot), Origin::Here(rule))) {
                     items.extend((item.awaits != Symbol::End).then_some(item));
                     if !self.is_nullable(item.awaits) {
                         break;
@@ -59,12 +59,8 @@ impl Parser {
             (Bits::default(), Vec::new(), LookaheadSet::default());
         for group in items.chunk_by(|a, b| a.awaits == b.awaits) {
             let Symbol::Terminal(id) = group[0].awaits else { break };
-            first = first.or(self.firsts[id as usize]);
-            if (id as usize) < self.words.len() {
-                words.insert(id as usize)
-            } else {
-                others.push(id)
-            }
+            first = first.or(self.firsts[id.index()]);
+            if id.index() < self.words.len() { words.insert(id.index()) } else { others.push(id) }
         }
         let core = Core { items: items.into(), words, others, first, all_bytes: all_bytes.clone() };
         all_bytes.fetch_add(core.bytes(), Relaxed);
@@ -84,14 +80,14 @@ impl Core {
     }
 
     /// The slots of the items that began before the set.
-    pub fn begun(&self) -> impl Iterator<Item = u32> {
+    pub fn begun(&self) -> impl Iterator<Item = Dot> {
         let items = self.items.iter().filter(|item| matches!(item.origin, Origin::Earlier(_)));
-        items.map(|item| item.slot)
+        items.map(|item| item.dot)
     }
 
     /// The slot of an item that waits for the terminal.
-    pub fn slot_of(&self, terminal: u32) -> Option<u32> {
-        self.awaiting(Symbol::Terminal(terminal)).next().map(|item| item.slot)
+    pub fn dot_before(&self, terminal: TerminalId) -> Option<Dot> {
+        self.awaiting(Symbol::Terminal(terminal)).next().map(|item| item.dot)
     }
 
     #[inline]

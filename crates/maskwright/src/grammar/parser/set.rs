@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::footprint::Footprint;
 use super::prediction::{Core, Item, Origin};
 use super::weak_interner::{Registration, WeakInterner};
-use super::{Parser, Symbol};
+use super::{Dot, NonterminalId, Parser, Symbol, TerminalId};
 use crate::error::{Limit, OPEN_BYTES};
 use crate::support::{Cache, Fuel, OutOfFuel, Weigh};
 
@@ -42,17 +42,17 @@ pub struct EarleySet {
     pub(super) footprint: Footprint,
     /// The work that it took to measure that.
     footprint_work: usize,
-    _registration: Registration<Key, EarleySet>,
+    _registration: Registration<SetKey, EarleySet>,
 }
 
 /// The rule that an item completes, and where that began. `None` completes the whole text.
-pub(super) type Caller = Option<(u32, Arc<EarleySet>)>;
+pub(super) type Caller = Option<(NonterminalId, Arc<EarleySet>)>;
 
 /// The sets of all of a compiler's grammars, under one bound.
 pub struct SetCache {
-    cores: Cache<Key, Arc<Core>>,
-    sets: Cache<Key, Successor>,
-    live: Arc<WeakInterner<Key, EarleySet>>,
+    cores: Cache<CoreKey, Arc<Core>>,
+    sets: Cache<StepKey, Successor>,
+    live: Arc<WeakInterner<SetKey, EarleySet>>,
     numbers: AtomicU64,
     /// The bytes of the cores that are alive, in their cache or not.
     core_bytes: Arc<AtomicUsize>,
@@ -74,11 +74,24 @@ pub struct Successor {
 #[derive(Default)]
 pub struct Predictions(FxHashMap<u64, Arc<EarleySet>>);
 
-/// A tag or a grammar's number, and then what tells the entry apart.
+/// How a set is reached.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key(u64, SmallVec<[(u64, u64); 2]>);
+enum StepKey {
+    /// At the start of the grammar with this number.
+    Start(u64),
+    /// After these terminals, each with the number of the set in which it began.
+    After(SmallVec<[(u64, TerminalId); 2]>),
+}
 
-const AFTER: u64 = u64::MAX;
+/// A grammar's number, and the dots of the items that began earlier.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct CoreKey(u64, SmallVec<[Dot; 8]>);
+
+/// A grammar's number, whether the text may end, and the items that began earlier.
+type SetKey = (u64, bool, SmallVec<[ItemKey; 2]>);
+
+/// An item's dot and its caller, whose set is given by number.
+type ItemKey = (Dot, NonterminalId, u64);
 
 impl SetCache {
     pub fn new(bytes: usize) -> Self {
@@ -89,7 +102,7 @@ impl SetCache {
 
     /// Many sets share a core, so only its own cache counts it. But once sets keep too many alive
     /// that it has evicted, each new one answers for all of its own.
-    fn keep(&self, key: Key, set: Arc<EarleySet>, work: usize) -> Successor {
+    fn keep(&self, key: StepKey, set: Arc<EarleySet>, work: usize) -> Successor {
         let is_crowded = self.core_bytes.load(Relaxed) > self.bound;
         let bytes = if is_crowded { set.footprint.bytes() } else { set.footprint.set_bytes };
         let successor = Successor { set, work, bytes };
@@ -113,9 +126,9 @@ impl Predictions {
 impl Parser {
     pub fn first_set(&self) -> Arc<EarleySet> {
         let (shared, number) = self.shared();
-        let key = Key(*number, SmallVec::new());
+        let key = StepKey::Start(*number);
         shared.sets.get(&key).map(|successor| successor.set).unwrap_or_else(|| {
-            let set = self.close(vec![(0, None)], &mut Fuel::new(u64::MAX));
+            let set = self.close(vec![(Dot(0), None)], &mut Fuel::new(u64::MAX));
             let set = set.expect("the first set has no depth, and its work has no bound");
             shared.keep(key, set, 0).set
         })
@@ -123,8 +136,8 @@ impl Parser {
 
     /// The set after these terminals, each of which began in its set.
     #[inline]
-    pub fn set_after(&self, ended: &[(&Arc<EarleySet>, u32)]) -> Result<Successor, Limit> {
-        let key = Key(AFTER, ended.iter().map(|&(set, id)| (set.number, id.into())).collect());
+    pub fn set_after(&self, ended: &[(&Arc<EarleySet>, TerminalId)]) -> Result<Successor, Limit> {
+        let key = StepKey::After(ended.iter().map(|&(set, id)| (set.number, id)).collect());
         let (shared, _) = self.shared();
         shared.sets.get(&key).map(Ok).unwrap_or_else(|| {
             let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
@@ -138,44 +151,44 @@ impl Parser {
     /// Completes what these items finish, and returns the set of those that wait for more.
     fn close(
         &self,
-        mut stack: Vec<(u32, Caller)>,
+        mut stack: Vec<(Dot, Caller)>,
         fuel: &mut Fuel,
     ) -> Result<Arc<EarleySet>, Limit> {
         let (mut waiting, mut seen, mut is_complete) =
             (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
         let mut outermost = FxHashMap::default();
-        while let Some((slot, mut caller)) = stack.pop() {
+        while let Some((dot, mut caller)) = stack.pop() {
             fuel.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
-            let slot = self.canonical_slots[slot as usize];
-            let symbol = self.slots[slot as usize];
-            if !seen.insert(identity(slot, &caller)) {
+            let dot = self.canonical_dots[dot.index()];
+            let symbol = self.symbols[dot.index()];
+            if !seen.insert(identity(dot, &caller)) {
                 continue;
             }
             if let Some(outer) = self.handed_down(&caller) {
                 caller =
                     self.outermost(outer, &mut outermost, fuel).map_err(|_| Limit::StepWork)?;
-                if !seen.insert(identity(slot, &caller)) {
+                if !seen.insert(identity(dot, &caller)) {
                     continue;
                 }
             }
             match (symbol, caller) {
                 (Symbol::End, None) => is_complete = true,
                 (Symbol::End, Some((rule, set))) => {
-                    stack.extend(set.moved_over(Symbol::Rule(rule)))
+                    stack.extend(set.moved_over(Symbol::Nonterminal(rule)))
                 }
                 (_, caller) => {
-                    stack.extend(self.is_nullable(symbol).then(|| (slot + 1, caller.clone())));
-                    waiting.push((slot, caller));
+                    stack.extend(self.is_nullable(symbol).then(|| (dot.next(), caller.clone())));
+                    waiting.push((dot, caller));
                 }
             }
         }
-        waiting.sort_unstable_by_key(|(slot, caller)| identity(*slot, caller));
-        let identities = waiting.iter().map(|(slot, caller)| identity(*slot, caller));
+        waiting.sort_unstable_by_key(|(dot, caller)| identity(*dot, caller));
+        let identities = waiting.iter().map(|(dot, caller)| identity(*dot, caller));
         let (shared, number) = self.shared();
-        let key = Key(2 * number + u64::from(is_complete), identities.collect());
-        let key_bytes = key.bytes();
+        let key = (*number, is_complete, identities.collect());
+        let key_bytes = size_of::<ItemKey>() * waiting.len();
         shared.live.get_or_make(key, |_registration| {
-            let (slots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+            let (dots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
             let origins = distinct_origins(&callers);
             let sets = || origins.iter().map(|&index| origin(&callers, index));
             let depth = sets().map(|set| set.depth + 1).max().unwrap_or(0);
@@ -189,7 +202,7 @@ impl Parser {
                 return Err(Limit::OutputDepth);
             }
             let lists = size_of_val(&*callers) + size_of_val(&*origins) + key_bytes;
-            let core = self.core(&slots);
+            let core = self.core(&dots);
             let own_footprint = Footprint {
                 set_bytes: size_of::<EarleySet>() + REGISTRATION_BYTES + lists,
                 core_bytes: core.bytes(),
@@ -213,17 +226,17 @@ impl Parser {
     fn outermost(
         &self,
         mut caller: Caller,
-        known: &mut FxHashMap<(u64, u64), Caller>,
+        known: &mut FxHashMap<ItemKey, Caller>,
         fuel: &mut Fuel,
     ) -> Result<Caller, OutOfFuel> {
         let mut passed = SmallVec::<[_; 8]>::new();
         while let Some(outer) = self.handed_down(&caller) {
-            if let Some(end) = known.get(&identity(0, &caller)) {
+            if let Some(end) = known.get(&identity(Dot(0), &caller)) {
                 caller = end.clone();
                 break;
             }
             fuel.spend(ITEM_WORK)?;
-            passed.push(identity(0, &std::mem::replace(&mut caller, outer)));
+            passed.push(identity(Dot(0), &std::mem::replace(&mut caller, outer)));
         }
         known.extend(passed.into_iter().map(|link| (link, caller.clone())));
         Ok(caller)
@@ -232,15 +245,15 @@ impl Parser {
     /// The caller that stands for this one, if its rule is awaited only in the last place of another.
     fn handed_down(&self, caller: &Caller) -> Option<Caller> {
         let (rule, set) = caller.as_ref()?;
-        let item = set.core.only_awaiting(Symbol::Rule(*rule))?;
-        (self.slots[item.slot as usize + 1] == Symbol::End).then(|| set.caller_of(item))
+        let item = set.core.only_awaiting(Symbol::Nonterminal(*rule))?;
+        (self.symbols[item.dot.next().index()] == Symbol::End).then(|| set.caller_of(item))
     }
 
-    fn core(&self, slots: &[u32]) -> Arc<Core> {
+    fn core(&self, dots: &[Dot]) -> Arc<Core> {
         let (shared, number) = self.shared();
-        let key = Key(*number, slots.iter().map(|&slot| (slot.into(), 0)).collect());
+        let key = CoreKey(*number, dots.into());
         shared.cores.get(&key).unwrap_or_else(|| {
-            let core = Arc::new(self.predict(slots, &shared.core_bytes));
+            let core = Arc::new(self.predict(dots, &shared.core_bytes));
             shared.cores.insert(key, core.clone());
             core
         })
@@ -252,10 +265,10 @@ impl Parser {
 }
 
 /// Equal for equal items.
-fn identity(slot: u32, caller: &Caller) -> (u64, u64) {
+fn identity(dot: Dot, caller: &Caller) -> ItemKey {
     match caller {
-        Some((rule, set)) => (u64::from(slot) << 32 | u64::from(*rule), set.number),
-        None => (u64::from(slot) << 32, u64::MAX),
+        Some((rule, set)) => (dot, *rule, set.number),
+        None => (dot, NonterminalId(0), u64::MAX),
     }
 }
 
@@ -279,8 +292,8 @@ impl EarleySet {
     }
 
     /// The items that wait for `symbol`, past it.
-    pub fn moved_over(self: &Arc<Self>, symbol: Symbol) -> impl Iterator<Item = (u32, Caller)> {
-        self.core.awaiting(symbol).map(|item| (item.slot + 1, self.caller_of(item)))
+    pub fn moved_over(self: &Arc<Self>, symbol: Symbol) -> impl Iterator<Item = (Dot, Caller)> {
+        self.core.awaiting(symbol).map(|item| (item.dot.next(), self.caller_of(item)))
     }
 
     fn caller_of(self: &Arc<Self>, item: &Item) -> Caller {
@@ -309,7 +322,13 @@ impl fmt::Debug for EarleySet {
     }
 }
 
-impl Weigh for Key {
+impl Weigh for StepKey {
+    fn bytes(&self) -> usize {
+        if let Self::After(ended) = self { size_of_val(&**ended) } else { 0 }
+    }
+}
+
+impl Weigh for CoreKey {
     fn bytes(&self) -> usize {
         size_of_val(&*self.1)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{EarleySet, LookaheadSet, Parser, Terminal};
+use super::{EarleySet, LookaheadSet, Parser, Terminal, TerminalId};
 use crate::error::{Limit, Refusal};
 use crate::json::automaton::{Context, Lexeme, State};
 use crate::lexeme::string::{StringRule, in_ranges};
@@ -33,8 +33,8 @@ pub enum Scan {
     NotStarted,
     /// All of the set's words at once.
     Words(WordRange),
-    Pattern(u32, PatternCursor),
-    Json(u32, Arc<State>),
+    Pattern(TerminalId, PatternCursor),
+    Json(TerminalId, Arc<State>),
 }
 
 /// How far a pattern has been read.
@@ -117,7 +117,7 @@ impl Parse {
             return parse.settle(parser).map(|()| parse);
         }
         for set in self.sets_before(|follow| follow.has_token, parser)? {
-            let takes = |&id: &u32| match parser.terminal(id) {
+            let takes = |&id: &TerminalId| match parser.terminal(id) {
                 Terminal::Tokens { ranges, is_named } if *is_named || !is_stop => {
                     in_ranges(ranges, token)
                 }
@@ -178,7 +178,7 @@ impl Parse {
         &self,
         is_wanted: impl Fn(&LookaheadSet) -> bool,
         parser: &Parser,
-    ) -> Vec<(&Arc<EarleySet>, u32)> {
+    ) -> Vec<(&Arc<EarleySet>, TerminalId)> {
         self.threads.iter().filter_map(|thread| thread.end_before(&is_wanted, parser)).collect()
     }
 
@@ -205,7 +205,7 @@ impl Parse {
         for set in &sets {
             let words = (!parser.words.is_empty()).then(|| Scan::Words(parser.words.all()));
             let others = set.core.others.iter().copied();
-            let others = others.filter(|&id| parser.firsts[id as usize].bytes.has(byte));
+            let others = others.filter(|&id| parser.firsts[id.index()].bytes.has(byte));
             for mut scan in words.into_iter().chain(others.map(|id| Scan::start(id, parser))) {
                 if scan.push(byte, set, parser, &mut limit) {
                     self.threads.push(Thread { set: set.clone(), scan });
@@ -272,7 +272,7 @@ impl Thread {
         &self,
         is_wanted: impl Fn(&LookaheadSet) -> bool,
         parser: &Parser,
-    ) -> Option<(&Arc<EarleySet>, u32)> {
+    ) -> Option<(&Arc<EarleySet>, TerminalId)> {
         let id = self.scan.ended(&self.set, parser)?;
         is_wanted(parser.follow(id)).then_some((&self.set, id))
     }
@@ -293,8 +293,8 @@ impl Thread {
         match self.scan {
             Scan::NotStarted => (number, 0, None, None),
             Scan::Words(range) => (number, 0, Some(range), None),
-            Scan::Pattern(id, cursor) => (number, id, None, Some(cursor)),
-            Scan::Json(id, _) => (number, id + 1, None, None),
+            Scan::Pattern(id, cursor) => (number, id.0, None, Some(cursor)),
+            Scan::Json(id, _) => (number, id.0 + 1, None, None),
         }
     }
 }
@@ -302,7 +302,7 @@ impl Thread {
 impl Scan {
     /// A terminal that is not a word, before its first byte.
     #[inline]
-    pub fn start(id: u32, parser: &Parser) -> Self {
+    pub fn start(id: TerminalId, parser: &Parser) -> Self {
         match parser.terminal(id) {
             Terminal::Pattern { .. } => Self::Pattern(id, PatternCursor::default()),
             Terminal::Json(_) => Self::Json(id, Arc::new(State::start())),
@@ -312,12 +312,12 @@ impl Scan {
 
     /// Its terminal, if that may end here.
     #[inline]
-    pub fn ended(&self, set: &EarleySet, parser: &Parser) -> Option<u32> {
+    pub fn ended(&self, set: &EarleySet, parser: &Parser) -> Option<TerminalId> {
         match self {
             Self::NotStarted => None,
             Self::Words(range) => {
                 let word = parser.words.whole(*range).filter(|&word| set.core.words.contains(word));
-                word.map(|word| word as u32)
+                word.map(TerminalId::new)
             }
             Self::Pattern(id, cursor) => cursor.can_end(parser.pattern(*id).0).then_some(*id),
             Self::Json(id, state) => state.can_stop(parser.json(*id)).then_some(*id),

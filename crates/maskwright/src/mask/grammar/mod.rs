@@ -76,7 +76,7 @@ impl Masker {
             let Scan::Json(id, state) = &thread.scan else { continue };
             let mut filled = Ok(None);
             let mut fill = |canvas: &mut Canvas| {
-                filled = self.fill_json(parser.json(*id), *id, state, workspace, canvas);
+                filled = self.fill_json(parser.json(*id), id.0, state, workspace, canvas);
                 let leaving = self.leaving(state, parser.json(*id));
                 canvas.remove(leaving.map_or(&[], |leaving| &leaving.with_blanks));
             };
@@ -109,12 +109,12 @@ impl Masker {
                 let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
                 let horizon = if can_leave || *is_spent { LONGEST_KEY as u64 + 1 } else { 0 };
                 let distances = distances(length, *written, horizon);
-                key.extend([2 + u32::from(*is_spent), *id, *state, distances]);
+                key.extend([2 + u32::from(*is_spent), id.0, *state, distances]);
                 push_wide(key, partial.code());
             }
             Scan::Json(id, state) => {
                 let (automaton, start) = (parser.json(*id), key.len());
-                key.extend([4, *id]);
+                key.extend([4, id.0]);
                 if state.is_outside() || self.leaving(state, automaton).is_some() {
                     let spacing = state.layout_position(automaton);
                     key.push(

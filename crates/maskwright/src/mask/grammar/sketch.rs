@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Limit;
 use crate::grammar::parser::{
-    EarleySet, Parse, Parser, PatternCursor, Predictions, Scan, Terminal, Thread,
+    EarleySet, Parse, Parser, PatternCursor, Predictions, Scan, Terminal, TerminalId, Thread,
 };
 use crate::json::automaton::{Context, State};
 use crate::lexeme::string::StringRule;
@@ -69,7 +69,7 @@ struct Sketcher<'a> {
     /// It keeps its sets alive, or an equal one could come again under another number.
     seen: FxHashMap<(Frontier, u64), Arc<EarleySet>>,
     /// The terminals whose plans are paid for, by where they begin and in which state.
-    planned: FxHashSet<(Frontier, u32, u32, PartialChar)>,
+    planned: FxHashSet<(Frontier, TerminalId, u32, PartialChar)>,
     predictions: Predictions,
     fuel: Fuel,
     outcome: Outcome,
@@ -125,7 +125,7 @@ impl<'a> Sketcher<'a> {
         }
         for &id in &set.core.others {
             match parser.terminal(id) {
-                _ if !parser.firsts[id as usize].bytes.meets(frontier.next) => {}
+                _ if !parser.firsts[id.index()].bytes.meets(frontier.next) => {}
                 Terminal::Pattern { rule, .. } => {
                     let plan = self.follow_plan(frontier, id, &PatternCursor::default(), set)?;
                     // One large plan is worth its own pass, since the rest may then be a short list.
@@ -147,7 +147,7 @@ impl<'a> Sketcher<'a> {
     fn follow_plan(
         &mut self,
         frontier: &Frontier,
-        id: u32,
+        id: TerminalId,
         cursor: &PatternCursor,
         set: &Arc<EarleySet>,
     ) -> Result<Arc<Plan>, OutOfFuel> {
@@ -201,7 +201,7 @@ impl<'a> Sketcher<'a> {
         node: &TrieNode,
         range: WordRange,
         set: &EarleySet,
-        ends: &mut Vec<(u32, TrieNodeId)>,
+        ends: &mut Vec<(TerminalId, TrieNodeId)>,
     ) -> usize {
         let (tries, parser, allowed) = (&self.tables.tries, self.parser, &set.core.words);
         let mut tried = node.children().len().min(range.indices().len());
@@ -209,7 +209,7 @@ impl<'a> Sketcher<'a> {
             let child = tries.node(id);
             self.recipe.stroke(child.own(), true);
             if child.height > 0 {
-                let word = parser.words.whole(range).map(|word| word as u32);
+                let word = parser.words.whole(range).map(TerminalId::new);
                 ends.extend(
                     word.filter(|&word| self.can_follow(word, child)).map(|word| (word, id)),
                 );
@@ -239,7 +239,7 @@ impl<'a> Sketcher<'a> {
     fn walk_terminal(
         &mut self,
         frontier: &Frontier,
-        id: u32,
+        id: TerminalId,
         scan: &Scan,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
@@ -267,7 +267,7 @@ impl<'a> Sketcher<'a> {
     /// The tokens that end a JSON value and go on.
     fn leave_value(
         &mut self,
-        id: u32,
+        id: TerminalId,
         state: &State,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
@@ -287,7 +287,7 @@ impl<'a> Sketcher<'a> {
     fn leave(
         &mut self,
         nodes: Vec<TrieNodeId>,
-        id: u32,
+        id: TerminalId,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
         if nodes.is_empty() {
@@ -299,7 +299,7 @@ impl<'a> Sketcher<'a> {
     fn go_past(
         &mut self,
         frontier: Frontier,
-        id: u32,
+        id: TerminalId,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
         let next = self.set_after(id, set)?;
@@ -310,7 +310,7 @@ impl<'a> Sketcher<'a> {
     /// The set after a terminal of `set`, unless that is past a limit.
     fn set_after(
         &mut self,
-        id: u32,
+        id: TerminalId,
         set: &Arc<EarleySet>,
     ) -> Result<Option<Arc<EarleySet>>, OutOfFuel> {
         let reached = self.parser.set_after(&[(set, id)]);
@@ -323,7 +323,7 @@ impl<'a> Sketcher<'a> {
     }
 
     #[inline]
-    fn can_follow(&self, id: u32, node: &TrieNode) -> bool {
+    fn can_follow(&self, id: TerminalId, node: &TrieNode) -> bool {
         let follow = self.parser.follow(id).bytes;
         self.tables.tries.child_bytes(node).iter().any(|&byte| follow.has(byte))
     }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::characters::Characters;
-use crate::grammar::parser::{EarleySet, Parse, Parser, PatternCursor, Scan, Terminal, Thread};
+use crate::grammar::parser::{
+    EarleySet, Parse, Parser, PatternCursor, Scan, Terminal, TerminalId, Thread,
+};
 use crate::output::explanation::json::Probe;
 use crate::output::explanation::{Cause, Finding, Obstacle, Output, words};
 use crate::vocabulary::Vocabulary;
@@ -26,7 +28,7 @@ pub struct Expected<'a> {
     literals: IndexSet<(&'a str, usize)>,
     characters: Characters,
     /// The JSON values and the whole tokens that may begin.
-    others: Vec<(Arc<EarleySet>, u32)>,
+    others: Vec<(Arc<EarleySet>, TerminalId)>,
     /// A cap in tokens that free text has reached.
     spent_cap: Option<u32>,
     is_in_value: bool,
@@ -74,7 +76,7 @@ impl<'a> Expected<'a> {
     }
 
     /// The JSON value that must come, after blanks at most.
-    pub fn only_value(&self) -> Option<(&EarleySet, u32)> {
+    pub fn only_value(&self) -> Option<(&EarleySet, TerminalId)> {
         let [(set, id)] = &self.others[..] else { return None };
         let is_alone = self.literals.is_empty() && self.characters.are_blanks() && !self.can_stop;
         (is_alone && matches!(self.parser.terminal(*id), Terminal::Json(_))).then_some((set, *id))
@@ -119,7 +121,7 @@ impl<'a> Expected<'a> {
         self.literals.extend(words.take(room).map(|word| (word, written)));
     }
 
-    fn other(&self, id: u32) -> Vec<String> {
+    fn other(&self, id: TerminalId) -> Vec<String> {
         match self.parser.terminal(id) {
             Terminal::Tokens { ranges, .. } => {
                 let ids = ranges.iter().flat_map(|&(first, last)| first..=last);

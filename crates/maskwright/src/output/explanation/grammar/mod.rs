@@ -13,7 +13,7 @@ use super::{Finding, Inquiry, Output, json};
 use crate::constraint::Constraint;
 use crate::grammar::build::{Label, Rules, Trace, Traced};
 use crate::grammar::expand::expand;
-use crate::grammar::parser::{Parse, Parser, Scan, Symbol, Thread};
+use crate::grammar::parser::{Dot, Parse, Parser, Scan, Symbol, TerminalId, Thread};
 use crate::json::automaton::{Context, Lexeme};
 
 /// The bound on the Earley sets that are kept while the output is read again.
@@ -84,7 +84,7 @@ fn examine_value(
         is_embedded: true,
     };
     let finding = json::examine(&subject, output, inquiry);
-    match label_at(value.slot, traced) {
+    match label_at(value.dot, traced) {
         Some(label) => Finding { rule: name_of(label), ..finding.within(&label.at) },
         None => finding,
     }
@@ -107,38 +107,40 @@ fn name_of(label: &Label) -> Option<String> {
 /// to come, or else by anything that may.
 fn rule_in_force<'t>(parse: &Parse, traced: &'t Traced) -> Option<&'t Label> {
     let parser = &traced.parser;
-    let slot_of = |Thread { set, scan }: &Thread| match scan {
+    let dot_before = |Thread { set, scan }: &Thread| match scan {
         Scan::NotStarted => None,
-        Scan::Words(range) => set.core.slot_of(set.core.words.first_in(range.indices())? as u32),
-        Scan::Pattern(id, _) | Scan::Json(id, _) => set.core.slot_of(*id),
+        Scan::Words(range) => {
+            set.core.dot_before(TerminalId::new(set.core.words.first_in(range.indices())?))
+        }
+        Scan::Pattern(id, _) | Scan::Json(id, _) => set.core.dot_before(*id),
     };
     let is_unfinished = |thread: &&Thread| thread.scan.ended(&thread.set, parser).is_none();
-    let unfinished = parse.threads.iter().filter(is_unfinished).filter_map(slot_of);
+    let unfinished = parse.threads.iter().filter(is_unfinished).filter_map(dot_before);
     let sets = parse.sets_before(|_| true, parser).unwrap_or_default();
     let begun = || sets.iter().flat_map(|set| set.core.begun());
-    let is_next_turn = |slot: u32| {
-        let (first, rule) = traced.production(slot)?;
-        Some(slot == first + 1 && parser.slots[first as usize] == Symbol::Rule(rule))
+    let is_next_turn = |dot: Dot| {
+        let (first, rule) = traced.production(dot)?;
+        Some(dot == first.next() && parser.symbols[first.index()] == Symbol::Nonterminal(rule))
     };
-    let needed = begun().filter(|&slot| {
-        !parser.is_nullable(parser.slots[slot as usize]) && is_next_turn(slot) != Some(true)
+    let needed = begun().filter(|&dot| {
+        !parser.is_nullable(parser.symbols[dot.index()]) && is_next_turn(dot) != Some(true)
     });
-    let possible = begun().chain(parse.threads.iter().filter_map(slot_of));
+    let possible = begun().chain(parse.threads.iter().filter_map(dot_before));
     label_at(unfinished.chain(needed).chain(possible).next()?, traced)
 }
 
 /// The rule that a slot is written in. Outside a grammar's rules, the part that the slot waits for is
 /// the closer place.
-fn label_at(slot: u32, traced: &Traced) -> Option<&Label> {
-    let own = traced.production(slot).and_then(|(_, rule)| traced.label(rule));
-    let (mut awaited, mut label) = (traced.parser.slots[slot as usize], own);
+fn label_at(dot: Dot, traced: &Traced) -> Option<&Label> {
+    let own = traced.production(dot).and_then(|(_, rule)| traced.label(rule));
+    let (mut awaited, mut label) = (traced.parser.symbols[dot.index()], own);
     // No rule's only production starts with the rule itself, or it would derive no text.
-    while let Symbol::Rule(rule) = awaited
+    while let Symbol::Nonterminal(rule) = awaited
         && label.and_then(name_of).is_none()
     {
         label = traced.label(rule).or(label);
-        let &[only] = &traced.parser.productions[rule as usize][..] else { break };
-        awaited = traced.parser.slots[only as usize];
+        let &[only] = &traced.parser.productions[rule.index()][..] else { break };
+        awaited = traced.parser.symbols[only.index()];
     }
     label
 }

@@ -1,6 +1,6 @@
 //! Reads the output again, and notes where its open JSON values began.
 
-use crate::grammar::parser::{EarleySet, LookaheadSet, Parse, Parser, Terminal};
+use crate::grammar::parser::{Dot, EarleySet, LookaheadSet, Parse, Parser, Terminal, TerminalId};
 use crate::json::automaton::{Context, State};
 use crate::output::explanation::{Inquiry, Output};
 use crate::support::Fuel;
@@ -16,9 +16,9 @@ pub struct Replay {
 
 /// A JSON value that the text may be in.
 pub struct OpenValue {
-    pub terminal: u32,
+    pub terminal: TerminalId,
     /// An item that waits for it.
-    pub slot: u32,
+    pub dot: Dot,
     pub start: usize,
     pub state: State,
 }
@@ -54,9 +54,9 @@ impl Replay {
     fn read(&mut self, text: &[u8], start: usize, parser: &Parser, fuel: &mut Fuel) -> Option<()> {
         for (at, &byte) in (start..).zip(text) {
             fuel.spend(work_of(&self.parse, Some(byte), parser)?).ok()?;
-            let begins = |&&id: &&u32| {
+            let begins = |&&id: &&TerminalId| {
                 matches!(parser.terminal(id), Terminal::Json(_))
-                    && parser.firsts[id as usize].bytes.has(byte)
+                    && parser.firsts[id.index()].bytes.has(byte)
             };
             for set in self.parse.sets_before(|follow| follow.bytes.has(byte), parser).ok()? {
                 fuel.spend(set.core.others.len()).ok()?;
@@ -75,8 +75,8 @@ impl Replay {
 
 impl OpenValue {
     /// A value that begins in `set`.
-    pub fn new(set: &EarleySet, terminal: u32, start: usize) -> Option<Self> {
-        Some(Self { terminal, slot: set.core.slot_of(terminal)?, start, state: State::start() })
+    pub fn new(set: &EarleySet, terminal: TerminalId, start: usize) -> Option<Self> {
+        Some(Self { terminal, dot: set.core.dot_before(terminal)?, start, state: State::start() })
     }
 }
 
