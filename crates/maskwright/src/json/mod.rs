@@ -38,3 +38,57 @@ pub fn compile(
     warnings.extend(narrowings, at);
     Ok(automaton)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_automaton_prints_as_a_table() {
+        let schema = r#"{
+            "type": "object",
+            "properties": {
+                "id": {"type": "integer", "minimum": 1, "maximum": 20},
+                "tags": {
+                    "type": "array",
+                    "items": {"enum": ["new", "old", null]},
+                    "contains": {"const": "new"},
+                    "uniqueItems": true
+                },
+                "code": {"type": "string", "pattern": "^[A-Z]+$", "maxLength": 8}
+            },
+            "additionalProperties": {"type": "boolean"},
+            "required": ["id"],
+            "dependentRequired": {"tags": ["code"]}
+        }"#;
+        let (options, limits, at) = Default::default();
+        let (languages, fuel) = (Languages::new(0), &mut Fuel::new(u64::MAX));
+        let automaton =
+            compile(schema, &options, &limits, &languages, fuel, &mut Warnings::default(), &at);
+        let expected = r#"n0 (root)
+  object r0: size 0.., order AfterRequired of [s1, s2, s0]
+    s0 "code" -> n1 [c0]
+    s1 "id" required -> n2
+    s2 "tags" -> n3
+    s3 (r0: any text, except ["code", "id", "tags"]) -> n4
+    c0 must hold: s0 present or s2 absent
+n1
+  string r1: 2 states from [A-Z], length 0..=8
+n2
+  number r0: [1, 20] in steps of 1
+n3
+  array r0: length 1.., repeats Forbidden
+    item 0.. -> n5 [counter 0] or n6
+    counter 0: 1..
+n4
+  true
+  false
+n5
+  words ["new"]
+n6
+  null
+  words ["old"]
+"#;
+        assert_eq!(automaton.unwrap().to_string(), expected);
+    }
+}

@@ -1,5 +1,7 @@
 //! How many characters, items, keys or repeats there may be.
 
+use std::fmt;
+
 /// An inclusive range of counts. `u64::MAX` stands for no upper bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Count {
@@ -27,5 +29,14 @@ impl Count {
         let below = self.min.checked_sub(1).map(|max| Self { min: 0, max });
         let above = self.max.checked_add(1).map(|min| Self { min, max: u64::MAX });
         below.into_iter().chain(above)
+    }
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self { min, max: u64::MAX } => write!(f, "{min}.."),
+            Self { min, max } => write!(f, "{min}..={max}"),
+        }
     }
 }

@@ -255,11 +255,7 @@ impl fmt::Display for StringRule {
             let plural = if self.dfa.states() == 1 { "" } else { "s" };
             write!(f, "{} state{plural} from {first}", self.dfa.states())?;
         }
-        match self.length {
-            Count::ANY => Ok(()),
-            Count { min, max: u64::MAX } => write!(f, ", length {min}.."),
-            Count { min, max } => write!(f, ", length {min}..={max}"),
-        }
+        if self.length == Count::ANY { Ok(()) } else { write!(f, ", length {}", self.length) }
     }
 }
 

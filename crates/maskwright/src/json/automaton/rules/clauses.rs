@@ -23,9 +23,9 @@ pub struct ClauseSlots {
 /// The clauses, in groups that share no slot. A key can upset only its own group.
 #[derive(Clone, Debug, Default)]
 pub struct Clauses {
-    list: Vec<ClauseSlots>,
+    pub(super) list: Vec<ClauseSlots>,
     /// The clauses of each conjunction. They mention only earlier conjunctions.
-    conjunctions: Vec<Vec<ClauseId>>,
+    pub(super) conjunctions: Vec<Vec<ClauseId>>,
     /// How many clauses and conjunctions the conjunctions mention, and so the work to judge them.
     nested_size: usize,
     /// The numbers of the clauses that must hold, group by group, and each slot's range of them.

@@ -2,6 +2,7 @@
 
 mod array;
 mod clauses;
+mod display;
 mod ids;
 mod object;
 mod slot;
