@@ -91,5 +91,6 @@ pub(crate) unsafe fn read(format: *const mw_tool_format) -> Outcome<ToolFormat> 
         loose_blanks: switch("loose_blanks", given.loose_blanks, false)?,
         call_ids: switch("call_ids", given.call_ids, false)?,
         text_after_calls: switch("text_after_calls", given.text_after_calls, false)?,
+        ..ToolFormat::default()
     })
 }

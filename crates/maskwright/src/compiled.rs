@@ -13,6 +13,19 @@ use crate::support::{Fuel, Weigh};
 use crate::vocabulary::Vocabulary;
 
 /// A compiled constraint. It is cheap to clone, and outlives its compiler.
+///
+/// Each sequence gets a [`GrammarMatcher`](crate::GrammarMatcher) of its own:
+///
+/// ```
+/// # use maskwright::{Constraint, GrammarCompiler, GrammarMatcher, Vocabulary};
+/// # let bytes = (0..=255).map(|byte| vec![byte]).chain([b"<eos>".to_vec()]).collect();
+/// # let compiler = GrammarCompiler::new(Vocabulary::builder(bytes).stop_tokens([256]).build()?);
+/// let grammar = compiler.compile(&Constraint::regex("[0-9]{4}"))?;
+/// let [mut first, second] = [(); 2].map(|()| GrammarMatcher::new(&grammar));
+/// first.accept_bytes(b"2024")?;
+/// assert!(first.can_stop() && !second.can_stop());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct CompiledGrammar(pub(crate) Arc<Compiled>);
 

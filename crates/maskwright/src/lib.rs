@@ -23,6 +23,20 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+/// Gives an options struct a chainable setter for each field, since `non_exhaustive` bars literals.
+macro_rules! setters {
+    ($options:ty { $($field:ident: $value:ty),* $(,)? }) => {
+        impl $options {$(
+            #[doc = concat!("Sets [the field](#structfield.", stringify!($field), ") of this name.")]
+            #[must_use]
+            pub fn $field(mut self, $field: $value) -> Self {
+                self.$field = $field.into();
+                self
+            }
+        )*}
+    };
+}
+
 mod budget;
 mod compiled;
 mod compiler;
@@ -52,5 +66,10 @@ pub use mask::logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_toke
 pub use matcher::{DraftNode, GrammarMatcher, TokensError};
 pub use output::explanation::{Cause, Explanation};
 pub use output::stream::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, JsonSnapshot};
+/// The crate of [`CompilerOptions::thread_pool`], at the version that this one uses.
+pub use rayon;
 pub use support::{CacheMetrics, Cancellation, Metrics};
+/// The crate of [`VocabularyBuilder::from_tokenizer`], at the version that this one uses.
+#[cfg(feature = "tokenizers")]
+pub use tokenizers;
 pub use vocabulary::{Vocabulary, VocabularyBuilder, VocabularyError};

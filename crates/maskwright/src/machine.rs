@@ -1,4 +1,8 @@
-//! The two machines behind a matcher, as one.
+//! Where the two pipelines meet: the JSON automaton and the grammar parser, as one type.
+//!
+//! A [`Machine`] is the rules, which never change. A [`Position`] is where a text stands in them. It
+//! is immutable too: `position.after(b"{\"a")` gives a new position, or the offset of the byte that was
+//! refused. Everything downstream, from masks to budgets, starts from a position.
 
 use std::sync::Arc;
 
@@ -9,7 +13,7 @@ use crate::json::automaton::{Automaton, Context, State};
 pub enum Machine {
     /// No constraint.
     Anything,
-    /// A lone JSON value, with blanks around it.
+    /// A lone JSON value, with whitespace around it.
     Json(Arc<Automaton>),
     Grammar(Arc<Parser>),
 }

@@ -140,6 +140,7 @@ impl Read for ToolFormat {
             loose_blanks: fields.get("loose_blanks")?,
             call_ids: fields.get("call_ids")?,
             text_after_calls: fields.get("text_after_calls")?,
+            ..Self::default()
         })
     }
 }

@@ -18,7 +18,7 @@ pub struct Overruns {
     /// The limits for which the same tokens fit.
     limits: Range<u64>,
     /// The key of the positions that it holds for, and one of them, which keeps the key valid.
-    place: Option<(Key, Position)>,
+    valid_for: Option<(Key, Position)>,
 }
 
 struct Walk<'a, 'f> {
@@ -50,7 +50,7 @@ impl Overruns {
     ) -> Result<Self, OutOfFuel> {
         let masker = completer.masker;
         let (tries, root) = masker.raw_trie();
-        let place = shared_key(position).map(|key| (key, position.clone()));
+        let valid_for = shared_key(position).map(|key| (key, position.clone()));
         let misfits = vec![0; masker.vocabulary.mask_words()];
         let mut walk = Walk {
             has_every_byte: completer.has_every_byte(),
@@ -59,7 +59,7 @@ impl Overruns {
             tries,
             limit,
             path: Vec::new(),
-            overruns: Self { misfits, limits: 0..NONE, place },
+            overruns: Self { misfits, limits: 0..NONE, valid_for },
         };
         let start = walk.classes.of(position.in_text().clone());
         walk.visit(root, start, None);
@@ -78,7 +78,7 @@ impl Overruns {
     /// Whether a new search would find the same tokens.
     pub fn holds(&self, position: &Position, limit: u64) -> bool {
         let is_like = |(key, _): &(Key, _)| shared_key(position).as_ref() == Some(key);
-        self.limits.contains(&limit) && self.place.as_ref().is_some_and(is_like)
+        self.limits.contains(&limit) && self.valid_for.as_ref().is_some_and(is_like)
     }
 
     #[inline]

@@ -1,4 +1,5 @@
-//! Work that is under way, so that a thread which wants the same can wait for it.
+//! Single flight: of several threads that want the same work done, the first leads and does it, and
+//! the others follow and wait for its result. A batch often brings one schema many times at once.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -18,24 +19,25 @@ struct Board<K, V> {
 }
 
 pub struct Flight<V> {
-    state: Mutex<State<V>>,
+    state: Mutex<FlightState<V>>,
     landed: Condvar,
 }
 
-struct State<V> {
-    /// `Some(None)` once the leader has given up.
-    outcome: Option<Option<V>>,
+struct FlightState<V> {
+    has_landed: bool,
+    /// What the leader shared. It has none if it gave up.
+    value: Option<V>,
     /// Waking nobody would still take a system call.
     is_awaited: bool,
 }
 
-pub enum Role<'f, K, V> {
-    Leader(Lead<'f, K, V>),
-    Follower(Arc<Flight<V>>),
+pub enum Joined<'f, K, V> {
+    AsLeader(Leader<'f, K, V>),
+    AsFollower(Arc<Flight<V>>),
 }
 
 /// The duty to do the work. If it is dropped with nothing shared, as in a panic, the followers try again.
-pub struct Lead<'f, K, V> {
+pub struct Leader<'f, K, V> {
     flights: &'f Flights<K, V>,
     flight: Arc<Flight<V>>,
 }
@@ -45,19 +47,19 @@ impl<K: Clone + Eq, V> Flights<K, V> {
         Self(Mutex::new(Board { flights: Vec::new(), process: std::process::id() }))
     }
 
-    pub fn join(&self, key: &K) -> Role<'_, K, V> {
+    pub fn join(&self, key: &K) -> Joined<'_, K, V> {
         let board = &mut *lock(&self.0);
         if let Some((_, flight)) = board.flights.iter().find(|(other, _)| other == key) {
             let process = std::process::id();
             if std::mem::replace(&mut board.process, process) == process {
-                return Role::Follower(flight.clone());
+                return Joined::AsFollower(flight.clone());
             }
             board.flights.clear();
         }
-        let state = Mutex::new(State { outcome: None, is_awaited: false });
+        let state = Mutex::new(FlightState { has_landed: false, value: None, is_awaited: false });
         let flight = Arc::new(Flight { state, landed: Condvar::new() });
         board.flights.push((key.clone(), flight.clone()));
-        Role::Leader(Lead { flights: self, flight })
+        Joined::AsLeader(Leader { flights: self, flight })
     }
 }
 
@@ -69,30 +71,32 @@ impl<V> Flight<V> {
     {
         let mut state = lock(&self.state);
         state.is_awaited = true;
-        while state.outcome.is_none() && !cancellation.is_cancelled() {
+        while !state.has_landed && !cancellation.is_cancelled() {
             let woken = self.landed.wait_timeout(state, PATIENCE);
             state = woken.unwrap_or_else(PoisonError::into_inner).0;
         }
-        state.outcome.clone().flatten()
+        state.value.clone()
     }
 
-    fn land(&self, outcome: Option<V>) {
+    fn land(&self, value: Option<V>) {
         let mut state = lock(&self.state);
-        state.outcome.get_or_insert(outcome);
+        if !state.has_landed {
+            (state.has_landed, state.value) = (true, value);
+        }
         if state.is_awaited {
             self.landed.notify_all();
         }
     }
 }
 
-impl<K, V> Lead<'_, K, V> {
+impl<K, V> Leader<'_, K, V> {
     /// Hands `value` to the followers, and to all that join until this is dropped.
     pub fn share(&self, value: V) {
         self.flight.land(Some(value));
     }
 }
 
-impl<K, V> Drop for Lead<'_, K, V> {
+impl<K, V> Drop for Leader<'_, K, V> {
     fn drop(&mut self) {
         lock(&self.flights.0).flights.retain(|(_, flight)| !Arc::ptr_eq(flight, &self.flight));
         self.flight.land(None);
@@ -108,13 +112,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 mod tests {
     use super::*;
 
-    fn lead(flights: &Flights<u8, u8>, key: u8) -> Lead<'_, u8, u8> {
-        let Role::Leader(lead) = flights.join(&key) else { panic!("{key} has a leader") };
+    fn lead(flights: &Flights<u8, u8>, key: u8) -> Leader<'_, u8, u8> {
+        let Joined::AsLeader(lead) = flights.join(&key) else { panic!("{key} has a leader") };
         lead
     }
 
     fn follow(flights: &Flights<u8, u8>, key: u8) -> Arc<Flight<u8>> {
-        let Role::Follower(flight) = flights.join(&key) else { panic!("{key} has no leader") };
+        let Joined::AsFollower(flight) = flights.join(&key) else { panic!("{key} has no leader") };
         flight
     }
 

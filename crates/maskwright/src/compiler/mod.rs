@@ -1,4 +1,11 @@
-//! The entry point: compiles constraints for one vocabulary, and owns what they share.
+//! The entry point: compiles constraints for one vocabulary, and owns the caches that they share.
+//!
+//! ```text
+//! Constraint --store: compiled before, or being compiled?--> CompiledGrammar
+//!                | no                                            ^
+//!                v                                               | joined to the caches; the masks of
+//!            checker: json::compile or grammar::compile --> Machine   its patterns are precomputed
+//! ```
 
 mod checker;
 mod flights;
@@ -29,6 +36,18 @@ const ROWS_PER_THREAD: usize = 64;
 
 /// Compiles constraints for one vocabulary. Make one for each model, and share it between threads.
 /// Its clones share its caches and threads.
+///
+/// ```
+/// use maskwright::{Constraint, GrammarCompiler, Vocabulary};
+///
+/// let tokens = ["<eos>", "yes", "no"].map(Vec::from).to_vec();
+/// let compiler = GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build()?);
+/// let answer = Constraint::choice(["yes", "no"]);
+/// compiler.compile(&answer)?;
+/// compiler.compile(&answer)?;
+/// assert_eq!(compiler.metrics().grammars.hits, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct GrammarCompiler {
     checker: GrammarChecker,

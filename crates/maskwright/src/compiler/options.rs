@@ -6,6 +6,16 @@ use crate::error::Limits;
 use crate::mask::Precompute;
 
 /// How a [`GrammarCompiler`](crate::GrammarCompiler) spends memory and threads. Only `limits` can change a result.
+///
+/// ```
+/// use maskwright::{CompilerOptions, GrammarCompiler, Vocabulary, rayon};
+///
+/// let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build()?;
+/// let options = CompilerOptions::default().thread_pool(pool.into()).mask_cache_bytes(32 << 20);
+/// let vocabulary = Vocabulary::builder(vec![b"<eos>".to_vec()]).stop_tokens([0]).build()?;
+/// let compiler = GrammarCompiler::with_options(vocabulary, options);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CompilerOptions {
@@ -25,6 +35,16 @@ pub struct CompilerOptions {
     /// What one constraint may cost.
     pub limits: Limits,
 }
+
+setters!(CompilerOptions {
+    precompute: Precompute,
+    thread_pool: Arc<rayon::ThreadPool>,
+    grammar_cache_bytes: usize,
+    pattern_cache_bytes: usize,
+    lexeme_cache_bytes: usize,
+    mask_cache_bytes: usize,
+    limits: Limits,
+});
 
 impl Default for CompilerOptions {
     fn default() -> Self {

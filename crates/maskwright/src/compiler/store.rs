@@ -4,14 +4,14 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use quick_cache::DefaultHashBuilder;
 
-use super::flights::{Flights, Role};
+use super::flights::{Flights, Joined};
 use crate::compiled::CompiledGrammar;
 use crate::constraint::Constraint;
 use crate::error::CompileError;
 use crate::support::{Cache, CacheMetrics, Cancellation, Counts, Weigh};
 
 /// A constraint that is larger than both this and the cache is compared with no other. With its
-/// shared parts counted in each of their places, it may be far too large to hash.
+/// shared parts counted each time that they occur, it may be far too large to hash.
 const LARGEST_KEY: usize = 64 << 20;
 
 type Outcome = Result<CompiledGrammar, CompileError>;
@@ -64,8 +64,8 @@ impl Store {
                 (Some(grammar), _) => Some(Ok(grammar)),
                 (None, Some(lead)) => break lead,
                 (None, None) => match self.flights.join(&key) {
-                    Role::Follower(flight) => flight.wait(cancellation),
-                    Role::Leader(duty) => {
+                    Joined::AsFollower(flight) => flight.wait(cancellation),
+                    Joined::AsLeader(duty) => {
                         lead = Some(duty);
                         None
                     }

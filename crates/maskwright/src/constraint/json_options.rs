@@ -9,6 +9,19 @@ use crate::support::Weigh;
 ///
 /// Start from [`JsonOptions::default`], which is tuned for generation, or [`JsonOptions::spec`],
 /// which accepts every valid document, and change single fields.
+///
+/// ```
+/// # use maskwright::{GrammarCompiler, GrammarMatcher, Vocabulary};
+/// use maskwright::{JsonOptions, Whitespace};
+///
+/// # let bytes = (0..=255).map(|byte| vec![byte]).chain([b"<eos>".to_vec()]).collect();
+/// # let compiler = GrammarCompiler::new(Vocabulary::builder(bytes).stop_tokens([256]).build()?);
+/// let options = JsonOptions::default().whitespace(Whitespace::OneLine);
+/// let schema = r#"{"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}"#;
+/// let grammar = compiler.compile_json_schema(schema, &options)?;
+/// assert_eq!(GrammarMatcher::new(&grammar).forced_bytes(), br#"{"age": "#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct JsonOptions {
@@ -32,8 +45,20 @@ pub struct JsonOptions {
     pub documents: BTreeMap<String, String>,
 }
 
+setters!(JsonOptions {
+    property_order: PropertyOrder,
+    undeclared_keys: bool,
+    whitespace: Whitespace,
+    numbers: Numbers,
+    escapes: Escapes,
+    openapi: bool,
+    lenient: bool,
+    documents: BTreeMap<String, String>,
+});
+
 /// The order in which an object's keys may come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum PropertyOrder {
     /// A key may come once every required key declared before it has. A skipped optional key stays
     /// available.
@@ -46,9 +71,10 @@ pub enum PropertyOrder {
 
 /// How much whitespace may stand between tokens.
 ///
-/// The last three are fixed layouts. They leave the model no choice of blanks, so that keys and
+/// The last three are fixed layouts. They leave the model no choice of whitespace, so that keys and
 /// punctuation are [forced](crate::GrammarMatcher::forced_tokens).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Whitespace {
     /// Runs are long enough for pretty-printed text at any depth, and no longer.
     Bounded,
@@ -56,7 +82,7 @@ pub enum Whitespace {
     AtMost(u32),
     /// Runs have any length.
     Any,
-    /// No blanks: `{"a":[1,2]}`.
+    /// None at all: `{"a":[1,2]}`.
     Compact,
     /// A space after each colon and comma, as Python's `json.dumps` writes: `{"a": [1, 2]}`.
     OneLine,
@@ -68,6 +94,7 @@ pub enum Whitespace {
 /// How declared keys and the strings of `enum` and `const` may be written. Free text always takes
 /// every escape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Escapes {
     /// In the one usual spelling, which escapes only what JSON requires.
     Usual,

@@ -1,4 +1,16 @@
-//! A constraint as a tree of typed parts.
+//! What a caller asks for, as a tree of typed [`Part`]s. Nothing is compiled here.
+//!
+//! A [`request`], a list of [`tools`] and a structural [`tag`](tags) all become such a tree, so the
+//! pipelines know of no API and no model family. Users' text stays a leaf of it, and is never spliced
+//! into a regex or a grammar.
+//!
+//! ```text
+//! {"response_format": {"type": "json_object"}}, for a model that reasons
+//!     --> Sequence(FreeText, Marker("</think>"), Whitespace, JsonSchema({"type": "object"}))
+//! ```
+//!
+//! A tree that is one `JsonSchema` goes to [`json`](crate::json), and any other to
+//! [`grammar`](crate::grammar).
 
 mod json_options;
 mod part;
@@ -38,7 +50,7 @@ pub const PART_DEPTH: usize = 256;
 pub struct Constraint {
     pub(crate) part: Arc<Part>,
     depth: usize,
-    /// With a shared part counted in each of its places.
+    /// With a shared part counted each time that it occurs.
     bytes: usize,
 }
 
@@ -73,7 +85,7 @@ impl Constraint {
         Part::Grammar(text.into(), syntax, options.clone()).into()
     }
 
-    /// A JSON value that satisfies the schema. As a part of a larger constraint, it has no blanks
+    /// A JSON value that satisfies the schema. As a part of a larger constraint, it has no whitespace
     /// around it.
     pub fn json_schema(schema: &str, options: &JsonOptions) -> Self {
         Part::JsonSchema(schema.into(), options.clone()).into()
@@ -126,19 +138,19 @@ impl Constraint {
         Self::sequence([self.clone(), Self::sequence([separator, self]).repeat(0..)])
     }
 
-    /// What `make` makes of the JSON in a field.
+    /// Passes a field's JSON text to `make`, and locates the result at that field.
     pub(crate) fn embedded(field: &Field, make: impl FnOnce(&str) -> Self) -> Self {
         make(&field.embedded()).at(field.at())
     }
 
-    /// The same, with what reading it gave cause to say.
+    /// The same, with warnings for the compiled grammar to report.
     pub(crate) fn with_warnings(self, warnings: Vec<Warning>) -> Self {
         if warnings.is_empty() { self } else { Part::Warned(warnings.into(), self).into() }
     }
 
-    /// The same, with errors that point from `place`.
-    pub(crate) fn at(self, place: Location) -> Self {
-        Part::At(place, self).into()
+    /// The same, with errors that point from `location`.
+    pub(crate) fn at(self, location: Location) -> Self {
+        Part::At(location, self).into()
     }
 
     pub(crate) fn capped_text_until(marker: &str, max_tokens: Option<u32>) -> Self {
@@ -147,21 +159,23 @@ impl Constraint {
         Self::sequence([Part::FreeText(text).into(), Self::literal(marker)])
     }
 
-    /// What is inside any [`Part::At`] and [`Part::Warned`] around it, and the place that those give
-    /// it. `warn` gets their warnings, with the place from which those point.
+    /// What is inside any [`Part::At`] and [`Part::Warned`] around it, and the location that those give
+    /// it. `warn` gets their warnings, with the location from which those point.
     pub(crate) fn unwrapped(
         &self,
         mut warn: impl FnMut(&[Warning], &Location),
     ) -> (&Self, Location) {
-        let (mut whole, mut place) = (self, Location::default());
+        let (mut whole, mut location) = (self, Location::default());
         loop {
             match &*whole.part {
-                Part::At(inner, part) => (place, whole) = (inner.clone().within(&place), part),
+                Part::At(inner, part) => {
+                    (location, whole) = (inner.clone().within(&location), part)
+                }
                 Part::Warned(warnings, part) => {
-                    warn(warnings, &place);
+                    warn(warnings, &location);
                     whole = part;
                 }
-                _ => return (whole, place),
+                _ => return (whole, location),
             }
         }
     }
@@ -170,7 +184,7 @@ impl Constraint {
 impl From<Part> for Constraint {
     fn from(part: Part) -> Self {
         let (own_bytes, inner) = match &part {
-            Part::Anything | Part::Blanks(_) | Part::TooDeep => (0, &[][..]),
+            Part::Anything | Part::Whitespace(_) | Part::TooDeep => (0, &[][..]),
             Part::Text(text) | Part::Marker(text) | Part::Regex(text) => (text.len(), &[][..]),
             Part::Grammar(text, _, options)
             | Part::JsonSchema(text, options)
@@ -183,7 +197,7 @@ impl From<Part> for Constraint {
             Part::Sequence(parts) | Part::OneOf(parts) => (0, &parts[..]),
             Part::Repeat(part, _) | Part::Tool(part) => (0, std::slice::from_ref(part)),
             Part::NotLedBy(marker, part) => (marker.len(), std::slice::from_ref(part)),
-            Part::At(place, part) => (place.pointer.len(), std::slice::from_ref(part)),
+            Part::At(location, part) => (location.pointer.len(), std::slice::from_ref(part)),
             Part::Warned(warnings, part) => {
                 (warnings.iter().map(Warning::bytes).sum(), std::slice::from_ref(part))
             }

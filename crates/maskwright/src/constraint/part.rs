@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::Constraint;
-use crate::constraint::JsonOptions;
+use super::{Constraint, JsonOptions};
 use crate::error::{Location, Warning};
 use crate::support::{Count, Text};
 
@@ -19,21 +18,21 @@ pub enum Part {
     Regex(Text),
     /// The options are for the schemas inside.
     Grammar(Text, GrammarSyntax, JsonOptions),
-    /// Blanks may stand around it only if it is the whole constraint.
+    /// Whitespace may stand around it only if it is the whole constraint.
     JsonSchema(Text, JsonOptions),
     StructuralTag(Text, JsonOptions),
     /// The objects that a schema allows, as a tool call writes them, and the tool's name.
     Arguments(Text, ArgumentStyle, JsonOptions, Option<Text>),
-    /// At most this many of JSON's blanks.
-    Blanks(u32),
+    /// At most this many characters of JSON's whitespace.
+    Whitespace(u32),
     FreeText(FreeText),
     Tokens(TokenSet),
     Sequence(Vec<Constraint>),
     OneOf(Vec<Constraint>),
     Repeat(Constraint, Count),
-    /// A part that came from this place in a larger source, from which its errors then point.
+    /// A part that came from this location in a larger source. Its errors are reported from there.
     At(Location, Constraint),
-    /// A part with what the reader of its request had to say.
+    /// A part with the warnings that came up while its request was read.
     Warned(Arc<[Warning]>, Constraint),
     /// The call of one tool among others. If no value satisfies its schema, it is left out.
     Tool(Constraint),

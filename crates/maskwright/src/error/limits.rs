@@ -15,6 +15,14 @@ pub const OPEN_BYTES: usize = 128 << 20;
 pub const GROUP_DEPTH: usize = 100;
 
 /// What one constraint may cost. Past a limit, the answer is an error that names it.
+///
+/// ```
+/// use maskwright::{CompileError, CompilerOptions, Constraint, GrammarChecker, Limit, Limits};
+///
+/// let options = CompilerOptions::default().limits(Limits::default().compile_work(10_000));
+/// let outcome = GrammarChecker::with_options(&options).check(&Constraint::regex("[ab]*a[ab]{12}"));
+/// assert!(matches!(outcome, Err(CompileError::LimitExceeded { limit: Limit::CompileWork, .. })));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -32,6 +40,15 @@ pub struct Limits {
     /// Levels of nesting in the output.
     pub output_depth: u32,
 }
+
+setters!(Limits {
+    source_size: usize,
+    source_nesting: usize,
+    compile_work: u64,
+    automaton_memory: usize,
+    step_work: u64,
+    output_depth: u32,
+});
 
 impl Limits {
     /// The work that one mask may take.

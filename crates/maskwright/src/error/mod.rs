@@ -1,4 +1,5 @@
-//! Why a constraint was refused, or a matcher call failed.
+//! Why a constraint was refused or a matcher call failed, the [`Limits`] on what either may cost, and
+//! the [`Warning`]s of a constraint that compiled.
 
 mod limits;
 mod warning;
@@ -8,11 +9,11 @@ use std::fmt;
 pub use self::limits::{GROUP_DEPTH, Limit, Limits, OPEN_BYTES, Refusal, SEARCHES_PER_STEP};
 pub use self::warning::{Warning, WarningKind, Warnings};
 
-/// A place in a constraint's source.
+/// A position in a constraint's source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub struct Location {
-    /// The URI of the supplied document that holds the place, or `None` for the constraint itself.
+    /// The URI of the supplied document that holds it, or `None` for the constraint itself.
     pub document: Option<String>,
     /// A JSON Pointer into that document. The empty pointer is its root.
     pub pointer: String,
@@ -22,7 +23,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// The same place, seen from a larger source in which this one stands at `outer`.
+    /// The same location, seen from a larger source in which this one stands at `outer`.
     pub(crate) fn within(self, outer: &Self) -> Self {
         if self.document.is_some() {
             return self;
@@ -50,6 +51,14 @@ impl fmt::Display for Location {
 }
 
 /// Why a constraint was refused.
+///
+/// ```
+/// use maskwright::{CompileError, GrammarChecker, JsonOptions};
+///
+/// let schema = r#"{"type": "integer", "minimum": 2, "maximum": 1}"#;
+/// let outcome = GrammarChecker::new().check_json_schema(schema, &JsonOptions::default());
+/// assert!(matches!(outcome, Err(CompileError::Unsatisfiable { .. })));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CompileError {
@@ -121,7 +130,7 @@ pub enum CompileError {
 }
 
 impl CompileError {
-    /// The place at fault. Malformed JSON has a line and column instead.
+    /// The location at fault. Malformed JSON has a line and column instead.
     pub fn location(&self) -> Option<&Location> {
         match self {
             Self::Syntax { .. } | Self::Cancelled => None,

@@ -12,6 +12,16 @@ use super::Location;
 const MOST_BYTES: usize = 1 << 20;
 
 /// A part of a constraint that was read otherwise than it was written, or that has no effect.
+///
+/// ```
+/// use maskwright::{Constraint, GrammarChecker, JsonOptions, WarningKind};
+///
+/// let untidy = Constraint::json_schema(r#"{"type": "dict"}"#, &JsonOptions::default());
+/// let warnings = GrammarChecker::new().warnings(&untidy)?;
+/// assert_eq!(warnings[0].kind, WarningKind::Reinterpreted);
+/// assert_eq!(warnings[0].location.pointer, "/type");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Warning {

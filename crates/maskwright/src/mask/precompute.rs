@@ -17,6 +17,7 @@ use crate::support::{Cancellation, Workers};
 /// Which states of `pattern` and `format` automata get their masks at compile time, in parallel.
 /// The others get them at first use. The masks are the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Precompute {
     /// None.
     None,

@@ -1,13 +1,13 @@
 //! The states that a matcher went through, for rollback.
 //!
-//! The latest few are kept whole. Of older steps it keeps what they took, and a [`Trail`] of states
+//! The latest few are kept whole. Of older steps it keeps what they took, and some [`Checkpoints`]
 //! to replay them from. So a fork costs the same at any length, and a token costs a few bytes.
 
 use std::sync::Arc;
 
 use rpds::ListSync;
 
-use super::trail::Trail;
+use super::checkpoints::Checkpoints;
 use crate::compiled::Compiled;
 use crate::machine::{Machine, Position};
 use crate::support::Weigh;
@@ -29,7 +29,7 @@ pub struct History {
     /// The latest span first.
     older: ListSync<[Input; SPAN]>,
     /// Each is the first state of a span.
-    trail: Trail<Position>,
+    checkpoints: Checkpoints<Position>,
     /// How many states at the start [are first](Position::is_first). An empty text leaves one so.
     first_states: usize,
 }
@@ -63,7 +63,7 @@ impl History {
         let state = if drops_space { Position::First(start.into()) } else { start };
         // Nothing led to the start, so its input is never read.
         let recent = vec![Step { state, input: Input::Token(0) }];
-        Self { recent, older: ListSync::new_sync(), trail: Trail::new(), first_states }
+        Self { recent, older: ListSync::new_sync(), checkpoints: Checkpoints::new(), first_states }
     }
 
     /// Whether a token after so many `steps` has its [first bytes](crate::Vocabulary::first_token_bytes).
@@ -107,7 +107,7 @@ impl History {
         if let Some(later) = step.checked_sub(self.first_recent_step()) {
             return self.recent.truncate(later + 1);
         }
-        let (origin, state) = self.trail.rewind(step).expect("the trail begins at the start");
+        let (origin, state) = self.checkpoints.rewind(step).expect("the start is a checkpoint");
         let mut spans = Vec::new();
         while self.first_recent_step() > origin {
             let is_undone = self.first_recent_step() - SPAN > step;
@@ -131,7 +131,7 @@ impl History {
         let inputs = std::array::from_fn(|index| self.recent[index].input.clone());
         let step = self.first_recent_step();
         if let Some(first) = self.recent.drain(..SPAN).next() {
-            self.trail.push(step, first.state);
+            self.checkpoints.push(step, first.state);
         }
         self.older.push_front_mut(inputs);
     }

@@ -1,9 +1,19 @@
 //! Follows one sequence through a grammar.
 //!
-//! A matcher is a [`History`] of the machine's positions, with stop tokens on top, which no machine
-//! knows of. This file has masks, steps and rollback. Each of the others adds one ability.
+//! A matcher is a [`History`] of the machine's positions, one for each accepted token. A mask is the
+//! [mask engine](crate::mask)'s for the last position. A budget may then take tokens out of it, and
+//! stop tokens, which no machine knows of, are set last.
+//!
+//! ```text
+//! regex `ab+`     accept `a`, `b`      rollback(1)
+//! history         start, a, ab         start, a
+//! next mask       `b`, <eos>           `b`
+//! ```
+//!
+//! This file has masks, steps and rollback. Each of the others adds one ability.
 
 mod budget;
+mod checkpoints;
 mod completion;
 mod explain;
 mod forced;
@@ -11,7 +21,6 @@ mod history;
 mod resume;
 mod speculation;
 mod stream;
-mod trail;
 
 use std::fmt;
 use std::sync::Arc;
@@ -31,6 +40,25 @@ use crate::support::OutOfFuel;
 ///
 /// A call that fails changes nothing. `clone` forks the sequence, at a cost that does not depend on
 /// its length.
+///
+/// ```
+/// use maskwright::{Constraint, GrammarCompiler, GrammarMatcher, Vocabulary};
+///
+/// let tokens = ["<eos>", "a", "b", "ab"].map(Vec::from).to_vec();
+/// let compiler = GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build()?);
+/// let mut matcher = GrammarMatcher::new(&compiler.compile(&Constraint::regex("ab+"))?);
+/// let mut mask = [0];
+///
+/// matcher.fill_next_token_bitmask(&mut mask)?;
+/// assert_eq!(mask, [0b1010]); // "a" or "ab"
+/// matcher.accept_token(3)?;
+/// matcher.fill_next_token_bitmask(&mut mask)?;
+/// assert_eq!(mask, [0b0101]); // "b" or the stop token
+/// assert!(matcher.accept_token(1).is_err());
+/// matcher.rollback(1)?;
+/// assert!(!matcher.can_stop());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct GrammarMatcher {
     grammar: CompiledGrammar,

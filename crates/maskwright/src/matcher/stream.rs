@@ -4,8 +4,8 @@
 //! that were taken and rolled back in the meantime never reach it.
 
 use super::GrammarMatcher;
+use super::checkpoints::Checkpoints;
 use super::history::{History, Input};
-use super::trail::Trail;
 use crate::compiled::{Compiled, CompiledGrammar};
 use crate::error::{Limit, MatchError};
 use crate::grammar::parser::Terminal;
@@ -92,7 +92,7 @@ pub struct Stream {
     now: Checkpoint,
     /// The stop token that `now` has read too.
     stop: Option<u32>,
-    earlier: Trail<Checkpoint>,
+    earlier: Checkpoints<Checkpoint>,
     /// The [work](Checkpoint::work) at which the next one is kept.
     next_checkpoint: usize,
     /// How many of the steps that were read no rollback has undone.
@@ -113,7 +113,7 @@ impl Stream {
         let mut stream = Self {
             now: Checkpoint { finder: JsonFinder::new(machine), steps: 0 },
             stop: None,
-            earlier: Trail::new(),
+            earlier: Checkpoints::new(),
             next_checkpoint: 0,
             intact_steps: 0,
             taken: Log::default(),

@@ -9,11 +9,20 @@ use crate::error::CompileError;
 /// [`GrammarCompiler::with_cancellation`](crate::GrammarCompiler::with_cancellation) or
 /// [`GrammarChecker::with_cancellation`](crate::GrammarChecker::with_cancellation). Its clones are
 /// the same switch.
+///
+/// ```
+/// use maskwright::{Cancellation, CompileError, Constraint, GrammarChecker};
+///
+/// let cancellation = Cancellation::new();
+/// let checker = GrammarChecker::new().with_cancellation(&cancellation);
+/// cancellation.cancel(); // From any thread, as when the client hangs up.
+/// assert_eq!(checker.check(&Constraint::regex("a+")), Err(CompileError::Cancelled));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Cancellation(Option<Arc<AtomicBool>>);
 
 impl Cancellation {
-    /// One that nobody holds.
+    /// One that can never be cancelled, and allocates nothing.
     pub(crate) const NEVER: Self = Self(None);
 
     /// A switch that is not yet thrown.

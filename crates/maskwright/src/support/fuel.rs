@@ -19,7 +19,7 @@ pub struct Fuel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfFuel;
 
-/// For work that has no place of its own. The part that asked for it then gives the error one.
+/// For work that has no location of its own. The part that asked for it then gives the error one.
 impl From<OutOfFuel> for CompileError {
     fn from(_: OutOfFuel) -> Self {
         Self::LimitExceeded { limit: Limit::CompileWork, at: Location::default() }

@@ -4,12 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Role, Tokens, Vocabulary, VocabularyError, without_leading_space};
+use super::{TokenRole, Tokens, Vocabulary, VocabularyError, without_leading_space};
 
 /// A [`Vocabulary`] in the making.
 ///
 /// Stop tokens must always be given: they belong to the model, and a tokenizer's file does not
 /// list them.
+///
+/// ```
+/// use maskwright::Vocabulary;
+///
+/// let tokens = ["a", "b", "<|end|>"].map(Vec::from).to_vec();
+/// let builder = Vocabulary::builder(tokens).special_tokens([2]).stop_tokens([2]);
+/// let vocabulary = builder.logits_width(64).build()?;
+/// assert_eq!(vocabulary.mask_words(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct VocabularyBuilder {
@@ -132,7 +142,7 @@ impl VocabularyBuilder {
             markers.filter(|id| (*id as usize) < roles.len() && spelling(id).is_some()),
         );
         markers.sort_by_key(spelling);
-        let is_text = |id: &u32| roles.get(*id as usize) == Some(&Role::Text);
+        let is_text = |id: &u32| roles.get(*id as usize) == Some(&TokenRole::Text);
         let added_tokens = Vec::from_iter(self.added_tokens.iter().copied().filter(is_text));
         let mut control_tokens = added_tokens.clone();
         control_tokens.retain(|id| spelling(id).is_some_and(|bytes| looks_like_marker(bytes)));
@@ -140,7 +150,7 @@ impl VocabularyBuilder {
         let irregular_first_tokens = self.irregular_first_tokens(is_text)?;
         let mut short_texts = vec![[0; 8]; roles.len()];
         for ((short, token), role) in short_texts.iter_mut().zip(&self.token_bytes).zip(&roles) {
-            if *role == Role::Text && token.len() < short.len() {
+            if *role == TokenRole::Text && token.len() < short.len() {
                 short[..token.len()].copy_from_slice(token);
                 short[7] = token.len() as u8;
             }
@@ -208,13 +218,13 @@ impl VocabularyBuilder {
         Ok(width)
     }
 
-    fn role(&self, id: u32, token: &[u8]) -> Role {
+    fn role(&self, id: u32, token: &[u8]) -> TokenRole {
         if self.special_tokens.contains(&id) {
-            Role::Special
+            TokenRole::Special
         } else if token.is_empty() || self.stop_tokens.contains(&id) {
-            Role::Silent
+            TokenRole::Silent
         } else {
-            Role::Text
+            TokenRole::Text
         }
     }
 }
@@ -229,8 +239,8 @@ impl fmt::Debug for VocabularyBuilder {
     }
 }
 
-/// Whether an added token stands between signs, as `</think>` does. Words, runs of whitespace and
-/// lone signs are added too, and a marker holds those by chance.
+/// Whether an added token stands between punctuation, as `</think>` does. Words, runs of whitespace and
+/// lone punctuation marks are added too, and a marker holds those by chance.
 fn looks_like_marker(bytes: &[u8]) -> bool {
     let is_sign = |c: char| !c.is_alphanumeric() && !c.is_whitespace();
     str::from_utf8(bytes).is_ok_and(|text| {

@@ -1,5 +1,13 @@
 //! The bytes that each token of a model stands for.
 //!
+//! Tokenizers spell tokens in their own ways. The readers of `tokenizer`, [`tiktoken`] and
+//! [`tekken`] files undo that, so that the rest of the library sees only bytes:
+//!
+//! ```text
+//! `Ġyes` (byte-level), `▁yes` (SentencePiece), `IHllcw==` (tiktoken)  -->  b" yes"
+//! `<0x0A>` (byte fallback)                                            -->  b"\n"
+//! ```
+//!
 //! This is plain data. Nothing here knows of grammars or masks.
 
 mod builder;
@@ -45,7 +53,7 @@ struct Tokens {
     /// Token `id` is `bytes[offsets[id]..offsets[id + 1]]`.
     offsets: Vec<u32>,
     /// One for each id below the logits width.
-    roles: Vec<Role>,
+    roles: Vec<TokenRole>,
     /// A copy of each text of up to seven bytes, with its length last, so that reading a token
     /// misses the CPU's cache once and not twice. The length of any other token is 0.
     short_texts: Vec<[u8; 8]>,
@@ -62,7 +70,7 @@ struct Tokens {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum TokenRole {
     Text,
     Special,
     /// Not marked special, yet never text: an empty token or a stop token.
@@ -124,7 +132,7 @@ impl Vocabulary {
     /// Whether the token is special, and so never matches text that spells the same bytes.
     #[inline]
     pub fn is_special(&self, id: u32) -> bool {
-        self.role(id) == Some(Role::Special)
+        self.role(id) == Some(TokenRole::Special)
     }
 
     /// The tokens that end the output, in ascending order. There is at least one.
@@ -142,7 +150,7 @@ impl Vocabulary {
     #[inline]
     pub(crate) fn text(&self, id: u32) -> Option<&[u8]> {
         match self.0.short_texts.get(id as usize)? {
-            [.., 0] => (self.role(id)? == Role::Text).then(|| self.bytes_at(id as usize)),
+            [.., 0] => (self.role(id)? == TokenRole::Text).then(|| self.bytes_at(id as usize)),
             [text @ .., len] => text.get(..usize::from(*len)),
         }
     }
@@ -198,7 +206,7 @@ impl Vocabulary {
     }
 
     #[inline]
-    fn role(&self, id: u32) -> Option<Role> {
+    fn role(&self, id: u32) -> Option<TokenRole> {
         self.0.roles.get(id as usize).copied()
     }
 

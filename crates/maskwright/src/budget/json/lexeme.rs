@@ -42,7 +42,7 @@ impl Writer<'_> {
     }
 
     pub fn any_number(&mut self) -> Option<()> {
-        self.put_blanks_before(b'0')?;
+        self.put_whitespace_before(b'0')?;
         let number = self.state.number_start(&mut self.cx)?;
         self.end_number(&number)
     }

@@ -249,13 +249,13 @@ impl<'a> Writer<'a> {
         self.has_room(bytes.len() as u64)?;
         self.fuel.spend(self.state.work_of_a_step() * bytes.len()).ok()?;
         for &byte in bytes {
-            self.put_blanks_before(byte)?;
+            self.put_whitespace_before(byte)?;
             self.state.push(byte, &mut self.cx).then(|| self.text.push(byte))?;
         }
         Some(())
     }
 
-    pub fn put_blanks_before(&mut self, byte: u8) -> Option<()> {
+    pub fn put_whitespace_before(&mut self, byte: u8) -> Option<()> {
         while let Lexeme::Gap { .. } = self.state.lexeme
             && let Some(layout) = self.state.layout_position(self.cx.automaton)
             && !layout.allows(byte)

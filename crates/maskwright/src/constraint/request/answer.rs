@@ -33,8 +33,8 @@ pub fn read<'j>(
     limits: &Limits,
 ) -> Result<Option<Answer<'j>>> {
     let mut options = options.clone();
-    options.undeclared_keys &= body.flag(Role::NoOtherKeys)? != Some(true);
-    if body.flag(Role::NoWhitespace)? == Some(true) && !options.whitespace.is_fixed() {
+    options.undeclared_keys &= !body.flag_or(Role::NoOtherKeys, false)?;
+    if body.flag_or(Role::NoWhitespace, false)? && !options.whitespace.is_fixed() {
         options.whitespace = Whitespace::Compact;
     }
     let media = body.get(Role::MediaType)?;

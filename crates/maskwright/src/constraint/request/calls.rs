@@ -38,7 +38,7 @@ pub fn read(
         return Err(conflict(&answer.field, demand));
     }
     let has_functions = body.all(Role::Functions).any(|list| list.value.items().next().is_some());
-    let is_parallel = body.flag(Role::Parallel)?.unwrap_or(!has_functions);
+    let is_parallel = body.flag_or(Role::Parallel, !has_functions)?;
     let mut offer = match answer.as_ref().map(|answer| answer.scope) {
         Some(Scope::Everything) => return Ok(answer.map(|answer| answer.constraint)),
         _ => Offer::read(body, &options.json, limits)?,
@@ -105,7 +105,7 @@ impl<'j> Choice<'j> {
             }
             _ => None,
         };
-        Ok(Self { mode, allowed, is_single: fields.flag(Role::NotParallel)? == Some(true) })
+        Ok(Self { mode, allowed, is_single: fields.flag_or(Role::NotParallel, false)? })
     }
 
     /// Drops the tools that may not be called. If the field `demand` asks for a call, one must be left.

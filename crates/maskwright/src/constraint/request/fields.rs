@@ -35,9 +35,9 @@ impl<'j> Fields<'j> {
         }
     }
 
-    /// The flag that has this role, if it is there.
-    pub fn flag(&self, role: Role) -> Result<Option<bool>> {
-        self.get(role)?.map(Field::boolean).transpose()
+    /// The flag that has this role, or `default` if there is none.
+    pub fn flag_or(&self, role: Role, default: bool) -> Result<bool> {
+        self.get(role)?.map_or(Ok(default), Field::boolean)
     }
 
     fn gather(&mut self, field: &Field<'j>, object: &Object) -> Result<()> {

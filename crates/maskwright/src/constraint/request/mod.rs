@@ -1,7 +1,11 @@
 //! The constraint that a request's body asks for, in any of the APIs that engines serve.
 //!
-//! The [`dialects`] give each field a role. Those about the [`answer`] and those about [`calls`]
-//! are read apart, and then joined.
+//! The tables in [`dialects`] give each field a role, such as "a regex" or "the list of tools". Fields
+//! about the [`answer`] and fields about [`calls`] are read apart, and then joined.
+//!
+//! ```text
+//! {"model": "m", "messages": […], "guided_regex": "a+"}  -->  At("/guided_regex", Regex("a+"))
+//! ```
 
 mod answer;
 mod calls;
@@ -19,6 +23,16 @@ use crate::support::json_tree::{Field, Json, Shape};
 type Result<T> = std::result::Result<T, CompileError>;
 
 /// What a server knows of its model, and a request does not say.
+///
+/// ```
+/// use maskwright::{GrammarChecker, RequestOptions, ToolFormat};
+///
+/// let body = r#"{"tools": [{"type": "function", "function": {"name": "now"}}]}"#;
+/// let (checker, options) = (GrammarChecker::new(), RequestOptions::default());
+/// assert!(checker.check_request(body, &options).is_err());
+/// checker.check_request(body, &options.tool_format(ToolFormat::hermes()))?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RequestOptions {
@@ -30,6 +44,8 @@ pub struct RequestOptions {
     /// How the model reasons before it answers, if it does.
     pub reasoning: Option<Reasoning>,
 }
+
+setters!(RequestOptions { json: JsonOptions, tool_format: ToolFormat, reasoning: Reasoning });
 
 impl Constraint {
     /// What the JSON body of a request asks for. Only the fields that constrain are kept, and

@@ -1,6 +1,6 @@
 //! Free text in which a trigger starts something constrained.
 
-use super::{Ends, Reader, Result, other_token, schema_in, token, token_field, token_name};
+use super::{Result, TagEnd, TagReader, other_token, schema_in, token, token_field, token_name};
 use crate::constraint::{Constraint, FreeText, Part};
 use crate::support::json_tree::Field;
 
@@ -16,7 +16,7 @@ struct Times {
     stop_after_first: bool,
 }
 
-impl Reader<'_> {
+impl TagReader<'_> {
     /// The older form of a structural tag.
     pub(super) fn structures(&mut self, structures: &Field, root: &Field) -> Result<Constraint> {
         let fields = ["type", "structures", "triggers", "at_least_one"];
@@ -41,7 +41,7 @@ impl Reader<'_> {
         self.amid_text(root, FreeText::default(), &triggers, tags, times)
     }
 
-    pub(super) fn triggered_tags(&mut self, format: &Field, ends: &Ends) -> Result<Constraint> {
+    pub(super) fn triggered_tags(&mut self, format: &Field, ends: &TagEnd) -> Result<Constraint> {
         let triggers = format.need("triggers")?.filled_list(Field::filled_text)?;
         let tags = format.need("tags")?.filled_list(|tag| {
             Ok((self.trigger_of(&tag.need("begin")?, &triggers)?, self.listed_tag(tag)?))
@@ -51,7 +51,7 @@ impl Reader<'_> {
     }
 
     /// Unlike triggered tags, a dispatch's text runs past the end of a tag around it.
-    pub(super) fn dispatch(&mut self, format: &Field, ends: &Ends) -> Result<Constraint> {
+    pub(super) fn dispatch(&mut self, format: &Field, ends: &TagEnd) -> Result<Constraint> {
         let rules = format.need("rules")?.filled_list(|rule| {
             let [trigger, content] = pair(rule)?;
             let trigger = trigger.filled_text()?;
@@ -59,14 +59,14 @@ impl Reader<'_> {
             Ok((trigger, Constraint::sequence(parts)))
         })?;
         let triggers: Vec<_> = rules.iter().map(|rule| rule.0).collect();
-        let text = self.free_text(format, &Ends::default())?;
+        let text = self.free_text(format, &TagEnd::default())?;
         self.amid_text(format, text, &triggers, rules, Times::of_rules(format)?)
     }
 
     pub(super) fn token_triggered_tags(
         &mut self,
         format: &Field,
-        ends: &Ends,
+        ends: &TagEnd,
     ) -> Result<Constraint> {
         let triggers = format.need("trigger_tokens")?.filled_list(token_name)?;
         let tags = format.need("tags")?.filled_list(|tag| {
@@ -81,7 +81,7 @@ impl Reader<'_> {
         Ok(Times::of_tags(format)?.amid_tokens(filler, tags))
     }
 
-    pub(super) fn token_dispatch(&mut self, format: &Field, ends: &Ends) -> Result<Constraint> {
+    pub(super) fn token_dispatch(&mut self, format: &Field, ends: &TagEnd) -> Result<Constraint> {
         let mut triggers = Vec::new();
         let rules = format.need("rules")?.filled_list(|rule| {
             let [trigger, content] = pair(rule)?;

@@ -4,7 +4,7 @@ use super::Result;
 use crate::support::json_tree::Field;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum FormatKind {
     ConstString,
     JsonSchema,
     QwenXmlParameter,
@@ -32,31 +32,31 @@ const SCHEMA_FIELDS: &[&str] =
     &["json_schema", "style", "any_order", "max_whitespace_cnt", "excludes"];
 
 #[rustfmt::skip]
-const KINDS: &[(&str, Kind, &[&str])] = &[
-    ("const_string", Kind::ConstString, &["value"]),
-    ("json_schema", Kind::JsonSchema, SCHEMA_FIELDS),
-    ("qwen_xml_parameter", Kind::QwenXmlParameter, SCHEMA_FIELDS),
-    ("grammar", Kind::Grammar, &["grammar", "syntax"]),
-    ("regex", Kind::Regex, &["pattern"]),
-    ("any_text", Kind::AnyText, &["excludes", "max_tokens", "max_chars"]),
-    ("token", Kind::Token, &["token"]),
-    ("exclude_token", Kind::ExcludeToken, &["exclude_tokens"]),
-    ("any_tokens", Kind::AnyTokens, &["exclude_tokens", "max_tokens"]),
-    ("sequence", Kind::Sequence, &["elements"]),
-    ("or", Kind::Or, &["elements"]),
-    ("optional", Kind::Optional, &["content"]),
-    ("plus", Kind::Plus, &["content"]),
-    ("star", Kind::Star, &["content"]),
-    ("repeat", Kind::Repeat, &["min", "max", "content"]),
-    ("tag", Kind::Tag, &["begin", "content", "end"]),
-    ("tags_with_separator", Kind::TagsWithSeparator,
+const KINDS: &[(&str, FormatKind, &[&str])] = &[
+    ("const_string", FormatKind::ConstString, &["value"]),
+    ("json_schema", FormatKind::JsonSchema, SCHEMA_FIELDS),
+    ("qwen_xml_parameter", FormatKind::QwenXmlParameter, SCHEMA_FIELDS),
+    ("grammar", FormatKind::Grammar, &["grammar", "syntax"]),
+    ("regex", FormatKind::Regex, &["pattern"]),
+    ("any_text", FormatKind::AnyText, &["excludes", "max_tokens", "max_chars"]),
+    ("token", FormatKind::Token, &["token"]),
+    ("exclude_token", FormatKind::ExcludeToken, &["exclude_tokens"]),
+    ("any_tokens", FormatKind::AnyTokens, &["exclude_tokens", "max_tokens"]),
+    ("sequence", FormatKind::Sequence, &["elements"]),
+    ("or", FormatKind::Or, &["elements"]),
+    ("optional", FormatKind::Optional, &["content"]),
+    ("plus", FormatKind::Plus, &["content"]),
+    ("star", FormatKind::Star, &["content"]),
+    ("repeat", FormatKind::Repeat, &["min", "max", "content"]),
+    ("tag", FormatKind::Tag, &["begin", "content", "end"]),
+    ("tags_with_separator", FormatKind::TagsWithSeparator,
         &["separator", "tags", "at_least_one", "stop_after_first"]),
-    ("triggered_tags", Kind::TriggeredTags,
+    ("triggered_tags", FormatKind::TriggeredTags,
         &["triggers", "tags", "at_least_one", "stop_after_first", "excludes"]),
-    ("token_triggered_tags", Kind::TokenTriggeredTags,
+    ("token_triggered_tags", FormatKind::TokenTriggeredTags,
         &["trigger_tokens", "tags", "at_least_one", "stop_after_first", "exclude_tokens"]),
-    ("dispatch", Kind::Dispatch, &["rules", "loop", "excludes"]),
-    ("token_dispatch", Kind::TokenDispatch, &["rules", "loop", "exclude_tokens"]),
+    ("dispatch", FormatKind::Dispatch, &["rules", "loop", "excludes"]),
+    ("token_dispatch", FormatKind::TokenDispatch, &["rules", "loop", "exclude_tokens"]),
 ];
 
 /// The fields that tell a format's type when `type` is left out.
@@ -73,7 +73,7 @@ const TELLING_FIELDS: &[(&str, &str)] = &[
     ("trigger_tokens", "token_triggered_tags"),
 ];
 
-impl Kind {
+impl FormatKind {
     /// A format's type. A field that the type lacks may be meant to constrain, so it is refused
     /// unless it is unset.
     pub fn of(format: &Field) -> Result<Self> {

@@ -1,9 +1,16 @@
-//! Structural tags: xgrammar's JSON, restated as a [`Constraint`].
+//! Structural tags: xgrammar's JSON for text with constrained parts, restated as a [`Constraint`].
+//!
+//! ```text
+//! {"type": "tag", "begin": "<a>", "content": {"type": "any_text"}, "end": "</a>"}
+//!     --> Sequence(Marker("<a>"), FreeText(stops at "</a>"), Marker("</a>"))
+//! ```
+//!
+//! Each node of that JSON is a *format*, and [`kinds`] lists their types.
 
 mod dispatch;
 mod kinds;
 
-use self::kinds::Kind;
+use self::kinds::FormatKind;
 use crate::constraint::{
     ArgumentStyle, Constraint, FreeText, GrammarSyntax, JsonOptions, Part, PropertyOrder,
     TokenName, TokenSet, Whitespace,
@@ -30,11 +37,11 @@ pub fn read(
     {
         return Err(kind.value.expected(r#""structural_tag""#));
     }
-    let mut reader = Reader { options, fuel, depth: 0 };
+    let mut reader = TagReader { options, fuel, depth: 0 };
     match (root.get("format")?, root.get("structures")?) {
         (Some(format), None) => {
             root.refuse_unknown("a structural tag", |key| matches!(key, "type" | "format"))?;
-            reader.format(&format, &Ends::default())
+            reader.format(&format, &TagEnd::default())
         }
         (None, Some(structures)) => reader.structures(&structures, &root),
         (None, None) => Err(root.value.invalid("format or structures is required")),
@@ -42,7 +49,7 @@ pub fn read(
     }
 }
 
-struct Reader<'a> {
+struct TagReader<'a> {
     options: &'a JsonOptions,
     fuel: &'a mut Fuel,
     depth: usize,
@@ -50,57 +57,57 @@ struct Reader<'a> {
 
 /// What closes the innermost tag, and so stops the free text inside it.
 #[derive(Default)]
-struct Ends {
+struct TagEnd {
     markers: Vec<Text>,
     token: Option<TokenName>,
 }
 
-impl Reader<'_> {
-    fn format(&mut self, format: &Field, ends: &Ends) -> Result<Constraint> {
+impl TagReader<'_> {
+    fn format(&mut self, format: &Field, ends: &TagEnd) -> Result<Constraint> {
         if self.depth == GROUP_DEPTH {
             return Err(format.value.past(Limit::SourceNesting));
         }
         self.spend(format, FORMAT_WORK + 10 * self.depth)?;
         self.depth += 1;
-        let constraint = self.format_of(Kind::of(format)?, format, ends);
+        let constraint = self.format_of(FormatKind::of(format)?, format, ends);
         self.depth -= 1;
         constraint
     }
 
-    fn format_of(&mut self, kind: Kind, format: &Field, ends: &Ends) -> Result<Constraint> {
+    fn format_of(&mut self, kind: FormatKind, format: &Field, ends: &TagEnd) -> Result<Constraint> {
         let mut content = || self.format(&format.need("content")?, ends);
         Ok(match kind {
-            Kind::Optional => content()?.repeat(0..=1),
-            Kind::Plus => content()?.repeat(1..),
-            Kind::Star => content()?.repeat(0..),
-            Kind::Repeat => content()?.repeat(times(format)?),
-            Kind::Sequence => Constraint::sequence(self.elements(format, ends)?),
-            Kind::Or => Constraint::one_of(self.elements(format, ends)?),
-            Kind::ConstString => Constraint::literal(format.need("value")?.text()?),
-            Kind::JsonSchema => self.schema(format, style(format)?)?,
-            Kind::QwenXmlParameter => self.schema(format, ArgumentStyle::QwenXml)?,
-            Kind::Grammar => self.grammar(format)?,
-            Kind::Regex => {
+            FormatKind::Optional => content()?.repeat(0..=1),
+            FormatKind::Plus => content()?.repeat(1..),
+            FormatKind::Star => content()?.repeat(0..),
+            FormatKind::Repeat => content()?.repeat(times(format)?),
+            FormatKind::Sequence => Constraint::sequence(self.elements(format, ends)?),
+            FormatKind::Or => Constraint::one_of(self.elements(format, ends)?),
+            FormatKind::ConstString => Constraint::literal(format.need("value")?.text()?),
+            FormatKind::JsonSchema => self.schema(format, style(format)?)?,
+            FormatKind::QwenXmlParameter => self.schema(format, ArgumentStyle::QwenXml)?,
+            FormatKind::Grammar => self.grammar(format)?,
+            FormatKind::Regex => {
                 let pattern = format.need("pattern")?;
                 Constraint::regex(pattern.text()?).at(pattern.at())
             }
-            Kind::AnyText => Part::FreeText(self.free_text(format, ends)?).into(),
-            Kind::Token => token(&format.need("token")?)?,
-            Kind::ExcludeToken => other_token(format, ends.token.clone())?,
-            Kind::AnyTokens => {
+            FormatKind::AnyText => Part::FreeText(self.free_text(format, ends)?).into(),
+            FormatKind::Token => token(&format.need("token")?)?,
+            FormatKind::ExcludeToken => other_token(format, ends.token.clone())?,
+            FormatKind::AnyTokens => {
                 let most = format.read("max_tokens", Field::count)?.map_or(u64::MAX, u64::from);
                 other_token(format, ends.token.clone())?.repeat(0..=most)
             }
-            Kind::Tag => self.tag(format)?,
-            Kind::TagsWithSeparator => self.tags_with_separator(format)?,
-            Kind::TriggeredTags => self.triggered_tags(format, ends)?,
-            Kind::TokenTriggeredTags => self.token_triggered_tags(format, ends)?,
-            Kind::Dispatch => self.dispatch(format, ends)?,
-            Kind::TokenDispatch => self.token_dispatch(format, ends)?,
+            FormatKind::Tag => self.tag(format)?,
+            FormatKind::TagsWithSeparator => self.tags_with_separator(format)?,
+            FormatKind::TriggeredTags => self.triggered_tags(format, ends)?,
+            FormatKind::TokenTriggeredTags => self.token_triggered_tags(format, ends)?,
+            FormatKind::Dispatch => self.dispatch(format, ends)?,
+            FormatKind::TokenDispatch => self.token_dispatch(format, ends)?,
         })
     }
 
-    fn elements(&mut self, format: &Field, ends: &Ends) -> Result<Vec<Constraint>> {
+    fn elements(&mut self, format: &Field, ends: &TagEnd) -> Result<Vec<Constraint>> {
         format.need("elements")?.filled_list(|element| self.format(element, ends))
     }
 
@@ -140,7 +147,7 @@ impl Reader<'_> {
             .at(grammar.at()))
     }
 
-    fn free_text(&mut self, format: &Field, ends: &Ends) -> Result<FreeText> {
+    fn free_text(&mut self, format: &Field, ends: &TagEnd) -> Result<FreeText> {
         self.spend(format, 2 * ends.markers.len())?;
         let texts = |list: &Field| list.list(|text| text.filled_text().map(Text::from));
         Ok(FreeText {
@@ -167,15 +174,15 @@ impl Reader<'_> {
         };
         if end.value.is_object() {
             let end = token_field(&end)?;
-            let ends = Ends { token: Some(token_name(&end)?), ..Ends::default() };
+            let ends = TagEnd { token: Some(token_name(&end)?), ..TagEnd::default() };
             return Ok(Constraint::sequence([begin, self.format(&content, &ends)?, token(&end)?]));
         }
         let markers =
             if end.value.is_array() { end.filled_list(Field::text)? } else { vec![end.text()?] };
         self.spend(&end, FORMAT_WORK * markers.len())?;
         let stops = markers.iter().filter(|marker| !marker.is_empty()).map(|&marker| marker.into());
-        let ends = Ends { markers: stops.collect(), token: None };
-        if Kind::of(&content)? != Kind::AnyText {
+        let ends = TagEnd { markers: stops.collect(), token: None };
+        if FormatKind::of(&content)? != FormatKind::AnyText {
             let end = Constraint::one_of(markers.into_iter().map(Constraint::literal));
             return Ok(Constraint::sequence([begin, self.format(&content, &ends)?, end]));
         }
@@ -189,10 +196,10 @@ impl Reader<'_> {
 
     /// An item of a `tags` list.
     fn listed_tag(&mut self, tag: &Field) -> Result<Constraint> {
-        if Kind::of(tag)? != Kind::Tag {
+        if FormatKind::of(tag)? != FormatKind::Tag {
             return Err(tag.value.invalid(r#"expected a format of the type "tag""#));
         }
-        Ok(Part::Tool(self.format(tag, &Ends::default())?).into())
+        Ok(Part::Tool(self.format(tag, &TagEnd::default())?).into())
     }
 
     fn tags_with_separator(&mut self, format: &Field) -> Result<Constraint> {
@@ -243,7 +250,7 @@ fn times(repeat: &Field) -> Result<std::ops::RangeInclusive<u64>> {
 
 /// The id or text in a tag's `begin` or `end` that is a token.
 fn token_field<'j>(format: &Field<'j>) -> Result<Field<'j>> {
-    if !format.value.is_object() || Kind::of(format)? != Kind::Token {
+    if !format.value.is_object() || FormatKind::of(format)? != FormatKind::Token {
         return Err(format.value.expected(r#"a string or a format of the type "token""#));
     }
     format.need("token")

@@ -1,4 +1,12 @@
 //! How each family of models writes its tool calls.
+//!
+//! To add a family, write its constructor and name it in `BUILT_IN`. The C ABI, Python and the command
+//! find it by that name. Then list it in `docs/tools.md` and in the C ABI's `request_options.rs`, and
+//! test a call as the model's own chat template writes it, in `tests/calls/tools.rs`.
+//!
+//! Arguments that are not JSON also need an [`ArgumentStyle`], which `grammar/expand/arguments.rs`
+//! turns into expressions. The C ABI lists the styles in `tool_format.rs`, and Python in
+//! `options/words.rs` and `_tools.py`.
 
 use crate::constraint::ArgumentStyle;
 
@@ -10,6 +18,21 @@ use crate::constraint::ArgumentStyle;
 ///
 /// and a call is `before_name NAME before_arguments ARGUMENTS after_arguments`. Where one of these
 /// strings spells a special token, it matches that token.
+///
+/// More fields may be added, so start a format of your own from another, or from the default:
+///
+/// ```
+/// use maskwright::ToolFormat;
+///
+/// // <function=now>{}</function>
+/// let format = ToolFormat {
+///     openers: vec!["<function=".into()],
+///     before_arguments: ">".into(),
+///     after_arguments: "</function>".into(),
+///     separator: "<function=".into(),
+///     ..ToolFormat::default()
+/// };
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ToolFormat {
     /// The exact texts that end free text and open a run of calls. There must be at least one.
@@ -30,14 +53,21 @@ pub struct ToolFormat {
     pub arguments: ArgumentStyle,
     /// Whether the name stands inside a JSON string, and so is escaped.
     pub escapes_name: bool,
-    /// Whether a blank in these strings, the openers aside, stands for any short run of blanks or
-    /// none.
+    /// Whether whitespace in these strings, the openers aside, stands for any short run of
+    /// whitespace or none.
     pub loose_blanks: bool,
     /// Whether `, "id": "…"`, with nine letters or digits, may follow the arguments.
     pub call_ids: bool,
     /// Whether free text may also stand between and after calls, where it may stand before them.
     pub text_after_calls: bool,
+    #[doc(hidden)]
+    pub _more: MoreFields,
 }
+
+/// Callers cannot name it, so their literals end in `..ToolFormat::default()` and survive new fields.
+/// `non_exhaustive` would bar that form too.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MoreFields;
 
 type Constructor = fn() -> ToolFormat;
 

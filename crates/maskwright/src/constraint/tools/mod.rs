@@ -1,4 +1,15 @@
 //! Tool calls, and the reasoning that may come before them.
+//!
+//! A [`ToolFormat`] is data: the strings that a family of models writes around a call's name and
+//! arguments. [`ToolCalls::constraint`] lays a list of tools out between those strings.
+//!
+//! ```text
+//! tools `f` and `g`, ToolFormat::mistral_args(), one call required
+//!     --> Sequence(Marker("[TOOL_CALLS]"),
+//!                  OneOf(Sequence(Text("f"), Marker("[ARGS]"), Arguments(f's schema)),
+//!                        Sequence(Text("g"), Marker("[ARGS]"), Arguments(g's schema))),
+//!                  Whitespace)
+//! ```
 
 mod format;
 mod reasoning;
@@ -12,8 +23,8 @@ pub use self::reasoning::{Reasoning, ReasoningStart};
 use crate::constraint::{Constraint, FreeText, JsonOptions, Part};
 use crate::error::{CompileError, Location, Warning, WarningKind};
 
-/// The longest run of blanks between the parts of a call, or after reasoning.
-pub const BLANKS: u32 = 12;
+/// The longest run of whitespace between the parts of a call, or after reasoning.
+pub const LONGEST_GAP: u32 = 12;
 
 pub const NO_TOOLS: &str = "tool_choice asks for a call, but tools has none";
 
@@ -36,6 +47,7 @@ pub struct Declaration {
 
 /// Whether the model calls a tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ToolChoice {
     /// It calls or answers, as it likes.
     #[default]
@@ -49,6 +61,20 @@ pub enum ToolChoice {
 }
 
 /// The tools on offer, and what the model may do with them.
+///
+/// ```
+/// # use maskwright::{GrammarCompiler, GrammarMatcher, Vocabulary};
+/// use maskwright::{JsonOptions, Tool, ToolCalls, ToolChoice, ToolFormat};
+///
+/// # let bytes = (0..=255).map(|byte| vec![byte]).chain([b"<eos>".to_vec()]).collect();
+/// # let compiler = GrammarCompiler::new(Vocabulary::builder(bytes).stop_tokens([256]).build()?);
+/// let calls = ToolCalls::new([Tool::new("now", None)]).choice(ToolChoice::Required);
+/// let grammar = compiler.compile(&calls.constraint(&ToolFormat::hermes(), &JsonOptions::default())?)?;
+/// let mut matcher = GrammarMatcher::new(&grammar);
+/// matcher.accept_bytes(br#"<tool_call>{"name": "now", "arguments": {}}</tool_call>"#)?;
+/// assert!(matcher.can_stop());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ToolCalls {
@@ -62,6 +88,8 @@ pub struct ToolCalls {
     /// before calls.
     pub answer: Option<Constraint>,
 }
+
+setters!(ToolCalls { choice: ToolChoice, parallel: bool, answer: Constraint });
 
 impl Tool {
     /// A tool whose arguments satisfy a JSON Schema. With `None`, it takes no arguments.
@@ -78,8 +106,8 @@ impl Tool {
     /// Where its fields stand, if it is the tool at `index`.
     fn declaration(&self, index: usize) -> Declaration {
         self.at.clone().unwrap_or_else(|| Declaration {
-            name: place(format!("/tools/{index}/name")),
-            parameters: place(format!("/tools/{index}/parameters")),
+            name: location(format!("/tools/{index}/name")),
+            parameters: location(format!("/tools/{index}/parameters")),
         })
     }
 }
@@ -101,20 +129,20 @@ impl ToolCalls {
         if format.openers.is_empty() || format.openers.iter().any(String::is_empty) {
             return Err(invalid("", "a tool format needs openers, none of them empty".into()));
         }
-        let writer = Writer { format, blanks: Part::Blanks(BLANKS).into() };
+        let layout = CallLayout { format, whitespace: Part::Whitespace(LONGEST_GAP).into() };
         let mut warnings = Vec::new();
         let chosen = self.chosen(&mut warnings)?;
         if chosen.is_empty() {
-            return Ok(self.answer.clone().unwrap_or_else(|| writer.text(None)));
+            return Ok(self.answer.clone().unwrap_or_else(|| layout.text(None)));
         }
-        let call = writer.call(&chosen, options);
+        let call = layout.call(&chosen, options);
         let is_parallel = self.parallel && !matches!(self.choice, ToolChoice::Function(_));
         let only_calls = |call| {
             let opener = Constraint::one_of(format.openers.iter().map(|o| Constraint::literal(o)));
-            Constraint::sequence([opener, writer.run(call, is_parallel), writer.blanks.clone()])
+            Constraint::sequence([opener, layout.run(call, is_parallel), layout.whitespace.clone()])
         };
         let whole = match (&self.choice, &self.answer) {
-            (ToolChoice::Auto, None) => writer.amid_text(call, is_parallel),
+            (ToolChoice::Auto, None) => layout.amid_text(call, is_parallel),
             (ToolChoice::Auto, Some(answer)) => {
                 Constraint::one_of([only_calls(call), answer.clone()])
             }
@@ -164,12 +192,12 @@ impl ToolCalls {
 }
 
 /// Lays out calls in one format.
-struct Writer<'a> {
+struct CallLayout<'a> {
     format: &'a ToolFormat,
-    blanks: Constraint,
+    whitespace: Constraint,
 }
 
-impl Writer<'_> {
+impl CallLayout<'_> {
     /// One call of any of the tools.
     fn call(&self, tools: &[(usize, &Tool)], options: &JsonOptions) -> Constraint {
         let format = self.format;
@@ -210,10 +238,10 @@ impl Writer<'_> {
             Constraint::sequence([self.text(Some(opener)), Constraint::literal(opener)])
         }));
         if !format.text_after_calls {
-            let calls = [opened, self.run(call, is_parallel), self.blanks.clone()];
+            let calls = [opened, self.run(call, is_parallel), self.whitespace.clone()];
             return Constraint::one_of([Constraint::sequence(calls), self.text(None)]);
         }
-        // A separator that opens a new run is free text too, and would give calls two readings.
+        // A separator that opens a new run is free text too, and would give calls two parses.
         let reopens = format.after_calls.is_empty()
             && format.openers.iter().any(|opener| format.separator.ends_with(opener));
         let run = Constraint::sequence([opened, self.run(call, is_parallel && !reopens)]);
@@ -233,8 +261,8 @@ impl Writer<'_> {
         let is_loose = |c: char| self.format.loose_blanks && c.is_ascii_whitespace();
         let mut parts = Vec::new();
         for (index, piece) in text.split(is_loose).enumerate() {
-            if index > 0 && parts.last() != Some(&self.blanks) {
-                parts.push(self.blanks.clone());
+            if index > 0 && parts.last() != Some(&self.whitespace) {
+                parts.push(self.whitespace.clone());
             }
             parts.extend((!piece.is_empty()).then(|| Constraint::literal(piece)));
         }
@@ -247,9 +275,9 @@ pub fn unknown_tool(name: &str) -> String {
 }
 
 fn invalid(pointer: &str, reason: String) -> CompileError {
-    CompileError::Invalid { at: place(pointer.into()), reason }
+    CompileError::Invalid { at: location(pointer.into()), reason }
 }
 
-fn place(pointer: String) -> Location {
+fn location(pointer: String) -> Location {
     Location { pointer, ..Location::default() }
 }

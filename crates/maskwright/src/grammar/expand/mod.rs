@@ -131,7 +131,7 @@ impl OpenPart {
                     arguments::expand(automaton, *style, tool.clone(), rules)
                 });
             }
-            Part::Blanks(most) => return rules.whitespace(*most),
+            Part::Whitespace(most) => return rules.whitespace(*most),
             Part::StructuralTag(..) | Part::NotLedBy(..) | Part::Warned(..) => return Ok(exprs[0]),
             Part::Tool(_) => {
                 rules.open_tools -= 1;

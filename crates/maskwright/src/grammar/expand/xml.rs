@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::arguments::with_root;
-use crate::constraint::tools::BLANKS;
+use crate::constraint::tools::LONGEST_GAP;
 use crate::constraint::{FreeText, PropertyOrder, Whitespace};
 use crate::error::{CompileError, Location};
 use crate::grammar::build::{Expr, ExprId, Rules};
@@ -38,7 +38,7 @@ pub fn expand(automaton: &Automaton, objects: RuleRange, rules: &mut Rules) -> R
         Whitespace::AtMost(most) => most,
         Whitespace::Any => u32::MAX,
         // A fixed layout is for the JSON values inside.
-        _ => BLANKS,
+        _ => LONGEST_GAP,
     })?;
     let mut writer = XmlWriter { automaton, rules, whitespace, values: FxHashMap::default() };
     let mut options = Vec::new();

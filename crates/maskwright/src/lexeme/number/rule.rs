@@ -15,6 +15,7 @@ use super::{Decimal, FAR, NumberSet, Numeral, Orders, bounded, search};
 
 /// How numbers may be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Numbers {
     /// Digit runs are bounded, integers are plain digits, an exponent follows only a mantissa that
     /// is itself valid, and the value stays finite and within bounds when read as `f64`. In a

@@ -29,6 +29,18 @@ const POINTER_LENGTH: usize = 200;
 
 /// Why a matcher refuses a token, a text or a stop. It displays as one line, such as
 /// `line 1, column 11, at /age: expected an integer of at most 120, found 150 (/properties/age/maximum)`.
+///
+/// ```
+/// # use maskwright::{GrammarCompiler, GrammarMatcher, JsonOptions, Vocabulary};
+/// # let bytes = (0..=255).map(|byte| vec![byte]).chain([b"<eos>".to_vec()]).collect();
+/// # let compiler = GrammarCompiler::new(Vocabulary::builder(bytes).stop_tokens([256]).build()?);
+/// let schema = r#"{"type": "integer", "maximum": 20}"#;
+/// let matcher = GrammarMatcher::new(&compiler.compile_json_schema(schema, &JsonOptions::default())?);
+/// let explanation = matcher.explain_bytes(b"25").unwrap();
+/// assert_eq!(explanation.message, "expected an integer of at most 20, found 25");
+/// assert_eq!(explanation.location.unwrap().pointer, "/maximum");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Explanation {

@@ -5,6 +5,18 @@ use std::sync::Arc;
 use super::{JsonPointer, Log};
 
 /// One change to one JSON value in the output.
+///
+/// ```
+/// # use maskwright::{GrammarCompiler, GrammarMatcher, JsonChange, JsonOptions, Vocabulary};
+/// # let bytes = (0..=255).map(|byte| vec![byte]).chain([b"<eos>".to_vec()]).collect();
+/// # let compiler = GrammarCompiler::new(Vocabulary::builder(bytes).stop_tokens([256]).build()?);
+/// let mut matcher = GrammarMatcher::new(&compiler.compile_json_schema("{}", &JsonOptions::spec())?);
+/// matcher.accept_bytes(br#"{"name": "Al"#)?;
+/// let event = matcher.take_json_events()?.pop().unwrap();
+/// assert_eq!((event.change, &*event.text), (JsonChange::Grow, "Al"));
+/// assert_eq!(event.pointer.to_string(), "/name");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct JsonEvent {
@@ -12,7 +24,7 @@ pub struct JsonEvent {
     pub change: JsonChange,
     /// The kind of the value.
     pub kind: JsonKind,
-    /// The value's place in its document.
+    /// The value's location in its document.
     pub pointer: JsonPointer,
     /// For a string or a number: the piece that it grew or shrank by, or all of it when it is
     /// finished or reopened. A string's text is unescaped. Otherwise it is empty.

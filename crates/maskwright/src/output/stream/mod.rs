@@ -1,7 +1,11 @@
 //! The JSON in an output, as events and snapshots.
 //!
 //! ```text
-//! accepted text --finder: which bytes are JSON?--> scanner --> log of events --> snapshot
+//! accepted text     Result: {"name": "Al
+//!     | finder      which bytes are JSON?      {"name": "Al
+//!     | scanner     a log of events            begin an object; begin a string at /name; grow it by Al
+//!     v
+//! snapshot          {"name":"Al"}, unfinished at /name
 //! ```
 //!
 //! The text is known to be valid, so nothing here checks it. Every state is persistent: a copy

@@ -1,4 +1,4 @@
-//! A place in a document, which shares its path with its parent's.
+//! A location in a document, which shares its path with its parent's.
 
 use std::fmt::{self, Write};
 use std::iter::successors;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub struct JsonPointer(Option<Arc<Link>>);
 
-/// A value's place in its parent.
+/// A value's key or index in its parent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum JsonSegment {
     /// An object's key, unescaped.
@@ -32,7 +32,7 @@ impl JsonPointer {
         self.0.as_ref().map_or(0, |link| link.depth)
     }
 
-    /// The value's place in its parent, unless it is the root.
+    /// The value's key or index in its parent, unless it is the root.
     pub fn last(&self) -> Option<&JsonSegment> {
         self.0.as_ref().map(|link| &link.segment)
     }

@@ -1,7 +1,7 @@
 //! Turns the bytes of valid JSON into events.
 //!
 //! The automaton has already taken these bytes, so a value's first byte tells its kind, and commas,
-//! colons and blanks can be skipped.
+//! colons and whitespace can be skipped.
 
 use std::mem::take;
 use std::sync::Arc;
@@ -16,10 +16,10 @@ pub struct Scanner {
     /// How many documents are finished.
     documents: usize,
     tool: Option<Arc<str>>,
-    lexeme: Lexeme,
+    scanning: Scanning,
     /// The innermost unfinished value. It serves as the stack.
     pointer: JsonPointer,
-    /// The place of the innermost container's next value. An object has none before a key.
+    /// The key or index of the innermost container's next value. An object has none before a key.
     next: Option<JsonSegment>,
     /// The key, string or number so far.
     whole: Rope,
@@ -30,7 +30,7 @@ pub struct Scanner {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Lexeme {
+enum Scanning {
     #[default]
     Outside,
     BeforeRoot,
@@ -46,16 +46,16 @@ enum Lexeme {
 
 impl Scanner {
     pub fn open_document(&mut self, tool: Option<Arc<str>>) {
-        (self.lexeme, self.tool) = (Lexeme::BeforeRoot, tool);
+        (self.scanning, self.tool) = (Scanning::BeforeRoot, tool);
     }
 
     pub fn is_outside(&self) -> bool {
-        self.lexeme == Lexeme::Outside
+        self.scanning == Scanning::Outside
     }
 
     /// Whether the document is a number: the one kind whose own bytes do not show its end.
     pub fn is_in_root_number(&self) -> bool {
-        self.lexeme == Lexeme::Number && self.pointer.depth() == 0
+        self.scanning == Scanning::Number && self.pointer.depth() == 0
     }
 
     /// Finishes the document, which is complete.
@@ -67,26 +67,26 @@ impl Scanner {
 
     /// Reads the byte at `offset` of the output.
     pub fn push(&mut self, byte: u8, offset: usize) {
-        match self.lexeme {
-            Lexeme::Outside => {}
-            Lexeme::BeforeRoot | Lexeme::Gap => self.push_in_gap(byte, offset),
-            Lexeme::Key(partial) => self.push_in_key(partial.push(byte)),
-            Lexeme::String(partial) => self.push_in_string(partial.push(byte), offset),
-            Lexeme::Minus => {
+        match self.scanning {
+            Scanning::Outside => {}
+            Scanning::BeforeRoot | Scanning::Gap => self.push_in_gap(byte, offset),
+            Scanning::Key(partial) => self.push_in_key(partial.push(byte)),
+            Scanning::String(partial) => self.push_in_string(partial.push(byte), offset),
+            Scanning::Minus => {
                 self.begin(JsonKind::Number, offset - 1);
                 self.grow('-');
                 self.push(byte, offset);
             }
-            Lexeme::Number => self.push_in_number(byte, offset),
-            Lexeme::Keyword(kind, 1) => self.finish_with(kind, offset),
-            Lexeme::Keyword(kind, left) => self.lexeme = Lexeme::Keyword(kind, left - 1),
+            Scanning::Number => self.push_in_number(byte, offset),
+            Scanning::Keyword(kind, 1) => self.finish_with(kind, offset),
+            Scanning::Keyword(kind, left) => self.scanning = Scanning::Keyword(kind, left - 1),
         }
     }
 
     /// Tells how the value has grown. A number keeps back what follows its last digit.
     pub fn flush(&mut self) {
-        let (kind, text) = match self.lexeme {
-            Lexeme::Number => {
+        let (kind, text) = match self.scanning {
+            Scanning::Number => {
                 (JsonKind::Number, self.untold.trim_end_matches(['.', 'e', 'E', '+', '-']))
             }
             _ => (JsonKind::String, &*self.untold),
@@ -100,8 +100,8 @@ impl Scanner {
 
     fn push_in_gap(&mut self, byte: u8, offset: usize) {
         match byte {
-            b'"' if self.lexeme == Lexeme::Gap && self.next.is_none() => {
-                self.lexeme = Lexeme::Key(PartialChar::None);
+            b'"' if self.scanning == Scanning::Gap && self.next.is_none() => {
+                self.scanning = Scanning::Key(PartialChar::None);
             }
             b'"' => self.begin(JsonKind::String, offset),
             b'{' => self.begin(JsonKind::Object, offset),
@@ -109,7 +109,7 @@ impl Scanner {
             b't' => self.begin(JsonKind::True, offset),
             b'f' => self.begin(JsonKind::False, offset),
             b'n' => self.begin(JsonKind::Null, offset),
-            b'-' => self.lexeme = Lexeme::Minus,
+            b'-' => self.scanning = Scanning::Minus,
             b'0'..=b'9' => {
                 self.begin(JsonKind::Number, offset);
                 self.push_in_number(byte, offset);
@@ -121,15 +121,15 @@ impl Scanner {
     }
 
     fn push_in_key(&mut self, decoded: Decoded) {
-        self.lexeme = match decoded {
+        self.scanning = match decoded {
             Decoded::Char(c, _) => {
                 self.whole.push(c);
-                Lexeme::Key(PartialChar::None)
+                Scanning::Key(PartialChar::None)
             }
-            Decoded::Pending(partial) => Lexeme::Key(partial),
+            Decoded::Pending(partial) => Scanning::Key(partial),
             Decoded::ClosingQuote | Decoded::Invalid => {
                 self.next = Some(JsonSegment::Key(take(&mut self.whole).to_text().into()));
-                Lexeme::Gap
+                Scanning::Gap
             }
         };
     }
@@ -138,9 +138,9 @@ impl Scanner {
         match decoded {
             Decoded::Char(c, _) => {
                 self.grow(c);
-                (self.lexeme, self.end) = (Lexeme::String(PartialChar::None), offset + 1);
+                (self.scanning, self.end) = (Scanning::String(PartialChar::None), offset + 1);
             }
-            Decoded::Pending(partial) => self.lexeme = Lexeme::String(partial),
+            Decoded::Pending(partial) => self.scanning = Scanning::String(partial),
             Decoded::ClosingQuote | Decoded::Invalid => self.finish_with(JsonKind::String, offset),
         }
     }
@@ -165,11 +165,11 @@ impl Scanner {
         }
         self.tell(JsonChange::Begin, kind, Arc::default(), offset);
         self.next = (kind == JsonKind::Array).then_some(JsonSegment::Index(0));
-        self.lexeme = match kind {
-            JsonKind::Object | JsonKind::Array => Lexeme::Gap,
-            JsonKind::String => Lexeme::String(PartialChar::None),
-            JsonKind::Number => Lexeme::Number,
-            _ => Lexeme::Keyword(kind, kind.delimiters().0.len() - 1),
+        self.scanning = match kind {
+            JsonKind::Object | JsonKind::Array => Scanning::Gap,
+            JsonKind::String => Scanning::String(PartialChar::None),
+            JsonKind::Number => Scanning::Number,
+            _ => Scanning::Keyword(kind, kind.delimiters().0.len() - 1),
         };
     }
 
@@ -194,8 +194,8 @@ impl Scanner {
             _ => None,
         };
         match self.pointer.parent() {
-            Some(parent) => (self.pointer, self.lexeme) = (parent.clone(), Lexeme::Gap),
-            None => (self.documents, self.lexeme) = (self.documents + 1, Lexeme::Outside),
+            Some(parent) => (self.pointer, self.scanning) = (parent.clone(), Scanning::Gap),
+            None => (self.documents, self.scanning) = (self.documents + 1, Scanning::Outside),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Reads the JSON envelopes around constraints: requests and structural tags.
+//! A JSON value together with its pointer, for reading requests and structural tags.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -8,8 +8,8 @@ use crate::error::{CompileError, Location};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
-/// A value that carries its pointer, since every embedded constraint needs one and a search for
-/// each would take quadratic time.
+/// Every constraint inside a request needs its pointer for errors, and a search for each would take
+/// quadratic time. So a field carries its own.
 #[derive(Clone)]
 pub struct Field<'j> {
     pub value: Value<'j>,
@@ -103,7 +103,7 @@ impl<'j> Field<'j> {
         self.value.as_str().ok_or_else(|| self.value.expected("a string"))
     }
 
-    /// The JSON in it, which stands in place or as the text of a string.
+    /// The JSON in it, which is written inline or as the text of a string.
     pub fn embedded(&self) -> Cow<'j, str> {
         self.value.as_str().map_or_else(|| self.value.source(), Cow::from)
     }

@@ -11,7 +11,7 @@ use crate::error::{CompileError, Limits};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
-/// Says what to keep of an object. Sieves must not lead in a circle, since each takes stack.
+/// Says what to keep of an object. A sieve must not lead back to itself, since each level recurses.
 pub trait Sieve: Copy {
     fn keep(self, key: &str) -> Keep<Self>;
 }

@@ -1,4 +1,4 @@
-//! Earlier states, kept ever more sparsely.
+//! Checkpoints for rollback: earlier states, kept ever more sparsely.
 //!
 //! A state may take megabytes, so a long output cannot keep one for every few steps. The gaps widen
 //! with age: going back reads again at most half as many steps as were ever undone. Only states
@@ -11,11 +11,11 @@ use crate::support::Weigh;
 
 /// States, each with its step and its bytes, the earliest first. Forks share them.
 #[derive(Clone)]
-pub struct Trail<T>(Option<Arc<States<T>>>);
+pub struct Checkpoints<T>(Option<Arc<States<T>>>);
 
 type States<T> = Vec<(usize, usize, Arc<T>)>;
 
-impl<T: Clone + Weigh> Trail<T> {
+impl<T: Clone + Weigh> Checkpoints<T> {
     pub fn new() -> Self {
         Self(None)
     }
@@ -67,19 +67,22 @@ mod tests {
 
     #[test]
     fn large_states_give_way_to_later_ones() {
-        let mut trail = Trail::new();
-        (0..1000).for_each(|step| trail.push(step, State(OPEN_BYTES / 3)));
-        assert_eq!(Vec::from_iter(trail.states().iter().map(|kept| kept.0)), [0, 997, 998, 999]);
+        let mut checkpoints = Checkpoints::new();
+        (0..1000).for_each(|step| checkpoints.push(step, State(OPEN_BYTES / 3)));
+        assert_eq!(
+            Vec::from_iter(checkpoints.states().iter().map(|kept| kept.0)),
+            [0, 997, 998, 999]
+        );
     }
 
     #[test]
     fn few_states_are_kept_and_one_is_near_each_step() {
         const LAST: usize = 100_000;
-        let mut trail = Trail::new();
-        (0..=LAST).for_each(|step| trail.push(step, State(1000)));
-        assert!(trail.states().len() < 50);
+        let mut checkpoints = Checkpoints::new();
+        (0..=LAST).for_each(|step| checkpoints.push(step, State(1000)));
+        assert!(checkpoints.states().len() < 50);
         for step in 0..=LAST {
-            let (found, _) = trail.clone().rewind(step).unwrap();
+            let (found, _) = checkpoints.clone().rewind(step).unwrap();
             assert!(2 * (step - found) <= LAST - step, "{found} for {step}");
         }
     }
