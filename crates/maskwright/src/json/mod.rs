@@ -16,6 +16,7 @@ mod lower;
 pub mod schema;
 
 use self::automaton::Automaton;
+use self::schema::term::Sharing;
 use crate::constraint::JsonOptions;
 use crate::error::{CompileError, Limits, Location, Warnings};
 use crate::lexeme::string::Languages;
@@ -32,7 +33,7 @@ pub fn compile(
     warnings: &mut Warnings,
     at: &Location,
 ) -> Result<Automaton, CompileError> {
-    let schema = schema::read(schema, options, limits, fuel)?;
+    let schema = schema::read(Sharing::All, schema, options, limits, fuel)?;
     warnings.extend(schema.warnings(), at);
     let (automaton, narrowings) = lower::lower(schema, options, limits, languages, fuel)?;
     warnings.extend(narrowings, at);

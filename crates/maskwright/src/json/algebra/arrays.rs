@@ -1,63 +1,53 @@
 //! The keywords about arrays.
+//!
+//! `contains` is a counter of the items that satisfy a term, and so is a negated `items`:
+//!
+//! ```text
+//! {"not": {"items": A}}   ->   ArrayRecord { counters: [at least 1 item satisfies Not A], .. }
+//! ```
 
-use super::union::{Memo, Mode, Record};
-use super::{Algebra, Result};
+use super::context::{Algebra, Mode, UnionMemo};
+use super::error::Result;
+use super::record::{ArrayRecord, Counter, Uniqueness};
+use super::union::Record;
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Term, TermId};
 use crate::support::Count;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ArrayRecord {
-    /// What each leading item satisfies, where present.
-    pub prefix: Vec<TermId>,
-    /// What all later items satisfy.
-    pub rest: TermId,
-    pub length: Count,
-    pub tallies: Vec<Tally>,
-    /// Whether the items must all differ, or must not.
-    pub is_unique: Option<bool>,
-}
-
-/// How many items from index `from` on satisfy `item`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tally {
-    pub from: usize,
-    pub item: TermId,
-    pub count: Count,
-}
 
 impl ArrayRecord {
     pub fn item(&self, index: usize) -> TermId {
         self.prefix.get(index).copied().unwrap_or(self.rest)
     }
 
-    fn with_tally(from: usize, item: TermId, count: Count) -> Self {
+    fn with_counter(from: usize, item: TermId, count: Count) -> Self {
         let prefix = vec![TermId::ALWAYS; from];
-        Self { prefix, tallies: vec![Tally { from, item, count }], ..Self::all() }
+        Self { prefix, counters: vec![Counter { from, item, count }], ..Self::all() }
     }
 
-    /// Tightens the length by the items that cannot be there, and drops tallies that say nothing.
+    /// Tightens the length by the items that cannot be there, and drops counters that say nothing.
+    /// `None` if that shows a contradiction.
     fn simplified(mut self, algebra: &mut Algebra) -> Option<Self> {
         if let Some(index) =
             (0..=self.prefix.len()).find(|&index| self.item(index) == TermId::NEVER)
         {
             self.length.max = self.length.max.min(index as u64);
         }
-        if self.is_unique == Some(false) {
+        if self.uniqueness == Uniqueness::SomeEqual {
             self.length.min = self.length.min.max(2);
         }
-        let mut tallies = std::mem::take(&mut self.tallies);
-        tallies.retain(|tally| tally.count != Count::ANY);
-        for tally in tallies.iter().filter(|tally| tally.count.min > 0) {
+        let mut counters = std::mem::take(&mut self.counters);
+        counters.retain(|counter| counter.count != Count::ANY);
+        for counter in counters.iter().filter(|counter| counter.count.min > 0) {
             self.length.min =
-                self.length.min.max(tally.count.min.saturating_add(tally.from as u64));
-            let mut places = tally.from..=self.prefix.len();
-            if places.all(|index| algebra.are_disjoint(self.item(index), tally.item)) {
+                self.length.min.max(counter.count.min.saturating_add(counter.from as u64));
+            let mut indices = counter.from..=self.prefix.len();
+            if indices.all(|index| algebra.are_disjoint(self.item(index), counter.item)) {
                 return None;
             }
         }
-        let is_empty = self.length.is_empty() || tallies.iter().any(|tally| tally.count.is_empty());
-        (!is_empty).then_some(Self { tallies, ..self })
+        let is_empty =
+            self.length.is_empty() || counters.iter().any(|counter| counter.count.is_empty());
+        (!is_empty).then_some(Self { counters, ..self })
     }
 }
 
@@ -69,12 +59,12 @@ impl Record for ArrayRecord {
             prefix: Vec::new(),
             rest: TermId::ALWAYS,
             length: Count::ANY,
-            tallies: Vec::new(),
-            is_unique: None,
+            counters: Vec::new(),
+            uniqueness: Uniqueness::Any,
         }
     }
 
-    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut Memo<Self> {
+    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut UnionMemo<Self> {
         &mut algebra.arrays
     }
 
@@ -100,7 +90,7 @@ impl Record for ArrayRecord {
                 }]
             }
             Term::Items { from, item } if is_negated => {
-                vec![Self::with_tally(from as usize, algebra.terms.not(item), at_least(1))]
+                vec![Self::with_counter(from as usize, algebra.terms.not(item), at_least(1))]
             }
             Term::Items { from, item } => {
                 vec![Self {
@@ -113,43 +103,46 @@ impl Record for ArrayRecord {
                 let item = if mode == Mode::Plain { item } else { algebra.terms.test(item) };
                 let record = |count: Count| match count.max {
                     0 if count.min == 0 => Self { rest: algebra.terms.not(item), ..Self::all() },
-                    _ => Self::with_tally(0, item, count),
+                    _ => Self::with_counter(0, item, count),
                 };
                 counts(count).into_iter().map(record).collect()
             }
             Term::ItemCount(count) => {
                 counts(count).into_iter().map(|length| Self { length, ..Self::all() }).collect()
             }
-            Term::UniqueItems => vec![Self { is_unique: Some(!is_negated), ..Self::all() }],
-            _ => unreachable!("facts settle the keywords about other kinds"),
+            Term::UniqueItems => {
+                let uniqueness =
+                    if is_negated { Uniqueness::SomeEqual } else { Uniqueness::AllDistinct };
+                vec![Self { uniqueness, ..Self::all() }]
+            }
+            _ => unreachable!("summaries decide the keywords about other kinds"),
         };
         Ok(union.into_iter().filter_map(|record: Self| record.simplified(algebra)).collect())
     }
 
     fn and(mut self, other: &Self, algebra: &mut Algebra) -> Result<Option<Self>> {
-        if self.is_unique.zip(other.is_unique).is_some_and(|(a, b)| a != b) {
-            return Ok(None);
-        }
+        self.uniqueness = match (self.uniqueness, other.uniqueness) {
+            (Uniqueness::Any, only) | (only, Uniqueness::Any) => only,
+            (a, b) if a == b => a,
+            _ => return Ok(None),
+        };
         let positions = 0..self.prefix.len().max(other.prefix.len());
         self.prefix =
             positions.map(|index| algebra.both(self.item(index), other.item(index))).collect();
         self.rest = algebra.both(self.rest, other.rest);
         self.length = self.length.and(other.length);
-        self.is_unique = self.is_unique.or(other.is_unique);
-        for &tally in &other.tallies {
-            match self
-                .tallies
-                .iter_mut()
-                .find(|own| (own.from, own.item) == (tally.from, tally.item))
-            {
-                Some(own) => own.count = own.count.and(tally.count),
-                None => self.tallies.push(tally),
+
+        for &counter in &other.counters {
+            let is_same = |own: &&mut Counter| (own.from, own.item) == (counter.from, counter.item);
+            match self.counters.iter_mut().find(is_same) {
+                Some(own) => own.count = own.count.and(counter.count),
+                None => self.counters.push(counter),
             }
         }
         Ok(self.simplified(algebra))
     }
 
     fn weight(&self) -> usize {
-        12 + 2 * self.prefix.len() + 16 * self.tallies.len()
+        12 + 2 * self.prefix.len() + 16 * self.counters.len()
     }
 }

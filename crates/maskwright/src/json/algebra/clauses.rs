@@ -1,12 +1,20 @@
-//! Conditions that span an object's keys, kept as a formula instead of being multiplied out.
+//! Folds a union of object records into one record with clauses.
+//!
+//! Intersecting unions multiplies their records, so twenty independent conditions on an object's
+//! keys would make a million. Intersecting clauses only lists them, and the automaton checks them as
+//! the keys arrive.
+//!
+//! ```text
+//! {"anyOf": [{"required": ["a"]}, {"required": ["b"]}]}   ->   clauses: [Has a, or Has b]
+//! ```
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::context::Algebra;
+use super::record::{Clause, ClauseListId, Keys, Literal, ObjectRecord, Property};
 use super::union::Record;
-use super::{Algebra, ObjectRecord};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Term, TermId};
 use crate::support::{Count, Text};
@@ -17,33 +25,6 @@ const MOST_CLAUSES: usize = 256;
 /// How many sets of arrays or objects a nested formula may ask of one key. Such sets seldom exclude
 /// each other, so each doubles the key's choices.
 const MOST_VALUES: usize = 6;
-
-pub type Clause = Vec<Literal>;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Literal {
-    Lacks(Text),
-    /// The key is present, with such a value.
-    Has(Text, TermId),
-    /// One of the keys is present, with such a value.
-    HasOneOf(Keys, TermId),
-    /// Every clause holds in this one of [`Algebra::conjunctions`].
-    All(usize),
-}
-
-/// The keys that satisfy `term`, less `except`, which is sorted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Keys {
-    pub except: Arc<[Text]>,
-    pub term: TermId,
-}
-
-impl Hash for Keys {
-    /// Leaves out the names: they are shared, so no record's weight pays for reading them.
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.except.len(), self.except.first(), self.term).hash(state);
-    }
-}
 
 impl Keys {
     /// The keys that a [`Term::PatternProperties`] or a [`Term::OtherProperties`] is about.
@@ -61,12 +42,12 @@ impl Keys {
                 let parts: Vec<_> = patterns.iter().map(&mut unmatched).collect();
                 Self { except: names.clone(), term: terms.all(&parts, at) }
             }
-            _ => unreachable!("only these keywords speak of several keys"),
+            _ => unreachable!("only these keywords are about several keys"),
         }
     }
 
     /// Whether `key` is one of them, as far as that can be told without a pattern.
-    pub(super) fn plainly_has(&self, key: &Text) -> bool {
+    pub(super) fn surely_has(&self, key: &Text) -> bool {
         self.term == TermId::ALWAYS && self.except.binary_search(key).is_err()
     }
 }
@@ -131,14 +112,14 @@ impl ObjectRecord {
         let mut folded = Self { clauses, ..Self::all() };
         union.iter().for_each(|record| folded.declare_like(record));
         folded.intent.lists_properties = union.iter().all(|record| record.intent.lists_properties);
-        folded.intent.speaks_of_others = union.iter().any(|record| record.intent.speaks_of_others);
+        folded.intent.constrains_others =
+            union.iter().any(|record| record.intent.constrains_others);
         Some(folded)
     }
 
     fn ensures(&self, literal: &Literal, algebra: &mut Algebra) -> bool {
-        let mut holds = |member: &super::objects::Member, value| {
-            member.is_present && algebra.implies(member.value, value)
-        };
+        let mut holds =
+            |member: &Property, value| member.is_present && algebra.implies(member.value, value);
         match literal {
             Literal::Lacks(key) => self.rules_out(key, TermId::ALWAYS, algebra),
             Literal::Has(key, value) => {
@@ -147,7 +128,7 @@ impl ObjectRecord {
             Literal::HasOneOf(keys, value) => self
                 .members
                 .iter()
-                .any(|(key, member)| holds(member, *value) && keys.plainly_has(key)),
+                .any(|(key, member)| holds(member, *value) && keys.surely_has(key)),
             Literal::All(_) => false,
         }
     }
@@ -182,12 +163,12 @@ fn distribute(factors: &[Vec<Clause>]) -> Option<Vec<Clause>> {
 /// One clause with a literal for each factor, unless that asks too much of one key.
 fn nest(factors: Vec<Vec<Clause>>, algebra: &mut Algebra) -> Option<Clause> {
     let literals = || factors.iter().flatten().flatten();
-    algebra.can_afford(10 * literals().count()).then_some(())?;
+    algebra.try_spend(10 * literals().count()).then_some(())?;
     let mut values = FxHashMap::<&Text, FxHashSet<TermId>>::default();
     for literal in literals() {
         if let Literal::Has(key, value) = literal
-            && let facts = algebra.facts(*value)
-            && facts.may.and(facts.must.complement()).has(Kinds::ARRAY.or(Kinds::OBJECT))
+            && let summary = algebra.summary(*value)
+            && summary.may.and(summary.must.complement()).has(Kinds::ARRAY.or(Kinds::OBJECT))
         {
             values.entry(key).or_default().insert(*value);
         }
@@ -195,6 +176,7 @@ fn nest(factors: Vec<Vec<Clause>>, algebra: &mut Algebra) -> Option<Clause> {
     if factors.is_empty() || values.values().any(|values| values.len() > MOST_VALUES) {
         return None;
     }
-    let literal = |clauses| Literal::All(algebra.conjunctions.insert_full(clauses).0);
+    let literal =
+        |clauses| Literal::All(ClauseListId::new(algebra.conjunctions.insert_full(clauses).0));
     Some(factors.into_iter().map(literal).collect())
 }

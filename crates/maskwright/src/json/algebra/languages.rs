@@ -1,5 +1,7 @@
-//! The automata that one compile has paid for. The compiler's cache charges a hit as much as a
-//! miss, so without this a pattern would cost its full price wherever it is used.
+//! The DFAs that this compile has already paid for.
+//!
+//! The compiler's cache charges as much fuel for a hit as for a miss, so that no result depends on
+//! what it holds. Without this memo, a pattern would cost its full price at every use.
 
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
@@ -7,52 +9,61 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Algebra, Fault, Result};
-use crate::lexeme::string::{Dfa, Language, StringRule};
+use super::error::{Result, UnlocatedError};
+use crate::lexeme::string::{Dfa, Language, Languages, StringRule};
 use crate::support::{Count, Fuel, Text};
 
-#[derive(Default)]
-pub struct Paid {
+pub struct LanguageMemo<'a> {
+    pub cache: &'a Languages,
     patterns: FxHashMap<Text, Language>,
     intersections: FxHashMap<(Arc<Dfa>, Arc<Dfa>), Arc<Dfa>>,
     complements: FxHashMap<Arc<Dfa>, Arc<Dfa>>,
     rules: FxHashMap<(Arc<Dfa>, Count), Option<Arc<StringRule>>>,
 }
 
-impl Algebra<'_> {
-    pub(super) fn pattern(&mut self, source: &Text) -> Result<Language> {
-        let build = |fuel: &mut Fuel| self.languages.pattern(source, fuel);
-        once(&mut self.paid.patterns, source.clone(), source.len(), self.fuel, build)
+impl<'a> LanguageMemo<'a> {
+    pub fn new(cache: &'a Languages) -> Self {
+        let (patterns, intersections, complements, rules) = Default::default();
+        Self { cache, patterns, intersections, complements, rules }
     }
 
-    pub(super) fn intersection(&mut self, a: &Arc<Dfa>, b: &Arc<Dfa>) -> Result<Arc<Dfa>> {
-        let build = |fuel: &mut Fuel| self.languages.intersection(a, b, fuel);
+    pub fn pattern(&mut self, source: &Text, fuel: &mut Fuel) -> Result<Language> {
+        let build = |fuel: &mut Fuel| self.cache.pattern(source, fuel);
+        once(&mut self.patterns, source.clone(), source.len(), fuel, build)
+    }
+
+    pub fn intersection(
+        &mut self,
+        a: &Arc<Dfa>,
+        b: &Arc<Dfa>,
+        fuel: &mut Fuel,
+    ) -> Result<Arc<Dfa>> {
+        let build = |fuel: &mut Fuel| self.cache.intersection(a, b, fuel);
         let bytes = a.memory() + b.memory();
-        once(&mut self.paid.intersections, (a.clone(), b.clone()), bytes, self.fuel, build)
+        once(&mut self.intersections, (a.clone(), b.clone()), bytes, fuel, build)
     }
 
-    pub(super) fn complement(&mut self, dfa: &Arc<Dfa>) -> Result<Arc<Dfa>> {
-        let build = |fuel: &mut Fuel| self.languages.complement(dfa, fuel);
-        once(&mut self.paid.complements, dfa.clone(), dfa.memory(), self.fuel, build)
+    pub fn complement(&mut self, dfa: &Arc<Dfa>, fuel: &mut Fuel) -> Result<Arc<Dfa>> {
+        let build = |fuel: &mut Fuel| self.cache.complement(dfa, fuel);
+        once(&mut self.complements, dfa.clone(), dfa.memory(), fuel, build)
     }
 
-    pub(super) fn rule(
+    pub fn rule(
         &mut self,
         dfa: Option<&Arc<Dfa>>,
         length: Count,
+        fuel: &mut Fuel,
     ) -> Result<Option<Arc<StringRule>>> {
-        let build = |fuel: &mut Fuel| self.languages.rule(dfa, length, fuel);
+        let build = |fuel: &mut Fuel| self.cache.rule(dfa, length, fuel);
         match dfa {
-            Some(dfa) => {
-                once(&mut self.paid.rules, (dfa.clone(), length), dfa.memory(), self.fuel, build)
-            }
-            None => Ok(build(self.fuel)?),
+            Some(dfa) => once(&mut self.rules, (dfa.clone(), length), dfa.memory(), fuel, build),
+            None => Ok(build(fuel)?),
         }
     }
 }
 
 /// Builds a value once. Finding it again costs only the comparison of a key of so many bytes.
-fn once<K: Eq + Hash, V: Clone, E: Into<Fault>>(
+fn once<K: Eq + Hash, V: Clone, E: Into<UnlocatedError>>(
     known: &mut FxHashMap<K, V>,
     key: K,
     bytes: usize,

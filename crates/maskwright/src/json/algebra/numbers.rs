@@ -1,7 +1,12 @@
-//! The keywords about numbers.
+//! The keywords about numbers. Each is a [`NumberSet`], and so is its negation.
+//!
+//! ```text
+//! {"not": {"minimum": 3}}   ->   the numbers below 3
+//! ```
 
-use super::union::{Memo, Mode, Record};
-use super::{Algebra, Result};
+use super::context::{Algebra, Mode, UnionMemo};
+use super::error::Result;
+use super::union::Record;
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::Term;
 use crate::lexeme::number::{Decimal, NumberSet};
@@ -13,7 +18,7 @@ impl Record for NumberSet {
         Self::all()
     }
 
-    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut Memo<Self> {
+    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut UnionMemo<Self> {
         &mut algebra.numbers
     }
 
@@ -31,7 +36,7 @@ impl Record for NumberSet {
             (Term::Maximum { bound, exclusive }, true) => Self::at_least(bound, !exclusive),
             (Term::MultipleOf(step), false) => Self::multiple_of(step),
             (Term::MultipleOf(step), true) => Self::not_multiple_of(step),
-            _ => unreachable!("facts settle the keywords about other kinds"),
+            _ => unreachable!("summaries decide the keywords about other kinds"),
         };
         Ok(vec![set])
     }

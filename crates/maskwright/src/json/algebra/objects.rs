@@ -1,75 +1,37 @@
 //! The keywords about objects.
+//!
+//! A keyword that holds fills in fields of the record. One that fails says that *some* key is
+//! missing or wrong, which is a clause:
+//!
+//! ```text
+//! {"required": ["a", "b"]}            ->   members: a and b are present
+//! {"not": {"required": ["a", "b"]}}   ->   clauses: [Lacks a, or Lacks b]
+//! ```
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::clauses::{Clause, Keys, Literal};
-use super::union::{Memo, Mode, Record};
-use super::{Algebra, Result};
+use super::context::{Algebra, Mode, UnionMemo};
+use super::error::Result;
+use super::record::{Clause, Intent, Keys, Literal, ObjectRecord, Property};
+use super::union::Record;
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Term, TermId};
 use crate::support::{Count, Text};
 
-/// Among more records than this, a `oneOf` probes for overlaps before it negates any branch.
+/// Among more records than this, a `oneOf` makes deep checks before it negates any branch.
 const FEW_RECORDS: usize = 8;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ObjectRecord {
-    pub members: IndexMap<Text, Member, FxBuildHasher>,
-    /// Every one of these keys has such a value.
-    pub others: Vec<(Keys, TermId)>,
-    /// What every key satisfies.
-    pub names: TermId,
-    pub size: Count,
-    /// In each, at least one literal holds.
-    pub clauses: Vec<Clause>,
-    pub intent: Intent,
-}
-
-/// What is known of one key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Member {
-    /// What its value satisfies, where present.
-    pub value: TermId,
-    pub is_present: bool,
-    /// Whether `required` asks for it outright, so that later keys wait for it.
-    pub is_barrier: bool,
-    /// Whether the schema names it other than in a negation.
-    pub is_declared: bool,
-    /// Its place among the keys of `properties`.
-    pub rank: Option<u32>,
-}
-
-/// What the author says about other keys. It narrows generation and never affects validity.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Intent {
-    pub lists_properties: bool,
-    pub speaks_of_others: bool,
-    /// The terms of `patternProperties`' patterns.
-    pub patterns: Vec<TermId>,
-}
-
-impl Member {
-    pub const UNKNOWN: Self = Self {
-        value: TermId::ALWAYS,
-        is_present: false,
-        is_barrier: false,
-        is_declared: false,
-        rank: None,
-    };
-}
 
 impl ObjectRecord {
     /// Whether to leave out undeclared keys, where the options ask for that.
     pub fn is_closable(&self) -> bool {
-        self.intent.lists_properties && !self.intent.speaks_of_others
+        self.intent.lists_properties && !self.intent.constrains_others
     }
 
-    pub fn member(&mut self, key: &Text) -> &mut Member {
-        self.members.entry(key.clone()).or_insert(Member::UNKNOWN)
+    pub fn member(&mut self, key: &Text) -> &mut Property {
+        self.members.entry(key.clone()).or_insert(Property::UNKNOWN)
     }
 
     /// Declares the keys that `other` declares, after this record's own.
@@ -87,17 +49,17 @@ impl ObjectRecord {
         }
     }
 
-    /// Whether it is plain that a key which this record needs breaks `other`.
+    /// Whether it is known that a key which this record needs breaks `other`.
     pub(super) fn excludes(&self, other: &Self, algebra: &mut Algebra) -> bool {
         let mut present = self.members.iter().filter(|(_, member)| member.is_present);
         present.any(|(key, member)| other.rules_out(key, member.value, algebra))
     }
 
-    /// Whether it is plain that `key` cannot have a value that satisfies `value`.
+    /// Whether it is known that `key` cannot have a value that satisfies `value`.
     pub(super) fn rules_out(&self, key: &Text, value: TermId, algebra: &mut Algebra) -> bool {
         let own = self.members.get(key).map_or(TermId::ALWAYS, |member| member.value);
         let others =
-            self.others.iter().filter(|(keys, _)| keys.plainly_has(key)).map(|&(_, value)| value);
+            self.others.iter().filter(|(keys, _)| keys.surely_has(key)).map(|&(_, value)| value);
         others.chain([own]).any(|own| algebra.are_disjoint(own, value))
     }
 
@@ -105,7 +67,7 @@ impl ObjectRecord {
         self.members.values().filter_map(|member| member.rank).max().map_or(0, |last| last + 1)
     }
 
-    fn with_members(members: impl Iterator<Item = (Text, Member)>) -> Self {
+    fn with_members(members: impl Iterator<Item = (Text, Property)>) -> Self {
         Self { members: members.collect(), ..Self::all() }
     }
 
@@ -115,40 +77,43 @@ impl ObjectRecord {
 
     fn affirmed(keyword: &Term, mode: Mode, algebra: &mut Algebra) -> Result<Vec<Self>> {
         let is_plain = mode == Mode::Plain;
-        let declared = Member { is_declared: true, ..Member::UNKNOWN };
+        let declared = Property { is_declared: true, ..Property::UNKNOWN };
         let mut record = Self::all();
         match *keyword {
             Term::Properties(ref properties) => {
                 record =
                     Self::with_members((0..).zip(properties.iter()).map(|(rank, (key, value))| {
                         let value = mode.of_child(*value, algebra);
-                        (key.clone(), Member { value, rank: is_plain.then_some(rank), ..declared })
+                        (
+                            key.clone(),
+                            Property { value, rank: is_plain.then_some(rank), ..declared },
+                        )
                     }));
                 record.intent.lists_properties = is_plain;
             }
             Term::Required(ref keys) => {
-                let member = Member { is_present: true, is_barrier: is_plain, ..declared };
+                let member = Property { is_present: true, is_barrier: is_plain, ..declared };
                 record = Self::with_members(keys.iter().map(|key| (key.clone(), member)));
             }
             Term::PatternProperties { value, .. } | Term::OtherProperties { value, .. } => {
                 let keys = Keys::of(keyword, algebra);
                 match keyword {
                     Term::PatternProperties { .. } => record.intent.patterns.push(keys.term),
-                    _ => record.intent.speaks_of_others = is_plain,
+                    _ => record.intent.constrains_others = is_plain,
                 }
                 if value != TermId::ALWAYS {
                     record.others.push((keys, mode.of_child(value, algebra)));
                 }
             }
             Term::PropertyNames(names) => {
-                (record.names, record.intent.speaks_of_others) = (names, is_plain)
+                (record.names, record.intent.constrains_others) = (names, is_plain)
             }
             Term::PropertyCount(size) if size.is_empty() => return Ok(Vec::new()),
             Term::PropertyCount(size) => record.size = size,
             Term::Dependency { ref key, then } => {
                 return Self::dependency(key, then, mode, algebra);
             }
-            _ => unreachable!("facts settle the keywords about other kinds"),
+            _ => unreachable!("summaries decide the keywords about other kinds"),
         }
         Ok(vec![record])
     }
@@ -159,19 +124,19 @@ impl ObjectRecord {
         mode: Mode,
         algebra: &mut Algebra,
     ) -> Result<Vec<Self>> {
-        let with_key = |member: Member| {
+        let with_key = |member: Property| {
             Self::with_members(
-                [(key.clone(), Member { is_declared: mode != Mode::Negated, ..member })]
+                [(key.clone(), Property { is_declared: mode != Mode::Negated, ..member })]
                     .into_iter(),
             )
         };
-        let present = with_key(Member { is_present: true, ..Member::UNKNOWN });
-        let absent = with_key(Member { value: TermId::NEVER, ..Member::UNKNOWN });
+        let present = with_key(Property { is_present: true, ..Property::UNKNOWN });
+        let absent = with_key(Property { value: TermId::NEVER, ..Property::UNKNOWN });
         let mut union = algebra.union_in::<Self>(then, mode)?;
         if mode == Mode::Negated {
             return algebra.product(union, &[present]);
         }
-        // As clauses, twenty dependencies are twenty lines and not a million records.
+        // As clauses, twenty dependencies are twenty clauses and not a million records.
         union.push(absent.clone());
         if let Some(folded) = Self::fold(&union, algebra) {
             return Ok(vec![folded]);
@@ -204,7 +169,7 @@ impl ObjectRecord {
             Term::Dependency { ref key, then } => {
                 return Self::dependency(key, then, Mode::Negated, algebra);
             }
-            _ => unreachable!("facts settle the keywords about other kinds"),
+            _ => unreachable!("summaries decide the keywords about other kinds"),
         };
         Ok(Vec::from_iter(Self::of_clause(clause).simplified(algebra)))
     }
@@ -224,7 +189,7 @@ impl Record for ObjectRecord {
         }
     }
 
-    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut Memo<Self> {
+    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut UnionMemo<Self> {
         &mut algebra.objects
     }
 
@@ -254,7 +219,7 @@ impl Record for ObjectRecord {
         self.names = algebra.both(self.names, other.names);
         self.size = self.size.and(other.size);
         self.intent.lists_properties |= other.intent.lists_properties;
-        self.intent.speaks_of_others |= other.intent.speaks_of_others;
+        self.intent.constrains_others |= other.intent.constrains_others;
         algebra.fuel.spend(self.weight() / 2)?;
         Ok(self.simplified(algebra))
     }
@@ -287,7 +252,7 @@ impl Record for ObjectRecord {
         Self::fold_into_clauses(union, algebra)?.simplified(algebra)
     }
 
-    /// Records that agree on all that clauses cannot say are folded beneath it.
+    /// Groups the records by the fields that clauses cannot express, and folds each group.
     fn fold_parts(union: Vec<Self>, algebra: &mut Algebra) -> Vec<Self> {
         let mut parts = IndexMap::<_, Vec<Self>, FxBuildHasher>::default();
         for mut record in union {
@@ -324,7 +289,11 @@ impl Record for ObjectRecord {
             .unzip();
         let mut overlaps = vec![Vec::new(); unions.len()];
         let find = |algebra: &mut Algebra| algebra.overlapping_objects(&records);
-        let found = if records.len() > FEW_RECORDS { algebra.probing(find) } else { find(algebra) };
+        let found = if records.len() > FEW_RECORDS {
+            algebra.with_deep_checks(find)
+        } else {
+            find(algebra)
+        };
         for (&branch, others) in branches.iter().zip(found?) {
             overlaps[branch].extend(
                 others.into_iter().map(|other| branches[other]).filter(|&other| other != branch),
@@ -335,17 +304,6 @@ impl Record for ObjectRecord {
             others.dedup();
         }
         Ok(overlaps)
-    }
-}
-
-impl Hash for ObjectRecord {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        // A sum, since maps with the same entries are equal in any order.
-        let members = self
-            .members
-            .iter()
-            .map(|entry| std::hash::BuildHasher::hash_one(&FxBuildHasher, entry));
-        (members.fold(0, u64::wrapping_add), &self.others, &self.clauses, self.size).hash(state);
     }
 }
 

@@ -1,16 +1,24 @@
-//! Finds the branches of a union that may share a value, without trying every pair: a tagged union
-//! can have thousands.
+//! Finds the branches of a union that may share a value, without trying every pair.
+//!
+//! A tagged union can have thousands of branches. They are indexed by the strings that they allow for
+//! one required key, and only those that share a string are compared.
+//!
+//! ```text
+//! 0: kind is "cat"    1: kind is "dog"    2: kind is "cat" or "fox"   ->   [[2], [], [0]]
+//! ```
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Algebra, ObjectRecord, Result};
+use super::context::Algebra;
+use super::error::Result;
+use super::record::ObjectRecord;
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::TermId;
 use crate::support::Text;
 
-/// Two branches that both have tags overlap only if they share one.
+/// The strings that a branch is limited to, if it is. Two such branches overlap only if they share one.
 type Tags = Option<Arc<[Text]>>;
 
 impl Algebra<'_> {
@@ -21,7 +29,7 @@ impl Algebra<'_> {
         terms: &[TermId],
     ) -> Result<Vec<Vec<usize>>> {
         let mut tags_of = |id: TermId| match kind {
-            _ if !self.facts(id).may.has(kind) => Some(Arc::default()),
+            _ if !self.summary(id).may.has(kind) => Some(Arc::default()),
             Kinds::STRING => self.listed_strings(id),
             _ => None,
         };
@@ -67,7 +75,7 @@ impl Algebra<'_> {
     fn overlapping(
         &mut self,
         tags: &[Tags],
-        mut may_meet: impl FnMut(&mut Self, usize, usize) -> Result<bool>,
+        mut may_intersect: impl FnMut(&mut Self, usize, usize) -> Result<bool>,
     ) -> Result<Vec<Vec<usize>>> {
         let mut overlaps = vec![Vec::new(); tags.len()];
         let mut with_tag = FxHashMap::<&Text, Vec<usize>>::default();
@@ -92,7 +100,7 @@ impl Algebra<'_> {
             }
             self.fuel.spend(2 * earlier.len())?;
             for other in earlier {
-                if may_meet(self, other, index)? {
+                if may_intersect(self, other, index)? {
                     overlaps[other].push(index);
                     overlaps[index].push(other);
                 }

@@ -1,37 +1,26 @@
 //! The keywords about strings.
 //!
-//! Fixed text stays a list and is never compiled into an automaton: that would give each schema
-//! automata of its own, and no token masks to share with others.
+//! ```text
+//! {"enum": ["a", "bcd"], "maxLength": 2}     ->   Words ["a"]
+//! {"pattern": "^a", "not": {"const": "ab"}}  ->   Except (the DFA of ^a, ["ab"])
+//! ```
+//!
+//! Fixed text stays a list and is never compiled into a DFA: that would give each schema DFAs of its
+//! own, and no token masks to share with others.
 
 use std::sync::Arc;
 
-use super::union::{Memo, Mode, Record};
-use super::{Algebra, Result};
+use super::context::{Algebra, Mode, UnionMemo};
+use super::error::Result;
+use super::record::{StringRecord, Strings};
+use super::union::Record;
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::Term;
-use crate::lexeme::string::{Dfa, Format, Language, StringRule};
+use crate::lexeme::string::{Format, Language, StringRule};
 use crate::support::{Count, Text};
 
 /// Nanoseconds are the finest unit that common clocks keep.
 const SHORT_FRACTION: &str = r"^[^.]*(\.\d{0,9}(\D[^.]*)?)?$";
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum StringRecord {
-    /// These strings, sorted. Never empty.
-    Words(Arc<[Text]>),
-    /// All of `strings` but these, sorted.
-    Except(Strings, Vec<Text>),
-}
-
-/// A regular set of strings, with bounds on their length.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Strings {
-    /// `None` takes any text.
-    dfa: Option<Arc<Dfa>>,
-    length: Count,
-    /// Whether a format makes them times of day, with or without a date.
-    is_time: bool,
-}
 
 impl Strings {
     pub const ALL: Self = Self { dfa: None, length: Count::ANY, is_time: false };
@@ -50,7 +39,9 @@ impl Strings {
         let length = self.length.and(other.length);
         let dfa = match (&self.dfa, &other.dfa) {
             _ if length.is_empty() => return Ok(None),
-            (Some(a), Some(b)) if a != b => Some(algebra.intersection(a, b)?),
+            (Some(a), Some(b)) if a != b => {
+                Some(algebra.languages.intersection(a, b, algebra.fuel)?)
+            }
             (a, b) => a.as_ref().or(b.as_ref()).cloned(),
         };
         let is_time = self.is_time || other.is_time;
@@ -62,7 +53,7 @@ impl Strings {
         if !self.is_time {
             return Ok(None);
         }
-        let short = algebra.pattern(&SHORT_FRACTION.into())?.into();
+        let short = algebra.languages.pattern(&SHORT_FRACTION.into(), algebra.fuel)?.into();
         Self { is_time: false, ..self.clone() }.and(&short, algebra)
     }
 
@@ -74,7 +65,10 @@ impl Strings {
             .map(|length| Self { dfa: self.dfa.clone(), length, ..Self::ALL })
             .collect();
         if let Some(dfa) = &self.dfa {
-            pieces.push(Self { dfa: Some(algebra.complement(dfa)?), ..Self::ALL });
+            pieces.push(Self {
+                dfa: Some(algebra.languages.complement(dfa, algebra.fuel)?),
+                ..Self::ALL
+            });
         }
         pieces.retain(|piece| piece.dfa.as_ref().is_none_or(|dfa| !dfa.is_empty()));
         Ok(pieces)
@@ -82,7 +76,7 @@ impl Strings {
 
     /// The set as the automaton reads it, or `None` if it is empty.
     pub fn rule(&self, algebra: &mut Algebra) -> Result<Option<Arc<StringRule>>> {
-        algebra.rule(self.dfa.as_ref(), self.length)
+        algebra.languages.rule(self.dfa.as_ref(), self.length, algebra.fuel)
     }
 }
 
@@ -122,7 +116,7 @@ impl Record for StringRecord {
         Self::Except(Strings::ALL, Vec::new())
     }
 
-    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut Memo<Self> {
+    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut UnionMemo<Self> {
         &mut algebra.strings
     }
 
@@ -134,13 +128,14 @@ impl Record for StringRecord {
             }
             Term::Strings(ref words) => return Ok(Vec::from_iter(Self::of_words(words.clone()))),
             Term::Length(length) => Strings { length, ..Strings::ALL },
-            Term::Pattern(ref source) => algebra.pattern(source)?.into(),
-            // Both sides of a format that is not exact are narrowed, so both stay sound.
+            Term::Pattern(ref source) => algebra.languages.pattern(source, algebra.fuel)?.into(),
+            // An inexact format is a subset of its strings. To negate it, this takes a superset, so
+            // that the complement too holds only valid strings.
             Term::Format(format) => Strings {
                 is_time: matches!(format, Format::Time | Format::DateTime),
-                ..algebra.languages.format(format, is_negated).into()
+                ..algebra.languages.cache.format(format, is_negated).into()
             },
-            _ => unreachable!("facts settle the keywords about other kinds"),
+            _ => unreachable!("summaries decide the keywords about other kinds"),
         };
         let pieces = if is_negated {
             strings.complement(algebra)?

@@ -1,11 +1,18 @@
-//! The applicators, once for all kinds of record. Negation is pushed down to single keywords, so
-//! no union is ever complemented as a whole.
+//! Normalises `allOf`, `anyOf`, `oneOf`, `not` and `if`, once for all kinds of [`Record`].
+//!
+//! A union is a `Vec` of records: "or" concatenates two, and "and" intersects each pair. Negation is
+//! pushed down to single keywords, so no union is ever complemented as a whole.
+//!
+//! ```text
+//! Not (All [Minimum 1, Maximum 5])   ->   numbers: [below 1, above 5]
+//! ```
 
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::{Algebra, Fault, Result};
+use super::context::{Algebra, Mode, UnionMemo};
+use super::error::{Result, UnlocatedError};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Term, TermId};
 
@@ -15,28 +22,26 @@ const APPLICATOR_DEPTH: usize = 128;
 /// A product with more records than this is kept as clauses instead, where it can be.
 const WIDE_PRODUCT: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
-    Plain,
-    /// See [`Term::Test`].
-    Test,
-    Negated,
+#[derive(PartialEq, Eq)]
+enum Passing {
+    All,
+    None,
+    Unknown,
 }
-
-pub type Memo<R> = FxHashMap<(TermId, Mode), Vec<R>>;
 
 /// A conjunction of constraints on one kind of value.
 pub trait Record: Clone + Eq + Hash {
     const KIND: Kinds;
 
+    /// The record that every value of the kind satisfies.
     fn all() -> Self;
 
-    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut Memo<Self>;
+    fn memo<'m>(algebra: &'m mut Algebra) -> &'m mut UnionMemo<Self>;
 
-    /// The union for a keyword about this kind.
+    /// The union for a keyword about this kind, or for its negation.
     fn of_keyword(keyword: &Term, mode: Mode, algebra: &mut Algebra) -> Result<Vec<Self>>;
 
-    /// The intersection. `None` only if it is empty, and usually if.
+    /// The intersection. `None` means that it is empty, but an empty one may go unnoticed.
     fn and(self, other: &Self, algebra: &mut Algebra) -> Result<Option<Self>>;
 
     /// The cost of a copy, in units of fuel.
@@ -72,17 +77,6 @@ pub trait Record: Clone + Eq + Hash {
     }
 }
 
-impl Mode {
-    /// The term that a child must satisfy where its parent's keyword is in this mode.
-    pub fn of_child(self, child: TermId, algebra: &mut Algebra) -> TermId {
-        match self {
-            Self::Plain => child,
-            Self::Test => algebra.terms.test(child),
-            Self::Negated => algebra.terms.not(child),
-        }
-    }
-}
-
 impl Algebra<'_> {
     /// The values of `R`'s kind that pass a term.
     pub fn union<R: Record>(&mut self, id: TermId) -> Result<Vec<R>> {
@@ -90,13 +84,13 @@ impl Algebra<'_> {
     }
 
     pub(super) fn union_in<R: Record>(&mut self, id: TermId, mode: Mode) -> Result<Vec<R>> {
-        match self.verdict::<R>(id, mode) {
-            Some(true) => return Ok(vec![R::all()]),
-            Some(false) => return Ok(Vec::new()),
-            None => self.at = self.terms.origin(id),
+        match self.passing::<R>(id, mode) {
+            Passing::All => return Ok(vec![R::all()]),
+            Passing::None => return Ok(Vec::new()),
+            Passing::Unknown => self.at = self.terms.location(id),
         }
         if self.depth == APPLICATOR_DEPTH {
-            return Err(Fault::TooDeep);
+            return Err(UnlocatedError::TooDeep);
         }
         let term = self.terms.get(id).clone();
         // The caller of the outermost union keeps its own memo.
@@ -116,7 +110,7 @@ impl Algebra<'_> {
         self.depth += 1;
         let union = self.normalise::<R>(&term, mode)?;
         self.depth -= 1;
-        self.at = self.terms.origin(id);
+        self.at = self.terms.location(id);
         self.fuel.spend(union.iter().map(R::weight).sum::<usize>() + 10)?;
         if is_memoised {
             R::memo(self).insert((id, mode), union.clone());
@@ -141,15 +135,19 @@ impl Algebra<'_> {
         Ok(without_repeats(product))
     }
 
-    /// Whether all values of the kind pass, or none, if the facts tell.
-    fn verdict<R: Record>(&mut self, id: TermId, mode: Mode) -> Option<bool> {
-        let facts = self.facts(id);
-        let is_negated = mode == Mode::Negated;
-        if !facts.may.has(R::KIND) {
-            return Some(is_negated);
+    /// Which values of `R`'s kind pass, as far as the term's summary tells.
+    fn passing<R: Record>(&mut self, id: TermId, mode: Mode) -> Passing {
+        let summary = self.summary(id);
+        let (may, must) = (summary.may.has(R::KIND), summary.must.has(R::KIND));
+        // Every object may pass, and still the record has to note which keys are declared.
+        let declares_keys = R::KIND == Kinds::OBJECT && summary.names_keys;
+        match mode {
+            Mode::Negated if !may => Passing::All,
+            Mode::Negated if must => Passing::None,
+            _ if !may => Passing::None,
+            _ if must && !declares_keys => Passing::All,
+            _ => Passing::Unknown,
         }
-        let declares = R::KIND == Kinds::OBJECT && facts.names_keys && !is_negated;
-        (facts.must.has(R::KIND) && !declares).then_some(!is_negated)
     }
 
     fn normalise<R: Record>(&mut self, term: &Term, mode: Mode) -> Result<Vec<R>> {
@@ -166,7 +164,8 @@ impl Algebra<'_> {
                 self.union_in(inner, if is_negated { Mode::Test } else { Mode::Negated })
             }
             Term::Test(inner) => self.union_in(inner, if is_negated { mode } else { Mode::Test }),
-            Term::Reference(number) => self.union_in(self.terms.definition(number), mode),
+            Term::Enum(inner) => self.union_in(inner, mode),
+            Term::Reference(definition) => self.union_in(self.terms.definition(definition), mode),
             Term::If { condition, then, otherwise } => {
                 let mut union = self.all_of(None, [(condition, Mode::Test), (then, mode)])?;
                 union.extend(self.all_of(None, [(condition, Mode::Negated), (otherwise, mode)])?);
@@ -184,7 +183,7 @@ impl Algebra<'_> {
     ) -> Result<Vec<R>> {
         let at = self.at;
         for (part, mode) in parts {
-            if self.verdict::<R>(part, mode) == Some(true)
+            if self.passing::<R>(part, mode) == Passing::All
                 || union.as_ref().is_some_and(Vec::is_empty)
             {
                 continue;
@@ -206,10 +205,12 @@ impl Algebra<'_> {
         }
         let narrow = (left.len() + right.len()).max(WIDE_PRODUCT);
         let mut product = self.product(left.clone(), right)?;
-        // Conditions on one child often exclude each other in ways that facts do not show.
-        if product.len() > narrow && R::KIND.has(Kinds::ARRAY.or(Kinds::OBJECT)) && !self.is_probing
+        // Conditions on one child often exclude each other in ways that summaries do not show.
+        if product.len() > narrow
+            && R::KIND.has(Kinds::ARRAY.or(Kinds::OBJECT))
+            && !self.checks_deeply
         {
-            product = self.probing(|algebra| algebra.product(left.clone(), right))?;
+            product = self.with_deep_checks(|algebra| algebra.product(left.clone(), right))?;
         }
         if product.len() > narrow
             && let Some(folded) = R::fold(right, self)

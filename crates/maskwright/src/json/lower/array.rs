@@ -3,28 +3,28 @@
 use super::choices::{Marking, split};
 use super::nodes::Builder;
 use super::unique::Demand;
-use crate::json::algebra::{Algebra, ArrayRecord, Result};
+use crate::json::algebra::{Algebra, ArrayRecord, Result, Uniqueness};
 use crate::json::automaton::{ArrayRule, Repeats, RuleId};
 
 impl Builder<'_> {
     pub fn add_array(&mut self, record: &ArrayRecord, algebra: &mut Algebra) -> Result<()> {
         let at = algebra.at;
-        let repeats = match record.is_unique {
-            Some(true) if record.length.max > 1 => Repeats::Forbidden,
-            Some(false) => Repeats::Required,
+        let repeats = match record.uniqueness {
+            Uniqueness::AllDistinct if record.length.max > 1 => Repeats::Forbidden,
+            Uniqueness::SomeEqual => Repeats::Required,
             _ => Repeats::Allowed,
         };
         let mut slots = Vec::new();
         for index in 0..=record.prefix.len() {
             let tallies =
-                record.tallies.iter().enumerate().filter(|(_, tally)| tally.from <= index);
-            let wishes: Vec<_> = tallies.map(|(mark, tally)| (tally.item, mark)).collect();
+                record.counters.iter().enumerate().filter(|(_, counter)| counter.from <= index);
+            let wishes: Vec<_> = tallies.map(|(mark, counter)| (counter.item, mark)).collect();
             let cells = split(record.item(index), &wishes, Marking::Exactly, usize::MAX, algebra)?;
             slots.push(self.choices(cells));
         }
         algebra.at = at;
-        let counters = record.tallies.iter().map(|tally| tally.count).collect();
-        if repeats == Repeats::Forbidden && (record.length.min > 1 || !record.tallies.is_empty()) {
+        let counters = record.counters.iter().map(|counter| counter.count).collect();
+        if repeats == Repeats::Forbidden && (record.length.min > 1 || !record.counters.is_empty()) {
             self.demands.push(Demand::new(
                 RuleId::new(self.automaton.arrays.len()),
                 record,

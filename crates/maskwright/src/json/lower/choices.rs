@@ -70,12 +70,14 @@ pub fn split(
                 continue;
             }
             let inside = algebra.both(cell, wish);
-            let is_met = algebra.may_meet(inside, TermId::ALWAYS)?;
+            let is_met = algebra.may_intersect(inside, TermId::ALWAYS)?;
             cells.extend(is_met.then_some((inside, gained)));
             if marking == Marking::Exactly || is_opposed || is_met && negated.is_some() {
                 let unwished = algebra.terms.not(wish);
                 let outside = algebra.both(cell, unwished);
-                cells.extend(algebra.may_meet(outside, TermId::ALWAYS)?.then_some((outside, held)));
+                cells.extend(
+                    algebra.may_intersect(outside, TermId::ALWAYS)?.then_some((outside, held)),
+                );
             } else {
                 cells.push((cell, held));
             }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::json::algebra::{Algebra, Fault, Result};
+use crate::json::algebra::{Algebra, Result, UnlocatedError};
 use crate::json::schema::term::{Term, TermId};
 
 pub fn refuse_negated_subsets(algebra: &mut Algebra) -> Result<()> {
@@ -18,9 +18,9 @@ pub fn refuse_negated_subsets(algebra: &mut Algebra) -> Result<()> {
         }
         stack.extend(algebra.operands(id));
         match *algebra.terms.get(id) {
-            Term::Format(format) if !algebra.languages.is_exact(format) => {
-                algebra.at = algebra.terms.origin(id);
-                return Err(Fault::Unsupported {
+            Term::Format(format) if !algebra.languages.cache.is_exact(format) => {
+                algebra.at = algebra.terms.location(id);
+                return Err(UnlocatedError::Unsupported {
                     reason: "this format is enforced as a subset of its strings, so it cannot stand under `not` or in an `if`",
                     hint: "use a `pattern` there instead",
                 });

@@ -35,7 +35,7 @@ pub fn lower(
     let warning = |origin| {
         let message = "its key patterns overlap in too many ways, so a key with separate matches of \
             two takes only values that satisfy them all";
-        Warning::new(WarningKind::Narrowed, schema.places.locate(origin), message)
+        Warning::new(WarningKind::Narrowed, schema.documents.locate(origin), message)
     };
     formats::refuse_negated_subsets(&mut algebra)
         .and_then(|()| Builder::new(schema.root, options, limits, &mut algebra))
@@ -43,5 +43,5 @@ pub fn lower(
             let warnings = builder.pools.iter().copied().map(warning).collect();
             Ok((builder.finish(&mut algebra)?, warnings))
         })
-        .map_err(|fault| fault.at(schema.places.locate(algebra.at)))
+        .map_err(|error| error.at(schema.documents.locate(algebra.at)))
 }

@@ -16,7 +16,7 @@ use crate::json::automaton::{
     Automaton, JsonStringRule, NO_WORDS, Node, NodeId, RuleId, RuleRange, WordsId,
 };
 use crate::json::kinds::Kinds;
-use crate::json::schema::term::{Origin, TermId};
+use crate::json::schema::term::{LocationId, TermId};
 use crate::lexeme::Words;
 use crate::lexeme::number::{NumberRule, NumberSet, Numbers};
 use crate::support::{Count, Text};
@@ -31,7 +31,7 @@ pub struct Builder<'o> {
     /// The array rules that need several distinct items.
     pub demands: Vec<Demand>,
     /// The objects whose keys with several matches were pooled.
-    pub pools: IndexSet<Origin, FxBuildHasher>,
+    pub pools: IndexSet<LocationId, FxBuildHasher>,
     word_lists: FxHashMap<Arc<[Text]>, WordsId>,
     string_rules: FxHashMap<(Strings, WordsId), Option<RuleId>>,
     free_reader: Option<RuleId>,
@@ -127,10 +127,10 @@ impl<'o> Builder<'o> {
     }
 
     fn build_node(&mut self, term: TermId, algebra: &mut Algebra) -> Result<Node> {
-        algebra.at = algebra.terms.origin(term);
+        algebra.at = algebra.terms.location(term);
         algebra.fuel.spend(40)?;
         let mut node = Node {
-            kinds: algebra.facts(term).may.and(Kinds::NULL.or(Kinds::BOOLEAN)),
+            kinds: algebra.summary(term).may.and(Kinds::NULL.or(Kinds::BOOLEAN)),
             ..Node::default()
         };
 
@@ -175,7 +175,7 @@ impl<'o> Builder<'o> {
         node.objects.start = RuleId::new(self.automaton.objects.len());
         let records = algebra.union::<ObjectRecord>(term)?;
         for record in self.share_declarations(records, algebra)? {
-            algebra.at = algebra.terms.origin(term);
+            algebra.at = algebra.terms.location(term);
             self.add_object(record, algebra)?;
         }
         node.objects.end = RuleId::new(self.automaton.objects.len());

@@ -2,7 +2,7 @@
 
 use super::nodes::Builder;
 use super::object::Closing;
-use crate::json::algebra::{Algebra, Fault, Result};
+use crate::json::algebra::{Algebra, Result, UnlocatedError};
 use crate::json::automaton::{
     ArrayRule, Automaton, NodeId, ObjectRule, Repeats, RuleId, RuleRange, SlotChoice,
 };
@@ -21,14 +21,14 @@ impl Builder<'_> {
         self.meet_demands(algebra)?;
         let live = Liveness::of(&self.automaton, algebra.fuel)?;
         if !live.nodes[0] {
-            algebra.at = algebra.terms.origin(self.terms[live.culprit(&self.automaton).index()]);
-            return Err(Fault::Unsatisfiable);
+            algebra.at = algebra.terms.location(self.terms[live.culprit(&self.automaton).index()]);
+            return Err(UnlocatedError::Unsatisfiable);
         }
         let automaton = live.prune(self.automaton, &self.closings, algebra.fuel)?;
         for (node, &term) in automaton.nodes.iter().zip(&self.terms) {
             if node.arrays.iter().any(|rule| may_not_repeat_in_time(automaton.array(rule))) {
-                algebra.at = algebra.terms.origin(term);
-                return Err(Fault::Unsupported {
+                algebra.at = algebra.terms.location(term);
+                return Err(UnlocatedError::Unsupported {
                     reason: "negating `uniqueItems` asks for a repeated item, which cannot be promised in an array with an upper bound",
                     hint: "use `anyOf` instead of `oneOf`, or move `uniqueItems` out of the negated schema",
                 });

@@ -5,15 +5,15 @@
 
 use super::nodes::Builder;
 use super::prune::Liveness;
-use crate::json::algebra::{Algebra, ArrayRecord, Fault, Result};
+use crate::json::algebra::{Algebra, ArrayRecord, Result, UnlocatedError};
 use crate::json::automaton::{ArrayRule, Automaton, EnumerationError, RuleId, ValueEnumerator};
-use crate::json::schema::term::Origin;
+use crate::json::schema::term::LocationId;
 use crate::support::{Bits, Count};
 
 /// An array rule with `uniqueItems` and a lower bound that one item does not meet.
 pub struct Demand {
     rule: RuleId,
-    at: Origin,
+    at: LocationId,
     /// For each slot, how many earlier slots may share a value with it.
     sharers: Vec<usize>,
 }
@@ -66,11 +66,11 @@ impl Demand {
                     .values(choice.node, needed.saturating_sub(1))
                 {
                     Err(EnumerationError::TooMany) => continue,
-                    Err(EnumerationError::OutOfFuel) => return Err(Fault::OutOfFuel),
+                    Err(EnumerationError::OutOfFuel) => return Err(UnlocatedError::OutOfFuel),
                     Ok(values) => values.len() as u64,
                 };
                 if self.sharers[index] > 0 {
-                    return Err(Fault::Unsupported {
+                    return Err(UnlocatedError::Unsupported {
                         reason: "under `uniqueItems`, the leading items could use up the few values that a later item needs",
                         hint: "give the positions disjoint values, or more of them",
                     });

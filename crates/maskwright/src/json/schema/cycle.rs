@@ -6,7 +6,7 @@ use super::term::{Term, TermId, Terms};
 use crate::error::{CompileError, Location};
 
 #[derive(Clone, Copy)]
-enum Mark {
+enum Colour {
     Unseen,
     OnPath,
     Cleared,
@@ -17,26 +17,26 @@ pub fn find(terms: &Terms, references: &[TermId]) -> Option<TermId> {
     if references.is_empty() {
         return None;
     }
-    let mut marks = vec![Mark::Unseen; terms.len()];
+    let mut colours = vec![Colour::Unseen; terms.len()];
     // Each term on the path, with the number of its operands already followed.
     let mut path: Vec<(TermId, usize)> = Vec::new();
     for &start in references {
-        marks[start.index()] = Mark::OnPath;
+        colours[start.index()] = Colour::OnPath;
         path.push((start, 0));
         while let Some((term, followed)) = path.last_mut() {
             let Some(next) = operand(terms, *term, *followed) else {
-                marks[term.index()] = Mark::Cleared;
+                colours[term.index()] = Colour::Cleared;
                 path.pop();
                 continue;
             };
             *followed += 1;
-            match marks[next.index()] {
-                Mark::Cleared => {}
-                Mark::Unseen => {
-                    marks[next.index()] = Mark::OnPath;
+            match colours[next.index()] {
+                Colour::Cleared => {}
+                Colour::Unseen => {
+                    colours[next.index()] = Colour::OnPath;
                     path.push((next, 0));
                 }
-                Mark::OnPath => {
+                Colour::OnPath => {
                     let mut backwards = path.iter().rev().map(|&(term, _)| term);
                     return backwards.find(|&term| matches!(terms.get(term), Term::Reference(_)));
                 }
@@ -55,9 +55,10 @@ pub fn error(at: Location) -> CompileError {
 fn operand(terms: &Terms, term: TermId, position: usize) -> Option<TermId> {
     let operands: &[TermId] = match *terms.get(term) {
         Term::All(ref parts) | Term::Any(ref parts) | Term::One(ref parts) => parts,
-        Term::Not(inner) | Term::Test(inner) | Term::Dependency { then: inner, .. } => &[inner],
+        Term::Not(inner) | Term::Test(inner) | Term::Enum(inner) => &[inner],
+        Term::Dependency { then, .. } => &[then],
         Term::If { condition, then, otherwise } => &[condition, then, otherwise],
-        Term::Reference(number) => &[terms.definition(number)],
+        Term::Reference(definition) => &[terms.definition(definition)],
         _ => &[],
     };
     operands.get(position).copied()

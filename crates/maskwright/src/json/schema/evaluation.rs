@@ -1,30 +1,38 @@
-//! Which keys or items a schema evaluates, given that it holds.
+//! Which keys or items a schema *evaluates* if it holds: those that `unevaluated*` leaves alone.
 //!
 //! Some are evaluated for sure. Others depend on which branches of `anyOf`, `oneOf`, `if` and
 //! `dependentSchemas` the value takes. Terms do not keep enough to tell (`items: true` leaves no
-//! term, and a `const` evaluates nothing), so this is a walk of its own over the schema's text.
+//! term, and a `const` evaluates nothing), so this is a second traversal of the schema's text.
+//!
+//! ```text
+//! {"properties": {"a": {}}, "oneOf": [{"properties": {"b": {}}}, {"required": ["c"]}]}
+//!
+//! sure: a     possible: a, b     one branching, whose first branch evaluates b
+//! ```
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::cycle;
+use super::documents::Result;
 use super::keyword::{Draft, Keyword};
-use super::reader::{Object, Reader, Site, SiteId};
 use super::term::{Term, TermId};
-use super::{Result, cycle};
+use super::traversal::{SchemaObject, Scoped, ScopedId, Translator};
 use crate::error::Limit;
 
-/// How many schemas deep the walk may go, all of them applied to one value.
+/// How many schemas deep the evaluator may go, all of them applied to one value.
 const MAX_DEPTH: usize = 64;
 
+/// Which of the two `unevaluated*` keywords is being translated.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Subject {
+pub enum Children {
     Properties,
     Items,
 }
 
-impl Subject {
+impl Children {
     pub fn keyword(self) -> Keyword {
         match self {
             Self::Properties => Keyword::UnevaluatedProperties,
@@ -89,13 +97,13 @@ pub struct Evaluation<'d> {
     /// All that is evaluated in one case or another.
     pub possible: Coverage<'d>,
     /// These are independent of each other.
-    pub choices: Vec<Rc<Choice<'d>>>,
+    pub branchings: Vec<Rc<Branching<'d>>>,
     /// The longest chain of schemas below this one.
     height: usize,
 }
 
 /// Branches of which at most one is taken.
-pub struct Choice<'d> {
+pub struct Branching<'d> {
     pub branches: Vec<Branch<'d>>,
     /// Whether one is always taken.
     pub is_exhaustive: bool,
@@ -111,11 +119,11 @@ impl<'d> Evaluation<'d> {
     fn add(&mut self, other: &Self) {
         self.sure.add(&other.sure);
         self.possible.add(&other.possible);
-        self.choices.extend(other.choices.iter().cloned());
+        self.branchings.extend(other.branchings.iter().cloned());
         self.height = self.height.max(other.height + 1);
     }
 
-    fn add_choice(&mut self, branches: Vec<Branch<'d>>, is_exhaustive: bool) {
+    fn add_branching(&mut self, branches: Vec<Branch<'d>>, is_exhaustive: bool) {
         if is_exhaustive {
             self.add_shared(&branches);
         }
@@ -124,7 +132,7 @@ impl<'d> Evaluation<'d> {
             self.height = self.height.max(branch.evaluation.height + 1);
         }
         if branches.iter().any(|branch| !self.sure.includes(&branch.evaluation.possible)) {
-            self.choices.push(Rc::new(Choice { branches, is_exhaustive }));
+            self.branchings.push(Rc::new(Branching { branches, is_exhaustive }));
         }
     }
 
@@ -138,68 +146,69 @@ impl<'d> Evaluation<'d> {
 
 /// What `object` evaluates, its own `unevaluated*` keyword aside.
 pub fn evaluate<'d>(
-    reader: &mut Reader<'d, '_>,
-    object: &Object<'d>,
-    subject: Subject,
+    translator: &mut Translator<'d, '_>,
+    object: &SchemaObject<'d>,
+    children: Children,
 ) -> Result<Evaluation<'d>> {
-    Walk { reader, subject, known: FxHashMap::default(), depth: 0 }.object(object)
+    Evaluator { translator, children, known: FxHashMap::default(), depth: 0 }.object(object)
 }
 
-struct Walk<'r, 'd, 'a> {
-    reader: &'r mut Reader<'d, 'a>,
-    subject: Subject,
+struct Evaluator<'r, 'd, 'a> {
+    translator: &'r mut Translator<'d, 'a>,
+    children: Children,
     /// `None` marks the schemas on the path.
-    known: FxHashMap<SiteId, Option<Rc<Evaluation<'d>>>>,
+    known: FxHashMap<ScopedId, Option<Rc<Evaluation<'d>>>>,
     depth: usize,
 }
 
-impl<'d> Walk<'_, 'd, '_> {
-    /// What the schema at `site` evaluates, which `user` applies.
-    fn schema(&mut self, site: Site<'d>, user: Site<'d>) -> Result<Rc<Evaluation<'d>>> {
-        let evaluation = match self.known.get(&site.id()) {
+impl<'d> Evaluator<'_, 'd, '_> {
+    /// What a schema evaluates. Errors point at `user`, the keyword that applies it.
+    fn schema(&mut self, at: Scoped<'d>, user: Scoped<'d>) -> Result<Rc<Evaluation<'d>>> {
+        let evaluation = match self.known.get(&at.id()) {
             Some(Some(known)) => known.clone(),
             Some(None) => return Err(cycle::error(user.value().location())),
             None if self.depth >= MAX_DEPTH => return Err(user.value().past(Limit::SourceNesting)),
-            None => self.first_visit(site)?,
+            None => self.first_visit(at)?,
         };
         if evaluation.height > MAX_DEPTH {
             return Err(user.value().past(Limit::SourceNesting));
         }
-        self.reader.spend(3 * evaluation.possible.cost() + evaluation.choices.len(), user)?;
+        self.translator
+            .spend(3 * evaluation.possible.cost() + evaluation.branchings.len(), user)?;
         Ok(evaluation)
     }
 
-    fn first_visit(&mut self, site: Site<'d>) -> Result<Rc<Evaluation<'d>>> {
-        self.known.insert(site.id(), None);
-        let object = self.reader.enter(site)?;
+    fn first_visit(&mut self, at: Scoped<'d>) -> Result<Rc<Evaluation<'d>>> {
+        self.known.insert(at.id(), None);
+        let object = self.translator.enter(at)?;
         self.depth += 1;
-        // The reader shares this stack, and puts off what it has no room for.
-        self.reader.depth += 1;
-        let evaluation = Rc::new(if object.keywords.has(self.subject.keyword()) {
+        // The translator shares this stack, and puts off what it has no room for.
+        self.translator.depth += 1;
+        let evaluation = Rc::new(if object.keywords.has(self.children.keyword()) {
             certain(Coverage { everything: true, ..Coverage::default() })
         } else {
             self.object(&object)?
         });
-        self.reader.depth -= 1;
+        self.translator.depth -= 1;
         self.depth -= 1;
-        self.known.insert(site.id(), Some(evaluation.clone()));
+        self.known.insert(at.id(), Some(evaluation.clone()));
         Ok(evaluation)
     }
 
-    fn object(&mut self, object: &Object<'d>) -> Result<Evaluation<'d>> {
+    fn object(&mut self, object: &SchemaObject<'d>) -> Result<Evaluation<'d>> {
         let mut evaluation = certain(self.own_coverage(object)?);
         for (keyword, value) in object.keywords.iter() {
-            let (site, sum) = (object.site.at(value), &mut evaluation);
+            let (at, sum) = (object.at.child(value), &mut evaluation);
             match keyword {
                 _ if sum.sure.everything => break,
                 Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => {
-                    self.reference(keyword, site, sum)
+                    self.reference(keyword, at, sum)
                 }
-                Keyword::AllOf => self.all_of(site, sum),
-                Keyword::AnyOf | Keyword::OneOf => self.alternatives(keyword, site, sum),
-                Keyword::If => self.conditional(object, site, sum),
-                Keyword::DependentSchemas if self.subject == Subject::Properties => {
-                    self.dependent_schemas(site, sum)
+                Keyword::AllOf => self.all_of(at, sum),
+                Keyword::AnyOf | Keyword::OneOf => self.alternatives(keyword, at, sum),
+                Keyword::If => self.conditional(object, at, sum),
+                Keyword::DependentSchemas if self.children == Children::Properties => {
+                    self.dependent_schemas(at, sum)
                 }
                 _ => Ok(()),
             }?;
@@ -207,44 +216,44 @@ impl<'d> Walk<'_, 'd, '_> {
         Ok(evaluation)
     }
 
-    fn own_coverage(&mut self, object: &Object<'d>) -> Result<Coverage<'d>> {
+    fn own_coverage(&mut self, object: &SchemaObject<'d>) -> Result<Coverage<'d>> {
         let mut own = Coverage::default();
-        match self.subject {
-            Subject::Properties => {
+        match self.children {
+            Children::Properties => {
                 own.everything = object.keywords.has(Keyword::AdditionalProperties);
                 own.names = object.keys_of(Keyword::Properties).collect();
                 own.patterns = object.keys_of(Keyword::PatternProperties).collect();
             }
-            Subject::Items => {
+            Children::Items => {
                 own.everything = object.keywords.rest_of_items().is_some();
                 own.prefix =
                     object.keywords.tuple().map_or(0, |tuple| tuple.items().count() as u32);
                 let contains = object.get(Keyword::Contains);
-                if let Some(site) = contains.filter(|site| site.place.draft >= Draft::V2020) {
-                    let item = self.reader.subschema(site)?;
+                if let Some(at) = contains.filter(|at| at.located.draft >= Draft::V2020) {
+                    let item = self.translator.subschema(at)?;
                     own.everything |= item == TermId::ALWAYS;
                     own.contained.insert(item);
                 }
             }
         }
-        self.reader.spend(own.cost() + own.prefix as usize, object.site)?;
+        self.translator.spend(own.cost() + own.prefix as usize, object.at)?;
         Ok(own)
     }
 
     fn reference(
         &mut self,
         keyword: Keyword,
-        site: Site<'d>,
+        at: Scoped<'d>,
         sum: &mut Evaluation<'d>,
     ) -> Result<()> {
-        let target = self.reader.target(keyword, site)?;
-        sum.add(&*self.schema(target, site)?);
+        let target = self.translator.target(keyword, at)?;
+        sum.add(&*self.schema(target, at)?);
         Ok(())
     }
 
-    fn all_of(&mut self, list: Site<'d>, sum: &mut Evaluation<'d>) -> Result<()> {
+    fn all_of(&mut self, list: Scoped<'d>, sum: &mut Evaluation<'d>) -> Result<()> {
         for part in list.value().items() {
-            sum.add(&*self.schema(list.at(part), list.at(part))?);
+            sum.add(&*self.schema(list.child(part), list.child(part))?);
         }
         Ok(())
     }
@@ -252,24 +261,24 @@ impl<'d> Walk<'_, 'd, '_> {
     fn alternatives(
         &mut self,
         keyword: Keyword,
-        list: Site<'d>,
+        list: Scoped<'d>,
         sum: &mut Evaluation<'d>,
     ) -> Result<()> {
         let mut branches = Vec::new();
         for schema in list.value().items() {
-            let site = list.at(schema);
-            let term = self.reader.subschema(site)?;
+            let at = list.child(schema);
+            let term = self.translator.subschema(at)?;
             branches.push(Branch {
-                guard: self.reader.terms.test(term),
-                evaluation: self.schema(site, site)?,
+                guard: self.translator.terms.test(term),
+                evaluation: self.schema(at, at)?,
             });
         }
         if keyword == Keyword::OneOf {
-            sum.add_choice(branches, true);
+            sum.add_branching(branches, true);
         } else {
             sum.add_shared(&branches);
             for branch in branches {
-                sum.add_choice(vec![branch], false);
+                sum.add_branching(vec![branch], false);
             }
         }
         Ok(())
@@ -277,32 +286,32 @@ impl<'d> Walk<'_, 'd, '_> {
 
     fn conditional(
         &mut self,
-        object: &Object<'d>,
-        site: Site<'d>,
+        object: &SchemaObject<'d>,
+        at: Scoped<'d>,
         sum: &mut Evaluation<'d>,
     ) -> Result<()> {
         let (mut passed, mut failed) = (Evaluation::default(), Evaluation::default());
         for keyword in [Keyword::If, Keyword::Then, Keyword::Else] {
             let side = if keyword == Keyword::Else { &mut failed } else { &mut passed };
-            if let Some(site) = object.get(keyword) {
-                side.add(&*self.schema(site, site)?);
+            if let Some(at) = object.get(keyword) {
+                side.add(&*self.schema(at, at)?);
             }
         }
-        let condition = self.reader.subschema(site)?;
+        let condition = self.translator.subschema(at)?;
         let passed =
-            Branch { guard: self.reader.terms.test(condition), evaluation: Rc::new(passed) };
+            Branch { guard: self.translator.terms.test(condition), evaluation: Rc::new(passed) };
         let failed =
-            Branch { guard: self.reader.terms.not(condition), evaluation: Rc::new(failed) };
-        sum.add_choice(vec![passed, failed], true);
+            Branch { guard: self.translator.terms.not(condition), evaluation: Rc::new(failed) };
+        sum.add_branching(vec![passed, failed], true);
         Ok(())
     }
 
-    fn dependent_schemas(&mut self, map: Site<'d>, sum: &mut Evaluation<'d>) -> Result<()> {
+    fn dependent_schemas(&mut self, map: Scoped<'d>, sum: &mut Evaluation<'d>) -> Result<()> {
         for (key, schema) in map.value().entries() {
-            let site = map.at(schema);
-            let key = self.reader.text(key, site)?;
-            let guard = self.reader.add(Term::Required([key].into()), site);
-            sum.add_choice(vec![Branch { guard, evaluation: self.schema(site, site)? }], false);
+            let at = map.child(schema);
+            let key = self.translator.text(key, at)?;
+            let guard = self.translator.add(Term::Required([key].into()), at);
+            sum.add_branching(vec![Branch { guard, evaluation: self.schema(at, at)? }], false);
         }
         Ok(())
     }

@@ -1,9 +1,5 @@
 //! The drafts, and which members of a schema object are keywords in each.
 
-use smallvec::SmallVec;
-
-use super::Result;
-use super::lenient::{self, Reading};
 use crate::error::CompileError;
 use crate::support::json_tree::Value;
 
@@ -14,7 +10,7 @@ pub enum Draft {
     V7,
     V2019,
     V2020,
-    /// 2020-12, with the older spellings that can mean only one thing.
+    /// No `$schema`: 2020-12, with the older spellings that can mean only one thing.
     Unstated,
     /// The same, and draft 4's `id` as well.
     UnstatedWithOldId,
@@ -22,7 +18,7 @@ pub enum Draft {
 
 impl Draft {
     /// The draft that a `$schema` names. A meta-schema that we do not know names none.
-    pub fn named(meta_schema: Value) -> Result<Option<Self>> {
+    pub fn named(meta_schema: Value) -> Result<Option<Self>, CompileError> {
         let uri = meta_schema.as_str().unwrap_or_default();
         let Some((_, path)) = uri.split_once("json-schema.org/draft") else {
             return Ok(None);
@@ -44,6 +40,7 @@ impl Draft {
         })
     }
 
+    /// Whether the keywords beside a `$ref` are ignored.
     pub fn ref_hides_siblings(self) -> bool {
         self <= Self::V7
     }
@@ -77,7 +74,7 @@ macro_rules! keywords {
         }
 
         impl Keyword {
-            /// Those that count by the letter.
+            /// Those that some draft or OpenAPI defines.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             pub fn named(name: &str) -> Option<Self> {
@@ -121,9 +118,12 @@ keywords! {
     DependentSchemas "dependentSchemas"  MinProperties "minProperties"  MaxProperties "maxProperties"
     UnevaluatedProperties "unevaluatedProperties";
 
-    // Only a lenient reading finds this one.
+    // Gemini's, which is a keyword only under the option `lenient`.
     PropertyOrdering "propertyOrdering"
 }
+
+// `Keywords` has a bit of one `u64` for each, and this is the last.
+const _: () = assert!((Keyword::PropertyOrdering as u32) < u64::BITS);
 
 impl Keyword {
     /// Whether it only names a schema or its draft.
@@ -132,7 +132,8 @@ impl Keyword {
         matches!(self, MetaSchema | Id | OldId | Anchor | DynamicAnchor | RecursiveAnchor)
     }
 
-    /// Whether a member that is no keyword is one that the drafts or OpenAPI know, or is set aside.
+    /// Whether a member that is no keyword deserves no warning: the drafts or OpenAPI know it, or
+    /// its prefix marks it as private.
     #[rustfmt::skip]
     pub fn is_annotation(name: &str) -> bool {
         matches!(
@@ -142,99 +143,5 @@ impl Keyword {
                 | "components"
         ) || name.starts_with("x-")
             || name.starts_with('_')
-    }
-}
-
-/// The keywords of one object, in the order of its text.
-pub struct Keywords<'d> {
-    list: SmallVec<[(Keyword, Value<'d>); 6]>,
-    /// One bit for each keyword in the list, since most look-ups are for absent ones.
-    present: u64,
-    /// The work that it took to gather and interpret them.
-    pub cost: usize,
-    /// Whether some member may deserve a warning.
-    pub is_untidy: bool,
-}
-
-impl<'d> Keywords<'d> {
-    /// The members that are keywords in any draft.
-    pub fn of(object: Value<'d>, is_lenient: bool) -> Result<Self> {
-        let mut keywords = Self { list: SmallVec::new(), present: 0, cost: 0, is_untidy: false };
-        for (name, mut value) in object.entries() {
-            keywords.cost += 4;
-            let mut keyword = Keyword::named(name);
-            if keyword.is_none() && Keyword::is_annotation(name) {
-                continue;
-            }
-            match is_lenient.then(|| lenient::read(object, name, keyword, value)) {
-                None | Some(Reading::AsWritten) => keywords.is_untidy |= keyword.is_none(),
-                Some(Reading::Unset) => (keyword, keywords.is_untidy) = (None, true),
-                Some(Reading::As(meant, mended)) => {
-                    (keyword, value, keywords.is_untidy) = (Some(meant), mended, true);
-                }
-            }
-            let Some(keyword) = keyword else { continue };
-            let earlier = keywords.get(keyword);
-            if earlier.is_some()
-                || matches!(keyword, Keyword::MetaSchema | Keyword::Id | Keyword::OldId)
-            {
-                keywords.cost += value.size() / 4;
-            }
-            match earlier {
-                Some(earlier) => value.check_repeat_of(earlier)?,
-                None => keywords.list.push((keyword, value)),
-            }
-            keywords.present |= 1 << keyword as u8;
-        }
-        Ok(keywords)
-    }
-
-    pub fn keep_those_of(&mut self, draft: Draft) {
-        self.retain(|keyword| draft.knows(keyword));
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(Keyword) -> bool) {
-        self.list.retain(|&mut (keyword, _)| {
-            let is_kept = keep(keyword);
-            self.is_untidy |= !is_kept && !keyword.is_identifier();
-            is_kept
-        });
-    }
-
-    #[inline]
-    pub fn get(&self, wanted: Keyword) -> Option<Value<'d>> {
-        if self.present & (1 << wanted as u8) == 0 {
-            return None;
-        }
-        self.iter().find_map(|(keyword, value)| (keyword == wanted).then_some(value))
-    }
-
-    pub fn has(&self, keyword: Keyword) -> bool {
-        self.get(keyword).is_some()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Keyword, Value<'d>)> {
-        self.list.iter().copied()
-    }
-
-    /// The identifier, as its URI and its fragment.
-    pub fn id(&self) -> Option<(&'d str, &'d str)> {
-        let id = self.get(Keyword::Id).or(self.get(Keyword::OldId))?.as_str()?;
-        Some(id.split_once('#').unwrap_or((id, "")))
-    }
-
-    /// The schemas of an array's first items, in either spelling.
-    pub fn tuple(&self) -> Option<Value<'d>> {
-        let old_spelling = || self.get(Keyword::Items).filter(|items| items.is_array());
-        self.get(Keyword::PrefixItems).or_else(old_spelling)
-    }
-
-    /// The keyword that holds the schema of the items after the tuple.
-    pub fn rest_of_items(&self) -> Option<Keyword> {
-        if self.get(Keyword::Items)?.is_array() {
-            Some(Keyword::AdditionalItems).filter(|&keyword| self.has(keyword))
-        } else {
-            Some(Keyword::Items)
-        }
     }
 }

@@ -1,9 +1,13 @@
 //! Warns of the members of a schema that do not count as they were written.
+//!
+//! ```text
+//! {"maxLenght": 3}   ->   "maxLenght" is ignored: the keyword is "maxLength"
+//! ```
 
-use super::Result;
+use super::documents::Result;
 use super::keyword::Keyword;
-use super::lenient::{self, Reading};
-use super::reader::{Object, Reader};
+use super::lenient::{self, Interpretation};
+use super::traversal::{SchemaObject, Translator};
 use crate::error::WarningKind::{self, IgnoredKeyword, Reinterpreted};
 use crate::support::json_tree::{Shape, Value, is_same_name};
 
@@ -23,54 +27,58 @@ const OTHER_NAMES: &[(&[&str], Keyword)] = &[
     (&["disallow"], Keyword::Not),
 ];
 
-impl<'d> Reader<'d, '_> {
+impl<'d> Translator<'d, '_> {
     #[cold]
-    pub fn lint(&mut self, object: &Object<'d>) -> Result<()> {
-        for (name, value) in object.site.value().entries() {
-            self.spend(20, object.site)?;
-            if let Some((kind, message)) = remark(object, name, value) {
-                self.warn(kind, object.site.at(value), message)?;
+    pub fn lint(&mut self, object: &SchemaObject<'d>) -> Result<()> {
+        for (name, value) in object.at.value().entries() {
+            self.spend(20, object.at)?;
+            if let Some((kind, message)) = warning(object, name, value) {
+                self.warn(kind, object.at.child(value), message)?;
             }
         }
         Ok(())
     }
 }
 
-fn remark(object: &Object, name: &str, value: Value) -> Option<(WarningKind, String)> {
-    let (place, written) = (object.site.place, Keyword::named(name));
-    let reading = match place.is_lenient {
-        true => lenient::read(place.value, name, written, value),
-        false => Reading::AsWritten,
+fn warning(object: &SchemaObject, name: &str, value: Value) -> Option<(WarningKind, String)> {
+    let (located, written) = (object.at.located, Keyword::named(name));
+    let interpretation = match located.is_lenient {
+        true => lenient::interpret(located.value, name, written, value),
+        false => Interpretation::AsWritten,
     };
-    let keyword = match (&reading, written) {
-        (Reading::Unset, _) => {
+    let keyword = match (&interpretation, written) {
+        (Interpretation::Unset, _) => {
             return Some((
                 Reinterpreted,
                 format!("{name} is {}, and read as unset", value.source()),
             ));
         }
-        (&Reading::As(keyword, _), _) | (_, Some(keyword)) => keyword,
+        (&Interpretation::As(keyword, _), _) | (_, Some(keyword)) => keyword,
         (_, None) => return Some((IgnoredKeyword, unknown(object, name, value)?)),
     };
     if !object.keywords.has(keyword) {
-        let reason = match place.draft.knows(keyword) {
+        let reason = match located.draft.knows(keyword) {
             true => "up to draft 7, $ref hides the keywords beside it",
             false => "the draft that $schema names does not have it",
         };
         let message = format!("{name} is ignored: {reason}");
         return (!keyword.is_identifier()).then_some((IgnoredKeyword, message));
     }
-    let message = match reading {
-        Reading::As(Keyword::PropertyOrdering, _) => format!("{name} sets the order of the keys"),
-        Reading::As(..) if written.is_none() => format!("{name} is read as {}", keyword.name()),
-        Reading::As(..) => format!("{:.60} is read without its quotes", value.source()),
+    let message = match interpretation {
+        Interpretation::As(Keyword::PropertyOrdering, _) => {
+            format!("{name} sets the order of the keys")
+        }
+        Interpretation::As(..) if written.is_none() => {
+            format!("{name} is read as {}", keyword.name())
+        }
+        Interpretation::As(..) => format!("{:.60} is read without its quotes", value.source()),
         _ => return None,
     };
     Some((Reinterpreted, message))
 }
 
-/// What to say of a member that is no keyword, if it looks meant to constrain.
-fn unknown(object: &Object, name: &str, value: Value) -> Option<String> {
+/// The warning for a member that is no keyword, if it looks meant to constrain.
+fn unknown(object: &SchemaObject, name: &str, value: Value) -> Option<String> {
     if Keyword::is_annotation(name) || value.shape() == Shape::Null {
         return None;
     }
@@ -87,7 +95,7 @@ fn unknown(object: &Object, name: &str, value: Value) -> Option<String> {
         .then(|| format!(r#""{name:.60}" is no keyword, so the schema in it is ignored"#))
 }
 
-/// Whether `name` is `keyword` in another case, without its `$`, or with one slip of the finger.
+/// Whether `name` is `keyword` in another case, without its `$`, or with one typo.
 fn resembles(name: &str, keyword: &str) -> bool {
     if is_same_name(name.trim().trim_start_matches('$'), keyword.trim_start_matches('$')) {
         return true;
@@ -97,7 +105,7 @@ fn resembles(name: &str, keyword: &str) -> bool {
     let start = name.iter().zip(keyword).take_while(is_alike).count();
     let (name, rest) = (&name[start..], &keyword[start..]);
     let end = name.iter().rev().zip(rest.iter().rev()).take_while(is_alike).count();
-    // Ordinary words are one slip from the shortest keywords: "note" and "when".
+    // Ordinary words are one typo away from the shortest keywords: "note" and "when".
     keyword.len() > 3
         && start > 0
         && match (&name[..name.len() - end], &rest[..rest.len() - end]) {

@@ -1,7 +1,13 @@
 //! A schema as a formula: keywords joined by and, or and not, free of drafts and URIs.
 //!
-//! Terms are hash-consed, so equal subschemas are one term. As in JSON Schema, a term about one
-//! type lets values of every other type pass.
+//! Terms are hash-consed, so equal subschemas have one [`TermId`] and are compiled once. As in JSON
+//! Schema, a term about one kind of value lets all other kinds pass: `"a"` satisfies `Minimum`.
+//!
+//! ```text
+//! {"items": {"minimum": 1}, "not": {"minimum": 1}}
+//!
+//! t2 = Minimum 1    t3 = Items t2    t4 = Not t2    t5 = All [t3, t4]
+//! ```
 
 use std::sync::Arc;
 
@@ -11,18 +17,15 @@ use rustc_hash::FxBuildHasher;
 use crate::json::kinds::Kinds;
 use crate::lexeme::number::Decimal;
 use crate::lexeme::string::Format;
-use crate::support::{Count, Text};
+use crate::support::{Count, Text, index};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TermId(u32);
+index!(TermId, "t");
+index!(DefinitionId, "d");
+index!(DocumentId, "doc");
 
 impl TermId {
     pub const ALWAYS: Self = Self(0);
     pub const NEVER: Self = Self(1);
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,10 +42,14 @@ pub enum Term {
         then: TermId,
         otherwise: TermId,
     },
-    /// The same values, as a test only: it neither closes an object nor orders its keys.
+    /// The same values, used only as a condition, as under `if` or two `not`s. Its `properties`
+    /// neither close an object nor order its keys.
     Test(TermId),
-    /// The term that [`Terms::define`] gives this number. All recursion goes through these.
-    Reference(u32),
+    /// The same values, as one `enum` or `const` that holds arrays or objects. Only
+    /// [`Sharing::ByLocation`] makes it, so that an explanation blames the keyword as a whole.
+    Enum(TermId),
+    /// Stands for a term that [`Terms::define`] supplies later. All recursion goes through these.
+    Reference(DefinitionId),
 
     /// The value has one of these kinds.
     Kinds(Kinds),
@@ -55,7 +62,7 @@ pub enum Term {
         plain: bool,
     },
 
-    /// A number is whole. Draft 4 judges that `by_spelling`: there `1.0` is no integer.
+    /// A number is whole. Draft 4 decides that `by_spelling`: there `1.0` is no integer.
     Integer {
         by_spelling: bool,
     },
@@ -114,28 +121,55 @@ pub enum Term {
     PropertyCount(Count),
 }
 
-/// Which place in the schema's source a term came from. The reader can turn it into a pointer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Origin {
-    pub document: u32,
-    pub node: u32,
+impl Term {
+    /// The kind of value that a keyword constrains. All kinds, for a term that joins others.
+    pub fn subject(&self) -> Kinds {
+        use Term::*;
+        match self {
+            Numbers { .. } | Integer { .. } | Minimum { .. } | Maximum { .. } | MultipleOf(_) => {
+                self::Kinds::NUMBER
+            }
+            Strings(_) | Length(_) | Pattern(_) | Format(_) => self::Kinds::STRING,
+            PrefixItems(_) | Items { .. } | Contains { .. } | ItemCount(_) | UniqueItems => {
+                self::Kinds::ARRAY
+            }
+            Properties(_)
+            | PatternProperties { .. }
+            | OtherProperties { .. }
+            | PropertyNames(_)
+            | Required(_)
+            | Dependency { .. }
+            | PropertyCount(_) => self::Kinds::OBJECT,
+            All(_) | Any(_) | One(_) | Not(_) | If { .. } => self::Kinds::ALL,
+            Test(_) | Enum(_) | Reference(_) | Kinds(_) => self::Kinds::ALL,
+        }
+    }
 }
 
-/// Which equal terms are one.
+/// A value in one of a schema's documents. Its JSON Pointer takes a search, so
+/// `Documents::locate` works that out only for an error or a warning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LocationId {
+    pub document: DocumentId,
+    /// Its index in the document's JSON tree, which follows the order of the text.
+    pub value: u32,
+}
+
+/// Which equal terms get the same id.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
+    /// All of them, for compiling.
     All,
-    /// Only those from one place, so that each term tells where it was written. An `enum` or a
-    /// `const` that holds arrays or objects is then kept whole, as a [`Term::One`] of one part.
-    ByPlace,
+    /// Only those from one location, so that an explanation can tell where each was written.
+    ByLocation,
 }
 
 pub struct Terms {
-    /// Each with the place that sets it apart from equal ones.
-    terms: IndexSet<(Term, Origin), FxBuildHasher>,
+    /// Each with its location under [`Sharing::ByLocation`], and else with the default one.
+    terms: IndexSet<(Term, LocationId), FxBuildHasher>,
     pub sharing: Sharing,
     /// Where each term first appeared.
-    origins: Vec<Origin>,
+    locations: Vec<LocationId>,
     definitions: Vec<TermId>,
 }
 
@@ -144,26 +178,26 @@ impl Terms {
         let mut terms = Self {
             terms: IndexSet::with_capacity_and_hasher(64, FxBuildHasher),
             sharing,
-            origins: Vec::with_capacity(64),
+            locations: Vec::with_capacity(64),
             definitions: Vec::new(),
         };
-        terms.add(Term::Kinds(Kinds::ALL), Origin::default());
-        terms.add(Term::Kinds(Kinds::NONE), Origin::default());
+        terms.add(Term::Kinds(Kinds::ALL), LocationId::default());
+        terms.add(Term::Kinds(Kinds::NONE), LocationId::default());
         terms
     }
 
-    pub fn add(&mut self, term: Term, origin: Origin) -> TermId {
-        let place = if self.sharing == Sharing::All { Origin::default() } else { origin };
-        let (index, is_new) = self.terms.insert_full((term, place));
+    pub fn add(&mut self, term: Term, location: LocationId) -> TermId {
+        let key = if self.sharing == Sharing::All { LocationId::default() } else { location };
+        let (index, is_new) = self.terms.insert_full((term, key));
         if is_new {
-            self.origins.push(origin);
+            self.locations.push(location);
         }
-        TermId(index as u32)
+        TermId::new(index)
     }
 
     /// The conjunction of `parts`, flat and without repeats, so that recursive schemas have
     /// finitely many conjunctions.
-    pub fn all(&mut self, parts: &[TermId], origin: Origin) -> TermId {
+    pub fn all(&mut self, parts: &[TermId], location: LocationId) -> TermId {
         let mut flat = IndexSet::with_capacity_and_hasher(parts.len(), FxBuildHasher);
         for &part in parts {
             match self.get(part) {
@@ -176,52 +210,55 @@ impl Terms {
         match flat.len() {
             0 => TermId::ALWAYS,
             1 => flat[0],
-            _ => self.add(Term::All(flat.into_iter().collect()), origin),
+            _ => self.add(Term::All(flat.into_iter().collect()), location),
         }
     }
 
+    /// The negation. A double negation gives a [`Term::Test`], not the term itself.
     pub fn not(&mut self, term: TermId) -> TermId {
         match *self.get(term) {
-            Term::Kinds(kinds) => self.add(Term::Kinds(kinds.complement()), self.origin(term)),
+            Term::Kinds(kinds) => self.add(Term::Kinds(kinds.complement()), self.location(term)),
             Term::Not(inner) => self.test(inner),
             Term::Test(inner) => self.not(inner),
-            _ => self.add(Term::Not(term), self.origin(term)),
+            _ => self.add(Term::Not(term), self.location(term)),
         }
     }
 
+    /// The term as a [`Term::Test`], unless it cannot affect keys anyway.
     pub fn test(&mut self, term: TermId) -> TermId {
         match self.get(term) {
             Term::Kinds(_) | Term::Strings(_) | Term::Not(_) | Term::Test(_) => term,
-            _ => self.add(Term::Test(term), self.origin(term)),
+            _ => self.add(Term::Test(term), self.location(term)),
         }
     }
 
     /// A new [`Term::Reference`], to be given its meaning by [`Terms::define`].
-    pub fn declare(&mut self, origin: Origin) -> TermId {
+    pub fn declare(&mut self, location: LocationId) -> TermId {
+        let definition = DefinitionId::new(self.definitions.len());
         self.definitions.push(TermId::NEVER);
-        self.add(Term::Reference(self.definitions.len() as u32 - 1), origin)
+        self.add(Term::Reference(definition), location)
     }
 
     pub fn define(&mut self, reference: TermId, meaning: TermId) {
-        if let Term::Reference(number) = *self.get(reference) {
-            self.definitions[number as usize] = meaning;
+        if let Term::Reference(definition) = *self.get(reference) {
+            self.definitions[definition.index()] = meaning;
         }
     }
 
-    pub fn definition(&self, number: u32) -> TermId {
-        self.definitions[number as usize]
+    pub fn definition(&self, id: DefinitionId) -> TermId {
+        self.definitions[id.index()]
     }
 
     pub fn get(&self, id: TermId) -> &Term {
         &self.terms[id.index()].0
     }
 
-    pub fn origin(&self, id: TermId) -> Origin {
-        self.origins[id.index()]
+    pub fn location(&self, id: TermId) -> LocationId {
+        self.locations[id.index()]
     }
 
     pub fn ids(&self) -> impl Iterator<Item = TermId> {
-        (0..self.terms.len() as u32).map(TermId)
+        (0..self.terms.len()).map(TermId::new)
     }
 
     pub fn len(&self) -> usize {

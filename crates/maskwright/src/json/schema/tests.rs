@@ -2,8 +2,9 @@
 
 use std::thread;
 
-use super::term::{Term, TermId, Terms};
-use super::{Result, read};
+use super::Schema;
+use super::documents::Result;
+use super::term::{DefinitionId, Sharing, Term, TermId, Terms};
 use crate::constraint::JsonOptions;
 use crate::error::{CompileError, Limit, Limits};
 use crate::json::kinds::Kinds;
@@ -11,9 +12,13 @@ use crate::support::Fuel;
 
 const WORK: u64 = 10_000_000;
 
+fn read<'a>(text: &'a str, options: &'a JsonOptions) -> Result<Schema<'a>> {
+    super::read(Sharing::All, text, options, &Limits::default(), &mut Fuel::new(WORK))
+}
+
 fn formula_with(schema: &str, options: &JsonOptions) -> Result<String> {
     let text = schema.replace('\'', "\"");
-    let schema = read(&text, options, &Limits::default(), &mut Fuel::new(WORK))?;
+    let schema = read(&text, options)?;
     Ok(show(&schema.terms, schema.root))
 }
 
@@ -45,7 +50,7 @@ fn show(terms: &Terms, id: TermId) -> String {
         Term::If { condition, then, otherwise } => {
             format!("if({})", list(&[*condition, *then, *otherwise], ", "))
         }
-        Term::Reference(number) => format!("@{number}"),
+        Term::Reference(definition) => format!("@{}", definition.index()),
         Term::Kinds(kinds) => {
             let all = [
                 Kinds::NULL,
@@ -236,8 +241,8 @@ fn recursive_references_need_an_anchor_at_both_ends() {
         );
         let text = in_draft("/2019-09", &members).replace('\'', "\"");
         let options = JsonOptions::default();
-        let schema = read(&text, &options, &Limits::default(), &mut Fuel::new(WORK)).unwrap();
-        let item = show(&schema.terms, schema.terms.definition(0));
+        let schema = read(&text, &options).unwrap();
+        let item = show(&schema.terms, schema.terms.definition(DefinitionId(0)));
         assert_eq!(item.contains("array"), reaches_outer, "{outer} {inner}: {item}");
     }
 }
@@ -278,7 +283,7 @@ fn contains_evaluates_items_from_2020_on() {
 }
 
 #[test]
-fn invalid_values_are_named_and_placed() {
+fn invalid_values_are_named_and_located() {
     for (schema, pointer, mention) in [
         ("7", "", "a schema"),
         ("{'properties':{'a/b':{'type':['null','strng']}}}", "/properties/a~1b/type/1", "strng"),
@@ -341,13 +346,13 @@ fn dangling_references_say_what_is_missing() {
 fn terms_lead_back_to_their_keywords() {
     let options = JsonOptions::default();
     let text = r#"{"items":{"type":"string","pattern":"a"}}"#;
-    let mut schema = read(text, &options, &Limits::default(), &mut Fuel::new(WORK)).unwrap();
+    let mut schema = read(text, &options).unwrap();
     let Term::Items { item, .. } = *schema.terms.get(schema.root) else {
         panic!("the root is not `items`")
     };
     let pattern = schema.terms.add(Term::Pattern("a".into()), Default::default());
     let pointers =
-        [item, pattern].map(|term| schema.places.locate(schema.terms.origin(term)).pointer);
+        [item, pattern].map(|term| schema.documents.locate(schema.terms.location(term)).pointer);
     assert_eq!(pointers, ["/items", "/items/pattern"]);
 }
 
@@ -355,7 +360,7 @@ fn terms_lead_back_to_their_keywords() {
 fn limit_on_a_small_stack(schema: String) -> Option<Limit> {
     let work = move || {
         let text = schema.replace('\'', "\"");
-        match read(&text, &JsonOptions::default(), &Limits::default(), &mut Fuel::new(WORK)) {
+        match read(&text, &JsonOptions::default()) {
             Ok(_) => None,
             Err(CompileError::LimitExceeded { limit, .. }) => Some(limit),
             Err(error) => panic!("{error}"),

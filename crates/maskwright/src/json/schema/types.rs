@@ -4,16 +4,16 @@
 
 use smallvec::SmallVec;
 
-use super::Result;
+use super::documents::Result;
 use super::keyword::{Draft, Keyword};
-use super::reader::{Object, Reader, Site};
 use super::term::{Term, TermId};
+use super::traversal::{SchemaObject, Scoped, Translator};
 use crate::error::WarningKind;
 use crate::json::kinds::Kinds;
 use crate::support::Count;
 use crate::support::json_tree::{Shape, Value};
 
-/// Names nest, and reading them takes stack.
+/// Names nest, as in `list[list[int]]`, so this bounds the recursion.
 const LONGEST_NAME: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Type {
     }
 
     /// The one type but `null` that a schema's `type` names, in any spelling.
-    fn of(object: &Object) -> Option<Self> {
+    fn of(object: &SchemaObject) -> Option<Self> {
         let value = object.keywords.get(Keyword::Type)?;
         let names = value.items().chain([value]).filter_map(Value::as_str);
         let types = names.flat_map(|name| match Self::standard(name) {
@@ -88,73 +88,70 @@ impl Type {
     }
 }
 
-impl<'d> Reader<'d, '_> {
-    pub fn types(&mut self, object: &Object<'d>, site: Site<'d>) -> Result<TermId> {
-        let value = site.value();
+impl<'d> Translator<'d, '_> {
+    pub fn types(&mut self, object: &SchemaObject<'d>, at: Scoped<'d>) -> Result<TermId> {
+        let value = at.value();
         let (mut kinds, mut has_integer) = (self.nullable_kinds(object), false);
-        let mut ways = Vec::new();
+        let mut branches = Vec::new();
         let is_list = value.items().next().is_some();
         for name in value.items().chain((!is_list).then_some(value)) {
             match name.as_str().and_then(Type::standard) {
                 Some(Type::Integer) => has_integer = true,
                 Some(other) => kinds = kinds.or(other.kinds()),
-                None => ways.push(self.other_type(site.at(name))?),
+                None => branches.push(self.other_type(at.child(name))?),
             }
         }
         let standard = match has_integer && !kinds.has(Kinds::NUMBER) {
             true => {
-                let parts = [Term::Kinds(kinds.or(Kinds::NUMBER)), integer(site)];
-                let parts = parts.map(|term| self.add(term, site));
-                self.all(&parts, site)?
+                let parts = [Term::Kinds(kinds.or(Kinds::NUMBER)), integer(at)];
+                let parts = parts.map(|term| self.add(term, at));
+                self.all(&parts, at)?
             }
-            false => self.add(Term::Kinds(kinds), site),
+            false => self.add(Term::Kinds(kinds), at),
         };
-        if ways.is_empty() {
+        if branches.is_empty() {
             return Ok(standard);
         }
-        ways.extend((has_integer || kinds != Kinds::NONE).then_some(standard));
-        Ok(self.any(&ways, site))
+        branches.extend((has_integer || kinds != Kinds::NONE).then_some(standard));
+        Ok(self.any(&branches, at))
     }
 
-    fn other_type(&mut self, site: Site<'d>) -> Result<TermId> {
-        let found = match site.value().shape() {
-            _ if !site.place.is_lenient => None,
+    fn other_type(&mut self, at: Scoped<'d>) -> Result<TermId> {
+        let found = match at.value().shape() {
+            _ if !at.located.is_lenient => None,
             Shape::Null => aliases("null"),
             Shape::String("") => aliases("any"),
             Shape::String(name) => aliases(name),
             _ => None,
         };
         let wanted = "a type (null, boolean, integer, number, string, array or object)";
-        let found = found.ok_or_else(|| site.value().expected(wanted))?;
+        let found = found.ok_or_else(|| at.value().expected(wanted))?;
         let meaning = Vec::from_iter(found.iter().map(|alias| alias.meaning.name())).join(" or ");
-        let message = format!("the type {} is read as {meaning}", site.value().source());
-        self.warn(WarningKind::Reinterpreted, site, message)?;
-        self.any_alias(&found, site)
+        let message = format!("the type {} is read as {meaning}", at.value().source());
+        self.warn(WarningKind::Reinterpreted, at, message)?;
+        self.any_alias(&found, at)
     }
 
-    fn any_alias(&mut self, aliases: &[Alias], site: Site) -> Result<TermId> {
-        let ways = aliases.iter().map(|alias| self.alias(alias, site));
-        let ways = ways.collect::<Result<Vec<_>>>()?;
-        Ok(self.any(&ways, site))
+    fn any_alias(&mut self, aliases: &[Alias], at: Scoped) -> Result<TermId> {
+        let branches = aliases.iter().map(|alias| self.alias(alias, at));
+        let branches = branches.collect::<Result<Vec<_>>>()?;
+        Ok(self.any(&branches, at))
     }
 
-    fn alias(&mut self, alias: &Alias, site: Site) -> Result<TermId> {
-        self.spend(100, site)?;
+    fn alias(&mut self, alias: &Alias, at: Scoped) -> Result<TermId> {
+        self.spend(100, at)?;
         // The name of a class, as in `list[User]`, says nothing that could be enforced.
-        let mut inner =
-            |name| aliases(name).map_or(Ok(TermId::ALWAYS), |a| self.any_alias(&a, site));
+        let mut inner = |name| aliases(name).map_or(Ok(TermId::ALWAYS), |a| self.any_alias(&a, at));
         let mut terms = vec![Term::Kinds(alias.meaning.kinds())];
         terms.extend(alias.word.ends_with("set").then_some(Term::UniqueItems));
         match (alias.meaning, alias.word, &alias.arguments[..]) {
             (Type::Integer, "uint" | "unsigned", _) => {
-                terms.extend([
-                    integer(site),
-                    Term::Minimum { bound: 0_u64.into(), exclusive: false },
-                ]);
+                terms
+                    .extend([integer(at), Term::Minimum { bound: 0_u64.into(), exclusive: false }]);
             }
-            (Type::Integer, ..) => terms.push(integer(site)),
+            (Type::Integer, ..) => terms.push(integer(at)),
             (Type::String, "enum" | "literal", words @ [_, ..]) => {
-                terms.push(Term::Strings(self.sorted(words.to_vec(), site)?));
+                terms.push(Term::Strings(self.sorted(words.to_vec(), at)?));
             }
             (Type::String, word, [length]) if word.contains("char") => {
                 terms.extend(length.parse().map(|max| Term::Length(Count { min: 0, max })));
@@ -174,20 +171,20 @@ impl<'d> Reader<'d, '_> {
             }
             _ => {}
         }
-        let parts = Vec::from_iter(terms.into_iter().map(|term| self.add(term, site)));
-        self.all(&parts, site)
+        let parts = Vec::from_iter(terms.into_iter().map(|term| self.add(term, at)));
+        self.all(&parts, at)
     }
 
-    /// What an `enum` of strings means beside a `type` that has no strings, and so by the letter no
+    /// What an `enum` of strings means beside a `type` that has no strings, which strictly allows no
     /// value. Gemini lists numbers in quotes, and tools list the items of an array.
     pub fn enum_of_other_type(
         &mut self,
-        object: &Object<'d>,
-        site: Site<'d>,
+        object: &SchemaObject<'d>,
+        at: Scoped<'d>,
     ) -> Result<Option<TermId>> {
-        let (list, null) = (site.value(), self.nullable_kinds(object));
+        let (list, null) = (at.value(), self.nullable_kinds(object));
         let Some(kind) =
-            Type::of(object).filter(|&kind| site.place.is_lenient && kind != Type::String)
+            Type::of(object).filter(|&kind| at.located.is_lenient && kind != Type::String)
         else {
             return Ok(None);
         };
@@ -205,20 +202,20 @@ impl<'d> Reader<'d, '_> {
             return Ok(None);
         }
         let (term, message) = if is_about_items {
-            let item = self.literals(strings(), Kinds::NONE, site)?;
-            (self.items_from(0, item, site), "these strings are read as the items of the array")
+            let item = self.literals(strings(), Kinds::NONE, at)?;
+            (self.items_from(0, item, at), "these strings are read as the items of the array")
         } else {
             let values = list.items().filter(|value| fits(*value) || is_null(value));
-            let term = self.literals(values.map(Value::unquoted), null, site)?;
+            let term = self.literals(values.map(Value::unquoted), null, at)?;
             (term, "these values are read without their quotes")
         };
-        self.warn(WarningKind::Reinterpreted, site, message.into())?;
+        self.warn(WarningKind::Reinterpreted, at, message.into())?;
         Ok(Some(term))
     }
 }
 
-pub fn integer(site: Site) -> Term {
-    Term::Integer { by_spelling: site.place.draft == Draft::V4 }
+pub fn integer(at: Scoped) -> Term {
+    Term::Integer { by_spelling: at.located.draft == Draft::V4 }
 }
 
 /// The alternatives in a name such as `str | None`, `Optional[str]` or Ollama's `string, array`.

@@ -85,7 +85,7 @@ impl<'a, 'i> Judge<'a, 'i> {
         // All uses of this one are one term, so its fault takes the place of its user.
         if term != TermId::NEVER {
             if let Verdict::Fails(_, fault) = verdict {
-                self.faults[fault].origin.get_or_insert(self.terms.origin(term));
+                self.faults[fault].origin.get_or_insert(self.terms.location(term));
             }
             self.known.insert((term, id), verdict);
         }
@@ -98,17 +98,17 @@ impl<'a, 'i> Judge<'a, 'i> {
         match terms.get(term) {
             Term::All(parts) => self.all(term, parts, id),
             Term::Any(parts) => self.alternatives(term, parts, false, id),
-            Term::One(parts) if parts.len() == 1 => self.literal(term, parts[0], id),
+            Term::Enum(inner) => self.literal(term, *inner, id),
             Term::One(parts) => self.alternatives(term, parts, true, id),
             Term::Not(inner) => self.negation(term, *inner, id),
             Term::If { condition, then, otherwise } => {
                 self.conditional(*condition, *then, *otherwise, id)
             }
             Term::Test(inner) => self.judge(*inner, id),
-            Term::Reference(number) => self.judge(terms.definition(*number), id),
+            Term::Reference(definition) => self.judge(terms.definition(*definition), id),
             Term::Kinds(kinds) => self.kinds(term, *kinds, id),
             other => {
-                let (node, subject) = (&self.document.nodes[id], subject_of(other));
+                let (node, subject) = (&self.document.nodes[id], other.subject());
                 match node.kind() {
                     None => Verdict::Open,
                     Some(Kinds::ARRAY) if subject == Kinds::ARRAY => self.array(term, id),
@@ -197,7 +197,7 @@ impl<'a, 'i> Judge<'a, 'i> {
         let (terms, document) = (self.terms, self.document);
         match terms.get(term) {
             _ if depth == 0 || document.nodes[id].content != Content::Object => 0,
-            Term::Reference(number) => self.tags(terms.definition(*number), id, depth - 1),
+            Term::Reference(definition) => self.tags(terms.definition(*definition), id, depth - 1),
             Term::All(parts) if self.spend(parts.len()) => {
                 parts.iter().map(|&part| self.tags(part, id, depth - 1)).sum()
             }
@@ -367,28 +367,4 @@ fn match_of(Language { dfa, length }: &Language, text: &str) -> (bool, bool) {
 /// Whether the term is that of an `enum` or a `const`, which no other kind of value passes.
 fn is_list(term: &Term) -> bool {
     matches!(term, Term::Strings(_) | Term::Numbers { .. })
-}
-
-/// The kind of value that a keyword speaks of.
-pub fn subject_of(term: &Term) -> Kinds {
-    use Term::*;
-    match term {
-        Numbers { .. } | Integer { .. } | Minimum { .. } | Maximum { .. } | MultipleOf(_) => {
-            self::Kinds::NUMBER
-        }
-        Strings(_) | Length(_) | Pattern(_) | Format(_) => self::Kinds::STRING,
-        PrefixItems(_) | Items { .. } | Contains { .. } | ItemCount(_) | UniqueItems => {
-            self::Kinds::ARRAY
-        }
-        Properties(_)
-        | PatternProperties { .. }
-        | OtherProperties { .. }
-        | PropertyNames(_)
-        | Required(_)
-        | Dependency { .. }
-        | PropertyCount(_) => self::Kinds::OBJECT,
-        All(_) | Any(_) | One(_) | Not(_) | If { .. } | Test(_) | Reference(_) | Kinds(_) => {
-            self::Kinds::ALL
-        }
-    }
 }

@@ -66,7 +66,7 @@ pub fn examine(subject: &Subject, output: &Output, inquiry: &mut Inquiry) -> Fin
     let (vocabulary, limits) = (inquiry.vocabulary, inquiry.limits);
     let (mut text, offset) = (output.text[subject.start..].to_vec(), output.offset - subject.start);
     let read = |(schema, options), fuel: &mut Fuel| {
-        schema::read_with(Sharing::ByPlace, schema, options, limits, fuel).ok()
+        schema::read(Sharing::ByLocation, schema, options, limits, fuel).ok()
     };
     // Without its schema, a value still has JSON's syntax and the automaton.
     let unknown = ("true", &JsonOptions::spec());
@@ -100,7 +100,7 @@ fn member(terms: &Terms, term: TermId, key: &str, depth: usize) -> Option<TermId
     match terms.get(term) {
         Term::Properties(properties) => properties.iter().find(|p| *p.0 == *key).map(|p| p.1),
         Term::All(parts) => parts.iter().copied().find_map(inner),
-        Term::Reference(number) => inner(terms.definition(*number)),
+        Term::Reference(definition) => inner(terms.definition(*definition)),
         _ => None,
     }
 }
@@ -305,7 +305,7 @@ impl<'a> Examiner<'a, '_, '_> {
             self.judge.applied.iter().map(|&(node, _)| node).filter(|&to| to <= node).max();
         let term =
             path.find(|&id| Some(id) <= innermost).and_then(|id| self.applied_to(Some(id)).next());
-        let locate = |term| self.schema.places.locate(self.schema.terms.origin(term));
+        let locate = |term| self.schema.documents.locate(self.schema.terms.location(term));
         Finding {
             pointer: Some(
                 self.subject.key.map(step).unwrap_or_default() + &self.document.pointer(node),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::document::NodeId;
-use crate::json::schema::term::{Origin, TermId};
+use crate::json::schema::term::{LocationId, TermId};
 
 pub type Verdicts = FxHashMap<(TermId, NodeId), Verdict>;
 
@@ -27,7 +27,7 @@ pub struct Fault {
     pub term: TermId,
     pub node: NodeId,
     /// `None` until it is known where a term without a place of its own is used.
-    pub origin: Option<Origin>,
+    pub origin: Option<LocationId>,
     /// The innermost conjunction around the term, on the same node.
     pub siblings: Option<TermId>,
     /// The key whose presence calls for the term.

@@ -3,12 +3,12 @@
 use indexmap::IndexSet;
 
 use super::document::{Content, Document, NodeId};
-use super::judge::subject_of;
+
 use super::verdict::{Detail, Fault, FaultId, Verdicts};
 use crate::error::Location;
 use crate::json::kinds::Kinds;
 use crate::json::schema::Schema;
-use crate::json::schema::term::{Origin, Term, TermId};
+use crate::json::schema::term::{LocationId, Term, TermId};
 use crate::lexeme::string::Format;
 use crate::output::explanation::words::{self, count, quote, short};
 use crate::support::Count;
@@ -72,7 +72,7 @@ impl Wording<'_, '_> {
     pub fn location(&self, id: FaultId) -> Location {
         let first = self.leaves(id).next().filter(|_| self.phrases(id).len() == 1);
         let fault = first.unwrap_or(&self.faults[id]);
-        let mut location = self.schema.places.locate(fault.origin.unwrap_or_default());
+        let mut location = self.schema.documents.locate(fault.origin.unwrap_or_default());
         // The keywords of a pair make one term.
         if let Some((parent, keyword)) = location.pointer.rsplit_once('/')
             && let Some(bound) = self.broken_bound(fault, keyword)
@@ -127,8 +127,7 @@ impl Wording<'_, '_> {
         let (node, term) = (&self.document.nodes[fault.node], self.term(fault.term));
         let statement = match (term, &fault.detail) {
             (Term::Kinds(Kinds::NONE), _) => self.barred(fault),
-            (Term::Kinds(_) | Term::Strings(_) | Term::Numbers { .. }, _)
-            | (Term::One(_), Detail::None) => {
+            (Term::Kinds(_) | Term::Strings(_) | Term::Numbers { .. } | Term::Enum(_), _) => {
                 return Phrase::Wanted(self.values(fault));
             }
             (Term::Required(keys), _) => {
@@ -168,14 +167,14 @@ impl Wording<'_, '_> {
     /// The values of an `enum` or a `const` in the order of the schema's text, or the kinds of a `type`.
     fn values(&self, fault: &Fault) -> Vec<String> {
         let origin = fault.origin.unwrap_or_default();
-        match (self.term(fault.term), self.schema.places.value(origin)) {
+        match (self.term(fault.term), self.schema.documents.value(origin)) {
             (Term::Kinds(kinds), _) if !self.is_enum(origin) => {
                 let is_whole =
                     self.siblings(fault).any(|term| matches!(term, Term::Integer { .. }));
                 kind_names(*kinds, if is_whole { "an integer" } else { "a number" })
             }
             (Term::Numbers { .. } | Term::Kinds(_), Some(list))
-                if self.schema.has_remark(origin) =>
+                if self.schema.has_warning(origin) =>
             {
                 list.items().map(Value::unquoted).map(written).collect()
             }
@@ -184,19 +183,19 @@ impl Wording<'_, '_> {
         }
     }
 
-    fn is_enum(&self, origin: Origin) -> bool {
-        let before = Origin { node: origin.node.saturating_sub(1), ..origin };
-        self.schema.places.value(before).and_then(Value::as_str) == Some("enum")
-            && self.schema.places.value(origin).is_some_and(Value::is_array)
+    fn is_enum(&self, origin: LocationId) -> bool {
+        let before = LocationId { value: origin.value.saturating_sub(1), ..origin };
+        self.schema.documents.value(before).and_then(Value::as_str) == Some("enum")
+            && self.schema.documents.value(origin).is_some_and(Value::is_array)
     }
 
     /// A number or a string with the broken condition. One that breaks off may fail by several
     /// conditions together, and gets them all.
     fn scalar(&self, fault: &Fault) -> String {
         let (node, term) = (&self.document.nodes[fault.node], self.term(fault.term));
-        let is_alike = |other: &&Term| subject_of(other) == subject_of(term);
+        let is_alike = |other: &&Term| other.subject() == term.subject();
         let mut terms = Vec::from_iter(self.siblings(fault).filter(is_alike).chain([term]));
-        let noun = match subject_of(term) {
+        let noun = match term.subject() {
             _ if node.is_key => "a key",
             Kinds::STRING => "a string",
             _ if terms.iter().any(|term| matches!(term, Term::Integer { .. })) => "an integer",
@@ -303,8 +302,7 @@ impl Wording<'_, '_> {
 
     /// The node at fault. An array or an object is spelled out only beside others.
     fn found(&self, fault: &Fault) -> String {
-        let is_literal =
-            matches!((self.term(fault.term), &fault.detail), (Term::One(_), Detail::None));
+        let is_literal = matches!(self.term(fault.term), Term::Enum(_));
         match self.document.nodes[fault.node].content {
             Content::Array if !is_literal => "an array".into(),
             Content::Object if !is_literal => "an object".into(),

@@ -1,85 +1,79 @@
-//! What can be told of a term at a glance. It settles most kinds of most terms without a union,
-//! and proves most `oneOf` branches disjoint without a complement.
+//! What can be told of a term without normalising it.
+//!
+//! A [`Summary`] is computed once for each term, from those of its operands. It decides most kinds
+//! of most terms, and proves most `oneOf` branches disjoint, so that none has to be negated. Every
+//! test here is conservative: `true` is certain, and `false` means "not known".
+//!
+//! ```text
+//! {"type": ["string", "null"], "minLength": 1}   ->   may: string, null     must: null
+//! ```
 
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::union::Mode;
-use super::{Algebra, StringRecord};
+use super::context::{Algebra, Mode, Summary};
+use super::record::StringRecord;
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Term, TermId};
 use crate::support::Text;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Facts {
-    /// The kinds of which some value may pass. Exact for `null`, `true` and `false`.
-    pub may: Kinds,
-    /// Kinds of which every value passes.
-    pub must: Kinds,
-    /// Whether it names keys, which matters for closing an object even if all objects pass.
-    pub names_keys: bool,
-    /// A [`Term::Strings`] that lists every string that passes, and likewise for numbers.
-    strings: Option<TermId>,
-    numbers: Option<TermId>,
-}
-
 impl Algebra<'_> {
     #[inline]
-    pub fn facts(&mut self, id: TermId) -> Facts {
-        match self.facts.get(id.index()) {
-            Some(&Some(facts)) => facts,
-            _ => self.derive_facts(id),
+    pub fn summary(&mut self, id: TermId) -> Summary {
+        match self.summaries.get(id.index()) {
+            Some(&Some(summary)) => summary,
+            _ => self.summarise(id),
         }
     }
 
-    /// Whether it is plain that no value passes both.
+    /// Whether it is known that no value passes both.
     pub fn are_disjoint(&mut self, a: TermId, b: TermId) -> bool {
         self.are_disjoint_in(Kinds::ALL, a, b)
     }
 
-    /// Whether it is plain that no value of these kinds passes both.
+    /// Whether it is known that no value of these kinds passes both.
     pub fn are_disjoint_in(&mut self, kinds: Kinds, a: TermId, b: TermId) -> bool {
-        if !self.can_afford(2 + self.parts(&a).len() + self.parts(&b).len()) {
+        if !self.try_spend(2 + self.parts(&a).len() + self.parts(&b).len()) {
             return false;
         }
-        let (of_a, of_b) = (self.facts(a), self.facts(b));
+        let (of_a, of_b) = (self.summary(a), self.summary(b));
         let mut shared = kinds.and(of_a.may).and(of_b.may);
         for (kind, lists) in [
             (Kinds::STRING, of_a.strings.zip(of_b.strings)),
             (Kinds::NUMBER, of_a.numbers.zip(of_b.numbers)),
         ] {
-            if lists.is_some_and(|(a, b)| !self.lists_meet(a, b)) {
+            if lists.is_some_and(|(a, b)| !self.lists_intersect(a, b)) {
                 shared = shared.and(kind.complement());
             }
         }
-        // A record is often held against itself, and the rest is quadratic in a term's parts.
+        // A term is often compared with itself, and the rest is quadratic in a term's parts.
         if shared == Kinds::NONE || a == b {
             return shared == Kinds::NONE;
         }
-        self.denies(a, b)
-            || self.denies(b, a)
-            || shared == Kinds::STRING && (self.fails_list(a, b) || self.fails_list(b, a))
-            || self.probe_tells_apart(a, b)
+        self.negates_part_of(a, b)
+            || self.negates_part_of(b, a)
+            || shared == Kinds::STRING && (self.list_fails(a, b) || self.list_fails(b, a))
+            || self.are_deeply_disjoint(a, b)
     }
 
-    /// Whether it is plain that every value that passes `a` passes `b`.
+    /// Whether it is known that every value that passes `a` passes `b`.
     pub fn implies(&mut self, a: TermId, b: TermId) -> bool {
         match *self.terms.get(b) {
             Term::Not(negated) => self.are_disjoint(a, negated),
-            _ => !self.facts(a).may.has(self.facts(b).must.complement()) || self.includes(a, b),
+            _ => !self.summary(a).may.has(self.summary(b).must.complement()) || self.includes(a, b),
         }
     }
 
     /// A list of all the strings that may pass, where nothing else does.
     pub fn only_strings(&mut self, id: TermId) -> Option<Arc<[Text]>> {
-        let facts = self.facts(id);
-        self.listed_strings(id).filter(|_| facts.may == Kinds::STRING)
+        let summary = self.summary(id);
+        self.listed_strings(id).filter(|_| summary.may == Kinds::STRING)
     }
 
     /// A list of all the strings that may pass.
     pub fn listed_strings(&mut self, id: TermId) -> Option<Arc<[Text]>> {
-        let list = self.facts(id).strings?;
+        let list = self.summary(id).strings?;
         match self.terms.get(list) {
             Term::Strings(words) => Some(words.clone()),
             _ => None,
@@ -87,14 +81,14 @@ impl Algebra<'_> {
     }
 
     /// Whether `a` has a part that negates something which `b` includes.
-    fn denies(&mut self, a: TermId, b: TermId) -> bool {
+    fn negates_part_of(&mut self, a: TermId, b: TermId) -> bool {
         (0..self.parts(&a).len()).any(|index| match *self.terms.get(self.parts(&a)[index]) {
             Term::Not(negated) => self.includes(b, negated),
             _ => false,
         })
     }
 
-    /// Whether it is plain that every part of `b` is a part of `a`.
+    /// Whether it is known that every part of `b` is a part of `a`.
     fn includes(&mut self, a: TermId, b: TermId) -> bool {
         let bare = |id: TermId| match *self.terms.get(id) {
             Term::Test(inner) => inner,
@@ -108,29 +102,29 @@ impl Algebra<'_> {
         };
         let b = bare(b);
         let has_all = has(b) || self.parts(&b).iter().all(|&part| has(bare(part)));
-        self.can_afford(work) && has_all
+        self.try_spend(work) && has_all
     }
 
     /// Whether `a` lists its strings and all of them fail `b`, which does not list its own. This
     /// tells a union's tagged branches from the one for all other tags.
-    fn fails_list(&mut self, a: TermId, b: TermId) -> bool {
-        let (Some(words), None) = (self.listed_strings(a), self.facts(b).strings) else {
+    fn list_fails(&mut self, a: TermId, b: TermId) -> bool {
+        let (Some(words), None) = (self.listed_strings(a), self.summary(b).strings) else {
             return false;
         };
         let failing = self.attempt(|algebra| algebra.union_in::<StringRecord>(b, Mode::Negated));
         let failing = failing.unwrap_or_default();
         words.iter().all(|word| {
-            self.can_afford(failing.len() * (4 + word.len() / 4))
+            self.try_spend(failing.len() * (4 + word.len() / 4))
                 && failing.iter().any(|record| record.contains(word))
         })
     }
 
-    fn lists_meet(&mut self, a: TermId, b: TermId) -> bool {
+    fn lists_intersect(&mut self, a: TermId, b: TermId) -> bool {
         fn meet<T: Ord>(a: &[T], b: &[T]) -> bool {
             let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
             short.iter().any(|value| long.binary_search(value).is_ok())
         }
-        if a == b || !self.can_afford(2 * self.list_len(a).min(self.list_len(b))) {
+        if a == b || !self.try_spend(2 * self.list_len(a).min(self.list_len(b))) {
             return true;
         }
         match (self.terms.get(a), self.terms.get(b)) {
@@ -141,23 +135,24 @@ impl Algebra<'_> {
     }
 
     /// Works with a stack of its own, since chains of references can be long.
-    fn derive_facts(&mut self, id: TermId) -> Facts {
-        self.facts.resize(self.terms.len(), None);
+    fn summarise(&mut self, id: TermId) -> Summary {
+        self.summaries.resize(self.terms.len(), None);
         let mut stack: SmallVec<[TermId; 16]> = smallvec![id];
         loop {
             let top = stack[stack.len() - 1];
             let operands = self.operands(top);
-            let known: Option<SmallVec<[Facts; 8]>> =
-                operands.iter().map(|id| self.facts[id.index()]).collect();
+            let known: Option<SmallVec<[Summary; 8]>> =
+                operands.iter().map(|id| self.summaries[id.index()]).collect();
             let Some(known) = known else {
-                stack.extend(operands.into_iter().filter(|id| self.facts[id.index()].is_none()));
+                stack
+                    .extend(operands.into_iter().filter(|id| self.summaries[id.index()].is_none()));
                 continue;
             };
-            let facts = self.combine(top, &known);
-            self.facts[top.index()] = Some(facts);
+            let summary = self.combine(top, &known);
+            self.summaries[top.index()] = Some(summary);
             stack.pop();
             if stack.is_empty() {
-                return facts;
+                return summary;
             }
         }
     }
@@ -168,45 +163,46 @@ impl Algebra<'_> {
             Term::All(ref parts) | Term::Any(ref parts) | Term::One(ref parts) => {
                 SmallVec::from_slice(parts)
             }
-            Term::Not(inner) | Term::Test(inner) => smallvec![inner],
+            Term::Not(inner) | Term::Test(inner) | Term::Enum(inner) => smallvec![inner],
             Term::If { condition, then, otherwise } => smallvec![condition, then, otherwise],
-            Term::Reference(number) => smallvec![self.terms.definition(number)],
+            Term::Reference(definition) => smallvec![self.terms.definition(definition)],
             _ => SmallVec::new(),
         }
     }
 
-    fn combine(&self, id: TermId, operands: &[Facts]) -> Facts {
-        let names_keys = operands.iter().any(|facts| facts.names_keys);
-        let kinds = |may, must| Facts { may, must, names_keys, strings: None, numbers: None };
-        let about = |kind: Kinds| kinds(Kinds::ALL, kind.complement());
+    fn combine(&self, id: TermId, operands: &[Summary]) -> Summary {
+        let names_keys = operands.iter().any(|summary| summary.names_keys);
+        let kinds = |may, must| Summary { may, must, names_keys, strings: None, numbers: None };
+
         match (self.terms.get(id), operands) {
             (Term::All(_), _) => {
-                let shortest = |list: fn(&Facts) -> Option<TermId>| {
+                let shortest = |list: fn(&Summary) -> Option<TermId>| {
                     operands.iter().filter_map(list).min_by_key(|&id| self.list_len(id))
                 };
-                let all = |bits: fn(&Facts) -> Kinds| {
+                let all = |bits: fn(&Summary) -> Kinds| {
                     operands.iter().map(bits).fold(Kinds::ALL, Kinds::and)
                 };
-                Facts {
+                Summary {
                     strings: shortest(|f| f.strings),
                     numbers: shortest(|f| f.numbers),
                     ..kinds(all(|f| f.may), all(|f| f.must))
                 }
             }
             (term @ (Term::Any(_) | Term::One(_)), _) => {
-                let (may, may_twice) = once_and_twice(operands.iter().map(|facts| facts.may));
-                let (must, must_twice) = once_and_twice(operands.iter().map(|facts| facts.must));
+                let (may, may_twice) = once_and_twice(operands.iter().map(|summary| summary.may));
+                let (must, must_twice) =
+                    once_and_twice(operands.iter().map(|summary| summary.must));
                 let sole = |kind: Kinds| {
-                    operands.iter().find(|facts| facts.may.has(kind) && !may_twice.has(kind))
+                    operands.iter().find(|summary| summary.may.has(kind) && !may_twice.has(kind))
                 };
                 let (may, must) = match term {
                     Term::Any(_) => (may, must),
                     _ => (may.and(must_twice.complement()), must.and(may_twice.complement())),
                 };
-                let strings = sole(Kinds::STRING).and_then(|facts| facts.strings);
-                Facts {
+                let strings = sole(Kinds::STRING).and_then(|summary| summary.strings);
+                Summary {
                     strings,
-                    numbers: sole(Kinds::NUMBER).and_then(|facts| facts.numbers),
+                    numbers: sole(Kinds::NUMBER).and_then(|summary| summary.numbers),
                     ..kinds(may, must)
                 }
             }
@@ -218,28 +214,18 @@ impl Algebra<'_> {
             (_, [inner]) => *inner,
             (&Term::Kinds(these), _) => kinds(these, these),
             (Term::Strings(_), _) => {
-                Facts { strings: Some(id), ..kinds(Kinds::STRING, Kinds::NONE) }
+                Summary { strings: Some(id), ..kinds(Kinds::STRING, Kinds::NONE) }
             }
             (Term::Numbers { .. }, _) => {
-                Facts { numbers: Some(id), ..kinds(Kinds::NUMBER, Kinds::NONE) }
+                Summary { numbers: Some(id), ..kinds(Kinds::NUMBER, Kinds::NONE) }
             }
-            (
-                Term::Integer { .. }
-                | Term::Minimum { .. }
-                | Term::Maximum { .. }
-                | Term::MultipleOf(_),
-                _,
-            ) => about(Kinds::NUMBER),
-            (Term::Length(_) | Term::Pattern(_) | Term::Format(_), _) => about(Kinds::STRING),
-            (
-                Term::PrefixItems(_)
-                | Term::Items { .. }
-                | Term::Contains { .. }
-                | Term::ItemCount(_)
-                | Term::UniqueItems,
-                _,
-            ) => about(Kinds::ARRAY),
-            _ => Facts { names_keys: true, ..about(Kinds::OBJECT) },
+            (keyword, _) => {
+                let kind = keyword.subject();
+                Summary {
+                    names_keys: kind == Kinds::OBJECT,
+                    ..kinds(Kinds::ALL, kind.complement())
+                }
+            }
         }
     }
 

@@ -1,12 +1,14 @@
-//! Why the schema at [`Algebra::at`](super::Algebra::at) is refused. Finding a pointer takes a
-//! search, so a fault has no place until it is reported.
+//! An error whose location is not attached yet. That is `Algebra::at`, whose JSON Pointer takes a
+//! search, and the errors of speculative work are dropped.
 
 use crate::error::{CompileError, Limit, Location};
 use crate::lexeme::string::PatternError;
 use crate::support::OutOfFuel;
 
+pub type Result<T> = std::result::Result<T, UnlocatedError>;
+
 #[derive(Clone, Copy, Debug)]
-pub enum Fault {
+pub enum UnlocatedError {
     OutOfFuel,
     TooDeep,
     InvalidPattern(PatternError),
@@ -14,13 +16,13 @@ pub enum Fault {
     Unsatisfiable,
 }
 
-impl From<OutOfFuel> for Fault {
+impl From<OutOfFuel> for UnlocatedError {
     fn from(_: OutOfFuel) -> Self {
         Self::OutOfFuel
     }
 }
 
-impl From<PatternError> for Fault {
+impl From<PatternError> for UnlocatedError {
     fn from(error: PatternError) -> Self {
         match error {
             PatternError::OutOfFuel => Self::OutOfFuel,
@@ -30,7 +32,7 @@ impl From<PatternError> for Fault {
     }
 }
 
-impl Fault {
+impl UnlocatedError {
     pub fn at(self, at: Location) -> CompileError {
         match self {
             Self::OutOfFuel => CompileError::LimitExceeded { limit: Limit::CompileWork, at },

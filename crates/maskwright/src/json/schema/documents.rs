@@ -1,23 +1,35 @@
-//! The documents of a schema, and places in them.
+//! The JSON documents of a schema, and the values in them.
 //!
-//! A place carries what its surroundings tell about it: the draft, and the resource that `#` means
-//! there. Both are inherited on the way down, so most schemas are read without building a URI.
+//! A [`Located`] value knows its draft and its *resource*: the nearest schema around it with an
+//! `$id`, which is what `#` means there. Both are inherited on the way down, so most schemas are
+//! translated without building a URI.
+//!
+//! ```text
+//! {"$schema": ".../draft-07/schema", "items": {"$id": "row", "not": {}}}
+//!
+//! the value at /items/not:  draft 7, in the resource at /items
+//! ```
 
 use std::cell::OnceCell;
 
-use super::keyword::{Draft, Keyword, Keywords};
-use super::term::Origin;
-use super::{Result, meta};
+use super::keyword::{Draft, Keyword};
+use super::keyword_list::Keywords;
+use super::meta;
+use super::term::{DocumentId, LocationId};
 use crate::constraint::JsonOptions;
-use crate::error::{Limit, Limits, Location};
+use crate::error::{CompileError, Limit, Limits, Location};
 use crate::support::Fuel;
 use crate::support::json_tree::{Json, Value};
 
-/// The main document, which is number 0, and the supplied ones, each parsed when first needed.
-pub struct Places<'a> {
+pub type Result<T> = std::result::Result<T, CompileError>;
+
+const MAIN: DocumentId = DocumentId(0);
+
+/// The main document, then those that the caller supplied, and then the standard meta-schemas,
+/// numbered in that order. All but the first are parsed when a reference first needs them.
+pub struct Documents<'a> {
     main: Json<'a>,
     supplied: Vec<Supplied<'a>>,
-    /// The meta-schemas, which are numbered after the supplied documents.
     standard: OnceCell<Vec<Supplied<'a>>>,
     limits: Limits,
     is_lenient: bool,
@@ -29,7 +41,7 @@ struct Supplied<'a> {
     json: OnceCell<Json<'a>>,
 }
 
-impl<'a> Places<'a> {
+impl<'a> Documents<'a> {
     pub fn parse(
         text: &'a str,
         options: &'a JsonOptions,
@@ -50,37 +62,37 @@ impl<'a> Places<'a> {
         })
     }
 
-    pub fn locate(&self, origin: Origin) -> Location {
-        self.value(origin).map(Value::location).unwrap_or_default()
+    pub fn locate(&self, location: LocationId) -> Location {
+        self.value(location).map(Value::location).unwrap_or_default()
     }
 
-    /// What is written at a place.
-    pub fn value(&self, origin: Origin) -> Option<Value<'_>> {
-        let json = match origin.document {
-            0 => Some(&self.main),
-            number => self.document(number).json.get(),
+    /// `None` if its document was never parsed.
+    pub fn value(&self, location: LocationId) -> Option<Value<'_>> {
+        let json = match location.document {
+            MAIN => Some(&self.main),
+            id => self.document(id).json.get(),
         };
-        json.map(|json| json.value(origin.node))
+        json.map(|json| json.value(location.value))
     }
 
     /// The root of the main document.
-    pub(super) fn main(&self, draft: Draft) -> Place<'_> {
-        Place {
+    pub fn main(&self, draft: Draft) -> Located<'_> {
+        Located {
             value: self.main.root(),
-            document: 0,
+            document: MAIN,
             resource: 0,
             draft,
             is_lenient: self.is_lenient,
         }
     }
 
-    /// The number, URI and text of each supplied document.
-    pub(super) fn supplied(&self) -> impl Iterator<Item = (u32, &'a str, &'a str)> {
-        (1..).zip(&self.supplied).map(|(number, document)| (number, document.uri, document.text))
+    /// The id, URI and text of each supplied document.
+    pub fn supplied(&self) -> impl Iterator<Item = (DocumentId, &'a str, &'a str)> {
+        (1..).zip(&self.supplied).map(|(id, it)| (DocumentId(id), it.uri, it.text))
     }
 
     /// The root of a supplied document, which is in `draft` unless it names its own.
-    pub(super) fn load(&self, document: u32, draft: Draft, fuel: &mut Fuel) -> Result<Place<'_>> {
+    pub fn load(&self, document: DocumentId, draft: Draft, fuel: &mut Fuel) -> Result<Located<'_>> {
         let supplied = self.document(document);
         let json = match supplied.json.get() {
             Some(json) => json,
@@ -89,16 +101,22 @@ impl<'a> Places<'a> {
                 supplied.json.get_or_init(|| json)
             }
         };
-        Ok(Place { value: json.root(), document, resource: 0, draft, is_lenient: self.is_lenient })
+        Ok(Located {
+            value: json.root(),
+            document,
+            resource: 0,
+            draft,
+            is_lenient: self.is_lenient,
+        })
     }
 
-    /// The number of the standard meta-schema at `uri`.
-    pub(super) fn standard(&self, uri: &str) -> Option<u32> {
-        meta::find(uri).map(|index| (1 + self.supplied.len() + index) as u32)
+    /// The standard meta-schema at `uri`.
+    pub fn standard(&self, uri: &str) -> Option<DocumentId> {
+        meta::find(uri).map(|index| DocumentId::new(1 + self.supplied.len() + index))
     }
 
-    fn document(&self, number: u32) -> &Supplied<'a> {
-        let index = number as usize - 1;
+    fn document(&self, id: DocumentId) -> &Supplied<'a> {
+        let index = id.index() - 1;
         self.supplied.get(index).unwrap_or_else(|| {
             let unparsed = |(uri, text)| Supplied { uri, text, json: OnceCell::new() };
             let all = || meta::documents().map(unparsed).collect();
@@ -120,52 +138,46 @@ fn parse<'a>(
 
 /// Pays for work on the value `at`.
 #[inline]
-pub(super) fn spend(fuel: &mut Fuel, units: usize, at: Value) -> Result<()> {
+pub fn spend(fuel: &mut Fuel, units: usize, at: Value) -> Result<()> {
     fuel.spend(units).map_err(|_| at.past(Limit::CompileWork))
 }
 
-/// A document's number and a node's in it.
-pub(super) type PlaceId = (u32, u32);
-
+/// A JSON value in a schema, with what it inherits from the schemas around it.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'d> {
+pub struct Located<'d> {
     pub value: Value<'d>,
-    pub document: u32,
-    /// The node of the nearest schema around that has a URI of its own.
+    pub document: DocumentId,
+    /// The index of the nearest schema around that has a URI of its own.
     pub resource: u32,
     pub draft: Draft,
     pub is_lenient: bool,
 }
 
-impl<'d> Place<'d> {
-    /// The place of a value inside this one.
-    pub fn at(self, value: Value<'d>) -> Self {
+impl<'d> Located<'d> {
+    /// A value inside this one, at any depth, with no `$id` or `$schema` between the two.
+    pub fn child(self, value: Value<'d>) -> Self {
         Self { value, ..self }
     }
 
-    pub fn id(self) -> PlaceId {
-        (self.document, self.value.index())
+    pub fn id(self) -> LocationId {
+        LocationId { document: self.document, value: self.value.index() }
     }
 
-    pub fn resource_id(self) -> PlaceId {
-        (self.document, self.resource)
-    }
-
-    pub fn origin(self) -> Origin {
-        Origin { document: self.document, node: self.value.index() }
+    pub fn resource_id(self) -> LocationId {
+        LocationId { document: self.document, value: self.resource }
     }
 
     pub fn is_resource(self) -> bool {
         self.resource == self.value.index()
     }
 
-    /// Takes on this object's own draft and identifier, and returns the keywords that count in it.
+    /// Applies this object's own `$schema` and `$id`, and returns the keywords that count in it.
     pub fn enter(&mut self) -> Result<Keywords<'d>> {
         let mut keywords = Keywords::of(self.value, self.is_lenient)?;
         if let Some(meta_schema) = keywords.get(Keyword::MetaSchema) {
             self.draft = Draft::named(meta_schema)?.unwrap_or(self.draft);
         }
-        keywords.keep_those_of(self.draft);
+        keywords.retain(|keyword| self.draft.knows(keyword));
         if self.draft.ref_hides_siblings()
             && keywords.get(Keyword::Ref).and_then(Value::as_str).is_some()
         {
