@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
 
-use super::recipe::Recipe;
+use super::state_mask::StateMask;
 use crate::support::{Cache, CacheMetrics, Counts, Weigh};
 
 /// What a new memo is charged. The charge doubles as the memo grows.
@@ -20,19 +20,19 @@ const FIRST_CHARGE: usize = 16 << 10;
 const LEVEL_BITS: u32 = 2;
 const ROOT_BITS: u32 = 5;
 
-pub struct Memo {
+pub struct MaskMemo {
     grammar: u64,
-    roots: [Link; 1 << ROOT_BITS],
+    roots: [MemoLink; 1 << ROOT_BITS],
     bytes: AtomicUsize,
 }
 
-type Link = OnceLock<Box<Entry>>;
+type MemoLink = OnceLock<Box<MemoEntry>>;
 
-struct Entry {
+struct MemoEntry {
     hash: u64,
     key: Box<[u32]>,
-    children: [Link; 1 << LEVEL_BITS],
-    recipe: Recipe,
+    children: [MemoLink; 1 << LEVEL_BITS],
+    state_mask: StateMask,
 }
 
 /// The memos of all of a compiler's grammars, under one bound.
@@ -44,23 +44,23 @@ pub struct Memos {
 }
 
 #[derive(Clone)]
-struct Charged(Arc<Memo>, usize);
+struct Charged(Arc<MaskMemo>, usize);
 
-impl Memo {
+impl MaskMemo {
     #[inline]
     pub fn hash(key: &[u32]) -> u64 {
         FxBuildHasher.hash_one(key)
     }
 
     #[inline]
-    pub fn get(&self, hash: u64, key: &[u32]) -> Option<&Recipe> {
-        self.link(hash, key)?.get().map(|entry| &entry.recipe)
+    pub fn get(&self, hash: u64, key: &[u32]) -> Option<&StateMask> {
+        self.link(hash, key)?.get().map(|entry| &entry.state_mask)
     }
 
     /// The link that holds the key, or else the empty one where it belongs. `None` if the hash runs
     /// out first, which bounds the depth whatever the keys.
     #[inline]
-    fn link(&self, hash: u64, key: &[u32]) -> Option<&Link> {
+    fn link(&self, hash: u64, key: &[u32]) -> Option<&MemoLink> {
         let mut link = &self.roots[(hash >> (u64::BITS - ROOT_BITS)) as usize];
         for shift in (0..u64::BITS - ROOT_BITS).step_by(LEVEL_BITS as usize) {
             match link.get() {
@@ -83,7 +83,7 @@ impl Memos {
         self.counts.with_bytes(self.cache.bytes())
     }
 
-    pub fn of(&self, grammar: u64) -> Arc<Memo> {
+    pub fn of(&self, grammar: u64) -> Arc<MaskMemo> {
         self.cache.get(&grammar).map_or_else(|| self.renew(grammar), |charged| charged.0)
     }
 
@@ -92,8 +92,14 @@ impl Memos {
     }
 
     /// Adds a recipe, and replaces `memo` by an empty one if it is full.
-    pub(super) fn insert(&self, memo: &mut Arc<Memo>, hash: u64, key: &[u32], recipe: &Recipe) {
-        let bytes = size_of::<Entry>() + size_of_val(key) + recipe.bytes();
+    pub(super) fn insert(
+        &self,
+        memo: &mut Arc<MaskMemo>,
+        hash: u64,
+        key: &[u32],
+        state_mask: &StateMask,
+    ) {
+        let bytes = size_of::<MemoEntry>() + size_of_val(key) + state_mask.bytes();
         let before = memo.bytes.fetch_add(bytes, Relaxed);
         if before + bytes > self.largest {
             *memo = self
@@ -107,11 +113,11 @@ impl Memos {
         // Another thread may have taken the link since. The recipe is then simply not kept.
         if let Some(link) = memo.link(hash, key) {
             link.get_or_init(|| {
-                Box::new(Entry {
+                Box::new(MemoEntry {
                     hash,
                     key: key.into(),
                     children: Default::default(),
-                    recipe: recipe.clone(),
+                    state_mask: state_mask.clone(),
                 })
             });
         }
@@ -120,11 +126,11 @@ impl Memos {
         }
     }
 
-    fn renew(&self, grammar: u64) -> Arc<Memo> {
-        let memo = Arc::new(Memo {
+    fn renew(&self, grammar: u64) -> Arc<MaskMemo> {
+        let memo = Arc::new(MaskMemo {
             grammar,
             roots: Default::default(),
-            bytes: AtomicUsize::new(size_of::<Memo>()),
+            bytes: AtomicUsize::new(size_of::<MaskMemo>()),
         });
         self.cache.insert(grammar, Charged(memo.clone(), FIRST_CHARGE));
         memo

@@ -4,38 +4,38 @@
 //! once and shared:
 //!
 //! 1. The [`tables`] hold the vocabulary as tries, once for all grammars.
-//! 2. A [`plan`] says which tokens stay inside a pattern from one of its states, and where the others
+//! 2. A [`lexeme_mask`] says which tokens stay inside a pattern from one of its states, and where the others
 //!    leave it. All grammars share them.
 //! 3. For one state, [`json`] or [`grammar`] walks the tokens that the plans leave undecided. That walk
-//!    is a *sketch*, and its result a [`recipe`] for the mask.
+//!    is a *sketch*, and its result a [`state_mask`] for the mask.
 //! 4. A grammar's [`memo`] keeps its recipes, so that a repeated state is one copy and a few bits.
 //!
 //! The [`first`] mask of an output has more to do where decoding drops a leading space.
 //!
-//! To *paint* a plan or a recipe is to set its bits in the caller's mask, the [`canvas`].
+//! To *paint* a plan or a recipe is to set its bits in the caller's mask, the [`out`].
 
-mod canvas;
 mod first;
 mod grammar;
 mod json;
+mod lexeme_mask;
 pub mod logits;
 mod memo;
-mod plan;
 mod precompute;
-mod recipe;
-mod spanning;
+mod state_mask;
 mod tables;
+mod token_boundary;
+mod token_mask;
 
 use std::sync::Arc;
 
-use self::canvas::Canvas;
 use self::first::FirstTokens;
-use self::memo::{Memo, Memos};
-use self::plan::Plans;
+use self::lexeme_mask::LexemeMaskCache;
+use self::memo::{MaskMemo, Memos};
 pub use self::precompute::Precompute;
-use self::recipe::Recipe;
-use self::tables::{Tables, chars};
+use self::state_mask::StateMask;
+use self::tables::{TokenTables, chars};
 pub use self::tables::{TrieNode, TrieNodeId, Tries};
+use self::token_mask::MaskWriter;
 use crate::budget::Stride;
 use crate::error::Limit;
 use crate::machine::Position;
@@ -46,16 +46,16 @@ use crate::vocabulary::Vocabulary;
 pub struct Masker {
     pub vocabulary: Vocabulary,
     pub memos: Memos,
-    tables: Tables,
-    plans: Plans,
+    tables: TokenTables,
+    lexeme_masks: LexemeMaskCache,
     first_tokens: FirstTokens,
 }
 
 /// What one matcher keeps from mask to mask: its grammar's memo, and buffers.
-pub struct Workspace {
-    memo: Arc<Memo>,
+pub struct MaskScratch {
+    memo: Arc<MaskMemo>,
     key: Vec<u32>,
-    recipe: Recipe,
+    state_mask: StateMask,
     tally: Tally,
     /// What this mask's JSON values have taken so far.
     work: u64,
@@ -63,15 +63,15 @@ pub struct Workspace {
 
 impl Masker {
     pub fn new(vocabulary: Vocabulary, lexeme_cache_bytes: usize, mask_cache_bytes: usize) -> Self {
-        let tables = Tables::new(&vocabulary);
-        let plans = Plans::new(&tables, lexeme_cache_bytes);
+        let tables = TokenTables::new(&vocabulary);
+        let lexeme_masks = LexemeMaskCache::new(&tables, lexeme_cache_bytes);
         let first_tokens = FirstTokens::new(&vocabulary, &tables);
-        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, plans, first_tokens }
+        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, lexeme_masks, first_tokens }
     }
 
     /// Those of the plans, and of the memos.
     pub fn metrics(&self) -> (CacheMetrics, CacheMetrics) {
-        (self.plans.metrics(), self.memos.metrics())
+        (self.lexeme_masks.metrics(), self.memos.metrics())
     }
 
     /// The trie of the tokens as they are, but for the [long ones](Self::long_tokens).
@@ -103,33 +103,31 @@ impl Masker {
     pub fn fill(
         &self,
         position: &Position,
-        workspace: &mut Workspace,
+        scratch: &mut MaskScratch,
         mask: &mut [u32],
     ) -> Result<Option<Limit>, OutOfFuel> {
-        let canvas = &mut Canvas::new(mask);
-        workspace.work = 0;
+        let out = &mut MaskWriter::new(mask);
+        scratch.work = 0;
         match position {
-            Position::Json(automaton, state) => {
-                self.fill_json(automaton, 0, state, workspace, canvas)
-            }
-            Position::Grammar(parser, parse) => self.fill_grammar(parser, parse, workspace, canvas),
-            Position::First(start) => self.fill_first(start, workspace, canvas),
+            Position::Json(automaton, state) => self.fill_json(automaton, 0, state, scratch, out),
+            Position::Grammar(parser, parse) => self.fill_grammar(parser, parse, scratch, out),
+            Position::First(start) => self.fill_first(start, scratch, out),
             Position::Anywhere => {
-                canvas.add_mask(&self.tables.text_tokens);
+                out.add_mask(&self.tables.text_tokens);
                 Ok(None)
             }
         }
     }
 }
 
-impl Workspace {
-    pub fn new(memo: Arc<Memo>) -> Self {
-        let (key, recipe, tally, work) = Default::default();
-        Self { memo, key, recipe, tally, work }
+impl MaskScratch {
+    pub fn new(memo: Arc<MaskMemo>) -> Self {
+        let (key, state_mask, tally, work) = Default::default();
+        Self { memo, key, state_mask, tally, work }
     }
 }
 
-impl Clone for Workspace {
+impl Clone for MaskScratch {
     /// Shares the memo. The buffers hold nothing between masks.
     fn clone(&self) -> Self {
         Self::new(self.memo.clone())

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rustc_hash::FxHashSet;
 
 use super::Masker;
-use super::plan::{Entrance, PlanKey};
+use super::lexeme_mask::{EntryPoint, LexemeMaskKey};
 use crate::grammar::parser::{Terminal, TerminalId};
 use crate::json::automaton::Automaton;
 use crate::lexeme::PartialChar;
@@ -31,7 +31,7 @@ pub enum Precompute {
 const SLOW_STATE_TOKENS: usize = 8000;
 
 /// What a plan costs: this many units, and so many for each trie node that it tries.
-const UNITS_PER_PLAN: u64 = 1000;
+const UNITS_PER_LEXEME_MASK: u64 = 1000;
 const UNITS_PER_NODE: u64 = 2;
 
 /// Under a budget, only this many states from an automaton's start are looked at.
@@ -52,35 +52,41 @@ impl Masker {
         };
         let is_all = how_much == Precompute::All;
         let (patterns, mut seen) = (self.patterns(machine), FxHashSet::default());
-        let new_patterns = patterns.iter().filter(|(rule, entrance)| {
-            let key = PlanKey::new(entrance.clone(), rule, 0, PartialChar::None);
-            (is_all || !self.plans.has(&key)) && seen.insert(key)
+        let new_patterns = patterns.iter().filter(|(rule, entry_point)| {
+            let key = LexemeMaskKey::new(entry_point.clone(), rule, 0, PartialChar::None);
+            (is_all || !self.lexeme_masks.has(&key)) && seen.insert(key)
         });
-        let jobs = new_patterns.flat_map(|(rule, entrance)| {
+        let jobs = new_patterns.flat_map(|(rule, entry_point)| {
             let states = 0..rule.dfa().states().min(most_states) as u32;
             let is_wanted = move |&state: &u32| {
                 is_all || state == 0 || self.tokens_started(rule, state) >= SLOW_STATE_TOKENS
             };
-            states.filter(is_wanted).map(move |state| (rule, entrance, state))
+            states.filter(is_wanted).map(move |state| (rule, entry_point, state))
         });
-        let most = usize::try_from(budget / UNITS_PER_PLAN).unwrap_or(usize::MAX);
-        let mut jobs = Vec::from_iter(jobs.take(most.min(self.plans.room(&self.tables))));
+        let most = usize::try_from(budget / UNITS_PER_LEXEME_MASK).unwrap_or(usize::MAX);
+        let mut jobs = Vec::from_iter(jobs.take(most.min(self.lexeme_masks.room(&self.tables))));
         let spent = AtomicU64::new(0);
-        workers.for_each(&mut jobs, 1, |&mut (rule, entrance, state)| {
+        workers.for_each(&mut jobs, 1, |&mut (rule, entry_point, state)| {
             if spent.load(Relaxed) < budget && !cancellation.is_cancelled() {
-                let plan =
-                    self.plans.get(entrance.clone(), rule, state, PartialChar::None, &self.tables);
-                spent.fetch_add(UNITS_PER_PLAN + UNITS_PER_NODE * plan.work as u64, Relaxed);
+                let mask = self.lexeme_masks.get(
+                    entry_point.clone(),
+                    rule,
+                    state,
+                    PartialChar::None,
+                    &self.tables,
+                );
+                spent.fetch_add(UNITS_PER_LEXEME_MASK + UNITS_PER_NODE * mask.work as u64, Relaxed);
             }
         });
     }
 
     /// The automata that need plans, each with its entrance at the start of a token.
-    fn patterns<'m>(&self, machine: &'m Machine) -> Vec<(&'m Arc<StringRule>, Entrance)> {
-        let opening = self.tables.tries.node(self.tables.string_root()).opening;
+    fn patterns<'m>(&self, machine: &'m Machine) -> Vec<(&'m Arc<StringRule>, EntryPoint)> {
+        let string_entry = self.tables.tries.node(self.tables.string_root()).string_entry;
         let of_json = |automaton: &'m Automaton| {
             let constrained = automaton.strings.iter().filter(|rule| !rule.is_free);
-            constrained.filter_map(move |rule| Some((&rule.language, Entrance::Opening(opening?))))
+            constrained
+                .filter_map(move |rule| Some((&rule.language, EntryPoint::String(string_entry?))))
         };
         let parser = match machine {
             Machine::Anything => return Vec::new(),
@@ -91,9 +97,9 @@ impl Masker {
         for (id, terminal) in (parser.words.len() as u32..).zip(&parser.others) {
             match terminal {
                 Terminal::Pattern { rule, .. } => {
-                    let (frontier, follow) =
-                        (self.tables.raw_frontier.clone(), parser.follow(TerminalId(id)).bytes);
-                    patterns.push((rule, Entrance::Raw { frontier, follow }));
+                    let (starts, follow) =
+                        (self.tables.raw_start.clone(), parser.follow(TerminalId(id)).bytes);
+                    patterns.push((rule, EntryPoint::Terminal { starts, follow }));
                 }
                 Terminal::Json(automaton) => patterns.extend(of_json(automaton)),
                 Terminal::Tokens { .. } => {}

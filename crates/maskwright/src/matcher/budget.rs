@@ -96,8 +96,8 @@ impl GrammarMatcher {
                 earlier.rewind(mark.step, grammar);
                 let position = earlier.state();
                 let mut mask = vec![0; grammar.masker.vocabulary.mask_words()];
-                let workspace = &mut self.workspace.clone();
-                let filled = grammar.masker.fill(position, workspace, &mut mask);
+                let scratch = &mut self.scratch.clone();
+                let filled = grammar.masker.fill(position, scratch, &mut mask);
                 // Past a limit the answer is not known, and the client is better warned.
                 match (filled, self.overruns(mark, position)) {
                     (Ok(_), Ok(overruns)) => self.cut(fallback, &overruns, &mut mask),

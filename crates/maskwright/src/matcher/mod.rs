@@ -33,7 +33,7 @@ use self::stream::Stream;
 use crate::compiled::CompiledGrammar;
 use crate::error::{Limit, MatchError, Refusal};
 use crate::machine::Position;
-use crate::mask::Workspace;
+use crate::mask::MaskScratch;
 use crate::support::OutOfFuel;
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.
@@ -69,7 +69,7 @@ pub struct GrammarMatcher {
     first_stop: u32,
     /// In place of the vocabulary's.
     own_stop_tokens: Option<Arc<[u32]>>,
-    workspace: Workspace,
+    scratch: MaskScratch,
     /// From the first time that it is asked for.
     stream: Option<Box<Stream>>,
     budget: Option<Box<TokenBudget>>,
@@ -105,7 +105,7 @@ impl GrammarMatcher {
             stops: 0,
             first_stop: 0,
             own_stop_tokens: None,
-            workspace: Workspace::new(grammar.0.masker.memos.of(grammar.0.id)),
+            scratch: MaskScratch::new(grammar.0.masker.memos.of(grammar.0.id)),
             stream: None,
             budget: None,
         }
@@ -131,8 +131,8 @@ impl GrammarMatcher {
         if self.is_stopped() {
             mask.fill(0);
         } else {
-            let (position, workspace) = (self.history.state(), &mut self.workspace);
-            let filled = grammar.masker.fill(position, workspace, mask);
+            let (position, scratch) = (self.history.state(), &mut self.scratch);
+            let filled = grammar.masker.fill(position, scratch, mask);
             limit = filled.map_err(|OutOfFuel| {
                 mask.fill(0);
                 MatchError::LimitExceeded(Limit::StepWork)

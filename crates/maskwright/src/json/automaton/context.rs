@@ -21,7 +21,7 @@ pub struct Context<'a> {
     pub has_wildcard: bool,
     /// Whether a verdict might differ between the strings that the guess stands for.
     pub is_unsure: bool,
-    /// Whether there is a fixed layout to check. A recipe is found without it.
+    /// Whether there is a fixed layout to check. A state mask is built without it.
     pub obeys_layout: bool,
     /// The work of all searches so far, and how much they may take together.
     pub work: u64,

@@ -4,14 +4,14 @@
 //! of a terminal says which tokens stay, and gives the frontier at which the others leave. The
 //! terminals that may come next have plans for that frontier in turn, all shared between states.
 
-mod sketch;
+mod walk;
 
-pub(super) use self::sketch::sketch;
-use super::canvas::{Canvas, painted};
-use super::memo::Memo;
-use super::recipe::UsedPlan;
-use super::tables::{LONGEST_KEY, Leaving, Place};
-use super::{Masker, Workspace};
+pub(super) use self::walk::build_state_mask;
+use super::memo::MaskMemo;
+use super::state_mask::LengthLimit;
+use super::tables::{LONGEST_KEY, SyntaxMode, ValueExits};
+use super::token_mask::{MaskWriter, written_mask};
+use super::{MaskScratch, Masker};
 use crate::error::Limit;
 use crate::grammar::parser::{ByteSet, Parse, Parser, PatternCursor, Scan, Thread};
 use crate::json::automaton::{Automaton, State, distances, push_wide};
@@ -27,38 +27,40 @@ impl Masker {
         &self,
         parser: &Parser,
         parse: &Parse,
-        workspace: &mut Workspace,
-        canvas: &mut Canvas,
+        scratch: &mut MaskScratch,
+        out: &mut MaskWriter,
     ) -> Result<Option<Limit>, OutOfFuel> {
-        let mut limit = self.fill_values(&parse.threads, parser, workspace, canvas)?;
-        let Workspace { memo, key, recipe, tally, .. } = workspace;
+        let mut limit = self.fill_values(&parse.threads, parser, scratch, out)?;
+        let MaskScratch { memo, key, state_mask, tally, .. } = scratch;
         key.clear();
         key.push(TAG);
         let has_key = parse.threads.iter().all(|thread| self.fingerprint(thread, parser, key));
-        let hash = Memo::hash(key);
+        let hash = MaskMemo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
-        let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
+        let state_mask = if let Some(known) = tally.count(known, &self.memos.counts) {
             known
         } else {
-            let outcome = sketch(self, parser, parse, &self.tables.raw_frontier, recipe)?;
+            let outcome =
+                build_state_mask(self, parser, parse, &self.tables.raw_start, state_mask)?;
             limit = limit.or(outcome.limit);
             if has_key && outcome.limit.is_none() && !outcome.read_history {
-                self.memos.insert(memo, hash, key, recipe);
+                self.memos.insert(memo, hash, key, state_mask);
             }
-            recipe
+            state_mask
         };
-        for UsedPlan { plan, rule: index } in &recipe.plans {
-            match parse.threads.get(*index as usize).map(|thread| &thread.scan) {
-                Some(Scan::Pattern(id, cursor)) => {
-                    plan.paint(parser.pattern(*id).0, cursor.written, &self.tables, canvas)
-                }
-                _ => plan.paint_whole(canvas),
+        for (mask, limit) in &state_mask.lexeme_masks {
+            if let LengthLimit::OfThread(index) = *limit
+                && let Scan::Pattern(id, cursor) = &parse.threads[index as usize].scan
+            {
+                mask.write(parser.pattern(*id).0, cursor.written, &self.tables, out);
+            } else {
+                mask.write_whole(out);
             }
         }
-        recipe.paint_strokes(&self.tables, canvas);
+        state_mask.write_edits(&self.tables, out);
         for token in self.tables.too_long.iter().copied().chain(parse.doubtful_tokens(parser)) {
             let outcome = parse.after_token(token, self.vocabulary.text(token), false, parser);
-            canvas.put(token, outcome.is_ok());
+            out.put(token, outcome.is_ok());
         }
         Ok(limit)
     }
@@ -68,23 +70,23 @@ impl Masker {
         &self,
         threads: &[Thread],
         parser: &Parser,
-        workspace: &mut Workspace,
-        canvas: &mut Canvas,
+        scratch: &mut MaskScratch,
+        out: &mut MaskWriter,
     ) -> Result<Option<Limit>, OutOfFuel> {
         let (mut limit, mut is_first) = (None, true);
         for thread in threads {
             let Scan::Json(id, state) = &thread.scan else { continue };
             let mut filled = Ok(None);
-            let mut fill = |canvas: &mut Canvas| {
-                filled = self.fill_json(parser.json(*id), id.0, state, workspace, canvas);
-                let leaving = self.leaving(state, parser.json(*id));
-                canvas.remove(leaving.map_or(&[], |leaving| &leaving.with_blanks));
+            let mut fill = |out: &mut MaskWriter| {
+                filled = self.fill_json(parser.json(*id), id.0, state, scratch, out);
+                let exits = self.value_exits(state, parser.json(*id));
+                out.remove(exits.map_or(&[], |exits| &exits.before_whitespace));
             };
             match state.is_outside() {
                 true => {}
                 // A value's mask also takes tokens away, so each further one needs its own.
-                false if std::mem::take(&mut is_first) => fill(canvas),
-                false => canvas.add_mask(&painted(self.tables.mask_words, fill)),
+                false if std::mem::take(&mut is_first) => fill(out),
+                false => out.add_mask(&written_mask(self.tables.mask_words, fill)),
             }
             limit = limit.or(filled?);
         }
@@ -92,9 +94,10 @@ impl Masker {
     }
 
     #[inline]
-    fn leaving(&self, state: &State, automaton: &Automaton) -> Option<&Leaving> {
-        let leaving = self.tables.start(Place::of(state)).leaving.get(state.depth() as usize);
-        leaving.filter(|_| state.may_close(&self.tables.token_bounds, automaton))
+    fn value_exits(&self, state: &State, automaton: &Automaton) -> Option<&ValueExits> {
+        let exits =
+            self.tables.of_mode(SyntaxMode::of(state)).value_exits.get(state.depth() as usize);
+        exits.filter(|_| state.may_close(&self.tables.token_bounds, automaton))
     }
 
     /// Appends as much of a thread as its recipe depends on. Returns `false` if that cannot be told.
@@ -115,7 +118,7 @@ impl Masker {
             Scan::Json(id, state) => {
                 let (automaton, start) = (parser.json(*id), key.len());
                 key.extend([4, id.0]);
-                if state.is_outside() || self.leaving(state, automaton).is_some() {
+                if state.is_outside() || self.value_exits(state, automaton).is_some() {
                     let spacing = state.layout_position(automaton);
                     key.push(
                         spacing.map_or(state.whitespace_left(automaton), |gap| gap.whitespace),

@@ -3,13 +3,13 @@
 //! A recipe ignores blanks, and whatever few tokens hang on earlier keys or items, so that many states
 //! share it. Those are put right after it is painted.
 
-mod sketch;
+mod walk;
 
-use self::sketch::sketch;
-use super::canvas::Canvas;
-use super::memo::Memo;
-use super::tables::Place;
-use super::{Masker, Workspace};
+use self::walk::build_state_mask;
+use super::memo::MaskMemo;
+use super::tables::SyntaxMode;
+use super::token_mask::MaskWriter;
+use super::{MaskScratch, Masker};
 use crate::error::Limit;
 use crate::json::automaton::{Automaton, Context, Lexeme, State};
 use crate::lexeme::EndChars;
@@ -22,20 +22,20 @@ impl Masker {
         automaton: &Automaton,
         tag: u32,
         state: &State,
-        workspace: &mut Workspace,
-        canvas: &mut Canvas,
+        scratch: &mut MaskScratch,
+        out: &mut MaskWriter,
     ) -> Result<Option<Limit>, OutOfFuel> {
-        let (place, layout) = (Place::of(state), state.layout_position(automaton));
-        let start = self.tables.start(place);
+        let (mode, layout) = (SyntaxMode::of(state), state.layout_position(automaton));
+        let table = self.tables.of_mode(mode);
         let mut cx = Context::bounded(automaton, 0);
-        let Workspace { memo, key, recipe, tally, work } = workspace;
+        let MaskScratch { memo, key, state_mask, tally, work } = scratch;
         cx.work = *work;
         key.clear();
         key.push(tag);
         let has_key = state.write_memo_key(&self.tables.token_bounds, automaton, key);
-        let hash = Memo::hash(key);
+        let hash = MaskMemo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
-        let recipe = if let Some(known) = tally.count(known, &self.memos.counts) {
+        let state_mask = if let Some(known) = tally.count(known, &self.memos.counts) {
             cx.spend(known.work);
             known
         } else {
@@ -43,39 +43,41 @@ impl Masker {
             cx.last_chars =
                 if has_key { self.tables.token_bounds.last_chars } else { EndChars::ANY };
             cx.obeys_layout = false;
-            sketch(state, start, &self.tables, &self.plans, &mut cx, recipe);
+            build_state_mask(state, table, &self.tables, &self.lexeme_masks, &mut cx, state_mask);
             (cx.last_chars, cx.obeys_layout) = (EndChars::ANY, layout.is_some());
             if has_key && !cx.read_history && cx.limit.is_none() {
-                self.memos.insert(memo, hash, key, recipe);
+                self.memos.insert(memo, hash, key, state_mask);
             }
-            recipe
+            state_mask
         };
-        recipe.paint(state, automaton, start, &self.tables, canvas);
+        state_mask.write(state, automaton, table, &self.tables, out);
 
         let mut is_allowed = |token: u32| {
             state.after(self.vocabulary.text(token).unwrap_or_default(), &mut cx).is_ok()
         };
         if let Some(layout) = layout {
-            let fit = self.plans.fit(place, layout, &self.tables, &self.vocabulary);
-            fit.apply(canvas, &mut is_allowed);
+            let filter =
+                self.lexeme_masks.layout_filter(mode, layout, &self.tables, &self.vocabulary);
+            filter.apply(out, &mut is_allowed);
         }
         let whitespace_left = state.whitespace_left(automaton);
         let is_bounded = whitespace_left != u32::MAX;
         if is_bounded && !matches!(state.lexeme, Lexeme::String(..)) {
             let too_long =
-                start.leading_blanks.iter().take_while(|&&(blanks, _)| blanks > whitespace_left);
-            too_long.for_each(|&(_, token)| canvas.put(token, false));
+                table.leading_whitespace.iter().take_while(|&&(run, _)| run > whitespace_left);
+            too_long.for_each(|&(_, token)| out.put(token, false));
         }
-        let doubtful = recipe.doubtful.iter().flat_map(|span| self.tables.tries.tokens(*span));
+        let undecided =
+            state_mask.undecided.iter().flat_map(|span| self.tables.tries.tokens(*span));
         let safe_whitespace_run = automaton.safe_whitespace_run();
         let long_runs =
-            start.later_blanks.iter().take_while(|&&(blanks, _)| blanks > safe_whitespace_run);
+            table.later_whitespace.iter().take_while(|&&(run, _)| run > safe_whitespace_run);
         let with_long_runs = long_runs.map(|(_, token)| token);
-        for &token in doubtful.chain(with_long_runs).chain(&start.too_long) {
-            canvas.put(token, is_allowed(token));
+        for &token in undecided.chain(with_long_runs).chain(&table.too_long) {
+            out.put(token, is_allowed(token));
         }
         if cx.limit.is_some() && state.is_stuck(&mut cx) {
-            canvas.words().fill(0);
+            out.words().fill(0);
         }
         *work = cx.work;
         if cx.is_spent() { Err(OutOfFuel) } else { Ok(cx.limit) }

@@ -7,20 +7,20 @@
 use super::trie::{TrieNodeId, Tries};
 use crate::lexeme::{Decoded, PartialChar};
 
-pub type Chars = u128;
+pub type CharBits = u128;
 
-pub const QUOTE: Chars = 1 << b'"';
+pub const QUOTE: CharBits = 1 << b'"';
 
 /// It also stands for control characters and broken UTF-8.
-pub const BACKSLASH: Chars = 1 << b'\\';
+pub const BACKSLASH: CharBits = 1 << b'\\';
 
 /// What always needs a walk.
-pub const IRREGULAR: Chars = QUOTE | BACKSLASH;
+pub const IRREGULAR: CharBits = QUOTE | BACKSLASH;
 
-pub const PLAIN_ASCII: Chars = u128::MAX << 0x20 & !IRREGULAR;
+pub const PLAIN_ASCII: CharBits = u128::MAX << 0x20 & !IRREGULAR;
 
 /// All the blocks.
-pub const WIDE: Chars = (1 << 0x20) - 1;
+pub const WIDE: CharBits = (1 << 0x20) - 1;
 
 /// Where each block starts. The blanks and line ends that `\S` and `.` leave out have blocks of their
 /// own, so that they do not spoil their neighbours.
@@ -31,7 +31,7 @@ const BLOCK_STARTS: [u32; 32] = [
 ];
 
 /// Each block's bit, and its first and last code point.
-pub fn blocks() -> impl Iterator<Item = (Chars, u32, u32)> {
+pub fn blocks() -> impl Iterator<Item = (CharBits, u32, u32)> {
     let ends = BLOCK_STARTS[1..].iter().copied().chain([0x11_0000]);
     BLOCK_STARTS
         .into_iter()
@@ -41,17 +41,17 @@ pub fn blocks() -> impl Iterator<Item = (Chars, u32, u32)> {
 }
 
 /// The 26 letters from `a` or from `A`.
-pub const fn letters(first: char) -> Chars {
+pub const fn letters(first: char) -> CharBits {
     ((1 << 26) - 1) << first as u32
 }
 
-pub fn of_ascii(text: &str) -> Chars {
+pub fn of_ascii(text: &str) -> CharBits {
     text.bytes().fold(0, |chars, byte| chars | 1 << byte)
 }
 
 /// The raw character that was decoded after `partial`, or all that it can still become.
 #[inline]
-pub fn of_step(partial: PartialChar, decoded: Decoded) -> Chars {
+pub fn of_step(partial: PartialChar, decoded: Decoded) -> CharBits {
     match (partial, decoded) {
         (PartialChar::None | PartialChar::Utf8 { .. }, Decoded::Char(c, _)) => {
             of_range((c.into(), c.into()))
@@ -63,7 +63,7 @@ pub fn of_step(partial: PartialChar, decoded: Decoded) -> Chars {
 }
 
 /// A token's first character, and its later ones.
-pub fn chars_of_text(text: &[u8]) -> (Chars, Chars) {
+pub fn chars_of_text(text: &[u8]) -> (CharBits, CharBits) {
     let (mut chars, mut is_later, mut partial) = ([0; 2], false, PartialChar::None);
     for (offset, &byte) in text.iter().enumerate() {
         match partial.push(byte) {
@@ -80,7 +80,7 @@ pub fn chars_of_text(text: &[u8]) -> (Chars, Chars) {
 }
 
 /// For each node in a string, the characters below it, with the one that it is in the middle of.
-pub fn below_each_node(tries: &Tries) -> Vec<Chars> {
+pub fn below_each_node(tries: &Tries) -> Vec<CharBits> {
     let mut below = vec![0; tries.node_count()];
     // Children come after their parents, so a node in a character is corrected by its ancestor.
     for id in (0..below.len()).rev() {
@@ -89,7 +89,7 @@ pub fn below_each_node(tries: &Tries) -> Vec<Chars> {
     below
 }
 
-fn fill_below(tries: &Tries, id: TrieNodeId, partial: PartialChar, below: &mut [Chars]) {
+fn fill_below(tries: &Tries, id: TrieNodeId, partial: PartialChar, below: &mut [CharBits]) {
     let mut chars = 0;
     for (byte, child) in tries.edges(tries.node(id)) {
         let decoded = partial.push(byte);
@@ -108,7 +108,7 @@ fn fill_below(tries: &Tries, id: TrieNodeId, partial: PartialChar, below: &mut [
 
 /// The bits for one ASCII character, or for a range of other ones.
 #[inline]
-fn of_range((first, last): (u32, u32)) -> Chars {
+fn of_range((first, last): (u32, u32)) -> CharBits {
     if last < 0x80 {
         return if first < 0x20 { BACKSLASH } else { 1 << first };
     }

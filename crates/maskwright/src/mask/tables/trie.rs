@@ -7,7 +7,7 @@ pub type TrieNodeId = u32;
 
 /// A range of the pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Span {
+pub struct TokenSpan {
     pub start: u32,
     pub end: u32,
 }
@@ -33,8 +33,8 @@ pub struct TrieNode {
     pub has_quote: bool,
     /// Whether some byte below is a backslash.
     pub has_backslash: bool,
-    /// The index of the [`Opening`](super::Opening) at this node.
-    pub opening: Option<u8>,
+    /// The index of the [`StringEntry`](super::Opening) at this node.
+    pub string_entry: Option<u8>,
     start: u32,
     own_end: u32,
     end: u32,
@@ -42,13 +42,13 @@ pub struct TrieNode {
 
 /// A token under its key. Among those with one key, the pool keeps them in order of `rank`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Entry<'k> {
+pub struct TrieEntry<'k> {
     pub key: &'k [u8],
     pub rank: u32,
     pub token: u32,
 }
 
-impl Span {
+impl TokenSpan {
     pub fn len(self) -> usize {
         (self.end - self.start) as usize
     }
@@ -61,14 +61,14 @@ impl Span {
 impl TrieNode {
     /// The tokens that end here.
     #[inline]
-    pub fn own(&self) -> Span {
-        Span { start: self.start, end: self.own_end }
+    pub fn own(&self) -> TokenSpan {
+        TokenSpan { start: self.start, end: self.own_end }
     }
 
     /// The tokens that end here or below.
     #[inline]
-    pub fn all(&self) -> Span {
-        Span { start: self.start, end: self.end }
+    pub fn all(&self) -> TokenSpan {
+        TokenSpan { start: self.start, end: self.end }
     }
 
     #[inline]
@@ -79,7 +79,7 @@ impl TrieNode {
 
 impl Tries {
     /// Adds a trie and returns its root. `entries` is left in the order of the pool.
-    pub fn add(&mut self, entries: &mut [Entry]) -> TrieNodeId {
+    pub fn add(&mut self, entries: &mut [TrieEntry]) -> TrieNodeId {
         entries.sort_unstable();
         let root = self.push_node(0);
         self.grow(root, entries, 0);
@@ -91,8 +91,8 @@ impl Tries {
         &self.nodes[id as usize]
     }
 
-    pub fn mark_opening(&mut self, id: TrieNodeId, opening: u8) {
-        self.nodes[id as usize].opening = Some(opening);
+    pub fn mark_string_entry(&mut self, id: TrieNodeId, string_entry: u8) {
+        self.nodes[id as usize].string_entry = Some(string_entry);
     }
 
     /// The bytes that lead to a node's children.
@@ -113,7 +113,7 @@ impl Tries {
     }
 
     #[inline]
-    pub fn tokens(&self, span: Span) -> &[u32] {
+    pub fn tokens(&self, span: TokenSpan) -> &[u32] {
         &self.pool[span.start as usize..span.end as usize]
     }
 
@@ -127,7 +127,7 @@ impl Tries {
         self.nodes.len() as TrieNodeId - 1
     }
 
-    fn grow(&mut self, id: TrieNodeId, entries: &[Entry], depth: usize) {
+    fn grow(&mut self, id: TrieNodeId, entries: &[TrieEntry], depth: usize) {
         let (own, longer) =
             entries.split_at(entries.iter().take_while(|entry| entry.key.len() == depth).count());
         let start = self.pool.len() as u32;

@@ -25,7 +25,7 @@ pub fn safe_tokens(
 ) -> Vec<u32> {
     let vocabulary = &grammar.masker.vocabulary;
     let is_first = matches!(lead, Lead::DroppedSpace);
-    let unspanned = |text: &[u8]| grammar.masker.unspanned_len(text, &run.end);
+    let unspanned = |text: &[u8]| grammar.masker.len_before_crossing_tokens(text, &run.end);
     let safe = match lead {
         Lead::Text(_) => unspanned(&run.bytes),
         Lead::DroppedSpace => unspanned(&[b" ", &run.bytes[..]].concat()).saturating_sub(1),

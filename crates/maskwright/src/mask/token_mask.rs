@@ -1,12 +1,12 @@
 //! The caller's mask, written with as few passes over it as can be.
 
-pub struct Canvas<'a> {
+pub struct MaskWriter<'a> {
     words: &'a mut [u32],
     /// Whether the words still hold what the caller left there.
     is_stale: bool,
 }
 
-impl<'a> Canvas<'a> {
+impl<'a> MaskWriter<'a> {
     pub fn new(words: &'a mut [u32]) -> Self {
         Self { words, is_stale: true }
     }
@@ -56,9 +56,9 @@ impl<'a> Canvas<'a> {
     }
 }
 
-/// A new mask of `words` words, which `paint` fills.
-pub fn painted(words: usize, paint: impl FnOnce(&mut Canvas)) -> Box<[u32]> {
+/// A new mask of `words` words, which `write` fills.
+pub fn written_mask(words: usize, write: impl FnOnce(&mut MaskWriter)) -> Box<[u32]> {
     let mut mask = vec![0; words].into_boxed_slice();
-    paint(&mut Canvas { words: &mut mask, is_stale: false });
+    write(&mut MaskWriter { words: &mut mask, is_stale: false });
     mask
 }

@@ -1,4 +1,4 @@
-//! Finds the [`Recipe`] of a JSON value's state, by walking the trie of its place with the real stack.
+//! Finds the [`StateMask`] of a JSON value's state, by walking the trie of its place with the real stack.
 
 mod string;
 
@@ -7,59 +7,59 @@ use rustc_hash::FxHashSet;
 use crate::json::automaton::{Context, Lexeme, NumberReader, RuleId, State};
 use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
-use crate::mask::plan::{Closers, Plans};
-use crate::mask::recipe::Recipe;
-use crate::mask::tables::{Span, Start, Tables, TrieNode, TrieNodeId, Tries};
+use crate::mask::lexeme_mask::{ClosingTokens, LexemeMaskCache};
+use crate::mask::state_mask::StateMask;
+use crate::mask::tables::{ModeTable, TokenSpan, TokenTables, TrieNode, TrieNodeId, Tries};
 use crate::support::Count;
 
 /// So many tokens are quicker to try one by one than a recipe is to find.
 const FEW_TOKENS: usize = 4;
 
-pub fn sketch(
+pub fn build_state_mask(
     state: &State,
-    start: &Start,
-    tables: &Tables,
-    plans: &Plans,
+    table: &ModeTable,
+    tables: &TokenTables,
+    lexeme_masks: &LexemeMaskCache,
     cx: &mut Context,
-    recipe: &mut Recipe,
+    state_mask: &mut StateMask,
 ) {
-    recipe.clear();
+    state_mask.clear();
     let (before, paid) = (cx.work, &mut FxHashSet::default());
-    Sketcher { tables, tries: &tables.tries, plans, cx, recipe, paid, sieve: None }
-        .walk(tables.tries.node(start.root), state);
-    recipe.lift_background(start);
-    recipe.work = cx.work - before;
+    JsonWalker { tables, tries: &tables.tries, lexeme_masks, cx, state_mask, paid, closing: None }
+        .walk(tables.tries.node(table.root), state);
+    state_mask.extract_common_spans(table);
+    state_mask.work = cx.work - before;
 }
 
-struct Sketcher<'a, 'c> {
-    tables: &'a Tables,
+struct JsonWalker<'a, 'c> {
+    tables: &'a TokenTables,
     tries: &'a Tries,
-    plans: &'a Plans,
+    lexeme_masks: &'a LexemeMaskCache,
     cx: &'a mut Context<'c>,
-    recipe: &'a mut Recipe,
+    state_mask: &'a mut StateMask,
     /// The plans that are paid for, by opening, rule and state.
     paid: &'a mut FxHashSet<(u8, RuleId, u32, PartialChar)>,
     /// While walking an opening's exits: which of them close this string.
-    sieve: Option<Sieve<'a>>,
+    closing: Option<ClosingFilter<'a>>,
 }
 
 #[derive(Clone, Copy)]
-struct Sieve<'a> {
-    closers: &'a [Closers],
+struct ClosingFilter<'a> {
+    closers: &'a [ClosingTokens],
     written: u64,
     length: Count,
 }
 
-impl Sketcher<'_, '_> {
+impl JsonWalker<'_, '_> {
     /// Decides the tokens at and below a node that leads to `state`.
     fn walk(&mut self, node: &TrieNode, state: &State) {
         self.allow(node.own());
         if node.height == 0 {
             return;
         }
-        match (&state.lexeme, node.opening) {
-            (Lexeme::String(reader, cursor), Some(opening)) => {
-                self.walk_string(node, opening, state, reader, cursor)
+        match (&state.lexeme, node.string_entry) {
+            (Lexeme::String(reader, cursor), Some(string_entry)) => {
+                self.walk_string(node, string_entry, state, reader, cursor)
             }
             (Lexeme::Number(digits), _) => self.walk_number(node, state, digits, &digits.numeral),
             (Lexeme::Gap { .. }, _) => {
@@ -111,7 +111,7 @@ impl Sketcher<'_, '_> {
     fn is_sure(&mut self, node: &TrieNode) -> bool {
         let is_unsure = std::mem::take(&mut self.cx.is_unsure);
         if is_unsure {
-            self.recipe.doubtful.push(node.all());
+            self.state_mask.undecided.push(node.all());
         }
         !is_unsure
     }
@@ -179,16 +179,17 @@ impl Sketcher<'_, '_> {
     }
 
     #[inline]
-    fn allow(&mut self, span: Span) {
-        let Some(Sieve { closers, written, length }) = self.sieve.filter(|_| !span.is_empty())
+    fn allow(&mut self, span: TokenSpan) {
+        let Some(ClosingFilter { closers, written, length }) =
+            self.closing.filter(|_| !span.is_empty())
         else {
-            return self.recipe.stroke(span, true);
+            return self.state_mask.edit(span, true);
         };
         let first = closers.partition_point(|closers| closers.span.end <= span.start);
         for closers in closers[first..].iter().take_while(|closers| closers.span.start < span.end) {
             if length.contains(written + u64::from(closers.chars)) {
-                self.recipe.stroke(
-                    Span {
+                self.state_mask.edit(
+                    TokenSpan {
                         start: closers.span.start.max(span.start),
                         end: closers.span.end.min(span.end),
                     },

@@ -2,18 +2,18 @@
 //! taken string. Those tokens all close the string to the same effect, so one guess stands for them.
 //! The few tokens that stay on such a path are then walked for real, and overrule the plans.
 
-use super::{Sieve, Sketcher};
+use super::{ClosingFilter, JsonWalker};
 use crate::json::automaton::{ListedStrings, LiveRule, State, StringCursor, StringReader};
 use crate::lexeme::{Decoded, PartialChar, WordRange};
-use crate::mask::plan::Entrance;
-use crate::mask::recipe::UsedPlan;
+use crate::mask::lexeme_mask::EntryPoint;
+use crate::mask::state_mask::LengthLimit;
 use crate::mask::tables::{TrieNode, TrieNodeId};
 
 /// From this many words on, their tokens are listed once.
 const MANY_WORDS: usize = 48;
 
 /// What a plan costs beyond the trie nodes that it tries.
-const PLAN_WORK: u64 = 1000;
+const LEXEME_MASK_WORK: u64 = 1000;
 
 /// A string whose watched paths are being walked.
 struct Watched<'s> {
@@ -24,22 +24,22 @@ struct Watched<'s> {
 
 /// What became of the tokens that have no quote and no escape.
 #[derive(Clone, Copy, PartialEq)]
-enum Plain {
-    Painted,
-    Unpainted,
+enum PlainTokens {
+    Listed,
+    Unlisted,
 }
 
-impl Sketcher<'_, '_> {
+impl JsonWalker<'_, '_> {
     pub(super) fn walk_string(
         &mut self,
         node: &TrieNode,
-        opening: u8,
+        string_entry: u8,
         state: &State,
         reader: &StringReader,
         cursor: &StringCursor,
     ) {
         for live in &cursor.live_rules {
-            self.walk_rule(opening, state, reader, cursor, live);
+            self.walk_rule(string_entry, state, reader, cursor, live);
         }
         let listed =
             reader.listed_strings(cursor, self.tables.token_bounds.last_chars, self.cx.automaton);
@@ -53,11 +53,11 @@ impl Sketcher<'_, '_> {
             is_at_start && !listed.has_rules && reader.words(self.cx.automaton).len() > MANY_WORDS
         });
         let string = &Watched { state, reader, listed };
-        if let Some(prefixes) =
-            many.and_then(|(list, _)| self.plans.prefixes(self.cx.automaton, list, self.tables))
+        if let Some(prefixes) = many
+            .and_then(|(list, _)| self.lexeme_masks.prefixes(self.cx.automaton, list, self.tables))
         {
-            self.recipe.prefixes = Some(prefixes);
-            self.walk_words(node, string, cursor.word_range(), Plain::Painted);
+            self.state_mask.prefixes = Some(prefixes);
+            self.walk_words(node, string, cursor.word_range(), PlainTokens::Listed);
         } else if listed.words || listed.excluded {
             self.walk_watched(node, string, cursor);
         }
@@ -65,7 +65,7 @@ impl Sketcher<'_, '_> {
 
     fn walk_rule(
         &mut self,
-        opening: u8,
+        string_entry: u8,
         state: &State,
         reader: &StringReader,
         cursor: &StringCursor,
@@ -75,39 +75,41 @@ impl Sketcher<'_, '_> {
             return;
         }
         let rule = &self.cx.automaton.string(live.rule).language;
-        let plan = self.plans.get(
-            Entrance::Opening(opening),
+        let mask = self.lexeme_masks.get(
+            EntryPoint::String(string_entry),
             rule,
             live.state,
             cursor.partial,
             self.tables,
         );
-        if !plan.is_pinned && self.paid.insert((opening, live.rule, live.state, cursor.partial)) {
-            self.cx.spend(PLAN_WORK + plan.work as u64);
+        if !mask.is_pinned
+            && self.paid.insert((string_entry, live.rule, live.state, cursor.partial))
+        {
+            self.cx.spend(LEXEME_MASK_WORK + mask.work as u64);
         }
-        if !plan.closers.is_empty() {
-            let Self { tables, tries, plans, .. } = *self;
-            let sieve = Some(Sieve {
-                closers: &plan.closers,
+        if !mask.closers.is_empty() {
+            let Self { tables, tries, lexeme_masks, .. } = *self;
+            let closing = Some(ClosingFilter {
+                closers: &mask.closers,
                 written: cursor.written,
                 length: rule.length(),
             });
             self.cx.has_wildcard = reader.keeps_text();
             let closed = state.after_wildcard(reader, cursor, live, self.cx);
-            let exits = tables.openings[usize::from(opening)].exits;
-            Sketcher {
+            let exits = tables.string_entries[usize::from(string_entry)].exits;
+            JsonWalker {
                 tables,
                 tries,
-                plans,
+                lexeme_masks,
                 cx: self.cx,
-                recipe: self.recipe,
+                state_mask: self.state_mask,
                 paid: self.paid,
-                sieve,
+                closing,
             }
             .descend(exits, closed.as_ref());
             self.cx.has_wildcard = false;
         }
-        self.recipe.plans.push(UsedPlan { plan, rule: live.rule.0 });
+        self.state_mask.lexeme_masks.push((mask, LengthLimit::OfRule(live.rule)));
     }
 
     fn walk_watched(&mut self, node: &TrieNode, string: &Watched, cursor: &StringCursor) {
@@ -120,7 +122,7 @@ impl Sketcher<'_, '_> {
             return edges.for_each(|(byte, child)| self.step_watched(child, byte, string, cursor));
         }
         if !listed.has_rules {
-            return self.walk_words(node, string, cursor.word_range(), Plain::Unpainted);
+            return self.walk_words(node, string, cursor.word_range(), PlainTokens::Unlisted);
         }
         let bytes = self.tries.child_bytes(node);
         for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
@@ -145,7 +147,13 @@ impl Sketcher<'_, '_> {
     }
 
     /// Where there are only words, a token's bytes are compared with theirs, with no cursor.
-    fn walk_words(&mut self, node: &TrieNode, string: &Watched, range: WordRange, plain: Plain) {
+    fn walk_words(
+        &mut self,
+        node: &TrieNode,
+        string: &Watched,
+        range: WordRange,
+        plain: PlainTokens,
+    ) {
         let (reader, automaton) = (string.reader, self.cx.automaton);
         for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
             if is_below
@@ -160,10 +168,10 @@ impl Sketcher<'_, '_> {
                 && let Some(child) = self.tries.child(node, byte)
             {
                 let child = self.tries.node(child);
-                let is_painted =
-                    plain == Plain::Painted && !child.has_quote && !child.has_backslash;
+                let is_listed =
+                    plain == PlainTokens::Listed && !child.has_quote && !child.has_backslash;
                 self.allow(child.own());
-                if child.height > 0 && !is_painted {
+                if child.height > 0 && !is_listed {
                     self.walk_words(child, string, range, plain);
                 }
             }
@@ -208,7 +216,7 @@ impl Sketcher<'_, '_> {
     #[inline]
     fn overrule(&mut self, node: &TrieNode, listed: ListedStrings) {
         if listed.has_rules {
-            self.recipe.stroke(node.all(), false);
+            self.state_mask.edit(node.all(), false);
         }
     }
 }

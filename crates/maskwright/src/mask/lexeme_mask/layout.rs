@@ -4,43 +4,43 @@
 //! knows nothing of the schema, so all grammars share it.
 
 use crate::json::automaton::LayoutPosition;
-use crate::mask::canvas::{Canvas, painted};
-use crate::mask::tables::{Place, Tables};
+use crate::mask::tables::{SyntaxMode, TokenTables};
+use crate::mask::token_mask::{MaskWriter, written_mask};
 use crate::support::Weigh;
 use crate::vocabulary::Vocabulary;
 
-pub struct Fit {
+pub struct LayoutFilter {
     /// The tokens that the layout rules out.
-    misfits: Box<[u32]>,
+    ruled_out: Box<[u32]>,
     /// The tokens that end in a line break before an item or a closing bracket. Only the schema can
     /// tell whether that may come.
     breaks: Vec<u32>,
 }
 
-impl Fit {
+impl LayoutFilter {
     pub fn new(
-        place: Place,
+        mode: SyntaxMode,
         layout: LayoutPosition,
-        tables: &Tables,
+        tables: &TokenTables,
         vocabulary: &Vocabulary,
     ) -> Self {
         let mut breaks = Vec::new();
-        let misfits = painted(tables.mask_words, |canvas| {
-            for token in tokens_with_gaps(place, tables) {
-                match layout_after(vocabulary.text(token).unwrap_or_default(), place, layout) {
+        let ruled_out = written_mask(tables.mask_words, |out| {
+            for token in tokens_with_gaps(mode, tables) {
+                match layout_after(vocabulary.text(token).unwrap_or_default(), mode, layout) {
                     Some(end) => breaks.extend(end.has_chosen().then_some(token)),
-                    None => canvas.put(token, true),
+                    None => out.put(token, true),
                 }
             }
         });
-        Self { misfits, breaks }
+        Self { ruled_out, breaks }
     }
 
     /// Takes away the tokens that do not fit. `is_allowed` tries one for real.
     #[inline]
-    pub fn apply(&self, canvas: &mut Canvas, mut is_allowed: impl FnMut(u32) -> bool) {
-        let words = canvas.words();
-        words.iter_mut().zip(&self.misfits).for_each(|(word, misfits)| *word &= !misfits);
+    pub fn apply(&self, out: &mut MaskWriter, mut is_allowed: impl FnMut(u32) -> bool) {
+        let words = out.words();
+        words.iter_mut().zip(&self.ruled_out).for_each(|(word, ruled_out)| *word &= !ruled_out);
         for &token in &self.breaks {
             let (word, bit) = (&mut words[token as usize / 32], 1 << (token % 32));
             if *word & bit != 0 && !is_allowed(token) {
@@ -51,9 +51,9 @@ impl Fit {
 }
 
 /// At least the tokens that can come at a place and do not lie wholly in a string.
-fn tokens_with_gaps(place: Place, tables: &Tables) -> Vec<u32> {
+fn tokens_with_gaps(mode: SyntaxMode, tables: &TokenTables) -> Vec<u32> {
     let (tries, mut tokens) = (&tables.tries, Vec::new());
-    let mut pending = vec![(tables.start(place).root, place.is_in_string())];
+    let mut pending = vec![(tables.of_mode(mode).root, mode.is_in_string())];
     while let Some((id, is_in_string)) = pending.pop() {
         let node = tries.node(id);
         if !is_in_string {
@@ -67,25 +67,25 @@ fn tokens_with_gaps(place: Place, tables: &Tables) -> Vec<u32> {
 
 fn layout_after(
     text: &[u8],
-    mut place: Place,
+    mut mode: SyntaxMode,
     mut layout: LayoutPosition,
 ) -> Option<LayoutPosition> {
     for &byte in text {
-        if !place.is_in_string() {
+        if !mode.is_in_string() {
             layout = layout.after(byte)?;
         }
-        place = place.after(byte)?;
+        mode = mode.after(byte)?;
     }
     Some(layout)
 }
 
-impl Weigh for Fit {
+impl Weigh for LayoutFilter {
     fn bytes(&self) -> usize {
-        size_of_val(&*self.misfits) + size_of_val(&*self.breaks)
+        size_of_val(&*self.ruled_out) + size_of_val(&*self.breaks)
     }
 }
 
-impl Weigh for (Place, LayoutPosition) {
+impl Weigh for (SyntaxMode, LayoutPosition) {
     fn bytes(&self) -> usize {
         0
     }

@@ -4,36 +4,36 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::lexeme::string::Dfa;
-use crate::mask::tables::chars::{BACKSLASH, Chars, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
+use crate::mask::tables::chars::{BACKSLASH, CharBits, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
 
 /// A run is followed for this many characters, and through this many states, at most.
-const LONGEST_RUN: u8 = 40;
+const MOST_CHARS: u8 = 40;
 const MOST_STATES: usize = 100;
 
 /// Most tokens are no longer than this.
-const SHORT_RUN: u8 = 8;
+const SHORT_TOKEN_CHARS: u8 = 8;
 
 /// From some state, the automaton survives any `length` of `chars`.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Run {
-    pub chars: Chars,
+pub struct SafeChars {
+    pub chars: CharBits,
     pub length: u8,
     /// The profile of every state that they lead to.
     pub profile: u32,
     /// The other characters that it may take on the way, with a quote if it may end.
-    pub exits: Chars,
+    pub exits: CharBits,
     /// Whether it survives no more than `length` of `chars`.
     pub is_final: bool,
 }
 
-/// An automaton's edges in terms of [`Chars`].
-pub struct Edges<'a> {
+/// An automaton's edges in terms of [`CharBits`].
+pub struct CharEdges<'a> {
     dfa: &'a Dfa,
     /// For each class of characters, the bits that it holds wholly, and those that it touches.
-    classes: Vec<(Chars, Chars)>,
+    classes: Vec<(CharBits, CharBits)>,
 }
 
-impl<'a> Edges<'a> {
+impl<'a> CharEdges<'a> {
     pub fn new(dfa: &'a Dfa) -> Self {
         let ascii = dfa.ascii_of_classes().map(|ascii| ascii & PLAIN_ASCII);
         let mut classes: Vec<_> = ascii.map(|ascii| (ascii, ascii)).collect();
@@ -48,8 +48,8 @@ impl<'a> Edges<'a> {
     }
 
     /// Each state that `state` leads to, with the characters that surely lead there.
-    pub fn by_target(&self, state: u32) -> SmallVec<[(u32, Chars); 8]> {
-        let mut groups = SmallVec::<[(u32, Chars); 8]>::new();
+    pub fn by_target(&self, state: u32) -> SmallVec<[(u32, CharBits); 8]> {
+        let mut groups = SmallVec::<[(u32, CharBits); 8]>::new();
         for (class, target) in self.dfa.edges(state) {
             match groups.iter_mut().find(|group| group.0 == target) {
                 Some(group) => group.1 |= self.classes[class].0,
@@ -61,22 +61,23 @@ impl<'a> Edges<'a> {
 
     /// The longest run from `start` that includes its weightiest edge. Letters weigh most, as they
     /// do in a vocabulary.
-    pub fn run(&self, start: u32, profile: impl Fn(u32) -> u32) -> Run {
+    pub fn safe_chars(&self, start: u32, profile: impl Fn(u32) -> u32) -> SafeChars {
         let mut groups = self.by_target(start);
-        let weight = |chars: &Chars| chars.count_ones() + 8 * (chars & letters('a')).count_ones();
-        let (heart, core) =
+        let weight =
+            |chars: &CharBits| chars.count_ones() + 8 * (chars & letters('a')).count_ones();
+        let (main_target, core) =
             groups.iter().copied().max_by_key(|group| weight(&group.1)).unwrap_or((start, 0));
-        let shared = profile(heart);
+        let shared = profile(main_target);
         let follow = |chars| self.follow(start, chars, core, shared, &profile);
         groups.retain(|group| profile(group.0) == shared);
         let mut chars = groups.iter().fold(0, |chars, group| chars | group.1);
         let wide = loop {
             match follow(chars) {
-                Ok(run) => break run,
+                Ok(safe) => break safe,
                 Err(fewer) => chars = fewer,
             }
         };
-        let enough = if chars & !core & letters('a') == 0 { LONGEST_RUN } else { SHORT_RUN };
+        let enough = if chars & !core & letters('a') == 0 { MOST_CHARS } else { SHORT_TOKEN_CHARS };
         let may_be_longer = chars != core && wide.length < enough;
         let narrow = may_be_longer.then(|| follow(core).ok()).flatten();
         narrow.filter(|narrow| narrow.length > wide.length).unwrap_or(wide)
@@ -86,14 +87,14 @@ impl<'a> Edges<'a> {
     fn follow(
         &self,
         start: u32,
-        chars: Chars,
-        core: Chars,
+        chars: CharBits,
+        core: CharBits,
         shared: u32,
         profile: impl Fn(u32) -> u32,
-    ) -> Result<Run, Chars> {
+    ) -> Result<SafeChars, CharBits> {
         // An unfinished character may straddle the run's edge, and live on by the part inside.
         let straddling = if chars & WIDE == 0 { 0 } else { WIDE & !chars };
-        let mut run = Run {
+        let mut safe = SafeChars {
             chars,
             length: 0,
             profile: shared,
@@ -106,7 +107,7 @@ impl<'a> Edges<'a> {
             let (mut taken_by_all, mut taken_by_any) = (chars, 0);
             for index in level.clone() {
                 let mut taken = 0;
-                run.exits |= if self.dfa.accepts(states[index]) { QUOTE } else { 0 };
+                safe.exits |= if self.dfa.accepts(states[index]) { QUOTE } else { 0 };
                 for (class, target) in self.dfa.edges(states[index]) {
                     let (whole, touched) = self.classes[class];
                     taken_by_any |= touched;
@@ -120,19 +121,20 @@ impl<'a> Edges<'a> {
                 }
                 taken_by_all &= taken;
             }
-            run.exits |= taken_by_any & !chars;
+            safe.exits |= taken_by_any & !chars;
             // Most tokens have any given small letter somewhere, and few are long.
             let essential = if core & letters('a') == 0 { core } else { core & letters('a') };
-            let kept = essential | if run.length < SHORT_RUN { 0 } else { chars & letters('a') };
-            if kept & !taken_by_all != 0 || run.length == LONGEST_RUN || level.end > MOST_STATES {
-                return Ok(Run { is_final: taken_by_any & chars == 0 && !has_cycle, ..run });
+            let kept =
+                essential | if safe.length < SHORT_TOKEN_CHARS { 0 } else { chars & letters('a') };
+            if kept & !taken_by_all != 0 || safe.length == MOST_CHARS || level.end > MOST_STATES {
+                return Ok(SafeChars { is_final: taken_by_any & chars == 0 && !has_cycle, ..safe });
             }
             if taken_by_all != chars {
                 return Err(taken_by_all);
             }
-            run.length += 1;
+            safe.length += 1;
             level = level.end..states.len();
         }
-        Ok(Run { length: u8::MAX, ..run })
+        Ok(SafeChars { length: u8::MAX, ..safe })
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the [`Recipe`] of a grammar's state, by following tokens from terminal to terminal.
+//! Finds the [`StateMask`] of a grammar's state, by following tokens from terminal to terminal.
 
 use std::sync::Arc;
 
@@ -12,71 +12,68 @@ use crate::json::automaton::{Context, State};
 use crate::lexeme::string::StringRule;
 use crate::lexeme::{PartialChar, WordRange};
 use crate::mask::Masker;
-use crate::mask::canvas::{Canvas, painted};
-use crate::mask::plan::{Entrance, LONGEST_LIST, Plan};
-use crate::mask::recipe::{Recipe, UsedPlan};
-use crate::mask::tables::{Frontier, Tables, TrieNode, TrieNodeId};
+use crate::mask::lexeme_mask::{EntryPoint, LONGEST_LIST, LexemeMask};
+use crate::mask::state_mask::{LengthLimit, StateMask};
+use crate::mask::tables::{TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
+use crate::mask::token_mask::{MaskWriter, written_mask};
 use crate::support::{Count, Fuel, OutOfFuel};
-
-/// In the place of a thread's index: the plan needs no thread to be painted.
-const NO_THREAD: u32 = u32::MAX;
 
 /// What keeps a recipe from holding for all states with the same fingerprint.
 #[derive(Default)]
-pub struct Outcome {
+pub struct WalkOutcome {
     /// A limit that kept some tokens out.
     pub limit: Option<Limit>,
     pub read_history: bool,
 }
 
 /// The tokens are those below `root` in the raw trie, read from there on.
-pub fn sketch(
+pub fn build_state_mask(
     masker: &Masker,
     parser: &Parser,
     parse: &Parse,
-    root: &Frontier,
-    recipe: &mut Recipe,
-) -> Result<Outcome, OutOfFuel> {
-    recipe.clear();
-    let (crossed, pending, seen, planned, predictions, outcome) = Default::default();
+    root: &TrieNodeSet,
+    state_mask: &mut StateMask,
+) -> Result<WalkOutcome, OutOfFuel> {
+    state_mask.clear();
+    let (crossed, pending, seen, paid, predictions, outcome) = Default::default();
     let fuel = Fuel::new(parser.limits.mask_work());
     let tables = &masker.tables;
-    Sketcher {
+    GrammarWalker {
         masker,
         tables,
         parser,
-        recipe,
+        state_mask,
         crossed,
         pending,
         seen,
-        planned,
+        paid,
         predictions,
         fuel,
         outcome,
     }
-    .sketch(parse, root)
+    .walk(parse, root)
 }
 
-struct Sketcher<'a> {
+struct GrammarWalker<'a> {
     masker: &'a Masker,
-    tables: &'a Tables,
+    tables: &'a TokenTables,
     parser: &'a Parser,
-    recipe: &'a mut Recipe,
+    state_mask: &'a mut StateMask,
     /// The plans of the terminals that begin inside tokens.
-    crossed: Vec<(Arc<Plan>, &'a StringRule)>,
+    crossed: Vec<(Arc<LexemeMask>, &'a StringRule)>,
     /// Where terminals begin, and in which sets.
-    pending: Vec<(Frontier, Arc<EarleySet>)>,
+    pending: Vec<(TrieNodeSet, Arc<EarleySet>)>,
     /// It keeps its sets alive, or an equal one could come again under another number.
-    seen: FxHashMap<(Frontier, u64), Arc<EarleySet>>,
+    seen: FxHashMap<(TrieNodeSet, u64), Arc<EarleySet>>,
     /// The terminals whose plans are paid for, by where they begin and in which state.
-    planned: FxHashSet<(Frontier, TerminalId, u32, PartialChar)>,
+    paid: FxHashSet<(TrieNodeSet, TerminalId, u32, PartialChar)>,
     predictions: Predictions,
     fuel: Fuel,
-    outcome: Outcome,
+    outcome: WalkOutcome,
 }
 
-impl<'a> Sketcher<'a> {
-    fn sketch(mut self, parse: &Parse, root: &Frontier) -> Result<Outcome, OutOfFuel> {
+impl<'a> GrammarWalker<'a> {
+    fn walk(mut self, parse: &Parse, root: &TrieNodeSet) -> Result<WalkOutcome, OutOfFuel> {
         let sets = parse.sets_before(|_| true, self.parser);
         let sets = sets.inspect_err(|&limit| self.outcome.limit = Some(limit)).unwrap_or_default();
         self.pending.extend(sets.iter().map(|set| (root.clone(), set.clone())));
@@ -84,23 +81,23 @@ impl<'a> Sketcher<'a> {
             self.go_on(root, index, thread)?;
         }
         self.seen.reserve(16 * self.pending.len());
-        self.planned.reserve(8 * self.pending.len());
-        while let Some((frontier, set)) = self.pending.pop() {
-            self.fuel.spend(20 + 2 * frontier.nodes.len())?;
-            if set.core.first.bytes.meets(frontier.next)
-                && self.seen.insert((frontier.clone(), set.number), set.clone()).is_none()
+        self.paid.reserve(8 * self.pending.len());
+        while let Some((starts, set)) = self.pending.pop() {
+            self.fuel.spend(20 + 2 * starts.nodes.len())?;
+            if set.core.first.bytes.meets(starts.next)
+                && self.seen.insert((starts.clone(), set.number), set.clone()).is_none()
             {
-                self.begin(&frontier, &set)?;
+                self.begin(&starts, &set)?;
             }
         }
-        self.blend(&sets);
+        self.merge(&sets);
         Ok(self.outcome)
     }
 
     /// The tokens that go on with a thread's terminal.
     fn go_on(
         &mut self,
-        root: &Frontier,
+        root: &TrieNodeSet,
         index: u32,
         Thread { set, scan }: &Thread,
     ) -> Result<(), OutOfFuel> {
@@ -108,8 +105,8 @@ impl<'a> Sketcher<'a> {
             Scan::NotStarted => Ok(()),
             Scan::Words(range) => self.walk_words(root, *range, set),
             Scan::Pattern(id, cursor) if !cursor.is_spent => {
-                let plan = self.follow_plan(root, *id, cursor, set)?;
-                self.recipe.plans.push(UsedPlan { plan, rule: index });
+                let mask = self.follow_lexeme_mask(root, *id, cursor, set)?;
+                self.state_mask.lexeme_masks.push((mask, LengthLimit::OfThread(index)));
                 Ok(())
             }
             Scan::Json(id, state) if !state.is_outside() => self.leave_value(*id, state, set),
@@ -118,65 +115,72 @@ impl<'a> Sketcher<'a> {
     }
 
     /// The tokens in which a terminal of `set` begins at the frontier.
-    fn begin(&mut self, frontier: &Frontier, set: &Arc<EarleySet>) -> Result<(), OutOfFuel> {
+    fn begin(&mut self, starts: &TrieNodeSet, set: &Arc<EarleySet>) -> Result<(), OutOfFuel> {
         let parser = self.parser;
         if !set.core.words.is_empty() {
-            self.walk_words(frontier, parser.words.all(), set)?;
+            self.walk_words(starts, parser.words.all(), set)?;
         }
         for &id in &set.core.others {
             match parser.terminal(id) {
-                _ if !parser.firsts[id.index()].bytes.meets(frontier.next) => {}
+                _ if !parser.firsts[id.index()].bytes.meets(starts.next) => {}
                 Terminal::Pattern { rule, .. } => {
-                    let plan = self.follow_plan(frontier, id, &PatternCursor::default(), set)?;
+                    let mask =
+                        self.follow_lexeme_mask(starts, id, &PatternCursor::default(), set)?;
                     // One large plan is worth its own pass, since the rest may then be a short list.
-                    if self.recipe.plans.is_empty()
+                    if self.state_mask.lexeme_masks.is_empty()
                         && rule.length() == Count::ANY
-                        && plan.is_dense()
+                        && mask.is_dense()
                     {
-                        self.recipe.plans.push(UsedPlan { plan, rule: NO_THREAD });
+                        self.state_mask.lexeme_masks.push((mask, LengthLimit::None));
                     } else {
-                        self.crossed.push((plan, rule));
+                        self.crossed.push((mask, rule));
                     }
                 }
-                _ => self.walk_terminal(frontier, id, &Scan::start(id, parser), set)?,
+                _ => self.walk_terminal(starts, id, &Scan::start(id, parser), set)?,
             }
         }
         Ok(())
     }
 
-    fn follow_plan(
+    fn follow_lexeme_mask(
         &mut self,
-        frontier: &Frontier,
+        starts: &TrieNodeSet,
         id: TerminalId,
         cursor: &PatternCursor,
         set: &Arc<EarleySet>,
-    ) -> Result<Arc<Plan>, OutOfFuel> {
+    ) -> Result<Arc<LexemeMask>, OutOfFuel> {
         let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
-        let entrance = Entrance::Raw { frontier: frontier.clone(), follow };
-        let plan = self.masker.plans.get(entrance, rule, cursor.state, cursor.partial, self.tables);
+        let entry_point = EntryPoint::Terminal { starts: starts.clone(), follow };
+        let mask = self.masker.lexeme_masks.get(
+            entry_point,
+            rule,
+            cursor.state,
+            cursor.partial,
+            self.tables,
+        );
         let fits =
             |&&(_, chars): &&(_, u32)| rule.length().contains(cursor.written + u64::from(chars));
-        let is_new = self.planned.insert((frontier.clone(), id, cursor.state, cursor.partial));
-        self.fuel.spend(20 + plan.exits.len() + if is_new { plan.work } else { 0 })?;
-        match &plan.frontier {
-            Some(all) if plan.exits.iter().all(|exit| fits(&exit)) => {
+        let is_new = self.paid.insert((starts.clone(), id, cursor.state, cursor.partial));
+        self.fuel.spend(20 + mask.exits.len() + if is_new { mask.work } else { 0 })?;
+        match &mask.exit_nodes {
+            Some(all) if mask.exits.iter().all(|exit| fits(&exit)) => {
                 self.go_past(all.clone(), id, set)?
             }
             _ => {
-                self.leave(plan.exits.iter().filter(fits).map(|exit| exit.0).collect(), id, set)?
+                self.leave(mask.exits.iter().filter(fits).map(|exit| exit.0).collect(), id, set)?
             }
         }
-        Ok(plan)
+        Ok(mask)
     }
 
     fn walk_words(
         &mut self,
-        frontier: &Frontier,
+        starts: &TrieNodeSet,
         range: WordRange,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
         let mut ends = Vec::new();
-        for &node in frontier.nodes.iter() {
+        for &node in starts.nodes.iter() {
             let tried = self.walk_words_below(self.tables.tries.node(node), range, set, &mut ends);
             self.fuel.spend(5 * tried)?;
         }
@@ -189,8 +193,8 @@ impl<'a> Sketcher<'a> {
         ways.sort_by_key(|(next, _)| next.number);
         for way in ways.chunk_by(|a, b| a.0.number == b.0.number) {
             let nodes = way.iter().flat_map(|(_, group)| group.iter().map(|end| end.1));
-            let frontier = Frontier::new(nodes.collect(), &self.tables.tries);
-            self.pending.push((frontier, way[0].0.clone()));
+            let starts = TrieNodeSet::new(nodes.collect(), &self.tables.tries);
+            self.pending.push((starts, way[0].0.clone()));
         }
         Ok(())
     }
@@ -207,7 +211,7 @@ impl<'a> Sketcher<'a> {
         let mut tried = node.children().len().min(range.indices().len());
         let mut enter = |id: TrieNodeId, range: WordRange| {
             let child = tries.node(id);
-            self.recipe.stroke(child.own(), true);
+            self.state_mask.edit(child.own(), true);
             if child.height > 0 {
                 let word = parser.words.whole(range).map(TerminalId::new);
                 ends.extend(
@@ -238,13 +242,13 @@ impl<'a> Sketcher<'a> {
     /// Steps a terminal through the trie, where it takes few tokens.
     fn walk_terminal(
         &mut self,
-        frontier: &Frontier,
+        starts: &TrieNodeSet,
         id: TerminalId,
         scan: &Scan,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
         let (tries, mut ends, mut limit) = (&self.tables.tries, Vec::new(), None);
-        let mut stack = Vec::from_iter(frontier.nodes.iter().map(|&node| (node, scan.clone())));
+        let mut stack = Vec::from_iter(starts.nodes.iter().map(|&node| (node, scan.clone())));
         while let Some((node, scan)) = stack.pop() {
             self.fuel.spend(5 * tries.node(node).children().len())?;
             for (byte, child) in tries.edges(tries.node(node)).filter(|edge| scan.may_take(edge.0))
@@ -252,7 +256,7 @@ impl<'a> Sketcher<'a> {
                 let mut next = scan.clone();
                 if next.push(byte, set, self.parser, &mut limit) {
                     let node = tries.node(child);
-                    self.recipe.stroke(node.own(), true);
+                    self.state_mask.edit(node.own(), true);
                     let can_leave =
                         self.can_follow(id, node) && next.ended(set, self.parser).is_some();
                     ends.extend(can_leave.then_some(child));
@@ -271,9 +275,11 @@ impl<'a> Sketcher<'a> {
         state: &State,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
-        let Some(leaving) = self.masker.leaving(state, self.parser.json(id)) else { return Ok(()) };
+        let Some(exits) = self.masker.value_exits(state, self.parser.json(id)) else {
+            return Ok(());
+        };
         let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
-        let ends = leaving.ends.iter().filter(|end| end.next.meets(follow));
+        let ends = exits.ends.iter().filter(|end| end.next.meets(follow));
         let ends = ends
             .filter(|end| state.after(&end.text, &mut cx).is_ok())
             .map(|end| end.node)
@@ -293,17 +299,17 @@ impl<'a> Sketcher<'a> {
         if nodes.is_empty() {
             return Ok(());
         }
-        self.go_past(Frontier::new(nodes, &self.tables.tries), id, set)
+        self.go_past(TrieNodeSet::new(nodes, &self.tables.tries), id, set)
     }
 
     fn go_past(
         &mut self,
-        frontier: Frontier,
+        starts: TrieNodeSet,
         id: TerminalId,
         set: &Arc<EarleySet>,
     ) -> Result<(), OutOfFuel> {
         let next = self.set_after(id, set)?;
-        self.pending.extend(next.map(|next| (frontier, next)));
+        self.pending.extend(next.map(|next| (starts, next)));
         Ok(())
     }
 
@@ -329,32 +335,32 @@ impl<'a> Sketcher<'a> {
     }
 
     /// Joins the many small parts into one, which is quick to paint again.
-    fn blend(&mut self, sets: &[Arc<EarleySet>]) {
-        let stroked = self.recipe.strokes.iter().map(|stroke| stroke.span.len()).sum::<usize>();
+    fn merge(&mut self, sets: &[Arc<EarleySet>]) {
+        let listed = self.state_mask.edits.iter().map(|edit| edit.span.len()).sum::<usize>();
         let has_tokens = sets.iter().any(|set| set.core.first.has_token);
-        if self.crossed.is_empty() && stroked <= LONGEST_LIST && !has_tokens {
+        if self.crossed.is_empty() && listed <= LONGEST_LIST && !has_tokens {
             return;
         }
-        self.crossed.sort_unstable_by_key(|&(ref plan, rule)| {
-            (Arc::as_ptr(plan), std::ptr::from_ref(rule))
+        self.crossed.sort_unstable_by_key(|&(ref mask, rule)| {
+            (Arc::as_ptr(mask), std::ptr::from_ref(rule))
         });
         self.crossed.dedup_by(|a, b| Arc::ptr_eq(&a.0, &b.0) && std::ptr::eq(a.1, b.1));
-        let mask = painted(self.tables.mask_words, |canvas| {
-            self.crossed.iter().for_each(|(plan, rule)| plan.paint(rule, 0, self.tables, canvas));
-            self.recipe.paint_strokes(self.tables, canvas);
-            sets.iter().for_each(|set| paint_whole_tokens(set, self.parser, canvas));
+        let mask = written_mask(self.tables.mask_words, |out| {
+            self.crossed.iter().for_each(|(mask, rule)| mask.write(rule, 0, self.tables, out));
+            self.state_mask.write_edits(self.tables, out);
+            sets.iter().for_each(|set| add_whole_tokens(set, self.parser, out));
         });
-        self.recipe.strokes.clear();
-        let plan = Arc::new(Plan::of_mask(mask));
-        self.recipe.plans.push(UsedPlan { plan, rule: NO_THREAD });
+        self.state_mask.edits.clear();
+        let mask = Arc::new(LexemeMask::of_mask(mask));
+        self.state_mask.lexeme_masks.push((mask, LengthLimit::None));
     }
 }
 
-fn paint_whole_tokens(set: &EarleySet, parser: &Parser, canvas: &mut Canvas) {
+fn add_whole_tokens(set: &EarleySet, parser: &Parser, out: &mut MaskWriter) {
     for &id in &set.core.others {
         if let Terminal::Tokens { ranges, .. } = parser.terminal(id) {
             let tokens = ranges.iter().flat_map(|&(first, last)| first..=last);
-            tokens.for_each(|token| canvas.put(token, true));
+            tokens.for_each(|token| out.put(token, true));
         }
     }
 }

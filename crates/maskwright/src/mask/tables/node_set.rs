@@ -10,14 +10,14 @@ use crate::grammar::parser::ByteSet;
 
 /// Nodes of the raw trie. It is cheap to clone and to hash.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Frontier {
+pub struct TrieNodeSet {
     hash: u64,
     /// The bytes that lead on from them.
     pub next: ByteSet,
     pub nodes: Arc<[TrieNodeId]>,
 }
 
-impl Frontier {
+impl TrieNodeSet {
     pub fn new(mut nodes: Vec<TrieNodeId>, tries: &Tries) -> Self {
         nodes.sort_unstable();
         nodes.dedup();
@@ -26,7 +26,7 @@ impl Frontier {
     }
 }
 
-impl Hash for Frontier {
+impl Hash for TrieNodeSet {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.hash.hash(state);
     }

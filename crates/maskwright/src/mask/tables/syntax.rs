@@ -10,7 +10,7 @@ use crate::lexeme::{EndChars, PartialChar};
 
 /// Where in JSON's syntax a byte falls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum SyntaxMode {
     Gap,
     /// After a byte of a number or a keyword, which a blank would end.
     Scalar,
@@ -19,7 +19,7 @@ pub enum Place {
     Escape,
 }
 
-impl Place {
+impl SyntaxMode {
     pub const ALL: [Self; 4] = [Self::Gap, Self::Scalar, Self::String, Self::Escape];
 
     #[inline]
@@ -63,10 +63,10 @@ impl Place {
 
 /// What squeezing took out of a token, and what the token does to the stack.
 #[derive(Default)]
-pub struct Squeezed {
+pub struct TokenShape {
     /// Blanks at its start, and in its longest later run.
-    pub leading_blanks: u32,
-    pub later_blanks: u32,
+    pub leading_whitespace: u32,
+    pub later_whitespace: u32,
     /// How far below its starting depth it goes, and how far above.
     pub closes: u32,
     pub opens: u32,
@@ -85,54 +85,54 @@ pub struct Squeezed {
 }
 
 /// Appends the token's key: its text without the blanks that mean nothing.
-pub fn squeeze(text: &[u8], mut place: Place, key: &mut Vec<u8>) -> Squeezed {
-    let mut squeezed = Squeezed::default();
+pub fn strip_whitespace(text: &[u8], mut mode: SyntaxMode, key: &mut Vec<u8>) -> TokenShape {
+    let mut shape = TokenShape::default();
     let (start, mut run, mut depth) = (key.len(), 0, 0_i64);
-    let (mut last, mut is_in_first_string) = (EndChars::default(), place.is_in_string());
+    let (mut last, mut is_in_first_string) = (EndChars::default(), mode.is_in_string());
     for (offset, &byte) in text.iter().enumerate() {
-        let Some(next) = place.after(byte) else { return squeezed };
-        let before = std::mem::replace(&mut place, next);
+        let Some(next) = mode.after(byte) else { return shape };
+        let before = std::mem::replace(&mut mode, next);
         if before.is_in_string() {
             key.push(byte);
-            last = match (before, place) {
-                (_, Place::Gap) => {
-                    squeezed.last_chars = squeezed.last_chars.or(last);
+            last = match (before, mode) {
+                (_, SyntaxMode::Gap) => {
+                    shape.last_chars = shape.last_chars.or(last);
                     if std::mem::take(&mut is_in_first_string) {
-                        squeezed.last_bytes = offset as u32;
-                        squeezed.value_ends.push((0, offset + 1));
+                        shape.last_bytes = offset as u32;
+                        shape.value_ends.push((0, offset + 1));
                     }
                     EndChars::default()
                 }
                 _ if last == EndChars::ANY => last,
-                (Place::Escape, _) if byte == b'u' => EndChars::ANY,
-                (Place::Escape, _) => EndChars::ESCAPED,
+                (SyntaxMode::Escape, _) if byte == b'u' => EndChars::ANY,
+                (SyntaxMode::Escape, _) => EndChars::ESCAPED,
                 _ => EndChars::of(Some(&byte)),
             };
         } else if byte.is_ascii_whitespace() {
             run += 1;
             let longest = if run as usize > offset {
-                &mut squeezed.leading_blanks
+                &mut shape.leading_whitespace
             } else {
-                &mut squeezed.later_blanks
+                &mut shape.later_whitespace
             };
             *longest = run.max(*longest);
-            key.extend((before == Place::Scalar).then_some(b' '));
+            key.extend((before == SyntaxMode::Scalar).then_some(b' '));
         } else {
             run = 0;
             depth += i64::from(b"{[".contains(&byte)) - i64::from(b"}]".contains(&byte));
-            if -depth > i64::from(squeezed.closes) {
-                squeezed.closes += 1;
-                squeezed.value_ends.push((squeezed.closes, offset + 1));
+            if -depth > i64::from(shape.closes) {
+                shape.closes += 1;
+                shape.value_ends.push((shape.closes, offset + 1));
             }
-            squeezed.opens = squeezed.opens.max(u32::try_from(depth).unwrap_or(0));
-            squeezed.commas += u32::from(byte == b',' && key[start..].last() != Some(&b','));
-            if byte == b'"' && squeezed.commas > 0 {
-                squeezed.first_chars = squeezed.first_chars.or(first_char(&text[offset + 1..]));
+            shape.opens = shape.opens.max(u32::try_from(depth).unwrap_or(0));
+            shape.commas += u32::from(byte == b',' && key[start..].last() != Some(&b','));
+            if byte == b'"' && shape.commas > 0 {
+                shape.first_chars = shape.first_chars.or(first_char(&text[offset + 1..]));
             }
             key.push(byte);
         }
     }
-    Squeezed { is_whole: true, ..squeezed }
+    TokenShape { is_whole: true, ..shape }
 }
 
 /// What tells strings apart that start this way. A bare `\u` fits any.

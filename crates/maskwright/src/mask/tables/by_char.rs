@@ -1,23 +1,23 @@
 //! For each character, the mask of the tokens that hold it. The tokens that stay within a character
 //! class are then a few passes over masks, and not a walk of the trie.
 
-use super::chars::{Chars, IRREGULAR, PLAIN_ASCII, WIDE, chars_of_text, letters, of_ascii};
+use super::chars::{CharBits, IRREGULAR, PLAIN_ASCII, WIDE, chars_of_text, letters, of_ascii};
 
 /// Tokens are told apart by their first character and by all later ones, since patterns often do so.
-pub struct Holders {
-    first: Index,
-    later: Index,
+pub struct TokensByChar {
+    first: CharIndex,
+    later: CharIndex,
     all: Box<[u32]>,
 }
 
 /// Sets of characters, the larger first, each with the tokens that have one of them.
-struct Index(Vec<(Chars, Box<[u32]>)>);
+struct CharIndex(Vec<(CharBits, Box<[u32]>)>);
 
-impl Holders {
+impl TokensByChar {
     pub fn new<'t>(texts: impl Iterator<Item = (u32, &'t [u8])>, words: usize) -> Self {
-        let blank = vec![0; words].into_boxed_slice();
-        let mut masks = [(); 2].map(|()| vec![blank.clone(); Chars::BITS as usize]);
-        let mut all = blank;
+        let empty = vec![0; words].into_boxed_slice();
+        let mut masks = [(); 2].map(|()| vec![empty.clone(); CharBits::BITS as usize]);
+        let mut all = empty;
         for (token, text) in texts {
             let add = |mask: &mut [u32]| mask[token as usize / 32] |= 1 << (token % 32);
             let (first, later) = chars_of_text(text);
@@ -32,12 +32,12 @@ impl Holders {
                 }
             }
         }
-        let [first, later] = masks.map(Index::new);
+        let [first, later] = masks.map(CharIndex::new);
         Self { first, later, all }
     }
 
     /// The tokens that start with one of `first`, and go on with nothing but `later`.
-    pub fn within(&self, first: Chars, later: Chars) -> Box<[u32]> {
+    pub fn within(&self, first: CharBits, later: CharBits) -> Box<[u32]> {
         let mut mask = self.all.clone();
         let barred = Vec::from_iter(self.first.masks(!first).chain(self.later.masks(!later)));
         // Four at a time, so that reads from memory overlap.
@@ -51,14 +51,14 @@ impl Holders {
     }
 }
 
-impl Index {
+impl CharIndex {
     fn new(of_each_bit: Vec<Box<[u32]>>) -> Self {
         let digits = of_ascii("0123456789");
-        let signs = PLAIN_ASCII & !(letters('a') | letters('A') | digits);
+        let punctuation = PLAIN_ASCII & !(letters('a') | letters('A') | digits);
         let groups = [
             WIDE,
-            signs & !of_ascii(" -._"),
-            signs & !of_ascii(" -._+,/:@"),
+            punctuation & !of_ascii(" -._"),
+            punctuation & !of_ascii(" -._+,/:@"),
             letters('a'),
             letters('A'),
             letters('a') & !of_ascii("abcdef"),
@@ -66,7 +66,7 @@ impl Index {
             digits,
         ];
         let singles = Vec::from_iter((0..).map(|bit| 1 << bit).take(128).zip(of_each_bit));
-        let join = |group: Chars| {
+        let join = |group: CharBits| {
             let mut joined = vec![0; singles[0].1.len()].into_boxed_slice();
             for (_, mask) in singles.iter().filter(|(bit, _)| bit & group != 0) {
                 joined.iter_mut().zip(mask).for_each(|(word, bits)| *word |= bits);
@@ -79,12 +79,12 @@ impl Index {
     }
 
     /// Masks whose union is the tokens that have one of `chars`.
-    fn masks(&self, chars: Chars) -> impl Iterator<Item = &[u32]> {
+    fn masks(&self, chars: CharBits) -> impl Iterator<Item = &[u32]> {
         let mut left = chars;
-        self.0.iter().filter_map(move |(set, holders)| {
+        self.0.iter().filter_map(move |(set, tokens)| {
             let is_needed = set & !chars == 0 && set & left != 0;
-            left &= if is_needed { !set } else { Chars::MAX };
-            is_needed.then_some(&**holders)
+            left &= if is_needed { !set } else { CharBits::MAX };
+            is_needed.then_some(&**tokens)
         })
     }
 }

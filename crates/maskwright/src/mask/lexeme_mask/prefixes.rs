@@ -4,17 +4,17 @@
 //! would cost a wide object the square of its width.
 
 use crate::lexeme::Words;
-use crate::mask::canvas::Canvas;
 use crate::mask::tables::{TrieNode, Tries};
+use crate::mask::token_mask::MaskWriter;
 use crate::support::{Bits, Weigh};
 
-pub struct Prefixes {
+pub struct WordPrefixes {
     tokens: Vec<u32>,
     /// Where each word's tokens start, and where the last one's end.
     starts: Vec<usize>,
 }
 
-impl Prefixes {
+impl WordPrefixes {
     /// Only tokens without a quote or an escape are listed.
     pub fn new(words: &Words, root: &TrieNode, tries: &Tries) -> Self {
         let (mut tokens, mut starts) = (Vec::new(), vec![0]);
@@ -30,14 +30,14 @@ impl Prefixes {
         Self { tokens, starts }
     }
 
-    pub fn paint(&self, allowed: &Bits, canvas: &mut Canvas) {
+    pub fn write(&self, allowed: &Bits, out: &mut MaskWriter) {
         for word in allowed.iter().take_while(|word| word + 1 < self.starts.len()) {
-            canvas.add(&self.tokens[self.starts[word]..self.starts[word + 1]]);
+            out.add(&self.tokens[self.starts[word]..self.starts[word + 1]]);
         }
     }
 }
 
-impl Weigh for Prefixes {
+impl Weigh for WordPrefixes {
     fn bytes(&self) -> usize {
         size_of_val(&*self.tokens) + size_of_val(&*self.starts)
     }

@@ -7,7 +7,7 @@ use crate::machine::Position;
 
 impl Masker {
     /// How much of `text`, which leads to `end`, lies before the start of every such token.
-    pub fn unspanned_len(&self, text: &[u8], end: &Position) -> usize {
+    pub fn len_before_crossing_tokens(&self, text: &[u8], end: &Position) -> usize {
         let tries = &self.tables.tries;
         let starts_token = |&start: &usize| {
             let descend = |id, &byte| tries.child(tries.node(id), byte);

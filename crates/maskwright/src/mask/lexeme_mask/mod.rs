@@ -1,21 +1,21 @@
 //! What a vocabulary does in one state of a string's automaton: which tokens stay inside the string,
 //! and which leave it. A plan knows nothing of a schema, so all grammars share it.
 //!
-//! The [`planner`] makes a plan, or [`variant`] patches a similar one, and the [`store`] keeps it.
+//! The [`planner`] makes a plan, or [`patch`] patches a similar one, and the [`store`] keeps it.
 
-mod fit;
-mod planner;
+mod builder;
+mod cache;
+mod layout;
+mod patch;
 mod prefixes;
-mod runs;
-mod store;
-mod variant;
+mod safe_chars;
 
 use std::sync::Arc;
 
-pub use self::prefixes::Prefixes;
-pub use self::store::Plans;
-use super::canvas::Canvas;
-use super::tables::{Frontier, Span, Tables, TrieNodeId};
+pub use self::cache::LexemeMaskCache;
+pub use self::prefixes::WordPrefixes;
+use super::tables::{TokenSpan, TokenTables, TrieNodeId, TrieNodeSet};
+use super::token_mask::MaskWriter;
 use crate::grammar::parser::ByteSet;
 use crate::lexeme::string::{Dfa, StringRule, bits};
 use crate::lexeme::{CharEncoding, PartialChar};
@@ -24,15 +24,15 @@ use crate::support::{Count, Weigh};
 /// Setting more bits than this one by one takes longer than a pass over a mask.
 pub const LONGEST_LIST: usize = 500;
 
-pub struct Plan {
+pub struct LexemeMask {
     /// The tokens that stay inside. A rule with no bound on its length has at most one layer.
     pub layers: Vec<Layer>,
     /// The tokens that close the string, as ascending spans of the opening's exits.
-    pub closers: Vec<Closers>,
+    pub closers: Vec<ClosingTokens>,
     /// In a grammar: the nodes at which tokens leave, with the characters up to there, and all of
     /// those nodes if there are any.
     pub exits: Vec<(TrieNodeId, u32)>,
-    pub frontier: Option<Frontier>,
+    pub exit_nodes: Option<TrieNodeSet>,
     pub encoding: CharEncoding,
     /// The characters that all tokens of a mask have before the automaton takes over.
     pub skipped: u32,
@@ -48,10 +48,10 @@ pub struct Layer {
     pub profile: u32,
     /// The most characters that any of them starts.
     pub most_chars: u32,
-    pub tokens: Tokens,
+    pub tokens: LayerTokens,
 }
 
-pub enum Tokens {
+pub enum LayerTokens {
     Mask(Box<[u32]>),
     /// Grouped by how many characters they start, with the end of each group.
     List {
@@ -62,24 +62,24 @@ pub enum Tokens {
 
 /// Tokens that close the string.
 #[derive(Clone, Copy)]
-pub struct Closers {
-    pub span: Span,
+pub struct ClosingTokens {
+    pub span: TokenSpan,
     /// The characters that they add before the closing quote, where lengths matter.
     pub chars: u32,
 }
 
 /// Where in tokens the automaton takes over.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Entrance {
-    /// In a JSON string, at this [`Opening`](super::tables::Opening).
-    Opening(u8),
+pub enum EntryPoint {
+    /// In a JSON string, at this [`StringEntry`](super::tables::Opening).
+    String(u8),
     /// In a grammar's terminal, which one of the bytes of `follow` can come after.
-    Raw { frontier: Frontier, follow: ByteSet },
+    Terminal { starts: TrieNodeSet, follow: ByteSet },
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct PlanKey {
-    pub entrance: Entrance,
+pub struct LexemeMaskKey {
+    pub entry_point: EntryPoint,
     pub dfa: Arc<Dfa>,
     pub state: u32,
     pub partial: PartialChar,
@@ -87,33 +87,38 @@ pub struct PlanKey {
     pub layering: Option<bool>,
 }
 
-impl PlanKey {
-    pub fn new(entrance: Entrance, rule: &StringRule, state: u32, partial: PartialChar) -> Self {
+impl LexemeMaskKey {
+    pub fn new(
+        entry_point: EntryPoint,
+        rule: &StringRule,
+        state: u32,
+        partial: PartialChar,
+    ) -> Self {
         let layering = (rule.length() != Count::ANY).then(|| rule.profiles_are_exact());
-        Self { entrance, dfa: rule.dfa().clone(), state, partial, layering }
+        Self { entry_point, dfa: rule.dfa().clone(), state, partial, layering }
     }
 }
 
-impl Plan {
+impl LexemeMask {
     /// A plan that only paints these tokens.
     pub fn of_mask(mask: Box<[u32]>) -> Self {
         let count =
             mask.iter().filter(|&&word| word != 0).map(|word| word.count_ones()).sum::<u32>();
         let tokens = if count as usize > LONGEST_LIST {
-            Tokens::Mask(mask)
+            LayerTokens::Mask(mask)
         } else {
             let words = (0..).step_by(32).zip(&mask).filter(|(_, word)| **word != 0);
             let tokens =
                 words.flat_map(|(first, &word)| bits(word.into()).map(move |bit| first + bit));
-            Tokens::List { tokens: tokens.collect(), groups: Vec::new() }
+            LayerTokens::List { tokens: tokens.collect(), groups: Vec::new() }
         };
         let layers = vec![Layer { profile: 0, most_chars: 0, tokens }];
-        let (closers, exits, frontier) = Default::default();
+        let (closers, exits, exit_nodes) = Default::default();
         Self {
             layers,
             closers,
             exits,
-            frontier,
+            exit_nodes,
             encoding: CharEncoding::Raw,
             skipped: 0,
             work: 0,
@@ -122,37 +127,43 @@ impl Plan {
     }
 
     pub fn is_dense(&self) -> bool {
-        self.layers.iter().any(|layer| matches!(layer.tokens, Tokens::Mask(_)))
+        self.layers.iter().any(|layer| matches!(layer.tokens, LayerTokens::Mask(_)))
     }
 
     /// Adds the tokens that stay inside, where lengths do not matter.
     #[inline]
-    pub fn paint_whole(&self, canvas: &mut Canvas) {
-        self.layers.iter().for_each(|layer| layer.paint_whole(canvas));
+    pub fn write_whole(&self, out: &mut MaskWriter) {
+        self.layers.iter().for_each(|layer| layer.write_whole(out));
     }
 
     /// Adds the tokens that stay inside a string of `rule` which has `written` characters.
     #[inline]
-    pub fn paint(&self, rule: &StringRule, written: u64, tables: &Tables, canvas: &mut Canvas) {
+    pub fn write(
+        &self,
+        rule: &StringRule,
+        written: u64,
+        tables: &TokenTables,
+        out: &mut MaskWriter,
+    ) {
         for layer in &self.layers {
             let fits_up_to = |chars: u32| {
                 rule.viable_throughout(layer.profile, written, written + u64::from(chars))
             };
             let all_fit = rule.length() == Count::ANY || fits_up_to(layer.most_chars);
             match &layer.tokens {
-                _ if all_fit => layer.paint_whole(canvas),
-                Tokens::Mask(mask) => layer.paint_by_length(
+                _ if all_fit => layer.write_whole(out),
+                LayerTokens::Mask(mask) => layer.write_by_length(
                     mask,
                     rule,
                     written,
                     &tables.at_most_chars(self.encoding)[self.skipped as usize..],
-                    canvas,
+                    out,
                 ),
-                Tokens::List { tokens, groups } => {
+                LayerTokens::List { tokens, groups } => {
                     let mut start = 0;
                     for &(chars, end) in groups {
                         if rule.viable_profile(layer.profile, written + u64::from(chars)) {
-                            canvas.add(&tokens[start..end]);
+                            out.add(&tokens[start..end]);
                         }
                         start = end;
                     }
@@ -164,21 +175,21 @@ impl Plan {
 
 impl Layer {
     #[inline]
-    fn paint_whole(&self, canvas: &mut Canvas) {
+    fn write_whole(&self, out: &mut MaskWriter) {
         match &self.tokens {
-            Tokens::Mask(mask) => canvas.add_mask(mask),
-            Tokens::List { tokens, .. } => canvas.add(tokens),
+            LayerTokens::Mask(mask) => out.add_mask(mask),
+            LayerTokens::List { tokens, .. } => out.add(tokens),
         }
     }
 
     /// A length limit is an AND with the mask of the tokens that are short enough.
-    fn paint_by_length(
+    fn write_by_length(
         &self,
         mask: &[u32],
         rule: &StringRule,
         written: u64,
         at_most_chars: &[Box<[u32]>],
-        canvas: &mut Canvas,
+        out: &mut MaskWriter,
     ) {
         let most = (self.most_chars as usize).min(at_most_chars.len() - 1);
         let fits = |chars: usize| rule.viable_profile(self.profile, written + chars as u64);
@@ -188,8 +199,8 @@ impl Layer {
             if end > first {
                 let short_enough = mask.iter().zip(&at_most_chars[end - 1]).map(|(a, b)| a & b);
                 match first {
-                    1 => canvas.add_words(short_enough),
-                    _ => canvas.add_words(
+                    1 => out.add_words(short_enough),
+                    _ => out.add_words(
                         short_enough.zip(&at_most_chars[first - 1]).map(|(a, b)| a & !b),
                     ),
                 }
@@ -202,22 +213,22 @@ impl Layer {
     }
 }
 
-impl Weigh for PlanKey {
+impl Weigh for LexemeMaskKey {
     fn bytes(&self) -> usize {
         // The states of an automaton share it, and each may be the last to keep it alive.
         self.dfa.memory()
-            + match &self.entrance {
-                Entrance::Opening(_) => 0,
-                Entrance::Raw { frontier, .. } => size_of_val(&*frontier.nodes),
+            + match &self.entry_point {
+                EntryPoint::String(_) => 0,
+                EntryPoint::Terminal { starts, .. } => size_of_val(&*starts.nodes),
             }
     }
 }
 
-impl Weigh for Plan {
+impl Weigh for LexemeMask {
     fn bytes(&self) -> usize {
         let of_layer = |layer: &Layer| match &layer.tokens {
-            Tokens::Mask(mask) => size_of_val(&**mask),
-            Tokens::List { tokens, groups } => size_of_val(&**tokens) + size_of_val(&**groups),
+            LayerTokens::Mask(mask) => size_of_val(&**mask),
+            LayerTokens::List { tokens, groups } => size_of_val(&**tokens) + size_of_val(&**groups),
         };
         size_of_val(&*self.layers)
             + self.layers.iter().map(of_layer).sum::<usize>()

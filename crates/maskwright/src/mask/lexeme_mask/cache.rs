@@ -1,0 +1,139 @@
+//! The plans, [`WordPrefixes`] and [`LayoutFilter`]s of one vocabulary, each made at first use and kept under one
+//! bound.
+
+use std::sync::Arc;
+
+use super::builder::build_lexeme_mask;
+use super::layout::LayoutFilter;
+use super::{EntryPoint, LexemeMask, LexemeMaskKey, WordPrefixes, patch};
+use crate::json::automaton::{Automaton, LayoutPosition, WordsId};
+use crate::lexeme::PartialChar;
+use crate::lexeme::string::{Dfa, StringRule};
+use crate::mask::tables::{SyntaxMode, TokenTables};
+use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
+use crate::vocabulary::Vocabulary;
+
+pub struct LexemeMaskCache {
+    /// For each opening, the plan of a string with no constraint, and its half-read character.
+    free: Vec<(PartialChar, Arc<LexemeMask>)>,
+    cache: Cache<LexemeMaskKey, Arc<LexemeMask>>,
+    /// By the number of an automaton, and one of its lists.
+    prefixes: Cache<(u64, WordsId), Arc<WordPrefixes>>,
+    counts: Counts,
+    layout_filters: Cache<(SyntaxMode, LayoutPosition), Arc<LayoutFilter>>,
+}
+
+impl LexemeMaskCache {
+    pub fn new(tables: &TokenTables, cache_bytes: usize) -> Self {
+        let dfa = Arc::new(Dfa::any());
+        let free = (0..).zip(&tables.string_entries).map(|(index, string_entry)| {
+            let partial = if string_entry.node == tables.escape_root() {
+                PartialChar::ESCAPE
+            } else {
+                PartialChar::None
+            };
+            let key = LexemeMaskKey {
+                entry_point: EntryPoint::String(index),
+                dfa: dfa.clone(),
+                state: 0,
+                partial,
+                layering: None,
+            };
+            (
+                partial,
+                Arc::new(LexemeMask {
+                    is_pinned: true,
+                    ..build_lexeme_mask(&key, None, |_| 0, tables)
+                }),
+            )
+        });
+        Self {
+            free: free.collect(),
+            cache: Cache::new(cache_bytes - cache_bytes / 8),
+            prefixes: Cache::new(cache_bytes / 16),
+            counts: Counts::default(),
+            layout_filters: Cache::new(cache_bytes / 16),
+        }
+    }
+
+    pub fn metrics(&self) -> CacheMetrics {
+        self.counts
+            .with_bytes(self.cache.bytes() + self.prefixes.bytes() + self.layout_filters.bytes())
+    }
+
+    #[inline]
+    pub fn get(
+        &self,
+        entry_point: EntryPoint,
+        rule: &StringRule,
+        state: u32,
+        partial: PartialChar,
+        tables: &TokenTables,
+    ) -> Arc<LexemeMask> {
+        if let EntryPoint::String(string_entry) = entry_point
+            && let (usual, free) = &self.free[usize::from(string_entry)]
+            && partial == *usual
+            && rule.dfa().is_any()
+            && rule.length() == Count::ANY
+        {
+            return free.clone();
+        }
+        let key = LexemeMaskKey::new(entry_point, rule, state, partial);
+        self.counts.count(self.cache.get(&key)).unwrap_or_else(|| {
+            let make = |only| build_lexeme_mask(&key, only, |state| rule.profile(state), tables);
+            let mask = Arc::new(match patch::differences(&key, tables) {
+                Some(chars) => {
+                    let base = self.get(key.entry_point.clone(), rule, 0, partial, tables);
+                    patch::apply(&base, &make(Some(chars)), chars, tables)
+                }
+                None => make(None),
+            });
+            self.cache.insert(key, mask.clone());
+            mask
+        })
+    }
+
+    pub fn prefixes(
+        &self,
+        automaton: &Automaton,
+        list: WordsId,
+        tables: &TokenTables,
+    ) -> Option<Arc<WordPrefixes>> {
+        let key = (automaton.cache.as_ref()?.1, list);
+        self.prefixes.get(&key).or_else(|| {
+            let root = tables.tries.node(tables.string_root());
+            let prefixes = Arc::new(WordPrefixes::new(automaton.words(list), root, &tables.tries));
+            self.prefixes.insert(key, prefixes.clone());
+            Some(prefixes)
+        })
+    }
+
+    pub fn layout_filter(
+        &self,
+        mode: SyntaxMode,
+        layout: LayoutPosition,
+        tables: &TokenTables,
+        vocabulary: &Vocabulary,
+    ) -> Arc<LayoutFilter> {
+        self.layout_filters.get(&(mode, layout)).unwrap_or_else(|| {
+            let filter = Arc::new(LayoutFilter::new(mode, layout, tables, vocabulary));
+            self.layout_filters.insert((mode, layout), filter.clone());
+            filter
+        })
+    }
+
+    /// About how many plans the cache holds.
+    pub fn room(&self, tables: &TokenTables) -> usize {
+        self.cache.capacity() / (4 * tables.mask_words + 1024)
+    }
+
+    pub fn has(&self, key: &LexemeMaskKey) -> bool {
+        self.cache.get(key).is_some()
+    }
+}
+
+impl Weigh for (u64, WordsId) {
+    fn bytes(&self) -> usize {
+        0
+    }
+}

@@ -1,0 +1,131 @@
+//! How to paint one state's mask: some shared plans, and then a few strokes, each of which allows or
+//! refuses a span of tokens. That takes a few hundred bytes instead of 16 KB.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::lexeme_mask::{LexemeMask, WordPrefixes};
+use super::tables::{ModeTable, TokenSpan, TokenTables};
+use super::token_mask::MaskWriter;
+use crate::json::automaton::{Automaton, Lexeme, RuleId, State};
+use crate::support::Weigh;
+
+#[derive(Clone, Default)]
+pub struct StateMask {
+    /// The long spans that it allows. Bit `i` stands for [`ModeTable::common`]`[i]`.
+    common_spans: usize,
+    pub lexeme_masks: SmallVec<[(Arc<LexemeMask>, LengthLimit); 1]>,
+    /// For the words that the state's string allows.
+    pub prefixes: Option<Arc<WordPrefixes>>,
+    /// Applied in order, after the plans.
+    pub edits: Vec<Edit>,
+    /// Tokens that must be tried one by one.
+    pub undecided: Vec<TokenSpan>,
+    /// For a JSON value, what finding it took. A hit is charged as much.
+    pub work: u64,
+}
+
+/// Whose length limit a lexeme mask is cut to when it is written. The characters so far are read
+/// from the state at that time, so states that differ only in them share a state mask.
+#[derive(Clone, Copy)]
+pub enum LengthLimit {
+    /// That of a JSON string's rule.
+    OfRule(RuleId),
+    /// That of the terminal which a parse's thread, at this index, is in.
+    OfThread(u32),
+    None,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edit {
+    pub span: TokenSpan,
+    pub is_allowed: bool,
+}
+
+impl StateMask {
+    pub fn clear(&mut self) {
+        self.common_spans = 0;
+        self.prefixes = None;
+        self.lexeme_masks.clear();
+        self.edits.clear();
+        self.undecided.clear();
+        self.work = 0;
+    }
+
+    #[inline]
+    pub fn edit(&mut self, span: TokenSpan, is_allowed: bool) {
+        match self.edits.last_mut() {
+            _ if span.is_empty() => {}
+            Some(last) if last.span.end == span.start && last.is_allowed == is_allowed => {
+                last.span.end = span.end
+            }
+            _ => self.edits.push(Edit { span, is_allowed }),
+        }
+    }
+
+    /// Moves the common spans that a stroke allows into the background.
+    pub fn extract_common_spans(&mut self, table: &ModeTable) {
+        for (bit, common) in table.common.iter().enumerate().filter(|(_, span)| !span.is_empty()) {
+            let covers = |Edit { span, is_allowed }: &Edit| {
+                *is_allowed && span.start <= common.start && common.end <= span.end
+            };
+            let Some(index) = self.edits.iter().position(covers) else { continue };
+            let whole = self.edits[index].span;
+            let rest = [
+                TokenSpan { end: common.start, ..whole },
+                TokenSpan { start: common.end, ..whole },
+            ];
+            let rest = rest.into_iter().filter(|span| !span.is_empty());
+            self.edits.splice(index..=index, rest.map(|span| Edit { span, is_allowed: true }));
+            self.common_spans |= 1 << bit;
+        }
+    }
+
+    #[inline]
+    pub fn write(
+        &self,
+        state: &State,
+        automaton: &Automaton,
+        table: &ModeTable,
+        tables: &TokenTables,
+        out: &mut MaskWriter,
+    ) {
+        if self.common_spans != 0 {
+            out.add_mask(&table.common_masks[self.common_spans - 1]);
+        }
+        // In a string, the plans go on with it. Elsewhere, they are for strings that a token opens.
+        let written =
+            if let Lexeme::String(_, cursor) = &state.lexeme { cursor.written } else { 0 };
+        for (mask, limit) in &self.lexeme_masks {
+            let LengthLimit::OfRule(rule) = limit else { unreachable!("JSON has only rules") };
+            mask.write(&automaton.string(*rule).language, written, tables, out);
+        }
+        if let (Some(prefixes), Lexeme::String(reader, _)) = (&self.prefixes, &state.lexeme)
+            && let Some((_, allowed)) = reader.allowed_words()
+        {
+            prefixes.write(allowed, out);
+        }
+        self.write_edits(tables, out);
+    }
+
+    #[inline]
+    pub fn write_edits(&self, tables: &TokenTables, out: &mut MaskWriter) {
+        out.words();
+        for &Edit { span, is_allowed } in &self.edits {
+            let tokens = tables.tries.tokens(span);
+            if is_allowed { out.add(tokens) } else { out.remove(tokens) }
+        }
+    }
+}
+
+impl Weigh for StateMask {
+    fn bytes(&self) -> usize {
+        let unpinned = self.lexeme_masks.iter().filter(|(mask, _)| !mask.is_pinned);
+        size_of_val(&*self.edits)
+            + self.prefixes.as_ref().map_or(0, Weigh::bytes)
+            + size_of_val(&*self.undecided)
+            + size_of_val(&*self.lexeme_masks)
+            + unpinned.map(|(mask, _)| mask.bytes()).sum::<usize>()
+    }
+}
