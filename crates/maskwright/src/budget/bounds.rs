@@ -1,7 +1,8 @@
 //! What is worked out once for a grammar's completions, when they are first needed.
 
-use super::{Stride, grammar, json};
+use super::{grammar, json};
 use crate::machine::{Machine, Position};
+use crate::mask::Stride;
 use crate::support::{Fuel, OutOfFuel};
 
 pub enum CompletionBounds {

@@ -28,4 +28,4 @@ pub use self::bounds::CompletionBounds;
 pub use self::completer::{Completer, Completion};
 use self::fixpoint::settle;
 pub use self::overruns::Overruns;
-pub use self::suffix::{Stride, Suffix};
+pub use self::suffix::Suffix;

@@ -5,16 +5,15 @@
 
 use std::ops::Range;
 
-use super::Stride;
 use super::classes::{ClassId, Classes, Key, NONE, shared_key};
 use super::completer::{Completer, Whole};
 use crate::machine::Position;
-use crate::mask::{Masker, TrieNode, TrieNodeId, Tries};
+use crate::mask::{Masker, Stride, TokenMask, TrieNode, TrieNodeId, Tries};
 use crate::support::OutOfFuel;
 
 pub struct Overruns {
     /// Has every allowed token that does not fit, and no allowed token that does.
-    pub misfits: Vec<u32>,
+    pub misfits: TokenMask,
     /// The limits for which the same tokens fit.
     limits: Range<u64>,
     /// The key of the positions that it holds for, and one of them, which keeps the key valid.
@@ -51,7 +50,7 @@ impl Overruns {
         let masker = completer.masker;
         let (tries, root) = masker.raw_trie();
         let valid_for = shared_key(position).map(|key| (key, position.clone()));
-        let misfits = vec![0; masker.vocabulary.mask_words()];
+        let misfits = TokenMask::new(masker.vocabulary.mask_words());
         let mut walk = Walk {
             has_every_byte: completer.has_every_byte(),
             classes: Classes::new(completer),
@@ -64,10 +63,8 @@ impl Overruns {
         let start = walk.classes.of(position.in_text().clone());
         walk.visit(root, start, None);
         if let Some(space) = masker.node_after_dropped_space().filter(|_| position.is_first()) {
-            tries
-                .tokens(tries.node(space).all())
-                .iter()
-                .for_each(|&id| walk.overruns.put(id, false));
+            let spaced = tries.tokens(tries.node(space).all());
+            spaced.iter().for_each(|&id| walk.overruns.misfits.set(id, false));
             walk.visit(space, start, None);
         }
         walk.judge_whole_tokens(start, position.is_first());
@@ -79,17 +76,6 @@ impl Overruns {
     pub fn holds(&self, position: &Position, limit: u64) -> bool {
         let is_like = |(key, _): &(Key, _)| shared_key(position).as_ref() == Some(key);
         self.limits.contains(&limit) && self.valid_for.as_ref().is_some_and(is_like)
-    }
-
-    #[inline]
-    fn has_misfit(&self, token: u32) -> bool {
-        self.misfits[token as usize / 32] >> (token % 32) & 1 == 1
-    }
-
-    #[inline]
-    fn put(&mut self, token: u32, is_misfit: bool) {
-        let word = &mut self.misfits[token as usize / 32];
-        *word = *word & !(1 << (token % 32)) | u32::from(is_misfit) << (token % 32);
     }
 }
 
@@ -166,7 +152,7 @@ impl Walk<'_, '_> {
         for token in tokens {
             let completion = self.classes.completer.completion_after(position, token);
             let fits = self.fits(completion.map_or(NONE, |completion| completion.len() as u64));
-            self.overruns.put(token, !fits);
+            self.overruns.misfits.set(token, !fits);
         }
     }
 
@@ -186,9 +172,9 @@ impl Walk<'_, '_> {
                         && position.after(text).is_ok()
                 };
                 let is_misfit = !fits
-                    && (self.overruns.has_misfit(token)
+                    && (self.overruns.misfits.contains(token)
                         || !vocabulary.text_in_output(token, is_first).is_some_and(is_text));
-                self.overruns.put(token, is_misfit);
+                self.overruns.misfits.set(token, is_misfit);
             }
         }
     }
@@ -196,7 +182,7 @@ impl Walk<'_, '_> {
     #[inline]
     fn judge(&mut self, tokens: &[u32], cost: u64) {
         if !tokens.is_empty() && !self.fits(cost) {
-            tokens.iter().for_each(|&token| self.overruns.put(token, true));
+            tokens.iter().for_each(|&token| self.overruns.misfits.set(token, true));
         }
     }
 

@@ -13,16 +13,6 @@ pub struct Suffix {
     pub reads_history: bool,
 }
 
-/// The most that one token can do.
-#[derive(Clone, Copy, Default)]
-pub struct Stride {
-    pub bytes: u32,
-    /// JSON containers that it opens.
-    pub opens: u32,
-    /// Every run of up to this many spaces is a token.
-    pub spaces: u32,
-}
-
 impl Suffix {
     pub fn of_text(text: Vec<u8>) -> Self {
         Self { text, ..Self::default() }

@@ -46,6 +46,27 @@ pub struct Memos {
 #[derive(Clone)]
 struct Charged(Arc<MaskMemo>, usize);
 
+/// What a key is the key of. The kinds share one memo, so each key starts with its kind.
+pub enum KeyKind {
+    /// A state of the JSON value that is this terminal of a grammar, or 0 for a lone value.
+    JsonValue(u32),
+    Parse,
+    /// The start of an output, for the tokens that lose a space there.
+    AfterDroppedSpace,
+}
+
+impl KeyKind {
+    #[inline]
+    pub fn start(self, key: &mut Vec<u32>) {
+        key.clear();
+        key.push(match self {
+            Self::JsonValue(terminal) => terminal,
+            Self::Parse => u32::MAX,
+            Self::AfterDroppedSpace => u32::MAX - 1,
+        });
+    }
+}
+
 impl MaskMemo {
     #[inline]
     pub fn hash(key: &[u32]) -> u64 {

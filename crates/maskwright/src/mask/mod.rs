@@ -28,15 +28,14 @@ mod token_mask;
 
 use std::sync::Arc;
 
-use self::first::FirstTokens;
 use self::lexeme_mask::LexemeMaskCache;
 use self::memo::{MaskMemo, Memos};
 pub use self::precompute::Precompute;
 use self::state_mask::StateMask;
+pub use self::tables::{Stride, TrieNode, TrieNodeId, Tries};
 use self::tables::{TokenTables, chars};
-pub use self::tables::{TrieNode, TrieNodeId, Tries};
-use self::token_mask::MaskWriter;
-use crate::budget::Stride;
+pub use self::token_mask::{MaskWriter, TokenMask};
+
 use crate::error::Limit;
 use crate::machine::Position;
 use crate::support::{CacheMetrics, OutOfFuel, Tally};
@@ -46,9 +45,8 @@ use crate::vocabulary::Vocabulary;
 pub struct Masker {
     pub vocabulary: Vocabulary,
     pub memos: Memos,
-    tables: TokenTables,
+    tables: Arc<TokenTables>,
     lexeme_masks: LexemeMaskCache,
-    first_tokens: FirstTokens,
 }
 
 /// What one matcher keeps from mask to mask: its grammar's memo, and buffers.
@@ -61,12 +59,19 @@ pub struct MaskScratch {
     work: u64,
 }
 
+/// Whether a mask has every token that the constraint allows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exactness {
+    Exact,
+    /// Some tokens are left out because a step through them would exceed this limit.
+    Limited(Limit),
+}
+
 impl Masker {
     pub fn new(vocabulary: Vocabulary, lexeme_cache_bytes: usize, mask_cache_bytes: usize) -> Self {
-        let tables = TokenTables::new(&vocabulary);
-        let lexeme_masks = LexemeMaskCache::new(&tables, lexeme_cache_bytes);
-        let first_tokens = FirstTokens::new(&vocabulary, &tables);
-        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, lexeme_masks, first_tokens }
+        let tables = Arc::new(TokenTables::new(&vocabulary));
+        let lexeme_masks = LexemeMaskCache::new(tables.clone(), lexeme_cache_bytes);
+        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, lexeme_masks }
     }
 
     /// Those of the plans, and of the memos.
@@ -84,9 +89,14 @@ impl Masker {
     /// each ASCII one, and whether there are others.
     #[inline]
     pub fn plain_chars_below(&self, node: TrieNodeId) -> Option<(u128, bool)> {
-        let below = self.tables.below[node as usize];
-        (below & chars::IRREGULAR == 0 && !self.tables.raw_splits_char[node as usize])
+        let below = self.tables.below[node.index()];
+        (below & chars::IRREGULAR == 0 && !self.tables.raw_splits_char[node.index()])
             .then_some((below & chars::PLAIN_ASCII, below & chars::WIDE != 0))
+    }
+
+    /// The node of that trie at which a first token's text begins, if it has a space to lose.
+    pub fn node_after_dropped_space(&self) -> Option<TrieNodeId> {
+        self.tables.first_tokens.node_after_space()
     }
 
     pub fn long_tokens(&self) -> &[u32] {
@@ -98,15 +108,14 @@ impl Masker {
         self.tables.stride
     }
 
-    /// Writes the mask of the tokens that may come next. Returns a limit that kept some out.
+    /// Writes the mask of the tokens that may come next.
     #[inline]
     pub fn fill(
         &self,
         position: &Position,
         scratch: &mut MaskScratch,
-        mask: &mut [u32],
-    ) -> Result<Option<Limit>, OutOfFuel> {
-        let out = &mut MaskWriter::new(mask);
+        out: &mut MaskWriter,
+    ) -> Result<Exactness, OutOfFuel> {
         scratch.work = 0;
         match position {
             Position::Json(automaton, state) => self.fill_json(automaton, 0, state, scratch, out),
@@ -114,9 +123,24 @@ impl Masker {
             Position::First(start) => self.fill_first(start, scratch, out),
             Position::Anywhere => {
                 out.add_mask(&self.tables.text_tokens);
-                Ok(None)
+                Ok(Exactness::Exact)
             }
         }
+    }
+}
+
+impl Exactness {
+    /// That of a mask made of two parts.
+    #[inline]
+    fn and(self, other: Self) -> Self {
+        if self == Self::Exact { other } else { self }
+    }
+}
+
+impl From<Option<Limit>> for Exactness {
+    #[inline]
+    fn from(exceeded: Option<Limit>) -> Self {
+        exceeded.map_or(Self::Exact, Self::Limited)
     }
 }
 

@@ -31,7 +31,7 @@ pub enum Precompute {
 const SLOW_STATE_TOKENS: usize = 8000;
 
 /// What a plan costs: this many units, and so many for each trie node that it tries.
-const UNITS_PER_LEXEME_MASK: u64 = 1000;
+const UNITS_PER_MASK: u64 = 1000;
 const UNITS_PER_NODE: u64 = 2;
 
 /// Under a budget, only this many states from an automaton's start are looked at.
@@ -63,19 +63,14 @@ impl Masker {
             };
             states.filter(is_wanted).map(move |state| (rule, entry_point, state))
         });
-        let most = usize::try_from(budget / UNITS_PER_LEXEME_MASK).unwrap_or(usize::MAX);
-        let mut jobs = Vec::from_iter(jobs.take(most.min(self.lexeme_masks.room(&self.tables))));
+        let most = usize::try_from(budget / UNITS_PER_MASK).unwrap_or(usize::MAX);
+        let mut jobs = Vec::from_iter(jobs.take(most.min(self.lexeme_masks.room())));
         let spent = AtomicU64::new(0);
         workers.for_each(&mut jobs, 1, |&mut (rule, entry_point, state)| {
             if spent.load(Relaxed) < budget && !cancellation.is_cancelled() {
-                let mask = self.lexeme_masks.get(
-                    entry_point.clone(),
-                    rule,
-                    state,
-                    PartialChar::None,
-                    &self.tables,
-                );
-                spent.fetch_add(UNITS_PER_LEXEME_MASK + UNITS_PER_NODE * mask.work as u64, Relaxed);
+                let mask =
+                    self.lexeme_masks.get(entry_point.clone(), rule, state, PartialChar::None);
+                spent.fetch_add(UNITS_PER_MASK + UNITS_PER_NODE * mask.work as u64, Relaxed);
             }
         });
     }

@@ -13,6 +13,7 @@ use super::history::Input;
 use crate::budget::{Completion, Overruns};
 use crate::error::{Limit, MatchError};
 use crate::machine::Position;
+use crate::mask::MaskWriter;
 use crate::support::OutOfFuel;
 
 #[derive(Clone)]
@@ -95,12 +96,13 @@ impl GrammarMatcher {
                 let earlier = earlier.get_or_insert_with(|| self.history.clone());
                 earlier.rewind(mark.step, grammar);
                 let position = earlier.state();
-                let mut mask = vec![0; grammar.masker.vocabulary.mask_words()];
+                let mut words = vec![0; grammar.masker.vocabulary.mask_words()];
+                let mask = &mut MaskWriter::new(&mut words);
                 let scratch = &mut self.scratch.clone();
-                let filled = grammar.masker.fill(position, scratch, &mut mask);
+                let filled = grammar.masker.fill(position, scratch, mask);
                 // Past a limit the answer is not known, and the client is better warned.
                 match (filled, self.overruns(mark, position)) {
-                    (Ok(_), Ok(overruns)) => self.cut(fallback, &overruns, &mut mask),
+                    (Ok(_), Ok(overruns)) => self.cut(fallback, &overruns, mask),
                     _ => true,
                 }
             })
@@ -109,7 +111,7 @@ impl GrammarMatcher {
 
     /// Takes the tokens that do not fit out of the mask of the current position.
     #[inline]
-    pub(super) fn narrow(&mut self, mask: &mut [u32]) -> Result<(), MatchError> {
+    pub(super) fn narrow(&mut self, mask: &mut MaskWriter) -> Result<(), MatchError> {
         let Some((mark, fallback)) = self.current_fallback() else { return Ok(()) };
         let overruns = self.overruns(mark, self.history.state())?;
         let narrows = self.cut(fallback, &overruns, mask);
@@ -279,21 +281,13 @@ impl GrammarMatcher {
     }
 
     /// Keeps what fits, the fallback's next token and stop tokens. Tells whether the mask lost any.
-    fn cut(&self, fallback: &Fallback, overruns: &Overruns, mask: &mut [u32]) -> bool {
+    fn cut(&self, fallback: &Fallback, overruns: &Overruns, mask: &mut MaskWriter) -> bool {
         let spared = self.stop_tokens().iter().chain(fallback.rest().first());
-        let spared = Vec::from_iter(spared.filter_map(|&token| {
-            let (word, bit) = (token as usize / 32, 1 << (token % 32));
-            let was_set = mask[word] & bit != 0;
-            mask[word] &= !bit;
-            was_set.then_some((word, bit))
-        }));
-        let mut lost = 0;
-        for (word, misfits) in mask.iter_mut().zip(&overruns.misfits) {
-            lost |= *word & misfits;
-            *word &= !misfits;
-        }
-        spared.into_iter().for_each(|(word, bit)| mask[word] |= bit);
-        lost != 0
+        let spared = Vec::from_iter(spared.copied().filter(|&token| mask.contains(token)));
+        mask.remove(&spared);
+        let lost_any = mask.remove_mask(&overruns.misfits);
+        mask.add(&spared);
+        lost_any
     }
 }
 

@@ -33,7 +33,7 @@ use self::stream::Stream;
 use crate::compiled::CompiledGrammar;
 use crate::error::{Limit, MatchError, Refusal};
 use crate::machine::Position;
-use crate::mask::MaskScratch;
+use crate::mask::{Exactness, MaskScratch, MaskWriter};
 use crate::support::OutOfFuel;
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.
@@ -127,31 +127,27 @@ impl GrammarMatcher {
         let (mask, spare) =
             mask.split_at_mut_checked(needed).ok_or(MatchError::MaskTooShort { given, needed })?;
         spare.fill(0);
-        let mut limit = None;
+        let (mask, mut exactness) = (&mut MaskWriter::new(mask), Exactness::Exact);
         if self.is_stopped() {
-            mask.fill(0);
+            mask.clear();
         } else {
             let (position, scratch) = (self.history.state(), &mut self.scratch);
             let filled = grammar.masker.fill(position, scratch, mask);
-            limit = filled.map_err(|OutOfFuel| {
-                mask.fill(0);
+            exactness = filled.map_err(|OutOfFuel| {
+                mask.clear();
                 MatchError::LimitExceeded(Limit::StepWork)
             })?;
-            self.narrow(mask).inspect_err(|_| mask.fill(0))?;
+            self.narrow(mask).inspect_err(|_| mask.clear())?;
         }
         let can_stop = self.can_stop();
         for &token in self.stop_tokens() {
-            let word = &mut mask[token as usize / 32];
-            let bit = 1 << (token % 32);
-            let is_allowed = can_stop || *word & bit != 0 && self.allows_token(token);
-            *word = if is_allowed { *word | bit } else { *word & !bit };
+            mask.set(token, can_stop || mask.contains(token) && self.allows_token(token));
         }
-        if can_stop
-            || mask.chunks(16).any(|words| words.iter().fold(0, |any, word| any | word) != 0)
-        {
-            return Ok(());
+        match exactness {
+            _ if can_stop || !mask.is_empty() => Ok(()),
+            Exactness::Exact => Err(MatchError::VocabularyLacksByte),
+            Exactness::Limited(limit) => Err(MatchError::LimitExceeded(limit)),
         }
-        Err(limit.map_or(MatchError::VocabularyLacksByte, MatchError::LimitExceeded))
     }
 
     /// Advances by one token. That is one step for [`rollback`](Self::rollback), for a stop token too.

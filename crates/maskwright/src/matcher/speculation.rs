@@ -2,6 +2,7 @@
 
 use super::GrammarMatcher;
 use crate::error::MatchError;
+use crate::mask::MaskWriter;
 
 /// One token of a draft tree. The token at index `i` leads to row `i + 1` of the masks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,8 +60,7 @@ impl GrammarMatcher {
 
         let mut valid = draft.len();
         for row in rows.into_iter().flatten() {
-            row.fill(0);
-            self.stop_tokens().iter().for_each(|&id| row[id as usize / 32] |= 1 << (id % 32));
+            MaskWriter::new(row).add(self.stop_tokens());
             valid -= 1;
         }
         Ok(valid)

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::budget::json::{self, REST_OF_CHAR};
-use crate::budget::{Stride, settle};
+use crate::budget::settle;
 use crate::grammar::parser::{
     Dot, NonterminalId, Parse, Parser, Scan, Symbol, Terminal, TerminalId, Thread,
 };
+use crate::mask::Stride;
 use crate::support::{Fuel, OutOfFuel};
 
 /// A grammar whose bound still grows after this many passes counts as recursive.

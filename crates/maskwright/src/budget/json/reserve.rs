@@ -4,9 +4,9 @@
 use super::Costs;
 use super::container::{Container, ContainerCloser};
 use super::costs::NEVER;
-use crate::budget::Stride;
 use crate::constraint::Whitespace;
 use crate::json::automaton::{Automaton, ClauseId, Repeats, SlotChoice, State};
+use crate::mask::Stride;
 use crate::support::{Fuel, OutOfFuel};
 
 /// Deeper levels are each bounded by the dearest one.

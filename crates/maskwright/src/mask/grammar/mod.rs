@@ -7,34 +7,28 @@
 mod walk;
 
 pub(super) use self::walk::build_state_mask;
-use super::memo::MaskMemo;
+use super::memo::{KeyKind, MaskMemo};
 use super::state_mask::LengthLimit;
 use super::tables::{LONGEST_KEY, SyntaxMode, ValueExits};
-use super::token_mask::{MaskWriter, written_mask};
-use super::{MaskScratch, Masker};
-use crate::error::Limit;
+use super::token_mask::{MaskWriter, TokenMask};
+use super::{Exactness, MaskScratch, Masker};
+
 use crate::grammar::parser::{ByteSet, Parse, Parser, PatternCursor, Scan, Thread};
 use crate::json::automaton::{Automaton, State, distances, push_wide};
 use crate::support::OutOfFuel;
 
-/// What the memo keys of a grammar's states start with. Those of its JSON values start with their
-/// terminal.
-const TAG: u32 = u32::MAX;
-
 impl Masker {
-    /// Writes the mask of the tokens that may come next. Returns a limit that kept some out.
     pub(super) fn fill_grammar(
         &self,
         parser: &Parser,
         parse: &Parse,
         scratch: &mut MaskScratch,
         out: &mut MaskWriter,
-    ) -> Result<Option<Limit>, OutOfFuel> {
-        let mut limit = self.fill_values(&parse.threads, parser, scratch, out)?;
+    ) -> Result<Exactness, OutOfFuel> {
+        let mut exactness = self.fill_values(&parse.threads, parser, scratch, out)?;
         let MaskScratch { memo, key, state_mask, tally, .. } = scratch;
-        key.clear();
-        key.push(TAG);
-        let has_key = parse.threads.iter().all(|thread| self.fingerprint(thread, parser, key));
+        KeyKind::Parse.start(key);
+        let has_key = parse.threads.iter().all(|thread| self.write_thread_key(thread, parser, key));
         let hash = MaskMemo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
         let state_mask = if let Some(known) = tally.count(known, &self.memos.counts) {
@@ -42,7 +36,7 @@ impl Masker {
         } else {
             let outcome =
                 build_state_mask(self, parser, parse, &self.tables.raw_start, state_mask)?;
-            limit = limit.or(outcome.limit);
+            exactness = exactness.and(outcome.limit.into());
             if has_key && outcome.limit.is_none() && !outcome.read_history {
                 self.memos.insert(memo, hash, key, state_mask);
             }
@@ -60,9 +54,9 @@ impl Masker {
         state_mask.write_edits(&self.tables, out);
         for token in self.tables.too_long.iter().copied().chain(parse.doubtful_tokens(parser)) {
             let outcome = parse.after_token(token, self.vocabulary.text(token), false, parser);
-            out.put(token, outcome.is_ok());
+            out.set(token, outcome.is_ok());
         }
-        Ok(limit)
+        Ok(exactness)
     }
 
     /// Paints the tokens that stay inside the JSON values that are well under way.
@@ -72,11 +66,11 @@ impl Masker {
         parser: &Parser,
         scratch: &mut MaskScratch,
         out: &mut MaskWriter,
-    ) -> Result<Option<Limit>, OutOfFuel> {
-        let (mut limit, mut is_first) = (None, true);
+    ) -> Result<Exactness, OutOfFuel> {
+        let (mut exactness, mut is_first) = (Exactness::Exact, true);
         for thread in threads {
             let Scan::Json(id, state) = &thread.scan else { continue };
-            let mut filled = Ok(None);
+            let mut filled = Ok(Exactness::Exact);
             let mut fill = |out: &mut MaskWriter| {
                 filled = self.fill_json(parser.json(*id), id.0, state, scratch, out);
                 let exits = self.value_exits(state, parser.json(*id));
@@ -86,11 +80,11 @@ impl Masker {
                 true => {}
                 // A value's mask also takes tokens away, so each further one needs its own.
                 false if std::mem::take(&mut is_first) => fill(out),
-                false => out.add_mask(&written_mask(self.tables.mask_words, fill)),
+                false => out.add_mask(&TokenMask::build(self.tables.mask_words, fill)),
             }
-            limit = limit.or(filled?);
+            exactness = exactness.and(filled?);
         }
-        Ok(limit)
+        Ok(exactness)
     }
 
     #[inline]
@@ -102,7 +96,7 @@ impl Masker {
 
     /// Appends as much of a thread as its recipe depends on. Returns `false` if that cannot be told.
     #[inline]
-    fn fingerprint(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
+    fn write_thread_key(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
         push_wide(key, thread.set.number);
         match &thread.scan {
             Scan::NotStarted => key.push(0),

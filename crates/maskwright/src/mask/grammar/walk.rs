@@ -15,7 +15,7 @@ use crate::mask::Masker;
 use crate::mask::lexeme_mask::{EntryPoint, LONGEST_LIST, LexemeMask};
 use crate::mask::state_mask::{LengthLimit, StateMask};
 use crate::mask::tables::{TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
-use crate::mask::token_mask::{MaskWriter, written_mask};
+use crate::mask::token_mask::{MaskWriter, TokenMask};
 use crate::support::{Count, Fuel, OutOfFuel};
 
 /// What keeps a recipe from holding for all states with the same fingerprint.
@@ -151,13 +151,7 @@ impl<'a> GrammarWalker<'a> {
     ) -> Result<Arc<LexemeMask>, OutOfFuel> {
         let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
         let entry_point = EntryPoint::Terminal { starts: starts.clone(), follow };
-        let mask = self.masker.lexeme_masks.get(
-            entry_point,
-            rule,
-            cursor.state,
-            cursor.partial,
-            self.tables,
-        );
+        let mask = self.masker.lexeme_masks.get(entry_point, rule, cursor.state, cursor.partial);
         let fits =
             |&&(_, chars): &&(_, u32)| rule.length().contains(cursor.written + u64::from(chars));
         let is_new = self.paid.insert((starts.clone(), id, cursor.state, cursor.partial));
@@ -208,7 +202,7 @@ impl<'a> GrammarWalker<'a> {
         ends: &mut Vec<(TerminalId, TrieNodeId)>,
     ) -> usize {
         let (tries, parser, allowed) = (&self.tables.tries, self.parser, &set.core.words);
-        let mut tried = node.children().len().min(range.indices().len());
+        let mut tried = node.child_count().min(range.indices().len());
         let mut enter = |id: TrieNodeId, range: WordRange| {
             let child = tries.node(id);
             self.state_mask.edit(child.own(), true);
@@ -220,7 +214,7 @@ impl<'a> GrammarWalker<'a> {
                 tried += self.walk_words_below(child, range, set, ends);
             }
         };
-        if node.children().len() < range.indices().len() {
+        if node.child_count() < range.indices().len() {
             let first = set.core.first.bytes;
             for (byte, child) in
                 tries.edges(node).filter(|edge| range.matched > 0 || first.has(edge.0))
@@ -250,7 +244,7 @@ impl<'a> GrammarWalker<'a> {
         let (tries, mut ends, mut limit) = (&self.tables.tries, Vec::new(), None);
         let mut stack = Vec::from_iter(starts.nodes.iter().map(|&node| (node, scan.clone())));
         while let Some((node, scan)) = stack.pop() {
-            self.fuel.spend(5 * tries.node(node).children().len())?;
+            self.fuel.spend(5 * tries.node(node).child_count())?;
             for (byte, child) in tries.edges(tries.node(node)).filter(|edge| scan.may_take(edge.0))
             {
                 let mut next = scan.clone();
@@ -345,7 +339,7 @@ impl<'a> GrammarWalker<'a> {
             (Arc::as_ptr(mask), std::ptr::from_ref(rule))
         });
         self.crossed.dedup_by(|a, b| Arc::ptr_eq(&a.0, &b.0) && std::ptr::eq(a.1, b.1));
-        let mask = written_mask(self.tables.mask_words, |out| {
+        let mask = TokenMask::build(self.tables.mask_words, |out| {
             self.crossed.iter().for_each(|(mask, rule)| mask.write(rule, 0, self.tables, out));
             self.state_mask.write_edits(self.tables, out);
             sets.iter().for_each(|set| add_whole_tokens(set, self.parser, out));
@@ -360,7 +354,7 @@ fn add_whole_tokens(set: &EarleySet, parser: &Parser, out: &mut MaskWriter) {
     for &id in &set.core.others {
         if let Terminal::Tokens { ranges, .. } = parser.terminal(id) {
             let tokens = ranges.iter().flat_map(|&(first, last)| first..=last);
-            tokens.for_each(|token| out.put(token, true));
+            tokens.for_each(|token| out.set(token, true));
         }
     }
 }

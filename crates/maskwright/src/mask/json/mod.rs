@@ -6,11 +6,11 @@
 mod walk;
 
 use self::walk::build_state_mask;
-use super::memo::MaskMemo;
+use super::memo::{KeyKind, MaskMemo};
 use super::tables::SyntaxMode;
 use super::token_mask::MaskWriter;
-use super::{MaskScratch, Masker};
-use crate::error::Limit;
+use super::{Exactness, MaskScratch, Masker};
+
 use crate::json::automaton::{Automaton, Context, Lexeme, State};
 use crate::lexeme::EndChars;
 use crate::support::OutOfFuel;
@@ -20,18 +20,17 @@ impl Masker {
     pub(super) fn fill_json(
         &self,
         automaton: &Automaton,
-        tag: u32,
+        terminal: u32,
         state: &State,
         scratch: &mut MaskScratch,
         out: &mut MaskWriter,
-    ) -> Result<Option<Limit>, OutOfFuel> {
+    ) -> Result<Exactness, OutOfFuel> {
         let (mode, layout) = (SyntaxMode::of(state), state.layout_position(automaton));
         let table = self.tables.of_mode(mode);
         let mut cx = Context::bounded(automaton, 0);
         let MaskScratch { memo, key, state_mask, tally, work } = scratch;
         cx.work = *work;
-        key.clear();
-        key.push(tag);
+        KeyKind::JsonValue(terminal).start(key);
         let has_key = state.write_memo_key(&self.tables.token_bounds, automaton, key);
         let hash = MaskMemo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
@@ -56,8 +55,7 @@ impl Masker {
             state.after(self.vocabulary.text(token).unwrap_or_default(), &mut cx).is_ok()
         };
         if let Some(layout) = layout {
-            let filter =
-                self.lexeme_masks.layout_filter(mode, layout, &self.tables, &self.vocabulary);
+            let filter = self.lexeme_masks.layout_filter(mode, layout, &self.vocabulary);
             filter.apply(out, &mut is_allowed);
         }
         let whitespace_left = state.whitespace_left(automaton);
@@ -65,7 +63,7 @@ impl Masker {
         if is_bounded && !matches!(state.lexeme, Lexeme::String(..)) {
             let too_long =
                 table.leading_whitespace.iter().take_while(|&&(run, _)| run > whitespace_left);
-            too_long.for_each(|&(_, token)| out.put(token, false));
+            too_long.for_each(|&(_, token)| out.set(token, false));
         }
         let undecided =
             state_mask.undecided.iter().flat_map(|span| self.tables.tries.tokens(*span));
@@ -74,12 +72,12 @@ impl Masker {
             table.later_whitespace.iter().take_while(|&&(run, _)| run > safe_whitespace_run);
         let with_long_runs = long_runs.map(|(_, token)| token);
         for &token in undecided.chain(with_long_runs).chain(&table.too_long) {
-            out.put(token, is_allowed(token));
+            out.set(token, is_allowed(token));
         }
         if cx.limit.is_some() && state.is_stuck(&mut cx) {
-            out.words().fill(0);
+            out.clear();
         }
         *work = cx.work;
-        if cx.is_spent() { Err(OutOfFuel) } else { Ok(cx.limit) }
+        if cx.is_spent() { Err(OutOfFuel) } else { Ok(cx.limit.into()) }
     }
 }

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::safe_chars::{CharEdges, SafeChars};
 use super::{
-    ClosingTokens, EntryPoint, LONGEST_LIST, Layer, LayerTokens, LexemeMask, LexemeMaskKey,
+    ClosingTokens, EntryPoint, LONGEST_LIST, Layer, LayerTokens, Layering, LexemeMask,
+    LexemeMaskKey,
 };
 use crate::grammar::parser::ByteSet;
 use crate::lexeme::string::Dfa;
@@ -16,7 +17,7 @@ use crate::mask::tables::chars::{
     CharBits, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_ascii, of_step,
 };
 use crate::mask::tables::{StringEntry, TokenSpan, TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
-use crate::mask::token_mask::written_mask;
+use crate::mask::token_mask::TokenMask;
 
 /// Smaller subtrees are quicker to walk than a run is to find.
 const WORTH_SAFE_CHARS: usize = 24;
@@ -77,7 +78,7 @@ pub fn build_lexeme_mask(
 ) -> LexemeMask {
     let (roots, encoding, exits, follow) = match &key.entry_point {
         EntryPoint::String(index) => {
-            let StringEntry { node, exits } = &tables.string_entries[usize::from(*index)];
+            let StringEntry { node, exits } = &tables.string_entries[index.index()];
             let exits = tables.tries.node(*exits).all();
             (std::slice::from_ref(node), CharEncoding::Json, exits, ByteSet::default())
         }
@@ -90,7 +91,7 @@ pub fn build_lexeme_mask(
         tables,
         dfa: &key.dfa,
         edges: CharEdges::new(&key.dfa),
-        profile: key.layering.map(|_| profile),
+        profile: (key.layering != Layering::Single).then_some(profile),
         has_counts: is_at_start && key.partial == PartialChar::None,
         skipped: 0,
         safe_by_state: FxHashMap::default(),
@@ -105,12 +106,9 @@ pub fn build_lexeme_mask(
     };
     let mut start = WalkPoint { state: key.state, partial: key.partial, chars: 0, bulk: None };
     if builder.has_counts {
-        builder.find_bulks(
-            tables.tries.node(roots[0]),
-            key.state,
-            only.map_or(CharBits::MAX, |only| only & PLAIN_ASCII),
-        );
-    } else if tables.after_dropped_space.is_some_and(|node| roots == [node])
+        let wanted = only.map_or(CharBits::MAX, |only| only & PLAIN_ASCII);
+        builder.find_bulks(tables.tries.node(roots[0]), key.state, wanted);
+    } else if tables.first_tokens.node_after_space().is_some_and(|node| roots == [node])
         && builder.add_bulk_after_space(tables.tries.node(roots[0]), key.state)
     {
         (start.chars, start.bulk) = (builder.skipped, Some(0));
@@ -132,7 +130,7 @@ pub fn build_lexeme_mask(
         closers: builder.closers(),
         exit_nodes: (!nodes.is_empty()).then(|| TrieNodeSet::new(nodes, &tables.tries)),
         // Without a bound on the length, the frontier says it all.
-        exits: if key.layering.is_some() { builder.exits_found } else { Vec::new() },
+        exits: if key.layering != Layering::Single { builder.exits_found } else { Vec::new() },
         encoding,
         skipped: builder.skipped,
         work: builder.work,
@@ -196,7 +194,7 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
                 self.keep(node.own(), self.profile_of(target), chars + 1);
             }
         }
-        self.work += node.children().len();
+        self.work += node.child_count();
         let (mut takes_unicode, mut all_stay, mut may_leave) = (None, true, false);
         for (byte, child) in tries.edges(node) {
             if partial == PartialChar::None
@@ -223,10 +221,8 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
         match decoded {
             Decoded::Char(c, _) => self.dfa.step(at.state, c).is_some_and(|state| {
                 let bulk = self.bulk_after(at, decoded);
-                self.enter(
-                    child,
-                    WalkPoint { state, partial: PartialChar::None, chars: at.chars + 1, bulk },
-                )
+                let (partial, chars) = (PartialChar::None, at.chars + 1);
+                self.enter(child, WalkPoint { state, partial, chars, bulk })
             }),
             Decoded::Pending(next) if self.can_finish(at.state, next) => {
                 // Whether a later character lies in the run is decided when it is whole.
@@ -249,13 +245,13 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
     #[inline]
     fn enter(&mut self, id: TrieNodeId, at: WalkPoint) -> bool {
         let node = self.tables.tries.node(id);
-        let below = self.tables.below[id as usize];
-        let most_chars = u32::from(node.height) + u32::from(at.partial != PartialChar::None);
+        let below = self.tables.below[id.index()];
+        let is_in_char = at.partial != PartialChar::None;
+        let most_chars = u32::from(node.height) + u32::from(is_in_char);
         if let Some(bulk) = at.bulk {
             let BulkTokens { safe, has_singles, .. } = &self.bulks[usize::from(bulk)];
             let is_short = at.chars + most_chars <= 1 + u32::from(safe.length);
-            let is_in_bulk =
-                *has_singles || at.chars + u32::from(at.partial != PartialChar::None) > 1;
+            let is_in_bulk = *has_singles || at.chars + u32::from(is_in_char) > 1;
             if is_in_bulk && below & safe.exits == 0 && (is_short || safe.is_final) {
                 return is_short && below & !safe.chars == 0;
             }
@@ -266,17 +262,10 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
             && below & (safe.exits | !safe.chars) == 0
             && most_chars <= safe.length.into()
         {
-            let own = if at.partial == PartialChar::None {
-                self.profile_of(at.state)
-            } else {
-                safe.profile
-            };
+            let own = if is_in_char { safe.profile } else { self.profile_of(at.state) };
             self.keep(node.own(), own, at.chars);
-            self.keep(
-                TokenSpan { start: node.own().end, ..node.all() },
-                safe.profile,
-                at.chars + most_chars,
-            );
+            let longer = TokenSpan { start: node.own().end, ..node.all() };
+            self.keep(longer, safe.profile, at.chars + most_chars);
             return true;
         }
         self.visit(id, at)
@@ -349,26 +338,22 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
         if !is_mask {
             return self.listed_layer(profile, spans.to_vec());
         }
-        let mask = written_mask(*mask_words, |out| {
+        let mask = TokenMask::build(*mask_words, |out| {
             for BulkTokens { first, safe, has_singles } in bulks {
                 let mut within = by_char.within(*first, safe.chars);
                 if let Some(short) = at_most_chars.get(1 + usize::from(safe.length)) {
-                    within.iter_mut().zip(short).for_each(|(word, short)| *word &= short);
+                    within.intersect_with(short);
                 }
                 if let Some(singles) = at_most_chars.get(1).filter(|_| !has_singles) {
-                    within.iter_mut().zip(singles).for_each(|(word, singles)| *word &= !singles);
+                    within.difference_with(singles);
                 }
                 out.add_mask(&within);
             }
             spans.iter().for_each(|&(span, _)| out.add(tries.tokens(span)));
         });
-        let has_longer = |short: &[u32]| mask.iter().zip(short).any(|(a, b)| a & !b != 0);
-        let most_chars = match self.profile {
-            Some(_) => {
-                at_most_chars[self.skipped as usize..].partition_point(|it| has_longer(it)) as u32
-            }
-            None => 0,
-        };
+        let most_chars = self.profile.as_ref().map_or(0, |_| {
+            at_most_chars[self.skipped as usize..].partition_point(|it| !mask.is_subset(it)) as u32
+        });
         Layer { profile, most_chars, tokens: LayerTokens::Mask(mask) }
     }
 

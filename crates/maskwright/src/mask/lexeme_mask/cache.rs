@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use super::builder::build_lexeme_mask;
 use super::layout::LayoutFilter;
-use super::{EntryPoint, LexemeMask, LexemeMaskKey, WordPrefixes, patch};
+use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey, WordPrefixes, patch};
 use crate::json::automaton::{Automaton, LayoutPosition, WordsId};
 use crate::lexeme::PartialChar;
 use crate::lexeme::string::{Dfa, StringRule};
-use crate::mask::tables::{SyntaxMode, TokenTables};
+use crate::mask::tables::{StringEntryId, SyntaxMode, TokenTables};
 use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
 use crate::vocabulary::Vocabulary;
 
 pub struct LexemeMaskCache {
+    tables: Arc<TokenTables>,
     /// For each opening, the plan of a string with no constraint, and its half-read character.
     free: Vec<(PartialChar, Arc<LexemeMask>)>,
     cache: Cache<LexemeMaskKey, Arc<LexemeMask>>,
@@ -24,31 +25,20 @@ pub struct LexemeMaskCache {
 }
 
 impl LexemeMaskCache {
-    pub fn new(tables: &TokenTables, cache_bytes: usize) -> Self {
+    pub fn new(tables: Arc<TokenTables>, cache_bytes: usize) -> Self {
         let dfa = Arc::new(Dfa::any());
-        let free = (0..).zip(&tables.string_entries).map(|(index, string_entry)| {
-            let partial = if string_entry.node == tables.escape_root() {
-                PartialChar::ESCAPE
-            } else {
-                PartialChar::None
-            };
-            let key = LexemeMaskKey {
-                entry_point: EntryPoint::String(index),
-                dfa: dfa.clone(),
-                state: 0,
-                partial,
-                layering: None,
-            };
-            (
-                partial,
-                Arc::new(LexemeMask {
-                    is_pinned: true,
-                    ..build_lexeme_mask(&key, None, |_| 0, tables)
-                }),
-            )
+        let free = (0..).zip(&tables.string_entries).map(|(index, entry)| {
+            let is_escape = entry.node == tables.escape_root();
+            let partial = if is_escape { PartialChar::ESCAPE } else { PartialChar::None };
+            let (entry_point, layering) =
+                (EntryPoint::String(StringEntryId(index)), Layering::Single);
+            let key = LexemeMaskKey { entry_point, dfa: dfa.clone(), state: 0, partial, layering };
+            let mask = build_lexeme_mask(&key, None, |_| 0, &tables);
+            (partial, Arc::new(LexemeMask { is_pinned: true, ..mask }))
         });
         Self {
             free: free.collect(),
+            tables,
             cache: Cache::new(cache_bytes - cache_bytes / 8),
             prefixes: Cache::new(cache_bytes / 16),
             counts: Counts::default(),
@@ -68,10 +58,9 @@ impl LexemeMaskCache {
         rule: &StringRule,
         state: u32,
         partial: PartialChar,
-        tables: &TokenTables,
     ) -> Arc<LexemeMask> {
         if let EntryPoint::String(string_entry) = entry_point
-            && let (usual, free) = &self.free[usize::from(string_entry)]
+            && let (usual, free) = &self.free[string_entry.index()]
             && partial == *usual
             && rule.dfa().is_any()
             && rule.length() == Count::ANY
@@ -80,10 +69,11 @@ impl LexemeMaskCache {
         }
         let key = LexemeMaskKey::new(entry_point, rule, state, partial);
         self.counts.count(self.cache.get(&key)).unwrap_or_else(|| {
+            let tables = &*self.tables;
             let make = |only| build_lexeme_mask(&key, only, |state| rule.profile(state), tables);
             let mask = Arc::new(match patch::differences(&key, tables) {
                 Some(chars) => {
-                    let base = self.get(key.entry_point.clone(), rule, 0, partial, tables);
+                    let base = self.get(key.entry_point.clone(), rule, 0, partial);
                     patch::apply(&base, &make(Some(chars)), chars, tables)
                 }
                 None => make(None),
@@ -93,16 +83,12 @@ impl LexemeMaskCache {
         })
     }
 
-    pub fn prefixes(
-        &self,
-        automaton: &Automaton,
-        list: WordsId,
-        tables: &TokenTables,
-    ) -> Option<Arc<WordPrefixes>> {
+    pub fn prefixes(&self, automaton: &Automaton, list: WordsId) -> Option<Arc<WordPrefixes>> {
         let key = (automaton.cache.as_ref()?.1, list);
         self.prefixes.get(&key).or_else(|| {
-            let root = tables.tries.node(tables.string_root());
-            let prefixes = Arc::new(WordPrefixes::new(automaton.words(list), root, &tables.tries));
+            let tries = &self.tables.tries;
+            let root = tries.node(self.tables.string_root());
+            let prefixes = Arc::new(WordPrefixes::new(automaton.words(list), root, tries));
             self.prefixes.insert(key, prefixes.clone());
             Some(prefixes)
         })
@@ -112,19 +98,19 @@ impl LexemeMaskCache {
         &self,
         mode: SyntaxMode,
         layout: LayoutPosition,
-        tables: &TokenTables,
+
         vocabulary: &Vocabulary,
     ) -> Arc<LayoutFilter> {
         self.layout_filters.get(&(mode, layout)).unwrap_or_else(|| {
-            let filter = Arc::new(LayoutFilter::new(mode, layout, tables, vocabulary));
+            let filter = Arc::new(LayoutFilter::new(mode, layout, &self.tables, vocabulary));
             self.layout_filters.insert((mode, layout), filter.clone());
             filter
         })
     }
 
     /// About how many plans the cache holds.
-    pub fn room(&self, tables: &TokenTables) -> usize {
-        self.cache.capacity() / (4 * tables.mask_words + 1024)
+    pub fn room(&self) -> usize {
+        self.cache.capacity() / (4 * self.tables.mask_words + 1024)
     }
 
     pub fn has(&self, key: &LexemeMaskKey) -> bool {

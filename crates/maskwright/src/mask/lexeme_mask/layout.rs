@@ -5,13 +5,13 @@
 
 use crate::json::automaton::LayoutPosition;
 use crate::mask::tables::{SyntaxMode, TokenTables};
-use crate::mask::token_mask::{MaskWriter, written_mask};
+use crate::mask::token_mask::{MaskWriter, TokenMask};
 use crate::support::Weigh;
 use crate::vocabulary::Vocabulary;
 
 pub struct LayoutFilter {
     /// The tokens that the layout rules out.
-    ruled_out: Box<[u32]>,
+    ruled_out: TokenMask,
     /// The tokens that end in a line break before an item or a closing bracket. Only the schema can
     /// tell whether that may come.
     breaks: Vec<u32>,
@@ -25,11 +25,11 @@ impl LayoutFilter {
         vocabulary: &Vocabulary,
     ) -> Self {
         let mut breaks = Vec::new();
-        let ruled_out = written_mask(tables.mask_words, |out| {
+        let ruled_out = TokenMask::build(tables.mask_words, |out| {
             for token in tokens_with_gaps(mode, tables) {
                 match layout_after(vocabulary.text(token).unwrap_or_default(), mode, layout) {
                     Some(end) => breaks.extend(end.has_chosen().then_some(token)),
-                    None => out.put(token, true),
+                    None => out.set(token, true),
                 }
             }
         });
@@ -39,12 +39,10 @@ impl LayoutFilter {
     /// Takes away the tokens that do not fit. `is_allowed` tries one for real.
     #[inline]
     pub fn apply(&self, out: &mut MaskWriter, mut is_allowed: impl FnMut(u32) -> bool) {
-        let words = out.words();
-        words.iter_mut().zip(&self.ruled_out).for_each(|(word, ruled_out)| *word &= !ruled_out);
+        out.remove_mask(&self.ruled_out);
         for &token in &self.breaks {
-            let (word, bit) = (&mut words[token as usize / 32], 1 << (token % 32));
-            if *word & bit != 0 && !is_allowed(token) {
-                *word &= !bit;
+            if out.contains(token) && !is_allowed(token) {
+                out.set(token, false);
             }
         }
     }
@@ -81,7 +79,7 @@ fn layout_after(
 
 impl Weigh for LayoutFilter {
     fn bytes(&self) -> usize {
-        size_of_val(&*self.ruled_out) + size_of_val(&*self.breaks)
+        self.ruled_out.bytes() + size_of_val(&*self.breaks)
     }
 }
 

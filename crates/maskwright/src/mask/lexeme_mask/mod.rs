@@ -14,10 +14,10 @@ use std::sync::Arc;
 
 pub use self::cache::LexemeMaskCache;
 pub use self::prefixes::WordPrefixes;
-use super::tables::{TokenSpan, TokenTables, TrieNodeId, TrieNodeSet};
-use super::token_mask::MaskWriter;
+use super::tables::{StringEntryId, TokenSpan, TokenTables, TrieNodeId, TrieNodeSet};
+use super::token_mask::{MaskWriter, TokenMask};
 use crate::grammar::parser::ByteSet;
-use crate::lexeme::string::{Dfa, StringRule, bits};
+use crate::lexeme::string::{Dfa, StringRule};
 use crate::lexeme::{CharEncoding, PartialChar};
 use crate::support::{Count, Weigh};
 
@@ -52,7 +52,7 @@ pub struct Layer {
 }
 
 pub enum LayerTokens {
-    Mask(Box<[u32]>),
+    Mask(TokenMask),
     /// Grouped by how many characters they start, with the end of each group.
     List {
         tokens: Vec<u32>,
@@ -72,7 +72,7 @@ pub struct ClosingTokens {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum EntryPoint {
     /// In a JSON string, at this [`StringEntry`](super::tables::Opening).
-    String(u8),
+    String(StringEntryId),
     /// In a grammar's terminal, which one of the bytes of `follow` can come after.
     Terminal { starts: TrieNodeSet, follow: ByteSet },
 }
@@ -83,8 +83,19 @@ pub struct LexemeMaskKey {
     pub dfa: Arc<Dfa>,
     pub state: u32,
     pub partial: PartialChar,
-    /// Whether lengths matter, and if so whether profiles are exact.
-    pub layering: Option<bool>,
+    pub layering: Layering,
+}
+
+/// How tokens are sorted into [`Layer`]s. The limit on a string's length decides which way is
+/// needed, but is not itself in the key, so `maxLength: 10` and `maxLength: 20` share a mask.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Layering {
+    /// The length is not limited, so one layer holds all.
+    Single,
+    /// By the fewest characters that complete the string after the token.
+    ByShortestCompletion,
+    /// By the set of all the numbers of characters that do.
+    ByAllCompletions,
 }
 
 impl LexemeMaskKey {
@@ -94,23 +105,22 @@ impl LexemeMaskKey {
         state: u32,
         partial: PartialChar,
     ) -> Self {
-        let layering = (rule.length() != Count::ANY).then(|| rule.profiles_are_exact());
+        let layering = match rule.profiles_are_exact() {
+            _ if rule.length() == Count::ANY => Layering::Single,
+            false => Layering::ByShortestCompletion,
+            true => Layering::ByAllCompletions,
+        };
         Self { entry_point, dfa: rule.dfa().clone(), state, partial, layering }
     }
 }
 
 impl LexemeMask {
     /// A plan that only paints these tokens.
-    pub fn of_mask(mask: Box<[u32]>) -> Self {
-        let count =
-            mask.iter().filter(|&&word| word != 0).map(|word| word.count_ones()).sum::<u32>();
-        let tokens = if count as usize > LONGEST_LIST {
-            LayerTokens::Mask(mask)
-        } else {
-            let words = (0..).step_by(32).zip(&mask).filter(|(_, word)| **word != 0);
-            let tokens =
-                words.flat_map(|(first, &word)| bits(word.into()).map(move |bit| first + bit));
-            LayerTokens::List { tokens: tokens.collect(), groups: Vec::new() }
+    pub fn of_mask(mask: TokenMask) -> Self {
+        let tokens = Vec::from_iter(mask.iter().take(LONGEST_LIST + 1));
+        let tokens = match tokens.len() > LONGEST_LIST {
+            true => LayerTokens::Mask(mask),
+            false => LayerTokens::List { tokens, groups: Vec::new() },
         };
         let layers = vec![Layer { profile: 0, most_chars: 0, tokens }];
         let (closers, exits, exit_nodes) = Default::default();
@@ -185,10 +195,10 @@ impl Layer {
     /// A length limit is an AND with the mask of the tokens that are short enough.
     fn write_by_length(
         &self,
-        mask: &[u32],
+        mask: &TokenMask,
         rule: &StringRule,
         written: u64,
-        at_most_chars: &[Box<[u32]>],
+        at_most_chars: &[TokenMask],
         out: &mut MaskWriter,
     ) {
         let most = (self.most_chars as usize).min(at_most_chars.len() - 1);
@@ -197,12 +207,11 @@ impl Layer {
         while first <= most {
             let end = (first..=most).find(|&chars| !fits(chars)).unwrap_or(most + 1);
             if end > first {
-                let short_enough = mask.iter().zip(&at_most_chars[end - 1]).map(|(a, b)| a & b);
+                let at_most = |chars: usize| at_most_chars[chars].words();
+                let short = mask.words().iter().zip(at_most(end - 1)).map(|(a, b)| a & b);
                 match first {
-                    1 => out.add_words(short_enough),
-                    _ => out.add_words(
-                        short_enough.zip(&at_most_chars[first - 1]).map(|(a, b)| a & !b),
-                    ),
+                    1 => out.add_words(short),
+                    _ => out.add_words(short.zip(at_most(first - 1)).map(|(a, b)| a & !b)),
                 }
             }
             if written + end as u64 >= rule.length().max || !rule.profiles_are_exact() {
@@ -227,7 +236,7 @@ impl Weigh for LexemeMaskKey {
 impl Weigh for LexemeMask {
     fn bytes(&self) -> usize {
         let of_layer = |layer: &Layer| match &layer.tokens {
-            LayerTokens::Mask(mask) => size_of_val(&**mask),
+            LayerTokens::Mask(mask) => mask.bytes(),
             LayerTokens::List { tokens, groups } => size_of_val(&**tokens) + size_of_val(&**groups),
         };
         size_of_val(&*self.layers)

@@ -3,11 +3,11 @@
 //! Free text that has begun to look like a marker falls back to its start on nearly any character,
 //! so nearly all tokens fare as they do there.
 
-use super::{EntryPoint, LexemeMask, LexemeMaskKey};
+use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey};
 use crate::grammar::parser::ByteSet;
 use crate::lexeme::PartialChar;
 use crate::mask::tables::{TokenSpan, TokenTables, TrieNodeSet};
-use crate::mask::token_mask::written_mask;
+use crate::mask::token_mask::TokenMask;
 
 const MOST_DIFFERENCES: u32 = 4;
 
@@ -15,7 +15,7 @@ const MOST_DIFFERENCES: u32 = 4;
 /// made from the start's.
 pub fn differences(key: &LexemeMaskKey, tables: &TokenTables) -> Option<u128> {
     let EntryPoint::Terminal { starts, .. } = &key.entry_point else { return None };
-    let is_plain = key.partial == PartialChar::None && key.layering.is_none();
+    let is_plain = key.partial == PartialChar::None && key.layering == Layering::Single;
     if key.state == 0 || !is_plain || *starts != tables.raw_start {
         return None;
     }
@@ -33,7 +33,7 @@ pub fn apply(base: &LexemeMask, own: &LexemeMask, chars: u128, tables: &TokenTab
     let edges = tries.edges(tries.node(tables.raw_root));
     let edges = edges.filter(|&(byte, _)| ByteSet::new(chars, false).has(byte));
     let replaced: Vec<TokenSpan> = edges.map(|(_, child)| tries.node(child).all()).collect();
-    let mask = written_mask(tables.mask_words, |out| {
+    let mask = TokenMask::build(tables.mask_words, |out| {
         base.write_whole(out);
         replaced.iter().for_each(|&span| out.remove(tries.tokens(span)));
         own.write_whole(out);

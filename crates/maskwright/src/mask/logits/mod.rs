@@ -4,12 +4,15 @@
 //! is handled here. The half-precision formats differ only in their bits for negative infinity, so
 //! they share their kernels.
 
+mod kernels;
 mod portable;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod x86;
+
+use self::kernels::{Kernel, Kernels};
 
 const F16_NEG_INFINITY: u16 = 0xfc00;
 const BF16_NEG_INFINITY: u16 = 0xff80;
@@ -37,19 +40,6 @@ pub fn apply_token_bitmask_f16(logits: &mut [u16], mask: &[u32]) {
 /// [`apply_token_bitmask`] for bfloat16 logits, given as their bits.
 pub fn apply_token_bitmask_bf16(logits: &mut [u16], mask: &[u32]) {
     apply(Kernels::best().half, logits, mask, BF16_NEG_INFINITY);
-}
-
-/// The logits that one mask word covers.
-type Block<T> = [T; 32];
-
-/// Writes `banned` wherever a block's word has a zero bit.
-type Kernel<T> = fn(blocks: &mut [Block<T>], mask: &[u32], banned: T);
-
-/// The kernels of one instruction set.
-#[derive(Clone, Copy)]
-struct Kernels {
-    single: Kernel<f32>,
-    half: Kernel<u16>,
 }
 
 impl Kernels {

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::Block;
+use super::kernels::Block;
 
 pub(super) fn mask_blocks<T: Copy>(blocks: &mut [Block<T>], mask: &[u32], banned: T) {
     for (block, &word) in blocks.iter_mut().zip(mask) {

@@ -5,7 +5,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Block, Kernels};
+use super::kernels::{Block, Kernels};
 
 pub(super) fn avx512() -> Option<Kernels> {
     is_x86_feature_detected!("avx512bw").then_some(Kernels {

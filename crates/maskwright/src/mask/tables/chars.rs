@@ -84,7 +84,7 @@ pub fn below_each_node(tries: &Tries) -> Vec<CharBits> {
     let mut below = vec![0; tries.node_count()];
     // Children come after their parents, so a node in a character is corrected by its ancestor.
     for id in (0..below.len()).rev() {
-        fill_below(tries, id as TrieNodeId, PartialChar::None, &mut below);
+        fill_below(tries, TrieNodeId::new(id), PartialChar::None, &mut below);
     }
     below
 }
@@ -96,14 +96,14 @@ fn fill_below(tries: &Tries, id: TrieNodeId, partial: PartialChar, below: &mut [
         if let Decoded::Pending(next @ PartialChar::Utf8 { .. }) = decoded {
             fill_below(tries, child, next, below);
             if !tries.node(child).own().is_empty() {
-                below[child as usize] |= of_step(partial, decoded);
+                below[child.index()] |= of_step(partial, decoded);
             }
         } else {
             chars |= of_step(partial, decoded);
         }
-        chars |= below[child as usize];
+        chars |= below[child.index()];
     }
-    below[id as usize] = chars;
+    below[id.index()] = chars;
 }
 
 /// The bits for one ASCII character, or for a range of other ones.

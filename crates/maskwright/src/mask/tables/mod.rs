@@ -6,6 +6,7 @@
 
 mod by_char;
 pub mod chars;
+mod first_tokens;
 mod node_set;
 mod syntax;
 mod trie;
@@ -13,14 +14,15 @@ mod value_exits;
 
 use self::by_char::TokensByChar;
 use self::chars::{CharBits, below_each_node};
+use self::first_tokens::FirstTokens;
 pub use self::node_set::TrieNodeSet;
 pub use self::syntax::SyntaxMode;
 use self::syntax::{TokenShape, strip_whitespace};
 use self::trie::TrieEntry;
-pub use self::trie::{TokenSpan, TrieNode, TrieNodeId, Tries};
+pub use self::trie::{StringEntryId, TokenSpan, TrieNode, TrieNodeId, Tries};
 pub use self::value_exits::ValueExits;
-use super::token_mask::written_mask;
-use crate::budget::Stride;
+use super::token_mask::TokenMask;
+
 use crate::json::automaton::TokenBounds;
 use crate::lexeme::{CharEncoding, Decoded, EndChars, PartialChar};
 use crate::vocabulary::Vocabulary;
@@ -44,15 +46,14 @@ pub struct TokenTables {
     /// The length of a mask.
     pub mask_words: usize,
     /// Every token that has text.
-    pub text_tokens: Box<[u32]>,
+    pub text_tokens: TokenMask,
     pub by_char: TokensByChar,
     /// For each [`CharEncoding`], entry `n` has the tokens that start at most `n` characters.
-    at_most_chars: [Vec<Box<[u32]>>; 2],
+    at_most_chars: [Vec<TokenMask>; 2],
     /// The trie of the tokens as they are, for grammars, and the tokens too long for it.
     pub raw_root: TrieNodeId,
     pub raw_start: TrieNodeSet,
-    /// Its node after one space, if an output's first token loses that.
-    pub after_dropped_space: Option<TrieNodeId>,
+    pub first_tokens: FirstTokens,
     /// For each node of that trie, whether some token at or below it has only a part of a character.
     pub raw_splits_char: Vec<bool>,
     pub too_long: Vec<u32>,
@@ -67,7 +68,7 @@ pub struct ModeTable {
     /// masks have these long spans whole.
     pub common: [TokenSpan; 2],
     /// The mask of each set of common spans but the empty one, by its bits.
-    pub common_masks: Vec<Box<[u32]>>,
+    pub common_masks: Vec<TokenMask>,
     /// The tokens that start with blanks and how many, the most first.
     pub leading_whitespace: Vec<(u32, u32)>,
     /// The tokens with a later run of blanks and the length of their longest, the most first.
@@ -85,6 +86,16 @@ pub struct StringEntry {
     pub exits: TrieNodeId,
 }
 
+/// The most that any one token can do, which bounds how far a step can take a text from its end.
+#[derive(Clone, Copy, Default)]
+pub struct Stride {
+    pub bytes: u32,
+    /// JSON containers that it opens.
+    pub opens: u32,
+    /// Every run of up to this many spaces is a token.
+    pub spaces: u32,
+}
+
 impl TokenTables {
     pub fn new(vocabulary: &Vocabulary) -> Self {
         let texts: Vec<_> = (0..vocabulary.logits_width() as u32)
@@ -96,14 +107,13 @@ impl TokenTables {
         let entries = short_texts.clone().map(|(token, key)| TrieEntry { key, rank: 0, token });
         let raw_root = tries.add(&mut Vec::from_iter(entries));
         let too_long = texts.iter().filter(|(_, text)| text.len() > LONGEST_KEY);
+        let too_long = Vec::from_iter(too_long.map(|&(token, _)| token));
         let mut tables = Self {
             raw_root,
             raw_start: TrieNodeSet::new(vec![raw_root], &tries),
-            after_dropped_space: tries
-                .child(tries.node(raw_root), b' ')
-                .filter(|_| vocabulary.drops_leading_space()),
+            first_tokens: FirstTokens::new(vocabulary, &tries, raw_root, &too_long),
             raw_splits_char: splits_char(short_texts.clone(), raw_root, &tries),
-            too_long: too_long.map(|&(token, _)| token).collect(),
+            too_long,
             stride: Stride::default(),
             tries,
             below: Vec::new(),
@@ -116,8 +126,8 @@ impl TokenTables {
                 ..TokenBounds::default()
             },
             mask_words: words,
-            text_tokens: written_mask(words, |out| {
-                texts.iter().for_each(|&(token, _)| out.put(token, true))
+            text_tokens: TokenMask::build(words, |out| {
+                texts.iter().for_each(|&(token, _)| out.set(token, true))
             }),
             by_char: TokensByChar::new(short_texts.clone(), words),
             at_most_chars: [CharEncoding::Json, CharEncoding::Raw]
@@ -149,7 +159,7 @@ impl TokenTables {
 
     /// Entry `n` has the tokens that start at most `n` characters.
     #[inline]
-    pub fn at_most_chars(&self, encoding: CharEncoding) -> &[Box<[u32]>] {
+    pub fn at_most_chars(&self, encoding: CharEncoding) -> &[TokenMask] {
         &self.at_most_chars[encoding as usize]
     }
 
@@ -169,14 +179,12 @@ impl TokenTables {
             let shape = strip_whitespace(text, mode, &mut keys);
             let is_short = keys.len() - first <= LONGEST_KEY;
             if is_short {
-                self.extend_reach(&shape, text, mode);
+                self.widen_token_bounds(&shape, text, mode);
             }
             for &(depth, len) in shape.value_ends.iter().filter(|end| end.1 < text.len()) {
-                table.value_exits.resize_with(
-                    table.value_exits.len().max(depth as usize + 1),
-                    ValueExits::default,
-                );
-                table.value_exits[depth as usize].add(token, text, len, self.raw_root, &self.tries);
+                let exits = &mut table.value_exits;
+                exits.resize_with(exits.len().max(depth as usize + 1), ValueExits::default);
+                exits[depth as usize].add(token, text, len, self.raw_root, &self.tries);
             }
             if !shape.is_whole || !is_short {
                 keys.truncate(first);
@@ -184,13 +192,9 @@ impl TokenTables {
                 continue;
             }
             spans.push((first..keys.len(), token));
-            let TokenShape { leading_whitespace, later_whitespace, .. } = shape;
-            table
-                .leading_whitespace
-                .extend((leading_whitespace > 0).then_some((leading_whitespace, token)));
-            table
-                .later_whitespace
-                .extend((later_whitespace > 0).then_some((later_whitespace, token)));
+            let listed = |run: u32| (run > 0).then_some((run, token));
+            table.leading_whitespace.extend(listed(shape.leading_whitespace));
+            table.later_whitespace.extend(listed(shape.later_whitespace));
         }
         table.leading_whitespace.sort_unstable_by(|a, b| b.cmp(a));
         table.later_whitespace.sort_unstable_by(|a, b| b.cmp(a));
@@ -205,21 +209,20 @@ impl TokenTables {
         table
     }
 
-    fn extend_reach(&mut self, shape: &TokenShape, text: &[u8], mode: SyntaxMode) {
-        let token_bounds = &mut self.token_bounds;
-        token_bounds.closes = token_bounds.closes.max(shape.closes);
-        token_bounds.opens = token_bounds.opens.max(shape.opens);
-        token_bounds.items = token_bounds.items.max(shape.commas + 2);
-        token_bounds.chars_before_quote = token_bounds.chars_before_quote.max(shape.last_bytes);
-        token_bounds.first_chars = token_bounds.first_chars.or(shape.first_chars);
-        // In the middle of a character, any last one is assumed.
+    fn widen_token_bounds(&mut self, shape: &TokenShape, text: &[u8], mode: SyntaxMode) {
+        let most = &mut self.token_bounds;
+        most.closes = most.closes.max(shape.closes);
+        most.opens = most.opens.max(shape.opens);
+        most.items = most.items.max(shape.commas + 2);
+        most.chars_before_quote = most.chars_before_quote.max(shape.last_bytes);
+        most.first_chars = most.first_chars.or(shape.first_chars);
+        // A state in the middle of a character assumes that any character may be the last.
         if mode != SyntaxMode::Escape {
-            token_bounds.last_chars = token_bounds.last_chars.or(shape.last_chars);
+            most.last_chars = most.last_chars.or(shape.last_chars);
         }
         if mode == SyntaxMode::Scalar {
             let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
-            token_bounds.digits =
-                token_bounds.digits.max(text.iter().take_while(is_numeric).count() as u32);
+            most.digits = most.digits.max(text.iter().take_while(is_numeric).count() as u32);
         }
     }
 
@@ -239,7 +242,7 @@ impl TokenTables {
         let [whitespace, digits] = table.common.map(|span| tries.tokens(span));
         let sets = [whitespace, digits, &[whitespace, digits].concat()];
         table.common_masks =
-            sets.map(|set| written_mask(self.mask_words, |out| out.add(set))).into();
+            sets.map(|set| TokenMask::build(self.mask_words, |out| out.add(set))).into();
     }
 
     /// Makes an opening wherever many tokens first stand in a string.
@@ -254,7 +257,7 @@ impl TokenTables {
             }
         } else if let Ok(index) = u8::try_from(self.string_entries.len()) {
             let exits = self.add_exits(id, mode);
-            self.tries.mark_string_entry(id, index);
+            self.tries.mark_string_entry(id, StringEntryId(index));
             self.string_entries.push(StringEntry { node: id, exits });
         }
     }
@@ -307,7 +310,7 @@ fn splits_char<'t>(
     for (_, text) in texts.filter(|(_, text)| str::from_utf8(text).is_err()) {
         let mut bytes = text.iter();
         let next = |&id: &TrieNodeId| tries.child(tries.node(id), *bytes.next()?);
-        std::iter::successors(Some(root), next).for_each(|id| splits[id as usize] = true);
+        std::iter::successors(Some(root), next).for_each(|id| splits[id.index()] = true);
     }
     splits
 }
@@ -316,7 +319,7 @@ fn at_most_chars<'t>(
     texts: impl Iterator<Item = (u32, &'t [u8])>,
     encoding: CharEncoding,
     words: usize,
-) -> Vec<Box<[u32]>> {
+) -> Vec<TokenMask> {
     let mut with_count: Vec<Vec<u32>> = vec![Vec::new()];
     for (token, text) in texts {
         let (mut partial, mut count) = (PartialChar::None, 0);
@@ -331,9 +334,9 @@ fn at_most_chars<'t>(
         with_count.resize(with_count.len().max(count + 1), Vec::new());
         with_count[count].push(token);
     }
-    let mut masks: Vec<Box<[u32]>> = Vec::new();
+    let mut masks: Vec<TokenMask> = Vec::new();
     for tokens in with_count {
-        masks.push(written_mask(words, |out| {
+        masks.push(TokenMask::build(words, |out| {
             masks.last().into_iter().for_each(|fewer| out.add_mask(fewer));
             out.add(&tokens);
         }));

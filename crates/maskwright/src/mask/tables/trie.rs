@@ -1,9 +1,20 @@
 //! Tries of token texts. They share one pool of token ids, in which the tokens below any node are
 //! one span, so that a whole subtree is allowed or refused at once.
 
-use std::ops::Range;
+use crate::support::index;
 
-pub type TrieNodeId = u32;
+index!(TrieNodeId, "t");
+
+/// The index of a [`StringEntry`](super::StringEntry). It is one byte to keep trie nodes small.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StringEntryId(pub u8);
+
+impl StringEntryId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
 
 /// A range of the pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,8 +44,7 @@ pub struct TrieNode {
     pub has_quote: bool,
     /// Whether some byte below is a backslash.
     pub has_backslash: bool,
-    /// The index of the [`StringEntry`](super::Opening) at this node.
-    pub string_entry: Option<u8>,
+    pub string_entry: Option<StringEntryId>,
     start: u32,
     own_end: u32,
     end: u32,
@@ -72,8 +82,18 @@ impl TrieNode {
     }
 
     #[inline]
-    pub fn children(&self) -> Range<TrieNodeId> {
-        self.first_child..self.first_child + u32::from(self.children)
+    pub fn child_count(&self) -> usize {
+        self.children.into()
+    }
+
+    #[inline]
+    pub fn nth_child(&self, n: usize) -> TrieNodeId {
+        TrieNodeId(self.first_child + n as u32)
+    }
+
+    #[inline]
+    fn children(&self) -> impl Iterator<Item = TrieNodeId> + use<> {
+        (self.first_child..self.first_child + u32::from(self.children)).map(TrieNodeId)
     }
 }
 
@@ -88,11 +108,11 @@ impl Tries {
 
     #[inline]
     pub fn node(&self, id: TrieNodeId) -> &TrieNode {
-        &self.nodes[id as usize]
+        &self.nodes[id.index()]
     }
 
-    pub fn mark_string_entry(&mut self, id: TrieNodeId, string_entry: u8) {
-        self.nodes[id as usize].string_entry = Some(string_entry);
+    pub fn mark_string_entry(&mut self, id: TrieNodeId, string_entry: StringEntryId) {
+        self.nodes[id.index()].string_entry = Some(string_entry);
     }
 
     /// The bytes that lead to a node's children.
@@ -109,7 +129,7 @@ impl Tries {
 
     #[inline]
     pub fn child(&self, node: &TrieNode, byte: u8) -> Option<TrieNodeId> {
-        Some(node.first_child + self.child_bytes(node).binary_search(&byte).ok()? as u32)
+        Some(node.nth_child(self.child_bytes(node).binary_search(&byte).ok()?))
     }
 
     #[inline]
@@ -124,7 +144,7 @@ impl Tries {
     fn push_node(&mut self, byte: u8) -> TrieNodeId {
         self.nodes.push(TrieNode::default());
         self.bytes.push(byte);
-        self.nodes.len() as TrieNodeId - 1
+        TrieNodeId::new(self.nodes.len() - 1)
     }
 
     fn grow(&mut self, id: TrieNodeId, entries: &[TrieEntry], depth: usize) {
@@ -146,13 +166,13 @@ impl Tries {
         }
         for (child, group) in node.children().zip(groups) {
             self.grow(child, group, depth + 1);
-            let (byte, child) = (self.bytes[child as usize], self.node(child));
+            let (byte, child) = (self.bytes[child.index()], self.node(child));
             node.height = node.height.max(child.height.saturating_add(1));
             node.has_only_digits &= byte.is_ascii_digit() && child.has_only_digits;
             node.has_quote |= byte == b'"' || child.has_quote;
             node.has_backslash |= byte == b'\\' || child.has_backslash;
         }
         node.end = self.pool.len() as u32;
-        self.nodes[id as usize] = node;
+        self.nodes[id.index()] = node;
     }
 }

@@ -9,7 +9,9 @@ use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
 use crate::mask::lexeme_mask::{ClosingTokens, LexemeMaskCache};
 use crate::mask::state_mask::StateMask;
-use crate::mask::tables::{ModeTable, TokenSpan, TokenTables, TrieNode, TrieNodeId, Tries};
+use crate::mask::tables::{
+    ModeTable, StringEntryId, TokenSpan, TokenTables, TrieNode, TrieNodeId, Tries,
+};
 use crate::support::Count;
 
 /// So many tokens are quicker to try one by one than a recipe is to find.
@@ -38,7 +40,7 @@ struct JsonWalker<'a, 'c> {
     cx: &'a mut Context<'c>,
     state_mask: &'a mut StateMask,
     /// The plans that are paid for, by opening, rule and state.
-    paid: &'a mut FxHashSet<(u8, RuleId, u32, PartialChar)>,
+    paid: &'a mut FxHashSet<(StringEntryId, RuleId, u32, PartialChar)>,
     /// While walking an opening's exits: which of them close this string.
     closing: Option<ClosingFilter<'a>>,
 }

@@ -7,7 +7,7 @@ use crate::json::automaton::{ListedStrings, LiveRule, State, StringCursor, Strin
 use crate::lexeme::{Decoded, PartialChar, WordRange};
 use crate::mask::lexeme_mask::EntryPoint;
 use crate::mask::state_mask::LengthLimit;
-use crate::mask::tables::{TrieNode, TrieNodeId};
+use crate::mask::tables::{StringEntryId, TrieNode, TrieNodeId};
 
 /// From this many words on, their tokens are listed once.
 const MANY_WORDS: usize = 48;
@@ -33,13 +33,13 @@ impl JsonWalker<'_, '_> {
     pub(super) fn walk_string(
         &mut self,
         node: &TrieNode,
-        string_entry: u8,
+        entry: StringEntryId,
         state: &State,
         reader: &StringReader,
         cursor: &StringCursor,
     ) {
         for live in &cursor.live_rules {
-            self.walk_rule(string_entry, state, reader, cursor, live);
+            self.walk_rule(entry, state, reader, cursor, live);
         }
         let listed =
             reader.listed_strings(cursor, self.tables.token_bounds.last_chars, self.cx.automaton);
@@ -53,8 +53,8 @@ impl JsonWalker<'_, '_> {
             is_at_start && !listed.has_rules && reader.words(self.cx.automaton).len() > MANY_WORDS
         });
         let string = &Watched { state, reader, listed };
-        if let Some(prefixes) = many
-            .and_then(|(list, _)| self.lexeme_masks.prefixes(self.cx.automaton, list, self.tables))
+        if let Some(prefixes) =
+            many.and_then(|(list, _)| self.lexeme_masks.prefixes(self.cx.automaton, list))
         {
             self.state_mask.prefixes = Some(prefixes);
             self.walk_words(node, string, cursor.word_range(), PlainTokens::Listed);
@@ -65,7 +65,7 @@ impl JsonWalker<'_, '_> {
 
     fn walk_rule(
         &mut self,
-        string_entry: u8,
+        entry: StringEntryId,
         state: &State,
         reader: &StringReader,
         cursor: &StringCursor,
@@ -75,16 +75,9 @@ impl JsonWalker<'_, '_> {
             return;
         }
         let rule = &self.cx.automaton.string(live.rule).language;
-        let mask = self.lexeme_masks.get(
-            EntryPoint::String(string_entry),
-            rule,
-            live.state,
-            cursor.partial,
-            self.tables,
-        );
-        if !mask.is_pinned
-            && self.paid.insert((string_entry, live.rule, live.state, cursor.partial))
-        {
+        let mask =
+            self.lexeme_masks.get(EntryPoint::String(entry), rule, live.state, cursor.partial);
+        if !mask.is_pinned && self.paid.insert((entry, live.rule, live.state, cursor.partial)) {
             self.cx.spend(LEXEME_MASK_WORK + mask.work as u64);
         }
         if !mask.closers.is_empty() {
@@ -96,7 +89,7 @@ impl JsonWalker<'_, '_> {
             });
             self.cx.has_wildcard = reader.keeps_text();
             let closed = state.after_wildcard(reader, cursor, live, self.cx);
-            let exits = tables.string_entries[usize::from(string_entry)].exits;
+            let exits = tables.string_entries[entry.index()].exits;
             JsonWalker {
                 tables,
                 tries,
@@ -138,8 +131,7 @@ impl JsonWalker<'_, '_> {
             index += bytes[index..].partition_point(|&byte| byte < watched);
             if bytes.get(index) == Some(&watched) {
                 if !matches!(watched, b'"' | b'\\') {
-                    let child = node.children().start + index as u32;
-                    self.step_watched(child, watched, string, cursor);
+                    self.step_watched(node.nth_child(index), watched, string, cursor);
                 }
                 index += 1;
             }
