@@ -4,6 +4,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::ops::Index;
 
+use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 /// Lists, numbered from 0.
@@ -65,57 +66,31 @@ impl<T> Index<u32> for Lists<T> {
 /// Distinct lists, numbered in order of first appearance.
 pub struct Interner<T> {
     lists: Lists<T>,
-    /// An open-addressed table of list numbers, at most half full.
-    slots: Vec<u32>,
+    /// The number of each list, hashed by its items.
+    numbers: HashTable<u32>,
 }
-
-const VACANT: u32 = u32::MAX;
 
 impl<T: Copy + Default + Eq + Hash> Interner<T> {
     pub fn with_capacity(lists: usize) -> Self {
-        Self {
-            lists: Lists::with_capacity(lists),
-            slots: vec![VACANT; (2 * lists + 1).next_power_of_two()],
-        }
+        Self { lists: Lists::with_capacity(lists), numbers: HashTable::with_capacity(lists) }
     }
 
     /// The list's number, and whether it is new.
     #[inline]
     pub fn intern(&mut self, list: &[T]) -> (u32, bool) {
-        let slot = self.slot_of(list);
-        if self.slots[slot] != VACANT {
-            return (self.slots[slot], false);
+        let Self { lists, numbers } = self;
+        let hash = FxBuildHasher.hash_one(list);
+        if let Some(&known) = numbers.find(hash, |&number| lists[number].iter().eq(list)) {
+            return (known, false);
         }
-        let number = self.lists.len() as u32;
-        self.slots[slot] = number;
-        self.lists.push(list.iter().copied());
-        if 2 * self.lists.len() > self.slots.len() {
-            self.grow();
-        }
+        let number = lists.len() as u32;
+        numbers.insert_unique(hash, number, |&number| FxBuildHasher.hash_one(&lists[number]));
+        lists.push(list.iter().copied());
         (number, true)
     }
 
     pub fn into_lists(self) -> Lists<T> {
         self.lists
-    }
-
-    #[inline]
-    fn slot_of(&self, list: &[T]) -> usize {
-        let mask = self.slots.len() - 1;
-        let mut slot = FxBuildHasher.hash_one(list) as usize & mask;
-        while self.slots[slot] != VACANT && !self.lists[self.slots[slot]].iter().eq(list) {
-            slot = (slot + 1) & mask;
-        }
-        slot
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.slots = vec![VACANT; 4 * self.slots.len()];
-        for number in 0..self.lists.len() as u32 {
-            let slot = self.slot_of(&self.lists[number]);
-            self.slots[slot] = number;
-        }
     }
 }
 
