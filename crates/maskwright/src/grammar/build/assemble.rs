@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Result;
 use super::analysis::Productions;
 use super::regular::RegularAnalysis;
-use super::rules::{Expr, ExprId, Rules};
+use super::rules::{AutomatonId, Expr, ExprId, NamedRuleId, Rules};
 use crate::error::CompileError;
 use crate::grammar::parser::{NonterminalId, Parser, Symbol, Terminal, TerminalId};
 use crate::json::automaton::Automaton;
@@ -46,7 +46,7 @@ struct Assembler<'r, 'a> {
 
 /// The named rule that an expression is written in. It is `None` unless the rules are traced, so
 /// that equal expressions are one.
-type Owner = Option<u32>;
+type Owner = Option<NamedRuleId>;
 
 /// Where the parts of a traced parser came from.
 #[derive(Default)]
@@ -54,7 +54,7 @@ pub(super) struct Provenance {
     /// For each of its rules.
     pub owners: Vec<Owner>,
     /// For the index of each JSON value among its other terminals, the number of the automaton.
-    pub automata: FxHashMap<usize, u32>,
+    pub automata: FxHashMap<usize, AutomatonId>,
 }
 
 /// The parser of `root`. Without a vocabulary, markers are text and token names are not checked.
@@ -148,7 +148,7 @@ impl Assembler<'_, '_> {
             Expr::Json(number) => {
                 let is_traced = self.rules.trace.is_some();
                 self.provenance.automata.extend(is_traced.then_some((self.others.len(), number)));
-                let automaton = &mut self.rules.automata[number as usize];
+                let automaton = &mut self.rules.automata[number.index()];
                 let automaton = std::mem::replace(automaton, Automaton::empty());
                 return Ok(Some(self.other(Terminal::Json(automaton))));
             }
@@ -203,7 +203,7 @@ impl Assembler<'_, '_> {
         };
         Ok(match expr {
             Expr::Rule(number) => {
-                let body = self.rules.named[number as usize].body;
+                let body = self.rules.named[number.index()].body;
                 vec![body.into_iter().map(|body| self.symbol(body)).collect::<Result<_>>()?]
             }
             Expr::Choice(parts) => {
@@ -246,7 +246,7 @@ impl Assembler<'_, '_> {
     ) -> Result<Vec<Vec<DraftSymbol>>> {
         let mut body = part;
         if let (Expr::Rule(number), None) = (self.rules.get(part), &self.rules.trace) {
-            body = self.rules.named[*number as usize].body.unwrap_or(part);
+            body = self.rules.named[number.index()].body.unwrap_or(part);
         }
         let mut turn = part;
         if let Expr::Choice(choices) = self.rules.get(body).clone() {
@@ -287,7 +287,7 @@ impl Assembler<'_, '_> {
         let control_tokens = vocabulary.map(|it| self.rules.control_tokens(it)).unwrap_or_default();
         let Rules { limits, fuel, exprs, named, .. } = self.rules;
         let name_of = |rule: NonterminalId| match exprs[self.bodies[rule.index()].index()] {
-            Expr::Rule(number) => Some(&named[number as usize]),
+            Expr::Rule(number) => Some(&named[number.index()]),
             _ => None,
         };
         let words = sorted.into_iter().map(|(_, word)| word).collect();

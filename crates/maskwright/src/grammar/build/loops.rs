@@ -2,7 +2,7 @@
 //! can hold, and a large count becomes a few smaller ones.
 
 use super::Result;
-use super::rules::{Expr, ExprId, Rules};
+use super::rules::{Expr, ExprId, NamedRuleId, Rules};
 use crate::support::Count;
 
 /// How deep in a rule's body its call of itself is looked for.
@@ -24,7 +24,7 @@ impl Rules<'_> {
     /// Rewrites `r = a r | b` as `r = a* b`, and `r = r a | b` as `r = b a*`.
     pub(super) fn unwind_recursion(&mut self) -> Result<()> {
         for number in 0..self.named.len() {
-            let rule = self.add(Expr::Rule(number as u32))?;
+            let rule = self.add(Expr::Rule(NamedRuleId::new(number)))?;
             for side in [Recursion::Left, Recursion::Right] {
                 let Some(body) = self.named[number].body else { continue };
                 if !self.calls_at(body, rule, side, 0) {

@@ -11,9 +11,11 @@ mod regular;
 mod rules;
 mod tokens;
 mod trace;
+mod traced;
 
 pub use self::assemble::assemble;
 pub use self::rules::{Expr, ExprId, Rules};
-pub use self::trace::{Label, Trace, Traced};
+pub use self::trace::Trace;
+pub use self::traced::{Label, Traced};
 
-type Result<T> = std::result::Result<T, crate::error::CompileError>;
+pub type Result<T> = std::result::Result<T, crate::error::CompileError>;

@@ -83,7 +83,7 @@ impl RegularAnalysis {
                 RegularInfo { calls_looping_rule: info.calls_looping_rule && !loops, ..info }
             }
             Expr::Rule(number) => {
-                let body = of(rules.named[*number as usize].body?)?;
+                let body = of(rules.named[number.index()].body?)?;
                 RegularInfo { calls_looping_rule: body.has_loop, ..body }
             }
             Expr::Language(Language { dfa, length: Count::ANY }) => {
@@ -182,7 +182,7 @@ impl Rules<'_> {
             Expr::Repeat(part, count) if !count.is_empty() => {
                 out.push(Ast::Repeat(Box::new(alone(*part)), *count))
             }
-            Expr::Rule(number) if let Some(body) = self.named[*number as usize].body => {
+            Expr::Rule(number) if let Some(body) = self.named[number.index()].body => {
                 self.append(body, arena, out)
             }
             _ => out.push(arena.set(CharSet::default())),

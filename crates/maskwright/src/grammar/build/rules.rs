@@ -2,10 +2,13 @@
 //!
 //! Expressions are hash-consed, so equal parts are one, and later share an automaton and its masks.
 
+use std::rc::Rc;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Trace;
+use super::Result;
+use super::trace::{SchemaSource, Trace};
 use crate::constraint::{FreeText, JsonOptions, TokenName, TokenSet};
 use crate::error::{CompileError, Limits, Location, Warning, WarningKind, Warnings};
 use crate::json;
@@ -38,6 +41,8 @@ pub struct Rules<'a> {
 }
 
 index!(ExprId, "e");
+index!(NamedRuleId, "rule");
+index!(AutomatonId, "json");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
@@ -57,9 +62,9 @@ pub enum Expr {
     Choice(Vec<ExprId>),
     Repeat(ExprId, Count),
     /// Made by [`Rules::declare`].
-    Rule(u32),
+    Rule(NamedRuleId),
     /// Made by [`Rules::json`]. The value has no blanks around it.
-    Json(u32),
+    Json(AutomatonId),
 }
 
 pub(super) struct NamedRule {
@@ -86,7 +91,7 @@ impl<'a> Rules<'a> {
         }
     }
 
-    pub fn add(&mut self, mut expr: Expr) -> Result<ExprId, CompileError> {
+    pub fn add(&mut self, mut expr: Expr) -> Result<ExprId> {
         let size = match &mut expr {
             Expr::Sequence(parts) | Expr::Choice(parts) if parts.len() == 1 => return Ok(parts[0]),
             Expr::Sequence(parts) | Expr::Choice(parts) => parts.len(),
@@ -118,27 +123,36 @@ impl<'a> Rules<'a> {
     }
 
     /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
-    pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId, CompileError> {
+    pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId> {
         self.fuel.spend(RULE_WORK + self.location.pointer.len() / 4)?;
         self.named.push(NamedRule { name: name.into(), at: at.within(&self.location), body: None });
-        self.add(Expr::Rule(self.named.len() as u32 - 1))
+        self.add(Expr::Rule(NamedRuleId::new(self.named.len() - 1)))
     }
 
     /// Gives a declared rule its body, which stands `at` some place of the source.
     pub fn define(&mut self, rule: ExprId, body: ExprId, at: Location) {
         if let Expr::Rule(number) = *self.get(rule) {
-            let named = &mut self.named[number as usize];
+            let named = &mut self.named[number.index()];
             (named.body, named.at) = (Some(body), at.within(&self.location));
         }
     }
 
+    /// While tracing, makes `expr` a rule that stands `at` some place of the source.
+    pub fn mark(&mut self, expr: ExprId, at: Location) -> Result<ExprId> {
+        if self.trace.is_none() || matches!(self.get(expr), Expr::Rule(_)) {
+            return Ok(expr);
+        }
+        let rule = self.declare("", Location::default())?;
+        self.define(rule, expr, at);
+        Ok(rule)
+    }
+
     /// Compiles a JSON Schema within the constraint's fuel.
-    pub fn automaton(
-        &mut self,
-        schema: &str,
-        options: &JsonOptions,
-    ) -> Result<Automaton, CompileError> {
-        self.note_schema(schema, options);
+    pub fn automaton(&mut self, schema: &str, options: &JsonOptions) -> Result<Automaton> {
+        if let Some(trace) = &mut self.trace {
+            let options = Rc::new(options.clone());
+            trace.latest = Some(SchemaSource { schema: schema.into(), options, key_opener: None });
+        }
         let Self { limits, languages, fuel, warnings, location, .. } = self;
         json::compile(schema, options, limits, languages, fuel, warnings, location)
     }
@@ -148,8 +162,8 @@ impl<'a> Rules<'a> {
         &mut self,
         schema: &str,
         options: &JsonOptions,
-        write: impl FnOnce(&mut Self, Automaton) -> Result<ExprId, CompileError>,
-    ) -> Result<ExprId, CompileError> {
+        write: impl FnOnce(&mut Self, Automaton) -> Result<ExprId>,
+    ) -> Result<ExprId> {
         match self.automaton(schema, options) {
             Err(error @ CompileError::Unsatisfiable { .. }) => self.leave_out(error),
             automaton => write(self, automaton?),
@@ -157,7 +171,7 @@ impl<'a> Rules<'a> {
     }
 
     /// Stands for a schema that has no value, as `error` says. Only a tool can be left out for that.
-    pub fn leave_out(&mut self, error: CompileError) -> Result<ExprId, CompileError> {
+    pub fn leave_out(&mut self, error: CompileError) -> Result<ExprId> {
         if self.open_tools == 0 {
             return Err(error);
         }
@@ -169,15 +183,17 @@ impl<'a> Rules<'a> {
     }
 
     /// One of the automaton's values.
-    pub fn json(&mut self, automaton: Automaton) -> Result<ExprId, CompileError> {
+    pub fn json(&mut self, automaton: Automaton) -> Result<ExprId> {
         self.fuel.spend(SCHEMA_WORK + automaton.memory() / 8)?;
-        self.note_automaton();
+        if let Some(trace) = &mut self.trace {
+            trace.schemas.push(trace.latest.clone());
+        }
         self.automata.push(automaton);
-        self.add(Expr::Json(self.automata.len() as u32 - 1))
+        self.add(Expr::Json(AutomatonId::new(self.automata.len() - 1)))
     }
 
     /// At most this many of JSON's blanks. `u32::MAX` is no bound.
-    pub fn whitespace(&mut self, most: u32) -> Result<ExprId, CompileError> {
+    pub fn whitespace(&mut self, most: u32) -> Result<ExprId> {
         let run = self.languages.own_pattern(r"^[ \t\n\r]*$", self.fuel)?;
         let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
         self.add(Expr::Language(Language { length, ..run }))

@@ -1,26 +1,16 @@
-//! A parser that keeps the rules as they were written, and knows their names and places.
-//!
-//! It has the language of the one that [`assemble`](super::assemble()) makes, and is slower.
+//! Which schema each JSON terminal came from. It is noted only for explanations.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
-use super::Result;
-use super::assemble::{Provenance, assemble_with};
-use super::regular::RegularAnalysis;
-use super::rules::{Expr, ExprId, Rules};
 use crate::constraint::JsonOptions;
-use crate::error::Location;
-use crate::grammar::parser::{Dot, NonterminalId, Parser, SetCache, TerminalId};
 use crate::support::Text;
-use crate::vocabulary::Vocabulary;
 
-/// What front ends note while the rules are traced.
 #[derive(Default)]
 pub struct Trace {
-    latest: Option<SchemaSource>,
+    /// The schema that the next automata are made from.
+    pub latest: Option<SchemaSource>,
     /// For each automaton.
-    schemas: Vec<Option<SchemaSource>>,
+    pub schemas: Vec<Option<SchemaSource>>,
 }
 
 #[derive(Clone)]
@@ -29,99 +19,4 @@ pub struct SchemaSource {
     pub options: Rc<JsonOptions>,
     /// If the automaton reads just one member of the schema's object: what stands before its key.
     pub key_opener: Option<&'static str>,
-}
-
-/// A rule's definition. A part that is only [marked](Rules::mark) has an empty name.
-#[derive(Clone, PartialEq)]
-pub struct Label {
-    pub name: Text,
-    pub at: Location,
-}
-
-pub struct Traced {
-    pub parser: Parser,
-    provenance: Provenance,
-    labels: Vec<Label>,
-    schemas: Vec<Option<SchemaSource>>,
-    /// The first slot of each production, and its rule.
-    productions: Vec<(Dot, NonterminalId)>,
-}
-
-impl Rules<'_> {
-    /// While tracing, makes `expr` a rule that stands `at` some place of the source.
-    pub fn mark(&mut self, expr: ExprId, at: Location) -> Result<ExprId> {
-        if self.trace.is_none() || matches!(self.get(expr), Expr::Rule(_)) {
-            return Ok(expr);
-        }
-        let rule = self.declare("", Location::default())?;
-        self.define(rule, expr, at);
-        Ok(rule)
-    }
-
-    /// Notes the schema that the next automata are made from.
-    pub(super) fn note_schema(&mut self, schema: &str, options: &JsonOptions) {
-        if let Some(trace) = &mut self.trace {
-            let options = Rc::new(options.clone());
-            trace.latest = Some(SchemaSource { schema: schema.into(), options, key_opener: None });
-        }
-    }
-
-    /// Notes that the next automata read single members, whose keys follow `opener`.
-    pub fn note_key_opener(&mut self, opener: &'static str) {
-        if let Some(Trace { latest: Some(source), .. }) = &mut self.trace {
-            source.key_opener = Some(opener);
-        }
-    }
-
-    pub(super) fn note_automaton(&mut self) {
-        if let Some(trace) = &mut self.trace {
-            trace.schemas.push(trace.latest.clone());
-        }
-    }
-}
-
-impl Traced {
-    /// The parser of `root`, whose sets may take so many bytes.
-    pub fn new(
-        mut rules: Rules,
-        root: ExprId,
-        vocabulary: &Vocabulary,
-        cache_bytes: usize,
-    ) -> Result<Self> {
-        let mut regular = RegularAnalysis::default();
-        for (id, expr) in (0..).map(ExprId).zip(&rules.exprs) {
-            let is_word = matches!(expr, Expr::Text(text) | Expr::Marker(text) if text.len() > 1);
-            if is_word || matches!(expr, Expr::Rule(_)) {
-                regular.exclude(id);
-            }
-        }
-        let labels = rules.named.iter().map(|r| Label { name: r.name.clone(), at: r.at.clone() });
-        let labels = labels.collect();
-        let schemas = rules.trace.replace(Trace::default()).unwrap_or_default().schemas;
-        let (mut parser, provenance) = assemble_with(regular, rules, root, Some(vocabulary))?;
-        // Productions that end alike must stay apart, since they may be of different rules.
-        parser.canonical_dots = (0..parser.symbols.len()).map(Dot::new).collect();
-        parser.sets = Some((Arc::new(SetCache::new(cache_bytes)), 0));
-        let productions = (0..).map(NonterminalId).zip(&parser.productions);
-        let productions = productions.flat_map(|(rule, all)| all.iter().map(move |&at| (at, rule)));
-        Ok(Self { productions: productions.collect(), parser, provenance, labels, schemas })
-    }
-
-    /// The first slot of the production that holds `dot`, and its rule. The start has none.
-    pub fn production(&self, dot: Dot) -> Option<(Dot, NonterminalId)> {
-        let after = self.productions.partition_point(|&(first, _)| first <= dot);
-        self.productions[..after].last().copied()
-    }
-
-    /// The named rule that one of the parser's rules is, or is written in.
-    pub fn label(&self, rule: NonterminalId) -> Option<&Label> {
-        Some(&self.labels[self.provenance.owners[rule.index()]? as usize])
-    }
-
-    /// The schema of a terminal that is a JSON value.
-    pub fn schema(&self, terminal: TerminalId) -> Option<&SchemaSource> {
-        let automaton =
-            self.provenance.automata.get(&(terminal.index() - self.parser.words.len()))?;
-        self.schemas[*automaton as usize].as_ref()
-    }
 }

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use super::Result;
 use crate::error::{CompileError, GROUP_DEPTH, Limit, Location};
+use crate::grammar::build::Result;
 use crate::support::Count;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -151,4 +151,9 @@ impl<'a> SourceCursor<'a> {
     pub fn past(self, limit: Limit) -> CompileError {
         CompileError::LimitExceeded { limit, at: self.location() }
     }
+}
+
+/// Whether a character may be part of a rule's name.
+pub fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '-' | '_')
 }

@@ -5,12 +5,8 @@ mod ebnf;
 mod lark;
 mod regex;
 
-use self::cursor::SourceCursor;
 use crate::constraint::{GrammarSyntax, JsonOptions};
-use crate::error::CompileError;
-use crate::grammar::build::{ExprId, Rules};
-
-type Result<T> = std::result::Result<T, CompileError>;
+use crate::grammar::build::{ExprId, Result, Rules};
 
 /// Line ends stay as they are, since in a regex they match themselves.
 pub fn read_regex(pattern: &str, rules: &mut Rules) -> Result<ExprId> {

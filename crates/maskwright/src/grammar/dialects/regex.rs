@@ -3,9 +3,9 @@
 //! A regex with assertions becomes one automaton. Any other keeps its shape, so that the parser can
 //! match it in parts if its automaton would be too large.
 
-use super::{Result, SourceCursor};
+use super::cursor::SourceCursor;
 use crate::error::Limit;
-use crate::grammar::build::{Expr, ExprId, Rules};
+use crate::grammar::build::{Expr, ExprId, Result, Rules};
 use crate::lexeme::string::{Ast, CharSet, DigitClass, ParseError, PatternArena, Regex};
 use crate::support::{Count, OutOfFuel};
 

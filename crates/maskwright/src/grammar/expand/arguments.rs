@@ -3,7 +3,7 @@
 use super::xml;
 use crate::constraint::ArgumentStyle;
 use crate::error::{CompileError, Location};
-use crate::grammar::build::{ExprId, Rules};
+use crate::grammar::build::{ExprId, Result, Rules, Trace};
 use crate::json::automaton::{Automaton, NO_WORDS, Node, NodeId};
 use crate::json::kinds::Kinds;
 use crate::support::Text;
@@ -13,7 +13,7 @@ pub fn expand(
     style: ArgumentStyle,
     tool: Option<Text>,
     rules: &mut Rules,
-) -> Result<ExprId, CompileError> {
+) -> Result<ExprId> {
     let root = automaton.node(automaton.root);
     if !root.kinds.has(Kinds::OBJECT) {
         let reason = "arguments are an object, but the schema allows none".into();
@@ -26,7 +26,9 @@ pub fn expand(
             rules.json(Automaton { tool, ..with_root(automaton, node) })
         }
         ArgumentStyle::QwenXml => {
-            rules.note_key_opener(xml::OPEN);
+            if let Some(Trace { latest: Some(source), .. }) = &mut rules.trace {
+                source.key_opener = Some(xml::OPEN);
+            }
             xml::expand(&automaton, objects, rules)
         }
     }

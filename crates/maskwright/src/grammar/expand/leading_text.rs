@@ -1,8 +1,7 @@
 //! Keeps the marker that opens reasoning out of an answer that comes without any.
 
 use crate::constraint::{Constraint, FreeText, Part, tags};
-use crate::error::CompileError;
-use crate::grammar::build::Rules;
+use crate::grammar::build::{Result, Rules};
 use crate::support::Text;
 
 /// How far into an answer its leading free text is looked for. That of tool calls is well within.
@@ -13,11 +12,7 @@ const PART_WORK: usize = 40;
 
 /// Bars `marker` from an answer's leading free text. That may be in a structural tag, so it waits
 /// for the compile, which has the limits and the fuel to read one.
-pub fn exclude_marker(
-    marker: &Text,
-    answer: &Constraint,
-    rules: &mut Rules,
-) -> Result<Constraint, CompileError> {
+pub fn exclude_marker(marker: &Text, answer: &Constraint, rules: &mut Rules) -> Result<Constraint> {
     exclude(marker, answer, SEARCH_DEPTH, rules)
 }
 
@@ -26,7 +21,7 @@ fn exclude(
     answer: &Constraint,
     depth: usize,
     rules: &mut Rules,
-) -> Result<Constraint, CompileError> {
+) -> Result<Constraint> {
     if depth == 0 || marker.is_empty() {
         return Ok(answer.clone());
     }
@@ -55,9 +50,7 @@ fn exclude(
             let tag = tags::read(text, options, rules.limits, rules.fuel)?;
             exclude(marker, &tag, depth - 1, rules)?
         }
-        Part::OneOf(parts) => {
-            Part::OneOf(parts.iter().map(inner).collect::<Result<_, _>>()?).into()
-        }
+        Part::OneOf(parts) => Part::OneOf(parts.iter().map(inner).collect::<Result<_>>()?).into(),
         Part::Repeat(part, count) => Part::Repeat(inner(part)?, *count).into(),
         Part::Sequence(parts) => {
             let skipped =
@@ -65,7 +58,7 @@ fn exclude(
             let leading = parts.len().min(parts.iter().take_while(skipped).count() + 1);
             let (leading, rest) = parts.split_at(leading);
             let parts = leading.iter().map(inner).chain(rest.iter().cloned().map(Ok));
-            Part::Sequence(parts.collect::<Result<_, _>>()?).into()
+            Part::Sequence(parts.collect::<Result<_>>()?).into()
         }
         _ => answer.clone(),
     })

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::constraint::{Constraint, FreeText, PART_DEPTH, Part, tags};
 use crate::error::{CompileError, Limit, Location, Warning};
-use crate::grammar::build::{Expr, ExprId, Rules};
+use crate::grammar::build::{Expr, ExprId, Result, Rules};
 use crate::grammar::dialects;
 
 /// A part whose inner parts are being expanded.
@@ -24,7 +24,7 @@ struct OpenPart {
 }
 
 /// It keeps a stack of its own, so that each front end has all of the thread's.
-pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId, CompileError> {
+pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId> {
     let mut path = Vec::new();
     walk(constraint, &mut path, rules).map_err(|error| {
         path.iter().rev().fold(error, |error, open| match &*open.whole.part {
@@ -35,11 +35,7 @@ pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId, Comp
 }
 
 /// After an error, `path` leads to the part at fault.
-fn walk(
-    root: &Constraint,
-    path: &mut Vec<OpenPart>,
-    rules: &mut Rules,
-) -> Result<ExprId, CompileError> {
+fn walk(root: &Constraint, path: &mut Vec<OpenPart>, rules: &mut Rules) -> Result<ExprId> {
     // A part may stand in several places, and is compiled once. An entry keeps its part alive, or a
     // later one could take its address.
     let mut known = FxHashMap::<*const Part, (Constraint, ExprId)>::default();
@@ -68,7 +64,7 @@ fn walk(
 }
 
 impl OpenPart {
-    fn new(whole: Constraint, rules: &mut Rules) -> Result<Self, CompileError> {
+    fn new(whole: Constraint, rules: &mut Rules) -> Result<Self> {
         let (mut restated, mut outer) = (None, Location::default());
         match &*whole.part {
             Part::StructuralTag(text, options) => {
@@ -104,7 +100,7 @@ impl OpenPart {
     }
 
     /// Its expression, once it has those of its inner parts.
-    fn close(&mut self, rules: &mut Rules) -> Result<ExprId, CompileError> {
+    fn close(&mut self, rules: &mut Rules) -> Result<ExprId> {
         let exprs = std::mem::take(&mut self.exprs);
         let expr = match &*self.whole.part {
             Part::TooDeep => return past(Limit::SourceNesting),
@@ -147,6 +143,6 @@ impl OpenPart {
     }
 }
 
-fn past<T>(limit: Limit) -> Result<T, CompileError> {
+fn past<T>(limit: Limit) -> Result<T> {
     Err(CompileError::LimitExceeded { limit, at: Location::default() })
 }

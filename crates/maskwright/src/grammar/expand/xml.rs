@@ -12,15 +12,13 @@ use super::arguments::with_root;
 use crate::constraint::tools::LONGEST_GAP;
 use crate::constraint::{FreeText, PropertyOrder, Whitespace};
 use crate::error::{CompileError, Location};
-use crate::grammar::build::{Expr, ExprId, Rules};
+use crate::grammar::build::{Expr, ExprId, Result, Rules};
 use crate::json::automaton::{
     Automaton, JsonStringRule, NO_WORDS, Node, NodeId, ObjectRule, Registers, RuleId, RuleRange,
 };
 use crate::json::kinds::Kinds;
 use crate::lexeme::string::{Dfa, Language};
 use crate::support::Count;
-
-type Result<T> = std::result::Result<T, CompileError>;
 
 pub(super) const OPEN: &str = "<parameter=";
 const CLOSE: &str = "</parameter>";

@@ -6,11 +6,11 @@
 
 use std::collections::BinaryHeap;
 use std::collections::hash_map::Entry;
-use std::ops::Add;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::set::Footprint;
 use super::{EarleySet, Parse, Parser, Scan, Thread};
 use crate::error::{Limit, Limits, OPEN_BYTES};
 use crate::support::{Fuel, OutOfFuel, Weigh};
@@ -20,13 +20,6 @@ const LINK_WORK: usize = 2;
 
 /// A state of at most this size is not worth weighing more closely.
 const SMALL_BYTES: usize = 1 << 20;
-
-#[derive(Clone, Copy, Default)]
-pub struct Footprint {
-    pub set_bytes: usize,
-    /// A core counts for each set that has it, since their sharing depends on the cache.
-    pub core_bytes: usize,
-}
 
 impl Footprint {
     /// Of these sets together, with all that they hold.
@@ -62,10 +55,6 @@ impl Footprint {
         }
         Ok(sum)
     }
-
-    pub fn bytes(self) -> usize {
-        self.set_bytes.saturating_add(self.core_bytes)
-    }
 }
 
 impl Parse {
@@ -99,17 +88,6 @@ impl Parse {
 impl Weigh for Parse {
     fn bytes(&self) -> usize {
         self.open_bytes(SMALL_BYTES, Limits::default().step_work)
-    }
-}
-
-impl Add for Footprint {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            set_bytes: self.set_bytes + other.set_bytes,
-            core_bytes: self.core_bytes.saturating_add(other.core_bytes),
-        }
     }
 }
 

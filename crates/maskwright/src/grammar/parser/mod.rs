@@ -7,6 +7,7 @@
 //! A [`EarleySet`] says what may follow at a point between terminals. A [`Parse`] is the state at any byte:
 //! a [`Thread`] for each terminal that the text may be inside, with the set in which that began.
 
+mod completer;
 mod footprint;
 mod lookahead;
 mod prediction;
@@ -16,8 +17,9 @@ mod weak_interner;
 
 use std::sync::Arc;
 
+pub use self::completer::{Predictions, SetCache};
 pub use self::lookahead::{ByteSet, LookaheadSet};
-pub use self::set::{EarleySet, Predictions, SetCache};
+pub use self::set::EarleySet;
 pub use self::state::{Parse, PatternCursor, Scan, Thread};
 use crate::error::Limits;
 use crate::json::automaton::Automaton;

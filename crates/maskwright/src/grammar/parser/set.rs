@@ -5,24 +5,14 @@
 //! last place hands its own caller down (Leo's refinement), so right recursion stays flat too.
 
 use std::fmt;
+use std::ops::Add;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::footprint::Footprint;
 use super::prediction::{Core, Item, Origin};
-use super::weak_interner::{Registration, WeakInterner};
-use super::{Dot, NonterminalId, Parser, Symbol, TerminalId};
-use crate::error::{Limit, OPEN_BYTES};
-use crate::support::{Cache, Fuel, OutOfFuel, Weigh};
-
-/// What an item costs in fuel.
-const ITEM_WORK: usize = 4;
-
-/// What a set takes among the live ones, beyond its key's items.
-const REGISTRATION_BYTES: usize = 112;
+use super::weak_interner::Registration;
+use super::{Dot, NonterminalId, Symbol};
 
 pub struct EarleySet {
     /// No other set has it. No two sets that are alive are equal, or the work of a step would
@@ -32,256 +22,37 @@ pub struct EarleySet {
     /// Whether the whole text may end here.
     pub is_complete: bool,
     /// One for each item that began earlier.
-    callers: Box<[Caller]>,
+    pub(super) callers: Box<[Caller]>,
     /// The longest chain of callers.
     pub depth: u32,
     /// For each set that its callers began in, the index of one of them.
-    origins: SmallVec<[u32; 4]>,
+    pub(super) origins: SmallVec<[u32; 4]>,
     pub(super) own_footprint: Footprint,
     /// With all the sets that it keeps alive.
     pub(super) footprint: Footprint,
     /// The work that it took to measure that.
-    footprint_work: usize,
-    _registration: Registration<SetKey, EarleySet>,
+    pub(super) footprint_work: usize,
+    pub(super) _registration: Registration<SetKey, EarleySet>,
 }
 
 /// The rule that an item completes, and where that began. `None` completes the whole text.
 pub(super) type Caller = Option<(NonterminalId, Arc<EarleySet>)>;
 
-/// The sets of all of a compiler's grammars, under one bound.
-pub struct SetCache {
-    cores: Cache<CoreKey, Arc<Core>>,
-    sets: Cache<StepKey, Successor>,
-    live: Arc<WeakInterner<SetKey, EarleySet>>,
-    numbers: AtomicU64,
-    /// The bytes of the cores that are alive, in their cache or not.
-    core_bytes: Arc<AtomicUsize>,
-    bound: usize,
-}
-
-/// A set, and the work that it took to get there, but for its [`Predictions`].
-#[derive(Clone)]
-pub struct Successor {
-    pub set: Arc<EarleySet>,
-    pub work: usize,
-    /// What it counts for in the cache.
-    bytes: usize,
-}
-
-/// The sets whose predicted items a mask has paid for. It keeps them alive, and so their numbers.
-///
-/// A single byte need not pay, since the grammar's size bounds one set's.
-#[derive(Default)]
-pub struct Predictions(FxHashMap<u64, Arc<EarleySet>>);
-
-/// How a set is reached.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum StepKey {
-    /// At the start of the grammar with this number.
-    Start(u64),
-    /// After these terminals, each with the number of the set in which it began.
-    After(SmallVec<[(u64, TerminalId); 2]>),
-}
-
-/// A grammar's number, and the dots of the items that began earlier.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct CoreKey(u64, SmallVec<[Dot; 8]>);
-
 /// A grammar's number, whether the text may end, and the items that began earlier.
-type SetKey = (u64, bool, SmallVec<[ItemKey; 2]>);
+pub(super) type SetKey = (u64, bool, SmallVec<[ItemKey; 2]>);
 
 /// An item's dot and its caller, whose set is given by number.
-type ItemKey = (Dot, NonterminalId, u64);
+pub(super) type ItemKey = (Dot, NonterminalId, u64);
 
-impl SetCache {
-    pub fn new(bytes: usize) -> Self {
-        let (cores, sets) = (Cache::new(bytes / 2), Cache::new(bytes / 2));
-        let (numbers, core_bytes) = Default::default();
-        Self { cores, sets, live: WeakInterner::new(), numbers, core_bytes, bound: bytes }
-    }
-
-    /// Many sets share a core, so only its own cache counts it. But once sets keep too many alive
-    /// that it has evicted, each new one answers for all of its own.
-    fn keep(&self, key: StepKey, set: Arc<EarleySet>, work: usize) -> Successor {
-        let is_crowded = self.core_bytes.load(Relaxed) > self.bound;
-        let bytes = if is_crowded { set.footprint.bytes() } else { set.footprint.set_bytes };
-        let successor = Successor { set, work, bytes };
-        self.sets.insert(key, successor.clone());
-        successor
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.cores.bytes() + self.sets.bytes()
-    }
+/// The memory that sets keep alive.
+#[derive(Clone, Copy, Default)]
+pub struct Footprint {
+    pub set_bytes: usize,
+    /// A core counts for each set that has it, since their sharing depends on the cache.
+    pub core_bytes: usize,
 }
 
-impl Predictions {
-    /// The work that is still owed for this set. It then counts as paid.
-    pub fn work(&mut self, set: &Arc<EarleySet>) -> usize {
-        let is_paid = self.0.insert(set.number, set.clone()).is_some();
-        if is_paid { 0 } else { ITEM_WORK * set.core.item_count() }
-    }
-}
-
-impl Parser {
-    pub fn first_set(&self) -> Arc<EarleySet> {
-        let (shared, number) = self.shared();
-        let key = StepKey::Start(*number);
-        shared.sets.get(&key).map(|successor| successor.set).unwrap_or_else(|| {
-            let set = self.close(vec![(Dot(0), None)], &mut Fuel::new(u64::MAX));
-            let set = set.expect("the first set has no depth, and its work has no bound");
-            shared.keep(key, set, 0).set
-        })
-    }
-
-    /// The set after these terminals, each of which began in its set.
-    #[inline]
-    pub fn set_after(&self, ended: &[(&Arc<EarleySet>, TerminalId)]) -> Result<Successor, Limit> {
-        let key = StepKey::After(ended.iter().map(|&(set, id)| (set.number, id)).collect());
-        let (shared, _) = self.shared();
-        shared.sets.get(&key).map(Ok).unwrap_or_else(|| {
-            let moved = ended.iter().flat_map(|&(set, id)| set.moved_over(Symbol::Terminal(id)));
-            let mut fuel = Fuel::new(self.limits.step_work);
-            let set = self.close(moved.collect(), &mut fuel)?;
-            let work = (self.limits.step_work - fuel.left()) as usize + set.footprint_work;
-            Ok(shared.keep(key, set, work))
-        })
-    }
-
-    /// Completes what these items finish, and returns the set of those that wait for more.
-    fn close(
-        &self,
-        mut stack: Vec<(Dot, Caller)>,
-        fuel: &mut Fuel,
-    ) -> Result<Arc<EarleySet>, Limit> {
-        let (mut waiting, mut seen, mut is_complete) =
-            (Vec::new(), FxHashSet::with_capacity_and_hasher(24, FxBuildHasher), false);
-        let mut outermost = FxHashMap::default();
-        while let Some((dot, mut caller)) = stack.pop() {
-            fuel.spend(ITEM_WORK).map_err(|_| Limit::StepWork)?;
-            let dot = self.canonical_dots[dot.index()];
-            let symbol = self.symbols[dot.index()];
-            if !seen.insert(identity(dot, &caller)) {
-                continue;
-            }
-            if let Some(outer) = self.handed_down(&caller) {
-                caller =
-                    self.outermost(outer, &mut outermost, fuel).map_err(|_| Limit::StepWork)?;
-                if !seen.insert(identity(dot, &caller)) {
-                    continue;
-                }
-            }
-            match (symbol, caller) {
-                (Symbol::End, None) => is_complete = true,
-                (Symbol::End, Some((rule, set))) => {
-                    stack.extend(set.moved_over(Symbol::Nonterminal(rule)))
-                }
-                (_, caller) => {
-                    stack.extend(self.is_nullable(symbol).then(|| (dot.next(), caller.clone())));
-                    waiting.push((dot, caller));
-                }
-            }
-        }
-        waiting.sort_unstable_by_key(|(dot, caller)| identity(*dot, caller));
-        let identities = waiting.iter().map(|(dot, caller)| identity(*dot, caller));
-        let (shared, number) = self.shared();
-        let key = (*number, is_complete, identities.collect());
-        let key_bytes = size_of::<ItemKey>() * waiting.len();
-        shared.live.get_or_make(key, |_registration| {
-            let (dots, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
-            let origins = distinct_origins(&callers);
-            let sets = || origins.iter().map(|&index| origin(&callers, index));
-            let depth = sets().map(|set| set.depth + 1).max().unwrap_or(0);
-            let mut fuel = Fuel::new(self.limits.step_work);
-            let below = match origins[..] {
-                [] => Footprint::default(),
-                [only] => origin(&callers, only).footprint,
-                _ => Footprint::of(sets(), &mut fuel).map_err(|_| Limit::StepWork)?,
-            };
-            if depth > self.limits.output_depth || below.bytes() > OPEN_BYTES {
-                return Err(Limit::OutputDepth);
-            }
-            let lists = size_of_val(&*callers) + size_of_val(&*origins) + key_bytes;
-            let core = self.core(&dots);
-            let own_footprint = Footprint {
-                set_bytes: size_of::<EarleySet>() + REGISTRATION_BYTES + lists,
-                core_bytes: core.bytes(),
-            };
-            Ok(EarleySet {
-                number: shared.numbers.fetch_add(1, Relaxed),
-                core,
-                is_complete,
-                callers: callers.into(),
-                depth,
-                origins,
-                own_footprint,
-                footprint: below + own_footprint,
-                footprint_work: (self.limits.step_work - fuel.left()) as usize,
-                _registration,
-            })
-        })
-    }
-
-    /// Hands a caller down as far as it goes. Each link is followed, and paid for, once.
-    fn outermost(
-        &self,
-        mut caller: Caller,
-        known: &mut FxHashMap<ItemKey, Caller>,
-        fuel: &mut Fuel,
-    ) -> Result<Caller, OutOfFuel> {
-        let mut passed = SmallVec::<[_; 8]>::new();
-        while let Some(outer) = self.handed_down(&caller) {
-            if let Some(end) = known.get(&identity(Dot(0), &caller)) {
-                caller = end.clone();
-                break;
-            }
-            fuel.spend(ITEM_WORK)?;
-            passed.push(identity(Dot(0), &std::mem::replace(&mut caller, outer)));
-        }
-        known.extend(passed.into_iter().map(|link| (link, caller.clone())));
-        Ok(caller)
-    }
-
-    /// The caller that stands for this one, if its rule is awaited only in the last place of another.
-    fn handed_down(&self, caller: &Caller) -> Option<Caller> {
-        let (rule, set) = caller.as_ref()?;
-        let item = set.core.only_awaiting(Symbol::Nonterminal(*rule))?;
-        (self.symbols[item.dot.next().index()] == Symbol::End).then(|| set.caller_of(item))
-    }
-
-    fn core(&self, dots: &[Dot]) -> Arc<Core> {
-        let (shared, number) = self.shared();
-        let key = CoreKey(*number, dots.into());
-        shared.cores.get(&key).unwrap_or_else(|| {
-            let core = Arc::new(self.predict(dots, &shared.core_bytes));
-            shared.cores.insert(key, core.clone());
-            core
-        })
-    }
-
-    fn shared(&self) -> &(Arc<SetCache>, u64) {
-        self.sets.as_ref().expect("a compiler gives each parser its sets")
-    }
-}
-
-/// Equal for equal items.
-fn identity(dot: Dot, caller: &Caller) -> ItemKey {
-    match caller {
-        Some((rule, set)) => (dot, *rule, set.number),
-        None => (dot, NonterminalId(0), u64::MAX),
-    }
-}
-
-fn distinct_origins(callers: &[Caller]) -> SmallVec<[u32; 4]> {
-    let indices = (0..).zip(callers).filter_map(|(index, caller)| caller.as_ref().and(Some(index)));
-    let mut origins = SmallVec::from_iter(indices);
-    origins.sort_unstable_by_key(|&index| origin(callers, index).number);
-    origins.dedup_by_key(|&mut index| origin(callers, index).number);
-    origins.shrink_to_fit();
-    origins
-}
-
-fn origin(callers: &[Caller], index: u32) -> &EarleySet {
+pub(super) fn origin(callers: &[Caller], index: u32) -> &EarleySet {
     &callers[index as usize].as_ref().expect("the caller began in a set").1
 }
 
@@ -296,7 +67,7 @@ impl EarleySet {
         self.core.awaiting(symbol).map(|item| (item.dot.next(), self.caller_of(item)))
     }
 
-    fn caller_of(self: &Arc<Self>, item: &Item) -> Caller {
+    pub(super) fn caller_of(self: &Arc<Self>, item: &Item) -> Caller {
         match item.origin {
             Origin::Earlier(index) => self.callers[index as usize].clone(),
             Origin::Here(rule) => Some((rule, self.clone())),
@@ -322,20 +93,19 @@ impl fmt::Debug for EarleySet {
     }
 }
 
-impl Weigh for StepKey {
-    fn bytes(&self) -> usize {
-        if let Self::After(ended) = self { size_of_val(&**ended) } else { 0 }
+impl Footprint {
+    pub fn bytes(self) -> usize {
+        self.set_bytes.saturating_add(self.core_bytes)
     }
 }
 
-impl Weigh for CoreKey {
-    fn bytes(&self) -> usize {
-        size_of_val(&*self.1)
-    }
-}
+impl Add for Footprint {
+    type Output = Self;
 
-impl Weigh for Successor {
-    fn bytes(&self) -> usize {
-        self.bytes
+    fn add(self, other: Self) -> Self {
+        Self {
+            set_bytes: self.set_bytes + other.set_bytes,
+            core_bytes: self.core_bytes.saturating_add(other.core_bytes),
+        }
     }
 }

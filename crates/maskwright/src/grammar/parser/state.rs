@@ -114,7 +114,7 @@ impl Parse {
         parse.end_token(is_stop, parser);
         parse.leave_finished(parser);
         if !parser.has_whole_tokens {
-            return parse.settle(parser).map(|()| parse);
+            return parse.merge_threads(parser).map(|()| parse);
         }
         for set in self.sets_before(|follow| follow.has_token, parser)? {
             let takes = |&id: &TerminalId| match parser.terminal(id) {
@@ -130,7 +130,7 @@ impl Parse {
                     .push(Thread { set: parser.set_after(ended)?.set, scan: Scan::NotStarted });
             }
         }
-        parse.settle(parser)?;
+        parse.merge_threads(parser)?;
         Ok(parse)
     }
 
@@ -212,10 +212,7 @@ impl Parse {
                 }
             }
         }
-        match limit {
-            Some(limit) => Err(limit.into()),
-            None => self.settle(parser),
-        }
+        limit.map_or_else(|| self.merge_threads(parser), |limit| Err(limit.into()))
     }
 
     /// Moves a lone thread past a terminal that cannot go on. Many such states then become one.
@@ -239,7 +236,7 @@ impl Parse {
 
     /// Merges equal threads.
     #[inline]
-    fn settle(&mut self, parser: &Parser) -> Result<(), Refusal> {
+    fn merge_threads(&mut self, parser: &Parser) -> Result<(), Refusal> {
         match self.threads.len() {
             0 => Err(Refusal::Rejected),
             1 => Ok(()),

@@ -21,7 +21,7 @@ pub struct FastSet {
     /// No member has a nonzero digit below this place.
     pub finest_place: i64,
     /// Within a span, a window as wide as one unit of this place holds a member.
-    roomy_place: i64,
+    dense_place: i64,
     /// Whether every number in a span that keeps to `finest_place` is a member.
     pub is_exact: bool,
     /// The step in units of `finest_place`, if it is small and the set avoids no other.
@@ -48,6 +48,14 @@ pub struct Ranks {
     pub last: u128,
 }
 
+/// Whether a set has some member, as far as machine integers can tell.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FastAnswer {
+    Yes,
+    No,
+    Unknown,
+}
+
 impl FastSet {
     /// `None` if the end of a piece has more digits than a rank holds.
     pub fn new(set: &NumberSet) -> Option<Self> {
@@ -69,7 +77,7 @@ impl FastSet {
         Some(Self {
             sides,
             finest_place: unit.as_ref().map_or(-FAR, Decimal::place),
-            roomy_place: set.step.as_ref().map_or(-FAR, step_places) + sparse_places,
+            dense_place: set.step.as_ref().map_or(-FAR, step_places) + sparse_places,
             is_exact: set.step == unit && set.avoided_steps.is_empty(),
             small_step: set
                 .step
@@ -93,28 +101,31 @@ impl FastSet {
     pub fn cover(&self, numeral: &Numeral, length: i64, orders: &Orders, taken: usize) -> bool {
         let ranks = Ranks::extending(numeral);
         let spare_places = taken.checked_ilog10().map_or(0, |log| log + 1);
-        let least = (self.roomy_place + length + i64::from(spare_places)).max(*orders.start());
+        let least = (self.dense_place + length + i64::from(spare_places)).max(*orders.start());
         self.find(numeral, ranks.first, ranks.last, least, *orders.end())
     }
 
     /// Settles by one remainder whether a member has `ranks` and one of `orders`, given that they
     /// [`meet`](Self::meet) a span. The highest order decides, as ten times a multiple is one too.
-    pub fn divide(&self, numeral: &Numeral, ranks: Ranks, orders: &Orders) -> Option<bool> {
+    pub fn divide(&self, numeral: &Numeral, ranks: Ranks, orders: &Orders) -> FastAnswer {
         let ([interval], Some(step)) = (self.side(numeral), self.small_step) else {
-            return None;
+            return FastAnswer::Unknown;
         };
         let order =
             (interval.high.order - i64::from(ranks.first > interval.high.rank)).min(*orders.end());
-        let places = usize::try_from(order - self.finest_place).ok();
-        let places = places.filter(|&places| places < HEAD_DIGITS && !numeral.is_zero())?;
-        let unit = POWERS_OF_TEN[HEAD_DIGITS - places];
+        let places = order - self.finest_place;
+        if numeral.is_zero() || !(0..HEAD_DIGITS as i64).contains(&places) {
+            return FastAnswer::Unknown;
+        }
+        let unit = POWERS_OF_TEN[HEAD_DIGITS - places as usize];
         let remainder = numeral.head / unit % u128::from(step);
         let units_to_multiple = if remainder == 0 { 0 } else { u128::from(step) - remainder };
         if units_to_multiple.saturating_mul(2 * unit) > ranks.last - ranks.first {
-            return Some(false);
+            return FastAnswer::No;
         }
         let multiple = Magnitude { order, rank: ranks.first + units_to_multiple * 2 * unit };
-        (interval.low <= multiple && multiple <= interval.high).then_some(true)
+        let is_inside = interval.low <= multiple && multiple <= interval.high;
+        if is_inside { FastAnswer::Yes } else { FastAnswer::Unknown }
     }
 
     /// The span of a side that has only one, if that tells the members exactly.

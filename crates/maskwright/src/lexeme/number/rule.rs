@@ -8,7 +8,7 @@
 
 use std::fmt;
 
-use super::fast::{FastSet, Ranks};
+use super::fast::{FastAnswer, FastSet, Ranks};
 use super::numeral::{HUGE_EXPONENT, MAX_EXPONENT_DIGITS, Phase};
 use super::set::BareDigits;
 use super::{Decimal, FAR, NumberSet, Numeral, Orders, bounded, search};
@@ -256,13 +256,14 @@ impl NumberRule {
     #[inline]
     fn has_extension(&self, numeral: &Numeral, taken: &[Decimal]) -> bool {
         let orders = self.orders(numeral, 0);
-        let is_roomy = |fast: &FastSet| {
+        let is_dense = |fast: &FastSet| {
             fast.cover(numeral, numeral.length.max(1).into(), &orders, taken.len())
         };
-        self.ask_fast_set(numeral, Ranks::extending(numeral), &orders, taken).unwrap_or_else(|| {
-            self.fast.as_ref().is_some_and(is_roomy)
-                || search::has_extension(&self.set, numeral, orders.clone(), taken)
-        })
+        match self.ask_fast_set(numeral, Ranks::extending(numeral), &orders, taken) {
+            FastAnswer::Unknown if self.fast.as_ref().is_some_and(is_dense) => true,
+            FastAnswer::Unknown => search::has_extension(&self.set, numeral, orders, taken),
+            answer => answer == FastAnswer::Yes,
+        }
     }
 
     /// Whether the mantissa as it stands is a member with one of these exponents.
@@ -272,8 +273,10 @@ impl NumberRule {
             return self.has_zero(numeral, taken);
         }
         let orders = numeral.order() + exponents.start()..=numeral.order() + exponents.end();
-        self.ask_fast_set(numeral, Ranks::exactly(numeral), &orders, taken)
-            .unwrap_or_else(|| search::has_scaling(&self.set, numeral, orders, taken))
+        match self.ask_fast_set(numeral, Ranks::exactly(numeral), &orders, taken) {
+            FastAnswer::Unknown => search::has_scaling(&self.set, numeral, orders, taken),
+            answer => answer == FastAnswer::Yes,
+        }
     }
 
     /// Whether a free member has one of `ranks` and one of `orders`, if the spans can tell.
@@ -284,12 +287,15 @@ impl NumberRule {
         ranks: Ranks,
         orders: &Orders,
         taken: &[Decimal],
-    ) -> Option<bool> {
-        let fast = self.fast.as_ref()?;
-        let meets = fast.meet(numeral, ranks, numeral.significant.max(1), orders);
+    ) -> FastAnswer {
+        let Some(fast) = &self.fast else { return FastAnswer::Unknown };
+        if !fast.meet(numeral, ranks, numeral.significant.max(1), orders) {
+            return FastAnswer::No;
+        }
         let found =
-            if meets && !fast.is_exact { fast.divide(numeral, ranks, orders)? } else { meets };
-        (!found || taken.is_empty()).then_some(found)
+            if fast.is_exact { FastAnswer::Yes } else { fast.divide(numeral, ranks, orders) };
+        // The member that it found may be one that is taken.
+        if found == FastAnswer::Yes && !taken.is_empty() { FastAnswer::Unknown } else { found }
     }
 }
 

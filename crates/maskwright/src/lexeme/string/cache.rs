@@ -9,13 +9,14 @@ use crate::support::{Cache, CacheMetrics, Count, Counts, Fuel, OutOfFuel, Text, 
 
 pub struct Languages {
     any: Arc<Dfa>,
-    formats: Vec<BuiltFormat>,
+    /// Indexed by [`Format`].
+    formats: Box<[BuiltFormat; Format::ALL.len()]>,
     built: Cache<Operation, Computed>,
     counts: Counts,
 }
 
+#[derive(Default)]
 struct BuiltFormat {
-    format: Format,
     language: OnceLock<Language>,
     /// `None` if the language is exact.
     superset: OnceLock<Option<Language>>,
@@ -39,11 +40,8 @@ struct Computed {
 
 impl Languages {
     pub fn new(cache_bytes: usize) -> Self {
-        let unbuilt =
-            |format| BuiltFormat { format, language: OnceLock::new(), superset: OnceLock::new() };
-        let formats = Format::ALL.map(unbuilt).into();
         let (built, counts) = (Cache::new(cache_bytes), Counts::default());
-        Self { any: Arc::new(Dfa::any()), formats, built, counts }
+        Self { any: Arc::new(Dfa::any()), formats: Box::default(), built, counts }
     }
 
     pub fn metrics(&self) -> CacheMetrics {
@@ -64,11 +62,13 @@ impl Languages {
         self.pattern(&source.into(), fuel).map_err(|_| OutOfFuel)
     }
 
-    /// A subset of the format's strings or, if `generously`, a superset.
-    pub fn format(&self, format: Format, generously: bool) -> Language {
-        let superset = generously.then(|| self.superset(format)).flatten();
+    /// A subset of the format's strings or, if `wants_superset`, a superset.
+    pub fn format(&self, format: Format, wants_superset: bool) -> Language {
+        let superset = wants_superset.then(|| self.superset(format)).flatten();
         superset
-            .unwrap_or_else(|| self.entry(format).language.get_or_init(|| format.language()))
+            .unwrap_or_else(|| {
+                self.formats[format as usize].language.get_or_init(|| format.language())
+            })
             .clone()
     }
 
@@ -107,11 +107,7 @@ impl Languages {
     }
 
     fn superset(&self, format: Format) -> Option<&Language> {
-        self.entry(format).superset.get_or_init(|| format.superset()).as_ref()
-    }
-
-    fn entry(&self, format: Format) -> &BuiltFormat {
-        self.formats.iter().find(|entry| entry.format == format).expect("all formats have an entry")
+        self.formats[format as usize].superset.get_or_init(|| format.superset()).as_ref()
     }
 
     fn get<E: From<OutOfFuel>>(

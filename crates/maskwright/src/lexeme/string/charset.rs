@@ -131,6 +131,7 @@ impl CharSet {
         if (FIRST_SURROGATE - 1..LAST_SURROGATE).contains(&last) {
             last = LAST_SURROGATE;
         }
+        debug_assert!(first > last || self.wide.last().is_none_or(|range| range.0 <= first));
         match self.wide.last_mut() {
             _ if first > last => {}
             Some((_, end)) if first <= *end + 1 => *end = last.max(*end),

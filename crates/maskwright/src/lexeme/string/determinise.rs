@@ -12,8 +12,9 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::alphabet::Alphabet;
-use super::dfa::{DEAD, Dfa, RawDfa};
+use super::dfa::{DEAD, Dfa};
 use super::interner::{Interner, Lists};
+use super::minimise::RawDfa;
 use super::nfa::{MATCHED, Nfa, NfaNode, RepeatCopy, STOP};
 use super::pattern::{Ast, Direction, PatternArena};
 use crate::support::{Fuel, OutOfFuel};
@@ -38,7 +39,7 @@ pub fn determinise(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<D
 const NEVER: u32 = 0;
 const ALWAYS: u32 = 1;
 /// The number of the empty list of claims.
-const UNCONDITIONAL: u32 = 0;
+const UNGUARDED: u32 = 0;
 
 /// A node, and the number of a list of claims that must all hold.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,21 +48,21 @@ struct NfaThread(u64);
 type Threads = SmallVec<[NfaThread; 16]>;
 
 impl NfaThread {
-    fn new(node: u32, conditions: u32) -> Self {
-        Self(u64::from(node) << 32 | u64::from(conditions))
+    fn new(node: u32, guards: u32) -> Self {
+        Self(u64::from(node) << 32 | u64::from(guards))
     }
 
     fn node(self) -> u32 {
         (self.0 >> 32) as u32
     }
 
-    fn conditions(self) -> u32 {
+    fn guards(self) -> u32 {
         self.0 as u32
     }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Condition {
+struct Guard {
     state: u32,
     negated: bool,
 }
@@ -76,7 +77,7 @@ struct LeftContext {
 
 impl LeftContext {
     /// Packed to end a list of threads, so that the two are interned together.
-    fn as_suffix(self) -> NfaThread {
+    fn packed(self) -> NfaThread {
         NfaThread::new(self.behind, self.is_empty.into())
     }
 
@@ -103,7 +104,7 @@ struct Determiniser<'a> {
     /// Each state's threads, sealed with its past.
     threads: Interner<NfaThread>,
     rows: Vec<u32>,
-    conditions: Interner<Condition>,
+    guards: Interner<Guard>,
     /// Sealed lists of threads that have just read a character, and the state that each spreads to.
     seeds: Interner<NfaThread>,
     state_of_seed: Vec<u32>,
@@ -124,15 +125,15 @@ impl<'a> Determiniser<'a> {
             states: Vec::with_capacity(expected),
             threads: Interner::with_capacity(expected),
             rows: Vec::with_capacity(expected * classes.min(32)),
-            conditions: Interner::with_capacity(1),
+            guards: Interner::with_capacity(1),
             seeds: Interner::with_capacity(expected),
             state_of_seed: Vec::with_capacity(expected),
             reached_by: vec![u32::MAX; nfa.nodes.len()],
             buckets: vec![Threads::new(); classes],
         };
-        determiniser.conditions.intern(&[]);
+        determiniser.guards.intern(&[]);
         determiniser.intern(&mut smallvec![], NEVER);
-        determiniser.intern(&mut smallvec![NfaThread::new(MATCHED, UNCONDITIONAL)], NEVER);
+        determiniser.intern(&mut smallvec![NfaThread::new(MATCHED, UNGUARDED)], NEVER);
         determiniser
     }
 
@@ -176,8 +177,8 @@ impl<'a> Determiniser<'a> {
         let behind_row = if behind == NEVER { None } else { Some(self.row(behind)?) };
         let threads = Threads::from_slice(self.threads_of(state));
         for thread in &threads {
-            for index in 0..self.conditions[thread.conditions()].len() {
-                self.row(self.conditions[thread.conditions()][index].state)?;
+            for index in 0..self.guards[thread.guards()].len() {
+                self.row(self.guards[thread.guards()][index].state)?;
             }
         }
 
@@ -189,8 +190,8 @@ impl<'a> Determiniser<'a> {
             let classes = &self.members[set];
             self.fuel.spend(1 + classes.len() / 2)?;
             for &class in classes {
-                if let Some(conditions) = self.advance(thread.conditions(), class)? {
-                    buckets[class as usize].push(NfaThread::new(next, conditions));
+                if let Some(guards) = self.advance(thread.guards(), class)? {
+                    buckets[class as usize].push(NfaThread::new(next, guards));
                 }
             }
         }
@@ -210,57 +211,50 @@ impl<'a> Determiniser<'a> {
 
     /// What is left of some claims after a character, unless one has failed.
     #[inline]
-    fn advance(&mut self, conditions: u32, class: u32) -> Result<Option<u32>, OutOfFuel> {
-        if conditions == UNCONDITIONAL {
-            return Ok(Some(UNCONDITIONAL));
+    fn advance(&mut self, guards: u32, class: u32) -> Result<Option<u32>, OutOfFuel> {
+        if guards == UNGUARDED {
+            return Ok(Some(UNGUARDED));
         }
-        let advanced = self.conditions[conditions].iter().map(|&condition| {
-            let row =
-                self.states[condition.state as usize].row.expect("claims get their rows first");
-            Condition { state: self.rows[row + class as usize], ..condition }
+        let advanced = self.guards[guards].iter().map(|&guard| {
+            let row = self.states[guard.state as usize].row.expect("guards get their rows first");
+            Guard { state: self.rows[row + class as usize], ..guard }
         });
         self.settle(advanced.collect())
     }
 
     /// Numbers the claims that are still open, unless one has failed.
-    fn settle(
-        &mut self,
-        mut conditions: SmallVec<[Condition; 8]>,
-    ) -> Result<Option<u32>, OutOfFuel> {
-        self.fuel.spend(3 + 2 * conditions.len())?;
-        if conditions
-            .iter()
-            .any(|condition| condition.state == if condition.negated { ALWAYS } else { NEVER })
-        {
+    fn settle(&mut self, mut guards: SmallVec<[Guard; 8]>) -> Result<Option<u32>, OutOfFuel> {
+        self.fuel.spend(3 + 2 * guards.len())?;
+        if guards.iter().any(|guard| guard.state == if guard.negated { ALWAYS } else { NEVER }) {
             return Ok(None);
         }
-        conditions.retain(|condition| condition.state > ALWAYS);
-        conditions.sort_unstable();
-        conditions.dedup();
-        Ok(Some(self.conditions.intern(&conditions).0))
+        guards.retain(|guard| guard.state > ALWAYS);
+        guards.sort_unstable();
+        guards.dedup();
+        Ok(Some(self.guards.intern(&guards).0))
     }
 
     fn begin(&mut self, node: u32, left: LeftContext) -> Result<u32, OutOfFuel> {
-        self.closure(&mut smallvec![NfaThread::new(node, UNCONDITIONAL)], left)
+        self.closure(&mut smallvec![NfaThread::new(node, UNGUARDED)], left)
     }
 
     /// The state of all the threads that `seed` reaches without reading. It uses the seed up.
     #[inline]
     fn closure(&mut self, seed: &mut Threads, left: LeftContext) -> Result<u32, OutOfFuel> {
         self.fuel.spend(1 + seed.len() / 2)?;
-        seed.push(left.as_suffix());
+        seed.push(left.packed());
         let (number, is_new) = self.seeds.intern(seed);
         seed.pop();
         if is_new {
             self.state_of_seed.push(NEVER);
-            let mut threads = self.follow(number, seed, left)?;
+            let mut threads = self.follow_empty_edges(number, seed, left)?;
             self.prune(&mut threads)?;
             self.state_of_seed[number as usize] = self.state_of(&mut threads, left.behind)?;
         }
         Ok(self.state_of_seed[number as usize])
     }
 
-    fn follow(
+    fn follow_empty_edges(
         &mut self,
         seed: u32,
         pending: &mut Threads,
@@ -270,9 +264,9 @@ impl<'a> Determiniser<'a> {
         let mut seen = FxHashSet::default();
         while let Some(thread) = pending.pop() {
             self.fuel.spend(2)?;
-            let (node, conditions) = (thread.node() as usize, thread.conditions());
-            let is_new = match conditions {
-                UNCONDITIONAL => std::mem::replace(&mut self.reached_by[node], seed) != seed,
+            let (node, guards) = (thread.node() as usize, thread.guards());
+            let is_new = match guards {
+                UNGUARDED => std::mem::replace(&mut self.reached_by[node], seed) != seed,
                 _ => seen.insert(thread),
             };
             if !is_new {
@@ -284,8 +278,8 @@ impl<'a> Determiniser<'a> {
                     continue;
                 }
                 NfaNode::Fork(one, other) => {
-                    pending.push(NfaThread::new(one, conditions));
-                    pending.push(NfaThread::new(other, conditions));
+                    pending.push(NfaThread::new(one, guards));
+                    pending.push(NfaThread::new(other, guards));
                     continue;
                 }
                 NfaNode::Start { next } => {
@@ -301,11 +295,9 @@ impl<'a> Determiniser<'a> {
                     (self.look_behind(body, left)?, negated, next)
                 }
             };
-            let mut conditions = SmallVec::from_slice(&self.conditions[conditions]);
-            conditions.push(Condition { state, negated });
-            pending.extend(
-                self.settle(conditions)?.map(|conditions| NfaThread::new(next, conditions)),
-            );
+            let mut guards = SmallVec::from_slice(&self.guards[guards]);
+            guards.push(Guard { state, negated });
+            pending.extend(self.settle(guards)?.map(|guards| NfaThread::new(next, guards)));
         }
         Ok(threads)
     }
@@ -320,8 +312,7 @@ impl<'a> Determiniser<'a> {
         let position = self.nfa.lookbehinds.partition_point(|&other| other < body);
         let threads = self.threads_of(searches[searches.len() - 1 - position]);
         let stopped = threads.iter().filter(|thread| thread.node() == STOP);
-        let mut matched =
-            stopped.map(|thread| NfaThread::new(MATCHED, thread.conditions())).collect();
+        let mut matched = stopped.map(|thread| NfaThread::new(MATCHED, thread.guards())).collect();
         self.fuel.spend(searches.len() + threads.len())?;
         self.state_of(&mut matched, NEVER)
     }
@@ -333,7 +324,7 @@ impl<'a> Determiniser<'a> {
             if threads.len() < 2
                 || threads
                     .iter()
-                    .all(|thread| copy_of(thread).is_none() && thread.conditions() == UNCONDITIONAL)
+                    .all(|thread| copy_of(thread).is_none() && thread.guards() == UNGUARDED)
             {
                 continue;
             }
@@ -342,7 +333,7 @@ impl<'a> Determiniser<'a> {
                 copy_of(thread).unwrap_or(RepeatCopy { original: thread.node(), rank: 0 })
             };
             threads.sort_unstable_by_key(|thread| {
-                (copy_of(thread), self.conditions[thread.conditions()].len())
+                (copy_of(thread), self.guards[thread.guards()].len())
             });
             let (mut kept, mut group_start) = (0, 0);
             for index in 0..threads.len() {
@@ -350,12 +341,12 @@ impl<'a> Determiniser<'a> {
                 if copy_of(&threads[group_start]).original != copy_of(&thread).original {
                     group_start = kept;
                 }
-                let conditions = &self.conditions[thread.conditions()];
-                self.fuel.spend((kept - group_start) * (1 + conditions.len()) / 2)?;
+                let guards = &self.guards[thread.guards()];
+                self.fuel.spend((kept - group_start) * (1 + guards.len()) / 2)?;
                 let is_covered = threads[group_start..kept].iter().any(|better| {
-                    self.conditions[better.conditions()]
+                    self.guards[better.guards()]
                         .iter()
-                        .all(|condition| conditions.binary_search(condition).is_ok())
+                        .all(|guard| guards.binary_search(guard).is_ok())
                 });
                 if !is_covered {
                     threads[kept] = thread;
@@ -372,13 +363,13 @@ impl<'a> Determiniser<'a> {
         threads.sort_unstable();
         Ok(match threads.first() {
             None => NEVER,
-            Some(&first) if first == NfaThread::new(MATCHED, UNCONDITIONAL) => ALWAYS,
+            Some(&first) if first == NfaThread::new(MATCHED, UNGUARDED) => ALWAYS,
             Some(_) => self.intern(threads, behind),
         })
     }
 
     fn intern(&mut self, threads: &mut Threads, behind: u32) -> u32 {
-        threads.push(LeftContext::after(behind).as_suffix());
+        threads.push(LeftContext::after(behind).packed());
         let (state, is_new) = self.threads.intern(threads);
         if is_new {
             let accepts = self.threads_of(state).iter().any(|&thread| self.accepts_here(thread));
@@ -388,16 +379,14 @@ impl<'a> Determiniser<'a> {
     }
 
     fn accepts_here(&self, thread: NfaThread) -> bool {
-        let holds = |condition: &Condition| {
-            self.states[condition.state as usize].accepts != condition.negated
-        };
+        let holds = |guard: &Guard| self.states[guard.state as usize].accepts != guard.negated;
         (thread.node() == MATCHED
             || matches!(self.nfa.nodes[thread.node() as usize], NfaNode::Stop))
-            && self.conditions[thread.conditions()].iter().all(holds)
+            && self.guards[thread.guards()].iter().all(holds)
     }
 
     fn threads_of(&self, state: u32) -> &[NfaThread] {
-        let sealed = &self.threads[state];
-        &sealed[..sealed.len() - 1]
+        let with_context = &self.threads[state];
+        &with_context[..with_context.len() - 1]
     }
 }

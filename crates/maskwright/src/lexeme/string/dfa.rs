@@ -6,13 +6,11 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::alphabet::Alphabet;
 use super::interner::Lists;
-use super::minimise::{ReverseEdge, reverse_edges};
-use crate::support::{Count, Fuel, OutOfFuel};
+use crate::support::{Fuel, OutOfFuel};
 
 /// The target of a transition after which nothing is accepted.
 pub(super) const DEAD: u32 = u32::MAX;
@@ -23,7 +21,7 @@ pub(super) const ENDLESS: u32 = u32::MAX;
 pub struct Dfa {
     alphabet: Alphabet,
     /// A row for each state, with a target for each class.
-    table: Box<[u32]>,
+    pub(super) table: Box<[u32]>,
     remaining: Box<[Remaining]>,
     hash: u64,
 }
@@ -33,13 +31,6 @@ pub struct Dfa {
 pub struct Remaining {
     pub shortest: u32,
     pub longest: u32,
-}
-
-/// An automaton that is not yet minimal. State 0 is its start.
-pub(super) struct RawDfa {
-    pub alphabet: Alphabet,
-    pub table: Vec<u32>,
-    pub accepting: Vec<bool>,
 }
 
 impl Dfa {
@@ -53,18 +44,8 @@ impl Dfa {
         Self::new(Alphabet::whole(), vec![DEAD], vec![Remaining { shortest: ENDLESS, longest: 0 }])
     }
 
-    /// Every string of such a length, with a state for each count.
-    pub fn of_length(length: Count, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        let is_endless = length.max == u64::MAX;
-        let last = if is_endless { length.min } else { length.max };
-        let last = u32::try_from(last).map_err(|_| OutOfFuel)?;
-        fuel.spend(last as usize)?;
-        let table = (1..=last).chain([if is_endless { last } else { DEAD }]).collect();
-        let accepting = (0..=last).map(|count| length.contains(count.into())).collect();
-        RawDfa { alphabet: Alphabet::whole(), table, accepting }.minimise(fuel)
-    }
-
     pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, remaining: Vec<Remaining>) -> Self {
+        debug_assert_eq!(table.len(), remaining.len() * alphabet.classes().len());
         let hash = FxBuildHasher.hash_one((&alphabet, &table, &remaining));
         Self { alphabet, table: table.into(), remaining: remaining.into(), hash }
     }
@@ -129,41 +110,6 @@ impl Dfa {
         self.alphabet.classes().iter().map(|class| class.ascii)
     }
 
-    pub fn intersect(&self, other: &Self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        if self.is_any() || other.is_any() || self == other {
-            let narrower = if self.is_any() { other } else { self };
-            fuel.spend(narrower.memory() / 8)?;
-            return Ok(narrower.clone());
-        }
-        let alphabet = self.alphabet.joint(&other.alphabet, fuel)?;
-        let columns: Vec<_> = (alphabet.classes().iter())
-            .map(|class| {
-                (self.alphabet.class_of(class.first), other.alphabet.class_of(class.first))
-            })
-            .collect();
-        let mut pairs = IndexSet::<_, FxBuildHasher>::from_iter([(0, 0)]);
-        let (mut table, mut accepting) = (Vec::new(), Vec::new());
-        while let Some(&(ours, theirs)) = pairs.get_index(accepting.len()) {
-            fuel.spend(4 + 2 * columns.len())?;
-            accepting.push(self.accepts(ours) && other.accepts(theirs));
-            table.extend(columns.iter().map(|&(our_class, their_class)| {
-                let pair = self.target(ours, our_class).zip(other.target(theirs, their_class));
-                pair.map_or(DEAD, |pair| pairs.insert_full(pair).0 as u32)
-            }));
-        }
-        RawDfa { alphabet, table, accepting }.minimise(fuel)
-    }
-
-    pub fn complement(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        fuel.spend(self.memory() / 8)?;
-        let sink = self.states() as u32;
-        let mut table: Vec<_> =
-            self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
-        table.resize(table.len() + self.alphabet.classes().len(), sink);
-        let accepting = (0..sink).map(|state| !self.accepts(state)).chain([true]).collect();
-        RawDfa { alphabet: self.alphabet.clone(), table, accepting }.minimise(fuel)
-    }
-
     pub fn alphabet(&self) -> &Alphabet {
         &self.alphabet
     }
@@ -185,10 +131,30 @@ impl Dfa {
     }
 
     #[inline]
-    fn target(&self, state: u32, class: usize) -> Option<u32> {
+    pub(super) fn target(&self, state: u32, class: usize) -> Option<u32> {
         let target = self.table[state as usize * self.alphabet.classes().len() + class];
         (target != DEAD).then_some(target)
     }
+}
+
+/// A transition, as its target sees it.
+#[derive(Clone, Copy, Default)]
+pub struct ReverseEdge {
+    pub class: u32,
+    pub source: u32,
+}
+
+/// The transitions into each state of a table.
+pub fn reverse_edges(table: &[u32], classes: usize) -> Lists<ReverseEdge> {
+    Lists::grouped(table.len() / classes, |add| {
+        for (row, source) in table.chunks_exact(classes).zip(0..) {
+            for (&target, class) in row.iter().zip(0..) {
+                if target != DEAD {
+                    add(target, ReverseEdge { class, source });
+                }
+            }
+        }
+    })
 }
 
 impl PartialEq for Dfa {

@@ -6,28 +6,16 @@
 
 use smallvec::SmallVec;
 
-use super::dfa::{DEAD, Dfa, ENDLESS, RawDfa, Remaining};
+use super::alphabet::Alphabet;
+use super::dfa::{DEAD, Dfa, ENDLESS, Remaining, ReverseEdge, reverse_edges};
 use super::interner::{Interner, Lists};
 use crate::support::{Fuel, OutOfFuel};
 
-/// A transition, as its target sees it.
-#[derive(Clone, Copy, Default)]
-pub struct ReverseEdge {
-    pub class: u32,
-    pub source: u32,
-}
-
-/// The transitions into each state of a table.
-pub fn reverse_edges(table: &[u32], classes: usize) -> Lists<ReverseEdge> {
-    Lists::grouped(table.len() / classes, |add| {
-        for (row, source) in table.chunks_exact(classes).zip(0..) {
-            for (&target, class) in row.iter().zip(0..) {
-                if target != DEAD {
-                    add(target, ReverseEdge { class, source });
-                }
-            }
-        }
-    })
+/// An automaton that is not yet minimal. State 0 is its start.
+pub(super) struct RawDfa {
+    pub alphabet: Alphabet,
+    pub table: Vec<u32>,
+    pub accepting: Vec<bool>,
 }
 
 impl RawDfa {

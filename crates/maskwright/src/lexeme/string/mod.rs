@@ -19,6 +19,7 @@ mod language;
 mod lengths;
 mod minimise;
 mod nfa;
+mod operations;
 mod parser;
 mod pattern;
 mod regex;

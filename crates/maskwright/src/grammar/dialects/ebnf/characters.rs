@@ -1,7 +1,8 @@
 //! Literals, classes and their escapes.
 
 use super::EbnfParser;
-use crate::grammar::dialects::{Result, SourceCursor};
+use crate::grammar::build::Result;
+use crate::grammar::dialects::cursor::SourceCursor;
 use crate::lexeme::string::CharSet;
 use crate::support::Text;
 

@@ -2,8 +2,8 @@
 
 use super::{EbnfParser, dotted_name, skip_whitespace};
 use crate::constraint::{FreeText, TokenName, TokenSet};
-use crate::grammar::build::{Expr, ExprId};
-use crate::grammar::dialects::{Result, SourceCursor};
+use crate::grammar::build::{Expr, ExprId, Result};
+use crate::grammar::dialects::cursor::SourceCursor;
 use crate::support::{Count, Text};
 
 const MACROS: [&str; 6] =

@@ -8,9 +8,9 @@ mod macros;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Result, SourceCursor};
 use crate::constraint::{GrammarSyntax, TokenName, TokenSet};
-use crate::grammar::build::{Expr, ExprId, Rules};
+use crate::grammar::build::{Expr, ExprId, Result, Rules};
+use crate::grammar::dialects::cursor::{SourceCursor, is_in_name};
 use crate::lexeme::string::CharSet;
 
 pub fn read(text: &str, syntax: GrammarSyntax, rules: &mut Rules) -> Result<ExprId> {
@@ -204,10 +204,6 @@ fn dotted_name<'a>(at: &mut SourceCursor<'a>) -> &'a str {
         }
     }
     &start[..start.len() - at.rest.len()]
-}
-
-fn is_in_name(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '-' | '_')
 }
 
 /// Skips comments and line ends too: a rule goes on until the next one starts.

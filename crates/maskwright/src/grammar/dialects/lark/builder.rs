@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::lazy::{Competitors, competitors};
-use super::{Definition, DefinitionKind, LarkGrammar, Node, NodeKind};
+use super::tree::{DefKind, Definition, LarkGrammar, Node, NodeKind};
 use crate::constraint::JsonOptions;
-use crate::grammar::build::{Expr, ExprId, Rules};
-use crate::grammar::dialects::{Result, SourceCursor, regex};
+use crate::grammar::build::{Expr, ExprId, Result, Rules};
+use crate::grammar::dialects::cursor::SourceCursor;
+use crate::grammar::dialects::regex;
 use crate::lexeme::string::{CharSet, Dfa, DigitClass, Language};
 use crate::support::Count;
 
@@ -32,11 +33,11 @@ pub fn build(
         named: FxHashMap::default(),
         pending: Vec::new(),
         automata: FxHashMap::default(),
-        unbarred: FxHashMap::default(),
+        not_extending: FxHashMap::default(),
         depth,
         rules,
     };
-    builder.lay_gap()?;
+    builder.build_gap()?;
     let start = builder.part(&grammar.start, BodyOf::Rule)?;
     while let Some((rule, definition)) = builder.pending.pop() {
         let body = builder.part(&definition.body, BodyOf::Rule)?;
@@ -67,14 +68,14 @@ struct LarkBuilder<'g, 'a, 'r, 'c> {
     pending: Vec<(ExprId, &'g Definition<'a>)>,
     automata: FxHashMap<ExprId, Arc<Dfa>>,
     /// What [`Self::without_extensions`] leaves of all texts.
-    unbarred: FxHashMap<(Vec<ExprId>, u64), Dfa>,
+    not_extending: FxHashMap<(Vec<ExprId>, u64), Dfa>,
     /// In nodes. A terminal within a terminal counts as a group, since it is built by recursion.
     depth: usize,
     rules: &'r mut Rules<'c>,
 }
 
 impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
-    fn lay_gap(&mut self) -> Result<()> {
+    fn build_gap(&mut self) -> Result<()> {
         if !self.grammar.ignored.is_empty() {
             let ignored = self.parts(&self.grammar.ignored, BodyOf::Terminal)?;
             let ignored = self.rules.add(Expr::Choice(ignored))?;
@@ -107,10 +108,10 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
     /// The item and, if it is a lexeme, the gap after it.
     fn item_of_rule(&mut self, node: &Node<'a>) -> Result<Vec<ExprId>> {
         let item = match &node.kind {
-            NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefinitionKind::Rule) => {
+            NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefKind::Rule) => {
                 return Ok(vec![self.rule(name)?]);
             }
-            NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefinitionKind::Lazy) => {
+            NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefKind::Lazy) => {
                 let lazy = self.terminal(name, node.at)?;
                 self.yield_to_lazy_rules(node, lazy)?
             }
@@ -146,7 +147,7 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
                 return regex::read_terminal(pattern, flags, self.digits, node.at, self.rules);
             }
             NodeKind::Name(name)
-                if matches!(self.grammar.kind_of(node), None | Some(DefinitionKind::Terminal)) =>
+                if matches!(self.grammar.kind_of(node), None | Some(DefKind::Terminal)) =>
             {
                 return self.terminal(name, node.at);
             }
@@ -202,11 +203,11 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
         self.named.insert((name, self.digits), None);
         self.depth += GROUP_NODES;
         let body = match definition.kind {
-            DefinitionKind::Lazy => self.part_to_rule_out(&definition.body),
+            DefKind::Lazy => self.part_to_rule_out(&definition.body),
             _ => self.part(&definition.body, BodyOf::Terminal),
         }?;
         self.depth -= GROUP_NODES;
-        let terminal = if definition.kind == DefinitionKind::Lazy {
+        let terminal = if definition.kind == DefKind::Lazy {
             let shortest = self.without_extensions(body, vec![body], 1, at)?;
             self.rules.add(language(shortest))?
         } else {
@@ -229,7 +230,7 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
         }
         prefixes.dedup();
         // Two lazy lexemes may end together, but a lazy one wins a tie with any other.
-        let is_lazy = self.grammar.kind_of(node) == Some(DefinitionKind::Lazy);
+        let is_lazy = self.grammar.kind_of(node) == Some(DefKind::Lazy);
         let left = self.without_extensions(terminal, prefixes, is_lazy.into(), node.at)?;
         let is_untouched = left == *self.automaton(terminal, node.at)?;
         if is_untouched { Ok(terminal) } else { self.rules.add(language(left)) }
@@ -244,7 +245,7 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
         at: SourceCursor,
     ) -> Result<Dfa> {
         let key = (prefixes, min);
-        if !self.unbarred.contains_key(&key) {
+        if !self.not_extending.contains_key(&key) {
             let any = self.rules.add(Expr::Class(CharSet::all()))?;
             let more = self.rules.add(Expr::Repeat(any, Count { min, max: u64::MAX }))?;
             // One at a time, since minimal automata are far cheaper to join than their union.
@@ -254,10 +255,10 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
                 let others = self.automaton(barred, at)?.complement(self.rules.fuel)?;
                 allowed = allowed.intersect(&others, self.rules.fuel)?;
             }
-            self.unbarred.insert(key.clone(), allowed);
+            self.not_extending.insert(key.clone(), allowed);
         }
         let whole = self.automaton(whole, at)?;
-        Ok(whole.intersect(&self.unbarred[&key], self.rules.fuel)?)
+        Ok(whole.intersect(&self.not_extending[&key], self.rules.fuel)?)
     }
 
     /// One automaton, with any counted length unrolled.

@@ -1,8 +1,10 @@
 //! Statements that start with `%`, and the attributes of rules.
 
+use super::common;
 use super::parser::LarkParser;
-use super::{Definition, DefinitionKind, LarkGrammar, Node, NodeKind, common};
-use crate::grammar::dialects::{Result, SourceCursor};
+use super::tree::{DefKind, Definition, LarkGrammar, Node, NodeKind};
+use crate::grammar::build::Result;
+use crate::grammar::dialects::cursor::SourceCursor;
 use crate::support::json_tree::{Json, Shape};
 
 impl<'a> LarkParser<'a, '_> {
@@ -47,7 +49,7 @@ impl<'a> LarkParser<'a, '_> {
             .ok_or_else(|| at.dangling(name, "`common` has no such terminal"))?;
         let name = if self.eat("->") { self.name("an alias")? } else { name };
         let body = self.node(at, NodeKind::Regex { pattern, flags: "" })?;
-        grammar.define(name, Definition { at, kind: DefinitionKind::Terminal, body })
+        grammar.define(name, Definition { at, kind: DefKind::Terminal, body })
     }
 
     fn options(&mut self, grammar: &mut LarkGrammar, at: SourceCursor) -> Result<()> {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{DefinitionKind, LarkGrammar, Node, NodeKind};
+use super::tree::{DefKind, LarkGrammar, Node, NodeKind};
 use crate::support::{Fuel, OutOfFuel};
 
 /// For the key of each lexeme, references to the lazy rules that it competes with.
@@ -21,13 +21,13 @@ pub fn competitors<'g, 'a>(
     fuel: &mut Fuel,
 ) -> Result<Competitors<'g, 'a>, OutOfFuel> {
     let mut competitors = Competitors::default();
-    if grammar.definitions.values().all(|definition| definition.kind != DefinitionKind::Lazy) {
+    if grammar.definitions.values().all(|definition| definition.kind != DefKind::Lazy) {
         return Ok(competitors);
     }
     let graph = TerminalGraph::of(grammar);
     let mut lazy = BTreeMap::<_, Vec<_>>::new();
     for edge in &graph.edges {
-        if let (NodeKind::Name(name), Some(DefinitionKind::Lazy)) =
+        if let (NodeKind::Name(name), Some(DefKind::Lazy)) =
             (&edge.node.kind, grammar.kind_of(edge.node))
         {
             lazy.entry(name).or_default().push(edge);
@@ -98,7 +98,7 @@ impl<'g, 'a> TerminalGraph<'g, 'a> {
                     self.step(after, before);
                 }
             }
-            &NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefinitionKind::Rule) => {
+            &NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefKind::Rule) => {
                 let (before, after) = match self.ends.get(name) {
                     Some(&ends) => ends,
                     None => self.enclose(&self.grammar.definitions[name].body),

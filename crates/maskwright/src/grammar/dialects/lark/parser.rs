@@ -1,8 +1,9 @@
 //! Definitions, and the operators of their bodies.
 
-use super::{Definition, DefinitionKind, LarkGrammar, Node, NodeKind, is_terminal};
+use super::tree::{DefKind, Definition, LarkGrammar, Node, NodeKind, is_terminal};
 use crate::error::{CompileError, Limits};
-use crate::grammar::dialects::{Result, SourceCursor};
+use crate::grammar::build::Result;
+use crate::grammar::dialects::cursor::{SourceCursor, is_in_name};
 use crate::support::{Count, Fuel};
 
 /// The memory of a node.
@@ -63,13 +64,8 @@ impl<'a> LarkParser<'a, '_> {
         self.expect(":")?;
         let body = self.alternatives()?;
         let (kind, body) = match suffix {
-            Some(suffix) => {
-                (DefinitionKind::Lazy, self.node(at, NodeKind::Sequence(vec![body, suffix]))?)
-            }
-            None => (
-                if is_terminal(name) { DefinitionKind::Terminal } else { DefinitionKind::Rule },
-                body,
-            ),
+            Some(suffix) => (DefKind::Lazy, self.node(at, NodeKind::Sequence(vec![body, suffix]))?),
+            None => (if is_terminal(name) { DefKind::Terminal } else { DefKind::Rule }, body),
         };
         grammar.define(name, Definition { at, kind, body })
     }
@@ -138,10 +134,8 @@ impl<'a> LarkParser<'a, '_> {
         let kind = if self.at.eat("(") {
             return self.inside(")", Self::alternatives);
         } else if self.at.eat("[") {
-            NodeKind::Repeat(
-                Box::new(self.inside("]", Self::alternatives)?),
-                Count { min: 0, max: 1 },
-            )
+            let body = self.inside("]", Self::alternatives)?;
+            NodeKind::Repeat(Box::new(body), Count { min: 0, max: 1 })
         } else if self.eat("%lark") {
             self.expect("{")?;
             NodeKind::Nested(Box::new(self.inside("}", Self::grammar)?))
@@ -222,19 +216,8 @@ impl<'a> LarkParser<'a, '_> {
     }
 }
 
-impl<'a> LarkGrammar<'a> {
-    pub fn define(&mut self, name: &'a str, definition: Definition<'a>) -> Result<()> {
-        let at = definition.at;
-        self.definitions.insert(name, definition).map_or(Ok(()), |_| Err(at.defined_twice(name)))
-    }
-}
-
 pub fn parametric(at: SourceCursor) -> CompileError {
     at.unsupported("parametric rules are not supported", "write a rule for each value")
-}
-
-pub fn is_in_name(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
 }
 
 fn skip(at: &mut SourceCursor, skips_lines: bool) {

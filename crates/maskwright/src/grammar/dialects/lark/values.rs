@@ -2,10 +2,11 @@
 
 use serde::de::IgnoredAny;
 
-use super::parser::{LarkParser, is_in_name, parametric};
-use super::{Node, NodeKind};
+use super::parser::{LarkParser, parametric};
+use super::tree::{Node, NodeKind};
 use crate::constraint::{TokenName, TokenSet};
-use crate::grammar::dialects::Result;
+use crate::grammar::build::Result;
+use crate::grammar::dialects::cursor::is_in_name;
 use crate::lexeme::string::CharSet;
 use crate::support::Text;
 use crate::support::json_tree::{Json, locate_error};

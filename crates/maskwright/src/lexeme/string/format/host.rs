@@ -1,6 +1,6 @@
 //! Host names (RFC 1123 and RFC 5890) and IP addresses (RFC 3986, section 3.2.2).
 
-use super::HEX;
+use super::common::HEX;
 
 pub const MAX_NAME: usize = 253;
 

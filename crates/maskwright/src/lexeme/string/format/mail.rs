@@ -1,6 +1,7 @@
 //! Mailboxes: RFC 5321, section 4.1.2, and RFC 6531.
 
-use super::{WIDE, at_most, host};
+use super::common::{WIDE, at_most};
+use super::host;
 
 const ATOM_CHARS: &str = r"A-Za-z0-9!#$%&'*+/=?^_`{|}~\-";
 /// What may stand between quotes without a backslash.

@@ -4,11 +4,13 @@
 //! Such a format also has a superset, which can show that two sets of strings are disjoint.
 
 mod calendar;
+mod common;
 mod host;
 mod mail;
 mod regex;
 mod uri;
 
+use self::common::{HEX, WIDE, at_most};
 use super::language::Language;
 use crate::support::Fuel;
 
@@ -37,7 +39,6 @@ pub enum Format {
     Byte,
 }
 
-const HEX: &str = "[0-9A-Fa-f]";
 /// RFC 6901.
 const POINTER: &str = "(/([^/~]|~[01])*)*";
 const NATURAL: &str = r"(0|[1-9]\d*)";
@@ -45,56 +46,36 @@ const NATURAL: &str = r"(0|[1-9]\d*)";
 const BASE64: &str = "[A-Za-z0-9+/]";
 
 impl Format {
-    pub const ALL: [Self; 20] = [
-        Self::Date,
-        Self::Time,
-        Self::DateTime,
-        Self::Duration,
-        Self::Email,
-        Self::IdnEmail,
-        Self::Hostname,
-        Self::IdnHostname,
-        Self::Ipv4,
-        Self::Ipv6,
-        Self::Uri,
-        Self::UriReference,
-        Self::Iri,
-        Self::IriReference,
-        Self::UriTemplate,
-        Self::JsonPointer,
-        Self::RelativeJsonPointer,
-        Self::Uuid,
-        Self::Regex,
-        Self::Byte,
+    /// Every format, with its name in a schema.
+    pub const ALL: [(Self, &str); 20] = [
+        (Self::Date, "date"),
+        (Self::Time, "time"),
+        (Self::DateTime, "date-time"),
+        (Self::Duration, "duration"),
+        (Self::Email, "email"),
+        (Self::IdnEmail, "idn-email"),
+        (Self::Hostname, "hostname"),
+        (Self::IdnHostname, "idn-hostname"),
+        (Self::Ipv4, "ipv4"),
+        (Self::Ipv6, "ipv6"),
+        (Self::Uri, "uri"),
+        (Self::UriReference, "uri-reference"),
+        (Self::Iri, "iri"),
+        (Self::IriReference, "iri-reference"),
+        (Self::UriTemplate, "uri-template"),
+        (Self::JsonPointer, "json-pointer"),
+        (Self::RelativeJsonPointer, "relative-json-pointer"),
+        (Self::Uuid, "uuid"),
+        (Self::Regex, "regex"),
+        (Self::Byte, "byte"),
     ];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| format.name() == name)
+        Self::ALL.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Date => "date",
-            Self::Time => "time",
-            Self::DateTime => "date-time",
-            Self::Duration => "duration",
-            Self::Email => "email",
-            Self::IdnEmail => "idn-email",
-            Self::Hostname => "hostname",
-            Self::IdnHostname => "idn-hostname",
-            Self::Ipv4 => "ipv4",
-            Self::Ipv6 => "ipv6",
-            Self::Uri => "uri",
-            Self::UriReference => "uri-reference",
-            Self::Iri => "iri",
-            Self::IriReference => "iri-reference",
-            Self::UriTemplate => "uri-template",
-            Self::JsonPointer => "json-pointer",
-            Self::RelativeJsonPointer => "relative-json-pointer",
-            Self::Uuid => "uuid",
-            Self::Regex => "regex",
-            Self::Byte => "byte",
-        }
+        Self::ALL.iter().find(|entry| entry.0 == self).expect("`ALL` lists every format").1
     }
 
     /// The strings that we generate: the whole format, or a subset of it. Built anew on each call.
@@ -140,14 +121,6 @@ impl Format {
     }
 }
 
-/// The range of all that is not ASCII, for use in a class.
-const WIDE: &str = r"\x80-\u{10FFFF}";
-
-/// Limits a pattern that runs from the start of the string to its end.
-fn at_most(length: usize, pattern: &str) -> String {
-    format!("(?=[^]{{0,{length}}}$){pattern}")
-}
-
 fn whole(pattern: &str) -> Language {
     Language::of_pattern(&format!("^({pattern})$"), &mut Fuel::new(u64::MAX))
         .expect("the formats' patterns are valid")
@@ -171,7 +144,7 @@ mod tests {
     #[test]
     fn supersets_hold_what_we_generate() {
         let fuel = &mut Fuel::new(u64::MAX);
-        for format in Format::ALL {
+        for (format, _) in Format::ALL {
             assert_eq!(Format::named(format.name()), Some(format));
             let Some(superset) = format.superset() else {
                 continue;

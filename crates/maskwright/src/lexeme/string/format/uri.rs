@@ -1,6 +1,7 @@
 //! URIs (RFC 3986), IRIs (RFC 3987) and URI templates (RFC 6570).
 
-use super::{HEX, host};
+use super::common::HEX;
+use super::host;
 
 /// `unreserved` and `sub-delims`.
 const PLAIN: &str = r"A-Za-z0-9._~\-!$&'()*+,;=";

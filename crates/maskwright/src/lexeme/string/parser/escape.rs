@@ -1,9 +1,7 @@
 //! What follows a backslash and stands for one character.
 
-use std::cell::OnceCell;
-
 use super::class::ClassItem;
-use super::group::ClassMode;
+use super::flags::ClassMode;
 use super::{Parsed, PatternParser};
 use crate::lexeme::string::charset::{
     CharSet, FIRST_SURROGATE, FIRST_WIDE, LAST_CHAR, LAST_SURROGATE,
@@ -16,17 +14,6 @@ const PROPERTY_WORK: usize = 1000;
 
 const PROPERTY_KEYS: [&str; 6] =
     ["General_Category", "gc", "Script", "sc", "Script_Extensions", "scx"];
-
-/// Python's `\w` and `\d`, each looked up at most once.
-#[derive(Default)]
-pub struct Shorthands {
-    word: OnceCell<CharSet>,
-    digits: OnceCell<CharSet>,
-    /// Whether `\d` is being read as ASCII.
-    pub has_ascii_digits: bool,
-    /// Whether that has made a difference.
-    pub has_met_digits: bool,
-}
 
 impl PatternParser<'_> {
     /// Reads what follows a backslash.

@@ -7,41 +7,6 @@ use crate::lexeme::string::pattern::{Ast, Direction};
 /// Bounds the recursion of every pass over a schema's pattern, which may stand deep in its schema.
 const PATTERN_DEPTH: usize = 64;
 
-#[derive(Clone, Copy, Default)]
-pub struct Flags {
-    pub ignore_case: bool,
-    pub multiline: bool,
-    pub dot_all: bool,
-    pub verbose: bool,
-    pub class_mode: ClassMode,
-}
-
-/// What Python's classes, word boundaries and case folding know of.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum ClassMode {
-    #[default]
-    Unicode,
-    Ascii,
-    /// ASCII too, but `\xFF` is a byte. This is `(?-u)` of Rust's `regex` crate.
-    Bytes,
-}
-
-impl Flags {
-    pub fn switch(&mut self, letters: &str, on: bool) {
-        for letter in letters.chars() {
-            match (letter, on) {
-                ('i', _) => self.ignore_case = on,
-                ('m', _) => self.multiline = on,
-                ('s', _) => self.dot_all = on,
-                ('x', _) => self.verbose = on,
-                ('a', true) => self.class_mode = ClassMode::Ascii,
-                ('u', false) => self.class_mode = ClassMode::Bytes,
-                _ => self.class_mode = ClassMode::Unicode,
-            }
-        }
-    }
-}
-
 impl PatternParser<'_> {
     /// Reads what follows `(`.
     pub(super) fn group(&mut self) -> Parsed<Ast> {

@@ -8,11 +8,12 @@
 mod assertion;
 mod class;
 mod escape;
+mod flags;
 mod group;
 
 use rustc_hash::FxHashMap;
 
-use self::group::Flags;
+use self::flags::{Flags, Shorthands};
 use super::charset::CharSet;
 use super::pattern::{Ast, Direction, PatternArena, PatternError};
 use crate::support::{Count, Fuel, OutOfFuel};
@@ -71,7 +72,7 @@ pub struct PatternParser<'a> {
     flags: Flags,
     depth: usize,
     lookbehinds: usize,
-    shorthands: escape::Shorthands,
+    shorthands: Shorthands,
     offsets: Offsets,
     arena: &'a mut PatternArena,
     fuel: &'a mut Fuel,

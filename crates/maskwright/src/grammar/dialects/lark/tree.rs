@@ -1,0 +1,86 @@
+//! The syntax tree of a Lark grammar.
+
+use rustc_hash::FxHashMap;
+
+use crate::constraint::TokenSet;
+use crate::grammar::build::Result;
+use crate::grammar::dialects::cursor::SourceCursor;
+use crate::lexeme::string::CharSet;
+use crate::support::{Count, Text};
+
+pub struct LarkGrammar<'a> {
+    /// A reference to `start`.
+    pub start: Node<'a>,
+    pub definitions: FxHashMap<&'a str, Definition<'a>>,
+    pub ignored: Vec<Node<'a>>,
+    /// Whether ignored text may come before the first lexeme.
+    pub ignores_at_start: bool,
+    /// Whether a gap holds at most one ignored text.
+    pub ignores_once: bool,
+}
+
+pub struct Definition<'a> {
+    pub at: SourceCursor<'a>,
+    pub kind: DefKind,
+    pub body: Node<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DefKind {
+    /// Ignored text may stand between its parts.
+    Rule,
+    Terminal,
+    /// A terminal that ends at its first match.
+    Lazy,
+}
+
+pub struct Node<'a> {
+    pub at: SourceCursor<'a>,
+    pub kind: NodeKind<'a>,
+}
+
+pub enum NodeKind<'a> {
+    Literal(Text),
+    /// A literal in any case.
+    Caseless(Text),
+    Range(CharSet),
+    /// The node stands at the start of the pattern.
+    Regex {
+        pattern: &'a str,
+        flags: &'a str,
+    },
+    Name(&'a str),
+    Tokens(Box<TokenSet>),
+    Json(&'a str),
+    Nested(Box<LarkGrammar<'a>>),
+    Sequence(Vec<Node<'a>>),
+    Choice(Vec<Node<'a>>),
+    Repeat(Box<Node<'a>>, Count),
+    /// The texts that all of the parts match.
+    And(Vec<Node<'a>>),
+    Not(Box<Node<'a>>),
+}
+
+impl<'a> LarkGrammar<'a> {
+    pub fn define(&mut self, name: &'a str, definition: Definition<'a>) -> Result<()> {
+        let at = definition.at;
+        self.definitions.insert(name, definition).map_or(Ok(()), |_| Err(at.defined_twice(name)))
+    }
+
+    /// The role of what a node names.
+    pub fn kind_of(&self, node: &Node) -> Option<DefKind> {
+        let NodeKind::Name(name) = node.kind else { return None };
+        self.definitions.get(name).map(|definition| definition.kind)
+    }
+}
+
+impl Node<'_> {
+    /// What tells this lexeme of a rule from all others.
+    pub fn key(&self) -> *const () {
+        std::ptr::from_ref(self).cast()
+    }
+}
+
+pub fn is_terminal(name: &str) -> bool {
+    name.trim_start_matches('_').starts_with(|c: char| c.is_ascii_uppercase())
+}

@@ -1,0 +1,57 @@
+//! Intersection and complement of DFAs, and the DFA of a range of lengths. Each result is minimal.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::alphabet::Alphabet;
+use super::dfa::{DEAD, Dfa};
+use super::minimise::RawDfa;
+use crate::support::{Count, Fuel, OutOfFuel};
+
+impl Dfa {
+    /// Every string of such a length, with a state for each count.
+    pub fn of_length(length: Count, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let is_endless = length.max == u64::MAX;
+        let last = if is_endless { length.min } else { length.max };
+        let last = u32::try_from(last).map_err(|_| OutOfFuel)?;
+        fuel.spend(last as usize)?;
+        let table = (1..=last).chain([if is_endless { last } else { DEAD }]).collect();
+        let accepting = (0..=last).map(|count| length.contains(count.into())).collect();
+        RawDfa { alphabet: Alphabet::whole(), table, accepting }.minimise(fuel)
+    }
+
+    pub fn intersect(&self, other: &Self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        if self.is_any() || other.is_any() || self == other {
+            let narrower = if self.is_any() { other } else { self };
+            fuel.spend(narrower.memory() / 8)?;
+            return Ok(narrower.clone());
+        }
+        let alphabet = self.alphabet().joint(other.alphabet(), fuel)?;
+        let columns: Vec<_> = (alphabet.classes().iter())
+            .map(|class| {
+                (self.alphabet().class_of(class.first), other.alphabet().class_of(class.first))
+            })
+            .collect();
+        let mut pairs = IndexSet::<_, FxBuildHasher>::from_iter([(0, 0)]);
+        let (mut table, mut accepting) = (Vec::new(), Vec::new());
+        while let Some(&(ours, theirs)) = pairs.get_index(accepting.len()) {
+            fuel.spend(4 + 2 * columns.len())?;
+            accepting.push(self.accepts(ours) && other.accepts(theirs));
+            table.extend(columns.iter().map(|&(our_class, their_class)| {
+                let pair = self.target(ours, our_class).zip(other.target(theirs, their_class));
+                pair.map_or(DEAD, |pair| pairs.insert_full(pair).0 as u32)
+            }));
+        }
+        RawDfa { alphabet, table, accepting }.minimise(fuel)
+    }
+
+    pub fn complement(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        fuel.spend(self.memory() / 8)?;
+        let sink = self.states() as u32;
+        let mut table: Vec<_> =
+            self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
+        table.resize(table.len() + self.alphabet().classes().len(), sink);
+        let accepting = (0..sink).map(|state| !self.accepts(state)).chain([true]).collect();
+        RawDfa { alphabet: self.alphabet().clone(), table, accepting }.minimise(fuel)
+    }
+}
