@@ -4,7 +4,7 @@ use super::xml;
 use crate::constraint::ArgumentStyle;
 use crate::error::{CompileError, Location};
 use crate::grammar::build::{ExprId, Result, Rules, Trace};
-use crate::json::automaton::{Automaton, NO_WORDS, Node, NodeId};
+use crate::json::automaton::{Automaton, NO_WORDS, Node};
 use crate::json::kinds::Kinds;
 use crate::support::Text;
 
@@ -23,7 +23,7 @@ pub fn expand(
     match style {
         ArgumentStyle::Json => {
             let node = Node { kinds: Kinds::OBJECT, words: NO_WORDS, objects, ..Node::default() };
-            rules.json(Automaton { tool, ..with_root(automaton, node) })
+            rules.json(Automaton { tool, ..automaton.with_root(node) })
         }
         ArgumentStyle::QwenXml => {
             if let Some(Trace { latest: Some(source), .. }) = &mut rules.trace {
@@ -32,10 +32,4 @@ pub fn expand(
             xml::expand(&automaton, objects, rules)
         }
     }
-}
-
-pub(super) fn with_root(mut automaton: Automaton, root: Node) -> Automaton {
-    automaton.root = NodeId::new(automaton.nodes.len());
-    automaton.nodes.push(root);
-    automaton
 }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::arguments::with_root;
 use crate::constraint::tools::LONGEST_GAP;
 use crate::constraint::{FreeText, PropertyOrder, Whitespace};
 use crate::error::{CompileError, Location};
@@ -199,7 +198,7 @@ impl XmlWriter<'_, '_> {
         let kinds = node.kinds.and(Kinds::STRING.complement());
         if kinds != Kinds::NONE {
             let root = Node { kinds, words: NO_WORDS, strings: Default::default(), ..node.clone() };
-            let json = self.rules.json(with_root(automaton.clone(), root))?;
+            let json = self.rules.json(automaton.clone().with_root(root))?;
             options.push(self.rules.add(Expr::Sequence(vec![
                 self.whitespace,
                 json,

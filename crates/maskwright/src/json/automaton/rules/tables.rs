@@ -81,6 +81,13 @@ impl Automaton {
         }
     }
 
+    /// The same tables, for the values of a new node.
+    pub fn with_root(mut self, root: Node) -> Self {
+        self.root = NodeId::new(self.nodes.len());
+        self.nodes.push(root);
+        self
+    }
+
     pub fn node_ids(&self) -> impl Iterator<Item = NodeId> {
         (0..self.nodes.len()).map(NodeId::new)
     }
