@@ -47,3 +47,44 @@ pub fn compile(
         (error, _) => error,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::constraint::GrammarSyntax;
+
+    #[test]
+    fn a_parser_prints_its_terminals_and_productions() {
+        let grammar = r#"start: "(" start* ")" | /[0-9]+/ | <[1-2]> | %json {"type": "boolean"}"#;
+        let constraint = Constraint::grammar(grammar, GrammarSyntax::Lark);
+        let tokens = ["<stop>", "a", "b"].map(Vec::from).into();
+        let vocabulary = Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap();
+        let (limits, mut warnings, at) = Default::default();
+        let (languages, fuel) = (Languages::new(0), &mut Fuel::new(u64::MAX));
+        let parser =
+            compile(&constraint, Some(&vocabulary), &limits, &languages, fuel, &mut warnings, &at);
+        let expected = r#"t0 word "("
+t1 word ")"
+t2 pattern: 2 states from [0-9]
+t3 token 1..=2
+t4 JSON value
+    n0 (root)
+      true
+      false
+start -> r0
+r0 -> r1
+r1 -> r2
+r1 -> t2
+r1 -> t3
+r1 -> t4
+r2 -> "(" r3 ")"
+r3 -> (empty)
+r3 -> r3 r4
+r4 -> r2
+r4 -> t3
+r4 -> t4
+r4 -> t2
+"#;
+        assert_eq!(parser.unwrap().to_string(), expected);
+    }
+}

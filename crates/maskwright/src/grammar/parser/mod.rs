@@ -8,6 +8,7 @@
 //! a [`Thread`] for each terminal that the text may be inside, with the set in which that began.
 
 mod completer;
+mod display;
 mod footprint;
 mod lookahead;
 mod prediction;
