@@ -1,8 +1,13 @@
-//! The characters at one end of some strings.
+//! The first or the last characters of some strings, as a small set.
 //!
-//! A token can complete a key only if it has the key's last character before a quote, and can reach
-//! into the next key only if it has the first after one. Keys mostly start and end with a letter,
-//! and most vocabularies have no such tokens, so a mask seldom needs to know which keys there are.
+//! A token can complete a key only if it has the key's last character before a quote, and can start
+//! the next key only if it has the first after one. Keys mostly start and end with a letter, and
+//! most vocabularies have no such tokens, so a mask seldom needs to know which keys there are.
+//!
+//! ```text
+//! the keys "id" and "name" end in {d, e}; the tokens `."` and `?",` have {., ?} before a quote
+//! the sets do not meet, so neither token can add to a key's text and complete it
+//! ```
 
 /// A bit for each ASCII character. The highest also stands for all others, and the lowest for the
 /// empty string.
@@ -15,7 +20,7 @@ impl EndChars {
     /// The characters that have an escape other than `\u`, and all controls.
     pub const ESCAPED: Self = Self([u32::MAX as u64 | 1 << b'"' | 1 << b'/', 1 << (b'\\' - 64)]);
 
-    /// The end that has this byte.
+    /// The set of one end: a string's first or last byte, or `None` for the empty string.
     pub fn of(byte: Option<&u8>) -> Self {
         let bit = 1u128 << byte.map_or(0, |&byte| byte.min(0x7F));
         Self([bit as u64, (bit >> 64) as u64])

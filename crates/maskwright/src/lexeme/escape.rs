@@ -1,7 +1,15 @@
 //! Decodes a JSON string's bytes into characters, one byte at a time.
 //!
-//! A token may end in the middle of a UTF-8 sequence or an escape. A half-read character is known
-//! by the code points that it can still become.
+//! A token may end in the middle of a UTF-8 sequence or an escape. What matters of such a partial
+//! character is the code points that it can still become, so that a rule can refuse it early.
+//!
+//! ```text
+//! bytes     decoded
+//! \u00      pending: U+0000 to U+00FF
+//! \u00e9    'é', though not in its usual spelling
+//! 0xC3      pending: U+00C0 to U+00FF
+//! \udc      invalid: a low surrogate cannot come first
+//! ```
 
 use smallvec::{SmallVec, smallvec};
 
@@ -22,7 +30,8 @@ pub enum PartialChar {
 
 #[derive(Clone, Copy)]
 pub enum Decoded {
-    /// A whole character, and whether it was in its usual spelling.
+    /// A whole character, and whether it had its usual spelling, which escapes only what JSON
+    /// requires.
     Char(char, bool),
     Pending(PartialChar),
     ClosingQuote,
@@ -117,7 +126,8 @@ impl PartialChar {
         }
     }
 
-    /// One value for all the UTF-8 sequences that go on in the same ways.
+    /// Where any character will do, one value for all the UTF-8 sequences that allow the same
+    /// further bytes.
     pub fn of_any_char(self) -> Self {
         match (self, self.utf8_range()) {
             (Self::Utf8 { left, .. }, Some((first, last)))
@@ -129,7 +139,7 @@ impl PartialChar {
         }
     }
 
-    /// One number for each value.
+    /// The value as one number, for a cache key. Different values give different numbers.
     pub fn code(self) -> u64 {
         let pack = |tag: u64, a: u16, b: u16, c: u8| {
             tag << 40 | u64::from(a) << 24 | u64::from(b) << 8 | u64::from(c)
@@ -187,11 +197,13 @@ fn span(bits: u16, open: u8) -> (u32, u32) {
     (u32::from(bits) << open, ((u32::from(bits) + 1) << open) - 1)
 }
 
+/// The parts of `ranges` that lie within one range.
 fn clip(ranges: &[(u32, u32)], (first, last): (u32, u32)) -> Ranges {
     let clipped = ranges.iter().map(|range| (range.0.max(first), range.1.min(last)));
     clipped.filter(|(first, last)| first <= last).collect()
 }
 
+/// The code point of a surrogate pair.
 fn pair(high: u32, low: u32) -> u32 {
     0x10000 + ((high - HIGH.0) << 10) + (low - LOW.0)
 }

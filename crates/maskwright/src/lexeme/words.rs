@@ -1,4 +1,10 @@
-//! Fixed text: an object's keys, the strings of an `enum`, or a grammar's literals.
+//! Fixed strings, or *words*: an object's keys, the strings of an `enum`, or a grammar's literals.
+//!
+//! In a sorted list, the words with a common prefix are a range, so the list serves as a trie:
+//!
+//! ```text
+//! ["no", "none", "yes"]    after `n`: 0..2    after `non`: 1..2    after `y`: 2..3
+//! ```
 
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -12,7 +18,8 @@ pub struct Words {
     list: Arc<[Text]>,
     pub first_chars: EndChars,
     pub last_chars: EndChars,
-    /// Whether some word has a character that a letter after a backslash can stand for.
+    /// Whether some word has a character that may be written as a short escape, such as `\n` or
+    /// `\/`. If not, a backslash in a word can only go on with `u`.
     pub has_escaped: bool,
 }
 
@@ -26,6 +33,7 @@ pub struct WordRange {
 
 impl Words {
     pub fn new(list: Arc<[Text]>) -> Self {
+        debug_assert!(list.is_sorted_by(|a, b| a < b));
         let ends = |end: fn(&[u8]) -> Option<&u8>| {
             list.iter()
                 .map(|word| EndChars::of(end(word.as_bytes())))
@@ -48,7 +56,7 @@ impl Words {
         (self[first].len() == range.matched as usize).then_some(first)
     }
 
-    /// The words that go on with `byte`, from the first that is allowed.
+    /// The words that go on with `byte`, starting at the first that is allowed. `None` if none is.
     #[inline]
     pub fn after(&self, range: WordRange, byte: u8, allowed: &Bits) -> Option<WordRange> {
         let (live, at) = (&self[range.indices()], range.matched as usize);

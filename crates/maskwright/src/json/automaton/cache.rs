@@ -1,7 +1,16 @@
-//! A crowd is a frame with many alternatives, as in an `anyOf` of a thousand tools.
+//! A cache of transitions, for frames with many alternatives, as in an `anyOf` of a thousand tools.
 //!
-//! A step in such a frame has to ask every alternative. So the list gets a number, and each answer
-//! is kept under that number and the question. Lists that come out of an answer are numbered too.
+//! A step in such a frame must consult every alternative. So the list of alternatives gets an id,
+//! and each result is stored under that id and a [`Query`]. A long list in a result gets an id too,
+//! so the cache grows into a lazily built automaton over lists:
+//!
+//! ```text
+//! (the automaton's id, Open an object of node n0)  -->  list 7: 1,000 alternatives
+//! (7, After the key "name")                        -->  list 8: the same, with "name" used
+//! (8, After the string "get_time")                 -->  1 alternative, which needs no cache
+//! ```
+//!
+//! [`Context::cached`](super::Context::cached) does the lookups.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -13,34 +22,38 @@ use super::{NodeId, RuleId};
 use crate::json::kinds::Kinds;
 use crate::support::{Cache, Text, Weigh};
 
-/// The answers for all of a compiler's grammars, under one bound.
+/// One cache for all of a compiler's automata, under one bound in bytes.
 pub struct TransitionCache {
     pub(super) entries: Cache<(u64, Query), CacheEntry>,
     next_id: AtomicU64,
 }
 
+/// What is asked of a list of alternatives. With the list's id, it must determine the result.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Query {
-    /// Asked of a grammar, for its containers of a kind that have these goals.
+    /// The alternatives of a new container whose candidates are these nodes. Its id is the
+    /// automaton's.
     Open(Kinds, SmallVec<[NodeId; 4]>),
+    /// The reader of a key.
     StartKey,
+    /// The reader of a value of this kind, or a new container's alternatives.
     StartValue(Kinds),
-    /// After a key or a value: its kind, its rules, and its word if that is in fixed spelling.
-    After {
-        is_key: bool,
-        kind: Kinds,
-        rules: Vec<RuleId>,
-        word: Option<(Text, bool)>,
-    },
+    /// The alternatives after a finished key or value. `word` is its text if that is a word, and
+    /// whether it is spelt as one may be.
+    After { is_key: bool, kind: Kinds, rules: Vec<RuleId>, word: Option<(Text, bool)> },
+    /// Whether a comma may come.
     GoOn,
+    /// The rules that the container satisfies if it closes now.
     Close,
 }
 
 #[derive(Clone)]
 pub struct CacheEntry {
-    pub answer: Arc<dyn Any + Send + Sync>,
+    /// Its type follows from the query.
+    pub result: Arc<dyn Any + Send + Sync>,
     pub bytes: usize,
-    /// What finding it took. A hit is charged as much.
+    /// The work that computing it took. A hit is charged as much, so that no verdict depends on the
+    /// cache.
     pub work: u64,
 }
 
@@ -53,7 +66,7 @@ impl TransitionCache {
         self.entries.bytes()
     }
 
-    /// A number that nothing else of this compiler has.
+    /// An id that nothing else of this compiler has.
     pub fn new_id(&self) -> u64 {
         self.next_id.fetch_add(1, Relaxed)
     }

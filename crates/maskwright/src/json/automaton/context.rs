@@ -1,4 +1,7 @@
-//! What a step needs besides the state, and what it tells its caller besides the verdict.
+//! What a step needs besides the state, and what it reports besides its verdict.
+//!
+//! A step returns `None` for a refused byte. The caller reads the rest here: whether a limit was
+//! the cause, and whether the verdict holds for all states with the same memo key.
 
 use std::sync::Arc;
 
@@ -11,17 +14,20 @@ use crate::support::{Fuel, OutOfFuel, Weigh};
 
 pub struct Context<'a> {
     pub automaton: &'a Automaton,
-    /// A limit that made a step fail.
+    /// The latest limit that made a step fail, or `None` if no limit was met.
     pub limit: Option<Limit>,
-    /// Whether a verdict rested on earlier keys or items, which a state's fingerprint leaves out.
+    /// Whether a verdict depended on the text of earlier keys or items. A memo key leaves that out,
+    /// so such a verdict must not be memoised.
     pub read_history: bool,
-    /// The strings that may be completed. Others are known not to be taken.
+    /// The last characters of the strings that steps may complete. A set of earlier strings that
+    /// all end otherwise cannot hold such a string, so it need not be read.
     pub last_chars: EndChars,
     /// Whether the state holds a [`Value::Wildcard`].
     pub has_wildcard: bool,
-    /// Whether a verdict might differ between the strings that the guess stands for.
+    /// Whether a verdict might differ between the strings that the wildcard stands for.
     pub is_unsure: bool,
-    /// Whether there is a fixed layout to check. A state mask is built without it.
+    /// Whether steps enforce a fixed layout. The mask code turns it off for what it memoises, and
+    /// applies the layout afterwards.
     pub obeys_layout: bool,
     /// The work of all searches so far, and how much they may take together.
     pub work: u64,
@@ -43,8 +49,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// For one mask, or for a text of so many bytes. Once it [is spent](Self::is_spent), its
-    /// verdicts mean nothing.
+    /// A context with the work allowed for one mask, or for a text of so many bytes. Once it [is
+    /// spent](Self::is_spent), its verdicts mean nothing.
     #[inline]
     pub fn bounded(automaton: &'a Automaton, bytes: usize) -> Self {
         let most_work = automaton.step_work.saturating_mul(SEARCHES_PER_STEP + bytes as u64);
@@ -76,31 +82,33 @@ impl<'a> Context<'a> {
         result.ok().or_else(|| self.exceed(Limit::StepWork))
     }
 
-    /// What `answer` says, remembered if the question is put to something with a number.
+    /// The result of `compute`, from the [transition cache](super::cache) if there is an `id` to
+    /// look it up under. A result is not stored once a limit has been met, since it may be
+    /// incomplete.
     #[inline]
     pub(super) fn cached<T: Weigh + Clone + Send + Sync + 'static>(
         &mut self,
         id: Option<u64>,
         query: impl FnOnce() -> Query,
-        answer: impl FnOnce(&mut Self) -> Option<T>,
+        compute: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
         let Some((id, (cache, _))) = id.zip(self.automaton.cache.as_ref()) else {
-            return answer(self);
+            return compute(self);
         };
         let key = (id, query());
         if let Some(entry) = cache.entries.get(&key)
-            && let Some(known) = entry.answer.downcast_ref::<Option<T>>()
+            && let Some(known) = entry.result.downcast_ref::<Option<T>>()
         {
             return self.spend(entry.work).and_then(|()| known.clone());
         }
         let before = self.work;
-        let answer = answer(self);
+        let result = compute(self);
         if self.limit.is_none() {
-            let bytes = size_of::<T>() + answer.as_ref().map_or(0, T::bytes);
+            let bytes = size_of::<T>() + result.as_ref().map_or(0, T::bytes);
             let work = self.work - before;
-            cache.entries.insert(key, CacheEntry { answer: Arc::new(answer.clone()), bytes, work });
+            cache.entries.insert(key, CacheEntry { result: Arc::new(result.clone()), bytes, work });
         }
-        answer
+        result
     }
 
     /// Fails a step, for this reason.
@@ -110,13 +118,15 @@ impl<'a> Context<'a> {
         None
     }
 
+    /// Records that a verdict depends on the text of earlier keys or items.
     pub fn note_history(&mut self) {
         self.read_history = true;
         self.is_unsure |= self.has_wildcard;
     }
 
-    /// Like [`Self::is_excluded`], for a string that has just closed and whose reader watched `excluded`.
-    /// A guess stands only for strings that are not watched.
+    /// Like [`Self::is_excluded`], for a string that has just closed and whose reader knew
+    /// `excluded`. That reader's wildcard stands only for strings outside the set, so it never
+    /// repeats.
     #[inline]
     pub(super) fn repeats_string(&mut self, excluded: &ValueSet, string: &Value) -> bool {
         excluded.last_chars().meets(self.last_chars)
@@ -124,6 +134,7 @@ impl<'a> Context<'a> {
             && self.is_excluded(excluded, string)
     }
 
+    /// Whether the set holds the value. Reading a set that is not empty counts as reading history.
     pub(super) fn is_excluded(&mut self, excluded: &ValueSet, value: &Value) -> bool {
         if excluded.is_empty() {
             return false;

@@ -1,20 +1,22 @@
-//! A census lists the values of a node, or the ways to complete a container, if there are only a few.
+//! Lists the values of a node, or the completions of a container, if there are only a few.
 //!
 //! `uniqueItems` can lead to a dead end only when everything that can still be written was written
-//! before. Almost always there are far more possibilities than earlier items, and a census finds
-//! that out at the first free string or open object.
+//! before. Almost always there are far more possibilities than earlier items, and the enumerator
+//! stops at the first string or object that proves it.
+//!
+//! ```text
+//! {"enum": [1, 2, null]}, at most 8    -->  null, 1, 2
+//! {"type": "string"}, at most 8        -->  TooMany
+//! ```
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::value::{Child, Value, ValueSet};
+use super::value::{Child, RECORDED_DEPTH, Value, ValueSet};
 use super::{ArrayRule, Automaton, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice};
 use crate::json::kinds::Kinds;
 use crate::support::{Bits, Fuel, OutOfFuel, Text};
 
-/// How deep the items of an array with `uniqueItems` may nest.
-pub const RECORDED_DEPTH: usize = 64;
-
-/// Why a census has no list to show.
+/// Why an enumeration gave no list.
 pub enum EnumerationError {
     /// There are more than were asked for.
     TooMany,
@@ -32,7 +34,8 @@ pub type Enumerated<T> = Result<Vec<T>, EnumerationError>;
 pub struct ValueEnumerator<'a> {
     automaton: &'a Automaton,
     fuel: &'a mut Fuel,
-    /// The nodes being listed. One that can hold itself has endless values.
+    /// The nodes being listed, outermost first. One that can hold itself has infinitely many
+    /// values.
     open: Vec<NodeId>,
 }
 
@@ -41,13 +44,13 @@ impl<'a> ValueEnumerator<'a> {
         Self { automaton, fuel, open: Vec::new() }
     }
 
-    /// The values of a node, if there are at most `few`.
-    pub fn values(&mut self, id: NodeId, few: usize) -> Enumerated<Value> {
+    /// The values of a node, if there are at most `most`.
+    pub fn values(&mut self, id: NodeId, most: usize) -> Enumerated<Value> {
         if self.open.contains(&id) || self.open.len() > RECORDED_DEPTH {
             return Err(EnumerationError::TooMany);
         }
         self.open.push(id);
-        let values = self.values_of_rules(id, few);
+        let values = self.values_of_rules(id, most);
         self.open.pop();
         values
     }
@@ -58,7 +61,7 @@ impl<'a> ValueEnumerator<'a> {
         rule: &ArrayRule,
         registers: &Registers,
         earlier: &ValueSet,
-        few: usize,
+        most: usize,
     ) -> Enumerated<Vec<Child>> {
         if rule.repeats == Repeats::Required {
             return Err(EnumerationError::TooMany);
@@ -73,7 +76,7 @@ impl<'a> ValueEnumerator<'a> {
                     continue;
                 }
                 let used = if is_unique { earlier.size_class() + items.len() } else { 0 };
-                for value in self.values(choice.node, few + used)? {
+                for value in self.values(choice.node, most + used)? {
                     self.fuel.spend(4 + 4 * items.len())?;
                     let child = (Text::default(), value);
                     if !is_unique || !(earlier.contains(&child.1) || items.contains(&child)) {
@@ -85,39 +88,40 @@ impl<'a> ValueEnumerator<'a> {
                 completions.push(items);
             }
             // Each partial completion leads to at least one completion of its own.
-            at_most(completions.len() + partials.len(), few)?;
+            at_most(completions.len() + partials.len(), most)?;
         }
         Ok(completions)
     }
 
-    /// The sets of further members that complete an object which has the free keys `earlier`.
+    /// The sets of further members that complete an object. `earlier` has the keys so far that the
+    /// rule does not name.
     pub(super) fn object_completions(
         &mut self,
         rule: &ObjectRule,
         registers: &Registers,
         earlier: &ValueSet,
-        few: usize,
+        most: usize,
     ) -> Enumerated<Vec<Child>> {
-        let mut offers = Vec::new();
+        let mut open_slots = Vec::new();
         for slot in rule.usable.without(&registers.used_up).iter() {
             let mut next = registers.clone();
             rule.put_in(&mut next, slot);
-            // Choices may overlap, and a value carries the marks of all that hold it.
+            // Choices may overlap, and a value satisfies the clauses of all that hold it.
             let mut values = BTreeMap::<Value, Bits>::new();
             for choice in &rule.slots[slot].choices {
                 if self.is_feasible_with(rule, &next, choice)? {
-                    for value in self.values(choice.node, few)? {
+                    for value in self.values(choice.node, most)? {
                         values.entry(value).or_default().union_with(&choice.satisfies);
                     }
                 }
             }
             if !values.is_empty() {
-                offers.push((slot, self.unused_keys(rule, slot, earlier, few)?, values));
+                open_slots.push((slot, self.unused_keys(rule, slot, earlier, most)?, values));
             }
         }
 
         let mut partials = vec![(registers.clone(), Vec::<Child>::new())];
-        for (slot, keys, values) in &offers {
+        for (slot, keys, values) in &open_slots {
             for key in keys {
                 let mut grown = Vec::new();
                 for (mut registers, members) in partials {
@@ -137,7 +141,7 @@ impl<'a> ValueEnumerator<'a> {
                     {
                         grown.push((registers, members));
                     }
-                    at_most(grown.len(), few)?;
+                    at_most(grown.len(), most)?;
                 }
                 partials = grown;
             }
@@ -145,20 +149,20 @@ impl<'a> ValueEnumerator<'a> {
         Ok(partials.into_iter().map(|(_, members)| members).collect())
     }
 
-    fn values_of_rules(&mut self, id: NodeId, few: usize) -> Enumerated<Value> {
+    fn values_of_rules(&mut self, id: NodeId, most: usize) -> Enumerated<Value> {
         let automaton = self.automaton;
         let node = automaton.node(id);
         let mut values = BTreeSet::new();
         self.fuel.spend(10)?;
         for &rule in &node.strings {
-            values.extend(self.strings(rule, few)?.into_iter().map(Value::String));
+            values.extend(self.strings(rule, most)?.into_iter().map(Value::String));
         }
         for rule in node.numbers.iter() {
-            let numbers = automaton.number(rule).members(few).ok_or(EnumerationError::TooMany)?;
+            let numbers = automaton.number(rule).members(most).ok_or(EnumerationError::TooMany)?;
             values.extend(numbers.into_iter().map(Value::Number));
         }
         let words = automaton.words(node.words);
-        at_most(words.len(), few)?;
+        at_most(words.len(), most)?;
         values.extend(words.iter().cloned().map(Value::String));
         let keywords = [
             (Kinds::NULL, Value::Null),
@@ -168,27 +172,27 @@ impl<'a> ValueEnumerator<'a> {
         values.extend(keywords.into_iter().filter(|(kind, _)| node.kinds.has(*kind)).map(|k| k.1));
         for rule in node.objects.iter().map(|rule| automaton.object(rule)) {
             let completions =
-                self.object_completions(rule, &rule.start(), &ValueSet::default(), few)?;
+                self.object_completions(rule, &rule.start(), &ValueSet::default(), most)?;
             values.extend(completions.into_iter().map(|members| Value::container(true, members)));
         }
         for rule in node.arrays.iter().map(|rule| automaton.array(rule)) {
             let completions =
-                self.array_completions(rule, &rule.start(), &ValueSet::default(), few)?;
+                self.array_completions(rule, &rule.start(), &ValueSet::default(), most)?;
             values.extend(completions.into_iter().map(|items| Value::container(false, items)));
         }
         self.fuel.spend(4 * values.len())?;
-        at_most(values.len(), few)?;
+        at_most(values.len(), most)?;
         Ok(values.into_iter().collect())
     }
 
-    /// The strings of a rule, unless there are more than `few`.
-    pub(super) fn strings(&mut self, id: RuleId, few: usize) -> Enumerated<Text> {
+    /// The strings of a rule, unless there are more than `most`.
+    pub(super) fn strings(&mut self, id: RuleId, most: usize) -> Enumerated<Text> {
         let rule = self.automaton.string(id);
-        let most = few + self.automaton.words(rule.except).len();
-        if rule.language.has_more_than(0, 0, most as u64, self.fuel)? {
+        let with_exceptions = most + self.automaton.words(rule.except).len();
+        if rule.language.has_more_than(0, 0, with_exceptions as u64, self.fuel)? {
             return Err(EnumerationError::TooMany);
         }
-        let strings = rule.language.completions(0, 0, most, self.fuel)?.into_iter();
+        let strings = rule.language.completions(0, 0, with_exceptions, self.fuel)?.into_iter();
         let kept = strings.filter(|text| self.automaton.find_word(rule.except, text).is_none());
         Ok(kept.map(Text::from).collect())
     }
@@ -198,14 +202,14 @@ impl<'a> ValueEnumerator<'a> {
         rule: &ObjectRule,
         slot: usize,
         earlier: &ValueSet,
-        few: usize,
+        most: usize,
     ) -> Enumerated<Text> {
         let Some(class) = slot.checked_sub(rule.named()) else {
             return Ok(vec![self.automaton.words(rule.names)[slot].clone()]);
         };
         // A completion may need many keys of the class at once, so ask for enough beyond those.
         let needed = usize::try_from(rule.size.min).unwrap_or(usize::MAX);
-        let enough = (few + earlier.size_class() + rule.clauses.count()).saturating_add(needed);
+        let enough = (most + earlier.size_class() + rule.clauses.count()).saturating_add(needed);
         let mut keys = self.strings(rule.classes[class], enough.min(usize::MAX / 2))?;
         keys.retain(|key| !earlier.contains(&Value::String(key.clone())));
         Ok(keys)
@@ -226,6 +230,6 @@ impl<'a> ValueEnumerator<'a> {
     }
 }
 
-fn at_most(count: usize, few: usize) -> Result<(), EnumerationError> {
-    if count > few { Err(EnumerationError::TooMany) } else { Ok(()) }
+fn at_most(count: usize, most: usize) -> Result<(), EnumerationError> {
+    if count > most { Err(EnumerationError::TooMany) } else { Ok(()) }
 }

@@ -1,20 +1,28 @@
-//! The blanks of a fixed layout. They depend on the signs around a gap and on its depth, never on
-//! the schema.
+//! Whitespace between JSON's tokens: the bound on a run, and the fixed layouts.
+//!
+//! A fixed layout allows just one whitespace string in a gap. That depends on the punctuation
+//! around the gap and on its depth, never on the schema, so masks can apply it as a filter of their
+//! own.
+//!
+//! ```text
+//! Indent(2), after the `,` in `[[1,`    a line feed and four spaces, then a value
+//! OneLine, after the same comma         one space, then a value
+//! ```
 
 use crate::constraint::Whitespace;
 
-/// Under [`Whitespace::Bounded`], a run may have this many blanks, and more for each open
-/// container, so that text indented by up to eight passes at any depth.
+/// Under [`Whitespace::Bounded`], a run may have this many characters, and more for each open
+/// container, so that text indented by up to eight spaces a level passes at any depth.
 pub const MIN_WHITESPACE: u32 = 24;
 pub const WHITESPACE_PER_LEVEL: u32 = 8;
 
-/// Where a text stands in a gap between JSON's tokens.
+/// Where a text stands in a gap between JSON's tokens, under a fixed layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayoutPosition {
     layout: Whitespace,
     after: After,
     depth: u32,
-    /// The blanks so far.
+    /// The whitespace characters so far in this gap.
     pub whitespace: u32,
 }
 
@@ -32,12 +40,13 @@ pub enum After {
 impl LayoutPosition {
     #[inline]
     pub fn new(layout: Whitespace, after: After, depth: u32, whitespace: u32) -> Self {
-        // Where depth plays no part, the gaps at all depths are one.
+        // Without indents all depths behave alike, so they share a position and what is cached for
+        // it.
         let depth = if matches!(layout, Whitespace::Indent(_)) { depth } else { 0 };
         Self { layout, after, depth, whitespace }
     }
 
-    /// The one blank that may come, if any.
+    /// The one whitespace character that may come, if any.
     #[inline]
     pub fn next_whitespace(self) -> Option<u8> {
         let starts_line = self.whitespace == 0
@@ -60,12 +69,13 @@ impl LayoutPosition {
         self.whitespace == if is_bare { 0 } else { self.width() }
     }
 
-    /// Whether its blanks have settled if the container closes next, which is the schema's to allow.
+    /// Whether the whitespace so far has decided if the container closes next: a line feed after
+    /// `[` rules out `[]`, and one after a value rules out a comma. Only the schema can allow that.
     pub fn has_chosen(self) -> bool {
         self.whitespace > 0 && matches!(self.after, After::Opener | After::Value)
     }
 
-    /// The spacing after a byte that is not inside a string, if the layout allows it.
+    /// The position after a byte that is not inside a string, if the layout allows it.
     pub fn after(self, byte: u8) -> Option<Self> {
         let (after, depth, whitespace) = match byte {
             _ if !self.allows(byte) => return None,
@@ -79,7 +89,8 @@ impl LayoutPosition {
         Some(Self { after, depth, whitespace, ..self })
     }
 
-    /// How many blanks the gap has, unless it has none.
+    /// The length of the gap's whitespace, if it gets any: none comes before a comma, or inside
+    /// `[]`.
     #[inline]
     fn width(self) -> u32 {
         use Whitespace::{Indent, OneLine};

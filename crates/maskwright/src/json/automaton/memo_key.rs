@@ -1,28 +1,40 @@
-//! Writes down as much of a state as one token can tell apart. It is the key of the mask memo.
+//! The key under which a state's mask is memoised: as much of the state as one token can tell apart.
 //!
-//! Three things are left out, because the mask code handles them after the memo: blanks and
-//! layout, how a string's length limits the tokens that stay inside it, and the text of earlier
-//! keys and items, whose use [`Context::read_history`] reports.
+//! A token is short, so most of a state cannot affect it. The less the key holds, the more states
+//! share a mask. [`TokenBounds`] says what can be left out:
+//!
+//! ```text
+//! the vocabulary                            so these states share a key
+//! no token closes more than 3 containers    those that differ only below their top 4 frames
+//! no token starts or ends over 5 items      10 and 11 items into an array of `maxItems: 100`
+//! ```
+//!
+//! Anything else that bears on a mask must be in the key, or two states silently get one mask. Three
+//! things are left out because the mask code applies them after the memo: whitespace and layout,
+//! the length limit on tokens that stay inside a string, and the text of earlier keys and items,
+//! whose use [`Context::read_history`] reports.
 
-use super::enumerate::RECORDED_DEPTH;
+use super::value::RECORDED_DEPTH;
 use super::{
-    Alternative, Automaton, Context, Expect, Frame, Lexeme, ListedStrings, State, StringCursor,
-    StringReader,
+    Alternative, Automaton, Context, Expect, Frame, Lexeme, State, StringCursor, StringReader,
 };
 use crate::error::OPEN_BYTES;
+use crate::json::kinds::Kinds;
 use crate::lexeme::EndChars;
 use crate::lexeme::number::pack;
 use crate::support::{Bits, Count};
 
-/// More alternatives than this are told by their number, though equal lists may differ in it.
-const SPELT_OUT: usize = 8;
+/// A frame with more alternatives than this is keyed by their cache id. That is quick to write,
+/// though two equal lists may have different ids.
+const MOST_WRITTEN_ALTERNATIVES: usize = 8;
 
-/// What a token's brackets add is not known ahead, so this leaves nearly all the room for them.
+/// Past this, a token's brackets might hit the limit on open bytes, which the key does not hold.
+/// What they add is not known ahead, so the margin is wide.
 const FAR_FROM_OPEN_BYTES: usize = OPEN_BYTES / 16;
 
-/// In the place of a rule: the frame is told by its number, or by its outline.
-const NUMBERED: u32 = u32::MAX;
-const OUTLINED: u32 = u32::MAX - 1;
+/// Words that no rule or size can equal. Each announces a shorter form of a frame's key.
+const BY_CACHE_ID: u32 = u32::MAX;
+const WITHOUT_NAMES: u32 = u32::MAX - 1;
 
 /// The most that any one token of a vocabulary can do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,15 +49,35 @@ pub struct TokenBounds {
     pub digits: u32,
     /// Characters that it adds to a string before it closes the string.
     pub chars_before_quote: u32,
-    /// The characters that it can add last before it closes a string.
+    /// The characters that it can have just before a closing quote.
     pub last_chars: EndChars,
     /// The characters that it can start a string with after a comma.
     pub first_chars: EndChars,
 }
 
-/// Where a state stands in a frame.
+/// The first word of a lexeme's key. It fixes the meaning of the words that follow.
+enum Header {
+    Gap(Expect),
+    Keyword {
+        kind: Kinds,
+        letters_left: usize,
+    },
+    Number,
+    String {
+        rules: usize,
+        is_key: bool,
+        has_words: bool,
+        has_unusual_escape: bool,
+    },
+    /// The key of the state after the closing quote follows. `len` counts it and this header.
+    AfterQuote {
+        len: usize,
+    },
+}
+
+/// Where the text stands within a frame. In all but the top frame, that is at a value.
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum InFrame {
     BeforeKey,
     InNamedKey,
     InOtherKey,
@@ -53,8 +85,15 @@ enum Stage {
     AfterValue,
 }
 
+struct KeyWriter<'a> {
+    bounds: &'a TokenBounds,
+    automaton: &'a Automaton,
+    key: &'a mut Vec<u32>,
+}
+
 impl State {
-    /// Appends the fingerprint to `key`. Returns `false` if the state has none.
+    /// Appends the memo key to `key`. Returns `false` if the mask must not be memoised, because it
+    /// depends on earlier keys or items, or on a limit that is near.
     #[inline]
     pub fn write_memo_key(
         &self,
@@ -62,66 +101,11 @@ impl State {
         automaton: &Automaton,
         key: &mut Vec<u32>,
     ) -> bool {
-        let mut stage = Stage::AtValue;
-        match &self.lexeme {
-            Lexeme::Gap { expect, .. } => {
-                key.push(1 | (*expect as u32) << 8);
-                stage = match expect {
-                    Expect::Key | Expect::KeyOrClose => Stage::BeforeKey,
-                    Expect::CommaOrClose => Stage::AfterValue,
-                    _ => stage,
-                };
-            }
-            Lexeme::Keyword { rest, kind } => {
-                key.push(2 | (rest.len() as u32) << 8 | u32::from(kind.bits()) << 16)
-            }
-            Lexeme::Number(number) => {
-                if number.excluded.is_some() {
-                    return false;
-                }
-                key.push(3);
-                for &rule in &number.rules {
-                    automaton.number(rule).write_key(&number.numeral, bounds.digits, key);
-                }
-            }
-            Lexeme::String(reader, cursor) => {
-                let mut listed = reader.listed_strings(cursor, bounds.last_chars, automaton);
-                if listed.excluded || reader.has_history() {
-                    return false;
-                }
-                // Such a word matters only through what follows it, which many words share.
-                if listed.words && reader.is_at_only_word(cursor, bounds.last_chars, automaton) {
-                    let is_told =
-                        self.write_key_after_quote(reader, cursor, bounds, automaton, key);
-                    if !is_told || !listed.has_rules {
-                        return is_told;
-                    }
-                    listed.words = false;
-                }
-                cursor.write_memo_key(reader, listed, bounds, automaton, key);
-                if reader.is_key {
-                    stage = if listed.words { Stage::InNamedKey } else { Stage::InOtherKey };
-                }
-            }
-        }
-
-        let Some(top) = self.frame.as_deref() else { return true };
-        let recorded_depth = top.recording.as_ref().map_or(0, |recording| recording.depth);
-        if top.depth.saturating_add(bounds.opens) > automaton.output_depth
-            || top.outer_bytes > FAR_FROM_OPEN_BYTES
-            || recorded_depth + bounds.opens as usize > RECORDED_DEPTH
-        {
-            return false;
-        }
-        let frames = std::iter::successors(Some(top), |frame| frame.parent.as_deref());
-        for frame in frames.take(bounds.closes as usize + 1) {
-            frame.write_memo_key(stage, bounds, automaton, key);
-            stage = Stage::AtValue;
-        }
-        true
+        KeyWriter { bounds, automaton, key }.state(self).is_some()
     }
 
-    /// `false` only if the innermost object lacks a key that no one token can supply.
+    /// Whether one token might close the innermost container. It is `false` only for an object that
+    /// lacks a required key which no one token can supply.
     #[inline]
     pub fn may_close(&self, bounds: &TokenBounds, automaton: &Automaton) -> bool {
         let Some(frame) = self.frame.as_ref().filter(|frame| frame.is_object) else { return true };
@@ -131,86 +115,154 @@ impl State {
         rule.required.count_without(&registers.used_up) <= u64::from(is_in_key)
             || automaton.words(rule.names).last_chars.meets(bounds.last_chars)
     }
+}
 
-    /// Appends the fingerprint of the state after the closing quote.
-    fn write_key_after_quote(
-        &self,
+impl Header {
+    #[inline]
+    fn word(self) -> u32 {
+        let (tag, payload) = match self {
+            Self::Gap(expect) => (1, expect as u32),
+            Self::Keyword { kind, letters_left } => {
+                (2, u32::from(kind.bits()) << 8 | letters_left as u32)
+            }
+            Self::Number => (3, 0),
+            Self::String { rules, is_key, has_words, has_unusual_escape } => {
+                (4, pack(rules as u32, [is_key, has_words, has_unusual_escape]))
+            }
+            Self::AfterQuote { len } => (5, len as u32),
+        };
+        payload << 8 | tag
+    }
+}
+
+impl KeyWriter<'_> {
+    /// `None` if the state has no key.
+    #[inline]
+    fn state(&mut self, state: &State) -> Option<()> {
+        let Self { bounds, automaton, .. } = *self;
+        let mut at = InFrame::AtValue;
+        match &state.lexeme {
+            Lexeme::Gap { expect, .. } => {
+                self.key.push(Header::Gap(*expect).word());
+                at = match expect {
+                    Expect::Key | Expect::KeyOrClose => InFrame::BeforeKey,
+                    Expect::CommaOrClose => InFrame::AfterValue,
+                    _ => at,
+                };
+            }
+            &Lexeme::Keyword { rest, kind } => {
+                self.key.push(Header::Keyword { kind, letters_left: rest.len() }.word())
+            }
+            Lexeme::Number(number) if number.excluded.is_some() => return None,
+            Lexeme::Number(number) => {
+                self.key.push(Header::Number.word());
+                for &rule in &number.rules {
+                    automaton.number(rule).write_key(&number.numeral, bounds.digits, self.key);
+                }
+            }
+            Lexeme::String(reader, cursor) => {
+                let listed = reader.listed_strings(cursor, bounds.last_chars, automaton);
+                if listed.excluded || reader.has_history() {
+                    return None;
+                }
+                // The text is a whole word, as in `"name`. The word affects the mask only through the
+                // state after the closing quote, which many words share, so key on that.
+                let mut has_words = listed.words;
+                if has_words && reader.is_at_only_word(cursor, bounds.last_chars, automaton) {
+                    self.after_quote(state, reader, cursor)?;
+                    if !listed.has_rules {
+                        return Some(());
+                    }
+                    has_words = false;
+                }
+                self.string(cursor, reader.is_key, has_words);
+                if reader.is_key {
+                    at = if has_words { InFrame::InNamedKey } else { InFrame::InOtherKey };
+                }
+            }
+        }
+
+        let Some(top) = state.frame.as_deref() else { return Some(()) };
+        let recorded_depth = top.recording.as_ref().map_or(0, |recording| recording.depth);
+        if top.depth.saturating_add(bounds.opens) > automaton.output_depth
+            || top.outer_bytes > FAR_FROM_OPEN_BYTES
+            || recorded_depth + bounds.opens as usize > RECORDED_DEPTH
+        {
+            return None;
+        }
+        let frames = std::iter::successors(Some(top), |frame| frame.parent.as_deref());
+        for frame in frames.take(bounds.closes as usize + 1) {
+            self.frame(frame, at);
+            at = InFrame::AtValue;
+        }
+        Some(())
+    }
+
+    fn after_quote(
+        &mut self,
+        state: &State,
         reader: &StringReader,
         cursor: &StringCursor,
-        bounds: &TokenBounds,
-        automaton: &Automaton,
-        key: &mut Vec<u32>,
-    ) -> bool {
-        let mut cx = Context::new(automaton);
-        let closed = self.after_string(reader, cursor, &mut cx);
-        let start = key.len();
-        key.push(5);
-        let is_told = closed.is_none_or(|closed| closed.write_memo_key(bounds, automaton, key));
-        key[start] |= ((key.len() - start) as u32) << 8;
-        is_told && cx.limit.is_none()
-    }
-}
-
-impl StringCursor {
-    #[inline]
-    fn write_memo_key(
-        &self,
-        reader: &StringReader,
-        listed: ListedStrings,
-        bounds: &TokenBounds,
-        automaton: &Automaton,
-        key: &mut Vec<u32>,
-    ) {
-        let flags = [reader.is_key, listed.words, listed.words && self.has_unusual_escape];
-        key.push(4 | pack(self.live_rules.len() as u32, flags) << 8);
-        push_wide(key, self.partial.code());
-        if listed.words {
-            key.extend([self.words.start, self.matched]);
+    ) -> Option<()> {
+        let (mut cx, start) = (Context::new(self.automaton), self.key.len());
+        self.key.push(0);
+        if let Some(closed) = state.after_string(reader, cursor, &mut cx) {
+            self.state(&closed)?;
         }
-        for live in &self.live_rules {
-            let length = automaton.string(live.rule).language.length();
-            let distances =
-                distances(length, self.written, u64::from(bounds.chars_before_quote) + 1);
-            key.extend([live.rule.0, live.state, distances]);
+        self.key[start] = Header::AfterQuote { len: self.key.len() - start }.word();
+        cx.limit.is_none().then_some(())
+    }
+
+    #[inline]
+    fn string(&mut self, cursor: &StringCursor, is_key: bool, has_words: bool) {
+        let rules = cursor.live_rules.len();
+        let has_unusual_escape = has_words && cursor.has_unusual_escape;
+        self.key.push(Header::String { rules, is_key, has_words, has_unusual_escape }.word());
+        push_wide(self.key, cursor.partial.code());
+        if has_words {
+            self.key.extend([cursor.words.start, cursor.matched]);
+        }
+        let horizon = u64::from(self.bounds.chars_before_quote) + 1;
+        for live in &cursor.live_rules {
+            let length = self.automaton.string(live.rule).language.length();
+            self.key.extend([live.rule.0, live.state, distances(length, cursor.written, horizon)]);
         }
     }
-}
 
-impl Frame {
     #[inline]
-    fn write_memo_key(
-        &self,
-        at: Stage,
-        bounds: &TokenBounds,
-        automaton: &Automaton,
-        key: &mut Vec<u32>,
-    ) {
-        let is_near = self.earlier.last_chars().meets(bounds.last_chars);
-        if !is_near && self.outline(at, bounds, automaton, key) {
+    fn frame(&mut self, frame: &Frame, at: InFrame) {
+        let Frame { alternatives, earlier, is_object, .. } = frame;
+        debug_assert!(!alternatives.is_empty());
+        let may_repeat = earlier.last_chars().meets(self.bounds.last_chars);
+        if !may_repeat && self.object_without_names(frame, at) {
             return;
         }
-        let size = self.earlier.size_within(bounds.items as usize);
-        key.push(pack(size as u32, [self.is_object, self.recording.is_some(), is_near]));
-        key.push(self.alternatives.len() as u32);
-        let id = self.alternatives.cache_id().filter(|_| self.alternatives.len() > SPELT_OUT);
-        if let Some(id) = id {
-            key.push(NUMBERED);
+        let (key, items) = (&mut *self.key, self.bounds.items);
+        // Verdicts depend on the size class. The exact size matters if a token can change the class.
+        let is_exact = earlier.len() + items as usize > earlier.size_class();
+        let size = if is_exact { earlier.len() } else { earlier.size_class() };
+        key.push(pack(size as u32, [is_exact, *is_object, frame.recording.is_some(), may_repeat]));
+        key.push(alternatives.len() as u32);
+        if let Some(id) = alternatives.cache_id()
+            && alternatives.len() > MOST_WRITTEN_ALTERNATIVES
+        {
+            key.push(BY_CACHE_ID);
             return push_wide(key, id);
         }
-        for Alternative { rule, slot, registers, excluded } in self.alternatives.iter() {
+        for Alternative { rule, slot, registers, excluded } in alternatives.iter() {
             key.extend([rule.0, excluded.size_class() as u32]);
             push_bits(key, &registers.satisfied);
             registers.counters.iter().for_each(|&counter| push_wide(key, counter));
-            if self.is_object {
-                key.push(if at == Stage::AtValue { slot.0 } else { 0 });
+            if *is_object {
+                key.push(if at == InFrame::AtValue { slot.0 } else { 0 });
                 push_bits(key, &registers.used_up);
                 push_wide(key, registers.count);
                 continue;
             }
-            let rule = automaton.array(*rule);
+            let rule = self.automaton.array(*rule);
             if rule.counters.is_empty() && excluded.is_empty() {
                 let position = registers.count.min(rule.prefix_len()) as u32;
-                let horizon = u64::from(bounds.items) + 1;
+                let horizon = u64::from(items) + 1;
                 key.extend([position, distances(rule.length, registers.count, horizon)]);
             } else {
                 push_wide(key, registers.count);
@@ -218,55 +270,55 @@ impl Frame {
         }
     }
 
-    /// Where no token can tell an object's names apart, appends only what kinds of things may come
-    /// next. That is the same at many keys of many objects.
+    /// Where no token can tell an object's names apart, writes only what kinds of thing may come next,
+    /// which is the same at many keys of many objects. Elsewhere it writes nothing, and returns `false`.
     #[inline]
-    fn outline(
-        &self,
-        at: Stage,
-        bounds: &TokenBounds,
-        automaton: &Automaton,
-        key: &mut Vec<u32>,
-    ) -> bool {
-        let [Alternative { rule, slot, registers, .. }] = &*self.alternatives else { return false };
-        if !self.is_object || self.recording.is_some() || at == Stage::InNamedKey {
+    fn object_without_names(&mut self, frame: &Frame, at: InFrame) -> bool {
+        let Self { bounds, automaton, .. } = *self;
+        let [Alternative { rule, slot, registers, .. }] = &*frame.alternatives else {
+            return false;
+        };
+        if !frame.is_object || frame.recording.is_some() || at == InFrame::InNamedKey {
             return false;
         }
         let rule = automaton.object(*rule);
         if !rule.is_plain() || registers.count < rule.size.min || !rule.capacities.is_empty() {
             return false;
         }
-        let is_held_up = rule.barriers.count_without(&registers.used_up) > 0;
+        let has_barrier = rule.barriers.count_without(&registers.used_up) > 0;
         let classes = (rule.named()..).zip(&rule.classes);
-        let classes = classes.filter(|&(slot, _)| !is_held_up && rule.usable.contains(slot));
+        let classes = classes.filter(|&(slot, _)| !has_barrier && rule.usable.contains(slot));
         let classes = classes.map(|(slot, &class)| (slot, automaton.string(class)));
         let names = automaton.words(rule.names);
         let takes_any_key = classes.clone().any(|(_, class)| class.is_free);
         let are_names_hidden = takes_any_key && !names.last_chars.meets(bounds.last_chars)
-            || at != Stage::BeforeKey && !names.first_chars.meets(bounds.first_chars);
+            || at != InFrame::BeforeKey && !names.first_chars.meets(bounds.first_chars);
         if !are_names_hidden || classes.clone().any(|(_, class)| !class.is_endless) {
             return false;
         }
         let count = classes.clone().count();
-        let has_name = is_held_up || rule.usable.count_without(&registers.used_up) > count as u64;
+        let has_name = has_barrier || rule.usable.count_without(&registers.used_up) > count as u64;
         let node = |slot: usize| rule.slots[slot].choices[0].node.0;
-        key.extend([
-            OUTLINED,
+        self.key.extend([
+            WITHOUT_NAMES,
             pack(count as u32, [rule.can_close(registers), has_name && !takes_any_key]),
-            if at == Stage::AtValue { node(slot.index()) } else { 0 },
+            if at == InFrame::AtValue { node(slot.index()) } else { 0 },
         ]);
-        classes.for_each(|(slot, class)| key.extend([class.canonical.0, node(slot)]));
+        classes.for_each(|(slot, class)| self.key.extend([class.canonical.0, node(slot)]));
         true
     }
 }
 
-/// How far `count` is from each bound of `range`, as far as one token can see.
+/// One word of a key: how far `count` is below each bound of `range`. A token adds less than `horizon`
+/// to the count, so greater distances are cut to that.
 #[inline]
 pub fn distances(range: Count, count: u64, horizon: u64) -> u32 {
+    debug_assert!(horizon <= u16::MAX.into());
     let distance = |bound: u64| bound.saturating_sub(count).min(horizon) as u32;
     distance(range.min) << 16 | distance(range.max)
 }
 
+/// Appends 64 bits to a key.
 #[inline]
 pub fn push_wide(key: &mut Vec<u32>, word: u64) {
     key.extend([word as u32, (word >> 32) as u32]);

@@ -1,4 +1,7 @@
-//! A number being read for all of its goals at once.
+//! Reads a number for all the rules that it may satisfy.
+//!
+//! All the rules share one [`Numeral`], the text so far. Methods take that as an argument, so that
+//! the mask code can try many numerals without copying the reader.
 
 use std::sync::Arc;
 
@@ -16,9 +19,12 @@ use crate::support::Weigh;
 #[derive(Clone, Debug)]
 pub struct NumberReader {
     pub numeral: Numeral,
+    /// The candidates' rules. None is dropped on the way: each judges the whole numeral anew.
     pub rules: SmallVec<[RuleId; 4]>,
-    /// The sorted numbers that each rule must avoid, if any must.
+    /// For each rule, the sorted numbers that `uniqueItems` excludes. `None` if no candidate
+    /// excludes any value.
     pub(super) excluded: Option<Arc<[Vec<Decimal>]>>,
+    /// Whether the container needs the value itself.
     is_recorded: bool,
 }
 
@@ -100,6 +106,7 @@ impl NumberReader {
         Self { numeral, rules, excluded: self.excluded.clone(), is_recorded: self.is_recorded }
     }
 
+    /// Each rule, with the numbers that it must avoid.
     #[inline]
     pub fn each<'a>(
         &'a self,

@@ -1,4 +1,15 @@
 //! JSON's syntax: which lexeme a byte starts, continues or ends.
+//!
+//! A state is the stack and the lexeme that the text ends in. This file knows the punctuation, and
+//! leaves what the schema allows to the frames and to the readers of strings and numbers.
+//!
+//! ```text
+//! text        lexeme
+//! ["a         String
+//! ["a"        Gap, expecting CommaOrClose
+//! ["a",tr     Keyword, with `ue` to come
+//! ["a",true]  Gap, expecting End
+//! ```
 
 use std::sync::Arc;
 
@@ -22,7 +33,7 @@ pub struct State {
 
 #[derive(Clone, Debug)]
 pub enum Lexeme {
-    /// Between JSON's tokens, after this many blanks.
+    /// Between JSON's tokens, after this many whitespace characters.
     Gap {
         expect: Expect,
         whitespace: u32,
@@ -60,7 +71,7 @@ impl State {
         bytes.iter().position(|&byte| !state.push(byte, cx)).map_or(Ok(state), Err)
     }
 
-    /// Reads a byte. On `false` the state is spoilt.
+    /// Reads a byte in place. After `false` the state must not be used again.
     #[inline]
     pub fn push(&mut self, byte: u8, cx: &mut Context) -> bool {
         // Most bytes are inside a string, where the state can change in place.
@@ -78,7 +89,7 @@ impl State {
         self.frame.as_ref().map_or(0, |frame| frame.depth)
     }
 
-    /// What the containers around the innermost keep alive.
+    /// The bytes of memory that the frames around the innermost keep alive.
     pub fn outer_bytes(&self) -> usize {
         self.frame.as_ref().map_or(0, |frame| frame.outer_bytes)
     }
@@ -89,6 +100,7 @@ impl State {
         self.frame.is_none() && !matches!(self.lexeme, Lexeme::String(..))
     }
 
+    /// The state after one more byte, or `None` if no valid text goes on that way.
     #[inline]
     pub fn step(&self, byte: u8, cx: &mut Context) -> Option<Self> {
         match &self.lexeme {
@@ -140,16 +152,16 @@ impl State {
         }
     }
 
-    /// Whether blanks are all that may come, and lead nowhere. Only a limit can cause that.
+    /// Whether only whitespace may come, and leads nowhere. Only a limit can cause that.
     pub fn is_stuck(&self, cx: &mut Context) -> bool {
-        // A layout's blanks end by themselves.
+        // A fixed layout's whitespace is finite, so the dead end shows by itself.
         !cx.obeys_layout
             && matches!(self.lexeme, Lexeme::Gap { expect, .. } if expect != Expect::End)
             && (b'!'..=b'~').all(|byte| self.step(byte, cx).is_none())
     }
 
-    /// How many more blanks may come in a row, outside a string. A fixed layout sets no bound: it
-    /// has its [`layout_position`](Self::layout_position).
+    /// How many more whitespace characters may come in a row, outside a string. A fixed layout sets
+    /// no bound here: see [`Self::layout_position`].
     #[inline]
     pub fn whitespace_left(&self, automaton: &Automaton) -> u32 {
         let longest = match automaton.whitespace {
@@ -163,7 +175,8 @@ impl State {
         }
     }
 
-    /// Under a fixed layout, where it stands in its gap, or will once its value ends.
+    /// Under a fixed layout, the position in the current gap, or in the gap after the current
+    /// lexeme.
     #[inline]
     pub fn layout_position(&self, automaton: &Automaton) -> Option<LayoutPosition> {
         if !automaton.whitespace.is_fixed() {
@@ -183,17 +196,16 @@ impl State {
         Some(LayoutPosition::new(automaton.whitespace, after, self.depth(), whitespace))
     }
 
-    /// The empty number that a digit or a minus sign would start here.
+    /// The reader of the number that a digit or a minus sign would start here.
     pub fn number_start(&self, cx: &mut Context) -> Option<NumberReader> {
         let Lexeme::Gap { expect: Expect::Value | Expect::ValueOrClose, .. } = self.lexeme else {
             return None;
         };
-        self.begin(Kinds::NUMBER, cx, |candidates, cx| {
-            NumberReader::new(candidates, self.is_recorded(cx), cx)
-        })
+        self.begin(Kinds::NUMBER, cx, |all, cx| NumberReader::new(all, self.is_recorded(cx), cx))
     }
 
-    /// A step of the number that this state is in or before, had it come as far as `numeral`.
+    /// The state after `byte`, had the number that this state is in or before come as far as
+    /// `numeral`.
     pub fn step_in_number(
         &self,
         number: &NumberReader,
@@ -229,7 +241,8 @@ impl State {
         self.after_quote(reader, &reader.finish(cursor, cx)?, cx)
     }
 
-    /// The state after the closing quote of any string that satisfies `live` and is not watched.
+    /// The state after the closing quote of any string that satisfies `live` and is no [listed
+    /// string](super::ListedStrings). One such step serves for all those strings.
     pub fn after_wildcard(
         &self,
         reader: &StringReader,
@@ -279,7 +292,8 @@ impl State {
         }
     }
 
-    /// A line feed settles whether the container closes next, so it must lead somewhere.
+    /// Whether a fixed layout allows the byte. A line feed decides if the container closes next, so
+    /// the schema must allow that outcome too.
     fn fits_layout(&self, expect: Expect, byte: u8, cx: &mut Context) -> bool {
         self.layout_position(cx.automaton)
             .is_none_or(|layout_position| layout_position.allows(byte))
@@ -338,7 +352,7 @@ impl State {
         }
     }
 
-    /// What `read` makes of the goals for a value of `kind`, if there are any.
+    /// What `read` makes of the candidates for a value of `kind`, if there are any.
     #[inline]
     fn begin<T: Weigh + Clone + Send + Sync + 'static>(
         &self,
@@ -346,9 +360,9 @@ impl State {
         cx: &mut Context,
         read: impl FnOnce(&[Candidate], &mut Context) -> Option<T>,
     ) -> Option<T> {
-        let frame = self.frame.as_ref();
-        let answer = |cx: &mut Context| read(&candidates_of(kind, frame, cx)?, cx);
-        cx.cached(cache_id_of(frame), || Query::StartValue(kind), answer)
+        let frame = self.frame.as_deref();
+        let compute = |cx: &mut Context| read(&candidates_of(kind, frame, cx)?, cx);
+        cx.cached(cache_id_of(frame), || Query::StartValue(kind), compute)
     }
 
     fn after_quote(

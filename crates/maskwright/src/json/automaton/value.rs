@@ -1,4 +1,5 @@
-//! Values that were written, kept where a later one must differ from them.
+//! Values that the text has had, kept where a later one must differ from them: an object's keys,
+//! and the items of an array with `uniqueItems`.
 
 use std::ops::Bound;
 use std::sync::Arc;
@@ -6,6 +7,9 @@ use std::sync::Arc;
 use crate::lexeme::EndChars;
 use crate::lexeme::number::Decimal;
 use crate::support::Text;
+
+/// How deep the items of an array with `uniqueItems` may nest.
+pub const RECORDED_DEPTH: usize = 64;
 
 /// How many values a [`ValueSet`] gathers before it sorts them in.
 const RECENT: usize = 12;
@@ -17,14 +21,15 @@ pub enum Value {
     Boolean(bool),
     Number(Decimal),
     String(Text),
-    /// A stand-in for many strings at once, of which only this prefix is known.
+    /// Any of many strings that start with this prefix. A mask closes a string with one wildcard in
+    /// place of the thousands of texts that its tokens would give.
     Wildcard(Text),
     Array(Arc<[Value]>),
     /// Sorted by key.
     Object(Arc<[(Text, Value)]>),
 }
 
-/// An item, with an empty key, or a member of an object.
+/// A member of an object, or an array's item with an empty key.
 pub type Child = (Text, Value);
 
 impl Value {
@@ -84,17 +89,11 @@ impl ValueSet {
         self.0.is_none()
     }
 
-    /// A bound on the size that seldom changes. Decisions that rest on it alone can be memoised.
+    /// An upper bound on the size that seldom changes: a power of two. A verdict that depends on
+    /// the set only through this can be memoised.
     #[inline]
     pub fn size_class(&self) -> usize {
         if self.is_empty() { 0 } else { self.len().next_power_of_two().max(8) }
-    }
-
-    /// The size class if `more` insertions cannot change it, and else the size itself, tagged.
-    #[inline]
-    pub fn size_within(&self, more: usize) -> usize {
-        let size = self.len();
-        if size + more <= self.size_class() { 2 * self.size_class() } else { 2 * size + 1 }
     }
 
     /// The last characters of its strings.
@@ -112,7 +111,7 @@ impl ValueSet {
             Value::Wildcard(_) => set.last_chars = EndChars::ANY,
             _ => {}
         }
-        // A guess lasts for one mask, so it is not worth a merge.
+        // A wildcard lasts for one mask, so it is not worth a merge.
         if set.recent.len() >= RECENT && !matches!(value, Value::Wildcard(_)) {
             let recent = std::mem::take(&mut set.recent);
             recent.iter().for_each(|value| set.older.insert_mut(value.clone()));
@@ -125,7 +124,8 @@ impl ValueSet {
         self.0.as_deref().is_some_and(has)
     }
 
-    /// Whether a guess, in the set or in `value`, leaves open if the set holds it.
+    /// Whether the set holds `value`, or would for some string that a wildcard in either stands
+    /// for. It is `false` for scalars other than strings, which no wildcard can affect.
     pub fn may_hold(&self, value: &Value) -> bool {
         let Some(set) = &self.0 else { return false };
         let could_equal = |other: &Value| other.could_equal(value);

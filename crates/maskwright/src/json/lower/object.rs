@@ -139,7 +139,7 @@ impl Builder<'_> {
             )?,
             classes: class_rules,
             usable: (0..slots.len()).filter(|&slot| !slots[slot].choices.is_empty()).collect(),
-            negative: slots_where(&|slot| !slots[slot].absent.is_empty()),
+            wanted_absent: slots_where(&|slot| !slots[slot].absent.is_empty()),
             clauses: formula.into_clauses(&slots),
             slots,
             required,

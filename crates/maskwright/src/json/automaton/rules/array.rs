@@ -1,4 +1,10 @@
 //! Which items an array may still take, so that its length and its counters can all be met.
+//!
+//! A *counter* counts the items that satisfy a condition, as `contains` does.
+//!
+//! ```text
+//! "maxItems": 2, "contains": {"const": 1}    after `[5,` the counter is 0, so only 1 may come
+//! ```
 
 use rustc_hash::FxHashSet;
 
@@ -10,7 +16,7 @@ pub struct ArrayRule {
     /// The choices for each leading item, then for all later ones. Those of one slot are disjoint.
     pub slots: Vec<SlotChoices>,
     pub length: Count,
-    /// How many items may carry each mark.
+    /// The bounds on each counter.
     pub counters: Vec<Count>,
     pub repeats: Repeats,
 }
@@ -25,7 +31,7 @@ pub enum Repeats {
     Required,
 }
 
-/// The mark of [`Registers`] that records a repeat.
+/// The bit of [`Registers::satisfied`] that records a repeat.
 const REPEATED: usize = 0;
 
 impl ArrayRule {
@@ -46,7 +52,7 @@ impl ArrayRule {
         &self.slots[registers.count.min(self.prefix_len()) as usize]
     }
 
-    /// The progress after one more item, which carries `satisfies`.
+    /// The registers after one more item, which counts for the counters in `satisfies`.
     #[inline]
     pub fn after(&self, registers: &Registers, satisfies: &Bits, is_repeat: bool) -> Registers {
         let mut next = self.after_many(registers, satisfies, 1);
@@ -68,7 +74,8 @@ impl ArrayRule {
             && (self.repeats != Repeats::Required || registers.satisfied.contains(REPEATED))
     }
 
-    /// Whether some further items complete the array. Only choices that `is_live` passes count.
+    /// Whether some further items complete the array, by a depth-first search. Only choices that
+    /// `is_live` passes count.
     pub fn is_feasible(
         &self,
         registers: &Registers,
@@ -86,16 +93,19 @@ impl ArrayRule {
                 return Ok(true);
             }
             let in_tail = trial.count >= self.prefix_len();
-            // Tail items can be reordered, so it is enough to serve one lack at a time.
-            let lack = self.lacks(&trial).enumerate().find(|&(_, lack)| lack > 0 && in_tail);
+            // Items after the prefix can be reordered, so it is enough to fill one counter at a
+            // time.
+            let missing =
+                self.shortfalls(&trial).enumerate().find(|&(_, missing)| missing > 0 && in_tail);
             for choice in self.choices(&trial).iter().filter(|choice| is_live(choice)) {
                 fuel.spend(10)?;
-                if lack.is_some_and(|(counter, _)| !choice.satisfies.contains(counter)) {
+                if missing.is_some_and(|(counter, _)| !choice.satisfies.contains(counter)) {
                     continue;
                 }
                 trials.push(self.after_many(&trial, &choice.satisfies, 1));
                 if in_tail {
-                    let leap = lack.map_or_else(|| self.length.min - trial.count, |(_, lack)| lack);
+                    let leap = missing
+                        .map_or_else(|| self.length.min - trial.count, |(_, missing)| missing);
                     trials.push(self.after_many(&trial, &choice.satisfies, leap));
                 }
             }
@@ -108,6 +118,8 @@ impl ArrayRule {
         size_of::<Self>() + choices * size_of::<SlotChoice>()
     }
 
+    /// A count with no upper bound stops at the last value that matters, so that more states are
+    /// equal.
     #[inline]
     fn after_many(&self, registers: &Registers, satisfies: &Bits, items: u64) -> Registers {
         let add = |count: u64, range: Count, settled: u64| match range.max {
@@ -116,27 +128,28 @@ impl ArrayRule {
         };
         let mut next = registers.clone();
         next.count = add(next.count, self.length, self.length.min.max(self.prefix_len()));
-        for mark in satisfies.iter() {
-            let counter = self.counters[mark];
-            next.counters[mark] = add(next.counters[mark], counter, counter.min);
+        for index in satisfies.iter() {
+            let counter = self.counters[index];
+            next.counters[index] = add(next.counters[index], counter, counter.min);
         }
         next
     }
 
-    fn lacks(&self, registers: &Registers) -> impl Iterator<Item = u64> {
+    /// How far each counter is below its minimum.
+    fn shortfalls(&self, registers: &Registers) -> impl Iterator<Item = u64> {
         let counters = self.counters.iter().zip(&registers.counters);
         counters.map(|(bounds, &count)| bounds.min.saturating_sub(count))
     }
 
     fn is_met(&self, registers: &Registers) -> bool {
-        registers.count >= self.length.min && self.lacks(registers).all(|lack| lack == 0)
+        registers.count >= self.length.min && self.shortfalls(registers).all(|missing| missing == 0)
     }
 
     fn is_hopeless(&self, registers: &Registers) -> bool {
         let Some(room) = self.length.max.checked_sub(registers.count) else {
             return true;
         };
-        self.lacks(registers).any(|lack| lack > room)
+        self.shortfalls(registers).any(|missing| missing > room)
             || self.counters.iter().zip(&registers.counters).any(|(counter, &n)| n > counter.max)
     }
 }

@@ -1,8 +1,14 @@
-//! Conditions that span an object's keys, such as `dependentRequired` or a negated object. A slot
-//! meets a clause by being absent, or through one of its choices.
+//! Conditions that span an object's keys, such as `dependentRequired` or a negated object.
 //!
-//! A clause is also met where all the clauses of one of its *conjunctions* are. That keeps a chain
-//! of `oneOf`s linear, though as flat clauses it would be exponential.
+//! A *clause* is a disjunction, as in a SAT formula. A slot satisfies it by being absent, or by
+//! being present with a value from certain of its choices.
+//!
+//! ```text
+//! "dependentRequired": {"card": ["cvv"]}    -->  "cvv" is present, or "card" is absent
+//! ```
+//!
+//! A clause also holds where all the clauses of one of its *conjunctions* do. That keeps a chain of
+//! `oneOf`s linear, though as flat clauses it would be exponential.
 
 use std::cmp::Reverse;
 
@@ -11,16 +17,17 @@ use smallvec::{SmallVec, smallvec};
 use super::{ClauseId, ConjunctionId, Registers, Slot, SlotId};
 use crate::support::Bits;
 
+/// The ways to satisfy one clause.
 #[derive(Clone, Debug, Default)]
 pub struct ClauseSlots {
-    /// The slots with a choice that meets it.
+    /// The slots with a choice that satisfies it.
     pub satisfiers: Vec<SlotId>,
-    /// The slots that meet it by being absent.
+    /// The slots that satisfy it by being absent.
     pub if_absent: Vec<SlotId>,
     pub conjunctions: Vec<ConjunctionId>,
 }
 
-/// The clauses, in groups that share no slot. A key can upset only its own group.
+/// The clauses, in groups that share no slot, so that a key can affect only its own group.
 #[derive(Clone, Debug, Default)]
 pub struct Clauses {
     pub(super) list: Vec<ClauseSlots>,
@@ -28,15 +35,17 @@ pub struct Clauses {
     pub(super) conjunctions: Vec<Vec<ClauseId>>,
     /// How many clauses and conjunctions the conjunctions mention, and so the work to judge them.
     nested_size: usize,
-    /// The numbers of the clauses that must hold, group by group, and each slot's range of them.
+    /// The clauses that must hold, group by group.
     grouped: Vec<ClauseId>,
+    /// For each slot, its group's range in `grouped`.
     group_of: Vec<(u32, u32)>,
 }
 
 /// What keeps some clauses from all holding.
 #[derive(Clone, Copy)]
 struct Need {
-    /// The unmet one with the fewest `ways`, which bounds how many slots can help to meet it.
+    /// The unsatisfied one with the fewest `ways`, which bounds how many slots can help to satisfy
+    /// it.
     clause: ClauseId,
     ways: usize,
     /// About how many keys they all need.
@@ -56,10 +65,8 @@ impl Clauses {
             return Self::default();
         }
         let mentions = |slot: &Slot| {
-            let marks = slot.choices.iter().flat_map(|choice| choice.satisfies.iter());
-            Vec::from_iter(
-                marks.map(|clause| (clause, true)).chain(slot.absent.iter().map(|c| (c, false))),
-            )
+            let present = slot.choices.iter().flat_map(|choice| choice.satisfies.iter());
+            Vec::from_iter(present.map(|c| (c, true)).chain(slot.absent.iter().map(|c| (c, false))))
         };
         let mentions = Vec::from_iter(slots.iter().map(mentions));
         let mut list = Vec::from_iter(
@@ -68,9 +75,9 @@ impl Clauses {
                 .map(|conjunctions| ClauseSlots { conjunctions, ..ClauseSlots::default() }),
         );
         for (slot, mentions) in (0..).map(SlotId).zip(&mentions) {
-            for &(clause, mends) in mentions {
+            for &(clause, is_present) in mentions {
                 let ClauseSlots { satisfiers, if_absent, .. } = &mut list[clause];
-                let slots = if mends { satisfiers } else { if_absent };
+                let slots = if is_present { satisfiers } else { if_absent };
                 slots.extend((slots.last() != Some(&slot)).then_some(slot));
             }
         }
@@ -130,14 +137,15 @@ impl Clauses {
         &self.list[clause.index()].satisfiers
     }
 
-    /// Whether all that must hold does, if no optional key comes any more.
+    /// Whether every clause that must hold does, if no further optional key comes.
     #[inline]
     pub fn hold(&self, registers: &Registers) -> bool {
         self.list.is_empty() || self.wanted(self.all(), registers, |_| 0).is_none()
     }
 
-    /// Clauses of which some further key must meet one, the most promising first, or `None` if
-    /// `clauses` all hold. `satisfiers` counts the slots that can still meet a clause.
+    /// `None` if `clauses` all hold. Otherwise some further key must satisfy one of the clauses
+    /// returned, the most promising first. `satisfiers` counts the slots that can still satisfy a
+    /// clause.
     pub fn wanted(
         &self,
         clauses: &[ClauseId],
@@ -164,7 +172,7 @@ impl Clauses {
         Some(wanted)
     }
 
-    /// Whether a slot meets the clause, if no optional key comes any more.
+    /// Whether a slot satisfies the clause, if no further optional key comes.
     #[inline]
     pub fn is_met(&self, clause: ClauseId, registers: &Registers) -> bool {
         let may_stay_away = |&slot: &SlotId| !registers.used_up.contains(slot.index());

@@ -1,4 +1,18 @@
-//! The rules, which never change.
+//! What a schema compiles to: nodes and rules, which never change.
+//!
+//! A *node* is a set of values. It has a union of *rules* for each kind of value, and the rules for
+//! containers lead to the nodes of their children. An [`Automaton`] prints like this:
+//!
+//! ```text
+//! {"type": "array", "maxItems": 3, "items": {"enum": ["on", "off", null]}}
+//!
+//! n0 (root)
+//!   array r0: length 0..=3, repeats Allowed
+//!     item 0.. -> n1
+//! n1
+//!   null
+//!   words ["off", "on"]
+//! ```
 
 mod array;
 mod clauses;

@@ -1,7 +1,13 @@
 //! Which keys an object may still take, so that it can always be closed.
 //!
-//! A *slot* is one named key, or one class of other keys. Most rules have no [clause](Clauses) and no
-//! upper bound on their size, and for them every question is a few bit operations.
+//! A *slot* is one named key, or one *class* of other keys, such as those that match a pattern.
+//! Most rules have no [clause](Clauses) and no upper bound on their size, and for them every
+//! question is a few bit operations. The others need a small search:
+//!
+//! ```text
+//! "dependentRequired": {"card": ["cvv"]}, "maxProperties": 2
+//!     after another key, "card" is refused: there would be no room for "cvv"
+//! ```
 
 use std::cmp::Ordering;
 
@@ -22,13 +28,13 @@ pub struct ObjectRule {
     pub classes: Vec<RuleId>,
     /// How many keys each class has, if any class can run out.
     pub capacities: Vec<u64>,
-    /// The slots that have a choice.
+    /// The slots that have a value at all.
     pub usable: Bits,
     pub required: Bits,
     pub size: Count,
     pub clauses: Clauses,
-    /// The slots that meet a clause by being absent.
-    pub negative: Bits,
+    /// The slots that satisfy a clause by being absent.
+    pub wanted_absent: Bits,
     pub order: PropertyOrder,
     /// The named slots in the order of their declaration. Classes come after them all.
     pub declared: Vec<SlotId>,
@@ -46,7 +52,8 @@ impl ObjectRule {
         self.slots.len() - self.classes.len()
     }
 
-    /// Whether the object can be completed after any key that is [next](Self::next_slots).
+    /// Whether no search is needed: the object can be completed after any key that is
+    /// [next](Self::next_slots).
     #[inline]
     pub fn is_plain(&self) -> bool {
         self.clauses.all().is_empty()
@@ -72,7 +79,7 @@ impl ObjectRule {
         next
     }
 
-    /// The progress after a key of one of the [next slots](Self::next_slots), before its value.
+    /// The registers after a key of one of the [next slots](Self::next_slots), before its value.
     #[inline]
     pub fn after_key(&self, registers: &Registers, slot: usize) -> Registers {
         let mut next = registers.clone();
@@ -119,8 +126,8 @@ impl ObjectRule {
         self.search(self.clauses.all(), registers, is_live, fuel)
     }
 
-    /// In a nested formula, the unmet clauses on the shortest ways to close, the nearest first. Most
-    /// of its other clauses are of branches that the object need not take.
+    /// Where clauses nest, the unsatisfied ones on the shortest ways to close, the nearest first.
+    /// Most other clauses belong to branches that the object need not take.
     pub fn nearest_clauses(
         &self,
         registers: &Registers,
@@ -135,7 +142,8 @@ impl ObjectRule {
         Ok(self.clauses.wanted(self.clauses.all(), registers, satisfiers).unwrap_or_default())
     }
 
-    /// Whether an object that could be completed still can, after a member of `slot`.
+    /// Whether an object that could be completed still can, after a member of `slot`. Unless a size
+    /// or an order ties all keys together, only that slot's group of clauses is searched.
     pub fn stays_feasible(
         &self,
         registers: &Registers,
@@ -147,7 +155,8 @@ impl ObjectRule {
         self.search(clauses, registers, |_| true, fuel)
     }
 
-    /// Takes every undecided key as absent, and adds one only to mend one of `clauses`.
+    /// A depth-first search for a completion. It takes every undecided key as absent, and adds one
+    /// only to satisfy one of `clauses` or to reach the least size.
     fn search(
         &self,
         clauses: &[ClauseId],
@@ -172,14 +181,15 @@ impl ObjectRule {
                 Some(next) => trial = next,
                 None => return Ok(false),
             }
-            // Keys can be added in many orders. Remembering them pays once a guess has failed.
+            // Many orders of keys lead to the same registers. Remembering those pays once a trial
+            // has failed.
             if !tried.is_empty() {
                 tried.insert(trial.clone());
             }
         }
     }
 
-    /// Drops the choices that `keep` turns down. It is given each with its slot.
+    /// Keeps only the choices that `keep` passes, which is given each with its slot.
     pub fn retain_choices(&mut self, keep: impl Fn(usize, &SlotChoice) -> bool) {
         for (index, slot) in self.slots.iter_mut().enumerate() {
             slot.choices.retain(|choice| keep(index, choice));
@@ -197,7 +207,8 @@ impl ObjectRule {
             + self.clauses.memory()
     }
 
-    /// Whether `trial` needs no more decisions. If it does, pushes the ways to make the next one.
+    /// Whether `trial` is a solution as it stands. If it needs another decision, pushes the ways to
+    /// make that.
     fn is_solved_or_branch(
         &self,
         clauses: &[ClauseId],
@@ -225,8 +236,8 @@ impl ObjectRule {
             // The last trial is the first to be tried.
             for &clause in wanted.iter().rev() {
                 for slot in satisfiers(clause) {
-                    let mending = live(slot).filter(|it| it.satisfies.contains(clause.index()));
-                    trials.extend(mending.map(|choice| with(slot, choice)));
+                    let helpful = live(slot).filter(|it| it.satisfies.contains(clause.index()));
+                    trials.extend(helpful.map(|choice| with(slot, choice)));
                 }
             }
             return false;
@@ -238,7 +249,7 @@ impl ObjectRule {
         // More keys are needed. Those that no clause wants absent are free to add.
         let (mut free, mut risky) = (trial.count, Vec::new());
         for slot in self.usable.iter().filter(is_open) {
-            if self.negative.contains(slot) && !self.required.contains(slot) {
+            if self.wanted_absent.contains(slot) && !self.required.contains(slot) {
                 risky.push(slot);
             } else {
                 free = free.saturating_add(self.keys_left(trial, slot));
@@ -253,6 +264,7 @@ impl ObjectRule {
         free >= self.size.min
     }
 
+    /// How many more keys an available slot can take. `u64::MAX` is no bound.
     fn keys_left(&self, registers: &Registers, slot: usize) -> u64 {
         match slot.checked_sub(self.named()) {
             None => 1,

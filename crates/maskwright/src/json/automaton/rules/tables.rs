@@ -1,4 +1,4 @@
-//! The rules of one constraint.
+//! The tables of one automaton, which [ids](super::ids) point into.
 
 use std::sync::Arc;
 
@@ -14,12 +14,13 @@ use crate::lexeme::number::NumberRule;
 use crate::lexeme::string::StringRule;
 use crate::support::Text;
 
-/// The immutable half of the machine: the rules of one constraint.
+/// The rules of one schema. A [`State`](crate::json::automaton::State) is a position in them.
 #[derive(Clone)]
 pub struct Automaton {
     pub root: NodeId,
     pub nodes: Vec<Node>,
-    /// Sorted lists of fixed text. List [`NO_WORDS`] is empty.
+    /// Sorted lists of fixed strings: keys, `enum` values and exceptions. List
+    /// [`NO_WORDS`](super::NO_WORDS) is empty.
     pub words: Vec<Words>,
     pub strings: Vec<JsonStringRule>,
     pub numbers: Vec<NumberRule>,
@@ -27,11 +28,12 @@ pub struct Automaton {
     pub objects: Vec<ObjectRule>,
     pub whitespace: Whitespace,
     pub escapes: Escapes,
+    /// The limits of the same names, from [`Limits`](crate::Limits).
     pub step_work: u64,
     pub output_depth: u32,
     /// The tool whose arguments it reads.
     pub tool: Option<Text>,
-    /// Where frames with many alternatives keep their answers, and its own number there.
+    /// The compiler's transition cache, and this automaton's id in it.
     pub cache: Option<(Arc<TransitionCache>, u64)>,
 }
 
@@ -40,6 +42,7 @@ pub struct Automaton {
 pub struct Node {
     /// The kinds that have a value in the set.
     pub kinds: Kinds,
+    /// The fixed strings in the set.
     pub words: WordsId,
     pub strings: SmallVec<[RuleId; 2]>,
     pub numbers: RuleRange,
@@ -47,17 +50,19 @@ pub struct Node {
     pub objects: RuleRange,
 }
 
-/// The strings of a language, less some fixed ones.
+/// The strings of a language, less a list of words. The keys that `additionalProperties` covers are
+/// all strings, less the names under `properties`.
 #[derive(Clone)]
 pub struct JsonStringRule {
     pub language: Arc<StringRule>,
     pub except: WordsId,
     /// Whether the language is that of all strings.
     pub is_free: bool,
-    /// Whether every prefix has endless completions, so that no exception can be a dead end.
+    /// Whether every prefix has infinitely many completions, so that no exception can cause a dead
+    /// end.
     pub is_endless: bool,
-    /// The rule that reads the string for this one. Free rules differ only in their exceptions,
-    /// which can wait for the closing quote, so they share a reader.
+    /// The rule that runs in place of this one. Free rules differ only in their exceptions, which
+    /// can wait for the closing quote, so one runs for them all. Any other rule is its own.
     pub canonical: RuleId,
 }
 
@@ -116,7 +121,7 @@ impl Automaton {
         &self.objects[id.index()]
     }
 
-    /// The longest run of blanks that is allowed at every depth, leaving a fixed layout aside.
+    /// The longest run of whitespace that is allowed at every depth, leaving a fixed layout aside.
     pub fn safe_whitespace_run(&self) -> u32 {
         match self.whitespace {
             Whitespace::Bounded => MIN_WHITESPACE,

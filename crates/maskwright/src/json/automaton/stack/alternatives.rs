@@ -9,7 +9,8 @@ use crate::json::automaton::value::ValueSet;
 use crate::json::automaton::{Automaton, Registers, RuleId, SlotId};
 use crate::support::Weigh;
 
-/// Fewer alternatives are quicker to ask than an answer is to look up.
+/// From this many on, a list's transitions are cached. Fewer are quicker to compute than to look
+/// up.
 pub const MANY_ALTERNATIVES: usize = 4;
 
 /// One array or object rule that the container may still satisfy.
@@ -19,14 +20,17 @@ pub struct Alternative {
     /// The slot of an object's latest key.
     pub slot: SlotId,
     pub registers: Registers,
-    /// Values that the whole container must not equal.
+    /// Values that the whole container must not equal, since it is part of a unique item.
     pub excluded: ValueSet,
 }
 
+type List = SmallVec<[Alternative; 1]>;
+
 #[derive(Clone, Debug)]
 pub enum Alternatives {
-    Plain(SmallVec<[Alternative; 1]>),
-    /// Only where no alternative depends on earlier items.
+    Plain(List),
+    /// A long list, with its id in the transition cache. No alternative of it depends on earlier
+    /// items.
     Cached {
         id: u64,
         list: Arc<[Alternative]>,
@@ -47,13 +51,9 @@ impl Alternative {
 }
 
 impl Alternatives {
-    /// The list, with a number if it is long and `may_cache` holds.
+    /// `None` for an empty list. A long one gets a cache id if `may_cache` holds.
     #[inline]
-    pub fn new(
-        list: SmallVec<[Alternative; 1]>,
-        may_cache: bool,
-        automaton: &Automaton,
-    ) -> Option<Self> {
+    pub fn new(list: List, may_cache: bool, automaton: &Automaton) -> Option<Self> {
         match &automaton.cache {
             _ if list.is_empty() => None,
             Some((cache, _)) if may_cache && list.len() >= MANY_ALTERNATIVES => {
@@ -62,6 +62,12 @@ impl Alternatives {
             }
             _ => Some(Self::Plain(list)),
         }
+    }
+
+    /// The alternatives after a transition. They are cached only if these were.
+    #[inline]
+    pub fn followed_by(&self, list: List, automaton: &Automaton) -> Option<Self> {
+        Self::new(list, self.cache_id().is_some(), automaton)
     }
 
     #[inline]

@@ -1,20 +1,29 @@
 //! Keeps the items of a `uniqueItems` array apart, without dead ends.
 //!
-//! An item's alternatives carry their rivals: the earlier items. A container passes the duty down.
-//! A value is taken for its next child when every way to end the container after it is a rival.
+//! An item must not equal the earlier ones, which are *excluded* for it. If the item is a
+//! container, it passes that duty down: a value is excluded for its next child when every
+//! completion after that child would be an excluded value.
+//!
+//! ```text
+//! items: arrays of exactly two booleans
+//!
+//! [[true,true],[true,               `true` is excluded: the item could only be [true,true]
+//! [[true,true],[true,false],[       `true` is excluded already: it leads only to earlier items
+//! ```
 
 use std::sync::Arc;
 
 use super::alternatives::{Alternative, Alternatives};
-use super::frame::{Candidate, Frame};
+use super::{Candidate, Frame};
 use crate::json::automaton::enumerate::Enumerated;
 use crate::json::automaton::value::{Child, Value, ValueSet};
 use crate::json::automaton::{Context, EnumerationError, NodeId, ValueEnumerator};
 use crate::support::{OutOfFuel, Text};
 
 impl Frame {
-    /// The goal for a child from `node`, after which the container would stand at `after`. `None`
-    /// if all of the node's values are taken.
+    /// The candidate for a child from `node`, after which the container would stand at `after`.
+    /// `None` if all of the node's values are excluded. `is_unique` says that this container has
+    /// `uniqueItems` itself.
     pub(super) fn unique_candidate(
         &self,
         after: &Alternative,
@@ -23,8 +32,15 @@ impl Frame {
         cx: &mut Context,
     ) -> Option<Candidate> {
         let mut excluded = if is_unique { self.earlier.clone() } else { ValueSet::default() };
-        // Under `uniqueItems` the child itself takes completions away, so their number proves nothing.
-        if !after.excluded.is_empty() && (is_unique || self.completions(after, cx)?.is_some()) {
+        // With many completions, no child can be a dead end. But where this container is unique
+        // too, the child itself takes completions away, so their number proves nothing.
+        let may_run_out = !after.excluded.is_empty()
+            && (is_unique
+                || match self.completions(after, cx) {
+                    Err(EnumerationError::OutOfFuel) => return None,
+                    completions => completions.is_ok(),
+                });
+        if may_run_out {
             for child in self.excluded_children(&after.excluded, cx) {
                 let mut next = self.with_alternatives(Alternatives::default());
                 next.record_value(child, is_unique, cx);
@@ -33,13 +49,14 @@ impl Frame {
                 }
             }
         }
-        let has_fresh = excluded.is_empty()
-            || enumerate(cx, |enumerator| enumerator.values(node, excluded.size_class()))?
-                .is_none_or(|values| values.iter().any(|value| !cx.is_excluded(&excluded, value)));
+        let has_fresh = excluded.is_empty() || {
+            let values = enumerate(cx, |it| it.values(node, excluded.size_class()));
+            some_passes(values, |value| !cx.is_excluded(&excluded, &value))
+        };
         has_fresh.then_some(Candidate { node, excluded })
     }
 
-    /// Whether an object can differ from its rivals if the next key uses `slot`.
+    /// Whether an object can differ from its excluded values if the next key uses `slot`.
     pub(super) fn can_differ_through(
         &self,
         alternative: &Alternative,
@@ -51,22 +68,17 @@ impl Frame {
         let Some(class) = slot.checked_sub(rule.named()) else {
             return self.can_differ_with(alternative, slot, &automaton.words(rule.names)[slot], cx);
         };
-        // Of many keys, some key is in no rival, and then only the rule matters.
+        // If the class has a key left that is not excluded, only the rule itself matters.
         let excluded = self.excluded_keys(alternative, slot, cx);
-        let has_fresh = enumerate(cx, |enumerator| {
-            enumerator.strings(rule.classes[class], excluded.size_class())
-        })
-        .is_some_and(|keys| {
-            keys.is_none_or(|keys| {
-                keys.into_iter().any(|key| !cx.is_excluded(&excluded, &Value::String(key)))
-            })
-        });
+        let keys = enumerate(cx, |it| it.strings(rule.classes[class], excluded.size_class()));
+        let has_fresh = some_passes(keys, |key| !cx.is_excluded(&excluded, &Value::String(key)));
         let unrestricted =
             Alternative { excluded: ValueSet::default(), ..alternative.after_key(slot, automaton) };
         has_fresh && self.has_candidate(&unrestricted, cx)
     }
 
-    /// The keys that the class in `slot` cannot take: earlier ones, and those that lead only to rivals.
+    /// The keys that the class in `slot` cannot take: earlier ones, and those that lead only to
+    /// excluded values.
     pub fn excluded_keys(
         &self,
         alternative: &Alternative,
@@ -84,10 +96,10 @@ impl Frame {
             let Value::Object(members) = other else { continue };
             for (key, _) in members.iter() {
                 let value = Value::String(key.clone());
-                let is_candidate =
+                let is_new =
                     !excluded.contains(&value) && cx.automaton.find_word(rule.names, key).is_none();
                 let language = &cx.automaton.string(rule.classes[slot - rule.named()]).language;
-                if is_candidate
+                if is_new
                     && language.dfa().matches(key)
                     && language.length().contains(key.chars().count() as u64)
                     && !self.can_differ_with(alternative, slot, key, cx)
@@ -99,7 +111,7 @@ impl Frame {
         excluded
     }
 
-    /// Drops the alternatives that can only end as one of their rivals.
+    /// Drops the alternatives that can only end as one of their excluded values.
     pub(super) fn drop_exhausted(&mut self, cx: &mut Context) {
         let viable = self.alternatives.iter().filter(|each| self.can_differ(each, cx));
         self.alternatives = Alternatives::Plain(viable.cloned().collect());
@@ -119,7 +131,7 @@ impl Frame {
             self.earlier.insert(value.clone());
         }
         if let Some(recording) = self.recording.as_mut().map(Arc::make_mut) {
-            // A record has no way to compare a key of which only a prefix is known.
+            // A recording cannot compare a key of which only a prefix is known.
             cx.is_unsure |= recording.has_wildcard_key;
             recording.children.push_front_mut((recording.key.clone(), value.clone()));
         }
@@ -127,11 +139,8 @@ impl Frame {
 
     /// The container's value if it ends with `completion`.
     pub(super) fn value_with(&self, completion: &[Child]) -> Value {
-        let mut children: Vec<Child> = self
-            .recording
-            .iter()
-            .flat_map(|recording| recording.children.iter().cloned())
-            .collect();
+        let recorded = self.recording.iter().flat_map(|recording| &recording.children);
+        let mut children = Vec::from_iter(recorded.cloned());
         children.reverse();
         children.extend_from_slice(completion);
         Value::container(self.is_object, children)
@@ -139,12 +148,8 @@ impl Frame {
 
     fn can_differ(&self, alternative: &Alternative, cx: &mut Context) -> bool {
         alternative.excluded.is_empty()
-            || self.completions(alternative, cx).is_some_and(|completions| {
-                completions.is_none_or(|completions| {
-                    completions.iter().any(|completion| {
-                        !cx.is_excluded(&alternative.excluded, &self.value_with(completion))
-                    })
-                })
+            || some_passes(self.completions(alternative, cx), |completion| {
+                !cx.is_excluded(&alternative.excluded, &self.value_with(&completion))
             })
     }
 
@@ -163,27 +168,13 @@ impl Frame {
         next.has_candidate(&alternative.after_key(slot, cx.automaton), cx)
     }
 
-    /// The ways to end the container, as [`enumerate`] reports them.
-    fn completions(
-        &self,
-        alternative: &Alternative,
-        cx: &mut Context,
-    ) -> Option<Option<Vec<Vec<Child>>>> {
+    /// The container's completions, unless they outnumber its excluded values.
+    fn completions(&self, alternative: &Alternative, cx: &mut Context) -> Enumerated<Vec<Child>> {
         let Alternative { rule, registers, excluded, .. } = alternative;
-        let automaton = cx.automaton;
-        let completions = enumerate(cx, |enumerator| match self.is_object {
-            true => enumerator.object_completions(
-                automaton.object(*rule),
-                registers,
-                &self.earlier,
-                excluded.size_class(),
-            ),
-            false => enumerator.array_completions(
-                automaton.array(*rule),
-                registers,
-                &self.earlier,
-                excluded.size_class(),
-            ),
+        let (automaton, most) = (cx.automaton, excluded.size_class());
+        let completions = enumerate(cx, |it| match self.is_object {
+            true => it.object_completions(automaton.object(*rule), registers, &self.earlier, most),
+            false => it.array_completions(automaton.array(*rule), registers, &self.earlier, most),
         });
         let has_endless_keys = self.is_object && automaton.object(*rule).capacities.is_empty();
         if !self.earlier.is_empty() && !has_endless_keys {
@@ -192,7 +183,7 @@ impl Frame {
         completions
     }
 
-    /// What the rivals that agree with the container so far have in the place of its next child.
+    /// The next child of each excluded value that agrees with the container so far.
     fn excluded_children<'a>(&self, excluded: &'a ValueSet, cx: &mut Context) -> Vec<&'a Value> {
         cx.note_history();
         let Some(recording) = &self.recording else { return Vec::new() };
@@ -201,26 +192,33 @@ impl Frame {
             let mut children = recording.children.iter().zip((0..len).rev());
             children.all(|((key, value), index)| other.child(key, index) == Some(value))
         };
-        let mut children: Vec<_> = excluded
-            .iter()
-            .filter(agrees)
-            .filter_map(|other| other.child(&recording.key, len))
-            .collect();
+        let agreeing = excluded.iter().filter(agrees);
+        let mut children = Vec::from_iter(agreeing.filter_map(|it| it.child(&recording.key, len)));
         children.sort();
         children.dedup();
         children
     }
 }
 
-/// Runs a census: `None` past the step limit, `Some(None)` for many, and else the list.
+/// Runs an enumeration as one search within the step limit.
 fn enumerate<T>(
     cx: &mut Context,
-    count: impl FnOnce(&mut ValueEnumerator) -> Enumerated<T>,
-) -> Option<Option<Vec<T>>> {
+    list: impl FnOnce(&mut ValueEnumerator) -> Enumerated<T>,
+) -> Enumerated<T> {
     let automaton = cx.automaton;
-    cx.search(|fuel| match count(&mut ValueEnumerator::new(automaton, fuel)) {
-        Ok(few) => Ok(Some(few)),
-        Err(EnumerationError::TooMany) => Ok(None),
+    let result = cx.search(|fuel| match list(&mut ValueEnumerator::new(automaton, fuel)) {
         Err(EnumerationError::OutOfFuel) => Err(OutOfFuel),
-    })
+        result => Ok(result),
+    });
+    result.unwrap_or(Err(EnumerationError::OutOfFuel))
+}
+
+/// Whether some enumerated value is not excluded. The enumeration's bound is at least the number of
+/// excluded values, so with too many to list, one must pass.
+fn some_passes<T>(values: Enumerated<T>, passes: impl FnMut(T) -> bool) -> bool {
+    match values {
+        Ok(values) => values.into_iter().any(passes),
+        Err(EnumerationError::TooMany) => true,
+        Err(EnumerationError::OutOfFuel) => false,
+    }
 }

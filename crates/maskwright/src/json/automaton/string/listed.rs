@@ -1,19 +1,30 @@
-//! The few paths through a string on which its words or taken strings make a difference. Everywhere
-//! else, its strands alone decide.
+//! Tells the mask code where a string's *listed* strings lie: its words, and the earlier keys or
+//! items that it must not repeat.
+//!
+//! The live rules' masks are right for every token that leaves the prefixes of the listed strings.
+//! So only the few tokens that stay on such a prefix need to be tried.
+//!
+//! ```text
+//! keys that match ^[a-z]+$, with "name" used, after `"na`
+//!     the tokens `m` and `me"` are tried, while `x` and `x"` follow the pattern's mask
+//! ```
 
 use super::{StringCursor, StringReader};
 use crate::json::automaton::{Automaton, NO_WORDS, WordsId};
 use crate::lexeme::{EndChars, PartialChar, WordRange};
 use crate::support::{Bits, Rope};
 
-/// Which paths one token can tell from the others.
+/// Which listed strings can affect the next token.
 #[derive(Clone, Copy)]
 pub struct ListedStrings {
+    /// Whether some word can.
     pub words: bool,
+    /// Whether some earlier key or item can.
     pub excluded: bool,
-    /// Whether any token may stay inside, so that only closing ones can tell.
+    /// Whether a rule takes any text, so that listed strings affect only tokens with a closing
+    /// quote.
     pub is_free: bool,
-    /// Whether strands run beside the words, so that barred words matter too.
+    /// Whether rules are live beside the words, so that words which are not allowed matter too.
     pub has_rules: bool,
 }
 
@@ -23,7 +34,7 @@ impl StringCursor {
         WordRange { start: self.words.start, end: self.words.end, matched: self.matched }
     }
 
-    /// The text so far, if the quote [keeps it](Quote::keeps_text).
+    /// The text so far, if the reader [keeps it](StringReader::keeps_text).
     pub fn text(&self) -> String {
         self.text.to_text()
     }
@@ -35,7 +46,8 @@ impl StringCursor {
 }
 
 impl StringReader {
-    /// What matters to tokens that have one of `last_chars` before each closing quote.
+    /// Which listed strings can affect tokens that have one of `last_chars` before each closing
+    /// quote.
     #[inline]
     pub fn listed_strings(
         &self,
@@ -56,12 +68,8 @@ impl StringReader {
             self.excluded_from(&text)
                 .any(|found| found == text || is_near && found.starts_with(&text))
         };
-        ListedStrings {
-            words,
-            excluded,
-            is_free: self.is_free,
-            has_rules: !cursor.live_rules.is_empty(),
-        }
+        let has_rules = !cursor.live_rules.is_empty();
+        ListedStrings { words, excluded, is_free: self.is_free, has_rules }
     }
 
     /// Whether the text is a word, and no token can tell that there are longer ones.
@@ -78,7 +86,7 @@ impl StringReader {
             && self.whole_word(cursor, automaton).is_some()
     }
 
-    /// Whether the text is still on a watched path.
+    /// Whether some listed string starts with the text.
     #[inline]
     pub fn is_listed_prefix(&self, cursor: &StringCursor, listed: ListedStrings) -> bool {
         listed.words && !cursor.words.is_empty()
@@ -88,7 +96,7 @@ impl StringReader {
             }
     }
 
-    /// Whether the text may be at the end of a watched path.
+    /// Whether the text may equal a listed string.
     #[inline]
     pub fn may_be_listed(
         &self,
@@ -99,7 +107,7 @@ impl StringReader {
         listed.excluded || self.whole_word(cursor, automaton).is_some()
     }
 
-    /// The least byte from `least` on with which a watched path continues the text.
+    /// The least byte from `least` on with which a listed string continues the text.
     #[inline]
     pub fn next_listed_byte(
         &self,
@@ -109,9 +117,9 @@ impl StringReader {
         automaton: &Automaton,
     ) -> Option<u8> {
         let at = cursor.matched as usize;
-        let live = &self.words(automaton)[cursor.words.start as usize..cursor.words.end as usize];
-        let next = live.partition_point(|word| word.as_bytes().get(at) < Some(&least));
-        let of_words = live.get(next).map(|word| word.as_bytes()[at]);
+        let words = &self.words(automaton)[cursor.words.start as usize..cursor.words.end as usize];
+        let next = words.partition_point(|word| word.as_bytes().get(at) < Some(&least));
+        let of_words = words.get(next).map(|word| word.as_bytes()[at]);
         if !listed.excluded {
             return of_words;
         }
@@ -139,13 +147,14 @@ impl StringReader {
         indices.map(|index| &*self.words(automaton)[index])
     }
 
-    /// The automaton's list of its words and those that are allowed, if some are barred.
+    /// The automaton's list of the words, and those that are allowed. `None` if all are, or if
+    /// several lists were joined.
     #[inline]
     pub fn allowed_words(&self) -> Option<(WordsId, &Bits)> {
         self.allowed.as_ref().filter(|_| self.list != NO_WORDS).map(|allowed| (self.list, allowed))
     }
 
-    /// The cursor of a string without strands, unless the range is in the middle of a character.
+    /// The cursor of a string with no live rules, unless the range is in the middle of a character.
     #[inline]
     pub fn cursor_at(&self, range: WordRange, automaton: &Automaton) -> Option<StringCursor> {
         let WordRange { start, end, matched } = range;
@@ -174,7 +183,7 @@ impl StringReader {
         found.map(|found| found.as_bytes()[at]).min()
     }
 
-    /// Each taken set's least string that is not below `text`.
+    /// Each excluded set's least string that is not below `text`.
     fn excluded_from(&self, text: &str) -> impl Iterator<Item = &str> {
         self.excluded().iter().filter_map(move |excluded| excluded.string_from(text))
     }

@@ -1,8 +1,4 @@
-//! A string or key being read for all of its goals at once.
-//!
-//! Fixed text (keys, `enum` strings, and the exceptions of other rules) is one sorted list of
-//! words, and the words that start with the text so far are a range of it. Every other rule is a
-//! strand that runs its own automaton.
+//! A string's steps: each character, and the closing quote.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,29 +11,32 @@ use crate::json::automaton::value::{Value, ValueSet};
 use crate::json::automaton::{Automaton, Context, NO_WORDS, RuleId, WordsId};
 use crate::json::kinds::Kinds;
 use crate::lexeme::{Decoded, PartialChar, Words};
-use crate::support::{Bits, Rope, Text, Weigh};
+use crate::support::{Bits, Rope, Text, Weigh, index};
 
 /// What is fixed at the opening quote.
 #[derive(Clone, Debug, Default)]
 pub struct StringReader {
     pub is_key: bool,
     pub(super) keeps_text: bool,
-    /// Whether every strand [is endless](super::TextRule::is_endless).
+    /// Whether every rule [is endless](crate::json::automaton::JsonStringRule::is_endless).
     pub(super) is_endless: bool,
-    /// Whether some strand takes any text.
+    /// Whether some rule takes any text.
     pub(super) is_free: bool,
+    /// The words, unless [`Rare::words`] has them.
     pub(super) list: WordsId,
-    /// The words that may be written, or `None` for all. The others are there to be recognised.
+    /// The words that may be written, or `None` for all. The others must still be recognised, or a
+    /// rule would take a used key for a new one.
     pub(super) allowed: Option<Bits>,
     pub(super) rare: Option<Arc<Rare>>,
 }
 
-/// What few quotes have, kept apart so that the others are quick to copy.
+/// What few readers have, kept apart so that the others are quick to copy.
 #[derive(Debug, Default)]
 pub(super) struct Rare {
     /// The words, where several lists had to be joined.
     pub(super) words: Option<Words>,
-    /// Earlier keys or items that matter here.
+    /// Sets of earlier keys or items that the string must not repeat, or whose repeat the container
+    /// must learn of.
     pub(super) excluded: Vec<ValueSet>,
     /// Whether earlier keys or items decided which words are allowed.
     pub(super) read_history: bool,
@@ -53,22 +52,32 @@ pub struct StringCursor {
     /// The words that start with the text, which is `matched` bytes long while there are any.
     pub words: Range<u32>,
     pub matched: u32,
-    /// Whether the text is spelt in a way that fixed text may not be.
+    /// Whether the text has an escape that no word may have, such as `\u0061` for `a`.
     pub has_unusual_escape: bool,
+    /// The text so far, if the reader keeps it.
     pub(super) text: Rope,
 }
 
-/// One string rule that is still alive, in a state of its automaton.
+/// A string rule that the text may still satisfy, and the state of its DFA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LiveRule {
     pub rule: RuleId,
     pub state: u32,
-    /// An index into [`Rare::excluded`], or past its end.
-    pub(super) excluded: u32,
+    /// The strings that it must not end as.
+    pub(super) excluded: ExcludedId,
+}
+
+index!(
+/// An index into [`Rare::excluded`].
+ExcludedId, "x");
+
+impl ExcludedId {
+    /// Past the end of any list, so that a lookup finds no set. `Option` would make the cursor larger.
+    pub const NONE: Self = Self(u32::MAX);
 }
 
 impl StringReader {
-    /// Reads a byte other than the closing quote. On `false` the cursor is spoilt.
+    /// Reads a byte other than the closing quote. After `false` the cursor must not be used again.
     #[inline]
     pub fn push(&self, cursor: &mut StringCursor, decoded: Decoded, cx: &mut Context) -> bool {
         match decoded {
@@ -93,7 +102,7 @@ impl StringReader {
         let automaton = cx.automaton;
         let first = cursor.words.start as usize;
         let word = self.whole_word(cursor, automaton);
-        let mut found = FinishedValue {
+        let mut finished = FinishedValue {
             kind: Kinds::STRING,
             word,
             is_fixed_spelling: !cursor.has_unusual_escape,
@@ -101,24 +110,24 @@ impl StringReader {
         };
         // A named key needs no copy: the frame takes the word if it wants one.
         if self.keeps_text && !(self.is_key && word.is_some() && self.excluded().is_empty()) {
-            found.value =
+            finished.value =
                 Some(Value::String(word.cloned().unwrap_or_else(|| cursor.text.to_text().into())));
         }
         for live in &cursor.live_rules {
-            let excluded = self.excluded().get(live.excluded as usize).zip(found.value.as_ref());
+            let excluded = self.excluded_for(live).zip(finished.value.as_ref());
             if automaton.string(live.rule).language.accepts(live.state, cursor.written)
                 && !excluded.is_some_and(|(excluded, value)| cx.repeats_string(excluded, value))
             {
-                found.rules.push(live.rule);
+                finished.rules.push(live.rule);
             }
         }
         let is_word =
             word.is_some() && !cursor.has_unusual_escape && self.allows_any(first..first + 1);
-        (is_word || !found.rules.is_empty()).then_some(found)
+        (is_word || !finished.rules.is_empty()).then_some(finished)
     }
 
     /// Like [`Self::finish`], for all the strings at once that go on from `cursor` to satisfy
-    /// `live` and that are neither a word nor taken.
+    /// `live` and that are neither a word nor excluded.
     pub fn finish_wildcard(
         &self,
         cursor: &StringCursor,
@@ -162,12 +171,12 @@ impl StringReader {
                 next.map(|state| live.state = state).is_some()
             });
         }
-        self.settle(cursor, cx)
+        self.retain_viable(cursor, cx)
     }
 
-    /// Drops the strands that cannot be completed, and tells whether anything still can.
+    /// Drops the rules that have no completion, and tells whether a rule or a word is left.
     #[inline]
-    pub(super) fn settle(&self, cursor: &mut StringCursor, cx: &mut Context) -> bool {
+    pub(super) fn retain_viable(&self, cursor: &mut StringCursor, cx: &mut Context) -> bool {
         for index in (0..cursor.live_rules.len()).rev() {
             if !self.is_viable(cursor, &cursor.live_rules[index], cx) {
                 cursor.live_rules.swap_remove(index);
@@ -183,25 +192,22 @@ impl StringReader {
         let rule = cx.automaton.string(live.rule);
         rule.is_endless
             || rule.language.viable(live.state, cursor.written)
-                && match self.most_excluded(cursor, live, cx.automaton) {
+                && match self.most_excluded(cursor, live, cx) {
                     0 => true,
                     most => self.has_fresh_completion(cursor, live, most, cx),
                 }
     }
 
-    /// A bound on how many of the strand's completions are exceptions or taken.
+    /// A bound on how many of the rule's completions are exceptions or excluded.
     #[inline]
-    fn most_excluded(
-        &self,
-        cursor: &StringCursor,
-        live: &LiveRule,
-        automaton: &Automaton,
-    ) -> usize {
-        let has_exceptions = automaton.string(live.rule).except != NO_WORDS;
-        let excluded = self.excluded().get(live.excluded as usize).map_or(0, ValueSet::size_class);
+    fn most_excluded(&self, cursor: &StringCursor, live: &LiveRule, cx: &Context) -> usize {
+        let has_exceptions = cx.automaton.string(live.rule).except != NO_WORDS;
+        let excluded = self.excluded_for(live).map_or(0, ValueSet::size_class);
         excluded + if has_exceptions { cursor.words.len() } else { 0 }
     }
 
+    /// Whether the rule has a completion that is neither an exception nor excluded, given that at
+    /// most `most` are.
     fn has_fresh_completion(
         &self,
         cursor: &StringCursor,
@@ -219,11 +225,10 @@ impl StringReader {
         });
         let Some(Some(suffixes)) = few else { return few.is_some() };
         let text = cursor.text.to_text();
-        let excluded = self.excluded().get(live.excluded as usize);
+        let excluded = self.excluded_for(live);
         suffixes.iter().map(|suffix| text.clone() + suffix).any(|whole| {
             automaton.find_word(rule.except, &whole).is_none()
-                && !excluded
-                    .is_some_and(|excluded| cx.is_excluded(excluded, &Value::String(whole.into())))
+                && !excluded.is_some_and(|set| cx.is_excluded(set, &Value::String(whole.into())))
         })
     }
 
@@ -232,25 +237,21 @@ impl StringReader {
         let automaton = cx.automaton;
         let for_rules = |cx: &mut Context| {
             let ranges = cursor.partial.ranges();
-            let mut pairs = cursor
-                .live_rules
-                .iter()
-                .flat_map(|live| ranges.iter().map(move |&range| (live, range)));
-            pairs.any(|(live, range)| self.can_take_one_of(cursor, live, range, cx))
+            let takes = |live| ranges.iter().any(|&it| self.can_take_one_of(cursor, live, it, cx));
+            cursor.live_rules.iter().any(takes)
         };
         let for_words = || {
             let ranges = match automaton.escapes {
                 Escapes::Usual => cursor.partial.usual_ranges(),
                 Escapes::Any => cursor.partial.ranges(),
             };
-            ranges
-                .into_iter()
-                .any(|range| self.allows_any(self.words_going_on(cursor, range, automaton)))
+            ranges.iter().any(|&it| self.allows_any(self.words_going_on(cursor, it, automaton)))
         };
         !cursor.live_rules.is_empty() && for_rules(cx)
             || !cursor.words.is_empty() && !cursor.has_unusual_escape && for_words()
     }
 
+    /// Whether the rule has a completion that starts with a code point in the range.
     fn can_take_one_of(
         &self,
         cursor: &StringCursor,
@@ -266,7 +267,7 @@ impl StringReader {
         if !targets.any(|state| rule.language.viable(state, cursor.written + 1)) {
             return false;
         }
-        if rule.is_endless || self.most_excluded(cursor, live, cx.automaton) == 0 {
+        if rule.is_endless || self.most_excluded(cursor, live, cx) == 0 {
             return true;
         }
         // Each excluded string spoils at most one character, so halving soon finds a good one.
@@ -293,17 +294,18 @@ impl StringReader {
         automaton: &Automaton,
     ) -> Range<usize> {
         let start = cursor.words.start as usize;
-        let live = &self.words(automaton)[start..cursor.words.end as usize];
+        let words = &self.words(automaton)[start..cursor.words.end as usize];
         let at = cursor.matched as usize;
         let next = |word: &Text| match word.as_bytes().get(at) {
             Some(0x80..) => word[at..].chars().next().map(u32::from),
             byte => byte.copied().map(u32::from),
         };
-        let below = live.partition_point(|word| next(word) < Some(first));
-        let within = live[below..].partition_point(|word| next(word) <= Some(last));
+        let below = words.partition_point(|word| next(word) < Some(first));
+        let within = words[below..].partition_point(|word| next(word) <= Some(last));
         start + below..start + below + within
     }
 
+    /// The word that the text equals, allowed or not.
     #[inline]
     pub fn whole_word<'a>(
         &'a self,
@@ -326,6 +328,11 @@ impl StringReader {
             Some(allowed) => allowed.first_in(words).is_some(),
             None => !words.is_empty(),
         }
+    }
+
+    #[inline]
+    fn excluded_for(&self, live: &LiveRule) -> Option<&ValueSet> {
+        self.excluded().get(live.excluded.index())
     }
 
     #[inline]

@@ -1,19 +1,19 @@
-//! What may stand in a string, gathered from all its goals at the opening quote.
+//! Builds a string's reader at its opening quote, from the candidates or an object's free slots.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::reader::{LiveRule, Rare, StringCursor, StringReader};
+use super::reader::{ExcludedId, LiveRule, Rare, StringCursor, StringReader};
 use crate::json::automaton::stack::{Candidate, Frame};
 use crate::json::automaton::value::{Value, ValueSet};
 use crate::json::automaton::{Automaton, Context, NO_WORDS, RuleId, WordsId};
 use crate::lexeme::Words;
 use crate::support::Bits;
 
-/// Gathers a [`StringReader`]'s parts from its goals.
 #[derive(Default)]
-struct Gathered {
+struct ReaderBuilder {
+    /// Each list of words, with those that are allowed, or `None` for all.
     lists: SmallVec<[(WordsId, Option<Bits>); 2]>,
     live_rules: SmallVec<[LiveRule; 1]>,
     rare: Rare,
@@ -27,50 +27,48 @@ impl StringReader {
         cx: &mut Context,
     ) -> Option<(Self, StringCursor)> {
         let automaton = cx.automaton;
-        let mut gathered = Gathered::default();
+        let mut builder = ReaderBuilder::default();
         for candidate in candidates {
             let node = automaton.node(candidate.node);
             if node.words != NO_WORDS {
-                let allowed = gathered.allowed_words(node.words, &candidate.excluded, cx);
-                gathered.add_words(node.words, allowed);
+                let allowed = builder.allowed_words(node.words, &candidate.excluded, cx);
+                builder.add_words(node.words, allowed);
             }
             for &rule in &node.strings {
-                gathered.add_rule(rule, &candidate.excluded, automaton);
+                builder.add_rule(rule, &candidate.excluded, automaton);
             }
         }
         if let Some(frame) =
-            frame.filter(|frame| frame.compares_items(automaton) && !gathered.live_rules.is_empty())
+            frame.filter(|frame| frame.compares_items(automaton) && !builder.live_rules.is_empty())
         {
-            gathered.watch(&frame.earlier);
+            builder.add_excluded(&frame.earlier);
         }
-        gathered.finish(false, frame.is_some_and(|frame| frame.records_children(automaton)), cx)
+        builder.finish(false, frame.is_some_and(|frame| frame.records_children(automaton)), cx)
     }
 
     /// The start of an object's key.
     pub fn for_key(frame: &Frame, cx: &mut Context) -> Option<(Self, StringCursor)> {
         let automaton = cx.automaton;
-        let mut gathered = Gathered::default();
+        let mut builder = ReaderBuilder::default();
         for alternative in frame.alternatives.iter() {
             let rule = automaton.object(alternative.rule);
             let slots = frame.key_slots(alternative, cx);
             for (slot, &class) in (rule.named()..).zip(&rule.classes) {
                 if slots.contains(slot) {
-                    gathered.add_rule(
-                        class,
-                        &frame.excluded_keys(alternative, slot, cx),
-                        automaton,
-                    );
+                    let excluded = frame.excluded_keys(alternative, slot, cx);
+                    builder.add_rule(class, &excluded, automaton);
                 }
             }
-            gathered.add_words(rule.names, Some(slots));
-            gathered.rare.read_history |= !alternative.excluded.is_empty();
+            builder.add_words(rule.names, Some(slots));
+            builder.rare.read_history |= !alternative.excluded.is_empty();
         }
-        let keeps_text = !gathered.live_rules.is_empty();
-        gathered.finish(true, keeps_text, cx)
+        let keeps_text = !builder.live_rules.is_empty();
+        builder.finish(true, keeps_text, cx)
     }
 }
 
-impl Gathered {
+impl ReaderBuilder {
+    /// The words of a list that are not excluded, or `None` for all.
     fn allowed_words(
         &mut self,
         list: WordsId,
@@ -109,20 +107,20 @@ impl Gathered {
     fn add_rule(&mut self, id: RuleId, excluded: &ValueSet, automaton: &Automaton) {
         let rule = automaton.string(id);
         self.add_words(rule.except, Some(Bits::default()));
-        let excluded = self.watch(excluded);
+        let excluded = self.add_excluded(excluded);
         self.live_rules.push(LiveRule { rule: rule.canonical, state: 0, excluded });
     }
 
     #[inline]
-    fn watch(&mut self, excluded: &ValueSet) -> u32 {
+    fn add_excluded(&mut self, excluded: &ValueSet) -> ExcludedId {
         if excluded.is_empty() {
-            return u32::MAX;
+            return ExcludedId::NONE;
         }
         let known = self.rare.excluded.iter().position(|other| other == excluded);
-        known.unwrap_or_else(|| {
+        ExcludedId::new(known.unwrap_or_else(|| {
             self.rare.excluded.push(excluded.clone());
             self.rare.excluded.len() - 1
-        }) as u32
+        }))
     }
 
     #[inline]
@@ -158,7 +156,7 @@ impl Gathered {
         let words = 0..reader.words(automaton).len() as u32;
         let mut cursor =
             StringCursor { live_rules: self.live_rules, words, ..StringCursor::default() };
-        reader.settle(&mut cursor, cx).then_some((reader, cursor))
+        reader.retain_viable(&mut cursor, cx).then_some((reader, cursor))
     }
 }
 
@@ -174,11 +172,6 @@ fn join(lists: &[(WordsId, Option<Bits>)], automaton: &Automaton) -> (Words, Bit
     }
     entries.sort();
     entries.dedup_by_key(|(word, _)| *word);
-    let allowed = entries
-        .iter()
-        .enumerate()
-        .filter(|(_, (_, is_barred))| !is_barred)
-        .map(|(index, _)| index)
-        .collect();
+    let allowed = (0..entries.len()).filter(|&index| !entries[index].1).collect();
     (Words::new(entries.into_iter().map(|(word, _)| word.clone()).collect()), allowed)
 }
