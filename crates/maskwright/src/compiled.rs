@@ -70,6 +70,26 @@ impl CompiledGrammar {
     pub fn is_unconstrained(&self) -> bool {
         matches!(self.0.machine, Machine::Anything)
     }
+
+    /// What it compiled to, as text for people: a schema's automaton, or a parser's terminals and
+    /// productions. The format may change in any release.
+    ///
+    /// ```
+    /// # use maskwright::{Constraint, GrammarCompiler, GrammarSyntax, Vocabulary};
+    /// # let vocabulary = Vocabulary::builder(vec![b"<eos>".to_vec()]).stop_tokens([0]).build()?;
+    /// # let compiler = GrammarCompiler::new(vocabulary);
+    /// let nested = Constraint::grammar(r#"root ::= "(" root ")" | "x""#, GrammarSyntax::Gbnf);
+    /// let dump = compiler.compile(&nested)?.dump();
+    /// assert!(dump.contains(r#"r0 -> "(" r0 ")""#), "{dump}");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn dump(&self) -> String {
+        match &self.0.machine {
+            Machine::Anything => "any text\n".into(),
+            Machine::Json(automaton) => automaton.to_string(),
+            Machine::Grammar(parser) => parser.to_string(),
+        }
+    }
 }
 
 impl Drop for Compiled {

@@ -6,7 +6,7 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 
 use super::json::REST_OF_CHAR;
-use super::{Completer, CompletionBounds, Suffix};
+use super::{CompletionBounds, CompletionFinder, Suffix};
 use crate::grammar::parser::{Parse, Predictions, Scan, TerminalId, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
 use crate::machine::Position;
@@ -25,7 +25,7 @@ pub type ClassId = u32;
 pub type Key = Vec<u64>;
 
 pub struct Classes<'a, 'f> {
-    pub completer: &'f mut Completer<'a>,
+    pub finder: &'f mut CompletionFinder<'a>,
     classes: Vec<Class>,
     shared: FxHashMap<Key, ClassId>,
     /// The ends of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
@@ -69,9 +69,9 @@ enum Ceiling {
 }
 
 impl<'a, 'f> Classes<'a, 'f> {
-    pub fn new(completer: &'f mut Completer<'a>) -> Self {
+    pub fn new(finder: &'f mut CompletionFinder<'a>) -> Self {
         let (classes, shared, paid, predictions) = Default::default();
-        Self { completer, classes, shared, paid, predictions }
+        Self { finder, classes, shared, paid, predictions }
     }
 
     /// The class of a position whose text is its own.
@@ -92,7 +92,7 @@ impl<'a, 'f> Classes<'a, 'f> {
         let Class { position, targets, stays, .. } = &mut self.classes[from as usize];
         let more = (usize::from(byte) + 1).saturating_sub(targets.len());
         targets.resize(targets.len() + more, None);
-        self.completer.spend(more as u64);
+        self.finder.spend(more as u64);
         targets[usize::from(byte)] = Some(target);
         if byte.is_ascii() && target.is_none_or(|target| target == from) {
             stays.0 |= 1 << byte;
@@ -103,14 +103,14 @@ impl<'a, 'f> Classes<'a, 'f> {
 
     /// Once the work is spent no step succeeds.
     fn step(&mut self, from: ClassId, byte: u8) -> Option<Position> {
-        let (completer, position) = (&mut *self.completer, &self.classes[from as usize].position);
-        completer.spend(match position {
+        let (finder, position) = (&mut *self.finder, &self.classes[from as usize].position);
+        finder.spend(match position {
             Position::Anywhere | Position::First(_) => 0,
             Position::Json(_, state) if !state.may_take(byte) => return None,
             Position::Json(_, state) => state.work_of_a_step() as u64,
             Position::Grammar(_, parse) => THREAD_WORK * parse.threads.len() as u64,
         });
-        if completer.is_spent() {
+        if finder.is_spent() {
             return None;
         }
         if let Position::Grammar(parser, parse) = position
@@ -118,9 +118,7 @@ impl<'a, 'f> Classes<'a, 'f> {
         {
             let key = ended.iter().map(|&(set, terminal)| (set.number, terminal)).collect();
             self.paid.entry(key).or_insert_with(|| {
-                let work =
-                    parser.set_after(ended).map(|it| it.work + self.predictions.work(&it.set));
-                completer.spend(work.map_or(parser.limits.step_work, |work| work as u64));
+                finder.spend(self.predictions.work_of(&parser.set_after(ended), parser) as u64);
                 parse.clone()
             });
         }
@@ -144,18 +142,18 @@ impl<'a, 'f> Classes<'a, 'f> {
             apart.watched.union_with(&state.watched_bytes(automaton));
             apart.texts.extend(state.kept_text());
         }
-        self.completer.spend(apart.texts.iter().map(|text| text.len() as u64 / 4).sum());
+        self.finder.spend(apart.texts.iter().map(|text| text.len() as u64 / 4).sum());
         self.add(position, Some(apart))
     }
 
     fn add(&mut self, position: Position, apart: Option<Apart>) -> ClassId {
-        self.completer.spend(CLASS_WORK);
-        let suffixes = self.completer.suffixes(&position);
+        self.finder.spend(CLASS_WORK);
+        let suffixes = self.finder.suffixes(&position);
         let particular = suffixes.iter().filter(|suffix| suffix.reads_history);
         let pieces = particular.flat_map(|it| it.text[it.lexeme..].split(|&byte| byte == b'"'));
         let mut compared = Vec::from_iter(pieces.map(Vec::from));
         compared.sort_unstable();
-        self.completer.spend(8 * compared.len() as u64);
+        self.finder.spend(8 * compared.len() as u64);
         let ceiling = match &suffixes[..] {
             [only] if apart.as_ref().is_none_or(|apart| apart.texts.is_empty()) => {
                 self.ceiling(&position, only).unwrap_or(Ceiling::None)
@@ -163,14 +161,14 @@ impl<'a, 'f> Classes<'a, 'f> {
             _ => Ceiling::None,
         };
         let cost =
-            self.completer.shortest(suffixes).map_or(NONE, |completion| completion.len() as u64);
+            self.finder.shortest(suffixes).map_or(NONE, |completion| completion.len() as u64);
         let (stays, targets) = Default::default();
         self.classes.push(Class { position, cost, apart, compared, ceiling, stays, targets });
         self.classes.len() as ClassId - 1
     }
 
     fn ceiling(&mut self, position: &Position, suffix: &Suffix) -> Option<Ceiling> {
-        let (automaton, costs, state) = match (self.completer.bounds, position) {
+        let (automaton, costs, state) = match (self.finder.bounds, position) {
             (CompletionBounds::Json(costs, _), Position::Json(automaton, state)) => {
                 (&***automaton, costs, state)
             }
@@ -183,7 +181,7 @@ impl<'a, 'f> Classes<'a, 'f> {
             _ => return None,
         };
         let rest = state.longest_rest_of_lexeme(automaton, costs)?;
-        let tail = self.completer.shortest([suffix.after_lexeme()])?;
+        let tail = self.finder.shortest([suffix.after_lexeme()])?;
         let most = rest.saturating_add(tail.len() as u64);
         Some(match state.lexeme {
             Lexeme::Number(_) => Ceiling::InNumber(most),

@@ -14,7 +14,7 @@
 
 mod bounds;
 mod classes;
-mod completer;
+mod finder;
 mod fixpoint;
 mod grammar;
 mod json;
@@ -25,7 +25,7 @@ mod string;
 mod suffix;
 
 pub use self::bounds::CompletionBounds;
-pub use self::completer::{Completer, Completion};
+pub use self::finder::{Completion, CompletionFinder};
 use self::fixpoint::settle;
 pub use self::overruns::Overruns;
 pub use self::suffix::Suffix;

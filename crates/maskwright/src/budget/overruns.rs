@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::classes::{ClassId, Classes, Key, NONE, shared_key};
-use super::completer::{Completer, Whole};
+use super::finder::{CompletionFinder, Whole};
 use crate::machine::Position;
 use crate::mask::{Masker, Stride, TokenMask, TrieNode, TrieNodeId, Tries};
 use crate::support::OutOfFuel;
@@ -43,17 +43,17 @@ struct Origin {
 impl Overruns {
     /// Finds the tokens after `position` that have no completion of at most `limit` tokens.
     pub fn new(
-        completer: &mut Completer,
+        finder: &mut CompletionFinder,
         position: &Position,
         limit: u64,
     ) -> Result<Self, OutOfFuel> {
-        let masker = completer.masker;
+        let masker = finder.masker;
         let (tries, root) = masker.raw_trie();
         let valid_for = shared_key(position).map(|key| (key, position.clone()));
         let misfits = TokenMask::new(masker.vocabulary.mask_words());
         let mut walk = Walk {
-            has_every_byte: completer.has_every_byte(),
-            classes: Classes::new(completer),
+            has_every_byte: finder.has_every_byte(),
+            classes: Classes::new(finder),
             masker,
             tries,
             limit,
@@ -69,7 +69,7 @@ impl Overruns {
         }
         walk.judge_whole_tokens(start, position.is_first());
         walk.judge_singly(position);
-        if walk.classes.completer.is_spent() { Err(OutOfFuel) } else { Ok(walk.overruns) }
+        if walk.classes.finder.is_spent() { Err(OutOfFuel) } else { Ok(walk.overruns) }
     }
 
     /// Whether a new search would find the same tokens.
@@ -138,7 +138,7 @@ impl Walk<'_, '_> {
     fn reserve(&self, position: &Position, node: &TrieNode) -> u64 {
         let (bytes, most) = (u32::from(node.height) + 1, self.masker.stride());
         let stride = Stride { bytes, opens: bytes.min(most.opens), ..most };
-        self.classes.completer.bounds.reserve(position, stride)
+        self.classes.finder.bounds.reserve(position, stride)
     }
 
     /// The tokens that the trie lacks, or has under a text that does not decide here.
@@ -150,7 +150,7 @@ impl Walk<'_, '_> {
             _ => {}
         }
         for token in tokens {
-            let completion = self.classes.completer.completion_after(position, token);
+            let completion = self.classes.finder.completion_after(position, token);
             let fits = self.fits(completion.map_or(NONE, |completion| completion.len() as u64));
             self.overruns.misfits.set(token, !fits);
         }
@@ -159,7 +159,7 @@ impl Walk<'_, '_> {
     /// A token that may come as a whole fits if it does so, or as text.
     fn judge_whole_tokens(&mut self, start: ClassId, is_first: bool) {
         let position = self.classes[start].position.clone();
-        let mut wholes = self.classes.completer.after_whole_tokens(&position);
+        let mut wholes = self.classes.finder.after_whole_tokens(&position);
         // Those that fit come last, and overrule the others.
         wholes.sort_by_key(|whole| std::cmp::Reverse(whole.completion.len()));
         let vocabulary = &self.masker.vocabulary;

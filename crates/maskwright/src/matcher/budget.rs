@@ -53,7 +53,7 @@ impl GrammarMatcher {
     pub fn set_token_budget(&mut self, tokens: usize) -> Result<(), MatchError> {
         // Stop tokens are steps too, which a rollback gives back.
         let tokens = tokens.saturating_add(self.stops);
-        let has_every_byte = self.completer()?.has_every_byte();
+        let has_every_byte = self.finder()?.has_every_byte();
         let (step, position) = (self.history.steps(), self.history.state());
         let mut mark = BudgetStep { step, deadline: step.saturating_add(tokens), fallback: None };
         if !(has_every_byte && self.is_far(position, tokens)?) {
@@ -146,7 +146,7 @@ impl GrammarMatcher {
         }
         let (completion, taken) = match planned {
             Some(planned) => planned,
-            None => (self.completer()?.completion(next)?, 0),
+            None => (self.finder()?.completion(next)?, 0),
         };
         Ok(Some(BudgetStep {
             step,
@@ -166,8 +166,7 @@ impl GrammarMatcher {
         let (step, deadline) = (self.history.steps() + 1, latest.deadline.saturating_add(1));
         let mut mark = BudgetStep { step, deadline, fallback: None };
         if !self.needs_no_fallback(next, left)? {
-            mark.fallback =
-                Some(Fallback::new(fitting(self.completer()?.completion(next)?, left)?));
+            mark.fallback = Some(Fallback::new(fitting(self.finder()?.completion(next)?, left)?));
         }
         Ok(Some(mark))
     }
@@ -201,7 +200,7 @@ impl GrammarMatcher {
     /// Starts the budget again at the current step, with what [`Self::rewind_budget`] gave.
     pub(super) fn restart_budget(&mut self, (left, way): (usize, Option<Completion>)) {
         let (step, position) = (self.history.steps(), self.history.state());
-        let own = || self.completer().and_then(|mut completer| completer.completion(position)).ok();
+        let own = || self.finder().and_then(|mut finder| finder.completion(position)).ok();
         let completion = match self.needs_no_fallback(position, left) {
             Ok(true) => None,
             _ => own().into_iter().chain(way).min_by_key(|completion| completion.len()),
@@ -256,7 +255,7 @@ impl GrammarMatcher {
         if fallback.rest().first() == Some(&token) {
             return Some((fallback.completion.clone(), fallback.taken + 1));
         }
-        let completion = self.completer().ok()?.completion_after(self.history.state(), token)?;
+        let completion = self.finder().ok()?.completion_after(self.history.state(), token)?;
         // In a string the completion stays the same, and need not be kept again at each step.
         let shared = if completion == fallback.completion {
             fallback.completion.clone()
@@ -274,7 +273,7 @@ impl GrammarMatcher {
         let limit = mark.limit();
         match self.budget.as_ref().and_then(|budget| budget.overruns.as_ref()) {
             Some(known) if known.holds(position, limit as u64) => Ok(known.clone()),
-            _ => Overruns::new(&mut self.completer()?, position, limit as u64)
+            _ => Overruns::new(&mut self.finder()?, position, limit as u64)
                 .map(Arc::new)
                 .map_err(|OutOfFuel| MatchError::LimitExceeded(Limit::StepWork)),
         }

@@ -1,7 +1,7 @@
 //! A short suffix that makes the text valid.
 
 use super::GrammarMatcher;
-use crate::budget::{Completer, Completion};
+use crate::budget::{Completion, CompletionFinder};
 use crate::error::{Limit, MatchError};
 
 impl GrammarMatcher {
@@ -36,7 +36,7 @@ impl GrammarMatcher {
 
     /// The shorter of this position's own completion and the one that a budget holds in reserve.
     pub(super) fn shortest_completion(&self) -> Result<Completion, MatchError> {
-        let own = self.completer()?.completion(self.history.state());
+        let own = self.finder()?.completion(self.history.state());
         match self.fallback_completion() {
             Some(planned) if own.as_ref().map_or(true, |own| planned.len() < own.len()) => {
                 Ok(planned.into())
@@ -45,9 +45,15 @@ impl GrammarMatcher {
         }
     }
 
-    pub(super) fn completer(&self) -> Result<Completer<'_>, MatchError> {
+    pub(super) fn finder(&self) -> Result<CompletionFinder<'_>, MatchError> {
         let grammar = &*self.grammar.0;
         let (bounds, limits) = (grammar.bounds()?, &grammar.limits);
-        Ok(Completer::new(&grammar.machine, &grammar.masker, bounds, self.stop_tokens(), limits))
+        Ok(CompletionFinder::new(
+            &grammar.machine,
+            &grammar.masker,
+            bounds,
+            self.stop_tokens(),
+            limits,
+        ))
     }
 }

@@ -21,7 +21,7 @@ use crate::lexeme::PartialChar;
 use crate::support::Fuel;
 
 /// Finds completions, and remembers the parts that many share.
-pub struct ParseCompleter<'a> {
+pub struct ParseFinisher<'a> {
     parser: &'a Parser,
     costs: &'a Costs,
     longest: usize,
@@ -32,7 +32,7 @@ pub struct ParseCompleter<'a> {
     work: u64,
 }
 
-impl<'a> ParseCompleter<'a> {
+impl<'a> ParseFinisher<'a> {
     /// No completion has more than `longest` bytes.
     pub fn new(parser: &'a Parser, costs: &'a Costs, longest: usize) -> Self {
         let (routes, tails, work) = Default::default();

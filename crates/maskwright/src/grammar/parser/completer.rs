@@ -85,6 +85,15 @@ impl SetCache {
 }
 
 impl Predictions {
+    /// The work to charge for a call of [`Parser::set_after`] that ended in `outcome`.
+    pub fn work_of(&mut self, outcome: &Result<Successor, Limit>, parser: &Parser) -> usize {
+        match outcome {
+            Ok(next) => next.work + self.work(&next.set),
+            Err(Limit::StepWork) => parser.limits.step_work as usize,
+            Err(_) => 0,
+        }
+    }
+
     /// The work that is still owed for this set. It then counts as paid.
     pub fn work(&mut self, set: &Arc<EarleySet>) -> usize {
         let is_paid = self.0.insert(set.number, set.clone()).is_some();

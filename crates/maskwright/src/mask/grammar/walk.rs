@@ -314,11 +314,7 @@ impl<'a> GrammarWalker<'a> {
         set: &Arc<EarleySet>,
     ) -> Result<Option<Arc<EarleySet>>, OutOfFuel> {
         let reached = self.parser.set_after(&[(set, id)]);
-        self.fuel.spend(match &reached {
-            Ok(next) => next.work + self.predictions.work(&next.set),
-            Err(Limit::StepWork) => self.parser.limits.step_work as usize,
-            Err(_) => 0,
-        })?;
+        self.fuel.spend(self.predictions.work_of(&reached, self.parser))?;
         Ok(reached.inspect_err(|&limit| self.outcome.limit = Some(limit)).ok().map(|next| next.set))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::grammar::ParseCompleter;
+use super::grammar::ParseFinisher;
 use super::json::Tails;
 use super::speller::Speller;
 use super::{CompletionBounds, Suffix};
@@ -19,7 +19,7 @@ use crate::mask::Masker;
 pub type Completion = Arc<[u32]>;
 
 /// Finds the completions of positions that are close to each other, and so share most of them.
-pub struct Completer<'a> {
+pub struct CompletionFinder<'a> {
     machine: &'a Machine,
     pub(super) masker: &'a Masker,
     pub(super) bounds: &'a CompletionBounds,
@@ -28,7 +28,7 @@ pub struct Completer<'a> {
     /// That of looking up spellings, and what a search for [`Overruns`](super::Overruns) adds.
     work: u64,
     tails: Tails,
-    parse_completer: Option<ParseCompleter<'a>>,
+    finisher: Option<ParseFinisher<'a>>,
     spelt: FxHashMap<Suffix, Option<Completion>>,
 }
 
@@ -39,7 +39,7 @@ pub(super) struct Whole<'a> {
     pub completion: Completion,
 }
 
-impl<'a> Completer<'a> {
+impl<'a> CompletionFinder<'a> {
     /// It gives up on a completion of more bytes than [`Limits::step_work`].
     pub fn new(
         machine: &'a Machine,
@@ -48,9 +48,9 @@ impl<'a> Completer<'a> {
         stop_tokens: &'a [u32],
         limits: &'a Limits,
     ) -> Self {
-        let parse_completer = match (machine, bounds) {
+        let finisher = match (machine, bounds) {
             (Machine::Grammar(parser), CompletionBounds::Grammar(costs, _)) => {
-                Some(ParseCompleter::new(parser, costs, limits.step_work as usize))
+                Some(ParseFinisher::new(parser, costs, limits.step_work as usize))
             }
             _ => None,
         };
@@ -62,7 +62,7 @@ impl<'a> Completer<'a> {
             limits,
             work: 0,
             tails: Tails::default(),
-            parse_completer,
+            finisher,
             spelt: FxHashMap::default(),
         }
     }
@@ -78,14 +78,13 @@ impl<'a> Completer<'a> {
 
     /// Whether all its completions together have taken more work than one mask may.
     pub(super) fn is_spent(&self) -> bool {
-        let writing =
-            self.tails.work + self.parse_completer.as_ref().map_or(0, ParseCompleter::work);
+        let writing = self.tails.work + self.finisher.as_ref().map_or(0, ParseFinisher::work);
         self.work.saturating_add(writing + self.speller.work) > self.limits.mask_work()
     }
 
     /// Whether some readings went untried. Their order depends on the caches, so none counts then.
     fn has_given_up(&self) -> bool {
-        self.parse_completer.as_ref().is_some_and(ParseCompleter::is_spent)
+        self.finisher.as_ref().is_some_and(ParseFinisher::is_spent)
     }
 
     pub fn completion(&mut self, position: &Position) -> Result<Completion, MatchError> {
@@ -123,8 +122,7 @@ impl<'a> Completer<'a> {
         for set in parse.sets_before(|follow| follow.has_token, parser).unwrap_or_default() {
             for &id in &set.core.others {
                 if let &Terminal::Tokens { ref ranges, is_named } = parser.terminal(id) {
-                    let suffix =
-                        self.parse_completer.as_mut().and_then(|f| f.after(&set, id).cloned());
+                    let suffix = self.finisher.as_mut().and_then(|f| f.after(&set, id).cloned());
                     found.extend(self.shortest(suffix).map(|completion| Whole {
                         ranges,
                         is_named,
@@ -138,16 +136,14 @@ impl<'a> Completer<'a> {
 
     /// One for each way to read the text so far.
     pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
-        match (self.bounds, position, &mut self.parse_completer) {
+        match (self.bounds, position, &mut self.finisher) {
             (CompletionBounds::Json(costs, _), Position::Json(automaton, state), _) => state
                 .completion(automaton, costs, self.limits.step_work as usize, &mut self.tails)
                 .into_iter()
                 .collect(),
-            (_, Position::Grammar(_, parse), Some(parse_completer)) => parse
-                .threads
-                .iter()
-                .filter_map(|thread| parse_completer.completion(thread))
-                .collect(),
+            (_, Position::Grammar(_, parse), Some(finisher)) => {
+                parse.threads.iter().filter_map(|thread| finisher.completion(thread)).collect()
+            }
             _ => smallvec![Suffix::default()],
         }
     }
