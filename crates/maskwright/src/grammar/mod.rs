@@ -8,8 +8,8 @@
 //! parser                    reads `((7` byte by byte, and then wants a digit or `)`
 //! ```
 //!
-//! A schema inside a grammar goes through the [JSON pipeline](crate::json), and its automaton is one
-//! terminal.
+//! A schema inside a grammar goes through the [JSON pipeline](crate::json), and its automaton is
+//! one terminal.
 
 pub mod build;
 mod dialects;

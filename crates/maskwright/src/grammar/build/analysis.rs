@@ -1,4 +1,7 @@
-//! Drops what derives no text, and works out what can start and follow each symbol.
+//! The last step: from productions to a [`Parser`].
+//!
+//! It drops productions that derive no text, so that the parser cannot enter a dead end, and
+//! computes the bytes that can start each terminal (FIRST) and come after it (FOLLOW).
 
 use std::sync::Arc;
 
@@ -148,7 +151,8 @@ impl Productions {
         Ok(follows)
     }
 
-    /// Follows what the dead start needs, to a rule that needs itself or that has no production.
+    /// The error for a start that derives no text. It follows such rules down to the cause: one
+    /// that needs itself, or one that has no production.
     fn blame<'n>(
         &self,
         live: &[bool],
@@ -174,6 +178,7 @@ impl Productions {
     }
 }
 
+/// See [`Parser::canonical_dots`].
 fn canonical_dots(laid_out: &[Symbol]) -> Vec<Dot> {
     let (mut known, mut canonical) = (FxHashMap::default(), vec![Dot(0); laid_out.len()]);
     for (dot, &symbol) in laid_out.iter().enumerate().rev() {

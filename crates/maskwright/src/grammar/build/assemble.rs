@@ -1,4 +1,7 @@
 //! Turns expressions into terminals and productions.
+//!
+//! From the root down, each expression becomes a terminal if it can, and otherwise a nonterminal,
+//! whose parts are treated in the same way. Equal expressions become one symbol.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -44,8 +47,8 @@ struct Assembler<'r, 'a> {
     provenance: Provenance,
 }
 
-/// The named rule that an expression is written in. It is `None` unless the rules are traced, so
-/// that equal expressions are one.
+/// The named rule that an expression is written in, for a traced parser. In any other it is `None`,
+/// so that equal expressions in different rules share a symbol.
 type Owner = Option<NamedRuleId>;
 
 /// Where the parts of a traced parser came from.
@@ -136,7 +139,8 @@ impl Assembler<'_, '_> {
         Ok(symbol)
     }
 
-    /// The terminal for an expression, or `None` if it needs a rule. So does one that has no text.
+    /// The terminal for an expression, or `None` if it needs a nonterminal. So do the empty text
+    /// and an expression that matches nothing.
     fn terminal(&mut self, id: ExprId) -> Result<Option<DraftSymbol>> {
         let (language, max_tokens) = match self.rules.get(id).clone() {
             Expr::Text(text) | Expr::Marker(text) => {
@@ -215,7 +219,7 @@ impl Assembler<'_, '_> {
         })
     }
 
-    /// Neighbours that an automaton can match become one terminal.
+    /// Adjacent parts that are all regular become one terminal.
     fn sequence(&mut self, parts: &[ExprId]) -> Result<Vec<DraftSymbol>> {
         let flagged = Vec::from_iter(parts.iter().map(|&part| (part, self.can_join(part))));
         let mut symbols = Vec::new();
@@ -236,8 +240,8 @@ impl Assembler<'_, '_> {
         Ok(symbols)
     }
 
-    /// Choices that an automaton can match take a whole run of turns as one terminal, so that a
-    /// token does not cross a terminal for each of its characters.
+    /// The left-recursive productions of `part*` or `part+`. `([a-z] | call)*` is first rewritten
+    /// as `(call | [a-z]+)*`, so that a token does not cross a terminal at each of its letters.
     fn loop_productions(
         &mut self,
         part: ExprId,

@@ -1,5 +1,9 @@
-//! Restates repetition: a rule that calls itself first or last becomes a loop, which an automaton
-//! can hold, and a large count becomes a few smaller ones.
+//! Rewrites repetition in the forms that later steps handle best.
+//!
+//! ```text
+//! r ::= a r | b  -->  r ::= a* b         a DFA can match a repeat, but no recursion
+//! a{1000}        -->  a{500} a{500}      equal parts are shared, so this takes about ten rules
+//! ```
 
 use super::Result;
 use super::rules::{Expr, ExprId, NamedRuleId, Rules};
@@ -14,7 +18,7 @@ enum Recursion {
     Right,
 }
 
-/// A body as "`step` beside a call of the rule, or `rest`".
+/// The alternatives of a recursive rule. In `r ::= a r | b`, `a` is a step and `b` is a rest.
 struct Split {
     steps: Vec<ExprId>,
     rests: Vec<ExprId>,
@@ -113,7 +117,7 @@ impl Rules<'_> {
         Ok(split)
     }
 
-    /// `others`, with `end` on that side of them.
+    /// The sequence of `others`, with `end` first for left recursion and last for right.
     fn beside(&mut self, others: &[ExprId], end: ExprId, side: Recursion) -> Result<ExprId> {
         let mut parts = others.to_vec();
         match side {

@@ -1,8 +1,25 @@
-//! From a context-free grammar to the tables of its [`Parser`](crate::grammar::parser::Parser).
+//! Compiles a grammar's expressions ([`Rules`]) to the tables of its parser.
+//!
+//! Expressions are written over characters, but a mask is quick within one DFA and slow across many
+//! terminals. So the main job here is to make terminals as large as pays, and to leave the parser
+//! only what needs a stack.
 //!
 //! ```text
-//! Rules --tokens, loops--> Rules --regular, assemble--> productions --analysis--> Parser
+//! root ::= "(" root ")" | [0-9]+  -->  t0 word "("     start -> r0    r1 -> t2
+//!                                      t1 word ")"     r0 -> r1       r2 -> "(" r0 ")"
+//!                                      t2 DFA [0-9]+   r1 -> r2
 //! ```
+//!
+//! [`assemble()`] runs the steps in this order:
+//!
+//! 1. [`loops`] rewrites left and right recursion as repeats, which a DFA can match.
+//! 2. [`tokens`] splits each marker at the special tokens that it spells.
+//! 3. [`mod@assemble`] makes a terminal of each expression that [`regular`] can compile to a DFA,
+//!    and a nonterminal of every other.
+//! 4. [`analysis`] drops productions that derive no text, and computes FIRST and FOLLOW sets.
+//!
+//! [`Traced`] is a slower parser of the same language that keeps the rules' names, for
+//! explanations.
 
 mod analysis;
 mod assemble;

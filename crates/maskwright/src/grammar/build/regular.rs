@@ -1,9 +1,15 @@
-//! Finds the parts of a grammar that an automaton can match, and builds those automata.
+//! Finds the regular parts of a grammar, and compiles them to DFAs.
 //!
-//! A mask is quick to find within one automaton and slower across many. But each state of an
-//! automaton costs a mask of its own, so a rule with a loop, such as a name or a string, stays
-//! one terminal that all its uses share. It is copied only into a repeat, where the parser would
-//! have to follow every way of splitting `(word " "?)*`.
+//! A mask is quick to find within one DFA and slower across many. But each state of a DFA costs a
+//! mask of its own, so a rule with a loop, such as a name or a string, stays one terminal that all
+//! its uses share. It is inlined only into a repeat, where the parser would otherwise have to
+//! follow every way of splitting the text:
+//!
+//! ```text
+//! name ::= [a-z]+
+//! pair ::= name "=" name     -->  the DFA of `name`, the word "=", and the same DFA again
+//! list ::= (name " "?)*      -->  one DFA
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -23,8 +29,8 @@ const DEEPEST: usize = 100;
 const BASE_WORK: u64 = 100_000;
 const WORK_PER_UNIT: u64 = 100;
 
-/// Up to this size, counts stay in a terminal's automaton. Its masks can then skip the tokens that
-/// need not leave it.
+/// Up to this size, a counted repeat is unrolled into a terminal's DFA and does not become a
+/// length. The state then tells whether the terminal can end, so its masks examine fewer tokens.
 const UNROLLED_SIZE: u64 = 64;
 
 /// What is known of a regular expression.
@@ -40,13 +46,14 @@ pub struct RegularInfo {
     pub calls_looping_rule: bool,
 }
 
-/// The shape of each expression, or `None` if it is not regular.
+/// What is known of each expression, or `None` if it is not regular. It is filled on demand.
 #[derive(Default)]
 pub struct RegularAnalysis {
     known: FxHashMap<ExprId, Option<RegularInfo>>,
 }
 
 impl RegularAnalysis {
+    /// Treats an expression as not regular, so that nothing that holds it becomes a DFA.
     pub fn exclude(&mut self, id: ExprId) {
         self.known.insert(id, None);
     }
@@ -191,6 +198,8 @@ impl Rules<'_> {
 }
 
 impl FreeText {
+    /// The complement of the texts that hold a stop or an excluded text, or that end in the start
+    /// of a stop which the next marker would complete.
     pub(super) fn language(
         &self,
         vocabulary: Option<&Vocabulary>,

@@ -1,6 +1,7 @@
-//! A context-free grammar as its front ends write it: expressions over characters, with no lexer.
+//! A context-free grammar under construction: what the dialects and `expand` write into.
 //!
-//! Expressions are hash-consed, so equal parts are one, and later share an automaton and its masks.
+//! Its expressions are over characters, with no lexer. They are hash-consed: adding an equal
+//! expression again gives the same [`ExprId`], so its uses later share one DFA and its masks.
 
 use std::rc::Rc;
 
@@ -25,10 +26,11 @@ pub struct Rules<'a> {
     pub fuel: &'a mut Fuel,
     /// Where the source that is being read stands in the whole constraint.
     pub location: Location,
-    /// What a front end made of a language under some name, so that it pays for that once.
+    /// For XML arguments: what is left of a language without the matches of a pattern. Many
+    /// parameters have the same strings, and pay for that once.
     pub derived: FxHashMap<(Language, &'static str), Option<ExprId>>,
     pub languages: &'a Languages,
-    /// Only while the constraint is read again, for an explanation.
+    /// Present only while the constraint is compiled a second time, to explain a refusal.
     pub trace: Option<Trace>,
     pub warnings: Warnings,
     /// How many tools' calls are being read, one inside another.
@@ -63,7 +65,7 @@ pub enum Expr {
     Repeat(ExprId, Count),
     /// Made by [`Rules::declare`].
     Rule(NamedRuleId),
-    /// Made by [`Rules::json`]. The value has no blanks around it.
+    /// Made by [`Rules::json`]. The value has no whitespace around it.
     Json(AutomatonId),
 }
 
@@ -91,6 +93,7 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// Interns an expression, and charges fuel for its size.
     pub fn add(&mut self, mut expr: Expr) -> Result<ExprId> {
         let size = match &mut expr {
             Expr::Sequence(parts) | Expr::Choice(parts) if parts.len() == 1 => return Ok(parts[0]),
@@ -122,14 +125,14 @@ impl<'a> Rules<'a> {
         Ok(ExprId::new(self.exprs.insert_full(expr).0))
     }
 
-    /// A named rule, first mentioned `at` some place of the source. It must be defined in the end.
+    /// A named rule, first mentioned `at` this location. It is an error if it is never defined.
     pub fn declare(&mut self, name: &str, at: Location) -> Result<ExprId> {
         self.fuel.spend(RULE_WORK + self.location.pointer.len() / 4)?;
         self.named.push(NamedRule { name: name.into(), at: at.within(&self.location), body: None });
         self.add(Expr::Rule(NamedRuleId::new(self.named.len() - 1)))
     }
 
-    /// Gives a declared rule its body, which stands `at` some place of the source.
+    /// Gives a declared rule its body, which is written `at` this location.
     pub fn define(&mut self, rule: ExprId, body: ExprId, at: Location) {
         if let Expr::Rule(number) = *self.get(rule) {
             let named = &mut self.named[number.index()];
@@ -137,7 +140,7 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// While tracing, makes `expr` a rule that stands `at` some place of the source.
+    /// While tracing, wraps `expr` in a rule, so that an explanation can point `at` its location.
     pub fn mark(&mut self, expr: ExprId, at: Location) -> Result<ExprId> {
         if self.trace.is_none() || matches!(self.get(expr), Expr::Rule(_)) {
             return Ok(expr);
@@ -157,7 +160,8 @@ impl<'a> Rules<'a> {
         json::compile(schema, options, limits, languages, fuel, warnings, location)
     }
 
-    /// What `write` makes of a schema's automaton, unless the schema is [left out](Self::leave_out).
+    /// What `write` makes of a schema's automaton, unless the schema is [left
+    /// out](Self::leave_out).
     pub fn schema(
         &mut self,
         schema: &str,
@@ -170,7 +174,8 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// Stands for a schema that has no value, as `error` says. Only a tool can be left out for that.
+    /// Handles a schema that no value satisfies. In a tool's call, that is a warning and an
+    /// expression that matches nothing, so that other tools stay usable. Elsewhere it is `error`.
     pub fn leave_out(&mut self, error: CompileError) -> Result<ExprId> {
         if self.open_tools == 0 {
             return Err(error);
@@ -182,7 +187,7 @@ impl<'a> Rules<'a> {
         self.add(Expr::Choice(Vec::new()))
     }
 
-    /// One of the automaton's values.
+    /// The expression for any one JSON value that the automaton accepts.
     pub fn json(&mut self, automaton: Automaton) -> Result<ExprId> {
         self.fuel.spend(SCHEMA_WORK + automaton.memory() / 8)?;
         if let Some(trace) = &mut self.trace {
@@ -192,7 +197,7 @@ impl<'a> Rules<'a> {
         self.add(Expr::Json(AutomatonId::new(self.automata.len() - 1)))
     }
 
-    /// At most this many of JSON's blanks. `u32::MAX` is no bound.
+    /// At most this many characters of JSON's whitespace. `u32::MAX` is no bound.
     pub fn whitespace(&mut self, most: u32) -> Result<ExprId> {
         let run = self.languages.own_pattern(r"^[ \t\n\r]*$", self.fuel)?;
         let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };

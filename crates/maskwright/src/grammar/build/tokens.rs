@@ -1,4 +1,10 @@
-//! Looks up the tokens that a grammar spells or names.
+//! Looks up in the vocabulary the tokens that a grammar spells or names.
+//!
+//! A special token has no bytes to match, so where a marker spells one, it is matched by its id:
+//!
+//! ```text
+//! Marker("<think>\n")  -->  Sequence(Tokens(the id of <think>), Text("\n"))
+//! ```
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! A parser that keeps the rules as they were written, and knows their names and places.
+//! A parser that keeps the rules as they were written, and knows their names and locations.
 //!
 //! It has the language of the one that [`assemble`](super::assemble()) makes, and is slower.
 
@@ -26,7 +26,7 @@ pub struct Traced {
     provenance: Provenance,
     labels: Vec<Label>,
     schemas: Vec<Option<SchemaSource>>,
-    /// The first slot of each production, and its rule.
+    /// The first dot of each production, and its rule.
     productions: Vec<(Dot, NonterminalId)>,
 }
 
@@ -57,7 +57,7 @@ impl Traced {
         Ok(Self { productions: productions.collect(), parser, provenance, labels, schemas })
     }
 
-    /// The first slot of the production that holds `dot`, and its rule. The start has none.
+    /// The first dot of the production that holds `dot`, and its rule. The start has none.
     pub fn production(&self, dot: Dot) -> Option<(Dot, NonterminalId)> {
         let after = self.productions.partition_point(|&(first, _)| first <= dot);
         self.productions[..after].last().copied()

@@ -1,4 +1,6 @@
-//! A place in a source text. A copy serves to look ahead, or to report an error later.
+//! A position in a grammar's text, with the scanning and the errors that all dialects share.
+//!
+//! It is `Copy`: keep a copy to look ahead, or to report an error where a construct began.
 
 use std::str::FromStr;
 
@@ -108,11 +110,12 @@ impl<'a> SourceCursor<'a> {
         Ok(Count { min, max })
     }
 
-    /// The character that an escape at this place stands for.
+    /// The character that an escape at this location stands for.
     pub fn character(self, code: u32) -> Result<char> {
         char::from_u32(code).ok_or_else(|| self.invalid(format!("U+{code:04X} is no character")))
     }
 
+    /// Bounds nesting, so that no source text can overflow the stack.
     pub fn check_depth(self, depth: usize) -> Result<()> {
         if depth > GROUP_DEPTH { Err(self.past(Limit::SourceNesting)) } else { Ok(()) }
     }
@@ -148,6 +151,7 @@ impl<'a> SourceCursor<'a> {
         CompileError::Unsupported { at: self.location(), reason: reason.into(), hint: hint.into() }
     }
 
+    /// The error for a limit that is exceeded here.
     pub fn past(self, limit: Limit) -> CompileError {
         CompileError::LimitExceeded { limit, at: self.location() }
     }

@@ -1,7 +1,13 @@
 //! Regexes as expressions of a grammar.
 //!
-//! A regex with assertions becomes one automaton. Any other keeps its shape, so that the parser can
-//! match it in parts if its automaton would be too large.
+//! [`Regex`] parses the text, and this file translates its tree. A grammar cannot express an anchor
+//! or a lookaround, so a regex that has one is compiled to a DFA at once. Any other keeps its
+//! structure, so that the parser can match it in parts if its DFA would be too large.
+//!
+//! ```text
+//! ab|[0-9]+      -->  Choice(Text("ab"), Repeat(Class([0-9]), 1..))
+//! (?!0)[0-9]+    -->  Language(the DFA of [1-9][0-9]*)
+//! ```
 
 use super::cursor::SourceCursor;
 use crate::error::Limit;
@@ -31,7 +37,7 @@ pub fn read(pattern: &str, rules: &mut Rules) -> Result<ExprId> {
     rules.add(Expr::Sequence(pieces))
 }
 
-/// Reads a regex that starts `at` some place of a Lark grammar.
+/// Reads a regex that is a terminal of a grammar. `at` is the location of its first character.
 pub fn read_terminal(
     pattern: &str,
     flags: &str,

@@ -1,17 +1,24 @@
-//! Keeps the marker that opens reasoning out of an answer that comes without any.
+//! Keeps a marker out of the free text that an answer starts with.
+//!
+//! Where reasoning is optional, reasoning could pass for the free text that starts an answer, and
+//! so escape its cap in tokens. The marker that opens it is added to that text's stops:
+//!
+//! ```text
+//! Sequence(FreeText, call)  -->  Sequence(FreeText without "<think>", call)
+//! ```
 
 use crate::constraint::{Constraint, FreeText, Part, tags};
 use crate::grammar::build::{Result, Rules};
 use crate::support::Text;
 
-/// How far into an answer its leading free text is looked for. That of tool calls is well within.
+/// How many parts deep leading free text is looked for. That of tool calls is far less deep.
 const SEARCH_DEPTH: usize = 16;
 
 /// About what a copy of one part costs.
 const PART_WORK: usize = 40;
 
-/// Bars `marker` from an answer's leading free text. That may be in a structural tag, so it waits
-/// for the compile, which has the limits and the fuel to read one.
+/// A copy of `answer` whose leading free text does not hold `marker`. This is done here and not in
+/// `constraint`, since that text may be in a structural tag, which takes limits and fuel to read.
 pub fn exclude_marker(marker: &Text, answer: &Constraint, rules: &mut Rules) -> Result<Constraint> {
     exclude(marker, answer, SEARCH_DEPTH, rules)
 }

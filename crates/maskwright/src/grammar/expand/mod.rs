@@ -1,4 +1,16 @@
-//! Hands each part of a [`Constraint`] to its front end, and joins what they write into one grammar.
+//! Writes the tree of parts in a [`Constraint`] as the expressions of one grammar.
+//!
+//! Sequences, choices and repeats map to the same in [`Expr`]. A part that is source text goes to
+//! its own front end: a regex or a grammar to [`dialects`], a structural tag to [`tags`], and a
+//! schema to the JSON pipeline, whose automaton becomes a single expression.
+//!
+//! ```text
+//! Constraint::sequence([            Sequence(
+//!     literal("Total: "),               Marker("Total: "),
+//!     regex("[0-9]+"),         -->      Repeat(Class([0-9]), 1..),
+//!     json_schema(..),                  Json(its automaton),
+//! ])                                )
+//! ```
 
 mod arguments;
 mod leading_text;
@@ -16,14 +28,16 @@ use crate::grammar::dialects;
 /// A part whose inner parts are being expanded.
 struct OpenPart {
     whole: Constraint,
-    /// The one inner part of a tag or a barred answer, which is made on the way.
+    /// What a structural tag or a [`Part::NotLedBy`] is rewritten as. It is their one inner part.
     restated: Option<Constraint>,
+    /// The expressions of the inner parts that are done.
     exprs: Vec<ExprId>,
-    /// The place to go back to after [`Part::At`].
+    /// The location to go back to after [`Part::At`].
     outer: Location,
 }
 
-/// It keeps a stack of its own, so that each front end has all of the thread's.
+/// The expression of the whole constraint. The walk keeps its own stack and does not recurse, so
+/// that a deeply nested part still leaves its front end all of the call stack.
 pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId> {
     let mut path = Vec::new();
     walk(constraint, &mut path, rules).map_err(|error| {
@@ -36,7 +50,7 @@ pub fn expand(constraint: &Constraint, rules: &mut Rules) -> Result<ExprId> {
 
 /// After an error, `path` leads to the part at fault.
 fn walk(root: &Constraint, path: &mut Vec<OpenPart>, rules: &mut Rules) -> Result<ExprId> {
-    // A part may stand in several places, and is compiled once. An entry keeps its part alive, or a
+    // A part may occur several times, and is compiled once. An entry keeps its part alive, or a
     // later one could take its address.
     let mut known = FxHashMap::<*const Part, (Constraint, ExprId)>::default();
     path.push(OpenPart::new(root.clone(), rules)?);

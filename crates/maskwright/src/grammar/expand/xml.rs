@@ -1,7 +1,13 @@
-//! Arguments as `<parameter=key>value</parameter>`, from a schema's object rules.
+//! A tool's arguments in Qwen's XML style, written as grammar rules from its schema's automaton.
 //!
-//! A grammar has no registers, so each [`Registers`] that an object can reach becomes a rule. A
-//! string is the text between its markers, less one line feed at each end.
+//! ```text
+//! {"city": "Oslo", "days": 3}  is written  <parameter=city>Oslo</parameter>
+//!                                          <parameter=days>3</parameter>
+//! ```
+//!
+//! The automaton tracks the keys that an object has had in [`Registers`]. A grammar has none, so
+//! each value that they can reach becomes a rule. A string is the raw text between its markers,
+//! less one line feed at each end. Any other value is JSON.
 
 use std::sync::Arc;
 
@@ -55,7 +61,7 @@ struct XmlWriter<'a, 'r> {
     values: FxHashMap<NodeId, Option<ExprId>>,
 }
 
-/// A way on from some progress: a parameter or none, and the index of the progress after it.
+/// A transition: the parameter that it writes, if any, and the index of the registers after it.
 type XmlStep = (Option<ExprId>, usize);
 
 /// Each method gives `None` for what cannot be written.
@@ -130,7 +136,9 @@ impl XmlWriter<'_, '_> {
         Ok(ways)
     }
 
-    /// Makes a rule of each progress that leads to an end. Steps only go forward in the list.
+    /// Makes a rule of each value of the registers from which the object can be closed. `steps`
+    /// says for each whether it can close at once, and its transitions, which only lead to later
+    /// ones.
     fn join(&mut self, steps: Vec<(bool, Vec<XmlStep>)>) -> Result<Option<ExprId>> {
         let mut rests = vec![None; steps.len()];
         for (index, (can_close, ways)) in steps.into_iter().enumerate().rev() {

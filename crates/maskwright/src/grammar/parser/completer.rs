@@ -1,8 +1,11 @@
-//! Earley sets, without positions.
+//! Finds the Earley set after a terminal, and caches it.
 //!
-//! An item points to the set in which its rule began, so a set stands for all that may follow it,
-//! and equal sets are one: the tenth item of a list ends in the same set as the first. A rule in
-//! last place hands its own caller down (Leo's refinement), so right recursion stays flat too.
+//! The items that waited for the terminal move past it. One that reaches its end completes its
+//! rule, which in turn moves the items that waited for that rule, in the set where it began.
+//!
+//! Where a rule is the last symbol of its only caller, completing it can only complete that caller.
+//! An item then records the caller's caller, as in a tail call (Leo's optimisation), so right
+//! recursion builds no chain of sets.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -20,7 +23,7 @@ use crate::support::{Cache, Fuel, OutOfFuel, Weigh};
 /// What an item costs in fuel.
 const ITEM_WORK: usize = 4;
 
-/// What a set takes among the live ones, beyond its key's items.
+/// The bytes of a set's entry in the [`WeakInterner`], beyond its key's items.
 const REGISTRATION_BYTES: usize = 112;
 
 /// The sets of all of a compiler's grammars, under one bound.
@@ -45,7 +48,8 @@ pub struct Successor {
 
 /// The sets whose predicted items a mask has paid for. It keeps them alive, and so their numbers.
 ///
-/// A single byte need not pay, since the grammar's size bounds one set's.
+/// Only a mask, which visits many sets, is charged for predictions. A single byte visits one, and
+/// the grammar's size bounds that.
 #[derive(Default)]
 pub struct Predictions(FxHashMap<u64, Arc<EarleySet>>);
 
@@ -69,8 +73,9 @@ impl SetCache {
         Self { cores, sets, live: WeakInterner::new(), numbers, core_bytes, bound: bytes }
     }
 
-    /// Many sets share a core, so only its own cache counts it. But once sets keep too many alive
-    /// that it has evicted, each new one answers for all of its own.
+    /// Many sets share a core, so a core normally counts only in the cache of cores. But a set
+    /// keeps its core alive after eviction. Once such cores pass the bound, new sets are charged
+    /// for theirs.
     fn insert(&self, key: StepKey, set: Arc<EarleySet>, work: usize) -> Successor {
         let is_over_bound = self.core_bytes.load(Relaxed) > self.bound;
         let bytes = if is_over_bound { set.footprint.bytes() } else { set.footprint.set_bytes };
@@ -200,7 +205,7 @@ impl Parser {
         })
     }
 
-    /// Hands a caller down as far as it goes. Each link is followed, and paid for, once.
+    /// Follows [`Self::tail_caller`] as far as it goes. Each link is followed, and paid for, once.
     fn outermost(
         &self,
         mut caller: Caller,
@@ -220,7 +225,7 @@ impl Parser {
         Ok(caller)
     }
 
-    /// The caller that stands for this one, if its rule is awaited only in the last place of another.
+    /// The caller's own caller, if just one item waits for the rule, and as its last symbol.
     fn tail_caller(&self, caller: &Caller) -> Option<Caller> {
         let (rule, set) = caller.as_ref()?;
         let item = set.core.only_awaiting(Symbol::Nonterminal(*rule))?;

@@ -1,8 +1,8 @@
-//! The memory that Earley sets keep alive.
+//! Measures the memory that Earley sets keep alive, so that deeply nested output meets a limit.
 //!
-//! A set holds the sets in which its rules began, and they hold theirs. These chains may run side by
-//! side or share any part, so the largest alone is too little, and their sum may be exponentially too
-//! much. Here each set counts once.
+//! A set holds the sets in which its rules began, and they hold theirs. These chains may run side
+//! by side or share any part, so the largest alone is too little, and their sum may be
+//! exponentially too much. Here each set counts once.
 
 use std::collections::BinaryHeap;
 use std::collections::hash_map::Entry;
@@ -24,10 +24,10 @@ const SMALL_BYTES: usize = 1 << 20;
 impl Footprint {
     /// Of these sets together, with all that they hold.
     ///
-    /// The walk goes from the deepest sets outwards. The first set that is alone at its depth
-    /// answers for all that it holds, so the walk ends where the other chains have joined its own:
-    /// nearly always at once. Each depth is walked whole, so the work does not depend on how the
-    /// sets are numbered.
+    /// The walk goes from the deepest sets outwards. The first set that is alone at its depth is
+    /// the *leader*. Its stored footprint covers all that it holds, so the walk can end once every
+    /// other chain has joined the leader's: nearly always at once. Each depth is walked whole, so
+    /// the work does not depend on how the sets are numbered.
     pub fn of<'a>(
         sets: impl IntoIterator<Item = &'a EarleySet>,
         fuel: &mut Fuel,

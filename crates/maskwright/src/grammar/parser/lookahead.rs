@@ -1,4 +1,7 @@
-//! What can come next, one byte ahead. It spares most terminals the question of whether they end.
+//! FIRST and FOLLOW sets, with one byte of lookahead.
+//!
+//! A terminal such as `[a-z]+` can end after every byte. Testing the next byte against its FOLLOW
+//! set avoids making an Earley set at each of them.
 
 /// A bit for each ASCII byte, and one for all others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -12,7 +15,7 @@ pub struct LookaheadSet {
     pub bytes: ByteSet,
     /// Whether a token can come that is matched as a whole.
     pub has_token: bool,
-    /// Whether nothing need come.
+    /// In a FIRST set, whether the text may be empty. In a FOLLOW set, whether all text may end.
     pub has_end: bool,
 }
 
@@ -60,7 +63,7 @@ impl LookaheadSet {
         }
     }
 
-    /// What starts a text that starts like this and goes on like `next`.
+    /// The FIRST set of a concatenation, from this one of its head and that of its tail.
     pub fn then(self, next: Self) -> Self {
         if self.has_end { Self { has_end: false, ..self }.or(next) } else { self }
     }

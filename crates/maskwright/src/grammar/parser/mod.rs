@@ -1,11 +1,27 @@
 //! The machine for every constraint but a lone JSON value: an Earley parser with no lexer.
 //!
-//! Its terminals are fixed words, automata, JSON values and whole tokens. A terminal may end
-//! wherever it can, so the language is exactly the grammar's. Every symbol derives some text, so a
-//! state that exists can be completed.
+//! Its terminals are fixed words, DFAs, JSON values and whole tokens. A terminal may end wherever
+//! it can, so the language is exactly the grammar's. Every symbol derives some text, so a state
+//! that exists can be completed.
 //!
-//! A [`EarleySet`] says what may follow at a point between terminals. A [`Parse`] is the state at any byte:
-//! a [`Thread`] for each terminal that the text may be inside, with the set in which that began.
+//! An [`EarleySet`] says what may follow at a point between two terminals. The state at any byte is
+//! a [`Parse`]: a [`Thread`] for each terminal that the text may be in the middle of, with the set
+//! in which that terminal began. Most bytes only advance a thread. A new set is needed only where a
+//! terminal can end and the byte can follow it.
+//!
+//! ```text
+//! root ::= "(" root ")" | [0-9]+
+//!
+//! text    the thread's set      the thread is in
+//!         S0: . root            no terminal yet
+//! (       S0                    the word "("
+//! (7      S1: "(" . root ")"    the DFA of [0-9]+
+//! (75     S1                    the same: no digit can follow [0-9]+, so no set is made
+//! (75)    S2: "(" root . ")"    the word ")"
+//! ```
+//!
+//! [`state`] steps threads, [`completer`] finds the set after a terminal, and [`prediction`] adds
+//! the rules that may begin in it. A [`Parser`] prints its tables with `{}`.
 
 mod completer;
 mod display;
@@ -45,13 +61,12 @@ impl Dot {
 }
 
 pub struct Parser {
-    /// All productions, each closed by [`Symbol::End`]. The first derives the whole text. A *slot* is
-    /// an index into them: the dot of an Earley item.
+    /// All productions, each closed by [`Symbol::End`]. The first derives the whole text.
     pub symbols: Vec<Symbol>,
-    /// For each slot, the one that stands for all from which the same symbols follow. Productions
-    /// that end alike then end in the same sets.
+    /// For each dot, one representative of all the dots that have the same symbols left. Items use
+    /// only these, so productions that end alike lead to the same sets.
     pub canonical_dots: Vec<Dot>,
-    /// For each rule, the first slot of each of its productions.
+    /// For each nonterminal, the first dot of each of its productions.
     pub productions: Vec<Vec<Dot>>,
     pub nullable_rules: Vec<bool>,
     /// The terminals that are fixed text. Word `i` is terminal `i`.
@@ -63,11 +78,11 @@ pub struct Parser {
     pub follows: Vec<LookaheadSet>,
     /// Whether any terminal is a whole token.
     pub has_whole_tokens: bool,
-    /// The control tokens that its markers spell, by id, each with its text. A JSON string takes that
-    /// text only from other tokens, since an engine would act on the id.
+    /// The control tokens that its markers spell, by id, each with its text. A JSON string takes
+    /// that text only from other tokens, since an engine would act on the id.
     pub control_tokens: Vec<(u32, Box<[u8]>)>,
     pub limits: Limits,
-    /// Where its sets are shared, and its own number there.
+    /// The compiler's cache of sets, and this grammar's number in it. It is set before any parse.
     pub sets: Option<(Arc<SetCache>, u64)>,
 }
 
@@ -84,7 +99,8 @@ pub enum Terminal {
         max_tokens: Option<u32>,
     },
     Json(Automaton),
-    /// Ascending ranges of ids. A stop token matches only where it `is_named`.
+    /// One whole token, from ascending ranges of ids. A stop token matches only if the set
+    /// `is_named`: written as a list of its tokens, and not as all tokens but some.
     Tokens {
         ranges: Vec<(u32, u32)>,
         is_named: bool,

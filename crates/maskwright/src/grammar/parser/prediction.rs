@@ -1,4 +1,7 @@
-//! The items of an Earley set: those that go on, and all the rules that may begin with them.
+//! Earley's prediction: from the items that began earlier, all the rules that may begin here.
+//!
+//! The result depends only on those items' dots, and not on where they began. So it is computed
+//! once, as a [`Core`] that many sets share.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -6,13 +9,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::{Dot, LookaheadSet, NonterminalId, Parser, Symbol, TerminalId};
 use crate::support::{Bits, Weigh};
 
-/// What sets with the same slots share, whatever their callers.
+/// The items of an Earley set, without their callers.
 pub struct Core {
     /// Sorted by what they wait for.
     items: Box<[Item]>,
     /// The words that may start here, and the other terminals.
     pub words: Bits,
     pub others: Vec<TerminalId>,
+    /// What any of these terminals can start with.
     pub first: LookaheadSet,
     /// The bytes of all cores that are alive, this one among them.
     all_bytes: Arc<AtomicUsize>,
@@ -79,13 +83,13 @@ impl Core {
         items.next().filter(|_| items.next().is_none())
     }
 
-    /// The slots of the items that began before the set.
+    /// The dots of the items that began before the set.
     pub fn begun(&self) -> impl Iterator<Item = Dot> {
         let items = self.items.iter().filter(|item| matches!(item.origin, Origin::Earlier(_)));
         items.map(|item| item.dot)
     }
 
-    /// The slot of an item that waits for the terminal.
+    /// The dot of an item that waits for the terminal.
     pub fn dot_before(&self, terminal: TerminalId) -> Option<Dot> {
         self.awaiting(Symbol::Terminal(terminal)).next().map(|item| item.dot)
     }

@@ -1,8 +1,9 @@
 //! Earley sets, without positions.
 //!
-//! An item points to the set in which its rule began, so a set stands for all that may follow it,
-//! and equal sets are one: the tenth item of a list ends in the same set as the first. A rule in
-//! last place hands its own caller down (Leo's refinement), so right recursion stays flat too.
+//! A textbook item records the position at which its rule began. Here it points to the set in which
+//! its rule began, so a set stands for all that may follow it, whatever text led there. Equal sets
+//! are one value: the tenth item of a list ends in the same set as the first, and so finds its
+//! masks in the memo.
 
 use std::fmt;
 use std::ops::Add;
@@ -15,13 +16,13 @@ use super::weak_interner::Registration;
 use super::{Dot, NonterminalId, Symbol};
 
 pub struct EarleySet {
-    /// No other set has it. No two sets that are alive are equal, or the work of a step would
-    /// depend on what the cache has evicted.
+    /// Its identity in keys. Equal sets that are alive have one number, or the work of a step
+    /// would depend on what the cache has evicted.
     pub number: u64,
     pub core: Arc<Core>,
     /// Whether the whole text may end here.
     pub is_complete: bool,
-    /// One for each item that began earlier.
+    /// One for each item that began in an earlier set, in the order of the core's.
     pub(super) callers: Box<[Caller]>,
     /// The longest chain of callers.
     pub depth: u32,
@@ -62,7 +63,7 @@ impl EarleySet {
         self.origins.iter().map(|&index| origin(&self.callers, index))
     }
 
-    /// The items that wait for `symbol`, past it.
+    /// The items that wait for `symbol`, each with its dot moved past it.
     pub fn moved_over(self: &Arc<Self>, symbol: Symbol) -> impl Iterator<Item = (Dot, Caller)> {
         self.core.awaiting(symbol).map(|item| (item.dot.next(), self.caller_of(item)))
     }

@@ -1,4 +1,9 @@
-//! Where the text so far stands: in every terminal that it may be in the middle of.
+//! The parser's state at any byte, and its step.
+//!
+//! With no lexer, the text may be in several terminals at once: after `i`, in the word `if` and in
+//! a name. Each is a [`Thread`], as in an NFA simulation. A byte advances every thread that takes
+//! it. Where a thread's terminal can end before that byte, it also starts threads for the next
+//! terminals.
 
 use std::sync::Arc;
 
@@ -13,7 +18,7 @@ use crate::lexeme::{CharEncoding, Decoded, PartialChar, WordRange};
 /// What a thread costs in fuel.
 const THREAD_WORK: u64 = 100;
 
-/// Never without a thread.
+/// All the ways in which the text so far can be parsed. There is at least one thread.
 #[derive(Clone, Debug)]
 pub struct Parse {
     pub threads: SmallVec<[Thread; 2]>,
@@ -27,11 +32,12 @@ pub struct Thread {
     pub scan: Scan,
 }
 
+/// A thread's terminal, and how much of it has been read.
 #[derive(Clone, Debug)]
 pub enum Scan {
     /// No terminal has begun, as at the start and after a whole token.
     NotStarted,
-    /// All of the set's words at once.
+    /// All of the set's words at once: the range of those that start with the bytes read.
     Words(WordRange),
     Pattern(TerminalId, PatternCursor),
     Json(TerminalId, Arc<State>),
@@ -42,7 +48,7 @@ pub enum Scan {
 pub struct PatternCursor {
     pub state: u32,
     pub partial: PartialChar,
-    /// Whole characters. It stops growing where the pattern no longer cares.
+    /// Whole characters. With no maximum it stops at the minimum, so that later states are equal.
     pub written: u64,
     /// Tokens so far, where they are capped.
     tokens: u32,
@@ -89,7 +95,8 @@ impl Parse {
         Self { threads: threads.cloned().collect() }.after(text, parser)
     }
 
-    /// The control tokens that may be refused here although their text is not.
+    /// The control tokens whose bits a mask must check one by one: inside a JSON string they are
+    /// refused, though their text is not.
     #[inline]
     pub fn doubtful_tokens<'p>(&self, parser: &'p Parser) -> impl Iterator<Item = u32> + use<'p> {
         let all = &parser.control_tokens[..];
@@ -152,7 +159,8 @@ impl Parse {
         sets.is_ok_and(|sets| sets.iter().any(|set| set.is_complete))
     }
 
-    /// The sets in which a terminal may begin here, as far as what follows them `is_wanted`.
+    /// The sets in which a terminal may begin here. A thread's terminal is ended for that only if
+    /// its FOLLOW set `is_wanted`.
     #[inline]
     pub fn sets_before(
         &self,
@@ -182,7 +190,7 @@ impl Parse {
         self.threads.iter().filter_map(|thread| thread.end_before(&is_wanted, parser)).collect()
     }
 
-    /// Reads a byte. After an error the state is spoilt.
+    /// Reads a byte. After an error the state must be discarded.
     #[inline]
     pub fn push(&mut self, byte: u8, parser: &Parser) -> Result<(), Refusal> {
         let mut limit = None;
@@ -327,7 +335,8 @@ impl Scan {
         !matches!(self, Self::Json(_, state) if !state.may_take(byte))
     }
 
-    /// Reads a byte of the same terminal. On `false` it is spoilt, and `limit` is set if one was the cause.
+    /// Reads a byte of the same terminal. On `false` it must be discarded, and `limit` is set if
+    /// one was the cause.
     #[inline]
     pub fn push(
         &mut self,

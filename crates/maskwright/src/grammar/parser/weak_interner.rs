@@ -1,4 +1,7 @@
-//! Keeps equal values one for as long as anything holds them, whatever a cache evicts.
+//! Interns values through weak references: equal values are one for as long as anything holds them.
+//!
+//! A cache alone could evict a value that is still in use, and an equal one would then be made
+//! again.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -33,7 +36,8 @@ impl<K: Eq + Hash, V> WeakInterner<K, V> {
         }
         let key = Arc::new(key);
         let made = Arc::new(make(Registration { interner: self.clone(), key: key.clone() })?);
-        // If another thread was quicker, `made` is dropped, which needs the lock: so release it first.
+        // If another thread was quicker, `made` is dropped, which needs the lock: so release it
+        // first.
         let mut table = self.table();
         let entry = table.entry(key).or_default();
         let earlier = entry.upgrade();

@@ -2,8 +2,8 @@
 //! as `f64` also finds valid.
 //!
 //! The narrowing is itself a [`NumberSet`], with a finite range and a step. So every member can be
-//! written out without an exponent in a bounded number of digits, and the search that rules out dead
-//! ends needs to know nothing about floats.
+//! written out without an exponent in a bounded number of digits, and the search that rules out
+//! dead ends needs to know nothing about floats.
 
 use dashu_int::IBig;
 

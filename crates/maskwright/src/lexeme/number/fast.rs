@@ -1,12 +1,17 @@
-//! The quick search: a set's pieces as machine integers.
+//! The fast path of the search for a member: a set's intervals as machine integers.
 //!
-//! A magnitude is an order and a *rank*, which sorts digit strings. Twice the first 38 digits is the
-//! rank of a number that ends there, and the odd rank above it stands for all that go on. So longer
-//! numerals and exclusive bounds compare exactly too.
+//! A magnitude is an order and a *rank*, which sorts digit strings. Twice the first 38 digits is
+//! the rank of a number that ends there, and the odd rank above it stands for all that go on. So
+//! longer numerals and exclusive bounds compare exactly too.
+//!
+//! ```text
+//! 250 is order 3, rank 2 * 25000..0      the text `25` can reach the ranks below 2 * 26000..0
+//! ```
 //!
 //! A step that is a power of ten only limits how far the last nonzero digit may lie from the first,
-//! so for such sets spans are exact. With other steps they can still say no, can say yes where a
-//! window is too wide to miss every member, and settle most of the rest by one remainder.
+//! so for such sets the answers are exact. With other steps the intervals can still say no, can say
+//! yes where the digits leave too many values to miss every member, and settle most of the rest by
+//! one remainder.
 
 use smallvec::SmallVec;
 
@@ -20,9 +25,9 @@ pub struct FastSet {
     sides: [SmallVec<[FastInterval; 1]>; 2],
     /// No member has a nonzero digit below this place.
     pub finest_place: i64,
-    /// Within a span, a window as wide as one unit of this place holds a member.
+    /// Within an interval, a window as wide as one unit of this place holds a member.
     dense_place: i64,
-    /// Whether every number in a span that keeps to `finest_place` is a member.
+    /// Whether every number in an interval that keeps to `finest_place` is a member.
     pub is_exact: bool,
     /// The step in units of `finest_place`, if it is small and the set avoids no other.
     small_step: Option<u64>,
@@ -88,7 +93,7 @@ impl FastSet {
     }
 
     /// False only if no member has one of `ranks`, one of `orders`, the numeral's sign and at least
-    /// `significant` digits. Exact spans make no mistake the other way either.
+    /// `significant` digits. Exact intervals make no mistake the other way either.
     #[inline]
     pub fn meet(&self, numeral: &Numeral, ranks: Ranks, significant: u16, orders: &Orders) -> bool {
         let least = (self.finest_place + i64::from(significant)).max(*orders.start());
@@ -106,7 +111,8 @@ impl FastSet {
     }
 
     /// Settles by one remainder whether a member has `ranks` and one of `orders`, given that they
-    /// [`meet`](Self::meet) a span. The highest order decides, as ten times a multiple is one too.
+    /// [`meet`](Self::meet) an interval. The highest order decides, as ten times a multiple is one
+    /// too.
     pub fn divide(&self, numeral: &Numeral, ranks: Ranks, orders: &Orders) -> FastAnswer {
         let ([interval], Some(step)) = (self.side(numeral), self.small_step) else {
             return FastAnswer::Unknown;
@@ -128,7 +134,7 @@ impl FastSet {
         if is_inside { FastAnswer::Yes } else { FastAnswer::Unknown }
     }
 
-    /// The span of a side that has only one, if that tells the members exactly.
+    /// The interval of a side that has only one, if that tells the members exactly.
     pub fn only_interval(&self, numeral: &Numeral) -> Option<&FastInterval> {
         match self.side(numeral) {
             [interval] if self.is_exact => Some(interval),
@@ -141,8 +147,8 @@ impl FastSet {
         &self.sides[usize::from(numeral.is_negative)]
     }
 
-    /// Whether, at one order from `order` to `last_order`, some span begins at or before the rank
-    /// `begun` and ends at or after the rank `lasting`.
+    /// Whether, at one order from `order` to `last_order`, some interval begins at or before the
+    /// rank `begun` and ends at or after the rank `lasting`.
     #[inline]
     fn find(
         &self,
@@ -155,8 +161,8 @@ impl FastSet {
         let first_order =
             |interval: &FastInterval| interval.low.order + i64::from(begun < interval.low.rank);
         let mut intervals = self.side(numeral);
-        // Spans and orders leapfrog: each round skips the spans that end before this order's window,
-        // and then the orders whose window comes before the next span.
+        // Intervals and orders leapfrog: each round skips the intervals that end before this
+        // order's window, and then the orders whose window comes before the next interval.
         while intervals.len() > 1 && order <= last_order {
             let end = Magnitude { order, rank: lasting };
             intervals = &intervals[intervals.partition_point(|interval| interval.high < end)..];

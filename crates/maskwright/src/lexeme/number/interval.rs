@@ -2,6 +2,10 @@
 //!
 //! An interval's ends are cuts *between* numbers. Open, closed and missing bounds are then one
 //! ordered type, and an intersection is a maximum and a minimum.
+//!
+//! ```text
+//! 1 <= x < 5  is  from At(1, Below) to At(5, Below)
+//! ```
 
 use std::fmt;
 

@@ -1,8 +1,12 @@
-//! Keys under which numerals share a mask.
+//! The part of a memo key that stands for a numeral.
 //!
-//! Within one exact span, a numeral's digits matter only through how they compare with the span's
-//! ends, and its size only through its distances from the limits. A distance that no continuation
-//! can use up is as good as any other. For every other set, the key is the numeral itself.
+//! There are too many numerals for each to have its own mask, so the key holds only what one more
+//! token can tell apart: among all integers, `12` and `34` have one key.
+//!
+//! Within one exact interval, a numeral's digits matter only through how they compare with the
+//! interval's ends, and its size only through its distances from the limits. A distance that no
+//! continuation can use up is as good as any other. For every other set, the key is the numeral
+//! itself.
 
 use super::fast::{FastInterval, Ranks};
 use super::numeral::Phase;
@@ -11,7 +15,8 @@ use super::{FAR, NumberRule, Numeral, bounded};
 
 impl NumberRule {
     /// Appends words such that numerals with the same words are alike in being viable, accepted
-    /// and oversized, after any `reach` bytes or fewer and with nothing taken. No key begins another.
+    /// and oversized, after any `reach` bytes or fewer and with nothing taken. No key begins
+    /// another.
     pub fn write_key(&self, numeral: &Numeral, reach: u32, key: &mut Vec<u32>) {
         let fast = self.fast.as_ref().filter(|_| !numeral.is_zero());
         let interval =
@@ -100,7 +105,7 @@ fn write_mantissa(numeral: &Numeral, key: &mut Vec<u32>) {
     );
 }
 
-/// One word of a key: a number, and then a bit for each flag.
+/// One word of a key: a number, shifted left to make room for a bit for each flag.
 #[inline]
 pub fn pack<const N: usize>(word: u32, flags: [bool; N]) -> u32 {
     flags.into_iter().fold(word, |word, flag| word << 1 | u32::from(flag))

@@ -1,10 +1,21 @@
 //! JSON numbers, compared as exact decimals and never as floats.
 //!
 //! A [`NumberSet`] says which values a schema allows, and a [`Numeral`] is the text written so far.
-//! A [`NumberRule`] joins the two. Whatever follows, a numeral has fixed its sign and its leading
-//! digits, and leaves open a range of *orders*: `0.25 * 10^n` has order `n`. So every question comes
-//! down to one: has the set a member with these digits, at one of these orders? `search` answers it
-//! for any set in big integers, and `fast` for the usual sets in a few comparisons.
+//! A [`NumberRule`] joins the two, and says whether the text can still become a member.
+//!
+//! A numeral has fixed its sign and its leading digits, but more digits or an exponent may still
+//! change its *order* of magnitude: `0.25 * 10^n` has order `n`. So every question comes down to
+//! one: has the set a member with these leading digits, at one of these orders?
+//!
+//! ```text
+//! integers from 100 to 250    `2`    viable: 200 starts with 2
+//!                             `25`   viable: 250 starts with 25
+//!                             `26`   not viable: 26 is too small, and 260 too large
+//!                             `250`  accepted
+//! ```
+//!
+//! [`fast`] answers that for the usual sets in a few comparisons, and [`search`] for any set in big
+//! integers.
 
 mod bounded;
 mod decimal;

@@ -2,6 +2,10 @@
 //!
 //! The leading digits are kept left-aligned in one machine integer, so comparing digit strings is
 //! comparing integers. Only a numeral with more significant digits than that allocates.
+//!
+//! ```text
+//! -12.50  -->  head 12500..0, length 4, significant 3, fraction 2, negative, phase Fraction
+//! ```
 
 use std::sync::Arc;
 
@@ -66,8 +70,8 @@ pub enum Phase {
 }
 
 impl Numeral {
-    /// The empty text. Unless it is to `keep_digits`, it never allocates and is never oversized, but
-    /// has no value and suits only rules that need no digits.
+    /// The empty text. Unless it is to `keep_digits`, it never allocates and is never oversized,
+    /// but has no value and suits only rules that need no digits.
     pub const fn new(keep_digits: bool) -> Self {
         Self {
             head: 0,

@@ -1,7 +1,7 @@
 //! Which texts can still become a member of a set.
 //!
-//! A rule turns a numeral into the orders that its completions can have, and asks the spans for a
-//! member there. Only where they cannot tell does it run the general search.
+//! A rule turns a numeral into the orders that its completions can have, and asks the [`FastSet`]
+//! for a member there. Only where that cannot tell does it run the general search.
 //!
 //! Under `Numbers::Any` an exponent can take a mantissa to every order. Under `Numbers::Bounded` a
 //! mantissa must be a member as it stands, so its point fixes its order.
@@ -29,7 +29,8 @@ const ALL_DIGITS: u16 = (1 << 10) - 1;
 
 /// A set of numbers together with the spellings that they may have.
 ///
-/// In every method, `taken` holds the sorted values that are excluded for now, or their count.
+/// In every method, `taken` holds the values that `uniqueItems` excludes here, sorted, or their
+/// count.
 #[derive(Clone, Debug)]
 pub struct NumberRule {
     /// The values that have an allowed spelling.
@@ -66,7 +67,8 @@ impl NumberRule {
             Numbers::Any => set.clone(),
         };
         let has_zero = set.contains(&Decimal::ZERO);
-        // No serialiser writes an integer as `-0`, and it would let `minimum: 0` begin with a minus.
+        // No serialiser writes an integer as `-0`, and it would let `minimum: 0` begin with a
+        // minus.
         let signs_zero = spelling == Numbers::Any || syntax != Syntax::BareDigits;
         Self {
             fast: FastSet::new(&set),
@@ -235,7 +237,7 @@ impl NumberRule {
         )
     }
 
-    /// In one exact span, all exponents between two valid ones are valid.
+    /// In one exact interval, all exponents between two valid ones are valid.
     fn takes_any_exponent(&self, fast: &FastSet, numeral: &Numeral, count: u32) -> bool {
         let sign = if numeral.has_negative_exponent { -1 } else { 1 };
         let is_valid =
@@ -279,7 +281,8 @@ impl NumberRule {
         }
     }
 
-    /// Whether a free member has one of `ranks` and one of `orders`, if the spans can tell.
+    /// Whether a member that is not taken has one of `ranks` and one of `orders`, if the fast path
+    /// can tell.
     #[inline]
     fn ask_fast_set(
         &self,

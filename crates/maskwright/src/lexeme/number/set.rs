@@ -1,7 +1,11 @@
 //! The numbers that one conjunction of keywords allows.
 //!
-//! A set is a row of *pieces*, thinned out by steps. The pieces are the points of a list, or what
-//! the gaps leave of a range.
+//! A set is a union of intervals, its *pieces*, of which only the multiples of a step count. The
+//! pieces are the points of an `enum`, or what the excluded values leave of a range.
+//!
+//! ```text
+//! minimum 0, maximum 10, multipleOf 2, not 4  -->  pieces [0, 4) and (4, 10], step 2
+//! ```
 
 use std::sync::Arc;
 

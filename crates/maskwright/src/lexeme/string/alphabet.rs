@@ -13,7 +13,7 @@ use crate::support::{Fuel, OutOfFuel};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Alphabet {
     ascii: [u8; 128],
-    /// The rest of Unicode. A span lasts until the next one starts.
+    /// The rest of Unicode. A range lasts until the next one starts.
     ranges: Vec<ClassRange>,
     classes: Vec<CharClass>,
 }
@@ -61,7 +61,7 @@ impl Alphabet {
         starts.dedup();
         starts.retain(|start| *start <= LAST_CHAR);
 
-        // Each set moves the spans that it covers from their label to a fresh one.
+        // Each set moves the ranges that it covers from their label to a fresh one.
         let mut labels: SmallVec<[usize; 32]> = smallvec![0; starts.len()];
         let mut moved_to: SmallVec<[usize; 32]> = smallvec![0];
         for set in sets {

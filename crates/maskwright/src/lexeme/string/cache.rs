@@ -22,6 +22,7 @@ struct BuiltFormat {
     superset: OnceLock<Option<Language>>,
 }
 
+/// The key of the cache.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Operation {
     Pattern(Text),
@@ -35,6 +36,7 @@ struct Computed {
     language: Language,
     /// Only for [`Operation::Rule`].
     rule: Option<Arc<StringRule>>,
+    /// The fuel that it took, which each hit is charged again.
     cost: usize,
 }
 
@@ -92,7 +94,8 @@ impl Languages {
         self.get(Operation::Complement(dfa.clone()), fuel, build).map(|built| built.language.dfa)
     }
 
-    /// The rule for the strings of `dfa`, or of any text, with such a length. `None` if there are none.
+    /// The rule for the strings of `dfa`, or of any text, with such a length. `None` if there are
+    /// none.
     pub fn rule(
         &self,
         dfa: Option<&Arc<Dfa>>,

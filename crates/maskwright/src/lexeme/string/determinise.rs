@@ -1,9 +1,16 @@
 //! The subset construction, extended to lookaround.
 //!
-//! A state is a set of threads, and stands for the texts that may still follow. A thread that
-//! passes a lookahead starts a state for the body and carries it along as a *claim*: the rest of
-//! the text is, or is not, one that this state accepts. Claims advance with each character until
-//! they are settled.
+//! A DFA state is a set of NFA threads, and stands for the texts that may still follow. A thread
+//! that passes a lookahead starts a state for the body and carries it along as a *guard*: the rest
+//! of the text must be, or must not be, one that this state accepts. Guards advance with each
+//! character until they hold or fail.
+//!
+//! ```text
+//! ^(?!ab)[a-z]+   at the start   a thread at [a-z], with the guard "not ab"
+//!                 after `a`      its guard is "not b"
+//!                 after `ab`     the guard fails, and the thread is dropped
+//!                 after `ac`     the guard holds, and is dropped
+//! ```
 //!
 //! A lookbehind is a search for its body that runs from the start of the text. Each state names the
 //! state of the last such search, which names that of the one before it, and so on.
@@ -38,10 +45,11 @@ pub fn determinise(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<D
 /// The state that accepts nothing. It also ends the chain of lookbehinds.
 const NEVER: u32 = 0;
 const ALWAYS: u32 = 1;
-/// The number of the empty list of claims.
+/// The number of the empty list of guards.
 const UNGUARDED: u32 = 0;
 
-/// A node, and the number of a list of claims that must all hold.
+/// A node, and the number of a list of guards that must all hold. It is one word, to be quick to
+/// sort and to hash.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct NfaThread(u64);
 
@@ -101,14 +109,15 @@ struct Determiniser<'a> {
     fuel: &'a mut Fuel,
 
     states: Vec<Subset>,
-    /// Each state's threads, sealed with its past.
+    /// Each state's threads, and then its packed [`LeftContext`].
     threads: Interner<NfaThread>,
     rows: Vec<u32>,
     guards: Interner<Guard>,
-    /// Sealed lists of threads that have just read a character, and the state that each spreads to.
+    /// A *seed* is the threads that have just read a character, and then their packed context. Many
+    /// transitions have the same seed, so its closure is computed once.
     seeds: Interner<NfaThread>,
     state_of_seed: Vec<u32>,
-    /// For each node, the seed that last reached it without claims.
+    /// For each node, the seed that last reached it without guards.
     reached_by: Vec<u32>,
     /// Scratch space: a seed for each class.
     buckets: Vec<Threads>,
@@ -209,7 +218,7 @@ impl<'a> Determiniser<'a> {
         Ok(row)
     }
 
-    /// What is left of some claims after a character, unless one has failed.
+    /// What is left of some guards after a character, unless one has failed.
     #[inline]
     fn advance(&mut self, guards: u32, class: u32) -> Result<Option<u32>, OutOfFuel> {
         if guards == UNGUARDED {
@@ -222,7 +231,7 @@ impl<'a> Determiniser<'a> {
         self.settle(advanced.collect())
     }
 
-    /// Numbers the claims that are still open, unless one has failed.
+    /// Numbers the guards that are still open, unless one has failed.
     fn settle(&mut self, mut guards: SmallVec<[Guard; 8]>) -> Result<Option<u32>, OutOfFuel> {
         self.fuel.spend(3 + 2 * guards.len())?;
         if guards.iter().any(|guard| guard.state == if guard.negated { ALWAYS } else { NEVER }) {
@@ -238,7 +247,7 @@ impl<'a> Determiniser<'a> {
         self.closure(&mut smallvec![NfaThread::new(node, UNGUARDED)], left)
     }
 
-    /// The state of all the threads that `seed` reaches without reading. It uses the seed up.
+    /// The state that is the ε-closure of `seed`. It may empty the seed.
     #[inline]
     fn closure(&mut self, seed: &mut Threads, left: LeftContext) -> Result<u32, OutOfFuel> {
         self.fuel.spend(1 + seed.len() / 2)?;
@@ -317,7 +326,8 @@ impl<'a> Determiniser<'a> {
         self.state_of(&mut matched, NEVER)
     }
 
-    /// Drops each thread that has a kinsman at least as good with no further claims.
+    /// Drops each thread that has another in a better [`RepeatCopy`] of its node, with no more
+    /// guards.
     fn prune(&mut self, threads: &mut Threads) -> Result<(), OutOfFuel> {
         for level in 0..2 {
             let copy_of = |thread: &NfaThread| self.nfa.copy_of[thread.node() as usize][level];

@@ -1,4 +1,4 @@
-//! A regular language as its minimal automaton.
+//! A regular language as its minimal DFA.
 //!
 //! The form is canonical, so equal languages are equal values however they were spelled, and share
 //! their token masks. States are numbered from 0, the start. Every state can reach acceptance,
@@ -93,8 +93,8 @@ impl Dfa {
             .filter_map(move |class| self.target(state, class))
     }
 
-    /// The classes of the scalar values in `first..=last`, perhaps with repeats. A class is a set of
-    /// characters that no state tells apart.
+    /// The classes of the scalar values in `first..=last`, perhaps with repeats. A class is a set
+    /// of characters that no state tells apart.
     pub fn classes_between(&self, first: u32, last: u32) -> impl Iterator<Item = usize> {
         self.alphabet.classes_between(first, last)
     }

@@ -1,4 +1,8 @@
-//! The exact lengths of the texts that each state accepts.
+//! The exact lengths of the texts that each state of a DFA accepts.
+//!
+//! ```text
+//! ^(abc)*$    at the start: 0, 3, 6, ..    after `a`: 2, 5, 8, ..    after `ab`: 1, 4, 7, ..
+//! ```
 //!
 //! The states that accept some text of length `n + 1` are the predecessors of those for `n`. There
 //! are finitely many sets of states, so that sequence comes to repeat, and a length of a billion is
@@ -11,7 +15,7 @@ use crate::support::{Fuel, OutOfFuel};
 
 #[derive(Clone, Debug)]
 pub struct Lengths {
-    /// States with the same set of lengths have the same profile.
+    /// For each state, its *profile*: a number for its set of lengths, which states can share.
     profiles: Vec<u32>,
     /// For each profile, the lengths below `cycle_end` at which its set turns on and off in turn.
     flips: Lists<u64>,

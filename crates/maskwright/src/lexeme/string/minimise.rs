@@ -30,7 +30,8 @@ impl RawDfa {
         let mut partition = Partition::by_distance(live, &remaining);
         partition.refine(&reverse_edges, fuel)?;
 
-        // One state of each block stands for it. Their table is gathered by columns, to compare them.
+        // One state of each block stands for it. Their table is gathered by columns, to compare
+        // them.
         let states = partition.blocks.len();
         let mut chosen = Vec::with_capacity(states);
         let mut numbers = vec![DEAD; states];

@@ -1,12 +1,20 @@
 //! Sets of strings: patterns, formats and lengths, closed under intersection and complement.
 //!
-//! Everything here reads Unicode scalar values. It knows nothing of JSON escapes or tokens.
+//! A set is a [`Language`]: a minimal DFA with a range of lengths beside it. Every state of a DFA
+//! costs a token mask, so counts are kept out of the DFA where the length can stand for them.
 //!
 //! ```text
-//! source --parser--> Expr --repeats--> Nfa --determinise, minimise--> Dfa
-//!                            \                                        |
-//!                             `----------- length ---------------> Language --> StringRule
+//! ^[a-z][a-z0-9]{0,62}$
+//!     | parser                        Ast: Sequence(Start, [a-z], Repeat([a-z0-9], 0..=62), End)
+//!     | repeats                       the Ast of ^[a-z][a-z0-9]*$, at a length of 1..=63
+//!     | nfa, determinise, minimise    Language: a Dfa of two states, at that length
+//!     v rule
+//! StringRule                          takes a character only if the string can still be completed
 //! ```
+//!
+//! A [`Format`] is a pattern that is written in this crate, a [`Regex`] is a pattern in Python's
+//! dialect, and [`Languages`] caches what is built. Everything here reads Unicode scalar values,
+//! and knows nothing of JSON escapes or tokens.
 
 mod alphabet;
 mod cache;

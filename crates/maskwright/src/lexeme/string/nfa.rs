@@ -1,8 +1,8 @@
-//! A pattern as a graph of nodes, with repeats unrolled and a subgraph for each lookaround.
+//! A pattern as a Thompson NFA, with repeats unrolled and a subgraph for each lookaround.
 //!
 //! Unrolling leaves copies of a node that differ only in how many repeats remain. In `a.{0,99}b`, a
-//! thread with 90 to go matches whatever one with 50 does. Recording that [`RepeatCopy`]ship lets the
-//! subset construction keep the better thread only: a hundred states instead of 2^99.
+//! thread with 90 to go matches whatever one with 50 does. Recording that as a [`RepeatCopy`] lets
+//! the subset construction keep only the better thread: a hundred states instead of 2^99.
 
 use super::dfa::Dfa;
 use super::pattern::{Ast, Direction, PatternArena};
@@ -36,7 +36,8 @@ pub enum NfaNode {
     Stop,
 }
 
-/// Of two nodes in a family, the one of lower rank matches all that the other does.
+/// A node that unrolling copied from `original`. Of two such copies, the one of lower rank matches
+/// all that the other does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RepeatCopy {
     pub original: u32,
@@ -45,7 +46,7 @@ pub struct RepeatCopy {
 
 pub struct Nfa {
     pub nodes: Vec<NfaNode>,
-    /// For each node, its kin in the innermost and in the outermost repeat around it.
+    /// For each node, which copy it is in the innermost and in the outermost repeat around it.
     pub copy_of: Vec<[Option<RepeatCopy>; 2]>,
     /// Where the search for the whole pattern begins.
     pub start: u32,
@@ -96,7 +97,7 @@ struct NfaBuilder<'a> {
     fuel: &'a mut Fuel,
 }
 
-/// The memory of a node and its kin, in units of work.
+/// The fuel charged for the memory of a node.
 const NODE_WORK: usize = 6;
 
 impl NfaBuilder<'_> {
@@ -185,7 +186,7 @@ impl NfaBuilder<'_> {
         Ok(start)
     }
 
-    /// Makes the nodes from `copy` onwards kin of those from `original` onwards.
+    /// Records the nodes from `copy` onwards as copies of those from `original` onwards.
     fn relate(&mut self, copy: usize, original: usize, rank: u32) -> Result<(), OutOfFuel> {
         self.fuel.spend(self.nodes.len() - copy)?;
         for ([inner, outer], original) in self.copy_of[copy..].iter_mut().zip(original as u32..) {

@@ -56,7 +56,7 @@ pub enum Direction {
     Behind,
 }
 
-/// What expressions refer to by index.
+/// The sets and lookaround bodies that an [`Ast`] refers to by index. Equal ones are stored once.
 pub struct PatternArena {
     pub sets: IndexSet<CharSet, FxBuildHasher>,
     /// The bodies of lookarounds. Each comes after those nested in it.

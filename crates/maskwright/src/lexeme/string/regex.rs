@@ -59,8 +59,9 @@ impl Regex {
             .find_map(|direction| self.room(&self.ast, direction, 0).err())
     }
 
-    /// The fewest characters between the match's edge on this `direction` and the far end of `ast`, if
-    /// there are `room` before its near end. The error is a lookaround that may need more.
+    /// Walks `ast` inwards from the edge of the match that lookarounds in this `direction` face.
+    /// `room` is the fewest characters between that edge and `ast`, and the result is the fewest
+    /// past `ast`. The error is the offset of a lookaround that may read more than its room.
     fn room(&self, ast: &Ast, direction: Direction, room: u64) -> Result<u64, usize> {
         let past = |room, part| self.room(part, direction, room);
         match ast {

@@ -89,8 +89,9 @@ impl StringRule {
         self.dfa.accepts(state) && self.length.contains(written)
     }
 
-    /// A number below the count of states. States that share it are viable at the same lengths.
-    /// It depends only on the automaton and on [`Self::profiles_are_exact`].
+    /// A state's *profile*: a number, below the count of states, that is shared by states which are
+    /// viable at the same lengths. A mask can then apply the length once for each profile. It
+    /// depends only on the automaton and on [`Self::profiles_are_exact`].
     #[inline]
     pub fn profile(&self, state: u32) -> u32 {
         match &self.exact {
@@ -189,7 +190,8 @@ impl StringRule {
                     .take(at_most.saturating_sub(complete.len() + open.len()))
                     .peekable();
                 while let Some((c, target)) = steps.next() {
-                    // The last step takes the suffix itself, so a long run is not copied at each step.
+                    // The last step takes the suffix itself, so a long run is not copied at each
+                    // step.
                     let mut longer = if steps.peek().is_some() {
                         fuel.spend(8 + suffix.len() / 8)?;
                         suffix.clone()

@@ -6,7 +6,7 @@ use crate::grammar::dialects::cursor::SourceCursor;
 use crate::lexeme::string::CharSet;
 use crate::support::Text;
 
-/// The memory of one member of a class while it is read, in a list that grows by doubling.
+/// The fuel for the memory of one member of a class, in a list that grows by doubling.
 const MEMBER_WORK: usize = 30;
 
 impl EbnfParser<'_, '_, '_> {

@@ -1,4 +1,8 @@
 //! xgrammar's macros: sets of tokens, and free text in which a trigger starts a rule.
+//!
+//! ```text
+//! TagDispatch(("<a>", call))  -->  (text without "<a>", "<a>", call)*, text without "<a>"
+//! ```
 
 use super::{EbnfParser, dotted_name, skip_whitespace};
 use crate::constraint::{FreeText, TokenName, TokenSet};
@@ -137,7 +141,7 @@ impl EbnfParser<'_, '_, '_> {
         self.rules.add(Expr::Tokens(TokenSet { tokens, is_negated, at: at.location() }))
     }
 
-    /// Takes a sign, if it comes next, with the blanks around it.
+    /// Takes this punctuation, if it comes next, with the whitespace around it.
     fn eat(&mut self, punctuation: &str) -> bool {
         skip_whitespace(&mut self.at);
         let is_there = self.at.eat(punctuation);

@@ -1,7 +1,8 @@
 //! llama.cpp's GBNF and xgrammar's EBNF.
 //!
-//! One reader takes the features of both. The syntax decides only where they give the same text
-//! different meanings: long `\x` escapes, dots in names, empty classes and macros.
+//! One recursive-descent parser takes the features of both. The dialect matters only where they
+//! give the same text different meanings: long `\x` escapes, dots in names, empty classes and
+//! macros.
 
 mod characters;
 mod macros;
@@ -45,7 +46,8 @@ struct EbnfParser<'a, 'r, 'c> {
     heads: FxHashSet<&'a str>,
     named: FxHashMap<&'a str, ExprId>,
     defined: FxHashSet<&'a str>,
-    /// The most groups and stacked repeats on one path down the innermost open group.
+    /// How deep the expressions of the innermost open group nest so far. `a**` nests without any
+    /// parentheses, so the depth of recursion alone would not bound it.
     height: usize,
     rules: &'r mut Rules<'c>,
 }

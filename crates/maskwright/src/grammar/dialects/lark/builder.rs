@@ -1,5 +1,7 @@
-//! Turns the tree into [`Rules`]. There is no lexer: each lexeme of a rule is followed by a gap
-//! that holds the ignored text.
+//! Turns Lark's syntax tree into [`Rules`].
+//!
+//! In a rule, each terminal is followed by a *gap*, which matches the ignored text. `&`, `~` and
+//! `lazy` have no expression of their own, and are computed on DFAs.
 
 use std::sync::Arc;
 
@@ -59,6 +61,7 @@ struct LarkBuilder<'g, 'a, 'r, 'c> {
     grammar: &'g LarkGrammar<'a>,
     options: &'g JsonOptions,
     competitors: Competitors<'g, 'a>,
+    /// The ignored text after a terminal. `None` without `%ignore`.
     gap: Option<ExprId>,
     /// How regexes read `\d` here.
     digits: DigitClass,
@@ -67,9 +70,9 @@ struct LarkBuilder<'g, 'a, 'r, 'c> {
     /// Rules that are declared and have no body yet.
     pending: Vec<(ExprId, &'g Definition<'a>)>,
     automata: FxHashMap<ExprId, Arc<Dfa>>,
-    /// What [`Self::without_extensions`] leaves of all texts.
+    /// Caches the filter that [`Self::without_extensions`] builds from its `prefixes` and `min`.
     not_extending: FxHashMap<(Vec<ExprId>, u64), Dfa>,
-    /// In nodes. A terminal within a terminal counts as a group, since it is built by recursion.
+    /// How many nodes deep the recursion is. A terminal within a terminal counts as a group.
     depth: usize,
     rules: &'r mut Rules<'c>,
 }
@@ -105,7 +108,7 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
         self.rules.add(part?)
     }
 
-    /// The item and, if it is a lexeme, the gap after it.
+    /// The item and, unless it is a rule, the gap after it.
     fn item_of_rule(&mut self, node: &Node<'a>) -> Result<Vec<ExprId>> {
         let item = match &node.kind {
             NodeKind::Name(name) if self.grammar.kind_of(node) == Some(DefKind::Rule) => {
@@ -173,7 +176,8 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
         self.rules.add(expr)
     }
 
-    /// A terminal whose matches rule texts out. To narrow its `\d` would let more texts in.
+    /// Builds a terminal whose matches are excluded, as under `~`. Its `\d` takes all of Unicode's
+    /// digits: the usual narrowing to `[0-9]` would exclude too few texts.
     fn part_to_rule_out(&mut self, node: &Node<'a>) -> Result<ExprId> {
         let outer = std::mem::replace(&mut self.digits, DigitClass::Unicode);
         let part = self.part(node, BodyOf::Terminal);
@@ -219,7 +223,7 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
         Ok(terminal)
     }
 
-    /// The lexeme, without the texts in which a lazy rival would match first.
+    /// The terminal, without the texts in which a competing lazy rule would match first.
     fn yield_to_lazy_rules(&mut self, node: &Node<'a>, terminal: ExprId) -> Result<ExprId> {
         let Some(competitors) = self.competitors.remove(&node.key()) else { return Ok(terminal) };
         let mut prefixes = Vec::new();
@@ -229,7 +233,7 @@ impl<'g, 'a> LarkBuilder<'g, 'a, '_, '_> {
             }
         }
         prefixes.dedup();
-        // Two lazy lexemes may end together, but a lazy one wins a tie with any other.
+        // Two lazy rules may end together, but a lazy rule wins a tie with any other terminal.
         let is_lazy = self.grammar.kind_of(node) == Some(DefKind::Lazy);
         let left = self.without_extensions(terminal, prefixes, is_lazy.into(), node.at)?;
         let is_untouched = left == *self.automaton(terminal, node.at)?;

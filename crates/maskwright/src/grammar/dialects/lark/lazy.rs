@@ -1,10 +1,16 @@
-//! Finds the lexemes that may start where a lazy one does.
+//! Finds the terminals that compete with a lazy rule: those that may start where it does.
 //!
-//! In llguidance, a lazy lexeme that matches cuts off all those that started with it. Grammars for
-//! tool calls rely on that: in `(call)* TEXT`, it is all that keeps a broken call out of `TEXT`.
+//! In llguidance, a lazy rule that matches cuts off every terminal that started with it. Grammars
+//! for tool calls rely on that. Here it is all that keeps a broken call out of the last `TEXT`:
+//!
+//! ```text
+//! start: call* TEXT
+//! call: head ARGUMENTS
+//! head[lazy]: TEXT "<call>"     -->  the TEXT of `start` competes with `head`
+//! ```
 //!
 //! The rules are laid out as one finite graph, in which a rule returns to all of its callers. That
-//! may find a rival too many, which only narrows the language.
+//! may find a competitor too many, which only narrows the language.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +19,8 @@ use rustc_hash::FxHashMap;
 use super::tree::{DefKind, LarkGrammar, Node, NodeKind};
 use crate::support::{Fuel, OutOfFuel};
 
-/// For the key of each lexeme, references to the lazy rules that it competes with.
+/// For each use of a terminal, by [`Node::key`], references to the lazy rules that it competes
+/// with.
 pub type Competitors<'g, 'a> = FxHashMap<*const (), Vec<&'g Node<'a>>>;
 
 pub fn competitors<'g, 'a>(
@@ -47,7 +54,7 @@ pub fn competitors<'g, 'a>(
 
 const START: usize = 0;
 
-/// States, joined by lexemes and by steps that read nothing.
+/// An NFA over terminals. `next` and `previous` are its empty edges.
 struct TerminalGraph<'g, 'a> {
     grammar: &'g LarkGrammar<'a>,
     next: Vec<Vec<usize>>,

@@ -1,6 +1,13 @@
 //! Lark, as llguidance reads it.
 //!
-//! `%ignore` and terminals may be written after their uses, so the text is first read into a tree.
+//! `%ignore` and terminals may be written after their uses, so there are two passes: [`parser`]
+//! makes a [`tree`], and [`builder`] turns that into expressions. There is no lexer to skip ignored
+//! text, so it is written out after each terminal of a rule:
+//!
+//! ```text
+//! start: "a" "b"     -->  start = ("a" " "*) ("b" " "*)
+//! %ignore " "
+//! ```
 
 mod builder;
 mod common;

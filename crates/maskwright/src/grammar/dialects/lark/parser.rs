@@ -1,4 +1,4 @@
-//! Definitions, and the operators of their bodies.
+//! Parses Lark's definitions and the operators of their bodies, by recursive descent.
 
 use super::tree::{DefKind, Definition, LarkGrammar, Node, NodeKind, is_terminal};
 use crate::error::{CompileError, Limits};
@@ -6,7 +6,7 @@ use crate::grammar::build::Result;
 use crate::grammar::dialects::cursor::{SourceCursor, is_in_name};
 use crate::support::{Count, Fuel};
 
-/// The memory of a node.
+/// The fuel charged for the memory of a node.
 const NODE_WORK: usize = 20;
 
 /// A `%lark` takes more stack than a group, and counts as this many.
@@ -199,7 +199,7 @@ impl<'a> LarkParser<'a, '_> {
         }
     }
 
-    /// Takes a sign, if it comes next, with the blanks around it.
+    /// Takes this punctuation, if it comes next, with the whitespace around it.
     pub fn eat(&mut self, punctuation: &str) -> bool {
         self.skip_whitespace();
         let is_there = self.at.eat(punctuation);

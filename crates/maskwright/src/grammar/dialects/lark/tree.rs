@@ -13,9 +13,9 @@ pub struct LarkGrammar<'a> {
     pub start: Node<'a>,
     pub definitions: FxHashMap<&'a str, Definition<'a>>,
     pub ignored: Vec<Node<'a>>,
-    /// Whether ignored text may come before the first lexeme.
+    /// Whether ignored text may come before the first terminal.
     pub ignores_at_start: bool,
-    /// Whether a gap holds at most one ignored text.
+    /// Whether at most one ignored text may stand between two terminals.
     pub ignores_once: bool,
 }
 
@@ -67,7 +67,7 @@ impl<'a> LarkGrammar<'a> {
         self.definitions.insert(name, definition).map_or(Ok(()), |_| Err(at.defined_twice(name)))
     }
 
-    /// The role of what a node names.
+    /// The kind of the definition that a node names.
     pub fn kind_of(&self, node: &Node) -> Option<DefKind> {
         let NodeKind::Name(name) = node.kind else { return None };
         self.definitions.get(name).map(|definition| definition.kind)
@@ -75,7 +75,7 @@ impl<'a> LarkGrammar<'a> {
 }
 
 impl Node<'_> {
-    /// What tells this lexeme of a rule from all others.
+    /// Its address, which tells this use of a terminal from other uses.
     pub fn key(&self) -> *const () {
         std::ptr::from_ref(self).cast()
     }

@@ -1,7 +1,22 @@
 //! The known values of `format`, each written as a pattern that follows its RFC's grammar.
 //!
+//! ```text
+//! "format": "json-pointer"  -->  ^((/([^/~]|~[01])*)*)$  -->  Language
+//! ```
+//!
 //! Where a format is not regular, or would take thousands of states, we generate a subset of it.
-//! Such a format also has a superset, which can show that two sets of strings are disjoint.
+//! Such a format also has a superset. The complement of the superset is sound under `not`, and the
+//! superset can show that two sets of strings are disjoint.
+//!
+//! # Adding a format
+//!
+//! 1. Add a variant to [`Format`], and its name to [`Format::ALL`]. Schemas can then name it.
+//! 2. Give its pattern in [`Format::language`]: ECMA-262 without anchors, since it is matched
+//!    whole. Build a long one from named pieces in a file of its own, as [`calendar`] does.
+//! 3. If the pattern leaves out any valid string, add one that takes them all to
+//!    [`Format::superset`]. Nothing forces this step, and without it `not` is unsound.
+//! 4. Give it a sample value in `output/explanation`, where the compiler will ask for one.
+//! 5. Test it at the end of this file, and list it in `docs/json-schema.md`.
 
 mod calendar;
 mod common;

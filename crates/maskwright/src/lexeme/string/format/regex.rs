@@ -1,7 +1,7 @@
 //! Patterns that are valid ECMA-262, with or without the `u` flag.
 //!
-//! Balanced groups are not regular, so they nest only so deep. The bounds of a range or a count must
-//! be in order, so only those pairs are allowed whose order takes few states to see.
+//! Balanced groups are not regular, so they nest only so deep. The bounds of a range or a count
+//! must be in order, so only those pairs are allowed whose order takes few states to see.
 
 const MAX_NESTING: usize = 3;
 

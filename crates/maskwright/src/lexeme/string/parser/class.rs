@@ -21,6 +21,8 @@ enum Punctuation {
 }
 
 impl PatternParser<'_> {
+    /// A class that holds `\d` is parsed twice, with Unicode and with ASCII digits, and the two
+    /// sets are combined as [`DigitClass`] says.
     pub(super) fn character(&mut self) -> Parsed<CharSet> {
         let start = self.rest;
         (self.shorthands.has_ascii_digits, self.shorthands.has_met_digits) = (false, false);
@@ -150,14 +152,14 @@ impl PatternParser<'_> {
     }
 
     /// Whether the class that has just opened applies an operator to a nested class or a property,
-    /// as `[a-z--[aeiou]]` does, or nests a class beside syntax that Python lacks, as `[\p{L}[0-9]]`
-    /// does. In any other class, `[` and doubled punctuation are text.
+    /// as `[a-z--[aeiou]]` does, or nests a class beside syntax that Python lacks, as
+    /// `[\p{L}[0-9]]` does. In any other class, `[` and doubled punctuation are text.
     fn has_set_operation(&mut self) -> Parsed<bool> {
         #[derive(PartialEq)]
         enum Last {
             Opener,
             Operand,
-            /// Such as `\w`. It cannot begin a range, so Python has no reading of `--` after it.
+            /// Such as `\w`. It cannot begin a range, so Python gives no meaning to `--` after it.
             Shorthand,
             Other,
         }

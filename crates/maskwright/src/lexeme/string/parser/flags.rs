@@ -46,6 +46,6 @@ pub struct Shorthands {
     pub digits: OnceCell<CharSet>,
     /// Whether `\d` is being read as ASCII.
     pub has_ascii_digits: bool,
-    /// Whether that has made a difference.
+    /// Whether the class that is being read holds a `\d` for which that matters.
     pub has_met_digits: bool,
 }

@@ -1,4 +1,11 @@
-//! Reads a schema's pattern as ECMA-262 does with the `u` flag, and a regex as Python's `re` does.
+//! Parses a schema's pattern as ECMA-262 does with the `u` flag, and a regex as Python's `re` does.
+//!
+//! It is one recursive-descent parser for both. Flags, escapes and classes are resolved to sets of
+//! characters as they are read, so nothing after it knows the dialect:
+//!
+//! ```text
+//! ^(?i:a)\d+?  -->  Sequence(Start, Set([Aa]), Repeat(Set([0-9]), 1..))
+//! ```
 //!
 //! Real patterns are written for many engines, so text that the dialect forbids is still taken when
 //! it has one meaning: `[\w-.]` and both spellings of a named group, `\-` and a leading `(?i)` in a
@@ -32,10 +39,10 @@ pub enum Dialect {
 /// How to read Python's `\d`, which takes the digits of all scripts though authors mean `[0-9]`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum DigitClass {
-    /// A class takes a character only if it does so under both readings. So `\d` is `[0-9]`, and yet
-    /// `\D` takes no digit of any script.
+    /// A class takes a character only if it does so with ASCII and with Unicode digits. So `\d` is
+    /// `[0-9]`, and yet `\D` takes no digit of any script.
     Both,
-    /// A class takes what it does under either reading: [`Self::Both`], seen through a negation.
+    /// A class takes what it does with either. This is [`Self::Both`] inside a negative lookaround.
     Choice,
     /// As Python does.
     Unicode,
