@@ -1,6 +1,6 @@
 //! Bounds on the length of a string's shortest completion.
 
-use crate::lexeme::string::StringRule;
+use crate::lexeme::string::{DfaState, StringRule};
 
 /// The bytes that a character takes.
 type Width = fn(char) -> usize;
@@ -9,8 +9,8 @@ impl StringRule {
     /// The length of [`Self::completion`] from the start, or a bound on it if it is long.
     pub fn shortest_bytes(&self, width: Width) -> u64 {
         const WORTH_WRITING: u64 = 256;
-        match self.earliest_end(0, 0).unwrap_or(0) {
-            ..WORTH_WRITING => self.completion(0, 0).map(|c| width(c) as u64).sum(),
+        match self.earliest_end(DfaState::START, 0).unwrap_or(0) {
+            ..WORTH_WRITING => self.completion(DfaState::START, 0).map(|c| width(c) as u64).sum(),
             chars => chars.saturating_mul(self.widest(width)),
         }
     }
@@ -23,12 +23,12 @@ impl StringRule {
             let chars = length.min.saturating_add(dfa.states() as u64 - 1).min(length.max);
             return chars.saturating_mul(self.widest(width));
         }
-        let mut states = Vec::from_iter(0..dfa.states() as u32);
+        let mut states = Vec::from_iter(dfa.all_states());
         states.sort_unstable_by_key(|&state| dfa.remaining(state).shortest);
         let mut bytes = vec![0; states.len()];
         for state in states.into_iter().filter(|&state| !dfa.accepts(state)) {
             if let Some((_, class, target)) = self.steps(state, 0).min() {
-                bytes[state as usize] = width(self.plainest(class)) as u64 + bytes[target as usize];
+                bytes[state.index()] = width(self.plainest(class)) as u64 + bytes[target.index()];
             }
         }
         bytes.into_iter().max().unwrap_or(0)
@@ -38,7 +38,7 @@ impl StringRule {
     fn widest(&self, width: Width) -> u64 {
         let dfa = self.dfa();
         let mut widest = 1;
-        for state in 0..dfa.states() as u32 {
+        for state in dfa.all_states() {
             let has_plain_twin =
                 |target| dfa.edges(state).any(|(c, t)| t == target && self.is_plain(c));
             let wide = dfa.edges(state).filter(|&(c, t)| !self.is_plain(c) && !has_plain_twin(t));

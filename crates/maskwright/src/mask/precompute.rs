@@ -10,7 +10,7 @@ use super::lexeme_mask::{EntryPoint, LexemeMaskKey};
 use crate::grammar::parser::{Terminal, TerminalId};
 use crate::json::automaton::Automaton;
 use crate::lexeme::PartialChar;
-use crate::lexeme::string::StringRule;
+use crate::lexeme::string::{DfaState, StringRule};
 use crate::machine::Machine;
 use crate::support::{Cancellation, Workers};
 
@@ -53,13 +53,16 @@ impl Masker {
         let is_all = how_much == Precompute::All;
         let (patterns, mut seen) = (self.patterns(machine), FxHashSet::default());
         let new_patterns = patterns.iter().filter(|(rule, entry_point)| {
-            let key = LexemeMaskKey::new(entry_point.clone(), rule, 0, PartialChar::None);
+            let key =
+                LexemeMaskKey::new(entry_point.clone(), rule, DfaState::START, PartialChar::None);
             (is_all || !self.lexeme_masks.has(&key)) && seen.insert(key)
         });
         let jobs = new_patterns.flat_map(|(rule, entry_point)| {
-            let states = 0..rule.dfa().states().min(most_states) as u32;
-            let is_wanted = move |&state: &u32| {
-                is_all || state == 0 || self.tokens_started(rule, state) >= SLOW_STATE_TOKENS
+            let states = rule.dfa().all_states().take(most_states);
+            let is_wanted = move |&state: &DfaState| {
+                is_all
+                    || state == DfaState::START
+                    || self.tokens_started(rule, state) >= SLOW_STATE_TOKENS
             };
             states.filter(is_wanted).map(move |state| (rule, entry_point, state))
         });
@@ -104,7 +107,7 @@ impl Masker {
     }
 
     /// How many tokens start with an ASCII character that the state takes.
-    fn tokens_started(&self, rule: &StringRule, state: u32) -> usize {
+    fn tokens_started(&self, rule: &StringRule, state: DfaState) -> usize {
         let tries = &self.tables.tries;
         let edges = tries.edges(tries.node(self.tables.string_root()));
         let taken = edges

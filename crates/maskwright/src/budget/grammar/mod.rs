@@ -202,7 +202,7 @@ impl Parse {
                     key.extend([1, range.start.into(), range.end.into(), range.matched.into()])
                 }
                 Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
-                    let place = u64::from(id.0) << 32 | u64::from(*state);
+                    let place = u64::from(id.0) << 32 | u64::from(state.0);
                     key.extend([2 + u64::from(*is_spent), place, partial.code(), *written])
                 }
                 Scan::Json(id, state) => {

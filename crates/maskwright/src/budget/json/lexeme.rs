@@ -8,6 +8,7 @@ use crate::json::automaton::{
 };
 use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
+use crate::lexeme::string::DfaState;
 
 /// The bytes that can go on with a half-written character, those of short escapes first.
 const IN_ESCAPES: &[u8] = b"0n\"\\/c123456789abdefrtABCDEFu";
@@ -54,7 +55,7 @@ impl Writer<'_> {
 
     pub fn shortest_string(&mut self, rule: RuleId) -> Option<()> {
         self.put(b"\"")?;
-        self.follow(rule, self.cx.automaton.string(rule).except, 0, 0)
+        self.follow(rule, self.cx.automaton.string(rule).except, DfaState::START, 0)
     }
 
     fn end_number(&mut self, number: &NumberReader) -> Option<()> {
@@ -149,7 +150,7 @@ impl Writer<'_> {
         &mut self,
         rule: RuleId,
         except: WordsId,
-        mut state: u32,
+        mut state: DfaState,
         mut written: u64,
     ) -> Option<()> {
         let language = &self.cx.automaton.string(rule).language;

@@ -45,7 +45,7 @@ impl State {
                 let count = (live_rules.len() as u64) << 9 | u64::from(reader.is_key) << 8;
                 key.extend([count | 0xFF, cursor.partial.code(), cursor.written]);
                 key.extend(
-                    live_rules.map(|each| u64::from(each.rule.0) << 32 | u64::from(each.state)),
+                    live_rules.map(|each| u64::from(each.rule.0) << 32 | u64::from(each.state.0)),
                 );
                 Lexeme::String(reader.clone(), cursor)
             }

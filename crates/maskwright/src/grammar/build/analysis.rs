@@ -13,6 +13,7 @@ use crate::error::{CompileError, Limits};
 use crate::grammar::parser::{ByteSet, Dot, LookaheadSet, NonterminalId, Parser, Symbol, Terminal};
 use crate::json::automaton::{Context, State};
 use crate::lexeme::Words;
+use crate::lexeme::string::DfaState;
 use crate::support::{Bits, Fuel, Text};
 
 pub struct Productions {
@@ -193,10 +194,13 @@ fn first_of(terminal: &Terminal) -> LookaheadSet {
         Terminal::Pattern { rule, .. } => {
             let dfa = rule.dfa();
             let classes = Vec::from_iter(dfa.ascii_of_classes());
-            let ascii = dfa.edges(0).fold(0, |ascii, (class, _)| ascii | classes[class]);
-            let bytes =
-                ByteSet::new(ascii, dfa.targets(0, 0x80, char::MAX.into()).next().is_some());
-            LookaheadSet { bytes, has_token: false, has_end: rule.accepts(0, 0) }
+            let ascii =
+                dfa.edges(DfaState::START).fold(0, |ascii, (class, _)| ascii | classes[class]);
+            let bytes = ByteSet::new(
+                ascii,
+                dfa.targets(DfaState::START, 0x80, char::MAX.into()).next().is_some(),
+            );
+            LookaheadSet { bytes, has_token: false, has_end: rule.accepts(DfaState::START, 0) }
         }
         Terminal::Json(automaton) => {
             let start = State::start();

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{EarleySet, LookaheadSet, Parser, Terminal, TerminalId};
 use crate::error::{Limit, Refusal};
 use crate::json::automaton::{Context, Lexeme, State};
-use crate::lexeme::string::{StringRule, in_ranges};
+use crate::lexeme::string::{DfaState, StringRule, in_ranges};
 use crate::lexeme::{CharEncoding, Decoded, PartialChar, WordRange};
 
 /// What a thread costs in fuel.
@@ -46,7 +46,7 @@ pub enum Scan {
 /// How far a pattern has been read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PatternCursor {
-    pub state: u32,
+    pub state: DfaState,
     pub partial: PartialChar,
     /// Whole characters. With no maximum it stops at the minimum, so that later states are equal.
     pub written: u64,

@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::value::{Child, RECORDED_DEPTH, Value, ValueSet};
 use super::{ArrayRule, Automaton, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice};
 use crate::json::kinds::Kinds;
+use crate::lexeme::string::DfaState;
 use crate::support::{Bits, Fuel, OutOfFuel, Text};
 
 /// Why an enumeration gave no list.
@@ -189,10 +190,11 @@ impl<'a> ValueEnumerator<'a> {
     pub(super) fn strings(&mut self, id: RuleId, most: usize) -> Enumerated<Text> {
         let rule = self.automaton.string(id);
         let with_exceptions = most + self.automaton.words(rule.except).len();
-        if rule.language.has_more_than(0, 0, with_exceptions as u64, self.fuel)? {
+        if rule.language.has_more_than(DfaState::START, 0, with_exceptions as u64, self.fuel)? {
             return Err(EnumerationError::TooMany);
         }
-        let strings = rule.language.completions(0, 0, with_exceptions, self.fuel)?.into_iter();
+        let strings =
+            rule.language.completions(DfaState::START, 0, with_exceptions, self.fuel)?.into_iter();
         let kept = strings.filter(|text| self.automaton.find_word(rule.except, text).is_none());
         Ok(kept.map(Text::from).collect())
     }

@@ -225,7 +225,11 @@ impl KeyWriter<'_> {
         let horizon = u64::from(self.bounds.chars_before_quote) + 1;
         for live in &cursor.live_rules {
             let length = self.automaton.string(live.rule).language.length();
-            self.key.extend([live.rule.0, live.state, distances(length, cursor.written, horizon)]);
+            self.key.extend([
+                live.rule.0,
+                live.state.0,
+                distances(length, cursor.written, horizon),
+            ]);
         }
     }
 

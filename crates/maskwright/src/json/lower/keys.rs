@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::json::algebra::{Algebra, Keys, Result, StringRecord, Strings, sorted};
 use crate::json::schema::term::TermId;
+use crate::lexeme::string::DfaState;
 use crate::support::{Bits, Text};
 
 const FEW_KEYS: usize = 32;
@@ -250,9 +251,12 @@ fn listed(record: StringRecord, algebra: &mut Algebra) -> Result<StringRecord> {
     if let StringRecord::Except(strings, except) = &record
         && except.is_empty()
         && let Some(rule) = strings.rule(algebra)?
-        && !rule.has_more_than(0, 0, FEW_KEYS as u64, algebra.fuel)?
+        && !rule.has_more_than(DfaState::START, 0, FEW_KEYS as u64, algebra.fuel)?
     {
-        let keys = rule.completions(0, 0, FEW_KEYS, algebra.fuel)?.into_iter().map(Text::from);
+        let keys = rule
+            .completions(DfaState::START, 0, FEW_KEYS, algebra.fuel)?
+            .into_iter()
+            .map(Text::from);
         return Ok(StringRecord::Words(sorted(&Vec::from_iter(keys)).into()));
     }
     Ok(record)

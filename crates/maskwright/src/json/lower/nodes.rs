@@ -19,6 +19,7 @@ use crate::json::kinds::Kinds;
 use crate::json::schema::term::{LocationId, TermId};
 use crate::lexeme::Words;
 use crate::lexeme::number::{NumberRule, NumberSet, Numbers};
+use crate::lexeme::string::DfaState;
 use crate::support::{Count, Text};
 
 pub struct Builder<'o> {
@@ -109,7 +110,9 @@ impl<'o> Builder<'o> {
             let excepted =
                 self.automaton.words(except).iter().filter(|word| strings.contains(word)).count();
             let except = if excepted == 0 { NO_WORDS } else { except };
-            if is_endless || language.has_more_than(0, 0, excepted as u64, algebra.fuel)? {
+            if is_endless
+                || language.has_more_than(DfaState::START, 0, excepted as u64, algebra.fuel)?
+            {
                 let id = RuleId::new(self.automaton.strings.len());
                 let canonical = if is_free { *self.free_reader.get_or_insert(id) } else { id };
                 self.automaton.strings.push(JsonStringRule {

@@ -10,6 +10,7 @@ use crate::constraint::PropertyOrder;
 use crate::json::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
 use crate::json::automaton::{ObjectRule, RuleId, Slot, SlotId};
 use crate::json::schema::term::TermId;
+use crate::lexeme::string::DfaState;
 use crate::support::{Bits, Text};
 
 /// A class with more keys than this is taken to be endless, unless a count asks for them all.
@@ -167,7 +168,7 @@ impl Builder<'_> {
             classes.iter().zip(rules.iter().map(|&rule| self.automaton.string(rule)))
         {
             let mut has_more_than =
-                |count: u64| rule.language.has_more_than(0, 0, count, algebra.fuel);
+                |count: u64| rule.language.has_more_than(DfaState::START, 0, count, algebra.fuel);
             if rule.is_free || has_more_than(endless)? {
                 capacities.push(u64::MAX);
                 continue;

@@ -10,12 +10,18 @@ use rustc_hash::FxBuildHasher;
 
 use super::alphabet::Alphabet;
 use super::interner::Lists;
-use crate::support::{Fuel, OutOfFuel};
+use crate::support::{Fuel, OutOfFuel, index};
 
 /// The target of a transition after which nothing is accepted.
 pub(super) const DEAD: u32 = u32::MAX;
 /// A distance without bound.
 pub(super) const ENDLESS: u32 = u32::MAX;
+
+index!(DfaState, "q");
+
+impl DfaState {
+    pub const START: Self = Self(0);
+}
 
 #[derive(Clone, Debug)]
 pub struct Dfa {
@@ -62,6 +68,10 @@ impl Dfa {
         self.remaining.len()
     }
 
+    pub fn all_states(&self) -> impl Iterator<Item = DfaState> + use<> {
+        (0..self.states()).map(DfaState::new)
+    }
+
     /// Bytes held.
     pub fn memory(&self) -> usize {
         size_of::<Self>()
@@ -71,23 +81,28 @@ impl Dfa {
     }
 
     #[inline]
-    pub fn step(&self, state: u32, c: char) -> Option<u32> {
+    pub fn step(&self, state: DfaState, c: char) -> Option<DfaState> {
         self.target(state, self.alphabet.class_of(c as u32))
     }
 
     #[inline]
-    pub fn accepts(&self, state: u32) -> bool {
+    pub fn accepts(&self, state: DfaState) -> bool {
         self.remaining(state).shortest == 0
     }
 
     pub fn matches(&self, text: &str) -> bool {
         text.chars()
-            .try_fold(0, |state, c| self.step(state, c))
+            .try_fold(DfaState::START, |state, c| self.step(state, c))
             .is_some_and(|state| self.accepts(state))
     }
 
     /// The states that the scalar values in `first..=last` lead to, perhaps with repeats.
-    pub fn targets(&self, state: u32, first: u32, last: u32) -> impl Iterator<Item = u32> {
+    pub fn targets(
+        &self,
+        state: DfaState,
+        first: u32,
+        last: u32,
+    ) -> impl Iterator<Item = DfaState> {
         self.alphabet
             .classes_between(first, last)
             .filter_map(move |class| self.target(state, class))
@@ -100,7 +115,7 @@ impl Dfa {
     }
 
     /// The classes on which two states go different ways.
-    pub fn differences(&self, a: u32, b: u32) -> impl Iterator<Item = usize> {
+    pub fn differences(&self, a: DfaState, b: DfaState) -> impl Iterator<Item = usize> {
         (0..self.alphabet.classes().len())
             .filter(move |&class| self.target(a, class) != self.target(b, class))
     }
@@ -115,12 +130,12 @@ impl Dfa {
     }
 
     #[inline]
-    pub fn remaining(&self, state: u32) -> Remaining {
-        self.remaining[state as usize]
+    pub fn remaining(&self, state: DfaState) -> Remaining {
+        self.remaining[state.index()]
     }
 
     /// The classes that can follow in `state`, each with its target.
-    pub fn edges(&self, state: u32) -> impl Iterator<Item = (usize, u32)> {
+    pub fn edges(&self, state: DfaState) -> impl Iterator<Item = (usize, DfaState)> {
         (0..self.alphabet.classes().len())
             .filter_map(move |class| Some((class, self.target(state, class)?)))
     }
@@ -131,9 +146,9 @@ impl Dfa {
     }
 
     #[inline]
-    pub(super) fn target(&self, state: u32, class: usize) -> Option<u32> {
-        let target = self.table[state as usize * self.alphabet.classes().len() + class];
-        (target != DEAD).then_some(target)
+    pub(super) fn target(&self, state: DfaState, class: usize) -> Option<DfaState> {
+        let target = self.table[state.index() * self.alphabet.classes().len() + class];
+        (target != DEAD).then_some(DfaState(target))
     }
 }
 
@@ -206,8 +221,11 @@ mod tests {
     #[test]
     fn ranges_skip_surrogates() {
         let dfa = dfa(r"^([a-c\u0100-\uD7FF]|[\uE000-\uFFFF]x)$");
-        let (done, owing) = (dfa.step(0, 'a'), dfa.step(0, '\u{E000}'));
-        assert_eq!(dfa.targets(0, 0xD800, 0xDFFF).count(), 0);
-        assert_eq!(dfa.targets(0, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(), [done, owing]);
+        let (done, owing) = (dfa.step(DfaState::START, 'a'), dfa.step(DfaState::START, '\u{E000}'));
+        assert_eq!(dfa.targets(DfaState::START, 0xD800, 0xDFFF).count(), 0);
+        assert_eq!(
+            dfa.targets(DfaState::START, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(),
+            [done, owing]
+        );
     }
 }

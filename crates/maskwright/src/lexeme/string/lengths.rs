@@ -9,7 +9,7 @@
 //! answered by a remainder. Only the changes from one length to the next are computed and kept,
 //! which for most states is one or two.
 
-use super::dfa::Dfa;
+use super::dfa::{Dfa, DfaState};
 use super::interner::{Interner, Lists};
 use crate::support::{Fuel, OutOfFuel};
 
@@ -48,8 +48,8 @@ impl Lengths {
     }
 
     #[inline]
-    pub fn profile(&self, state: u32) -> u32 {
-        self.profiles[state as usize]
+    pub fn profile(&self, state: DfaState) -> u32 {
+        self.profiles[state.index()]
     }
 
     /// The least length in a profile's set that is not below `least`.
@@ -93,9 +93,9 @@ type Flip = (u32, u64);
 fn trace(dfa: &Dfa, fuel: &mut Fuel) -> Result<(Vec<Flip>, u64, u64), OutOfFuel> {
     let states = dfa.states();
     let reverse_edges = dfa.reverse_edges(fuel)?;
-    let mut is_in: Vec<_> = (0..states as u32).map(|state| dfa.accepts(state)).collect();
+    let mut is_in: Vec<_> = dfa.all_states().map(|state| dfa.accepts(state)).collect();
     let mut history: Vec<Flip> =
-        (0..states as u32).filter(|&state| dfa.accepts(state)).map(|state| (state, 0)).collect();
+        dfa.all_states().filter(|&state| dfa.accepts(state)).map(|state| (state.0, 0)).collect();
     // How many of each state's transitions lead into the set.
     let mut support = vec![0i32; states];
     // Accepting states are in the first set without support, so they are reviewed too.

@@ -37,7 +37,7 @@ mod shortest;
 
 pub use cache::Languages;
 pub use charset::{CharSet, bits, in_ranges};
-pub use dfa::Dfa;
+pub use dfa::{Dfa, DfaState};
 pub use format::Format;
 pub use language::Language;
 pub use parser::{DigitClass, ParseError};

@@ -4,7 +4,7 @@
 //! thread with 90 to go matches whatever one with 50 does. Recording that as a [`RepeatCopy`] lets
 //! the subset construction keep only the better thread: a hundred states instead of 2^99.
 
-use super::dfa::Dfa;
+use super::dfa::{Dfa, DfaState};
 use super::pattern::{Ast, Direction, PatternArena};
 use crate::support::{Count, Fuel, OutOfFuel};
 
@@ -142,9 +142,9 @@ impl NfaBuilder<'_> {
         }
         for state in 0..dfa.states() as u32 {
             // A fork back to its own state leads nowhere.
-            let mut ways = if dfa.accepts(state) { next } else { start + state };
-            for (class, target) in dfa.edges(state) {
-                let way = self.push(NfaNode::Char { set: sets[class], next: start + target });
+            let mut ways = if dfa.accepts(DfaState(state)) { next } else { start + state };
+            for (class, target) in dfa.edges(DfaState(state)) {
+                let way = self.push(NfaNode::Char { set: sets[class], next: start + target.0 });
                 ways = self.push(NfaNode::Fork(way, ways));
             }
             self.nodes[(start + state) as usize] = NfaNode::Fork(ways, ways);

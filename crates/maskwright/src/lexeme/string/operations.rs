@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::alphabet::Alphabet;
-use super::dfa::{DEAD, Dfa};
+use super::dfa::{DEAD, Dfa, DfaState};
 use super::minimise::RawDfa;
 use crate::support::{Count, Fuel, OutOfFuel};
 
@@ -32,7 +32,8 @@ impl Dfa {
                 (self.alphabet().class_of(class.first), other.alphabet().class_of(class.first))
             })
             .collect();
-        let mut pairs = IndexSet::<_, FxBuildHasher>::from_iter([(0, 0)]);
+        let mut pairs =
+            IndexSet::<_, FxBuildHasher>::from_iter([(DfaState::START, DfaState::START)]);
         let (mut table, mut accepting) = (Vec::new(), Vec::new());
         while let Some(&(ours, theirs)) = pairs.get_index(accepting.len()) {
             fuel.spend(4 + 2 * columns.len())?;
@@ -51,7 +52,7 @@ impl Dfa {
         let mut table: Vec<_> =
             self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
         table.resize(table.len() + self.alphabet().classes().len(), sink);
-        let accepting = (0..sink).map(|state| !self.accepts(state)).chain([true]).collect();
+        let accepting = self.all_states().map(|state| !self.accepts(state)).chain([true]).collect();
         RawDfa { alphabet: self.alphabet().clone(), table, accepting }.minimise(fuel)
     }
 }

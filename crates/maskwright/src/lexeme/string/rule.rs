@@ -11,7 +11,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::charset::CharSet;
-use super::dfa::{Dfa, ENDLESS};
+use super::dfa::{Dfa, DfaState, ENDLESS};
 use super::language::Language;
 use super::lengths::Lengths;
 use crate::support::{Count, Fuel, OutOfFuel};
@@ -31,7 +31,7 @@ impl StringRule {
     /// `None` if no string fits.
     pub fn new(language: &Language, fuel: &mut Fuel) -> Result<Option<Self>, OutOfFuel> {
         let Language { dfa, mut length } = language.clone();
-        let remaining = dfa.remaining(0);
+        let remaining = dfa.remaining(DfaState::START);
         let longest =
             if remaining.longest == ENDLESS { u64::MAX } else { remaining.longest.into() };
         if dfa.is_empty()
@@ -47,8 +47,9 @@ impl StringRule {
         }
         let exact = if length.min > 0 { Some(Box::new(Lengths::new(&dfa, fuel)?)) } else { None };
         let is_endless = length.max == u64::MAX
-            && (0..dfa.states() as u32).all(|state| dfa.remaining(state).longest == ENDLESS);
-        Ok(Some(Self { dfa, length, is_endless, exact }).filter(|rule| rule.viable(0, 0)))
+            && dfa.all_states().all(|state| dfa.remaining(state).longest == ENDLESS);
+        Ok(Some(Self { dfa, length, is_endless, exact })
+            .filter(|rule| rule.viable(DfaState::START, 0)))
     }
 
     pub fn dfa(&self) -> &Arc<Dfa> {
@@ -62,7 +63,7 @@ impl StringRule {
 
     /// The length of the shortest string.
     pub fn shortest(&self) -> u64 {
-        self.earliest_end(0, 0).unwrap_or(u64::MAX)
+        self.earliest_end(DfaState::START, 0).unwrap_or(u64::MAX)
     }
 
     /// Whether every viable prefix has endless completions.
@@ -79,13 +80,13 @@ impl StringRule {
 
     /// Whether the string can still be completed.
     #[inline]
-    pub fn viable(&self, state: u32, written: u64) -> bool {
+    pub fn viable(&self, state: DfaState, written: u64) -> bool {
         self.earliest_end(state, written).is_some()
     }
 
     /// Whether the string can end here.
     #[inline]
-    pub fn accepts(&self, state: u32, written: u64) -> bool {
+    pub fn accepts(&self, state: DfaState, written: u64) -> bool {
         self.dfa.accepts(state) && self.length.contains(written)
     }
 
@@ -93,7 +94,7 @@ impl StringRule {
     /// viable at the same lengths. A mask can then apply the length once for each profile. It
     /// depends only on the automaton and on [`Self::profiles_are_exact`].
     #[inline]
-    pub fn profile(&self, state: u32) -> u32 {
+    pub fn profile(&self, state: DfaState) -> u32 {
         match &self.exact {
             Some(lengths) => lengths.profile(state),
             None => self.dfa.remaining(state).shortest,
@@ -128,7 +129,7 @@ impl StringRule {
     /// Whether the string has more than `n` completions.
     pub fn has_more_than(
         &self,
-        state: u32,
+        state: DfaState,
         mut written: u64,
         n: u64,
         fuel: &mut Fuel,
@@ -142,7 +143,7 @@ impl StringRule {
         // Count the viable suffixes of each length in turn. Each has a completion of its own, so
         // the answer is known as soon as there are enough of them.
         let classes = self.dfa.alphabet().classes();
-        let mut open: SmallVec<[(u32, u128); 8]> = smallvec![(state, 1)];
+        let mut open: SmallVec<[(DfaState, u128); 8]> = smallvec![(state, 1)];
         let mut complete = 0;
         while !open.is_empty() {
             if complete + open.iter().map(|&(_, ways)| ways).sum::<u128>() > n.into() {
@@ -169,7 +170,7 @@ impl StringRule {
     /// Distinct suffixes that complete the string: all of them, or `at_most` if there are more.
     pub fn completions(
         &self,
-        state: u32,
+        state: DfaState,
         mut written: u64,
         at_most: usize,
         fuel: &mut Fuel,
@@ -216,7 +217,11 @@ impl StringRule {
         Ok(complete)
     }
 
-    fn viable_edges(&self, state: u32, written: u64) -> impl Iterator<Item = (usize, u32)> {
+    fn viable_edges(
+        &self,
+        state: DfaState,
+        written: u64,
+    ) -> impl Iterator<Item = (usize, DfaState)> {
         self.dfa
             .edges(state)
             .filter(move |&(_, target)| self.viable(target, written.saturating_add(1)))
@@ -224,7 +229,7 @@ impl StringRule {
 
     /// The least length at which the string can end.
     #[inline]
-    pub fn earliest_end(&self, state: u32, written: u64) -> Option<u64> {
+    pub fn earliest_end(&self, state: DfaState, written: u64) -> Option<u64> {
         if written < self.length.min {
             return self.earliest_end_of_profile(self.profile(state), written);
         }
@@ -253,7 +258,9 @@ impl fmt::Display for StringRule {
             f.write_str("any text")?;
         } else {
             let sets = Vec::from_iter(self.dfa.alphabet().sets());
-            let first = CharSet::union(self.dfa.edges(0).map(|(class, _)| sets[class].clone()));
+            let first = CharSet::union(
+                self.dfa.edges(DfaState::START).map(|(class, _)| sets[class].clone()),
+            );
             let plural = if self.dfa.states() == 1 { "" } else { "s" };
             write!(f, "{} state{plural} from {first}", self.dfa.states())?;
         }
@@ -277,8 +284,8 @@ mod tests {
         .unwrap()
     }
 
-    fn state_after(dfa: &Dfa, text: &str) -> Option<u32> {
-        text.chars().try_fold(0, |state, c| dfa.step(state, c))
+    fn state_after(dfa: &Dfa, text: &str) -> Option<DfaState> {
+        text.chars().try_fold(DfaState::START, |state, c| dfa.step(state, c))
     }
 
     #[test]
@@ -313,7 +320,7 @@ mod tests {
         }
     }
 
-    fn check_position(rule: &StringRule, state: u32, written: u64, suffixes: &BTreeSet<&str>) {
+    fn check_position(rule: &StringRule, state: DfaState, written: u64, suffixes: &BTreeSet<&str>) {
         let profile = rule.profile(state);
         assert_eq!(rule.viable(state, written), !suffixes.is_empty());
         assert_eq!(rule.viable_profile(profile, written), !suffixes.is_empty());
@@ -353,26 +360,27 @@ mod tests {
         assert!(rule("^(abc)*$", BILLION, BILLION + 1).is_none());
         assert!(rule("^(abc)*$", BILLION, BILLION + 2).is_some());
         let any = rule("", BILLION, BILLION).unwrap();
-        assert!(any.viable_throughout(any.profile(0), 0, BILLION));
-        assert_eq!(any.has_more_than(0, 0, u64::MAX, &mut Fuel::new(100)), Ok(true));
-        assert_eq!(any.completions(0, 0, 1, &mut Fuel::new(1000)), Err(OutOfFuel));
+        assert!(any.viable_throughout(any.profile(DfaState::START), 0, BILLION));
+        assert_eq!(any.has_more_than(DfaState::START, 0, u64::MAX, &mut Fuel::new(100)), Ok(true));
+        assert_eq!(any.completions(DfaState::START, 0, 1, &mut Fuel::new(1000)), Err(OutOfFuel));
     }
 
     #[test]
     fn counts_scalar_values() {
         let one_char = rule("", 1, 1).unwrap();
-        assert_eq!(one_char.has_more_than(0, 0, 1_112_063, &mut fuel()), Ok(true));
-        assert_eq!(one_char.has_more_than(0, 0, 1_112_064, &mut fuel()), Ok(false));
+        assert_eq!(one_char.has_more_than(DfaState::START, 0, 1_112_063, &mut fuel()), Ok(true));
+        assert_eq!(one_char.has_more_than(DfaState::START, 0, 1_112_064, &mut fuel()), Ok(false));
         let across_the_gap = rule(r"^[\uD7FF-\uE000]$", 0, 1).unwrap();
         assert_eq!(
-            across_the_gap.completions(0, 0, 9, &mut fuel()).unwrap(),
+            across_the_gap.completions(DfaState::START, 0, 9, &mut fuel()).unwrap(),
             ["\u{D7FF}", "\u{E000}"]
         );
     }
 
     #[test]
     fn completions_leave_loops() {
-        let found = rule("^[ab]*c$", 0, u64::MAX).unwrap().completions(0, 0, 3, &mut fuel());
+        let found =
+            rule("^[ab]*c$", 0, u64::MAX).unwrap().completions(DfaState::START, 0, 3, &mut fuel());
         assert_eq!(found.unwrap(), ["ac", "bc", "c"]);
     }
 }

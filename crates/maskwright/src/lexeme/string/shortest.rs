@@ -1,7 +1,7 @@
 //! A short way to finish a string, in plain characters where there is a choice.
 
 use super::alphabet::CharClass;
-use super::{StringRule, bits};
+use super::{DfaState, StringRule, bits};
 
 /// The ASCII characters that JSON does not escape, the plainest first.
 const PLAIN: [u128; 5] = [
@@ -18,7 +18,7 @@ const fn between(first: char, last: char) -> u128 {
 
 impl StringRule {
     /// The characters of a shortest completion of a viable string.
-    pub fn completion(&self, mut state: u32, mut written: u64) -> impl Iterator<Item = char> {
+    pub fn completion(&self, mut state: DfaState, mut written: u64) -> impl Iterator<Item = char> {
         std::iter::from_fn(move || {
             if self.accepts(state, written) {
                 return None;
@@ -30,7 +30,7 @@ impl StringRule {
     }
 
     /// Every character that may come next. Those that lead to an end soonest come first.
-    pub fn next_chars(&self, state: u32, written: u64) -> impl Iterator<Item = char> {
+    pub fn next_chars(&self, state: DfaState, written: u64) -> impl Iterator<Item = char> {
         let mut steps = Vec::from_iter(self.steps(state, written));
         steps.sort_unstable();
         steps.into_iter().flat_map(|(_, class, _)| {
@@ -44,9 +44,9 @@ impl StringRule {
     /// The viable classes, each with its rank and its target.
     pub fn steps(
         &self,
-        state: u32,
+        state: DfaState,
         written: u64,
-    ) -> impl Iterator<Item = ((u64, usize), usize, u32)> {
+    ) -> impl Iterator<Item = ((u64, usize), usize, DfaState)> {
         let classes = self.dfa().alphabet().classes();
         self.dfa().edges(state).filter_map(move |(class, target)| {
             let end = self.earliest_end(target, written.saturating_add(1))?;

@@ -106,7 +106,7 @@ impl Masker {
                 let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
                 let horizon = if can_leave || *is_spent { LONGEST_KEY as u64 + 1 } else { 0 };
                 let distances = distances(length, *written, horizon);
-                key.extend([2 + u32::from(*is_spent), id.0, *state, distances]);
+                key.extend([2 + u32::from(*is_spent), id.0, state.0, distances]);
                 push_wide(key, partial.code());
             }
             Scan::Json(id, state) => {

@@ -9,7 +9,7 @@ use crate::grammar::parser::{
     EarleySet, Parse, Parser, PatternCursor, Predictions, Scan, Terminal, TerminalId, Thread,
 };
 use crate::json::automaton::{Context, State};
-use crate::lexeme::string::StringRule;
+use crate::lexeme::string::{DfaState, StringRule};
 use crate::lexeme::{PartialChar, WordRange};
 use crate::mask::Masker;
 use crate::mask::lexeme_mask::{EntryPoint, LONGEST_LIST, LexemeMask};
@@ -66,7 +66,7 @@ struct GrammarWalker<'a> {
     /// It keeps its sets alive, or an equal one could come again under another number.
     seen: FxHashMap<(TrieNodeSet, u64), Arc<EarleySet>>,
     /// The terminals whose plans are paid for, by where they begin and in which state.
-    paid: FxHashSet<(TrieNodeSet, TerminalId, u32, PartialChar)>,
+    paid: FxHashSet<(TrieNodeSet, TerminalId, DfaState, PartialChar)>,
     predictions: Predictions,
     fuel: Fuel,
     outcome: WalkOutcome,

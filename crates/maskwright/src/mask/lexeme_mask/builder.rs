@@ -11,7 +11,7 @@ use super::{
     LexemeMaskKey,
 };
 use crate::grammar::parser::ByteSet;
-use crate::lexeme::string::Dfa;
+use crate::lexeme::string::{Dfa, DfaState};
 use crate::lexeme::{CharEncoding, Decoded, PartialChar};
 use crate::mask::tables::chars::{
     CharBits, IRREGULAR, PLAIN_ASCII, QUOTE, WIDE, of_ascii, of_step,
@@ -35,7 +35,7 @@ struct LexemeMaskBuilder<'a, P> {
     has_counts: bool,
     /// See [`LexemeMask::skipped`]. The walk counts those characters too.
     skipped: u32,
-    safe_by_state: FxHashMap<u32, SafeChars>,
+    safe_by_state: FxHashMap<DfaState, SafeChars>,
     bulks: SmallVec<[BulkTokens; 2]>,
     /// For each profile, the tokens that stay inside and how many characters they start.
     layers: Vec<(u32, Vec<(TokenSpan, u32)>)>,
@@ -61,7 +61,7 @@ struct BulkTokens {
 /// Where the walk stands.
 #[derive(Clone, Copy)]
 struct WalkPoint {
-    state: u32,
+    state: DfaState,
     partial: PartialChar,
     /// Whole characters so far.
     chars: u32,
@@ -73,7 +73,7 @@ struct WalkPoint {
 pub fn build_lexeme_mask(
     key: &LexemeMaskKey,
     only: Option<u128>,
-    profile: impl Fn(u32) -> u32,
+    profile: impl Fn(DfaState) -> u32,
     tables: &TokenTables,
 ) -> LexemeMask {
     let (roots, encoding, exits, follow) = match &key.entry_point {
@@ -138,8 +138,8 @@ pub fn build_lexeme_mask(
     }
 }
 
-impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
-    fn find_bulks(&mut self, root: &TrieNode, state: u32, wanted: CharBits) {
+impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
+    fn find_bulks(&mut self, root: &TrieNode, state: DfaState, wanted: CharBits) {
         for (target, first) in self.edges.by_target(state) {
             if self.is_worth_a_bulk(root, first & wanted) {
                 self.add_bulk(first & wanted, target);
@@ -148,7 +148,7 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
     }
 
     /// Takes the space before `node` for a first character that leads to `state`, if that pays.
-    fn add_bulk_after_space(&mut self, node: &TrieNode, state: u32) -> bool {
+    fn add_bulk_after_space(&mut self, node: &TrieNode, state: DfaState) -> bool {
         let chars = self.safe_chars(state).chars;
         let is_worth_it = self.is_worth_a_bulk(node, chars);
         if is_worth_it {
@@ -171,7 +171,7 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
     }
 
     /// For the tokens that start with one of `first`, which leads to `target`.
-    fn add_bulk(&mut self, first: CharBits, target: u32) {
+    fn add_bulk(&mut self, first: CharBits, target: DfaState) {
         let safe = self.safe_chars(target);
         let has_singles = self.profile_of(target) == safe.profile;
         match self.bulks.iter_mut().find(|c| (c.safe, c.has_singles) == (safe, has_singles)) {
@@ -283,7 +283,7 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
         })
     }
 
-    fn safe_chars(&mut self, state: u32) -> SafeChars {
+    fn safe_chars(&mut self, state: DfaState) -> SafeChars {
         if let Some(&safe) = self.safe_by_state.get(&state) {
             return safe;
         }
@@ -381,12 +381,12 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
     }
 
     #[inline]
-    fn profile_of(&self, state: u32) -> u32 {
+    fn profile_of(&self, state: DfaState) -> u32 {
         self.profile.as_ref().map_or(0, |profile| profile(state))
     }
 
     /// The states that a half-read character can lead to.
-    fn targets(&self, state: u32, partial: PartialChar) -> SmallVec<[u32; 8]> {
+    fn targets(&self, state: DfaState, partial: PartialChar) -> SmallVec<[DfaState; 8]> {
         if partial == PartialChar::ESCAPE {
             return self.dfa.edges(state).map(|(_, target)| target).collect();
         }
@@ -395,7 +395,7 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
     }
 
     #[inline]
-    fn can_finish(&self, state: u32, partial: PartialChar) -> bool {
+    fn can_finish(&self, state: DfaState, partial: PartialChar) -> bool {
         match partial {
             PartialChar::ESCAPE => self.dfa.edges(state).next().is_some(),
             PartialChar::Utf8 { .. } => partial.utf8_range().is_some_and(|r| self.takes(state, r)),
@@ -403,7 +403,7 @@ impl<P: Fn(u32) -> u32> LexemeMaskBuilder<'_, P> {
         }
     }
 
-    fn takes(&self, state: u32, (first, last): (u32, u32)) -> bool {
+    fn takes(&self, state: DfaState, (first, last): (u32, u32)) -> bool {
         self.dfa.targets(state, first, last).next().is_some()
     }
 }

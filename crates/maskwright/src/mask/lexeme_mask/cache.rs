@@ -8,7 +8,7 @@ use super::layout::LayoutFilter;
 use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey, WordPrefixes, patch};
 use crate::json::automaton::{Automaton, LayoutPosition, WordsId};
 use crate::lexeme::PartialChar;
-use crate::lexeme::string::{Dfa, StringRule};
+use crate::lexeme::string::{Dfa, DfaState, StringRule};
 use crate::mask::tables::{StringEntryId, SyntaxMode, TokenTables};
 use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
 use crate::vocabulary::Vocabulary;
@@ -32,7 +32,13 @@ impl LexemeMaskCache {
             let partial = if is_escape { PartialChar::ESCAPE } else { PartialChar::None };
             let (entry_point, layering) =
                 (EntryPoint::String(StringEntryId(index)), Layering::Single);
-            let key = LexemeMaskKey { entry_point, dfa: dfa.clone(), state: 0, partial, layering };
+            let key = LexemeMaskKey {
+                entry_point,
+                dfa: dfa.clone(),
+                state: DfaState::START,
+                partial,
+                layering,
+            };
             let mask = build_lexeme_mask(&key, None, |_| 0, &tables);
             (partial, Arc::new(LexemeMask { is_pinned: true, ..mask }))
         });
@@ -56,7 +62,7 @@ impl LexemeMaskCache {
         &self,
         entry_point: EntryPoint,
         rule: &StringRule,
-        state: u32,
+        state: DfaState,
         partial: PartialChar,
     ) -> Arc<LexemeMask> {
         if let EntryPoint::String(string_entry) = entry_point
@@ -73,7 +79,7 @@ impl LexemeMaskCache {
             let make = |only| build_lexeme_mask(&key, only, |state| rule.profile(state), tables);
             let mask = Arc::new(match patch::differences(&key, tables) {
                 Some(chars) => {
-                    let base = self.get(key.entry_point.clone(), rule, 0, partial);
+                    let base = self.get(key.entry_point.clone(), rule, DfaState::START, partial);
                     patch::apply(&base, &make(Some(chars)), chars, tables)
                 }
                 None => make(None),

@@ -17,7 +17,7 @@ pub use self::prefixes::WordPrefixes;
 use super::tables::{StringEntryId, TokenSpan, TokenTables, TrieNodeId, TrieNodeSet};
 use super::token_mask::{MaskWriter, TokenMask};
 use crate::grammar::parser::ByteSet;
-use crate::lexeme::string::{Dfa, StringRule};
+use crate::lexeme::string::{Dfa, DfaState, StringRule};
 use crate::lexeme::{CharEncoding, PartialChar};
 use crate::support::{Count, Weigh};
 
@@ -81,7 +81,7 @@ pub enum EntryPoint {
 pub struct LexemeMaskKey {
     pub entry_point: EntryPoint,
     pub dfa: Arc<Dfa>,
-    pub state: u32,
+    pub state: DfaState,
     pub partial: PartialChar,
     pub layering: Layering,
 }
@@ -102,7 +102,7 @@ impl LexemeMaskKey {
     pub fn new(
         entry_point: EntryPoint,
         rule: &StringRule,
-        state: u32,
+        state: DfaState,
         partial: PartialChar,
     ) -> Self {
         let layering = match rule.profiles_are_exact() {

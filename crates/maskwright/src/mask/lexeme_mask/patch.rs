@@ -6,6 +6,7 @@
 use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey};
 use crate::grammar::parser::ByteSet;
 use crate::lexeme::PartialChar;
+use crate::lexeme::string::DfaState;
 use crate::mask::tables::{TokenSpan, TokenTables, TrieNodeSet};
 use crate::mask::token_mask::TokenMask;
 
@@ -16,12 +17,12 @@ const MOST_DIFFERENCES: u32 = 4;
 pub fn differences(key: &LexemeMaskKey, tables: &TokenTables) -> Option<u128> {
     let EntryPoint::Terminal { starts, .. } = &key.entry_point else { return None };
     let is_plain = key.partial == PartialChar::None && key.layering == Layering::Single;
-    if key.state == 0 || !is_plain || *starts != tables.raw_start {
+    if key.state == DfaState::START || !is_plain || *starts != tables.raw_start {
         return None;
     }
     let ascii = Vec::from_iter(key.dfa.ascii_of_classes());
     let is_wide = |class| key.dfa.classes_between(0x80, char::MAX.into()).any(|wide| wide == class);
-    let mut classes = key.dfa.differences(key.state, 0);
+    let mut classes = key.dfa.differences(key.state, DfaState::START);
     let chars =
         classes.try_fold(0, |chars, class| (!is_wide(class)).then(|| chars | ascii[class]))?;
     (chars.count_ones() <= MOST_DIFFERENCES).then_some(chars)

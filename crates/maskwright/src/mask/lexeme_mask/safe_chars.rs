@@ -3,7 +3,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::lexeme::string::Dfa;
+use crate::lexeme::string::{Dfa, DfaState};
 use crate::mask::tables::chars::{BACKSLASH, CharBits, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
 
 /// A run is followed for this many characters, and through this many states, at most.
@@ -48,8 +48,8 @@ impl<'a> CharEdges<'a> {
     }
 
     /// Each state that `state` leads to, with the characters that surely lead there.
-    pub fn by_target(&self, state: u32) -> SmallVec<[(u32, CharBits); 8]> {
-        let mut groups = SmallVec::<[(u32, CharBits); 8]>::new();
+    pub fn by_target(&self, state: DfaState) -> SmallVec<[(DfaState, CharBits); 8]> {
+        let mut groups = SmallVec::<[(DfaState, CharBits); 8]>::new();
         for (class, target) in self.dfa.edges(state) {
             match groups.iter_mut().find(|group| group.0 == target) {
                 Some(group) => group.1 |= self.classes[class].0,
@@ -61,7 +61,7 @@ impl<'a> CharEdges<'a> {
 
     /// The longest run from `start` that includes its weightiest edge. Letters weigh most, as they
     /// do in a vocabulary.
-    pub fn safe_chars(&self, start: u32, profile: impl Fn(u32) -> u32) -> SafeChars {
+    pub fn safe_chars(&self, start: DfaState, profile: impl Fn(DfaState) -> u32) -> SafeChars {
         let mut groups = self.by_target(start);
         let weight =
             |chars: &CharBits| chars.count_ones() + 8 * (chars & letters('a')).count_ones();
@@ -86,11 +86,11 @@ impl<'a> CharEdges<'a> {
     /// Follows `chars` breadth first until `core` fails. If others fail first, returns the rest.
     fn follow(
         &self,
-        start: u32,
+        start: DfaState,
         chars: CharBits,
         core: CharBits,
         shared: u32,
-        profile: impl Fn(u32) -> u32,
+        profile: impl Fn(DfaState) -> u32,
     ) -> Result<SafeChars, CharBits> {
         // An unfinished character may straddle the run's edge, and live on by the part inside.
         let straddling = if chars & WIDE == 0 { 0 } else { WIDE & !chars };
@@ -101,7 +101,7 @@ impl<'a> CharEdges<'a> {
             exits: BACKSLASH | straddling,
             is_final: false,
         };
-        let mut states: SmallVec<[u32; 16]> = smallvec![start];
+        let mut states: SmallVec<[DfaState; 16]> = smallvec![start];
         let (mut level, mut has_cycle) = (0..1, false);
         while !level.is_empty() {
             let (mut taken_by_all, mut taken_by_any) = (chars, 0);

@@ -10,6 +10,7 @@ use crate::json::automaton::finished::FinishedValue;
 use crate::json::automaton::value::{Value, ValueSet};
 use crate::json::automaton::{Automaton, Context, NO_WORDS, RuleId, WordsId};
 use crate::json::kinds::Kinds;
+use crate::lexeme::string::DfaState;
 use crate::lexeme::{Decoded, PartialChar, Words};
 use crate::support::{Bits, Rope, Text, Weigh, index};
 
@@ -62,7 +63,7 @@ pub struct StringCursor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LiveRule {
     pub rule: RuleId,
-    pub state: u32,
+    pub state: DfaState,
     /// The strings that it must not end as.
     pub(super) excluded: ExcludedId,
 }

@@ -9,6 +9,7 @@ use crate::json::automaton::stack::{Candidate, Frame};
 use crate::json::automaton::value::{Value, ValueSet};
 use crate::json::automaton::{Automaton, Context, NO_WORDS, RuleId, WordsId};
 use crate::lexeme::Words;
+use crate::lexeme::string::DfaState;
 use crate::support::Bits;
 
 #[derive(Default)]
@@ -108,7 +109,7 @@ impl ReaderBuilder {
         let rule = automaton.string(id);
         self.add_words(rule.except, Some(Bits::default()));
         let excluded = self.add_excluded(excluded);
-        self.live_rules.push(LiveRule { rule: rule.canonical, state: 0, excluded });
+        self.live_rules.push(LiveRule { rule: rule.canonical, state: DfaState::START, excluded });
     }
 
     #[inline]

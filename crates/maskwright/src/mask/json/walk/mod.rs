@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::json::automaton::{Context, Lexeme, NumberReader, RuleId, State};
 use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
+use crate::lexeme::string::DfaState;
 use crate::mask::lexeme_mask::{ClosingTokens, LexemeMaskCache};
 use crate::mask::state_mask::StateMask;
 use crate::mask::tables::{
@@ -40,7 +41,7 @@ struct JsonWalker<'a, 'c> {
     cx: &'a mut Context<'c>,
     state_mask: &'a mut StateMask,
     /// The plans that are paid for, by opening, rule and state.
-    paid: &'a mut FxHashSet<(StringEntryId, RuleId, u32, PartialChar)>,
+    paid: &'a mut FxHashSet<(StringEntryId, RuleId, DfaState, PartialChar)>,
     /// While walking an opening's exits: which of them close this string.
     closing: Option<ClosingFilter<'a>>,
 }

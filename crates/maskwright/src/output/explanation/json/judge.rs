@@ -7,7 +7,7 @@ use super::verdict::{Detail, Fault, FaultId, Verdict, Verdicts};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Term, TermId, Terms};
 use crate::lexeme::number::NumberSet;
-use crate::lexeme::string::Language;
+use crate::lexeme::string::{DfaState, Language};
 use crate::output::explanation::Inquiry;
 use crate::support::{Count, Text};
 
@@ -358,7 +358,7 @@ impl<'a, 'i> Judge<'a, 'i> {
 
 /// Whether a language holds the text, and whether it may hold one that starts so.
 fn match_of(Language { dfa, length }: &Language, text: &str) -> (bool, bool) {
-    let state = text.chars().try_fold(0, |state, c| dfa.step(state, c));
+    let state = text.chars().try_fold(DfaState::START, |state, c| dfa.step(state, c));
     let written = text.chars().count() as u64;
     let holds = state.is_some_and(|state| dfa.accepts(state)) && length.contains(written);
     (holds, state.is_some() && written <= length.max)
