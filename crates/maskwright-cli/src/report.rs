@@ -61,8 +61,9 @@ impl Report {
         self.text += text;
     }
 
-    pub fn add_data(&mut self, data: &str) {
-        self.data += data;
+    pub fn add_sample(&mut self, sample: &str) {
+        self.data += sample;
+        self.data += if sample.ends_with('\n') { "" } else { "\n" };
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {

@@ -1,27 +1,26 @@
-//! Random valid outputs that look like data, with no model.
+//! `maskwright sample`: random valid outputs that look like data, with no model.
 //!
-//! The writers here only propose: a name for the key `author`, a closing bracket. The matcher
-//! decides, so a poor proposal can make a sample dull but never invalid, and the matcher's own
-//! completion ends whatever the writers give up on.
+//! The writers, `json` and `text`, only propose: a name for the key `author`, a closing bracket.
+//! The matcher inside a [`Prefix`] decides, so a poor proposal can make a sample dull but never
+//! invalid. Where the writers give up, the matcher's completion ends the text.
 //!
-//! `json` and `prose` are the writers, and call each other for a string's pattern or a grammar's
-//! JSON. Both write with a `pen`. They take their ideas from the source (`hints`), from the names of
-//! keys (`topics`) and from lists (`words`).
+//! ```text
+//! {"properties": {"price": {"type": "number"}}}   ->   {"price": 68.69}
+//! ```
 
+mod faker;
 mod hints;
 mod json;
-mod pen;
-mod prose;
-mod spacing;
-mod topics;
-mod words;
+mod padding;
+mod prefix;
+mod text;
 
-use fastrand::Rng;
-use maskwright::{CompiledGrammar, MatchError};
+use fake::rand::prelude::*;
+use maskwright::CompiledGrammar;
 
+use self::faker::Faker;
 use self::hints::Outline;
-use self::pen::{Alphabet, Pen};
-use self::prose::Purpose;
+use self::prefix::Prefix;
 use crate::constraint_file::ConstraintFile;
 use crate::diagnostic::Diagnostic;
 use crate::kind::Kind;
@@ -33,34 +32,24 @@ pub fn run(
     count: usize,
     seed: u64,
 ) -> Result<Report, Diagnostic> {
-    let (alphabet, outline) = (Alphabet::of(grammar.vocabulary()), Outline::of(constraint));
-    let (mut report, mut samples, mut rng) =
-        (constraint.report(grammar.warnings()), Vec::new(), Rng::with_seed(seed));
+    let (start, outline) = (Prefix::empty(grammar), Outline::of(constraint));
+    let is_json = start.is_followed_only_by(json::STARTS)
+        && (!outline.schemas.is_empty() || start.then("{").is_some());
+    let mut faker = Faker { rng: SeedableRng::seed_from_u64(seed), record: 0 };
+    let (mut report, mut samples) = (constraint.report(grammar.warnings()), Vec::new());
     for _ in 0..count {
+        faker.record = faker.rng.random();
+        let json = is_json.then(|| json::write(&start, "", &mut faker, &outline));
+        let sample = match json.flatten().filter(Prefix::is_complete) {
+            Some(document) => document.finish(),
+            None if constraint.kind == Kind::Schema => start.finish(),
+            None => text::write(&start, &mut faker, &outline, constraint.kind).finish(),
+        };
         let sample =
-            draw(&mut Pen::new(grammar, &alphabet), constraint.kind, &outline, &mut rng.fork())
-                .map_err(|error| Diagnostic::new(format!("cannot finish a sample: {error}")))?;
-        report.add_data(&sample);
-        if !sample.ends_with('\n') {
-            report.add_data("\n");
-        }
+            sample.map_err(|error| Diagnostic::new(format!("cannot finish a sample: {error}")))?;
+        report.add_sample(&sample);
         samples.push(sample);
     }
     report.set("samples", samples);
     Ok(report)
-}
-
-fn draw(pen: &mut Pen, kind: Kind, outline: &Outline, rng: &mut Rng) -> Result<String, MatchError> {
-    let starts = pen.next_bytes();
-    let is_json = starts.are_json_starts() && (outline.has_schemas() || starts.0.contains(&b'{'));
-    // Whether a writer gave up makes no difference: the pen finishes the text.
-    _ = match kind {
-        Kind::Schema => json::document(pen, rng, outline),
-        Kind::Regex => prose::write(pen, rng, outline, Purpose::Regex),
-        Kind::Gbnf | Kind::Ebnf | Kind::Lark | Kind::Request => {
-            is_json && pen.attempt(|pen| json::document(pen, rng, outline) && pen.is_at_end())
-                || prose::write(pen, rng, outline, Purpose::Grammar)
-        }
-    };
-    pen.finish()
 }

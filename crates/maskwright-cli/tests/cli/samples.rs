@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::{in_crate, report};
 
@@ -109,6 +109,37 @@ fn optional_keys_and_lengths_vary_with_the_seed() {
         draw("1").into_iter().map(|sample| serde_json::from_str::<Value>(&sample).unwrap());
     let lengths = HashSet::<_>::from_iter(documents.map(|it| it["tags"].as_array().map(Vec::len)));
     assert!(lengths.contains(&None) && lengths.len() >= 3, "{lengths:?}");
+}
+
+#[test]
+fn a_value_suits_its_key() {
+    let cases = [
+        ("name", "string", r"[A-Z]\w+ [A-Z][\w']+"),
+        ("email", "string", r"\w+\.\w+@example\.com"),
+        ("homeCity", "string", r"[A-Z][\w' ]+"),
+        ("street_address", "string", r"\d+ [A-Z][\w' ]+"),
+        ("country_code", "string", r"[A-Z]{2}"),
+        ("time_zone", "string", r"\w+/.+"),
+        ("phone_numbers", "string", r"\d{3}-555-01\d\d"),
+        ("guid", "string", r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
+        ("created_at", "string", r"20\d\d-\d\d-\d\dT\d\d:\d\d:00Z"),
+        ("updated_at", "string", r"20\d\d-\d\d-\d\dT\d\d:\d\d:00Z"),
+        ("price", "number", r"\d{1,3}(\.\d\d?)?"),
+        ("age", "integer", r"[1-8]\d"),
+    ];
+    let properties = cases.map(|(key, kind, _)| (key.into(), json!({"type": kind})));
+    let schema =
+        json!({"properties": Map::from_iter(properties), "required": cases.map(|it| it.0)});
+    for sample in samples(&schema.to_string(), &[]) {
+        let record: Value = serde_json::from_str(&sample).unwrap();
+        let text = |key: &str| record[key].as_str().map_or(record[key].to_string(), String::from);
+        for (key, _, pattern) in cases {
+            assert!(Regex::new(&format!("^{pattern}$")).unwrap().is_match(&text(key)), "{sample}");
+        }
+        let login = text("name").to_lowercase().replace(' ', ".").replace('\'', "");
+        assert_eq!(text("email"), login + "@example.com");
+        assert!(text("created_at") < text("updated_at"), "{sample}");
+    }
 }
 
 #[test]
