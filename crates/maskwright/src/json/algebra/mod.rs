@@ -4,7 +4,8 @@
 //! record, and the negation of a keyword is a union of them, so every formula has this form.
 //!
 //! ```text
-//! {"type": ["string", "array"], "maxLength": 5, "not": {"type": "array", "minItems": 1, "maxItems": 3}}
+//! {"type": ["string", "array"], "maxLength": 5,
+//!  "not": {"type": "array", "minItems": 1, "maxItems": 3}}
 //!
 //! strings: [length 0..=5]     arrays: [length 0..=0, length 4..]     numbers, objects: []
 //! ```

@@ -1,12 +1,12 @@
-//! From an array record to its rule.
+//! From an array record to its rule: a slot for each item of the prefix, and one for all the rest.
 
-use super::choices::{Marking, split};
-use super::nodes::Builder;
-use super::unique::Demand;
+use super::choices::{CellOverlap, split};
+use super::nodes::Lowering;
+use super::unique::DistinctItems;
 use crate::json::algebra::{Algebra, ArrayRecord, Result, Uniqueness};
 use crate::json::automaton::{ArrayRule, Repeats, RuleId};
 
-impl Builder<'_> {
+impl Lowering<'_> {
     pub fn add_array(&mut self, record: &ArrayRecord, algebra: &mut Algebra) -> Result<()> {
         let at = algebra.at;
         let repeats = match record.uniqueness {
@@ -16,20 +16,23 @@ impl Builder<'_> {
         };
         let mut slots = Vec::new();
         for index in 0..=record.prefix.len() {
-            let tallies =
+            let counters =
                 record.counters.iter().enumerate().filter(|(_, counter)| counter.from <= index);
-            let wishes: Vec<_> = tallies.map(|(mark, counter)| (counter.item, mark)).collect();
-            let cells = split(record.item(index), &wishes, Marking::Exactly, usize::MAX, algebra)?;
+            let conditions: Vec<_> = counters.map(|(id, counter)| (counter.item, id)).collect();
+            let cells = split(
+                record.item(index),
+                &conditions,
+                CellOverlap::Forbidden,
+                usize::MAX,
+                algebra,
+            )?;
             slots.push(self.choices(cells));
         }
         algebra.at = at;
         let counters = record.counters.iter().map(|counter| counter.count).collect();
         if repeats == Repeats::Forbidden && (record.length.min > 1 || !record.counters.is_empty()) {
-            self.demands.push(Demand::new(
-                RuleId::new(self.automaton.arrays.len()),
-                record,
-                algebra,
-            )?);
+            let rule = RuleId::new(self.automaton.arrays.len());
+            self.distinct_items.push(DistinctItems::new(rule, record, algebra)?);
         }
         self.automaton.arrays.push(ArrayRule { slots, length: record.length, counters, repeats });
         Ok(())

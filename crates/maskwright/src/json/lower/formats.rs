@@ -1,4 +1,8 @@
-//! Refuses `not` and `if` around a format that is enforced only as a subset.
+//! Refuses `not` and `if` around a format that is enforced only as a subset of its strings.
+//!
+//! ```text
+//! {"not": {"format": "regex"}}   ->   an error at /not/format
+//! ```
 
 use rustc_hash::FxHashSet;
 

@@ -1,4 +1,14 @@
-//! Sorts the keys that a record does not name into classes that its patterns cannot tell apart.
+//! Sorts the keys that a record does not name into disjoint classes, each with one term for its values.
+//!
+//! ```text
+//! {"patternProperties": {"^a": A, "z$": Z}, "additionalProperties": false}
+//!
+//! ^a and z$: All [A, Z]     only ^a: A     only z$: Z
+//! ```
+//!
+//! `n` unanchored patterns can need `2^n` classes. Where that is too much work, the keys that hold
+//! separate matches of two patterns are *merged* into one class. That narrows the schema, so the
+//! caller gets a warning.
 
 use rustc_hash::FxHashSet;
 
@@ -7,18 +17,19 @@ use crate::json::schema::term::TermId;
 use crate::lexeme::string::DfaState;
 use crate::support::{Bits, Text};
 
+/// A set of at most this many keys becomes a list of names.
 const FEW_KEYS: usize = 32;
 
-/// Patterns that combine freely need a class for each subset of them. That shows at so many classes
-/// beyond one for each pattern, if those have so many states together.
+/// The classes are taken to grow exponentially once they outnumber the patterns by so many, and
+/// their DFAs have so many states together.
 const MANY_CLASSES: usize = 32;
 const MANY_STATES: usize = 8192;
 
-/// Each further one then about quadruples the work. They are given up on if it would come to more
-/// than this, which is no share of the fuel, so that a schema means the same under any limit.
+/// Each further pattern then about quadruples the work, and keys are merged if the total would pass
+/// this. It is a constant and not a share of the fuel, so that a schema means the same under any limit.
 const MOST_EXACT_WORK: u64 = 25_000_000;
 
-/// The sets of keys that one record speaks of, each numbered by its place.
+/// The sets of keys that one record mentions, each as a term and in normal form.
 #[derive(Default)]
 pub struct KeySets {
     terms: Vec<TermId>,
@@ -27,17 +38,18 @@ pub struct KeySets {
 
 /// Keys that a record treats alike.
 #[derive(Clone)]
-pub struct Class {
+pub struct KeyClass {
     pub strings: Strings,
     /// What their values satisfy.
     pub value: TermId,
     pub is_declared: bool,
-    /// Which of the sets that clauses speak of hold them.
+    /// The indices in [`KeySets`] of the sets that hold them, among those that clauses test.
     sets: Bits,
 }
 
-/// What a record says of the keys that satisfy a term.
-pub struct Claim {
+/// Keys that satisfy `keys` have values that satisfy `value`. If it `declares` them, they stay
+/// allowed when the object is closed.
+pub struct KeyConstraint {
     pub keys: TermId,
     pub value: TermId,
     pub declares: bool,
@@ -45,18 +57,18 @@ pub struct Claim {
 
 /// What becomes of a key that holds separate matches of two patterns.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Overlaps {
+pub enum KeyOverlaps {
     /// It is in the class for exactly its patterns.
     Exact,
-    /// All such keys are one class, whose values satisfy every claim on any of them.
-    Pooled,
+    /// All such keys are one class, whose values satisfy every constraint on any of them.
+    Merged,
 }
 
 /// A key that a record names, or any key of a class.
 #[derive(Clone, Copy)]
-pub enum Key<'a> {
+pub enum SlotKey<'a> {
     Named(&'a Text),
-    In(&'a Class),
+    In(&'a KeyClass),
 }
 
 impl KeySets {
@@ -76,31 +88,31 @@ impl KeySets {
     }
 
     /// For a class, `term` must be one of the sets that were tested.
-    pub fn has(&self, term: TermId, key: Key) -> bool {
+    pub fn has(&self, term: TermId, key: SlotKey) -> bool {
         let Some(set) = self.number_of(term) else { return true };
         match key {
-            Key::Named(name) => self.unions[set].iter().any(|record| record.contains(name)),
-            Key::In(class) => class.sets.contains(set),
+            SlotKey::Named(name) => self.unions[set].iter().any(|record| record.contains(name)),
+            SlotKey::In(class) => class.sets.contains(set),
         }
     }
 
-    pub fn is_among(&self, keys: &Keys, key: Key) -> bool {
-        !matches!(key, Key::Named(name) if keys.except.binary_search(name).is_ok())
+    pub fn is_among(&self, keys: &Keys, key: SlotKey) -> bool {
+        !matches!(key, SlotKey::Named(name) if keys.except.binary_search(name).is_ok())
             && self.has(keys.term, key)
     }
 
     /// The classes of the keys that satisfy `names` and may have a value. Each lies wholly inside
-    /// or outside each of the `tested` sets. It also tells whether some keys are pooled.
+    /// or outside each of the `tested` sets. It also tells whether some keys are merged.
     pub fn classes(
         &self,
         names: TermId,
-        claims: &[Claim],
+        constraints: &[KeyConstraint],
         tested: &FxHashSet<TermId>,
         algebra: &mut Algebra,
-    ) -> Result<(Vec<Class>, Overlaps)> {
+    ) -> Result<(Vec<KeyClass>, KeyOverlaps)> {
         let mut all = Vec::new();
         for strings in self.split(Strings::ALL, names, algebra)?.0 {
-            all.push(Class {
+            all.push(KeyClass {
                 strings,
                 value: TermId::ALWAYS,
                 is_declared: false,
@@ -108,9 +120,9 @@ impl KeySets {
             });
         }
         let (mut classes, overlaps) =
-            match self.apply(claims, all.clone(), Overlaps::Exact, algebra)? {
-                Some(classes) => (classes, Overlaps::Exact),
-                None => self.apply_pooled(claims, all, algebra)?,
+            match self.apply(constraints, all.clone(), KeyOverlaps::Exact, algebra)? {
+                Some(classes) => (classes, KeyOverlaps::Exact),
+                None => self.apply_merged(constraints, all, algebra)?,
             };
         for (set, &term) in self.terms.iter().enumerate().filter(|(_, term)| tested.contains(term))
         {
@@ -124,46 +136,51 @@ impl KeySets {
         Ok((classes, overlaps))
     }
 
-    /// Splits classes wherever a claim makes a difference. `None` if exact ones are too many.
-    /// Pooled ones leave out the pool, and nothing else.
+    /// Splits classes wherever a constraint makes a difference. `None` if exact ones are too many.
+    /// Under [`KeyOverlaps::Merged`] it drops the keys to be merged, and keeps classes with no value.
     fn apply(
         &self,
-        claims: &[Claim],
-        mut classes: Vec<Class>,
-        overlaps: Overlaps,
+        constraints: &[KeyConstraint],
+        mut classes: Vec<KeyClass>,
+        overlaps: KeyOverlaps,
         algebra: &mut Algebra,
-    ) -> Result<Option<Vec<Class>>> {
+    ) -> Result<Option<Vec<KeyClass>>> {
         let fuel = algebra.fuel.left();
-        for (index, claim) in claims.iter().enumerate() {
-            algebra.fuel.spend(claims.len() / 8)?;
-            // The last claim is often on all other keys, which splits next to nothing.
-            let later = claims[index + 1..].iter().filter(|it| it.value != TermId::ALWAYS).skip(1);
+        for (index, constraint) in constraints.iter().enumerate() {
+            algebra.fuel.spend(constraints.len() / 8)?;
+            // The last constraint is often on all other keys, which splits next to nothing.
+            let later =
+                constraints[index + 1..].iter().filter(|it| it.value != TermId::ALWAYS).skip(1);
             let (growth, mut states) = (4_u64.saturating_pow(later.count() as u32), 0);
+            let mut matches = Vec::new();
             for class in std::mem::take(&mut classes) {
                 algebra.fuel.spend(10)?;
-                let claimed = class.under(claim, algebra);
-                if (claimed.value, claimed.is_declared) == (class.value, class.is_declared) {
+                let constrained = class.under(constraint, algebra);
+                if (constrained.value, constrained.is_declared) == (class.value, class.is_declared)
+                {
                     classes.push(class);
                     continue;
                 }
                 let (mut inside, outside) =
-                    self.split(class.strings.clone(), claim.keys, algebra)?;
-                if overlaps == Overlaps::Pooled && !inside.is_empty() {
+                    self.split(class.strings.clone(), constraint.keys, algebra)?;
+                if overlaps == KeyOverlaps::Merged && !inside.is_empty() {
+                    if matches.is_empty() {
+                        (matches, _) = self.split(Strings::ALL, constraint.keys, algebra)?;
+                    }
                     // A key with separate matches is longer than either needs to be.
-                    let (matches, _) = self.split(Strings::ALL, claim.keys, algebra)?;
                     let own = shortest(std::slice::from_ref(&class.strings), algebra)?;
                     let is_separate = class.value != TermId::ALWAYS
                         && shortest(&inside, algebra)? > own.max(shortest(&matches, algebra)?);
                     inside.retain(|_| !is_separate);
-                } else if claimed.value == TermId::NEVER {
+                } else if constrained.value == TermId::NEVER {
                     inside.clear();
                 }
                 states += inside.iter().chain(&outside).map(Strings::states).sum::<usize>();
-                classes.extend(claimed.pieces(inside).chain(class.pieces(outside)));
-                let is_crowded =
-                    classes.len() > MANY_CLASSES + claims.len() && states > MANY_STATES;
-                let foreseen = (fuel - algebra.fuel.left()).saturating_mul(growth);
-                if overlaps == Overlaps::Exact && is_crowded && foreseen > MOST_EXACT_WORK {
+                classes.extend(constrained.pieces(inside).chain(class.pieces(outside)));
+                let is_large =
+                    classes.len() > MANY_CLASSES + constraints.len() && states > MANY_STATES;
+                let projected = (fuel - algebra.fuel.left()).saturating_mul(growth);
+                if overlaps == KeyOverlaps::Exact && is_large && projected > MOST_EXACT_WORK {
                     return Ok(None);
                 }
             }
@@ -171,26 +188,27 @@ impl KeySets {
         Ok(Some(classes))
     }
 
-    fn apply_pooled(
+    /// The classes of the keys with a single match, and then all other keys as merged classes.
+    fn apply_merged(
         &self,
-        claims: &[Claim],
-        all: Vec<Class>,
+        constraints: &[KeyConstraint],
+        all: Vec<KeyClass>,
         algebra: &mut Algebra,
-    ) -> Result<(Vec<Class>, Overlaps)> {
+    ) -> Result<(Vec<KeyClass>, KeyOverlaps)> {
         let mut classes =
-            self.apply(claims, all.clone(), Overlaps::Pooled, algebra)?.unwrap_or_default();
-        let record = |class: &Class| StringRecord::Except(class.strings.clone(), Vec::new());
-        let placed: Vec<_> = classes.iter().map(record).collect();
-        let mut overlaps = Overlaps::Exact;
+            self.apply(constraints, all.clone(), KeyOverlaps::Merged, algebra)?.unwrap_or_default();
+        let record = |class: &KeyClass| StringRecord::Except(class.strings.clone(), Vec::new());
+        let classified: Vec<_> = classes.iter().map(record).collect();
+        let mut overlaps = KeyOverlaps::Exact;
         for whole in all {
-            for mut pool in whole.pieces(split(whole.strings.clone(), &placed, algebra)?.1) {
-                for claim in claims {
-                    if self.meets(&pool.strings, claim.keys, algebra)? {
-                        pool = pool.under(claim, algebra);
+            for mut merged in whole.pieces(split(whole.strings.clone(), &classified, algebra)?.1) {
+                for constraint in constraints {
+                    if self.intersects(&merged.strings, constraint.keys, algebra)? {
+                        merged = merged.under(constraint, algebra);
                     }
                 }
-                classes.push(pool);
-                overlaps = Overlaps::Pooled;
+                classes.push(merged);
+                overlaps = KeyOverlaps::Merged;
             }
         }
         classes.retain(|class| class.value != TermId::NEVER);
@@ -210,11 +228,11 @@ impl KeySets {
         }
     }
 
-    fn meets(&self, strings: &Strings, term: TermId, algebra: &mut Algebra) -> Result<bool> {
+    fn intersects(&self, strings: &Strings, term: TermId, algebra: &mut Algebra) -> Result<bool> {
         let Some(set) = self.number_of(term) else { return Ok(true) };
         for record in &self.unions[set] {
             if let StringRecord::Except(other, _) = record
-                && shared(strings, other, algebra)?.is_some()
+                && intersection(strings, other, algebra)?.is_some()
             {
                 return Ok(true);
             }
@@ -228,10 +246,10 @@ impl KeySets {
     }
 }
 
-impl Class {
-    fn under(&self, claim: &Claim, algebra: &mut Algebra) -> Self {
-        let value = algebra.both(self.value, claim.value);
-        Self { value, is_declared: self.is_declared || claim.declares, ..self.clone() }
+impl KeyClass {
+    fn under(&self, constraint: &KeyConstraint, algebra: &mut Algebra) -> Self {
+        let value = algebra.both(self.value, constraint.value);
+        Self { value, is_declared: self.is_declared || constraint.declares, ..self.clone() }
     }
 
     fn pieces(&self, pieces: Vec<Strings>) -> impl Iterator<Item = Self> {
@@ -272,21 +290,21 @@ fn split(
     for record in union {
         let StringRecord::Except(cut, _) = record else { continue };
         for piece in std::mem::take(&mut outside) {
-            let Some(shared) = shared(&piece, cut, algebra)? else {
+            let Some(common) = intersection(&piece, cut, algebra)? else {
                 outside.push(piece);
                 continue;
             };
-            let is_whole = shared == piece;
-            inside.push(shared);
+            let is_whole = common == piece;
+            inside.push(common);
             for rest in if is_whole { Vec::new() } else { cut.complement(algebra)? } {
-                outside.extend(self::shared(&piece, &rest, algebra)?);
+                outside.extend(intersection(&piece, &rest, algebra)?);
             }
         }
     }
     Ok((inside, outside))
 }
 
-fn shared(a: &Strings, b: &Strings, algebra: &mut Algebra) -> Result<Option<Strings>> {
+fn intersection(a: &Strings, b: &Strings, algebra: &mut Algebra) -> Result<Option<Strings>> {
     algebra.fuel.spend(20)?;
     match a.and(b, algebra)? {
         Some(both) if both.rule(algebra)?.is_some() => Ok(Some(both)),

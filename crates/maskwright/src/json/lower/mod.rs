@@ -1,13 +1,30 @@
-//! From a schema's terms to the automaton's rules.
+//! From a schema's terms to the automaton's nodes and rules.
 //!
-//! First every term that the root can reach becomes a node. Then a least fixpoint finds
-//! what has a value at all, and the rest is pruned. Narrowings such as closing an object come
-//! last, so they never change what a negation means.
+//! First every term that the root can reach becomes a node, and each of its records a rule. Then a
+//! least fixpoint finds what has a value at all, and the rest is pruned. Narrowings, such as
+//! *closing* an object to keys that it does not declare, come last, so they never change what a
+//! negation means.
+//!
+//! ```text
+//! {"type": "object", "properties": {"a": {"type": "null"}, "b": false}}
+//!
+//! n0: objects, with a slot for "a" that holds n1     n1: null
+//!
+//! "b" has no value, and the default options close the object, so no other slot can be used
+//! ```
+//!
+//! | Files | Job |
+//! |---|---|
+//! | [`nodes`], [`array`](mod@array), [`object`] | Build the nodes and the rules. |
+//! | [`keys`], [`clauses`] | The slots of an object, and the conditions across them. |
+//! | [`choices`], [`slots`] | The values of one slot. |
+//! | [`prune`], [`unique`] | Remove dead ends, and close objects. |
+//! | [`formats`] | Refuses what could not be enforced exactly. |
 
 mod array;
 mod choices;
+mod clauses;
 mod formats;
-mod formula;
 mod keys;
 mod nodes;
 mod object;
@@ -15,7 +32,7 @@ mod prune;
 mod slots;
 mod unique;
 
-use self::nodes::Builder;
+use self::nodes::Lowering;
 use crate::constraint::JsonOptions;
 use crate::error::{CompileError, Limits, Warning, WarningKind};
 use crate::json::algebra::Algebra;
@@ -32,16 +49,16 @@ pub fn lower(
     fuel: &mut Fuel,
 ) -> Result<(Automaton, Vec<Warning>), CompileError> {
     let mut algebra = Algebra::new(schema.terms, languages, fuel);
-    let warning = |origin| {
+    let warning = |at| {
         let message = "its key patterns overlap in too many ways, so a key with separate matches of \
             two takes only values that satisfy them all";
-        Warning::new(WarningKind::Narrowed, schema.documents.locate(origin), message)
+        Warning::new(WarningKind::Narrowed, schema.documents.locate(at), message)
     };
     formats::refuse_negated_subsets(&mut algebra)
-        .and_then(|()| Builder::new(schema.root, options, limits, &mut algebra))
-        .and_then(|builder| {
-            let warnings = builder.pools.iter().copied().map(warning).collect();
-            Ok((builder.finish(&mut algebra)?, warnings))
+        .and_then(|()| Lowering::new(schema.root, options, limits, &mut algebra))
+        .and_then(|lowering| {
+            let warnings = lowering.merged_keys.iter().copied().map(warning).collect();
+            Ok((lowering.finish(&mut algebra)?, warnings))
         })
         .map_err(|error| error.at(schema.documents.locate(algebra.at)))
 }

@@ -1,12 +1,20 @@
 //! The automaton before pruning: a node for each term that the root can reach.
+//!
+//! A child gets its [`NodeId`] when it is first mentioned and is built later, so a recursive schema
+//! becomes a cycle of nodes, and depth costs no stack.
+//!
+//! ```text
+//! {"type": "array", "items": {"$ref": "#"}}
+//!
+//! n0: arrays of n1     n1, for the reference: arrays of n1
+//! ```
 
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::object::Closing;
-use super::unique::Demand;
+use super::unique::DistinctItems;
 use crate::constraint::JsonOptions;
 use crate::error::Limits;
 use crate::json::algebra::{
@@ -20,25 +28,26 @@ use crate::json::schema::term::{LocationId, TermId};
 use crate::lexeme::Words;
 use crate::lexeme::number::{NumberRule, NumberSet, Numbers};
 use crate::lexeme::string::DfaState;
-use crate::support::{Count, Text};
+use crate::support::{Bits, Count, Text};
 
-pub struct Builder<'o> {
+pub struct Lowering<'o> {
     pub options: &'o JsonOptions,
     pub automaton: Automaton,
     /// The term of each node. Those past the automaton's nodes are still to be built.
     pub terms: IndexSet<TermId, FxBuildHasher>,
-    /// How to close each object rule, if it is to be closed.
-    pub closings: Vec<Option<Closing>>,
+    /// For each object rule that is to be closed, the slots that it keeps.
+    pub declared_slots: Vec<Option<Bits>>,
     /// The array rules that need several distinct items.
-    pub demands: Vec<Demand>,
-    /// The objects whose keys with several matches were pooled.
-    pub pools: IndexSet<LocationId, FxBuildHasher>,
+    pub distinct_items: Vec<DistinctItems>,
+    /// The objects whose keys with several matches were merged into one class.
+    pub merged_keys: IndexSet<LocationId, FxBuildHasher>,
     word_lists: FxHashMap<Arc<[Text]>, WordsId>,
     string_rules: FxHashMap<(Strings, WordsId), Option<RuleId>>,
-    free_reader: Option<RuleId>,
+    /// The first rule that takes any string.
+    free_rule: Option<RuleId>,
 }
 
-impl<'o> Builder<'o> {
+impl<'o> Lowering<'o> {
     pub fn new(
         root: TermId,
         options: &'o JsonOptions,
@@ -52,22 +61,22 @@ impl<'o> Builder<'o> {
             output_depth: limits.output_depth,
             ..Automaton::empty()
         };
-        let mut builder = Self {
+        let mut lowering = Self {
             options,
             automaton,
             terms: IndexSet::from_iter([root]),
-            closings: Vec::new(),
-            demands: Vec::new(),
-            pools: IndexSet::default(),
+            declared_slots: Vec::new(),
+            distinct_items: Vec::new(),
+            merged_keys: IndexSet::default(),
             word_lists: FxHashMap::default(),
             string_rules: FxHashMap::default(),
-            free_reader: None,
+            free_rule: None,
         };
-        while let Some(&term) = builder.terms.get_index(builder.automaton.nodes.len()) {
-            let node = builder.build_node(term, algebra)?;
-            builder.automaton.nodes.push(node);
+        while let Some(&term) = lowering.terms.get_index(lowering.automaton.nodes.len()) {
+            let node = lowering.build_node(term, algebra)?;
+            lowering.automaton.nodes.push(node);
         }
-        Ok(builder)
+        Ok(lowering)
     }
 
     pub fn node_of(&mut self, term: TermId) -> NodeId {
@@ -92,7 +101,7 @@ impl<'o> Builder<'o> {
         except: WordsId,
         algebra: &mut Algebra,
     ) -> Result<Option<RuleId>> {
-        // The bound on a fraction of a second gives way where it would leave nothing.
+        // Bounded numbers limit the digits in a fraction of a second, unless no string would be left.
         if self.options.numbers == Numbers::Bounded
             && let Some(short) = strings.with_short_fraction(algebra)?
             && let Some(rule) = self.string_rule(&short, except, algebra)?
@@ -114,7 +123,7 @@ impl<'o> Builder<'o> {
                 || language.has_more_than(DfaState::START, 0, excepted as u64, algebra.fuel)?
             {
                 let id = RuleId::new(self.automaton.strings.len());
-                let canonical = if is_free { *self.free_reader.get_or_insert(id) } else { id };
+                let canonical = if is_free { *self.free_rule.get_or_insert(id) } else { id };
                 self.automaton.strings.push(JsonStringRule {
                     language,
                     except,
@@ -158,12 +167,8 @@ impl<'o> Builder<'o> {
 
         let numbers = &mut self.automaton.numbers;
         let first = RuleId::new(numbers.len());
-        numbers.extend(
-            algebra
-                .union::<NumberSet>(term)?
-                .iter()
-                .map(|set| NumberRule::new(set, self.options.numbers)),
-        );
+        let sets = algebra.union::<NumberSet>(term)?;
+        numbers.extend(sets.iter().map(|set| NumberRule::new(set, self.options.numbers)));
         node.numbers = RuleRange { start: first, end: RuleId::new(numbers.len()) };
         if !node.numbers.is_empty() {
             node.kinds = node.kinds.or(Kinds::NUMBER);

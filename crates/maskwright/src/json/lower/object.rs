@@ -1,11 +1,18 @@
-//! From an object record to its rule: a slot for each named key and each class of other keys.
+//! From an object record to its rule: a *slot* for each named key, in sorted order, and then one for
+//! each class of other keys.
+//!
+//! ```text
+//! {"properties": {"b": B, "a": A}, "required": ["b"], "additionalProperties": C}
+//!
+//! slot 0: "a", A     slot 1: "b", B, required     slot 2: any other key, C
+//! ```
 
 use std::sync::Arc;
 
-use super::formula::Formula;
-use super::keys::{Claim, Class, Key, KeySets, Overlaps};
-use super::nodes::Builder;
-use super::slots::{Draft, split_slots};
+use super::clauses::ClauseTable;
+use super::keys::{KeyClass, KeyConstraint, KeyOverlaps, KeySets, SlotKey};
+use super::nodes::Lowering;
+use super::slots::{SlotSpec, split_slots};
 use crate::constraint::PropertyOrder;
 use crate::json::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
 use crate::json::automaton::{ObjectRule, RuleId, Slot, SlotId};
@@ -16,14 +23,9 @@ use crate::support::{Bits, Text};
 /// A class with more keys than this is taken to be endless, unless a count asks for them all.
 const ENDLESS_KEYS: u64 = 1 << 32;
 
-/// The slots that a closed object keeps.
-#[derive(Clone)]
-pub struct Closing {
-    pub declared: Bits,
-}
-
-impl Builder<'_> {
-    /// Lets each branch that will be closed keep the keys of the branches that it is compatible with.
+impl Lowering<'_> {
+    /// Lets each branch that will be closed keep the keys of the branches that it overlaps. Otherwise
+    /// an `anyOf` of `{a}` and `{b}` would refuse an object with both keys.
     pub fn share_declarations(
         &self,
         records: Vec<ObjectRecord>,
@@ -51,8 +53,8 @@ impl Builder<'_> {
     pub fn add_object(&mut self, mut record: ObjectRecord, algebra: &mut Algebra) -> Result<()> {
         let at = algebra.at;
         let is_closed = !self.options.undeclared_keys && record.is_closable();
-        let formula = Formula::new(std::mem::take(&mut record.clauses), algebra)?;
-        let sets = name_every_key(&mut record, &formula, is_closed, algebra)?;
+        let table = ClauseTable::new(std::mem::take(&mut record.clauses), algebra)?;
+        let sets = name_every_key(&mut record, &table, is_closed, algebra)?;
         let mut by_name: Vec<usize> = (0..record.members.len()).collect();
         let entries = record.members.as_slice();
         by_name.sort_unstable_by_key(|&index| entries.get_index(index).map(|(name, _)| name));
@@ -61,45 +63,45 @@ impl Builder<'_> {
         let names: Arc<[Text]> = members.iter().map(|(name, _)| (*name).clone()).collect();
         let list = self.word_list(names.clone());
 
-        let tested = formula.clauses.iter().flatten().filter_map(|literal| match literal {
+        let tested = table.clauses.iter().flatten().filter_map(|literal| match literal {
             Literal::HasOneOf(keys, _) => Some(keys.term),
             _ => None,
         });
-        let (claims, tested) = (claims(&record, is_closed), tested.collect());
+        let (constraints, tested) = (constraints(&record, is_closed), tested.collect());
         let (mut classes, mut class_rules) = (Vec::new(), Vec::new());
-        let (all, overlaps) = sets.classes(record.names, &claims, &tested, algebra)?;
-        self.pools.extend((overlaps == Overlaps::Pooled).then_some(at));
+        let (all, overlaps) = sets.classes(record.names, &constraints, &tested, algebra)?;
+        self.merged_keys.extend((overlaps == KeyOverlaps::Merged).then_some(at));
         for class in all {
             if let Some(rule) = self.string_rule(&class.strings, list, algebra)? {
                 classes.push(class);
                 class_rules.push(rule);
             }
         }
-        let keys: Vec<Key> =
-            names.iter().map(Key::Named).chain(classes.iter().map(Key::In)).collect();
+        let keys: Vec<SlotKey> =
+            names.iter().map(SlotKey::Named).chain(classes.iter().map(SlotKey::In)).collect();
         algebra.fuel.spend(keys.len() * (20 + 4 * record.others.len()))?;
-        let mut drafts = Vec::with_capacity(keys.len());
+        let mut specs = Vec::with_capacity(keys.len());
         for (slot, &key) in keys.iter().enumerate() {
             let value = match key {
-                Key::In(class) => class.value,
-                Key::Named(_) if !sets.has(record.names, key) => TermId::NEVER,
-                Key::Named(_) => (record.others.iter())
+                SlotKey::In(class) => class.value,
+                SlotKey::Named(_) if !sets.has(record.names, key) => TermId::NEVER,
+                SlotKey::Named(_) => (record.others.iter())
                     .filter(|(keys, _)| sets.is_among(keys, key))
                     .fold(members[slot].1.value, |value, (_, other)| algebra.both(value, *other)),
             };
             let member = members.get(slot).map(|(_, member)| member);
-            drafts.push(Draft {
+            specs.push(SlotSpec {
                 value,
                 is_named: member.is_some(),
                 is_present: member.is_some_and(|member| member.is_present),
-                wishes: Vec::new(),
+                conditions: Vec::new(),
                 absent: Bits::default(),
             });
         }
-        ask_slots(&mut drafts, &formula, &keys, &names, &sets, algebra)?;
-        let cells = split_slots(&drafts, &formula, algebra)?;
-        let slots: Vec<Slot> = (cells.into_iter().zip(drafts))
-            .map(|(cells, Draft { absent, .. })| Slot { choices: self.choices(cells), absent })
+        add_conditions(&mut specs, &table, &keys, &names, &sets, algebra)?;
+        let cells = split_slots(&specs, &table, algebra)?;
+        let slots: Vec<Slot> = (cells.into_iter().zip(specs))
+            .map(|(cells, SlotSpec { absent, .. })| Slot { choices: self.choices(cells), absent })
             .collect();
 
         let slots_where = |test: &dyn Fn(usize) -> bool| {
@@ -118,30 +120,26 @@ impl Builder<'_> {
             let index = by_name[slot as usize];
             (ranks[index], index)
         });
-        self.closings.push(is_closed.then(|| {
+        self.declared_slots.push(is_closed.then(|| {
             let is_declared = |&slot: &usize| match keys[slot] {
-                Key::In(class) => class.is_declared,
+                SlotKey::In(class) => class.is_declared,
                 key => {
                     members[slot].1.is_declared
                         || members[slot].1.is_present
                         || record.intent.patterns.iter().any(|&pattern| sets.has(pattern, key))
                 }
             };
-            Closing { declared: (0..keys.len()).filter(is_declared).collect() }
+            (0..keys.len()).filter(is_declared).collect()
         }));
+        let capacities =
+            self.capacities(&classes, &class_rules, &names, record.size.min, algebra)?;
         let rule = ObjectRule {
             names: list,
-            capacities: self.capacities(
-                &classes,
-                &class_rules,
-                &names,
-                record.size.min,
-                algebra,
-            )?,
+            capacities,
             classes: class_rules,
             usable: (0..slots.len()).filter(|&slot| !slots[slot].choices.is_empty()).collect(),
             wanted_absent: slots_where(&|slot| !slots[slot].absent.is_empty()),
-            clauses: formula.into_clauses(&slots),
+            clauses: table.into_clauses(&slots),
             slots,
             required,
             size: record.size,
@@ -156,7 +154,7 @@ impl Builder<'_> {
     /// How many keys each class has, or nothing if all are endless.
     fn capacities(
         &self,
-        classes: &[Class],
+        classes: &[KeyClass],
         rules: &[RuleId],
         names: &[Text],
         needed: u64,
@@ -189,7 +187,7 @@ impl Builder<'_> {
     }
 }
 
-/// Each member's place in the order of keys. A declared key that no `properties` ranks goes by its
+/// Each member's position in the order of keys. A declared key that no `properties` ranks goes by its
 /// first mention, so that the key which an `if` tests comes before those that `then` requires.
 fn ranks(record: &ObjectRecord) -> Vec<u32> {
     let mut ranks = vec![u32::MAX; record.members.len()];
@@ -202,25 +200,26 @@ fn ranks(record: &ObjectRecord) -> Vec<u32> {
 }
 
 /// What the record says of the keys that it does not name.
-fn claims(record: &ObjectRecord, is_closed: bool) -> Vec<Claim> {
+fn constraints(record: &ObjectRecord, is_closed: bool) -> Vec<KeyConstraint> {
     let declared = if is_closed { &record.intent.patterns[..] } else { &[] };
     let values = record.others.iter().map(|(keys, value)| (keys.term, *value));
     let all = values.chain(declared.iter().map(|&keys| (keys, TermId::ALWAYS)));
-    all.map(|(keys, value)| Claim { keys, value, declares: declared.contains(&keys) }).collect()
+    all.map(|(keys, value)| KeyConstraint { keys, value, declares: declared.contains(&keys) })
+        .collect()
 }
 
 /// Gives a member to every key that the record mentions, so that classes need no exceptions of
 /// their own, and returns the sets that tell other keys apart.
 fn name_every_key(
     record: &mut ObjectRecord,
-    formula: &Formula,
+    table: &ClauseTable,
     is_closed: bool,
     algebra: &mut Algebra,
 ) -> Result<KeySets> {
     let mut sets = KeySets::default();
     let mut names: Vec<Text> = Vec::new();
     let mut several: Vec<&Keys> = record.others.iter().map(|(keys, _)| keys).collect();
-    for literal in formula.clauses.iter().flatten() {
+    for literal in table.clauses.iter().flatten() {
         match literal {
             Literal::Lacks(key) | Literal::Has(key, _) => names.push(key.clone()),
             Literal::HasOneOf(keys, _) => several.push(keys),
@@ -243,28 +242,27 @@ fn name_every_key(
 }
 
 /// Notes what the clauses ask of each slot.
-fn ask_slots(
-    asked: &mut [Draft],
-    formula: &Formula,
-    keys: &[Key],
+fn add_conditions(
+    specs: &mut [SlotSpec],
+    table: &ClauseTable,
+    keys: &[SlotKey],
     names: &[Text],
     sets: &KeySets,
     algebra: &mut Algebra,
 ) -> Result<()> {
     let slot_of = |key: &Text| names.partition_point(|name| name < key);
-    for (clause, literals) in formula.clauses.iter().enumerate() {
+    for (clause, literals) in table.clauses.iter().enumerate() {
         for literal in literals {
             match literal {
-                Literal::Lacks(key) if asked[slot_of(key)].is_present => {}
+                Literal::Lacks(key) if specs[slot_of(key)].is_present => {}
                 Literal::All(_) => {}
-                Literal::Lacks(key) => asked[slot_of(key)].absent.insert(clause),
-                Literal::Has(key, value) => asked[slot_of(key)].wishes.push((*value, clause)),
+                Literal::Lacks(key) => specs[slot_of(key)].absent.insert(clause),
+                Literal::Has(key, value) => specs[slot_of(key)].conditions.push((*value, clause)),
                 Literal::HasOneOf(among, value) => {
                     algebra.fuel.spend(4 * keys.len())?;
-                    for (asked, _) in
-                        asked.iter_mut().zip(keys).filter(|(_, key)| sets.is_among(among, **key))
-                    {
-                        asked.wishes.push((*value, clause));
+                    let slots = specs.iter_mut().zip(keys);
+                    for (spec, _) in slots.filter(|(_, key)| sets.is_among(among, **key)) {
+                        spec.conditions.push((*value, clause));
                     }
                 }
             }

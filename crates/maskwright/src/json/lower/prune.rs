@@ -1,7 +1,16 @@
 //! Finds the rules that have a value, drops the rest, and closes objects.
+//!
+//! This is the search for a grammar's productive rules: one is *live* if it has a value whose children
+//! are all live. Afterwards every choice that is left can be completed, so there are no dead ends.
+//!
+//! ```text
+//! {"properties": {"a": {"type": "object", "required": ["a"], "$ref": "#"}}}
+//!
+//! the value of "a" needs another "a" without end, so the root does not take that key
+//! ```
 
-use super::nodes::Builder;
-use super::object::Closing;
+use super::nodes::Lowering;
+
 use crate::json::algebra::{Algebra, Result, UnlocatedError};
 use crate::json::automaton::{
     ArrayRule, Automaton, NodeId, ObjectRule, Repeats, RuleId, RuleRange, SlotChoice,
@@ -10,21 +19,22 @@ use crate::json::kinds::Kinds;
 use crate::support::{Bits, Count, Fuel};
 
 /// Which nodes and rules have a value.
-pub struct Liveness {
+struct Liveness {
     nodes: Vec<bool>,
     arrays: Vec<bool>,
     objects: Vec<bool>,
 }
 
-impl Builder<'_> {
+impl Lowering<'_> {
     pub fn finish(mut self, algebra: &mut Algebra) -> Result<Automaton> {
-        self.meet_demands(algebra)?;
+        self.bound_distinct_items(algebra)?;
         let live = Liveness::of(&self.automaton, algebra.fuel)?;
         if !live.nodes[0] {
-            algebra.at = algebra.terms.location(self.terms[live.culprit(&self.automaton).index()]);
+            algebra.at =
+                algebra.terms.location(self.terms[live.root_cause(&self.automaton).index()]);
             return Err(UnlocatedError::Unsatisfiable);
         }
-        let automaton = live.prune(self.automaton, &self.closings, algebra.fuel)?;
+        let automaton = live.prune(self.automaton, &self.declared_slots, algebra.fuel)?;
         for (node, &term) in automaton.nodes.iter().zip(&self.terms) {
             if node.arrays.iter().any(|rule| may_not_repeat_in_time(automaton.array(rule))) {
                 algebra.at = algebra.terms.location(term);
@@ -36,11 +46,67 @@ impl Builder<'_> {
         }
         Ok(automaton)
     }
+
+    /// Gives each rule of [`Self::distinct_items`] its counters, or makes it a rule with no value. How
+    /// many values an item has may depend on other such arrays, so this too is a least fixpoint.
+    fn bound_distinct_items(&mut self, algebra: &mut Algebra) -> Result<()> {
+        let wanted: Vec<ArrayRule> = self
+            .distinct_items
+            .iter()
+            .map(|distinct| self.automaton.array(distinct.rule).clone())
+            .collect();
+        let mut met: Vec<Option<ArrayRule>> = vec![None; wanted.len()];
+        let mut is_settled = wanted.is_empty();
+        while !is_settled {
+            for ((distinct, met), wanted) in self.distinct_items.iter().zip(&met).zip(&wanted) {
+                let dead = || ArrayRule { length: Count { min: 1, max: 0 }, ..wanted.clone() };
+                self.automaton.arrays[distinct.rule.index()] = met.clone().unwrap_or_else(dead);
+            }
+            algebra.fuel.spend(self.automaton.memory() / 64)?;
+            let live = Liveness::of(&self.automaton, algebra.fuel)?;
+            let children =
+                live.prune(self.automaton.clone(), &self.declared_slots, algebra.fuel)?;
+            let mut next = Vec::new();
+            for (distinct, mut rule) in self.distinct_items.iter().zip(wanted.iter().cloned()) {
+                live.prune_array(&mut rule);
+                next.push(distinct.with_counters(rule, &children, algebra)?);
+            }
+            // Bits an object must never be what leaves an array short of items.
+            let unmet =
+                wanted.iter().zip(&next).filter(|(_, met)| met.is_none()).map(|(rule, _)| rule);
+            is_settled = next == met && !self.reopen_below(unmet);
+            met = next;
+        }
+        Ok(())
+    }
+
+    /// Keeps open every object that these arrays' items can hold. Returns whether any was closed.
+    fn reopen_below<'r>(&mut self, arrays: impl Iterator<Item = &'r ArrayRule>) -> bool {
+        let items = |rule: &ArrayRule| {
+            rule.slots.iter().flatten().map(|choice| choice.node).collect::<Vec<_>>()
+        };
+        let mut stack: Vec<_> = arrays.flat_map(items).collect();
+        let (mut seen, mut was_closed) = (Bits::default(), false);
+        while let Some(id) = stack.pop() {
+            if seen.contains(id.index()) {
+                continue;
+            }
+            seen.insert(id.index());
+            let node = self.automaton.node(id);
+            stack.extend(node.arrays.iter().flat_map(|rule| items(self.automaton.array(rule))));
+            for rule in node.objects.iter() {
+                was_closed |= self.declared_slots[rule.index()].take().is_some();
+                let slots = self.automaton.object(rule).slots.iter();
+                stack.extend(slots.flat_map(|slot| &slot.choices).map(|choice| choice.node));
+            }
+        }
+        was_closed
+    }
 }
 
 impl Liveness {
     /// The least fixpoint. Children mostly come after their parents, so it goes backwards.
-    pub fn of(automaton: &Automaton, fuel: &mut Fuel) -> Result<Self> {
+    fn of(automaton: &Automaton, fuel: &mut Fuel) -> Result<Self> {
         let mut live = Self {
             nodes: automaton.nodes.iter().map(|node| node.kinds != Kinds::NONE).collect(),
             arrays: vec![false; automaton.arrays.len()],
@@ -70,19 +136,20 @@ impl Liveness {
     }
 
     /// The automaton without what is dead. Nodes keep their numbers.
-    pub fn prune(
+    fn prune(
         &self,
         mut automaton: Automaton,
-        closings: &[Option<Closing>],
+        declared_slots: &[Option<Bits>],
         fuel: &mut Fuel,
     ) -> Result<Automaton> {
         for rule in &mut automaton.objects {
             rule.retain_choices(|_, choice| self.has(choice));
         }
         let is_live = |&(rule, _): &(usize, _)| self.objects[rule];
-        let closings = closings.iter().enumerate().filter(is_live);
-        let closings = closings.filter_map(|(rule, closing)| Some((rule, closing.as_ref()?)));
-        close_objects(&mut automaton, closings, fuel)?;
+        let declared_slots = declared_slots.iter().enumerate().filter(is_live);
+        let declared_slots =
+            declared_slots.filter_map(|(rule, declared)| Some((rule, declared.as_ref()?)));
+        close_objects(&mut automaton, declared_slots, fuel)?;
         let (mut arrays, mut objects) = (RuleId(0), RuleId(0));
         for node in &mut automaton.nodes {
             node.arrays = renumber(node.arrays, &self.arrays, &mut arrays);
@@ -97,7 +164,7 @@ impl Liveness {
         Ok(automaton)
     }
 
-    pub fn prune_array(&self, rule: &mut ArrayRule) {
+    fn prune_array(&self, rule: &mut ArrayRule) {
         rule.slots.iter_mut().for_each(|choices| choices.retain(|choice| self.has(choice)));
         if let Some(index) = rule.slots.iter().position(|choices| choices.is_empty()) {
             rule.length.max = rule.length.max.min(index as u64);
@@ -114,22 +181,17 @@ impl Liveness {
     }
 
     /// Follows what the dead root needs, down to the node that is dead in itself.
-    fn culprit(&self, automaton: &Automaton) -> NodeId {
+    fn root_cause(&self, automaton: &Automaton) -> NodeId {
         let mut path = Bits::default();
         let mut id = automaton.root;
         loop {
             path.insert(id.index());
             let node = automaton.node(id);
-            let members = node
-                .objects
-                .iter()
-                .map(|rule| automaton.object(rule))
-                .flat_map(|rule| rule.required.iter().map(|slot| &rule.slots[slot].choices));
-            let items = node
-                .arrays
-                .iter()
-                .map(|rule| automaton.array(rule))
-                .flat_map(|rule| rule.slots.iter().take(rule.length.min as usize));
+            let objects = node.objects.iter().map(|rule| automaton.object(rule));
+            let members =
+                objects.flat_map(|rule| rule.required.iter().map(|slot| &rule.slots[slot].choices));
+            let arrays = node.arrays.iter().map(|rule| automaton.array(rule));
+            let items = arrays.flat_map(|rule| rule.slots.iter().take(rule.length.min as usize));
             let dead = members
                 .chain(items)
                 .filter(|choices| !choices.iter().any(|choice| self.has(choice)));
@@ -144,25 +206,25 @@ impl Liveness {
 /// Closes these rules, which all have a value, so that each still has one.
 fn close_objects<'c>(
     automaton: &mut Automaton,
-    closings: impl Iterator<Item = (usize, &'c Closing)>,
+    declared_slots: impl Iterator<Item = (usize, &'c Bits)>,
     fuel: &mut Fuel,
 ) -> Result<()> {
     // The rules that may need a key which `required` does not name, as they were when open.
-    let mut needy = Vec::new();
-    for (id, closing) in closings {
+    let mut may_need_keys = Vec::new();
+    for (id, declared) in declared_slots {
         let rule = &mut automaton.objects[id];
         if rule.clauses.all().is_empty() && rule.size.min == 0 {
-            rule.retain_choices(|slot, _| closing.declared.contains(slot));
-        } else if let Some(closed) = narrowest(rule, closing, |_| true, fuel)? {
-            needy.push((id, std::mem::replace(rule, closed), closing));
+            rule.retain_choices(|slot, _| declared.contains(slot));
+        } else if let Some(closed) = narrowest(rule, declared, |_| true, fuel)? {
+            may_need_keys.push((id, std::mem::replace(rule, closed), declared));
         }
     }
     // Under recursion, each key that is left may lead to another object that needs a key.
-    while !needy.is_empty() {
+    while !may_need_keys.is_empty() {
         let live = Liveness::of(automaton, fuel)?;
-        needy.retain(|&(id, ..)| !live.objects[id]);
-        for (id, open, closing) in &needy {
-            if let Some(wider) = narrowest(open, closing, |choice| live.has(choice), fuel)? {
+        may_need_keys.retain(|&(id, ..)| !live.objects[id]);
+        for (id, open, declared) in &may_need_keys {
+            if let Some(wider) = narrowest(open, declared, |choice| live.has(choice), fuel)? {
                 automaton.objects[*id] = wider;
             }
         }
@@ -174,13 +236,13 @@ fn close_objects<'c>(
 /// that a negation names, else none. Only choices that `is_live` passes count.
 fn narrowest(
     open: &ObjectRule,
-    closing: &Closing,
+    declared: &Bits,
     is_live: impl Fn(&SlotChoice) -> bool + Copy,
     fuel: &mut Fuel,
 ) -> Result<Option<ObjectRule>> {
     let mut named = Bits::full(open.named());
-    named.union_with(&closing.declared);
-    for kept in [&closing.declared, &named, &open.usable] {
+    named.union_with(declared);
+    for kept in [declared, &named, &open.usable] {
         fuel.spend(open.memory() / 64)?;
         let mut rule = open.clone();
         rule.retain_choices(|slot, _| kept.contains(slot));

@@ -2,8 +2,8 @@
 //! draft 3's `"required": true`. Each changes the term of a standard keyword near it.
 //!
 //! ```text
-//! {"type": "string", "nullable": true}        is read as   {"type": ["string", "null"]}
-//! {"properties": {"a": {"required": true}}}   is read as   {"properties": {"a": {}}, "required": ["a"]}
+//! {"type": "string", "nullable": true}       ->  {"type": ["string", "null"]}
+//! {"properties": {"a": {"required": true}}}  ->  {"properties": {"a": {}}, "required": ["a"]}
 //! ```
 
 use super::documents::Result;

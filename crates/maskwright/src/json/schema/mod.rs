@@ -23,8 +23,9 @@
 //!
 //! # Adding a keyword
 //!
-//! Paths are under `json/` unless they start with `output/`. Follow `maxItems` for a model: it is
-//! `Keyword::MaxItems`, `Term::ItemCount`, `ArrayRecord::length` and `ArrayRule::length`.
+//! Paths are under `json/` unless they start with `output/` or `budget/`. For a model, follow
+//! `maxItems` through `Keyword::MaxItems`, `Term::ItemCount`, `ArrayRecord::length` and
+//! `ArrayRule::length`.
 //!
 //! 1. `schema/keyword.rs`: name it in `keywords!`, and in `Draft::knows` if some drafts lack it.
 //! 2. `schema/translate.rs`: give it an arm in `Translator::keyword`, which builds its term.
@@ -33,24 +34,26 @@
 //!    - its value is data or a map of schemas: `member_kind` in `schema/identifiers.rs`;
 //!    - it evaluates keys or items for `unevaluated*`: `Evaluator` in `schema/evaluation.rs`.
 //!
-//! If existing terms can say what it means, go to step 9. Otherwise:
+//! If existing terms can say what it means, go to step 9. If existing records can, skip 6 and 7.
 //!
 //! 4. `schema/term.rs`: add a [`Term`](term::Term), and its kind of value to `Term::subject`. If it
 //!    holds other terms, list them in `lower/formats.rs`, and in `schema/cycle.rs` too if they apply
 //!    to the same value and not to a child.
 //! 5. `algebra/numbers.rs`, `strings.rs`, `arrays.rs` or `objects.rs`: make records of the term *and
-//!    of its negation* in `Record::of_keyword`. The compiler does not point out a missing arm there.
+//!    of its negation* in `Record::of_keyword`. rustc does not point out a missing arm there.
 //!    If no record can say it, add a field in `algebra/record.rs` and intersect it in `Record::and`.
 //!    A field of objects also belongs in `as_clauses` and `fold_parts`. Numbers have no record of
 //!    their own: theirs is `lexeme::number::NumberSet`.
 //! 6. For a new field, `lower/array.rs`, `lower/object.rs` or `string_rule` in `lower/nodes.rs`: copy
 //!    it into the automaton's rule.
-//! 7. For a new field of a rule, `automaton/array.rs` or `automaton/object.rs`: enforce it, also in
-//!    `is_feasible`, which is what keeps a state from being a dead end. A new register goes in
-//!    `Progress`, and in the memo key of a state's mask, or states that differ will share a mask.
+//! 7. For a new field of a rule, `automaton/rules/array.rs` or `object.rs`: enforce it, also in
+//!    `is_feasible`, which keeps a state from being a dead end. A new register goes in `Registers`
+//!    and in `automaton/memo_key.rs`, or states that differ will share a mask. `automaton/enumerate.rs`
+//!    and `budget/json/` make up values from rules, and must respect it too.
 //! 8. `output/explanation/json/`: check the term in `validator.rs` (scalars) or `containers.rs`, and
 //!    word its violation in `wording.rs`. Their `match`es have default arms, too.
-//! 9. Add cases to `tests/cases/json-schema.jsonl`, and the keyword to `docs/json-schema.md`.
+//! 9. Add cases to the crate's `tests/cases/json-schema.jsonl`, and the keyword to the manual's
+//!    `docs/json-schema.md`.
 
 pub mod term;
 

@@ -163,7 +163,7 @@ impl<'d> Translator<'d, '_> {
                     parts.push(self.conditional_key(key, branches.clone(), leftover, at)?);
                 }
             } else {
-                // Keys that stand or fall together share one condition, and a pattern may still cover them.
+                // Keys with equal conditions share one union, and a pattern may still cover them.
                 branches.push(others_but(
                     self,
                     names.iter().copied().filter(|name| !keys.contains(name)).collect(),

@@ -1,24 +1,35 @@
 //! Says why a text was refused.
 //!
-//! The machines know only where a text stops being possible: they keep no names and no places. So an
-//! explanation reads the constraint again, this time with its places, and looks at the text from its
-//! start. Compiling and masking pay nothing for that.
+//! The automaton and the parser know only the byte at which a text stops being possible: they keep no
+//! names and no locations. So an explanation compiles the constraint again, this time with its
+//! locations, and reads the text from its start. Compiling and masking pay nothing for that.
+//!
+//! ```text
+//! {"properties": {"age": {"type": "integer", "maximum": 120}}}    and the text    {"age": 150}
+//!
+//! line 1, column 11, at /age: expected an integer of at most 120, found 150 (/properties/age/maximum)
+//! ```
+//!
+//! The matcher describes the refusal as an [`Output`]. [`json`] or [`grammar`] turns that into a
+//! [`Diagnosis`], and [`Explanation::new`] adds the line and the column.
 
+mod diagnosis;
 mod grammar;
 mod json;
 mod output;
-mod words;
+mod prose;
 
 use std::fmt;
 
+pub use self::diagnosis::Cause;
+use self::diagnosis::{Diagnosis, Resources};
 pub(crate) use self::output::{Obstacle, Output};
 use crate::compiled::Compiled;
 use crate::constraint::Part;
-use crate::error::{Limit, Limits, Location};
-use crate::lexeme::string::Languages;
+use crate::error::Location;
+
 use crate::machine::Position;
 use crate::support::Fuel;
-use crate::vocabulary::Vocabulary;
 
 /// An explanation may do the work of this many compiles.
 const COMPILES: u64 = 4;
@@ -64,87 +75,38 @@ pub struct Explanation {
     pub message: String,
 }
 
-/// What stands in the way of a token, a text or a stop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Cause {
-    /// No text of the constraint goes on like this.
-    Constraint,
-    /// The text is fine so far, but not complete.
-    EndsTooSoon,
-    /// The schema allows the text, and the field of [`JsonOptions`](crate::JsonOptions) that has
-    /// this name does not.
-    JsonOption(&'static str),
-    /// The text is past a limit.
-    Limit(Limit),
-    /// The text is fine, but could not be finished within the token budget.
-    TokenBudget,
-    /// A stop token has already ended the output.
-    Stopped,
-    /// The id is not below the vocabulary's logits width.
-    TokenOutOfRange,
-}
-
-/// The part of an explanation that depends on the constraint.
-struct Finding {
-    cause: Cause,
-    pointer: Option<String>,
-    location: Option<Location>,
-    rule: Option<String>,
-    message: String,
-}
-
-/// What the work on one explanation shares.
-struct Inquiry<'a> {
-    vocabulary: &'a Vocabulary,
-    limits: &'a Limits,
-    languages: &'a Languages,
-    fuel: Fuel,
-}
-
 impl Explanation {
     /// Explains why `output` goes no further. The matcher stands at `position`.
     pub(crate) fn new(grammar: &Compiled, position: &Position, output: &Output) -> Self {
         let Compiled { constraint, limits, languages, .. } = grammar;
-        let inquiry = &mut Inquiry {
+        let resources = &mut Resources {
             vocabulary: &grammar.masker.vocabulary,
             limits,
             languages,
             fuel: Fuel::new(limits.compile_work.saturating_mul(COMPILES)),
         };
-        let (whole, place) = constraint.unwrapped(|_, _| {});
-        let finding = match (position, &*whole.part) {
+        let (whole, at) = constraint.unwrapped(|_, _| {});
+        let diagnosis = match (position, &*whole.part) {
             (Position::Json(automaton, _), Part::JsonSchema(schema, options)) => {
-                let subject = json::Subject {
+                let value = json::RefusedValue {
                     automaton,
                     source: Some((schema, options)),
                     key: None,
                     start: 0,
                     is_embedded: false,
                 };
-                json::examine(&subject, output, inquiry).within(&place)
+                json::diagnose(&value, output, resources).within(&at)
             }
             (Position::Grammar(parser, parse), _) => {
-                let finding = grammar::examine(constraint, parser, parse, output, inquiry);
-                Finding { location: finding.location.or(Some(place)), ..finding }
+                let diagnosis = grammar::diagnose(constraint, parser, parse, output, resources);
+                Diagnosis { location: diagnosis.location.or(Some(at)), ..diagnosis }
             }
-            _ => output.finding("text", None, inquiry.vocabulary),
+            _ => output.diagnosis("text", None, resources.vocabulary),
         };
-        let Finding { cause, pointer, location, rule, message } = finding;
+        let Diagnosis { cause, pointer, location, rule, message } = diagnosis;
         let (line, column) = output.line_and_column();
-        let message = words::clip(&message, MESSAGE_LENGTH - 1);
+        let message = prose::clip(&message, MESSAGE_LENGTH - 1);
         Self { cause, offset: output.offset, line, column, pointer, location, rule, message }
-    }
-}
-
-impl Finding {
-    fn new(cause: Cause, message: String) -> Self {
-        Self { cause, pointer: None, location: None, rule: None, message }
-    }
-
-    /// The same, seen from a larger source in which its own stands at `outer`.
-    fn within(self, outer: &Location) -> Self {
-        Self { location: Some(self.location.unwrap_or_default().within(outer)), ..self }
     }
 }
 
@@ -152,17 +114,17 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}, column {}", self.line, self.column)?;
         if let Some(pointer) = self.pointer.as_deref().filter(|pointer| !pointer.is_empty()) {
-            write!(f, ", at {}", words::clip(pointer, POINTER_LENGTH))?;
+            write!(f, ", at {}", prose::clip(pointer, POINTER_LENGTH))?;
         }
         write!(f, ": {}", self.message)?;
         let Some(location) = self.location.as_ref().filter(|at| **at != Location::default()) else {
             return Ok(());
         };
-        let place = words::clip(&location.to_string(), POINTER_LENGTH);
+        let at = prose::clip(&location.to_string(), POINTER_LENGTH);
         match (&self.rule, location.position) {
-            (Some(rule), _) => write!(f, " (rule {} at {place})", words::short(rule)),
-            (None, Some(_)) => write!(f, " (pattern at {place})"),
-            (None, None) => write!(f, " ({place})"),
+            (Some(rule), _) => write!(f, " (rule {} at {at})", prose::short(rule)),
+            (None, Some(_)) => write!(f, " (pattern at {at})"),
+            (None, None) => write!(f, " ({at})"),
         }
     }
 }

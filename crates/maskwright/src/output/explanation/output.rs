@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Cause, Finding, words};
+use super::diagnosis::{Cause, Diagnosis};
+use super::prose;
 use crate::error::{Limit, MatchError};
 use crate::vocabulary::Vocabulary;
 
-/// How much of the text past the refused byte is looked at. It tells what the writer was after.
+/// How much of the text past the refused byte is looked at. It shows what the model meant to write.
 const LOOKAHEAD: usize = 64 << 10;
 
 pub(crate) struct Output {
@@ -19,6 +20,7 @@ pub(crate) struct Output {
     pub(super) obstacle: Obstacle,
 }
 
+/// What the matcher refused.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Obstacle {
     /// The constraint does not allow the byte at the offset.
@@ -74,21 +76,21 @@ impl Output {
         (1 + memchr::memchr_iter(b'\n', before).count(), column)
     }
 
-    /// Words the obstacle, in a place where something else was `expected`. What is found there
-    /// starts at `start`, or else with the refused character.
-    pub(super) fn finding(
+    /// Puts the obstacle into words, as "expected …, found …" where that fits. What is found starts
+    /// at `start`, or else with the refused character.
+    pub(super) fn diagnosis(
         &self,
         expected: &str,
         start: Option<usize>,
         vocabulary: &Vocabulary,
-    ) -> Finding {
+    ) -> Diagnosis {
         let instead = |found: String| format!("expected {expected}, found {found}");
         let (cause, message) = match self.obstacle {
             Obstacle::Byte => {
                 let start = start.unwrap_or(self.character_start());
-                (Cause::Constraint, instead(words::found(&self.text[start..], self.offset - start)))
+                (Cause::Constraint, instead(prose::found(&self.text[start..], self.offset - start)))
             }
-            Obstacle::Token(token) => (Cause::Constraint, instead(words::token(token, vocabulary))),
+            Obstacle::Token(token) => (Cause::Constraint, instead(prose::token(token, vocabulary))),
             Obstacle::End => {
                 (Cause::EndsTooSoon, format!("the text ends too soon: expected {expected}"))
             }
@@ -96,7 +98,7 @@ impl Output {
                 (Cause::Limit(limit), format!("the output is past the {limit} limit"))
             }
             Obstacle::TokenBudget { left } => {
-                let left = words::count(left as u64, "token");
+                let left = prose::count(left as u64, "token");
                 let message = format!(
                     "the constraint allows this, but the text could then not be finished within \
                      the token budget, which has {left} left"
@@ -109,6 +111,6 @@ impl Output {
                 (Cause::TokenOutOfRange, MatchError::TokenOutOfRange { token, width }.to_string())
             }
         };
-        Finding::new(cause, message)
+        Diagnosis::new(cause, message)
     }
 }

@@ -1,12 +1,16 @@
 //! The characters that patterns take next, in words.
+//!
+//! ```text
+//! [a-z0-9_]   ->   a lower-case letter, a digit or "_"
+//! ```
 
 use std::collections::BTreeSet;
 
 use crate::grammar::parser::PatternCursor;
 use crate::lexeme::string::{StringRule, bits};
-use crate::output::explanation::words::{self, quote};
+use crate::output::explanation::prose::{self, quote};
 
-const BLANKS: u128 = 1 << b' ' | 1 << b'\t' | 1 << b'\n' | 1 << b'\r';
+const WHITESPACE: u128 = 1 << b' ' | 1 << b'\t' | 1 << b'\n' | 1 << b'\r';
 const CONTROLS: u128 = span(0, 0x1F);
 const DIGITS: u128 = span(b'0', b'9');
 const LOWER: u128 = span(b'a', b'z');
@@ -62,9 +66,9 @@ impl Characters {
         }
     }
 
-    /// Whether they are blanks, or there are none.
-    pub fn are_blanks(&self) -> bool {
-        let others = self.ascii & !BLANKS & !span(0xB, 0xC);
+    /// Whether they are all whitespace, or there are none.
+    pub fn are_whitespace(&self) -> bool {
+        let others = self.ascii & !WHITESPACE & !span(0xB, 0xC);
         others == 0 && (self.ascii & 1 << b' ' != 0 || self.ascii == 0 && self.wide.is_empty())
     }
 
@@ -75,7 +79,7 @@ impl Characters {
 
     pub fn phrases(&self) -> Vec<String> {
         let is_most = self.ascii.count_ones() > 80;
-        let all_but = |kind: &str| match words::or(phrases(!self.ascii)) {
+        let all_but = |kind: &str| match prose::or(phrases(!self.ascii)) {
             missing if missing.is_empty() => vec![format!("any {kind}")],
             missing => vec![format!("any {kind} (except {missing})")],
         };
@@ -106,7 +110,7 @@ fn phrases(mut ascii: u128) -> Vec<String> {
             phrases.push(name.into());
         }
     }
-    let rest = Vec::from_iter(bits(ascii & !BLANKS).map(|code| code as u8));
+    let rest = Vec::from_iter(bits(ascii & !WHITESPACE).map(|code| code as u8));
     let show = |&byte: &u8| quote(&char::from(byte).to_string());
     let is_ranged = |byte: &u8| byte.is_ascii_alphanumeric() || byte.is_ascii_control();
     for run in rest.chunk_by(|a, b| a + 1 == *b && is_ranged(a) && is_ranged(b)) {
@@ -115,10 +119,10 @@ fn phrases(mut ascii: u128) -> Vec<String> {
             _ => phrases.extend(run.iter().map(show)),
         }
     }
-    // Blanks tell the least, so they come last, where a long list is cut.
-    match ascii & BLANKS {
-        BLANKS => phrases.push("a blank".into()),
-        blanks => phrases.extend(bits(blanks).map(|code| show(&(code as u8)))),
+    // Whitespace tells the least, so it comes last, where a long list is cut.
+    match ascii & WHITESPACE {
+        WHITESPACE => phrases.push("a blank".into()),
+        whitespace => phrases.extend(bits(whitespace).map(|code| show(&(code as u8)))),
     }
     phrases
 }

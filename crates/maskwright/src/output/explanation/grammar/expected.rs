@@ -8,8 +8,10 @@ use super::characters::Characters;
 use crate::grammar::parser::{
     EarleySet, Parse, Parser, PatternCursor, Scan, Terminal, TerminalId, Thread,
 };
-use crate::output::explanation::json::Probe;
-use crate::output::explanation::{Cause, Finding, Obstacle, Output, words};
+use crate::output::explanation::diagnosis::{Cause, Diagnosis};
+use crate::output::explanation::json::Continuations;
+use crate::output::explanation::output::{Obstacle, Output};
+use crate::output::explanation::prose;
 use crate::vocabulary::Vocabulary;
 
 /// The most literals and patterns that are looked at.
@@ -75,41 +77,42 @@ impl<'a> Expected<'a> {
         this
     }
 
-    /// The JSON value that must come, after blanks at most.
+    /// The JSON value that must come, after whitespace at most.
     pub fn only_value(&self) -> Option<(&EarleySet, TerminalId)> {
         let [(set, id)] = &self.others[..] else { return None };
-        let is_alone = self.literals.is_empty() && self.characters.are_blanks() && !self.can_stop;
+        let is_alone =
+            self.literals.is_empty() && self.characters.are_whitespace() && !self.can_stop;
         (is_alone && matches!(self.parser.terminal(*id), Terminal::Json(_))).then_some((set, *id))
     }
 
-    pub fn finding(&self, output: &Output) -> Finding {
+    pub fn diagnosis(&self, output: &Output) -> Diagnosis {
         let mut options = Vec::from_iter(self.others.iter().flat_map(|&(_, id)| self.other(id)));
         options.extend(self.is_in_value.then(|| "more of the JSON value".into()));
-        // Blanks and free text may come almost anywhere, and bring a text no closer to its end.
-        let is_filler = self.characters.are_blanks()
+        // Whitespace and free text may come almost anywhere, and bring a text no closer to its end.
+        let is_filler = self.characters.are_whitespace()
             || self.characters.are_free() && output.obstacle == Obstacle::End;
         if !is_filler || options.is_empty() && self.literals.is_empty() && !self.can_stop {
             options.extend(self.characters.phrases());
         }
         options.extend(self.can_stop.then(|| "the end of the text".into()));
 
-        // Literals that all began at one place are shown whole, and any others from here on.
+        // Literals that all began at one offset are shown whole, and any others from here on.
         let first = self.literals.first().map_or(0, |&(_, written)| written);
         let is_shared = self.literals.iter().all(|&(_, written)| written == first);
         let shown =
             if is_shared && options.is_empty() && first <= MOST_WRITTEN { first } else { 0 };
         let start = output.character_start().saturating_sub(shown);
         let literals = self.literals.iter().map(|&(literal, written)| {
-            words::quote(&literal[literal.floor_char_boundary(written - shown)..])
+            prose::quote(&literal[literal.floor_char_boundary(written - shown)..])
         });
-        let found = words::found(&output.text[start..], output.offset - start);
-        let expected = words::nearest(literals.chain(options).collect(), &found);
-        let mut finding = output.finding(&expected, Some(start), self.vocabulary);
-        if let (Some(cap), Cause::Constraint) = (self.spent_cap, finding.cause) {
-            let cap = words::count(cap.into(), "token");
-            finding.message += &format!("; the text before it has reached its cap of {cap}");
+        let found = prose::found(&output.text[start..], output.offset - start);
+        let expected = prose::nearest(literals.chain(options).collect(), &found);
+        let mut diagnosis = output.diagnosis(&expected, Some(start), self.vocabulary);
+        if let (Some(cap), Cause::Constraint) = (self.spent_cap, diagnosis.cause) {
+            let cap = prose::count(cap.into(), "token");
+            diagnosis.message += &format!("; the text before it has reached its cap of {cap}");
         }
-        finding
+        diagnosis
     }
 
     fn add_words(&mut self, set: &EarleySet, range: std::ops::Range<usize>, written: usize) {
@@ -127,12 +130,12 @@ impl<'a> Expected<'a> {
                 let ids = ranges.iter().flat_map(|&(first, last)| first..=last);
                 match ids.clone().nth(MOST_TOKENS as usize) {
                     Some(_) => vec!["one of the allowed tokens".into()],
-                    None => ids.map(|id| words::token(id, self.vocabulary)).collect(),
+                    None => ids.map(|id| prose::token(id, self.vocabulary)).collect(),
                 }
             }
-            Terminal::Json(automaton) => {
-                Probe::new(automaton, &[]).map(|probe| probe.values()).unwrap_or_default()
-            }
+            Terminal::Json(automaton) => Continuations::new(automaton, &[])
+                .map(|continuations| continuations.values())
+                .unwrap_or_default(),
             Terminal::Pattern { .. } => Vec::new(),
         }
     }

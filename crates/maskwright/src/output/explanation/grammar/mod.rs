@@ -1,7 +1,14 @@
 //! Explains a refusal by the parser.
 //!
-//! The compiled parser has folded whole rules into automata. So the output is read again by one that
-//! keeps them apart. If that is too much work, the compiled one still tells what was expected.
+//! The compiled parser has folded whole rules into DFAs, and lost their names. So the output is parsed
+//! again by one that keeps them apart. If that is too much work, the compiled one still tells what was
+//! expected.
+//!
+//! ```text
+//! root ::= "a" ("b" | "c")    and the text    ax
+//!
+//! line 1, column 2: expected "b" or "c", found "x" (rule root at line 1, column 1)
+//! ```
 
 mod characters;
 mod expected;
@@ -9,7 +16,9 @@ mod replay;
 
 use self::expected::Expected;
 use self::replay::{OpenValue, Replay};
-use super::{Finding, Inquiry, Output, json};
+use super::diagnosis::{Diagnosis, Resources};
+use super::json;
+use super::output::Output;
 use crate::constraint::Constraint;
 use crate::grammar::build::{Label, Rules, Trace, Traced};
 use crate::grammar::expand::expand;
@@ -20,31 +29,35 @@ use crate::json::automaton::{Context, Lexeme};
 const CACHE_BYTES: usize = 16 << 20;
 
 /// `parse` is where the accepted part of the output stands in the compiled `parser`.
-pub fn examine(
+pub fn diagnose(
     constraint: &Constraint,
     parser: &Parser,
     parse: &Parse,
     output: &Output,
-    inquiry: &mut Inquiry,
-) -> Finding {
-    let traced = trace(constraint, inquiry);
-    traced.and_then(|traced| examine_traced(&traced, output, inquiry)).unwrap_or_else(|| {
+    resources: &mut Resources,
+) -> Diagnosis {
+    let traced = trace(constraint, resources);
+    traced.and_then(|traced| diagnose_traced(&traced, output, resources)).unwrap_or_else(|| {
         let offered = output.text.get(output.accepted()..output.character_start());
         let parse = parse.after(offered.unwrap_or_default(), parser).unwrap_or(parse.clone());
-        Expected::at(&parse, parser, inquiry.vocabulary).finding(output)
+        Expected::at(&parse, parser, resources.vocabulary).diagnosis(output)
     })
 }
 
-fn trace(constraint: &Constraint, inquiry: &mut Inquiry) -> Option<Traced> {
-    let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.fuel);
+fn trace(constraint: &Constraint, resources: &mut Resources) -> Option<Traced> {
+    let mut rules = Rules::new(resources.limits, resources.languages, &mut resources.fuel);
     rules.trace = Some(Trace::default());
     let root = expand(constraint, &mut rules).ok()?;
-    Traced::new(rules, root, inquiry.vocabulary, CACHE_BYTES).ok()
+    Traced::new(rules, root, resources.vocabulary, CACHE_BYTES).ok()
 }
 
-fn examine_traced(traced: &Traced, output: &Output, inquiry: &mut Inquiry) -> Option<Finding> {
-    let Replay { parse, values } = Replay::of(output, &traced.parser, inquiry)?;
-    let expected = Expected::at(&parse, &traced.parser, inquiry.vocabulary);
+fn diagnose_traced(
+    traced: &Traced,
+    output: &Output,
+    resources: &mut Resources,
+) -> Option<Diagnosis> {
+    let Replay { parse, values } = Replay::of(output, &traced.parser, resources)?;
+    let expected = Expected::at(&parse, &traced.parser, resources.vocabulary);
     let refused = output.text.get(output.offset);
     // A whole value is no longer at fault, but for a number that the refused byte would go on with.
     let is_at_fault = |value: &OpenValue| match value.state.lexeme {
@@ -55,46 +68,48 @@ fn examine_traced(traced: &Traced, output: &Output, inquiry: &mut Inquiry) -> Op
         let cx = &mut Context::new(traced.parser.json(value.terminal));
         value.state.after(&output.text[output.character_start()..output.offset], cx).is_ok()
     };
-    let unbegun = expected.only_value().filter(|_| !refused.is_some_and(u8::is_ascii_whitespace));
-    let unbegun = unbegun.and_then(|(set, id)| OpenValue::new(set, id, output.character_start()));
-    let value = values.into_iter().find(|value| is_at_fault(value) && is_alive(value)).or(unbegun);
+    let unstarted = expected.only_value().filter(|_| !refused.is_some_and(u8::is_ascii_whitespace));
+    let unstarted =
+        unstarted.and_then(|(set, id)| OpenValue::new(set, id, output.character_start()));
+    let value =
+        values.into_iter().find(|value| is_at_fault(value) && is_alive(value)).or(unstarted);
     if let Some(value) = value {
-        return Some(examine_value(&value, traced, output, inquiry));
+        return Some(diagnose_value(&value, traced, output, resources));
     }
-    Some(placed(expected.finding(output), rule_in_force(&parse, traced)))
+    Some(located(expected.diagnosis(output), rule_in_force(&parse, traced)))
 }
 
-fn examine_value(
+fn diagnose_value(
     value: &OpenValue,
     traced: &Traced,
     output: &Output,
-    inquiry: &mut Inquiry,
-) -> Finding {
+    resources: &mut Resources,
+) -> Diagnosis {
     let source = traced.schema(value.terminal);
     let key = source.and_then(|source| {
         let (before, opener) = (&output.text[..value.start], source.key_opener?);
         let key = &before[memchr::memmem::rfind(before, opener.as_bytes())? + opener.len()..];
         str::from_utf8(&key[..memchr::memchr(b'>', key)?]).ok()
     });
-    let subject = json::Subject {
+    let refused_value = json::RefusedValue {
         automaton: traced.parser.json(value.terminal),
         source: source.map(|source| (&*source.schema, &*source.options)),
         key,
         start: value.start,
         is_embedded: true,
     };
-    let finding = json::examine(&subject, output, inquiry);
+    let diagnosis = json::diagnose(&refused_value, output, resources);
     match label_at(value.dot, traced) {
-        Some(label) => Finding { rule: name_of(label), ..finding.within(&label.at) },
-        None => finding,
+        Some(label) => Diagnosis { rule: name_of(label), ..diagnosis.within(&label.at) },
+        None => diagnosis,
     }
 }
 
-fn placed(finding: Finding, label: Option<&Label>) -> Finding {
-    Finding {
+fn located(diagnosis: Diagnosis, label: Option<&Label>) -> Diagnosis {
+    Diagnosis {
         location: label.map(|label| label.at.clone()),
         rule: label.and_then(name_of),
-        ..finding
+        ..diagnosis
     }
 }
 
@@ -118,19 +133,18 @@ fn rule_in_force<'t>(parse: &Parse, traced: &'t Traced) -> Option<&'t Label> {
     let unfinished = parse.threads.iter().filter(is_unfinished).filter_map(dot_before);
     let sets = parse.sets_before(|_| true, parser).unwrap_or_default();
     let begun = || sets.iter().flat_map(|set| set.core.begun());
-    let is_next_turn = |dot: Dot| {
-        let (first, rule) = traced.production(dot)?;
-        Some(dot == first.next() && parser.symbols[first.index()] == Symbol::Nonterminal(rule))
+    let is_next_repeat = |dot: Dot| {
+        let Some((first, rule)) = traced.production(dot) else { return false };
+        dot == first.next() && parser.symbols[first.index()] == Symbol::Nonterminal(rule)
     };
-    let needed = begun().filter(|&dot| {
-        !parser.is_nullable(parser.symbols[dot.index()]) && is_next_turn(dot) != Some(true)
-    });
+    let needed = begun()
+        .filter(|&dot| !parser.is_nullable(parser.symbols[dot.index()]) && !is_next_repeat(dot));
     let possible = begun().chain(parse.threads.iter().filter_map(dot_before));
     label_at(unfinished.chain(needed).chain(possible).next()?, traced)
 }
 
-/// The rule that a slot is written in. Outside a grammar's rules, the part that the slot waits for is
-/// the closer place.
+/// The rule that a dot is written in. Outside a grammar's rules, the part after the dot is
+/// the more precise location.
 fn label_at(dot: Dot, traced: &Traced) -> Option<&Label> {
     let own = traced.production(dot).and_then(|(_, rule)| traced.label(rule));
     let (mut awaited, mut label) = (traced.parser.symbols[dot.index()], own);

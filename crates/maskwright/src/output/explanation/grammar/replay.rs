@@ -2,7 +2,8 @@
 
 use crate::grammar::parser::{Dot, EarleySet, LookaheadSet, Parse, Parser, Terminal, TerminalId};
 use crate::json::automaton::{Context, State};
-use crate::output::explanation::{Inquiry, Output};
+use crate::output::explanation::diagnosis::Resources;
+use crate::output::explanation::output::Output;
 use crate::support::Fuel;
 
 /// What a byte costs in fuel for each terminal that it is read in.
@@ -25,8 +26,8 @@ pub struct OpenValue {
 
 impl Replay {
     /// Reads up to the refused character. `None` if that is too much work.
-    pub fn of(output: &Output, parser: &Parser, inquiry: &mut Inquiry) -> Option<Self> {
-        let Inquiry { vocabulary, fuel, .. } = inquiry;
+    pub fn of(output: &Output, parser: &Parser, resources: &mut Resources) -> Option<Self> {
+        let Resources { vocabulary, fuel, .. } = resources;
         let mut replay = Self { parse: Parse::start(parser), values: Vec::new() };
         let (end, mut at) = (output.character_start(), 0);
         for (span, token) in output.steps.iter().take_while(|(span, _)| span.end <= end) {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::document::{self, Content, Document, NodeId};
-use super::judge::Judge;
-use super::verdict::{Detail, Fault, Verdict};
+use super::instance::{self, Content, ElementId, Instance};
+use super::validator::Validator;
+use super::verdict::{Detail, Verdict, Violation, ViolationId};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{Term, TermId};
 use crate::lexeme::number::Decimal;
@@ -13,22 +13,22 @@ use crate::support::{Count, Text};
 /// What looking at an item or a key costs in fuel.
 const CHILD_WORK: usize = 5;
 
-/// A value, with its parts numbered so that equal values are equal here.
+/// A value whose children are replaced by their canonical ids, so that equal values hash alike.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity<'d> {
+enum Canonical<'d> {
     Keyword(Kinds),
     Number(Decimal),
     String(&'d str),
-    Array(Vec<NodeId>),
-    Object(Vec<(&'d str, NodeId)>),
-    Unknown(NodeId),
+    Array(Vec<ElementId>),
+    Object(Vec<(&'d str, ElementId)>),
+    Unknown(ElementId),
 }
 
-impl<'a> Judge<'a, '_> {
-    pub(super) fn array(&mut self, term: TermId, id: NodeId) -> Verdict {
-        let items = &self.document.nodes[id].children;
+impl<'a> Validator<'a, '_> {
+    pub(super) fn array(&mut self, term: TermId, id: ElementId) -> Verdict {
+        let items = &self.instance[id].children;
         if !self.spend(CHILD_WORK * items.len()) {
-            return Verdict::Open;
+            return Verdict::Unknown;
         }
         match self.terms.get(term) {
             Term::PrefixItems(terms) => {
@@ -45,10 +45,10 @@ impl<'a> Judge<'a, '_> {
         }
     }
 
-    pub(super) fn object(&mut self, term: TermId, id: NodeId) -> Verdict {
-        let keys = &self.document.nodes[id].children;
+    pub(super) fn object(&mut self, term: TermId, id: ElementId) -> Verdict {
+        let keys = &self.instance[id].children;
         if !self.spend(CHILD_WORK * keys.len()) {
-            return Verdict::Open;
+            return Verdict::Unknown;
         }
         match self.terms.get(term) {
             Term::Properties(properties) => match self.named_members(properties, id) {
@@ -56,7 +56,7 @@ impl<'a> Judge<'a, '_> {
                     let is_all = pairs.len() >= properties.len();
                     self.each(pairs, is_all, id)
                 }
-                None => Verdict::Open,
+                None => Verdict::Unknown,
             },
             Term::PatternProperties { pattern, value } => self.patterned(pattern, *value, id),
             Term::OtherProperties { names, patterns, value } => {
@@ -68,7 +68,7 @@ impl<'a> Judge<'a, '_> {
             Term::Required(keys) => self.required(term, keys, id),
             Term::Dependency { key, then } => self.dependency(key, *then, id),
             Term::PropertyCount(count) => self.size(term, *count, id),
-            _ => Verdict::Open,
+            _ => Verdict::Unknown,
         }
     }
 
@@ -76,52 +76,53 @@ impl<'a> Judge<'a, '_> {
     pub(super) fn named_members(
         &mut self,
         properties: &[(Text, TermId)],
-        id: NodeId,
-    ) -> Option<Vec<(TermId, NodeId)>> {
+        id: ElementId,
+    ) -> Option<Vec<(TermId, ElementId)>> {
         let members = self.members(id, properties.len())?;
         let named =
             properties.iter().filter_map(|(key, term)| Some((*term, *members.get(&**key)?)));
         Some(named.collect())
     }
 
-    /// Applies terms to children of a container. Unless those are all that can come, more may.
-    fn each(&mut self, pairs: Vec<(TermId, NodeId)>, is_all: bool, id: NodeId) -> Verdict {
+    /// Applies terms to children of a container. `is_all` says that no later child can get a term, so
+    /// that the verdict need not wait for the container's end.
+    fn each(&mut self, pairs: Vec<(TermId, ElementId)>, is_all: bool, id: ElementId) -> Verdict {
         let mut verdict = if is_all { Verdict::Holds(0) } else { self.at_end(id) };
         for (term, child) in pairs {
-            verdict = verdict.and(self.judge(term, child));
+            verdict = verdict.and(self.validate(term, child));
         }
-        verdict.after(self.document.nodes[id].span.start)
+        verdict.after(self.instance[id].span.start)
     }
 
     /// The verdict of a term that holds unless a later child breaks it.
-    fn at_end(&self, id: NodeId) -> Verdict {
-        let node = &self.document.nodes[id];
-        if node.is_finished { Verdict::Holds(node.span.end) } else { Verdict::Open }
+    fn at_end(&self, id: ElementId) -> Verdict {
+        let element = &self.instance[id];
+        if element.is_finished { Verdict::Holds(element.span.end) } else { Verdict::Unknown }
     }
 
-    fn size(&mut self, term: TermId, count: Count, id: NodeId) -> Verdict {
-        let nodes = &self.document.nodes;
-        let (node, size) = (&nodes[id], nodes[id].children.len() as u64);
+    fn size(&mut self, term: TermId, count: Count, id: ElementId) -> Verdict {
+        let instance = self.instance;
+        let (element, size) = (&instance[id], instance[id].children.len() as u64);
         if size > count.max {
             // The key that is one too many may also be wrong in itself, which says more.
-            let excess = &nodes[node.children[count.max as usize]];
+            let excess = &instance[element.children[count.max as usize]];
             let since = if excess.is_key { excess.span.end } else { excess.span.start };
             return self.fail(term, id, since, Detail::None);
         }
-        match node.is_finished {
-            true => self.decide(size >= count.min, term, id, node.span.end),
-            false => Verdict::Open,
+        match element.is_finished {
+            true => self.decide(size >= count.min, term, id, element.span.end),
+            false => Verdict::Unknown,
         }
     }
 
-    fn contains(&mut self, term: TermId, item: TermId, count: Count, id: NodeId) -> Verdict {
-        let node = &self.document.nodes[id];
-        let (mut matches, mut is_settled) = (0, node.is_finished);
-        for &child in &node.children {
-            match self.judge(item, child) {
+    fn contains(&mut self, term: TermId, item: TermId, count: Count, id: ElementId) -> Verdict {
+        let element = &self.instance[id];
+        let (mut matches, mut is_settled) = (0, element.is_finished);
+        for &child in &element.children {
+            match self.validate(item, child) {
                 Verdict::Holds(since) => {
                     matches += 1;
-                    let since = since.max(self.document.nodes[child].span.start);
+                    let since = since.max(self.instance[child].span.start);
                     if matches > count.max {
                         return self.fail(term, id, since, Detail::Matches(matches));
                     } else if matches >= count.min && count.max == u64::MAX {
@@ -129,125 +130,139 @@ impl<'a> Judge<'a, '_> {
                     }
                 }
                 Verdict::Fails(..) => {}
-                Verdict::Open => is_settled = false,
+                Verdict::Unknown => is_settled = false,
             }
         }
         match is_settled {
             true if matches < count.min => {
-                self.fail(term, id, node.span.end, Detail::Matches(matches))
+                self.fail(term, id, element.span.end, Detail::Matches(matches))
             }
-            true => Verdict::Holds(node.span.end),
-            false => Verdict::Open,
+            true => Verdict::Holds(element.span.end),
+            false => Verdict::Unknown,
         }
     }
 
-    fn unique(&mut self, term: TermId, id: NodeId) -> Verdict {
-        let document = self.document;
-        if self.equals.is_empty() {
-            self.equals = equals(document);
+    fn unique(&mut self, term: TermId, id: ElementId) -> Verdict {
+        let instance = self.instance;
+        if self.canonical_ids.is_empty() {
+            self.canonical_ids = canonical_ids(instance);
         }
         let mut positions = HashMap::new();
-        for (index, &item) in document.nodes[id].children.iter().enumerate() {
-            let node = &document.nodes[item];
-            let is_whole = node.is_finished
-                || matches!(node.content, Content::Keyword(_) | Content::Number)
+        for (index, &item) in instance[id].children.iter().enumerate() {
+            let element = &instance[item];
+            let is_whole = element.is_finished
+                || matches!(element.content, Content::Keyword(_) | Content::Number)
                 || self.is_closed_string(item);
-            if is_whole && let Some(earlier) = positions.insert(self.equals[item], index) {
-                return self.fail(term, id, node.span.end, Detail::Both(earlier, index));
+            if is_whole
+                && let Some(earlier) = positions.insert(self.canonical_ids[item.index()], index)
+            {
+                return self.fail(term, id, element.span.end, Detail::Both(earlier, index));
             }
         }
         self.at_end(id)
     }
 
-    fn patterned(&mut self, pattern: &Text, value: TermId, id: NodeId) -> Verdict {
+    fn patterned(&mut self, pattern: &Text, value: TermId, id: ElementId) -> Verdict {
         let mut pairs = Vec::new();
-        for (key, member) in self.document.members(id) {
+        for (key, member) in self.instance.members(id) {
             match self.search(pattern, key) {
-                Some((true, _)) => pairs.push((value, member)),
+                Some(found) if found.holds => pairs.push((value, member)),
                 Some(_) => {}
-                None => return Verdict::Open,
+                None => return Verdict::Unknown,
             }
         }
         self.each(pairs, false, id)
     }
 
-    fn others(&mut self, names: &[Text], patterns: &[Text], value: TermId, id: NodeId) -> Verdict {
-        let (document, mut pairs) = (self.document, Vec::new());
-        for &key in &document.nodes[id].children {
-            let text = document.string(key).unwrap_or_default();
+    fn others(
+        &mut self,
+        names: &[Text],
+        patterns: &[Text],
+        value: TermId,
+        id: ElementId,
+    ) -> Verdict {
+        let (instance, mut pairs) = (self.instance, Vec::new());
+        for &key in &instance[id].children {
+            let text = instance.string(key).unwrap_or_default();
             let found = patterns.iter().map(|pattern| self.search(pattern, text));
-            let Some(found) = found.collect::<Option<Vec<_>>>() else { return Verdict::Open };
+            let Some(found) = found.collect::<Option<Vec<_>>>() else { return Verdict::Unknown };
             let from_here = &names[names.partition_point(|name| **name < *text)..];
-            if document.nodes[key].is_finished {
+            if instance[key].is_finished {
                 let is_named = from_here.first().is_some_and(|name| **name == *text);
-                let is_other = !is_named && !found.iter().any(|&(matches, _)| matches);
-                pairs.extend(is_other.then_some((value, key + 1)));
+                let is_other = !is_named && !found.iter().any(|found| found.holds);
+                pairs.extend(is_other.then_some((value, key.value())));
             } else if *self.terms.get(value) == Term::Kinds(Kinds::NONE) {
-                let Some(used) = self.members(id, from_here.len()) else { return Verdict::Open };
+                let Some(used) = self.members(id, from_here.len()) else { return Verdict::Unknown };
                 let mut begun = from_here.iter().take_while(|name| name.starts_with(text));
                 let is_other = begun.all(|name| used.contains_key(&**name))
-                    && !found.iter().any(|&(_, may_match)| may_match);
+                    && !found.iter().any(|found| found.can_continue);
                 pairs.extend(is_other.then_some((value, key)));
             }
         }
         self.each(pairs, false, id)
     }
 
-    fn required(&mut self, term: TermId, keys: &[Text], id: NodeId) -> Verdict {
-        let nodes = &self.document.nodes;
-        let Some(members) = self.members(id, keys.len()) else { return Verdict::Open };
-        let ends = keys.iter().map(|key| Some(nodes[members.get(&**key)? - 1].span.end));
+    fn required(&mut self, term: TermId, keys: &[Text], id: ElementId) -> Verdict {
+        let instance = self.instance;
+        let Some(members) = self.members(id, keys.len()) else { return Verdict::Unknown };
+        let ends = keys.iter().map(|key| Some(instance[members.get(&**key)?.key()].span.end));
         match ends.collect::<Option<Vec<_>>>() {
             Some(ends) => Verdict::Holds(ends.into_iter().max().unwrap_or(0)),
-            None if nodes[id].is_finished => self.fail(term, id, nodes[id].span.end, Detail::None),
-            None => Verdict::Open,
+            None if instance[id].is_finished => {
+                self.fail(term, id, instance[id].span.end, Detail::None)
+            }
+            None => Verdict::Unknown,
         }
     }
 
-    fn dependency(&mut self, key: &str, then: TermId, id: NodeId) -> Verdict {
-        let Some((_, value)) = self.document.members(id).find(|(name, _)| *name == key) else {
+    fn dependency(&mut self, key: &str, then: TermId, id: ElementId) -> Verdict {
+        let Some((_, value)) = self.instance.members(id).find(|(name, _)| *name == key) else {
             return self.at_end(id);
         };
         let is_barred = *self.terms.get(then) == Term::Kinds(Kinds::NONE);
-        let mut verdict = self.judge(then, if is_barred { value } else { id });
+        let mut verdict = self.validate(then, if is_barred { value } else { id });
         // On a copy, since the term may have other users, for which this key plays no part.
-        if let Verdict::Fails(_, fault) = &mut verdict
+        if let Verdict::Fails(_, violation) = &mut verdict
             && !is_barred
         {
-            let inner = self.faults[*fault].clone();
-            *fault = self.faults.len();
-            self.faults.push(Fault { trigger: inner.trigger.or(Some(value - 1)), ..inner });
+            let inner = self.violations[violation.index()].clone();
+            *violation = ViolationId::new(self.violations.len());
+            self.violations
+                .push(Violation { trigger: inner.trigger.or(Some(value.key())), ..inner });
         }
-        verdict.after(self.document.nodes[value - 1].span.end)
+        verdict.after(self.instance[value.key()].span.end)
     }
 
     /// An object's values by their keys, paid for along with so many look-ups.
-    fn members(&mut self, id: NodeId, lookups: usize) -> Option<HashMap<&'a str, NodeId>> {
-        let document = self.document;
-        let keys = document.nodes[id].children.iter().map(|&key| document.source(key).len() / 8);
+    fn members(&mut self, id: ElementId, lookups: usize) -> Option<HashMap<&'a str, ElementId>> {
+        let instance = self.instance;
+        let keys = instance[id].children.iter().map(|&key| instance.source(key).len() / 8);
         let work = keys.map(|work| work + CHILD_WORK).sum::<usize>() + CHILD_WORK * lookups;
-        self.spend(work).then(|| document.members(id).collect())
+        self.spend(work).then(|| instance.members(id).collect())
     }
 }
 
-/// For each node, one that stands for all of equal value.
-fn equals(document: &Document) -> Vec<NodeId> {
-    let (mut equals, mut known) = (vec![0; document.nodes.len()], HashMap::new());
-    for (id, node) in document.nodes.iter().enumerate().rev() {
-        let identity = match &node.content {
-            Content::Keyword(kind) => Identity::Keyword(*kind),
-            Content::String(text) => Identity::String(text),
-            Content::Array => Identity::Array(node.children.iter().map(|&id| equals[id]).collect()),
+/// For each element, one that stands for all of equal value.
+fn canonical_ids(instance: &Instance) -> Vec<ElementId> {
+    let (mut ids, mut seen) = (vec![ElementId::ROOT; instance.elements.len()], HashMap::new());
+    for id in (0..ids.len()).rev().map(ElementId::new) {
+        let element = &instance[id];
+        let canonical = match &element.content {
+            Content::Keyword(kind) => Canonical::Keyword(*kind),
+            Content::String(text) => Canonical::String(text),
+            Content::Array => {
+                Canonical::Array(element.children.iter().map(|id| ids[id.index()]).collect())
+            }
             Content::Object => {
-                let members = document.members(id).map(|(key, value)| (key, equals[value]));
+                let members = instance.members(id).map(|(key, value)| (key, ids[value.index()]));
                 let mut members = Vec::from_iter(members);
                 members.sort_unstable();
-                Identity::Object(members)
+                Canonical::Object(members)
             }
-            _ => document::number(document.source(id))
-                .map_or(Identity::Unknown(id), Identity::Number),
+            _ => instance::number(instance.source(id))
+                .map_or(Canonical::Unknown(id), Canonical::Number),
         };
-        equals[id] = *known.entry(identity).or_insert(id);
+        ids[id.index()] = *seen.entry(canonical).or_insert(id);
     }
-    equals
+    ids
 }

@@ -1,31 +1,33 @@
 //! Explains a refusal inside a JSON value.
 //!
 //! The automaton refuses a byte as soon as no valid document starts that way. To name the keyword, a
-//! validator judges the text as far as it goes, and notes from which byte on each verdict is certain.
-//! If it finds no fault there, the cause is JSON's syntax, an option, or several keywords together.
+//! validator checks the text as far as it goes, and notes from which byte on each verdict is certain.
+//! If it finds no violation there, the cause is JSON's syntax, an option, or several keywords together.
 //!
 //! ```text
-//! text --> document --judge--> verdict --wording--> the keyword at fault
-//!                         or else: narrowing --> the option, or probe --> what may come next
+//! text --> instance --validator--> violation --wording--> the keyword at fault
+//!                         or else: narrowing --> the option, or continuations --> what may come next
 //! ```
 
 mod containers;
-mod document;
-mod judge;
+mod continuations;
+mod instance;
 mod narrowing;
-mod probe;
+mod validator;
 mod verdict;
 mod wording;
 
 use indexmap::IndexSet;
 
-use self::document::{Content, Document, NodeId, bare_len, is_blank, step};
-use self::judge::Judge;
+pub use self::continuations::Continuations;
+use self::instance::{Content, ElementId, Instance, bare_len, is_whitespace, step};
 use self::narrowing::Narrowing;
-pub use self::probe::Probe;
-use self::verdict::FaultId;
+use self::validator::Validator;
+use self::verdict::ViolationId;
 use self::wording::Wording;
-use super::{Cause, Finding, Inquiry, Obstacle, Output, words};
+use super::diagnosis::{Cause, Diagnosis, Resources};
+use super::output::{Obstacle, Output};
+use super::prose;
 use crate::constraint::JsonOptions;
 use crate::error::Location;
 use crate::json::automaton::{Automaton, Lexeme};
@@ -38,7 +40,7 @@ use crate::support::{Fuel, Text};
 const MEMBER_DEPTH: usize = 3;
 
 /// A JSON value in the output, which the automaton takes up to the output's offset.
-pub struct Subject<'a> {
+pub struct RefusedValue<'a> {
     pub automaton: &'a Automaton,
     /// The schema that the automaton was compiled from, if it is known.
     pub source: Option<(&'a str, &'a JsonOptions)>,
@@ -51,47 +53,48 @@ pub struct Subject<'a> {
 }
 
 /// Chooses among the reasons for one refusal.
-struct Examiner<'a, 's, 'i> {
-    subject: &'a Subject<'a>,
+struct Diagnoser<'a, 's, 'i> {
+    value: &'a RefusedValue<'a>,
     output: &'a Output,
     schema: &'a Schema<'s>,
-    document: &'a Document<'a>,
-    judge: Judge<'a, 'i>,
-    /// The output's offset within the value, and the automaton's state there.
+    instance: &'a Instance<'a>,
+    validator: Validator<'a, 'i>,
+    /// The output's offset within the value, and what the automaton takes there.
     offset: usize,
-    probe: Probe<'a>,
+    continuations: Continuations<'a>,
 }
 
-pub fn examine(subject: &Subject, output: &Output, inquiry: &mut Inquiry) -> Finding {
-    let (vocabulary, limits) = (inquiry.vocabulary, inquiry.limits);
-    let (mut text, offset) = (output.text[subject.start..].to_vec(), output.offset - subject.start);
+pub fn diagnose(value: &RefusedValue, output: &Output, resources: &mut Resources) -> Diagnosis {
+    let (vocabulary, limits) = (resources.vocabulary, resources.limits);
+    let (mut text, offset) = (output.text[value.start..].to_vec(), output.offset - value.start);
     let read = |(schema, options), fuel: &mut Fuel| {
         schema::read(Sharing::ByLocation, schema, options, limits, fuel).ok()
     };
     // Without its schema, a value still has JSON's syntax and the automaton.
     let unknown = ("true", &JsonOptions::spec());
-    let schema = subject.source.and_then(|source| read(source, &mut inquiry.fuel));
+    let schema = value.source.and_then(|source| read(source, &mut resources.fuel));
     let schema = schema.or_else(|| read(unknown, &mut Fuel::new(u64::MAX)));
-    let (Some(mut schema), Some(probe)) = (schema, Probe::new(subject.automaton, &text[..offset]))
+    let (Some(mut schema), Some(continuations)) =
+        (schema, Continuations::new(value.automaton, &text[..offset]))
     else {
-        return output.finding("JSON", None, vocabulary);
+        return output.diagnosis("JSON", None, vocabulary);
     };
-    if let Some(key) = subject.key {
+    if let Some(key) = value.key {
         schema.root =
             member(&schema.terms, schema.root, key, MEMBER_DEPTH).unwrap_or(TermId::ALWAYS);
     }
     // In `12-3`, a refused number ends where the grammar's own text begins.
     if let Some(len) =
-        bare_len(&text).filter(|&len| subject.is_embedded && offset < len && len < text.len())
+        bare_len(&text).filter(|&len| value.is_embedded && offset < len && len < text.len())
     {
         text.splice(len.., [b' ']);
     }
     if output.obstacle == Obstacle::End {
-        text.extend(closer(&Document::read(&text), &probe));
+        text.extend(closing_byte(&Instance::read(&text), &continuations));
     }
-    let (schema, document) = (&schema, &Document::read(&text));
-    let judge = Judge::new(&schema.terms, document, offset, inquiry);
-    Examiner { subject, output, schema, document, judge, offset, probe }.examine()
+    let (schema, instance) = (&schema, &Instance::read(&text));
+    let validator = Validator::new(&schema.terms, instance, offset, resources);
+    Diagnoser { value, output, schema, instance, validator, offset, continuations }.diagnose()
 }
 
 /// A term that the member `key` of every object of `term` satisfies.
@@ -107,182 +110,195 @@ fn member(terms: &Terms, term: TermId, key: &str, depth: usize) -> Option<TermId
 
 /// The byte that would end the innermost unfinished value, if the automaton refuses it. What is wrong
 /// with that tells what a text that ends too soon still lacks.
-fn closer(document: &Document, probe: &Probe) -> Option<u8> {
-    let container = document.container_at(document.text.len()).map(|id| &document.nodes[id]);
-    let bracket = container.map(|node| if node.content == Content::Array { b']' } else { b'}' });
-    let closer = match &probe.state.lexeme {
+fn closing_byte(instance: &Instance, continuations: &Continuations) -> Option<u8> {
+    let container = instance.container_at(instance.text.len()).map(|id| &instance[id]);
+    let bracket =
+        container.map(|element| if element.content == Content::Array { b']' } else { b'}' });
+    let byte = match &continuations.state.lexeme {
         Lexeme::Number(number) if number.numeral.is_complete() => bracket.unwrap_or(b' '),
         Lexeme::String(reader, cursor) if !reader.is_key && cursor.partial == PartialChar::None => {
             b'"'
         }
-        Lexeme::Gap { .. } => bracket.filter(|&bracket| probe.state.may_take(bracket))?,
+        Lexeme::Gap { .. } => bracket.filter(|&bracket| continuations.state.may_take(bracket))?,
         _ => return None,
     };
-    (!probe.takes(&[closer])).then_some(closer)
+    (!continuations.takes(&[byte])).then_some(byte)
 }
 
-impl<'a> Examiner<'a, '_, '_> {
-    fn examine(mut self) -> Finding {
-        let fault = self.judge.judge(self.schema.root, 0).fails();
-        let is_closed = self.document.text.len() > self.offset;
-        match (self.output.obstacle, fault) {
-            (Obstacle::Byte, _) => self.refused_byte(fault),
-            (Obstacle::End, Some((_, fault))) if is_closed => {
-                // A number could still be mended by an exponent, but its writer takes it as whole.
-                let is_number = matches!(self.probe.state.lexeme, Lexeme::Number(_));
-                let lead =
-                    if is_number && self.focus() == 0 { "" } else { "the text ends too soon: " };
-                let finding = self.fault(fault);
-                let message = format!("{lead}{}", finding.message);
-                Finding { cause: Cause::EndsTooSoon, message, ..finding }
+impl<'a> Diagnoser<'a, '_, '_> {
+    fn diagnose(mut self) -> Diagnosis {
+        let violation = self.validator.validate(self.schema.root, ElementId::ROOT).fails();
+        let is_closed = self.instance.text.len() > self.offset;
+        match (self.output.obstacle, violation) {
+            (Obstacle::Byte, _) => self.refused_byte(violation),
+            (Obstacle::End, Some((_, violation))) if is_closed => {
+                // An exponent could still make a number valid, but the model meant it as complete.
+                let is_number = matches!(self.continuations.state.lexeme, Lexeme::Number(_));
+                let lead = if is_number && self.current() == ElementId::ROOT {
+                    ""
+                } else {
+                    "the text ends too soon: "
+                };
+                let diagnosis = self.violation(violation);
+                let message = format!("{lead}{}", diagnosis.message);
+                Diagnosis { cause: Cause::EndsTooSoon, message, ..diagnosis }
             }
             _ => self.unexpected(),
         }
     }
 
-    fn refused_byte(&mut self, fault: Option<(usize, FaultId)>) -> Finding {
-        let (document, offset) = (self.document, self.offset);
-        let is_in_gap = is_blank(document.text[offset])
-            && !matches!(self.probe.state.lexeme, Lexeme::String(..));
+    fn refused_byte(&mut self, violation: Option<(usize, ViolationId)>) -> Diagnosis {
+        let (instance, offset) = (self.instance, self.offset);
+        let is_in_gap = is_whitespace(instance.text[offset])
+            && !matches!(self.continuations.state.lexeme, Lexeme::String(..));
         // The rest of the refused lexeme, or the lexeme after a refused comma, is part of the mistake.
-        let horizon = if is_in_gap { offset } else { document.lexeme_end(offset) };
-        if let Some(key) =
-            document.repeated_key.filter(|&key| document.nodes[key].span.end <= horizon)
-        {
-            return self.about(key, format!("{} appears twice", wording::key(document, key)));
+        let horizon = if is_in_gap { offset } else { instance.lexeme_end(offset) };
+        if let Some(key) = instance.repeated_key.filter(|&key| instance[key].span.end <= horizon) {
+            return self.about(key, format!("{} appears twice", wording::key(instance, key)));
         }
         // Under a fixed layout, a line break is the start of a closing bracket.
-        let is_closing = matches!(document.text[offset..].trim_ascii_start(), [b']' | b'}', ..]);
-        let reach = if is_closing { document.lexeme_end(offset) } else { horizon };
-        if let Some((_, fault)) = fault.filter(|&(since, _)| since <= reach) {
-            return self.fault(fault);
+        let is_closing = matches!(instance.text[offset..].trim_ascii_start(), [b']' | b'}', ..]);
+        let end = if is_closing { instance.lexeme_end(offset) } else { horizon };
+        if let Some((_, violation)) = violation.filter(|&(since, _)| since <= end) {
+            return self.violation(violation);
         }
-        if document.flaw.is_some_and(|flaw| flaw <= offset) {
+        if instance.syntax_error.is_some_and(|syntax_error| syntax_error <= offset) {
             return self.unexpected();
         }
-        let text = &document.text[..horizon.max(offset + 1)];
+        let text = &instance.text[..horizon.max(offset + 1)];
         let narrowing =
-            self.subject.source.filter(|_| self.subject.key.is_none()).and_then(
-                |(schema, options)| Narrowing::of(text, schema, options, self.judge.inquiry),
-            );
+            self.value.source.filter(|_| self.value.key.is_none()).and_then(|(schema, options)| {
+                Narrowing::of(text, schema, options, self.validator.resources)
+            });
         if let Some(narrowing) = narrowing {
             return self.narrowed(narrowing, horizon);
         }
-        // The automaton saw it coming.
-        let foreseen = fault.or_else(|| {
-            self.judge.close_strings();
-            self.judge.judge(self.schema.root, 0).fails()
+        // The automaton refuses early, so the violation may show only later, or once the string ends.
+        let foreseen = violation.or_else(|| {
+            self.validator.close_strings();
+            self.validator.validate(self.schema.root, ElementId::ROOT).fails()
         });
-        match (foreseen, self.focus()) {
-            (Some((_, fault)), _) => self.fault(fault),
-            (None, key) if document.nodes[key].is_key => {
-                let (words, others) = (wording::key(document, key), self.in_place_of(key));
+        match (foreseen, self.current()) {
+            (Some((_, violation)), _) => self.violation(violation),
+            (None, key) if instance[key].is_key => {
+                let (words, others) = (wording::key(instance, key), self.keys_instead(key));
                 self.about(key, format!("{words} is not allowed here{others}"))
             }
             _ => self.unexpected(),
         }
     }
 
-    fn fault(&self, fault: FaultId) -> Finding {
-        let Self { schema, document, judge: Judge { faults, known, .. }, .. } = self;
-        let wording = Wording { schema, document, faults, known };
-        let (node, mut message) = (faults[fault].node, wording.message(fault));
-        if wording.bars_key(fault) && document.nodes[node].span.end > self.offset {
-            message += &self.in_place_of(node);
+    fn violation(&self, violation: ViolationId) -> Diagnosis {
+        let Self { schema, instance, validator: Validator { violations, verdicts, .. }, .. } = self;
+        let wording = Wording { schema, instance, violations, verdicts };
+        let (element, mut message) =
+            (violations[violation.index()].element, wording.message(violation));
+        if wording.bars_key(violation) && instance[element].span.end > self.offset {
+            message += &self.keys_instead(element);
         }
-        Finding { location: Some(wording.location(fault)), ..self.about(node, message) }
+        Diagnosis { location: Some(wording.location(violation)), ..self.about(element, message) }
     }
 
-    fn narrowed(&self, narrowing: Narrowing, horizon: usize) -> Finding {
-        let (document, focus) = (self.document, self.focus());
-        let mut reached = document.nodes.iter().map(|node| node.is_key && node.span.end == horizon);
-        let key = reached.rposition(|is_reached| is_reached);
-        let (node, what) = match (narrowing, key) {
+    fn narrowed(&self, narrowing: Narrowing, horizon: usize) -> Diagnosis {
+        let (instance, current) = (self.instance, self.current());
+        let mut reached =
+            instance.elements.iter().map(|element| element.is_key && element.span.end == horizon);
+        let key = reached.rposition(|is_reached| is_reached).map(ElementId::new);
+        let (element, what) = match (narrowing, key) {
             (Narrowing::UndeclaredKeys | Narrowing::PropertyOrder, Some(key)) => {
                 let is_order = narrowing == Narrowing::PropertyOrder;
                 let wrong = if is_order { "is out of order" } else { "is not declared" };
-                (key, format!("{} {wrong}{}", wording::key(document, key), self.in_place_of(key)))
+                (key, format!("{} {wrong}{}", wording::key(instance, key), self.keys_instead(key)))
             }
-            (Narrowing::Numbers, _) if document.nodes[focus].content == Content::Number => {
-                let number = words::short(&String::from_utf8_lossy(document.source(focus)));
+            (Narrowing::Numbers, _) if instance[current].content == Content::Number => {
+                let number = prose::short(&String::from_utf8_lossy(instance.source(current)));
                 let is_whole = |term| matches!(self.schema.terms.get(term), Term::Integer { .. });
-                let wanted = match self.applied_to(Some(focus)).any(is_whole) {
+                let wanted = match self.applied_to(Some(current)).any(is_whole) {
                     true => "an integer in plain digits",
                     false => "a number in plain digits, and no more of them than an f64 needs",
                 };
-                (focus, format!("expected {wanted}, found {number}"))
+                (current, format!("expected {wanted}, found {number}"))
             }
-            (Narrowing::Numbers, _) if document.source(focus).starts_with(b"\"") => {
-                (focus, "expected at most nine digits in a fraction of a second".into())
+            (Narrowing::Numbers, _) if instance.source(current).starts_with(b"\"") => {
+                (current, "expected at most nine digits in a fraction of a second".into())
             }
             // An earlier key has left only alternatives that refuse this.
             (Narrowing::PropertyOrder, None) => (
-                focus,
+                current,
                 "this fits only an alternative in which an earlier key is out of order".into(),
             ),
-            (Narrowing::UndeclaredKeys, None) => {
-                (focus, "this fits only an alternative that does not declare an earlier key".into())
-            }
+            (Narrowing::UndeclaredKeys, None) => (
+                current,
+                "this fits only an alternative that does not declare an earlier key".into(),
+            ),
             (Narrowing::Escapes, _) => (
-                focus,
+                current,
                 "expected this key or value with no escape that JSON does not require".into(),
             ),
-            _ => (focus, self.unexpected().message),
+            _ => (current, self.unexpected().message),
         };
         let name = narrowing.name();
         let message = format!("{what}; the schema allows this, but the option {name} does not");
-        Finding { cause: Cause::JsonOption(name), ..self.about(node, message) }
+        Diagnosis { cause: Cause::JsonOption(name), ..self.about(element, message) }
     }
 
     /// Says what may come at the offset, in terms of JSON's syntax.
-    fn unexpected(&self) -> Finding {
-        let (focus, container) = (self.focus(), self.document.container_at(self.offset));
-        let node = &self.document.nodes[focus];
-        let mut expected = self.probe.expected(&self.names(container));
-        if let Lexeme::String(_, cursor) = &self.probe.state.lexeme
+    fn unexpected(&self) -> Diagnosis {
+        let (current, container) = (self.current(), self.instance.container_at(self.offset));
+        let element = &self.instance[current];
+        let mut expected = self.continuations.expected(&self.names(container));
+        if let Lexeme::String(_, cursor) = &self.continuations.state.lexeme
             && cursor.partial == PartialChar::None
-            && self.document.text.get(self.offset).is_some_and(|&byte| byte < b' ')
+            && self.instance.text.get(self.offset).is_some_and(|&byte| byte < b' ')
         {
             expected = "an escape such as \\n in place of a control character".into();
         }
-        let is_bare = matches!(node.content, Content::Malformed) && node.span.start < self.offset;
-        let start = is_bare.then_some(self.subject.start + node.span.start);
-        let finding = self.output.finding(&expected, start, self.judge.inquiry.vocabulary);
-        Finding { cause: finding.cause, ..self.about(focus, finding.message) }
+        let is_bare =
+            matches!(element.content, Content::Malformed) && element.span.start < self.offset;
+        let start = is_bare.then_some(self.value.start + element.span.start);
+        let diagnosis =
+            self.output.diagnosis(&expected, start, self.validator.resources.vocabulary);
+        Diagnosis { cause: diagnosis.cause, ..self.about(current, diagnosis.message) }
     }
 
-    /// The node that is being written at the offset.
-    fn focus(&self) -> NodeId {
-        let (nodes, container) = (&self.document.nodes, self.document.container_at(self.offset));
-        let next = nodes.partition_point(|node| node.span.start < self.offset);
-        match self.probe.state.lexeme {
-            Lexeme::Gap { .. } if self.probe.awaits_value() && next < nodes.len() => {
-                if nodes[next].parent == container { next } else { container.unwrap_or(0) }
+    /// The element that is being written at the offset.
+    fn current(&self) -> ElementId {
+        let (elements, container) =
+            (&self.instance.elements, self.instance.container_at(self.offset));
+        let around = container.unwrap_or(ElementId::ROOT);
+        let next = elements.partition_point(|element| element.span.start < self.offset);
+        match self.continuations.state.lexeme {
+            Lexeme::Gap { .. } if self.continuations.awaits_value() && next < elements.len() => {
+                if elements[next].parent == container {
+                    ElementId::new(next)
+                } else {
+                    around
+                }
             }
-            Lexeme::Gap { .. } => container.unwrap_or(0),
-            _ => next.saturating_sub(1),
+            Lexeme::Gap { .. } => around,
+            _ => ElementId::new(next.saturating_sub(1)),
         }
     }
 
-    /// The end of a message about a refused key: what could stand in its place.
-    fn in_place_of(&self, key: NodeId) -> String {
-        let node = &self.document.nodes[key];
-        let Some(probe) =
-            Probe::new(self.subject.automaton, &self.document.text[..node.span.start])
+    /// The end of a message about a refused key: the keys that could come instead.
+    fn keys_instead(&self, key: ElementId) -> String {
+        let element = &self.instance[key];
+        let Some(continuations) =
+            Continuations::new(self.value.automaton, &self.instance.text[..element.span.start])
         else {
             return String::new();
         };
-        match probe.keys(&self.names(node.parent)) {
+        match continuations.keys(&self.names(element.parent)) {
             keys if keys.is_empty() => String::new(),
             keys => {
-                let found = words::quote(self.document.string(key).unwrap_or_default());
-                format!(": expected {}", words::nearest(keys, &found))
+                let found = prose::quote(self.instance.string(key).unwrap_or_default());
+                format!(": expected {}", prose::nearest(keys, &found))
             }
         }
     }
 
     /// The keys that the schema names for an object.
-    fn names(&self, object: Option<NodeId>) -> Vec<&'a Text> {
+    fn names(&self, object: Option<ElementId>) -> Vec<&'a Text> {
         let names = self.applied_to(object).flat_map(|term| {
             let (properties, required) = match self.schema.terms.get(term) {
                 Term::Properties(properties) => (&properties[..], &[][..]),
@@ -294,24 +310,33 @@ impl<'a> Examiner<'a, '_, '_> {
         Vec::from_iter(IndexSet::<_>::from_iter(names))
     }
 
-    fn applied_to(&self, node: Option<NodeId>) -> impl Iterator<Item = TermId> {
-        self.judge.applied.iter().filter(move |(to, _)| Some(*to) == node).map(|&(_, term)| term)
+    fn applied_to(&self, element: Option<ElementId>) -> impl Iterator<Item = TermId> {
+        self.validator
+            .applied
+            .iter()
+            .filter(move |(to, _)| Some(*to) == element)
+            .map(|&(_, term)| term)
     }
 
-    /// A finding about a node, at the innermost schema that is in force there.
-    fn about(&self, node: NodeId, message: String) -> Finding {
-        let mut path = std::iter::successors(Some(node), |&id| self.document.nodes[id].parent);
-        let innermost =
-            self.judge.applied.iter().map(|&(node, _)| node).filter(|&to| to <= node).max();
+    /// A diagnosis about an element, located at the innermost schema that applies to it.
+    fn about(&self, element: ElementId, message: String) -> Diagnosis {
+        let mut path = std::iter::successors(Some(element), |&id| self.instance[id].parent);
+        let innermost = self
+            .validator
+            .applied
+            .iter()
+            .map(|&(element, _)| element)
+            .filter(|&to| to <= element)
+            .max();
         let term =
             path.find(|&id| Some(id) <= innermost).and_then(|id| self.applied_to(Some(id)).next());
         let locate = |term| self.schema.documents.locate(self.schema.terms.location(term));
-        Finding {
+        Diagnosis {
             pointer: Some(
-                self.subject.key.map(step).unwrap_or_default() + &self.document.pointer(node),
+                self.value.key.map(step).unwrap_or_default() + &self.instance.pointer(element),
             ),
             location: Some(term.map_or_else(Location::default, locate)),
-            ..Finding::new(Cause::Constraint, message)
+            ..Diagnosis::new(Cause::Constraint, message)
         }
     }
 }

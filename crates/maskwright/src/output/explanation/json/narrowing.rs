@@ -1,9 +1,13 @@
 //! Finds the option that refuses what the schema allows, by compiling the schema without it.
+//!
+//! ```text
+//! {"properties": {"a": {}}} and the text {"b"   ->   undeclared_keys
+//! ```
 
-use super::probe::Probe;
+use super::continuations::Continuations;
 use crate::constraint::JsonOptions;
 use crate::grammar::build::Rules;
-use crate::output::explanation::Inquiry;
+use crate::output::explanation::diagnosis::Resources;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Narrowing {
@@ -24,11 +28,11 @@ impl Narrowing {
         text: &[u8],
         schema: &str,
         options: &JsonOptions,
-        inquiry: &mut Inquiry,
+        resources: &mut Resources,
     ) -> Option<Self> {
         let mut takes_text = |options: &JsonOptions| {
-            let mut rules = Rules::new(inquiry.limits, inquiry.languages, &mut inquiry.fuel);
-            Some(Probe::new(&rules.automaton(schema, options).ok()?, text).is_some())
+            let mut rules = Rules::new(resources.limits, resources.languages, &mut resources.fuel);
+            Some(Continuations::new(&rules.automaton(schema, options).ok()?, text).is_some())
         };
         let mut loose = options.clone();
         Self::ALL.iter().for_each(|narrowing| narrowing.copy(&JsonOptions::spec(), &mut loose));

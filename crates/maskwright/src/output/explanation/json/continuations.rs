@@ -1,25 +1,29 @@
 //! What the automaton takes next, found by offering it each of JSON's lexemes.
+//!
+//! ```text
+//! {"items": {"type": "null"}} after [null   ->   "," or "]"
+//! ```
 
 use super::wording::kind_names;
 use crate::json::automaton::{Automaton, Context, Lexeme, State};
 use crate::json::kinds::Kinds;
 use crate::lexeme::PartialChar;
-use crate::output::explanation::words::{self, quote};
+use crate::output::explanation::prose::{self, quote};
 use crate::support::Text;
 
 /// The most keys that are offered. Each may cost a search.
 const MOST_KEYS: usize = 500;
 
-/// The longest run of blanks that is followed.
-const MOST_BLANKS: usize = 1000;
+/// The longest run of whitespace that is followed.
+const MOST_WHITESPACE: usize = 1000;
 
 #[derive(Clone)]
-pub struct Probe<'a> {
+pub struct Continuations<'a> {
     automaton: &'a Automaton,
     pub state: State,
 }
 
-impl<'a> Probe<'a> {
+impl<'a> Continuations<'a> {
     /// `None` if the automaton refuses the text.
     pub fn new(automaton: &'a Automaton, text: &[u8]) -> Option<Self> {
         Self { automaton, state: State::start() }.after(text)
@@ -44,19 +48,19 @@ impl<'a> Probe<'a> {
     /// All that may come here, in words. The keys of the open object are among `names`.
     pub fn expected(&self, names: &[&Text]) -> String {
         match &self.state.lexeme {
-            Lexeme::Keyword { kind, .. } => return words::or(kind_names(*kind, "")),
+            Lexeme::Keyword { kind, .. } => return prose::or(kind_names(*kind, "")),
             Lexeme::String(_, cursor) => return self.in_string(cursor.partial).into(),
             Lexeme::Number(_) | Lexeme::Gap { .. } => {}
         }
         let mut options = self.lexemes(names);
-        // Under a fixed layout, some lexemes come only after blanks.
-        let (blanks, after) = self.blanks();
+        // Under a fixed layout, some lexemes come only after whitespace.
+        let (whitespace, after) = self.whitespace();
         let mut later = after.lexemes(names);
         later.retain(|lexeme| !options.contains(lexeme));
         if !later.is_empty() {
-            options.push(format!("{} and then {}", quote(&blanks), words::or(later)));
+            options.push(format!("{} and then {}", quote(&whitespace), prose::or(later)));
         }
-        words::or(options)
+        prose::or(options)
     }
 
     fn lexemes(&self, names: &[&Text]) -> Vec<String> {
@@ -64,13 +68,13 @@ impl<'a> Probe<'a> {
             Lexeme::Number(_) => self.in_number(),
             _ if self.awaits_value() => self.values(),
             _ if !self.takes(b"\"") => Vec::new(),
-            _ => match words::or(self.keys(names)) {
+            _ => match prose::or(self.keys(names)) {
                 keys if keys.is_empty() => vec!["a quoted key".into()],
                 keys => vec![format!("a quoted key ({keys})")],
             },
         };
-        let signs = [":", ",", "]", "}"].into_iter().filter(|sign| self.takes(sign.as_bytes()));
-        options.extend(signs.map(quote));
+        let punctuation = [":", ",", "]", "}"].into_iter().filter(|it| self.takes(it.as_bytes()));
+        options.extend(punctuation.map(quote));
         options.extend(self.state.can_stop(self.automaton).then(|| "the end of the text".into()));
         options
     }
@@ -114,17 +118,17 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// The longest run of blanks that may come, and the state after it.
-    fn blanks(&self) -> (String, Self) {
-        let (mut probe, mut run) = (self.clone(), String::new());
-        while run.len() < MOST_BLANKS
-            && let Some((blank, next)) =
-                b" \n\t\r".iter().find_map(|&blank| Some((blank, probe.after(&[blank])?)))
+    /// The longest run of whitespace that may come, and the state after it.
+    fn whitespace(&self) -> (String, Self) {
+        let (mut continuations, mut run) = (self.clone(), String::new());
+        while run.len() < MOST_WHITESPACE
+            && let Some((byte, next)) =
+                b" \n\t\r".iter().find_map(|&byte| Some((byte, continuations.after(&[byte])?)))
         {
-            run.push(blank.into());
-            probe = next;
+            run.push(byte.into());
+            continuations = next;
         }
-        (run, probe)
+        (run, continuations)
     }
 
     fn takes_one_of(&self, bytes: &[u8]) -> bool {

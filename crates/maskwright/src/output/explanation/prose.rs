@@ -1,4 +1,5 @@
-//! Phrases of bounded length.
+//! Quotations and lists for messages. All have a bounded length, since keys, patterns and lists of
+//! values can be of any size.
 
 use std::cmp::Reverse;
 

@@ -1,49 +1,72 @@
-//! A JSON text that may break off anywhere, as a flat tree.
+//! The JSON text that is validated, which may break off anywhere, as a flat tree.
 //!
 //! Unlike the automaton, this reads on past the refused byte, and keeps what is malformed.
+//!
+//! ```text
+//! {"a": [1, "x
+//!
+//! e0 object    e1 key "a"    e2 array    e3 number    e4 string "x"    (e0, e2, e4 are unfinished)
+//! ```
 
 use std::collections::HashSet;
-use std::ops::Range;
+use std::ops::{Index, Range};
 
 use crate::json::automaton::Expect;
 use crate::json::kinds::Kinds;
 use crate::lexeme::number::{Decimal, Numeral};
 use crate::lexeme::{Decoded, PartialChar};
+use crate::support::index;
 use crate::support::json_tree::escaped_for_pointer;
 
 const KEYWORDS: [(&[u8], Kinds); 3] =
     [(b"null", Kinds::NULL), (b"true", Kinds::TRUE), (b"false", Kinds::FALSE)];
 
-/// Nodes are numbered in the order of the text, so a member's value comes right after its key.
-pub type NodeId = usize;
+index!(
+    /// Elements are numbered in the order of the text, so a member's value comes right after its key.
+    ElementId, "e"
+);
 
-pub struct Document<'t> {
+impl ElementId {
+    pub const ROOT: Self = Self(0);
+
+    /// The value of a finished key.
+    pub fn value(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    /// The key of a member's value.
+    pub fn key(self) -> Self {
+        Self(self.0 - 1)
+    }
+}
+
+pub struct Instance<'t> {
     pub text: &'t [u8],
     /// Never empty. The first is the root.
-    pub nodes: Vec<Node>,
+    pub elements: Vec<Element>,
     /// Where the text stops being one JSON value, if it does.
-    pub flaw: Option<usize>,
+    pub syntax_error: Option<usize>,
     /// The first key that its object already has.
-    pub repeated_key: Option<NodeId>,
+    pub repeated_key: Option<ElementId>,
 }
 
 /// A value or a key.
-pub struct Node {
+pub struct Element {
     pub content: Content,
-    /// An unfinished node ends where the reading did.
+    /// An unfinished element ends where parsing stopped.
     pub span: Range<usize>,
     pub is_finished: bool,
     pub is_key: bool,
-    pub parent: Option<NodeId>,
+    pub parent: Option<ElementId>,
     /// An array's items, or an object's keys. Each finished key has a value.
-    pub children: Vec<NodeId>,
+    pub children: Vec<ElementId>,
 }
 
 #[derive(PartialEq, Eq)]
 pub enum Content {
     /// A value has to come, and has not begun.
     Awaited,
-    /// What stands in a value's place is no JSON.
+    /// What stands where a value should is not JSON.
     Malformed,
     Keyword(Kinds),
     Number,
@@ -52,58 +75,66 @@ pub enum Content {
     Object,
 }
 
-struct Reader<'t> {
-    document: Document<'t>,
+struct InstanceParser<'t> {
+    instance: Instance<'t>,
     at: usize,
-    open: Option<NodeId>,
-    keys: HashSet<(Option<NodeId>, String)>,
+    open: Option<ElementId>,
+    keys: HashSet<(Option<ElementId>, String)>,
 }
 
-impl<'t> Document<'t> {
+impl Index<ElementId> for Instance<'_> {
+    type Output = Element;
+
+    fn index(&self, id: ElementId) -> &Element {
+        &self.elements[id.index()]
+    }
+}
+
+impl<'t> Instance<'t> {
     pub fn read(text: &'t [u8]) -> Self {
-        let document = Self { text, nodes: Vec::new(), flaw: None, repeated_key: None };
-        let mut reader = Reader { document, at: 0, open: None, keys: HashSet::new() };
+        let instance = Self { text, elements: Vec::new(), syntax_error: None, repeated_key: None };
+        let mut parser = InstanceParser { instance, at: 0, open: None, keys: HashSet::new() };
         let mut expect = Expect::Value;
-        while let Some(next) = reader.lexeme(expect) {
+        while let Some(next) = parser.lexeme(expect) {
             expect = next;
         }
-        reader.finish()
+        parser.finish()
     }
 
-    pub fn string(&self, id: NodeId) -> Option<&str> {
-        match &self.nodes[id].content {
+    pub fn string(&self, id: ElementId) -> Option<&str> {
+        match &self[id].content {
             Content::String(text) => Some(text),
             _ => None,
         }
     }
 
-    /// A node as it is written.
-    pub fn source(&self, id: NodeId) -> &'t [u8] {
-        &self.text[self.nodes[id].span.clone()]
+    /// An element as it is written.
+    pub fn source(&self, id: ElementId) -> &'t [u8] {
+        &self.text[self[id].span.clone()]
     }
 
     /// An object's finished keys, each with its value.
-    pub fn members(&self, id: NodeId) -> impl Iterator<Item = (&str, NodeId)> {
-        let keys = self.nodes[id].children.iter().map(|&key| (key, &self.nodes[key]));
-        let keys = keys.filter(|(_, node)| node.is_key && node.is_finished);
-        keys.filter_map(|(key, _)| Some((self.string(key)?, key + 1)))
+    pub fn members(&self, id: ElementId) -> impl Iterator<Item = (&str, ElementId)> {
+        let keys = self[id].children.iter().map(|&key| (key, &self[key]));
+        let keys = keys.filter(|(_, element)| element.is_key && element.is_finished);
+        keys.filter_map(|(key, _)| Some((self.string(key)?, key.value())))
     }
 
     /// The key of a value that is an object's member.
-    pub fn key_of(&self, id: NodeId) -> Option<NodeId> {
-        id.checked_sub(1).filter(|&key| self.nodes[key].is_key && self.nodes[key].is_finished)
+    pub fn key_of(&self, id: ElementId) -> Option<ElementId> {
+        id.0.checked_sub(1).map(ElementId).filter(|&key| self[key].is_key && self[key].is_finished)
     }
 
     /// The position of an item in its array.
-    pub fn index_of(&self, id: NodeId) -> Option<usize> {
-        self.nodes[self.nodes[id].parent?].children.binary_search(&id).ok()
+    pub fn index_of(&self, id: ElementId) -> Option<usize> {
+        self[self[id].parent?].children.binary_search(&id).ok()
     }
 
     /// The JSON Pointer of a value, or of a key's object.
-    pub fn pointer(&self, id: NodeId) -> String {
-        let path = std::iter::successors(Some(id), |&id| self.nodes[id].parent);
-        let step_to = |id: NodeId| match self.key_of(id) {
-            _ if self.nodes[id].is_key => None,
+    pub fn pointer(&self, id: ElementId) -> String {
+        let path = std::iter::successors(Some(id), |&id| self[id].parent);
+        let step_to = |id: ElementId| match self.key_of(id) {
+            _ if self[id].is_key => None,
             Some(key) => self.string(key).map(step),
             None => Some(format!("/{}", self.index_of(id)?)),
         };
@@ -111,17 +142,22 @@ impl<'t> Document<'t> {
     }
 
     /// The innermost array or object that is open before the byte at `offset`.
-    pub fn container_at(&self, offset: usize) -> Option<NodeId> {
-        let is_open = |node: &Node| offset < node.span.end || !node.is_finished;
-        self.nodes.iter().rposition(|n| n.is_container() && n.span.start < offset && is_open(n))
+    pub fn container_at(&self, offset: usize) -> Option<ElementId> {
+        let is_open = |element: &Element| offset < element.span.end || !element.is_finished;
+        let is_around = |it: &Element| it.is_container() && it.span.start < offset && is_open(it);
+        self.elements.iter().rposition(is_around).map(ElementId::new)
     }
 
     /// The end of the first value, key or bracket that reaches past `offset`.
     pub fn lexeme_end(&self, offset: usize) -> usize {
-        let ends = |node: &Node| {
-            node.is_container().then_some(node.span.start + 1).into_iter().chain([node.span.end])
+        let ends = |element: &Element| {
+            element
+                .is_container()
+                .then_some(element.span.start + 1)
+                .into_iter()
+                .chain([element.span.end])
         };
-        self.nodes.iter().flat_map(ends).filter(|&end| end > offset).min().unwrap_or(offset)
+        self.elements.iter().flat_map(ends).filter(|&end| end > offset).min().unwrap_or(offset)
     }
 }
 
@@ -130,7 +166,7 @@ pub fn step(key: &str) -> String {
     format!("/{}", escaped_for_pointer(key))
 }
 
-pub fn is_blank(byte: u8) -> bool {
+pub fn is_whitespace(byte: u8) -> bool {
     b" \t\n\r".contains(&byte)
 }
 
@@ -152,7 +188,7 @@ pub fn bare_len(text: &[u8]) -> Option<usize> {
     numbers.chain(keywords.map(|(word, _)| word.len())).last()
 }
 
-impl Node {
+impl Element {
     pub fn is_container(&self) -> bool {
         matches!(self.content, Content::Array | Content::Object)
     }
@@ -171,20 +207,21 @@ impl Node {
     }
 }
 
-impl<'t> Reader<'t> {
-    /// Reads one lexeme, and tells what comes after it, unless the reading ends there.
+impl<'t> InstanceParser<'t> {
+    /// Reads one lexeme, and tells what comes after it, unless parsing stops there.
     fn lexeme(&mut self, expect: Expect) -> Option<Expect> {
         use Expect::*;
-        self.at += self.run(is_blank).len();
-        let Some(&byte) = self.document.text.get(self.at) else { return self.break_off(expect) };
-        let open = self.open.map(|open| &self.document.nodes[open].content);
+        self.at += self.run(is_whitespace).len();
+        let Some(&byte) = self.instance.text.get(self.at) else { return self.break_off(expect) };
+        let open = self.open.map(|open| &self.instance[open].content);
         let next = match (expect, byte, open) {
             (Colon, b':', _) | (CommaOrClose, b',', Some(Content::Array)) => Value,
             (CommaOrClose, b',', Some(_)) => Key,
             (CommaOrClose | ValueOrClose, b']', Some(Content::Array))
             | (CommaOrClose | KeyOrClose, b'}', Some(Content::Object)) => {
-                let node = &mut self.document.nodes[self.open?];
-                (node.span.end, node.is_finished, self.open) = (self.at + 1, true, node.parent);
+                let element = &mut self.instance.elements[self.open?.index()];
+                (element.span.end, element.is_finished, self.open) =
+                    (self.at + 1, true, element.parent);
                 CommaOrClose
             }
             (Key | KeyOrClose, b'"', _) => return self.string(true).then_some(Colon),
@@ -193,7 +230,7 @@ impl<'t> Reader<'t> {
             (Value | ValueOrClose, b'{', _) => self.open(Content::Object, KeyOrClose),
             (Value | ValueOrClose, ..) => return self.bare_value().then_some(CommaOrClose),
             _ => {
-                self.document.flaw = Some(self.at);
+                self.instance.syntax_error = Some(self.at);
                 return self.break_off(expect);
             }
         };
@@ -211,12 +248,12 @@ impl<'t> Reader<'t> {
         let (start, mut text, mut partial) = (self.at, String::new(), PartialChar::None);
         let is_finished = loop {
             self.at += 1;
-            match self.document.text.get(self.at).map(|&byte| partial.push(byte)) {
+            match self.instance.text.get(self.at).map(|&byte| partial.push(byte)) {
                 Some(Decoded::Char(c, _)) => (_, partial) = (text.push(c), PartialChar::None),
                 Some(Decoded::Pending(more)) if !more.ranges().is_empty() => partial = more,
                 Some(Decoded::ClosingQuote) => break true,
                 Some(_) => {
-                    self.document.flaw = Some(self.at);
+                    self.instance.syntax_error = Some(self.at);
                     break false;
                 }
                 None => {
@@ -227,22 +264,22 @@ impl<'t> Reader<'t> {
         };
         self.at += usize::from(is_finished);
         if is_key && is_finished && !self.keys.insert((self.open, text.clone())) {
-            self.document.repeated_key.get_or_insert(self.document.nodes.len());
+            self.instance.repeated_key.get_or_insert(ElementId::new(self.instance.elements.len()));
         }
         self.push(Content::String(text), start, is_key, is_finished);
         is_finished
     }
 
-    /// A number, a keyword, or what stands in their place. Returns whether it is finished.
+    /// A number, a keyword, or malformed text. Returns whether it is finished.
     fn bare_value(&mut self) -> bool {
         let start = self.at;
-        let is_number = matches!(self.document.text[start], b'-' | b'0'..=b'9');
+        let is_number = matches!(self.instance.text[start], b'-' | b'0'..=b'9');
         let run = match is_number {
             true => self.run(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)),
             false => self.run(|byte| byte.is_ascii_alphanumeric()),
         };
         self.at += run.len();
-        let is_cut = self.at == self.document.text.len();
+        let is_cut = self.at == self.instance.text.len();
         let read = if is_number {
             let numeral = run.iter().try_fold(Numeral::new(false), |read, &byte| read.push(byte));
             numeral.map(|numeral| (Content::Number, numeral.is_complete() && !is_cut))
@@ -252,7 +289,7 @@ impl<'t> Reader<'t> {
         };
         let read = read.filter(|&(_, is_finished)| is_finished || is_cut);
         let (content, is_finished) = read.unwrap_or_else(|| {
-            self.document.flaw = Some(start);
+            self.instance.syntax_error = Some(start);
             (Content::Malformed, false)
         });
         self.push(content, start, false, is_finished);
@@ -260,22 +297,30 @@ impl<'t> Reader<'t> {
     }
 
     fn run(&self, is_in: impl Fn(u8) -> bool) -> &'t [u8] {
-        let rest = &self.document.text[self.at..];
+        let rest = &self.instance.text[self.at..];
         &rest[..rest.iter().take_while(|&&byte| is_in(byte)).count()]
     }
 
-    fn push(&mut self, content: Content, start: usize, is_key: bool, is_finished: bool) -> NodeId {
-        let (nodes, parent) = (&mut self.document.nodes, self.open);
-        let id = nodes.len();
-        if let Some(parent) = parent.filter(|&at| is_key || nodes[at].content == Content::Array) {
-            nodes[parent].children.push(id);
+    fn push(
+        &mut self,
+        content: Content,
+        start: usize,
+        is_key: bool,
+        is_finished: bool,
+    ) -> ElementId {
+        let (elements, parent) = (&mut self.instance.elements, self.open);
+        let id = ElementId::new(elements.len());
+        if let Some(parent) =
+            parent.filter(|&at| is_key || elements[at.index()].content == Content::Array)
+        {
+            elements[parent.index()].children.push(id);
         }
         let span = start..self.at;
-        nodes.push(Node { content, span, is_finished, is_key, parent, children: Vec::new() });
+        elements.push(Element { content, span, is_finished, is_key, parent, children: Vec::new() });
         id
     }
 
-    /// Adds the key or the value that the text has promised.
+    /// Stops parsing, with an empty element for the key or the value that had to come next.
     fn break_off(&mut self, expect: Expect) -> Option<Expect> {
         match expect {
             Expect::Key => _ = self.push(Content::String(String::new()), self.at, true, false),
@@ -286,10 +331,10 @@ impl<'t> Reader<'t> {
     }
 
     /// Ends what is open.
-    fn finish(mut self) -> Document<'t> {
-        while let Some(node) = self.open.map(|open| &mut self.document.nodes[open]) {
-            (node.span.end, self.open) = (self.at, node.parent);
+    fn finish(mut self) -> Instance<'t> {
+        while let Some(element) = self.open.map(|open| &mut self.instance.elements[open.index()]) {
+            (element.span.end, self.open) = (self.at, element.parent);
         }
-        self.document
+        self.instance
     }
 }

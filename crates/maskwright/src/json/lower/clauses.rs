@@ -1,4 +1,10 @@
-//! Numbers a record's clauses, and those that are nested in them.
+//! Numbers a record's clauses, and those that are nested in them, as the automaton's rule does.
+//!
+//! ```text
+//! [Has a, or All [[Has b], [Has c]]]
+//!
+//! clause 0: Has a, or conjunction 0    clause 1: Has b    clause 2: Has c    conjunction 0: [1, 2]
+//! ```
 
 use std::collections::BTreeSet;
 
@@ -8,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 use crate::json::algebra::{Algebra, Clause, ClauseListId, Literal, Result};
 use crate::json::automaton::{ClauseId, Clauses, ConjunctionId, Slot};
 
-pub struct Formula {
+pub struct ClauseTable {
     /// The `required` ones, which must hold, and then the nested ones.
     pub clauses: Vec<Clause>,
     required: usize,
@@ -17,7 +23,7 @@ pub struct Formula {
     conjunctions: Vec<Vec<ClauseId>>,
 }
 
-impl Formula {
+impl ClauseTable {
     pub fn new(mut clauses: Vec<Clause>, algebra: &mut Algebra) -> Result<Self> {
         let mut reached = BTreeSet::new();
         let mut stack: Vec<_> = clauses.iter().flat_map(conjunctions_in).collect();
@@ -37,12 +43,12 @@ impl Formula {
         Ok(Self { clauses, required, ids: Vec::from_iter(reached), conjunctions })
     }
 
-    /// Whether the clause must hold, and only a slot can meet it.
+    /// Whether the clause must hold, and has no nested conjunction.
     pub fn is_flat(&self, clause: usize) -> bool {
         clause < self.required && conjunctions_in(&self.clauses[clause]).next().is_none()
     }
 
-    /// The clauses as the automaton reads them, once the slots carry their marks.
+    /// The clauses as the automaton reads them, once the slots say which of them they satisfy.
     pub fn into_clauses(self, slots: &[Slot]) -> Clauses {
         let index = |id| ConjunctionId::new(self.ids.partition_point(|&other| other < id));
         let nested = self.clauses.iter().map(|clause| conjunctions_in(clause).map(index).collect());
