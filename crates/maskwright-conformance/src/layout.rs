@@ -20,7 +20,7 @@ pub fn write(document: &Value, layout: Whitespace) -> String {
     }
 }
 
-/// The text's blanks and punctuation outside its strings, with the quotes of those.
+/// The text's whitespace and punctuation outside its strings, with the quotes of those.
 pub fn skeleton(text: &[u8]) -> Vec<u8> {
     let (mut is_in_string, mut is_escaped) = (false, false);
     let mut is_kept = |&byte: &u8| {

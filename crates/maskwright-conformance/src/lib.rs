@@ -62,6 +62,35 @@ pub fn seeds(count: u64) -> Range<u64> {
     0..count * scale.expect("MASKWRIGHT_SCALE is a whole number")
 }
 
+/// The least share of a test's cases that must run. Without one, a test that skips what the library
+/// refuses would pass on a library that refuses everything. It is asserted when it is dropped.
+pub struct Floor {
+    percent: usize,
+    ran: usize,
+    total: usize,
+}
+
+impl Floor {
+    pub fn percent(percent: usize) -> Self {
+        Self { percent, ran: 0, total: 0 }
+    }
+
+    /// Counts a case and hands it back. `None` is one that is skipped.
+    pub fn count<T>(&mut self, case: Option<T>) -> Option<T> {
+        self.ran += usize::from(case.is_some());
+        self.total += 1;
+        case
+    }
+}
+
+impl Drop for Floor {
+    fn drop(&mut self) {
+        let Self { percent, ran, total } = *self;
+        let is_met = ran > 0 && ran * 100 >= total * percent;
+        assert!(is_met || std::thread::panicking(), "{ran} of {total} cases ran: under {percent}%");
+    }
+}
+
 /// Whether the fault is only that a text nests deeper than `serde_json` reads.
 pub fn is_too_deep(fault: &str) -> bool {
     fault.starts_with("recursion limit")

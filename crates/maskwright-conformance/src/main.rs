@@ -1,4 +1,5 @@
-//! The long runs, most of them over public corpora. It exits with 1 if one fails.
+//! The long runs, most of them over public corpora. A run exits with 1 unless its failures are
+//! exactly those in `known-failures.txt`.
 
 mod runs;
 
@@ -14,7 +15,7 @@ use self::runs::{
 
 #[derive(Parser)]
 enum Command {
-    /// Checks MaskBench's labelled instances under `spec()`.
+    /// Checks MaskBench's labelled instances under `spec()`, and that `default()` compiles too.
     Maskbench(Corpus),
     /// Checks each draft of the JSON Schema Test Suite under `spec()`.
     Suite {

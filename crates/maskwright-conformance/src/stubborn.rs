@@ -67,19 +67,20 @@ impl Stubborn<'_> {
         Err("the budget ran out".into())
     }
 
-    /// A stop token only if nothing else is allowed. Signs are likely, or no string would ever end.
+    /// A stop token only if nothing else is allowed. Punctuation is likely, or no string
+    /// would ever end.
     fn choose(&self, mask: &mut [u32], rng: &mut Rng) -> u32 {
         let vocabulary = self.grammar.vocabulary();
         let stops = vocabulary.stop_tokens();
         let stop = stops.iter().copied().find(|&stop| is_set(mask, stop));
         stops.iter().for_each(|&stop| mask[stop as usize / 32] &= !(1 << (stop % 32)));
-        let is_sign = |&token: &u32| {
+        let is_punctuation = |&token: &u32| {
             is_set(mask, token)
                 && matches!(vocabulary.token_bytes(token), Some([b'"' | b',' | b':' | b'[' | b'{']))
         };
-        let signs = Vec::from_iter((0..256).filter(is_sign));
-        if let Some(&sign) = rng.choice(&signs).filter(|_| rng.u8(..3) == 0) {
-            return sign;
+        let punctuation = Vec::from_iter((0..256).filter(is_punctuation));
+        if let Some(&token) = rng.choice(&punctuation).filter(|_| rng.u8(..3) == 0) {
+            return token;
         }
         let words = Vec::from_iter((0u32..).zip(&*mask).filter(|(_, word)| **word != 0));
         let Some((index, word)) = rng.choice(words) else { return stop.unwrap_or(u32::MAX) };

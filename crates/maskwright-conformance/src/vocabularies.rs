@@ -17,7 +17,7 @@ pub fn byte_level(pieces: usize) -> Vocabulary {
     with_pieces(slices(pieces, &mut Rng::with_seed(1)))
 }
 
-/// Like [`byte_level`], but split between words and signs as real tokenizers are. Masks take
+/// Like [`byte_level`], but split between words and punctuation as real tokenizers are. Masks take
 /// shortcuts for such a vocabulary.
 pub fn split_at_words(pieces: usize) -> Vocabulary {
     let is_wordy = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();

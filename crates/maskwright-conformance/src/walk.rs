@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::layout::skeleton;
 
-/// Walks one grammar. Each step checks that the mask is not empty, holds more than blanks, and
+/// Walks one grammar. Each step checks that the mask is not empty, holds more than whitespace, and
 /// that the chosen token is accepted.
 pub struct Walker<'a> {
     grammar: &'a CompiledGrammar,
@@ -68,10 +68,10 @@ impl<'a> Walker<'a> {
 
     fn check(&self, matcher: &GrammarMatcher, mask: &[u32]) -> Result<(), String> {
         let has_byte = |byte: u8| is_set(mask, self.byte_tokens[usize::from(byte)]);
-        // A line feed can only be a blank, since a string would need it escaped.
-        let has_only_blanks = has_byte(b'\n') && !(b'!'..=b'~').any(has_byte);
-        if has_only_blanks && !matcher.can_stop() && matcher.forced_bytes().is_empty() {
-            return Err("only blanks are allowed".into());
+        // A line feed can only be whitespace, since a string would need it escaped.
+        let has_only_whitespace = has_byte(b'\n') && !(b'!'..=b'~').any(has_byte);
+        if has_only_whitespace && !matcher.can_stop() && matcher.forced_bytes().is_empty() {
+            return Err("only whitespace is allowed".into());
         }
         if self.uses_oracle { check_mask(matcher, mask) } else { Ok(()) }
     }

@@ -9,7 +9,7 @@ use maskwright::{
 };
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::{check_mask, is_set};
-use maskwright_conformance::{completes, generate, replay_with_oracle, seeds, vocabularies};
+use maskwright_conformance::{Floor, completes, generate, replay_with_oracle, seeds, vocabularies};
 
 const TEXTS: [&str; 12] = ["", ",", ", ", "]", "}", "\"", "\":", "\n", "a", "ab", "1", "山"];
 
@@ -40,13 +40,15 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
     (options.mask_cache_bytes, options.lexeme_cache_bytes) = (cache_bytes, cache_bytes);
     let compiler = GrammarCompiler::with_options(vocabulary, options);
     let mut mask = vec![0; compiler.vocabulary().mask_words()];
+    let mut compiled = Floor::percent(80);
     for seed in seeds(count) {
         let rng = &mut Rng::with_seed(seed);
         let constraint = constraint(rng, 1 + seed as u32 % 2);
         let grammar = match compiler.compile(&constraint) {
-            Err(CompileError::Unsatisfiable { .. } | CompileError::Unsupported { .. }) => continue,
-            outcome => outcome.unwrap(),
+            Err(CompileError::Unsatisfiable { .. } | CompileError::Unsupported { .. }) => None,
+            outcome => Some(outcome.unwrap()),
         };
+        let Some(grammar) = compiled.count(grammar) else { continue };
         for _ in 0..3 {
             let (mut matcher, mut text) = (GrammarMatcher::new(&grammar), Vec::new());
             while matcher.steps() < 25 && !matcher.is_stopped() {
@@ -61,7 +63,7 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
                 let mut allowed = Vec::from_iter(
                     (0..32 * mask.len() as u32).filter(|&token| is_set(&mask, token)),
                 );
-                // Closing signs lead out of strings and containers, to where parts meet.
+                // Closing punctuation leads out of strings and containers, to where parts meet.
                 if rng.bool() && allowed.iter().any(|&token| b"\"]}".contains(&bytes(token)[0])) {
                     allowed.retain(|&token| b"\"]}".contains(&bytes(token)[0]));
                 }
@@ -73,7 +75,7 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
     }
 }
 
-/// The one exception to exact masks: all readings of an ambiguous text together are too much work.
+/// The one exception to exact masks: all parses of an ambiguous text together are too much work.
 fn differs_only_past_the_step_work(matcher: &GrammarMatcher, mask: &[u32]) -> bool {
     let past = Err(MatchError::LimitExceeded(Limit::StepWork));
     let mut differing =
@@ -114,10 +116,11 @@ fn walks_through_the_example_grammars_end_within_their_budgets() {
 fn walks_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(300));
     let (mut walked, mut past_limit) = (0, 0);
+    let mut compiled = Floor::percent(80);
     for seed in seeds(150) {
         let rng = &mut Rng::with_seed(seed);
         let constraint = constraint(rng, 1 + seed as u32 % 2);
-        let Ok(grammar) = &compiler.compile(&constraint) else { continue };
+        let Some(grammar) = &compiled.count(compiler.compile(&constraint).ok()) else { continue };
         let judge = &|text: &[u8]| judge(grammar, text);
         let uses_oracle = seed % 3 == 0;
         let ample = if uses_oracle { 16 } else { 80 };
@@ -166,6 +169,7 @@ fn beginning(rng: &mut Rng) -> Constraint {
 
 #[test]
 fn a_first_token_is_allowed_exactly_if_the_text_that_it_decodes_to_is() {
+    let mut compiled = Floor::percent(80);
     for (vocabulary, cache_bytes) in
         [(vocabularies::stripping(1000), 1 << 26), (vocabularies::metaspace(1000), 0)]
     {
@@ -175,7 +179,9 @@ fn a_first_token_is_allowed_exactly_if_the_text_that_it_decodes_to_is() {
         let mut mask = vec![0; vocabulary.mask_words()];
         for seed in seeds(100) {
             let constraint = beginning(&mut Rng::with_seed(seed));
-            let Ok(grammar) = compiler.compile(&constraint) else { continue };
+            let Some(grammar) = compiled.count(compiler.compile(&constraint).ok()) else {
+                continue;
+            };
             let (mut matcher, reference) =
                 (GrammarMatcher::new(&grammar), GrammarMatcher::after_prefix(&grammar));
             // The second mask comes from the cache.
@@ -195,12 +201,15 @@ fn a_first_token_is_allowed_exactly_if_the_text_that_it_decodes_to_is() {
 
 #[test]
 fn walks_end_within_their_budgets_where_the_first_token_loses_its_space() {
+    let mut compiled = Floor::percent(80);
     for vocabulary in [vocabularies::stripping(300), vocabularies::metaspace(300)] {
         let compiler = GrammarCompiler::new(vocabulary);
         for seed in seeds(40) {
             let rng = &mut Rng::with_seed(seed);
             let constraint = beginning(rng);
-            let Ok(grammar) = &compiler.compile(&constraint) else { continue };
+            let Some(grammar) = &compiled.count(compiler.compile(&constraint).ok()) else {
+                continue;
+            };
             let walker =
                 Stubborn { grammar, judge: &|text| judge(grammar, text), uses_oracle: true };
             assert_eq!(walker.walk_all(0, rng), Ok(()), "{constraint:?}");

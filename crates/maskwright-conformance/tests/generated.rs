@@ -9,7 +9,7 @@ use maskwright_conformance::layout::{skeleton, write};
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::Walker;
 use maskwright_conformance::{
-    Validator, completes, generate, replay_with_oracle, seeds, vocabularies, with_caches,
+    Floor, Validator, completes, generate, replay_with_oracle, seeds, vocabularies, with_caches,
 };
 use serde_json::{Value, json};
 
@@ -48,17 +48,13 @@ fn compile(
 #[test]
 fn spec_agrees_with_the_validator() {
     let compiler = GrammarCompiler::new(vocabularies::bytes());
-    let (mut total, mut refused) = (0, 0);
+    let mut judged = Floor::percent(98);
     for (schema, mut rng) in schemas(4000) {
-        total += 1;
-        let grammar = match compile(&compiler, &schema, &JsonOptions::spec()) {
-            Ok(grammar) => Some(grammar),
-            Err(CompileError::Unsatisfiable { .. }) => None,
-            Err(_) => {
-                refused += 1;
-                continue;
-            }
+        let verdict = match compile(&compiler, &schema, &JsonOptions::spec()) {
+            Err(CompileError::Unsatisfiable { .. }) => Some(None),
+            outcome => outcome.ok().map(Some),
         };
+        let Some(grammar) = judged.count(verdict) else { continue };
         let validator = Validator::new(&schema).unwrap();
         for _ in 0..100 {
             let document = generate::document(&mut rng, 3);
@@ -67,7 +63,6 @@ fn spec_agrees_with_the_validator() {
             assert_eq!(is_accepted, validator.accepts(&document), "{schema}\n{text}");
         }
     }
-    assert!(refused * 40 < total, "{refused} of {total} schemas were refused");
 }
 
 #[test]
@@ -87,10 +82,13 @@ fn narrowing_never_makes_a_schema_unsatisfiable() {
 fn every_schema_that_compiles_has_a_valid_document() {
     let compiler = GrammarCompiler::new(vocabularies::bytes());
     let mut faults = Vec::new();
+    let mut compiled = Floor::percent(78);
     for (schema, _) in schemas(2000) {
         let validator = Validator::new(&schema).unwrap();
         for options in presets() {
-            let Ok(grammar) = compile(&compiler, &schema, &options) else { continue };
+            let Some(grammar) = compiled.count(compile(&compiler, &schema, &options).ok()) else {
+                continue;
+            };
             let text = GrammarMatcher::new(&grammar).completion();
             let verdict =
                 text.map_err(|error| error.to_string()).and_then(|it| validator.check(&it));
@@ -103,19 +101,20 @@ fn every_schema_that_compiles_has_a_valid_document() {
 #[test]
 fn walks_end_in_valid_documents() {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(1500));
-    let (mut finished, mut total) = (0, 0);
+    let mut finished = Floor::percent(99);
+    let mut compiled = Floor::percent(78);
     for (schema, mut rng) in schemas(1500) {
         for options in presets() {
-            let Ok(grammar) = compile(&compiler, &schema, &options) else { continue };
+            let Some(grammar) = compiled.count(compile(&compiler, &schema, &options).ok()) else {
+                continue;
+            };
             let (walker, validator) =
                 (Walker::new(&grammar, &schema), Validator::new(&schema).unwrap());
             for _ in 0..4 {
-                total += 1;
                 let walk = walker
                     .walk(&mut rng)
                     .unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
-                let Some(text) = walk else { continue };
-                finished += 1;
+                let Some(text) = finished.count(walk) else { continue };
                 assert_eq!(
                     validator.check(&text),
                     Ok(()),
@@ -125,18 +124,20 @@ fn walks_end_in_valid_documents() {
             }
         }
     }
-    assert!(finished * 100 >= total * 99, "only {finished} of {total} walks finished");
 }
 
 fn budgets_hold(vocabulary: Vocabulary, uses_oracle: bool, count: u64) {
     let compiler = GrammarCompiler::new(vocabulary);
     let mut faults = Vec::new();
+    let mut compiled = Floor::percent(78);
     for (schema, mut rng) in schemas(count) {
         let mut options = rng.choice(presets()).unwrap();
         if rng.u8(..4) == 0 {
             options.whitespace = [Whitespace::OneLine, Whitespace::Indent(2)][rng.usize(..2)];
         }
-        let Ok(grammar) = &compile(&compiler, &schema, &options) else { continue };
+        let Some(grammar) = &compiled.count(compile(&compiler, &schema, &options).ok()) else {
+            continue;
+        };
         let validator = Validator::new(&schema).unwrap();
         let walker = Stubborn { grammar, judge: &|text| validator.check(text), uses_oracle };
         let ample = if uses_oracle { 24 } else { rng.usize(40..200) };
@@ -158,9 +159,12 @@ fn masks_are_exact_under_a_budget() {
 
 fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, count: u64) {
     let compiler = GrammarCompiler::with_options(vocabulary, options);
+    let mut compiled = Floor::percent(78);
     for (schema, mut rng) in schemas(count) {
         for options in &presets() {
-            let Ok(grammar) = compile(&compiler, &schema, options) else { continue };
+            let Some(grammar) = compiled.count(compile(&compiler, &schema, options).ok()) else {
+                continue;
+            };
             let mut walker = Walker::new(&grammar, &schema);
             (walker.uses_oracle, walker.patience) = (true, 60);
             for _ in 0..4 {
@@ -264,8 +268,8 @@ fn with_layouts(base: &Vocabulary, is_split: bool) -> Vocabulary {
         let text = write(&document, rng.choice(LAYOUTS).unwrap()) + ")";
         let start = rng.usize(..text.len());
         let slice = text.bytes().skip(start).take(rng.usize(2..14));
-        let is_sign = |byte: &u8| byte.is_ascii_punctuation() || byte.is_ascii_whitespace();
-        slices.insert(Vec::from_iter(slice.take_while(|byte| !is_split || is_sign(byte))));
+        let is_punctuation = |byte: &u8| byte.is_ascii_punctuation() || byte.is_ascii_whitespace();
+        slices.insert(Vec::from_iter(slice.take_while(|byte| !is_split || is_punctuation(byte))));
     }
     tokens.extend(slices.into_iter().filter(|slice| slice.len() > 1));
     Vocabulary::builder(tokens).stop_tokens(base.stop_tokens().iter().copied()).build().unwrap()
@@ -274,10 +278,13 @@ fn with_layouts(base: &Vocabulary, is_split: bool) -> Vocabulary {
 #[test]
 fn a_layout_takes_the_valid_documents_as_a_serialiser_writes_them() {
     let compiler = GrammarCompiler::new(vocabularies::bytes());
+    let mut compiled = Floor::percent(78);
     for (schema, mut rng) in schemas(600) {
         let mut options = JsonOptions::spec();
         options.whitespace = rng.choice(LAYOUTS).unwrap();
-        let Ok(grammar) = compile(&compiler, &schema, &options) else { continue };
+        let Some(grammar) = compiled.count(compile(&compiler, &schema, &options).ok()) else {
+            continue;
+        };
         let validator = Validator::new(&schema).unwrap();
         for _ in 0..50 {
             let document = generate::document(&mut rng, 3);
@@ -293,7 +300,8 @@ fn a_layout_takes_the_valid_documents_as_a_serialiser_writes_them() {
 
 #[test]
 fn walks_under_a_layout_have_exact_masks_and_end_in_that_layout() {
-    let (mut finished, mut total) = (0, 0);
+    let mut finished = Floor::percent(80);
+    let mut compiled = Floor::percent(78);
     for (vocabulary, cache_bytes, count) in [
         (with_layouts(&vocabularies::byte_level(500), false), 1 << 26, 60),
         (with_layouts(&vocabularies::split_at_words(500), true), 1 << 26, 60),
@@ -309,15 +317,15 @@ fn walks_under_a_layout_have_exact_masks_and_end_in_that_layout() {
             if is_embedded {
                 constraint = Constraint::sequence([constraint, Constraint::literal(")")]);
             }
-            let Ok(grammar) = compiler.compile(&constraint) else { continue };
+            let Some(grammar) = compiled.count(compiler.compile(&constraint).ok()) else {
+                continue;
+            };
             let mut walker = Walker::new(&grammar, &schema);
             (walker.uses_oracle, walker.patience) = (true, 150);
             for _ in 0..4 {
-                total += 1;
                 let walk = walker.walk(&mut rng);
                 let walk = walk.unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
-                let Some(text) = walk else { continue };
-                finished += 1;
+                let Some(text) = finished.count(walk) else { continue };
                 let text = &text[..text.len() - usize::from(is_embedded)];
                 assert_eq!(Validator::new(&schema).unwrap().check(text), Ok(()), "{schema}");
                 let rewritten = write(&serde_json::from_slice(text).unwrap(), options.whitespace);
@@ -330,18 +338,18 @@ fn walks_under_a_layout_have_exact_masks_and_end_in_that_layout() {
             }
         }
     }
-    assert!(finished * 10 >= total * 8, "only {finished} of {total} walks finished");
 }
 
 #[test]
 fn a_byte_is_forced_exactly_when_nothing_else_can_come() {
     let compiler = GrammarCompiler::new(vocabularies::bytes());
+    let mut compiled = Floor::percent(78);
     for (schema, mut rng) in schemas(400) {
         let json = Constraint::json_schema(&schema.to_string(), &laid_out(&mut rng));
         let around =
             [Constraint::choice(["(", "(a", "[é"]), json.clone(), Constraint::regex("x?,y")];
         let constraint = if rng.bool() { json } else { Constraint::sequence(around) };
-        let Ok(grammar) = compiler.compile(&constraint) else { continue };
+        let Some(grammar) = compiled.count(compiler.compile(&constraint).ok()) else { continue };
         let mut matcher = GrammarMatcher::new(&grammar);
         while matcher.steps() < 80 && !matcher.is_stopped() {
             let forced = matcher.forced_bytes();

@@ -229,7 +229,7 @@ fn reasoning_ends_in_valid_calls() {
 }
 
 #[test]
-fn capped_blanks_have_exact_masks() {
+fn capped_whitespace_has_exact_masks() {
     for most in 0..3 {
         let mut options = JsonOptions::default();
         options.whitespace = Whitespace::AtMost(most);
@@ -245,7 +245,7 @@ fn capped_blanks_have_exact_masks() {
 fn tags_have_exact_masks() {
     let token = |text| json!({"type": "token", "token": text});
     let tag = |begin: Value, content: Value, end: Value| json!({"begin": begin, "content": content, "end": end});
-    let schema = |blanks| json!({"json_schema": schemas()["set"], "any_order": true, "max_whitespace_cnt": blanks});
+    let schema = |most| json!({"json_schema": schemas()["set"], "any_order": true, "max_whitespace_cnt": most});
     let text = json!({"type": "any_text", "excludes": ["<think>", "a"], "max_chars": 9});
     let open_xml = json!({"type": "qwen_xml_parameter", "json_schema": true});
     let few_tokens = json!({"type": "any_tokens", "max_tokens": 4});

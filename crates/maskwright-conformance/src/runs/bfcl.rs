@@ -20,7 +20,7 @@ pub fn run(folder: &Path) -> Fallible<bool> {
         }
     }
     let reports: Vec<_> = cases.par_iter().map(|case| check(case, &checker)).collect();
-    Ok(summarise("BFCL", &reports, 1.0))
+    Ok(summarise("bfcl", &reports))
 }
 
 /// Each tool is named in turn, so that one which is left out counts as refused.

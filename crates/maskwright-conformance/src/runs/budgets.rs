@@ -28,26 +28,32 @@ pub fn run(&Arguments { ref corpus, real, spec }: &Arguments) -> Fallible<bool> 
     let (_, options) = &presets()[usize::from(spec)];
     let reports = corpus
         .map(|name, group| walk_within_budgets(&compiler, name, &group["schema"], options))?;
-    Ok(summarise("Budgets", &Vec::from_iter(reports.into_iter().flatten()), 0.9))
+    let run = format!(
+        "budgets{}{}",
+        if real { " --real" } else { "" },
+        if spec { " --spec" } else { "" }
+    );
+    Ok(summarise(&run, &reports))
 }
 
-/// `None` if the schema does not compile.
 fn walk_within_budgets(
     compiler: &GrammarCompiler,
     name: String,
     schema: &Value,
     options: &JsonOptions,
-) -> Option<Report> {
+) -> Report {
     let (validator, text) = (Validator::new(schema), schema.to_string());
-    let grammar = &compiler.compile_json_schema(&text, options).ok()?;
+    let Ok(grammar) = &compiler.compile_json_schema(&text, options) else {
+        return (name, Outcome::Inconclusive, String::new());
+    };
     let judge = &|text: &[u8]| match validator.as_ref().map(|validator| validator.check(text)) {
         Some(Err(fault)) if !is_too_deep(&fault) => Err(fault),
         _ => Ok(()),
     };
     let walker = Stubborn { grammar, judge, uses_oracle: false };
-    Some(match walker.walk_all(256, &mut Rng::with_seed(text.len() as u64)) {
+    match walker.walk_all(256, &mut Rng::with_seed(text.len() as u64)) {
         Ok(()) if validator.is_none() => (name, Outcome::Inconclusive, String::new()),
         Ok(()) => (name, Outcome::Passed, String::new()),
         Err(fault) => (name, Outcome::Unsound, fault),
-    })
+    }
 }

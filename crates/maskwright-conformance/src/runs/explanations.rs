@@ -1,7 +1,8 @@
-//! Explains each MaskBench instance that is refused, and compares the places with those of the
-//! independent validator's errors. It fails if too few agree.
+//! Explains each MaskBench instance that is refused. The explanation of an invalid one must have the
+//! pointer and the keyword of one of the validator's errors, and that of a valid one must name the
+//! option of `default()` that rules it out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use jsonschema::ValidationError;
@@ -12,9 +13,7 @@ use serde_json::Value;
 
 use super::Fallible;
 use super::corpus::{Corpus, presets};
-
-/// The least share of invalid instances whose pointer and keyword must be those of one error.
-const LEAST_SHARE: f64 = 0.98;
+use super::report::{Outcome, Report, summarise};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,59 +24,43 @@ pub struct Arguments {
     all: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
-    /// One error has the same pointer and the same keyword.
-    Agrees,
-    /// One has the same pointer.
-    PointerAgrees,
-    Disagrees,
-    /// An instance that the validator accepts is refused by this option of `default()`.
-    ValidButFor(&'static str),
-    /// Such an instance is refused, and no option is named.
-    ValidAndUnnamed,
-}
-
-struct Report {
-    outcome: Outcome,
-    line: String,
+struct Explained {
+    report: Report,
+    is_invalid: bool,
     time: Duration,
 }
 
 /// An error's pointer into the instance, and the pointer of its keyword.
-type Places = BTreeSet<(String, String)>;
+type Locations = BTreeSet<(String, String)>;
 
 pub fn run(&Arguments { ref corpus, all }: &Arguments) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(0));
-    let reports = corpus.map(|name, group| check(&compiler, &name, group))?;
-
-    let (mut counts, mut times) = (BTreeMap::<Outcome, usize>::new(), Vec::new());
-    for Report { outcome, line, time } in reports.into_iter().flatten() {
-        if all || !matches!(outcome, Outcome::Agrees | Outcome::ValidButFor(_)) {
-            println!("{outcome:?}: {line}");
-        }
-        *counts.entry(outcome).or_default() += 1;
-        times.push((time, line));
+    let groups = corpus.map(|name, group| check(&compiler, &name, group))?;
+    let cases = Vec::from_iter(groups.into_iter().flatten());
+    if all {
+        cases.iter().for_each(|Explained { report, .. }| println!("{}: {}", report.0, report.2));
     }
-    let up_to = |last: Outcome| counts.range(..=last).map(|(_, count)| count).sum::<usize>();
-    let share = |last: Outcome| up_to(last) as f64 / up_to(Outcome::Disagrees) as f64;
+
+    let invalid = Vec::from_iter(cases.iter().filter(|it| it.is_invalid).map(|it| it.report.1));
+    let [pointer, keyword] = [Outcome::OtherKeyword, Outcome::Passed].map(|worst| {
+        100.0 * invalid.iter().filter(|&&it| it <= worst).count() as f64 / invalid.len() as f64
+    });
     println!(
-        "Of {} invalid instances, the pointer agrees for {:.2}%, and the keyword too for {:.2}%: {counts:?}",
-        up_to(Outcome::Disagrees),
-        100.0 * share(Outcome::PointerAgrees),
-        100.0 * share(Outcome::Agrees),
+        "Of {} invalid instances, the pointer agrees for {pointer:.2}%, and the keyword too for {keyword:.2}%",
+        invalid.len(),
     );
+    let mut times = Vec::from_iter(cases.iter().map(|case| (case.time, &case.report.0)));
     times.sort();
     let at =
         |percent: usize| times.get(times.len().saturating_sub(1) * percent / 100).map(|at| at.0);
     let [median, slow, slowest] = [50, 99, 100].map(|percent| at(percent).unwrap_or_default());
     println!("An explanation takes {median:.1?} (median), {slow:.1?} (p99), {slowest:.1?} (most)");
-    times.last().inspect(|(_, line)| println!("The slowest is {line}"));
-    Ok(share(Outcome::Agrees) >= LEAST_SHARE)
+    times.last().inspect(|(_, name)| println!("The slowest is {name}"));
+    Ok(summarise("explanations", &Vec::from_iter(cases.into_iter().map(|case| case.report))))
 }
 
 /// Explains a schema's invalid instances under `spec()`, and its valid ones under `default()`.
-fn check(compiler: &GrammarCompiler, name: &str, group: &Value) -> Vec<Report> {
+fn check(compiler: &GrammarCompiler, name: &str, group: &Value) -> Vec<Explained> {
     let [(_, generation), (_, spec)] = presets();
     let compile = |options| compiler.compile_json_schema(&group["schema"].to_string(), &options);
     let validator = jsonschema::options().should_validate_formats(true).build(&group["schema"]);
@@ -86,17 +69,18 @@ fn check(compiler: &GrammarCompiler, name: &str, group: &Value) -> Vec<Report> {
         return Vec::new();
     };
     let report = |(index, test): (usize, &Value)| {
-        let mut places = Places::new();
-        validator.iter_errors(&test["data"]).for_each(|error| gather(&error, &mut places));
+        let mut locations = Locations::new();
+        validator.iter_errors(&test["data"]).for_each(|error| gather(&error, &mut locations));
         let (text, started) = (test["data"].to_string(), Instant::now());
-        let explanation = explain(if places.is_empty() { &generation } else { &spec }, &text)?;
+        let explanation = explain(if locations.is_empty() { &generation } else { &spec }, &text)?;
         let time = started.elapsed();
-        let outcome = judge(&explanation, &places);
-        let mut line = format!("{name} {index}: {explanation}");
-        if matches!(outcome, Outcome::PointerAgrees | Outcome::Disagrees) {
-            line += &format!("\n    the validator has {:.600}", format!("{places:?}"));
+        let outcome = judge(&explanation, &locations);
+        let mut details = explanation.to_string();
+        if outcome != Outcome::Passed {
+            details += &format!("\n    the validator has {locations:?}");
         }
-        Some(Report { outcome, line, time })
+        let report = (format!("{name} {index}"), outcome, details);
+        Some(Explained { report, is_invalid: !locations.is_empty(), time })
     };
     group["tests"].as_array().into_iter().flatten().enumerate().filter_map(report).collect()
 }
@@ -109,27 +93,28 @@ fn explain(grammar: &CompiledGrammar, text: &str) -> Option<Explanation> {
     }
 }
 
-/// An error's places, and those of the errors that it is made of.
-fn gather(error: &ValidationError, places: &mut Places) {
-    places.insert((error.instance_path().to_string(), error.schema_path().to_string()));
+/// An error's locations, and those of the errors that it is made of.
+fn gather(error: &ValidationError, locations: &mut Locations) {
+    locations.insert((error.instance_path().to_string(), error.schema_path().to_string()));
     match error.kind() {
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            context.iter().flatten().for_each(|inner| gather(inner, places))
+            context.iter().flatten().for_each(|inner| gather(inner, locations))
         }
-        Kind::PropertyNames { error } => gather(error, places),
+        Kind::PropertyNames { error } => gather(error, locations),
         _ => {}
     }
 }
 
-fn judge(explanation: &Explanation, places: &Places) -> Outcome {
+fn judge(explanation: &Explanation, locations: &Locations) -> Outcome {
     let pointer = explanation.pointer.clone().unwrap_or_default();
     let keyword = explanation.location.clone().unwrap_or_default().pointer;
-    let mut keywords = places.iter().filter(|(at, _)| *at == pointer).map(|(_, at)| at).peekable();
+    let mut keywords =
+        locations.iter().filter(|(at, _)| *at == pointer).map(|(_, at)| at).peekable();
     match explanation.cause {
-        Cause::JsonOption(name) if places.is_empty() => Outcome::ValidButFor(name),
-        _ if places.is_empty() => Outcome::ValidAndUnnamed,
-        _ if keywords.peek().is_none() => Outcome::Disagrees,
-        _ if keywords.any(|other| *other == keyword) => Outcome::Agrees,
-        _ => Outcome::PointerAgrees,
+        Cause::JsonOption(_) if locations.is_empty() => Outcome::Passed,
+        _ if locations.is_empty() => Outcome::RejectedValid,
+        _ if keywords.peek().is_none() => Outcome::OtherPointer,
+        _ if keywords.any(|other| *other == keyword) => Outcome::Passed,
+        _ => Outcome::OtherKeyword,
     }
 }

@@ -1,5 +1,7 @@
-//! Measures jump-forward on MaskBench with OpenAI's 100k tokenizer. It fails if, under a
-//! fixed layout, fewer than 99% of the forced spans are the tokenizer's own tokens.
+//! Measures jump-forward on MaskBench with OpenAI's 100k tokenizer. A schema fails if, under any
+//! layout, a forced span of one of its instances is not the tokenizer's own tokens.
+
+use std::collections::BTreeMap;
 
 use maskwright::{
     CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions, PropertyOrder, Whitespace,
@@ -9,6 +11,7 @@ use serde_json::Value;
 
 use super::Fallible;
 use super::corpus::Corpus;
+use super::report::{Outcome, summarise};
 
 /// Replays each valid instance as an engine would write it: the forced tokens, one token from the
 /// model, and so on. An instance that the options rule out, as by its order of keys, is left out.
@@ -43,12 +46,19 @@ pub fn run(&Arguments { ref corpus, verbose }: &Arguments) -> Fallible<bool> {
 
     println!("| Whitespace | Order | Instances | Tokens | Forced | Spans | The tokenizer's own |");
     println!("|---|---|---|---|---|---|---|");
-    let mut is_good = true;
+    // For each schema, how many of its spans are not the tokenizer's own.
+    let mut misses = BTreeMap::<String, usize>::new();
     for (whitespace, order) in SETTINGS {
         let mut options = JsonOptions::default();
         (options.whitespace, options.property_order) = (whitespace, order);
-        let replays = corpus.map(|_, group| replay_group(group, &compiler, &options, verbose))?;
-        let replays = Vec::from_iter(replays.into_iter().flatten());
+        let groups =
+            corpus.map(|name, group| (name, replay_group(group, &compiler, &options, verbose)))?;
+        let mut replays = Vec::new();
+        for (name, group) in groups {
+            *misses.entry(name).or_default() +=
+                group.iter().map(|r| r.spans - r.own_spans).sum::<usize>();
+            replays.extend(group);
+        }
         let sum = |count: fn(&Replay) -> usize| replays.iter().map(count).sum::<usize>();
         let (tokens, spans, own) = (sum(|r| r.tokens), sum(|r| r.spans), sum(|r| r.own_spans));
         println!(
@@ -57,9 +67,15 @@ pub fn run(&Arguments { ref corpus, verbose }: &Arguments) -> Fallible<bool> {
             100.0 * sum(|r| r.forced_tokens) as f64 / tokens as f64,
             100.0 * own as f64 / spans as f64,
         );
-        is_good &= whitespace == Whitespace::Bounded || spans > 0 && own * 100 >= spans * 99;
+        if spans == 0 {
+            return Err("no token was forced".into());
+        }
     }
-    Ok(is_good)
+    let reports = misses.into_iter().map(|(name, count)| {
+        let outcome = if count == 0 { Outcome::Passed } else { Outcome::OtherTokens };
+        (name, outcome, format!("{count} spans"))
+    });
+    Ok(summarise("jump-forward", &Vec::from_iter(reports)))
 }
 
 /// Replays the valid instances of `{schema, tests: [{valid, data}]}`.

@@ -12,11 +12,19 @@ use super::report::{Outcome, Report, summarise};
 
 pub fn check_maskbench(corpus: &Corpus) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(1000));
-    Ok(summarise(
-        "MaskBench",
-        &corpus.map(|name, group| check_group(&compiler, name, group))?,
-        0.99,
-    ))
+    let reports = corpus.map(|name, group| {
+        let (name, outcome, details) = check_group(&compiler, name, group);
+        let schema = group["schema"].to_string();
+        // The other runs skip a schema that either preset refuses, so both must be judged here.
+        let refusal = |options| compiler.compile_json_schema(&schema, &options).err();
+        match refusal(JsonOptions::default()).filter(|_| refusal(JsonOptions::spec()).is_none()) {
+            Some(error) if outcome == Outcome::Passed => {
+                (name, Outcome::Refused, format!("under default(): {error}"))
+            }
+            _ => (name, outcome, details),
+        }
+    })?;
+    Ok(summarise("maskbench", &reports))
 }
 
 /// The suite also has folders for draft 3, which is refused, and for the next draft.
@@ -31,9 +39,13 @@ const DRAFTS: [(&str, &str); 5] = [
 pub fn check_suite(folder: &Path) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(1000));
     let (tests, mut verdicts) = (folder.join("tests"), Vec::new());
-    for (draft, meta_schema) in DRAFTS.into_iter().filter(|(draft, _)| tests.join(draft).is_dir()) {
-        let reports = check_draft(&compiler, &tests.join(draft), meta_schema)?;
-        verdicts.push(summarise(draft, &reports, 0.95));
+    for (draft, meta_schema) in DRAFTS {
+        if tests.join(draft).is_dir() {
+            let reports = check_draft(&compiler, &tests.join(draft), meta_schema)?;
+            verdicts.push(summarise(draft, &reports));
+        } else {
+            println!("{draft}: NOT RUN, since {} lacks it", tests.display());
+        }
     }
     if verdicts.is_empty() {
         return Err(format!("{} holds no draft's folder, such as draft7", tests.display()).into());

@@ -1,7 +1,6 @@
 //! Runs `maskwright sample` on each MaskBench schema, and gives the outputs to the independent
 //! validator. It fails if one is invalid, or if a schema that compiles gives none.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,6 +12,7 @@ use serde_json::Value;
 
 use super::Fallible;
 use super::corpus::Corpus;
+use super::report::{Outcome, Report, summarise};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,47 +25,35 @@ pub struct Arguments {
     show: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
-    Valid,
-    /// The schema does not compile, or the validator cannot read it or does not know its `nullable`.
-    Unjudged,
-    Failed,
-}
-
 pub fn run(arguments: &Arguments) -> Fallible<bool> {
-    let outcomes = arguments.corpus.map(|name, group| judge(&name, &group["schema"], arguments))?;
-    let outcomes = outcomes.into_iter().collect::<Fallible<Vec<_>>>()?;
-    let mut counts = BTreeMap::new();
-    outcomes.iter().for_each(|outcome| *counts.entry(outcome).or_insert(0) += 1);
-    println!("{} schemas, 3 samples each: {counts:?}", outcomes.len());
-    Ok(!outcomes.contains(&Outcome::Failed))
+    let reports = arguments.corpus.map(|name, group| -> Fallible<Report> {
+        let (outcome, details) = judge(&name, &group["schema"], arguments)?;
+        Ok((name, outcome, details))
+    })?;
+    Ok(summarise("samples", &reports.into_iter().collect::<Fallible<Vec<_>>>()?))
 }
 
-fn judge(name: &str, schema: &Value, arguments: &Arguments) -> Fallible<Outcome> {
-    let text = schema.to_string();
-    let fail = |fault: String| {
-        println!("{name}: {fault}");
-        Ok(Outcome::Failed)
-    };
+fn judge(name: &str, schema: &Value, arguments: &Arguments) -> Fallible<(Outcome, String)> {
+    let (text, inconclusive) = (schema.to_string(), Ok((Outcome::Inconclusive, String::new())));
     let report = sample(&arguments.command, &text)?;
     let Some(samples) = report["samples"].as_array() else {
         return match GrammarChecker::new().check_json_schema(&text, &JsonOptions::default()) {
-            Ok(()) => fail(report.to_string()),
-            Err(_) => Ok(Outcome::Unjudged),
+            Ok(()) => Ok((Outcome::Refused, report.to_string())),
+            Err(_) => inconclusive,
         };
     };
     let samples = Vec::from_iter(samples.iter().filter_map(Value::as_str));
     if arguments.show {
         println!("{name}\n{}", samples[0]);
     }
-    let Some(validator) = Validator::new(schema) else { return Ok(Outcome::Unjudged) };
+    let Some(validator) = Validator::new(schema) else { return inconclusive };
     match samples.iter().try_for_each(|sample| validator.check(sample.as_bytes())) {
-        Ok(()) => Ok(Outcome::Valid),
+        Ok(()) => Ok((Outcome::Passed, String::new())),
+        // The validator does not know OpenAPI's `nullable`.
         Err(fault) if fault.starts_with("null ") && text.contains("\"nullable\":true") => {
-            Ok(Outcome::Unjudged)
+            inconclusive
         }
-        Err(fault) => fail(fault),
+        Err(fault) => Ok((Outcome::Unsound, fault)),
     }
 }
 

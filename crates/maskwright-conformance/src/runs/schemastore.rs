@@ -11,8 +11,6 @@ use super::Fallible;
 use super::corpus::{Corpus, json_files, name_of, read};
 use super::report::{Outcome, summarise};
 
-const MOST_REFUSED: usize = 3;
-
 /// Where a schema with no identifier is served.
 const HOME: &str = "https://json.schemastore.org/";
 
@@ -37,9 +35,7 @@ pub fn run(corpus: &Corpus) -> Fallible<bool> {
             (name, outcome, details)
         };
         let reports: Vec<_> = paths.par_iter().map(|path| check(name_of(path))).collect();
-        summarise(&format!("SchemaStore, {preset}"), &reports, 0.0);
-        let refused = reports.iter().filter(|(_, outcome, _)| *outcome == Outcome::Refused);
-        has_passed &= refused.count() <= MOST_REFUSED;
+        has_passed &= summarise(&format!("schemastore, {preset}"), &reports);
     }
     Ok(has_passed)
 }

@@ -107,11 +107,11 @@ fn serve(compiler: &GrammarCompiler, number: usize) -> u64 {
             (first..mask.len()).chain(0..first).filter(|&word| mask[word] != 0).map(|word| {
                 32 * word as u32 + (mask[word].rotate_right(turn).trailing_zeros() + turn) % 32
             });
-        // Most tokens between values are blanks, which would keep the walk at its start.
-        let is_blank = |&token: &u32| {
+        // Most tokens between values are whitespace, which would keep the walk at its start.
+        let is_whitespace = |&token: &u32| {
             vocabulary.token_bytes(token).unwrap_or_default().trim_ascii().is_empty()
         };
-        let token = tokens.clone().find(|token| !is_blank(token)).or(tokens.clone().next());
+        let token = tokens.clone().find(|token| !is_whitespace(token)).or(tokens.clone().next());
         token.map(|token| matcher.accept_token(token).is_ok()).hash(&mut digest);
     }
     digest.finish()

@@ -14,20 +14,22 @@ pub fn validate(corpus: &Corpus, walks: u64) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(1000));
     let reports =
         corpus.map(|name, group| walk_schema(&compiler, name, &group["schema"], walks))?;
-    Ok(summarise("Walks", &reports.concat(), 0.9))
+    Ok(summarise("walks", &reports.concat()))
 }
 
 pub fn compare_masks(corpus: &Corpus, one_in: u32) -> Fallible<bool> {
     let compiler = GrammarCompiler::new(vocabularies::cl100k());
     let reports = corpus.map(|name, group| check_masks(&compiler, name, group, one_in))?;
-    Ok(summarise("Masks", &reports, 1.0))
+    Ok(summarise("masks", &reports))
 }
 
 fn check_masks(compiler: &GrammarCompiler, name: String, group: &Value, one_in: u32) -> Report {
     let schema = group["schema"].to_string();
     let mut rng = Rng::with_seed(schema.len() as u64);
     for options in [JsonOptions::default(), JsonOptions::spec()] {
-        let Ok(grammar) = compiler.compile_json_schema(&schema, &options) else { continue };
+        let Ok(grammar) = compiler.compile_json_schema(&schema, &options) else {
+            return (name, Outcome::Inconclusive, String::new());
+        };
         for test in group["tests"].as_array().into_iter().flatten().take(3) {
             let text =
                 if rng.bool() { test["data"].to_string() } else { format!("{:#}", test["data"]) };
@@ -49,6 +51,7 @@ fn walk_schema(
     let mut reports = Vec::new();
     for (preset, options) in presets() {
         let Ok(grammar) = compiler.compile_json_schema(&schema.to_string(), &options) else {
+            reports.push((format!("{name} {preset}"), Outcome::Inconclusive, String::new()));
             continue;
         };
         let walker = Walker::new(&grammar, schema);

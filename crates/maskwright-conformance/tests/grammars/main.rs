@@ -10,7 +10,7 @@ use maskwright::{
     Precompute, Vocabulary,
 };
 use maskwright_conformance::stubborn::Stubborn;
-use maskwright_conformance::{completes, seeds, vocabularies, with_caches};
+use maskwright_conformance::{Floor, completes, seeds, vocabularies, with_caches};
 
 use self::grammar::Grammar;
 use self::pattern::Pattern;
@@ -130,10 +130,11 @@ fn grammars_agree_with_a_naive_recogniser() {
 #[test]
 fn walks_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(shortened(&vocabularies::byte_level(300)));
+    let mut compiled = Floor::percent(90);
     for mut rng in seeds(100).map(Rng::with_seed) {
         for case in [Case::regex, Case::choice, Case::small_grammar] {
             let case = case(&mut rng);
-            let Some(grammar) = &case.compile(&compiler) else { continue };
+            let Some(grammar) = &compiled.count(case.compile(&compiler)) else { continue };
             let judge = &|text: &[u8]| match str::from_utf8(text).is_ok_and(&case.accepts) {
                 true => Ok(()),
                 false => Err("the text is not valid".to_owned()),
@@ -159,17 +160,15 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, coun
     let whole = GrammarCompiler::with_options(vocabulary, options);
     let kinds: [(Generator, _); 3] =
         [(Case::regex, &whole), (Case::choice, &whole), (Case::small_grammar, &short)];
-    let (mut finished, mut total) = (0, 0);
+    let mut finished = Floor::percent(80);
+    let mut compiled = Floor::percent(90);
     for mut rng in seeds(count).map(Rng::with_seed) {
         for (case, compiler) in kinds {
             let case = case(&mut rng);
-            let Some(grammar) = case.compile(compiler) else { continue };
-            finished += (0..3).filter_map(|_| case.walk(&grammar, &mut rng)).count();
-            total += 3;
+            let Some(grammar) = compiled.count(case.compile(compiler)) else { continue };
+            (0..3).for_each(|_| _ = finished.count(case.walk(&grammar, &mut rng)));
         }
     }
-    println!("{finished} of {total} walks finished");
-    assert!(finished * 10 > total * 8, "too few walks finished");
 }
 
 #[test]

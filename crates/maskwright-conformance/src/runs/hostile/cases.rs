@@ -152,7 +152,7 @@ const GRAMMARS: &[Named] = &[
     ("grammar: counts of counts", || grammar(Ebnf, format!("root ::= {}", nest("(", "root? [a]", "){2,18446744073709551614}", 90)))),
     ("grammar: 5,000 patterns at once", || grammar(Ebnf, format!("root ::= {}\n{}", repeat("r@", 5000, "|"), repeat(r#"r@ ::= ([^e] | "e" [^t])* "x@""#, 5000, "\n")))),
     ("grammar: 5,000 schemas at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"type": "string", "pattern": "^([^e]|e[^t])*x@$"}"#, 4000, "|"))).writing(r#""some more words"#.into())),
-    ("grammar: 2,000 long endings at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"type": "array", "minItems": 10@}"#, 2000, "|"))).writing("[1,".into())),
+    ("grammar: 2,000 long completions at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"type": "array", "minItems": 10@}"#, 2000, "|"))).writing("[1,".into())),
     ("grammar: 500,000 literals", || grammar(Gbnf, format!("root ::= ({})+", repeat(r#""@""#, 500_000, "|")))),
     ("grammar: 16 MB of empty alternatives", || grammar(Gbnf, format!("root ::= {}", "|".repeat(HUGE)))),
     ("grammar: 16 MB of one class", || grammar(Gbnf, format!("root ::= [{}]", "ace".repeat(HUGE / 3)))),
@@ -223,7 +223,7 @@ const OUTPUTS: &[Named] = &[
     ("output: 10,000 levels of 50,000 rules", || rules(r#"r@ ::= r@+ "," | "[" r0 "]""#, 50_000, &format!("s0\n{}\ns9999 ::= [b]", repeat(r#"s@ ::= "(" (s@+ | r0) ")""#, 9999, "\n"))).writing("(".repeat(9999))),
     ("output: 10,000 levels of 5,000 counts", || members(r#""anyOf": [ALL]"#, list(r##"{"items": {"$ref": "#"}, "maxItems": 10000@}"##, 5000)).writing("[".repeat(10_000))),
     ("output: 10,000 levels in 500 schemas at once", || grammar(Lark, format!("start: {}", repeat(r#"%json {"maxItems": 1@}"#, 500, "|"))).writing("[".repeat(10_000))),
-    ("output: 64 readings of 5,000 choices side by side", || side_by_side("a".repeat(DEEP))),
+    ("output: 64 parses of 5,000 choices side by side", || side_by_side("a".repeat(DEEP))),
     ("output: the same, joined now and then", || side_by_side(("a".repeat(128) + "!").repeat(1000))),
     ("output: 10,000 items under 5,000 counts", || members(r#""anyOf": [ALL]"#, list(r#"{"items": {"minimum": -@}, "maxItems": 10000@}"#, 5000)).writing(format!("[{}", "1,".repeat(10_000)))),
     ("output: 3,000 steps among 50,000 rules", || rules(r#"r@ ::= r@+ "," | "[" r0 "]""#, 50_000, &format!("[b] | \"!\" s0\n{}\ns3000 ::= [b]", repeat(r#"s@ ::= " a" s@+ | r0"#, 3000, "\n"))).writing(format!("!{}", " a".repeat(3000)))),
@@ -307,7 +307,7 @@ fn ambiguous(text: &str, piece: &str) -> Case {
     grammar(Ebnf, text.into()).writing(piece.repeat(2000 / piece.len()))
 }
 
-/// Each `a` opens a level in one of 64 readings, by turns. A `!` joins them.
+/// Each `a` opens a level in one of 64 parses, by turns. A `!` joins them.
 fn side_by_side(output: String) -> Case {
     let ways = Vec::from_iter((1..=64).map(|n| format!(r#""{}" x "p{n}""#, "a".repeat(n))));
     let (ways, turn) = (ways.join("|"), "a".repeat(64));

@@ -141,9 +141,9 @@ impl Run {
     }
 }
 
-fn same<T: PartialEq + std::fmt::Debug>(found: &T, expected: &T, place: &str) -> Fallible {
+fn same<T: PartialEq + std::fmt::Debug>(found: &T, expected: &T, location: &str) -> Fallible {
     if found == expected {
         return Ok(());
     }
-    Err(format!("found {found:?} {place}, and expected {expected:?}").into())
+    Err(format!("found {found:?} {location}, and expected {expected:?}").into())
 }
