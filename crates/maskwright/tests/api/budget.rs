@@ -1,14 +1,11 @@
 //! Token budgets and completions. The conformance crate walks generated constraints with them.
 
 use maskwright::{
-    CompiledGrammar, Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions,
-    Limit, MatchError, Vocabulary, Whitespace,
+    CompiledGrammar, Constraint, GrammarMatcher, JsonOptions, Limits, MatchError, Vocabulary,
+    Whitespace,
 };
 
-use crate::support::{
-    COMPILER, OTHER_STOP, SPECIAL, STOP, allowed, changed, compile, compiler_with, completes,
-    presets, start, token,
-};
+use crate::support::*;
 
 const TICKET: &str = r#"{"type": "object", "required": ["title", "done"], "properties": {
     "title": {"type": "string"}, "done": {"type": "boolean"},
@@ -49,8 +46,7 @@ fn ramble(matcher: &mut GrammarMatcher, favourite: u8) -> String {
 
 #[track_caller]
 fn completion(grammar: &CompiledGrammar, text: &[u8]) -> String {
-    let mut matcher = GrammarMatcher::new(grammar);
-    matcher.accept_bytes(text).unwrap();
+    let mut matcher = after_bytes(GrammarMatcher::new(grammar), text);
     let completion = matcher.completion().unwrap();
     matcher.accept_tokens(&matcher.completion_tokens().unwrap()).unwrap();
     assert!(matcher.is_stopped());
@@ -61,13 +57,10 @@ fn completion(grammar: &CompiledGrammar, text: &[u8]) -> String {
 /// budget up. The vocabulary also has `pieces`.
 #[track_caller]
 fn check_masks(constraint: &Constraint, pieces: &[&str], text: &str) {
-    let pieces = ["</s>", "<end>"].iter().chain(pieces).map(|&piece| piece.into());
-    let tokens = (0..=255).map(|byte| vec![byte]).chain(pieces).collect();
-    let vocabulary = Vocabulary::builder(tokens).stop_tokens([STOP, OTHER_STOP]).build().unwrap();
-    let grammar = GrammarCompiler::new(vocabulary).compile(constraint).unwrap();
+    let vocabulary = bytes_and(&[&["</s>", "<end>"], pieces].concat());
+    let compiler = compiler_for(vocabulary.stop_tokens([STOP, OTHER_STOP]));
     for length in 0..=text.len() {
-        let mut matcher = GrammarMatcher::new(&grammar);
-        matcher.accept_bytes(&text.as_bytes()[..length]).unwrap();
+        let mut matcher = after_bytes(start_on(&compiler, constraint), &text.as_bytes()[..length]);
         for budget in (needed(&matcher)..).take(24) {
             matcher.set_token_budget(budget).unwrap();
             allowed(&mut matcher);
@@ -128,7 +121,7 @@ fn masks_are_exact_where_a_token_ends_a_string_that_later_ones_must_differ_from(
             r#"[{},{"a":0},{""#,
         ),
     ] {
-        check_masks(&Constraint::json_schema(schema, &JsonOptions::spec()), &pieces, text);
+        check_masks(&spec_schema(schema), &pieces, text);
     }
 }
 
@@ -136,8 +129,7 @@ fn masks_are_exact_where_a_token_ends_a_string_that_later_ones_must_differ_from(
 fn a_token_that_splits_a_character_needs_room_for_its_rest() {
     let tokens = [&b"ab"[..], b"a\xC3\xA9", b"ab\xC3\xA9", b"b\xC3\xA9\xC3", b"b\xC3\xA9\xE5"];
     let tokens = (0..=255).map(|byte| vec![byte]).chain(tokens.map(Vec::from)).collect();
-    let compiler =
-        GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap());
+    let compiler = compiler_for(Vocabulary::builder(tokens).stop_tokens([0]));
     let grammar = compiler.compile_json_schema(r#"{"type": "string"}"#, &JsonOptions::default());
     for (budget, last) in [(3, 34), (4, 258), (5, 259), (6, 260)] {
         let mut matcher = within(grammar.as_ref().unwrap(), budget, "\"");
@@ -148,7 +140,7 @@ fn a_token_that_splits_a_character_needs_room_for_its_rest() {
 #[test]
 fn a_token_gets_no_ending_from_a_reading_that_refuses_it() {
     let options = JsonOptions::default();
-    let short = Constraint::json_schema(r#"{"type": "string", "maxLength": 2}"#, &options);
+    let short = json_schema(r#"{"type": "string", "maxLength": 2}"#);
     let long = Constraint::regex(r#""a*"0{9}"#);
     check_masks(&Constraint::one_of([short, long]), &["aaa"], r#""aa"#);
 
@@ -247,7 +239,7 @@ fn endings_avoid_a_sequences_own_stop_tokens() {
 
 #[test]
 fn reasoning_ends_in_time_for_the_answer() {
-    let answer = Constraint::json_schema(r#"{"const": [12]}"#, &JsonOptions::default());
+    let answer = json_schema(r#"{"const": [12]}"#);
     let parts = [Constraint::text_until("<pad>"), answer];
     let mut matcher = within(&COMPILER.compile(&Constraint::sequence(parts)).unwrap(), 9, "hmmm");
     assert_eq!(allowed(&mut matcher), [SPECIAL]);
@@ -257,19 +249,16 @@ fn reasoning_ends_in_time_for_the_answer() {
 
 #[test]
 fn a_marker_that_stops_needs_no_other_stop_token() {
-    let grammar = Constraint::grammar(r#"root ::= [a-z]+ "<end>""#, GrammarSyntax::Gbnf);
-    let matcher = GrammarMatcher::new(&COMPILER.compile(&grammar).unwrap());
+    let grammar = gbnf(r#"root ::= [a-z]+ "<end>""#);
+    let matcher = start(&grammar);
     assert_eq!(matcher.completion_tokens().unwrap(), [97, OTHER_STOP]);
     assert_eq!((needed(&matcher), matcher.completion().unwrap()), (2, b"a<end>".to_vec()));
 }
 
 #[test]
 fn deep_text_is_closed_in_time() {
-    let brackets = Constraint::grammar(r#"root ::= "(" root ")" | "x""#, GrammarSyntax::Gbnf);
-    let arrays = Constraint::json_schema(
-        r##"{"type": "array", "items": {"$ref": "#"}}"##,
-        &JsonOptions::default(),
-    );
+    let brackets = gbnf(r#"root ::= "(" root ")" | "x""#);
+    let arrays = json_schema(r##"{"type": "array", "items": {"$ref": "#"}}"##);
     for (constraint, opener) in [(brackets, b'('), (arrays, b'[')] {
         let mut matcher = within(&COMPILER.compile(&constraint).unwrap(), 300, "");
         let text = ramble(&mut matcher, opener);
@@ -341,7 +330,7 @@ fn completions_are_short() {
 fn each_schema_of_a_grammar_is_finished_by_its_own_rules() {
     let object = |keys: &str, remark: &str| {
         let schema = format!(r#"{{"type": "object", "required": {keys}}}"#);
-        let object = Constraint::json_schema(&schema, &JsonOptions::default());
+        let object = json_schema(&schema);
         Constraint::sequence([object, Constraint::literal(remark)])
     };
     let (one, two) = (object(r#"["a"]"#, " and a long remark"), object(r#"["a", "b"]"#, "."));
@@ -353,13 +342,13 @@ fn each_schema_of_a_grammar_is_finished_by_its_own_rules() {
 
 #[test]
 fn a_completion_past_a_limit_is_an_error() {
-    let compiler = compiler_with(|options| options.limits.step_work = 2_000);
-    let ambiguous = Constraint::grammar(r#"root ::= root root | "a" | "ab""#, GrammarSyntax::Gbnf);
-    let mut matcher = GrammarMatcher::new(&compiler.compile(&ambiguous).unwrap());
+    let compiler = limited(Limits::default().step_work(2_000));
+    let ambiguous = gbnf(r#"root ::= root root | "a" | "ab""#);
+    let mut matcher = start_on(&compiler, &ambiguous);
     while matcher.accept_token(97).is_ok() && matcher.can_stop() {
         assert_eq!(matcher.completion(), Ok(Vec::new()));
     }
-    assert_eq!(matcher.completion(), Err(MatchError::LimitExceeded(Limit::StepWork)));
+    assert_eq!(matcher.completion(), Err(TOO_MUCH_WORK));
 }
 
 #[test]
@@ -371,39 +360,31 @@ fn a_number_that_is_too_large_is_finished_by_an_exponent() {
 
 #[test]
 fn a_completion_keeps_the_layout() {
-    let indented =
-        changed(JsonOptions::default(), |options| options.whitespace = Whitespace::Indent(1));
+    let indented = JsonOptions::default().whitespace(Whitespace::Indent(1));
     let completion = completion(&compile(TICKET, &indented), b"{");
     assert_eq!(completion, r#"\n "title": "",\n "done": true\n}"#);
 }
 
 #[test]
 fn narrowing_among_many_unique_numbers_is_too_much_work() {
-    let compiler = compiler_with(|options| options.limits.step_work = 20_000);
+    let compiler = limited(Limits::default().step_work(20_000));
     let schema = r#"{"type": "array", "uniqueItems": true, "minItems": 150}"#;
     let grammar = compiler.compile_json_schema(schema, &JsonOptions::default()).unwrap();
     let mut matcher = within(&grammar, 650, "[");
-    let filled = matcher.fill_next_token_bitmask(&mut vec![0; compiler.vocabulary().mask_words()]);
-    assert_eq!(filled, Err(MatchError::LimitExceeded(Limit::StepWork)));
+    assert_eq!(next_mask(&mut matcher), Err(TOO_MUCH_WORK));
 }
 
 #[test]
 fn what_cannot_be_written_is_an_error() {
     let huge = compile(r#"{"type": "array", "minItems": 1000000000}"#, &JsonOptions::default());
-    let past_limit = MatchError::LimitExceeded(Limit::StepWork);
-    assert_eq!(GrammarMatcher::new(&huge).set_token_budget(100), Err(past_limit.clone()));
-    assert_eq!(GrammarMatcher::new(&huge).completion(), Err(past_limit.clone()));
-    assert_eq!(within(&huge, usize::MAX, "[").completion(), Err(past_limit));
 
-    let tokens = ["", "n", "u"].map(Vec::from).to_vec();
-    let compiler =
-        GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap());
-    let null =
-        compiler.compile_json_schema(r#"{"type": "null"}"#, &JsonOptions::default()).unwrap();
-    assert_eq!(
-        GrammarMatcher::new(&null).set_token_budget(9),
-        Err(MatchError::VocabularyLacksByte)
-    );
+    assert_eq!(GrammarMatcher::new(&huge).set_token_budget(100), Err(TOO_MUCH_WORK));
+    assert_eq!(GrammarMatcher::new(&huge).completion(), Err(TOO_MUCH_WORK));
+    assert_eq!(within(&huge, usize::MAX, "[").completion(), Err(TOO_MUCH_WORK));
+
+    let compiler = compiler_for(only(&["", "n", "u"]));
+    let mut null = start_on(&compiler, &json_schema(r#"{"type": "null"}"#));
+    assert_eq!(null.set_token_budget(9), Err(MatchError::VocabularyLacksByte));
 }
 
 /// What an engine reports for a model that wants to write `text`, and follows the budget once that
@@ -428,24 +409,23 @@ fn overridden(
 
 #[test]
 fn an_override_names_the_values_that_were_cut_or_made_up() {
-    let schema = |text| Constraint::json_schema(text, &JsonOptions::default());
     let amount = r#"{"properties": {"amount": {"type": "integer"}}, "required": ["amount"]}"#;
     let claim = r#"{"type": "object", "required": ["why", "verdict"], "properties": {
         "why": {"type": "string"}, "verdict": {"enum": ["investigate", "approve"]}}}"#;
-    let number = schema(r#"{"type": "integer"}"#);
+    let number = json_schema(r#"{"type": "integer"}"#);
     let two = Constraint::sequence([number.clone(), Constraint::literal(";"), number.clone()]);
     let cases: [(_, _, _, _, &[&str]); 8] = [
-        (schema(amount), 13, r#"{"amount":1284500}"#, r#"{"amount":1}"#, &["0#/amount"]),
+        (json_schema(amount), 13, r#"{"amount":1284500}"#, r#"{"amount":1}"#, &["0#/amount"]),
         (
-            schema(claim),
+            json_schema(claim),
             33,
             r#"{"why":"it is a fraud","verdict":"investigate"}"#,
             r#"{"why":"it i","verdict":"approve"}"#,
             &["0#/why", "0#/verdict"],
         ),
-        (schema("{}"), 12, r#"[1,["a"],["b","c"]]"#, r#"[1,["a"],0]"#, &["0#/2"]),
-        (schema("{}"), 10, r#"[1,["a","b"]]"#, r#"[1,["a"]]"#, &["0#/1"]),
-        (schema("{}"), 9, r#"[["abcdef"]]"#, r#"[["ab"]]"#, &["0#/0/0", "0#/0"]),
+        (json_schema("{}"), 12, r#"[1,["a"],["b","c"]]"#, r#"[1,["a"],0]"#, &["0#/2"]),
+        (json_schema("{}"), 10, r#"[1,["a","b"]]"#, r#"[1,["a"]]"#, &["0#/1"]),
+        (json_schema("{}"), 9, r#"[["abcdef"]]"#, r#"[["ab"]]"#, &["0#/0/0", "0#/0"]),
         (number, 3, "1284500", "12", &["0#"]),
         (two, 5, "1284;500", "12;0", &["0#", "1#"]),
         (Constraint::regex("[a-z]+"), 3, "fraud", "fr", &[]),

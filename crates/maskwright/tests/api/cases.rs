@@ -4,17 +4,17 @@ use maskwright::{CompiledGrammar, Constraint, RequestOptions, ToolFormat};
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
-use crate::support::{COMPILER, compile, completes, presets};
+use crate::support::*;
 
 /// The text of the first field with this name. A `Value` would sort its keys and round its numbers.
-fn field<'a>(line: &'a str, name: &str) -> &'a str {
+pub fn field<'a>(line: &'a str, name: &str) -> &'a str {
     let (_, rest) = line.split_once(&format!("\"{name}\":")).unwrap();
     let mut values = Deserializer::from_str(rest).into_iter::<IgnoredAny>();
     values.next().unwrap().unwrap();
     &rest[..values.byte_offset()]
 }
 
-fn check_texts(grammar: &CompiledGrammar, case: &Value) {
+pub fn check_texts(grammar: &CompiledGrammar, case: &Value) {
     for (list, verdict) in [("accept", true), ("reject", false)] {
         for text in case[list].as_array().unwrap() {
             let outcome = completes(grammar, text.as_str().unwrap());

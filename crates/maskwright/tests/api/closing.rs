@@ -2,7 +2,7 @@
 
 use maskwright::{CompileError, JsonOptions};
 
-use crate::support::{check, presets, refusal};
+use crate::support::*;
 
 /// `left_out` are valid texts that only closing rejects.
 #[track_caller]

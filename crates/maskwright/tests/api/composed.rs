@@ -1,24 +1,19 @@
 //! Where markers, stop tokens, reasoning and repeats meet.
 
 use maskwright::{
-    CompileError, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher, GrammarSyntax,
-    JsonOptions, Reasoning, ReasoningStart, RequestOptions, Tool, ToolCalls, ToolFormat,
-    Vocabulary,
+    CompileError, Constraint, GrammarChecker, GrammarMatcher, GrammarSyntax, JsonOptions,
+    Reasoning, ReasoningStart, RequestOptions, Tool, ToolCalls, ToolFormat,
 };
 
-use crate::support::allowed;
+use crate::support::*;
 
-const STOP: u32 = 256;
 const SPECIAL_END: u32 = 257;
 const ADDED_END: u32 = 258;
 
 /// All bytes, a stop token, a special `</think>`, an ordinary `</call>`, and padding.
 fn start(constraint: &Constraint) -> GrammarMatcher {
-    let longer = ["<stop>", "</think>", "</call>"].map(Vec::from);
-    let tokens = (0..=255).map(|byte| vec![byte]).chain(longer).collect();
-    let builder = Vocabulary::builder(tokens).special_tokens([SPECIAL_END]).stop_tokens([STOP]);
-    let compiler = GrammarCompiler::new(builder.logits_width(288).build().unwrap());
-    GrammarMatcher::new(&compiler.compile(constraint).unwrap())
+    let vocabulary = bytes_and(&["<stop>", "</think>", "</call>"]).special_tokens([SPECIAL_END]);
+    start_on(&compiler_for(vocabulary.logits_width(288)), constraint)
 }
 
 /// Whether the text passes with one token for each byte.
@@ -29,8 +24,7 @@ fn takes(constraint: &Constraint, text: &str) -> bool {
 
 #[test]
 fn reasoning_can_close_in_a_request_with_no_constraint() {
-    let mut options = RequestOptions::default();
-    options.reasoning = Some(Reasoning::default());
+    let options = RequestOptions::default().reasoning(Reasoning::default());
     let mut matcher = start(&Constraint::from_request("{}", &options).unwrap());
     assert!(allowed(&mut matcher).contains(&SPECIAL_END));
 }
@@ -38,8 +32,7 @@ fn reasoning_can_close_in_a_request_with_no_constraint() {
 #[test]
 fn optional_reasoning_keeps_its_cap_before_a_tag() {
     let tag = r#"{"type": "structural_tag", "format": {"type": "any_text"}}"#;
-    let mut reasoning = Reasoning::new("<r>", "</r>");
-    (reasoning.start, reasoning.max_tokens) = (ReasoningStart::Optional, Some(2));
+    let reasoning = Reasoning::new("<r>", "</r>").start(ReasoningStart::Optional).max_tokens(2);
     let constraint = reasoning.then(Constraint::structural_tag(tag, &JsonOptions::default()));
     assert!(takes(&constraint, "plain") && takes(&constraint, "<r>ab</r>write <r> to open"));
     assert!(!takes(&constraint, "<r>abc</r>") && !takes(&constraint, "<r>abcdef"));
@@ -47,7 +40,7 @@ fn optional_reasoning_keeps_its_cap_before_a_tag() {
 
 #[test]
 fn a_matchers_stop_token_may_end_the_last_literal() {
-    let argument = Constraint::json_schema(r#"{"type": "string"}"#, &JsonOptions::default());
+    let argument = json_schema(r#"{"type": "string"}"#);
     let mut matcher = start(&Constraint::sequence([argument, Constraint::literal("</call>")]));
     matcher.accept_bytes(b"\"a").unwrap();
     matcher.set_stop_tokens([STOP, ADDED_END]).unwrap();
@@ -60,7 +53,7 @@ fn a_matchers_stop_token_may_end_the_last_literal() {
 
 #[test]
 fn a_range_of_ids_leaves_out_padding() {
-    let mut matcher = start(&Constraint::grammar("start: <[257-280]>", GrammarSyntax::Lark));
+    let mut matcher = start(&lark("start: <[257-280]>"));
     assert_eq!(allowed(&mut matcher), [SPECIAL_END, ADDED_END]);
 }
 
@@ -109,9 +102,7 @@ fn a_llama_call_is_checked_in_its_usual_layouts() {
         "{\n    \"name\": \"now\",\n    \"parameters\": {}\n}",
         r#"{"type":"function","name":"now","parameters":{}}"#,
     ] {
-        assert!(
-            takes(&constraint, call) && !takes(&constraint, &call.replace("now", "nope")),
-            "{call}"
-        );
+        assert!(takes(&constraint, call), "{call}");
+        assert!(!takes(&constraint, &call.replace("now", "nope")), "{call}");
     }
 }

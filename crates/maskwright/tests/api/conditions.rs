@@ -3,7 +3,7 @@
 use maskwright::{GrammarMatcher, JsonOptions, WarningKind};
 use serde_json::{Value, json};
 
-use crate::support::{allowed, check, compile, completes, presets};
+use crate::support::*;
 
 fn needs(key: String) -> Value {
     json!({"type": "object", "properties": {&key: {"type": "integer"}}, "required": [key]})

@@ -2,39 +2,28 @@
 
 use std::sync::LazyLock;
 
-use maskwright::{
-    Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions, Reasoning, Vocabulary,
-};
+use maskwright::{Constraint, GrammarCompiler, GrammarMatcher, Reasoning};
 
-use crate::support::{STOP, allowed};
+use crate::support::*;
 
 const PIECES: [&str; 6] = ["</s>", "</think>", "</call>", "<table>", "  ", "call"];
 const END_THINK: u32 = 257;
 const END_CALL: u32 = 258;
 const TABLE: u32 = 259;
 
-static COMPILER: LazyLock<GrammarCompiler> = LazyLock::new(|| {
-    let tokens = (0..=255).map(|byte| vec![byte]).chain(PIECES.map(Vec::from));
-    let builder = Vocabulary::builder(tokens.collect()).stop_tokens([STOP]);
-    GrammarCompiler::new(builder.added_tokens(256..262).build().unwrap())
-});
+static COMPILER: LazyLock<GrammarCompiler> =
+    LazyLock::new(|| compiler_for(bytes_and(&PIECES).added_tokens(256..262)));
 
 fn after(constraint: &Constraint, text: &str) -> GrammarMatcher {
-    let mut matcher = GrammarMatcher::new(&COMPILER.compile(constraint).unwrap());
-    matcher.accept_bytes(text.as_bytes()).unwrap();
-    matcher
+    after_bytes(start_on(&COMPILER, constraint), text)
 }
 
 fn added_tokens_after(constraint: &Constraint, text: &str) -> Vec<u32> {
     allowed(&mut after(constraint, text)).into_iter().filter(|&token| token > STOP).collect()
 }
 
-fn json(schema: &str) -> Constraint {
-    Constraint::json_schema(schema, &JsonOptions::spec())
-}
-
 fn call(schema: &str) -> Constraint {
-    Constraint::sequence([json(schema), Constraint::literal("  call</call>")])
+    Constraint::sequence([spec_schema(schema), Constraint::literal("  call</call>")])
 }
 
 #[test]
@@ -44,13 +33,13 @@ fn a_json_string_does_not_take_a_token_that_is_a_marker() {
         assert_eq!(added_tokens_after(&both, text), [TABLE, 260, 261], "{text}");
     }
     assert_eq!(added_tokens_after(&call("true"), "\""), [END_THINK, TABLE, 260, 261]);
-    assert_eq!(added_tokens_after(&json("true"), "\""), Vec::from_iter(257..262));
+    assert_eq!(added_tokens_after(&spec_schema("true"), "\""), Vec::from_iter(257..262));
     let message = after(&call("true"), "\"").explain_token(END_CALL).unwrap().message;
     assert!(message.contains("</call>"), "{message}");
 
     for reference in ["<[258]>", "</call>"] {
         let grammar = format!("start: value {reference}\nvalue: %json {{}}");
-        let grammar = Constraint::grammar(&grammar, GrammarSyntax::Lark);
+        let grammar = lark(&grammar);
         assert_eq!(added_tokens_after(&grammar, "\""), [END_THINK, TABLE, 260, 261]);
     }
 }

@@ -2,7 +2,7 @@
 
 use maskwright::{CompileError, GrammarChecker, JsonOptions};
 
-use crate::support::{check, presets, refusal};
+use crate::support::*;
 
 #[track_caller]
 fn check_refusals(is_expected: fn(&CompileError) -> bool, cases: &[(&str, &str)]) {
@@ -34,17 +34,15 @@ fn malformed_json_has_a_line_and_a_column() {
 
 #[test]
 fn harmless_sloppiness_is_read() {
+    let options = JsonOptions::default();
     for schema in [
         "\u{feff}{\r\n\t\"type\": \"null\"\r\n}\r\n",
         r#"{"type": "null", "type": "null"}"#,
         r#"{"type": ["null", "null"], "required": ["a", "a"], "description": 7}"#,
         r#"{"type": "null", "$defs": {"unused": {"type": "whole"}}}"#,
     ] {
-        check(schema, &JsonOptions::default(), &["null"], &["1"]);
-        assert_eq!(
-            GrammarChecker::new().check_json_schema(schema, &JsonOptions::default()),
-            Ok(())
-        );
+        check(schema, &options, &["null"], &["1"]);
+        assert_eq!(GrammarChecker::new().check_json_schema(schema, &options), Ok(()));
     }
 }
 

@@ -1,11 +1,11 @@
 //! What a refusal says. Each message is pinned, since its words are the product.
 
 use maskwright::{
-    Cause, Constraint, Explanation, GrammarMatcher, GrammarSyntax, JsonOptions, Limit, MatchError,
+    Cause, Constraint, Explanation, GrammarMatcher, JsonOptions, Limit, Limits, MatchError,
     RequestOptions, ToolFormat, Whitespace,
 };
 
-use crate::support::{SPECIAL, STOP, changed, compiler_with, matcher_after, start, token};
+use crate::support::*;
 
 const PERSON: &str = r##"{
     "type": "object",
@@ -51,20 +51,14 @@ fn check(constraint: &Constraint, cases: &str) {
     assert!(outcomes == cases, "the explanations are:\n{}\n", outcomes.join("\n"));
 }
 
-fn schema(text: &str) -> Constraint {
-    Constraint::json_schema(text, &JsonOptions::default())
-}
-
 fn tools(format: ToolFormat) -> Constraint {
-    let mut options = RequestOptions::default();
-    options.tool_format = Some(format);
-    Constraint::from_request(TOOLS, &options).unwrap()
+    Constraint::from_request(TOOLS, &RequestOptions::default().tool_format(format)).unwrap()
 }
 
 #[test]
 fn a_keyword_is_named_with_its_place() {
     check(
-        &schema(PERSON),
+        &json_schema(PERSON),
         r#"
         {"name": "Al", "age": 150} => line 1, column 25, at /age: expected an integer of at most 120, found 150 (/$defs/age/maximum)
         {"name": "Al", "age": -1} => line 1, column 23, at /age: expected an integer of at least 0, found -1 (/$defs/age/minimum)
@@ -85,7 +79,7 @@ fn a_keyword_is_named_with_its_place() {
 #[test]
 fn an_option_is_named_where_the_schema_allows_the_text() {
     check(
-        &schema(PERSON),
+        &json_schema(PERSON),
         r#"
         {"age": 1, "name": "Al"} => line 1, column 3: the key "age" is out of order: expected "name"; the schema allows this, but the option property_order does not
         {"name": "Al", "colour": 1} => line 1, column 17: the key "colour" is not declared: expected "age", "level" or "tags"; the schema allows this, but the option undeclared_keys does not
@@ -95,13 +89,13 @@ fn an_option_is_named_where_the_schema_allows_the_text() {
         {"name":                                         "Al"} => line 1, column 41, at /name: expected a string, found " "; the schema allows this, but the option whitespace does not
         "#,
     );
-    let cause = explain(start(&schema(PERSON)), br#"{"age": 1}"#).cause;
+    let cause = explain(start(&json_schema(PERSON)), br#"{"age": 1}"#).cause;
     assert_eq!(cause, Cause::JsonOption("property_order"));
 }
 
 #[test]
 fn a_fixed_layout_says_which_blanks_it_needs() {
-    let indented = changed(JsonOptions::default(), |o| o.whitespace = Whitespace::Indent(1));
+    let indented = JsonOptions::default().whitespace(Whitespace::Indent(1));
     check(
         &Constraint::json_schema(r#"{"items": {"type": "null"}, "minItems": 2}"#, &indented),
         r#"
@@ -115,7 +109,7 @@ fn a_fixed_layout_says_which_blanks_it_needs() {
 #[test]
 fn malformed_and_unfinished_json_says_what_comes_next() {
     check(
-        &schema(PERSON),
+        &json_schema(PERSON),
         r#"
         Sure, here it is => line 1, column 1: expected an object, found "Sure", which is not JSON (/type)
         {name: "Al"} => line 1, column 2: expected a quoted key ("name"), found "name"
@@ -135,7 +129,7 @@ fn malformed_and_unfinished_json_says_what_comes_next() {
         {"name": "Al", "level": "h => line 1, column 27, at /level: the text ends too soon: expected "low" or "high", found "h" (/properties/level/enum)
         "#,
     );
-    let message = explain(start(&schema(PERSON)), b"{\"name\": \"\xC3(").message;
+    let message = explain(start(&json_schema(PERSON)), b"{\"name\": \"\xC3(").message;
     assert_eq!(message, "expected the rest of a UTF-8 character, found the bytes 0xC3 0x28");
 }
 
@@ -146,7 +140,7 @@ fn of_several_alternatives_the_one_that_was_meant_is_blamed() {
         {"properties": {"kind": {"const": "dog"}, "bark": {"type": "boolean"}}, "required": ["kind", "bark"], "type": "object"},
         {"type": "null"}]}"#;
     check(
-        &Constraint::json_schema(pets, &JsonOptions::spec()),
+        &spec_schema(pets),
         r#"
         {"kind": "cow"} => line 1, column 12, at /kind: expected "cat" or "dog", found "cow" (/oneOf)
         {"kind": "dog"} => line 1, column 15: the required key "bark" is missing (/oneOf/1/required)
@@ -176,7 +170,7 @@ fn every_keyword_has_words() {
         "o": {"dependentSchemas": {"x": {"properties": {"y": {"not": {}}}}}},
         "p": {"not": {"enum": [1, 2]}}}}"#;
     check(
-        &Constraint::json_schema(keywords, &JsonOptions::spec()),
+        &spec_schema(keywords),
         r#"
         {"a": {"x": 1, "z": 2}} => line 1, column 17, at /a: the key "z" is not allowed: expected "y" (/properties/a/additionalProperties)
         {"b": {"card": 1}} => line 1, column 17, at /b: the key "address", which "card" requires, is missing (/properties/b/dependentRequired/card)
@@ -210,7 +204,7 @@ fn only_what_is_at_fault_is_named() {
         "d": {"const": ["x  y"]},
         "e": {"maximum": 5}}}"##;
     check(
-        &Constraint::json_schema(keywords, &JsonOptions::spec()),
+        &spec_schema(keywords),
         r#"
         {"a": {"x": 1, "y": 1}} => line 1, column 22, at /a: the key "z", which "y" requires, is missing (/properties/a/dependentSchemas/x/dependentRequired/y)
         {"b": {"x": 1}} => line 1, column 14, at /b: the required key "z" is missing (/$defs/z/required)
@@ -228,7 +222,7 @@ fn keywords_that_fail_only_together_are_all_named() {
         "b": {"pattern": "^(ab)+$", "maxLength": 5},
         "c": {"required": ["x"], "maxProperties": 1}}}"#;
     check(
-        &schema(tight),
+        &json_schema(tight),
         r#"
         {"a": 4 => line 1, column 7, at /a: expected an integer of at least 200 and of at most 300, found 4 (/properties/a/minimum)
         {"b": "ababa => line 1, column 12, at /b: expected a string of at most 5 characters and that matches ^(ab)+$, found "ababa… (/properties/b/pattern)
@@ -256,7 +250,7 @@ fn equal_subschemas_keep_their_own_places() {
 #[test]
 fn a_grammar_names_its_rule() {
     check(
-        &Constraint::grammar(SQL, GrammarSyntax::Gbnf),
+        &gbnf(SQL),
         r#"
         SELEKT a => line 1, column 5: expected "SELECT ", found "SELEKT" (rule select at line 2, column 1)
         SELECT a FORM t; => line 1, column 11: expected " FROM ", found " FORM" (rule select at line 2, column 1)
@@ -266,10 +260,10 @@ fn a_grammar_names_its_rule() {
         SELECT a => line 1, column 9: the text ends too soon: expected " FROM ", ", ", a lower-case letter or "_" (rule select at line 2, column 1)
         "#,
     );
-    let lark = "start: NAME \"=\" value\nvalue: NUMBER | %json {\"maxItems\": 1, \"type\": \"array\"}\n\
+    let text = "start: NAME \"=\" value\nvalue: NUMBER | %json {\"maxItems\": 1, \"type\": \"array\"}\n\
                 NAME: /[a-z]+/\nNUMBER: /[0-9]+/\n%ignore \" \"";
     check(
-        &Constraint::grammar(lark, GrammarSyntax::Lark),
+        &lark(text),
         r#"
         a = b => line 1, column 5: expected an array, a digit or " ", found "b" (rule start at line 1, column 1)
         a = [1, 2] => line 1, column 7: expected at most 1 item, found 2 (rule value at line 2, column 1, /maxItems)
@@ -324,9 +318,9 @@ fn a_class_is_never_said_to_hold_what_it_refuses() {
 
 #[test]
 fn a_value_in_a_grammar_ends_where_other_text_begins() {
-    let lark = "start: n (\"-\" n | \". \" | \"x\")\nn: %json {\"enum\": [1, 10, true]}";
+    let text = "start: n (\"-\" n | \". \" | \"x\")\nn: %json {\"enum\": [1, 10, true]}";
     check(
-        &Constraint::grammar(lark, GrammarSyntax::Lark),
+        &lark(text),
         r#"
         12-1 => line 1, column 2: expected 1, 10 or true, found 12 (rule n at line 2, column 1, /enum)
         11. So => line 1, column 2: expected 1, 10 or true, found 11 (rule n at line 2, column 1, /enum)
@@ -399,7 +393,7 @@ fn a_token_is_placed_in_the_whole_output() {
 
 #[test]
 fn special_tokens_and_caps_are_named() {
-    let marked = Constraint::sequence([Constraint::literal("<pad>"), schema(PERSON)]);
+    let marked = Constraint::sequence([Constraint::literal("<pad>"), json_schema(PERSON)]);
     let mut matcher = start(&marked);
     let message = matcher.explain_bytes(b"<pad>").unwrap().message;
     assert_eq!(message, r#"expected the special token "<pad>", found "<""#);
@@ -416,8 +410,8 @@ fn special_tokens_and_caps_are_named() {
 
 #[test]
 fn a_limit_is_named() {
-    let compiler = compiler_with(|options| options.limits.output_depth = 2);
-    let matcher = GrammarMatcher::new(&compiler.compile(&schema("{}")).unwrap());
+    let compiler = limited(Limits::default().output_depth(2));
+    let matcher = start_on(&compiler, &json_schema("{}"));
     let explanation = explain(matcher, b"[0, [[]]]");
     assert_eq!(explanation.cause, Cause::Limit(Limit::OutputDepth));
     assert_eq!((explanation.offset, explanation.pointer.as_deref()), (5, Some("/1")));
@@ -438,15 +432,15 @@ fn the_token_budget_is_named_only_where_the_text_is_fine() {
 
 #[test]
 fn past_its_bound_on_work_an_explanation_still_says_what_may_come() {
-    let compiler = compiler_with(|options| options.limits.compile_work = 5000);
+    let compiler = limited(Limits::default().compile_work(5000));
     let line = |constraint, text: String| {
-        let matcher = GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+        let matcher = start_on(&compiler, &constraint);
         explain(matcher, text.as_bytes()).to_string()
     };
-    let nested = Constraint::grammar(r#"root ::= "(" root* ")""#, GrammarSyntax::Gbnf);
+    let nested = gbnf(r#"root ::= "(" root* ")""#);
     let expected = r#"line 1, column 2002: expected "(" or ")", found "x""#;
     assert_eq!(line(nested, format!("({}x", "()".repeat(1000))), expected);
-    let nulls = schema(r#"{"items": {"type": "null"}}"#);
+    let nulls = json_schema(r#"{"items": {"type": "null"}}"#);
     let expected = r#"line 1, column 5002, at /1000: expected null, found "1" (/items)"#;
     assert_eq!(line(nulls, format!("[{}1", "null,".repeat(1000))), expected);
 }
@@ -456,9 +450,9 @@ fn past_its_bound_on_work_an_explanation_still_says_what_may_come() {
 fn every_refusal_is_explained_at_its_byte() {
     let call = r#"<tool_call>{"name": "get_weather", "arguments": {"days": 1}}</tool_call>"#;
     let samples = [
-        (schema(PERSON), r#"{"name":"é\ud83d\ude00","age":12,"tags":["a"]}"#),
-        (schema("{}"), r#"[-1.5e3,{"":null},true]"#),
-        (Constraint::grammar(SQL, GrammarSyntax::Gbnf), "SELECT a FROM t;"),
+        (json_schema(PERSON), r#"{"name":"é\ud83d\ude00","age":12,"tags":["a"]}"#),
+        (json_schema("{}"), r#"[-1.5e3,{"":null},true]"#),
+        (gbnf(SQL), "SELECT a FROM t;"),
         (Constraint::choice(["größer", "grün"]), "größer"),
         (tools(ToolFormat::hermes()), call),
     ];
@@ -493,12 +487,12 @@ fn huge_inputs_give_short_messages_on_a_small_stack() {
     let doubling =
         format!(r##"{{"$ref": "#/$defs/0", "$defs": {{{doubling} "40": {{"const": 1}}}}}}"##);
     let cases = [
-        (schema(&format!(r#"{{"enum": {words:?}}}"#)), format!("\"{long}\"")),
-        (schema(r#"{"additionalProperties": {"const": 1}}"#), format!("{{\"{long}\": 2}}")),
-        (schema(nested), "[".repeat(9000) + "1"),
-        (schema(&doubling), "2".into()),
+        (json_schema(&format!(r#"{{"enum": {words:?}}}"#)), format!("\"{long}\"")),
+        (json_schema(r#"{"additionalProperties": {"const": 1}}"#), format!("{{\"{long}\": 2}}")),
+        (json_schema(nested), "[".repeat(9000) + "1"),
+        (json_schema(&doubling), "2".into()),
         (Constraint::choice(&words), long.clone()),
-        (Constraint::grammar(r#"root ::= "(" root? ")""#, GrammarSyntax::Gbnf), "(".repeat(4000)),
+        (gbnf(r#"root ::= "(" root? ")""#), "(".repeat(4000)),
     ];
     let explain_all = move || {
         for (matcher, text) in &cases.map(|(constraint, text)| (start(&constraint), text)) {
@@ -506,5 +500,5 @@ fn huge_inputs_give_short_messages_on_a_small_stack() {
             assert!(line.contains("expected") && line.chars().count() < 1500, "{line}");
         }
     };
-    std::thread::Builder::new().stack_size(512 << 10).spawn(explain_all).unwrap().join().unwrap();
+    on_a_stack_of(512 << 10, explain_all);
 }

@@ -1,10 +1,8 @@
 //! What the fuzz targets found, each as its smallest case.
 
-use maskwright::{Constraint, GrammarMatcher, GrammarSyntax, JsonOptions, Limit, MatchError};
+use maskwright::{Constraint, GrammarMatcher, JsonOptions, Limits};
 
-use crate::support::{
-    COMPILER, allowed, check, compiler_with, matcher_after, start, token, tokens_in,
-};
+use crate::support::*;
 
 #[test]
 fn in_draft_4_a_zero_fraction_is_on_neither_side_of_integer() {
@@ -15,16 +13,14 @@ fn in_draft_4_a_zero_fraction_is_on_neither_side_of_integer() {
 
 #[test]
 fn a_step_of_many_readings_may_be_too_much_work_though_its_mask_was_not() {
-    let compiler = compiler_with(|options| options.limits.step_work = 2000);
-    let ambiguous = Constraint::grammar("root ::= [0-9]+ | root root", GrammarSyntax::Gbnf);
-    let mut matcher = GrammarMatcher::new(&compiler.compile(&ambiguous).unwrap());
+    let compiler = limited(Limits::default().step_work(2000));
+    let ambiguous = gbnf("root ::= [0-9]+ | root root");
+    let mut matcher = start_on(&compiler, &ambiguous);
 
     let digits = token("12");
     let error = (0..100).find_map(|_| matcher.accept_token(digits).err());
-    assert_eq!(error, Some(MatchError::LimitExceeded(Limit::StepWork)));
-    let mut mask = vec![0; compiler.vocabulary().mask_words()];
-    matcher.fill_next_token_bitmask(&mut mask).unwrap();
-    assert!(tokens_in(&mask).contains(&digits));
+    assert_eq!(error, Some(TOO_MUCH_WORK));
+    assert!(next_mask(&mut matcher).unwrap().contains(&digits));
     assert!(matcher.can_stop());
 }
 
@@ -55,5 +51,5 @@ fn the_largest_budget_does_not_lift_the_limit_on_an_ending() {
     let schema = r#"{"type": "object", "minProperties": 4294967296}"#;
     let mut matcher = matcher_after(schema, "{");
     matcher.set_token_budget(usize::MAX).unwrap();
-    assert_eq!(matcher.completion(), Err(MatchError::LimitExceeded(Limit::StepWork)));
+    assert_eq!(matcher.completion(), Err(TOO_MUCH_WORK));
 }

@@ -3,39 +3,31 @@
 use std::sync::LazyLock;
 
 use maskwright::{
-    Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions, MatchError,
-    Vocabulary, VocabularyError, Whitespace,
+    Constraint, GrammarCompiler, GrammarMatcher, JsonOptions, MatchError, Vocabulary,
+    VocabularyError, Whitespace,
 };
 
-use crate::support::{STOP, allowed, changed, tokens_in};
+use crate::support::*;
 
 const PIECES: [&str; 10] =
     ["</s>", "<call>", " yes", "yes", " no", " yesterday", "  ", " {\"", "name", "\":"];
 const SPACE: u32 = b' ' as u32;
 
 static COMPILER: LazyLock<GrammarCompiler> = LazyLock::new(|| {
-    let tokens = (0..=255).map(|byte| vec![byte]).chain(PIECES.map(Vec::from));
-    let builder = Vocabulary::builder(tokens.collect()).special_tokens([257]).stop_tokens([STOP]);
-    GrammarCompiler::new(builder.drops_leading_space(true).build().unwrap())
+    compiler_for(bytes_and(&PIECES).special_tokens([257]).drops_leading_space(true))
 });
 
 /// Longest match, after a space.
 fn tokenize(text: &str) -> Vec<u32> {
-    let bytes_of = |id| COMPILER.vocabulary().token_bytes(id).unwrap();
-    let (mut rest, mut tokens) = (format!(" {text}").into_bytes(), Vec::new());
-    while let Some(token) = (0..266).rfind(|&id| rest.starts_with(bytes_of(id))) {
-        rest.drain(..bytes_of(token).len());
-        tokens.push(token);
-    }
-    tokens
+    longest_matches(COMPILER.vocabulary(), &format!(" {text}"))
 }
 
 fn token(piece: &str) -> u32 {
-    256 + PIECES.iter().position(|it| *it == piece).unwrap() as u32
+    token_in(COMPILER.vocabulary(), piece)
 }
 
 fn start(constraint: &Constraint) -> GrammarMatcher {
-    GrammarMatcher::new(&COMPILER.compile(constraint).unwrap())
+    start_on(&COMPILER, constraint)
 }
 
 fn yes_or_no() -> GrammarMatcher {
@@ -45,8 +37,7 @@ fn yes_or_no() -> GrammarMatcher {
 fn named() -> Constraint {
     let schema =
         r#"{"type": "object", "properties": {"name": {"type": "integer"}}, "required": ["name"]}"#;
-    let options = changed(JsonOptions::default(), |it| it.whitespace = Whitespace::Compact);
-    Constraint::json_schema(schema, &options)
+    Constraint::json_schema(schema, &JsonOptions::default().whitespace(Whitespace::Compact))
 }
 
 #[test]
@@ -147,7 +138,7 @@ fn an_explanation_counts_the_decoded_text() {
         let explanation = matcher.explain_bytes(b"true").unwrap();
         assert_eq!((explanation.offset, explanation.pointer.as_deref()), (8, Some("/name")));
     }
-    let mut matcher = start(&Constraint::grammar(r#"root ::= "yes" [0-9]"#, GrammarSyntax::Gbnf));
+    let mut matcher = start(&gbnf(r#"root ::= "yes" [0-9]"#));
     matcher.accept_token(token(" yes")).unwrap();
     let explanation = matcher.explain_token(token(" no")).unwrap();
     assert_eq!((explanation.column, explanation.rule.as_deref()), (4, Some("root")));

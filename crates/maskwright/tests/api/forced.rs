@@ -2,39 +2,26 @@
 
 use std::sync::LazyLock;
 
-use maskwright::{
-    Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonOptions, Vocabulary, Whitespace,
-};
+use maskwright::{Constraint, GrammarCompiler, GrammarMatcher, JsonOptions, Whitespace};
 
-use crate::support::changed;
+use crate::support::*;
 
 const PIECES: [&str; 11] =
     ["</s>", "<call>", "{\"", "\":", "\":\"", ",\"", "order", "orderId", "name", "aaaa", "  "];
 
-static COMPILER: LazyLock<GrammarCompiler> = LazyLock::new(|| {
-    let tokens = (0..=255).map(|byte| vec![byte]).chain(PIECES.map(Vec::from));
-    let builder = Vocabulary::builder(tokens.collect()).special_tokens([257]).stop_tokens([256]);
-    GrammarCompiler::new(builder.build().unwrap())
-});
+static COMPILER: LazyLock<GrammarCompiler> =
+    LazyLock::new(|| compiler_for(bytes_and(&PIECES).special_tokens([257])));
 
 fn bytes_of(token: u32) -> &'static [u8] {
     COMPILER.vocabulary().token_bytes(token).unwrap()
 }
 
-/// Longest match. Like many real tokenizers, it finds special tokens in any text.
 fn tokenize(text: &str) -> Vec<u32> {
-    let (mut rest, mut tokens) = (text.as_bytes(), Vec::new());
-    while let Some(token) =
-        (0..256 + PIECES.len() as u32).rfind(|&id| rest.starts_with(bytes_of(id)))
-    {
-        rest = &rest[bytes_of(token).len()..];
-        tokens.push(token);
-    }
-    tokens
+    longest_matches(COMPILER.vocabulary(), text)
 }
 
 fn json(schema: &str, layout: Whitespace) -> Constraint {
-    Constraint::json_schema(schema, &changed(JsonOptions::default(), |o| o.whitespace = layout))
+    Constraint::json_schema(schema, &JsonOptions::default().whitespace(layout))
 }
 
 fn after(constraint: &Constraint, text: &str) -> GrammarMatcher {
@@ -52,10 +39,8 @@ fn spelt(matcher: &GrammarMatcher, tokenize: impl FnMut(&str) -> Vec<u32>) -> St
 #[track_caller]
 fn check(constraint: &Constraint, text: &str, bytes: impl AsRef<[u8]>, tokens: &str) {
     let matcher = after(constraint, text);
-    assert_eq!(
-        matcher.forced_bytes().escape_ascii().to_string(),
-        bytes.as_ref().escape_ascii().to_string()
-    );
+    let escaped = |bytes: &[u8]| bytes.escape_ascii().to_string();
+    assert_eq!(escaped(&matcher.forced_bytes()), escaped(bytes.as_ref()));
     assert_eq!(spelt(&matcher, tokenize), tokens);
 }
 
@@ -106,7 +91,7 @@ fn special_tokens_are_forced_as_themselves() {
     check(&Constraint::literal("name<call>order"), "", "name", "name|<call>|order|</s>");
     let either = Constraint::one_of(["name", "<call>"].map(Constraint::literal));
     check(&either, "", "", "");
-    let grammar = Constraint::grammar(r#"start: "name" <[97-98]>"#, GrammarSyntax::Lark);
+    let grammar = lark(r#"start: "name" <[97-98]>"#);
     check(&grammar, "", "name", "name");
     // In JSON this is text, whatever the tokenizer makes of it.
     check(&json(r#"{"const": "a<call>"}"#, Whitespace::Compact), "", "\"a<call>\"", "\"|a");
@@ -165,11 +150,11 @@ fn a_token_that_the_model_split_is_finished() {
 
 #[test]
 fn forced_tokens_keep_within_a_budget() {
-    // This tokenizer needs more tokens than the shortest spelling does.
-    let byte_by_byte = |text: &str| text.bytes().map(u32::from).collect();
+    // A token for each byte is more than the shortest spelling needs.
+
     let mut matcher = after(&Constraint::regex("xynameorder[12]"), "");
-    assert_eq!(matcher.forced_tokens(byte_by_byte).len(), 11);
+    assert_eq!(matcher.forced_tokens(byte_tokens).len(), 11);
     matcher.set_token_budget(6).unwrap();
-    assert_eq!(spelt(&matcher, byte_by_byte), "x|y");
+    assert_eq!(spelt(&matcher, byte_tokens), "x|y");
     assert_eq!(spelt(&matcher, tokenize), "x|y|name|order");
 }

@@ -5,7 +5,7 @@ use maskwright::{
     ToolFormat, Whitespace,
 };
 
-use crate::support::{COMPILER, allowed, changed, check, compile, completes, token};
+use crate::support::*;
 
 const DOCUMENT: [(Whitespace, &str); 5] = [
     (Whitespace::Compact, r#"{"a":[1,{},[]],"b":{"c":", :"}}"#),
@@ -22,7 +22,7 @@ const DOCUMENT: [(Whitespace, &str); 5] = [
 ];
 
 fn laid_out(layout: Whitespace) -> JsonOptions {
-    changed(JsonOptions::default(), |options| options.whitespace = layout)
+    JsonOptions::default().whitespace(layout)
 }
 
 #[test]
@@ -37,8 +37,7 @@ fn a_layout_takes_its_own_spelling_and_no_other() {
             .flat_map(|at| [" ", "\n", "\t", "\r"].map(|blank| [&text[..at], blank, &text[at..]]));
         let with_less = (0..text.len()).map(|at| [&text[..at], "", &text[at + 1..]]);
         for respelt in with_more.chain(with_less).map(|parts| parts.concat()) {
-            let mut matcher = GrammarMatcher::new(&grammar);
-            let passes = matcher.accept_bytes(respelt.as_bytes()).is_ok() && matcher.can_stop();
+            let passes = takes_bytes(&mut GrammarMatcher::new(&grammar), &respelt);
             assert!(!passes || parse(&respelt) != parse(text), "{layout:?}\n{respelt}");
         }
     }
@@ -48,9 +47,7 @@ fn a_layout_takes_its_own_spelling_and_no_other() {
 fn a_line_break_never_leads_to_a_dead_end() {
     let options = laid_out(Whitespace::Indent(2));
     let next = |schema: &str, text: &str| {
-        let mut matcher = GrammarMatcher::new(&compile(schema, &options));
-        matcher.accept_bytes(text.as_bytes()).unwrap();
-        allowed(&mut matcher)
+        allowed(&mut after_bytes(start(&Constraint::json_schema(schema, &options)), text))
     };
     assert_eq!(next(r#"{"maxItems": 0}"#, "["), [token("]")]);
     assert_eq!(next(r#"{"additionalProperties": false}"#, "{"), [token("}")]);
@@ -64,8 +61,7 @@ fn a_line_break_never_leads_to_a_dead_end() {
 fn grammars_tags_and_tools_take_the_layout() {
     let tag = r#"{"type": "structural_tag", "format": {"type": "tag", "begin": "<a>", "end": "</a>",
         "content": {"type": "json_schema", "json_schema": true}}}"#;
-    let mut calls = ToolCalls::new([Tool::new("f", Some("{}"))]);
-    calls.choice = ToolChoice::Required;
+    let calls = ToolCalls::new([Tool::new("f", Some("{}"))]).choice(ToolChoice::Required);
     for (layout, _) in DOCUMENT {
         let options = &laid_out(layout);
         let lark = r#"start: "(" %json {} ")""#;

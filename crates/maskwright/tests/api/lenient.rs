@@ -3,7 +3,7 @@
 use maskwright::WarningKind::{self, IgnoredKeyword, Reinterpreted, TooMany, UnknownFormat};
 use maskwright::{CompileError, Constraint, GrammarChecker, GrammarSyntax, JsonOptions};
 
-use crate::support::{COMPILER, check, compile, matcher_after, presets, refusal};
+use crate::support::*;
 
 /// Tests write JSON with single quotes.
 fn json(text: &str) -> String {

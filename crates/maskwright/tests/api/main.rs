@@ -1,11 +1,13 @@
 //! The library as its users see it. One binary, so that it links once.
 
 mod budget;
+mod calls;
 mod cases;
 mod closing;
 mod composed;
 mod conditions;
 mod control_tokens;
+mod dialects;
 mod errors;
 mod explanations;
 mod findings;

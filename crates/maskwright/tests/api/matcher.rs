@@ -1,16 +1,10 @@
 //! Steps, rollbacks, forks, stop tokens, buffers and threads.
 
-use maskwright::{
-    CompiledGrammar, GrammarCompiler, GrammarMatcher, JsonOptions, MatchError, Vocabulary,
-};
+use maskwright::{GrammarMatcher, MatchError};
 
 use crate::support::*;
 
 const INTEGERS: &str = r#"{"type": "array", "items": {"type": "integer"}, "uniqueItems": true}"#;
-
-fn compile_for(vocabulary: Vocabulary, schema: &str) -> CompiledGrammar {
-    GrammarCompiler::new(vocabulary).compile_json_schema(schema, &JsonOptions::default()).unwrap()
-}
 
 #[test]
 fn a_stop_token_comes_only_after_a_whole_value() {
@@ -155,17 +149,15 @@ fn a_short_buffer_is_left_alone_and_a_long_one_is_cleared() {
 
 #[test]
 fn logits_past_the_last_token_are_never_allowed() {
-    let grammar = compile_for(vocabulary().logits_width(1000).build().unwrap(), "{}");
-    let mut matcher = GrammarMatcher::new(&grammar);
-    matcher.accept_bytes(b"\"").unwrap();
+    let wide = compiler_for(vocabulary().logits_width(1000));
+    let mut matcher = after_bytes(start_on(&wide, &json_schema("{}")), "\"");
     assert_eq!(allowed(&mut matcher), allowed(&mut matcher_after("{}", "\"")));
 }
 
 #[test]
 fn a_vocabulary_that_lacks_a_byte_is_a_named_error() {
-    let tokens = ["</s>", "\"", "a", "a"].map(Vec::from).to_vec();
-    let vocabulary = Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap();
-    let mut matcher = GrammarMatcher::new(&compile_for(vocabulary, r#"{"const": "ab"}"#));
+    let compiler = compiler_for(only(&["</s>", "\"", "a", "a"]));
+    let mut matcher = start_on(&compiler, &json_schema(r#"{"const": "ab"}"#));
     matcher.accept_token(1).unwrap();
     assert_eq!(allowed(&mut matcher), [2, 3]);
     matcher.accept_token(3).unwrap();
@@ -177,11 +169,11 @@ fn a_vocabulary_that_lacks_a_byte_is_a_named_error() {
 #[test]
 fn a_bad_row_does_not_spoil_its_batch() {
     let (text, words) = ("[10, 2, 1]", COMPILER.vocabulary().mask_words());
-    let wide = compile_for(vocabulary().logits_width(1000).build().unwrap(), INTEGERS);
+    let wide = compiler_for(vocabulary().logits_width(1000));
     // Enough rows for the batch to be shared among threads.
     let mut matchers: Vec<_> =
         (0..300).map(|row| matcher_after(INTEGERS, &text[..row % text.len()])).collect();
-    matchers[100] = GrammarMatcher::new(&wide);
+    matchers[100] = start_on(&wide, &json_schema(INTEGERS));
     let mut masks = vec![0; matchers.len() * words];
     let outcomes =
         COMPILER.fill_next_token_bitmasks(&mut Vec::from_iter(&mut matchers), &mut masks, words);

@@ -2,12 +2,12 @@
 
 use maskwright::{JsonOptions, PropertyOrder};
 
-use crate::support::{changed, check};
+use crate::support::*;
 
 /// Each case is a string of one-letter keys, in the order of the output.
 #[track_caller]
 fn check_order(schema: &str, order: PropertyOrder, accepted: &[&str], rejected: &[&str]) {
-    let options = changed(JsonOptions::default(), |options| options.property_order = order);
+    let options = JsonOptions::default().property_order(order);
     let object = |keys: &str| {
         format!("{{{}}}", Vec::from_iter(keys.chars().map(|key| format!("\"{key}\":1"))).join(","))
     };
@@ -26,12 +26,8 @@ fn a_key_waits_for_the_required_keys_before_it() {
 
 #[test]
 fn declared_order_loses_a_skipped_key() {
-    check_order(
-        MIXED,
-        PropertyOrder::Declared,
-        &["dcba", "ca", "cba"],
-        &["cab", "cda", "ac", "da"],
-    );
+    let rejected = ["cab", "cda", "ac", "da"];
+    check_order(MIXED, PropertyOrder::Declared, &["dcba", "ca", "cba"], &rejected);
 }
 
 #[test]

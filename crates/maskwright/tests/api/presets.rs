@@ -2,13 +2,13 @@
 
 use maskwright::{Escapes, JsonOptions, Numbers, PropertyOrder, Whitespace};
 
-use crate::support::{changed, check, presets};
+use crate::support::*;
 
 /// `extra` passes under `spec()`, and under `default()` once `widen` has changed one option.
 #[track_caller]
-fn check_row(widen: fn(&mut JsonOptions), schema: &str, common: &[&str], extra: &[&str]) {
+fn check_row(widen: fn(JsonOptions) -> JsonOptions, schema: &str, common: &[&str], extra: &[&str]) {
     check(schema, &JsonOptions::default(), common, extra);
-    for options in [JsonOptions::spec(), changed(JsonOptions::default(), widen)] {
+    for options in [JsonOptions::spec(), widen(JsonOptions::default())] {
         check(schema, &options, &[common, extra].concat(), &[]);
     }
 }
@@ -16,7 +16,7 @@ fn check_row(widen: fn(&mut JsonOptions), schema: &str, common: &[&str], extra: 
 #[test]
 fn property_order() {
     check_row(
-        |options| options.property_order = PropertyOrder::Any,
+        |options| options.property_order(PropertyOrder::Any),
         r#"{"properties": {"reasoning": {}, "answer": {}}, "required": ["answer", "reasoning"]}"#,
         &[r#"{"reasoning":1,"answer":2}"#],
         &[r#"{"answer":2,"reasoning":1}"#],
@@ -25,7 +25,7 @@ fn property_order() {
 
 #[test]
 fn undeclared_keys() {
-    let widen = |options: &mut JsonOptions| options.undeclared_keys = true;
+    let widen = |options: JsonOptions| options.undeclared_keys(true);
     check_row(widen, r#"{"properties": {"a": {}}}"#, &[r#"{"a":1}"#], &[r#"{"b":1}"#]);
 }
 
@@ -33,7 +33,7 @@ fn undeclared_keys() {
 fn whitespace() {
     let padded = |depth, blanks| "[".repeat(depth) + &" ".repeat(blanks) + &"]".repeat(depth);
     check_row(
-        |options| options.whitespace = Whitespace::Any,
+        |options| options.whitespace(Whitespace::Any),
         "{}",
         &["[1,2]", "[1, 2]", "{\r\n\t\"a\" : 1\r\n}", &padded(1, 32), &padded(10, 104)],
         &[&padded(1, 33), &padded(10, 105), &(" ".repeat(25) + "1")],
@@ -42,7 +42,7 @@ fn whitespace() {
 
 #[test]
 fn numbers() {
-    let widen = |options: &mut JsonOptions| options.numbers = Numbers::Any;
+    let widen = |options: JsonOptions| options.numbers(Numbers::Any);
     let (least, greatest) = (i128::MIN.to_string(), f64::MAX.to_string());
     let integers = ["0", "-7", &least, &greatest];
     check_row(widen, r#"{"type": "integer"}"#, &integers, &["1.0", "1e2", "-0", &"9".repeat(309)]);
@@ -57,7 +57,7 @@ fn numbers() {
 #[test]
 fn escapes() {
     check_row(
-        |options| options.escapes = Escapes::Any,
+        |options| options.escapes(Escapes::Any),
         r#"{"properties": {"é": {"enum": ["a/\n"]}, "free": {"type": "string"}}}"#,
         &[r#"{"é":"a/\n"}"#, r#"{"free":"\u0061\/\ud83e\udd80"}"#],
         &[r#"{"\u00e9":"a/\n"}"#, r#"{"é":"a\/\n"}"#, r#"{"é":"a/\u000A"}"#],
@@ -66,7 +66,7 @@ fn escapes() {
 
 #[test]
 fn openapi() {
-    let on = [JsonOptions::default(), changed(JsonOptions::spec(), |spec| spec.openapi = true)];
+    let on = [JsonOptions::default(), JsonOptions::spec().openapi(true)];
     for (schema, only_on, only_off) in [
         (r#"{"type": "string", "nullable": true}"#, &["null"][..], &[][..]),
         (r#"{"type": "string", "enum": ["a"], "nullable": true}"#, &["null"], &[]),
@@ -141,10 +141,6 @@ fn a_fraction_of_a_second_has_at_most_nine_digits() {
     let either = r#"{"oneOf": [{"format": "time"}, {"type": "string"}]}"#;
     check(either, &JsonOptions::default(), &[r#""0.1234567890""#], &[&time(10)]);
     // The bound gives way where the schema needs more.
-    check(
-        r#"{"format": "time", "pattern": "[.].{12}Z"}"#,
-        &JsonOptions::default(),
-        &[&time(12)],
-        &[],
-    );
+    let twelve = r#"{"format": "time", "pattern": "[.].{12}Z"}"#;
+    check(twelve, &JsonOptions::default(), &[&time(12)], &[]);
 }

@@ -2,13 +2,13 @@
 
 use maskwright::{CompileError, JsonOptions, Location};
 
-use crate::support::{changed, check, compile, refusal};
+use crate::support::*;
 
 const ADDRESS: &str = "https://example.com/schemas/address.json";
 
 fn with_documents(documents: &[(&str, &str)]) -> JsonOptions {
     let owned = documents.iter().map(|&(uri, text)| (uri.into(), text.into()));
-    changed(JsonOptions::default(), |options| options.documents.extend(owned))
+    JsonOptions::default().documents(owned.collect())
 }
 
 fn reference(uri: &str) -> String {
@@ -85,7 +85,7 @@ fn the_meta_schemas_are_built_in() {
     ] {
         let valid = [r#"{"type":"string"}"#, r#"{"not":{"items":{"minLength":1}}}"#];
         let invalid = [r#"{"type":5}"#, r#"{"not":{"items":{"minLength":-1}}}"#];
-        for options in [JsonOptions::default(), JsonOptions::spec()] {
+        for options in presets() {
             check(&reference(uri), &options, &valid, &invalid);
             assert_eq!(compile(&reference(uri), &options).warnings(), []);
         }

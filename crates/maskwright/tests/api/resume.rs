@@ -4,7 +4,7 @@ use std::process::Command;
 
 use maskwright::{Constraint, GrammarMatcher, JsonOptions, MatchError, TokensError};
 
-use crate::support::{COMPILER, SPECIAL, STOP, allowed, compile, token};
+use crate::support::*;
 
 /// Set in the second process: the tokens so far, as JSON.
 const HANDOVER: &str = "MASKWRIGHT_TEST_HANDOVER";
@@ -13,10 +13,8 @@ const HANDOVER: &str = "MASKWRIGHT_TEST_HANDOVER";
 fn another_process_goes_on_with_the_same_masks() {
     // A cap in tokens, a special token and earlier keys: what the text alone would not restore.
     let schema = r#"{"type": "object", "additionalProperties": {"type": "integer"}}"#;
-    let constraint = Constraint::sequence([
-        Constraint::text_until_within("<pad>", 3),
-        Constraint::json_schema(schema, &JsonOptions::default()),
-    ]);
+    let constraint =
+        Constraint::sequence([Constraint::text_until_within("<pad>", 3), json_schema(schema)]);
     let grammar = COMPILER.compile(&constraint).unwrap();
     let answer = ["{\"", "a", "\":", "12", ",", "\"", "a", "b", "\":", "1", "}"].map(token);
     let tokens = [&["true", "x", "null"].map(token)[..], &[SPECIAL], &answer, &[STOP]].concat();
@@ -31,10 +29,8 @@ fn another_process_goes_on_with_the_same_masks() {
 
     if let Ok(handover) = std::env::var(HANDOVER) {
         let so_far: Vec<u32> = serde_json::from_str(&handover).unwrap();
-        return println!(
-            "{}",
-            masks_to_the_end(GrammarMatcher::resume(&grammar, &so_far).unwrap())
-        );
+        let resumed = GrammarMatcher::resume(&grammar, &so_far).unwrap();
+        return println!("{}", masks_to_the_end(resumed));
     }
     for length in [2, 10] {
         let mut prefill = GrammarMatcher::new(&grammar);

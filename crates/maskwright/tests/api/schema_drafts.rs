@@ -2,7 +2,7 @@
 
 use maskwright::JsonOptions;
 
-use crate::support::check;
+use crate::support::*;
 
 const DRAFT_4: &str = "http://json-schema.org/draft-04/schema#";
 const DRAFT_6: &str = "http://json-schema.org/draft-06/schema#";

@@ -4,8 +4,8 @@ use std::sync::{Arc, Barrier};
 use std::thread;
 
 use maskwright::{
-    Cancellation, CompileError, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher,
-    GrammarSyntax, JsonOptions, Precompute, RequestOptions,
+    Cancellation, CompileError, CompilerOptions, Constraint, GrammarChecker, GrammarCompiler,
+    GrammarMatcher, Limits, Precompute, RequestOptions,
 };
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
@@ -14,7 +14,7 @@ use crate::support::*;
 
 fn with_pattern(pattern: &str) -> Constraint {
     let schema = serde_json::json!({"type": "string", "pattern": pattern}).to_string();
-    Constraint::json_schema(&schema, &JsonOptions::default())
+    json_schema(&schema)
 }
 
 /// Only a limit or a cancellation ends its compile.
@@ -31,7 +31,7 @@ fn wait_until(holds: impl Fn() -> bool) {
 #[test]
 fn every_entry_point_heeds_a_cancellation() {
     let (cancellation, json, request) = Default::default();
-    let (compiler, checker) = (compiler_with(|_| ()), GrammarChecker::new());
+    let (compiler, checker) = (compiler_for(vocabulary()), GrammarChecker::new());
     let outcomes = |compiler: &GrammarCompiler, checker: &GrammarChecker| {
         let (format, body) = (r#"{"type": "json_object"}"#, r#"{"guided_regex": "a+"}"#);
         [
@@ -59,9 +59,9 @@ fn a_compile_under_way_stops_and_blocks_nobody() {
     for constraint in [
         endless(),
         Constraint::regex(r"(a|b)*a(a|b){100}\b"),
-        Constraint::grammar("start: A\nA: ~/(a|b)*a(a|b){100}/", GrammarSyntax::Lark),
+        lark("start: A\nA: ~/(a|b)*a(a|b){100}/"),
     ] {
-        let compiler = compiler_with(|options| options.limits.compile_work = u64::MAX);
+        let compiler = limited(Limits::default().compile_work(u64::MAX));
         let cancellation = Cancellation::new();
         thread::scope(|scope| {
             let slow =
@@ -82,7 +82,7 @@ fn a_compile_under_way_stops_and_blocks_nobody() {
 
 #[test]
 fn an_equal_request_takes_over_from_a_cancelled_one() {
-    let compiler = compiler_with(|options| options.limits.compile_work = u64::MAX);
+    let compiler = limited(Limits::default().compile_work(u64::MAX));
     let [first, second] = [Cancellation::new(), Cancellation::new()];
     let compile = |cancellation| compiler.with_cancellation(cancellation).compile(&endless()).err();
     let compiles = || compiler.metrics().grammars.misses;
@@ -104,12 +104,10 @@ fn an_equal_request_takes_over_from_a_cancelled_one() {
 
 #[test]
 fn a_cancelled_compile_leaves_the_caches_right() {
-    let branches = (0..40).map(|n| format!(r#"{{"pattern": "^{n}x.*a.{{4}}$"}}"#));
-    let schema =
-        format!(r#"{{"type": "string", "anyOf": [{}]}}"#, Vec::from_iter(branches).join(","));
-    let constraint = Constraint::json_schema(&schema, &JsonOptions::default());
+    let branches = numbered(r#"{"pattern": "^@x.*a.{4}$"}"#, 40, ",");
+    let constraint = json_schema(&format!(r#"{{"type": "string", "anyOf": [{branches}]}}"#));
     for patterns in [1, 10, 30] {
-        let (compiler, cancellation) = (compiler_with(|_| ()), Cancellation::new());
+        let (compiler, cancellation) = (compiler_for(vocabulary()), Cancellation::new());
         thread::scope(|scope| {
             scope.spawn(|| compiler.with_cancellation(&cancellation).compile(&constraint));
             wait_until(|| compiler.metrics().patterns.misses >= patterns);
@@ -125,7 +123,7 @@ fn a_cancelled_compile_leaves_the_caches_right() {
 
 #[test]
 fn equal_requests_compile_once() {
-    let (compiler, barrier) = (compiler_with(|_| ()), Barrier::new(8));
+    let (compiler, barrier) = (compiler_for(vocabulary()), Barrier::new(8));
     thread::scope(|scope| {
         for _ in 0..8 {
             scope.spawn(|| {
@@ -141,9 +139,8 @@ fn equal_requests_compile_once() {
 #[test]
 fn equal_requests_on_the_compilers_own_pool_do_not_deadlock() {
     let pool = Arc::new(ThreadPoolBuilder::new().num_threads(2).build().unwrap());
-    let compiler = compiler_with(|options| {
-        (options.thread_pool, options.precompute) = (Some(pool.clone()), Precompute::All)
-    });
+    let options = CompilerOptions::default().thread_pool(pool.clone());
+    let compiler = compiler_with(options.precompute(Precompute::All));
     let compile = || drop(compiler.compile(&with_pattern("a.{8}b")).unwrap());
     thread::scope(|scope| {
         scope.spawn(compile);
@@ -155,13 +152,9 @@ fn equal_requests_on_the_compilers_own_pool_do_not_deadlock() {
 
 #[test]
 fn metrics_count_each_cache() {
-    let compiler = compiler_with(|_| ());
+    let compiler = compiler_for(vocabulary());
     assert_eq!(compiler.metrics(), Default::default());
-    let in_string = |constraint: &Constraint| {
-        let mut matcher = GrammarMatcher::new(&compiler.compile(constraint).unwrap());
-        matcher.accept_bytes(b"\"a").unwrap();
-        matcher
-    };
+    let in_string = |constraint: &Constraint| after_bytes(start_on(&compiler, constraint), "\"a");
     let mut matcher = in_string(&with_pattern("^a+$"));
     let mut mask = vec![0; compiler.vocabulary().mask_words()];
     (0..100).for_each(|_| matcher.fill_next_token_bitmask(&mut mask).unwrap());
@@ -172,7 +165,7 @@ fn metrics_count_each_cache() {
     assert!([cold.grammars, cold.patterns, cold.lexemes, cold.masks].iter().all(|c| c.bytes > 0));
 
     // Another schema with the same pattern shares its automaton and its masks.
-    let other = Constraint::json_schema(r#"{"pattern": "^a+$"}"#, &JsonOptions::default());
+    let other = json_schema(r#"{"pattern": "^a+$"}"#);
     in_string(&other).fill_next_token_bitmask(&mut mask).unwrap();
     let warm = compiler.metrics();
     assert_eq!((warm.grammars.hits, warm.grammars.misses), (0, 2));
@@ -188,24 +181,20 @@ fn threads_with_tiny_caches_get_the_masks_of_one_thread() {
         let sums = format!(r#"root ::= root "+" root | "{number}""#);
         let (constraint, lead) = match number % 2 {
             0 => (value, String::new()),
-            _ => (
-                Constraint::sequence([Constraint::grammar(&sums, GrammarSyntax::Ebnf), value]),
-                format!("{number}+{number}+{number}"),
-            ),
+            _ => {
+                (Constraint::sequence([ebnf(&sums), value]), format!("{number}+{number}+{number}"))
+            }
         };
-        let mut matcher = GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+        let mut matcher = start_on(compiler, &constraint);
         let step = |byte: u8| {
-            let mut mask = vec![0; compiler.vocabulary().mask_words()];
-            matcher.fill_next_token_bitmask(&mut mask).unwrap();
+            let mask = next_mask(&mut matcher).unwrap();
             matcher.accept_token(byte.into()).unwrap();
             mask
         };
         Vec::from_iter(format!(r#"{lead}"ab-{number}""#).bytes().map(step))
     };
-    let shared = compiler_with(|options| {
-        (options.grammar_cache_bytes, options.pattern_cache_bytes) = (BOUND, BOUND);
-        (options.lexeme_cache_bytes, options.mask_cache_bytes) = (BOUND, BOUND);
-    });
+    let options = CompilerOptions::default().grammar_cache_bytes(BOUND).pattern_cache_bytes(BOUND);
+    let shared = compiler_with(options.lexeme_cache_bytes(BOUND).mask_cache_bytes(BOUND));
     let fullest = |compiler: &GrammarCompiler| {
         let metrics = compiler.metrics();
         [metrics.grammars, metrics.patterns, metrics.lexemes, metrics.masks]
@@ -217,7 +206,7 @@ fn threads_with_tiny_caches_get_the_masks_of_one_thread() {
     };
     let threads = ThreadPoolBuilder::new().num_threads(16).build().unwrap();
     let together: Vec<_> = threads.install(|| (0..800).into_par_iter().map(serve).collect());
-    let alone = compiler_with(|_| ());
+    let alone = compiler_for(vocabulary());
     assert!((0..800).all(|number| masks(&alone, number) == together[number]));
     assert!(fullest(&alone).iter().all(|&bytes| bytes > BOUND), "no cache had to evict");
 }

@@ -1,15 +1,11 @@
 //! Drafts are checked and masked as stepping through them would, and change nothing.
 
-use maskwright::{Constraint, DraftNode, GrammarMatcher, GrammarSyntax, JsonOptions, MatchError};
+use maskwright::{Constraint, DraftNode, MatchError};
 
-use crate::support::{COMPILER, OTHER_STOP, STOP, allowed, matcher_after, start, token, tokens_in};
+use crate::support::*;
 
 const PADDING: u32 = -1_i32 as u32;
 const LIST: &str = r#"{"type": "array", "items": {"type": "integer"}}"#;
-
-fn bytes(text: &str) -> Vec<u32> {
-    text.bytes().map(u32::from).collect()
-}
 
 /// A row has a spare word, which must be cleared.
 fn width() -> usize {
@@ -50,12 +46,12 @@ fn a_chain_has_a_mask_for_each_position_that_can_be_reached() {
 #[test]
 fn a_tree_has_the_masks_of_its_paths_under_every_kind_of_constraint() {
     let constraints = [
-        Constraint::json_schema(LIST, &JsonOptions::default()),
+        json_schema(LIST),
         Constraint::regex(r"\[(1+(,1+)*)?\]"),
-        Constraint::grammar(r#"root ::= "1" | "[" root ("," root)* "]""#, GrammarSyntax::Gbnf),
+        gbnf(r#"root ::= "1" | "[" root ("," root)* "]""#),
         Constraint::text_until_within("]", 20),
     ];
-    let choices = [bytes("1111,,[]"), vec![STOP, PADDING]].concat();
+    let choices = [byte_tokens("1111,,[]"), vec![STOP, PADDING]].concat();
     for constraint in constraints {
         let mut matcher = start(&constraint);
         matcher.accept_token(token("[")).unwrap();
@@ -85,11 +81,11 @@ fn a_faulty_call_changes_nothing() {
     let mut matcher = matcher_after(LIST, "[");
     let (words, mut masks) = (width() - 1, vec![7; 3 * width()]);
     assert_eq!(
-        matcher.fill_draft_bitmasks(&bytes("1"), &mut masks, 0),
+        matcher.fill_draft_bitmasks(&byte_tokens("1"), &mut masks, 0),
         Err(MatchError::MaskTooShort { given: 0, needed: words })
     );
     assert_eq!(
-        matcher.fill_draft_bitmasks(&bytes("1,1"), &mut masks, width()),
+        matcher.fill_draft_bitmasks(&byte_tokens("1,1"), &mut masks, width()),
         Err(MatchError::MaskTooShort { given: 3 * width(), needed: 4 * width() })
     );
     let circle = [0, 2].map(|parent| DraftNode { token: token("1"), parent });
@@ -102,10 +98,7 @@ fn a_faulty_call_changes_nothing() {
 
 #[test]
 fn a_row_that_cannot_be_filled_leaves_the_matcher_as_it_was() {
-    let tokens = ["</s>", "a"].map(Vec::from).to_vec();
-    let vocabulary = maskwright::Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap();
-    let grammar = maskwright::GrammarCompiler::new(vocabulary).compile(&Constraint::literal("aab"));
-    let mut matcher = GrammarMatcher::new(&grammar.unwrap());
+    let mut matcher = start_on(&compiler_for(only(&["</s>", "a"])), &Constraint::literal("aab"));
     let filled = matcher.fill_draft_bitmasks(&[1, 1], &mut [0; 3], 1);
     assert_eq!((filled, matcher.steps()), (Err(MatchError::VocabularyLacksByte), 0));
 }
@@ -114,7 +107,7 @@ fn a_row_that_cannot_be_filled_leaves_the_matcher_as_it_was() {
 fn a_draft_counts_against_a_budget_but_does_not_spend_it() {
     let mut matcher = matcher_after(LIST, "[");
     matcher.set_token_budget(20).unwrap();
-    let (draft, mut masks) = (bytes(&"1,".repeat(10)), vec![0; 21 * width()]);
+    let (draft, mut masks) = (byte_tokens(&"1,".repeat(10)), vec![0; 21 * width()]);
     // A comma as the 18th token would leave no room for an item, the bracket and the stop token.
     assert_eq!(matcher.validate_tokens(&draft), 17);
     assert_eq!(matcher.fill_draft_bitmasks(&draft, &mut masks, width()), Ok(17));

@@ -4,18 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use maskwright::{
-    Constraint, GrammarCompiler, GrammarMatcher, GrammarSyntax, JsonChange, JsonEvent, JsonOptions,
-    JsonSegment, Limit, MatchError, Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice,
-    ToolFormat, Vocabulary,
+    Constraint, GrammarMatcher, JsonChange, JsonEvent, JsonOptions, JsonSegment, Reasoning,
+    ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat,
 };
 
-use crate::support::{COMPILER, OTHER_STOP, SPECIAL, STOP, start, token};
+use crate::support::*;
 
 const INTEGER: &str = r#"{"type": "integer"}"#;
-
-fn json(schema: &str) -> Constraint {
-    Constraint::json_schema(schema, &JsonOptions::spec())
-}
 
 fn show(event: &JsonEvent) -> String {
     let JsonEvent { change, kind, pointer, text, .. } = event;
@@ -69,7 +64,7 @@ const NOTHING: [&str; 0] = [];
 
 #[test]
 fn values_begin_grow_and_finish() {
-    let matcher = &mut start(&json("{}"));
+    let matcher = &mut start(&spec_schema("{}"));
     assert_eq!(step(matcher, r#" {"lev"#), ["Begin Object #"]);
     assert_eq!(step(matcher, r#"el": "h"#), ["Begin String #/level", "Grow String #/level h"]);
     assert_eq!(step(matcher, r#"igh""#), ["Grow String #/level igh", "Finish String #/level high"]);
@@ -84,7 +79,7 @@ fn values_begin_grow_and_finish() {
 
 #[test]
 fn a_pointer_has_segments_and_compares_with_its_spelling() {
-    let mut matcher = start(&json("{}"));
+    let mut matcher = start(&spec_schema("{}"));
     matcher.accept_bytes(br#"{"": {"~/0": [0, t"#).unwrap();
     let pointer = matcher.take_json_events().unwrap().pop().unwrap().pointer;
     let path = [JsonSegment::Key("".into()), JsonSegment::Key("~/0".into()), JsonSegment::Index(1)];
@@ -99,7 +94,7 @@ fn a_pointer_has_segments_and_compares_with_its_spelling() {
 
 #[test]
 fn a_snapshot_closes_what_is_open() {
-    let matcher = &mut start(&json("{}"));
+    let matcher = &mut start(&spec_schema("{}"));
     assert_eq!(snapshot(matcher, 0), None);
     for (text, expected) in [
         (r#"{ "a"#, "{} #"),
@@ -121,7 +116,7 @@ fn a_snapshot_closes_what_is_open() {
 
 #[test]
 fn text_never_splits_a_character_or_an_escape() {
-    let matcher = &mut start(&json("{}"));
+    let matcher = &mut start(&spec_schema("{}"));
     step(matcher, "\"");
     for (spelling, c) in
         [("é", 'é'), ("😀", '😀'), (r"\\", '\\'), (r"\u00E9", 'é'), (r"\ud83d\ude00", '😀')]
@@ -134,7 +129,7 @@ fn text_never_splits_a_character_or_an_escape() {
 
 #[test]
 fn a_lone_number_finishes_at_the_stop_token() {
-    let matcher = &mut start(&json(INTEGER));
+    let matcher = &mut start(&spec_schema(INTEGER));
     assert_eq!(step(matcher, "-"), NOTHING);
     assert_eq!(step(matcher, "1"), ["Begin Number #", "Grow Number # -1"]);
     assert_eq!(step_token(matcher, STOP), ["Finish Number # -1"]);
@@ -154,7 +149,7 @@ fn a_lone_number_finishes_at_the_stop_token() {
 
 #[test]
 fn a_rollback_takes_back_what_was_taken_and_no_more() {
-    let matcher = &mut start(&json("{}"));
+    let matcher = &mut start(&spec_schema("{}"));
     step(matcher, r#"["a"#);
     step(matcher, r#"b", 1"#);
     matcher.accept_bytes(b"2]").unwrap();
@@ -180,7 +175,7 @@ fn a_rollback_takes_back_what_was_taken_and_no_more() {
 
 #[test]
 fn drafts_leave_no_trace() {
-    let matcher = &mut start(&json(INTEGER));
+    let matcher = &mut start(&spec_schema(INTEGER));
     step(matcher, "1");
     let (draft, words) = ([token("2"), STOP], COMPILER.vocabulary().mask_words());
     assert_eq!(matcher.fill_draft_bitmasks(&draft, &mut vec![0; 3 * words], words), Ok(2));
@@ -189,7 +184,7 @@ fn drafts_leave_no_trace() {
 
 #[test]
 fn forks_go_their_own_ways() {
-    let matcher = &mut start(&json("{}"));
+    let matcher = &mut start(&spec_schema("{}"));
     let unread = &mut matcher.clone();
     step(matcher, "[");
     step(matcher, "1");
@@ -207,7 +202,7 @@ fn a_deep_and_long_output_streams_on_a_small_stack() {
     let (key, depth, length) = ("k".repeat(100_000), 9_990, 20_000);
     let text = format!(r#"{{"{key}":{}"{}""#, "[".repeat(depth), "s".repeat(length));
     let work = move || {
-        let mut matcher = start(&json("{}"));
+        let mut matcher = start(&spec_schema("{}"));
         let mut last = None;
         for byte in text.bytes() {
             matcher = matcher.clone();
@@ -222,12 +217,12 @@ fn a_deep_and_long_output_streams_on_a_small_stack() {
         matcher.reset();
         assert_eq!(matcher.take_json_events().unwrap().len(), 1 + depth + 1 + length + 1);
     };
-    std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
+    on_a_stack_of(256 << 10, work);
 }
 
 #[test]
 fn an_answer_streams_after_reasoning() {
-    let matcher = &mut start(&Reasoning::default().then(json("{}")));
+    let matcher = &mut start(&Reasoning::default().then(spec_schema("{}")));
     assert_eq!(step(matcher, r#"Perhaps {"a": 1}?</think"#), NOTHING);
     assert_eq!(snapshot(matcher, 0), None);
     assert_eq!(step(matcher, ">\n\"y"), ["Begin String #", "Grow String # y"]);
@@ -259,9 +254,8 @@ fn each_call_is_a_document_that_names_its_tool() {
 
 #[test]
 fn no_format_keeps_its_arguments_waiting() {
-    let answer = json(r#"{"properties": {"say": {}}, "additionalProperties": false}"#);
-    let mut reasoning = Reasoning::default();
-    reasoning.start = ReasoningStart::Optional;
+    let answer = spec_schema(r#"{"properties": {"say": {}}, "additionalProperties": false}"#);
+    let reasoning = Reasoning::default().start(ReasoningStart::Optional);
     let mut calls = ToolCalls::new([Tool::new("f", Some("{}")), Tool::new("g", Some("{}"))]);
     for name in ToolFormat::names().filter(|&name| name != "qwen_xml") {
         let format = ToolFormat::named(name).unwrap();
@@ -297,8 +291,8 @@ fn xml_arguments_give_only_their_json_values() {
 
 #[test]
 fn grammars_and_tags_stream_their_schemas() {
-    let lark = format!("start: n (\"+\" n)*\nn: %json {INTEGER}");
-    let sum = Constraint::grammar(&lark, GrammarSyntax::Lark);
+    let text = format!("start: n (\"+\" n)*\nn: %json {INTEGER}");
+    let sum = lark(&text);
     assert_eq!(documents(&sum, "12+-3+4"), ["12", "-3", "4"]);
     let tag = r#"{"type": "structural_tag", "triggers": ["<f"],
         "structures": [{"begin": "<f>", "schema": {}, "end": "</f>"}]}"#;
@@ -308,7 +302,7 @@ fn grammars_and_tags_stream_their_schemas() {
 
 #[test]
 fn a_marker_finishes_a_number() {
-    let (number, literal) = (json(INTEGER), Constraint::literal);
+    let (number, literal) = (spec_schema(INTEGER), Constraint::literal);
     let parts = [&number, &literal("<pad>"), &number, &literal("<end>"), &number, &literal("</s>")];
     let matcher = &mut start(&Constraint::sequence(parts.map(Clone::clone)));
     let mut offsets = Vec::new();
@@ -325,11 +319,9 @@ fn a_marker_finishes_a_number() {
 
 #[test]
 fn a_stop_token_may_hold_the_end_of_a_document() {
-    let tokens = ["</s>", "[", "1]!", "2]!"].map(Vec::from).to_vec();
-    let compiler =
-        GrammarCompiler::new(Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap());
-    let constraint = Constraint::sequence([json("{}"), Constraint::literal("!")]);
-    let matcher = &mut GrammarMatcher::new(&compiler.compile(&constraint).unwrap());
+    let compiler = compiler_for(only(&["</s>", "[", "1]!", "2]!"]));
+    let constraint = Constraint::sequence([spec_schema("{}"), Constraint::literal("!")]);
+    let matcher = &mut start_on(&compiler, &constraint);
     matcher.set_stop_tokens([2, 3]).unwrap();
     step_token(matcher, 1);
     for (stop, expected) in [(3, "[2]"), (2, "[1]")] {
@@ -341,8 +333,8 @@ fn a_stop_token_may_hold_the_end_of_a_document() {
 
 #[test]
 fn a_token_that_matches_as_text_and_whole_is_one_reading() {
-    let lark = format!("start: n (\"true\" | <[{}]>) n\nn: %json {INTEGER}", token("true"));
-    let matcher = &mut start(&Constraint::grammar(&lark, GrammarSyntax::Lark));
+    let text = format!("start: n (\"true\" | <[{}]>) n\nn: %json {INTEGER}", token("true"));
+    let matcher = &mut start(&lark(&text));
     step(matcher, "1");
     assert_eq!(step_token(matcher, token("true")), ["Finish Number # 1"]);
     assert_eq!(step(matcher, "2"), ["Begin Number #", "Grow Number # 2"]);
@@ -350,7 +342,7 @@ fn a_token_that_matches_as_text_and_whole_is_one_reading() {
 
 #[test]
 fn events_wait_until_the_text_is_surely_json() {
-    let count = Constraint::sequence([json(INTEGER), Constraint::literal(" items")]);
+    let count = Constraint::sequence([spec_schema(INTEGER), Constraint::literal(" items")]);
     let either = Constraint::one_of([count, Constraint::regex("[0-9]+ in")]);
     let matcher = &mut start(&either);
     assert_eq!(step(matcher, "12 i"), NOTHING);
@@ -360,22 +352,22 @@ fn events_wait_until_the_text_is_surely_json() {
     assert_eq!(step(matcher, "n"), ["Reopen Number # 12", "Shrink Number # 12", "Remove Number #"]);
     assert_eq!(step_token(matcher, STOP), NOTHING);
 
-    let schemas = Constraint::one_of([json("{}"), json(r#"{"type": "array"}"#)]);
+    let schemas = Constraint::one_of([spec_schema("{}"), spec_schema(r#"{"type": "array"}"#)]);
     assert_eq!(step(&mut start(&schemas), "["), ["Begin Array #"]);
 }
 
 #[test]
 fn at_the_stop_the_earliest_and_longest_json_wins() {
-    let or_text = Constraint::one_of([Constraint::anything(), json("{}")]);
+    let or_text = Constraint::one_of([Constraint::anything(), spec_schema("{}")]);
     assert_eq!(step(&mut start(&or_text), "[1]"), NOTHING);
     assert_eq!(documents(&or_text, "[1]"), ["[1]"]);
     assert_eq!(documents(&or_text, "[1] or so"), NOTHING);
-    assert_eq!(documents(&json(INTEGER).repeat(2..=2), "1234"), ["123", "4"]);
-    let amid = Constraint::sequence([Constraint::anything(), json("{}"), Constraint::anything()]);
+    assert_eq!(documents(&spec_schema(INTEGER).repeat(2..=2), "1234"), ["123", "4"]);
+    let amid =
+        Constraint::sequence([Constraint::anything(), spec_schema("{}"), Constraint::anything()]);
     assert_eq!(documents(&amid, "a [[1], 2] b"), ["[[1], 2]"]);
 
-    let mut calls = ToolCalls::new([Tool::new("f", None)]);
-    calls.answer = Some(json("{}"));
+    let calls = ToolCalls::new([Tool::new("f", None)]).answer(spec_schema("{}"));
     let either = calls.constraint(&ToolFormat::llama3_json(), &JsonOptions::default()).unwrap();
     let call = r#"{"name": "f", "parameters": {}}"#;
     assert_eq!(documents(&either, call), [call]);
@@ -385,11 +377,9 @@ fn at_the_stop_the_earliest_and_longest_json_wins() {
 #[test]
 fn ambiguous_templates_agree_with_a_search() {
     let patterns = [r"[12]*", r"\[?", r"2\]?"].map(|it| (Constraint::regex(it), false));
-    let parts = [&[(json(INTEGER), true), (json("{}"), true)], &patterns[..]].concat();
-    let matches = |part: &Constraint, text: &str| {
-        let mut matcher = start(part);
-        matcher.accept_bytes(text.as_bytes()).is_ok() && matcher.can_stop()
-    };
+    let parts =
+        [&[(spec_schema(INTEGER), true), (spec_schema("{}"), true)], &patterns[..]].concat();
+    let matches = |part: &Constraint, text: &str| takes_bytes(&mut start(part), text);
     let mut ambiguous = 0;
     for number in 0..125 {
         let chosen = [number % 5, number / 5 % 5, number / 25].map(|index| &parts[index]);
@@ -417,7 +407,7 @@ fn ambiguous_templates_agree_with_a_search() {
 #[test]
 fn a_cap_in_tokens_rules_out_a_reading() {
     let short = Constraint::text_until_within("!", 2);
-    let matcher = &mut start(&Constraint::one_of([short, json("{}")]));
+    let matcher = &mut start(&Constraint::one_of([short, spec_schema("{}")]));
     assert_eq!(step_token(matcher, token("[")), NOTHING);
     assert_eq!(step_token(matcher, token("[")), NOTHING);
     assert_eq!(step_token(matcher, token("[")).len(), 3);
@@ -425,12 +415,12 @@ fn a_cap_in_tokens_rules_out_a_reading() {
 
 #[test]
 fn too_many_readings_are_an_error_that_changes_nothing() {
-    let matcher = &mut start(&json(INTEGER).repeat(1..));
+    let matcher = &mut start(&spec_schema(INTEGER).repeat(1..));
     assert_eq!(step(matcher, "1"), ["Begin Number #", "Grow Number # 1"]);
     matcher.accept_bytes(b"2345678912").unwrap();
-    let error = MatchError::LimitExceeded(Limit::StepWork);
-    assert_eq!(matcher.take_json_events(), Err(error.clone()));
-    assert_eq!(matcher.json_snapshot(0), Err(error));
+
+    assert_eq!(matcher.take_json_events(), Err(TOO_MUCH_WORK));
+    assert_eq!(matcher.json_snapshot(0), Err(TOO_MUCH_WORK));
     matcher.rollback(1).unwrap();
     assert_eq!(step_token(matcher, STOP), ["Finish Number # 1"]);
 }
@@ -443,5 +433,5 @@ fn a_constraint_without_a_schema_has_no_json() {
         assert_eq!(step(matcher, "[1]"), NOTHING);
         assert_eq!(snapshot(matcher, 0), None);
     }
-    assert!(start(&json("{}")).grammar().has_json());
+    assert!(start(&spec_schema("{}")).grammar().has_json());
 }

@@ -1,35 +1,23 @@
 //! Deep, wide and explosive input ends in a result or a named limit, on a small stack.
 
-use maskwright::{
-    CompileError, Constraint, GrammarMatcher, GrammarSyntax, JsonOptions, Limit, MatchError,
-};
+use maskwright::{Constraint, GrammarMatcher, Limit};
 
 use crate::support::*;
 
 fn on_a_small_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(512 << 10).spawn(test).unwrap().join().unwrap();
-}
-
-fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
-    [&open.repeat(depth), core, &close.repeat(depth)].concat()
-}
-
-/// Copies of `template`, with commas between them, in which `@` counts up and `@+` is one more.
-fn list(template: &str, count: usize) -> String {
-    let copy = |n: usize| template.replace("@+", &(n + 1).to_string()).replace('@', &n.to_string());
-    Vec::from_iter((0..count).map(copy)).join(",")
+    on_a_stack_of(512 << 10, test);
 }
 
 /// Definitions in which `NEXT` refers to the next one. The last takes integers.
 fn chain(link: &str, length: usize) -> String {
     let link = link.replace("NEXT", r##""$ref": "#/$defs/@+""##);
-    let links = list(&format!(r#""@": {link}"#), length);
+    let links = numbered(&format!(r#""@": {link}"#), length, ",");
     format!(r##"{{"$ref": "#/$defs/0", "$defs": {{{links}, "{length}": {{"type": "integer"}}}}}}"##)
 }
 
-/// An object schema with these members, in which `ALL` stands for a [`list`] of `template`.
+/// An object schema with these members, in which `ALL` stands for [`numbered`] copies of `template`.
 fn wide(members: &str, template: &str, count: usize) -> String {
-    format!("{{{}}}", members.replace("ALL", &list(template, count)))
+    format!("{{{}}}", members.replace("ALL", &numbered(template, count, ",")))
 }
 
 #[track_caller]
@@ -38,8 +26,7 @@ fn takes(schema: &str, valid: &str, invalid: &str) {
         let grammar = compile(schema, &options);
         for (text, verdict) in [(valid, true), (invalid, false)] {
             let mut matcher = GrammarMatcher::new(&grammar);
-            let outcome = matcher.accept_bytes(text.as_bytes()).is_ok() && matcher.can_stop();
-            assert_eq!(outcome, verdict, "{text:.200}\n{schema:.200}");
+            assert_eq!(takes_bytes(&mut matcher, text), verdict, "{text:.200}\n{schema:.200}");
             assert!(!allowed(&mut matcher).is_empty());
         }
     }
@@ -47,47 +34,41 @@ fn takes(schema: &str, valid: &str, invalid: &str) {
 
 #[track_caller]
 fn is_past(expected: Limit, schema: &str) {
-    refuses(expected, &Constraint::json_schema(schema, &JsonOptions::default()));
+    refuses(expected, &json_schema(schema));
 }
 
 /// The compiler names the limit, and then still serves.
 #[track_caller]
 fn refuses(expected: Limit, constraint: &Constraint) {
-    let error = COMPILER.compile(constraint).err();
-    let is_named =
-        matches!(error, Some(CompileError::LimitExceeded { limit, .. }) if limit == expected);
-    assert!(is_named, "{error:?}\n{:.200}", format!("{constraint:?}"));
+    let limit = limit_in(COMPILER.compile(constraint));
+    assert_eq!(limit, Some(expected), "{:.200}", format!("{constraint:?}"));
     takes(&format!(r#"{{"maximum": {}}}"#, COMPILER.metrics().grammars.misses), "0", "1000000");
-}
-
-fn tag(format: &str) -> Constraint {
-    Constraint::structural_tag(&format!(r#"{{"format": {format}}}"#), &JsonOptions::default())
 }
 
 #[test]
 fn deep_schemas() {
     on_a_small_stack(|| {
-        let (ones, nulls) = (nest("[", "1", "]", 990), nest("[", "null", "]", 990));
+        let (ones, nulls) = (nested("[", "1", "]", 990), nested("[", "null", "]", 990));
         let integer = r#"{"type": "integer"}"#;
         for open in [r#"{"items":"#, r#"{"contains":"#, r#"{"unevaluatedItems":"#] {
-            takes(&nest(open, integer, "}", 990), &ones, &nulls);
+            takes(&nested(open, integer, "}", 990), &ones, &nulls);
         }
         takes(&format!(r#"{{"const": {ones}}}"#), &ones, &nulls);
-        takes(&nest(r#"{"not":"#, integer, "}", 990), "1", "null");
-        takes(&nest(r#"{"minimum": 1, "allOf": ["#, integer, "]}", 490), "1", "0");
-        is_past(Limit::SourceNesting, &nest(r#"{"not":"#, "{}", "}", 100_000));
+        takes(&nested(r#"{"not":"#, integer, "}", 990), "1", "null");
+        takes(&nested(r#"{"minimum": 1, "allOf": ["#, integer, "]}", 490), "1", "0");
+        is_past(Limit::SourceNesting, &nested(r#"{"not":"#, "{}", "}", 100_000));
     });
 }
 
 #[test]
 fn deep_regexes_grammars_and_tags() {
     on_a_small_stack(|| {
-        let groups = nest("(", "[a]", ")", 100_000);
+        let groups = nested("(", "[a]", ")", 100_000);
         for constraint in [
             Constraint::regex(&groups),
-            Constraint::grammar(&format!("root ::= {groups}"), GrammarSyntax::Gbnf),
-            Constraint::grammar(&format!("start: {groups}"), GrammarSyntax::Lark),
-            tag(&nest(r#"{"type": "star", "content":"#, "{}", "}", 100_000)),
+            gbnf(&format!("root ::= {groups}")),
+            lark(&format!("start: {groups}")),
+            tag_with_format(&nested(r#"{"type": "star", "content":"#, "{}", "}", 100_000)),
         ] {
             refuses(Limit::SourceNesting, &constraint);
         }
@@ -97,8 +78,8 @@ fn deep_regexes_grammars_and_tags() {
 #[test]
 fn a_deep_schema_under_deep_parts() {
     on_a_small_stack(|| {
-        let schema = nest(r#"{"anyOf": [{"type": "null"},"#, r#"{"const": 1}"#, "]}", 60);
-        let schema = Constraint::json_schema(&schema, &JsonOptions::default());
+        let schema = nested(r#"{"anyOf": [{"type": "null"},"#, r#"{"const": 1}"#, "]}", 60);
+        let schema = json_schema(&schema);
         let nested = (0..250).fold(schema, |part, _| Constraint::one_of([part]));
         let grammar = COMPILER.compile(&nested).unwrap();
         assert!(completes(&grammar, "1") && !completes(&grammar, "2"));
@@ -109,13 +90,15 @@ fn a_deep_schema_under_deep_parts() {
 fn what_a_tag_copies_or_compares_is_counted() {
     let (text, end) = (r#"{"type": "any_text"}"#, "a".repeat(300_000));
     let tagged = |content: &str| {
-        tag(&format!(r#"{{"type": "tag", "begin": "", "end": "{end}b", "content": {content}}}"#))
+        tag_with_format(&format!(
+            r#"{{"type": "tag", "begin": "", "end": "{end}b", "content": {content}}}"#
+        ))
     };
     let texts = wide(r#""type": "or", "elements": [ALL]"#, text, 1000);
     let grammar =
         format!(r#"{{"type": "grammar", "grammar": "root ::= {}"}}"#, "<[1]>".repeat(200_000));
-    let at_the_bottom = nest(r#"{"type": "or", "elements": ["#, &grammar, "]}", 99);
-    for constraint in [tagged(text), tagged(&texts), tag(&at_the_bottom)] {
+    let at_the_bottom = nested(r#"{"type": "or", "elements": ["#, &grammar, "]}", 99);
+    for constraint in [tagged(text), tagged(&texts), tag_with_format(&at_the_bottom)] {
         refuses(Limit::CompileWork, &constraint);
     }
 }
@@ -130,17 +113,14 @@ fn a_regex_pays_for_its_syntax_tree() {
 #[test]
 fn a_class_pays_for_its_members() {
     let grammar = format!("root ::= [{}]", "a".repeat(2_000_000));
-    refuses(Limit::CompileWork, &Constraint::grammar(&grammar, GrammarSyntax::Gbnf));
+    refuses(Limit::CompileWork, &gbnf(&grammar));
 }
 
 #[test]
 fn explosive_regexes_are_matched_in_parts() {
     on_a_small_stack(|| {
         let after = |pattern: &str, text: &str| {
-            let grammar = COMPILER.compile(&Constraint::regex(pattern)).unwrap();
-            let mut matcher = GrammarMatcher::new(&grammar);
-            matcher.accept_bytes(text.as_bytes()).unwrap();
-            allowed(&mut matcher)
+            allowed(&mut after_bytes(start(&Constraint::regex(pattern)), text))
         };
         let ends_in_time = |text: String| after("(a|b)*a(a|b){40}", &text).contains(&STOP);
         assert!(ends_in_time("ab".repeat(50) + "a") && !ends_in_time("ab".repeat(50)));
@@ -172,7 +152,7 @@ fn deep_applicators_around_one_value() {
             (r#"{"if": {"type": "array"}, "then": {"minItems": 1}, "else":"#, "}", "1"),
             (r#"{"type": "object", "dependentSchemas": {"a":"#, "}}", "{}"),
         ] {
-            let schema = |depth| nest(open, r#"{"type": "integer"}"#, close, depth);
+            let schema = |depth| nested(open, r#"{"type": "integer"}"#, close, depth);
             takes(&schema(60), valid, "true");
             is_past(Limit::SourceNesting, &schema(490));
         }
@@ -188,7 +168,7 @@ fn long_chains_of_references() {
         is_past(Limit::SourceNesting, &chain("{NEXT}", 10_000));
         is_past(Limit::SourceNesting, &chain("{NEXT}", 100_000));
         let arrays = chain(r#"{"type": "array", "minItems": 1, "items": {NEXT}}"#, 9000);
-        takes(&arrays, &nest("[", "1", "]", 9000), &nest("[", "1", "]", 8999));
+        takes(&arrays, &nested("[", "1", "]", 9000), &nested("[", "1", "]", 8999));
     });
 }
 
@@ -281,8 +261,8 @@ fn nasty_patterns() {
         takes(&schema("^a{100000}$"), &run(100_000), &run(99_999));
         takes(&schema(&format!("^{}$", ".".repeat(100_000))), &run(100_000), &run(100_001));
         takes(&schema(&format!("^{}b*$", "a".repeat(20))), &run(20), &run(21));
-        takes(&schema(&nest("(", "a", ")+", 64)), &run(1), &run(0));
-        takes(&schema(&nest("(?=", "a", ")", 64)), &run(1), &run(0));
+        takes(&schema(&nested("(", "a", ")+", 64)), &run(1), &run(0));
+        takes(&schema(&nested("(?=", "a", ")", 64)), &run(1), &run(0));
         for pattern in ["a.{100}b", "a{99999999999999999999}", "^(){1000000000}$"] {
             is_past(Limit::CompileWork, &schema(pattern));
         }
@@ -295,9 +275,9 @@ fn deep_output() {
         for (open, close) in [("[", "]"), (r#"{"a":"#, "}")] {
             let mut matcher = matcher_after("{}", &open.repeat(10_000));
             let fork = matcher.clone();
-            let too_deep = Err(MatchError::LimitExceeded(Limit::OutputDepth));
-            assert_eq!(matcher.accept_bytes(open.as_bytes()), too_deep);
-            matcher.accept_bytes(nest("", "1", close, 10_000).as_bytes()).unwrap();
+
+            assert_eq!(matcher.accept_bytes(open.as_bytes()), Err(TOO_DEEP));
+            matcher.accept_bytes(nested("", "1", close, 10_000).as_bytes()).unwrap();
             assert!(allowed(&mut matcher).contains(&STOP));
             matcher.rollback(matcher.steps()).unwrap();
             assert!(!fork.can_stop());

@@ -5,7 +5,7 @@ use maskwright::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{allowed, changed};
+use crate::support::*;
 
 fn tekken() -> Value {
     let tokens = ["YQ==", "ww==", "IGI=", "Yw=="].into_iter().enumerate();
@@ -28,8 +28,9 @@ fn tekken_has_its_special_tokens_first() {
     assert_eq!([9, 19, 21, 22, 23, 24].map(|id| vocabulary.token_bytes(id).unwrap()), expected);
     assert!(vocabulary.is_special(21) && !vocabulary.is_special(22));
 
-    let names = json!([{"rank": 0, "token_str": "[THINK]"}]);
-    let vocabulary = read(&changed(tekken(), |file| file["special_tokens"] = names)).unwrap();
+    let mut file = tekken();
+    file["special_tokens"] = json!([{"rank": 0, "token_str": "[THINK]"}]);
+    let vocabulary = read(&file).unwrap();
     let expected: [&[u8]; 2] = [b"[THINK]", b"<SPECIAL_1>"];
     assert_eq!([0, 1].map(|id| vocabulary.token_bytes(id).unwrap()), expected);
 }
@@ -46,7 +47,8 @@ fn a_damaged_tekken_file_is_refused_with_the_location() {
         ("/vocab/1/token_bytes", json!("?"), "/vocab/1, the token is not Base64"),
         ("", json!([]), "/config"),
     ] {
-        let file = changed(tekken(), |file| *file.pointer_mut(pointer).unwrap() = value);
+        let mut file = tekken();
+        *file.pointer_mut(pointer).unwrap() = value;
         let message = read(&file).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }

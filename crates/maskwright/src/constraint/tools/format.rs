@@ -2,7 +2,7 @@
 //!
 //! To add a family, write its constructor and name it in `BUILT_IN`. The C ABI, Python and the command
 //! find it by that name. Then list it in `docs/tools.md` and in the C ABI's `request_options.rs`, and
-//! test a call as the model's own chat template writes it, in `tests/calls/tools.rs`.
+//! test a call as the model's own chat template writes it, in `tests/api/calls/tools.rs`.
 //!
 //! Arguments that are not JSON also need an [`ArgumentStyle`], which `grammar/expand/arguments.rs`
 //! turns into expressions. The C ABI lists the styles in `tool_format.rs`, and Python in

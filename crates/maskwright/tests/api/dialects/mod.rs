@@ -1,48 +1,41 @@
-//! Each notation's features and errors, through the public API.
+//! Each notation's features and errors.
 
 mod ebnf;
 mod lark;
 mod regex;
 
-use maskwright::{
-    CompileError, Constraint, GrammarChecker, GrammarCompiler, GrammarMatcher, Limit, Vocabulary,
+use maskwright::{CompileError, Constraint, GrammarChecker, GrammarMatcher, Limit};
+
+use crate::support::{
+    STOP, byte_tokens, compiler_with_special, ebnf, gbnf, lark, limit_in, nested, on_a_stack_of,
+    takes_bytes, verdicts,
 };
 
-const STOP: u32 = 256;
 const THINK: u32 = 257;
 const END_THINK: u32 = 258;
 
 /// Each byte is the token of its own value.
 fn matcher(constraint: &Constraint) -> GrammarMatcher {
-    let bytes = (0..=255).map(|byte| vec![byte]);
-    let tokens = bytes.chain(["<stop>", "<think>", "</think>"].map(Vec::from)).collect();
-    let vocabulary =
-        Vocabulary::builder(tokens).special_tokens(STOP..=END_THINK).stop_tokens([STOP]);
-    let grammar = GrammarCompiler::new(vocabulary.build().unwrap()).compile(constraint);
+    let grammar = compiler_with_special(&["<think>", "</think>"]).compile(constraint);
     GrammarMatcher::new(&grammar.unwrap_or_else(|error| panic!("{constraint:?}: {error}")))
 }
 
 #[track_caller]
 fn check(constraint: &Constraint, valid: &[&str], invalid: &[&str]) {
     let start = matcher(constraint);
-    for (texts, is_valid) in [(valid, true), (invalid, false)] {
-        for text in texts {
-            let mut matcher = start.clone();
-            let is_taken = matcher.accept_bytes(text.as_bytes()).is_ok() && matcher.can_stop();
-            assert_eq!(is_taken, is_valid, "{text:?} under {constraint:?}");
-        }
+    for (text, is_valid) in verdicts(valid, invalid) {
+        let is_taken = takes_bytes(&mut start.clone(), text);
+        assert_eq!(is_taken, is_valid, "{text:?} under {constraint:?}");
     }
 }
 
 #[track_caller]
 fn check_tokens(constraint: &Constraint, valid: &[&[u32]], invalid: &[&[u32]]) {
     let start = matcher(constraint);
-    for (sequences, is_valid) in [(valid, true), (invalid, false)] {
-        for tokens in sequences {
-            let mut matcher = start.clone();
-            let is_taken = tokens.iter().chain(&[STOP]).all(|&id| matcher.accept_token(id).is_ok());
-            assert_eq!(is_taken, is_valid, "{tokens:?} under {constraint:?}");
-        }
+    for (tokens, is_valid) in verdicts(valid, invalid) {
+        let mut matcher = start.clone();
+        let is_taken = tokens.iter().chain(&[STOP]).all(|&id| matcher.accept_token(id).is_ok());
+        assert_eq!(is_taken, is_valid, "{tokens:?} under {constraint:?}");
     }
 }
 
@@ -68,16 +61,7 @@ fn check_refusal(constraint: &Constraint, position: (u32, u32), words: &str) {
 
 /// Runs on the stack that a spawned thread has by default.
 fn limit_of(constraint: Constraint) -> Option<Limit> {
-    let check = move || match GrammarChecker::new().check(&constraint) {
-        Ok(()) => None,
-        Err(CompileError::LimitExceeded { limit, .. }) => Some(limit),
-        Err(error) => panic!("{error}"),
-    };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap()
-}
-
-fn nested(open: &str, middle: &str, close: &str, depth: usize) -> String {
-    format!("{}{middle}{}", open.repeat(depth), close.repeat(depth))
+    on_a_stack_of(2 << 20, move || limit_in(GrammarChecker::new().check(&constraint)))
 }
 
 /// Cuts the source short at each character, and also leaves out each one. A syntax error must then

@@ -83,7 +83,7 @@ fn a_large_count_is_exact() {
 
 #[test]
 fn a_regex_or_a_choice_never_matches_a_special_token() {
-    let spelled = Vec::from_iter("<think>".bytes().map(u32::from));
+    let spelled = byte_tokens("<think>");
     check_tokens(&regex("<think>"), &[&spelled], &[&[THINK]]);
     check_tokens(&Constraint::choice(["<think>"]), &[&spelled], &[&[THINK]]);
     check(&Constraint::choice(["a|b", ".*", ""]), &["a|b", ".*", ""], &["a", "x"]);

@@ -1,20 +1,20 @@
 //! The fields of a request's body, and how they combine.
 
 use maskwright::{
-    CompileError, CompilerOptions, Constraint, GrammarChecker, JsonOptions, Reasoning,
+    CompileError, CompilerOptions, Constraint, GrammarChecker, JsonOptions, Limits, Reasoning,
     RequestOptions, ToolFormat,
 };
 use serde_json::{Value, json};
 
-use crate::support::{check, check_error, compiler, completes};
+use super::{check, check_error};
+use crate::cases::{check_texts, field};
+use crate::support::{compiler_with_special, completes};
 
 pub const A: &str = r#"<tool_call>{"name": "a", "arguments": {}}</tool_call>"#;
 pub const B: &str = r#"<tool_call>{"name": "b", "arguments": {"n": 1}}</tool_call>"#;
 
 pub fn hermes() -> RequestOptions {
-    let mut options = RequestOptions::default();
-    options.tool_format = Some(ToolFormat::hermes());
-    options
+    RequestOptions::default().tool_format(ToolFormat::hermes())
 }
 
 pub fn constraint(body: Value) -> Constraint {
@@ -35,31 +35,18 @@ fn with_tools(mut body: Value) -> Value {
 
 #[test]
 fn the_listed_cases() {
-    let (compiler, options) = (compiler(&[]), RequestOptions::default());
-    for line in include_str!("../cases/requests.jsonl").lines() {
+    let (compiler, options) = (compiler_with_special(&[]), RequestOptions::default());
+    for line in include_str!("../../cases/requests.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
-        // The body is cut from the line, since a parsed one would lose the order of its keys.
-        let body = line.split_once(r#""request": "#).unwrap().1;
-        let end = body.find(r#", "accept": "#).or_else(|| body.find(r#", "error_mentions": "#));
-        let body = &body[..end.unwrap()];
+        let body = field(line, "request");
         let outcome = compiler.compile_request(body, &options);
         let checked = GrammarChecker::new().check_request(body, &options);
         assert_eq!(checked.err(), outcome.clone().err(), "{}", case["id"]);
         if let Some(mention) = case["error_mentions"].as_str() {
             let error = outcome.unwrap_err().to_string();
             assert!(error.contains(mention), "{}: {error}", case["id"]);
-            continue;
-        }
-        let grammar = outcome.unwrap();
-        for (list, is_valid) in [("accept", true), ("reject", false)] {
-            for text in case[list].as_array().unwrap() {
-                assert_eq!(
-                    completes(&grammar, text.as_str().unwrap()),
-                    is_valid,
-                    "{}: {text}",
-                    case["id"]
-                );
-            }
+        } else {
+            check_texts(&outcome.unwrap(), &case);
         }
     }
 }
@@ -85,13 +72,12 @@ fn vllm_names_each_kind_in_two_ways() {
 
 #[test]
 fn a_request_can_close_objects() {
-    let mut options = RequestOptions::default();
-    options.json = JsonOptions::spec();
+    let options = RequestOptions::default().json(JsonOptions::spec());
     for is_closed in [false, true] {
         let outputs =
             json!({"json": {"properties": {"a": {}}}, "disable_additional_properties": is_closed});
         let body = json!({"structured_outputs": outputs}).to_string();
-        let grammar = compiler(&[]).compile_request(&body, &options).unwrap();
+        let grammar = compiler_with_special(&[]).compile_request(&body, &options).unwrap();
         assert_eq!(completes(&grammar, r#"{"b": 1}"#), !is_closed);
     }
 }
@@ -141,8 +127,7 @@ fn tool_choices() {
 fn tools_combine_with_a_format_and_with_reasoning() {
     let mut body = with_tools(json!({"response_format": {"type": "json_object"}}));
     check(&constraint(body.clone()), &["{}", A], &["text"]);
-    let mut options = hermes();
-    options.reasoning = Some(Reasoning::default());
+    let options = hermes().reasoning(Reasoning::default());
     let reasoned = Constraint::from_request(&body.to_string(), &options).unwrap();
     check(&reasoned, &["hm</think>\n{}", &format!("</think>{A}")], &["{}", "hm</think>text"]);
     body["tool_choice"] = "required".into();
@@ -247,8 +232,7 @@ fn errors_point_from_the_bodys_root() {
 
 #[test]
 fn endless_lists_meet_a_limit() {
-    let mut options = CompilerOptions::default();
-    options.limits.compile_work = 10_000;
+    let options = CompilerOptions::default().limits(Limits::default().compile_work(10_000));
     for (field, item) in [("tools", json!({"name": "a"})), ("guided_choice", json!("a"))] {
         let body = json!({field: vec![item; 1000]}).to_string();
         let outcome = GrammarChecker::with_options(&options).check_request(&body, &hermes());
@@ -271,21 +255,15 @@ fn a_response_format_alone_points_from_its_own_root() {
         (&with_schema(r#"{"type":"strng"}"#), "/json_schema/schema/type", "strng"),
         (&with_schema(r##"{"$ref":"#/type"}"##), "/json_schema/schema/$ref", "#/type"),
     ] {
-        check_error(
-            GrammarChecker::new().check_response_format(text, &options),
-            pointer,
-            &[mention],
-        );
+        let outcome = GrammarChecker::new().check_response_format(text, &options);
+        check_error(outcome, pointer, &[mention]);
     }
     let anchored = with_schema(r##"{"$ref":"#a","$defs":{"a":{"$anchor":"a","type":"null"}}}"##);
     for (text, valid, is_free) in
         [("null", "x", true), (&anchored, " null", false), (&with_schema("null"), "{}", false)]
     {
-        let grammar = compiler(&[]).compile_response_format(text, &options).unwrap();
-        assert_eq!(
-            (completes(&grammar, valid), completes(&grammar, "7")),
-            (true, is_free),
-            "{text}"
-        );
+        let grammar = compiler_with_special(&[]).compile_response_format(text, &options).unwrap();
+        assert!(completes(&grammar, valid), "{text}");
+        assert_eq!(completes(&grammar, "7"), is_free, "{text}");
     }
 }

@@ -1,10 +1,10 @@
 //! The same requests in each API.
 
-use maskwright::{CompileError, CompilerOptions, Constraint, GrammarChecker, WarningKind};
+use maskwright::{CompileError, CompilerOptions, Constraint, GrammarChecker, Limits, WarningKind};
 use serde_json::{Value, json};
 
-use crate::requests::{A, B, constraint, hermes, verdict};
-use crate::support::{check, check_error};
+use super::requests::{A, B, constraint, hermes, verdict};
+use super::{check, check_error};
 
 fn schema() -> Value {
     json!({"type": "object", "required": ["n"]})
@@ -73,8 +73,7 @@ fn a_prompt_counts_towards_no_limit() {
     for body in [json!({"text": long, "regex": "a"}), json!({"input": messages, "regex": "a"})] {
         assert_eq!(constraint(body), constraint(json!({"regex": "a"})));
     }
-    let mut options = CompilerOptions::default();
-    options.limits.source_size = 100;
+    let options = CompilerOptions::default().limits(Limits::default().source_size(100));
     let body = json!({"messages": vec![json!({"content": [{}]}); 1000], "regex": "a"}).to_string();
     assert_eq!(GrammarChecker::with_options(&options).check_request(&body, &hermes()), Ok(()));
     assert_eq!(constraint(json!({"_".repeat(100) + "regex": "a"})), Constraint::anything());

@@ -2,12 +2,13 @@
 
 use maskwright::{Constraint, GrammarChecker, JsonOptions};
 
-use crate::support::{check, check_error};
+use super::{check, check_error};
+use crate::support::tag_with_format;
 
 fn arguments(schema: &str, any_order: bool) -> Constraint {
     let format =
         format!(r#"{{"json_schema": {schema}, "style": "qwen_xml", "any_order": {any_order}}}"#);
-    Constraint::structural_tag(&format!(r#"{{"format": {format}}}"#), &JsonOptions::default())
+    tag_with_format(&format)
 }
 
 /// Spells `a=1 b=2` as parameters.

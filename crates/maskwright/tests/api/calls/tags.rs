@@ -1,18 +1,14 @@
 //! Each type of structural tag.
 
-use maskwright::{CompileError, Constraint, GrammarChecker, GrammarMatcher, JsonOptions};
+use maskwright::{Constraint, GrammarChecker, JsonOptions};
 use serde_json::{Value, json};
 
-use crate::support::{STOP, check, check_error, check_with, compiler};
+use super::{check, check_error, check_with};
+use crate::support::{STOP, compiler_with_special, limit_in, start_on, tag_with_format};
 
 fn tag_of(format: &Value) -> Constraint {
     let text = json!({"type": "structural_tag", "format": format}).to_string();
     Constraint::structural_tag(&text, &JsonOptions::default())
-}
-
-/// For formats whose keys must keep their order.
-fn tag_of_text(format: &str) -> Constraint {
-    Constraint::structural_tag(&format!(r#"{{"format": {format}}}"#), &JsonOptions::default())
 }
 
 fn text(value: &str) -> Value {
@@ -55,9 +51,9 @@ fn a_schema_keeps_its_order_unless_told() {
     for format in
         [format!("{{{schema}}}"), format!(r#"{{"type": "json_schema", {schema}, {defaults}}}"#)]
     {
-        check(&tag_of_text(&format), &[ordered], &[swapped, "{}"]);
+        check(&tag_with_format(&format), &[ordered], &[swapped, "{}"]);
     }
-    let any_order = tag_of_text(&format!(r#"{{{schema}, "any_order": true}}"#));
+    let any_order = tag_with_format(&format!(r#"{{{schema}, "any_order": true}}"#));
     check(&any_order, &[ordered, swapped], &[r#"{"b":1}"#, r#"{"a":1,"a":1}"#]);
 }
 
@@ -178,8 +174,8 @@ fn markers_match_the_special_tokens_that_they_spell() {
 
 #[test]
 fn a_stop_token_can_be_a_marker() {
-    let grammar = compiler(&[]).compile(&tag_of(&tag("", text("a"), "<|end|>"))).unwrap();
-    let mut matcher = GrammarMatcher::new(&grammar);
+    let constraint = tag_of(&tag("", text("a"), "<|end|>"));
+    let mut matcher = start_on(&compiler_with_special(&[]), &constraint);
     assert!(!matcher.allows_token(STOP));
     matcher.accept_token(b'a'.into()).unwrap();
     assert!(!matcher.allows_token(b'<'.into()));
@@ -214,7 +210,11 @@ fn errors_point_into_the_tag() {
         let outcome = GrammarChecker::new().check(&tag_of(&format));
         check_error(outcome, &format!("/format{pointer}"), &[mention]);
     }
-    check_error(compiler(&[]).compile(&tag_of(&token("<gone>"))), "/format/token", &["<gone>"]);
+    check_error(
+        compiler_with_special(&[]).compile(&tag_of(&token("<gone>"))),
+        "/format/token",
+        &["<gone>"],
+    );
 }
 
 #[test]
@@ -223,11 +223,8 @@ fn deep_and_wide_tags_meet_a_limit() {
         format!(r#"{{"type": "plus", "content": {inner}}}"#)
     });
     let rules: Vec<_> = (0..20_000).map(|n| json!([format!("<{n}>"), text("")])).collect();
-    for tag in [tag_of_text(&deep), tag_of(&json!({"type": "dispatch", "rules": rules}))] {
-        assert!(matches!(
-            GrammarChecker::new().check(&tag),
-            Err(CompileError::LimitExceeded { .. })
-        ));
+    for tag in [tag_with_format(&deep), tag_of(&json!({"type": "dispatch", "rules": rules}))] {
+        assert!(limit_in(GrammarChecker::new().check(&tag)).is_some());
     }
 }
 

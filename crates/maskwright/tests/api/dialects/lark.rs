@@ -4,10 +4,6 @@ use maskwright::GrammarSyntax;
 
 use super::*;
 
-fn lark(text: &str) -> Constraint {
-    Constraint::grammar(text, GrammarSyntax::Lark)
-}
-
 #[test]
 fn what_shapes_a_tree_changes_no_text() {
     let text = "// sums\n?start: _sum\n_sum.2: _sum \"+\" an-atom -> add # left\n\n  // or\n  | an-atom->one\n\
@@ -49,8 +45,6 @@ fn an_ascii_digit_lets_no_other_digit_in_where_it_is_ruled_out() {
 
 #[test]
 fn a_grammar_is_told_from_ebnf_by_its_first_rule() {
-    use maskwright::GrammarSyntax;
-
     for text in [
         "// was: a ::= b\nstart: \"a\"",
         "# a ::= b\r\nstart: \"a\" | \"::=\" | /::=/",

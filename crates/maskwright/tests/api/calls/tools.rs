@@ -5,16 +5,14 @@ use maskwright::{
     ToolChoice, ToolFormat,
 };
 
-use crate::support::{check, check_error, check_with};
+use super::{check, check_error, check_with};
 
 const ADD: &str = "<tool_call>\n{\"name\": \"add\", \"arguments\": {\"n\": 1}}\n</tool_call>";
 const NOW: &str = r#"<tool_call>{"name":"now","arguments":{}}</tool_call>"#;
 
 fn calls(choice: ToolChoice) -> ToolCalls {
     let schema = r#"{"properties": {"n": {"type": "integer"}}, "required": ["n"]}"#;
-    let mut calls = ToolCalls::new([Tool::new("add", Some(schema)), Tool::new("now", None)]);
-    calls.choice = choice;
-    calls
+    ToolCalls::new([Tool::new("add", Some(schema)), Tool::new("now", None)]).choice(choice)
 }
 
 fn in_format(calls: &ToolCalls, format: &str) -> Constraint {
@@ -83,11 +81,7 @@ fn each_format_takes_its_layouts_with_markers_as_text_or_as_tokens() {
 #[test]
 fn choices_and_parallel_calls() {
     let (both, amid) = (format!("{ADD}\n{NOW}"), format!("a{ADD}b{NOW}c"));
-    let hermes = |choice, parallel| {
-        let mut calls = calls(choice);
-        calls.parallel = parallel;
-        in_format(&calls, "hermes")
-    };
+    let hermes = |choice, parallel| in_format(&calls(choice).parallel(parallel), "hermes");
     check(&hermes(ToolChoice::Auto, true), &["", &both, &amid], &["<tool_call>"]);
     check(&hermes(ToolChoice::Auto, false), &["a", &format!("a{ADD}b")], &[&both, &amid]);
     check(&hermes(ToolChoice::Required, true), &[ADD, &both], &[&format!("{ADD}b")]);
@@ -98,11 +92,9 @@ fn choices_and_parallel_calls() {
 
 #[test]
 fn the_model_calls_or_answers() {
-    let mut calls = calls(ToolChoice::Auto);
-    calls.answer = Some(Constraint::choice(["yes"]));
+    let calls = calls(ToolChoice::Auto).answer(Constraint::choice(["yes"]));
     check(&in_format(&calls, "hermes"), &["yes", ADD], &["no", &format!("yes{ADD}")]);
-    calls.choice = ToolChoice::None;
-    check(&in_format(&calls, "hermes"), &["yes"], &[ADD]);
+    check(&in_format(&calls.choice(ToolChoice::None), "hermes"), &["yes"], &[ADD]);
 }
 
 #[test]
@@ -159,8 +151,7 @@ fn a_format_is_data() {
 #[test]
 fn faults_in_tools_are_located() {
     let outcome = |tools: &[Tool], choice, format: &ToolFormat| {
-        let mut calls = ToolCalls::new(tools.to_vec());
-        calls.choice = choice;
+        let calls = ToolCalls::new(tools.to_vec()).choice(choice);
         GrammarChecker::new().check(&calls.constraint(format, &JsonOptions::default())?)
     };
     let (a, hermes) = (|schema| Tool::new("a", schema), &ToolFormat::hermes());
@@ -175,15 +166,9 @@ fn faults_in_tools_are_located() {
     check_error(outcome(&[a(None)], ToolChoice::Auto, &ToolFormat::default()), "", &["openers"]);
 }
 
-fn reasoning(start: ReasoningStart, max_tokens: Option<u32>) -> Reasoning {
-    let mut reasoning = Reasoning::default();
-    (reasoning.start, reasoning.max_tokens) = (start, max_tokens);
-    reasoning
-}
-
 #[test]
 fn reasoning_comes_before_the_answer() {
-    let then_yes = |start| reasoning(start, None).then(Constraint::choice(["yes"]));
+    let then_yes = |start| Reasoning::default().start(start).then(Constraint::choice(["yes"]));
     for (special, begin, end) in
         [(&[][..], "<think>", "</think>"), (&["<think>", "</think>"], "«<think>»", "«</think>»")]
     {
@@ -203,10 +188,11 @@ fn reasoning_comes_before_the_answer() {
 
 #[test]
 fn reasoning_cannot_escape_its_cap() {
-    let capped = reasoning(ReasoningStart::InPrompt, Some(3)).then(Constraint::anything());
+    let capped_at_3 = |start| Reasoning::default().start(start).max_tokens(3);
+    let capped = capped_at_3(ReasoningStart::InPrompt).then(Constraint::anything());
     check_with(&["</think>"], &capped, &["abc«</think>»long answer"], &["abcd«</think>»", "ab"]);
     for answer in [Constraint::anything(), in_format(&calls(ToolChoice::Auto), "hermes")] {
-        let capped = reasoning(ReasoningStart::Optional, Some(3)).then(answer);
+        let capped = capped_at_3(ReasoningStart::Optional).then(answer);
         let long = "<think>a long thought</think>";
         check(
             &capped,

@@ -1,16 +1,6 @@
 //! GBNF and EBNF.
 
-use maskwright::GrammarSyntax;
-
 use super::*;
-
-fn gbnf(text: &str) -> Constraint {
-    Constraint::grammar(text, GrammarSyntax::Gbnf)
-}
-
-fn ebnf(text: &str) -> Constraint {
-    Constraint::grammar(text, GrammarSyntax::Ebnf)
-}
 
 #[track_caller]
 fn check_both(text: &str, valid: &[&str], invalid: &[&str]) {
