@@ -1,6 +1,6 @@
 //! Ends a text in time.
 
-use crate::error::{call, mw_error};
+use crate::error::{call, give, mw_error};
 use crate::ffi::{self, required};
 use crate::guarded::Guarded;
 use crate::matcher::{change, mw_matcher, read};
@@ -44,8 +44,7 @@ pub extern "C" fn mw_matcher_without_budget(
     out: Option<&mut *mut mw_matcher>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || read(matcher, |matcher| mw_matcher(Guarded::new(matcher.without_budget())));
-    call(error, || ffi::give(out, make))
+    give(out, error, || read(matcher, |matcher| mw_matcher(Guarded::new(matcher.without_budget()))))
 }
 
 /// Whether the budget kept any token out, at a step so far or at this one, even one that the model
@@ -64,8 +63,7 @@ pub extern "C" fn mw_matcher_completion(
     out: Option<&mut *mut mw_text>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(mw_text::new(read(matcher, |matcher| matcher.completion())??));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_text::new(read(matcher, |matcher| matcher.completion())??)))
 }
 
 /// Writes the tokens of the completion and then a stop token, or the first `capacity` of them.

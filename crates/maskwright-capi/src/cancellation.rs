@@ -3,8 +3,7 @@
 use maskwright::Cancellation;
 
 use crate::boundary::{free, query};
-use crate::error::{call, mw_error};
-use crate::ffi;
+use crate::error::{give, mw_error};
 use crate::status::mw_status;
 
 /// A switch that stops the compiles that were given it, through `mw_compiler_with_cancellation` or
@@ -18,7 +17,7 @@ pub extern "C" fn mw_cancellation_new(
     out: Option<&mut *mut mw_cancellation>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    call(error, || ffi::give(out, || Ok(mw_cancellation(Cancellation::new()))))
+    give(out, error, || Ok(mw_cancellation(Cancellation::new())))
 }
 
 /// Makes its compiles return `MW_ERROR_CANCELLED`, those under way and all later ones. It does not

@@ -8,7 +8,7 @@ use crate::boundary::free;
 use crate::cancellation::mw_cancellation;
 use crate::compiler_options::mw_compiler_options;
 use crate::constraint::mw_constraint;
-use crate::error::{call, mw_error};
+use crate::error::{call, give, mw_error};
 use crate::ffi::{self, required};
 use crate::json_options::{self, mw_json_options};
 use crate::request_options::{self, mw_request_options};
@@ -27,12 +27,11 @@ pub unsafe extern "C" fn mw_checker_new(
     out: Option<&mut *mut mw_checker>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the options.
         let options = unsafe { ffi::options(options) }?;
         Ok(mw_checker(GrammarChecker::with_options(&options.settings()?)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Makes a new handle to the same checker, with checks that `cancellation` stops. It is cheap, so
@@ -45,11 +44,10 @@ pub extern "C" fn mw_checker_with_cancellation(
     out: Option<&mut *mut mw_checker>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let cancellation = &required("cancellation", cancellation)?.0;
         Ok(mw_checker(required("checker", checker)?.0.with_cancellation(cancellation)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Gives the status and error that `mw_compiler_compile` would, except that only a compiler can
@@ -132,13 +130,12 @@ pub unsafe extern "C" fn mw_checker_read_request(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text and the options.
         let (text, options) =
             unsafe { (ffi::text("body", body, length)?, request_options::read(options)?) };
         Ok(mw_constraint(required("checker", checker)?.0.read_request(text, &options)?))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Frees the handle.

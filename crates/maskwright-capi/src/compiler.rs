@@ -8,7 +8,7 @@ use crate::boundary::free;
 use crate::cancellation::mw_cancellation;
 use crate::compiler_options::mw_compiler_options;
 use crate::constraint::mw_constraint;
-use crate::error::{call, mw_error};
+use crate::error::{give, mw_error};
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::json_options::{self, mw_json_options};
@@ -29,15 +29,14 @@ pub unsafe extern "C" fn mw_compiler_new(
     out: Option<&mut *mut mw_compiler>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let vocabulary = required("vocabulary", vocabulary)?.0.clone();
         // SAFETY: the caller vouches for the options.
         let options = unsafe { ffi::options(options) }?;
         let mut settings = options.settings()?;
         settings.thread_pool = options.start_threads()?;
         Ok(mw_compiler(GrammarCompiler::with_options(vocabulary, settings)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Makes a new handle to the same compiler, with compiles that `cancellation` stops. It is cheap, so
@@ -50,11 +49,10 @@ pub extern "C" fn mw_compiler_with_cancellation(
     out: Option<&mut *mut mw_compiler>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let cancellation = &required("cancellation", cancellation)?.0;
         Ok(mw_compiler(required("compiler", compiler)?.0.with_cancellation(cancellation)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Compiles any constraint, or finds it in the cache. If another thread is compiling an equal one,
@@ -67,11 +65,10 @@ pub extern "C" fn mw_compiler_compile(
     out: Option<&mut *mut mw_grammar>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let constraint = &required("constraint", constraint)?.0;
         Ok(mw_grammar(required("compiler", compiler)?.0.compile(constraint)?))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Compiles the text of a JSON Schema.
@@ -85,13 +82,12 @@ pub unsafe extern "C" fn mw_compiler_compile_json_schema(
     out: Option<&mut *mut mw_grammar>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text and the options.
         let (text, options) =
             unsafe { (ffi::text("schema", schema, length)?, json_options::read(options)?) };
         Ok(mw_grammar(required("compiler", compiler)?.0.compile_json_schema(text, &options)?))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Compiles the JSON text of a request's `response_format` field, as OpenAI-style clients send it:
@@ -107,13 +103,12 @@ pub unsafe extern "C" fn mw_compiler_compile_response_format(
     out: Option<&mut *mut mw_grammar>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text and the options.
         let (text, options) =
             unsafe { (ffi::text("format", format, length)?, json_options::read(options)?) };
         Ok(mw_grammar(required("compiler", compiler)?.0.compile_response_format(text, &options)?))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Compiles what the JSON body of a request asks for: its answer's format and its tools, in the API
@@ -128,13 +123,12 @@ pub unsafe extern "C" fn mw_compiler_compile_request(
     out: Option<&mut *mut mw_grammar>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text and the options.
         let (text, options) =
             unsafe { (ffi::text("body", body, length)?, request_options::read(options)?) };
         Ok(mw_grammar(required("compiler", compiler)?.0.compile_request(text, &options)?))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Makes a new handle to the compiler's vocabulary. No token is copied.
@@ -145,8 +139,7 @@ pub extern "C" fn mw_compiler_vocabulary(
     out: Option<&mut *mut mw_vocabulary>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(mw_vocabulary(required("compiler", compiler)?.0.vocabulary().clone()));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_vocabulary(required("compiler", compiler)?.0.vocabulary().clone())))
 }
 
 /// Frees the handle. A compiler's last one tells its threads to end. Its grammars and their

@@ -3,7 +3,7 @@
 use maskwright::Constraint;
 
 use crate::constraint::mw_constraint;
-use crate::error::{call, mw_error};
+use crate::error::{give, mw_error};
 use crate::ffi::{self, required};
 use crate::reasoning::{self, mw_reasoning};
 use crate::status::{Outcome, mw_status};
@@ -17,12 +17,10 @@ pub unsafe extern "C" fn mw_constraint_sequence(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the array and its handles.
-        let parts = unsafe { ffi::array("parts", parts, count) }?;
-        compose("parts", parts, Constraint::sequence)
-    };
-    call(error, || ffi::give(out, make))
+        Ok(mw_constraint(Constraint::sequence(unsafe { read_parts(parts, count) }?)))
+    })
 }
 
 /// Any one of the parts.
@@ -34,12 +32,10 @@ pub unsafe extern "C" fn mw_constraint_one_of(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the array and its handles.
-        let parts = unsafe { ffi::array("parts", parts, count) }?;
-        compose("parts", parts, Constraint::one_of)
-    };
-    call(error, || ffi::give(out, make))
+        Ok(mw_constraint(Constraint::one_of(unsafe { read_parts(parts, count) }?)))
+    })
 }
 
 /// The part, from `min` to `max` times over. A `max` of `UINT64_MAX` sets no bound.
@@ -52,8 +48,7 @@ pub extern "C" fn mw_constraint_repeat(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || compose("part", &[part], |mut parts| parts.remove(0).repeat(min..=max));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_constraint(required("part", part)?.0.clone().repeat(min..=max))))
 }
 
 /// Reasoning, then a little whitespace or none, then `answer`.
@@ -65,19 +60,20 @@ pub unsafe extern "C" fn mw_constraint_after_reasoning(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the struct.
         let reasoning = unsafe { reasoning::read(reasoning) }?;
-        compose("answer", &[answer], |mut parts| reasoning.then(parts.remove(0)))
-    };
-    call(error, || ffi::give(out, make))
+        Ok(mw_constraint(reasoning.then(required("answer", answer)?.0.clone())))
+    })
 }
 
-fn compose(
-    name: &str,
-    parts: &[Option<&mw_constraint>],
-    join: impl FnOnce(Vec<Constraint>) -> Constraint,
-) -> Outcome<mw_constraint> {
-    let parts = parts.iter().map(|&part| Ok(required(name, part)?.0.clone()));
-    Ok(mw_constraint(join(parts.collect::<Outcome<_>>()?)))
+/// # Safety
+/// As for [`ffi::array`].
+unsafe fn read_parts(
+    parts: *const Option<&mw_constraint>,
+    count: usize,
+) -> Outcome<Vec<Constraint>> {
+    // SAFETY: the contract is the same.
+    let parts = unsafe { ffi::array("parts", parts, count) }?;
+    parts.iter().map(|&part| Ok(required("parts", part)?.0.clone())).collect()
 }

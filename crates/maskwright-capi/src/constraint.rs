@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use maskwright::{Constraint, GrammarSyntax};
 
 use crate::boundary::free;
-use crate::error::{call, mw_error};
+use crate::error::{give, mw_error};
 use crate::ffi::{self, mw_bytes};
 use crate::json_options::{self, mw_json_options};
 use crate::request_options::{self, mw_request_options};
@@ -34,8 +34,7 @@ pub extern "C" fn mw_constraint_anything(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(mw_constraint(Constraint::anything()));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_constraint(Constraint::anything())))
 }
 
 /// Exactly this text. Where it spells a special token, only that token matches.
@@ -47,12 +46,11 @@ pub unsafe extern "C" fn mw_constraint_literal(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text.
         let text = unsafe { ffi::text("text", text, length) }?;
         Ok(mw_constraint(Constraint::literal(text)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// One of these texts. Each means itself, and never matches a special token.
@@ -64,12 +62,11 @@ pub unsafe extern "C" fn mw_constraint_choice(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the list and its texts.
         let texts = unsafe { ffi::texts("texts", texts, count) }?;
         Ok(mw_constraint(Constraint::choice(texts)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// A text that the regex matches as a whole. The syntax is that of Python's `re`.
@@ -81,12 +78,11 @@ pub unsafe extern "C" fn mw_constraint_regex(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text.
         let pattern = unsafe { ffi::text("pattern", pattern, length) }?;
         Ok(mw_constraint(Constraint::regex(pattern)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// A text that the context-free grammar derives. `syntax` is an `mw_grammar_syntax`.
@@ -116,7 +112,7 @@ pub unsafe extern "C" fn mw_constraint_grammar_with_options(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let notations = [
             (MW_GRAMMAR_SYNTAX_GBNF as u32, GrammarSyntax::Gbnf),
             (MW_GRAMMAR_SYNTAX_EBNF as u32, GrammarSyntax::Ebnf),
@@ -127,8 +123,7 @@ pub unsafe extern "C" fn mw_constraint_grammar_with_options(
             unsafe { (ffi::text("text", text, length)?, json_options::read(options)?) };
         let syntax = ffi::choice("syntax", syntax, &notations)?;
         Ok(mw_constraint(Constraint::grammar_with_options(text, syntax, &options)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// A JSON value that satisfies the schema. As a part of a larger constraint, it has no
@@ -142,13 +137,12 @@ pub unsafe extern "C" fn mw_constraint_json_schema(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text and the options.
         let (schema, options) =
             unsafe { (ffi::text("schema", schema, length)?, json_options::read(options)?) };
         Ok(mw_constraint(Constraint::json_schema(schema, &options)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// A structural tag, in xgrammar's JSON. The options are for the schemas inside.
@@ -161,13 +155,12 @@ pub unsafe extern "C" fn mw_constraint_structural_tag(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text and the options.
         let (tag, options) =
             unsafe { (ffi::text("tag", tag, length)?, json_options::read(options)?) };
         Ok(mw_constraint(Constraint::structural_tag(tag, &options)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Any text, and then the first occurrence of `marker`. Unless `max_tokens` is NULL, the marker
@@ -181,15 +174,14 @@ pub unsafe extern "C" fn mw_constraint_text_until(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text.
         let marker = unsafe { ffi::text("marker", marker, length) }?;
         Ok(mw_constraint(match max_tokens {
             Some(&cap) => Constraint::text_until_within(marker, cap),
             None => Constraint::text_until(marker),
         }))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// What `mw_compiler_compile_request` would compile, for use as a part: tool calls, for one. The
@@ -203,13 +195,12 @@ pub unsafe extern "C" fn mw_constraint_from_request(
     out: Option<&mut *mut mw_constraint>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         // SAFETY: the caller vouches for the text and the options.
         let (body, options) =
             unsafe { (ffi::text("body", body, length)?, request_options::read(options)?) };
         Ok(mw_constraint(Constraint::from_request(body, &options)?))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Frees the handle. Constraints and grammars made from it stay valid.

@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString, c_char};
 use maskwright::{CompileError, Limit, MatchError, VocabularyError};
 
 use crate::boundary::{catch, free, query};
+use crate::ffi::required;
 use crate::status::{Failure, Outcome, mw_status};
 use mw_limit::*;
 
@@ -119,6 +120,19 @@ pub(crate) fn call(error: Option<&mut *mut mw_error>, body: impl FnOnce() -> Out
         *error = catch(|| Box::into_raw(Box::new(mw_error::new(&failure)))).unwrap_or_default();
     }
     failure.status()
+}
+
+/// Runs an export that makes a handle. `out` is checked first, so that no work is wasted.
+pub(crate) fn give<T>(
+    out: Option<&mut *mut T>,
+    error: Option<&mut *mut mw_error>,
+    make: impl FnOnce() -> Outcome<T>,
+) -> mw_status {
+    call(error, || {
+        let out = required("out", out)?;
+        *out = Box::into_raw(Box::new(make()?));
+        Ok(())
+    })
 }
 
 impl mw_error {

@@ -62,7 +62,7 @@ pub extern "C" fn mw_matcher_explain_token(
     out: Option<&mut *mut mw_explanation>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    call(error, || give(matcher, out, |matcher| matcher.explain_token(token)))
+    call(error, || explain_into(matcher, out, |matcher| matcher.explain_token(token)))
 }
 
 /// Says why `mw_matcher_accept_bytes` would refuse the bytes. If it would take them, `*out` is
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn mw_matcher_explain_bytes(
     call(error, || {
         // SAFETY: the caller vouches for the bytes.
         let bytes = unsafe { ffi::bytes("bytes", bytes, length) }?;
-        give(matcher, out, |matcher| matcher.explain_bytes(bytes))
+        explain_into(matcher, out, |matcher| matcher.explain_bytes(bytes))
     })
 }
 
@@ -91,7 +91,7 @@ pub extern "C" fn mw_matcher_explain_stop(
     out: Option<&mut *mut mw_explanation>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    call(error, || give(matcher, out, GrammarMatcher::explain_stop))
+    call(error, || explain_into(matcher, out, GrammarMatcher::explain_stop))
 }
 
 /// What stands in the way.
@@ -219,7 +219,7 @@ impl mw_explanation {
     }
 }
 
-fn give(
+fn explain_into(
     matcher: Option<&mw_matcher>,
     out: Option<&mut *mut mw_explanation>,
     explain: impl FnOnce(&GrammarMatcher) -> Option<Explanation>,

@@ -37,13 +37,6 @@ pub fn required<T>(name: &str, pointer: Option<T>) -> Outcome<T> {
     pointer.ok_or_else(|| Failure::argument(name, "is NULL"))
 }
 
-/// Hands a new handle to the caller. `out` is checked first, so that no work is wasted.
-pub fn give<T>(out: Option<&mut *mut T>, make: impl FnOnce() -> Outcome<T>) -> Outcome {
-    let out = required("out", out)?;
-    *out = Box::into_raw(Box::new(make()?));
-    Ok(())
-}
-
 /// Lends an array to the caller. An absent one is NULL, with a count of 0.
 pub fn lend<T>(items: Option<&[T]>, count: Option<&mut usize>) -> *const T {
     if let Some(count) = count {

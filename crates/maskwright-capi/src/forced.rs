@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::error::{call, mw_error};
+use crate::error::{call, give, mw_error};
 use crate::ffi::{self, required};
 use crate::matcher::{mw_matcher, read};
 use crate::status::mw_status;
@@ -35,8 +35,7 @@ pub extern "C" fn mw_matcher_forced_bytes(
     out: Option<&mut *mut mw_text>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || read(matcher, |matcher| mw_text::new(matcher.forced_bytes()));
-    call(error, || ffi::give(out, make))
+    give(out, error, || read(matcher, |matcher| mw_text::new(matcher.forced_bytes())))
 }
 
 /// Writes the tokens that an engine may append without asking the model, or the first `capacity` of

@@ -3,8 +3,8 @@
 use maskwright::CompiledGrammar;
 
 use crate::boundary::{free, query};
-use crate::error::{call, mw_error};
-use crate::ffi::{self, required};
+use crate::error::{give, mw_error};
+use crate::ffi::required;
 use crate::status::mw_status;
 use crate::vocabulary::mw_vocabulary;
 
@@ -19,8 +19,7 @@ pub extern "C" fn mw_grammar_clone(
     out: Option<&mut *mut mw_grammar>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(mw_grammar(required("grammar", grammar)?.0.clone()));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_grammar(required("grammar", grammar)?.0.clone())))
 }
 
 /// Makes a new handle to the grammar's vocabulary. No token is copied.
@@ -31,8 +30,7 @@ pub extern "C" fn mw_grammar_vocabulary(
     out: Option<&mut *mut mw_vocabulary>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(mw_vocabulary(required("grammar", grammar)?.0.vocabulary().clone()));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_vocabulary(required("grammar", grammar)?.0.vocabulary().clone())))
 }
 
 /// Whether the grammar allows any text, as for a request that asks for nothing. An engine can then

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use maskwright::{CompiledGrammar, GrammarMatcher};
 
 use crate::boundary::free;
-use crate::error::{call, mw_error};
+use crate::error::{call, give, mw_error};
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::guarded::Guarded;
@@ -26,7 +26,7 @@ pub extern "C" fn mw_matcher_new(
     out: Option<&mut *mut mw_matcher>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    call(error, || ffi::give(out, || start(grammar, GrammarMatcher::new)))
+    give(out, error, || start(grammar, GrammarMatcher::new))
 }
 
 /// Like `mw_matcher_new`, for a text that is decoded together with what came before it, such as a
@@ -38,7 +38,7 @@ pub extern "C" fn mw_matcher_after_prefix(
     out: Option<&mut *mut mw_matcher>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    call(error, || ffi::give(out, || start(grammar, GrammarMatcher::after_prefix)))
+    give(out, error, || start(grammar, GrammarMatcher::after_prefix))
 }
 
 fn start(
@@ -57,8 +57,7 @@ pub extern "C" fn mw_matcher_fork(
     out: Option<&mut *mut mw_matcher>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || read(matcher, |matcher| mw_matcher(Guarded::new(matcher.clone())));
-    call(error, || ffi::give(out, make))
+    give(out, error, || read(matcher, |matcher| mw_matcher(Guarded::new(matcher.clone()))))
 }
 
 /// Writes the tokens that may come next: token `t` is bit `t % 32` of word `t / 32`.
@@ -192,8 +191,7 @@ pub extern "C" fn mw_matcher_grammar(
     out: Option<&mut *mut mw_grammar>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || read(matcher, |matcher| mw_grammar(matcher.grammar().clone()));
-    call(error, || ffi::give(out, make))
+    give(out, error, || read(matcher, |matcher| mw_grammar(matcher.grammar().clone())))
 }
 
 /// Frees the matcher. Its forks stay valid.

@@ -2,7 +2,7 @@
 
 use maskwright::{DraftNode, GrammarMatcher};
 
-use crate::error::{call, mw_error};
+use crate::error::{call, give, mw_error};
 use crate::ffi::{self, required};
 use crate::grammar::mw_grammar;
 use crate::guarded::Guarded;
@@ -25,7 +25,7 @@ pub unsafe extern "C" fn mw_matcher_resume(
     out: Option<&mut *mut mw_matcher>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let mut matcher = GrammarMatcher::new(&required("grammar", grammar)?.0);
         // SAFETY: the caller vouches for the array.
         let stop_tokens = unsafe { ffi::array("stop_tokens", stop_tokens, stop_token_count) }?;
@@ -35,8 +35,7 @@ pub unsafe extern "C" fn mw_matcher_resume(
         // SAFETY: the caller vouches for the array.
         matcher.accept_tokens(unsafe { ffi::array("tokens", tokens, count) }?)?;
         Ok(mw_matcher(Guarded::new(matcher)))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Advances by all of the tokens, or by none. If one is refused, `mw_error_offset` is its position.

@@ -3,8 +3,8 @@
 use maskwright::{JsonChange, JsonEvent, JsonKind, JsonSegment};
 
 use crate::boundary::{free, query};
-use crate::error::{call, mw_error};
-use crate::ffi::{self, mw_bytes, required};
+use crate::error::{call, give, mw_error};
+use crate::ffi::{mw_bytes, required};
 use crate::grammar::mw_grammar;
 use crate::matcher::{change, mw_matcher, read};
 use crate::status::{Failure, mw_status};
@@ -101,8 +101,9 @@ pub extern "C" fn mw_matcher_take_json_events(
     out: Option<&mut *mut mw_json_events>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || change(matcher, |matcher| matcher.take_json_events()).map(mw_json_events::new);
-    call(error, || ffi::give(out, make))
+    give(out, error, || {
+        change(matcher, |matcher| matcher.take_json_events()).map(mw_json_events::new)
+    })
 }
 
 /// Lists the `MW_JSON_FINISH` event of each JSON value that was still open after `step` steps, or
@@ -117,8 +118,7 @@ pub extern "C" fn mw_matcher_json_values_since(
     out: Option<&mut *mut mw_json_events>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(mw_json_events::new(read(matcher, |it| it.json_values_since(step))??));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_json_events::new(read(matcher, |it| it.json_values_since(step))??)))
 }
 
 /// How many events there are.
@@ -145,13 +145,12 @@ pub extern "C" fn mw_json_events_pointer(
     out: Option<&mut *mut mw_text>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let events = &required("events", events)?.0;
         let fault = || format!("is {index}, but there are {} events", events.len());
         let (_, event) = events.get(index).ok_or_else(|| Failure::argument("index", fault()))?;
         Ok(mw_text::new(event.pointer.to_string()))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Frees the list and its events.
@@ -177,16 +176,16 @@ pub extern "C" fn mw_matcher_json_snapshot(
     unfinished: Option<&mut *mut mw_text>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let give = |text: Option<String>| {
+    let handle = |text: Option<String>| {
         text.map(|text| Box::into_raw(Box::new(mw_text::new(text)))).unwrap_or_default()
     };
     call(error, || {
         let out = required("out", out)?;
         let snapshot = change(matcher, |matcher| matcher.json_snapshot(document))?;
         let (text, pointer) = snapshot.map(|it| (it.text, it.unfinished)).unzip();
-        *out = give(text);
+        *out = handle(text);
         if let Some(unfinished) = unfinished {
-            *unfinished = give(pointer.flatten().map(|pointer| pointer.to_string()));
+            *unfinished = handle(pointer.flatten().map(|pointer| pointer.to_string()));
         }
         Ok(())
     })

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use maskwright::{Vocabulary, VocabularyBuilder, VocabularyError};
 
 use crate::boundary::{free, query};
-use crate::error::{call, mw_error};
+use crate::error::{give, mw_error};
 use crate::ffi::{self, mw_bytes};
 use crate::status::{Outcome, mw_status};
 
@@ -63,12 +63,11 @@ pub unsafe extern "C" fn mw_vocabulary_from_tokens(
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
     // SAFETY: the caller vouches for the array, for each token in it, and for the options.
-    let make = || unsafe {
+    give(out, error, || unsafe {
         let tokens = ffi::array("tokens", tokens, token_count)?.iter();
         let tokens = tokens.map(|token| Ok(ffi::bytes("data", token.data, token.length)?.to_vec()));
         build(Vocabulary::builder(tokens.collect::<Outcome<_>>()?), options)
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Makes a vocabulary from the contents of a tokenizer.json: byte-level BPE or SentencePiece.
@@ -82,8 +81,9 @@ pub unsafe extern "C" fn mw_vocabulary_from_tokenizer_json(
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
     // SAFETY: the caller vouches for the text and the options.
-    let make = || unsafe { build(read_tokenizer(ffi::bytes("json", json, length)?)?, options) };
-    call(error, || ffi::give(out, make))
+    give(out, error, || unsafe {
+        build(read_tokenizer(ffi::bytes("json", json, length)?)?, options)
+    })
 }
 
 /// Makes a vocabulary from the contents of a tiktoken file, such as Llama 3's tokenizer.model. The
@@ -98,10 +98,9 @@ pub unsafe extern "C" fn mw_vocabulary_from_tiktoken(
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
     // SAFETY: the caller vouches for the text and the options.
-    let make = || unsafe {
+    give(out, error, || unsafe {
         build(VocabularyBuilder::from_tiktoken(ffi::text("text", text, length)?)?, options)
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// Makes a vocabulary from the contents of Mistral's tekken.json, with its special tokens.
@@ -115,10 +114,9 @@ pub unsafe extern "C" fn mw_vocabulary_from_tekken_json(
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
     // SAFETY: the caller vouches for the text and the options.
-    let make = || unsafe {
+    give(out, error, || unsafe {
         build(VocabularyBuilder::from_tekken_json(ffi::bytes("json", json, length)?)?, options)
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// The number of logits that the model gives at each step, and so of bits in a mask.
@@ -140,9 +138,7 @@ pub extern "C" fn mw_vocabulary_token_bytes(
     vocabulary: Option<&mw_vocabulary>,
     token: u32,
 ) -> mw_bytes {
-    query(vocabulary, |vocabulary| {
-        vocabulary.0.token_bytes(token).map(mw_bytes::from).unwrap_or_default()
-    })
+    query(vocabulary, |it| it.0.token_bytes(token).map(mw_bytes::from).unwrap_or_default())
 }
 
 /// Like `mw_vocabulary_token_bytes`, for the first token of an output, which may lose a space.
@@ -151,9 +147,7 @@ pub extern "C" fn mw_vocabulary_first_token_bytes(
     vocabulary: Option<&mw_vocabulary>,
     token: u32,
 ) -> mw_bytes {
-    query(vocabulary, |vocabulary| {
-        vocabulary.0.first_token_bytes(token).map(mw_bytes::from).unwrap_or_default()
-    })
+    query(vocabulary, |it| it.0.first_token_bytes(token).map(mw_bytes::from).unwrap_or_default())
 }
 
 /// Whether the token is special, and so never matches text that spells the same bytes.

@@ -7,8 +7,8 @@ use maskwright::{Warning, WarningKind};
 use crate::boundary::{free, query};
 use crate::checker::mw_checker;
 use crate::constraint::mw_constraint;
-use crate::error::{c_string, call, mw_error};
-use crate::ffi::{self, required};
+use crate::error::{c_string, give, mw_error};
+use crate::ffi::required;
 use crate::grammar::mw_grammar;
 use crate::status::mw_status;
 use mw_warning_kind::*;
@@ -65,8 +65,7 @@ pub extern "C" fn mw_grammar_warnings(
     out: Option<&mut *mut mw_warnings>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || Ok(mw_warnings::new(required("grammar", grammar)?.0.warnings()));
-    call(error, || ffi::give(out, make))
+    give(out, error, || Ok(mw_warnings::new(required("grammar", grammar)?.0.warnings())))
 }
 
 /// Does as `mw_checker_check`, and gives the warnings that the compiled grammar would have.
@@ -78,11 +77,10 @@ pub extern "C" fn mw_checker_warnings(
     out: Option<&mut *mut mw_warnings>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let make = || {
+    give(out, error, || {
         let constraint = &required("constraint", constraint)?.0;
         Ok(mw_warnings::new(&required("checker", checker)?.0.warnings(constraint)?))
-    };
-    call(error, || ffi::give(out, make))
+    })
 }
 
 /// How many warnings there are.

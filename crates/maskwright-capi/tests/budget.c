@@ -13,10 +13,8 @@ static void a_budget_ends_the_text_in_time(void) {
     OK(mw_matcher_set_token_budget(matcher, 1000, &error));
     CHECK(!mw_matcher_was_cut_short(matcher));
     OK(mw_matcher_set_token_budget(matcher, 9, &error));
-    uint32_t mask[WORDS];
     for (const char *next = "{\"a\":\"\"}"; *next; next++) {
-        OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, &error));
-        CHECK(has_only(mask, WORDS, (uint32_t)*next));
+        CHECK(allows_only(matcher, (uint32_t)*next));
         FAILS(MW_ERROR_REJECTED, mw_matcher_accept_token(matcher, ' ', &error));
         OK(mw_matcher_accept_token(matcher, (uint32_t)*next, &error));
     }
@@ -41,8 +39,7 @@ static void an_override_is_told_with_its_values(void) {
     OK(mw_matcher_accept_tokens(matcher, ending, 3, &error));
     OK(mw_matcher_json_values_since(matcher, overridden, &values, &error));
     OK(mw_json_events_pointer(values, 0, &pointer, &error));
-    CHECK(mw_json_events_count(values) == 1 && equal(mw_text_data(pointer), "/a"));
-    mw_text_free(pointer);
+    CHECK(mw_json_events_count(values) == 1 && reads(pointer, "/a"));
     mw_json_events_free(values);
 
     REFUSES("matcher", mw_matcher_without_budget(NULL, &unbudgeted, &error));
@@ -57,8 +54,7 @@ static void a_completion_is_text_or_tokens(void) {
     mw_text *text;
     OK(mw_matcher_accept_bytes(matcher, TEXT("{\"a\": \"cut"), &error));
     OK(mw_matcher_completion(matcher, &text, &error));
-    CHECK(equal(mw_text_data(text), "\"}") && mw_text_length(text) == 2);
-    mw_text_free(text);
+    CHECK(mw_text_length(text) == 2 && reads(text, "\"}"));
 
     uint32_t tokens[3] = {0};
     size_t count;

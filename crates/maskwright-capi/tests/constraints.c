@@ -13,27 +13,15 @@ static mw_constraint *made(mw_status status, int line) {
     return kept[kept_count++] = newest;
 }
 
-static mw_matcher *start_constraint(const mw_constraint *constraint) {
-    mw_grammar *grammar;
-    mw_matcher *matcher;
-    OK(mw_compiler_compile(compiler, constraint, &grammar, &error));
-    OK(mw_matcher_new(grammar, &matcher, &error));
-    mw_grammar_free(grammar);
-    return matcher;
-}
-
 static bool matches(const mw_constraint *constraint, const char *text) {
     return completes(start_constraint(constraint), text);
 }
 
 // The compiler and the checker must agree. The checker's error stays.
 static void refuses_constraint(mw_status status, const mw_constraint *constraint) {
-    mw_checker *checker;
     mw_grammar *grammar = NULL;
-    OK(mw_checker_new(NULL, &checker, NULL));
     CHECK(mw_compiler_compile(compiler, constraint, &grammar, NULL) == status && !grammar);
     FAILS(status, mw_checker_check(checker, constraint, &error));
-    mw_checker_free(checker);
 }
 
 static void each_kind_of_constraint_holds(void) {
@@ -55,19 +43,14 @@ static void each_kind_of_constraint_holds(void) {
         {MAKE(text_until, TEXT(";"), NULL), "so;", "so;;"},
         {MAKE(from_request, TEXT(JSON({"guided_choice": ["yes"]})), NULL), "yes", "no"},
     };
-    mw_checker *checker;
-    OK(mw_checker_new(NULL, &checker, NULL));
     for (size_t i = 0; i < COUNT(cases); i++) {
         OK(mw_checker_check(checker, cases[i].constraint, &error));
         CHECK(matches(cases[i].constraint, cases[i].good));
         CHECK(!matches(cases[i].constraint, cases[i].bad));
     }
-    mw_checker_free(checker);
 
-    uint32_t mask[WORDS];
     mw_matcher *matcher = start_constraint(MAKE(literal, TEXT("<s>")));
-    OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
-    CHECK(has_only(mask, WORDS, SPECIAL));
+    CHECK(allows_only(matcher, SPECIAL));
     mw_matcher_free(matcher);
 
     refuses_constraint(MW_ERROR_UNSATISFIABLE, MAKE(choice, NULL, 0));
@@ -136,13 +119,11 @@ static void a_cap_forces_the_marker(void) {
         const mw_constraint *capped[] = {MAKE(text_until, TEXT(")"), &cap),
                                          MAKE(after_reasoning, yes, marks)};
         for (size_t i = 0; i < COUNT(capped); i++) {
-            uint32_t mask[WORDS];
             mw_matcher *matcher = start_constraint(capped[i]);
             for (uint32_t written = 0; written < cap; written++) {
                 OK(mw_matcher_accept_token(matcher, TRUE, &error));
             }
-            OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
-            CHECK(has_only(mask, WORDS, ')'));
+            CHECK(allows_only(matcher, ')'));
             mw_matcher_free(matcher);
         }
     }
@@ -159,7 +140,7 @@ static void only_a_free_grammar_is_unconstrained(void) {
 
     const char *bodies[] = {JSON({"messages": []}), JSON({"guided_regex": "a"})};
     for (size_t i = 0; i < COUNT(bodies); i++) {
-        OK(mw_compiler_compile_request(compiler, TEXT(bodies[i]), NULL, &grammar, NULL));
+        grammar = compile_request(bodies[i], NULL);
         CHECK(mw_grammar_is_unconstrained(grammar) == (i == 0));
         mw_grammar_free(grammar);
     }

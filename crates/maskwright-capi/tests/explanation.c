@@ -75,11 +75,8 @@ static void a_limit_is_named(void) {
 
 static void a_rule_is_named(void) {
     const char *body = JSON({"guided_grammar": "root ::= pair\n pair ::= [a-z] \"=\" [0-9]"});
-    mw_grammar *grammar;
-    mw_matcher *matcher;
+    mw_matcher *matcher = matcher_of(compile_request(body, NULL));
     mw_explanation *why;
-    OK(mw_compiler_compile_request(compiler, TEXT(body), NULL, &grammar, &error));
-    OK(mw_matcher_new(grammar, &matcher, &error));
     OK(mw_matcher_explain_bytes(matcher, "a=\0", 3, &why, &error));
     CHECK(equal(mw_explanation_message(why), "expected a digit, found \"\\u0000\""));
     CHECK(equal(mw_explanation_rule(why), "pair") && !mw_explanation_pointer(why));
@@ -87,7 +84,6 @@ static void a_rule_is_named(void) {
     CHECK(mw_explanation_source_line(why) == 2 && mw_explanation_source_column(why) == 2);
     mw_explanation_free(why);
     mw_matcher_free(matcher);
-    mw_grammar_free(grammar);
 }
 
 static void misuse_is_refused(void) {

@@ -26,9 +26,7 @@ static bool forces(const mw_json_options *options, const char *expected) {
     mw_text *text;
     OK(mw_matcher_forced_bytes(matcher, &text, &error));
     mw_matcher_free(matcher);
-    bool is_equal = equal(mw_text_data(text), expected);
-    mw_text_free(text);
-    return is_equal;
+    return reads(text, expected);
 }
 
 static void layouts(void) {
@@ -51,13 +49,9 @@ static void layouts(void) {
     REFUSES("indent", LARK(.indent = 4));
     REFUSES("indent", LARK(.whitespace = MW_WHITESPACE_INDENT, .indent = 256));
     OK(LARK(.whitespace = MW_WHITESPACE_COMPACT));
-    mw_grammar *grammar;
-    mw_matcher *matcher;
-    OK(mw_compiler_compile(compiler, constraint, &grammar, &error));
-    OK(mw_matcher_new(grammar, &matcher, &error));
+    mw_matcher *matcher = start_constraint(constraint);
     FAILS(MW_ERROR_REJECTED, mw_matcher_accept_bytes(matcher, TEXT("[1, 2]"), &error));
     CHECK(completes(matcher, "[1,2]"));
-    mw_grammar_free(grammar);
     mw_constraint_free(constraint);
 }
 

@@ -33,21 +33,19 @@ static void automaton_memory_is_a_limit(void) {
 }
 
 static void a_checker_reads_a_request_within_its_limits(void) {
-    mw_checker *usual, *strict;
+    mw_checker *strict;
     mw_constraint *constraint;
-    OK(mw_checker_new(NULL, &usual, &error));
     OK(mw_checker_new(SETTINGS(.source_size = 5), &strict, &error));
     FAILS(MW_ERROR_LIMIT_EXCEEDED,
           mw_checker_read_request(strict, TEXT(BODY), NULL, &constraint, &error));
     CHECK(mw_error_limit(error) == MW_LIMIT_SOURCE_SIZE);
     REFUSES("checker", mw_checker_read_request(NULL, TEXT(BODY), NULL, &constraint, &error));
-    REFUSES("body", mw_checker_read_request(usual, NULL, 1, NULL, &constraint, &error));
-    REFUSES("out", mw_checker_read_request(usual, TEXT(BODY), NULL, NULL, &error));
-    OK(mw_checker_read_request(usual, TEXT(BODY), NULL, &constraint, &error));
-    OK(mw_checker_check(usual, constraint, &error));
+    REFUSES("body", mw_checker_read_request(checker, NULL, 1, NULL, &constraint, &error));
+    REFUSES("out", mw_checker_read_request(checker, TEXT(BODY), NULL, NULL, &error));
+    OK(mw_checker_read_request(checker, TEXT(BODY), NULL, &constraint, &error));
+    OK(mw_checker_check(checker, constraint, &error));
     mw_constraint_free(constraint);
     mw_checker_free(strict);
-    mw_checker_free(usual);
 }
 
 static void metrics_count_hits_misses_and_bytes(void) {
@@ -70,20 +68,20 @@ static void metrics_count_hits_misses_and_bytes(void) {
 static void only_the_handles_that_have_a_cancellation_are_stopped(void) {
     mw_cancellation *cancellation;
     mw_compiler *stoppable;
-    mw_checker *checker, *stoppable_checker;
+    mw_checker *own, *stoppable_checker;
     mw_grammar *grammar;
     REFUSES("out", mw_cancellation_new(NULL, &error));
     OK(mw_cancellation_new(&cancellation, &error));
-    OK(mw_checker_new(NULL, &checker, &error));
+    OK(mw_checker_new(NULL, &own, &error));
     REFUSES("compiler", mw_compiler_with_cancellation(NULL, cancellation, &stoppable, &error));
     REFUSES("cancellation", mw_compiler_with_cancellation(compiler, NULL, &stoppable, &error));
     REFUSES("out", mw_compiler_with_cancellation(compiler, cancellation, NULL, &error));
-    REFUSES("checker", mw_checker_with_cancellation(NULL, cancellation, &checker, &error));
-    REFUSES("cancellation", mw_checker_with_cancellation(checker, NULL, &checker, &error));
-    REFUSES("out", mw_checker_with_cancellation(checker, cancellation, NULL, &error));
+    REFUSES("checker", mw_checker_with_cancellation(NULL, cancellation, &own, &error));
+    REFUSES("cancellation", mw_checker_with_cancellation(own, NULL, &own, &error));
+    REFUSES("out", mw_checker_with_cancellation(own, cancellation, NULL, &error));
     OK(mw_compiler_with_cancellation(compiler, cancellation, &stoppable, &error));
-    OK(mw_checker_with_cancellation(checker, cancellation, &stoppable_checker, &error));
-    mw_checker_free(checker);
+    OK(mw_checker_with_cancellation(own, cancellation, &stoppable_checker, &error));
+    mw_checker_free(own);
 
     mw_matcher *matcher = start_with(stoppable, SCHEMA, NULL);
     OK(mw_checker_check_request(stoppable_checker, TEXT(BODY), NULL, &error));

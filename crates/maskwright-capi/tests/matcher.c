@@ -18,14 +18,12 @@ static void masks_are_exact_and_padded_with_zeros(void) {
 
 static void a_matcher_stops_forks_and_goes_back(void) {
     mw_matcher *matcher = start(JSON({"type": "boolean"})), *fork;
-    uint32_t mask[WORDS];
     OK(mw_matcher_accept_token(matcher, TRUE, NULL));
     CHECK(mw_matcher_can_stop(matcher) && !mw_matcher_is_stopped(matcher));
     OK(mw_matcher_accept_token(matcher, END, NULL));
     OK(mw_matcher_rollback(matcher, 0, NULL));
     CHECK(mw_matcher_is_stopped(matcher) && mw_matcher_steps(matcher) == 2);
-    OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
-    CHECK(has_only(mask, WORDS, END));
+    CHECK(allows_only(matcher, END));
 
     OK(mw_matcher_fork(matcher, &fork, NULL));
     OK(mw_matcher_reset(matcher, NULL));

@@ -54,8 +54,6 @@ static void text_must_be_utf8(void) {
     mw_vocabulary *tokens = NULL;
     mw_constraint *out = NULL;
     mw_grammar *grammar = NULL;
-    mw_checker *checker;
-    OK(mw_checker_new(NULL, &checker, NULL));
     for (size_t i = 0; i < COUNT(texts); i++) {
         const char *bad = texts[i];
         const mw_vocabulary_options *marks = MARKS(STOP_AT(0));
@@ -86,7 +84,6 @@ static void text_must_be_utf8(void) {
         FAILS(MW_ERROR_REJECTED, mw_matcher_accept_bytes(matcher, TEXT(closed), &error));
         CHECK(completes(matcher, "\"\xe2\x82\xac\""));
     }
-    mw_checker_free(checker);
 }
 
 static void null_handles_are_refused(void) {

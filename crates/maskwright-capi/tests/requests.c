@@ -3,22 +3,14 @@
 #include "support.h"
 
 static bool answers(const char *body, const mw_request_options *options, const char *text) {
-    mw_grammar *grammar;
-    mw_matcher *matcher;
-    OK(mw_compiler_compile_request(compiler, TEXT(body), options, &grammar, &error));
-    OK(mw_matcher_new(grammar, &matcher, &error));
-    mw_grammar_free(grammar);
-    return completes(matcher, text);
+    return completes(matcher_of(compile_request(body, options)), text);
 }
 
 static void refuses_request(mw_status status, const char *body, const mw_request_options *options) {
-    mw_checker *checker;
     mw_grammar *grammar = NULL;
-    OK(mw_checker_new(NULL, &checker, NULL));
     CHECK(mw_compiler_compile_request(compiler, TEXT(body), options, &grammar, NULL) == status);
     FAILS(status, mw_checker_check_request(checker, TEXT(body), options, &error));
     CHECK(!grammar);
-    mw_checker_free(checker);
 }
 
 static void response_formats_are_read(void) {
@@ -27,31 +19,25 @@ static void response_formats_are_read(void) {
         bool takes_prose, takes_any_object;
     } cases[] = {
         {JSON({"type": "text"}), true, true},
-         {JSON({"type": "json_object"}), false, true},
-          {JSON({"type": "json_schema", "json_schema": {"name": "n", "schema": {"const": 1}}}),
-         false,
-                 false},
-          };
-    mw_checker *checker;
+        {JSON({"type": "json_object"}), false, true},
+        {JSON({"type": "json_schema", "json_schema": {"name": "n", "schema": {"const": 1}}}),
+         false, false},
+    };
     mw_grammar *grammar;
     mw_matcher *matcher;
-    OK(mw_checker_new(NULL, &checker, NULL));
     for (size_t i = 0; i < COUNT(cases); i++) {
         OK(mw_checker_check_response_format(checker, TEXT(cases[i].format), NULL, NULL));
         OK(mw_compiler_compile_response_format(compiler, TEXT(cases[i].format), NULL, &grammar,
                                                NULL));
         OK(mw_matcher_new(grammar, &matcher, NULL));
         CHECK(completes(matcher, "Sure!") == cases[i].takes_prose);
-        OK(mw_matcher_new(grammar, &matcher, NULL));
-        CHECK(completes(matcher, JSON({"a": 1})) == cases[i].takes_any_object);
-        mw_grammar_free(grammar);
+        CHECK(completes(matcher_of(grammar), JSON({"a": 1})) == cases[i].takes_any_object);
     }
     const char *yaml = JSON({"type": "yaml"});
     FAILS(MW_ERROR_INVALID, mw_checker_check_response_format(checker, TEXT(yaml), NULL, &error));
     FAILS(MW_ERROR_INVALID,
           mw_compiler_compile_response_format(compiler, TEXT(yaml), NULL, &grammar, &error));
     CHECK(equal(mw_error_pointer(error), "/type"));
-    mw_checker_free(checker);
 }
 
 static const char *const MUST_CALL = JSON({
@@ -63,10 +49,7 @@ static const char *const MUST_CALL = JSON({
 
 static void requests_are_read(void) {
     mw_request_options *options = REQUEST(.tool_format_name = {TEXT("mistral_args")});
-    mw_checker *checker;
-    OK(mw_checker_new(NULL, &checker, NULL));
     OK(mw_checker_check_request(checker, TEXT(MUST_CALL), options, &error));
-    mw_checker_free(checker);
 
     CHECK(answers(MUST_CALL, options, "[TOOL_CALLS]f[ARGS]{\"n\": 1}"));
     CHECK(!answers(MUST_CALL, options, "[TOOL_CALLS]f[ARGS]{\"n\": 1.0}"));

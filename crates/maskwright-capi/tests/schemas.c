@@ -6,17 +6,17 @@
 static void refuses_schema(mw_status status, const char *schema, const mw_json_options *options,
                            const mw_compiler_options *settings) {
     mw_compiler *own;
-    mw_checker *checker;
+    mw_checker *own_checker;
     mw_grammar *grammar = NULL;
     mw_error *compile_error;
     OK(mw_compiler_new(vocabulary, settings, &own, NULL));
-    OK(mw_checker_new(settings, &checker, NULL));
-    FAILS(status, mw_checker_check_json_schema(checker, TEXT(schema), options, &error));
+    OK(mw_checker_new(settings, &own_checker, NULL));
+    FAILS(status, mw_checker_check_json_schema(own_checker, TEXT(schema), options, &error));
     CHECK(mw_compiler_compile_json_schema(own, TEXT(schema), options, &grammar, &compile_error) ==
           status);
     CHECK(!grammar && equal(mw_error_message(error), mw_error_message(compile_error)));
     mw_error_free(compile_error);
-    mw_checker_free(checker);
+    mw_checker_free(own_checker);
     mw_compiler_free(own);
 }
 
@@ -119,13 +119,11 @@ static void other_settings_change_no_mask(void) {
     };
     for (size_t i = 0; i < COUNT(settings); i++) {
         mw_compiler *own;
-        uint32_t mask[WORDS];
         OK(mw_compiler_new(vocabulary, settings[i], &own, NULL));
         mw_matcher *matcher = start_with(own, JSON({"pattern": "^[a-c]{3}$"}), NULL);
         mw_compiler_free(own);
         OK(mw_matcher_accept_bytes(matcher, TEXT("\"cab"), NULL));
-        OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
-        CHECK(has_only(mask, WORDS, '"'));
+        CHECK(allows_only(matcher, '"'));
         mw_matcher_free(matcher);
     }
 }

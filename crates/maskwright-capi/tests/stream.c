@@ -2,17 +2,6 @@
 
 #include "support.h"
 
-static bool holds_text(mw_bytes bytes, const char *text) {
-    return bytes.data && bytes.length == strlen(text) && !memcmp(bytes.data, text, bytes.length);
-}
-
-// Frees the text.
-static bool reads(mw_text *text, const char *expected) {
-    bool is_equal = equal(mw_text_data(text), expected);
-    mw_text_free(text);
-    return is_equal;
-}
-
 static mw_json_events *step(mw_matcher *matcher, const char *text) {
     mw_json_events *events;
     OK(mw_matcher_accept_bytes(matcher, TEXT(text), &error));
@@ -86,19 +75,16 @@ static void snapshots_say_what_is_unfinished(void) {
 static void calls_name_their_tool(void) {
     const char *body = JSON({"tools": [{"type": "function", "function": {"name": "now"}}]});
     const mw_request_options *options = REQUEST(.tool_format_name = {TEXT("mistral_args")});
-    mw_grammar *grammar;
-    mw_matcher *matcher;
-    OK(mw_compiler_compile_request(compiler, TEXT(body), options, &grammar, &error));
-    OK(mw_matcher_new(grammar, &matcher, &error));
+    mw_grammar *grammar = compile_request(body, options);
     CHECK(mw_grammar_has_json(grammar));
-    mw_grammar_free(grammar);
+    mw_matcher *matcher = matcher_of(grammar);
     mw_json_events *events = step(matcher, "[TOOL_CALLS]now[ARGS]{}[TOOL_CALLS]now[ARGS]{");
     const mw_json_event *event = mw_json_events_at(events, 2);
     CHECK(event->document == 1 && holds_text(event->tool, "now"));
     mw_json_events_free(events);
     mw_matcher_free(matcher);
 
-    OK(mw_compiler_compile_request(compiler, TEXT("{}"), options, &grammar, &error));
+    grammar = compile_request("{}", options);
     CHECK(!mw_grammar_has_json(grammar));
     mw_grammar_free(grammar);
 }

@@ -1,4 +1,4 @@
-// What the C tests share: checks, a small vocabulary and a compiler.
+// What the C tests share: checks, a small vocabulary, a compiler and a checker.
 
 #include <maskwright.h>
 #include <math.h>
@@ -34,6 +34,7 @@ enum { TRUE = 256, END, SPECIAL, PADDING, WIDTH = 300, WORDS = 10 };
 static mw_error *error;
 static mw_vocabulary *vocabulary;
 static mw_compiler *compiler;
+static mw_checker *checker;
 
 static inline void check(bool holds, const char *condition, int line) {
     if (!holds) {
@@ -56,9 +57,19 @@ static inline bool equal(const char *left, const char *right) {
     return left && strcmp(left, right) == 0;
 }
 
-static inline bool spells(const mw_vocabulary *tokens, uint32_t id, const char *text) {
-    mw_bytes bytes = mw_vocabulary_token_bytes(tokens, id);
+static inline bool holds_text(mw_bytes bytes, const char *text) {
     return bytes.data && bytes.length == strlen(text) && !memcmp(bytes.data, text, bytes.length);
+}
+
+static inline bool spells(const mw_vocabulary *tokens, uint32_t id, const char *text) {
+    return holds_text(mw_vocabulary_token_bytes(tokens, id), text);
+}
+
+// Frees the text.
+static inline bool reads(mw_text *text, const char *expected) {
+    bool is_equal = equal(mw_text_data(text), expected);
+    mw_text_free(text);
+    return is_equal;
 }
 
 static inline bool has(const uint32_t *mask, uint32_t token) {
@@ -74,14 +85,37 @@ static inline bool has_only(const uint32_t *mask, uint32_t words, uint32_t token
     return true;
 }
 
-static inline mw_matcher *start_with(const mw_compiler *with, const char *schema,
-                                     const mw_json_options *options) {
-    mw_grammar *grammar;
+static inline bool allows_only(mw_matcher *matcher, uint32_t token) {
+    uint32_t mask[WORDS];
+    OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, &error));
+    return has_only(mask, WORDS, token);
+}
+
+// Frees the grammar.
+static inline mw_matcher *matcher_of(mw_grammar *grammar) {
     mw_matcher *matcher;
-    OK(mw_compiler_compile_json_schema(with, TEXT(schema), options, &grammar, &error));
     OK(mw_matcher_new(grammar, &matcher, &error));
     mw_grammar_free(grammar);
     return matcher;
+}
+
+static inline mw_matcher *start_constraint(const mw_constraint *constraint) {
+    mw_grammar *grammar;
+    OK(mw_compiler_compile(compiler, constraint, &grammar, &error));
+    return matcher_of(grammar);
+}
+
+static inline mw_grammar *compile_request(const char *body, const mw_request_options *options) {
+    mw_grammar *grammar;
+    OK(mw_compiler_compile_request(compiler, TEXT(body), options, &grammar, &error));
+    return grammar;
+}
+
+static inline mw_matcher *start_with(const mw_compiler *with, const char *schema,
+                                     const mw_json_options *options) {
+    mw_grammar *grammar;
+    OK(mw_compiler_compile_json_schema(with, TEXT(schema), options, &grammar, &error));
+    return matcher_of(grammar);
 }
 
 static inline mw_matcher *start(const char *schema) { return start_with(compiler, schema, NULL); }
@@ -110,10 +144,12 @@ static inline void set_up(void) {
               .logits_width = WIDTH);
     OK(mw_vocabulary_from_tokens(tokens, PADDING, marks, &vocabulary, &error));
     OK(mw_compiler_new(vocabulary, NULL, &compiler, &error));
+    OK(mw_checker_new(NULL, &checker, &error));
 }
 
 static inline void tear_down(void) {
     forget_error();
+    mw_checker_free(checker);
     mw_compiler_free(compiler);
     mw_vocabulary_free(vocabulary);
 }

@@ -13,12 +13,12 @@ static void versions_agree(void) {
 
 static void struct_sizes_are_checked(void) {
     mw_vocabulary *tokens;
-    mw_checker *checker;
+    mw_checker *own;
     mw_grammar *grammar;
     REFUSES("struct_size",
             mw_vocabulary_from_tokens(NULL, 0, &(mw_vocabulary_options){0}, &tokens, &error));
     REFUSES("struct_size",
-            mw_checker_new(&(mw_compiler_options){.struct_size = 8}, &checker, &error));
+            mw_checker_new(&(mw_compiler_options){.struct_size = 8}, &own, &error));
 
     // What a program built with a later header would pass.
     struct {

@@ -21,15 +21,12 @@ static void a_grammar_and_a_checker_give_them(void) {
     mw_grammar_free(grammar);
     has_both_warnings(warnings);
 
-    mw_checker *checker;
     mw_constraint *constraint;
-    OK(mw_checker_new(NULL, &checker, &error));
     OK(mw_constraint_json_schema(TEXT(untidy), NULL, &constraint, &error));
     OK(mw_checker_warnings(checker, constraint, &warnings, &error));
     has_both_warnings(warnings);
     REFUSES("constraint", mw_checker_warnings(checker, NULL, &warnings, &error));
     mw_constraint_free(constraint);
-    mw_checker_free(checker);
     CHECK(mw_warnings_count(NULL) == 0 && !mw_warnings_at(NULL, 0));
 }
 
