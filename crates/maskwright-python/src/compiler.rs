@@ -90,8 +90,7 @@ impl GrammarCompiler {
         schema: Schema,
         options: Option<Given<JsonOptions>>,
     ) -> PyResult<CompiledGrammar> {
-        let compile = || self.0.compile_json_schema(&schema.0, &or_default(options));
-        compiled(py, compile)
+        compiled(py, || self.0.compile_json_schema(&schema.0, &or_default(options)))
     }
 
     /// Compile a request's `response_format` field, as text or a dict.
@@ -102,8 +101,7 @@ impl GrammarCompiler {
         response_format: Json,
         options: Option<Given<JsonOptions>>,
     ) -> PyResult<CompiledGrammar> {
-        let compile = || self.0.compile_response_format(&response_format.0, &or_default(options));
-        compiled(py, compile)
+        compiled(py, || self.0.compile_response_format(&response_format.0, &or_default(options)))
     }
 
     /// Compile what the body of a request asks for, given as text or a dict: its answer's format and
@@ -115,8 +113,7 @@ impl GrammarCompiler {
         body: Json,
         options: Option<Given<RequestOptions>>,
     ) -> PyResult<CompiledGrammar> {
-        let compile = || self.0.compile_request(&body.0, &or_default(options));
-        compiled(py, compile)
+        compiled(py, || self.0.compile_request(&body.0, &or_default(options)))
     }
 
     /// Fill row `i` of `bitmask` for `matchers[i]`. The row of a `None` allows every token.

@@ -137,9 +137,9 @@ pub fn tool_calls(
     format: Given<ToolFormat>,
     options: Option<Given<JsonOptions>>,
 ) -> PyResult<Constraint> {
-    let mut calls = ToolCalls::new(tools.0.into_iter().map(|tool| tool.0));
-    calls.choice = choice.0;
-    calls.parallel = parallel;
+    let tools = tools.0.into_iter().map(|tool| tool.0);
+    let mut calls = ToolCalls::new(tools).choice(choice.0).parallel(parallel);
+
     calls.answer = answer.map(|answer| answer.0);
     calls.constraint(&format.0, &or_default(options)).map(Constraint).or_raise(py)
 }

@@ -69,20 +69,15 @@ impl Vocabulary {
         let py = tokenizer.py();
         let facts =
             py.import("maskwright._tokenizers")?.call_method1("read", (tokenizer, model))?;
-        let (tokens, own_stop_tokens, own_special_tokens, own_width): (
-            Tokens,
-            Ids,
-            Ids,
-            Option<usize>,
-        ) = facts.extract()?;
+        let (tokens, own_stops, own_special, own_width): (_, Ids, Ids, _) = facts.extract()?;
         let start = || {
             let builder = match tokens {
                 Tokens::Json(json) => VocabularyBuilder::from_tokenizer_json(&json.0)?,
                 Tokens::Pieces(pieces) => pieces.builder(),
             };
-            Ok(builder.special_tokens(own_special_tokens.0))
+            Ok(builder.special_tokens(own_special.0))
         };
-        let stop_tokens = stop_tokens.unwrap_or(own_stop_tokens);
+        let stop_tokens = stop_tokens.unwrap_or(own_stops);
         build(py, start, stop_tokens, special_tokens, logits_width.or(own_width))
     }
 

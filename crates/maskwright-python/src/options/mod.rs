@@ -13,7 +13,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use self::words::{Named, find, unknown};
+use self::words::{by_name, find, unknown};
 use crate::inputs::{Items, Schema};
 use crate::results::Object;
 
@@ -39,16 +39,18 @@ pub fn or_default<T: Default>(given: Option<Given<T>>) -> T {
     given.unwrap_or_default().0
 }
 
-macro_rules! read_by_name {
-    ($($type:ty),*) => {$(
+/// Implements [`Read`] for these types with one function.
+macro_rules! read_with {
+    ($read:expr; $($type:ty),*) => {$(
         impl Read for $type {
             fn read(object: &Object<'_>) -> PyResult<Self> {
-                find(object, Self::NAMES)
+                $read(object)
             }
         }
     )*};
 }
-read_by_name!(PropertyOrder, Numbers, Escapes, GrammarSyntax, ArgumentStyle, ReasoningStart);
+read_with!(PyAnyMethods::extract; bool, u32, u64, usize, String);
+read_with!(by_name; PropertyOrder, Numbers, Escapes, GrammarSyntax, ArgumentStyle, ReasoningStart);
 
 impl Read for Whitespace {
     fn read(object: &Object<'_>) -> PyResult<Self> {
@@ -57,7 +59,7 @@ impl Read for Whitespace {
         } else if let Some(characters) = object.getattr_opt("characters")? {
             characters.extract().map(Self::AtMost)
         } else {
-            find(object, Self::NAMES)
+            by_name(object)
         }
     }
 }
@@ -65,59 +67,38 @@ impl Read for Whitespace {
 impl Read for Precompute {
     fn read(object: &Object<'_>) -> PyResult<Self> {
         match object.is_instance_of::<PyString>() {
-            true => find(object, Self::NAMES),
+            true => by_name(object),
             false => object.extract().map(Self::Budget),
         }
     }
 }
 
-impl Read for JsonOptions {
-    fn read(object: &Object<'_>) -> PyResult<Self> {
-        let (fields, mut options) = (Fields::of(object, "JsonOptions")?, Self::default());
-        options.property_order = fields.read("property_order")?;
-        options.undeclared_keys = fields.get("undeclared_keys")?;
-        options.whitespace = fields.read("whitespace")?;
-        options.numbers = fields.read("numbers")?;
-        options.escapes = fields.read("escapes")?;
-        options.openapi = fields.get("openapi")?;
-        options.lenient = fields.get("lenient")?;
-        let documents: BTreeMap<String, Schema> = fields.get("documents")?;
-        options.documents = documents.into_iter().map(|(uri, text)| (uri, text.0)).collect();
-        Ok(options)
+/// Reads a type from the dataclass that has its name and these of its fields.
+macro_rules! read_by_field {
+    ($($type:ident { $($field:ident),* })*) => {$(
+        impl Read for $type {
+            fn read(object: &Object<'_>) -> PyResult<Self> {
+                let (fields, mut value) = (Fields::of(object, stringify!($type))?, Self::default());
+                $(value.$field = fields.read(stringify!($field))?;)*
+                Ok(value)
+            }
+        }
+    )*};
+}
+read_by_field! {
+    JsonOptions {
+        property_order, undeclared_keys, whitespace, numbers, escapes, openapi, lenient, documents
     }
+    Limits { source_size, source_nesting, compile_work, automaton_memory, step_work, output_depth }
+    RequestOptions { json, tool_format, reasoning }
+    Reasoning { begin, end, start, max_tokens }
 }
 
-impl Read for Limits {
+/// Schemas by their URIs.
+impl Read for BTreeMap<String, String> {
     fn read(object: &Object<'_>) -> PyResult<Self> {
-        let (fields, mut limits) = (Fields::of(object, "Limits")?, Self::default());
-        limits.source_size = fields.get("source_size")?;
-        limits.source_nesting = fields.get("source_nesting")?;
-        limits.compile_work = fields.get("compile_work")?;
-        limits.automaton_memory = fields.get("automaton_memory")?;
-        limits.step_work = fields.get("step_work")?;
-        limits.output_depth = fields.get("output_depth")?;
-        Ok(limits)
-    }
-}
-
-impl Read for RequestOptions {
-    fn read(object: &Object<'_>) -> PyResult<Self> {
-        let (fields, mut options) = (Fields::of(object, "RequestOptions")?, Self::default());
-        options.json = fields.read("json")?;
-        options.tool_format = fields.read("tool_format")?;
-        options.reasoning = fields.read("reasoning")?;
-        Ok(options)
-    }
-}
-
-impl Read for Reasoning {
-    fn read(object: &Object<'_>) -> PyResult<Self> {
-        let (fields, mut reasoning) = (Fields::of(object, "Reasoning")?, Self::default());
-        reasoning.begin = fields.get("begin")?;
-        reasoning.end = fields.get("end")?;
-        reasoning.start = fields.read("start")?;
-        reasoning.max_tokens = fields.get("max_tokens")?;
-        Ok(reasoning)
+        let documents: BTreeMap<String, Schema> = object.extract()?;
+        Ok(documents.into_iter().map(|(uri, text)| (uri, text.0)).collect())
     }
 }
 

@@ -14,50 +14,27 @@ pub trait Named: Copy + PartialEq + 'static {
     const NAMES: &[(&str, Self)];
 }
 
-impl Named for PropertyOrder {
-    const NAMES: &[(&str, Self)] = &[
-        ("after_required", Self::AfterRequired),
-        ("declared", Self::Declared),
-        ("any", Self::Any),
-    ];
+macro_rules! named {
+    ($($type:ty { $($name:literal => $variant:ident),* })*) => {$(
+        impl Named for $type {
+            const NAMES: &[(&str, Self)] = &[$(($name, Self::$variant)),*];
+        }
+    )*};
 }
 
-impl Named for Numbers {
-    const NAMES: &[(&str, Self)] = &[("bounded", Self::Bounded), ("any", Self::Any)];
+named! {
+    PropertyOrder { "after_required" => AfterRequired, "declared" => Declared, "any" => Any }
+    Numbers { "bounded" => Bounded, "any" => Any }
+    Escapes { "usual" => Usual, "any" => Any }
+    Whitespace { "bounded" => Bounded, "any" => Any, "compact" => Compact, "one_line" => OneLine }
+    GrammarSyntax { "gbnf" => Gbnf, "ebnf" => Ebnf, "lark" => Lark }
+    Precompute { "none" => None, "all" => All }
+    ArgumentStyle { "json" => Json, "qwen_xml" => QwenXml }
+    ReasoningStart { "in_prompt" => InPrompt, "required" => Required, "optional" => Optional }
 }
 
-impl Named for Escapes {
-    const NAMES: &[(&str, Self)] = &[("usual", Self::Usual), ("any", Self::Any)];
-}
-
-impl Named for Whitespace {
-    const NAMES: &[(&str, Self)] = &[
-        ("bounded", Self::Bounded),
-        ("any", Self::Any),
-        ("compact", Self::Compact),
-        ("one_line", Self::OneLine),
-    ];
-}
-
-impl Named for GrammarSyntax {
-    const NAMES: &[(&str, Self)] =
-        &[("gbnf", Self::Gbnf), ("ebnf", Self::Ebnf), ("lark", Self::Lark)];
-}
-
-impl Named for Precompute {
-    const NAMES: &[(&str, Self)] = &[("none", Self::None), ("all", Self::All)];
-}
-
-impl Named for ArgumentStyle {
-    const NAMES: &[(&str, Self)] = &[("json", Self::Json), ("qwen_xml", Self::QwenXml)];
-}
-
-impl Named for ReasoningStart {
-    const NAMES: &[(&str, Self)] = &[
-        ("in_prompt", Self::InPrompt),
-        ("required", Self::Required),
-        ("optional", Self::Optional),
-    ];
+pub fn by_name<T: Named>(object: &Object<'_>) -> PyResult<T> {
+    find(object, T::NAMES)
 }
 
 pub fn find<T: Clone>(object: &Object<'_>, names: &[(&'static str, T)]) -> PyResult<T> {
@@ -67,10 +44,8 @@ pub fn find<T: Clone>(object: &Object<'_>, names: &[(&'static str, T)]) -> PyRes
 }
 
 pub fn unknown(given: &Object<'_>, names: impl Iterator<Item = &'static str>) -> PyErr {
-    PyValueError::new_err(format!(
-        "{given:?} is not one of '{}'",
-        Vec::from_iter(names).join("', '")
-    ))
+    let names = Vec::from_iter(names).join("', '");
+    PyValueError::new_err(format!("{given:?} is not one of '{names}'"))
 }
 
 pub fn name_of<T: Named>(value: T) -> Option<&'static str> {
