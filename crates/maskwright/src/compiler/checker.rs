@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::CompilerOptions;
 use crate::constraint::request::{self, RequestOptions};
 use crate::constraint::{Constraint, JsonOptions, Part};
-use crate::error::{CompileError, Limit, Limits, Warning, Warnings};
+use crate::error::{CompileError, Limit, Limits, Result, Warning, Warnings};
 use crate::lexeme::string::Languages;
 use crate::machine::Machine;
 use crate::support::{Cancellation, Fuel};
@@ -56,21 +56,17 @@ impl GrammarChecker {
     }
 
     /// Checks any constraint. Only a compiler can tell whether the tokens that it names exist.
-    pub fn check(&self, constraint: &Constraint) -> Result<(), CompileError> {
+    pub fn check(&self, constraint: &Constraint) -> Result<()> {
         self.build_machine(constraint, None).map(drop)
     }
 
     /// Checks any constraint, and gives the warnings that its compiled grammar would have.
-    pub fn warnings(&self, constraint: &Constraint) -> Result<Vec<Warning>, CompileError> {
+    pub fn warnings(&self, constraint: &Constraint) -> Result<Vec<Warning>> {
         Ok(self.build_machine(constraint, None)?.warnings)
     }
 
     /// Checks the text of a JSON Schema.
-    pub fn check_json_schema(
-        &self,
-        schema: &str,
-        options: &JsonOptions,
-    ) -> Result<(), CompileError> {
+    pub fn check_json_schema(&self, schema: &str, options: &JsonOptions) -> Result<()> {
         self.check(&Constraint::json_schema(schema, options))
     }
 
@@ -79,21 +75,17 @@ impl GrammarChecker {
         &self,
         response_format: &str,
         options: &JsonOptions,
-    ) -> Result<(), CompileError> {
+    ) -> Result<()> {
         self.check(&self.read_response_format(response_format, options)?)
     }
 
     /// Checks the JSON body of a request.
-    pub fn check_request(&self, body: &str, options: &RequestOptions) -> Result<(), CompileError> {
+    pub fn check_request(&self, body: &str, options: &RequestOptions) -> Result<()> {
         self.check(&self.read_request(body, options)?)
     }
 
     /// Like [`Constraint::from_request`], but within this checker's limits.
-    pub fn read_request(
-        &self,
-        body: &str,
-        options: &RequestOptions,
-    ) -> Result<Constraint, CompileError> {
+    pub fn read_request(&self, body: &str, options: &RequestOptions) -> Result<Constraint> {
         self.cancellation.check()?;
         request::read_body(body, options, &self.limits)
     }
@@ -103,7 +95,7 @@ impl GrammarChecker {
         &self,
         response_format: &str,
         options: &JsonOptions,
-    ) -> Result<Constraint, CompileError> {
+    ) -> Result<Constraint> {
         self.cancellation.check()?;
         request::read_response_format(response_format, options, &self.limits)
     }
@@ -112,7 +104,7 @@ impl GrammarChecker {
         &self,
         constraint: &Constraint,
         vocabulary: Option<&Vocabulary>,
-    ) -> Result<Built, CompileError> {
+    ) -> Result<Built> {
         self.cancellation.check()?;
         let fuel = &mut Fuel::cancellable(self.limits.compile_work, &self.cancellation);
         let (limits, languages) = (&self.limits, &*self.languages);

@@ -22,7 +22,7 @@ use self::store::Store;
 use crate::compiled::{Compiled, CompiledGrammar};
 use crate::constraint::request::RequestOptions;
 use crate::constraint::{Constraint, JsonOptions};
-use crate::error::{CompileError, MatchError, Warning};
+use crate::error::{MatchError, Result, Warning};
 use crate::grammar::parser::{SetCache, Terminal};
 use crate::json::automaton::{Automaton, TransitionCache};
 use crate::machine::Machine;
@@ -101,7 +101,7 @@ impl GrammarCompiler {
 
     /// Compiles any constraint, or finds it in the cache. If another thread is compiling an equal
     /// one, it waits for that.
-    pub fn compile(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
+    pub fn compile(&self, constraint: &Constraint) -> Result<CompiledGrammar> {
         let cancellation = &self.checker.cancellation;
         let warm = |grammar: &CompiledGrammar| {
             self.masker.precompute(&grammar.0.machine, self.precompute, &self.workers, cancellation)
@@ -114,7 +114,7 @@ impl GrammarCompiler {
         &self,
         schema: &str,
         options: &JsonOptions,
-    ) -> Result<CompiledGrammar, CompileError> {
+    ) -> Result<CompiledGrammar> {
         self.compile(&Constraint::json_schema(schema, options))
     }
 
@@ -124,17 +124,13 @@ impl GrammarCompiler {
         &self,
         response_format: &str,
         options: &JsonOptions,
-    ) -> Result<CompiledGrammar, CompileError> {
+    ) -> Result<CompiledGrammar> {
         self.compile(&self.checker.read_response_format(response_format, options)?)
     }
 
     /// Compiles what the JSON body of a request asks for: its answer's format and its tools, in the
     /// API of OpenAI, Anthropic, Gemini, Ollama, vLLM, SGLang or llama.cpp.
-    pub fn compile_request(
-        &self,
-        body: &str,
-        options: &RequestOptions,
-    ) -> Result<CompiledGrammar, CompileError> {
+    pub fn compile_request(&self, body: &str, options: &RequestOptions) -> Result<CompiledGrammar> {
         self.compile(&self.checker.read_request(body, options)?)
     }
 
@@ -158,7 +154,7 @@ impl GrammarCompiler {
     }
 
     /// Builds a machine, and connects it to the shared caches.
-    fn build(&self, constraint: &Constraint) -> Result<CompiledGrammar, CompileError> {
+    fn build(&self, constraint: &Constraint) -> Result<CompiledGrammar> {
         let Built { mut machine, memory, warnings } =
             self.checker.build_machine(constraint, Some(self.vocabulary()))?;
         let id = self.transitions.new_id();

@@ -7,14 +7,14 @@ use quick_cache::DefaultHashBuilder;
 use super::flights::{Flights, Joined};
 use crate::compiled::CompiledGrammar;
 use crate::constraint::Constraint;
-use crate::error::CompileError;
+use crate::error::{CompileError, Result};
 use crate::support::{Cache, CacheMetrics, Cancellation, Counts, Weigh};
 
 /// A constraint that is larger than both this and the cache is compared with no other. With its
 /// shared parts counted each time that they occur, it may be far too large to hash.
 const LARGEST_KEY: usize = 64 << 20;
 
-type Outcome = Result<CompiledGrammar, CompileError>;
+type Outcome = Result<CompiledGrammar>;
 
 pub struct Store {
     cache: Cache<Key, CompiledGrammar>,

@@ -9,6 +9,9 @@ use std::fmt;
 pub use self::limits::{GROUP_DEPTH, Limit, Limits, OPEN_BYTES, Refusal, SEARCHES_PER_STEP};
 pub use self::warning::{Warning, WarningKind, Warnings};
 
+/// What a stage of compiling gives, unless it names another error.
+pub type Result<T, E = CompileError> = std::result::Result<T, E>;
+
 /// A position in a constraint's source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::error::CompileError;
+use crate::error::{CompileError, Result};
 
 /// A switch that stops the compiles that were given it, through
 /// [`GrammarCompiler::with_cancellation`](crate::GrammarCompiler::with_cancellation) or
@@ -43,7 +43,7 @@ impl Cancellation {
         self.0.as_ref().is_some_and(|is_cancelled| is_cancelled.load(Relaxed))
     }
 
-    pub(crate) fn check(&self) -> Result<(), CompileError> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.is_cancelled() { Err(CompileError::Cancelled) } else { Ok(()) }
     }
 }

@@ -17,10 +17,8 @@ use self::dialects::BODY;
 use self::fields::Fields;
 use crate::constraint::tools::{Reasoning, ToolFormat};
 use crate::constraint::{Constraint, JsonOptions};
-use crate::error::{CompileError, Limit, Limits};
+use crate::error::{CompileError, Limit, Limits, Result};
 use crate::support::json_tree::{Field, Json, Shape};
-
-type Result<T> = std::result::Result<T, CompileError>;
 
 /// What a server knows of its model, and a request does not say.
 ///

@@ -15,11 +15,9 @@ use crate::constraint::{
     ArgumentStyle, Constraint, FreeText, GrammarSyntax, JsonOptions, Part, PropertyOrder,
     TokenName, TokenSet, Whitespace,
 };
-use crate::error::{CompileError, GROUP_DEPTH, Limit, Limits};
+use crate::error::{GROUP_DEPTH, Limit, Limits, Result};
 use crate::support::json_tree::{Field, Json, Shape};
 use crate::support::{Fuel, Text, Weigh};
-
-type Result<T> = std::result::Result<T, CompileError>;
 
 /// About what the parts of one format take in memory.
 const FORMAT_WORK: usize = 100;

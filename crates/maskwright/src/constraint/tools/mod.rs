@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 pub use self::format::ToolFormat;
 pub use self::reasoning::{Reasoning, ReasoningStart};
 use crate::constraint::{Constraint, FreeText, JsonOptions, Part};
-use crate::error::{CompileError, Location, Warning, WarningKind};
+use crate::error::{CompileError, Location, Result, Warning, WarningKind};
 
 /// The longest run of whitespace between the parts of a call, or after reasoning.
 pub const LONGEST_GAP: u32 = 12;
@@ -121,11 +121,7 @@ impl ToolCalls {
 
     /// The constraint for a model that writes calls in `format`. Errors point into an imagined
     /// request: `/tools/2/parameters/type`.
-    pub fn constraint(
-        &self,
-        format: &ToolFormat,
-        options: &JsonOptions,
-    ) -> Result<Constraint, CompileError> {
+    pub fn constraint(&self, format: &ToolFormat, options: &JsonOptions) -> Result<Constraint> {
         if format.openers.is_empty() || format.openers.iter().any(String::is_empty) {
             return Err(invalid("", "a tool format needs openers, none of them empty".into()));
         }
@@ -152,7 +148,7 @@ impl ToolCalls {
     }
 
     /// The tools that may be called, each with its index.
-    fn chosen(&self, warnings: &mut Vec<Warning>) -> Result<Vec<(usize, &Tool)>, CompileError> {
+    fn chosen(&self, warnings: &mut Vec<Warning>) -> Result<Vec<(usize, &Tool)>> {
         let (mut chosen, mut by_name) = (Vec::new(), FxHashMap::default());
         for (index, tool) in self.tools.iter().enumerate() {
             let fault = |reason| CompileError::Invalid { at: tool.declaration(index).name, reason };

@@ -4,9 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use super::{Shape, Value, escaped_for_pointer};
-use crate::error::{CompileError, Location};
-
-type Result<T> = std::result::Result<T, CompileError>;
+use crate::error::{CompileError, Location, Result};
 
 /// Every constraint inside a request needs its pointer for errors, and a search for each would take
 /// quadratic time. So a field carries its own.

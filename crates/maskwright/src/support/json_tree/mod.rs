@@ -20,7 +20,7 @@ use serde::de::IgnoredAny;
 pub use self::field::{Field, is_same_name};
 pub use self::locator::Locator;
 pub use self::sift::{Keep, Sieve};
-use crate::error::{CompileError, Limit, Limits, Location};
+use crate::error::{CompileError, Limit, Limits, Location, Result};
 
 pub struct Json<'a> {
     /// The name of a supplied document, for errors.
@@ -77,11 +77,7 @@ pub enum Shape<'j> {
 pub type Members<'j> = IndexMap<&'j str, Value<'j>, FxBuildHasher>;
 
 impl<'a> Json<'a> {
-    pub fn parse(
-        text: &'a str,
-        uri: Option<&'a str>,
-        limits: &Limits,
-    ) -> Result<Self, CompileError> {
+    pub fn parse(text: &'a str, uri: Option<&'a str>, limits: &Limits) -> Result<Self> {
         let mut json = Self::unread(text, uri);
         json.check_size(text.len(), limits)?;
         json.check_syntax()?;
@@ -112,23 +108,18 @@ impl<'a> Json<'a> {
     }
 
     /// Nodes keep their offsets in 32 bits, whatever the limits say.
-    fn check_size(&self, bytes_read: usize, limits: &Limits) -> Result<(), CompileError> {
+    fn check_size(&self, bytes_read: usize, limits: &Limits) -> Result<()> {
         let fits = bytes_read <= limits.source_size && u32::try_from(self.text.len()).is_ok();
         if fits { Ok(()) } else { Err(self.past(Limit::SourceSize)) }
     }
 
-    fn check_syntax(&self) -> Result<IgnoredAny, CompileError> {
+    fn check_syntax(&self) -> Result<IgnoredAny> {
         serde_json::from_str(self.text).map_err(|error| self.syntax_error(&error, 0))
     }
 
     /// Builds the nodes of a stretch of the text, inside the containers that are `open`. The text is
     /// known to be JSON, so a token's first byte tells what it is.
-    fn lay_out(
-        &mut self,
-        span: Range<usize>,
-        open: &mut Vec<usize>,
-        nesting: usize,
-    ) -> Result<(), CompileError> {
+    fn lay_out(&mut self, span: Range<usize>, open: &mut Vec<usize>, nesting: usize) -> Result<()> {
         self.nodes.reserve(span.len() / 12 + 1);
         let (bytes, mut at) = (&self.text.as_bytes()[..span.end], span.start);
         while let Some(&byte) = bytes.get(at) {
@@ -167,7 +158,7 @@ impl<'a> Json<'a> {
     }
 
     /// Adds the string that opens at `quote`, and returns the offset after it.
-    fn push_string(&mut self, quote: usize) -> Result<usize, CompileError> {
+    fn push_string(&mut self, quote: usize) -> Result<usize> {
         let bytes = self.text.as_bytes();
         let mut end = quote + 1;
         let mut has_escapes = false;
@@ -299,7 +290,7 @@ impl<'j> Value<'j> {
     }
 
     /// An object's members. A key may repeat only with the same value.
-    pub fn members(self) -> Result<Members<'j>, CompileError> {
+    pub fn members(self) -> Result<Members<'j>> {
         if !self.is_object() {
             return Err(self.expected("an object"));
         }
@@ -314,7 +305,7 @@ impl<'j> Value<'j> {
     }
 
     /// Refuses the value of a repeated key unless it says the same as the `earlier` one.
-    pub fn check_repeat_of(self, earlier: Self) -> Result<(), CompileError> {
+    pub fn check_repeat_of(self, earlier: Self) -> Result<()> {
         if self.is_written_like(earlier) {
             return Ok(());
         }
@@ -405,7 +396,7 @@ pub fn escaped_for_pointer(key: &str) -> String {
 mod tests {
     use super::*;
 
-    fn parse(text: &str) -> Result<Json<'_>, CompileError> {
+    fn parse(text: &str) -> Result<Json<'_>> {
         Json::parse(
             text,
             None,

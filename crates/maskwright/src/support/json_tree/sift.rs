@@ -7,9 +7,7 @@ use std::ops::Range;
 use serde::de::IgnoredAny;
 
 use super::Json;
-use crate::error::{CompileError, Limits};
-
-type Result<T> = std::result::Result<T, CompileError>;
+use crate::error::{Limits, Result};
 
 /// Says what to keep of an object. A sieve must not lead back to itself, since each level recurses.
 pub trait Sieve: Copy {
