@@ -84,20 +84,15 @@ impl Record for ArrayRecord {
                 items.iter().enumerate().map(broken).collect()
             }
             Term::PrefixItems(ref items) => {
-                vec![Self {
-                    prefix: items.iter().map(|&item| mode.of_child(item, algebra)).collect(),
-                    ..Self::all()
-                }]
+                let prefix = items.iter().map(|&item| mode.of_child(item, algebra)).collect();
+                vec![Self { prefix, ..Self::all() }]
             }
             Term::Items { from, item } if is_negated => {
                 vec![Self::with_counter(from as usize, algebra.terms.not(item), at_least(1))]
             }
             Term::Items { from, item } => {
-                vec![Self {
-                    prefix: vec![TermId::ALWAYS; from as usize],
-                    rest: mode.of_child(item, algebra),
-                    ..Self::all()
-                }]
+                let prefix = vec![TermId::ALWAYS; from as usize];
+                vec![Self { prefix, rest: mode.of_child(item, algebra), ..Self::all() }]
             }
             Term::Contains { item, count } => {
                 let item = if mode == Mode::Plain { item } else { algebra.terms.test(item) };

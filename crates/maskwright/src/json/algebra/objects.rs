@@ -8,6 +8,7 @@
 //! {"not": {"required": ["a", "b"]}}   ->   clauses: [Lacks a, or Lacks b]
 //! ```
 
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -42,11 +43,7 @@ impl ObjectRecord {
             own.is_declared = true;
             own.rank = own.rank.or(theirs.rank.map(|rank| first_rank + rank));
         }
-        for pattern in &other.intent.patterns {
-            if !self.intent.patterns.contains(pattern) {
-                self.intent.patterns.push(*pattern);
-            }
-        }
+        extend_with_new(&mut self.intent.patterns, &other.intent.patterns);
     }
 
     /// Whether it is known that a key which this record needs breaks `other`.
@@ -158,10 +155,8 @@ impl ObjectRecord {
                 vec![Literal::HasOneOf(Keys::of(keyword, algebra), algebra.terms.not(value))]
             }
             Term::PropertyNames(names) => {
-                vec![Literal::HasOneOf(
-                    Keys { except: Arc::default(), term: algebra.terms.not(names) },
-                    TermId::ALWAYS,
-                )]
+                let keys = Keys { except: Arc::default(), term: algebra.terms.not(names) };
+                vec![Literal::HasOneOf(keys, TermId::ALWAYS)]
             }
             Term::PropertyCount(size) => {
                 return Ok(size.complement().map(|size| Self { size, ..Self::all() }).collect());
@@ -225,10 +220,8 @@ impl Record for ObjectRecord {
     }
 
     fn weight(&self) -> usize {
-        30 + 6
-            * (self.members.len()
-                + self.others.len()
-                + self.clauses.iter().map(Vec::len).sum::<usize>())
+        let literals: usize = self.clauses.iter().map(Vec::len).sum();
+        30 + 6 * (self.members.len() + self.others.len() + literals)
     }
 
     /// Conditions of one clause each, such as `required` under `anyOf`, become one clause.
@@ -258,11 +251,8 @@ impl Record for ObjectRecord {
         for mut record in union {
             let others = std::mem::take(&mut record.others);
             let rest = (others, record.names, record.size);
-            parts.entry(rest).or_default().push(Self {
-                names: TermId::ALWAYS,
-                size: Count::ANY,
-                ..record
-            });
+            (record.names, record.size) = (TermId::ALWAYS, Count::ANY);
+            parts.entry(rest).or_default().push(record);
         }
         let mut union = Vec::new();
         for ((others, names, size), part) in parts {
@@ -282,11 +272,9 @@ impl Record for ObjectRecord {
         unions: &[Vec<Self>],
         algebra: &mut Algebra,
     ) -> Result<Vec<Vec<usize>>> {
-        let (branches, records): (Vec<usize>, Vec<&Self>) = unions
-            .iter()
-            .enumerate()
-            .flat_map(|(branch, union)| union.iter().map(move |record| (branch, record)))
-            .unzip();
+        let records = Vec::from_iter(unions.iter().flatten());
+        let branches = unions.iter().enumerate().flat_map(|(at, union)| repeat_n(at, union.len()));
+        let branches = Vec::from_iter(branches);
         let mut overlaps = vec![Vec::new(); unions.len()];
         let find = |algebra: &mut Algebra| algebra.overlapping_objects(&records);
         let found = if records.len() > FEW_RECORDS {
@@ -295,9 +283,8 @@ impl Record for ObjectRecord {
             find(algebra)
         };
         for (&branch, others) in branches.iter().zip(found?) {
-            overlaps[branch].extend(
-                others.into_iter().map(|other| branches[other]).filter(|&other| other != branch),
-            );
+            let others = others.into_iter().map(|other| branches[other]);
+            overlaps[branch].extend(others.filter(|&other| other != branch));
         }
         for others in &mut overlaps {
             others.sort_unstable();

@@ -52,15 +52,9 @@ impl Algebra<'_> {
     /// Each record's strings for the required key that tells most of them apart.
     fn best_discriminator(&mut self, records: &[&ObjectRecord]) -> Vec<Tags> {
         let mut best = (0, vec![None; records.len()]);
-        let required = records
-            .iter()
-            .take(1)
-            .flat_map(|record| &record.members)
-            .filter(|(_, member)| member.is_present);
-        for (key, _) in required.filter(|_| records.len() > 8) {
-            let values = records
-                .iter()
-                .map(|record| record.members.get(key).filter(|member| member.is_present));
+        let first = records.iter().take(1).filter(|_| records.len() > 8);
+        for (key, _) in first.flat_map(|it| &it.members).filter(|(_, it)| it.is_present) {
+            let values = records.iter().map(|it| it.members.get(key).filter(|it| it.is_present));
             let tags: Vec<Tags> = values.map(|member| self.only_strings(member?.value)).collect();
             let mut distinct: Vec<_> = tags.iter().flatten().collect();
             distinct.sort();

@@ -59,11 +59,8 @@ impl Strings {
 
     /// The complement, in disjoint pieces.
     pub fn complement(&self, algebra: &mut Algebra) -> Result<Vec<Self>> {
-        let mut pieces: Vec<_> = self
-            .length
-            .complement()
-            .map(|length| Self { dfa: self.dfa.clone(), length, ..Self::ALL })
-            .collect();
+        let of_length = |length| Self { dfa: self.dfa.clone(), length, ..Self::ALL };
+        let mut pieces = Vec::from_iter(self.length.complement().map(of_length));
         if let Some(dfa) = &self.dfa {
             pieces.push(Self {
                 dfa: Some(algebra.languages.complement(dfa, algebra.fuel)?),

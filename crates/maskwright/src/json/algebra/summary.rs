@@ -140,7 +140,7 @@ impl Algebra<'_> {
         let mut stack: SmallVec<[TermId; 16]> = smallvec![id];
         loop {
             let top = stack[stack.len() - 1];
-            let operands = self.operands(top);
+            let operands = self.terms.operands(top);
             let known: Option<SmallVec<[Summary; 8]>> =
                 operands.iter().map(|id| self.summaries[id.index()]).collect();
             let Some(known) = known else {
@@ -154,19 +154,6 @@ impl Algebra<'_> {
             if stack.is_empty() {
                 return summary;
             }
-        }
-    }
-
-    /// The terms that a term applies to the same value.
-    pub fn operands(&self, id: TermId) -> SmallVec<[TermId; 8]> {
-        match *self.terms.get(id) {
-            Term::All(ref parts) | Term::Any(ref parts) | Term::One(ref parts) => {
-                SmallVec::from_slice(parts)
-            }
-            Term::Not(inner) | Term::Test(inner) | Term::Enum(inner) => smallvec![inner],
-            Term::If { condition, then, otherwise } => smallvec![condition, then, otherwise],
-            Term::Reference(definition) => smallvec![self.terms.definition(definition)],
-            _ => SmallVec::new(),
         }
     }
 
@@ -200,11 +187,8 @@ impl Algebra<'_> {
                     _ => (may.and(must_twice.complement()), must.and(may_twice.complement())),
                 };
                 let strings = sole(Kinds::STRING).and_then(|summary| summary.strings);
-                Summary {
-                    strings,
-                    numbers: sole(Kinds::NUMBER).and_then(|summary| summary.numbers),
-                    ..kinds(may, must)
-                }
+                let numbers = sole(Kinds::NUMBER).and_then(|summary| summary.numbers);
+                Summary { strings, numbers, ..kinds(may, must) }
             }
             (Term::Not(_), [inner]) => kinds(inner.must.complement(), inner.may.complement()),
             (Term::If { .. }, [condition, then, otherwise]) => kinds(

@@ -94,15 +94,9 @@ impl Algebra<'_> {
         }
         let term = self.terms.get(id).clone();
         // The caller of the outermost union keeps its own memo.
-        let is_memoised = self.depth > 0
-            && matches!(
-                term,
-                Term::All(_)
-                    | Term::Any(_)
-                    | Term::One(_)
-                    | Term::If { .. }
-                    | Term::Dependency { .. }
-            );
+        let is_list = matches!(term, Term::All(_) | Term::Any(_) | Term::One(_));
+        let is_conditional = matches!(term, Term::If { .. } | Term::Dependency { .. });
+        let is_memoised = self.depth > 0 && (is_list || is_conditional);
         if is_memoised && let Some(union) = R::memo(self).get(&(id, mode)).cloned() {
             self.fuel.spend(union.iter().map(R::weight).sum())?;
             return Ok(union);
@@ -232,10 +226,8 @@ impl Algebra<'_> {
     fn one_of<R: Record>(&mut self, branches: &[TermId], mode: Mode) -> Result<Vec<R>> {
         let at = self.at;
         let held = if mode == Mode::Plain { mode } else { Mode::Test };
-        let unions = branches
-            .iter()
-            .map(|&branch| self.union_in(branch, held))
-            .collect::<Result<Vec<Vec<R>>>>()?;
+        let unions = branches.iter().map(|&branch| self.union_in(branch, held));
+        let unions = unions.collect::<Result<Vec<Vec<R>>>>()?;
         self.at = at;
         let overlaps = R::overlaps(branches, &unions, self)?;
         let is_disjoint = overlaps.iter().all(Vec::is_empty);
@@ -250,10 +242,8 @@ impl Algebra<'_> {
             }
         } else {
             for (branch, others) in unions.into_iter().zip(overlaps) {
-                union.extend(self.all_of(
-                    Some(branch),
-                    others.into_iter().map(|other| (branches[other], Mode::Negated)),
-                )?);
+                let others = others.into_iter().map(|other| (branches[other], Mode::Negated));
+                union.extend(self.all_of(Some(branch), others)?);
             }
         }
         let union = R::merge(without_repeats(union), self);

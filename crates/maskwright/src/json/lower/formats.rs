@@ -20,7 +20,7 @@ pub fn refuse_negated_subsets(algebra: &mut Algebra) -> Result<()> {
         if !seen.insert(id) {
             continue;
         }
-        stack.extend(algebra.operands(id));
+        stack.extend(algebra.terms.operands(id));
         match *algebra.terms.get(id) {
             Term::Format(format) if !algebra.languages.cache.is_exact(format) => {
                 algebra.at = algebra.terms.location(id);

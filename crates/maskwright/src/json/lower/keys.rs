@@ -110,15 +110,9 @@ impl KeySets {
         tested: &FxHashSet<TermId>,
         algebra: &mut Algebra,
     ) -> Result<(Vec<KeyClass>, KeyOverlaps)> {
-        let mut all = Vec::new();
-        for strings in self.split(Strings::ALL, names, algebra)?.0 {
-            all.push(KeyClass {
-                strings,
-                value: TermId::ALWAYS,
-                is_declared: false,
-                sets: Bits::default(),
-            });
-        }
+        let (value, sets) = (TermId::ALWAYS, Bits::default());
+        let any_key = KeyClass { strings: Strings::ALL, value, is_declared: false, sets };
+        let all = Vec::from_iter(any_key.pieces(self.split(Strings::ALL, names, algebra)?.0));
         let (mut classes, overlaps) =
             match self.apply(constraints, all.clone(), KeyOverlaps::Exact, algebra)? {
                 Some(classes) => (classes, KeyOverlaps::Exact),

@@ -26,9 +26,8 @@ impl DistinctItems {
         algebra.fuel.spend(record.prefix.len() * record.prefix.len())?;
         let at = algebra.at;
         let mut overlapping = |index: usize| {
-            (0..index)
-                .filter(|&other| !algebra.are_disjoint(record.item(index), record.item(other)))
-                .count()
+            let earlier = (0..index).map(|other| record.item(other));
+            earlier.filter(|&other| !algebra.are_disjoint(record.item(index), other)).count()
         };
         Ok(Self {
             rule,

@@ -2,6 +2,8 @@
 //!
 //! The specification gives it no meaning, and a validator would never return from it.
 
+use smallvec::SmallVec;
+
 use super::term::{Term, TermId, Terms};
 use crate::error::{CompileError, Location};
 
@@ -18,23 +20,26 @@ pub fn find(terms: &Terms, references: &[TermId]) -> Option<TermId> {
         return None;
     }
     let mut colours = vec![Colour::Unseen; terms.len()];
-    // Each term on the path, with the number of its operands already followed.
-    let mut path: Vec<(TermId, usize)> = Vec::new();
+    let with_operands = |term| match *terms.get(term) {
+        Term::Dependency { then, .. } => (term, SmallVec::from_elem(then, 1).into_iter()),
+        _ => (term, terms.operands(term).into_iter()),
+    };
+    // Each term on the path, with the operands that are still to be followed.
+    let mut path = Vec::new();
     for &start in references {
         colours[start.index()] = Colour::OnPath;
-        path.push((start, 0));
-        while let Some((term, followed)) = path.last_mut() {
-            let Some(next) = operand(terms, *term, *followed) else {
+        path.push(with_operands(start));
+        while let Some((term, operands)) = path.last_mut() {
+            let Some(next) = operands.next() else {
                 colours[term.index()] = Colour::Cleared;
                 path.pop();
                 continue;
             };
-            *followed += 1;
             match colours[next.index()] {
                 Colour::Cleared => {}
                 Colour::Unseen => {
                     colours[next.index()] = Colour::OnPath;
-                    path.push((next, 0));
+                    path.push(with_operands(next));
                 }
                 Colour::OnPath => {
                     let mut backwards = path.iter().rev().map(|&(term, _)| term);
@@ -49,17 +54,4 @@ pub fn find(terms: &Terms, references: &[TermId]) -> Option<TermId> {
 pub fn error(at: Location) -> CompileError {
     let reason = "references lead in a circle without passing into a property or an item".into();
     CompileError::Invalid { at, reason }
-}
-
-/// One of the terms that `term` applies to the very value that it is given.
-fn operand(terms: &Terms, term: TermId, position: usize) -> Option<TermId> {
-    let operands: &[TermId] = match *terms.get(term) {
-        Term::All(ref parts) | Term::Any(ref parts) | Term::One(ref parts) => parts,
-        Term::Not(inner) | Term::Test(inner) | Term::Enum(inner) => &[inner],
-        Term::Dependency { then, .. } => &[then],
-        Term::If { condition, then, otherwise } => &[condition, then, otherwise],
-        Term::Reference(definition) => &[terms.definition(definition)],
-        _ => &[],
-    };
-    operands.get(position).copied()
 }

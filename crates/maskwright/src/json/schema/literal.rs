@@ -126,12 +126,8 @@ impl<'d> Translator<'d, '_> {
             parts.push(self.add(Term::Properties(members.into()), at));
             parts.push(self.add(Term::Required(keys), at));
         }
-        parts.push(
-            self.add(
-                Term::OtherProperties { names, patterns: [].into(), value: TermId::NEVER },
-                at,
-            ),
-        );
+        let no_others = Term::OtherProperties { names, patterns: [].into(), value: TermId::NEVER };
+        parts.push(self.add(no_others, at));
         self.all(&parts, at)
     }
 }

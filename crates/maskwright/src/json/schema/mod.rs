@@ -38,7 +38,7 @@
 //!
 //! 4. `schema/term.rs`: add a [`Term`](term::Term), and its kind of value to `Term::subject`. If it
 //!    holds other terms, list them in `lower/formats.rs`, and in `schema/cycle.rs` too if they apply
-//!    to the same value and not to a child.
+//!    to the same value, as those of `Term::Dependency` do.
 //! 5. `algebra/numbers.rs`, `strings.rs`, `arrays.rs` or `objects.rs`: make records of the term *and
 //!    of its negation* in `Record::of_keyword`. rustc does not point out a missing arm there.
 //!    If no record can say it, add a field in `algebra/record.rs` and intersect it in `Record::and`.

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use smallvec::{SmallVec, smallvec};
 
 use crate::json::kinds::Kinds;
 use crate::lexeme::number::Decimal;
@@ -247,6 +248,19 @@ impl Terms {
 
     pub fn definition(&self, id: DefinitionId) -> TermId {
         self.definitions[id.index()]
+    }
+
+    /// The terms that an applicator, such as `allOf` or `$ref`, applies to the same value.
+    pub fn operands(&self, id: TermId) -> SmallVec<[TermId; 8]> {
+        match *self.get(id) {
+            Term::All(ref parts) | Term::Any(ref parts) | Term::One(ref parts) => {
+                SmallVec::from_slice(parts)
+            }
+            Term::Not(inner) | Term::Test(inner) | Term::Enum(inner) => smallvec![inner],
+            Term::If { condition, then, otherwise } => smallvec![condition, then, otherwise],
+            Term::Reference(definition) => smallvec![self.definition(definition)],
+            _ => SmallVec::new(),
+        }
     }
 
     pub fn get(&self, id: TermId) -> &Term {

@@ -25,7 +25,7 @@ enum Canonical<'d> {
 }
 
 impl<'a> Validator<'a, '_> {
-    pub(super) fn array(&mut self, term: TermId, id: ElementId) -> Verdict {
+    pub fn array(&mut self, term: TermId, id: ElementId) -> Verdict {
         let items = &self.instance[id].children;
         if !self.spend(CHILD_WORK * items.len()) {
             return Verdict::Unknown;
@@ -45,19 +45,17 @@ impl<'a> Validator<'a, '_> {
         }
     }
 
-    pub(super) fn object(&mut self, term: TermId, id: ElementId) -> Verdict {
+    pub fn object(&mut self, term: TermId, id: ElementId) -> Verdict {
         let keys = &self.instance[id].children;
         if !self.spend(CHILD_WORK * keys.len()) {
             return Verdict::Unknown;
         }
         match self.terms.get(term) {
-            Term::Properties(properties) => match self.named_members(properties, id) {
-                Some(pairs) => {
-                    let is_all = pairs.len() >= properties.len();
-                    self.each(pairs, is_all, id)
-                }
-                None => Verdict::Unknown,
-            },
+            Term::Properties(all) => {
+                let Some(pairs) = self.named_members(all, id) else { return Verdict::Unknown };
+                let is_all = pairs.len() >= all.len();
+                self.each(pairs, is_all, id)
+            }
             Term::PatternProperties { pattern, value } => self.patterned(pattern, *value, id),
             Term::OtherProperties { names, patterns, value } => {
                 self.others(names, patterns, *value, id)
@@ -73,7 +71,7 @@ impl<'a> Validator<'a, '_> {
     }
 
     /// The members that `properties` names, each with its term.
-    pub(super) fn named_members(
+    pub fn named_members(
         &mut self,
         properties: &[(Text, TermId)],
         id: ElementId,
@@ -165,11 +163,8 @@ impl<'a> Validator<'a, '_> {
     fn patterned(&mut self, pattern: &Text, value: TermId, id: ElementId) -> Verdict {
         let mut pairs = Vec::new();
         for (key, member) in self.instance.members(id) {
-            match self.search(pattern, key) {
-                Some(found) if found.holds => pairs.push((value, member)),
-                Some(_) => {}
-                None => return Verdict::Unknown,
-            }
+            let Some(found) = self.search(pattern, key) else { return Verdict::Unknown };
+            pairs.extend(found.holds.then_some((value, member)));
         }
         self.each(pairs, false, id)
     }
@@ -227,8 +222,8 @@ impl<'a> Validator<'a, '_> {
         {
             let inner = self.violations[violation.index()].clone();
             *violation = ViolationId::new(self.violations.len());
-            self.violations
-                .push(Violation { trigger: inner.trigger.or(Some(value.key())), ..inner });
+            let trigger = inner.trigger.or(Some(value.key()));
+            self.violations.push(Violation { trigger, ..inner });
         }
         verdict.after(self.instance[value.key()].span.end)
     }

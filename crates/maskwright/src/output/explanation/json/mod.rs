@@ -61,7 +61,7 @@ struct Diagnoser<'a, 's, 'i> {
     validator: Validator<'a, 'i>,
     /// The output's offset within the value, and what the automaton takes there.
     offset: usize,
-    continuations: Continuations<'a>,
+    next: Continuations<'a>,
 }
 
 pub fn diagnose(value: &RefusedValue, output: &Output, resources: &mut Resources) -> Diagnosis {
@@ -74,7 +74,7 @@ pub fn diagnose(value: &RefusedValue, output: &Output, resources: &mut Resources
     let unknown = ("true", &JsonOptions::spec());
     let schema = value.source.and_then(|source| read(source, &mut resources.fuel));
     let schema = schema.or_else(|| read(unknown, &mut Fuel::new(u64::MAX)));
-    let (Some(mut schema), Some(continuations)) =
+    let (Some(mut schema), Some(next)) =
         (schema, Continuations::new(value.automaton, &text[..offset]))
     else {
         return output.diagnosis("JSON", None, vocabulary);
@@ -90,11 +90,11 @@ pub fn diagnose(value: &RefusedValue, output: &Output, resources: &mut Resources
         text.splice(len.., [b' ']);
     }
     if output.obstacle == Obstacle::End {
-        text.extend(closing_byte(&Instance::read(&text), &continuations));
+        text.extend(closing_byte(&Instance::read(&text), &next));
     }
     let (schema, instance) = (&schema, &Instance::read(&text));
     let validator = Validator::new(&schema.terms, instance, offset, resources);
-    Diagnoser { value, output, schema, instance, validator, offset, continuations }.diagnose()
+    Diagnoser { value, output, schema, instance, validator, offset, next }.diagnose()
 }
 
 /// A term that the member `key` of every object of `term` satisfies.
@@ -110,19 +110,18 @@ fn member(terms: &Terms, term: TermId, key: &str, depth: usize) -> Option<TermId
 
 /// The byte that would end the innermost unfinished value, if the automaton refuses it. What is wrong
 /// with that tells what a text that ends too soon still lacks.
-fn closing_byte(instance: &Instance, continuations: &Continuations) -> Option<u8> {
+fn closing_byte(instance: &Instance, next: &Continuations) -> Option<u8> {
     let container = instance.container_at(instance.text.len()).map(|id| &instance[id]);
-    let bracket =
-        container.map(|element| if element.content == Content::Array { b']' } else { b'}' });
-    let byte = match &continuations.state.lexeme {
+    let bracket = container.map(|it| if it.content == Content::Array { b']' } else { b'}' });
+    let byte = match &next.state.lexeme {
         Lexeme::Number(number) if number.numeral.is_complete() => bracket.unwrap_or(b' '),
         Lexeme::String(reader, cursor) if !reader.is_key && cursor.partial == PartialChar::None => {
             b'"'
         }
-        Lexeme::Gap { .. } => bracket.filter(|&bracket| continuations.state.may_take(bracket))?,
+        Lexeme::Gap { .. } => bracket.filter(|&bracket| next.state.may_take(bracket))?,
         _ => return None,
     };
-    (!continuations.takes(&[byte])).then_some(byte)
+    (!next.takes(&[byte])).then_some(byte)
 }
 
 impl<'a> Diagnoser<'a, '_, '_> {
@@ -133,12 +132,9 @@ impl<'a> Diagnoser<'a, '_, '_> {
             (Obstacle::Byte, _) => self.refused_byte(violation),
             (Obstacle::End, Some((_, violation))) if is_closed => {
                 // An exponent could still make a number valid, but the model meant it as complete.
-                let is_number = matches!(self.continuations.state.lexeme, Lexeme::Number(_));
-                let lead = if is_number && self.current() == ElementId::ROOT {
-                    ""
-                } else {
-                    "the text ends too soon: "
-                };
+                let is_number = matches!(self.next.state.lexeme, Lexeme::Number(_));
+                let is_whole = is_number && self.current() == ElementId::ROOT;
+                let lead = if is_whole { "" } else { "the text ends too soon: " };
                 let diagnosis = self.violation(violation);
                 let message = format!("{lead}{}", diagnosis.message);
                 Diagnosis { cause: Cause::EndsTooSoon, message, ..diagnosis }
@@ -150,7 +146,7 @@ impl<'a> Diagnoser<'a, '_, '_> {
     fn refused_byte(&mut self, violation: Option<(usize, ViolationId)>) -> Diagnosis {
         let (instance, offset) = (self.instance, self.offset);
         let is_in_gap = is_whitespace(instance.text[offset])
-            && !matches!(self.continuations.state.lexeme, Lexeme::String(..));
+            && !matches!(self.next.state.lexeme, Lexeme::String(..));
         // The rest of the refused lexeme, or the lexeme after a refused comma, is part of the mistake.
         let horizon = if is_in_gap { offset } else { instance.lexeme_end(offset) };
         if let Some(key) = instance.repeated_key.filter(|&key| instance[key].span.end <= horizon) {
@@ -162,7 +158,7 @@ impl<'a> Diagnoser<'a, '_, '_> {
         if let Some((_, violation)) = violation.filter(|&(since, _)| since <= end) {
             return self.violation(violation);
         }
-        if instance.syntax_error.is_some_and(|syntax_error| syntax_error <= offset) {
+        if instance.syntax_error.is_some_and(|at| at <= offset) {
             return self.unexpected();
         }
         let text = &instance.text[..horizon.max(offset + 1)];
@@ -201,10 +197,8 @@ impl<'a> Diagnoser<'a, '_, '_> {
 
     fn narrowed(&self, narrowing: Narrowing, horizon: usize) -> Diagnosis {
         let (instance, current) = (self.instance, self.current());
-        let mut reached =
-            instance.elements.iter().map(|element| element.is_key && element.span.end == horizon);
-        let key = reached.rposition(|is_reached| is_reached).map(ElementId::new);
-        let (element, what) = match (narrowing, key) {
+        let key = instance.elements.iter().rposition(|it| it.is_key && it.span.end == horizon);
+        let (element, what) = match (narrowing, key.map(ElementId::new)) {
             (Narrowing::UndeclaredKeys | Narrowing::PropertyOrder, Some(key)) => {
                 let is_order = narrowing == Narrowing::PropertyOrder;
                 let wrong = if is_order { "is out of order" } else { "is not declared" };
@@ -246,15 +240,14 @@ impl<'a> Diagnoser<'a, '_, '_> {
     fn unexpected(&self) -> Diagnosis {
         let (current, container) = (self.current(), self.instance.container_at(self.offset));
         let element = &self.instance[current];
-        let mut expected = self.continuations.expected(&self.names(container));
-        if let Lexeme::String(_, cursor) = &self.continuations.state.lexeme
+        let mut expected = self.next.expected(&self.names(container));
+        if let Lexeme::String(_, cursor) = &self.next.state.lexeme
             && cursor.partial == PartialChar::None
             && self.instance.text.get(self.offset).is_some_and(|&byte| byte < b' ')
         {
             expected = "an escape such as \\n in place of a control character".into();
         }
-        let is_bare =
-            matches!(element.content, Content::Malformed) && element.span.start < self.offset;
+        let is_bare = element.content == Content::Malformed && element.span.start < self.offset;
         let start = is_bare.then_some(self.value.start + element.span.start);
         let diagnosis =
             self.output.diagnosis(&expected, start, self.validator.resources.vocabulary);
@@ -263,32 +256,27 @@ impl<'a> Diagnoser<'a, '_, '_> {
 
     /// The element that is being written at the offset.
     fn current(&self) -> ElementId {
-        let (elements, container) =
-            (&self.instance.elements, self.instance.container_at(self.offset));
-        let around = container.unwrap_or(ElementId::ROOT);
-        let next = elements.partition_point(|element| element.span.start < self.offset);
-        match self.continuations.state.lexeme {
-            Lexeme::Gap { .. } if self.continuations.awaits_value() && next < elements.len() => {
-                if elements[next].parent == container {
-                    ElementId::new(next)
-                } else {
-                    around
-                }
+        let (elements, open) = (&self.instance.elements, self.instance.container_at(self.offset));
+        let around = open.unwrap_or(ElementId::ROOT);
+        let later = elements.partition_point(|element| element.span.start < self.offset);
+        match self.next.state.lexeme {
+            Lexeme::Gap { .. } if self.next.awaits_value() && later < elements.len() => {
+                if elements[later].parent == open { ElementId::new(later) } else { around }
             }
             Lexeme::Gap { .. } => around,
-            _ => ElementId::new(next.saturating_sub(1)),
+            _ => ElementId::new(later.saturating_sub(1)),
         }
     }
 
     /// The end of a message about a refused key: the keys that could come instead.
     fn keys_instead(&self, key: ElementId) -> String {
         let element = &self.instance[key];
-        let Some(continuations) =
+        let Some(next) =
             Continuations::new(self.value.automaton, &self.instance.text[..element.span.start])
         else {
             return String::new();
         };
-        match continuations.keys(&self.names(element.parent)) {
+        match next.keys(&self.names(element.parent)) {
             keys if keys.is_empty() => String::new(),
             keys => {
                 let found = prose::quote(self.instance.string(key).unwrap_or_default());

@@ -38,7 +38,7 @@ pub struct Validator<'a, 'i> {
     /// The terms that were applied to the elements around the offset, outermost first.
     pub applied: Vec<(ElementId, TermId)>,
     /// For each element, one that stands for all of equal value. Empty until it is needed.
-    pub(super) canonical_ids: Vec<ElementId>,
+    pub canonical_ids: Vec<ElementId>,
     /// Where the text is refused.
     offset: usize,
     /// Whether to take a string that breaks off as it stands.
@@ -85,8 +85,8 @@ impl<'a, 'i> Validator<'a, 'i> {
     }
 
     pub fn validate(&mut self, term: TermId, id: ElementId) -> Verdict {
-        if let Some(&verdicts) = self.verdicts.get(&(term, id)) {
-            return verdicts;
+        if let Some(&known) = self.verdicts.get(&(term, id)) {
+            return known;
         }
         if self.depth == MAX_DEPTH || !self.spend(TERM_WORK) {
             return Verdict::Unknown;
@@ -101,9 +101,8 @@ impl<'a, 'i> Validator<'a, 'i> {
         // `NEVER` has no location of its own, so its violation takes that of the term that uses it.
         if term != TermId::NEVER {
             if let Verdict::Fails(_, violation) = verdict {
-                self.violations[violation.index()]
-                    .location
-                    .get_or_insert(self.terms.location(term));
+                let location = self.terms.location(term);
+                self.violations[violation.index()].location.get_or_insert(location);
             }
             self.verdicts.insert((term, id), verdict);
         }
@@ -115,12 +114,11 @@ impl<'a, 'i> Validator<'a, 'i> {
         let terms = self.terms;
         match terms.get(term) {
             Term::All(parts) => self.all(term, parts, id),
-            Term::Any(parts) => self.alternatives(term, parts, false, id),
+            Term::Any(parts) | Term::One(parts) => self.alternatives(term, parts, id),
             Term::Enum(inner) => self.literal(term, *inner, id),
-            Term::One(parts) => self.alternatives(term, parts, true, id),
             Term::Not(inner) => self.negation(term, *inner, id),
-            Term::If { condition, then, otherwise } => {
-                self.conditional(*condition, *then, *otherwise, id)
+            &Term::If { condition, then, otherwise } => {
+                self.conditional([condition, then, otherwise], id)
             }
             Term::Test(inner) => self.validate(*inner, id),
             Term::Reference(definition) => self.validate(terms.definition(*definition), id),
@@ -159,13 +157,7 @@ impl<'a, 'i> Validator<'a, 'i> {
         verdict
     }
 
-    fn alternatives(
-        &mut self,
-        term: TermId,
-        parts: &[TermId],
-        is_one: bool,
-        id: ElementId,
-    ) -> Verdict {
+    fn alternatives(&mut self, term: TermId, parts: &[TermId], id: ElementId) -> Verdict {
         if !self.spend(2 * parts.len()) {
             return Verdict::Unknown;
         }
@@ -181,7 +173,9 @@ impl<'a, 'i> Validator<'a, 'i> {
         let last_failure = failing.iter().map(|&(since, ..)| since).max().unwrap_or(0);
         let is_settled = holding.len() + failing.len() == parts.len();
         match holding[..] {
-            [(since, _), ..] if !is_one => Verdict::Holds(since),
+            [(since, _), ..] if matches!(self.terms.get(term), Term::Any(_)) => {
+                Verdict::Holds(since)
+            }
             [(_, a), (since, b), ..] => {
                 self.fail(term, id, since, Detail::Both(a.min(b), a.max(b)))
             }
@@ -207,9 +201,8 @@ impl<'a, 'i> Validator<'a, 'i> {
             return Verdict::Unknown;
         };
         let element = self.violations[first.index()].element;
-        let tied = ranked
-            .iter()
-            .filter(|&&(rank, at)| rank == best && self.violations[at.index()].element == element);
+        let is_here = |id: ViolationId| self.violations[id.index()].element == element;
+        let tied = ranked.iter().filter(|&&(rank, id)| rank == best && is_here(id));
         match Vec::from_iter(tied.map(|&(_, violation)| violation)) {
             tied if tied.len() > 1 => self.fail(term, element, best.1, Detail::Either(tied.into())),
             _ => Verdict::Fails(best.1, first),
@@ -255,13 +248,7 @@ impl<'a, 'i> Validator<'a, 'i> {
         }
     }
 
-    fn conditional(
-        &mut self,
-        test: TermId,
-        then: TermId,
-        otherwise: TermId,
-        id: ElementId,
-    ) -> Verdict {
+    fn conditional(&mut self, [test, then, otherwise]: [TermId; 3], id: ElementId) -> Verdict {
         match self.validate(test, id) {
             Verdict::Holds(since) => self.validate(then, id).after(since),
             Verdict::Fails(since, _) => self.validate(otherwise, id).after(since),
@@ -300,9 +287,7 @@ impl<'a, 'i> Validator<'a, 'i> {
         if !is_checked || !self.spend(10 * source.len()) {
             return Verdict::Unknown;
         }
-        let Some(value) = instance::number(digits.as_bytes()) else {
-            return Verdict::Unknown;
-        };
+        let Some(value) = instance::number(digits.as_bytes()) else { return Verdict::Unknown };
         let holds = match self.terms.get(term) {
             Term::Numbers { values, .. } => values.binary_search(&value).is_ok(),
             Term::Integer { by_spelling: true } => !source.contains(['.', 'e', 'E']),
@@ -325,10 +310,8 @@ impl<'a, 'i> Validator<'a, 'i> {
             Term::Strings(words) => {
                 let next = words.get(words.partition_point(|word| **word < *text));
                 let holds = next.is_some_and(|word| **word == *text);
-                Some(TextMatch {
-                    holds,
-                    can_continue: next.is_some_and(|word| word.starts_with(text)),
-                })
+                let can_continue = next.is_some_and(|word| word.starts_with(text));
+                Some(TextMatch { holds, can_continue })
             }
             Term::Length(count) => {
                 Some(TextMatch { holds: count.contains(length), can_continue: length <= count.max })
@@ -348,7 +331,7 @@ impl<'a, 'i> Validator<'a, 'i> {
     }
 
     /// `None` if the fuel has run out.
-    pub(super) fn search(&mut self, pattern: &Text, text: &str) -> Option<TextMatch> {
+    pub fn search(&mut self, pattern: &Text, text: &str) -> Option<TextMatch> {
         self.spend(TERM_WORK + text.len() + pattern.len() / 8).then_some(())?;
         let Resources { languages, fuel, .. } = self.resources;
         let build = || languages.pattern(pattern, fuel).ok();
@@ -356,39 +339,26 @@ impl<'a, 'i> Validator<'a, 'i> {
     }
 
     /// Whether an element is a string that is checked as if it were finished.
-    pub(super) fn is_closed_string(&self, id: ElementId) -> bool {
+    pub fn is_closed_string(&self, id: ElementId) -> bool {
         self.closes_strings && self.instance.string(id).is_some()
     }
 
-    pub(super) fn decide(
-        &mut self,
-        holds: bool,
-        term: TermId,
-        id: ElementId,
-        since: usize,
-    ) -> Verdict {
+    pub fn decide(&mut self, holds: bool, term: TermId, id: ElementId, since: usize) -> Verdict {
         if holds { Verdict::Holds(since) } else { self.fail(term, id, since, Detail::None) }
     }
 
-    pub(super) fn fail(
+    pub fn fail(
         &mut self,
         term: TermId,
         element: ElementId,
         since: usize,
         detail: Detail,
     ) -> Verdict {
-        self.violations.push(Violation {
-            term,
-            element,
-            location: None,
-            siblings: None,
-            trigger: None,
-            detail,
-        });
+        self.violations.push(Violation { term, element, detail, ..Violation::default() });
         Verdict::Fails(since, ViolationId::new(self.violations.len() - 1))
     }
 
-    pub(super) fn spend(&mut self, units: usize) -> bool {
+    pub fn spend(&mut self, units: usize) -> bool {
         self.resources.fuel.spend(units).is_ok()
     }
 }

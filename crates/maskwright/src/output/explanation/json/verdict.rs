@@ -27,7 +27,7 @@ pub enum Verdict {
 index!(ViolationId, "v");
 
 /// A term that an element does not satisfy.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Violation {
     pub term: TermId,
     pub element: ElementId,
@@ -40,8 +40,9 @@ pub struct Violation {
     pub detail: Detail,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub enum Detail {
+    #[default]
     None,
     /// Alternatives that fail at the same byte, each in its own way.
     Either(Rc<[ViolationId]>),

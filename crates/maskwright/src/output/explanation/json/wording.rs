@@ -88,8 +88,7 @@ impl Wording<'_, '_> {
 
     /// Whether the violation is a key that may not be there.
     pub fn bars_key(&self, id: ViolationId) -> bool {
-        let is_never =
-            |violation: &Violation| *self.term(violation.term) == Term::Kinds(Kinds::NONE);
+        let is_never = |it: &Violation| *self.term(it.term) == Term::Kinds(Kinds::NONE);
         self.instance[self.violations[id.index()].element].is_key && self.leaves(id).all(is_never)
     }
 
@@ -109,9 +108,7 @@ impl Wording<'_, '_> {
             }
             Some(violation)
         });
-        violations
-            .take(MOST_ALTERNATIVES)
-            .filter(|violation| !matches!(violation.detail, Detail::Either(_)))
+        violations.take(MOST_ALTERNATIVES).filter(|it| !matches!(it.detail, Detail::Either(_)))
     }
 
     fn broken_bound(&self, violation: &Violation, keyword: &str) -> Option<String> {
@@ -329,10 +326,8 @@ impl Wording<'_, '_> {
             }
             Content::Malformed => {
                 let last = element.span.len().saturating_sub(1);
-                format!(
-                    "{}, which is not JSON",
-                    prose::found(&self.instance.text[element.span.start..], last)
-                )
+                let found = prose::found(&self.instance.text[element.span.start..], last);
+                format!("{found}, which is not JSON")
             }
             Content::String(_) if source.is_empty() => "another key".into(),
             Content::String(_) if !element.is_finished && !source.ends_with('…') => source + "…",
