@@ -55,10 +55,7 @@ impl Productions {
         limits: &Limits,
         fuel: &mut Fuel,
     ) -> Result<Parser> {
-        let of_word = |word: &Text| LookaheadSet {
-            bytes: word.bytes().take(1).collect(),
-            ..LookaheadSet::default()
-        };
+        let of_word = |word: &Text| LookaheadSet::of(word.bytes().take(1).collect());
         let firsts = Vec::from_iter(words.iter().map(of_word).chain(others.iter().map(first_of)));
         let first = |of_rules: &[LookaheadSet], symbol: Symbol| match symbol {
             Symbol::Terminal(id) => firsts[id.index()],
@@ -66,9 +63,8 @@ impl Productions {
             Symbol::End => LookaheadSet::END,
         };
         let of_all = |of_rules: &[LookaheadSet], symbols: &[Symbol]| {
-            symbols
-                .iter()
-                .fold(LookaheadSet::END, |head, &symbol| head.then(first(of_rules, symbol)))
+            let each = symbols.iter().map(|&symbol| first(of_rules, symbol));
+            each.fold(LookaheadSet::END, LookaheadSet::then)
         };
         let rule_firsts = self.fixpoint(LookaheadSet::default(), fuel, of_all, LookaheadSet::or)?;
         let follows = self.follows(firsts.len(), |symbol| first(&rule_firsts, symbol), fuel)?;
@@ -192,23 +188,17 @@ fn canonical_dots(laid_out: &[Symbol]) -> Vec<Dot> {
 fn first_of(terminal: &Terminal) -> LookaheadSet {
     match terminal {
         Terminal::Pattern { rule, .. } => {
-            let dfa = rule.dfa();
+            let (dfa, start) = (rule.dfa(), DfaState::START);
             let classes = Vec::from_iter(dfa.ascii_of_classes());
-            let ascii =
-                dfa.edges(DfaState::START).fold(0, |ascii, (class, _)| ascii | classes[class]);
-            let bytes = ByteSet::new(
-                ascii,
-                dfa.targets(DfaState::START, 0x80, char::MAX.into()).next().is_some(),
-            );
-            LookaheadSet { bytes, has_token: false, has_end: rule.accepts(DfaState::START, 0) }
+            let ascii = dfa.edges(start).fold(0, |ascii, (class, _)| ascii | classes[class]);
+            let has_wide = dfa.targets(start, 0x80, char::MAX.into()).next().is_some();
+            let bytes = ByteSet::new(ascii, has_wide);
+            LookaheadSet { bytes, has_token: false, has_end: rule.accepts(start, 0) }
         }
         Terminal::Json(automaton) => {
             let start = State::start();
             let starts = |byte: &u8| start.step(*byte, &mut Context::new(automaton)).is_some();
-            LookaheadSet {
-                bytes: b"{[\"-0123456789tfn".iter().copied().filter(starts).collect(),
-                ..LookaheadSet::default()
-            }
+            LookaheadSet::of(b"{[\"-0123456789tfn".iter().copied().filter(starts).collect())
         }
         Terminal::Tokens { .. } => LookaheadSet { has_token: true, ..LookaheadSet::default() },
     }

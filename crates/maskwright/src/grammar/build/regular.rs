@@ -82,11 +82,9 @@ impl RegularAnalysis {
                 .try_fold(RegularInfo::default(), |all, &part| Some(all.and(of(part)?)))?,
             Expr::Repeat(part, count) => {
                 let loops = count.max > 1;
-                let info = of(*part)?.and(RegularInfo {
-                    is_pattern: loops,
-                    has_loop: loops,
-                    ..RegularInfo::default()
-                });
+                let repeat =
+                    RegularInfo { is_pattern: loops, has_loop: loops, ..Default::default() };
+                let info = of(*part)?.and(repeat);
                 RegularInfo { calls_looping_rule: info.calls_looping_rule && !loops, ..info }
             }
             Expr::Rule(number) => {
@@ -95,13 +93,8 @@ impl RegularAnalysis {
             }
             Expr::Language(Language { dfa, length: Count::ANY }) => {
                 let size = dfa.memory() as u64 / 32;
-                RegularInfo {
-                    size,
-                    depth: 0,
-                    is_pattern: true,
-                    has_loop: true,
-                    calls_looping_rule: true,
-                }
+                let looping = RegularInfo { has_loop: true, size, ..RegularInfo::default() };
+                RegularInfo { is_pattern: true, calls_looping_rule: true, ..looping }
             }
             Expr::Language(_) | Expr::FreeText(_) | Expr::Tokens(_) | Expr::Json(_) => return None,
         };

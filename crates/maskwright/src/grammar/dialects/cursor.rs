@@ -96,11 +96,8 @@ impl<'a> SourceCursor<'a> {
 
     /// `?`, `*` or `+`, if one comes next.
     pub fn quantifier(&mut self) -> Option<Count> {
-        let quantifiers = [("?", 0, 1), ("*", 0, u64::MAX), ("+", 1, u64::MAX)];
-        quantifiers
-            .into_iter()
-            .find(|(punctuation, ..)| self.eat(punctuation))
-            .map(|(_, min, max)| Count { min, max })
+        let all = [("?", 0, 1), ("*", 0, u64::MAX), ("+", 1, u64::MAX)];
+        all.into_iter().find(|(text, ..)| self.eat(text)).map(|(_, min, max)| Count { min, max })
     }
 
     pub fn count(self, min: u64, max: u64) -> Result<Count> {

@@ -12,7 +12,7 @@
 use super::cursor::SourceCursor;
 use crate::error::Limit;
 use crate::grammar::build::{Expr, ExprId, Result, Rules};
-use crate::lexeme::string::{Ast, CharSet, DigitClass, ParseError, PatternArena, Regex};
+use crate::lexeme::string::{Ast, CharSet, DigitClass, PatternArena, PatternError, Regex};
 use crate::support::{Count, OutOfFuel};
 
 /// Reads a regex that is matched alone. Each piece of its outermost sequence is marked with its
@@ -70,12 +70,12 @@ fn parse(
         at
     };
     Regex::parse(pattern, flags, digits, rules.fuel).map_err(|error| match error {
-        ParseError::Invalid { offset, reason } => {
+        PatternError::Invalid { offset, reason } => {
             at(offset).invalid(format!("malformed regex: {reason}"))
         }
-        ParseError::Unsupported { offset, reason, hint } => at(offset).unsupported(reason, hint),
-        ParseError::TooDeep { offset } => at(offset).past(Limit::SourceNesting),
-        ParseError::OutOfFuel => OutOfFuel.into(),
+        PatternError::Unsupported { offset, reason, hint } => at(offset).unsupported(reason, hint),
+        PatternError::TooDeep { offset } => at(offset).past(Limit::SourceNesting),
+        PatternError::OutOfFuel => OutOfFuel.into(),
     })
 }
 

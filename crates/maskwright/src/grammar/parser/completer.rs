@@ -198,7 +198,7 @@ impl Parser {
                 depth,
                 origins,
                 own_footprint,
-                footprint: below + own_footprint,
+                footprint: below.plus(own_footprint),
                 footprint_work: (self.limits.step_work - fuel.left()) as usize,
                 _registration,
             })

@@ -41,7 +41,7 @@ impl Footprint {
             has_leader |= is_leader;
             for (set, is_counted) in level {
                 if !is_counted {
-                    sum = sum + if is_leader { set.footprint } else { set.own_footprint };
+                    sum = sum.plus(if is_leader { set.footprint } else { set.own_footprint });
                     walk.uncounted -= 1;
                 }
                 if is_leader && walk.uncounted == 0 {

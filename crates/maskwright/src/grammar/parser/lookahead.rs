@@ -55,6 +55,10 @@ impl LookaheadSet {
     pub const END: Self =
         Self { bytes: ByteSet { ascii: [0; 2], has_wide: false }, has_token: false, has_end: true };
 
+    pub fn of(bytes: ByteSet) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+
     pub fn or(self, other: Self) -> Self {
         Self {
             bytes: self.bytes.or(other.bytes),

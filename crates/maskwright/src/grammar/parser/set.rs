@@ -6,7 +6,6 @@
 //! masks in the memo.
 
 use std::fmt;
-use std::ops::Add;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -98,12 +97,8 @@ impl Footprint {
     pub fn bytes(self) -> usize {
         self.set_bytes.saturating_add(self.core_bytes)
     }
-}
 
-impl Add for Footprint {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         Self {
             set_bytes: self.set_bytes + other.set_bytes,
             core_bytes: self.core_bytes.saturating_add(other.core_bytes),

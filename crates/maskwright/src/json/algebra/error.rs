@@ -11,7 +11,7 @@ pub type Result<T> = std::result::Result<T, UnlocatedError>;
 pub enum UnlocatedError {
     OutOfFuel,
     TooDeep,
-    InvalidPattern(PatternError),
+    InvalidPattern { offset: usize, reason: &'static str },
     Unsupported { reason: &'static str, hint: &'static str },
     Unsatisfiable,
 }
@@ -26,8 +26,12 @@ impl From<PatternError> for UnlocatedError {
     fn from(error: PatternError) -> Self {
         match error {
             PatternError::OutOfFuel => Self::OutOfFuel,
-            PatternError::Unsupported { reason, hint } => Self::Unsupported { reason, hint },
-            PatternError::Invalid { .. } => Self::InvalidPattern(error),
+            PatternError::Unsupported { reason, hint, .. } => Self::Unsupported { reason, hint },
+            PatternError::TooDeep { .. } => Self::Unsupported {
+                reason: "groups nest more than 64 deep",
+                hint: "flatten the pattern",
+            },
+            PatternError::Invalid { offset, reason } => Self::InvalidPattern { offset, reason },
         }
     }
 }
@@ -37,7 +41,9 @@ impl UnlocatedError {
         match self {
             Self::OutOfFuel => CompileError::LimitExceeded { limit: Limit::CompileWork, at },
             Self::TooDeep => CompileError::LimitExceeded { limit: Limit::SourceNesting, at },
-            Self::InvalidPattern(error) => CompileError::Invalid { at, reason: error.to_string() },
+            Self::InvalidPattern { offset, reason } => {
+                CompileError::Invalid { at, reason: format!("{reason} at byte {offset}") }
+            }
             Self::Unsupported { reason, hint } => {
                 CompileError::Unsupported { at, reason: reason.into(), hint: hint.into() }
             }

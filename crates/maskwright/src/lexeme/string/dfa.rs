@@ -223,9 +223,7 @@ mod tests {
         let dfa = dfa(r"^([a-c\u0100-\uD7FF]|[\uE000-\uFFFF]x)$");
         let (done, owing) = (dfa.step(DfaState::START, 'a'), dfa.step(DfaState::START, '\u{E000}'));
         assert_eq!(dfa.targets(DfaState::START, 0xD800, 0xDFFF).count(), 0);
-        assert_eq!(
-            dfa.targets(DfaState::START, 0xD000, 0xE000).map(Some).collect::<Vec<_>>(),
-            [done, owing]
-        );
+        let targets = dfa.targets(DfaState::START, 0xD000, 0xE000);
+        assert_eq!(Vec::from_iter(targets.map(Some)), [done, owing]);
     }
 }

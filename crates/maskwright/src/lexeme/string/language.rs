@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::determinise::determinise;
 use super::dfa::Dfa;
-use super::parser::parse;
-use super::pattern::{Ast, PatternArena, PatternError};
+use super::parser::{PatternError, parse};
+use super::pattern::{Ast, PatternArena};
 use super::repeats::move_counts_to_length;
 use crate::support::{Count, Fuel, OutOfFuel, Text};
 
@@ -62,7 +62,7 @@ pub(super) mod tests {
 
     pub fn language(pattern: &str) -> Language {
         Language::of_pattern(pattern, &mut fuel())
-            .unwrap_or_else(|error| panic!("{pattern}: {error}"))
+            .unwrap_or_else(|error| panic!("{pattern}: {error:?}"))
     }
 
     fn refusal(pattern: &str) -> PatternError {
@@ -198,10 +198,7 @@ pub(super) mod tests {
             format!("{}a{}", open.repeat(depth), close.repeat(depth))
         };
         let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(move || {
-            assert!(matches!(
-                refusal(&nested("(", ")", 100_000)),
-                PatternError::Unsupported { .. }
-            ));
+            assert!(matches!(refusal(&nested("(", ")", 100_000)), PatternError::TooDeep { .. }));
             check(&nested("(b|c", ")+", 64), &["b"], &["a"]);
             check(&nested("(?=", ")", 64), &["a"], &["b"]);
             check(&nested("(?<=", ")", 64), &["a"], &["b"]);

@@ -9,25 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::charset::CharSet;
 use super::dfa::Dfa;
-use crate::support::{Count, OutOfFuel};
-
-/// Why a pattern cannot be enforced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum PatternError {
-    /// It is no regular expression. `offset` counts bytes.
-    #[error("{reason} at byte {offset}")]
-    Invalid { offset: usize, reason: &'static str },
-    #[error("{reason}; {hint}")]
-    Unsupported { reason: &'static str, hint: &'static str },
-    #[error("the pattern's automaton is too large")]
-    OutOfFuel,
-}
-
-impl From<OutOfFuel> for PatternError {
-    fn from(_: OutOfFuel) -> Self {
-        Self::OutOfFuel
-    }
-}
+use crate::support::Count;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ast {

@@ -1,7 +1,7 @@
 //! A regex in Python's dialect that a whole text must match, as under `re.fullmatch`.
 
 use super::language::Language;
-use super::parser::{Dialect, DigitClass, Offsets, ParseError, PatternParser};
+use super::parser::{Dialect, DigitClass, Offsets, PatternError, PatternParser};
 use super::pattern::{Ast, Direction, PatternArena};
 use super::repeats::move_counts_to_length;
 use crate::support::{Fuel, OutOfFuel};
@@ -22,7 +22,7 @@ impl Regex {
         flags: &str,
         digits: DigitClass,
         fuel: &mut Fuel,
-    ) -> Result<Self, ParseError> {
+    ) -> Result<Self, PatternError> {
         let mut read = |may_end_in_newline| {
             let mut arena = PatternArena::new();
             let mut parser = PatternParser::new(source, Dialect::Python(digits), &mut arena, fuel);

@@ -48,8 +48,8 @@ impl StringRule {
         let exact = if length.min > 0 { Some(Box::new(Lengths::new(&dfa, fuel)?)) } else { None };
         let is_endless = length.max == u64::MAX
             && dfa.all_states().all(|state| dfa.remaining(state).longest == ENDLESS);
-        Ok(Some(Self { dfa, length, is_endless, exact })
-            .filter(|rule| rule.viable(DfaState::START, 0)))
+        let rule = Self { dfa, length, is_endless, exact };
+        Ok(rule.viable(DfaState::START, 0).then_some(rule))
     }
 
     pub fn dfa(&self) -> &Arc<Dfa> {
@@ -258,9 +258,8 @@ impl fmt::Display for StringRule {
             f.write_str("any text")?;
         } else {
             let sets = Vec::from_iter(self.dfa.alphabet().sets());
-            let first = CharSet::union(
-                self.dfa.edges(DfaState::START).map(|(class, _)| sets[class].clone()),
-            );
+            let edges = self.dfa.edges(DfaState::START);
+            let first = CharSet::union(edges.map(|(class, _)| sets[class].clone()));
             let plural = if self.dfa.states() == 1 { "" } else { "s" };
             write!(f, "{} state{plural} from {first}", self.dfa.states())?;
         }

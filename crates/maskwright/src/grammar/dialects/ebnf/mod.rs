@@ -31,9 +31,8 @@ pub fn read(text: &str, syntax: GrammarSyntax, rules: &mut Rules) -> Result<Expr
         parser.rule()?;
     }
     if !parser.defined.contains("root") {
-        return Err(
-            SourceCursor::new(text).dangling("root", "a grammar starts at the rule of this name")
-        );
+        let reason = "a grammar starts at the rule of this name";
+        return Err(SourceCursor::new(text).dangling("root", reason));
     }
     Ok(parser.named["root"])
 }

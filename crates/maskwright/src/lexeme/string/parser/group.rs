@@ -1,6 +1,6 @@
 //! The syntax in parentheses: groups, lookaround and flags.
 
-use super::{ParseError, Parsed, PatternParser};
+use super::{Parsed, PatternError, PatternParser};
 use crate::error::GROUP_DEPTH;
 use crate::lexeme::string::pattern::{Ast, Direction};
 
@@ -30,7 +30,7 @@ impl PatternParser<'_> {
     pub(super) fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
         let deepest = if self.is_python() { GROUP_DEPTH } else { PATTERN_DEPTH };
-        if self.depth > deepest { Err(ParseError::TooDeep { offset: self.item }) } else { Ok(()) }
+        if self.depth > deepest { Err(PatternError::TooDeep { offset: self.item }) } else { Ok(()) }
     }
 
     /// Reads what follows `(?`. For a lookaround, gives its side and whether it is negated.

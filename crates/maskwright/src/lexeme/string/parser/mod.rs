@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 
 use self::flags::{Flags, Shorthands};
 use super::charset::CharSet;
-use super::pattern::{Ast, Direction, PatternArena, PatternError};
+use super::pattern::{Ast, Direction, PatternArena};
 use crate::support::{Count, Fuel, OutOfFuel};
 
 /// Reads a schema's pattern.
@@ -48,9 +48,9 @@ pub enum DigitClass {
     Unicode,
 }
 
-/// Each `offset` counts the bytes before the construct at fault.
-#[derive(Clone, Copy, Debug)]
-pub enum ParseError {
+/// Why a pattern cannot be enforced. Each `offset` counts the bytes before the construct at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PatternError {
     Invalid { offset: usize, reason: &'static str },
     Unsupported { offset: usize, reason: &'static str, hint: &'static str },
     TooDeep { offset: usize },
@@ -66,7 +66,7 @@ pub struct Offsets {
     pub lookarounds: FxHashMap<u32, usize>,
 }
 
-type Parsed<T> = Result<T, ParseError>;
+type Parsed<T> = Result<T, PatternError>;
 
 pub struct PatternParser<'a> {
     /// Whether the text may end in a line feed, before which Python's `$` also matches.
@@ -347,11 +347,11 @@ impl<'a> PatternParser<'a> {
     }
 
     fn invalid<T>(&self, reason: &'static str) -> Parsed<T> {
-        Err(ParseError::Invalid { offset: self.item, reason })
+        Err(PatternError::Invalid { offset: self.item, reason })
     }
 
     fn unsupported<T>(&self, reason: &'static str, hint: &'static str) -> Parsed<T> {
-        Err(ParseError::Unsupported { offset: self.item, reason, hint })
+        Err(PatternError::Unsupported { offset: self.item, reason, hint })
     }
 
     fn backreference<T>(&self) -> Parsed<T> {
@@ -359,22 +359,8 @@ impl<'a> PatternParser<'a> {
     }
 }
 
-impl From<OutOfFuel> for ParseError {
+impl From<OutOfFuel> for PatternError {
     fn from(_: OutOfFuel) -> Self {
         Self::OutOfFuel
-    }
-}
-
-impl From<ParseError> for PatternError {
-    fn from(error: ParseError) -> Self {
-        match error {
-            ParseError::Invalid { offset, reason } => Self::Invalid { offset, reason },
-            ParseError::Unsupported { reason, hint, .. } => Self::Unsupported { reason, hint },
-            ParseError::TooDeep { .. } => Self::Unsupported {
-                reason: "groups nest more than 64 deep",
-                hint: "flatten the pattern",
-            },
-            ParseError::OutOfFuel => Self::OutOfFuel,
-        }
     }
 }
