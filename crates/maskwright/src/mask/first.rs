@@ -21,7 +21,7 @@ impl Masker {
         scratch: &mut MaskScratch,
         out: &mut MaskWriter,
     ) -> Result<Exactness, OutOfFuel> {
-        let mut exactness = self.fill(start, scratch, out)?;
+        let mut exactness = self.write(start, scratch, out)?;
         if let Position::Anywhere = start {
             return Ok(exactness);
         }

@@ -14,6 +14,7 @@
 //!
 //! To *paint* a plan or a recipe is to set its bits in the caller's mask, the [`out`].
 
+mod describe;
 mod first;
 mod grammar;
 mod json;
@@ -25,8 +26,10 @@ mod state_mask;
 mod tables;
 mod token_boundary;
 mod token_mask;
+mod uncached;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use self::lexeme_mask::LexemeMaskCache;
 use self::memo::{MaskMemo, Memos};
@@ -47,6 +50,14 @@ pub struct Masker {
     pub memos: Memos,
     tables: Arc<TokenTables>,
     lexeme_masks: LexemeMaskCache,
+    purpose: Purpose,
+}
+
+enum Purpose {
+    /// A compiler's own masker. A debug build counts its masks, to [check](uncached) some of them.
+    Serving { masks: AtomicU32 },
+    /// One that is made for a single mask, and must add nothing to the compiler's caches.
+    Inspecting,
 }
 
 /// What one matcher keeps from mask to mask: its grammar's memo, and buffers.
@@ -71,7 +82,8 @@ impl Masker {
     pub fn new(vocabulary: Vocabulary, lexeme_cache_bytes: usize, mask_cache_bytes: usize) -> Self {
         let tables = Arc::new(TokenTables::new(&vocabulary));
         let lexeme_masks = LexemeMaskCache::new(tables.clone(), lexeme_cache_bytes);
-        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, lexeme_masks }
+        let purpose = Purpose::Serving { masks: AtomicU32::new(0) };
+        Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, lexeme_masks, purpose }
     }
 
     /// Those of the plans, and of the memos.
@@ -99,6 +111,11 @@ impl Masker {
         self.tables.first_tokens.node_after_space()
     }
 
+    #[inline]
+    fn is_serving(&self) -> bool {
+        matches!(self.purpose, Purpose::Serving { .. })
+    }
+
     pub fn long_tokens(&self) -> &[u32] {
         &self.tables.too_long
     }
@@ -111,6 +128,20 @@ impl Masker {
     /// Writes the mask of the tokens that may come next.
     #[inline]
     pub fn fill(
+        &self,
+        position: &Position,
+        scratch: &mut MaskScratch,
+        out: &mut MaskWriter,
+    ) -> Result<Exactness, OutOfFuel> {
+        let filled = self.write(position, scratch, out);
+        if cfg!(debug_assertions) && filled == Ok(Exactness::Exact) {
+            self.check_now_and_then(position, out);
+        }
+        filled
+    }
+
+    #[inline]
+    fn write(
         &self,
         position: &Position,
         scratch: &mut MaskScratch,

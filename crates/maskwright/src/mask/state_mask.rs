@@ -44,6 +44,11 @@ pub struct Edit {
 }
 
 impl StateMask {
+    #[inline]
+    pub fn has_common_spans(&self) -> bool {
+        self.common_spans != 0
+    }
+
     pub fn clear(&mut self) {
         self.common_spans = 0;
         self.prefixes = None;
@@ -91,7 +96,7 @@ impl StateMask {
         tables: &TokenTables,
         out: &mut MaskWriter,
     ) {
-        if self.common_spans != 0 {
+        if self.has_common_spans() {
             out.add_mask(&table.common_masks[self.common_spans - 1]);
         }
         // In a string, the plans go on with it. Elsewhere, they are for strings that a token opens.

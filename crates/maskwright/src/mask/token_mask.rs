@@ -149,6 +149,13 @@ impl<'a> MaskWriter<'a> {
         self.is_stale || self.words.chunks(16).all(is_zero)
     }
 
+    /// The lowest token that is in only one of the two.
+    pub fn first_difference(&self, mask: &TokenMask) -> Option<u32> {
+        debug_assert!(!self.is_stale);
+        let word = self.words.iter().zip(mask.words()).position(|(a, b)| a != b)?;
+        Some(32 * word as u32 + (self.words[word] ^ mask.words()[word]).trailing_zeros())
+    }
+
     pub fn clear(&mut self) {
         self.is_stale = false;
         self.words.fill(0);

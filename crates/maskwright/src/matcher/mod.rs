@@ -15,6 +15,7 @@
 mod budget;
 mod checkpoints;
 mod completion;
+mod dump;
 mod explain;
 mod forced;
 mod history;

@@ -87,6 +87,11 @@ impl SetCache {
     pub fn bytes(&self) -> usize {
         self.cores.bytes() + self.sets.bytes()
     }
+
+    /// Whether it is full enough that some of what it was given may be gone.
+    pub fn may_have_evicted(&self) -> bool {
+        self.bytes() >= self.bound / 4
+    }
 }
 
 impl Predictions {

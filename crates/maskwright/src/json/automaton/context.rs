@@ -29,6 +29,8 @@ pub struct Context<'a> {
     /// Whether steps enforce a fixed layout. The mask code turns it off for what it memoises, and
     /// applies the layout afterwards.
     pub obeys_layout: bool,
+    /// Whether new answers are added to the transition cache. A check of a mask leaves no trace there.
+    pub fills_cache: bool,
     /// The work of all searches so far, and how much they may take together.
     pub work: u64,
     most_work: u64,
@@ -44,6 +46,7 @@ impl<'a> Context<'a> {
             has_wildcard: false,
             is_unsure: false,
             obeys_layout: automaton.whitespace.is_fixed(),
+            fills_cache: true,
             work: 0,
             most_work: u64::MAX,
         }
@@ -103,7 +106,7 @@ impl<'a> Context<'a> {
         }
         let before = self.work;
         let result = compute(self);
-        if self.limit.is_none() {
+        if self.limit.is_none() && self.fills_cache {
             let bytes = size_of::<T>() + result.as_ref().map_or(0, T::bytes);
             let work = self.work - before;
             cache.entries.insert(key, CacheEntry { result: Arc::new(result.clone()), bytes, work });

@@ -273,6 +273,7 @@ impl<'a> GrammarWalker<'a> {
             return Ok(());
         };
         let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
+        cx.fills_cache = self.masker.is_serving();
         let ends = exits.ends.iter().filter(|end| end.next.meets(follow));
         let ends = ends
             .filter(|end| state.after(&end.text, &mut cx).is_ok())

@@ -41,7 +41,7 @@ impl Masker {
             // A state has a fingerprint only if the text so far is not taken.
             cx.last_chars =
                 if has_key { self.tables.token_bounds.last_chars } else { EndChars::ANY };
-            cx.obeys_layout = false;
+            (cx.obeys_layout, cx.fills_cache) = (false, self.is_serving());
             build_state_mask(state, table, &self.tables, &self.lexeme_masks, &mut cx, state_mask);
             (cx.last_chars, cx.obeys_layout) = (EndChars::ANY, layout.is_some());
             if has_key && !cx.read_history && cx.limit.is_none() {

@@ -13,10 +13,14 @@ use crate::mask::tables::{StringEntryId, SyntaxMode, TokenTables};
 use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
 use crate::vocabulary::Vocabulary;
 
+/// The lexeme mask of a string with no constraint, and the unfinished character that it assumes.
+type FreeString = (PartialChar, Arc<LexemeMask>);
+
 pub struct LexemeMaskCache {
     tables: Arc<TokenTables>,
-    /// For each opening, the plan of a string with no constraint, and its half-read character.
-    free: Vec<(PartialChar, Arc<LexemeMask>)>,
+    /// One for each string entry. Most strings have no constraint, so these take no lock or hash.
+    free: Arc<[FreeString]>,
+    bound: usize,
     cache: Cache<LexemeMaskKey, Arc<LexemeMask>>,
     /// By the number of an automaton, and one of its lists.
     prefixes: Cache<(u64, WordsId), Arc<WordPrefixes>>,
@@ -42,14 +46,19 @@ impl LexemeMaskCache {
             let mask = build_lexeme_mask(&key, None, |_| 0, &tables);
             (partial, Arc::new(LexemeMask { is_pinned: true, ..mask }))
         });
-        Self {
-            free: free.collect(),
-            tables,
-            cache: Cache::new(cache_bytes - cache_bytes / 8),
-            prefixes: Cache::new(cache_bytes / 16),
-            counts: Counts::default(),
-            layout_filters: Cache::new(cache_bytes / 16),
-        }
+        let free = free.collect();
+        Self::empty(tables, free, cache_bytes)
+    }
+
+    /// Another cache like this one, with nothing in it yet.
+    pub fn emptied(&self) -> Self {
+        Self::empty(self.tables.clone(), self.free.clone(), self.bound)
+    }
+
+    fn empty(tables: Arc<TokenTables>, free: Arc<[FreeString]>, bound: usize) -> Self {
+        let (cache, counts) = (Cache::new(bound - bound / 8), Counts::default());
+        let (prefixes, layout_filters) = (Cache::new(bound / 16), Cache::new(bound / 16));
+        Self { tables, free, bound, cache, prefixes, counts, layout_filters }
     }
 
     pub fn metrics(&self) -> CacheMetrics {
