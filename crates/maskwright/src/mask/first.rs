@@ -1,5 +1,9 @@
 //! The first mask of an output whose first token loses its leading space in decoding.
 //!
+//! ```text
+//! the grammar wants `yes`   ->   the tokens `yes` and `▁yes` may both come first
+//! ```
+//!
 //! A token with no such space reads as it always does. The others are all below one node of the raw
 //! trie, so they are found by starting the machine at that node, and not at the root.
 
@@ -60,7 +64,7 @@ impl Masker {
             }
             state_mask
         };
-        // At the start no thread is inside a pattern, so no plan depends on a length.
+        // At the start no thread is inside a pattern, so no lexeme mask has a length limit.
         state_mask.lexeme_masks.iter().for_each(|(mask, _)| mask.write_whole(out));
         state_mask.write_edits(&self.tables, out);
         Ok(exactness)

@@ -1,8 +1,12 @@
-//! The recipes of one grammar's states.
+//! The [`StateMask`]s of one grammar, by a key that holds as much of a state as one token can tell.
 //!
-//! A memo only grows, and is read without a lock or an atomic write, so threads that share a
-//! grammar do not slow each other down. To stay within its bound it is dropped whole. A matcher
-//! that holds a dropped memo goes on with it.
+//! ```text
+//! {"name":"Al  and  {"name":"Bob   ->   one key, and one entry
+//! ```
+//!
+//! A memo is a tree on the bits of the key's hash. It only grows, and is read without a lock or an
+//! atomic write, so threads that share a grammar do not slow each other down. To stay within its
+//! bound it is dropped whole. A matcher that holds a dropped memo goes on with it.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -13,7 +17,8 @@ use rustc_hash::FxBuildHasher;
 use super::state_mask::StateMask;
 use crate::support::{Cache, CacheMetrics, Counts, Weigh};
 
-/// What a new memo is charged. The charge doubles as the memo grows.
+/// The bytes that a new memo counts for in the cache. The figure doubles as the memo grows, so that
+/// few insertions take the cache's lock.
 const FIRST_CHARGE: usize = 16 << 10;
 
 /// Each level of the tree is chosen by this many bits of the hash.
@@ -43,6 +48,7 @@ pub struct Memos {
     pub(super) counts: Arc<Counts>,
 }
 
+/// A memo, and the bytes that it counts for.
 #[derive(Clone)]
 struct Charged(Arc<MaskMemo>, usize);
 
@@ -112,7 +118,7 @@ impl Memos {
         self.cache.remove(&grammar);
     }
 
-    /// Adds a recipe, and replaces `memo` by an empty one if it is full.
+    /// Adds a state mask or, if `memo` is full, replaces it by a newer one.
     pub(super) fn insert(
         &self,
         memo: &mut Arc<MaskMemo>,
@@ -131,7 +137,7 @@ impl Memos {
                 .unwrap_or_else(|| self.renew(memo.grammar));
             return;
         }
-        // Another thread may have taken the link since. The recipe is then simply not kept.
+        // Another thread may have taken the link since. The state mask is then not kept.
         if let Some(link) = memo.link(hash, key) {
             link.get_or_init(|| {
                 Box::new(MemoEntry {

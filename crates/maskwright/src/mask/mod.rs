@@ -1,18 +1,49 @@
 //! From a state of either machine to the bitmask of the tokens that it allows.
 //!
-//! Nearly all the work depends on the vocabulary and a lexeme, not on the constraint, so it is done
-//! once and shared:
+//! Trying every token at every step would take milliseconds. But nearly all of that work depends
+//! only on the vocabulary and on a *lexeme*, such as the body of a string, so it is done in three
+//! layers, each of which is cached and shared as widely as it can be:
 //!
-//! 1. The [`tables`] hold the vocabulary as tries, once for all grammars.
-//! 2. A [`lexeme_mask`] says which tokens stay inside a pattern from one of its states, and where the others
-//!    leave it. All grammars share them.
-//! 3. For one state, [`json`] or [`grammar`] walks the tokens that the plans leave undecided. That walk
-//!    is a *sketch*, and its result a [`state_mask`] for the mask.
-//! 4. A grammar's [`memo`] keeps its recipes, so that a repeated state is one copy and a few bits.
+//! | Layer | Built once for | Says |
+//! |---|---|---|
+//! | token [`tables`] | a vocabulary | what the tokens spell, as tries and masks |
+//! | [`lexeme_mask`] | a pattern's state | which tokens stay inside the lexeme, and which leave it |
+//! | [`state_mask`] | a grammar's state | which lexeme masks apply, and which tokens may leave |
 //!
-//! The [`first`] mask of an output has more to do where decoding drops a leading space.
+//! A state mask is then written to the caller's buffer, and [`logits`] applies that to the model's
+//! scores.
 //!
-//! To *paint* a plan or a recipe is to set its bits in the caller's mask, the [`out`].
+//! # One mask, from start to end
+//!
+//! The schema allows one key, `name`, whose value is a string of at most five characters. The text
+//! so far is `{"name":"Al`, and the vocabulary has ten tokens:
+//!
+//! ```text
+//! 0 <eos>   1 {"   2 name   3 ":"   4 Al   5 ice   6 exander   7 "}   8 ",   9 }
+//! ```
+//!
+//! 1. The token tables have a trie of the tokens that can come inside any JSON string, here 1 to 9,
+//!    and a second trie of what follows the closing quote in the four that have one.
+//! 2. The lexeme mask is that of a string with no pattern and some limit on its length. Tokens 2,
+//!    4, 5, 6 and 9 stay inside. Tokens 1, 3, 7 and 8 close the string. No schema is involved yet.
+//! 3. [`json`] writes the state's key and looks it up in the grammar's [`memo`]. On a miss it closes
+//!    the string once, and steps the real automaton through the second trie:
+//!
+//!    ```text
+//!    token 1: nothing follows   allowed, since `Al{` is short enough
+//!    token 3: :"                forbidden, since a value is not a key
+//!    token 7: }                 allowed
+//!    token 8: ,                 forbidden, since no key is left
+//!    ```
+//!
+//!    The state mask is that lexeme mask, plus the list 1, 7.
+//! 4. Writing it cuts the lexeme mask to the three characters that are left, by an AND with the
+//!    tables' mask of the tokens that short, which drops 2 and 6. It then sets the listed bits.
+//!    The result is 1, 4, 5, 7, 9. A hit in the memo goes straight from the key to this step.
+//!
+//! [`dump_mask`](crate::GrammarMatcher::dump_mask) prints this very example. A parse goes through
+//! [`grammar`] in place of [`json`], and an output's [`first`] mask has more to do where decoding
+//! drops a leading space. Stop tokens and a token budget are the matcher's to apply.
 
 mod describe;
 mod first;
@@ -44,7 +75,7 @@ use crate::machine::Position;
 use crate::support::{CacheMetrics, OutOfFuel, Tally};
 use crate::vocabulary::Vocabulary;
 
-/// What all the grammars of one vocabulary share.
+/// The mask engine: the tables and caches that all the grammars of one vocabulary share.
 pub struct Masker {
     pub vocabulary: Vocabulary,
     pub memos: Memos,
@@ -60,13 +91,14 @@ enum Purpose {
     Inspecting,
 }
 
-/// What one matcher keeps from mask to mask: its grammar's memo, and buffers.
+/// What one matcher keeps from mask to mask: its grammar's memo, and buffers that spare a mask any
+/// allocation.
 pub struct MaskScratch {
     memo: Arc<MaskMemo>,
     key: Vec<u32>,
     state_mask: StateMask,
     tally: Tally,
-    /// What this mask's JSON values have taken so far.
+    /// The work that this mask's JSON values have taken so far. They share one limit.
     work: u64,
 }
 
@@ -86,12 +118,13 @@ impl Masker {
         Self { vocabulary, memos: Memos::new(mask_cache_bytes), tables, lexeme_masks, purpose }
     }
 
-    /// Those of the plans, and of the memos.
+    /// The metrics of the lexeme masks, and of the state masks.
     pub fn metrics(&self) -> (CacheMetrics, CacheMetrics) {
         (self.lexeme_masks.metrics(), self.memos.metrics())
     }
 
-    /// The trie of the tokens as they are, but for the [long ones](Self::long_tokens).
+    /// The trie of the tokens' own bytes, and its root. It lacks the [long
+    /// ones](Self::long_tokens).
     #[inline]
     pub fn raw_trie(&self) -> (&Tries, TrieNodeId) {
         (&self.tables.tries, self.tables.raw_root)
@@ -101,7 +134,7 @@ impl Masker {
     /// each ASCII one, and whether there are others.
     #[inline]
     pub fn plain_chars_below(&self, node: TrieNodeId) -> Option<(u128, bool)> {
-        let below = self.tables.below[node.index()];
+        let below = self.tables.chars_below[node.index()];
         (below & chars::IRREGULAR == 0 && !self.tables.raw_splits_char[node.index()])
             .then_some((below & chars::PLAIN_ASCII, below & chars::WIDE != 0))
     }

@@ -1,4 +1,5 @@
-//! Makes the plans of a grammar's patterns and formats before a matcher needs them.
+//! Builds the lexeme masks of a grammar's patterns and formats at compile time, in parallel, so
+//! that no decoding step has to wait for one.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -27,10 +28,10 @@ pub enum Precompute {
     All,
 }
 
-/// A state that starts fewer tokens than this is quick enough at first use.
+/// A state that accepts the first character of fewer tokens than this is quick enough at first use.
 const SLOW_STATE_TOKENS: usize = 8000;
 
-/// What a plan costs: this many units, and so many for each trie node that it tries.
+/// What a lexeme mask costs: this many units, and so many for each trie node that it tries.
 const UNITS_PER_MASK: u64 = 1000;
 const UNITS_PER_NODE: u64 = 2;
 
@@ -78,7 +79,7 @@ impl Masker {
         });
     }
 
-    /// The automata that need plans, each with its entrance at the start of a token.
+    /// The machine's patterns, each with the entry point at which a token starts inside it.
     fn patterns<'m>(&self, machine: &'m Machine) -> Vec<(&'m Arc<StringRule>, EntryPoint)> {
         let string_entry = self.tables.tries.node(self.tables.string_root()).string_entry;
         let of_json = |automaton: &'m Automaton| {

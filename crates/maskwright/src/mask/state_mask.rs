@@ -1,5 +1,11 @@
-//! How to paint one state's mask: some shared plans, and then a few strokes, each of which allows or
-//! refuses a span of tokens. That takes a few hundred bytes instead of 16 KB.
+//! One state's mask, as a short description in place of its bits.
+//!
+//! It points to shared [`LexemeMask`]s, and lists the few tokens that they do not decide. That
+//! takes a few hundred bytes, where the bits for 128,000 tokens take 16 KB.
+//!
+//! ```text
+//! in the value of {"name":"Al   ->   the lexeme mask of a string's body, and allow `"}`
+//! ```
 
 use std::sync::Arc;
 
@@ -13,16 +19,19 @@ use crate::support::Weigh;
 
 #[derive(Clone, Default)]
 pub struct StateMask {
-    /// The long spans that it allows. Bit `i` stands for [`ModeTable::common`]`[i]`.
+    /// Bit `i` is set if it allows all of [`ModeTable::common`]`[i]`.
     common_spans: usize,
     pub lexeme_masks: SmallVec<[(Arc<LexemeMask>, LengthLimit); 1]>,
-    /// For the words that the state's string allows.
+    /// Set in a string that must be one of many words. Which of them are still allowed is read from
+    /// the state when the mask is written.
     pub prefixes: Option<Arc<WordPrefixes>>,
-    /// Applied in order, after the plans.
+    /// Applied in order after the lexeme masks, so a later edit overrides what came before.
     pub edits: Vec<Edit>,
-    /// Tokens that must be tried one by one.
+    /// Tokens that depend on more than the memo's key holds. They are tried one by one for each
+    /// mask.
     pub undecided: Vec<TokenSpan>,
-    /// For a JSON value, what finding it took. A hit is charged as much.
+    /// For a JSON value, the work of building it. A hit is charged as much, so that no verdict
+    /// depends on what the memo holds.
     pub work: u64,
 }
 
@@ -37,6 +46,7 @@ pub enum LengthLimit {
     None,
 }
 
+/// Allows or forbids a span of tokens.
 #[derive(Clone, Copy)]
 pub struct Edit {
     pub span: TokenSpan,
@@ -69,7 +79,8 @@ impl StateMask {
         }
     }
 
-    /// Moves the common spans that a stroke allows into the background.
+    /// Takes the mode's common spans out of the edits that allow them, since one copy of a stored
+    /// mask is quicker than setting their bits.
     pub fn extract_common_spans(&mut self, table: &ModeTable) {
         for (bit, common) in table.common.iter().enumerate().filter(|(_, span)| !span.is_empty()) {
             let covers = |Edit { span, is_allowed }: &Edit| {
@@ -87,6 +98,7 @@ impl StateMask {
         }
     }
 
+    /// Adds the tokens of a JSON value's state, except the undecided ones.
     #[inline]
     pub fn write(
         &self,
@@ -99,7 +111,7 @@ impl StateMask {
         if self.has_common_spans() {
             out.add_mask(&table.common_masks[self.common_spans - 1]);
         }
-        // In a string, the plans go on with it. Elsewhere, they are for strings that a token opens.
+        // Outside a string, the lexeme masks are for strings that a token opens, which are empty.
         let written =
             if let Lexeme::String(_, cursor) = &state.lexeme { cursor.written } else { 0 };
         for (mask, limit) in &self.lexeme_masks {
@@ -116,6 +128,7 @@ impl StateMask {
 
     #[inline]
     pub fn write_edits(&self, tables: &TokenTables, out: &mut MaskWriter) {
+        // Even with no token to write, the caller's buffer must be cleared.
         out.words();
         for &Edit { span, is_allowed } in &self.edits {
             let tokens = tables.tries.tokens(span);

@@ -1,4 +1,11 @@
-//! Finds the tokens that start in a forced text and reach past its end.
+//! Finds how much of a forced text can be turned into tokens without the model.
+//!
+//! If the text's end could merge with what follows into one token, forcing it would split the text
+//! in a way that the model never saw in training. That end is left for the model to write.
+//!
+//! ```text
+//! forced: {"age":   a token that may come: ":-   ->   only {"age is safe to force
+//! ```
 
 use super::Masker;
 use super::tables::{LONGEST_KEY, TrieNodeId};
@@ -6,7 +13,8 @@ use crate::error::Refusal;
 use crate::machine::Position;
 
 impl Masker {
-    /// How much of `text`, which leads to `end`, lies before the start of every such token.
+    /// The length of `text` before the first byte at which an allowed token could start and reach
+    /// past its end. `end` is the position after the text.
     pub fn len_before_crossing_tokens(&self, text: &[u8], end: &Position) -> usize {
         let tries = &self.tables.tries;
         let starts_token = |&start: &usize| {
@@ -27,7 +35,7 @@ impl Masker {
                 match position.after(&[byte]) {
                     Err((_, Refusal::Rejected)) => {}
                     Ok(next) if tries.node(child).own().is_empty() => pending.push((child, next)),
-                    // Behind a limit there may be a token too.
+                    // A token ends here, or a limit hides whether one does.
                     _ => return true,
                 }
             }

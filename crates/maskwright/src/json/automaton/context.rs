@@ -29,7 +29,7 @@ pub struct Context<'a> {
     /// Whether steps enforce a fixed layout. The mask code turns it off for what it memoises, and
     /// applies the layout afterwards.
     pub obeys_layout: bool,
-    /// Whether new answers are added to the transition cache. A check of a mask leaves no trace there.
+    /// Whether new results are added to the transition cache. A mask's check leaves no trace there.
     pub fills_cache: bool,
     /// The work of all searches so far, and how much they may take together.
     pub work: u64,

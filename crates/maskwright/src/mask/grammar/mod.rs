@@ -1,8 +1,14 @@
 //! Masks for a grammar's states.
 //!
-//! A token either stays in the terminal that a thread is in, or crosses into later ones. The plan
-//! of a terminal says which tokens stay, and gives the frontier at which the others leave. The
-//! terminals that may come next have plans for that frontier in turn, all shared between states.
+//! A token either stays in the terminal that a thread is in, or crosses into later ones. The lexeme
+//! mask of a terminal says which tokens stay, and gives the trie nodes at which the others leave.
+//! The terminals that may come next have lexeme masks from those nodes in turn, all shared between
+//! states.
+//!
+//! ```text
+//! root ::= [a-z]+ "=" [0-9]+     after `x`:   `yz` stays in [a-z]+
+//!                                             `y=1` leaves it at the node `y`, and "=" at `y=`
+//! ```
 
 mod walk;
 
@@ -59,7 +65,7 @@ impl Masker {
         Ok(exactness)
     }
 
-    /// Paints the tokens that stay inside the JSON values that are well under way.
+    /// Adds the tokens that stay inside the JSON values that have begun.
     fn fill_values(
         &self,
         threads: &[Thread],
@@ -94,7 +100,7 @@ impl Masker {
         exits.filter(|_| state.may_close(&self.tables.token_bounds, automaton))
     }
 
-    /// Appends as much of a thread as its recipe depends on. Returns `false` if that cannot be told.
+    /// Appends as much of a thread as its state mask depends on. Returns `false` if it has no key.
     #[inline]
     fn write_thread_key(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
         push_wide(key, thread.set.number);

@@ -1,4 +1,4 @@
-//! Finds the [`StateMask`] of a grammar's state, by following tokens from terminal to terminal.
+//! Builds the [`StateMask`] of a grammar's state, by following tokens from terminal to terminal.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ use crate::mask::tables::{TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
 use crate::mask::token_mask::{MaskWriter, TokenMask};
 use crate::support::{Count, Fuel, OutOfFuel};
 
-/// What keeps a recipe from holding for all states with the same fingerprint.
+/// What keeps a state mask from holding for all states with the same key.
 #[derive(Default)]
 pub struct WalkOutcome {
     /// A limit that kept some tokens out.
@@ -59,13 +59,13 @@ struct GrammarWalker<'a> {
     tables: &'a TokenTables,
     parser: &'a Parser,
     state_mask: &'a mut StateMask,
-    /// The plans of the terminals that begin inside tokens.
+    /// The lexeme masks of the terminals that begin inside tokens.
     crossed: Vec<(Arc<LexemeMask>, &'a StringRule)>,
     /// Where terminals begin, and in which sets.
     pending: Vec<(TrieNodeSet, Arc<EarleySet>)>,
     /// It keeps its sets alive, or an equal one could come again under another number.
     seen: FxHashMap<(TrieNodeSet, u64), Arc<EarleySet>>,
-    /// The terminals whose plans are paid for, by where they begin and in which state.
+    /// The terminals whose lexeme masks are paid for, by where they begin and in which state.
     paid: FxHashSet<(TrieNodeSet, TerminalId, DfaState, PartialChar)>,
     predictions: Predictions,
     fuel: Fuel,
@@ -114,7 +114,7 @@ impl<'a> GrammarWalker<'a> {
         }
     }
 
-    /// The tokens in which a terminal of `set` begins at the frontier.
+    /// The tokens in which a terminal of `set` begins at one of `starts`.
     fn begin(&mut self, starts: &TrieNodeSet, set: &Arc<EarleySet>) -> Result<(), OutOfFuel> {
         let parser = self.parser;
         if !set.core.words.is_empty() {
@@ -126,7 +126,7 @@ impl<'a> GrammarWalker<'a> {
                 Terminal::Pattern { rule, .. } => {
                     let mask =
                         self.follow_lexeme_mask(starts, id, &PatternCursor::default(), set)?;
-                    // One large plan is worth its own pass, since the rest may then be a short list.
+                    // One large mask is worth its own pass, since the rest may be a short list.
                     if self.state_mask.lexeme_masks.is_empty()
                         && rule.length() == Count::ANY
                         && mask.is_dense()
@@ -325,7 +325,7 @@ impl<'a> GrammarWalker<'a> {
         self.tables.tries.child_bytes(node).iter().any(|&byte| follow.has(byte))
     }
 
-    /// Joins the many small parts into one, which is quick to paint again.
+    /// Joins the many small parts into one, which is quick to write again.
     fn merge(&mut self, sets: &[Arc<EarleySet>]) {
         let listed = self.state_mask.edits.iter().map(|edit| edit.span.len()).sum::<usize>();
         let has_tokens = sets.iter().any(|set| set.core.first.has_token);

@@ -1,7 +1,12 @@
-//! Masks for the states of a JSON value.
+//! Masks for the states of a JSON value: look up or [build](walk) the state mask, write it, and
+//! then correct it.
 //!
-//! A recipe ignores blanks, and whatever few tokens hang on earlier keys or items, so that many states
-//! share it. Those are put right after it is painted.
+//! A state mask ignores whitespace, and the few tokens that depend on earlier keys or items, so
+//! that many states share it. The corrections are for those two things.
+//!
+//! ```text
+//! [1,   and   [1,␣␣␣   ->   one state mask, less the tokens with too much whitespace for each
+//! ```
 
 mod walk;
 
@@ -16,7 +21,8 @@ use crate::lexeme::EndChars;
 use crate::support::OutOfFuel;
 
 impl Masker {
-    /// `tag` tells apart the automata that share a memo. The canvas must be blank.
+    /// `terminal` tells apart the automata that share a memo. `out` must be empty, since this also
+    /// removes tokens.
     pub(super) fn fill_json(
         &self,
         automaton: &Automaton,
@@ -25,6 +31,7 @@ impl Masker {
         scratch: &mut MaskScratch,
         out: &mut MaskWriter,
     ) -> Result<Exactness, OutOfFuel> {
+        debug_assert!(out.is_empty());
         let (mode, layout) = (SyntaxMode::of(state), state.layout_position(automaton));
         let table = self.tables.of_mode(mode);
         let mut cx = Context::bounded(automaton, 0);
@@ -38,7 +45,8 @@ impl Masker {
             cx.spend(known.work);
             known
         } else {
-            // A state has a fingerprint only if the text so far is not taken.
+            // A state has a key only if its text so far is not an excluded string. So only a token
+            // that adds a last character can complete one.
             cx.last_chars =
                 if has_key { self.tables.token_bounds.last_chars } else { EndChars::ANY };
             (cx.obeys_layout, cx.fills_cache) = (false, self.is_serving());

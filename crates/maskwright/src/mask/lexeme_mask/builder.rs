@@ -1,6 +1,12 @@
-//! Makes a [`LexemeMask`]. The tokens that stay within a [`SafeChars`] after their first character are a
-//! [`BulkTokens`], which a few passes over the tables' masks give. A walk of the trie finds the others, and
-//! takes a whole subtree at once where a run covers it.
+//! Builds a [`LexemeMask`], without walking most of the trie.
+//!
+//! The tokens that stay within [`SafeChars`] after their first character are [`BulkTokens`], which
+//! a few passes over the tables' masks give. A walk finds the others. It skips a subtree that is
+//! all in the bulk, and takes a subtree at once if all its characters are safe.
+//!
+//! ```text
+//! ^[a-z]+@   `hello` and all other lowercase tokens are the bulk; only those like `me@` are walked
+//! ```
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,10 +25,10 @@ use crate::mask::tables::chars::{
 use crate::mask::tables::{StringEntry, TokenSpan, TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
 use crate::mask::token_mask::TokenMask;
 
-/// Smaller subtrees are quicker to walk than a run is to find.
+/// Smaller subtrees are quicker to walk than a state's safe characters are to find.
 const WORTH_SAFE_CHARS: usize = 24;
 
-/// The share of all tokens, as its inverse, from which a cover is quicker than a walk.
+/// Passes over masks beat a walk once they cover one token in this many.
 const WORTH_A_BULK: usize = 200;
 
 struct LexemeMaskBuilder<'a, P> {
@@ -31,15 +37,16 @@ struct LexemeMaskBuilder<'a, P> {
     edges: CharEdges<'a>,
     /// Gives each state's profile, where lengths matter.
     profile: Option<P>,
-    /// Whether the tables know how many characters each token starts, so the walk need not count.
+    /// Whether the lexeme starts where tokens do, so that the tables' masks by length apply and the
+    /// walk need not count characters.
     has_counts: bool,
     /// See [`LexemeMask::skipped`]. The walk counts those characters too.
     skipped: u32,
     safe_by_state: FxHashMap<DfaState, SafeChars>,
     bulks: SmallVec<[BulkTokens; 2]>,
-    /// For each profile, the tokens that stay inside and how many characters they start.
+    /// For each profile, the tokens that stay inside and their length in characters.
     layers: Vec<(u32, Vec<(TokenSpan, u32)>)>,
-    /// The opening's exits, and for each that closes the string, the characters that it adds.
+    /// The string entry's exits, and for each that closes this string, the characters that it adds.
     exits: TokenSpan,
     closers: Vec<Option<u8>>,
     encoding: CharEncoding,
@@ -49,12 +56,12 @@ struct LexemeMaskBuilder<'a, P> {
     work: usize,
 }
 
-/// The tokens that start with one of `first`, and then stay within the run.
+/// The tokens that start with one of `first`, and then have only safe characters.
 #[derive(Clone, Copy)]
 struct BulkTokens {
     first: CharBits,
     safe: SafeChars,
-    /// Whether it has those that end after the first character. It does if they share its profile.
+    /// Whether it includes the tokens of one character. It does if they share its profile.
     has_singles: bool,
 }
 
@@ -65,11 +72,11 @@ struct WalkPoint {
     partial: PartialChar,
     /// Whole characters so far.
     chars: u32,
-    /// The cover that the text so far lies in.
+    /// The index of the bulk that the text so far lies in.
     bulk: Option<u8>,
 }
 
-/// With `only`, the plan is for just the tokens that start with one of those ASCII characters.
+/// With `only`, the mask is for just the tokens that start with one of those ASCII characters.
 pub fn build_lexeme_mask(
     key: &LexemeMaskKey,
     only: Option<u128>,
@@ -129,7 +136,7 @@ pub fn build_lexeme_mask(
         layers: layers.collect(),
         closers: builder.closers(),
         exit_nodes: (!nodes.is_empty()).then(|| TrieNodeSet::new(nodes, &tables.tries)),
-        // Without a bound on the length, the frontier says it all.
+        // With no limit on the length, `exit_nodes` says it all.
         exits: if key.layering != Layering::Single { builder.exits_found } else { Vec::new() },
         encoding,
         skipped: builder.skipped,
@@ -147,7 +154,8 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
         }
     }
 
-    /// Takes the space before `node` for a first character that leads to `state`, if that pays.
+    /// The tables' masks describe whole tokens, with the space that decoding drops. If it pays,
+    /// treats that space as a first character that leads to `state`, so that they still apply.
     fn add_bulk_after_space(&mut self, node: &TrieNode, state: DfaState) -> bool {
         let chars = self.safe_chars(state).chars;
         let is_worth_it = self.is_worth_a_bulk(node, chars);
@@ -170,7 +178,7 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
         tokens * WORTH_A_BULK >= node.all().len()
     }
 
-    /// For the tokens that start with one of `first`, which leads to `target`.
+    /// Adds the bulk of the tokens that start with one of `first`, which leads to `target`.
     fn add_bulk(&mut self, first: CharBits, target: DfaState) {
         let safe = self.safe_chars(target);
         let has_singles = self.profile_of(target) == safe.profile;
@@ -181,8 +189,8 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
         self.spans_of(safe.profile);
     }
 
-    /// Visits a node that the automaton reaches alive. Returns `true` only if all the tokens below
-    /// stay inside at any length, so that none needs to leave above.
+    /// Visits a node whose text the DFA takes. Returns `true` only if all the tokens below stay
+    /// inside at any length, so that none needs an exit above.
     fn visit(&mut self, id: TrieNodeId, at: WalkPoint) -> bool {
         let WalkPoint { state, partial, chars, .. } = at;
         let tries = &self.tables.tries;
@@ -225,7 +233,7 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
                 self.enter(child, WalkPoint { state, partial, chars, bulk })
             }),
             Decoded::Pending(next) if self.can_finish(at.state, next) => {
-                // Whether a later character lies in the run is decided when it is whole.
+                // Whether a later character is safe is decided when it is whole.
                 let is_settled = at.chars > 0 && matches!(next, PartialChar::Utf8 { .. });
                 let bulk = if is_settled { at.bulk } else { self.bulk_after(at, decoded) };
                 self.enter(child, WalkPoint { partial: next, bulk, ..at })
@@ -245,7 +253,7 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
     #[inline]
     fn enter(&mut self, id: TrieNodeId, at: WalkPoint) -> bool {
         let node = self.tables.tries.node(id);
-        let below = self.tables.below[id.index()];
+        let below = self.tables.chars_below[id.index()];
         let is_in_char = at.partial != PartialChar::None;
         let most_chars = u32::from(node.height) + u32::from(is_in_char);
         if let Some(bulk) = at.bulk {
@@ -293,7 +301,8 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
                 self.follow.ascii() & PLAIN_ASCII | if self.follow.has_wide { WIDE } else { 0 };
             let leaves = if safe.exits & QUOTE == 0 { 0 } else { follow };
             safe.exits |= IRREGULAR | leaves & !safe.chars;
-            // A token that can leave within the run matters if anything later keeps it from staying.
+            // A token may also leave at a safe character. That matters if something later keeps it
+            // from staying inside.
             if leaves & safe.chars != 0 {
                 safe.exits |= if self.profile.is_some() { leaves } else { !safe.chars };
                 safe.is_final = false;
@@ -303,6 +312,7 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
         safe
     }
 
+    /// Records tokens that stay inside.
     #[inline]
     fn keep(&mut self, span: TokenSpan, profile: u32, chars: u32) {
         if span.is_empty() {

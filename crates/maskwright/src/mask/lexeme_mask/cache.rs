@@ -1,5 +1,5 @@
-//! The plans, [`WordPrefixes`] and [`LayoutFilter`]s of one vocabulary, each made at first use and kept under one
-//! bound.
+//! The [`LexemeMask`]s, [`WordPrefixes`] and [`LayoutFilter`]s of one vocabulary, each built at
+//! first use and kept under one bound.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub struct LexemeMaskCache {
     free: Arc<[FreeString]>,
     bound: usize,
     cache: Cache<LexemeMaskKey, Arc<LexemeMask>>,
-    /// By the number of an automaton, and one of its lists.
+    /// By an automaton's number in its compiler, and one of its word lists.
     prefixes: Cache<(u64, WordsId), Arc<WordPrefixes>>,
     counts: Counts,
     layout_filters: Cache<(SyntaxMode, LayoutPosition), Arc<LayoutFilter>>,
@@ -123,7 +123,7 @@ impl LexemeMaskCache {
         })
     }
 
-    /// About how many plans the cache holds.
+    /// About how many lexeme masks the cache can hold.
     pub fn room(&self) -> usize {
         self.cache.capacity() / (4 * self.tables.mask_words + 1024)
     }

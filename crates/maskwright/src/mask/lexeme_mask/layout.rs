@@ -1,7 +1,11 @@
-//! The tokens whose blanks fit a fixed layout.
+//! The tokens whose whitespace does not fit a fixed layout, such as an indent of two.
 //!
-//! Recipes know nothing of blanks, so they are the same under every layout. What a layout takes away
-//! knows nothing of the schema, so all grammars share it.
+//! State masks ignore whitespace, so they are the same under every layout. What a layout removes
+//! does not depend on the schema, so all grammars share it.
+//!
+//! ```text
+//! on one line, after `[1`:   `, ` and `]` fit;   `,2` and ` ]` are ruled out
+//! ```
 
 use crate::json::automaton::LayoutPosition;
 use crate::mask::tables::{SyntaxMode, TokenTables};
@@ -36,7 +40,7 @@ impl LayoutFilter {
         Self { ruled_out, breaks }
     }
 
-    /// Takes away the tokens that do not fit. `is_allowed` tries one for real.
+    /// Removes the tokens that do not fit. `is_allowed` tries a token on the real state.
     #[inline]
     pub fn apply(&self, out: &mut MaskWriter, mut is_allowed: impl FnMut(u32) -> bool) {
         out.remove_mask(&self.ruled_out);
@@ -48,7 +52,7 @@ impl LayoutFilter {
     }
 }
 
-/// At least the tokens that can come at a place and do not lie wholly in a string.
+/// A superset of the tokens of a mode that do not lie wholly in a string.
 fn tokens_with_gaps(mode: SyntaxMode, tables: &TokenTables) -> Vec<u32> {
     let (tries, mut tokens) = (&tables.tries, Vec::new());
     let mut pending = vec![(tables.of_mode(mode).root, mode.is_in_string())];

@@ -1,7 +1,16 @@
-//! What a vocabulary does in one state of a string's automaton: which tokens stay inside the string,
-//! and which leave it. A plan knows nothing of a schema, so all grammars share it.
+//! The second layer: what the vocabulary does in one state of a pattern's DFA. It knows nothing of
+//! a schema or a grammar, so all of them share it.
 //!
-//! The [`planner`] makes a plan, or [`patch`] patches a similar one, and the [`store`] keeps it.
+//! ```text
+//! ^[a-z]+$ in a JSON string, after `x`:   `abc`  stays inside
+//!                                         `ab",` closes the string, and the state decides on `,`
+//!                                         `a1`   is in neither set
+//! ```
+//!
+//! Limits on length are applied when the mask is written, so one mask serves every length.
+//!
+//! The [`builder`] makes a lexeme mask, or [`patch`] derives it from a similar one, and the
+//! [`cache`] keeps it.
 
 mod builder;
 mod cache;
@@ -27,33 +36,35 @@ pub const LONGEST_LIST: usize = 500;
 pub struct LexemeMask {
     /// The tokens that stay inside. A rule with no bound on its length has at most one layer.
     pub layers: Vec<Layer>,
-    /// The tokens that close the string, as ascending spans of the opening's exits.
+    /// In JSON: the tokens that close the string, as ascending spans of the string entry's exits.
     pub closers: Vec<ClosingTokens>,
-    /// In a grammar: the nodes at which tokens leave, with the characters up to there, and all of
-    /// those nodes if there are any.
+    /// In a grammar, under a length limit: the trie nodes at which tokens leave the terminal, each
+    /// with the characters up to there.
     pub exits: Vec<(TrieNodeId, u32)>,
+    /// In a grammar: all the nodes at which tokens leave, if there are any.
     pub exit_nodes: Option<TrieNodeSet>,
     pub encoding: CharEncoding,
-    /// The characters that all tokens of a mask have before the automaton takes over.
+    /// The characters of each token that come before the lexeme: 1 after a dropped space, else 0.
     pub skipped: u32,
-    /// The trie nodes that were tried in making it.
+    /// The trie nodes that were tried in building it, which each use is charged for.
     pub work: usize,
-    /// Whether it lives as long as the vocabulary's tables, so that holding it costs nothing.
+    /// Whether it lives as long as the token tables, so that a memo is not charged for holding it.
     pub is_pinned: bool,
 }
 
-/// Tokens after which the string can still have the same lengths.
+/// Tokens that lead to DFA states with the same *profile*: the numbers of further characters with
+/// which the string can end. Whether such a token fits a length limit depends only on its length.
 pub struct Layer {
     /// See [`StringRule::profile`].
     pub profile: u32,
-    /// The most characters that any of them starts.
+    /// The characters in the longest of them, counting an unfinished one.
     pub most_chars: u32,
     pub tokens: LayerTokens,
 }
 
 pub enum LayerTokens {
     Mask(TokenMask),
-    /// Grouped by how many characters they start, with the end of each group.
+    /// Sorted by length in characters. A group is such a length, and the index at which it ends.
     List {
         tokens: Vec<u32>,
         groups: Vec<(u32, usize)>,
@@ -68,12 +79,12 @@ pub struct ClosingTokens {
     pub chars: u32,
 }
 
-/// Where in tokens the automaton takes over.
+/// The point in the tokens at which the lexeme takes over.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum EntryPoint {
-    /// In a JSON string, at this [`StringEntry`](super::tables::Opening).
+    /// In a JSON string, at this [`StringEntry`](super::tables::StringEntry).
     String(StringEntryId),
-    /// In a grammar's terminal, which one of the bytes of `follow` can come after.
+    /// In a grammar's terminal. Only the bytes of `follow` can come after it.
     Terminal { starts: TrieNodeSet, follow: ByteSet },
 }
 
@@ -115,7 +126,7 @@ impl LexemeMaskKey {
 }
 
 impl LexemeMask {
-    /// A plan that only paints these tokens.
+    /// A lexeme mask with these tokens inside, and none that leave.
     pub fn of_mask(mask: TokenMask) -> Self {
         let tokens = Vec::from_iter(mask.iter().take(LONGEST_LIST + 1));
         let tokens = match tokens.len() > LONGEST_LIST {
@@ -192,7 +203,8 @@ impl Layer {
         }
     }
 
-    /// A length limit is an AND with the mask of the tokens that are short enough.
+    /// For each range of lengths that fits, adds the AND of `mask` with the tokens of those
+    /// lengths.
     fn write_by_length(
         &self,
         mask: &TokenMask,
@@ -224,7 +236,7 @@ impl Layer {
 
 impl Weigh for LexemeMaskKey {
     fn bytes(&self) -> usize {
-        // The states of an automaton share it, and each may be the last to keep it alive.
+        // The keys of all its states share the DFA, but any one may be the last to keep it alive.
         self.dfa.memory()
             + match &self.entry_point {
                 EntryPoint::String(_) => 0,

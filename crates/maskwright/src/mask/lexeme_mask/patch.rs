@@ -1,7 +1,11 @@
-//! Plans that are the start state's, but for a few first characters.
+//! Derives a lexeme mask from the start state's, where they differ on only a few first characters.
 //!
 //! Free text that has begun to look like a marker falls back to its start on nearly any character,
 //! so nearly all tokens fare as they do there.
+//!
+//! ```text
+//! text up to `<tool>`, after `<to`   ->   the start's mask, but for the tokens that begin with `o`
+//! ```
 
 use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey};
 use crate::grammar::parser::ByteSet;
@@ -12,8 +16,8 @@ use crate::mask::token_mask::TokenMask;
 
 const MOST_DIFFERENCES: u32 = 4;
 
-/// The few ASCII characters on which the key's state differs from the start, if its plan is best
-/// made from the start's.
+/// The ASCII characters on which the key's state differs from the start, if they are few enough to
+/// patch.
 pub fn differences(key: &LexemeMaskKey, tables: &TokenTables) -> Option<u128> {
     let EntryPoint::Terminal { starts, .. } = &key.entry_point else { return None };
     let is_plain = key.partial == PartialChar::None && key.layering == Layering::Single;

@@ -1,7 +1,11 @@
-//! For each of many keys, the tokens that it starts with.
+//! For each word of a long list, the tokens that are prefixes of it.
 //!
 //! Each key of an object leaves a new set of keys to come. Walking the trie for all of them again
 //! would cost a wide object the square of its width.
+//!
+//! ```text
+//! name  ->  the tokens `n`, `na` and `name`
+//! ```
 
 use crate::lexeme::Words;
 use crate::mask::tables::{TrieNode, Tries};

@@ -1,19 +1,23 @@
-//! Finds a set of characters that a string's automaton survives in any order. Most patterns spend
-//! their time in such a run, and most tokens lie wholly inside or outside it.
+//! Finds a set of characters that a DFA takes in any order from some state. Most patterns spend
+//! their time in such a class, and most tokens lie wholly inside or outside it.
+//!
+//! ```text
+//! ^[a-z]{1,8}-[0-9]+$ at its start   ->   any 8 of a-z are safe, and `-` is an exit
+//! ```
 
 use smallvec::{SmallVec, smallvec};
 
 use crate::lexeme::string::{Dfa, DfaState};
 use crate::mask::tables::chars::{BACKSLASH, CharBits, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
 
-/// A run is followed for this many characters, and through this many states, at most.
+/// The search stops after this many characters, or this many states.
 const MOST_CHARS: u8 = 40;
 const MOST_STATES: usize = 100;
 
 /// Most tokens are no longer than this.
 const SHORT_TOKEN_CHARS: u8 = 8;
 
-/// From some state, the automaton survives any `length` of `chars`.
+/// From some state, the DFA takes any text of up to `length` of `chars`. `u8::MAX` is no limit.
 #[derive(Clone, Copy, PartialEq)]
 pub struct SafeChars {
     pub chars: CharBits,
@@ -22,7 +26,7 @@ pub struct SafeChars {
     pub profile: u32,
     /// The other characters that it may take on the way, with a quote if it may end.
     pub exits: CharBits,
-    /// Whether it survives no more than `length` of `chars`.
+    /// Whether it rejects every longer text of `chars`.
     pub is_final: bool,
 }
 
@@ -59,8 +63,8 @@ impl<'a> CharEdges<'a> {
         groups
     }
 
-    /// The longest run from `start` that includes its weightiest edge. Letters weigh most, as they
-    /// do in a vocabulary.
+    /// The safe characters from `start` that include its heaviest edge. Lowercase letters weigh
+    /// most, as they do in a vocabulary.
     pub fn safe_chars(&self, start: DfaState, profile: impl Fn(DfaState) -> u32) -> SafeChars {
         let mut groups = self.by_target(start);
         let weight =
@@ -83,7 +87,8 @@ impl<'a> CharEdges<'a> {
         narrow.filter(|narrow| narrow.length > wide.length).unwrap_or(wide)
     }
 
-    /// Follows `chars` breadth first until `core` fails. If others fail first, returns the rest.
+    /// Follows `chars` breadth first until one of `core` is rejected. If another is rejected first,
+    /// the error is the characters that are left, to try again with.
     fn follow(
         &self,
         start: DfaState,
@@ -92,7 +97,7 @@ impl<'a> CharEdges<'a> {
         shared: u32,
         profile: impl Fn(DfaState) -> u32,
     ) -> Result<SafeChars, CharBits> {
-        // An unfinished character may straddle the run's edge, and live on by the part inside.
+        // An unfinished character may become a safe one or not, so it has to be walked.
         let straddling = if chars & WIDE == 0 { 0 } else { WIDE & !chars };
         let mut safe = SafeChars {
             chars,
@@ -122,7 +127,8 @@ impl<'a> CharEdges<'a> {
                 taken_by_all &= taken;
             }
             safe.exits |= taken_by_any & !chars;
-            // Most tokens have any given small letter somewhere, and few are long.
+            // Stop here rather than drop a lowercase letter that many tokens hold: few tokens are
+            // long enough to gain from going on.
             let essential = if core & letters('a') == 0 { core } else { core & letters('a') };
             let kept =
                 essential | if safe.length < SHORT_TOKEN_CHARS { 0 } else { chars & letters('a') };

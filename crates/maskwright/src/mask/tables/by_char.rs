@@ -1,17 +1,24 @@
 //! For each character, the mask of the tokens that hold it. The tokens that stay within a character
 //! class are then a few passes over masks, and not a walk of the trie.
+//!
+//! ```text
+//! within [a-z]  =  all tokens, less those with a capital, a digit, punctuation or non-ASCII
+//! ```
 
 use super::chars::{CharBits, IRREGULAR, PLAIN_ASCII, WIDE, chars_of_text, letters, of_ascii};
 use crate::mask::token_mask::TokenMask;
 
-/// Tokens are told apart by their first character and by all later ones, since patterns often do so.
+/// A token's first character is indexed apart from its later ones, since patterns such as
+/// `[A-Z][a-z]*` treat it differently.
 pub struct TokensByChar {
     first: CharIndex,
     later: CharIndex,
+    /// The tokens with no [`IRREGULAR`] character. No other is in any of these masks.
     all: TokenMask,
 }
 
-/// Sets of characters, the larger first, each with the tokens that have one of them.
+/// Sets of characters, each with the tokens that hold one of them. Common groups, such as the
+/// digits, come before single characters, and save a pass for each member.
 struct CharIndex(Vec<(CharBits, TokenMask)>);
 
 impl TokensByChar {

@@ -1,8 +1,12 @@
-//! A 128-bit summary of a set of characters. If a string's automaton survives all the characters
-//! below a trie node, the whole subtree is allowed without a walk.
+//! A 128-bit summary of a set of characters. If a string's automaton accepts all the characters
+//! below a trie node in any order, the whole subtree is allowed without a walk.
 //!
 //! Each printable ASCII character has its own bit. Control characters always need a walk, so their
 //! bits stand for blocks of the rest of Unicode.
+//!
+//! ```text
+//! `né`  ->  bit 110 for `n`, and bit 3 for the block U+00C0..U+00FF
+//! ```
 
 use super::trie::{TrieNodeId, Tries};
 use crate::lexeme::{Decoded, PartialChar};
@@ -19,11 +23,11 @@ pub const IRREGULAR: CharBits = QUOTE | BACKSLASH;
 
 pub const PLAIN_ASCII: CharBits = u128::MAX << 0x20 & !IRREGULAR;
 
-/// All the blocks.
+/// Every character beyond ASCII.
 pub const WIDE: CharBits = (1 << 0x20) - 1;
 
-/// Where each block starts. The blanks and line ends that `\S` and `.` leave out have blocks of their
-/// own, so that they do not spoil their neighbours.
+/// Where each block starts. The spaces and line ends that `\S` and `.` leave out have blocks of
+/// their own, so that those classes still hold the blocks around them whole.
 const BLOCK_STARTS: [u32; 32] = [
     0x80, 0xA0, 0xA1, 0xC0, 0x100, 0x180, 0x370, 0x400, 0x500, 0x1680, 0x1681, 0x2000, 0x200B,
     0x2028, 0x202A, 0x202F, 0x2030, 0x205F, 0x2060, 0x3000, 0x3001, 0x3040, 0x3100, 0x4E00, 0x9FA6,
@@ -49,7 +53,8 @@ pub fn of_ascii(text: &str) -> CharBits {
     text.bytes().fold(0, |chars, byte| chars | 1 << byte)
 }
 
-/// The raw character that was decoded after `partial`, or all that it can still become.
+/// The character that was decoded after `partial` or, if it is unfinished, all that it can become.
+/// An escape counts as [`BACKSLASH`].
 #[inline]
 pub fn of_step(partial: PartialChar, decoded: Decoded) -> CharBits {
     match (partial, decoded) {
@@ -82,7 +87,8 @@ pub fn chars_of_text(text: &[u8]) -> (CharBits, CharBits) {
 /// For each node in a string, the characters below it, with the one that it is in the middle of.
 pub fn below_each_node(tries: &Tries) -> Vec<CharBits> {
     let mut below = vec![0; tries.node_count()];
-    // Children come after their parents, so a node in a character is corrected by its ancestor.
+    // Children are numbered after their parents, so this goes bottom up. A node in the middle of a
+    // character is first read wrongly, and then corrected from the node where the character starts.
     for id in (0..below.len()).rev() {
         fill_below(tries, TrieNodeId::new(id), PartialChar::None, &mut below);
     }

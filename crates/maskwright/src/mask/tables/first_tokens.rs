@@ -1,4 +1,5 @@
-//! The tokens that read differently at the start of an output, where decoding drops a leading space.
+//! The tokens that read differently at the start of an output, where decoding drops a leading
+//! space.
 
 use super::node_set::TrieNodeSet;
 use super::trie::{TrieNodeId, Tries};

@@ -1,8 +1,18 @@
-//! The vocabulary, arranged once for all grammars.
+//! The first layer: the vocabulary, arranged once for all grammars.
 //!
-//! A grammar's masks walk one [`trie`] of the tokens as they are. JSON's masks walk a trie for each
-//! [`SyntaxMode`] in its syntax, from which [`strip_whitespace()`] has taken most tokens. In a string, most are not
-//! walked at all: [`chars`] and [`by_char`] tell which characters they hold.
+//! A grammar's masks walk the *raw* [`trie`], of the tokens' own bytes. JSON's masks walk a trie
+//! for each [`SyntaxMode`], which has only the tokens that can be JSON there, without their
+//! whitespace.
+//!
+//! ```text
+//! token      raw trie    between JSON's values    in a JSON string
+//! `hello`    hello       (absent)                 hello
+//! ` ],`      ␣],         ],                       ␣],
+//! `",\n`     ",\n        (absent)                 ",
+//! ```
+//!
+//! In a string most tokens are not walked at all, since [`chars`] and [`by_char`] tell which
+//! characters they hold.
 
 mod by_char;
 pub mod chars;
@@ -27,59 +37,67 @@ use crate::json::automaton::TokenBounds;
 use crate::lexeme::{CharEncoding, Decoded, EndChars, PartialChar};
 use crate::vocabulary::Vocabulary;
 
-/// Walks recurse on a key's bytes, so tokens with longer keys are checked one by one instead.
+/// A token's *key* is its path in a trie. Walks recurse on its bytes, so a token with a longer key
+/// than this is left out, and tried by itself at each mask.
 pub const LONGEST_KEY: usize = 200;
 
-/// A string's start with fewer tokens below it is quicker to walk than to look up.
+// A trie node's height and a closing token's length are kept in a byte.
+const _: () = assert!(LONGEST_KEY < u8::MAX as usize);
+
+/// A string that starts at a node with fewer tokens below it is walked, with no lexeme mask.
 const WORTH_A_LEXEME_MASK: usize = 12;
 
 pub struct TokenTables {
     pub tries: Tries,
     /// For each node, the characters below it.
-    pub below: Vec<CharBits>,
+    pub chars_below: Vec<CharBits>,
     modes: Vec<ModeTable>,
     pub string_entries: Vec<StringEntry>,
-    /// For a token that closes an opening's string: from its place in the pool below the opening
-    /// to its place in the opening's exits.
+    /// For a token that closes a string: from its index in the pool below the [`StringEntry`]'s
+    /// node, to its index below the entry's `exits`.
     pub exit_of: Vec<u32>,
+    /// The most that one token can do, and so how much of a state a memo key must hold.
     pub token_bounds: TokenBounds,
-    /// The length of a mask.
+    /// The length of a mask, in 32-bit words.
     pub mask_words: usize,
     /// Every token that has text.
     pub text_tokens: TokenMask,
     pub by_char: TokensByChar,
-    /// For each [`CharEncoding`], entry `n` has the tokens that start at most `n` characters.
+    /// One list for each [`CharEncoding`].
     at_most_chars: [Vec<TokenMask>; 2],
-    /// The trie of the tokens as they are, for grammars, and the tokens too long for it.
+    /// The root of the raw trie, and the set of just that node.
     pub raw_root: TrieNodeId,
     pub raw_start: TrieNodeSet,
     pub first_tokens: FirstTokens,
-    /// For each node of that trie, whether some token at or below it has only a part of a character.
+    /// For each node of the raw trie, whether a token at or below it holds only part of a
+    /// character.
     pub raw_splits_char: Vec<bool>,
+    /// The tokens that the raw trie leaves out for their length.
     pub too_long: Vec<u32>,
     pub stride: Stride,
 }
 
-/// The tokens that can come at one [`SyntaxMode`].
+/// The tokens that can come in one [`SyntaxMode`].
 #[derive(Default)]
 pub struct ModeTable {
     pub root: TrieNodeId,
-    /// Outside strings, the tokens that are only blanks and those that start with a digit. Many
-    /// masks have these long spans whole.
+    /// Outside strings: the tokens that are only whitespace, and those that start with a digit.
+    /// Both are many, and a mask tends to allow all or none of them.
     pub common: [TokenSpan; 2],
-    /// The mask of each set of common spans but the empty one, by its bits.
+    /// The masks of the first common span, of the second, and of both.
     pub common_masks: Vec<TokenMask>,
-    /// The tokens that start with blanks and how many, the most first.
+    /// The tokens that start with whitespace, as (length of the run, token), longest first.
     pub leading_whitespace: Vec<(u32, u32)>,
-    /// The tokens with a later run of blanks and the length of their longest, the most first.
+    /// The same for each token's longest later run.
     pub later_whitespace: Vec<(u32, u32)>,
     /// The tokens that the trie leaves out for their length.
     pub too_long: Vec<u32>,
-    /// By the depth of a value that is a part of a grammar.
+    /// For a JSON value inside a grammar, indexed by how many of its containers are open.
     pub value_exits: Vec<ValueExits>,
 }
 
-/// A trie node inside a string, with many tokens below it.
+/// A trie node at which many tokens are first inside a string: the root of a string mode, or a node
+/// such as `":"`. JSON's lexeme masks start at these.
 pub struct StringEntry {
     pub node: TrieNodeId,
     /// The trie of what follows the closing quote, in the tokens that have one.
@@ -116,7 +134,7 @@ impl TokenTables {
             too_long,
             stride: Stride::default(),
             tries,
-            below: Vec::new(),
+            chars_below: Vec::new(),
             modes: Vec::new(),
             string_entries: Vec::new(),
             exit_of: Vec::new(),
@@ -144,8 +162,8 @@ impl TokenTables {
             opens: tables.token_bounds.opens,
             spaces: runs.take_while(|&run| !tables.tries.node(run).own().is_empty()).count() as u32,
         };
-        tables.below = below_each_node(&tables.tries);
-        // The roots for strings come first, since they must have an opening.
+        tables.chars_below = below_each_node(&tables.tries);
+        // Only 256 entries fit, and the string modes' roots must have one, so they come first.
         for mode in SyntaxMode::ALL.into_iter().rev() {
             tables.add_string_entries(tables.modes[mode as usize].root, mode, true);
         }
@@ -157,7 +175,7 @@ impl TokenTables {
         &self.modes[mode as usize]
     }
 
-    /// Entry `n` has the tokens that start at most `n` characters.
+    /// Entry `n` has the tokens that hold at most `n` characters, counting an unfinished one.
     #[inline]
     pub fn at_most_chars(&self, encoding: CharEncoding) -> &[TokenMask] {
         &self.at_most_chars[encoding as usize]
@@ -245,7 +263,7 @@ impl TokenTables {
             sets.map(|set| TokenMask::build(self.mask_words, |out| out.add(set))).into();
     }
 
-    /// Makes an opening wherever many tokens first stand in a string.
+    /// Makes a [`StringEntry`] wherever many tokens at or below `id` are first inside a string.
     fn add_string_entries(&mut self, id: TrieNodeId, mode: SyntaxMode, is_root: bool) {
         let node = *self.tries.node(id);
         if !is_root && node.all().len() < WORTH_A_LEXEME_MASK {
@@ -262,6 +280,7 @@ impl TokenTables {
         }
     }
 
+    /// Adds the trie of what follows the closing quote in the tokens below an entry.
     fn add_exits(&mut self, string_entry: TrieNodeId, mode: SyntaxMode) -> TrieNodeId {
         // Each with the bytes before the closing quote, the bytes after it, and the tokens.
         let mut closers: Vec<(u32, Vec<u8>, TokenSpan)> = Vec::new();

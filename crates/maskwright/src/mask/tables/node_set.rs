@@ -1,4 +1,4 @@
-//! The places inside tokens at which a grammar's next terminal may begin.
+//! The points inside tokens at which a grammar's next terminal may begin, as nodes of the raw trie.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::trie::{TrieNodeId, Tries};
 use crate::grammar::parser::ByteSet;
 
-/// Nodes of the raw trie. It is cheap to clone and to hash.
+/// It is a part of cache keys, so it is cheap to clone and to hash.
 #[derive(Clone, PartialEq, Eq)]
 pub struct TrieNodeSet {
     hash: u64,

@@ -1,18 +1,25 @@
-//! Reads a token as any JSON text would, whatever its schema.
+//! Reads a token as JSON's syntax does, whatever the schema.
 //!
-//! Outside strings, most tokens are no JSON at all, and most of the rest differ only in their
-//! blanks. Dropping the former and squeezing the latter leaves a few hundred trie nodes.
+//! Outside strings, most tokens are not JSON at all, and most of the rest differ only in their
+//! whitespace. Dropping the former and stripping the latter leaves a few hundred trie nodes.
+//!
+//! ```text
+//! in a gap:   `\n  },`  ->  `},`      `1  ]`  ->  `1 ]`      `hello`  ->  dropped
+//! ```
+//!
+//! One space stays after a number or a keyword, because it ends it: `1 2` is not `12`.
 
 use smallvec::SmallVec;
 
 use crate::json::automaton::{Lexeme, State};
 use crate::lexeme::{EndChars, PartialChar};
 
-/// Where in JSON's syntax a byte falls.
+/// The part of JSON's syntax that the next byte falls in, like a lexer's mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SyntaxMode {
+    /// Between values and punctuation.
     Gap,
-    /// After a byte of a number or a keyword, which a blank would end.
+    /// After a byte of a number or a keyword, which whitespace would end.
     Scalar,
     String,
     /// In a string, after a backslash.
@@ -36,7 +43,7 @@ impl SyntaxMode {
         }
     }
 
-    /// The place after `byte`, if it can stand here.
+    /// The mode after `byte`, if JSON can have that byte here.
     pub fn after(self, byte: u8) -> Option<Self> {
         Some(match (self, byte) {
             (Self::String | Self::Escape, ..0x20) => return None,
@@ -61,16 +68,16 @@ impl SyntaxMode {
     }
 }
 
-/// What squeezing took out of a token, and what the token does to the stack.
+/// The whitespace that was stripped from a token, and what the token does to the stack.
 #[derive(Default)]
 pub struct TokenShape {
-    /// Blanks at its start, and in its longest later run.
+    /// The length of the whitespace at its start, and of its longest later run.
     pub leading_whitespace: u32,
     pub later_whitespace: u32,
     /// How far below its starting depth it goes, and how far above.
     pub closes: u32,
     pub opens: u32,
-    /// Commas after something else than a comma.
+    /// Its commas, where several in a row count as one.
     pub commas: u32,
     /// What it adds last to each string that it closes.
     pub last_chars: EndChars,
@@ -78,13 +85,13 @@ pub struct TokenShape {
     pub first_chars: EndChars,
     /// The bytes that it adds to the string that it starts in, if it closes that.
     pub last_bytes: u32,
-    /// For each depth at which a value that has begun would end in it, the bytes up to there.
+    /// Where it would end a value that has begun: (the value's open containers, bytes to its end).
     pub value_ends: SmallVec<[(u32, usize); 2]>,
-    /// Whether all of it can come. If not, the rest is about the part that can.
+    /// Whether all of it can be JSON. If not, the other fields describe the prefix that can.
     pub is_whole: bool,
 }
 
-/// Appends the token's key: its text without the blanks that mean nothing.
+/// Appends the token's key: its text without the whitespace that means nothing.
 pub fn strip_whitespace(text: &[u8], mut mode: SyntaxMode, key: &mut Vec<u8>) -> TokenShape {
     let mut shape = TokenShape::default();
     let (start, mut run, mut depth) = (key.len(), 0, 0_i64);
@@ -135,7 +142,7 @@ pub fn strip_whitespace(text: &[u8], mut mode: SyntaxMode, key: &mut Vec<u8>) ->
     TokenShape { is_whole: true, ..shape }
 }
 
-/// What tells strings apart that start this way. A bare `\u` fits any.
+/// The first character of a string that starts with `text`. A `\u` with digits may be any.
 fn first_char(text: &[u8]) -> EndChars {
     match text {
         [] | [b'"', ..] => EndChars::EMPTY_STRING,

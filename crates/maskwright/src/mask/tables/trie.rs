@@ -1,5 +1,10 @@
-//! Tries of token texts. They share one pool of token ids, in which the tokens below any node are
-//! one span, so that a whole subtree is allowed or refused at once.
+//! Tries of token texts. They share one *pool* of token ids, in depth-first order. The tokens at
+//! and below any node are then one span of the pool, so a whole subtree is allowed or forbidden at
+//! once.
+//!
+//! ```text
+//! tokens: 0 b   1 ab   2 a   3 ac      pool: [2, 1, 3, 0]      node `a`: own 0..1, all 0..3
+//! ```
 
 use crate::support::index;
 
@@ -27,7 +32,7 @@ pub struct TokenSpan {
 pub struct Tries {
     /// A node's children are adjacent, in the order of their bytes.
     nodes: Vec<TrieNode>,
-    /// The byte that leads to each node, kept apart so that scanning children touches little memory.
+    /// The byte that leads to each node, kept apart so that a scan of children reads little memory.
     bytes: Vec<u8>,
     pool: Vec<u32>,
 }

@@ -1,17 +1,23 @@
-//! The tokens that end a JSON value and go on. Syntax alone tells where in a token the value ends.
+//! The tokens that end a JSON value and go on into the grammar around it. Syntax alone tells where
+//! in a token the value ends, so the tables can list them.
+//!
+//! ```text
+//! with one object open:   `}</`  ->  the value ends after `}`, and `</` is the grammar's
+//! ```
 
 use super::trie::{TrieNodeId, Tries};
 use crate::grammar::parser::ByteSet;
 
-/// For the values that stand at one place and depth.
+/// For the values in one syntax mode, with one number of open containers.
 #[derive(Default)]
 pub struct ValueExits {
     pub ends: Vec<ValueExit>,
-    /// Those that go on with blanks alone, which a lone value's mask allows.
+    /// The tokens with only whitespace after the value. A lone value's mask allows them, but in a
+    /// grammar that whitespace is not the value's.
     pub before_whitespace: Vec<u32>,
 }
 
-/// A start of tokens after which the value is over.
+/// A prefix of some tokens, after which the value is over.
 pub struct ValueExit {
     pub text: Box<[u8]>,
     /// Its node in the raw trie, and the bytes that lead on from there.

@@ -1,4 +1,14 @@
-//! Finds the [`StateMask`] of a JSON value's state, by walking the trie of its place with the real stack.
+//! Builds the [`StateMask`] of a JSON value's state, by stepping the automaton through the trie of
+//! the state's [syntax mode](crate::mask::tables::SyntaxMode). A byte that the automaton rejects
+//! cuts off its whole subtree.
+//!
+//! ```text
+//! state: after [1 in an array of integers     trie:  ,  ->  allow, go on to ,1 and ,"
+//!                                                    }  ->  rejected, skip },  }] and }}
+//! ```
+//!
+//! Outside strings that trie is small. Inside, it is nearly the whole vocabulary, so [`string`]
+//! uses lexeme masks instead.
 
 mod string;
 
@@ -15,7 +25,7 @@ use crate::mask::tables::{
 };
 use crate::support::Count;
 
-/// So many tokens are quicker to try one by one than a recipe is to find.
+/// This many tokens are quicker to try at every mask than a state mask is to build again.
 const FEW_TOKENS: usize = 4;
 
 pub fn build_state_mask(
@@ -40,12 +50,14 @@ struct JsonWalker<'a, 'c> {
     lexeme_masks: &'a LexemeMaskCache,
     cx: &'a mut Context<'c>,
     state_mask: &'a mut StateMask,
-    /// The plans that are paid for, by opening, rule and state.
+    /// The lexeme masks whose work is already charged, by entry, rule and state.
     paid: &'a mut FxHashSet<(StringEntryId, RuleId, DfaState, PartialChar)>,
-    /// While walking an opening's exits: which of them close this string.
+    /// Set while walking the trie of what follows a closing quote.
     closing: Option<ClosingFilter<'a>>,
 }
 
+/// That trie has every token with a closing quote. Only those count whose text before the quote
+/// completes this string.
 #[derive(Clone, Copy)]
 struct ClosingFilter<'a> {
     closers: &'a [ClosingTokens],
@@ -85,8 +97,8 @@ impl JsonWalker<'_, '_> {
         }
     }
 
-    /// Takes one edge. A few tokens that depend on earlier keys or items are left to be tried one by
-    /// one, so that the recipe can still be memoised.
+    /// Takes one edge. If it depends on earlier keys or items and has few tokens below it, they are
+    /// left undecided, so that the state mask can still be memoised.
     #[inline]
     fn step(&mut self, child: TrieNodeId, byte: u8, state: &State) {
         let had_read_history = std::mem::take(&mut self.cx.read_history);
@@ -108,8 +120,8 @@ impl JsonWalker<'_, '_> {
         }
     }
 
-    /// Whether the last step holds for all that a guess stands for. If not, the node's tokens are
-    /// left to be tried one by one.
+    /// Whether the last step's verdict holds for every state and token that it stood for. If not,
+    /// the node's tokens are left undecided.
     #[inline]
     fn is_sure(&mut self, node: &TrieNode) -> bool {
         let is_unsure = std::mem::take(&mut self.cx.is_unsure);
@@ -130,7 +142,7 @@ impl JsonWalker<'_, '_> {
         if node.has_only_digits {
             return;
         }
-        // The number ends the same way whatever ends it.
+        // The state after the number is the same whichever byte ends it, so it is found once.
         let mut ended = None;
         for (byte, child) in self.tries.edges(node) {
             let next = match byte {

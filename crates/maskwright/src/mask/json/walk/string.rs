@@ -1,6 +1,18 @@
-//! In a string, each strand's plan decides the tokens that leave the path of every word and every
-//! taken string. Those tokens all close the string to the same effect, so one guess stands for them.
-//! The few tokens that stay on such a path are then walked for real, and overrule the plans.
+//! The part of a JSON walk that is inside a string.
+//!
+//! The lexeme mask of each live rule says which tokens stay inside and which close the string.
+//! Nearly all the closing ones leave the automaton in the same state, so it is closed once, with a
+//! wildcard for its text, and only what follows the quote is walked.
+//!
+//! That is wrong for *listed* strings, whose exact text matters: an object's named keys, an enum's
+//! values, and strings that an earlier key or item excludes. The few tokens that spell a prefix of
+//! one are walked for real, and override the lexeme masks.
+//!
+//! ```text
+//! in a key, where `id` is named and other keys are free:
+//!     foo  bar":   decided by the lexeme mask and the wildcard
+//!     id":         walked, since the value of `id` has a rule of its own
+//! ```
 
 use super::{ClosingFilter, JsonWalker};
 use crate::json::automaton::{ListedStrings, LiveRule, State, StringCursor, StringReader};
@@ -9,24 +21,24 @@ use crate::mask::lexeme_mask::EntryPoint;
 use crate::mask::state_mask::LengthLimit;
 use crate::mask::tables::{StringEntryId, TrieNode, TrieNodeId};
 
-/// From this many words on, their tokens are listed once.
+/// Past this many words, the tokens that start them are cached as `WordPrefixes`.
 const MANY_WORDS: usize = 48;
 
-/// What a plan costs beyond the trie nodes that it tries.
+/// What a lexeme mask costs beyond the trie nodes that it tries.
 const LEXEME_MASK_WORK: u64 = 1000;
 
-/// A string whose watched paths are being walked.
-struct Watched<'s> {
+/// The string that the walk is in.
+struct OpenString<'s> {
     state: &'s State,
     reader: &'s StringReader,
     listed: ListedStrings,
 }
 
-/// What became of the tokens that have no quote and no escape.
+/// How the tokens with no quote and no escape get into the mask.
 #[derive(Clone, Copy, PartialEq)]
 enum PlainTokens {
-    Listed,
-    Unlisted,
+    InPrefixes,
+    Walked,
 }
 
 impl JsonWalker<'_, '_> {
@@ -52,14 +64,14 @@ impl JsonWalker<'_, '_> {
         let many = reader.allowed_words().filter(|_| {
             is_at_start && !listed.has_rules && reader.words(self.cx.automaton).len() > MANY_WORDS
         });
-        let string = &Watched { state, reader, listed };
+        let string = &OpenString { state, reader, listed };
         if let Some(prefixes) =
             many.and_then(|(list, _)| self.lexeme_masks.prefixes(self.cx.automaton, list))
         {
             self.state_mask.prefixes = Some(prefixes);
-            self.walk_words(node, string, cursor.word_range(), PlainTokens::Listed);
+            self.walk_words(node, string, cursor.word_range(), PlainTokens::InPrefixes);
         } else if listed.words || listed.excluded {
-            self.walk_watched(node, string, cursor);
+            self.walk_listed(node, string, cursor);
         }
     }
 
@@ -105,44 +117,45 @@ impl JsonWalker<'_, '_> {
         self.state_mask.lexeme_masks.push((mask, LengthLimit::OfRule(live.rule)));
     }
 
-    fn walk_watched(&mut self, node: &TrieNode, string: &Watched, cursor: &StringCursor) {
-        let Watched { reader, listed, .. } = *string;
+    fn walk_listed(&mut self, node: &TrieNode, string: &OpenString, cursor: &StringCursor) {
+        let OpenString { reader, listed, .. } = *string;
         if cursor.partial != PartialChar::None {
             let needs_hex = cursor.partial == PartialChar::ESCAPE
                 && !listed.has_rules
                 && !reader.words(self.cx.automaton).has_escaped;
             let edges = self.tries.edges(node).filter(|&(byte, _)| !needs_hex || byte == b'u');
-            return edges.for_each(|(byte, child)| self.step_watched(child, byte, string, cursor));
+            return edges.for_each(|(byte, child)| self.step_listed(child, byte, string, cursor));
         }
         if !listed.has_rules {
-            return self.walk_words(node, string, cursor.word_range(), PlainTokens::Unlisted);
+            return self.walk_words(node, string, cursor.word_range(), PlainTokens::Walked);
         }
         let bytes = self.tries.child_bytes(node);
         for (byte, is_below) in [(b'"', node.has_quote), (b'\\', node.has_backslash)] {
             if is_below && let Some(child) = self.tries.child(node, byte) {
-                self.step_watched(child, byte, string, cursor);
+                self.step_listed(child, byte, string, cursor);
             }
         }
         // Both sides are sorted, so each can leap to the other's next byte.
         let mut index = 0;
         while let Some(&least) = bytes.get(index)
-            && let Some(watched) = reader.next_listed_byte(cursor, listed, least, self.cx.automaton)
+            && let Some(wanted) = reader.next_listed_byte(cursor, listed, least, self.cx.automaton)
         {
-            index += bytes[index..].partition_point(|&byte| byte < watched);
-            if bytes.get(index) == Some(&watched) {
-                if !matches!(watched, b'"' | b'\\') {
-                    self.step_watched(node.nth_child(index), watched, string, cursor);
+            index += bytes[index..].partition_point(|&byte| byte < wanted);
+            if bytes.get(index) == Some(&wanted) {
+                if !matches!(wanted, b'"' | b'\\') {
+                    self.step_listed(node.nth_child(index), wanted, string, cursor);
                 }
                 index += 1;
             }
         }
     }
 
-    /// Where there are only words, a token's bytes are compared with theirs, with no cursor.
+    /// Where the string can only be one of some words, a token's bytes are compared with theirs
+    /// directly, which is quicker than stepping a cursor.
     fn walk_words(
         &mut self,
         node: &TrieNode,
-        string: &Watched,
+        string: &OpenString,
         range: WordRange,
         plain: PlainTokens,
     ) {
@@ -152,7 +165,7 @@ impl JsonWalker<'_, '_> {
                 && let Some(child) = self.tries.child(node, byte)
                 && let Some(cursor) = reader.cursor_at(range, automaton)
             {
-                self.step_watched(child, byte, string, &cursor);
+                self.step_listed(child, byte, string, &cursor);
             }
         }
         for (byte, range) in reader.branches(range, automaton) {
@@ -160,10 +173,10 @@ impl JsonWalker<'_, '_> {
                 && let Some(child) = self.tries.child(node, byte)
             {
                 let child = self.tries.node(child);
-                let is_listed =
-                    plain == PlainTokens::Listed && !child.has_quote && !child.has_backslash;
+                let is_done =
+                    plain == PlainTokens::InPrefixes && !child.has_quote && !child.has_backslash;
                 self.allow(child.own());
-                if child.height > 0 && !is_listed {
+                if child.height > 0 && !is_done {
                     self.walk_words(child, string, range, plain);
                 }
             }
@@ -171,14 +184,14 @@ impl JsonWalker<'_, '_> {
     }
 
     #[inline]
-    fn step_watched(
+    fn step_listed(
         &mut self,
         child: TrieNodeId,
         byte: u8,
-        string: &Watched,
+        string: &OpenString,
         cursor: &StringCursor,
     ) {
-        let Watched { state, reader, listed } = *string;
+        let OpenString { state, reader, listed } = *string;
         let node = self.tries.node(child);
         match cursor.partial.push(byte) {
             Decoded::Invalid => {}
@@ -198,13 +211,13 @@ impl JsonWalker<'_, '_> {
                     self.allow(node.own());
                 }
                 if node.height > 0 && reader.is_listed_prefix(&next, listed) {
-                    self.walk_watched(node, string, &next);
+                    self.walk_listed(node, string, &next);
                 }
             }
         }
     }
 
-    /// Takes back what the plans allowed at and below a node.
+    /// Forbids again what the lexeme masks allowed at and below a node.
     #[inline]
     fn overrule(&mut self, node: &TrieNode, listed: ListedStrings) {
         if listed.has_rules {
