@@ -1,7 +1,7 @@
 //! The [`StateMask`]s of one grammar, by a key that holds as much of a state as one token can tell.
 //!
 //! ```text
-//! {"name":"Al  and  {"name":"Bob   ->   one key, and one entry
+//! {"name":"Al  and  {"name":"Bob   ->   one key, if the length is not limited
 //! ```
 //!
 //! A memo is a tree on the bits of the key's hash. It only grows, and is read without a lock or an

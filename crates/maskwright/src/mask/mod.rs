@@ -7,7 +7,7 @@
 //! | Layer | Built once for | Says |
 //! |---|---|---|
 //! | token [`tables`] | a vocabulary | what the tokens spell, as tries and masks |
-//! | [`lexeme_mask`] | a pattern's state | which tokens stay inside the lexeme, and which leave it |
+//! | [`lexeme_mask`] | a pattern's state | which tokens stay inside it, and which leave |
 //! | [`state_mask`] | a grammar's state | which lexeme masks apply, and which tokens may leave |
 //!
 //! A state mask is then written to the caller's buffer, and [`logits`] applies that to the model's
@@ -26,7 +26,7 @@
 //!    and a second trie of what follows the closing quote in the four that have one.
 //! 2. The lexeme mask is that of a string with no pattern and some limit on its length. Tokens 2,
 //!    4, 5, 6 and 9 stay inside. Tokens 1, 3, 7 and 8 close the string. No schema is involved yet.
-//! 3. [`json`] writes the state's key and looks it up in the grammar's [`memo`]. On a miss it closes
+//! 3. [`json`] writes the state's key and looks it up in the [`memo`]. On a miss it closes
 //!    the string once, and steps the real automaton through the second trie:
 //!
 //!    ```text
@@ -130,8 +130,8 @@ impl Masker {
         (&self.tables.tries, self.tables.raw_root)
     }
 
-    /// If the text below a node of that trie is whole characters that JSON does not escape: a bit for
-    /// each ASCII one, and whether there are others.
+    /// If the text below a node of that trie is whole characters that JSON does not escape: a bit
+    /// for each ASCII one, and whether there are others.
     #[inline]
     pub fn plain_chars_below(&self, node: TrieNodeId) -> Option<(u128, bool)> {
         let below = self.tables.chars_below[node.index()];

@@ -78,8 +78,8 @@ impl Weigh for TokenMask {
     }
 }
 
-/// A mask being written. It starts empty, but the buffer is not cleared until it must be: most masks
-/// begin with a copy of a stored one, which overwrites every word anyway.
+/// A mask being written. It starts empty, but the buffer is not cleared until it must be: most
+/// masks begin with a copy of a stored one, which overwrites every word anyway.
 pub struct MaskWriter<'a> {
     words: &'a mut [u32],
     /// Whether the words still hold what the caller left there.

@@ -9,11 +9,11 @@ const MOST_LINES: usize = 100;
 const MOST_BYTES_PER_TOKEN: usize = 60;
 
 impl GrammarMatcher {
-    /// The [next mask](Self::fill_next_token_bitmask) as text, for debugging. The format may change.
+    /// The [next mask](Self::fill_next_token_bitmask) as text for people. Its format may change.
     ///
-    /// It lists the first 100 allowed tokens by id, and then the parts of the state's mask, each with
-    /// its number of tokens. Stop tokens, a token budget and limits on whitespace are applied after
-    /// those parts, and a JSON value inside a grammar has parts of its own, which are not shown.
+    /// It lists the first 100 allowed tokens by id, and then the parts of the state's mask with how
+    /// many tokens each has. Stop tokens, a budget and limits on whitespace apply after those
+    /// parts. A JSON value inside a grammar has parts of its own, which are not shown.
     ///
     /// ```
     /// use maskwright::{GrammarCompiler, GrammarMatcher, JsonOptions, Vocabulary};

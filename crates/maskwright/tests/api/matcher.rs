@@ -1,6 +1,6 @@
 //! Steps, rollbacks, forks, stop tokens, buffers and threads.
 
-use maskwright::{GrammarMatcher, MatchError};
+use maskwright::{Constraint, GrammarCompiler, GrammarMatcher, MatchError, Vocabulary};
 
 use crate::support::*;
 
@@ -198,4 +198,19 @@ fn threads_share_a_compiler_and_pass_matchers() {
         assert_eq!(mask.contains(&token("b")), number % 3 > 0);
         assert_eq!(allowed(&mut matcher), mask);
     }
+}
+
+#[test]
+fn a_dumped_mask_is_escaped_and_bounded() {
+    let odd = [b"<eos>".to_vec(), b"\n".to_vec(), b"\xc3".to_vec(), vec![b'x'; 70]];
+    let numbers = (0..200).map(|number| number.to_string().into_bytes());
+    let vocabulary = Vocabulary::builder(odd.into_iter().chain(numbers).collect());
+    let compiler = GrammarCompiler::new(vocabulary.stop_tokens([0]).build().unwrap());
+    let grammar = compiler.compile(&Constraint::regex(r"(?s:.)+")).unwrap();
+    let dump = GrammarMatcher::new(&grammar).dump_mask().unwrap();
+    let lines = Vec::from_iter(dump.lines());
+    let long = format!("  3 {:?}...", "x".repeat(60));
+    assert_eq!(lines[..4], ["allowed tokens: 203 of 204", r#"  1 "\n""#, r#"  2 b"\xc3""#, &long]);
+    let rest = ["  and 103 more", "made of:", "  lexeme mask, before any length limit: 203"];
+    assert_eq!(lines[101..], rest);
 }

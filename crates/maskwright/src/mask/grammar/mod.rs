@@ -6,8 +6,9 @@
 //! states.
 //!
 //! ```text
-//! root ::= [a-z]+ "=" [0-9]+     after `x`:   `yz` stays in [a-z]+
-//!                                             `y=1` leaves it at the node `y`, and "=" at `y=`
+//! the terminals [a-z]+, "=" and [0-9]+ in a row, after `x`:
+//!     `yz`    stays in the first
+//!     `y=1`   leaves the first at the node `y`, and the second at `y=`
 //! ```
 
 mod walk;
