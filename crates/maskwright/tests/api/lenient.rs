@@ -139,6 +139,8 @@ fn a_wrapper_is_not_any_value() {
         ("{'type':'function','function':{'name':'a'}}", "/function"),
         ("{'name':'a','parameters':{},'required':['n']}", "/parameters"),
         ("{'type':'object','inputSchema':{}}", "/inputSchema"),
+        ("{'guided_decoding':{'json':{'type':'null'}}}", "/guided_decoding"),
+        ("{'structural_tag':{'format':{'type':'any_text'}}}", "/structural_tag"),
         ("{'name':'now','description':'The time'}", "/name"),
     ] {
         let error = refusal(&json(schema), &JsonOptions::default());

@@ -23,7 +23,7 @@ const WRAPPING_FIELDS: &[&str] = &[
     "response_schema", "response_json_schema", "generation_config", "config", "sampling_params",
     "extra_body", "guided_json", "guided_choice", "structured_outputs", "json", "choice",
     "function", "functions", "function_declarations", "tools", "parameters", "input_schema",
-    "parameters_json_schema",
+    "parameters_json_schema", "guided_decoding", "structural_tag",
 ];
 
 pub fn refuse(root: Value) -> Result<()> {
