@@ -12,6 +12,7 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
+    architecture "docs/architecture.md"
     budget "docs/budget.md"
     explanations "docs/explanations.md"
     grammars "docs/grammars.md"

@@ -35,7 +35,7 @@ struct Walk<'a, 'f> {
 /// Where the walk took a stand-in for the text of a string: the last class that had the real text,
 /// and the length of the path there.
 #[derive(Clone, Copy)]
-struct Origin {
+struct RealText {
     class: ClassId,
     depth: usize,
 }
@@ -80,14 +80,14 @@ impl Overruns {
 }
 
 impl Walk<'_, '_> {
-    fn visit(&mut self, id: TrieNodeId, class: ClassId, origin: Option<Origin>) {
+    fn visit(&mut self, id: TrieNodeId, class: ClassId, origin: Option<RealText>) {
         let node = self.tries.node(id);
         if self.masker.plain_chars_below(id).is_some_and(|it| self.classes[class].stays_on(it)) {
             return self.judge(self.tries.tokens(node.all()), self.classes[class].cost);
         }
         self.judge(self.tries.tokens(node.own()), self.classes[class].cost);
         let keeps_text = self.classes[class].apart.as_ref().is_some_and(|it| !it.texts.is_empty());
-        let here = keeps_text.then_some(Origin { class, depth: self.path.len() });
+        let here = keeps_text.then_some(RealText { class, depth: self.path.len() });
         for (byte, child) in self.tries.edges(node) {
             self.path.push(byte);
             match self.classes[class].like_after(byte) {
@@ -101,7 +101,7 @@ impl Walk<'_, '_> {
     }
 
     #[inline]
-    fn follow(&mut self, from: ClassId, byte: u8, child: TrieNodeId, origin: Option<Origin>) {
+    fn follow(&mut self, from: ClassId, byte: u8, child: TrieNodeId, origin: Option<RealText>) {
         let (node, class) = (self.tries.node(child), &self.classes[from]);
         let mut bound = class.ceiling(byte, node);
         // The reserve is worth working out only where it may save a real step.
@@ -125,7 +125,7 @@ impl Walk<'_, '_> {
 
     /// Whether `class`, which has a stand-in, ends as it would with the real text. It may not if it
     /// is in a later string that is compared, or if its completion writes that very text.
-    fn stands_in(&self, class: ClassId, origin: Origin) -> bool {
+    fn stands_in(&self, class: ClassId, origin: RealText) -> bool {
         let (class, real) = (&self.classes[class], &self.classes[origin.class]);
         // An escape may not be the usual spelling, so only what comes before it is known.
         let added = self.path[origin.depth..].iter().take_while(|&&byte| byte != b'\\');

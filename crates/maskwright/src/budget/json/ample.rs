@@ -10,21 +10,21 @@ const DIFFERING_LEVELS: usize = 4;
 
 impl Costs {
     /// These costs with room for unique items, which cannot all be the shortest one. An item may need
-    /// every key, or as many items of its own as it has rivals. `None` if no items are unique.
+    /// every key, or as many items of its own as it has earlier ones to differ from. `None` if no items are unique.
     pub(super) fn ample(
         &self,
         automaton: &Automaton,
         fuel: &mut Fuel,
     ) -> Result<Option<Self>, OutOfFuel> {
         let unique = automaton.arrays.iter().filter(|rule| rule.repeats == Repeats::Forbidden);
-        let Some(rivals) = unique.map(|rule| rule.length.min.saturating_add(1)).max() else {
+        let Some(earlier) = unique.map(|rule| rule.length.min.saturating_add(1)).max() else {
             return Ok(None);
         };
         let mut ample = self.clone();
         for _ in 0..DIFFERING_LEVELS {
             fuel.spend(automaton.memory() / 8)?;
             let nodes = (0..self.least.len()).map(NodeId::new);
-            ample.to_differ = nodes.map(|node| ample.fullest(node, rivals, automaton)).collect();
+            ample.to_differ = nodes.map(|node| ample.fullest(node, earlier, automaton)).collect();
         }
         for node in self.shortest_first() {
             if let Pick::Container { is_object, rule } = self.pick(node) {
@@ -36,7 +36,7 @@ impl Costs {
         Ok(Some(ample))
     }
 
-    fn fullest(&self, node: NodeId, rivals: u64, automaton: &Automaton) -> u64 {
+    fn fullest(&self, node: NodeId, earlier: u64, automaton: &Automaton) -> u64 {
         let scalar = self.longest_scalar(node).saturating_add(TO_DIFFER);
         let is_endless = |&rule: &RuleId| automaton.string(rule).is_endless;
         if automaton.node(node).strings.iter().any(is_endless)
@@ -51,11 +51,11 @@ impl Costs {
                         (1, self.key(rule, slot, automaton))
                     }
                     Container::Object(rule) => {
-                        (rivals.max(rule.size.min), self.longest_key(rule, slot, automaton))
+                        (earlier.max(rule.size.min), self.longest_key(rule, slot, automaton))
                     }
                     Container::Array(rule) if (slot as u64) < rule.prefix_len() => (1, 0),
                     Container::Array(rule) => {
-                        (rule.length.min.saturating_add(rivals).min(rule.length.max), 0)
+                        (rule.length.min.saturating_add(earlier).min(rule.length.max), 0)
                     }
                 };
                 let value = self.to_differ(choice.node).max(self.least(choice.node));
@@ -74,7 +74,7 @@ impl Costs {
     }
 
     /// How many bytes one earlier key or item can add to a completion, by being what it would write.
-    pub(super) fn for_each_rival(&self, automaton: &Automaton) -> u64 {
+    pub(super) fn for_each_earlier(&self, automaton: &Automaton) -> u64 {
         let of_string = |&rule: &RuleId| self.longest_completion(rule).saturating_add(1);
         let of_keys = automaton.objects.iter().flat_map(|rule| {
             rule.classes.iter().map(|class| of_string(class).saturating_mul(rule.size.min.max(1)))

@@ -19,7 +19,7 @@ pub const REST_OF_CHAR: u64 = 11;
 pub struct Reserve {
     by_depth: Vec<u64>,
     for_each_deeper: u64,
-    for_each_rival: u64,
+    for_each_earlier: u64,
     /// For a layout with whitespace, its indent and how many levels a completion may open.
     layout: Option<(u64, u64)>,
 }
@@ -31,7 +31,7 @@ impl Reserve {
             Whitespace::Indent(indent) => Some((indent.into(), costs.tallest(automaton))),
             _ => None,
         };
-        let for_each_rival = costs.for_each_rival(automaton);
+        let for_each_earlier = costs.for_each_earlier(automaton);
         let ample = costs.ample(automaton, fuel)?;
         let costs = ample.as_ref().unwrap_or(costs);
         let nodes = || automaton.node_ids();
@@ -69,7 +69,7 @@ impl Reserve {
             most = deeper;
             by_depth.push(most[automaton.root.index()]);
         }
-        Ok(Self { by_depth, for_each_deeper, for_each_rival, layout })
+        Ok(Self { by_depth, for_each_deeper, for_each_earlier, layout })
     }
 
     /// Raises this bound so that it also holds where `other` does.
@@ -79,7 +79,7 @@ impl Reserve {
         *self = Self {
             by_depth: depths.map(|depth| self.at(depth).max(other.at(depth))).collect(),
             for_each_deeper: self.for_each_deeper.max(other.for_each_deeper),
-            for_each_rival: self.for_each_rival.max(other.for_each_rival),
+            for_each_earlier: self.for_each_earlier.max(other.for_each_earlier),
             layout: layouts.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1))),
         };
     }
@@ -90,11 +90,11 @@ impl Reserve {
     pub fn tokens(&self, state: Option<&State>, outside: u64, stride: Stride) -> u64 {
         let (depth, spaces) = (state.map_or(0, State::depth) + stride.opens, stride.spaces);
         let mut bytes = self.at(depth as usize).saturating_add(outside);
-        if self.for_each_rival > 0 {
+        if self.for_each_earlier > 0 {
             let top = state.and_then(|state| state.frame.as_deref());
             let frames = std::iter::successors(top, |frame| frame.parent.as_deref());
-            let rivals = frames.map(|frame| frame.earlier.len() as u64).sum::<u64>() + 1;
-            bytes = bytes.saturating_add(self.for_each_rival.saturating_mul(rivals));
+            let earlier = frames.map(|frame| frame.earlier.len() as u64).sum::<u64>() + 1;
+            bytes = bytes.saturating_add(self.for_each_earlier.saturating_mul(earlier));
         }
         // Under a layout, any byte may start a line.
         let for_each_byte = self.layout.map_or(1, |(indent, tallest)| {

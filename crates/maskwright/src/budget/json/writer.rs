@@ -11,7 +11,7 @@ use crate::support::Fuel;
 
 /// The work that one byte of a completion may take, on average.
 const WORK_PER_BYTE: u64 = 40;
-const WORK_OF_A_RIVAL: usize = 16;
+const EARLIER_ITEM_WORK: usize = 16;
 
 /// Completions meet within their first few values, so later tails are not kept.
 const KEPT_TAILS: usize = 4;
@@ -151,8 +151,8 @@ impl<'a> Writer<'a> {
         let planned = match self.state.frame.clone() {
             Some(frame) => {
                 // Each try at a unique item goes through the earlier ones.
-                let rivals = if frame.is_object { 0 } else { frame.earlier.len() };
-                self.fuel.spend(WORK_OF_A_RIVAL * rivals).ok()?;
+                let earlier = if frame.is_object { 0 } else { frame.earlier.len() };
+                self.fuel.spend(EARLIER_ITEM_WORK * earlier).ok()?;
                 self.cheapest(&frame, |closer, alternative, fuel| {
                     closer.value(&alternative.registers, alternative.slot.index(), fuel).ok()?
                 })
@@ -260,8 +260,8 @@ impl<'a> Writer<'a> {
             && let Some(layout) = self.state.layout_position(self.cx.automaton)
             && !layout.allows(byte)
         {
-            let blank = layout.next_whitespace()?;
-            self.state.push(blank, &mut self.cx).then(|| self.text.push(blank))?;
+            let space = layout.next_whitespace()?;
+            self.state.push(space, &mut self.cx).then(|| self.text.push(space))?;
         }
         Some(())
     }

@@ -14,7 +14,7 @@ use crate::vocabulary::without_leading_space;
 /// A decoder, reduced to what it does to one token.
 pub(super) struct Spelling<'a> {
     rewrites: Vec<Rewrite<'a>>,
-    alphabet: Alphabet,
+    alphabet: TokenAlphabet,
     /// Whether one leading space is taken off the joined text.
     strips_space: bool,
 }
@@ -29,7 +29,7 @@ enum Rewrite<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Alphabet {
+enum TokenAlphabet {
     /// Tokens are text.
     Text,
     /// Tokens are text, but `<0xNN>` is one byte.
@@ -40,17 +40,17 @@ enum Alphabet {
 
 impl<'a> Spelling<'a> {
     pub(super) const BYTE_LEVEL: Self =
-        Self { rewrites: Vec::new(), alphabet: Alphabet::ByteLevel, strips_space: false };
+        Self { rewrites: Vec::new(), alphabet: TokenAlphabet::ByteLevel, strips_space: false };
 
     pub(super) fn of(decoder: Option<&'a Decoder>) -> Result<Self, VocabularyError> {
         let decoder = decoder.ok_or_else(|| unsupported("it has no decoder"))?;
         let mut rewrites = Vec::new();
-        let mut alphabet = Alphabet::Text;
+        let mut alphabet = TokenAlphabet::Text;
         let (mut fused, mut stripped) = (false, 0_usize);
         let mut steps = vec![decoder];
         while let Some(step) = steps.pop() {
             // Once tokens are joined, a step could match across two of them.
-            let apart = !fused && alphabet == Alphabet::Text;
+            let apart = !fused && alphabet == TokenAlphabet::Text;
             match step {
                 Decoder::Sequence(members) => steps.extend(members.iter().rev()),
                 Decoder::Replace(replace) if apart => rewrites.push(Rewrite::Replace(replace)),
@@ -60,8 +60,8 @@ impl<'a> Spelling<'a> {
                         is_dropped_first: metaspace.prepend_scheme != PrependScheme::Never,
                     });
                 }
-                Decoder::ByteFallback(_) if apart => alphabet = Alphabet::ByteFallback,
-                Decoder::ByteLevel(_) if apart => (alphabet, fused) = (Alphabet::ByteLevel, true),
+                Decoder::ByteFallback(_) if apart => alphabet = TokenAlphabet::ByteFallback,
+                Decoder::ByteLevel(_) if apart => (alphabet, fused) = (TokenAlphabet::ByteLevel, true),
                 Decoder::Fuse(_) => fused = true,
                 Decoder::Strip(strip)
                     if fused
@@ -82,11 +82,11 @@ impl<'a> Spelling<'a> {
     }
 
     pub(super) fn is_byte_level(&self) -> bool {
-        self.alphabet == Alphabet::ByteLevel
+        self.alphabet == TokenAlphabet::ByteLevel
     }
 
     pub(super) fn has_byte_tokens(&self) -> bool {
-        self.alphabet == Alphabet::ByteFallback
+        self.alphabet == TokenAlphabet::ByteFallback
     }
 
     /// The token's bytes, at the start of a text or later.
@@ -101,9 +101,9 @@ impl<'a> Spelling<'a> {
             };
         }
         let bytes = match self.alphabet {
-            Alphabet::Text => None,
-            Alphabet::ByteFallback => fallback_byte(&token).map(|byte| vec![byte]),
-            Alphabet::ByteLevel => token.chars().map(byte_level_byte).collect(),
+            TokenAlphabet::Text => None,
+            TokenAlphabet::ByteFallback => fallback_byte(&token).map(|byte| vec![byte]),
+            TokenAlphabet::ByteLevel => token.chars().map(byte_level_byte).collect(),
         };
         let bytes = bytes.unwrap_or_else(|| token.into_bytes());
         Ok(if is_first && self.strips_space { without_leading_space(&bytes).into() } else { bytes })
