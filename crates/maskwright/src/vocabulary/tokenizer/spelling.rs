@@ -61,7 +61,9 @@ impl<'a> Spelling<'a> {
                     });
                 }
                 Decoder::ByteFallback(_) if apart => alphabet = TokenAlphabet::ByteFallback,
-                Decoder::ByteLevel(_) if apart => (alphabet, fused) = (TokenAlphabet::ByteLevel, true),
+                Decoder::ByteLevel(_) if apart => {
+                    (alphabet, fused) = (TokenAlphabet::ByteLevel, true)
+                }
                 Decoder::Fuse(_) => fused = true,
                 Decoder::Strip(strip)
                     if fused
