@@ -22,12 +22,12 @@ const CLASS_WORK: u64 = 50;
 pub type ClassId = u32;
 
 /// What like positions share.
-pub type Key = Vec<u64>;
+pub type ClassKey = Vec<u64>;
 
 pub struct Classes<'a, 'f> {
     pub finder: &'f mut CompletionFinder<'a>,
     classes: Vec<Class>,
-    shared: FxHashMap<Key, ClassId>,
+    shared: FxHashMap<ClassKey, ClassId>,
     /// The ends of terminals whose next set is paid for. The parse keeps their sets' numbers alive.
     paid: FxHashMap<Vec<(u64, TerminalId)>, Parse>,
     predictions: Predictions,
@@ -242,12 +242,12 @@ impl Class {
 }
 
 /// The key of the position's class, if it shares one. It lasts as long as the position.
-pub fn shared_key(position: &Position) -> Option<Key> {
+pub fn shared_key(position: &Position) -> Option<ClassKey> {
     let (key, _) = likeness(position)?;
     (!stands_apart(position, false)).then_some(key)
 }
 
-fn likeness(position: &Position) -> Option<(Key, Position)> {
+fn likeness(position: &Position) -> Option<(ClassKey, Position)> {
     let mut key = Vec::with_capacity(8);
     let like = match position {
         Position::Json(automaton, state) => {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::classes::{ClassId, Classes, Key, NONE, shared_key};
+use super::classes::{ClassId, ClassKey, Classes, NONE, shared_key};
 use super::finder::{CompletionFinder, Whole};
 use crate::machine::Position;
 use crate::mask::{Masker, Stride, TokenMask, TrieNode, TrieNodeId, Tries};
@@ -17,7 +17,7 @@ pub struct Overruns {
     /// The limits for which the same tokens fit.
     limits: Range<u64>,
     /// The key of the positions that it holds for, and one of them, which keeps the key valid.
-    valid_for: Option<(Key, Position)>,
+    valid_for: Option<(ClassKey, Position)>,
 }
 
 struct Walk<'a, 'f> {
@@ -74,7 +74,7 @@ impl Overruns {
 
     /// Whether a new search would find the same tokens.
     pub fn holds(&self, position: &Position, limit: u64) -> bool {
-        let is_like = |(key, _): &(Key, _)| shared_key(position).as_ref() == Some(key);
+        let is_like = |(key, _): &(ClassKey, _)| shared_key(position).as_ref() == Some(key);
         self.limits.contains(&limit) && self.valid_for.as_ref().is_some_and(is_like)
     }
 }

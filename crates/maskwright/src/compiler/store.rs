@@ -17,15 +17,15 @@ const LARGEST_KEY: usize = 64 << 20;
 type Outcome = Result<CompiledGrammar>;
 
 pub struct Store {
-    cache: Cache<Key, CompiledGrammar>,
-    flights: Flights<Key, Outcome>,
+    cache: Cache<HashedConstraint, CompiledGrammar>,
+    flights: Flights<HashedConstraint, Outcome>,
     hasher: DefaultHashBuilder,
     counts: Counts,
 }
 
 /// The text is hashed once, and under no lock.
 #[derive(Clone, PartialEq, Eq)]
-struct Key {
+struct HashedConstraint {
     hash: u64,
     constraint: Constraint,
 }
@@ -55,7 +55,10 @@ impl Store {
             self.counts.miss();
             return build().and_then(warmed);
         }
-        let key = Key { hash: self.hasher.hash_one(constraint), constraint: constraint.clone() };
+        let key = HashedConstraint {
+            hash: self.hasher.hash_one(constraint),
+            constraint: constraint.clone(),
+        };
         let mut lead = None;
         // A new leader looks again, since the last one may have finished just before it joined.
         let lead = loop {
@@ -89,13 +92,13 @@ impl Store {
     }
 }
 
-impl Hash for Key {
+impl Hash for HashedConstraint {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.hash.hash(state);
     }
 }
 
-impl Weigh for Key {
+impl Weigh for HashedConstraint {
     fn bytes(&self) -> usize {
         self.constraint.bytes()
     }

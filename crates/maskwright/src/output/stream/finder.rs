@@ -2,7 +2,7 @@
 //!
 //! A grammar may leave that open for a while: `12` could be a JSON number, or the start of `12%`.
 //! So the text is parsed again, with the parser's threads kept apart by where they saw JSON begin
-//! and end. Each such group is a [`Candidate`], and events are certain when only one is left.
+//! and end. Each such group is a [`Hypothesis`], and events are certain when only one is left.
 
 use std::mem::{swap, take};
 use std::sync::Arc;
@@ -15,8 +15,8 @@ use crate::machine::Machine;
 use crate::support::Weigh;
 use crate::vocabulary::Vocabulary;
 
-/// What a candidate costs in fuel. It has threads and events of its own.
-const CANDIDATE_WORK: u64 = 5000;
+/// What a hypothesis costs in fuel. It has threads and events of its own.
+const HYPOTHESIS_WORK: u64 = 5000;
 
 /// Reads an output step by step.
 #[derive(Clone)]
@@ -25,20 +25,20 @@ pub struct JsonFinder {
     pub certain: Log,
     /// How many bytes were read.
     pub offset: usize,
-    candidates: Candidates,
+    hypotheses: Hypotheses,
 }
 
 #[derive(Clone)]
-enum Candidates {
+enum Hypotheses {
     /// The constraint is one JSON value.
     Lone(Scanner),
     /// Never empty. JSON that begins earlier comes first, and then JSON that is longer.
-    Grammar(Arc<Parser>, Vec<Candidate>),
+    Grammar(Arc<Parser>, Vec<Hypothesis>),
 }
 
 /// Threads that agree on all JSON so far. Either all of them are inside a document, or none is.
 #[derive(Clone)]
-struct Candidate {
+struct Hypothesis {
     parse: Parse,
     scanner: Scanner,
 }
@@ -46,25 +46,25 @@ struct Candidate {
 impl JsonFinder {
     pub fn new(machine: &Machine) -> Self {
         let mut scanner = Scanner::default();
-        let candidates = match machine {
-            Machine::Grammar(parser) => Candidates::Grammar(
+        let hypotheses = match machine {
+            Machine::Grammar(parser) => Hypotheses::Grammar(
                 parser.clone(),
-                vec![Candidate { parse: Parse::start(parser), scanner }],
+                vec![Hypothesis { parse: Parse::start(parser), scanner }],
             ),
             _ => {
                 scanner.open_document(None);
-                Candidates::Lone(scanner)
+                Hypotheses::Lone(scanner)
             }
         };
-        Self { certain: Log::default(), offset: 0, candidates }
+        Self { certain: Log::default(), offset: 0, hypotheses }
     }
 
     pub fn read_bytes(&mut self, bytes: &[u8]) -> Result<(), Limit> {
-        match &mut self.candidates {
-            Candidates::Grammar(parser, candidates) => {
-                *candidates = after_bytes(take(candidates), bytes, self.offset, parser)?;
+        match &mut self.hypotheses {
+            Hypotheses::Grammar(parser, hypotheses) => {
+                *hypotheses = after_bytes(take(hypotheses), bytes, self.offset, parser)?;
             }
-            Candidates::Lone(scanner) => {
+            Hypotheses::Lone(scanner) => {
                 (self.offset..).zip(bytes).for_each(|(offset, &byte)| scanner.push(byte, offset));
             }
         }
@@ -81,19 +81,19 @@ impl JsonFinder {
         vocabulary: &Vocabulary,
     ) -> Result<(), Limit> {
         let bytes = vocabulary.bytes_in_output(token, is_first);
-        let Candidates::Grammar(parser, candidates) = &mut self.candidates else {
+        let Hypotheses::Grammar(parser, hypotheses) = &mut self.hypotheses else {
             return self.read_bytes(bytes);
         };
-        for candidate in take(candidates) {
+        for hypothesis in take(hypotheses) {
             let text = vocabulary.text_in_output(token, is_first);
-            candidates.extend(candidate.after_token(token, text, is_stop, self.offset, parser)?);
-            check_count(candidates, parser)?;
+            hypotheses.extend(hypothesis.after_token(token, text, is_stop, self.offset, parser)?);
+            check_count(hypotheses, parser)?;
         }
         self.end_step(bytes.len());
         Ok(())
     }
 
-    /// Reads the token that stops the output. Of the candidates that are complete, the first counts.
+    /// Reads the token that stops the output. Of the hypotheses that are complete, the first counts.
     pub fn read_stop(
         &mut self,
         token: u32,
@@ -109,26 +109,26 @@ impl JsonFinder {
         Ok(())
     }
 
-    /// The scanner of the first candidate that may stop here.
+    /// The scanner of the first hypothesis that may stop here.
     fn complete(&mut self) -> Option<&mut Scanner> {
-        match &mut self.candidates {
-            Candidates::Grammar(parser, candidates) => candidates
+        match &mut self.hypotheses {
+            Hypotheses::Grammar(parser, hypotheses) => hypotheses
                 .iter_mut()
-                .find(|candidate| candidate.parse.can_stop(parser))
-                .map(|candidate| &mut candidate.scanner),
-            Candidates::Lone(scanner) => Some(scanner),
+                .find(|hypothesis| hypothesis.parse.can_stop(parser))
+                .map(|hypothesis| &mut hypothesis.scanner),
+            Hypotheses::Lone(scanner) => Some(scanner),
         }
     }
 
-    /// Tells how values have grown, which is certain if one candidate is left.
+    /// Tells how values have grown, which is certain if one hypothesis is left.
     fn end_step(&mut self, bytes: usize) {
         self.offset += bytes;
-        let only = match &mut self.candidates {
-            Candidates::Lone(scanner) => scanner,
-            Candidates::Grammar(_, candidates) => match &mut candidates[..] {
+        let only = match &mut self.hypotheses {
+            Hypotheses::Lone(scanner) => scanner,
+            Hypotheses::Grammar(_, hypotheses) => match &mut hypotheses[..] {
                 [only] => &mut only.scanner,
                 several => {
-                    return several.iter_mut().for_each(|candidate| candidate.scanner.flush());
+                    return several.iter_mut().for_each(|hypothesis| hypothesis.scanner.flush());
                 }
             },
         };
@@ -140,12 +140,12 @@ impl JsonFinder {
 /// The bytes of its parses' open levels.
 impl Weigh for JsonFinder {
     fn bytes(&self) -> usize {
-        let Candidates::Grammar(_, candidates) = &self.candidates else { return 0 };
-        candidates.iter().map(|candidate| candidate.parse.bytes()).fold(0, usize::saturating_add)
+        let Hypotheses::Grammar(_, hypotheses) = &self.hypotheses else { return 0 };
+        hypotheses.iter().map(|hypothesis| hypothesis.parse.bytes()).fold(0, usize::saturating_add)
     }
 }
 
-impl Candidate {
+impl Hypothesis {
     /// What becomes of this after a token, read as its `text` if it has one, and as a whole.
     fn after_token(
         self,
@@ -162,15 +162,15 @@ impl Candidate {
         });
         // If one of its threads is in a string, all are.
         let is_barred = self.parse.doubtful_tokens(parser).any(|id| id == token);
-        let mut candidates = match text.filter(|_| !is_barred) {
+        let mut hypotheses = match text.filter(|_| !is_barred) {
             Some(text) => after_bytes(vec![self], text, offset, parser)?,
             None => Vec::new(),
         };
-        candidates.retain_mut(|candidate| {
-            candidate.parse.end_token(is_stop, parser);
-            !candidate.parse.threads.is_empty()
+        hypotheses.retain_mut(|hypothesis| {
+            hypothesis.parse.end_token(is_stop, parser);
+            !hypothesis.parse.threads.is_empty()
         });
-        match (candidates.last_mut(), whole) {
+        match (hypotheses.last_mut(), whole) {
             // Where the text holds no JSON either, the two agree.
             (Some(last), Some(whole))
                 if last.scanner.is_outside()
@@ -178,25 +178,25 @@ impl Candidate {
             {
                 last.parse.threads.extend(whole.parse.threads);
             }
-            (_, whole) => candidates.extend(whole),
+            (_, whole) => hypotheses.extend(whole),
         }
-        Ok(candidates)
+        Ok(hypotheses)
     }
 
-    /// Adds what becomes of this after a byte to `candidates`.
+    /// Adds what becomes of this after a byte to `hypotheses`.
     fn push(
         mut self,
         byte: u8,
         offset: usize,
         parser: &Parser,
-        candidates: &mut Vec<Self>,
+        hypotheses: &mut Vec<Self>,
     ) -> Result<(), Limit> {
         if self.scanner.is_in_root_number() {
             let ended = self.after_number(byte, parser)?;
             self.parse.threads.retain(|it| it.scan.push(byte, &it.set, parser, &mut None));
             if !self.parse.threads.is_empty() {
                 self.scanner.push(byte, offset);
-                candidates.push(self);
+                hypotheses.push(self);
             }
             let Some(ended) = ended else { return Ok(()) };
             self = ended;
@@ -205,16 +205,16 @@ impl Candidate {
             return Ok(());
         }
         if self.scanner.is_outside() && self.parse.threads.iter().any(Thread::is_json) {
-            candidates.push(self.split_off_document(byte, offset, parser));
+            hypotheses.push(self.split_off_document(byte, offset, parser));
         }
         if !self.parse.threads.is_empty() {
             self.scanner.push(byte, offset);
-            candidates.push(self);
+            hypotheses.push(self);
         }
         Ok(())
     }
 
-    /// The candidate in which the number is finished, if `byte` may follow it.
+    /// The hypothesis in which the number is finished, if `byte` may follow it.
     fn after_number(&self, byte: u8, parser: &Parser) -> Result<Option<Self>, Limit> {
         let sets = self.parse.sets_before(|follow| follow.bytes.has(byte), parser)?;
         Ok((!sets.is_empty()).then(|| {
@@ -243,28 +243,28 @@ impl Candidate {
 }
 
 fn after_bytes(
-    mut candidates: Vec<Candidate>,
+    mut hypotheses: Vec<Hypothesis>,
     bytes: &[u8],
     offset: usize,
     parser: &Parser,
-) -> Result<Vec<Candidate>, Limit> {
+) -> Result<Vec<Hypothesis>, Limit> {
     let mut next = Vec::new();
     for (offset, &byte) in (offset..).zip(bytes) {
-        for candidate in candidates.drain(..) {
-            candidate.push(byte, offset, parser, &mut next)?;
+        for hypothesis in hypotheses.drain(..) {
+            hypothesis.push(byte, offset, parser, &mut next)?;
         }
         check_count(&next, parser)?;
-        swap(&mut candidates, &mut next);
+        swap(&mut hypotheses, &mut next);
     }
-    Ok(candidates)
+    Ok(hypotheses)
 }
 
-fn check_count(candidates: &[Candidate], parser: &Parser) -> Result<(), Limit> {
-    let others = candidates.len().saturating_sub(1) as u64;
-    if others * CANDIDATE_WORK > parser.limits.step_work { Err(Limit::StepWork) } else { Ok(()) }
+fn check_count(hypotheses: &[Hypothesis], parser: &Parser) -> Result<(), Limit> {
+    let others = hypotheses.len().saturating_sub(1) as u64;
+    if others * HYPOTHESIS_WORK > parser.limits.step_work { Err(Limit::StepWork) } else { Ok(()) }
 }
 
-/// `None` if the constraint ends this candidate.
+/// `None` if the constraint ends this hypothesis.
 fn alive<T>(step: Result<T, Refusal>) -> Result<Option<T>, Limit> {
     match step {
         Ok(value) => Ok(Some(value)),

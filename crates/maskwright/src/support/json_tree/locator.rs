@@ -9,11 +9,11 @@ use crate::error::Location;
 pub struct Locator<'j> {
     json: &'j Json<'j>,
     /// From the root to the last value located.
-    path: Vec<Step<'j>>,
+    path: Vec<Ancestor<'j>>,
     pointer: String,
 }
 
-struct Step<'j> {
+struct Ancestor<'j> {
     value: Value<'j>,
     /// How much of the pointer leads to the value.
     length: usize,
@@ -24,7 +24,7 @@ struct Step<'j> {
 
 impl<'j> Locator<'j> {
     pub fn new(json: &'j Json<'j>) -> Self {
-        Self { json, path: vec![Step::at(json.root(), 0)], pointer: String::new() }
+        Self { json, path: vec![Ancestor::at(json.root(), 0)], pointer: String::new() }
     }
 
     pub fn locate(&mut self, target: Value) -> Location {
@@ -47,7 +47,7 @@ impl<'j> Locator<'j> {
                 Some(key) => write!(self.pointer, "/{}", escaped_for_pointer(key)),
                 None => write!(self.pointer, "/{}", step.passed),
             };
-            let inner = Step::at(value_of(step.child), self.pointer.len());
+            let inner = Ancestor::at(value_of(step.child), self.pointer.len());
             self.path.push(inner);
         }
         let document = self.json.uri.map(str::to_owned);
@@ -55,7 +55,7 @@ impl<'j> Locator<'j> {
     }
 }
 
-impl<'j> Step<'j> {
+impl<'j> Ancestor<'j> {
     fn at(value: Value<'j>, length: usize) -> Self {
         Self { value, length, child: value.index + 1, passed: 0 }
     }
