@@ -124,28 +124,21 @@ impl Memos {
         memo: &mut Arc<MaskMemo>,
         hash: u64,
         key: &[u32],
-        state_mask: &StateMask,
+        mask: &StateMask,
     ) {
-        let bytes = size_of::<MemoEntry>() + size_of_val(key) + state_mask.bytes();
+        let bytes = size_of::<MemoEntry>() + size_of_val(key) + mask.bytes();
         let before = memo.bytes.fetch_add(bytes, Relaxed);
         if before + bytes > self.largest {
-            *memo = self
-                .cache
-                .get(&memo.grammar)
-                .map(|charged| charged.0)
-                .filter(|newer| !Arc::ptr_eq(newer, memo))
-                .unwrap_or_else(|| self.renew(memo.grammar));
+            let cached = self.cache.get(&memo.grammar).map(|charged| charged.0);
+            let newer = cached.filter(|cached| !Arc::ptr_eq(cached, memo));
+            *memo = newer.unwrap_or_else(|| self.renew(memo.grammar));
             return;
         }
         // Another thread may have taken the link since. The state mask is then not kept.
         if let Some(link) = memo.link(hash, key) {
             link.get_or_init(|| {
-                Box::new(MemoEntry {
-                    hash,
-                    key: key.into(),
-                    children: Default::default(),
-                    state_mask: state_mask.clone(),
-                })
+                let children = Default::default();
+                Box::new(MemoEntry { hash, key: key.into(), children, state_mask: mask.clone() })
             });
         }
         if charge(before + bytes) > charge(before) {

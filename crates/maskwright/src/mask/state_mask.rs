@@ -88,11 +88,9 @@ impl StateMask {
             };
             let Some(index) = self.edits.iter().position(covers) else { continue };
             let whole = self.edits[index].span;
-            let rest = [
-                TokenSpan { end: common.start, ..whole },
-                TokenSpan { start: common.end, ..whole },
-            ];
-            let rest = rest.into_iter().filter(|span| !span.is_empty());
+            let before = TokenSpan { end: common.start, ..whole };
+            let after = TokenSpan { start: common.end, ..whole };
+            let rest = [before, after].into_iter().filter(|span| !span.is_empty());
             self.edits.splice(index..=index, rest.map(|span| Edit { span, is_allowed: true }));
             self.common_spans |= 1 << bit;
         }

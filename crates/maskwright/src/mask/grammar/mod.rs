@@ -120,10 +120,8 @@ impl Masker {
                 let (automaton, start) = (parser.json(*id), key.len());
                 key.extend([4, id.0]);
                 if state.is_outside() || self.value_exits(state, automaton).is_some() {
-                    let spacing = state.layout_position(automaton);
-                    key.push(
-                        spacing.map_or(state.whitespace_left(automaton), |gap| gap.whitespace),
-                    );
+                    let layout = state.layout_position(automaton);
+                    key.push(layout.map_or(state.whitespace_left(automaton), |gap| gap.whitespace));
                     if !state.write_memo_key(&self.tables.token_bounds, automaton, key) {
                         return false;
                     }

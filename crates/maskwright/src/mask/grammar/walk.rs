@@ -18,6 +18,9 @@ use crate::mask::tables::{TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
 use crate::mask::token_mask::{MaskWriter, TokenMask};
 use crate::support::{Count, Fuel, OutOfFuel};
 
+type SetRef = Arc<EarleySet>;
+type Walked<T = ()> = Result<T, OutOfFuel>;
+
 /// What keeps a state mask from holding for all states with the same key.
 #[derive(Default)]
 pub struct WalkOutcome {
@@ -33,7 +36,7 @@ pub fn build_state_mask(
     parse: &Parse,
     root: &TrieNodeSet,
     state_mask: &mut StateMask,
-) -> Result<WalkOutcome, OutOfFuel> {
+) -> Walked<WalkOutcome> {
     state_mask.clear();
     let (crossed, pending, seen, paid, predictions, outcome) = Default::default();
     let fuel = Fuel::new(parser.limits.mask_work());
@@ -62,9 +65,9 @@ struct GrammarWalker<'a> {
     /// The lexeme masks of the terminals that begin inside tokens.
     crossed: Vec<(Arc<LexemeMask>, &'a StringRule)>,
     /// Where terminals begin, and in which sets.
-    pending: Vec<(TrieNodeSet, Arc<EarleySet>)>,
+    pending: Vec<(TrieNodeSet, SetRef)>,
     /// It keeps its sets alive, or an equal one could come again under another number.
-    seen: FxHashMap<(TrieNodeSet, u64), Arc<EarleySet>>,
+    seen: FxHashMap<(TrieNodeSet, u64), SetRef>,
     /// The terminals whose lexeme masks are paid for, by where they begin and in which state.
     paid: FxHashSet<(TrieNodeSet, TerminalId, DfaState, PartialChar)>,
     predictions: Predictions,
@@ -73,7 +76,7 @@ struct GrammarWalker<'a> {
 }
 
 impl<'a> GrammarWalker<'a> {
-    fn walk(mut self, parse: &Parse, root: &TrieNodeSet) -> Result<WalkOutcome, OutOfFuel> {
+    fn walk(mut self, parse: &Parse, root: &TrieNodeSet) -> Walked<WalkOutcome> {
         let sets = parse.sets_before(|_| true, self.parser);
         let sets = sets.inspect_err(|&limit| self.outcome.limit = Some(limit)).unwrap_or_default();
         self.pending.extend(sets.iter().map(|set| (root.clone(), set.clone())));
@@ -95,12 +98,7 @@ impl<'a> GrammarWalker<'a> {
     }
 
     /// The tokens that go on with a thread's terminal.
-    fn go_on(
-        &mut self,
-        root: &TrieNodeSet,
-        index: u32,
-        Thread { set, scan }: &Thread,
-    ) -> Result<(), OutOfFuel> {
+    fn go_on(&mut self, root: &TrieNodeSet, index: u32, Thread { set, scan }: &Thread) -> Walked {
         match scan {
             Scan::NotStarted => Ok(()),
             Scan::Words(range) => self.walk_words(root, *range, set),
@@ -115,7 +113,7 @@ impl<'a> GrammarWalker<'a> {
     }
 
     /// The tokens in which a terminal of `set` begins at one of `starts`.
-    fn begin(&mut self, starts: &TrieNodeSet, set: &Arc<EarleySet>) -> Result<(), OutOfFuel> {
+    fn begin(&mut self, starts: &TrieNodeSet, set: &SetRef) -> Walked {
         let parser = self.parser;
         if !set.core.words.is_empty() {
             self.walk_words(starts, parser.words.all(), set)?;
@@ -147,8 +145,8 @@ impl<'a> GrammarWalker<'a> {
         starts: &TrieNodeSet,
         id: TerminalId,
         cursor: &PatternCursor,
-        set: &Arc<EarleySet>,
-    ) -> Result<Arc<LexemeMask>, OutOfFuel> {
+        set: &SetRef,
+    ) -> Walked<Arc<LexemeMask>> {
         let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
         let entry_point = EntryPoint::Terminal { starts: starts.clone(), follow };
         let mask = self.masker.lexeme_masks.get(entry_point, rule, cursor.state, cursor.partial);
@@ -167,12 +165,7 @@ impl<'a> GrammarWalker<'a> {
         Ok(mask)
     }
 
-    fn walk_words(
-        &mut self,
-        starts: &TrieNodeSet,
-        range: WordRange,
-        set: &Arc<EarleySet>,
-    ) -> Result<(), OutOfFuel> {
+    fn walk_words(&mut self, starts: &TrieNodeSet, range: WordRange, set: &SetRef) -> Walked {
         let mut ends = Vec::new();
         for &node in starts.nodes.iter() {
             let tried = self.walk_words_below(self.tables.tries.node(node), range, set, &mut ends);
@@ -208,9 +201,8 @@ impl<'a> GrammarWalker<'a> {
             self.state_mask.edit(child.own(), true);
             if child.height > 0 {
                 let word = parser.words.whole(range).map(TerminalId::new);
-                ends.extend(
-                    word.filter(|&word| self.can_follow(word, child)).map(|word| (word, id)),
-                );
+                let word = word.filter(|&word| self.can_follow(word, child));
+                ends.extend(word.map(|word| (word, id)));
                 tried += self.walk_words_below(child, range, set, ends);
             }
         };
@@ -219,11 +211,9 @@ impl<'a> GrammarWalker<'a> {
             for (byte, child) in
                 tries.edges(node).filter(|edge| range.matched > 0 || first.has(edge.0))
             {
-                parser
-                    .words
-                    .after(range, byte, allowed)
-                    .into_iter()
-                    .for_each(|range| enter(child, range));
+                if let Some(range) = parser.words.after(range, byte, allowed) {
+                    enter(child, range);
+                }
             }
         } else {
             for (byte, range) in parser.words.branches(range, Some(allowed)) {
@@ -239,8 +229,8 @@ impl<'a> GrammarWalker<'a> {
         starts: &TrieNodeSet,
         id: TerminalId,
         scan: &Scan,
-        set: &Arc<EarleySet>,
-    ) -> Result<(), OutOfFuel> {
+        set: &SetRef,
+    ) -> Walked {
         let (tries, mut ends, mut limit) = (&self.tables.tries, Vec::new(), None);
         let mut stack = Vec::from_iter(starts.nodes.iter().map(|&node| (node, scan.clone())));
         while let Some((node, scan)) = stack.pop() {
@@ -263,57 +253,36 @@ impl<'a> GrammarWalker<'a> {
     }
 
     /// The tokens that end a JSON value and go on.
-    fn leave_value(
-        &mut self,
-        id: TerminalId,
-        state: &State,
-        set: &Arc<EarleySet>,
-    ) -> Result<(), OutOfFuel> {
+    fn leave_value(&mut self, id: TerminalId, state: &State, set: &SetRef) -> Walked {
         let Some(exits) = self.masker.value_exits(state, self.parser.json(id)) else {
             return Ok(());
         };
         let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
         cx.fills_cache = self.masker.is_serving();
         let ends = exits.ends.iter().filter(|end| end.next.meets(follow));
-        let ends = ends
-            .filter(|end| state.after(&end.text, &mut cx).is_ok())
-            .map(|end| end.node)
-            .collect();
+        let ends = ends.filter(|end| state.after(&end.text, &mut cx).is_ok());
+        let ends = ends.map(|end| end.node).collect();
         self.outcome.read_history |= cx.read_history;
         self.outcome.limit = self.outcome.limit.or(cx.limit);
         self.leave(ends, id, set)
     }
 
     /// Goes on from the nodes at which a terminal of `set` ends.
-    fn leave(
-        &mut self,
-        nodes: Vec<TrieNodeId>,
-        id: TerminalId,
-        set: &Arc<EarleySet>,
-    ) -> Result<(), OutOfFuel> {
+    fn leave(&mut self, nodes: Vec<TrieNodeId>, id: TerminalId, set: &SetRef) -> Walked {
         if nodes.is_empty() {
             return Ok(());
         }
         self.go_past(TrieNodeSet::new(nodes, &self.tables.tries), id, set)
     }
 
-    fn go_past(
-        &mut self,
-        starts: TrieNodeSet,
-        id: TerminalId,
-        set: &Arc<EarleySet>,
-    ) -> Result<(), OutOfFuel> {
+    fn go_past(&mut self, starts: TrieNodeSet, id: TerminalId, set: &SetRef) -> Walked {
         let next = self.set_after(id, set)?;
         self.pending.extend(next.map(|next| (starts, next)));
         Ok(())
     }
 
     /// The set after a terminal of `set`, unless that is past a limit.
-    fn set_after(
-        &mut self,
-        id: TerminalId,
-        set: &Arc<EarleySet>,
-    ) -> Result<Option<Arc<EarleySet>>, OutOfFuel> {
+    fn set_after(&mut self, id: TerminalId, set: &SetRef) -> Walked<Option<SetRef>> {
         let reached = self.parser.set_after(&[(set, id)]);
         self.fuel.spend(self.predictions.work_of(&reached, self.parser))?;
         Ok(reached.inspect_err(|&limit| self.outcome.limit = Some(limit)).ok().map(|next| next.set))
@@ -326,7 +295,7 @@ impl<'a> GrammarWalker<'a> {
     }
 
     /// Joins the many small parts into one, which is quick to write again.
-    fn merge(&mut self, sets: &[Arc<EarleySet>]) {
+    fn merge(&mut self, sets: &[SetRef]) {
         let listed = self.state_mask.edits.iter().map(|edit| edit.span.len()).sum::<usize>();
         let has_tokens = sets.iter().any(|set| set.core.first.has_token);
         if self.crossed.is_empty() && listed <= LONGEST_LIST && !has_tokens {

@@ -63,7 +63,7 @@ impl Masker {
             state.after(self.vocabulary.text(token).unwrap_or_default(), &mut cx).is_ok()
         };
         if let Some(layout) = layout {
-            let filter = self.lexeme_masks.layout_filter(mode, layout, &self.vocabulary);
+            let filter = self.lexeme_masks.layout_filter((mode, layout), &self.vocabulary);
             filter.apply(out, &mut is_allowed);
         }
         let whitespace_left = state.whitespace_left(automaton);

@@ -4,12 +4,12 @@
 use std::sync::Arc;
 
 use super::builder::build_lexeme_mask;
-use super::layout::LayoutFilter;
+use super::layout::{LayoutFilter, LayoutKey};
 use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey, WordPrefixes, patch};
-use crate::json::automaton::{Automaton, LayoutPosition, WordsId};
+use crate::json::automaton::{Automaton, WordsId};
 use crate::lexeme::PartialChar;
 use crate::lexeme::string::{Dfa, DfaState, StringRule};
-use crate::mask::tables::{StringEntryId, SyntaxMode, TokenTables};
+use crate::mask::tables::{StringEntryId, TokenTables};
 use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
 use crate::vocabulary::Vocabulary;
 
@@ -25,7 +25,7 @@ pub struct LexemeMaskCache {
     /// By an automaton's number in its compiler, and one of its word lists.
     prefixes: Cache<(u64, WordsId), Arc<WordPrefixes>>,
     counts: Counts,
-    layout_filters: Cache<(SyntaxMode, LayoutPosition), Arc<LayoutFilter>>,
+    layout_filters: Cache<LayoutKey, Arc<LayoutFilter>>,
 }
 
 impl LexemeMaskCache {
@@ -34,15 +34,9 @@ impl LexemeMaskCache {
         let free = (0..).zip(&tables.string_entries).map(|(index, entry)| {
             let is_escape = entry.node == tables.escape_root();
             let partial = if is_escape { PartialChar::ESCAPE } else { PartialChar::None };
-            let (entry_point, layering) =
-                (EntryPoint::String(StringEntryId(index)), Layering::Single);
-            let key = LexemeMaskKey {
-                entry_point,
-                dfa: dfa.clone(),
-                state: DfaState::START,
-                partial,
-                layering,
-            };
+            let entry_point = EntryPoint::String(StringEntryId(index));
+            let (dfa, state, layering) = (dfa.clone(), DfaState::START, Layering::Single);
+            let key = LexemeMaskKey { entry_point, dfa, state, partial, layering };
             let mask = build_lexeme_mask(&key, None, |_| 0, &tables);
             (partial, Arc::new(LexemeMask { is_pinned: true, ..mask }))
         });
@@ -109,16 +103,10 @@ impl LexemeMaskCache {
         })
     }
 
-    pub fn layout_filter(
-        &self,
-        mode: SyntaxMode,
-        layout: LayoutPosition,
-
-        vocabulary: &Vocabulary,
-    ) -> Arc<LayoutFilter> {
-        self.layout_filters.get(&(mode, layout)).unwrap_or_else(|| {
-            let filter = Arc::new(LayoutFilter::new(mode, layout, &self.tables, vocabulary));
-            self.layout_filters.insert((mode, layout), filter.clone());
+    pub fn layout_filter(&self, key: LayoutKey, vocabulary: &Vocabulary) -> Arc<LayoutFilter> {
+        self.layout_filters.get(&key).unwrap_or_else(|| {
+            let filter = Arc::new(LayoutFilter::new(key, &self.tables, vocabulary));
+            self.layout_filters.insert(key, filter.clone());
             filter
         })
     }

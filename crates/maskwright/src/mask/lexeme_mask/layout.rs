@@ -13,6 +13,9 @@ use crate::mask::token_mask::{MaskWriter, TokenMask};
 use crate::support::Weigh;
 use crate::vocabulary::Vocabulary;
 
+/// All of a state that decides which tokens fit.
+pub type LayoutKey = (SyntaxMode, LayoutPosition);
+
 pub struct LayoutFilter {
     /// The tokens that the layout rules out.
     ruled_out: TokenMask,
@@ -22,16 +25,11 @@ pub struct LayoutFilter {
 }
 
 impl LayoutFilter {
-    pub fn new(
-        mode: SyntaxMode,
-        layout: LayoutPosition,
-        tables: &TokenTables,
-        vocabulary: &Vocabulary,
-    ) -> Self {
+    pub fn new(key: LayoutKey, tables: &TokenTables, vocabulary: &Vocabulary) -> Self {
         let mut breaks = Vec::new();
         let ruled_out = TokenMask::build(tables.mask_words, |out| {
-            for token in tokens_with_gaps(mode, tables) {
-                match layout_after(vocabulary.text(token).unwrap_or_default(), mode, layout) {
+            for token in tokens_with_gaps(key.0, tables) {
+                match layout_after(vocabulary.text(token).unwrap_or_default(), key) {
                     Some(end) => breaks.extend(end.has_chosen().then_some(token)),
                     None => out.set(token, true),
                 }
@@ -67,11 +65,7 @@ fn tokens_with_gaps(mode: SyntaxMode, tables: &TokenTables) -> Vec<u32> {
     tokens
 }
 
-fn layout_after(
-    text: &[u8],
-    mut mode: SyntaxMode,
-    mut layout: LayoutPosition,
-) -> Option<LayoutPosition> {
+fn layout_after(text: &[u8], (mut mode, mut layout): LayoutKey) -> Option<LayoutPosition> {
     for &byte in text {
         if !mode.is_in_string() {
             layout = layout.after(byte)?;
@@ -87,7 +81,7 @@ impl Weigh for LayoutFilter {
     }
 }
 
-impl Weigh for (SyntaxMode, LayoutPosition) {
+impl Weigh for LayoutKey {
     fn bytes(&self) -> usize {
         0
     }

@@ -134,17 +134,9 @@ impl LexemeMask {
             false => LayerTokens::List { tokens, groups: Vec::new() },
         };
         let layers = vec![Layer { profile: 0, most_chars: 0, tokens }];
-        let (closers, exits, exit_nodes) = Default::default();
-        Self {
-            layers,
-            closers,
-            exits,
-            exit_nodes,
-            encoding: CharEncoding::Raw,
-            skipped: 0,
-            work: 0,
-            is_pinned: false,
-        }
+        let (closers, exits, exit_nodes, skipped, work, is_pinned) = Default::default();
+        let encoding = CharEncoding::Raw;
+        Self { layers, closers, exits, exit_nodes, encoding, skipped, work, is_pinned }
     }
 
     pub fn is_dense(&self) -> bool {
@@ -173,13 +165,10 @@ impl LexemeMask {
             let all_fit = rule.length() == Count::ANY || fits_up_to(layer.most_chars);
             match &layer.tokens {
                 _ if all_fit => layer.write_whole(out),
-                LayerTokens::Mask(mask) => layer.write_by_length(
-                    mask,
-                    rule,
-                    written,
-                    &tables.at_most_chars(self.encoding)[self.skipped as usize..],
-                    out,
-                ),
+                LayerTokens::Mask(mask) => {
+                    let at_most = &tables.at_most_chars(self.encoding)[self.skipped as usize..];
+                    layer.write_by_length(mask, rule, written, at_most, out);
+                }
                 LayerTokens::List { tokens, groups } => {
                     let mut start = 0;
                     for &(chars, end) in groups {

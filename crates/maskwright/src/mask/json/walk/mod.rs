@@ -172,11 +172,8 @@ impl JsonWalker<'_, '_> {
         let automaton = self.cx.automaton;
         let mut allowed = None;
         for (byte, child) in self.tries.edges(node).filter(|(byte, _)| byte.is_ascii_digit()) {
-            if *allowed.get_or_insert_with(|| digits.next_digits(numeral, automaton))
-                >> (byte - b'0')
-                & 1
-                == 0
-            {
+            let allowed = *allowed.get_or_insert_with(|| digits.next_digits(numeral, automaton));
+            if allowed >> (byte - b'0') & 1 == 0 {
                 continue;
             }
             let Some(next) = NumberReader::append(numeral, byte, self.cx) else { continue };
@@ -203,13 +200,9 @@ impl JsonWalker<'_, '_> {
         let first = closers.partition_point(|closers| closers.span.end <= span.start);
         for closers in closers[first..].iter().take_while(|closers| closers.span.start < span.end) {
             if length.contains(written + u64::from(closers.chars)) {
-                self.state_mask.edit(
-                    TokenSpan {
-                        start: closers.span.start.max(span.start),
-                        end: closers.span.end.min(span.end),
-                    },
-                    true,
-                );
+                let TokenSpan { start, end } = closers.span;
+                let both = TokenSpan { start: start.max(span.start), end: end.min(span.end) };
+                self.state_mask.edit(both, true);
             }
         }
     }

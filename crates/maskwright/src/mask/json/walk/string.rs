@@ -50,11 +50,10 @@ impl JsonWalker<'_, '_> {
         reader: &StringReader,
         cursor: &StringCursor,
     ) {
-        for live in &cursor.live_rules {
-            self.walk_rule(entry, state, reader, cursor, live);
-        }
-        let listed =
-            reader.listed_strings(cursor, self.tables.token_bounds.last_chars, self.cx.automaton);
+        let last_chars = self.tables.token_bounds.last_chars;
+        let listed = reader.listed_strings(cursor, last_chars, self.cx.automaton);
+        let string = &OpenString { state, reader, listed };
+        cursor.live_rules.iter().for_each(|live| self.walk_rule(entry, string, cursor, live));
         if listed.excluded {
             self.cx.note_history();
         }
@@ -64,7 +63,6 @@ impl JsonWalker<'_, '_> {
         let many = reader.allowed_words().filter(|_| {
             is_at_start && !listed.has_rules && reader.words(self.cx.automaton).len() > MANY_WORDS
         });
-        let string = &OpenString { state, reader, listed };
         if let Some(prefixes) =
             many.and_then(|(list, _)| self.lexeme_masks.prefixes(self.cx.automaton, list))
         {
@@ -78,8 +76,7 @@ impl JsonWalker<'_, '_> {
     fn walk_rule(
         &mut self,
         entry: StringEntryId,
-        state: &State,
-        reader: &StringReader,
+        &OpenString { state, reader, .. }: &OpenString,
         cursor: &StringCursor,
         live: &LiveRule,
     ) {
@@ -93,25 +90,13 @@ impl JsonWalker<'_, '_> {
             self.cx.spend(LEXEME_MASK_WORK + mask.work as u64);
         }
         if !mask.closers.is_empty() {
-            let Self { tables, tries, lexeme_masks, .. } = *self;
-            let closing = Some(ClosingFilter {
-                closers: &mask.closers,
-                written: cursor.written,
-                length: rule.length(),
-            });
+            let (closers, written) = (&mask.closers, cursor.written);
+            let closing = Some(ClosingFilter { closers, written, length: rule.length() });
             self.cx.has_wildcard = reader.keeps_text();
             let closed = state.after_wildcard(reader, cursor, live, self.cx);
-            let exits = tables.string_entries[entry.index()].exits;
-            JsonWalker {
-                tables,
-                tries,
-                lexeme_masks,
-                cx: self.cx,
-                state_mask: self.state_mask,
-                paid: self.paid,
-                closing,
-            }
-            .descend(exits, closed.as_ref());
+            let (cx, state_mask, paid) = (&mut *self.cx, &mut *self.state_mask, &mut *self.paid);
+            JsonWalker { closing, cx, state_mask, paid, ..*self }
+                .descend(self.tables.string_entries[entry.index()].exits, closed.as_ref());
             self.cx.has_wildcard = false;
         }
         self.state_mask.lexeme_masks.push((mask, LengthLimit::OfRule(live.rule)));
