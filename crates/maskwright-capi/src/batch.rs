@@ -95,7 +95,7 @@ fn report(outcomes: &[Outcome], statuses: &mut [MaybeUninit<mw_status>]) -> Outc
     }
     outcomes.iter().enumerate().try_for_each(|(row, outcome)| {
         outcome.as_ref().copied().map_err(|failure| {
-            let message = format!("row {row}: {}", failure.message());
+            let message = format!("row {row}: {failure}");
             Failure::Call(mw_status::MW_ERROR_ROW_FAILED, message)
         })
     })

@@ -137,7 +137,7 @@ pub(crate) fn give<T>(
 
 impl mw_error {
     fn new(failure: &Failure) -> Self {
-        let message = c_string(&failure.message());
+        let message = c_string(&failure.to_string());
         let mut this = Self { status: failure.status(), message, ..Self::default() };
         match failure {
             Failure::Compile(error) => this.describe(error),

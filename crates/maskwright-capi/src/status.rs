@@ -69,13 +69,18 @@ pub enum mw_status {
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
 /// The library's errors stay typed, so a refused token costs no message unless one is asked for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    Vocabulary(VocabularyError),
+    #[error(transparent)]
+    Vocabulary(#[from] VocabularyError),
     /// Boxed, or every call would return a value of its size.
+    #[error(transparent)]
     Compile(Box<CompileError>),
-    Match(MatchError),
-    Tokens(TokensError),
+    #[error(transparent)]
+    Match(#[from] MatchError),
+    #[error(transparent)]
+    Tokens(#[from] TokensError),
+    #[error("{1}")]
     Call(mw_status, String),
 }
 
@@ -83,16 +88,6 @@ impl Failure {
     #[cold]
     pub fn argument(name: &str, fault: impl Display) -> Self {
         Self::Call(MW_ERROR_ARGUMENT, format!("`{name}` {fault}"))
-    }
-
-    pub fn message(&self) -> String {
-        match self {
-            Self::Vocabulary(error) => error.to_string(),
-            Self::Compile(error) => error.to_string(),
-            Self::Match(error) => error.to_string(),
-            Self::Tokens(error) => error.to_string(),
-            Self::Call(_, message) => message.clone(),
-        }
     }
 
     pub fn status(&self) -> mw_status {
@@ -151,26 +146,8 @@ fn match_status(error: &MatchError) -> mw_status {
     }
 }
 
-impl From<VocabularyError> for Failure {
-    fn from(error: VocabularyError) -> Self {
-        Self::Vocabulary(error)
-    }
-}
-
 impl From<CompileError> for Failure {
     fn from(error: CompileError) -> Self {
         Self::Compile(Box::new(error))
-    }
-}
-
-impl From<TokensError> for Failure {
-    fn from(error: TokensError) -> Self {
-        Self::Tokens(error)
-    }
-}
-
-impl From<MatchError> for Failure {
-    fn from(error: MatchError) -> Self {
-        Self::Match(error)
     }
 }

@@ -5,8 +5,7 @@
 static void still_wants_rue(mw_matcher *matcher) {
     uint32_t mask[WORDS];
     mw_matcher *fork;
-    OK(mw_matcher_fill_next_token_bitmask(matcher, mask, WORDS, NULL));
-    CHECK(has_only(mask, WORDS, 'r') && mw_matcher_steps(matcher) == 1);
+    CHECK(allows_only(matcher, 'r') && mw_matcher_steps(matcher) == 1);
     OK(mw_matcher_fork(matcher, &fork, NULL));
     OK(mw_matcher_accept_bytes(fork, TEXT("rue"), NULL));
     OK(mw_matcher_fill_next_token_bitmask(fork, mask, WORDS, NULL));
