@@ -98,13 +98,8 @@ pub fn is_too_deep(fault: &str) -> bool {
 
 /// Options in which every cache has this bound.
 pub fn with_caches(bytes: usize, precompute: Precompute) -> CompilerOptions {
-    let mut options = CompilerOptions::default();
-    options.precompute = precompute;
-    options.grammar_cache_bytes = bytes;
-    options.pattern_cache_bytes = bytes;
-    options.lexeme_cache_bytes = bytes;
-    options.mask_cache_bytes = bytes;
-    options
+    let options = CompilerOptions::default().precompute(precompute).grammar_cache_bytes(bytes);
+    options.pattern_cache_bytes(bytes).lexeme_cache_bytes(bytes).mask_cache_bytes(bytes)
 }
 
 /// Whether the grammar takes the whole text and may stop after it.

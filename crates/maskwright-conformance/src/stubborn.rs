@@ -49,18 +49,14 @@ impl Stubborn<'_> {
                 check_mask(&matcher, &mask)?;
             }
             let token = self.choose(&mut mask, rng);
-            matcher
-                .accept_token(token)
-                .and_then(|()| unbudgeted.accept_token(token))
-                .map_err(show)?;
+            matcher.accept_token(token).map_err(show)?;
+            unbudgeted.accept_token(token).map_err(show)?;
             if matcher.is_stopped() {
                 return (self.judge)(text);
             }
-            let is_first = matcher.steps() == 1;
-            let bytes = if is_first {
-                vocabulary.first_token_bytes(token)
-            } else {
-                vocabulary.token_bytes(token)
+            let bytes = match matcher.steps() {
+                1 => vocabulary.first_token_bytes(token),
+                _ => vocabulary.token_bytes(token),
             };
             text.extend(bytes.unwrap_or_default());
         }

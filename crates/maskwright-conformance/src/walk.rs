@@ -99,21 +99,20 @@ impl<'a> Walker<'a> {
         }
         if is_in_gap && is_set(mask, token_of(&b'"')) && rng.u8(..4) < 1 + 2 * u8::from(is_hurried)
         {
-            let hints =
+            let mut hints =
                 (0..self.hints.len().min(40)).map(|_| &self.hints[rng.usize(..self.hints.len())]);
-            if let Some(hint) =
-                hints.into_iter().find(|hint| matcher.clone().accept_bytes(hint.as_bytes()).is_ok())
-            {
+            let fits = |hint: &&String| matcher.clone().accept_bytes(hint.as_bytes()).is_ok();
+            if let Some(hint) = hints.find(fits) {
                 return hint.as_bytes().iter().map(token_of).collect();
             }
         }
         let simple = allowed(if is_in_gap { b",:\"{[tfn-0159" } else { b"ab1" });
         let printable = allowed(&Vec::from_iter(b'!'..=b'~'));
-        let any = || (0..32 * mask.len() as u32).filter(|&token| is_set(mask, token)).collect();
+
         let options = match rng.u8(..4) {
             0 | 1 if !simple.is_empty() => simple,
             _ if is_hurried && !printable.is_empty() && rng.u8(..16) > 0 => printable,
-            _ => any(),
+            _ => tokens_in(mask),
         };
         vec![options[rng.usize(..options.len())]]
     }
@@ -121,14 +120,22 @@ impl<'a> Walker<'a> {
 
 /// Compares a mask with the slow oracle, which steps through each token's bytes.
 pub fn check_mask(matcher: &GrammarMatcher, mask: &[u32]) -> Result<(), String> {
-    let mut tokens = 0..32 * mask.len() as u32;
-    tokens.find(|&token| is_set(mask, token) != matcher.allows_token(token)).map_or(
-        Ok(()),
-        |token| {
-            let text = show(matcher.grammar().vocabulary(), token);
-            Err(format!("the mask has {} for {text:?}", is_set(mask, token)))
-        },
-    )
+    let differs = |&token: &u32| is_set(mask, token) != matcher.allows_token(token);
+    let Some(token) = (0..32 * mask.len() as u32).find(differs) else { return Ok(()) };
+    let text = show(matcher.grammar().vocabulary(), token);
+    Err(format!("the mask has {} for {text:?}", is_set(mask, token)))
+}
+
+/// The tokens of the next mask, which must equal the oracle's and not be empty.
+pub fn checked_tokens(matcher: &mut GrammarMatcher) -> Result<Vec<u32>, String> {
+    let mut mask = vec![u32::MAX; matcher.grammar().vocabulary().mask_words()];
+    matcher.fill_next_token_bitmask(&mut mask).map_err(|error| error.to_string())?;
+    check_mask(matcher, &mask)?;
+    Some(tokens_in(&mask)).filter(|tokens| !tokens.is_empty()).ok_or("the mask is empty".into())
+}
+
+pub fn tokens_in(mask: &[u32]) -> Vec<u32> {
+    (0..32 * mask.len() as u32).filter(|&token| is_set(mask, token)).collect()
 }
 
 pub fn is_set(mask: &[u32], token: u32) -> bool {

@@ -8,7 +8,7 @@ use maskwright::{
     GrammarSyntax, JsonOptions, Limit, MatchError, Vocabulary, Whitespace,
 };
 use maskwright_conformance::stubborn::Stubborn;
-use maskwright_conformance::walk::{check_mask, is_set};
+use maskwright_conformance::walk::{check_mask, is_set, tokens_in};
 use maskwright_conformance::{Floor, completes, generate, replay_with_oracle, seeds, vocabularies};
 
 const TEXTS: [&str; 12] = ["", ",", ", ", "]", "}", "\"", "\":", "\n", "a", "ab", "1", "山"];
@@ -35,10 +35,13 @@ fn constraint(rng: &mut Rng, depth: u32) -> Constraint {
     }
 }
 
+fn with_mask_caches(vocabulary: Vocabulary, bytes: usize) -> GrammarCompiler {
+    let options = CompilerOptions::default().mask_cache_bytes(bytes).lexeme_cache_bytes(bytes);
+    GrammarCompiler::with_options(vocabulary, options)
+}
+
 fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64) {
-    let mut options = CompilerOptions::default();
-    (options.mask_cache_bytes, options.lexeme_cache_bytes) = (cache_bytes, cache_bytes);
-    let compiler = GrammarCompiler::with_options(vocabulary, options);
+    let compiler = with_mask_caches(vocabulary, cache_bytes);
     let mut mask = vec![0; compiler.vocabulary().mask_words()];
     let mut compiled = Floor::percent(80);
     for seed in seeds(count) {
@@ -60,9 +63,7 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
                 }
                 assert_eq!(verdict, Ok(()), "{constraint:?}\nafter {}", text.escape_ascii());
                 let bytes = |token: u32| compiler.vocabulary().token_bytes(token).unwrap();
-                let mut allowed = Vec::from_iter(
-                    (0..32 * mask.len() as u32).filter(|&token| is_set(&mask, token)),
-                );
+                let mut allowed = tokens_in(&mask);
                 // Closing punctuation leads out of strings and containers, to where parts meet.
                 if rng.bool() && allowed.iter().any(|&token| b"\"]}".contains(&bytes(token)[0])) {
                     allowed.retain(|&token| b"\"]}".contains(&bytes(token)[0]));
@@ -173,9 +174,7 @@ fn a_first_token_is_allowed_exactly_if_the_text_that_it_decodes_to_is() {
     for (vocabulary, cache_bytes) in
         [(vocabularies::stripping(1000), 1 << 26), (vocabularies::metaspace(1000), 0)]
     {
-        let mut options = CompilerOptions::default();
-        (options.mask_cache_bytes, options.lexeme_cache_bytes) = (cache_bytes, cache_bytes);
-        let compiler = GrammarCompiler::with_options(vocabulary.clone(), options);
+        let compiler = with_mask_caches(vocabulary.clone(), cache_bytes);
         let mut mask = vec![0; vocabulary.mask_words()];
         for seed in seeds(100) {
             let constraint = beginning(&mut Rng::with_seed(seed));

@@ -32,8 +32,7 @@ fn schemas(count: u64) -> impl Iterator<Item = (Value, Rng)> {
 }
 
 fn presets() -> [JsonOptions; 3] {
-    let mut declared = JsonOptions::default();
-    declared.property_order = PropertyOrder::Declared;
+    let declared = JsonOptions::default().property_order(PropertyOrder::Declared);
     [JsonOptions::default(), JsonOptions::spec(), declared]
 }
 
@@ -111,16 +110,11 @@ fn walks_end_in_valid_documents() {
             let (walker, validator) =
                 (Walker::new(&grammar, &schema), Validator::new(&schema).unwrap());
             for _ in 0..4 {
-                let walk = walker
-                    .walk(&mut rng)
-                    .unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
+                let walk = walker.walk(&mut rng);
+                let walk = walk.unwrap_or_else(|fault| panic!("{schema}\n{options:?}\n{fault}"));
                 let Some(text) = finished.count(walk) else { continue };
-                assert_eq!(
-                    validator.check(&text),
-                    Ok(()),
-                    "{schema}\n{options:?}\n{}",
-                    String::from_utf8_lossy(&text)
-                );
+                let verdict = validator.check(&text);
+                assert_eq!(verdict, Ok(()), "{schema}\n{options:?}\n{}", text.escape_ascii());
             }
         }
     }
@@ -226,25 +220,15 @@ fn masks_are_exact_on_a_vocabulary_split_at_words() {
 
 #[test]
 fn masks_are_exact_on_a_byte_fallback_vocabulary() {
-    masks_equal_the_oracle(
-        vocabularies::byte_fallback(3000),
-        with_caches(1 << 26, Precompute::All),
-        200,
-    );
+    let options = with_caches(1 << 26, Precompute::All);
+    masks_equal_the_oracle(vocabularies::byte_fallback(3000), options, 200);
 }
 
 #[test]
 fn masks_are_exact_with_tiny_caches_and_with_none() {
-    masks_equal_the_oracle(
-        vocabularies::byte_level(1500),
-        with_caches(20_000, Precompute::All),
-        100,
-    );
-    masks_equal_the_oracle(
-        vocabularies::byte_fallback(1500),
-        with_caches(0, Precompute::None),
-        100,
-    );
+    let (tiny, none) = (with_caches(20_000, Precompute::All), with_caches(0, Precompute::None));
+    masks_equal_the_oracle(vocabularies::byte_level(1500), tiny, 100);
+    masks_equal_the_oracle(vocabularies::byte_fallback(1500), none, 100);
 }
 
 const LAYOUTS: [Whitespace; 4] =
@@ -252,9 +236,7 @@ const LAYOUTS: [Whitespace; 4] =
 
 /// One of the presets, under one of the fixed layouts.
 fn laid_out(rng: &mut Rng) -> JsonOptions {
-    let mut options = rng.choice(presets()).unwrap();
-    options.whitespace = rng.choice(LAYOUTS).unwrap();
-    options
+    rng.choice(presets()).unwrap().whitespace(rng.choice(LAYOUTS).unwrap())
 }
 
 /// The pieces of another vocabulary, and slices of text in each layout. With `is_split`, no slice
@@ -280,8 +262,7 @@ fn a_layout_takes_the_valid_documents_as_a_serialiser_writes_them() {
     let compiler = GrammarCompiler::new(vocabularies::bytes());
     let mut compiled = Floor::percent(78);
     for (schema, mut rng) in schemas(600) {
-        let mut options = JsonOptions::spec();
-        options.whitespace = rng.choice(LAYOUTS).unwrap();
+        let options = JsonOptions::spec().whitespace(rng.choice(LAYOUTS).unwrap());
         let Some(grammar) = compiled.count(compile(&compiler, &schema, &options).ok()) else {
             continue;
         };
@@ -289,11 +270,8 @@ fn a_layout_takes_the_valid_documents_as_a_serialiser_writes_them() {
         for _ in 0..50 {
             let document = generate::document(&mut rng, 3);
             let text = write(&document, options.whitespace);
-            assert_eq!(
-                completes(&grammar, &text),
-                validator.accepts(&document),
-                "{schema}\n{text}"
-            );
+            let is_valid = validator.accepts(&document);
+            assert_eq!(completes(&grammar, &text), is_valid, "{schema}\n{text}");
         }
     }
 }
@@ -329,12 +307,8 @@ fn walks_under_a_layout_have_exact_masks_and_end_in_that_layout() {
                 let text = &text[..text.len() - usize::from(is_embedded)];
                 assert_eq!(Validator::new(&schema).unwrap().check(text), Ok(()), "{schema}");
                 let rewritten = write(&serde_json::from_slice(text).unwrap(), options.whitespace);
-                assert_eq!(
-                    skeleton(text),
-                    skeleton(rewritten.as_bytes()),
-                    "{}",
-                    text.escape_ascii()
-                );
+                let expected = skeleton(rewritten.as_bytes());
+                assert_eq!(skeleton(text), expected, "{}", text.escape_ascii());
             }
         }
     }
@@ -371,8 +345,7 @@ fn masks_under_a_layout_are_exact_on_a_real_vocabulary() {
     let properties = json!({"a": {"minItems": 2, "maxItems": 3}, "b": {"maxProperties": 1}});
     let schema = json!({"properties": properties, "required": ["a", "b"]});
     for layout in [Whitespace::Compact, Whitespace::OneLine, Whitespace::Indent(4)] {
-        let mut options = JsonOptions::default();
-        options.whitespace = layout;
+        let options = JsonOptions::default().whitespace(layout);
         let grammar = compile(&compiler, &schema, &options).unwrap();
         let text = write(&json!({"a": [-1, "x", []], "b": {"c": ["y"]}}), layout);
         assert!(completes(&grammar, &text), "{text}");

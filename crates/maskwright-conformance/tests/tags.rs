@@ -6,7 +6,7 @@ use maskwright::{
     Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoice, ToolFormat, Vocabulary, Whitespace,
 };
 use maskwright_conformance::Validator;
-use maskwright_conformance::walk::{check_mask, is_set};
+use maskwright_conformance::walk::checked_tokens;
 use serde_json::{Deserializer, Map, Value, json};
 
 const STOP: u32 = 256;
@@ -57,10 +57,8 @@ fn schemas() -> Value {
 fn calls(choice: ToolChoice, format: &ToolFormat) -> Constraint {
     let schemas = schemas();
     let tools = schemas.as_object().unwrap().iter();
-    let mut calls =
-        ToolCalls::new(tools.map(|(name, schema)| Tool::new(name, Some(&schema.to_string()))));
-    calls.choice = choice;
-    calls.constraint(format, &JsonOptions::default()).unwrap()
+    let tools = tools.map(|(name, schema)| Tool::new(name, Some(&schema.to_string())));
+    ToolCalls::new(tools).choice(choice).constraint(format, &JsonOptions::default()).unwrap()
 }
 
 /// Markers as special tokens and as text, with caches of the usual size and of next to none.
@@ -89,20 +87,15 @@ fn compilers() -> Vec<GrammarCompiler> {
 fn walk(grammar: &CompiledGrammar, rng: &mut Rng) -> Option<String> {
     let vocabulary = grammar.vocabulary();
     let mut matcher = GrammarMatcher::new(grammar);
-    let (mut mask, mut text) = (vec![0; vocabulary.mask_words()], Vec::new());
+    let mut text = Vec::new();
     for step in 0..PATIENCE {
         let so_far = String::from_utf8_lossy(&text).into_owned();
-        matcher
-            .fill_next_token_bitmask(&mut mask)
-            .unwrap_or_else(|error| panic!("{error} after {so_far:?}"));
-        assert_eq!(check_mask(&matcher, &mask), Ok(()), "after {so_far:?}");
-        let allowed: Vec<_> =
-            (0..vocabulary.logits_width() as u32).filter(|&token| is_set(&mask, token)).collect();
-        assert!(!allowed.is_empty(), "the mask is empty after {so_far:?}");
+        let allowed =
+            checked_tokens(&mut matcher).unwrap_or_else(|e| panic!("{e} after {so_far:?}"));
         let telling = STOP + 1..=STOP + (MARKERS.len() + CLOSERS.len()) as u32;
-        let telling: Vec<_> = telling.filter(|&token| is_set(&mask, token)).collect();
+        let telling: Vec<_> = telling.filter(|token| allowed.contains(token)).collect();
         let token = match rng.choice(telling) {
-            _ if step > WANDER && is_set(&mask, STOP) => STOP,
+            _ if step > WANDER && allowed.contains(&STOP) => STOP,
             Some(token) if rng.u8(..4) <= u8::from(step > WANDER) => token,
             _ => rng.choice(allowed).unwrap(),
         };
@@ -231,8 +224,7 @@ fn reasoning_ends_in_valid_calls() {
 #[test]
 fn capped_whitespace_has_exact_masks() {
     for most in 0..3 {
-        let mut options = JsonOptions::default();
-        options.whitespace = Whitespace::AtMost(most);
+        let options = JsonOptions::default().whitespace(Whitespace::AtMost(most));
         let schema = r#"{"type": "array", "items": {"enum": ["a", "b", 12]}}"#;
         for text in walks(&Constraint::json_schema(schema, &options)) {
             let mut runs = text.split(|c: char| !c.is_ascii_whitespace());
@@ -261,10 +253,8 @@ fn tags_have_exact_masks() {
         json!({"type": "dispatch", "rules": [["\"", {"pattern": "[0-9]+"}], ["[ARGS]", schema(3)]]}),
         json!({"trigger_tokens": ["<think>"], "tags": [tag(token("<think>"), few_tokens, token("</think>"))]}),
     ] {
-        let tag = Constraint::structural_tag(
-            &json!({"format": format}).to_string(),
-            &JsonOptions::default(),
-        );
+        let text = json!({"format": format}).to_string();
+        let tag = Constraint::structural_tag(&text, &JsonOptions::default());
         assert!(walks(&tag).iter().any(|text| !text.is_empty()));
     }
 }

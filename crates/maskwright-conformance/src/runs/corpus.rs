@@ -32,9 +32,8 @@ impl Corpus {
 /// `default()` and `spec()`, as the validator can judge them.
 pub fn presets() -> [(&'static str, JsonOptions); 2] {
     // OpenAPI's `nullable` widens a schema on purpose, and the validator does not know it.
-    let mut generation = JsonOptions::default();
-    generation.openapi = false;
-    [("default", generation), ("spec", JsonOptions::spec())]
+
+    [("default", JsonOptions::default().openapi(false)), ("spec", JsonOptions::spec())]
 }
 
 /// The JSON files directly in a folder. With none, a run would pass without checking anything.

@@ -75,15 +75,11 @@ fn values_of(limits: Limits) -> Values {
     [size, nesting, limits.compile_work, memory, limits.step_work, output_depth.into()]
 }
 
-fn compiler_with(
-    [size, nesting, compile_work, memory, step_work, depth]: Values,
-    vocabulary: &Vocabulary,
-) -> GrammarCompiler {
-    let mut options = CompilerOptions::default();
-    options.precompute = Precompute::None;
-    let limits = &mut options.limits;
-    (limits.source_size, limits.source_nesting) = (size as usize, nesting as usize);
-    (limits.compile_work, limits.automaton_memory) = (compile_work, memory as usize);
-    (limits.step_work, limits.output_depth) = (step_work, depth as u32);
+fn compiler_with(values: Values, vocabulary: &Vocabulary) -> GrammarCompiler {
+    let [size, nesting, compile_work, memory, step_work, depth] = values;
+    let limits = Limits::default().source_size(size as usize).source_nesting(nesting as usize);
+    let limits = limits.compile_work(compile_work).automaton_memory(memory as usize);
+    let limits = limits.step_work(step_work).output_depth(depth as u32);
+    let options = CompilerOptions::default().precompute(Precompute::None).limits(limits);
     GrammarCompiler::with_options(vocabulary.clone(), options)
 }

@@ -49,8 +49,7 @@ pub fn run(&Arguments { ref corpus, verbose }: &Arguments) -> Fallible<bool> {
     // For each schema, how many of its spans are not the tokenizer's own.
     let mut misses = BTreeMap::<String, usize>::new();
     for (whitespace, order) in SETTINGS {
-        let mut options = JsonOptions::default();
-        (options.whitespace, options.property_order) = (whitespace, order);
+        let options = JsonOptions::default().whitespace(whitespace).property_order(order);
         let groups =
             corpus.map(|name, group| (name, replay_group(group, &compiler, &options, verbose)))?;
         let mut replays = Vec::new();

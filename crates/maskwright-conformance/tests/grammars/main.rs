@@ -49,11 +49,8 @@ impl Case {
     fn regex(rng: &mut Rng) -> Self {
         let pattern = Pattern::random(rng);
         let constraint = Constraint::regex(&pattern.source);
-        Self {
-            constraint,
-            accepts: Box::new(move |text| pattern.matches(text)),
-            samples: Vec::new(),
-        }
+        let accepts = Box::new(move |text: &str| pattern.matches(text));
+        Self { constraint, accepts, samples: Vec::new() }
     }
 
     fn choice(rng: &mut Rng) -> Self {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use maskwright::{CompiledGrammar, GrammarMatcher};
-use maskwright_conformance::walk::{check_mask, is_set};
+use maskwright_conformance::walk::checked_tokens;
 
 /// After this many bytes, the walk heads for the end.
 const WANDER: usize = 8;
@@ -14,14 +14,12 @@ const PATIENCE: usize = 24;
 pub fn walk(grammar: &CompiledGrammar, rng: &mut Rng) -> Result<Option<String>, String> {
     let vocabulary = grammar.vocabulary();
     let mut matcher = GrammarMatcher::new(grammar);
-    let mut mask = vec![u32::MAX; vocabulary.mask_words()];
+
     let mut text = Vec::new();
     while text.len() < PATIENCE {
         let fail = |fault: String| format!("{fault} after \"{}\"", text.escape_ascii());
-        matcher.fill_next_token_bitmask(&mut mask).map_err(|error| fail(error.to_string()))?;
-        check_mask(&matcher, &mask).map_err(fail)?;
-        let allowed = Vec::from_iter((0..32 * mask.len() as u32).filter(|&id| is_set(&mask, id)));
-        let mut token = *rng.choice(&allowed).ok_or_else(|| fail("the mask is empty".into()))?;
+        let allowed = checked_tokens(&mut matcher).map_err(fail)?;
+        let mut token = *rng.choice(&allowed).expect("it is not empty");
         let is_hurried = text.len() > WANDER;
         if matcher.can_stop() && (is_hurried || rng.u8(..6) == 0) {
             token = matcher.stop_tokens()[0];

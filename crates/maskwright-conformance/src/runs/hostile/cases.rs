@@ -334,9 +334,7 @@ fn shared() -> Constraint {
 }
 
 fn after_reasoning(answer: Constraint) -> Constraint {
-    let mut reasoning = Reasoning::default();
-    reasoning.start = ReasoningStart::Optional;
-    reasoning.then(answer)
+    Reasoning::default().start(ReasoningStart::Optional).then(answer)
 }
 
 fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {

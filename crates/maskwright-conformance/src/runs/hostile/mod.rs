@@ -184,8 +184,6 @@ fn time_on_processor() -> Duration {
 }
 
 fn request_options() -> RequestOptions {
-    let (mut options, mut reasoning) = (RequestOptions::default(), Reasoning::default());
-    reasoning.start = ReasoningStart::Optional;
-    (options.tool_format, options.reasoning) = (ToolFormat::named("hermes"), Some(reasoning));
-    options
+    let reasoning = Reasoning::default().start(ReasoningStart::Optional);
+    RequestOptions::default().tool_format(ToolFormat::hermes()).reasoning(reasoning)
 }
