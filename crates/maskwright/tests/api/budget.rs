@@ -270,8 +270,7 @@ fn deep_text_is_closed_in_time() {
 fn there_is_room_to_differ_from_every_earlier_item() {
     let schema = r#"{"items": {"type": "string", "pattern": "^a+$"}, "uniqueItems": true}"#;
     let items = Vec::from_iter((1..=80).map(|length| format!("\"{}\"", "a".repeat(length))));
-    let mut matcher = GrammarMatcher::new(&compile(schema, &JsonOptions::default()));
-    matcher.accept_bytes(format!("[{}", items.join(",")).as_bytes()).unwrap();
+    let mut matcher = after_bytes(start(&json_schema(schema)), format!("[{}", items.join(",")));
     for (budget, has_comma) in [(80, false), (90, true)] {
         matcher.set_token_budget(budget).unwrap();
         assert_eq!(allowed(&mut matcher).contains(&44), has_comma);
@@ -283,8 +282,7 @@ fn runs_of_unique_values_stay_short() {
     for (kind, most_bytes) in [("number", 5), ("integer", 4), ("string", 5)] {
         let schema =
             format!(r#"{{"items": {{"type": "{kind}"}}, "uniqueItems": true, "minItems": 400}}"#);
-        let mut matcher = GrammarMatcher::new(&compile(&schema, &JsonOptions::default()));
-        matcher.accept_bytes(b"[").unwrap();
+        let matcher = after_bytes(start(&json_schema(&schema)), "[");
         assert!(matcher.completion().unwrap().len() <= 400 * most_bytes, "{kind}");
     }
 }

@@ -85,8 +85,7 @@ fn a_chain_of_one_ofs_takes_an_odd_number_of_matches() {
             object["k3"] = "no match".into();
             assert_eq!(completes(&grammar, &object.to_string()), count % 2 == 1, "{object}");
         }
-        let mut matcher = GrammarMatcher::new(&grammar);
-        matcher.accept_bytes(br#"{"k0":1,"k49":1"#).unwrap();
+        let mut matcher = after_bytes(GrammarMatcher::new(&grammar), r#"{"k0":1,"k49":1"#);
         assert!(!allowed(&mut matcher).contains(&b'}'.into()));
         matcher.accept_bytes(&matcher.completion().unwrap()).unwrap();
         assert!(matcher.can_stop());

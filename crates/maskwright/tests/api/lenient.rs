@@ -150,12 +150,8 @@ fn a_wrapper_is_not_any_value() {
         );
     }
     check(&json("{'name':'a','schema':{}}"), &JsonOptions::spec(), &["1"], &[]);
-    check(
-        &json("{'name':'a','properties':{'schema':{}},'parameters':{}}"),
-        &JsonOptions::default(),
-        &["{}"],
-        &[],
-    );
+    let unwrapped = json("{'name':'a','properties':{'schema':{}},'parameters':{}}");
+    check(&unwrapped, &JsonOptions::default(), &["{}"], &[]);
 }
 
 #[test]

@@ -146,11 +146,8 @@ fn token_formats() {
     check(tag_of(&other), &["y", "«<b>»"], &["x", "«<a>»", "yy", ""]);
     let any = json!({"type": "any_tokens", "exclude_tokens": ["x"], "max_tokens": 2});
     let closed = tag(token("<a>"), any, token("<b>"));
-    check(
-        tag_of(&closed),
-        &["«<a>»y«<c>»«<b>»"],
-        &["«<a>»x«<b>»", "«<a>»yyy«<b>»", "«<a>»«<b>»«<b>»"],
-    );
+    let broken = ["«<a>»x«<b>»", "«<a>»yyy«<b>»", "«<a>»«<b>»«<b>»"];
+    check(tag_of(&closed), &["«<a>»y«<c>»«<b>»"], &broken);
 
     let tags = [tag(token("<a>"), text("1"), token("<b>"))];
     let format = json!({"type": "token_triggered_tags", "trigger_tokens": ["<a>"], "tags": tags, "exclude_tokens": ["<c>"]});
@@ -210,11 +207,8 @@ fn errors_point_into_the_tag() {
         let outcome = GrammarChecker::new().check(&tag_of(&format));
         check_error(outcome, &format!("/format{pointer}"), &[mention]);
     }
-    check_error(
-        compiler_with_special(&[]).compile(&tag_of(&token("<gone>"))),
-        "/format/token",
-        &["<gone>"],
-    );
+    let outcome = compiler_with_special(&[]).compile(&tag_of(&token("<gone>")));
+    check_error(outcome, "/format/token", &["<gone>"]);
 }
 
 #[test]

@@ -67,12 +67,8 @@ fn each_format_takes_its_layouts_with_markers_as_text_or_as_tokens() {
             let [auto, required, none] = [ToolChoice::Auto, ToolChoice::Required, ToolChoice::None]
                 .map(|choice| in_format(&calls(choice), format));
             check_with(special, &auto, &[text, &led, "No call."], &broken);
-            check_with(
-                special,
-                &required,
-                &[text],
-                &[&broken[..], &[&led, "No call.", ""]].concat(),
-            );
+            let not_calls = [&broken[..], &[&led, "No call.", ""]].concat();
+            check_with(special, &required, &[text], &not_calls);
             check_with(special, &none, &["No call."], &[text, &led]);
         }
     }
@@ -121,12 +117,8 @@ fn names_mean_themselves() {
     let calls = ToolCalls::new(["a\"b", ".*", "<x>"].map(|name| Tool::new(name, None)));
     let [quoted, star, text, bare, other, token] =
         [r#"a\"b"#, ".*", "<x>", "a\"b", "zz", "«<x>»"].map(|name| NOW.replace("now", name));
-    check_with(
-        &["<x>"],
-        &in_format(&calls, "hermes"),
-        &[&quoted, &star, &text],
-        &[&bare, &other, &token],
-    );
+    let hermes = in_format(&calls, "hermes");
+    check_with(&["<x>"], &hermes, &[&quoted, &star, &text], &[&bare, &other, &token]);
     check(&in_format(&calls, "mistral_args"), &["[TOOL_CALLS]a\"b[ARGS]{}"], &[]);
 }
 
@@ -141,11 +133,8 @@ fn a_format_is_data() {
         ..ToolFormat::default()
     };
     let constraint = calls(ToolChoice::Auto).constraint(&format, &JsonOptions::default()).unwrap();
-    check(
-        &constraint,
-        &["ab", r#"x.*now({}) + add({"n":1})$"#],
-        &[".*now({})+now({})$", ".*now({})$x"],
-    );
+    let broken = [".*now({})+now({})$", ".*now({})$x"];
+    check(&constraint, &["ab", r#"x.*now({}) + add({"n":1})$"#], &broken);
 }
 
 #[test]
@@ -155,11 +144,8 @@ fn faults_in_tools_are_located() {
         GrammarChecker::new().check(&calls.constraint(format, &JsonOptions::default())?)
     };
     let (a, hermes) = (|schema| Tool::new("a", schema), &ToolFormat::hermes());
-    check_error(
-        outcome(&[a(None), a(Some("{}"))], ToolChoice::Function("a".into()), hermes),
-        "/tools/1/name",
-        &["\"a\""],
-    );
+    let twice = outcome(&[a(None), a(Some("{}"))], ToolChoice::Function("a".into()), hermes);
+    check_error(twice, "/tools/1/name", &["\"a\""]);
     let list = [a(Some(r#"{"type": "array"}"#))];
     check_error(outcome(&list, ToolChoice::Required, hermes), "/tools/0/parameters", &["object"]);
     check_error(outcome(&[], ToolChoice::Required, hermes), "/tool_choice", &["tools"]);
@@ -175,12 +161,8 @@ fn reasoning_comes_before_the_answer() {
         let (open, whole) = (format!("hm{end}\n\nyes"), format!("{begin}hm{end}yes"));
         let (twice, padded) =
             (format!("{begin}{end}{end}yes"), format!("{begin}{end}{:40}yes", ""));
-        check_with(
-            special,
-            &then_yes(ReasoningStart::InPrompt),
-            &[&open, &whole],
-            &["yes", &twice, &padded],
-        );
+        let in_prompt = then_yes(ReasoningStart::InPrompt);
+        check_with(special, &in_prompt, &[&open, &whole], &["yes", &twice, &padded]);
         check_with(special, &then_yes(ReasoningStart::Required), &[&whole], &["yes", &open]);
         check_with(special, &then_yes(ReasoningStart::Optional), &[&whole, "yes"], &[&open]);
     }
@@ -194,10 +176,7 @@ fn reasoning_cannot_escape_its_cap() {
     for answer in [Constraint::anything(), in_format(&calls(ToolChoice::Auto), "hermes")] {
         let capped = capped_at_3(ReasoningStart::Optional).then(answer);
         let long = "<think>a long thought</think>";
-        check(
-            &capped,
-            &["no thought", &format!("<think>abc</think>a{ADD}")],
-            &[long, &format!("{long}{ADD}")],
-        );
+        let short = ["no thought", &format!("<think>abc</think>a{ADD}")];
+        check(&capped, &short, &[long, &format!("{long}{ADD}")]);
     }
 }

@@ -34,11 +34,8 @@ fn check_values(schema: &str, accept: &[&str], reject: &[&str]) {
 #[test]
 fn strings_are_raw_text() {
     check_values(r#"{"type": "string"}"#, &["", "\na \"b\" <c>\\\n"], &["a</parameter>b"]);
-    check_values(
-        r#"{"enum": ["a\"b", "\nc"]}"#,
-        &["a\"b", "\na\"b\n", "\n\nc\n"],
-        &["\nc", " a\"b"],
-    );
+    let listed = r#"{"enum": ["a\"b", "\nc"]}"#;
+    check_values(listed, &["a\"b", "\na\"b\n", "\n\nc\n"], &["\nc", " a\"b"]);
     let short = r#"{"type": "string", "minLength": 2, "maxLength": 20}"#;
     check_values(short, &["ab", "\néé\n", "\n\n\n\n"], &["a", "\na\n", "\na", "a</parameter>"]);
     check_values(r#"{"type": "string", "format": "date"}"#, &["2024-02-29"], &["2023-02-29"]);
@@ -75,11 +72,8 @@ fn conditions_across_keys_hold() {
         let schema = format!(
             r#"{{{keys}, "dependentRequired": {{"a": ["c"]}}, "minProperties": 1, "maxProperties": 2}}"#
         );
-        check_pairs(
-            &arguments(&schema, any_order),
-            &["a=1 c=1", "b=1"],
-            &["", "a=1", "a=1 b=1 c=1"],
-        );
+        let broken = ["", "a=1", "a=1 b=1 c=1"];
+        check_pairs(&arguments(&schema, any_order), &["a=1 c=1", "b=1"], &broken);
         let branch = |kind, value| {
             format!(
                 r#"{{"properties": {{"k": {{"const": "{kind}"}}, "v": {{"type": "{value}"}}}}, "required": ["k"]}}"#
@@ -97,11 +91,8 @@ fn undeclared_keys_are_free_unless_they_are_counted() {
     check_pairs(&arguments(r#"{"maxProperties": 2}"#, false), &["x=1"], &["x=1 x=2"]);
     let schema =
         r#"{"properties": {"a": {"type": "null"}}, "additionalProperties": {"type": "integer"}}"#;
-    check_pairs(
-        &arguments(schema, true),
-        &["ab=1 a=null c=2"],
-        &["a=1", "b=null", "a=null a=null"],
-    );
+    let broken = ["a=1", "b=null", "a=null a=null"];
+    check_pairs(&arguments(schema, true), &["ab=1 a=null c=2"], &broken);
 }
 
 #[test]

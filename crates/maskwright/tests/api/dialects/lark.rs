@@ -16,11 +16,8 @@ fn what_shapes_a_tree_changes_no_text() {
 #[test]
 fn repeats() {
     check(&lark(r#"start: ["a" "b"] "c"~2 "d" ~ 1..2"#), &["abccd", "ccdd"], &["accd", "ccddd"]);
-    check(
-        &lark("start: a{2} a{,1} \"b\"{2,} |\na: \"a\""),
-        &["aabb", "aaabbb", ""],
-        &["abb", "aab"],
-    );
+    let counted = lark("start: a{2} a{,1} \"b\"{2,} |\na: \"a\"");
+    check(&counted, &["aabb", "aaabbb", ""], &["abb", "aab"]);
 }
 
 #[test]

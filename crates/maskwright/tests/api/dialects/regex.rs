@@ -47,11 +47,8 @@ fn a_digit_is_ascii_and_its_complement_has_no_digit_of_any_script() {
 #[test]
 fn set_operations_need_a_nested_class_or_a_property() {
     check(&regex(r"[\p{L}[0-9]]+[^[:alpha:][0-9]]"), &["é1_"], &["a]_", "a11"]);
-    check(
-        &regex(r"[a-f--[ae]][[a-c]~~[b-d]][\p{Greek}&&\p{Lu}]"),
-        &["baΛ"],
-        &["aaΛ", "bbΛ", "baλ"],
-    );
+    let operations = regex(r"[a-f--[ae]][[a-c]~~[b-d]][\p{Greek}&&\p{Lu}]");
+    check(&operations, &["baΛ"], &["aaΛ", "bbΛ", "baλ"]);
     check(&regex(r"[^[a-z]&&[^x]][[:digit:]-a-c][[:^alpha:]]"), &["x-1", "1b."], &["a-1", "x-a"]);
     check(&regex(r"[a[b]c][a&&b][+--]"), &["[c]&,"], &["c&,"]);
 }
