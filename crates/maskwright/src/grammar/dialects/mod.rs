@@ -26,7 +26,7 @@
 //! 3. Name it in the other crates, each of which has its own list: `src/constraint.rs` of
 //!    `maskwright-capi` (then regenerate `include/maskwright.h`), `src/options/words.rs` and
 //!    `_native.pyi` of `maskwright-python`, and `Kind` in `maskwright-cli`.
-//! 4. Test it in `tests/dialects`, and give it a section in `docs/grammars.md`.
+//! 4. Test it in `tests/api/dialects`, and give it a section in `docs/grammars.md`.
 
 mod cursor;
 mod ebnf;
