@@ -149,7 +149,7 @@ impl<'a, 'f> Classes<'a, 'f> {
     fn add(&mut self, position: Position, apart: Option<Apart>) -> ClassId {
         self.finder.spend(CLASS_WORK);
         let suffixes = self.finder.suffixes(&position);
-        let particular = suffixes.iter().filter(|suffix| suffix.reads_history);
+        let particular = suffixes.iter().filter(|suffix| suffix.reads_earlier);
         let pieces = particular.flat_map(|it| it.text[it.lexeme..].split(|&byte| byte == b'"'));
         let mut compared = Vec::from_iter(pieces.map(Vec::from));
         compared.sort_unstable();

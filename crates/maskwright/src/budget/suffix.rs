@@ -10,7 +10,7 @@ pub struct Suffix {
     /// How much of the text only finishes the JSON lexeme that was open.
     pub lexeme: usize,
     /// Whether some of the rest had to differ from earlier keys or items.
-    pub reads_history: bool,
+    pub reads_earlier: bool,
 }
 
 impl Suffix {
@@ -27,6 +27,6 @@ impl Suffix {
     pub fn append(&mut self, other: &Self) {
         self.tokens.extend(other.tokens.iter().map(|&(at, id)| (self.text.len() + at, id)));
         self.text.extend(&other.text);
-        self.reads_history |= other.reads_history;
+        self.reads_earlier |= other.reads_earlier;
     }
 }

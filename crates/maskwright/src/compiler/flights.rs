@@ -36,7 +36,8 @@ pub enum Joined<'f, K, V> {
     AsFollower(Arc<Flight<V>>),
 }
 
-/// The duty to do the work. If it is dropped with nothing shared, as in a panic, the followers try again.
+/// The duty to do the work. If it is dropped with nothing shared, as in a panic, the followers try
+/// again.
 pub struct Leader<'f, K, V> {
     flights: &'f Flights<K, V>,
     flight: Arc<Flight<V>>,

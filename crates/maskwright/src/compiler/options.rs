@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::error::Limits;
 use crate::mask::Precompute;
 
-/// How a [`GrammarCompiler`](crate::GrammarCompiler) spends memory and threads. Only `limits` can change a result.
+/// How a [`GrammarCompiler`](crate::GrammarCompiler) spends memory and threads. Only `limits` can
+/// change a result.
 ///
 /// ```
 /// use maskwright::{CompilerOptions, GrammarCompiler, Vocabulary, rayon};

@@ -2,9 +2,9 @@
 //!
 //! Trying every token at every step would take milliseconds. But nearly all of that work depends
 //! only on the vocabulary and on a *lexeme*, such as the body of a string, so it is done in three
-//! layers, each of which is cached and shared as widely as it can be:
+//! levels, each of which is cached and shared as widely as it can be:
 //!
-//! | Layer | Built once for | Says |
+//! | Level | Built once for | Says |
 //! |---|---|---|
 //! | token [`tables`] | a vocabulary | what the tokens spell, as tries and masks |
 //! | [`lexeme_mask`] | a pattern's state | which tokens stay inside it, and which leave |
@@ -36,10 +36,12 @@
 //!    token 8: ,                 forbidden, since no key is left
 //!    ```
 //!
-//!    The state mask is that lexeme mask, plus the list 1, 7.
+//!    The state mask is that lexeme mask, plus two *edits*: allow 1 and 7.
 //! 4. Writing it cuts the lexeme mask to the three characters that are left, by an AND with the
-//!    tables' mask of the tokens that short, which drops 2 and 6. It then sets the listed bits.
+//!    tables' mask of the tokens that short, which drops 2 and 6. It then applies the edits.
 //!    The result is 1, 4, 5, 7, 9. A hit in the memo goes straight from the key to this step.
+//! 5. Hit or miss, [`json`] then corrects the tokens that depend on whitespace or on earlier keys and
+//!    items, some by stepping the automaton. Here there are none.
 //!
 //! [`dump_mask`](crate::GrammarMatcher::dump_mask) prints this very example. A parse goes through
 //! [`grammar`] in place of [`json`], and an output's [`first`] mask has more to do where decoding

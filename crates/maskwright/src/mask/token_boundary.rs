@@ -8,7 +8,7 @@
 //! ```
 
 use super::Masker;
-use super::tables::{LONGEST_KEY, TrieNodeId};
+use super::tables::{LONGEST_PATH, TrieNodeId};
 use crate::error::Refusal;
 use crate::machine::Position;
 
@@ -22,7 +22,7 @@ impl Masker {
             let node = text[start..].iter().try_fold(self.tables.raw_root, descend);
             node.is_some_and(|node| self.allows_token_below(node, end))
         };
-        (text.len().saturating_sub(LONGEST_KEY)..text.len())
+        (text.len().saturating_sub(LONGEST_PATH)..text.len())
             .find(starts_token)
             .unwrap_or(text.len())
     }

@@ -66,7 +66,8 @@ impl History {
         Self { recent, older: ListSync::new_sync(), checkpoints: Checkpoints::new(), first_states }
     }
 
-    /// Whether a token after so many `steps` has its [first bytes](crate::Vocabulary::first_token_bytes).
+    /// Whether a token after so many `steps` has its [first
+    /// bytes](crate::Vocabulary::first_token_bytes).
     pub fn is_first(&self, steps: usize) -> bool {
         steps < self.first_states
     }

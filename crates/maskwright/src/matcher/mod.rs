@@ -172,7 +172,8 @@ impl GrammarMatcher {
         Ok(())
     }
 
-    /// Whether [`accept_token`](Self::accept_token) would take the token. It is much quicker than a mask.
+    /// Whether [`accept_token`](Self::accept_token) would take the token. It is much quicker than a
+    /// mask.
     pub fn allows_token(&self, token: u32) -> bool {
         self.after_token(token)
             .is_ok_and(|effect| matches!(effect, Effect::Stop) || self.has_room_for(token))
@@ -180,8 +181,9 @@ impl GrammarMatcher {
 
     /// Advances by some text, all of it or none. That is one step for [`rollback`](Self::rollback).
     ///
-    /// Bytes never match a special token, and do not count towards a cap or a budget in tokens. To replay a
-    /// model's output, accept its tokens. The bytes are text as it is decoded, so they lose no space.
+    /// Bytes never match a special token, and do not count towards a cap or a budget in tokens. To
+    /// replay a model's output, accept its tokens. The bytes are text as it is decoded, so they
+    /// lose no space.
     pub fn accept_bytes(&mut self, bytes: &[u8]) -> Result<(), MatchError> {
         if self.is_stopped() {
             return Err(MatchError::BytesRejected { offset: 0 });

@@ -257,8 +257,9 @@ fn no_format_keeps_its_arguments_waiting() {
     let answer = spec_schema(r#"{"properties": {"say": {}}, "additionalProperties": false}"#);
     let reasoning = Reasoning::default().start(ReasoningStart::Optional);
     let mut calls = ToolCalls::new([Tool::new("f", Some("{}")), Tool::new("g", Some("{}"))]);
-    for name in ToolFormat::names().filter(|&name| name != "qwen_xml") {
-        let format = ToolFormat::named(name).unwrap();
+    let formats = ToolFormat::names().map(|name| (name, ToolFormat::named(name).unwrap()));
+    for (name, format) in formats.filter(|(_, it)| it.arguments == maskwright::ArgumentStyle::Json)
+    {
         let ToolFormat { openers, before_calls, before_name, before_arguments, .. } = &format;
         let call = format!("{}{before_calls}{before_name}g{before_arguments}{{", openers[0]);
         for setting in [

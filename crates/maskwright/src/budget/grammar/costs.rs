@@ -159,7 +159,8 @@ impl Reserve {
             }
             places.reverse();
         }
-        // Within one set, rules begin inside each other, each at most once, below one that began earlier.
+        // Within one set, rules begin inside each other, each at most once, below one that began
+        // earlier.
         let mut after_first = vec![0; parser.productions.len()];
         for (rule, dot, symbol) in places {
             let before = || parser.symbols[..dot.index()].iter().rev();

@@ -149,7 +149,7 @@ impl<'a> ParseFinisher<'a> {
             }
             Terminal::Json(_) => {
                 let value = self.end_json(id, &State::start())?;
-                suffix.append(&Suffix { reads_history: false, ..value })
+                suffix.append(&Suffix { reads_earlier: false, ..value })
             }
             Terminal::Tokens { .. } => suffix.tokens.push((suffix.text.len(), Some(id))),
         }

@@ -9,8 +9,9 @@ use crate::support::{Fuel, OutOfFuel};
 const DIFFERING_LEVELS: usize = 4;
 
 impl Costs {
-    /// These costs with room for unique items, which cannot all be the shortest one. An item may need
-    /// every key, or as many items of its own as it has earlier ones to differ from. `None` if no items are unique.
+    /// These costs with room for unique items, which cannot all be the shortest one. An item may
+    /// need every key, or as many items of its own as it has earlier ones to differ from. `None` if
+    /// no items are unique.
     pub(super) fn ample(
         &self,
         automaton: &Automaton,

@@ -219,8 +219,7 @@ impl ContainerCloser<'_> {
             }
             Container::Array(rule) => {
                 let after = rule.after(keyed, &choice.satisfies, false);
-                let is_feasible =
-                    rule.counters.is_empty() || rule.is_feasible(&after, is_live, fuel)?;
+                let is_feasible = rule.is_plain() || rule.is_feasible(&after, is_live, fuel)?;
                 (after, is_feasible)
             }
         };

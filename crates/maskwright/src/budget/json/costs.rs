@@ -13,7 +13,7 @@ pub const NEVER: u64 = u64::MAX;
 /// Bytes with which a free string or a number differs from very many others.
 pub const TO_DIFFER: u64 = 3;
 
-pub const KEYWORDS: [(Kinds, &str); 3] =
+pub const CONSTANTS: [(Kinds, &str); 3] =
     [(Kinds::TRUE, "true"), (Kinds::NULL, "null"), (Kinds::FALSE, "false")];
 
 /// Lengths are in bytes, without whitespace.
@@ -31,7 +31,7 @@ pub struct Costs {
 /// How a node's shortest value is made.
 #[derive(Clone, Copy)]
 pub enum Pick {
-    Keyword(&'static str),
+    Constant(&'static str),
     /// An index into the node's words.
     Word(u32),
     String(RuleId),
@@ -115,8 +115,8 @@ impl Costs {
         let words = automaton.words(node.words);
         fuel.spend(10 + words.len() + 50 * node.numbers.len())?;
         let fixed = |bytes: u64, pick| (bytes, bytes, pick);
-        let keywords = KEYWORDS.iter().filter(|(kind, _)| node.kinds.has(*kind));
-        let keywords = keywords.map(|(_, word)| fixed(word.len() as u64, Pick::Keyword(word)));
+        let constants = CONSTANTS.iter().filter(|(kind, _)| node.kinds.has(*kind));
+        let constants = constants.map(|(_, word)| fixed(word.len() as u64, Pick::Constant(word)));
         let words = (0..).zip(words.iter());
         let words = words.map(|(index, word)| fixed(spelt_length(word) + 2, Pick::Word(index)));
         let strings = node.strings.iter().map(|&rule| {
@@ -129,8 +129,8 @@ impl Costs {
                 rule.completion(&Numeral::new(true), &[]).map_or(0, |text| text.len() as u64);
             (shortest, rule.longest_completion().max(shortest), Pick::Number(id))
         });
-        let (mut least, mut longest) = ((NEVER, Pick::Keyword("")), 0);
-        for (shortest, most, pick) in keywords.chain(words).chain(strings).chain(numbers) {
+        let (mut least, mut longest) = ((NEVER, Pick::Constant("")), 0);
+        for (shortest, most, pick) in constants.chain(words).chain(strings).chain(numbers) {
             least = if shortest < least.0 { (shortest, pick) } else { least };
             longest = longest.max(most);
         }

@@ -1,4 +1,4 @@
-//! Writes a string, a number or a keyword, or the rest of one.
+//! Writes a string, a number or a constant, or the rest of one.
 
 use super::container::{Container, ContainerCloser};
 use super::costs::{NEVER, spelt_length};
@@ -31,7 +31,7 @@ impl Writer<'_> {
     pub fn end_lexeme(&mut self) -> Option<()> {
         match &self.state.lexeme {
             Lexeme::Gap { .. } => Some(()),
-            &Lexeme::Keyword { rest, .. } => self.put(rest),
+            &Lexeme::Constant { rest, .. } => self.put(rest),
             Lexeme::Number(number) => self.end_number(&number.clone()),
             Lexeme::String(..) => self.end_string(),
         }
@@ -130,7 +130,7 @@ impl Writer<'_> {
         }
         let container = Container::new(frame.is_object, only.rule, automaton);
         match container {
-            Container::Array(rule) => rule.counters.is_empty().then_some(0),
+            Container::Array(rule) => rule.is_plain().then_some(0),
             Container::Object(rule) if !rule.is_plain() => None,
             Container::Object(_) if !is_key => Some(0),
             Container::Object(rule) => {

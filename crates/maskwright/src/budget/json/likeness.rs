@@ -49,7 +49,7 @@ impl State {
                 );
                 Lexeme::String(reader.clone(), cursor)
             }
-            Lexeme::Keyword { .. } | Lexeme::Number(_) => return None,
+            Lexeme::Constant { .. } | Lexeme::Number(_) => return None,
         };
         Some(Self { frame: self.frame.clone(), lexeme })
     }

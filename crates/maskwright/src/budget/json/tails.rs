@@ -40,7 +40,7 @@ impl Tails {
 
     pub(super) fn insert(&mut self, frame: Arc<Frame>, automaton: &Automaton, tail: Suffix) {
         let key = Key::of_registers(&frame, automaton);
-        let key = key.filter(|_| frame.earlier.is_empty() || !tail.reads_history);
+        let key = key.filter(|_| frame.earlier.is_empty() || !tail.reads_earlier);
         self.known.insert(key.unwrap_or(Key::of_address(&frame)), (frame, tail));
     }
 }

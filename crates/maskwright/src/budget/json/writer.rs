@@ -1,7 +1,7 @@
 //! Writes the rest of a JSON value: closes what may close, and adds what is lacking.
 
 use super::container::{Container, ContainerCloser};
-use super::costs::{KEYWORDS, NEVER, Pick};
+use super::costs::{CONSTANTS, NEVER, Pick};
 use super::{Costs, Tails};
 use crate::budget::Suffix;
 use crate::json::automaton::{
@@ -54,11 +54,11 @@ impl State {
             aims: Vec::new(),
         };
         let lexeme = writer.end_lexeme().map(|()| writer.text.len());
-        writer.cx.read_history = false;
+        writer.cx.read_earlier = false;
         let lexeme = lexeme.filter(|_| writer.end_containers(tails).is_some());
         tails.work += work - writer.fuel.left();
-        let reads_history = writer.cx.read_history;
-        Some(Suffix { lexeme: lexeme?, reads_history, ..Suffix::of_text(writer.text) })
+        let reads_earlier = writer.cx.read_earlier;
+        Some(Suffix { lexeme: lexeme?, reads_earlier, ..Suffix::of_text(writer.text) })
     }
 
     /// The work of reading one byte, searches aside. It grows with the rules that read a string.
@@ -80,7 +80,7 @@ impl<'a> Writer<'a> {
             {
                 if let Some(tail) = tails.get(frame, self.cx.automaton) {
                     self.text.extend(&tail.text);
-                    self.cx.read_history |= tail.reads_history;
+                    self.cx.read_earlier |= tail.reads_earlier;
                     break;
                 }
                 if passed.len() < KEPT_TAILS {
@@ -98,7 +98,7 @@ impl<'a> Writer<'a> {
         }
         for (frame, start) in passed {
             let tail = Suffix {
-                reads_history: self.cx.read_history,
+                reads_earlier: self.cx.read_earlier,
                 ..Suffix::of_text(self.text[start..].to_vec())
             };
             tails.insert(frame, self.cx.automaton, tail);
@@ -166,8 +166,8 @@ impl<'a> Writer<'a> {
             }
         }
         // The shortest value is taken. Start any other, of the kinds that differ soonest.
-        let keywords = KEYWORDS.map(|(_, word)| word.as_bytes());
-        let mut starts = [&b"\""[..]].into_iter().chain(keywords).chain([&b"["[..], b"{"]);
+        let constants = CONSTANTS.map(|(_, word)| word.as_bytes());
+        let mut starts = [&b"\""[..]].into_iter().chain(constants).chain([&b"["[..], b"{"]);
         self.attempt(Self::any_number).or_else(|| {
             let start = starts.find(|start| self.attempt(|writer| writer.put(start)).is_some())?;
             if matches!(start, b"[" | b"{") {
@@ -180,7 +180,7 @@ impl<'a> Writer<'a> {
     fn shortest_value(&mut self, node: NodeId) -> Option<()> {
         let automaton = self.cx.automaton;
         match self.costs.pick(node) {
-            Pick::Keyword(word) => self.put(word.as_bytes()),
+            Pick::Constant(word) => self.put(word.as_bytes()),
             Pick::Word(index) => {
                 self.word(&automaton.words(automaton.node(node).words)[index as usize])
             }

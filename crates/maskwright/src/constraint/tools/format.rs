@@ -1,12 +1,19 @@
 //! How each family of models writes its tool calls.
 //!
-//! To add a family, write its constructor and name it in `BUILT_IN`. The C ABI, Python and the command
-//! find it by that name. Then list it in `docs/tools.md` and in the C ABI's `request_options.rs`, and
-//! test a call as the model's own chat template writes it, in `tests/api/calls/tools.rs`.
+//! # Adding a family
 //!
-//! Arguments that are not JSON also need an [`ArgumentStyle`], which `grammar/expand/arguments.rs`
-//! turns into expressions. The C ABI lists the styles in `tool_format.rs`, and Python in
-//! `options/words.rs` and `_tools.py`.
+//! 1. Write its constructor here, and name it in `BUILT_IN`. The C ABI, Python and the command find
+//!    it by that name.
+//! 2. List it in `docs/tools.md`, and in the comment in the C ABI's `request_options.rs`. Then run
+//!    `.ci/cbindgen --output include/maskwright.h`.
+//! 3. Add a call, as the model's own chat template writes it, to `LAYOUTS` in
+//!    `tests/api/calls/tools.rs`. Teach `take_call` in the conformance crate's `tests/tags.rs` to
+//!    read one back.
+//!
+//! Arguments that are not JSON also need an [`ArgumentStyle`], in `constraint/part.rs`. Give it an
+//! arm in `grammar/expand/arguments.rs`, on the model of `xml.rs` there. The styles are listed in
+//! `constraint/tags/mod.rs`, the C ABI's `tool_format.rs`, and Python's `options/words.rs` and
+//! `_tools.py`.
 
 use crate::constraint::ArgumentStyle;
 
@@ -54,7 +61,7 @@ pub struct ToolFormat {
     /// Whether the name stands inside a JSON string, and so is escaped.
     pub escapes_name: bool,
     /// Whether whitespace in these strings, the openers aside, stands for any short run of
-    /// whitespace or none.
+    /// whitespace or none. That holds for an opener that `separator` repeats, too.
     pub loose_blanks: bool,
     /// Whether `, "id": "…"`, with nine letters or digits, may follow the arguments.
     pub call_ids: bool,

@@ -34,5 +34,4 @@ pub use self::assemble::assemble;
 pub use self::rules::{Expr, ExprId, Rules};
 pub use self::trace::Trace;
 pub use self::traced::{Label, Traced};
-
-pub type Result<T> = std::result::Result<T, crate::error::CompileError>;
+pub use crate::error::Result;

@@ -154,7 +154,8 @@ impl<'a> Rules<'a> {
     pub fn automaton(&mut self, schema: &str, options: &JsonOptions) -> Result<Automaton> {
         if let Some(trace) = &mut self.trace {
             let options = Rc::new(options.clone());
-            trace.latest = Some(SchemaSource { schema: schema.into(), options, key_opener: None });
+            trace.latest =
+                Some(SchemaSource { schema: schema.into(), options, key_delimiters: None });
         }
         let Self { limits, languages, fuel, warnings, location, .. } = self;
         json::compile(schema, options, limits, languages, fuel, warnings, location)

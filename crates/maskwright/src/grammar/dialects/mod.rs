@@ -18,15 +18,18 @@
 //!      special token. For a regex inside the grammar, call [`regex::read_terminal`].
 //!    - Call [`Rules::declare`] where a rule is first named and [`Rules::define`] at its body. Any
 //!      recursion is allowed, and [`build`](super::build) reports undefined and endless rules.
+//!      A second `define` replaces the first, so report repeats and a missing start rule yourself.
 //!    - Call the cursor's `check_depth` wherever your parser recurses. `Rules` charges fuel for
 //!      what it holds; charge `rules.fuel` for what you keep besides, such as a syntax tree.
 //! 2. Add a variant to [`GrammarSyntax`] in `constraint/part.rs`, and its arm to [`read_grammar`].
-//!    That completes the Rust API. [`GrammarSyntax::of`] guesses the dialect of a text that names
-//!    none, and `constraint/tags` lists those that a structural tag may name.
+//!    A request's `grammar` field names no dialect, so [`GrammarSyntax::of`] tells them apart. To be
+//!    found there too, extend it and `gbnf_or_lark` in `constraint/request/answer.rs`.
+//!    `constraint/tags` lists the dialects that a structural tag may name.
 //! 3. Name it in the other crates, each of which has its own list: `src/constraint.rs` of
-//!    `maskwright-capi` (then regenerate `include/maskwright.h`), `src/options/words.rs` and
-//!    `_native.pyi` of `maskwright-python`, and `Kind` in `maskwright-cli`.
-//! 4. Test it in `tests/api/dialects`, and give it a section in `docs/grammars.md`.
+//!    `maskwright-capi` (then run `.ci/cbindgen --output include/maskwright.h`),
+//!    `src/options/words.rs` and `_native.pyi` of `maskwright-python`, and `Kind` in `maskwright-cli`.
+//! 4. Test it in `tests/api/dialects` and `fuzz/targets/grammar.rs`, and give it a section in
+//!    `docs/grammars.md`.
 
 mod cursor;
 mod ebnf;

@@ -27,7 +27,7 @@ pub fn expand(
         }
         ArgumentStyle::QwenXml => {
             if let Some(Trace { latest: Some(source), .. }) = &mut rules.trace {
-                source.key_opener = Some(xml::OPEN);
+                source.key_delimiters = Some((xml::OPEN, ">"));
             }
             xml::expand(&automaton, objects, rules)
         }

@@ -110,7 +110,7 @@ impl Record for ArrayRecord {
                     if is_negated { Uniqueness::SomeEqual } else { Uniqueness::AllDistinct };
                 vec![Self { uniqueness, ..Self::all() }]
             }
-            _ => unreachable!("summaries decide the keywords about other kinds"),
+            _ => unreachable!("each keyword about this kind needs an arm"),
         };
         Ok(union.into_iter().filter_map(|record: Self| record.simplified(algebra)).collect())
     }

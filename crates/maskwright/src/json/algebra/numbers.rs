@@ -36,7 +36,7 @@ impl Record for NumberSet {
             (Term::Maximum { bound, exclusive }, true) => Self::at_least(bound, !exclusive),
             (Term::MultipleOf(step), false) => Self::multiple_of(step),
             (Term::MultipleOf(step), true) => Self::not_multiple_of(step),
-            _ => unreachable!("summaries decide the keywords about other kinds"),
+            _ => unreachable!("each keyword about this kind needs an arm"),
         };
         Ok(vec![set])
     }

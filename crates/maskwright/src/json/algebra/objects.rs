@@ -110,7 +110,7 @@ impl ObjectRecord {
             Term::Dependency { ref key, then } => {
                 return Self::dependency(key, then, mode, algebra);
             }
-            _ => unreachable!("summaries decide the keywords about other kinds"),
+            _ => unreachable!("each keyword about this kind needs an arm"),
         }
         Ok(vec![record])
     }
@@ -164,7 +164,7 @@ impl ObjectRecord {
             Term::Dependency { ref key, then } => {
                 return Self::dependency(key, then, Mode::Negated, algebra);
             }
-            _ => unreachable!("summaries decide the keywords about other kinds"),
+            _ => unreachable!("each keyword about this kind needs an arm"),
         };
         Ok(Vec::from_iter(Self::of_clause(clause).simplified(algebra)))
     }

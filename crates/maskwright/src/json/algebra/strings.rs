@@ -132,7 +132,7 @@ impl Record for StringRecord {
                 is_time: matches!(format, Format::Time | Format::DateTime),
                 ..algebra.languages.cache.format(format, is_negated).into()
             },
-            _ => unreachable!("summaries decide the keywords about other kinds"),
+            _ => unreachable!("each keyword about this kind needs an arm"),
         };
         let pieces = if is_negated {
             strings.complement(algebra)?

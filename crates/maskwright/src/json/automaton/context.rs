@@ -18,7 +18,7 @@ pub struct Context<'a> {
     pub limit: Option<Limit>,
     /// Whether a verdict depended on the text of earlier keys or items. A memo key leaves that out,
     /// so such a verdict must not be memoised.
-    pub read_history: bool,
+    pub read_earlier: bool,
     /// The last characters of the strings that steps may complete. A set of earlier strings that
     /// all end otherwise cannot hold such a string, so it need not be read.
     pub last_chars: EndChars,
@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
             automaton,
             limit: None,
             last_chars: EndChars::ANY,
-            read_history: false,
+            read_earlier: false,
             has_wildcard: false,
             is_unsure: false,
             obeys_layout: automaton.whitespace.is_fixed(),
@@ -122,8 +122,8 @@ impl<'a> Context<'a> {
     }
 
     /// Records that a verdict depends on the text of earlier keys or items.
-    pub fn note_history(&mut self) {
-        self.read_history = true;
+    pub fn note_earlier(&mut self) {
+        self.read_earlier = true;
         self.is_unsure |= self.has_wildcard;
     }
 
@@ -142,7 +142,7 @@ impl<'a> Context<'a> {
         if excluded.is_empty() {
             return false;
         }
-        self.read_history = true;
+        self.read_earlier = true;
         if self.has_wildcard {
             self.is_unsure |= excluded.may_hold(value);
         }

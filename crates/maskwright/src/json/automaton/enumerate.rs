@@ -165,12 +165,12 @@ impl<'a> ValueEnumerator<'a> {
         let words = automaton.words(node.words);
         at_most(words.len(), most)?;
         values.extend(words.iter().cloned().map(Value::String));
-        let keywords = [
+        let constants = [
             (Kinds::NULL, Value::Null),
             (Kinds::TRUE, Value::Boolean(true)),
             (Kinds::FALSE, Value::Boolean(false)),
         ];
-        values.extend(keywords.into_iter().filter(|(kind, _)| node.kinds.has(*kind)).map(|k| k.1));
+        values.extend(constants.into_iter().filter(|(kind, _)| node.kinds.has(*kind)).map(|k| k.1));
         for rule in node.objects.iter().map(|rule| automaton.object(rule)) {
             let completions =
                 self.object_completions(rule, &rule.start(), &ValueSet::default(), most)?;

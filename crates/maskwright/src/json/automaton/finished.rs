@@ -42,7 +42,7 @@ impl FinishedValue<'_> {
                 node.strings.iter().any(|&rule| self.satisfies(rule, automaton))
                     || self.is_fixed_spelling && self.index_in(node.words, automaton).is_some()
             }
-            keyword => node.kinds.has(keyword),
+            constant => node.kinds.has(constant),
         }
     }
 

@@ -12,7 +12,7 @@
 //! Anything else that bears on a mask must be in the key, or two states silently get one mask. Three
 //! things are left out because the mask code applies them after the memo: whitespace and layout,
 //! the length limit on tokens that stay inside a string, and the text of earlier keys and items,
-//! whose use [`Context::read_history`] reports.
+//! whose use [`Context::read_earlier`] reports.
 
 use super::value::RECORDED_DEPTH;
 use super::{
@@ -58,7 +58,7 @@ pub struct TokenBounds {
 /// The first word of a lexeme's key. It fixes the meaning of the words that follow.
 enum Header {
     Gap(Expect),
-    Keyword {
+    Constant {
         kind: Kinds,
         letters_left: usize,
     },
@@ -122,7 +122,7 @@ impl Header {
     fn word(self) -> u32 {
         let (tag, payload) = match self {
             Self::Gap(expect) => (1, expect as u32),
-            Self::Keyword { kind, letters_left } => {
+            Self::Constant { kind, letters_left } => {
                 (2, u32::from(kind.bits()) << 8 | letters_left as u32)
             }
             Self::Number => (3, 0),
@@ -150,8 +150,8 @@ impl KeyWriter<'_> {
                     _ => at,
                 };
             }
-            &Lexeme::Keyword { rest, kind } => {
-                self.key.push(Header::Keyword { kind, letters_left: rest.len() }.word())
+            &Lexeme::Constant { rest, kind } => {
+                self.key.push(Header::Constant { kind, letters_left: rest.len() }.word())
             }
             Lexeme::Number(number) if number.excluded.is_some() => return None,
             Lexeme::Number(number) => {
@@ -162,7 +162,7 @@ impl KeyWriter<'_> {
             }
             Lexeme::String(reader, cursor) => {
                 let listed = reader.listed_strings(cursor, bounds.last_chars, automaton);
-                if listed.excluded || reader.has_history() {
+                if listed.excluded || reader.depends_on_earlier() {
                     return None;
                 }
                 // The text is a whole word, as in `"name`. The word affects the mask only through the
@@ -264,7 +264,7 @@ impl KeyWriter<'_> {
                 continue;
             }
             let rule = self.automaton.array(*rule);
-            if rule.counters.is_empty() && excluded.is_empty() {
+            if rule.is_plain() && excluded.is_empty() {
                 let position = registers.count.min(rule.prefix_len()) as u32;
                 let horizon = u64::from(items) + 1;
                 key.extend([position, distances(rule.length, registers.count, horizon)]);

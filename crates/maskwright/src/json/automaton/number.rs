@@ -43,7 +43,7 @@ impl NumberReader {
         }
         let excluded =
             candidates.iter().any(|candidate| !candidate.excluded.is_empty()).then(|| {
-                cx.note_history();
+                cx.note_earlier();
                 candidates
                     .iter()
                     .flat_map(|candidate| rules_of(candidate).map(|_| excluded_numbers(candidate)))

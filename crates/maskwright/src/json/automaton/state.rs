@@ -7,7 +7,7 @@
 //! text        lexeme
 //! ["a         String
 //! ["a"        Gap, expecting CommaOrClose
-//! ["a",tr     Keyword, with `ue` to come
+//! ["a",tr     Constant, with `ue` to come
 //! ["a",true]  Gap, expecting End
 //! ```
 
@@ -39,7 +39,7 @@ pub enum Lexeme {
         whitespace: u32,
     },
     /// In `true`, `false` or `null`, with these letters to come.
-    Keyword {
+    Constant {
         kind: Kinds,
         rest: &'static [u8],
     },
@@ -105,9 +105,9 @@ impl State {
     pub fn step(&self, byte: u8, cx: &mut Context) -> Option<Self> {
         match &self.lexeme {
             Lexeme::Gap { expect, whitespace } => self.step_in_gap(*expect, *whitespace, byte, cx),
-            Lexeme::Keyword { kind, rest } => match rest.strip_prefix(&[byte])? {
-                [] => self.after_value(&self.finish_keyword(*kind, cx), cx),
-                rest => Some(self.with(Lexeme::Keyword { kind: *kind, rest })),
+            Lexeme::Constant { kind, rest } => match rest.strip_prefix(&[byte])? {
+                [] => self.after_value(&self.finish_constant(*kind, cx), cx),
+                rest => Some(self.with(Lexeme::Constant { kind: *kind, rest })),
             },
             Lexeme::Number(number) => self.step_in_number(number, &number.numeral, byte, cx),
             Lexeme::String(reader, cursor) => match cursor.partial.push(byte) {
@@ -347,7 +347,7 @@ impl State {
                     };
                     candidates.iter().any(is_fresh).then_some(())
                 })?;
-                Some(self.with(Lexeme::Keyword { kind, rest }))
+                Some(self.with(Lexeme::Constant { kind, rest }))
             }
         }
     }
@@ -398,7 +398,7 @@ impl State {
         }
     }
 
-    fn finish_keyword(&self, kind: Kinds, cx: &Context) -> FinishedValue<'static> {
+    fn finish_constant(&self, kind: Kinds, cx: &Context) -> FinishedValue<'static> {
         FinishedValue {
             kind,
             value: self.is_recorded(cx).then(|| keyword_value(kind)),

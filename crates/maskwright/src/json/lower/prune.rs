@@ -71,7 +71,7 @@ impl Lowering<'_> {
                 live.prune_array(&mut rule);
                 next.push(distinct.with_counters(rule, &children, algebra)?);
             }
-            // Bits an object must never be what leaves an array short of items.
+            // Closing an object must never be what leaves an array short of items.
             let unmet =
                 wanted.iter().zip(&next).filter(|(_, met)| met.is_none()).map(|(rule, _)| rule);
             is_settled = next == met && !self.reopen_below(unmet);
@@ -176,7 +176,7 @@ impl Liveness {
     }
 
     fn has_array(&self, rule: &ArrayRule, fuel: &mut Fuel) -> Result<bool> {
-        let is_trivial = rule.length.min == 0 && rule.counters.is_empty();
+        let is_trivial = rule.length.min == 0 && rule.is_plain();
         Ok(is_trivial || rule.is_feasible(&rule.start(), |choice| self.has(choice), fuel)?)
     }
 

@@ -50,12 +50,9 @@ impl DistinctItems {
         let tail = rule.slots.len() - 1;
         let most_needed =
             rule.counters.iter().map(|counter| counter.min).fold(rule.length.min, u64::max);
-        let last_needed = if rule.counters.is_empty() {
-            most_needed - 1
-        } else {
-            rule.length.max.saturating_sub(1)
-        };
-        let only_length_binds = rule.counters.is_empty();
+        let last_needed =
+            if rule.is_plain() { most_needed - 1 } else { rule.length.max.saturating_sub(1) };
+        let only_length_binds = rule.is_plain();
         for (index, choices) in
             rule.slots.iter_mut().enumerate().filter(|(index, _)| *index as u64 <= last_needed)
         {

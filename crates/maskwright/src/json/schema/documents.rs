@@ -17,11 +17,10 @@ use super::keyword_list::Keywords;
 use super::meta;
 use super::term::{DocumentId, LocationId};
 use crate::constraint::JsonOptions;
-use crate::error::{CompileError, Limit, Limits, Location};
+pub use crate::error::Result;
+use crate::error::{Limit, Limits, Location};
 use crate::support::Fuel;
 use crate::support::json_tree::{Json, Value};
-
-pub type Result<T> = std::result::Result<T, CompileError>;
 
 const MAIN: DocumentId = DocumentId(0);
 

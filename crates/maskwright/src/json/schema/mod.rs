@@ -27,7 +27,8 @@
 //! `maxItems` through `Keyword::MaxItems`, `Term::ItemCount`, `ArrayRecord::length` and
 //! `ArrayRule::length`.
 //!
-//! 1. `schema/keyword.rs`: name it in `keywords!`, and in `Draft::knows` if some drafts lack it.
+//! 1. `schema/keyword.rs`: name it in `keywords!`, before the `;`, and in `Draft::knows` if some
+//!    drafts lack it.
 //! 2. `schema/translate.rs`: give it an arm in `Translator::keyword`, which builds its term.
 //! 3. Only where it applies:
 //!    - it takes a number or a flag, which clients may quote: `unquoted` in `schema/lenient.rs`;
@@ -47,9 +48,14 @@
 //! 6. For a new field, `lower/array.rs`, `lower/object.rs` or `string_rule` in `lower/nodes.rs`: copy
 //!    it into the automaton's rule.
 //! 7. For a new field of a rule, `automaton/rules/array.rs` or `object.rs`: enforce it, also in
-//!    `is_feasible`, which keeps a state from being a dead end. A new register goes in `Registers`
-//!    and in `automaton/memo_key.rs`, or states that differ will share a mask. `automaton/enumerate.rs`
-//!    and `budget/json/` make up values from rules, and must respect it too.
+//!    `is_feasible`, which keeps a state from being a dead end.
+//!    - Make `is_plain` false for a rule that uses the field, or `is_feasible` is skipped.
+//!    - A rule learns of a child only through `SlotChoice::satisfies`. To tell children apart, split
+//!      their slot with `lower/choices.rs`.
+//!    - A new register goes in `Registers` and in `automaton/memo_key.rs`, or states that differ
+//!      will share a mask.
+//!    - `automaton/enumerate.rs` and `budget/json/` make up values from rules, and must respect it.
+//!      `automaton/rules/display.rs` prints it.
 //! 8. `output/explanation/json/`: check the term in `validator.rs` (scalars) or `containers.rs`, and
 //!    word its violation in `wording.rs`. Their `match`es have default arms, too.
 //! 9. Add cases to the crate's `tests/cases/json-schema.jsonl`, and the keyword to the manual's

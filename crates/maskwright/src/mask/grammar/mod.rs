@@ -16,7 +16,7 @@ mod walk;
 pub(super) use self::walk::build_state_mask;
 use super::memo::{KeyKind, MaskMemo};
 use super::state_mask::LengthLimit;
-use super::tables::{LONGEST_KEY, SyntaxMode, ValueExits};
+use super::tables::{LONGEST_PATH, SyntaxMode, ValueExits};
 use super::token_mask::{MaskWriter, TokenMask};
 use super::{Exactness, MaskScratch, Masker};
 
@@ -44,7 +44,7 @@ impl Masker {
             let outcome =
                 build_state_mask(self, parser, parse, &self.tables.raw_start, state_mask)?;
             exactness = exactness.and(outcome.limit.into());
-            if has_key && outcome.limit.is_none() && !outcome.read_history {
+            if has_key && outcome.limit.is_none() && !outcome.read_earlier {
                 self.memos.insert(memo, hash, key, state_mask);
             }
             state_mask
@@ -111,7 +111,7 @@ impl Masker {
             Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
                 let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
                 let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
-                let horizon = if can_leave || *is_spent { LONGEST_KEY as u64 + 1 } else { 0 };
+                let horizon = if can_leave || *is_spent { LONGEST_PATH as u64 + 1 } else { 0 };
                 let distances = distances(length, *written, horizon);
                 key.extend([2 + u32::from(*is_spent), id.0, state.0, distances]);
                 push_wide(key, partial.code());

@@ -26,7 +26,7 @@ type Walked<T = ()> = Result<T, OutOfFuel>;
 pub struct WalkOutcome {
     /// A limit that kept some tokens out.
     pub limit: Option<Limit>,
-    pub read_history: bool,
+    pub read_earlier: bool,
 }
 
 /// The tokens are those below `root` in the raw trie, read from there on.
@@ -262,7 +262,7 @@ impl<'a> GrammarWalker<'a> {
         let ends = exits.ends.iter().filter(|end| end.next.meets(follow));
         let ends = ends.filter(|end| state.after(&end.text, &mut cx).is_ok());
         let ends = ends.map(|end| end.node).collect();
-        self.outcome.read_history |= cx.read_history;
+        self.outcome.read_earlier |= cx.read_earlier;
         self.outcome.limit = self.outcome.limit.or(cx.limit);
         self.leave(ends, id, set)
     }

@@ -52,7 +52,7 @@ impl Masker {
             (cx.obeys_layout, cx.fills_cache) = (false, self.is_serving());
             build_state_mask(state, table, &self.tables, &self.lexeme_masks, &mut cx, state_mask);
             (cx.last_chars, cx.obeys_layout) = (EndChars::ANY, layout.is_some());
-            if has_key && !cx.read_history && cx.limit.is_none() {
+            if has_key && !cx.read_earlier && cx.limit.is_none() {
                 self.memos.insert(memo, hash, key, state_mask);
             }
             state_mask

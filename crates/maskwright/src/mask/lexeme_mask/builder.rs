@@ -46,8 +46,9 @@ struct LexemeMaskBuilder<'a, P> {
     bulks: SmallVec<[BulkTokens; 2]>,
     /// For each profile, the tokens that stay inside and their length in characters.
     layers: Vec<(u32, Vec<(TokenSpan, u32)>)>,
-    /// The string entry's exits, and for each that closes this string, the characters that it adds.
-    exits: TokenSpan,
+    /// The tokens that close a string, and for each that closes this string, the characters that it
+    /// adds.
+    after_quote: TokenSpan,
     closers: Vec<Option<u8>>,
     encoding: CharEncoding,
     /// In a grammar: the bytes with which a token can leave, and the nodes at which some do.
@@ -83,11 +84,11 @@ pub fn build_lexeme_mask(
     profile: impl Fn(DfaState) -> u32,
     tables: &TokenTables,
 ) -> LexemeMask {
-    let (roots, encoding, exits, follow) = match &key.entry_point {
+    let (roots, encoding, after_quote, follow) = match &key.entry_point {
         EntryPoint::String(index) => {
-            let StringEntry { node, exits } = &tables.string_entries[index.index()];
-            let exits = tables.tries.node(*exits).all();
-            (std::slice::from_ref(node), CharEncoding::Json, exits, ByteSet::default())
+            let StringEntry { node, after_quote } = &tables.string_entries[index.index()];
+            let after_quote = tables.tries.node(*after_quote).all();
+            (std::slice::from_ref(node), CharEncoding::Json, after_quote, ByteSet::default())
         }
         EntryPoint::Terminal { starts, follow } => {
             (&*starts.nodes, CharEncoding::Raw, TokenSpan::default(), *follow)
@@ -104,8 +105,8 @@ pub fn build_lexeme_mask(
         safe_by_state: FxHashMap::default(),
         bulks: SmallVec::new(),
         layers: Vec::new(),
-        exits,
-        closers: vec![None; exits.len()],
+        after_quote,
+        closers: vec![None; after_quote.len()],
         encoding,
         follow,
         exits_found: Vec::new(),
@@ -242,7 +243,7 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
                 let TokenSpan { start, end } = self.tables.tries.node(child).all();
                 let chars = if self.profile.is_some() { at.chars as u8 } else { 0 };
                 for exit in &self.tables.exit_of[start as usize..end as usize] {
-                    self.closers[(exit - self.exits.start) as usize] = Some(chars);
+                    self.closers[(exit - self.after_quote.start) as usize] = Some(chars);
                 }
                 false
             }
@@ -260,14 +261,14 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
             let BulkTokens { safe, has_singles, .. } = &self.bulks[usize::from(bulk)];
             let is_short = at.chars + most_chars <= 1 + u32::from(safe.length);
             let is_in_bulk = *has_singles || at.chars + u32::from(is_in_char) > 1;
-            if is_in_bulk && below & safe.exits == 0 && (is_short || safe.is_final) {
+            if is_in_bulk && below & safe.exit_chars == 0 && (is_short || safe.is_final) {
                 return is_short && below & !safe.chars == 0;
             }
         } else if node.all().len() >= WORTH_SAFE_CHARS
             && matches!(at.partial, PartialChar::None | PartialChar::Utf8 { .. })
             && (self.has_counts || self.profile.is_none())
             && let safe = self.safe_chars(at.state)
-            && below & (safe.exits | !safe.chars) == 0
+            && below & (safe.exit_chars | !safe.chars) == 0
             && most_chars <= safe.length.into()
         {
             let own = if is_in_char { safe.profile } else { self.profile_of(at.state) };
@@ -299,12 +300,12 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
         if self.encoding == CharEncoding::Raw {
             let follow =
                 self.follow.ascii() & PLAIN_ASCII | if self.follow.has_wide { WIDE } else { 0 };
-            let leaves = if safe.exits & QUOTE == 0 { 0 } else { follow };
-            safe.exits |= IRREGULAR | leaves & !safe.chars;
+            let leaves = if safe.exit_chars & QUOTE == 0 { 0 } else { follow };
+            safe.exit_chars |= IRREGULAR | leaves & !safe.chars;
             // A token may also leave at a safe character. That matters if something later keeps it
             // from staying inside.
             if leaves & safe.chars != 0 {
-                safe.exits |= if self.profile.is_some() { leaves } else { !safe.chars };
+                safe.exit_chars |= if self.profile.is_some() { leaves } else { !safe.chars };
                 safe.is_final = false;
             }
         }
@@ -381,7 +382,7 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
     }
 
     fn closers(&self) -> Vec<ClosingTokens> {
-        let mut end = self.exits.start;
+        let mut end = self.after_quote.start;
         let groups = self.closers.chunk_by(|a, b| a == b).filter_map(|group| {
             let start = end;
             end += group.len() as u32;

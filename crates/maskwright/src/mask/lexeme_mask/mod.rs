@@ -1,4 +1,4 @@
-//! The second layer: what the vocabulary does in one state of a pattern's DFA. It knows nothing of
+//! The second level: what the vocabulary does in one state of a pattern's DFA. It knows nothing of
 //! a schema or a grammar, so all of them share it.
 //!
 //! ```text
@@ -36,7 +36,7 @@ pub const LONGEST_LIST: usize = 500;
 pub struct LexemeMask {
     /// The tokens that stay inside. A rule with no bound on its length has at most one layer.
     pub layers: Vec<Layer>,
-    /// In JSON: the tokens that close the string, as ascending spans of the string entry's exits.
+    /// In JSON: the tokens that close the string, as ascending spans of the entry's `after_quote`.
     pub closers: Vec<ClosingTokens>,
     /// In a grammar, under a length limit: the trie nodes at which tokens leave the terminal, each
     /// with the characters up to there.

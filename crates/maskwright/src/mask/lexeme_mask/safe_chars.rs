@@ -25,7 +25,7 @@ pub struct SafeChars {
     /// The profile of every state that they lead to.
     pub profile: u32,
     /// The other characters that it may take on the way, with a quote if it may end.
-    pub exits: CharBits,
+    pub exit_chars: CharBits,
     /// Whether it rejects every longer text of `chars`.
     pub is_final: bool,
 }
@@ -103,7 +103,7 @@ impl<'a> CharEdges<'a> {
             chars,
             length: 0,
             profile: shared,
-            exits: BACKSLASH | straddling,
+            exit_chars: BACKSLASH | straddling,
             is_final: false,
         };
         let mut states: SmallVec<[DfaState; 16]> = smallvec![start];
@@ -112,7 +112,7 @@ impl<'a> CharEdges<'a> {
             let (mut taken_by_all, mut taken_by_any) = (chars, 0);
             for index in level.clone() {
                 let mut taken = 0;
-                safe.exits |= if self.dfa.accepts(states[index]) { QUOTE } else { 0 };
+                safe.exit_chars |= if self.dfa.accepts(states[index]) { QUOTE } else { 0 };
                 for (class, target) in self.dfa.edges(states[index]) {
                     let (whole, touched) = self.classes[class];
                     taken_by_any |= touched;
@@ -126,7 +126,7 @@ impl<'a> CharEdges<'a> {
                 }
                 taken_by_all &= taken;
             }
-            safe.exits |= taken_by_any & !chars;
+            safe.exit_chars |= taken_by_any & !chars;
             // Stop here rather than drop a lowercase letter that many tokens hold: few tokens are
             // long enough to gain from going on.
             let essential = if core & letters('a') == 0 { core } else { core & letters('a') };

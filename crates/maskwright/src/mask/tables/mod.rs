@@ -1,4 +1,4 @@
-//! The first layer: the vocabulary, arranged once for all grammars.
+//! The first level: the vocabulary, arranged once for all grammars.
 //!
 //! A grammar's masks walk the *raw* [`trie`], of the tokens' own bytes. JSON's masks walk a trie
 //! for each [`SyntaxMode`], which has only the tokens that can be JSON there, without their
@@ -37,12 +37,12 @@ use crate::json::automaton::TokenBounds;
 use crate::lexeme::{CharEncoding, Decoded, EndChars, PartialChar};
 use crate::vocabulary::Vocabulary;
 
-/// A token's *key* is its path in a trie. Walks recurse on its bytes, so a token with a longer key
-/// than this is left out, and tried by itself at each mask.
-pub const LONGEST_KEY: usize = 200;
+/// A token's *path* is the bytes that lead to it in a trie. Walks recurse on its bytes, so a token
+/// with a longer path than this is left out, and tried by itself at each mask.
+pub const LONGEST_PATH: usize = 200;
 
 // A trie node's height and a closing token's length are kept in a byte.
-const _: () = assert!(LONGEST_KEY < u8::MAX as usize);
+const _: () = assert!(LONGEST_PATH < u8::MAX as usize);
 
 /// A string that starts at a node with fewer tokens below it is walked, with no lexeme mask.
 const WORTH_A_LEXEME_MASK: usize = 12;
@@ -54,7 +54,7 @@ pub struct TokenTables {
     modes: Vec<ModeTable>,
     pub string_entries: Vec<StringEntry>,
     /// For a token that closes a string: from its index in the pool below the [`StringEntry`]'s
-    /// node, to its index below the entry's `exits`.
+    /// node, to its index below the entry's `after_quote`.
     pub exit_of: Vec<u32>,
     /// The most that one token can do, and so how much of a state a memo key must hold.
     pub token_bounds: TokenBounds,
@@ -101,7 +101,7 @@ pub struct ModeTable {
 pub struct StringEntry {
     pub node: TrieNodeId,
     /// The trie of what follows the closing quote, in the tokens that have one.
-    pub exits: TrieNodeId,
+    pub after_quote: TrieNodeId,
 }
 
 /// The most that any one token can do, which bounds how far a step can take a text from its end.
@@ -120,11 +120,11 @@ impl TokenTables {
             .filter_map(|id| Some((id, vocabulary.text(id)?)))
             .collect();
         let words = vocabulary.mask_words();
-        let short_texts = texts.iter().copied().filter(|(_, text)| text.len() <= LONGEST_KEY);
+        let short_texts = texts.iter().copied().filter(|(_, text)| text.len() <= LONGEST_PATH);
         let mut tries = Tries::default();
-        let entries = short_texts.clone().map(|(token, key)| TrieEntry { key, rank: 0, token });
+        let entries = short_texts.clone().map(|(token, path)| TrieEntry { path, rank: 0, token });
         let raw_root = tries.add(&mut Vec::from_iter(entries));
-        let too_long = texts.iter().filter(|(_, text)| text.len() > LONGEST_KEY);
+        let too_long = texts.iter().filter(|(_, text)| text.len() > LONGEST_PATH);
         let too_long = Vec::from_iter(too_long.map(|&(token, _)| token));
         let mut tables = Self {
             raw_root,
@@ -191,11 +191,11 @@ impl TokenTables {
 
     fn add_mode(&mut self, texts: &[(u32, &[u8])], mode: SyntaxMode) -> ModeTable {
         let mut table = ModeTable::default();
-        let (mut keys, mut spans) = (Vec::new(), Vec::new());
+        let (mut paths, mut spans) = (Vec::new(), Vec::new());
         for &(token, text) in texts {
-            let first = keys.len();
-            let shape = strip_whitespace(text, mode, &mut keys);
-            let is_short = keys.len() - first <= LONGEST_KEY;
+            let first = paths.len();
+            let shape = strip_whitespace(text, mode, &mut paths);
+            let is_short = paths.len() - first <= LONGEST_PATH;
             if is_short {
                 self.widen_token_bounds(&shape, text, mode);
             }
@@ -205,11 +205,11 @@ impl TokenTables {
                 exits[depth as usize].add(token, text, len, self.raw_root, &self.tries);
             }
             if !shape.is_whole || !is_short {
-                keys.truncate(first);
+                paths.truncate(first);
                 table.too_long.extend(shape.is_whole.then_some(token));
                 continue;
             }
-            spans.push((first..keys.len(), token));
+            spans.push((first..paths.len(), token));
             let listed = |run: u32| (run > 0).then_some((run, token));
             table.leading_whitespace.extend(listed(shape.leading_whitespace));
             table.later_whitespace.extend(listed(shape.later_whitespace));
@@ -218,7 +218,7 @@ impl TokenTables {
         table.later_whitespace.sort_unstable_by(|a, b| b.cmp(a));
         let mut entries: Vec<_> = spans
             .into_iter()
-            .map(|(span, token)| TrieEntry { key: &keys[span], rank: 0, token })
+            .map(|(span, token)| TrieEntry { path: &paths[span], rank: 0, token })
             .collect();
         table.root = self.tries.add(&mut entries);
         if !mode.is_in_string() {
@@ -274,14 +274,14 @@ impl TokenTables {
                 self.add_string_entries(child, mode.after(byte).unwrap_or(mode), false);
             }
         } else if let Ok(index) = u8::try_from(self.string_entries.len()) {
-            let exits = self.add_exits(id, mode);
+            let after_quote = self.add_after_quote(id, mode);
             self.tries.mark_string_entry(id, StringEntryId(index));
-            self.string_entries.push(StringEntry { node: id, exits });
+            self.string_entries.push(StringEntry { node: id, after_quote });
         }
     }
 
     /// Adds the trie of what follows the closing quote in the tokens below an entry.
-    fn add_exits(&mut self, string_entry: TrieNodeId, mode: SyntaxMode) -> TrieNodeId {
+    fn add_after_quote(&mut self, string_entry: TrieNodeId, mode: SyntaxMode) -> TrieNodeId {
         // Each with the bytes before the closing quote, the bytes after it, and the tokens.
         let mut closers: Vec<(u32, Vec<u8>, TokenSpan)> = Vec::new();
         let mut stack = vec![(string_entry, Some(mode), 0, Vec::new())];
@@ -306,17 +306,17 @@ impl TokenTables {
         });
         let token_at = |at: u32| self.tries.tokens(TokenSpan { start: at, end: at + 1 })[0];
         let mut sources: Vec<_> = positions
-            .map(|(rank, key, at)| (TrieEntry { key, rank, token: token_at(at) }, at))
+            .map(|(rank, path, at)| (TrieEntry { path, rank, token: token_at(at) }, at))
             .collect();
         sources.sort_unstable();
         let (mut entries, sources): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
-        let exits = self.tries.add(&mut entries);
-        let first = self.tries.node(exits).all().start;
+        let root = self.tries.add(&mut entries);
+        let first = self.tries.node(root).all().start;
         self.exit_of.resize(first as usize, 0);
         for (exit, source) in (first..).zip(sources) {
             self.exit_of[source as usize] = exit;
         }
-        exits
+        root
     }
 }
 

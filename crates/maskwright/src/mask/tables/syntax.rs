@@ -7,7 +7,7 @@
 //! in a gap:   `\n  },`  ->  `},`      `1  ]`  ->  `1 ]`      `hello`  ->  dropped
 //! ```
 //!
-//! One space stays after a number or a keyword, because it ends it: `1 2` is not `12`.
+//! One space stays after a number or a constant, because it ends it: `1 2` is not `12`.
 
 use smallvec::SmallVec;
 
@@ -19,7 +19,7 @@ use crate::lexeme::{EndChars, PartialChar};
 pub enum SyntaxMode {
     /// Between values and punctuation.
     Gap,
-    /// After a byte of a number or a keyword, which whitespace would end.
+    /// After a byte of a number or a constant, which whitespace would end.
     Scalar,
     String,
     /// In a string, after a backslash.
@@ -33,7 +33,7 @@ impl SyntaxMode {
     pub fn of(state: &State) -> Self {
         match &state.lexeme {
             Lexeme::Gap { .. } => Self::Gap,
-            Lexeme::Keyword { .. } | Lexeme::Number(_) => Self::Scalar,
+            Lexeme::Constant { .. } | Lexeme::Number(_) => Self::Scalar,
             Lexeme::String(_, cursor)
                 if matches!(cursor.partial, PartialChar::Backslash { .. }) =>
             {
@@ -91,16 +91,16 @@ pub struct TokenShape {
     pub is_whole: bool,
 }
 
-/// Appends the token's key: its text without the whitespace that means nothing.
-pub fn strip_whitespace(text: &[u8], mut mode: SyntaxMode, key: &mut Vec<u8>) -> TokenShape {
+/// Appends the token's path: its text without the whitespace that means nothing.
+pub fn strip_whitespace(text: &[u8], mut mode: SyntaxMode, path: &mut Vec<u8>) -> TokenShape {
     let mut shape = TokenShape::default();
-    let (start, mut run, mut depth) = (key.len(), 0, 0_i64);
+    let (start, mut run, mut depth) = (path.len(), 0, 0_i64);
     let (mut last, mut is_in_first_string) = (EndChars::default(), mode.is_in_string());
     for (offset, &byte) in text.iter().enumerate() {
         let Some(next) = mode.after(byte) else { return shape };
         let before = std::mem::replace(&mut mode, next);
         if before.is_in_string() {
-            key.push(byte);
+            path.push(byte);
             last = match (before, mode) {
                 (_, SyntaxMode::Gap) => {
                     shape.last_chars = shape.last_chars.or(last);
@@ -123,7 +123,7 @@ pub fn strip_whitespace(text: &[u8], mut mode: SyntaxMode, key: &mut Vec<u8>) ->
                 &mut shape.later_whitespace
             };
             *longest = run.max(*longest);
-            key.extend((before == SyntaxMode::Scalar).then_some(b' '));
+            path.extend((before == SyntaxMode::Scalar).then_some(b' '));
         } else {
             run = 0;
             depth += i64::from(b"{[".contains(&byte)) - i64::from(b"}]".contains(&byte));
@@ -132,11 +132,11 @@ pub fn strip_whitespace(text: &[u8], mut mode: SyntaxMode, key: &mut Vec<u8>) ->
                 shape.value_ends.push((shape.closes, offset + 1));
             }
             shape.opens = shape.opens.max(u32::try_from(depth).unwrap_or(0));
-            shape.commas += u32::from(byte == b',' && key[start..].last() != Some(&b','));
+            shape.commas += u32::from(byte == b',' && path[start..].last() != Some(&b','));
             if byte == b'"' && shape.commas > 0 {
                 shape.first_chars = shape.first_chars.or(first_char(&text[offset + 1..]));
             }
-            key.push(byte);
+            path.push(byte);
         }
     }
     TokenShape { is_whole: true, ..shape }

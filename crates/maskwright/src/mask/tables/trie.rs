@@ -55,10 +55,10 @@ pub struct TrieNode {
     end: u32,
 }
 
-/// A token under its key. Among those with one key, the pool keeps them in order of `rank`.
+/// A token under its path. Among those with one path, the pool keeps them in order of `rank`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct TrieEntry<'k> {
-    pub key: &'k [u8],
+    pub path: &'k [u8],
     pub rank: u32,
     pub token: u32,
 }
@@ -154,7 +154,7 @@ impl Tries {
 
     fn grow(&mut self, id: TrieNodeId, entries: &[TrieEntry], depth: usize) {
         let (own, longer) =
-            entries.split_at(entries.iter().take_while(|entry| entry.key.len() == depth).count());
+            entries.split_at(entries.iter().take_while(|entry| entry.path.len() == depth).count());
         let start = self.pool.len() as u32;
         self.pool.extend(own.iter().map(|entry| entry.token));
         let mut node = TrieNode {
@@ -164,9 +164,9 @@ impl Tries {
             own_end: self.pool.len() as u32,
             ..TrieNode::default()
         };
-        let groups = longer.chunk_by(|a, b| a.key[depth] == b.key[depth]);
+        let groups = longer.chunk_by(|a, b| a.path[depth] == b.path[depth]);
         for group in groups.clone() {
-            self.push_node(group[0].key[depth]);
+            self.push_node(group[0].path[depth]);
             node.children += 1;
         }
         for (child, group) in node.children().zip(groups) {

@@ -83,7 +83,7 @@ fn in_json(state: &State, automaton: &Automaton) -> ByteSet {
             let branches = reader.branches(cursor.word_range(), automaton);
             branches.map(|branch| branch.0).chain(*b"\"\\").collect()
         }
-        Lexeme::Keyword { rest, .. } => rest.iter().copied().take(1).collect(),
+        Lexeme::Constant { rest, .. } => rest.iter().copied().take(1).collect(),
         _ => b"\t\n\r \"+,-.0123456789:E[]efnt{}".iter().copied().collect(),
     }
 }

@@ -38,8 +38,8 @@ const COMPILES: u64 = 4;
 const MESSAGE_LENGTH: usize = 1000;
 const POINTER_LENGTH: usize = 200;
 
-/// Why a matcher refuses a token, a text or a stop. It displays as one line, such as
-/// `line 1, column 11, at /age: expected an integer of at most 120, found 150 (/properties/age/maximum)`.
+/// Why a matcher refuses a token, a text or a stop. It displays as one line, such as `line 1,
+/// column 11, at /age: expected an integer of at most 120, found 150 (/properties/age/maximum)`.
 ///
 /// ```
 /// # use maskwright::{GrammarCompiler, GrammarMatcher, JsonOptions, Vocabulary};

@@ -41,7 +41,7 @@ enum Scanning {
     Minus,
     Number,
     /// With so many letters to come.
-    Keyword(JsonKind, usize),
+    Constant(JsonKind, usize),
 }
 
 impl Scanner {
@@ -78,8 +78,8 @@ impl Scanner {
                 self.push(byte, offset);
             }
             Scanning::Number => self.push_in_number(byte, offset),
-            Scanning::Keyword(kind, 1) => self.finish_with(kind, offset),
-            Scanning::Keyword(kind, left) => self.scanning = Scanning::Keyword(kind, left - 1),
+            Scanning::Constant(kind, 1) => self.finish_with(kind, offset),
+            Scanning::Constant(kind, left) => self.scanning = Scanning::Constant(kind, left - 1),
         }
     }
 
@@ -169,7 +169,7 @@ impl Scanner {
             JsonKind::Object | JsonKind::Array => Scanning::Gap,
             JsonKind::String => Scanning::String(PartialChar::None),
             JsonKind::Number => Scanning::Number,
-            _ => Scanning::Keyword(kind, kind.delimiters().0.len() - 1),
+            _ => Scanning::Constant(kind, kind.delimiters().0.len() - 1),
         };
     }
 

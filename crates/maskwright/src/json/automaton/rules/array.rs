@@ -39,6 +39,12 @@ impl ArrayRule {
         Registers { counters: vec![0; self.counters.len()].into(), ..Registers::default() }
     }
 
+    /// Whether no search is needed: only the length decides how the array can go on.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.counters.is_empty()
+    }
+
     pub fn prefix_len(&self) -> u64 {
         self.slots.len() as u64 - 1
     }

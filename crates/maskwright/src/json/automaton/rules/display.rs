@@ -17,9 +17,9 @@ impl Display for Automaton {
 
 impl Automaton {
     fn write_node(&self, f: &mut Formatter<'_>, node: &Node) -> fmt::Result {
-        let keywords = [(Kinds::NULL, "null"), (Kinds::TRUE, "true"), (Kinds::FALSE, "false")];
-        for (_, keyword) in keywords.iter().filter(|(kind, _)| node.kinds.has(*kind)) {
-            writeln!(f, "  {keyword}")?;
+        let constants = [(Kinds::NULL, "null"), (Kinds::TRUE, "true"), (Kinds::FALSE, "false")];
+        for (_, constant) in constants.iter().filter(|(kind, _)| node.kinds.has(*kind)) {
+            writeln!(f, "  {constant}")?;
         }
         if node.words != NO_WORDS {
             writeln!(f, "  words {:?}", &**self.words(node.words))?;

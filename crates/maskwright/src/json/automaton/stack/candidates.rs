@@ -87,7 +87,7 @@ impl Frame {
             true => (automaton.object(alternative.rule).is_plain(), false),
             false => {
                 let rule = automaton.array(alternative.rule);
-                (rule.counters.is_empty(), rule.repeats == Repeats::Forbidden)
+                (rule.is_plain(), rule.repeats == Repeats::Forbidden)
             }
         };
         for choice in self.choices(alternative, automaton) {

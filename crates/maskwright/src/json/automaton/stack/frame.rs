@@ -99,9 +99,8 @@ impl Frame {
                 return None;
             }
             let next = rule.after(&alternative.registers, satisfied, is_repeat);
-            (rule.counters.is_empty()
-                || cx.search(|fuel| rule.is_feasible(&next, |_| true, fuel))?)
-            .then_some(next)
+            (rule.is_plain() || cx.search(|fuel| rule.is_feasible(&next, |_| true, fuel))?)
+                .then_some(next)
         }
     }
 }

@@ -167,8 +167,9 @@ impl Frame {
                     Alternative { rule, slot: SlotId(0), registers, excluded }
                 }));
             }
-            let has_history = is_recorded || !is_object && any_compares_items(&list, automaton);
-            Alternatives::new(list, !has_history, automaton)
+            let depends_on_earlier =
+                is_recorded || !is_object && any_compares_items(&list, automaton);
+            Alternatives::new(list, !depends_on_earlier, automaton)
         };
         let count = candidates.iter().map(|each| rules_of(each).len()).sum::<usize>();
         let cache = automaton.cache.as_ref().filter(|_| count >= MANY_ALTERNATIVES && !is_recorded);

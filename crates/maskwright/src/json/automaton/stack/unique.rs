@@ -91,7 +91,7 @@ impl Frame {
         if alternative.excluded.is_empty() || is_endless {
             return excluded;
         }
-        cx.note_history();
+        cx.note_earlier();
         for other in alternative.excluded.iter() {
             let Value::Object(members) = other else { continue };
             for (key, _) in members.iter() {
@@ -178,14 +178,14 @@ impl Frame {
         });
         let has_endless_keys = self.is_object && automaton.object(*rule).capacities.is_empty();
         if !self.earlier.is_empty() && !has_endless_keys {
-            cx.note_history();
+            cx.note_earlier();
         }
         completions
     }
 
     /// The next child of each excluded value that agrees with the container so far.
     fn excluded_children<'a>(&self, excluded: &'a ValueSet, cx: &mut Context) -> Vec<&'a Value> {
-        cx.note_history();
+        cx.note_earlier();
         let Some(recording) = &self.recording else { return Vec::new() };
         let len = recording.children.len();
         let agrees = |other: &&Value| {

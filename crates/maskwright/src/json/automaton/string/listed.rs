@@ -164,8 +164,8 @@ impl StringReader {
 
     /// Whether earlier keys or items decided which words are allowed.
     #[inline]
-    pub fn has_history(&self) -> bool {
-        self.rare.as_ref().is_some_and(|rare| rare.read_history)
+    pub fn depends_on_earlier(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| rare.read_earlier)
     }
 
     fn next_excluded_byte(&self, cursor: &StringCursor, least: u8) -> Option<u8> {

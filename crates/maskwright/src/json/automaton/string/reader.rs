@@ -40,7 +40,7 @@ pub(super) struct Rare {
     /// must learn of.
     pub(super) excluded: Vec<ValueSet>,
     /// Whether earlier keys or items decided which words are allowed.
-    pub(super) read_history: bool,
+    pub(super) read_earlier: bool,
 }
 
 /// How far the string has been read.

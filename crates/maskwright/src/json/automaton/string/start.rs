@@ -61,7 +61,7 @@ impl StringReader {
                 }
             }
             builder.add_words(rule.names, Some(slots));
-            builder.rare.read_history |= !alternative.excluded.is_empty();
+            builder.rare.read_earlier |= !alternative.excluded.is_empty();
         }
         let keeps_text = !builder.live_rules.is_empty();
         builder.finish(true, keeps_text, cx)
@@ -79,8 +79,8 @@ impl ReaderBuilder {
         if excluded.is_empty() {
             return None;
         }
-        cx.note_history();
-        self.rare.read_history = true;
+        cx.note_earlier();
+        self.rare.read_earlier = true;
         let mut allowed = Bits::full(cx.automaton.words(list).len());
         for value in excluded.iter() {
             if let Value::String(text) = value
@@ -151,7 +151,7 @@ impl ReaderBuilder {
         } else if let Some(only) = self.lists.pop() {
             (reader.list, reader.allowed) = only;
         }
-        if self.rare.words.is_some() || self.rare.read_history || !self.rare.excluded.is_empty() {
+        if self.rare.words.is_some() || self.rare.read_earlier || !self.rare.excluded.is_empty() {
             reader.rare = Some(Arc::new(self.rare));
         }
         let words = 0..reader.words(automaton).len() as u32;

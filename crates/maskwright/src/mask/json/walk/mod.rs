@@ -101,12 +101,12 @@ impl JsonWalker<'_, '_> {
     /// left undecided, so that the state mask can still be memoised.
     #[inline]
     fn step(&mut self, child: TrieNodeId, byte: u8, state: &State) {
-        let had_read_history = std::mem::take(&mut self.cx.read_history);
+        let had_read_earlier = std::mem::take(&mut self.cx.read_earlier);
         let next = state.step(byte, self.cx);
-        if self.cx.read_history && self.tries.node(child).all().len() <= FEW_TOKENS {
-            (self.cx.read_history, self.cx.is_unsure) = (false, true);
+        if self.cx.read_earlier && self.tries.node(child).all().len() <= FEW_TOKENS {
+            (self.cx.read_earlier, self.cx.is_unsure) = (false, true);
         }
-        self.cx.read_history |= had_read_history;
+        self.cx.read_earlier |= had_read_earlier;
         self.descend(child, next.as_ref());
     }
 

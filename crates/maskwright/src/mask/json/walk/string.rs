@@ -55,7 +55,7 @@ impl JsonWalker<'_, '_> {
         let string = &OpenString { state, reader, listed };
         cursor.live_rules.iter().for_each(|live| self.walk_rule(entry, string, cursor, live));
         if listed.excluded {
-            self.cx.note_history();
+            self.cx.note_earlier();
         }
         let is_at_start = std::ptr::eq(node, self.tries.node(self.tables.string_root()))
             && cursor.partial == PartialChar::None
@@ -96,7 +96,7 @@ impl JsonWalker<'_, '_> {
             let closed = state.after_wildcard(reader, cursor, live, self.cx);
             let (cx, state_mask, paid) = (&mut *self.cx, &mut *self.state_mask, &mut *self.paid);
             JsonWalker { closing, cx, state_mask, paid, ..*self }
-                .descend(self.tables.string_entries[entry.index()].exits, closed.as_ref());
+                .descend(self.tables.string_entries[entry.index()].after_quote, closed.as_ref());
             self.cx.has_wildcard = false;
         }
         self.state_mask.lexeme_masks.push((mask, LengthLimit::OfRule(live.rule)));

@@ -87,9 +87,9 @@ fn diagnose_value(
 ) -> Diagnosis {
     let source = traced.schema(value.terminal);
     let key = source.and_then(|source| {
-        let (before, opener) = (&output.text[..value.start], source.key_opener?);
+        let (before, (opener, closer)) = (&output.text[..value.start], source.key_delimiters?);
         let key = &before[memchr::memmem::rfind(before, opener.as_bytes())? + opener.len()..];
-        str::from_utf8(&key[..memchr::memchr(b'>', key)?]).ok()
+        str::from_utf8(&key[..memchr::memmem::find(key, closer.as_bytes())?]).ok()
     });
     let refused_value = json::RefusedValue {
         automaton: traced.parser.json(value.terminal),

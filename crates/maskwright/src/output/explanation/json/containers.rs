@@ -16,7 +16,7 @@ const CHILD_WORK: usize = 5;
 /// A value whose children are replaced by their canonical ids, so that equal values hash alike.
 #[derive(PartialEq, Eq, Hash)]
 enum Canonical<'d> {
-    Keyword(Kinds),
+    Constant(Kinds),
     Number(Decimal),
     String(&'d str),
     Array(Vec<ElementId>),
@@ -41,7 +41,8 @@ impl<'a> Validator<'a, '_> {
             }
             Term::Contains { item, count } => self.contains(term, *item, *count, id),
             Term::ItemCount(count) => self.size(term, *count, id),
-            _ => self.unique(term, id),
+            Term::UniqueItems => self.unique(term, id),
+            _ => Verdict::Unknown,
         }
     }
 
@@ -149,7 +150,7 @@ impl<'a> Validator<'a, '_> {
         for (index, &item) in instance[id].children.iter().enumerate() {
             let element = &instance[item];
             let is_whole = element.is_finished
-                || matches!(element.content, Content::Keyword(_) | Content::Number)
+                || matches!(element.content, Content::Constant(_) | Content::Number)
                 || self.is_closed_string(item);
             if is_whole
                 && let Some(earlier) = positions.insert(self.canonical_ids[item.index()], index)
@@ -243,7 +244,7 @@ fn canonical_ids(instance: &Instance) -> Vec<ElementId> {
     for id in (0..ids.len()).rev().map(ElementId::new) {
         let element = &instance[id];
         let canonical = match &element.content {
-            Content::Keyword(kind) => Canonical::Keyword(*kind),
+            Content::Constant(kind) => Canonical::Constant(*kind),
             Content::String(text) => Canonical::String(text),
             Content::Array => {
                 Canonical::Array(element.children.iter().map(|id| ids[id.index()]).collect())

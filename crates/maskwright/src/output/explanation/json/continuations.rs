@@ -48,7 +48,7 @@ impl<'a> Continuations<'a> {
     /// All that may come here, in words. The keys of the open object are among `names`.
     pub fn expected(&self, names: &[&Text]) -> String {
         match &self.state.lexeme {
-            Lexeme::Keyword { kind, .. } => return prose::or(kind_names(*kind, "")),
+            Lexeme::Constant { kind, .. } => return prose::or(kind_names(*kind, "")),
             Lexeme::String(_, cursor) => return self.in_string(cursor.partial).into(),
             Lexeme::Number(_) | Lexeme::Gap { .. } => {}
         }

@@ -68,7 +68,7 @@ pub enum Content {
     Awaited,
     /// What stands where a value should is not JSON.
     Malformed,
-    Keyword(Kinds),
+    Constant(Kinds),
     Number,
     String(String),
     Array,
@@ -198,7 +198,7 @@ impl Element {
         Some(match self.content {
             Content::Awaited => return None,
             Content::Malformed => Kinds::NONE,
-            Content::Keyword(kind) => kind,
+            Content::Constant(kind) => kind,
             Content::Number => Kinds::NUMBER,
             Content::String(_) => Kinds::STRING,
             Content::Array => Kinds::ARRAY,
@@ -285,7 +285,7 @@ impl<'t> InstanceParser<'t> {
             numeral.map(|numeral| (Content::Number, numeral.is_complete() && !is_cut))
         } else {
             let keyword = KEYWORDS.into_iter().find(|(word, _)| word.starts_with(run));
-            keyword.map(|(word, kind)| (Content::Keyword(kind), word.len() == run.len()))
+            keyword.map(|(word, kind)| (Content::Constant(kind), word.len() == run.len()))
         };
         let read = read.filter(|&(_, is_finished)| is_finished || is_cut);
         let (content, is_finished) = read.unwrap_or_else(|| {

@@ -124,7 +124,8 @@ impl Wording<'_, '_> {
             _ => return None,
         };
         let side = if size > count.max { "max" } else { "min" };
-        keyword.ends_with(subject).then(|| format!("{side}{subject}"))
+        matches!(keyword.strip_suffix(subject), Some("min" | "max"))
+            .then(|| format!("{side}{subject}"))
     }
 
     fn complaint(&self, violation: &Violation) -> Complaint {
