@@ -80,7 +80,7 @@ impl CompiledGrammar {
     /// # let compiler = GrammarCompiler::new(vocabulary);
     /// let nested = Constraint::grammar(r#"root ::= "(" root ")" | "x""#, GrammarSyntax::Gbnf);
     /// let dump = compiler.compile(&nested)?.dump();
-    /// assert!(dump.contains(r#"r0 -> "(" r0 ")""#), "{dump}");
+    /// assert_eq!(dump.lines().last(), Some(r#"r2 -> "(" r0 ")""#));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn dump(&self) -> String {
