@@ -30,7 +30,6 @@ impl FinishedValue<'_> {
     pub fn is_in(&self, id: NodeId, automaton: &Automaton) -> bool {
         let node = automaton.node(id);
         let any_of = |rules: RuleRange| {
-            debug_assert!(self.rules.is_sorted());
             let first = self.rules.partition_point(|&rule| rule < rules.start);
             self.rules.get(first).is_some_and(|&rule| rule < rules.end)
         };

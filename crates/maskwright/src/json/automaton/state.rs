@@ -379,6 +379,7 @@ impl State {
     }
 
     fn after_value(&self, finished: &FinishedValue, cx: &mut Context) -> Option<Self> {
+        debug_assert!(finished.kind == Kinds::STRING || finished.rules.is_sorted());
         Self::deliver(self.frame.as_ref(), finished, cx)
     }
 
