@@ -59,12 +59,15 @@ pub use constraint::tools::{Reasoning, ReasoningStart, Tool, ToolCalls, ToolChoi
 pub use constraint::{
     ArgumentStyle, Constraint, Escapes, GrammarSyntax, JsonOptions, PropertyOrder, Whitespace,
 };
-pub use error::{CompileError, Limit, Limits, Location, MatchError, Warning, WarningKind};
+pub use error::{
+    CompileError, Limit, Limits, Location, MatchError, UnknownName, Warning, WarningKind,
+};
 pub use lexeme::number::Numbers;
 pub use mask::Precompute;
 pub use mask::logits::{apply_token_bitmask, apply_token_bitmask_bf16, apply_token_bitmask_f16};
 pub use matcher::{DraftNode, GrammarMatcher, TokensError};
 pub use output::explanation::{Cause, Explanation};
+pub use output::message::{FinishReason, Message, MessageDelta, ToolCall, ToolCallDelta};
 pub use output::stream::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, JsonSnapshot};
 /// The crate of [`CompilerOptions::thread_pool`], at the version that this one uses.
 pub use rayon;

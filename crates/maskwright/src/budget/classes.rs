@@ -58,6 +58,8 @@ pub struct Apart {
     watched: Bits,
     /// The [texts](State::kept_text) for which that class has a stand-in.
     pub texts: Vec<Vec<u8>>,
+    /// The bytes with which those may end.
+    pub ends: Bits,
 }
 
 /// A bound on the cost after any text that stays in the lexeme.
@@ -86,8 +88,11 @@ impl<'a, 'f> Classes<'a, 'f> {
 
     #[cold]
     fn find_target(&mut self, from: ClassId, byte: u8) -> Option<ClassId> {
-        // A shared class has a stand-in for a kept text, up to the next quote.
-        let has_stand_in = self[from].apart.is_none() && byte != b'"';
+        // A shared class has a stand-in for a kept text, up to where that may end.
+        let Class { apart, position, .. } = &self[from];
+        let has_stand_in = apart.is_none()
+            && json_states(position).any(|(_, state)| state.keeps_text())
+            && !ends_of_text(position).contains(byte.into());
         let target = self.step(from, byte).map(|next| self.classify(next, has_stand_in));
         let Class { position, targets, stays, .. } = &mut self.classes[from as usize];
         let more = (usize::from(byte) + 1).saturating_sub(targets.len());
@@ -137,7 +142,8 @@ impl<'a, 'f> Classes<'a, 'f> {
         if !stands_apart(&position, has_stand_in) {
             return like;
         }
-        let mut apart = Apart { like: Some(like), ..Apart::default() };
+        let ends = ends_of_text(&position);
+        let mut apart = Apart { like: Some(like), watched: ends.clone(), ends, texts: Vec::new() };
         for (automaton, state) in json_states(&position) {
             apart.watched.union_with(&state.watched_bytes(automaton));
             apart.texts.extend(state.kept_text());
@@ -149,8 +155,8 @@ impl<'a, 'f> Classes<'a, 'f> {
     fn add(&mut self, position: Position, apart: Option<Apart>) -> ClassId {
         self.finder.spend(CLASS_WORK);
         let suffixes = self.finder.suffixes(&position);
-        let particular = suffixes.iter().filter(|suffix| suffix.reads_earlier);
-        let pieces = particular.flat_map(|it| it.text[it.lexeme..].split(|&byte| byte == b'"'));
+        let particular = suffixes.iter().map(Suffix::compared).filter(|json| !json.is_empty());
+        let pieces = particular.flat_map(|json| json.split(|&byte| byte == b'"'));
         let mut compared = Vec::from_iter(pieces.map(Vec::from));
         compared.sort_unstable();
         self.finder.spend(8 * compared.len() as u64);
@@ -268,8 +274,26 @@ fn stands_apart(position: &Position, has_stand_in: bool) -> bool {
         .any(|(_, state)| state.is_in_word() || state.keeps_text() && !has_stand_in)
 }
 
+/// The bytes with which a string that it is in may end.
+fn ends_of_text(position: &Position) -> Bits {
+    let mut ends = Bits::from_iter([b'"'.into()]);
+    if let Position::Grammar(parser, parse) = position {
+        for thread in &parse.threads {
+            if let Scan::Styled(id, ways) = &thread.scan {
+                ends.union_with(&ways.ends_of_text(parser.styled(*id), *parser.follow(*id)));
+            }
+        }
+    }
+    ends
+}
+
 fn takes_any_char(position: &Position) -> bool {
-    let readings = if let Position::Grammar(_, parse) = position { parse.threads.len() } else { 1 };
+    let readings = match position {
+        Position::Grammar(_, parse) => {
+            parse.threads.iter().map(|it| it.scan.states().count().max(1)).sum()
+        }
+        _ => 1,
+    };
     let states = json_states(position);
     states.filter(|(automaton, state)| state.takes_any_char(automaton)).count() == readings
 }
@@ -281,9 +305,10 @@ fn json_states(position: &Position) -> impl Iterator<Item = (&Automaton, &State)
         Position::Anywhere | Position::First(_) => (None, None),
     };
     let of_threads = parse.into_iter().flat_map(|(parser, parse)| {
-        parse.threads.iter().filter_map(|thread| match &thread.scan {
-            Scan::Json(id, state) => Some((parser.json(*id), &**state)),
-            _ => None,
+        parse.threads.iter().flat_map(move |Thread { scan, .. }| {
+            let id =
+                if let Scan::Json(id, _) | Scan::Styled(id, _) = scan { Some(*id) } else { None };
+            scan.states().filter_map(move |state| Some((parser.json(id?), state)))
         })
     });
     lone.into_iter().chain(of_threads)

@@ -1,5 +1,6 @@
 //! The completion of a position, in tokens.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -32,9 +33,9 @@ pub struct CompletionFinder<'a> {
     spelt: FxHashMap<Suffix, Option<Completion>>,
 }
 
-/// The parts of a [`Terminal::Tokens`] that may come next, and the completion after it.
+/// The parts of a [`Terminal::Tokens`], or a style's special token, that may come next, and the completion after it.
 pub(super) struct Whole<'a> {
-    pub ranges: &'a [(u32, u32)],
+    pub ranges: Cow<'a, [(u32, u32)]>,
     is_named: bool,
     pub completion: Completion,
 }
@@ -108,7 +109,7 @@ impl<'a> CompletionFinder<'a> {
         let as_text = next.and_then(|next| self.completion(&next).ok());
         let wholes = self.after_whole_tokens(position.in_text()).into_iter();
         let is_stop = self.speller.stop_tokens.contains(&token);
-        let wholes = wholes.filter(|it| in_ranges(it.ranges, token) && (it.is_named || !is_stop));
+        let wholes = wholes.filter(|it| in_ranges(&it.ranges, token) && (it.is_named || !is_stop));
         let completions = as_text.into_iter().chain(wholes.map(|it| it.completion));
         completions.min_by_key(|completion| completion.len()).filter(|_| !self.has_given_up())
     }
@@ -124,12 +125,18 @@ impl<'a> CompletionFinder<'a> {
                 if let &Terminal::Tokens { ref ranges, is_named } = parser.terminal(id) {
                     let suffix = self.finisher.as_mut().and_then(|f| f.after(&set, id).cloned());
                     found.extend(self.shortest(suffix).map(|completion| Whole {
-                        ranges,
+                        ranges: ranges.into(),
                         is_named,
                         completion,
                     }));
                 }
             }
+        }
+        for token in parse.styled_tokens(parser) {
+            let suffixes = self.finisher.as_mut().map(|it| it.after_styled_token(parse, token));
+            let ranges = vec![(token, token)].into();
+            let completion = self.shortest(suffixes.into_iter().flatten());
+            found.extend(completion.map(|completion| Whole { ranges, is_named: true, completion }));
         }
         found
     }

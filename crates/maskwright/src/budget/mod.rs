@@ -3,7 +3,7 @@
 //!
 //! ```text
 //! text so far    {"name": "Al           the schema also requires "age"
-//! Suffix         ","age":0}             few bytes, from json/, grammar/, string or number
+//! Suffix         ","age":0}             few bytes, from json/, grammar/, styled, string or number
 //! Completion     `","` `age` `":` `0` `}` <eos>            the fewest tokens that spell them
 //! Overruns       with 6 tokens left: `ice`, and every other token that does not close the string
 //! ```
@@ -22,6 +22,7 @@ mod number;
 mod overruns;
 mod speller;
 mod string;
+mod styled;
 mod suffix;
 
 pub use self::bounds::CompletionBounds;

@@ -128,7 +128,8 @@ impl Walk<'_, '_> {
     fn stands_in(&self, class: ClassId, origin: RealText) -> bool {
         let (class, real) = (&self.classes[class], &self.classes[origin.class]);
         // An escape may not be the usual spelling, so only what comes before it is known.
-        let added = self.path[origin.depth..].iter().take_while(|&&byte| byte != b'\\');
+        let ends = |byte: u8| real.apart.as_ref().is_some_and(|it| it.ends.contains(byte.into()));
+        let added = self.path[origin.depth..].iter().take_while(|&&it| it != b'\\' && !ends(it));
         let mut texts = real.apart.iter().flat_map(|apart| &apart.texts);
         class.apart.is_none()
             && !texts.any(|text| class.compares(text.iter().chain(added.clone()).copied()))

@@ -1,6 +1,6 @@
 //! Spells a suffix in the fewest tokens.
 
-use super::Suffix;
+use super::suffix::{Break, Suffix};
 use crate::grammar::parser::{Terminal, TerminalId};
 use crate::machine::Machine;
 use crate::mask::Masker;
@@ -36,10 +36,12 @@ impl<'a> Speller<'a> {
     /// `is_first`, they begin an output whose first token loses its leading space.
     pub fn spell(&mut self, suffix: &Suffix, is_first: bool) -> Option<Vec<u32>> {
         let (mut tokens, mut start) = (Vec::new(), 0);
-        for &(end, terminal) in suffix.tokens.iter().chain(&[(suffix.text.len(), None)]) {
+        for &(end, whole) in suffix.tokens.iter().chain(&[(suffix.text.len(), Break::Boundary)]) {
             self.spell_text(&suffix.text[start..end], is_first && tokens.is_empty(), &mut tokens)?;
-            if let Some(terminal) = terminal {
-                tokens.push(self.whole_token(terminal)?);
+            match whole {
+                Break::Boundary => {}
+                Break::Terminal(terminal) => tokens.push(self.whole_token(terminal)?),
+                Break::Token(token) => tokens.push(token),
             }
             start = end;
         }

@@ -114,7 +114,8 @@ impl GrammarChecker {
         let machine = match &*whole.part {
             Part::Anything => Ok(Machine::Anything),
             Part::JsonSchema(schema, options) => {
-                json::compile(schema, options, limits, languages, fuel, &mut warnings, &at)
+                let source = json::Source { schema, options, spellable: &json::Spellable::ALL };
+                json::compile(source, limits, languages, fuel, &mut warnings, &at)
                     .map(|automaton| Machine::Json(automaton.into()))
                     .map_err(|error| error.within(&at))
             }

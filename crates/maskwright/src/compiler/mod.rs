@@ -24,6 +24,7 @@ use crate::constraint::request::RequestOptions;
 use crate::constraint::{Constraint, JsonOptions};
 use crate::error::{MatchError, Result, Warning};
 use crate::grammar::parser::{SetCache, Terminal};
+use crate::grammar::style::Styled;
 use crate::json::automaton::{Automaton, TransitionCache};
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
@@ -168,7 +169,9 @@ impl GrammarCompiler {
                 let parser = unshared(parser);
                 parser.sets = Some((self.sets.clone(), id));
                 for terminal in &mut parser.others {
-                    if let Terminal::Json(automaton) = terminal {
+                    if let Terminal::Json(automaton) | Terminal::Styled(Styled { automaton, .. }) =
+                        terminal
+                    {
                         connect(automaton);
                     }
                 }

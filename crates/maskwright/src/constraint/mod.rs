@@ -15,6 +15,7 @@
 mod json_options;
 mod part;
 pub mod request;
+mod style;
 pub mod tags;
 pub mod tools;
 
@@ -22,7 +23,10 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 pub use self::json_options::{Escapes, JsonOptions, PropertyOrder, Whitespace};
-pub use self::part::{ArgumentStyle, FreeText, GrammarSyntax, Part, TokenName, TokenSet};
+pub use self::part::{
+    Arguments, FreeText, GrammarSyntax, Owner, Part, Role, TokenName, TokenSet, Turn,
+};
+pub use self::style::ArgumentStyle;
 use crate::error::{Location, Warning};
 use crate::support::json_tree::Field;
 use crate::support::{Count, Weigh};
@@ -148,12 +152,17 @@ impl Constraint {
         if warnings.is_empty() { self } else { Part::Warned(warnings.into(), self).into() }
     }
 
+    /// The same, read back in this role.
+    pub(crate) fn in_role(self, role: Role) -> Self {
+        Part::As(role, self).into()
+    }
+
     /// The same, with errors that point from `location`.
     pub(crate) fn at(self, location: Location) -> Self {
         Part::At(location, self).into()
     }
 
-    pub(crate) fn capped_text_until(marker: &str, max_tokens: Option<u32>) -> Self {
+    fn capped_text_until(marker: &str, max_tokens: Option<u32>) -> Self {
         let (stops, before) = (vec![marker.into()], Some(marker.into()));
         let text = FreeText { stops, before, max_tokens, ..FreeText::default() };
         Self::sequence([Part::FreeText(text).into(), Self::literal(marker)])
@@ -188,14 +197,15 @@ impl From<Part> for Constraint {
             Part::Text(text) | Part::Marker(text) | Part::Regex(text) => (text.len(), &[][..]),
             Part::Grammar(text, _, options)
             | Part::JsonSchema(text, options)
-            | Part::Arguments(text, _, options, _)
+            | Part::Arguments(Arguments { schema: text, options, .. })
             | Part::StructuralTag(text, options) => (text.len() + options.bytes(), &[][..]),
-            Part::FreeText(text) => {
-                (text.stops.iter().chain(&text.excludes).map(|t| t.len()).sum(), &[][..])
-            }
+            Part::FreeText(text) => (text.texts().map(|text| text.len()).sum(), &[][..]),
             Part::Tokens(set) => (size_of_val(&*set.tokens), &[][..]),
             Part::Sequence(parts) | Part::OneOf(parts) => (0, &parts[..]),
-            Part::Repeat(part, _) | Part::Tool(part) => (0, std::slice::from_ref(part)),
+            Part::Repeat(part, _)
+            | Part::Tool(part)
+            | Part::As(_, part)
+            | Part::Turn(Turn { answer: part, .. }) => (0, std::slice::from_ref(part)),
             Part::NotLedBy(marker, part) => (marker.len(), std::slice::from_ref(part)),
             Part::At(location, part) => (location.pointer.len(), std::slice::from_ref(part)),
             Part::Warned(warnings, part) => {

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Constraint, JsonOptions};
+use super::tools::Reasoning;
+use super::{ArgumentStyle, Constraint, JsonOptions};
 use crate::error::{Location, Warning};
 use crate::support::{Count, Text};
 
@@ -21,8 +22,7 @@ pub enum Part {
     /// Whitespace may stand around it only if it is the whole constraint.
     JsonSchema(Text, JsonOptions),
     StructuralTag(Text, JsonOptions),
-    /// The objects that a schema allows, as a tool call writes them, and the tool's name.
-    Arguments(Text, ArgumentStyle, JsonOptions, Option<Text>),
+    Arguments(Arguments),
     /// At most this many characters of JSON's whitespace.
     Whitespace(u32),
     FreeText(FreeText),
@@ -36,6 +36,9 @@ pub enum Part {
     Warned(Arc<[Warning]>, Constraint),
     /// The call of one tool among others. If no value satisfies its schema, it is left out.
     Tool(Constraint),
+    /// A part that has this role, but for the parts in it that have their own.
+    As(Role, Constraint),
+    Turn(Turn),
     /// A part whose leading free text does not hold this marker.
     NotLedBy(Text, Constraint),
     /// Stands for parts that nest too deep, which compiling refuses.
@@ -49,10 +52,24 @@ pub struct FreeText {
     pub stops: Vec<Text>,
     /// Texts that it does not hold.
     pub excludes: Vec<Text>,
+    /// Texts that it does not hold, with any run of whitespace or none in place of each of theirs.
+    pub loose_excludes: Vec<Text>,
+    /// Patterns, as a schema has them, that find no match in it.
+    pub barred: Vec<Text>,
+    /// A text that it does not start with.
+    pub not_first: Option<Text>,
     /// The marker that follows. No stop then starts in the text and runs on into that marker.
     pub before: Option<Text>,
     pub max_chars: Option<u64>,
     pub max_tokens: Option<u32>,
+}
+
+impl FreeText {
+    /// All the texts and patterns in it.
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        let lists = [&self.stops, &self.excludes, &self.loose_excludes, &self.barred];
+        lists.into_iter().flatten().chain(&self.not_first).chain(&self.before)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,16 +88,55 @@ pub enum TokenName {
     Spelled(Text),
 }
 
-/// How a call's arguments are written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ArgumentStyle {
-    /// As a JSON object.
+/// The values that a schema allows, in a style.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Arguments {
+    pub schema: Text,
+    pub options: JsonOptions,
+    pub style: ArgumentStyle,
+    /// Texts that no string and no key holds.
+    pub excludes: Arc<[Text]>,
+    pub owner: Owner,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    /// The call of this tool, which takes only objects.
+    Tool(Text),
+    /// A structural tag, which one of these markers ends.
+    Tag { ends: Vec<Text> },
+}
+
+/// What a part is to the message that an output is read back as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
     #[default]
-    Json,
-    /// As `<parameter=key>value</parameter>` for each, with strings as raw text and other values as
-    /// JSON.
-    QwenXml,
+    Content,
+    Reasoning,
+    /// Markers and whitespace, which are no part of the message.
+    Markup,
+    /// A tool's name, which may stand inside a JSON string.
+    Name {
+        is_escaped: bool,
+    },
+    Id,
+    /// A call's arguments, whose end may be that of the call.
+    Arguments {
+        end_call: bool,
+    },
+    /// The marker that ends a call, with its length in bytes.
+    CallEnd(u32),
+}
+
+/// Reasoning, and then an answer.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Turn {
+    pub reasoning: Option<Reasoning>,
+    /// Whether the reasoning is only a tool format's, which the caller's own replaces.
+    pub is_default: bool,
+    /// The markers at which an engine would see a call begin, even within the reasoning.
+    pub openers: Vec<Text>,
+    pub answer: Constraint,
 }
 
 /// The notation of a context-free grammar.

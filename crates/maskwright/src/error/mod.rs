@@ -2,11 +2,13 @@
 //! the [`Warning`]s of a constraint that compiled.
 
 mod limits;
+mod unknown;
 mod warning;
 
 use std::fmt;
 
 pub use self::limits::{GROUP_DEPTH, Limit, Limits, OPEN_BYTES, Refusal, SEARCHES_PER_STEP};
+pub use self::unknown::UnknownName;
 pub use self::warning::{Warning, WarningKind, Warnings};
 
 /// What a stage of compiling gives, unless it names another error.

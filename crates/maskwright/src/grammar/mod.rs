@@ -9,12 +9,13 @@
 //! ```
 //!
 //! A schema inside a grammar goes through the [JSON pipeline](crate::json), and its automaton is
-//! one terminal.
+//! one terminal. A [`style`] lets it read arguments that are not written as JSON.
 
 pub mod build;
 mod dialects;
 pub mod expand;
 pub mod parser;
+pub mod style;
 
 use self::build::{Rules, assemble};
 use self::parser::Parser;

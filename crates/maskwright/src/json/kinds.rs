@@ -16,6 +16,13 @@ impl Kinds {
     pub const OBJECT: Self = Self(64);
     pub const ALL: Self = Self(127);
 
+    /// The bytes that a value of these kinds can start with.
+    pub fn first_bytes(self) -> impl Iterator<Item = u8> {
+        let by_bit: [&[u8]; 7] = [b"n", b"t", b"f", b"-0123456789", b"\"", b"[", b"{"];
+        let present = (0..).zip(by_bit).filter(move |(bit, _)| self.0 >> bit & 1 == 1);
+        present.flat_map(|(_, bytes)| bytes.iter().copied())
+    }
+
     pub const fn bits(self) -> u8 {
         self.0
     }

@@ -16,17 +16,24 @@ mod lower;
 pub mod schema;
 
 use self::automaton::Automaton;
+pub use self::lower::Spellable;
 use self::schema::term::Sharing;
 use crate::constraint::JsonOptions;
 use crate::error::{CompileError, Limits, Location, Warnings};
 use crate::lexeme::string::Languages;
 use crate::support::Fuel;
 
+/// A schema, and how its documents may be written.
+pub struct Source<'a> {
+    pub schema: &'a str,
+    pub options: &'a JsonOptions,
+    pub spellable: &'a Spellable,
+}
+
 /// Compiles a schema that stands `at` some location of a constraint. Its warnings are located in the
 /// whole constraint, and its error in the schema.
 pub fn compile(
-    schema: &str,
-    options: &JsonOptions,
+    Source { schema, options, spellable }: Source,
     limits: &Limits,
     languages: &Languages,
     fuel: &mut Fuel,
@@ -35,7 +42,8 @@ pub fn compile(
 ) -> Result<Automaton, CompileError> {
     let schema = schema::read(Sharing::All, schema, options, limits, fuel)?;
     warnings.extend(schema.warnings(), at);
-    let (automaton, narrowings) = lower::lower(schema, options, limits, languages, fuel)?;
+    let (automaton, narrowings) =
+        lower::lower(schema, options, spellable, limits, languages, fuel)?;
     warnings.extend(narrowings, at);
     Ok(automaton)
 }
@@ -64,8 +72,8 @@ mod tests {
         }"#;
         let (options, limits, at) = Default::default();
         let (languages, fuel) = (Languages::new(0), &mut Fuel::new(u64::MAX));
-        let automaton =
-            compile(schema, &options, &limits, &languages, fuel, &mut Warnings::default(), &at);
+        let source = Source { schema, options: &options, spellable: &Spellable::ALL };
+        let automaton = compile(source, &limits, &languages, fuel, &mut Warnings::default(), &at);
         let expected = r#"n0 (root)
   object r0: size 0.., order AfterRequired of [s1, s2, s0]
     s0 "code" -> n1 [c0]

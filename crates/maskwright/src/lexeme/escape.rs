@@ -49,19 +49,34 @@ const ESCAPED: [(u32, u32); 3] = [(0, 0x1F), (0x22, 0x22), (0x5C, 0x5C)];
 const HEX_ESCAPED: [(u32, u32); 3] = [(0, 7), (0xB, 0xB), (0xE, 0x1F)];
 
 /// How characters are written.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum CharEncoding {
     /// As in a JSON string.
     Json,
     /// As plain UTF-8.
     Raw,
+    /// As in a Python string with this quote, by the escapes that JSON has too, and `\'`. The quote
+    /// itself is not a part of it.
+    Python(u8),
 }
 
 impl CharEncoding {
+    /// Whether a character with this byte can only be written as an escape.
+    #[inline]
+    pub fn escapes(self, byte: u8) -> bool {
+        matches!(self.decode(PartialChar::None, byte), Decoded::Invalid | Decoded::ClosingQuote)
+            && byte.is_ascii()
+            || byte == b'\\' && self != Self::Raw
+    }
+
     #[inline]
     pub fn decode(self, partial: PartialChar, byte: u8) -> Decoded {
         match (self, partial, byte) {
             (Self::Raw, PartialChar::None, ..0x80) => Decoded::Char(byte.into(), true),
+            (Self::Python(quote), PartialChar::None, _) if byte == quote => Decoded::Invalid,
+            (Self::Python(_), PartialChar::None, b'"')
+            | (Self::Python(_), PartialChar::ESCAPE, b'\'') => Decoded::Char(byte.into(), true),
+            (Self::Python(_), PartialChar::ESCAPE, b'/') => Decoded::Invalid,
             _ => partial.push(byte),
         }
     }

@@ -13,10 +13,12 @@
 
 mod end_chars;
 mod escape;
+mod lookahead;
 pub mod number;
 pub mod string;
 mod words;
 
 pub use self::end_chars::EndChars;
 pub use self::escape::{CharEncoding, Decoded, PartialChar};
+pub use self::lookahead::{ByteSet, LookaheadSet};
 pub use self::words::{WordRange, Words};

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::EndChars;
 use crate::support::{Bits, Text};
 
-/// A sorted list without repeats.
+/// A sorted list without repeats, or in a grammar several such lists in a row.
 #[derive(Clone, Debug, Default)]
 pub struct Words {
     list: Arc<[Text]>,
@@ -24,7 +24,7 @@ pub struct Words {
 }
 
 /// Some words, at least one, that share their first `matched` bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WordRange {
     pub start: u32,
     pub end: u32,
@@ -33,7 +33,6 @@ pub struct WordRange {
 
 impl Words {
     pub fn new(list: Arc<[Text]>) -> Self {
-        debug_assert!(list.is_sorted_by(|a, b| a < b));
         let ends = |end: fn(&[u8]) -> Option<&u8>| {
             list.iter()
                 .map(|word| EndChars::of(end(word.as_bytes())))
@@ -42,11 +41,6 @@ impl Words {
         let is_escaped = |byte: u8| matches!(byte, ..0x20 | b'"' | b'/' | b'\\');
         let has_escaped = list.iter().any(|word| word.bytes().any(is_escaped));
         Self { has_escaped, first_chars: ends(<[u8]>::first), last_chars: ends(<[u8]>::last), list }
-    }
-
-    #[inline]
-    pub fn all(&self) -> WordRange {
-        WordRange { start: 0, end: self.len() as u32, matched: 0 }
     }
 
     /// The index of the word that the range has matched to its end.

@@ -14,10 +14,10 @@ impl Masker {
         }));
         let listed = |is_allowed| {
             let edits = parts.edits.iter().filter(|edit| edit.is_allowed == is_allowed);
-            edits.map(|edit| edit.span.len()).sum()
+            edits.map(|edit| edit.span.len()).sum::<usize>()
         };
         let counts = [
-            ("listed as allowed", listed(true)),
+            ("listed as allowed", listed(true) + parts.whole_tokens.len()),
             ("listed as forbidden", listed(false)),
             ("tried one by one", parts.undecided.iter().map(|span| span.len()).sum::<usize>()),
         ];

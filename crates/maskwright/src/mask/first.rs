@@ -64,9 +64,16 @@ impl Masker {
             }
             state_mask
         };
-        // At the start no thread is inside a pattern, so no lexeme mask has a length limit.
-        state_mask.lexeme_masks.iter().for_each(|(mask, _)| mask.write_whole(out));
-        state_mask.write_edits(&self.tables, out);
+        match start {
+            Position::Grammar(parser, parse) => {
+                state_mask.write_parse(&parse.threads, parser, &self.tables, out)
+            }
+            _ => state_mask.write_edits(&self.tables, out),
+        }
+        for token in state_mask.undecided_tokens(&self.tables) {
+            let text = self.vocabulary.text_in_output(token, true);
+            out.set(token, start.after_token(token, text, false).is_ok());
+        }
         Ok(exactness)
     }
 

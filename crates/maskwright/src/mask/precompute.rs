@@ -10,8 +10,8 @@ use super::Masker;
 use super::lexeme_mask::{EntryPoint, LexemeMaskKey};
 use crate::grammar::parser::{Terminal, TerminalId};
 use crate::json::automaton::Automaton;
-use crate::lexeme::PartialChar;
 use crate::lexeme::string::{DfaState, StringRule};
+use crate::lexeme::{CharEncoding, PartialChar};
 use crate::machine::Machine;
 use crate::support::{Cancellation, Workers};
 
@@ -98,10 +98,13 @@ impl Masker {
                 Terminal::Pattern { rule, .. } => {
                     let (starts, follow) =
                         (self.tables.raw_start.clone(), parser.follow(TerminalId(id)).bytes);
-                    patterns.push((rule, EntryPoint::Terminal { starts, follow }));
+                    patterns.push((
+                        rule,
+                        EntryPoint::Terminal { starts, follow, encoding: CharEncoding::Raw },
+                    ));
                 }
                 Terminal::Json(automaton) => patterns.extend(of_json(automaton)),
-                Terminal::Tokens { .. } => {}
+                Terminal::Styled(_) | Terminal::Tokens { .. } => {}
             }
         }
         patterns

@@ -14,7 +14,9 @@ use smallvec::SmallVec;
 use super::lexeme_mask::{LexemeMask, WordPrefixes};
 use super::tables::{ModeTable, TokenSpan, TokenTables};
 use super::token_mask::MaskWriter;
+use crate::grammar::parser::{Parser, Scan, Thread};
 use crate::json::automaton::{Automaton, Lexeme, RuleId, State};
+use crate::lexeme::string::StringRule;
 use crate::support::Weigh;
 
 #[derive(Clone, Default)]
@@ -27,6 +29,8 @@ pub struct StateMask {
     pub prefixes: Option<Arc<WordPrefixes>>,
     /// Applied in order after the lexeme masks, so a later edit overrides what came before.
     pub edits: Vec<Edit>,
+    /// The special tokens that it allows.
+    pub whole_tokens: SmallVec<[u32; 4]>,
     /// Tokens that depend on more than the memo's key holds. They are tried one by one for each
     /// mask.
     pub undecided: Vec<TokenSpan>,
@@ -37,12 +41,14 @@ pub struct StateMask {
 
 /// Whose length limit a lexeme mask is cut to when it is written. The characters so far are read
 /// from the state at that time, so states that differ only in them share a state mask.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum LengthLimit {
     /// That of a JSON string's rule.
     OfRule(RuleId),
     /// That of the terminal which a parse's thread, at this index, is in.
     OfThread(u32),
+    /// That of this rule, after so many characters. The key then tells all counts apart that matter.
+    Of(Arc<StringRule>, u64),
     None,
 }
 
@@ -64,6 +70,7 @@ impl StateMask {
         self.prefixes = None;
         self.lexeme_masks.clear();
         self.edits.clear();
+        self.whole_tokens.clear();
         self.undecided.clear();
         self.work = 0;
     }
@@ -124,6 +131,35 @@ impl StateMask {
         self.write_edits(tables, out);
     }
 
+    /// Adds the tokens of a parse with these threads, except the undecided ones.
+    #[inline]
+    pub fn write_parse(
+        &self,
+        threads: &[Thread],
+        parser: &Parser,
+        tables: &TokenTables,
+        out: &mut MaskWriter,
+    ) {
+        for (mask, limit) in &self.lexeme_masks {
+            match limit {
+                LengthLimit::OfThread(index)
+                    if let Scan::Pattern(id, cursor) = &threads[*index as usize].scan =>
+                {
+                    mask.write(parser.pattern(*id).0, cursor.written, tables, out)
+                }
+                LengthLimit::Of(rule, written) => mask.write(rule, *written, tables, out),
+                _ => mask.write_whole(out),
+            }
+        }
+        self.write_edits(tables, out);
+        out.add(&self.whole_tokens);
+    }
+
+    #[inline]
+    pub fn undecided_tokens(&self, tables: &TokenTables) -> impl Iterator<Item = u32> {
+        self.undecided.iter().flat_map(|span| tables.tries.tokens(*span)).copied()
+    }
+
     #[inline]
     pub fn write_edits(&self, tables: &TokenTables, out: &mut MaskWriter) {
         // Even with no token to write, the caller's buffer must be cleared.
@@ -140,6 +176,7 @@ impl Weigh for StateMask {
         let unpinned = self.lexeme_masks.iter().filter(|(mask, _)| !mask.is_pinned);
         size_of_val(&*self.edits)
             + self.prefixes.as_ref().map_or(0, Weigh::bytes)
+            + size_of_val(&*self.whole_tokens)
             + size_of_val(&*self.undecided)
             + size_of_val(&*self.lexeme_masks)
             + unpinned.map(|(mask, _)| mask.bytes()).sum::<usize>()

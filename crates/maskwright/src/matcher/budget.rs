@@ -87,9 +87,19 @@ impl GrammarMatcher {
     /// Whether the budget kept any token out, at a step so far or at this one, even one that the
     /// model did not want. If not, the answer is unchanged. It does not matter which masks were filled.
     pub fn was_cut_short(&self) -> bool {
-        let mut marks = self.budget.iter().flat_map(|budget| &budget.marks);
+        self.cut_steps().next().is_some()
+    }
+
+    /// The first step at which the budget kept a token out, or `usize::MAX`.
+    pub(super) fn first_cut_step(&self) -> usize {
+        self.cut_steps().last().unwrap_or(usize::MAX)
+    }
+
+    /// All such steps, the latest first.
+    fn cut_steps(&self) -> impl Iterator<Item = usize> {
+        let marks = self.budget.iter().flat_map(|budget| &budget.marks);
         let mut earlier = None;
-        marks.any(|mark| {
+        let cuts = marks.filter(move |mark| {
             let Some(fallback) = &mark.fallback else { return false };
             *fallback.narrows.get_or_init(|| {
                 let grammar = &*self.grammar.0;
@@ -106,7 +116,8 @@ impl GrammarMatcher {
                     _ => true,
                 }
             })
-        })
+        });
+        cuts.map(|mark| mark.step)
     }
 
     /// Takes the tokens that do not fit out of the mask of the current position.

@@ -19,6 +19,8 @@ mod dump;
 mod explain;
 mod forced;
 mod history;
+mod json_events;
+mod message;
 mod resume;
 mod speculation;
 mod stream;
@@ -35,6 +37,8 @@ use crate::compiled::CompiledGrammar;
 use crate::error::{Limit, MatchError, Refusal};
 use crate::machine::Position;
 use crate::mask::{Exactness, MaskScratch, MaskWriter};
+use crate::output::message::MessageReader;
+use crate::output::stream::Scanner;
 use crate::support::OutOfFuel;
 
 /// Follows one sequence through a [`CompiledGrammar`], and says which tokens may come next.
@@ -71,8 +75,9 @@ pub struct GrammarMatcher {
     /// In place of the vocabulary's.
     own_stop_tokens: Option<Arc<[u32]>>,
     scratch: MaskScratch,
-    /// From the first time that it is asked for.
-    stream: Option<Box<Stream>>,
+    /// Each from the first time that it is asked for.
+    json_stream: Option<Box<Stream<Scanner>>>,
+    message_stream: Option<Box<Stream<MessageReader>>>,
     budget: Option<Box<TokenBudget>>,
 }
 
@@ -107,7 +112,8 @@ impl GrammarMatcher {
             first_stop: 0,
             own_stop_tokens: None,
             scratch: MaskScratch::new(grammar.0.masker.memos.of(grammar.0.id)),
-            stream: None,
+            json_stream: None,
+            message_stream: None,
             budget: None,
         }
     }
@@ -209,7 +215,7 @@ impl GrammarMatcher {
         let step = self.history.steps() - (steps - stops);
         let earlier_budget = self.rewind_budget(step);
         self.history.rewind(step, &self.grammar.0);
-        self.rewind_stream();
+        self.rewind_streams();
         earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
         Ok(())
     }
@@ -220,7 +226,7 @@ impl GrammarMatcher {
         let earlier_budget = self.rewind_budget(0);
         self.history = History::new(&self.grammar.0.machine, self.history.is_first(0));
         self.stops = 0;
-        self.rewind_stream();
+        self.rewind_streams();
         earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
     }
 
@@ -266,6 +272,19 @@ impl GrammarMatcher {
         changed.set_token_budget(left)?;
         *self = changed;
         Ok(())
+    }
+
+    #[inline]
+    fn first_stop(&self) -> Option<u32> {
+        self.is_stopped().then_some(self.first_stop)
+    }
+
+    /// Notes that the history has become shorter.
+    #[inline]
+    fn rewind_streams(&mut self) {
+        let steps = self.history.steps();
+        self.json_stream.iter_mut().for_each(|stream| stream.rewind(steps));
+        self.message_stream.iter_mut().for_each(|stream| stream.rewind(steps));
     }
 
     #[inline]

@@ -2,16 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::budget::json::{self, REST_OF_CHAR};
+use crate::budget::json::{self, REST_OF_CHAR, Tails};
 use crate::budget::settle;
+use crate::budget::styled::StyledFinisher;
 use crate::grammar::parser::{
     Dot, NonterminalId, Parse, Parser, Scan, Symbol, Terminal, TerminalId, Thread,
 };
+use crate::grammar::style::{Styled, Way};
+use crate::json::automaton::State;
 use crate::mask::Stride;
 use crate::support::{Fuel, OutOfFuel};
 
 /// A grammar whose bound still grows after this many passes counts as recursive.
 const PASSES: usize = 48;
+
+/// The cost of a longer styled value is only a bound.
+const WORTH_WRITING: usize = 4096;
 
 /// Lengths are in bytes, and a whole token counts as one.
 pub struct Costs {
@@ -29,6 +35,9 @@ pub struct Reserve {
     /// 0 unless the grammar is recursive.
     for_each_set: u64,
     json: json::Reserve,
+    /// That of styled values as JSON, and the most bytes that one byte of such JSON is spelt in.
+    styled: json::Reserve,
+    spelt_bytes: u64,
 }
 
 impl Costs {
@@ -48,6 +57,26 @@ impl Costs {
                 Terminal::Json(automaton) => {
                     let json = json::Costs::new(automaton, fuel)?;
                     let bytes = json.least(automaton.root);
+                    costs.json.insert(TerminalId::new(costs.terminals.len()), json);
+                    bytes
+                }
+                Terminal::Styled(styled) => {
+                    let (json, tails) =
+                        (json::Costs::new(&styled.automaton, fuel)?, &mut Tails::default());
+                    let finisher = StyledFinisher {
+                        styled,
+                        costs: &json,
+                        control_tokens: &[],
+                        longest: WORTH_WRITING,
+                    };
+                    let bytes = match finisher.completion(&styled.start(()), tails) {
+                        Some(suffix) => (suffix.text.len() + suffix.tokens.len()) as u64,
+                        None => json
+                            .least(styled.automaton.root)
+                            .saturating_mul(spelt_bytes(styled))
+                            .min(u64::MAX - 1),
+                    };
+                    fuel.spend(tails.work as usize)?;
                     costs.json.insert(TerminalId::new(costs.terminals.len()), json);
                     bytes
                 }
@@ -111,7 +140,8 @@ impl Costs {
 
 impl Reserve {
     pub fn new(parser: &Parser, costs: &Costs, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        let mut json = json::Reserve::default();
+        let (mut json, mut styled, mut most_spelt) =
+            <(json::Reserve, json::Reserve, u64)>::default();
         // The most that it takes to finish each terminal. JSON values have their own bound.
         let mut unfinished = costs.terminals.clone();
         for (id, terminal) in (parser.words.len()..).zip(&parser.others) {
@@ -127,6 +157,13 @@ impl Reserve {
                         fuel,
                     )?);
                     unfinished[id] = 0;
+                }
+                Terminal::Styled(value) => {
+                    let costs = costs.json(TerminalId::new(id));
+                    styled.cover(&json::Reserve::new(&value.automaton, costs, fuel)?);
+                    most_spelt = spelt_bytes(value).max(most_spelt);
+                    // Markers that were begun may have no JSON left to stand for.
+                    unfinished[id] = value.program.syntax.longest_markers();
                 }
                 Terminal::Tokens { .. } => {}
             }
@@ -155,7 +192,13 @@ impl Reserve {
                 // The whole text may be one terminal, which is then in no rule.
                 let whole = inside(parser.symbols[0], &most).max(costs.rest(Dot(0)));
                 let outside_json = most.into_iter().fold(whole, u64::max);
-                return Ok(Self { outside_json, for_each_set: 0, json });
+                return Ok(Self {
+                    outside_json,
+                    for_each_set: 0,
+                    json,
+                    styled,
+                    spelt_bytes: most_spelt,
+                });
             }
             places.reverse();
         }
@@ -173,7 +216,7 @@ impl Reserve {
         let longest_rest = costs.rests.iter().copied().max().unwrap_or(0);
         let for_each_set = after_first.into_iter().fold(longest_rest, u64::saturating_add);
         let outside_json = unfinished.into_iter().max().unwrap_or(0);
-        Ok(Self { outside_json, for_each_set, json })
+        Ok(Self { outside_json, for_each_set, json, styled, spelt_bytes: most_spelt })
     }
 
     /// The bound in tokens after any text within `stride`.
@@ -183,10 +226,31 @@ impl Reserve {
             let sets = u64::from(set.depth) + u64::from(stride.bytes) + 2;
             let outside = self.outside_json.saturating_add(self.for_each_set.saturating_mul(sets));
             let state = if let Scan::Json(_, state) = scan { Some(&**state) } else { None };
-            self.json.tokens(state, outside, stride)
+            self.json.tokens(state, outside, stride).saturating_add(self.in_style(scan, stride))
         };
         parse.threads.iter().map(of_thread).max().unwrap_or(0)
     }
+
+    /// The bound for a styled value that is open, or that one token may open.
+    #[inline]
+    fn in_style(&self, scan: &Scan, stride: Stride) -> u64 {
+        if self.spelt_bytes == 0 {
+            return 0;
+        }
+        let stride = Stride { opens: stride.styled_opens, ..stride };
+        let spelt = |state: Option<&State>| {
+            self.styled.tokens(state, 0, stride).saturating_mul(self.spelt_bytes)
+        };
+        let ways = if let Scan::Styled(_, ways) = scan { &ways.0[..] } else { &[] };
+        let of_way = |way: &Way| spelt(Some(&way.state)).saturating_add(way.bytes_of_names());
+        ways.iter().map(of_way).fold(spelt(None), u64::max).saturating_add(stride.bytes.into())
+    }
+}
+
+/// The most bytes that a byte of JSON is spelt in. A member takes at least five, and an item two.
+fn spelt_bytes(styled: &Styled) -> u64 {
+    let syntax = styled.program.syntax;
+    2 + syntax.longest_markers() / if syntax.inner_keys.is_empty() { 5 } else { 2 }
 }
 
 impl Parser {

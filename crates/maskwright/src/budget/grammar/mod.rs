@@ -11,11 +11,13 @@ use rustc_hash::FxHashMap;
 
 pub use self::costs::{Costs, Reserve};
 use self::route::Route;
-use crate::budget::Suffix;
 use crate::budget::json::Tails;
+use crate::budget::styled::StyledFinisher;
+use crate::budget::suffix::{Break, Suffix};
 use crate::grammar::parser::{
     EarleySet, Parse, Parser, PatternCursor, Scan, Symbol, Terminal, TerminalId, Thread,
 };
+use crate::grammar::style::Ways;
 use crate::json::automaton::State;
 use crate::lexeme::PartialChar;
 use crate::support::Fuel;
@@ -77,9 +79,17 @@ impl<'a> ParseFinisher<'a> {
             }
             Scan::Pattern(id, cursor) => (self.end_pattern(*id, *cursor)?, *id),
             Scan::Json(id, state) => (self.end_json(*id, state)?, *id),
+            Scan::Styled(id, ways) => (self.end_styled(*id, ways)?, *id),
         };
         suffix.append(self.after(set, terminal)?);
         Some(suffix)
+    }
+
+    /// The completion after a special token, for each styled value that takes it.
+    pub fn after_styled_token(&mut self, parse: &Parse, token: u32) -> Vec<Suffix> {
+        let next = parse.after_token(token, None, false, self.parser).into_iter();
+        let threads = next.flat_map(|next| next.threads).filter(Thread::is_json);
+        threads.filter_map(|thread| self.completion(&thread)).collect()
     }
 
     /// The completion after a terminal that began in `set`.
@@ -151,7 +161,11 @@ impl<'a> ParseFinisher<'a> {
                 let value = self.end_json(id, &State::start())?;
                 suffix.append(&Suffix { reads_earlier: false, ..value })
             }
-            Terminal::Tokens { .. } => suffix.tokens.push((suffix.text.len(), Some(id))),
+            Terminal::Styled(styled) => {
+                let value = self.end_styled(id, &styled.start(()))?;
+                suffix.append(&Suffix { styled_json: Vec::new(), ..value })
+            }
+            Terminal::Tokens { .. } => suffix.push(Break::Terminal(id)),
         }
         Some(())
     }
@@ -177,17 +191,16 @@ impl<'a> ParseFinisher<'a> {
     fn end_json(&mut self, id: TerminalId, state: &State) -> Option<Suffix> {
         let (parser, costs) = (self.parser, self.costs.json(id));
         let mut suffix = state.completion(parser.json(id), costs, self.longest, &mut self.tails)?;
-        // A string may have to hold the text of a control token, and cannot hold that token.
-        if !parser.control_tokens.is_empty() {
-            let starts_control_token = |&at: &usize| {
-                let mut texts = parser.control_tokens.iter().map(|(_, text)| text);
-                texts.any(|text| text.iter().zip(&suffix.text[at..]).all(|(a, b)| a == b))
-            };
-            let starts = (0..suffix.text.len()).filter(starts_control_token);
-            suffix.tokens = starts.map(|at| (at + 1, None)).collect();
-            self.work += (suffix.text.len() * parser.control_tokens.len() / 8) as u64;
-        }
+        suffix.split_control_tokens(0, &parser.control_tokens);
+        self.work += (suffix.text.len() * parser.control_tokens.len() / 8) as u64;
         Some(suffix)
+    }
+
+    pub fn end_styled(&mut self, id: TerminalId, ways: &Ways) -> Option<Suffix> {
+        let Self { parser, longest, .. } = *self;
+        let (styled, costs) = (parser.styled(id), self.costs.json(id));
+        StyledFinisher { styled, costs, control_tokens: &parser.control_tokens, longest }
+            .completion(ways, &mut self.tails)
     }
 }
 
@@ -209,6 +222,11 @@ impl Parse {
                     key.extend([4, id.0.into()]);
                     let state = state.likeness(parser.json(*id), self.threads.len() == 1, key)?;
                     return Some(Thread { set: set.clone(), scan: Scan::Json(*id, state.into()) });
+                }
+                Scan::Styled(id, ways) => {
+                    key.extend([5, id.0.into(), ways.0.len() as u64]);
+                    let ways = ways.likeness(parser.styled(*id), self.threads.len() == 1, key)?;
+                    return Some(Scan::Styled(*id, ways.into()).began_in(set));
                 }
             }
             Some(Thread { set: set.clone(), scan: scan.clone() })

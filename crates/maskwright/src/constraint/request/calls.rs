@@ -45,7 +45,11 @@ pub fn read(
     };
     let answer = answer.map(|answer| answer.constraint);
     if offer.is_empty() {
-        return demand.map_or(Ok(answer), |demand| Err(demand.value.invalid(NO_TOOLS)));
+        return match (demand, &options.tool_format) {
+            (Some(demand), _) => Err(demand.value.invalid(NO_TOOLS)),
+            (None, Some(format)) => format.answer_alone(answer),
+            (None, None) => Ok(answer),
+        };
     }
     choice.apply(&mut offer, demand)?;
     let constraint = match &options.tool_format {

@@ -12,10 +12,10 @@ mod kinds;
 
 use self::kinds::FormatKind;
 use crate::constraint::{
-    ArgumentStyle, Constraint, FreeText, GrammarSyntax, JsonOptions, Part, PropertyOrder,
-    TokenName, TokenSet, Whitespace,
+    ArgumentStyle, Arguments, Constraint, FreeText, GrammarSyntax, JsonOptions, Owner, Part,
+    PropertyOrder, TokenName, TokenSet, Whitespace,
 };
-use crate::error::{GROUP_DEPTH, Limit, Limits, Result};
+use crate::error::{GROUP_DEPTH, Limit, Limits, Result, UnknownName};
 use crate::support::json_tree::{Field, Json, Shape};
 use crate::support::{Fuel, Text, Weigh};
 
@@ -82,8 +82,8 @@ impl TagReader<'_> {
             FormatKind::Sequence => Constraint::sequence(self.elements(format, ends)?),
             FormatKind::Or => Constraint::one_of(self.elements(format, ends)?),
             FormatKind::ConstString => Constraint::literal(format.need("value")?.text()?),
-            FormatKind::JsonSchema => self.schema(format, style(format)?)?,
-            FormatKind::QwenXmlParameter => self.schema(format, ArgumentStyle::QwenXml)?,
+            FormatKind::JsonSchema => self.schema(format, style(format)?, ends)?,
+            FormatKind::QwenXmlParameter => self.schema(format, ArgumentStyle::QwenXml, ends)?,
             FormatKind::Grammar => self.grammar(format)?,
             FormatKind::Regex => {
                 let pattern = format.need("pattern")?;
@@ -109,20 +109,27 @@ impl TagReader<'_> {
         format.need("elements")?.filled_list(|element| self.format(element, ends))
     }
 
-    fn schema(&mut self, format: &Field, style: ArgumentStyle) -> Result<Constraint> {
-        if let Some(excludes) = format.get("excludes")?
-            && !excludes.list(Field::text)?.is_empty()
-        {
-            let hint = r#"bar the texts in the schema, with "not" and "pattern""#;
-            return Err(excludes.unsupported("excludes is not enforced inside a schema", hint));
-        }
+    fn schema(
+        &mut self,
+        format: &Field,
+        style: ArgumentStyle,
+        ends: &TagEnd,
+    ) -> Result<Constraint> {
+        self.spend(format, 2 * ends.markers.len())?;
+        let excludes = excludes(format)?;
         let mut options = self.options_in(format, format.has("any_order")?)?;
         if let Some(most) = format.read("max_whitespace_cnt", Field::count)? {
             options.whitespace = Whitespace::AtMost(most);
         }
         schema_in(format, "json_schema", |schema| match style {
-            ArgumentStyle::Json => Part::JsonSchema(schema.into(), options).into(),
-            ArgumentStyle::QwenXml => Part::Arguments(schema.into(), style, options, None).into(),
+            ArgumentStyle::Json if excludes.is_empty() => {
+                Part::JsonSchema(schema.into(), options).into()
+            }
+            _ => {
+                let (schema, excludes) = (schema.into(), excludes.into());
+                let owner = Owner::Tag { ends: ends.markers.clone() };
+                Part::Arguments(Arguments { schema, options, style, excludes, owner }).into()
+            }
         })
     }
 
@@ -147,13 +154,12 @@ impl TagReader<'_> {
 
     fn free_text(&mut self, format: &Field, ends: &TagEnd) -> Result<FreeText> {
         self.spend(format, 2 * ends.markers.len())?;
-        let texts = |list: &Field| list.list(|text| text.filled_text().map(Text::from));
         Ok(FreeText {
             stops: ends.markers.clone(),
-            excludes: format.read("excludes", texts)?.unwrap_or_default(),
-            before: None,
+            excludes: excludes(format)?,
             max_chars: format.read("max_chars", Field::count)?.map(u64::from),
             max_tokens: format.read("max_tokens", Field::count)?,
+            ..FreeText::default()
         })
     }
 
@@ -224,14 +230,17 @@ fn schema_in(
     Ok(Constraint::embedded(&format.need(key)?, make))
 }
 
+fn excludes(format: &Field) -> Result<Vec<Text>> {
+    let texts = |list: &Field| list.list(|text| text.filled_text().map(Text::from));
+    Ok(format.read("excludes", texts)?.unwrap_or_default())
+}
+
 fn style(format: &Field) -> Result<ArgumentStyle> {
-    let style = format.read("style", |style| match style.text()? {
-        "json" => Ok(ArgumentStyle::Json),
-        "qwen_xml" => Ok(ArgumentStyle::QwenXml),
-        other => Err(style.unsupported(
-            format!(r#"the style "{other:.60}" is not supported"#),
-            r#"use "json" or "qwen_xml""#,
-        )),
+    let style = format.read("style", |style| {
+        style.text()?.parse().map_err(|UnknownName { name, known, .. }| {
+            let reason = format!(r#"the style "{name:.60}" is not supported"#);
+            style.unsupported(reason, &format!("use one of {}", known.join(", ")))
+        })
     })?;
     Ok(style.unwrap_or(ArgumentStyle::Json))
 }

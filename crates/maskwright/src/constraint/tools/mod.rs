@@ -1,26 +1,32 @@
 //! Tool calls, and the reasoning that may come before them.
 //!
 //! A [`ToolFormat`] is data: the strings that a family of models writes around a call's name and
-//! arguments. [`ToolCalls::constraint`] lays a list of tools out between those strings.
+//! arguments. [`ToolCalls::constraint`] lays a list of tools out between those strings, and
+//! gives each part the role in which it is read back.
 //!
 //! ```text
-//! tools `f` and `g`, ToolFormat::mistral_args(), one call required
+//! tools `f` and `g`, a format like Mistral's, one call required
 //!     --> Sequence(Marker("[TOOL_CALLS]"),
 //!                  OneOf(Sequence(Text("f"), Marker("[ARGS]"), Arguments(f's schema)),
 //!                        Sequence(Text("g"), Marker("[ARGS]"), Arguments(g's schema))),
 //!                  Whitespace)
 //! ```
 
+mod families;
 mod format;
+mod layout;
+mod notation;
 mod reasoning;
+mod template;
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
 pub use self::format::ToolFormat;
+use self::layout::Layout;
 pub use self::reasoning::{Reasoning, ReasoningStart};
-use crate::constraint::{Constraint, FreeText, JsonOptions, Part};
+use crate::constraint::{Arguments, Constraint, JsonOptions, Owner, Part, PropertyOrder, Turn};
 use crate::error::{CompileError, Location, Result, Warning, WarningKind};
 
 /// The longest run of whitespace between the parts of a call, or after reasoning.
@@ -97,6 +103,22 @@ impl Tool {
         Self { name: name.into(), parameters: parameters.map(Into::into), at: None }
     }
 
+    fn arguments(&self, format: &ToolFormat, options: &JsonOptions) -> Constraint {
+        // Lists of tools are often sorted from A to Z, and each model has an order of its own.
+        let property_order = match options.property_order {
+            PropertyOrder::AfterRequired => PropertyOrder::Any,
+            order => order,
+        };
+        Part::Arguments(Arguments {
+            schema: self.parameters.as_deref().unwrap_or(NO_ARGUMENTS).into(),
+            options: JsonOptions { property_order, ..options.clone() },
+            style: format.arguments,
+            excludes: format.excludes.iter().map(|text| text.as_str().into()).collect(),
+            owner: Owner::Tool(self.name.as_str().into()),
+        })
+        .into()
+    }
+
     fn has_schema_of(&self, other: &Self) -> bool {
         let parsed = |tool: &Self| tool.parameters.as_ref()?.parse::<serde_json::Value>().ok();
         self.parameters == other.parameters
@@ -122,29 +144,27 @@ impl ToolCalls {
     /// The constraint for a model that writes calls in `format`. Errors point into an imagined
     /// request: `/tools/2/parameters/type`.
     pub fn constraint(&self, format: &ToolFormat, options: &JsonOptions) -> Result<Constraint> {
-        if format.openers.is_empty() || format.openers.iter().any(String::is_empty) {
-            return Err(invalid("", "a tool format needs openers, none of them empty".into()));
-        }
-        let layout = CallLayout { format, whitespace: Part::Whitespace(LONGEST_GAP).into() };
+        let layout = Layout::new(format).map_err(|reason| invalid("", reason))?;
         let mut warnings = Vec::new();
         let chosen = self.chosen(&mut warnings)?;
+        let answer = layout.answer(self.answer.clone());
         if chosen.is_empty() {
-            return Ok(self.answer.clone().unwrap_or_else(|| layout.text(None)));
+            return Ok(if format.reasoning.is_some() { layout.turn(answer) } else { answer });
         }
-        let call = layout.call(&chosen, options);
+        let arguments = chosen.iter().map(|&(index, tool)| {
+            (
+                tool.name.as_str(),
+                tool.arguments(format, options).at(tool.declaration(index).parameters),
+            )
+        });
         let is_parallel = self.parallel && !matches!(self.choice, ToolChoice::Function(_));
-        let only_calls = |call| {
-            let opener = Constraint::one_of(format.openers.iter().map(|o| Constraint::literal(o)));
-            Constraint::sequence([opener, layout.run(call, is_parallel), layout.whitespace.clone()])
-        };
+        let calls = layout.calls(arguments, is_parallel);
         let whole = match (&self.choice, &self.answer) {
-            (ToolChoice::Auto, None) => layout.amid_text(call, is_parallel),
-            (ToolChoice::Auto, Some(answer)) => {
-                Constraint::one_of([only_calls(call), answer.clone()])
-            }
-            _ => only_calls(call),
+            (ToolChoice::Auto, None) if !format.calls_stand_alone => calls.amid_text(answer),
+            (ToolChoice::Auto, _) => Constraint::one_of([calls.alone(), answer]),
+            _ => calls.alone(),
         };
-        Ok(whole.with_warnings(warnings))
+        Ok(layout.turn(whole.with_warnings(warnings)))
     }
 
     /// The tools that may be called, each with its index.
@@ -187,82 +207,17 @@ impl ToolCalls {
     }
 }
 
-/// Lays out calls in one format.
-struct CallLayout<'a> {
-    format: &'a ToolFormat,
-    whitespace: Constraint,
-}
-
-impl CallLayout<'_> {
-    /// One call of any of the tools.
-    fn call(&self, tools: &[(usize, &Tool)], options: &JsonOptions) -> Constraint {
-        let format = self.format;
-        let before_arguments = self.fixed(&format.before_arguments);
-        let named = tools.iter().map(|&(index, tool)| {
-            let quoted = serde_json::Value::from(tool.name.as_str()).to_string();
-            let name = if format.escapes_name { &quoted[1..quoted.len() - 1] } else { &tool.name };
-            let schema = tool.parameters.as_deref().unwrap_or(NO_ARGUMENTS);
-            let owner = Some(tool.name.as_str().into());
-            let arguments =
-                Part::Arguments(schema.into(), format.arguments, options.clone(), owner);
-            let arguments = Constraint::from(arguments).at(tool.declaration(index).parameters);
-            Constraint::sequence([
-                Part::Text(name.into()).into(),
-                before_arguments.clone(),
-                Part::Tool(arguments).into(),
-            ])
-        });
-        let mut parts = vec![self.fixed(&format.before_name), Constraint::one_of(named)];
-        if format.call_ids {
-            let id = [self.fixed(r#", "id": "#), Constraint::regex(r#""[0-9A-Za-z]{9}""#)];
-            parts.push(Constraint::sequence(id).repeat(0..=1));
+impl ToolFormat {
+    /// The constraint for a request that offers no tools. `None` means that there is none.
+    pub(crate) fn answer_alone(&self, answer: Option<Constraint>) -> Result<Option<Constraint>> {
+        let is_wrapped = !self.before_answer.is_empty() || !self.after_answer.is_empty();
+        if is_wrapped {
+            let calls = ToolCalls { answer, ..ToolCalls::new([]) };
+            return calls.constraint(self, &JsonOptions::default()).map(Some);
         }
-        parts.push(self.fixed(&format.after_arguments));
-        Constraint::sequence(parts)
-    }
-
-    /// What follows an opener.
-    fn run(&self, call: Constraint, has_several: bool) -> Constraint {
-        let ToolFormat { before_calls, separator, after_calls, .. } = self.format;
-        let calls = if has_several { call.separated_by(self.fixed(separator)) } else { call };
-        Constraint::sequence([self.fixed(before_calls), calls, self.fixed(after_calls)])
-    }
-
-    fn amid_text(&self, call: Constraint, is_parallel: bool) -> Constraint {
-        let format = self.format;
-        let opened = Constraint::one_of(format.openers.iter().map(|opener| {
-            Constraint::sequence([self.text(Some(opener)), Constraint::literal(opener)])
-        }));
-        if !format.text_after_calls {
-            let calls = [opened, self.run(call, is_parallel), self.whitespace.clone()];
-            return Constraint::one_of([Constraint::sequence(calls), self.text(None)]);
-        }
-        // A separator that opens a new run is free text too, and would give calls two parses.
-        let reopens = format.after_calls.is_empty()
-            && format.openers.iter().any(|opener| format.separator.ends_with(opener));
-        let run = Constraint::sequence([opened, self.run(call, is_parallel && !reopens)]);
-        let most = if is_parallel { u64::MAX } else { 1 };
-        Constraint::sequence([run.repeat(0..=most), self.text(None)])
-    }
-
-    /// Free text that opens no call.
-    fn text(&self, before: Option<&str>) -> Constraint {
-        let stops = self.format.openers.iter().map(|opener| opener.as_str().into()).collect();
-        Part::FreeText(FreeText { stops, before: before.map(Into::into), ..FreeText::default() })
-            .into()
-    }
-
-    /// One of the format's strings.
-    fn fixed(&self, text: &str) -> Constraint {
-        let is_loose = |c: char| self.format.loose_blanks && c.is_ascii_whitespace();
-        let mut parts = Vec::new();
-        for (index, piece) in text.split(is_loose).enumerate() {
-            if index > 0 && parts.last() != Some(&self.whitespace) {
-                parts.push(self.whitespace.clone());
-            }
-            parts.extend((!piece.is_empty()).then(|| Constraint::literal(piece)));
-        }
-        Constraint::sequence(parts)
+        let Some(reasoning) = self.reasoning.clone() else { return Ok(answer) };
+        let (reasoning, answer) = (Some(reasoning), answer.unwrap_or_else(Constraint::anything));
+        Ok(Some(Part::Turn(Turn { reasoning, is_default: true, openers: vec![], answer }).into()))
     }
 }
 

@@ -1,9 +1,10 @@
 //! Free text in which a model thinks before it answers.
 
 use super::LONGEST_GAP;
-use crate::constraint::{Constraint, Part};
+use crate::constraint::{Constraint, FreeText, Part, Role, Turn};
 
-/// How a model marks its reasoning. The default is `<think>` and `</think>`, opened by the prompt.
+/// How a model marks its reasoning. The default is `<think>` and `</think>`, which the model may
+/// leave out. Where the prompt may open it, call [`after_prompt`](Self::after_prompt).
 ///
 /// ```
 /// # use maskwright::{GrammarCompiler, GrammarMatcher, Vocabulary};
@@ -37,7 +38,8 @@ setters!(Reasoning { start: ReasoningStart, max_tokens: u32 });
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ReasoningStart {
-    /// The prompt has, or may have: the model reasons, with the opening marker or without.
+    /// The prompt has: all text is reasoning until the closing marker. The model may write the
+    /// opening one again.
     InPrompt,
     /// The model must.
     Required,
@@ -46,25 +48,70 @@ pub enum ReasoningStart {
 }
 
 impl Reasoning {
-    /// Reasoning between these markers, opened by the prompt and with no cap.
+    /// Reasoning between these markers, which is optional and has no cap.
     pub fn new(begin: &str, end: &str) -> Self {
         let (begin, end) = (begin.into(), end.into());
-        Self { begin, end, start: ReasoningStart::InPrompt, max_tokens: None }
+        Self { begin, end, start: ReasoningStart::Optional, max_tokens: None }
     }
 
-    /// The reasoning, then a little whitespace or none, then `answer`.
+    /// The same, with the start that follows from the prompt's text: `InPrompt` exactly if that ends
+    /// in the opening marker, whitespace aside.
+    #[must_use]
+    pub fn after_prompt(self, prompt: &str) -> Self {
+        let start = match self.start {
+            _ if prompt.trim_end().ends_with(self.begin.trim_end()) => ReasoningStart::InPrompt,
+            ReasoningStart::InPrompt => ReasoningStart::Optional,
+            start => start,
+        };
+        Self { start, ..self }
+    }
+
+    /// The reasoning, then a little whitespace or none, then `answer`. It replaces the reasoning
+    /// that `answer` has from a [tool format](super::ToolFormat::reasoning).
     pub fn then(&self, answer: Constraint) -> Constraint {
-        let begin = Constraint::literal(&self.begin);
-        let thought = Constraint::capped_text_until(&self.end, self.max_tokens);
-        let after =
-            |begin| Constraint::sequence([begin, thought, Part::Whitespace(LONGEST_GAP).into()]);
-        match self.start {
-            ReasoningStart::InPrompt => Constraint::sequence([after(begin.repeat(0..=1)), answer]),
-            ReasoningStart::Required => Constraint::sequence([after(begin), answer]),
+        let (openers, answer) = match &*answer.part {
+            Part::Warned(warnings, part) => {
+                return Part::Warned(warnings.clone(), self.then(part.clone())).into();
+            }
+            Part::Turn(turn) if turn.is_default => (turn.openers.clone(), turn.answer.clone()),
+            _ => (Vec::new(), answer),
+        };
+        Part::Turn(Turn { reasoning: Some(self.clone()), is_default: false, openers, answer })
+            .into()
+    }
+}
+
+impl Turn {
+    /// The same, in simpler parts. They hold the answer twice, which would double the work of hashing.
+    pub fn restated(&self) -> Constraint {
+        let answer = self.answer.clone();
+        let Some(Reasoning { begin, end, start, max_tokens }) = &self.reasoning else {
+            return answer;
+        };
+        let markup = |part: Constraint| part.in_role(Role::Markup);
+        let gap = markup(Part::Whitespace(LONGEST_GAP).into());
+        let opening = markup(Constraint::literal(begin));
+        let thought = |not_first| {
+            let (stops, before) = (vec![end.as_str().into()], Some(end.as_str().into()));
+            let (excludes, max_tokens) = (self.openers.clone(), *max_tokens);
+            let text =
+                FreeText { stops, before, excludes, not_first, max_tokens, ..FreeText::default() };
+            Constraint::from(Part::FreeText(text)).in_role(Role::Reasoning)
+        };
+        let opened = Constraint::sequence([opening, thought(None)]);
+        let before = |thought| {
+            let end = markup(Constraint::literal(end));
+            Constraint::sequence([thought, end, gap.clone(), answer.clone()])
+        };
+        match start {
+            ReasoningStart::InPrompt => {
+                before(Constraint::one_of([opened, thought(Some(begin.as_str().into()))]))
+            }
+            ReasoningStart::Required => before(opened),
             ReasoningStart::Optional => {
                 // Or reasoning could pass for the answer's free text, and escape its cap.
-                let at_once = Part::NotLedBy(self.begin.as_str().into(), answer.clone()).into();
-                Constraint::one_of([Constraint::sequence([after(begin), answer]), at_once])
+                let at_once = Part::NotLedBy(begin.as_str().into(), answer.clone()).into();
+                Constraint::one_of([before(Constraint::sequence([gap.clone(), opened])), at_once])
             }
         }
     }

@@ -3,17 +3,21 @@
 //! It drops productions that derive no text, so that the parser cannot enter a dead end, and
 //! computes the bytes that can start each terminal (FIRST) and come after it (FOLLOW).
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::Result;
 use super::rules::NamedRule;
+use super::tokens::merged;
 use crate::error::{CompileError, Limits};
-use crate::grammar::parser::{ByteSet, Dot, LookaheadSet, NonterminalId, Parser, Symbol, Terminal};
+use crate::grammar::parser::{Dot, NonterminalId, Parser, Symbol, Terminal};
 use crate::json::automaton::{Context, State};
+use crate::json::kinds::Kinds;
 use crate::lexeme::Words;
 use crate::lexeme::string::DfaState;
+use crate::lexeme::{ByteSet, LookaheadSet};
 use crate::support::{Bits, Fuel, Text};
 
 pub struct Productions {
@@ -84,8 +88,12 @@ impl Productions {
             symbols: laid_out,
             nullable_rules: rule_firsts.iter().map(|first| first.has_end).collect(),
             words: Words::new(words),
+            whole_tokens: merged(BTreeSet::from_iter(
+                others.iter().flat_map(Terminal::whole_tokens),
+            )),
             others,
-            has_whole_tokens: firsts.iter().any(|first| first.has_token),
+            word_lists: Vec::new(),
+            roles: Vec::new(),
             firsts,
             follows,
             control_tokens: Vec::new(),
@@ -198,8 +206,9 @@ fn first_of(terminal: &Terminal) -> LookaheadSet {
         Terminal::Json(automaton) => {
             let start = State::start();
             let starts = |byte: &u8| start.step(*byte, &mut Context::new(automaton)).is_some();
-            LookaheadSet::of(b"{[\"-0123456789tfn".iter().copied().filter(starts).collect())
+            LookaheadSet::of(Kinds::ALL.first_bytes().filter(starts).collect())
         }
-        Terminal::Tokens { .. } => LookaheadSet { has_token: true, ..LookaheadSet::default() },
+        Terminal::Styled(styled) => styled.first(),
+        Terminal::Tokens { .. } => LookaheadSet::TOKEN,
     }
 }

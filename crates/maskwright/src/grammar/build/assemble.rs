@@ -3,22 +3,30 @@
 //! From the root down, each expression becomes a terminal if it can, and otherwise a nonterminal,
 //! whose parts are treated in the same way. Equal expressions become one symbol.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Result;
 use super::analysis::Productions;
 use super::regular::RegularAnalysis;
-use super::rules::{AutomatonId, Expr, ExprId, NamedRuleId, Rules};
+use super::rules::{AutomatonId, Expr, ExprId, NamedRuleId, Rules, Style};
+use crate::constraint::Role;
 use crate::error::CompileError;
 use crate::grammar::parser::{NonterminalId, Parser, Symbol, Terminal, TerminalId};
+use crate::grammar::style::{Program, Styled, Syntax};
 use crate::json::automaton::Automaton;
-use crate::lexeme::string::Language;
+use crate::lexeme::WordRange;
+use crate::lexeme::string::{Language, StringRule};
 use crate::support::{Count, Text};
 use crate::vocabulary::Vocabulary;
 
 /// What it costs to sort a word in and lay it out.
 const WORD_WORK: usize = 80;
+
+/// What it costs to build the program of a style.
+const PROGRAM_WORK: usize = 4000;
 
 /// A symbol whose number is not yet final, since words are numbered in their sorted order.
 #[derive(Clone, Copy)]
@@ -35,15 +43,20 @@ struct Assembler<'r, 'a> {
     regular: RegularAnalysis,
     /// The markers that spell special tokens, as their parts.
     split_markers: FxHashMap<ExprId, ExprId>,
-    /// By expression and owner.
-    symbols: FxHashMap<(ExprId, Owner), DraftSymbol>,
-    words: IndexSet<Text, FxBuildHasher>,
+    symbols: FxHashMap<(ExprId, Owner, Role), DraftSymbol>,
+    words: IndexSet<(Role, Text), FxBuildHasher>,
     others: Vec<Terminal>,
-    patterns: FxHashMap<(Language, Option<u32>), DraftSymbol>,
-    /// The expression of each of the parser's rules.
-    bodies: Vec<ExprId>,
-    /// The owner of the expressions that are being assembled.
+    /// The role of each of those.
+    roles: Vec<Role>,
+    patterns: FxHashMap<(Language, Option<u32>, Role), DraftSymbol>,
+    /// The terminal that took each automaton.
+    values: FxHashMap<AutomatonId, usize>,
+    styles: FxHashMap<Style, (Arc<Program>, Arc<StringRule>)>,
+    /// The expression of each of the parser's rules, and its role.
+    bodies: Vec<(ExprId, Role)>,
+    /// The owner and the role of the expressions that are being assembled.
     owner: Owner,
+    role: Role,
     provenance: Provenance,
 }
 
@@ -89,7 +102,11 @@ pub(super) fn assemble_with(
         symbols: FxHashMap::default(),
         words: IndexSet::default(),
         others: Vec::new(),
+        roles: Vec::new(),
         patterns: FxHashMap::default(),
+        values: FxHashMap::default(),
+        styles: FxHashMap::default(),
+        role: Role::Content,
         bodies: Vec::new(),
         owner: None,
         provenance: Provenance::default(),
@@ -97,7 +114,8 @@ pub(super) fn assemble_with(
     assembler.split_markers()?;
     let start = assembler.symbol(root)?;
     let mut productions = Vec::new();
-    while let Some(&body) = assembler.bodies.get(productions.len()) {
+    while let Some(&(body, role)) = assembler.bodies.get(productions.len()) {
+        assembler.role = role;
         assembler.owner = assembler.provenance.owners.get(productions.len()).copied().flatten();
         productions.push(assembler.productions(body, DraftSymbol::Nonterminal(productions.len()))?);
     }
@@ -120,6 +138,12 @@ impl Assembler<'_, '_> {
     }
 
     fn symbol(&mut self, id: ExprId) -> Result<DraftSymbol> {
+        if let Expr::As(role, part) = *self.rules.get(id) {
+            let outer = std::mem::replace(&mut self.role, role);
+            let symbol = self.symbol(part);
+            self.role = outer;
+            return symbol;
+        }
         let id = self.split_markers.get(&id).copied().unwrap_or(id);
         let is_traced = self.rules.trace.is_some();
         let owner = match self.rules.get(id) {
@@ -127,15 +151,15 @@ impl Assembler<'_, '_> {
             Expr::Json(_) => None,
             _ => self.owner,
         };
-        if let Some(&known) = self.symbols.get(&(id, owner)) {
+        if let Some(&known) = self.symbols.get(&(id, owner, self.role)) {
             return Ok(known);
         }
         let symbol = self.terminal(id)?.unwrap_or_else(|| {
-            self.bodies.push(id);
+            self.bodies.push((id, self.role));
             self.provenance.owners.extend(is_traced.then_some(owner));
             DraftSymbol::Nonterminal(self.bodies.len() - 1)
         });
-        self.symbols.insert((id, owner), symbol);
+        self.symbols.insert((id, owner, self.role), symbol);
         Ok(symbol)
     }
 
@@ -145,25 +169,24 @@ impl Assembler<'_, '_> {
         let (language, max_tokens) = match self.rules.get(id).clone() {
             Expr::Text(text) | Expr::Marker(text) => {
                 self.rules.fuel.spend(WORD_WORK)?;
-                return Ok(
-                    (!text.is_empty()).then(|| DraftSymbol::Word(self.words.insert_full(text).0))
-                );
+                return Ok((!text.is_empty())
+                    .then(|| DraftSymbol::Word(self.words.insert_full((self.role, text)).0)));
             }
             Expr::Json(number) => {
                 let is_traced = self.rules.trace.is_some();
                 self.provenance.automata.extend(is_traced.then_some((self.others.len(), number)));
-                let automaton = &mut self.rules.automata[number.index()];
-                let automaton = std::mem::replace(automaton, Automaton::empty());
-                return Ok(Some(self.other(Terminal::Json(automaton))));
+                let terminal = self.value(number)?;
+                return Ok(Some(self.other(terminal)));
             }
             Expr::Tokens(set) => {
                 self.rules.fuel.spend(set.search_work())?;
                 return Ok(set.terminal(self.vocabulary)?.map(|terminal| self.other(terminal)));
             }
             Expr::FreeText(text) if text.max_tokens == Some(0) => return Ok(None),
-            Expr::FreeText(text) => {
-                (Some(text.language(self.vocabulary, self.rules.fuel)?), text.max_tokens)
-            }
+            Expr::FreeText(text) => (
+                Some(text.language(self.vocabulary, self.rules.languages, self.rules.fuel)?),
+                text.max_tokens,
+            ),
             Expr::Language(_) | Expr::Class(_) => (self.rules.language_of(id)?, None),
             Expr::Rule(_) => (None, None),
             _ => match self.regular.of(id, &self.rules) {
@@ -176,12 +199,34 @@ impl Assembler<'_, '_> {
         language.map_or(Ok(None), |language| self.pattern(language, max_tokens))
     }
 
+    fn value(&mut self, number: AutomatonId) -> Result<Terminal> {
+        // The same value may stand in two roles.
+        let first = *self.values.entry(number).or_insert(self.others.len());
+        if let Some(terminal) = self.others.get(first) {
+            return Ok(terminal.clone());
+        }
+        let (automaton, style) = &mut self.rules.automata[number.index()];
+        let automaton = std::mem::replace(automaton, Automaton::empty());
+        let Some((style, syntax)) = style.and_then(|it| Some((it, Syntax::of(it.style)?))) else {
+            return Ok(Terminal::Json(automaton));
+        };
+        if !self.styles.contains_key(&style) {
+            self.rules.fuel.spend(PROGRAM_WORK)?;
+            let Language { dfa, length } = self.rules.runs_of_whitespace(style.longest_gap)?;
+            let gap = self.rules.languages.rule(Some(&dfa), length, self.rules.fuel)?;
+            let program = Program::new(syntax, style.root, self.vocabulary);
+            self.styles.insert(style, (program.into(), gap.expect("a run may be empty")));
+        }
+        let (program, gap) = self.styles[&style].clone();
+        Ok(Terminal::Styled(Styled { automaton, program, gap }))
+    }
+
     fn pattern(
         &mut self,
         language: Language,
         max_tokens: Option<u32>,
     ) -> Result<Option<DraftSymbol>> {
-        let key = (language, max_tokens);
+        let key = (language, max_tokens, self.role);
         if let Some(&known) = self.patterns.get(&key) {
             return Ok(Some(known));
         }
@@ -194,6 +239,7 @@ impl Assembler<'_, '_> {
 
     fn other(&mut self, terminal: Terminal) -> DraftSymbol {
         self.others.push(terminal);
+        self.roles.push(self.role);
         DraftSymbol::Other(self.others.len() - 1)
     }
 
@@ -288,14 +334,25 @@ impl Assembler<'_, '_> {
             rules: productions.into_iter().map(of_rule).collect(),
         };
         let vocabulary = self.vocabulary.filter(|_| !self.rules.automata.is_empty());
-        let control_tokens = vocabulary.map(|it| self.rules.control_tokens(it)).unwrap_or_default();
+        let markers = self.styles.values().flat_map(|(it, _)| it.markers()).map(|it| it.text);
+        let control_tokens =
+            vocabulary.map(|it| self.rules.control_tokens(markers, it)).unwrap_or_default();
         let Rules { limits, fuel, exprs, named, .. } = self.rules;
-        let name_of = |rule: NonterminalId| match exprs[self.bodies[rule.index()].index()] {
+        let name_of = |rule: NonterminalId| match exprs[self.bodies[rule.index()].0.index()] {
             Expr::Rule(number) => Some(&named[number.index()]),
             _ => None,
         };
-        let words = sorted.into_iter().map(|(_, word)| word).collect();
+        let mut end = 0;
+        let word_lists = sorted.chunk_by(|a, b| a.1.0 == b.1.0).map(|list| {
+            let start = end;
+            end += list.len() as u32;
+            WordRange { start, end, matched: 0 }
+        });
+        let word_lists = word_lists.collect();
+        let roles = sorted.iter().map(|(_, (role, _))| *role).chain(self.roles).collect();
+        let words = sorted.into_iter().map(|(_, (_, word))| word).collect();
         let productions = productions.without_dead(name_of, fuel)?;
-        Ok(Parser { control_tokens, ..productions.into_parser(words, self.others, limits, fuel)? })
+        let parser = productions.into_parser(words, self.others, limits, fuel)?;
+        Ok(Parser { control_tokens, word_lists, roles, ..parser })
     }
 }

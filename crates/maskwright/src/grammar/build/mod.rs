@@ -23,6 +23,7 @@
 
 mod analysis;
 mod assemble;
+mod free_text;
 mod loops;
 mod regular;
 mod rules;
@@ -31,7 +32,7 @@ mod trace;
 mod traced;
 
 pub use self::assemble::assemble;
-pub use self::rules::{Expr, ExprId, Rules};
+pub use self::rules::{Expr, ExprId, Rules, Style};
 pub use self::trace::Trace;
 pub use self::traced::{Label, Traced};
 pub use crate::error::Result;

@@ -15,10 +15,8 @@ use rustc_hash::FxHashMap;
 
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
-use crate::constraint::FreeText;
 use crate::lexeme::string::{Ast, CharSet, Language, PatternArena, move_counts_to_length};
-use crate::support::{Count, Fuel, Text};
-use crate::vocabulary::Vocabulary;
+use crate::support::{Count, Fuel};
 
 /// An expression that is larger or deeper than this is matched in parts.
 const LARGEST: u64 = 4000;
@@ -96,7 +94,11 @@ impl RegularAnalysis {
                 let looping = RegularInfo { has_loop: true, size, ..RegularInfo::default() };
                 RegularInfo { is_pattern: true, calls_looping_rule: true, ..looping }
             }
-            Expr::Language(_) | Expr::FreeText(_) | Expr::Tokens(_) | Expr::Json(_) => return None,
+            Expr::Language(_)
+            | Expr::FreeText(_)
+            | Expr::Tokens(_)
+            | Expr::Json(_)
+            | Expr::As(..) => return None,
         };
         (info.size, info.depth) = (info.size.saturating_add(1), info.depth + 1);
         let info = (info.depth < DEEPEST).then_some(info);
@@ -188,45 +190,4 @@ impl Rules<'_> {
             _ => out.push(arena.set(CharSet::default())),
         }
     }
-}
-
-impl FreeText {
-    /// The complement of the texts that hold a stop or an excluded text, or that end in the start
-    /// of a stop which the next marker would complete.
-    pub(super) fn language(
-        &self,
-        vocabulary: Option<&Vocabulary>,
-        fuel: &mut Fuel,
-    ) -> Result<Language> {
-        let first_special = |text: &str| Some(vocabulary?.find_marker(text)?.0.start);
-        let stops = || self.stops.iter().filter(|stop| first_special(stop).is_none());
-        let next = self
-            .before
-            .as_deref()
-            .map_or("", |next| &next[..first_special(next).unwrap_or(next.len())]);
-        let mut arena = PatternArena::new();
-        let mut barred = Vec::new();
-        for text in stops().chain(&self.excludes).filter(|text| !text.is_empty()) {
-            fuel.spend(10 * text.len())?;
-            barred.push(Ast::Sequence(arena.spell(text)));
-        }
-        // Each of a stop's tails is compared with `next`.
-        for stop in stops() {
-            fuel.spend(stop.len().saturating_mul(stop.len().min(next.len())) / 256)?;
-        }
-        for head in stops().flat_map(|stop| heads_before(stop, next)) {
-            fuel.spend(10 * head.len())?;
-            barred.push(Ast::Sequence([arena.spell(head), vec![Ast::End]].concat()));
-        }
-        barred.push(arena.set(CharSet::default()));
-        let holding = Language::of_ast(&Ast::Choice(barred), &arena, Count::ANY, fuel)?;
-        let length = Count { min: 0, max: self.max_chars.unwrap_or(u64::MAX) };
-        Ok(Language { dfa: holding.dfa.complement(fuel)?.into(), length })
-    }
-}
-
-/// The proper prefixes of `stop` that `next` would complete.
-fn heads_before<'s>(stop: &'s Text, next: &str) -> impl Iterator<Item = &'s str> {
-    let splits = stop.char_indices().skip(1).map(|(at, _)| stop.split_at(at));
-    splits.filter(move |(_, tail)| next.starts_with(tail)).map(|(head, _)| head)
 }

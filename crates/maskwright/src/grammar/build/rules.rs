@@ -4,16 +4,18 @@
 //! expression again gives the same [`ExprId`], so its uses later share one DFA and its masks.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Result;
 use super::trace::{SchemaSource, Trace};
-use crate::constraint::{FreeText, JsonOptions, TokenName, TokenSet};
+use crate::constraint::{ArgumentStyle, FreeText, JsonOptions, Role, TokenName, TokenSet};
 use crate::error::{CompileError, Limits, Location, Warning, WarningKind, Warnings};
-use crate::json;
+use crate::grammar::style::Root;
 use crate::json::automaton::Automaton;
+use crate::json::{self, Spellable};
 use crate::lexeme::string::{CharSet, Language, Languages};
 use crate::support::{Count, Fuel, Text, index};
 
@@ -26,9 +28,8 @@ pub struct Rules<'a> {
     pub fuel: &'a mut Fuel,
     /// Where the source that is being read stands in the whole constraint.
     pub location: Location,
-    /// For XML arguments: what is left of a language without the matches of a pattern. Many
-    /// parameters have the same strings, and pay for that once.
-    pub derived: FxHashMap<(Language, &'static str), Option<ExprId>>,
+    /// What can be written in a style, with some texts excluded. Many tools share it.
+    pub spellable: FxHashMap<(ArgumentStyle, Arc<[Text]>), Spellable>,
     pub languages: &'a Languages,
     /// Present only while the constraint is compiled a second time, to explain a refusal.
     pub trace: Option<Trace>,
@@ -39,7 +40,16 @@ pub struct Rules<'a> {
     pub first_left_out: Option<CompileError>,
     pub(super) exprs: IndexSet<Expr, FxBuildHasher>,
     pub(super) named: Vec<NamedRule>,
-    pub(super) automata: Vec<Automaton>,
+    pub(super) automata: Vec<(Automaton, Option<Style>)>,
+}
+
+/// How a value is written that is not JSON.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Style {
+    pub style: ArgumentStyle,
+    pub root: Root,
+    /// The most whitespace between two markers. `u32::MAX` is no bound.
+    pub longest_gap: u32,
 }
 
 index!(ExprId, "e");
@@ -65,8 +75,10 @@ pub enum Expr {
     Repeat(ExprId, Count),
     /// Made by [`Rules::declare`].
     Rule(NamedRuleId),
-    /// Made by [`Rules::json`]. The value has no whitespace around it.
+    /// Made by [`Rules::json`] or [`Rules::styled`]. JSON has no whitespace around it.
     Json(AutomatonId),
+    /// The same texts, with terminals of this role.
+    As(Role, ExprId),
 }
 
 pub(super) struct NamedRule {
@@ -81,7 +93,7 @@ impl<'a> Rules<'a> {
             limits,
             fuel,
             location: Location::default(),
-            derived: FxHashMap::default(),
+            spellable: FxHashMap::default(),
             languages,
             trace: None,
             warnings: Warnings::default(),
@@ -116,9 +128,7 @@ impl<'a> Rules<'a> {
                 });
                 set.tokens.len() + (set.at.pointer.len() + spelled.sum::<usize>()) / 8
             }
-            Expr::FreeText(FreeText { stops, excludes, before, .. }) => {
-                stops.iter().chain(&*excludes).chain(&*before).map(|text| 1 + text.len() / 8).sum()
-            }
+            Expr::FreeText(text) => text.texts().map(|text| 1 + text.len() / 8).sum(),
             _ => 0,
         };
         self.fuel.spend(40 + 2 * size)?;
@@ -152,26 +162,30 @@ impl<'a> Rules<'a> {
 
     /// Compiles a JSON Schema within the constraint's fuel.
     pub fn automaton(&mut self, schema: &str, options: &JsonOptions) -> Result<Automaton> {
-        if let Some(trace) = &mut self.trace {
-            let options = Rc::new(options.clone());
-            trace.latest =
-                Some(SchemaSource { schema: schema.into(), options, key_delimiters: None });
-        }
-        let Self { limits, languages, fuel, warnings, location, .. } = self;
-        json::compile(schema, options, limits, languages, fuel, warnings, location)
+        self.narrowed_automaton(schema, options, &Spellable::ALL)
     }
 
-    /// What `write` makes of a schema's automaton, unless the schema is [left
-    /// out](Self::leave_out).
-    pub fn schema(
+    /// The same, with only the strings and keys that are `spellable`.
+    pub fn narrowed_automaton(
         &mut self,
         schema: &str,
         options: &JsonOptions,
-        write: impl FnOnce(&mut Self, Automaton) -> Result<ExprId>,
-    ) -> Result<ExprId> {
+        spellable: &Spellable,
+    ) -> Result<Automaton> {
+        if let Some(trace) = &mut self.trace {
+            let options = Rc::new(options.clone());
+            trace.latest = Some(SchemaSource { schema: schema.into(), options });
+        }
+        let Self { limits, languages, fuel, warnings, location, .. } = self;
+        let source = json::Source { schema, options, spellable };
+        json::compile(source, limits, languages, fuel, warnings, location)
+    }
+
+    /// The expression for a schema's values as JSON, unless it is [left out](Self::leave_out).
+    pub fn schema(&mut self, schema: &str, options: &JsonOptions) -> Result<ExprId> {
         match self.automaton(schema, options) {
             Err(error @ CompileError::Unsatisfiable { .. }) => self.leave_out(error),
-            automaton => write(self, automaton?),
+            automaton => self.json(automaton?),
         }
     }
 
@@ -190,19 +204,33 @@ impl<'a> Rules<'a> {
 
     /// The expression for any one JSON value that the automaton accepts.
     pub fn json(&mut self, automaton: Automaton) -> Result<ExprId> {
+        self.value(automaton, None)
+    }
+
+    /// The same, written in a style.
+    pub fn styled(&mut self, automaton: Automaton, style: Style) -> Result<ExprId> {
+        self.value(automaton, Some(style))
+    }
+
+    fn value(&mut self, automaton: Automaton, style: Option<Style>) -> Result<ExprId> {
         self.fuel.spend(SCHEMA_WORK + automaton.memory() / 8)?;
         if let Some(trace) = &mut self.trace {
             trace.schemas.push(trace.latest.clone());
         }
-        self.automata.push(automaton);
+        self.automata.push((automaton, style));
         self.add(Expr::Json(AutomatonId::new(self.automata.len() - 1)))
     }
 
     /// At most this many characters of JSON's whitespace. `u32::MAX` is no bound.
     pub fn whitespace(&mut self, most: u32) -> Result<ExprId> {
+        let runs = self.runs_of_whitespace(most)?;
+        self.add(Expr::Language(runs))
+    }
+
+    pub(super) fn runs_of_whitespace(&mut self, most: u32) -> Result<Language> {
         let run = self.languages.own_pattern(r"^[ \t\n\r]*$", self.fuel)?;
         let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
-        self.add(Expr::Language(Language { length, ..run }))
+        Ok(Language { length, ..run })
     }
 
     pub fn get(&self, id: ExprId) -> &Expr {

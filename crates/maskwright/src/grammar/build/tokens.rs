@@ -45,10 +45,15 @@ impl Rules<'_> {
         self.add(Expr::Sequence(parts)).map(Some)
     }
 
-    /// The control tokens that a marker spells or a set names singly, each with its text.
-    pub(super) fn control_tokens(&self, vocabulary: &Vocabulary) -> Vec<(u32, Box<[u8]>)> {
+    /// The control tokens that a marker spells, here or in a style, or that a set names singly. Each
+    /// comes with its text.
+    pub(super) fn control_tokens<'m>(
+        &self,
+        markers: impl Iterator<Item = &'m str>,
+        vocabulary: &Vocabulary,
+    ) -> Vec<(u32, Box<[u8]>)> {
         let text_of = |id: u32| vocabulary.text(id).unwrap_or_default();
-        let mut ids = BTreeSet::new();
+        let mut ids = BTreeSet::from_iter(markers.flat_map(|it| vocabulary.control_tokens_in(it)));
         for expr in &self.exprs {
             match expr {
                 Expr::Marker(marker) => ids.extend(vocabulary.control_tokens_in(marker)),
@@ -138,7 +143,7 @@ impl TokenSet {
 }
 
 /// Ranges in the order of their starts, with those that touch joined.
-fn merged(ranges: impl IntoIterator<Item = (u32, u32)>) -> Vec<(u32, u32)> {
+pub(super) fn merged(ranges: impl IntoIterator<Item = (u32, u32)>) -> Vec<(u32, u32)> {
     let mut merged: Vec<(u32, u32)> = Vec::new();
     for (first, last) in ranges {
         match merged.last_mut() {

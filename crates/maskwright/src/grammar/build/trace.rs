@@ -17,6 +17,4 @@ pub struct Trace {
 pub struct SchemaSource {
     pub schema: Text,
     pub options: Rc<JsonOptions>,
-    /// If the automaton reads just one member of the schema's object: what stands around its key.
-    pub key_delimiters: Option<(&'static str, &'static str)>,
 }

@@ -1,35 +1,108 @@
-//! A call's arguments: the objects that a schema allows, in one of the styles.
+//! A schema's values in one of the styles, less those that the style cannot spell.
 
-use super::xml;
-use crate::constraint::ArgumentStyle;
+use std::sync::Arc;
+
+use crate::constraint::tools::LONGEST_GAP;
+use crate::constraint::{Arguments, Escapes, FreeText, Owner, Whitespace};
 use crate::error::{CompileError, Location};
-use crate::grammar::build::{ExprId, Result, Rules, Trace};
+use crate::grammar::build::{ExprId, Result, Rules, Style};
+use crate::grammar::style::{Root, Syntax};
+use crate::json::Spellable;
 use crate::json::automaton::{Automaton, NO_WORDS, Node};
 use crate::json::kinds::Kinds;
+use crate::lexeme::string::Dfa;
 use crate::support::Text;
 
-pub fn expand(
-    automaton: Automaton,
-    style: ArgumentStyle,
-    tool: Option<Text>,
-    rules: &mut Rules,
-) -> Result<ExprId> {
+pub fn expand(arguments: &Arguments, rules: &mut Rules) -> Result<ExprId> {
+    let Arguments { style, excludes, owner, .. } = arguments;
+    let syntax = Syntax::of(*style);
+    let mut automaton = match compile(arguments, excludes, rules) {
+        Err(error @ CompileError::Unsatisfiable { .. }) => {
+            return leave_out(error, arguments, rules);
+        }
+        automaton => automaton?,
+    };
     let root = automaton.node(automaton.root);
-    if !root.kinds.has(Kinds::OBJECT) {
-        let reason = "arguments are an object, but the schema allows none".into();
-        return rules.leave_out(CompileError::Invalid { at: Location::default(), reason });
-    }
-    let objects = root.objects;
-    match style {
-        ArgumentStyle::Json => {
+    let has_objects = root.kinds.has(Kinds::OBJECT);
+    match owner {
+        Owner::Tool(_) if !has_objects => {
+            let reason = "arguments are an object, but the schema allows none".into();
+            return rules.leave_out(CompileError::Invalid { at: Location::default(), reason });
+        }
+        Owner::Tool(name) => {
+            let objects = root.objects;
             let node = Node { kinds: Kinds::OBJECT, words: NO_WORDS, objects, ..Node::default() };
-            rules.json(Automaton { tool, ..automaton.with_root(node) })
+            automaton = Automaton { tool: Some(name.clone()), ..automaton.with_root(node) };
         }
-        ArgumentStyle::QwenXml => {
-            if let Some(Trace { latest: Some(source), .. }) = &mut rules.trace {
-                source.key_delimiters = Some((xml::OPEN, ">"));
-            }
-            xml::expand(&automaton, objects, rules)
+        // Nothing but the end of the tag closes a string that stands alone.
+        Owner::Tag { ends } if !has_objects && syntax.is_some() && !ends.is_empty() => {
+            automaton = compile(arguments, &[&excludes[..], ends].concat().into(), rules)?;
         }
+        Owner::Tag { .. } => {}
     }
+    let Some(syntax) = syntax else { return rules.json(automaton) };
+    let longest_gap = match automaton.whitespace {
+        Whitespace::AtMost(most) => most,
+        Whitespace::Any => u32::MAX,
+        _ => LONGEST_GAP,
+    };
+    // A value within markers has no line of its own to be indented from.
+    if let Whitespace::Indent(_) = automaton.whitespace {
+        automaton.whitespace = Whitespace::OneLine;
+    }
+    // What is usual to escape depends on the quotes that the model chooses.
+    if syntax.has_escapes() {
+        automaton.escapes = Escapes::Any;
+    }
+    let root = if has_objects { Root::Arguments } else { Root::Value };
+    rules.styled(automaton, Style { style: *style, root, longest_gap })
+}
+
+fn compile(arguments: &Arguments, excludes: &Arc<[Text]>, rules: &mut Rules) -> Result<Automaton> {
+    let key = (arguments.style, excludes.clone());
+    let spellable = match rules.spellable.get(&key) {
+        Some(known) => known.clone(),
+        None => spellable(Syntax::of(arguments.style), excludes, rules)?,
+    };
+    rules.spellable.insert(key, spellable.clone());
+    rules.narrowed_automaton(&arguments.schema, &arguments.options, &spellable)
+}
+
+fn spellable(syntax: Option<&Syntax>, excludes: &[Text], rules: &mut Rules) -> Result<Spellable> {
+    let mut strings = None;
+    if !excludes.is_empty() {
+        let text = FreeText { excludes: excludes.to_vec(), ..FreeText::default() };
+        strings = Some(text.language(None, rules.languages, rules.fuel)?.dfa);
+    }
+    let Some(syntax) = syntax else {
+        return Ok(Spellable { keys: strings.clone(), inner_keys: strings.clone(), strings });
+    };
+    if let Some(barred) = syntax.barred {
+        strings = Some(without(strings, barred, rules)?);
+    }
+    let keys = Some(without(strings.clone(), syntax.barred_keys, rules)?);
+    let inner_keys = if syntax.has_raw_inner_keys() { keys.clone() } else { strings.clone() };
+    Ok(Spellable { strings, keys, inner_keys })
+}
+
+/// The texts of `dfa`, or all texts, less those in which a pattern finds a match.
+fn without(dfa: Option<Arc<Dfa>>, pattern: &'static str, rules: &mut Rules) -> Result<Arc<Dfa>> {
+    let Rules { languages, fuel, .. } = rules;
+    Ok(languages.without(dfa.as_ref(), languages.own_pattern(pattern, fuel)?, fuel)?)
+}
+
+/// Tells a schema that nothing satisfies from one whose values cannot be written.
+fn leave_out(error: CompileError, arguments: &Arguments, rules: &mut Rules) -> Result<ExprId> {
+    let Arguments { schema, options, style, excludes, .. } = arguments;
+    let is_narrowed = Syntax::of(*style).is_some() || !excludes.is_empty();
+    if !is_narrowed || rules.automaton(schema, options).is_err() {
+        return rules.leave_out(error);
+    }
+    let reason = format!(
+        "the schema needs a key or a string that is excluded, or that the style {} cannot write",
+        style.name()
+    );
+    let hint = "use plain keys, and strings without the style's markers".into();
+    let at = error.location().cloned().unwrap_or_default();
+    rules.leave_out(CompileError::Unsupported { at, reason, hint })
 }

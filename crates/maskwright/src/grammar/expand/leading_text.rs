@@ -12,7 +12,7 @@ use crate::grammar::build::{Result, Rules};
 use crate::support::Text;
 
 /// How many parts deep leading free text is looked for. That of tool calls is far less deep.
-const SEARCH_DEPTH: usize = 16;
+const SEARCH_DEPTH: usize = 20;
 
 /// About what a copy of one part costs.
 const PART_WORK: usize = 40;
@@ -34,7 +34,7 @@ fn exclude(
     }
     let copied = match &*answer.part {
         Part::Sequence(parts) => parts.len(),
-        Part::FreeText(text) => text.stops.len() + text.excludes.len(),
+        Part::FreeText(text) => text.texts().count(),
         Part::At(location, _) => location.pointer.len() / 8,
         _ => 0,
     };
@@ -52,6 +52,8 @@ fn exclude(
         }
         Part::Warned(warnings, part) => Part::Warned(warnings.clone(), inner(part)?).into(),
         Part::Tool(part) => Part::Tool(inner(part)?).into(),
+        Part::As(role, part) => inner(part)?.in_role(*role),
+        Part::Turn(turn) => inner(&turn.restated())?,
         Part::NotLedBy(other, part) => Part::NotLedBy(other.clone(), inner(part)?).into(),
         Part::StructuralTag(text, options) => {
             let tag = tags::read(text, options, rules.limits, rules.fuel)?;
@@ -60,8 +62,7 @@ fn exclude(
         Part::OneOf(parts) => Part::OneOf(parts.iter().map(inner).collect::<Result<_>>()?).into(),
         Part::Repeat(part, count) => Part::Repeat(inner(part)?, *count).into(),
         Part::Sequence(parts) => {
-            let skipped =
-                |part: &&Constraint| matches!(*part.part, Part::Repeat(_, n) if n.min == 0);
+            let skipped = |part: &&Constraint| is_optional(part, depth);
             let leading = parts.len().min(parts.iter().take_while(skipped).count() + 1);
             let (leading, rest) = parts.split_at(leading);
             let parts = leading.iter().map(inner).chain(rest.iter().cloned().map(Ok));
@@ -69,4 +70,15 @@ fn exclude(
         }
         _ => answer.clone(),
     })
+}
+
+/// Whether a part is plainly one that may be left out.
+fn is_optional(part: &Constraint, depth: usize) -> bool {
+    match &*part.part {
+        _ if depth == 0 => false,
+        Part::Repeat(_, count) => count.min == 0,
+        Part::As(_, part) => is_optional(part, depth - 1),
+        Part::Sequence(parts) => matches!(&parts[..], [only] if is_optional(only, depth - 1)),
+        _ => false,
+    }
 }

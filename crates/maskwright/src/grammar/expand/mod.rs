@@ -14,7 +14,6 @@
 
 mod arguments;
 mod leading_text;
-mod xml;
 
 use std::sync::Arc;
 
@@ -28,7 +27,7 @@ use crate::grammar::dialects;
 /// A part whose inner parts are being expanded.
 struct OpenPart {
     whole: Constraint,
-    /// What a structural tag or a [`Part::NotLedBy`] is rewritten as. It is their one inner part.
+    /// What a structural tag, a [`Part::Turn`] or a [`Part::NotLedBy`] is rewritten as. It is their one inner part.
     restated: Option<Constraint>,
     /// The expressions of the inner parts that are done.
     exprs: Vec<ExprId>,
@@ -84,6 +83,7 @@ impl OpenPart {
             Part::StructuralTag(text, options) => {
                 restated = Some(tags::read(text, options, rules.limits, rules.fuel)?)
             }
+            Part::Turn(turn) => restated = Some(turn.restated()),
             Part::NotLedBy(marker, part) => {
                 restated = Some(leading_text::exclude_marker(marker, part, rules)?)
             }
@@ -107,6 +107,7 @@ impl OpenPart {
             Part::Repeat(part, _)
             | Part::At(_, part)
             | Part::Warned(_, part)
+            | Part::As(_, part)
             | Part::Tool(part) => std::slice::from_ref(part),
             _ => self.restated.as_slice(),
         };
@@ -135,14 +136,13 @@ impl OpenPart {
             Part::Grammar(text, syntax, options) => {
                 return dialects::read_grammar(text, *syntax, options, rules);
             }
-            Part::JsonSchema(schema, options) => return rules.schema(schema, options, Rules::json),
-            Part::Arguments(schema, style, options, tool) => {
-                return rules.schema(schema, options, |rules, automaton| {
-                    arguments::expand(automaton, *style, tool.clone(), rules)
-                });
-            }
+            Part::As(role, _) => Expr::As(*role, exprs[0]),
+            Part::JsonSchema(schema, options) => return rules.schema(schema, options),
+            Part::Arguments(arguments) => return arguments::expand(arguments, rules),
             Part::Whitespace(most) => return rules.whitespace(*most),
-            Part::StructuralTag(..) | Part::NotLedBy(..) | Part::Warned(..) => return Ok(exprs[0]),
+            Part::StructuralTag(..) | Part::Turn(_) | Part::NotLedBy(..) | Part::Warned(..) => {
+                return Ok(exprs[0]);
+            }
             Part::Tool(_) => {
                 rules.open_tools -= 1;
                 return Ok(exprs[0]);

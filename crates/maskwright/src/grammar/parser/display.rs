@@ -48,6 +48,10 @@ impl Display for Terminal {
                 f.write_str("JSON value")?;
                 automaton.to_string().lines().try_for_each(|line| write!(f, "\n    {line}"))
             }
+            Self::Styled(styled) => {
+                f.write_str("styled value")?;
+                styled.automaton.to_string().lines().try_for_each(|line| write!(f, "\n    {line}"))
+            }
             Self::Tokens { ranges, .. } => {
                 f.write_str("token")?;
                 ranges.iter().try_for_each(|(first, last)| write!(f, " {first}..={last}"))

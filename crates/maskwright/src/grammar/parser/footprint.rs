@@ -11,8 +11,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::set::Footprint;
-use super::{EarleySet, Parse, Parser, Scan, Thread};
+use super::{EarleySet, Parse, Parser, Thread};
 use crate::error::{Limit, Limits, OPEN_BYTES};
+use crate::json::automaton::State;
 use crate::support::{Fuel, OutOfFuel, Weigh};
 
 /// What it costs in fuel to follow a link from one set to another.
@@ -72,9 +73,7 @@ impl Parse {
         let (mut stacks, mut apart) = (0, 0);
         for Thread { set, scan } in &self.threads {
             apart = set.footprint.bytes().saturating_add(apart);
-            if let Scan::Json(_, state) = scan {
-                stacks = state.outer_bytes().saturating_add(stacks);
-            }
+            stacks = scan.states().map(State::outer_bytes).fold(stacks, usize::saturating_add);
         }
         if stacks.saturating_add(apart) <= enough {
             return stacks + apart;

@@ -1,6 +1,6 @@
 //! The machine for every constraint but a lone JSON value: an Earley parser with no lexer.
 //!
-//! Its terminals are fixed words, DFAs, JSON values and whole tokens. A terminal may end wherever
+//! Its terminals are fixed words, DFAs, JSON values, styled values and whole tokens. A terminal may end wherever
 //! it can, so the language is exactly the grammar's. Every symbol derives some text, so a state
 //! that exists can be completed.
 //!
@@ -26,7 +26,6 @@
 mod completer;
 mod display;
 mod footprint;
-mod lookahead;
 mod prediction;
 mod set;
 mod state;
@@ -35,13 +34,14 @@ mod weak_interner;
 use std::sync::Arc;
 
 pub use self::completer::{Predictions, SetCache};
-pub use self::lookahead::{ByteSet, LookaheadSet};
 pub use self::set::EarleySet;
-pub use self::state::{Parse, PatternCursor, Scan, Thread};
+pub use self::state::{Parse, PatternCursor, Scan, Thread, ThreadIdentity};
+use crate::constraint::Role;
 use crate::error::Limits;
+use crate::grammar::style::Styled;
 use crate::json::automaton::Automaton;
-use crate::lexeme::Words;
-use crate::lexeme::string::StringRule;
+use crate::lexeme::string::{StringRule, in_ranges};
+use crate::lexeme::{LookaheadSet, WordRange, Words};
 use crate::support::index;
 
 index!(TerminalId, "t");
@@ -71,13 +71,17 @@ pub struct Parser {
     pub nullable_rules: Vec<bool>,
     /// The terminals that are fixed text. Word `i` is terminal `i`.
     pub words: Words,
+    /// The words of each role, which are sorted among themselves.
+    pub word_lists: Vec<WordRange>,
     /// The other terminals, numbered on from the words.
     pub others: Vec<Terminal>,
+    /// What each terminal is to the message that an output is read back as.
+    pub roles: Vec<Role>,
     /// What each terminal can start with, and what can come after it.
     pub firsts: Vec<LookaheadSet>,
     pub follows: Vec<LookaheadSet>,
-    /// Whether any terminal is a whole token.
-    pub has_whole_tokens: bool,
+    /// The tokens that some terminal reads as a whole, as ascending ranges of ids.
+    pub whole_tokens: Vec<(u32, u32)>,
     /// The control tokens that its markers spell, by id, each with its text. A JSON string takes
     /// that text only from other tokens, since an engine would act on the id.
     pub control_tokens: Vec<(u32, Box<[u8]>)>,
@@ -93,18 +97,48 @@ pub enum Symbol {
     End,
 }
 
+#[derive(Clone)]
 pub enum Terminal {
     Pattern {
         rule: Arc<StringRule>,
         max_tokens: Option<u32>,
     },
     Json(Automaton),
+    Styled(Styled),
     /// One whole token, from ascending ranges of ids. A stop token matches only if the set
     /// `is_named`: written as a list of its tokens, and not as all tokens but some.
     Tokens {
         ranges: Vec<(u32, u32)>,
         is_named: bool,
     },
+}
+
+impl Terminal {
+    /// That of a JSON value or a styled one.
+    #[inline]
+    pub fn automaton(&self) -> Option<&Automaton> {
+        match self {
+            Self::Json(automaton) | Self::Styled(Styled { automaton, .. }) => Some(automaton),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a whole token, and may be this one.
+    #[inline]
+    pub fn takes(&self, token: u32, is_stop: bool) -> bool {
+        matches!(self, Self::Tokens { ranges, is_named }
+            if (*is_named || !is_stop) && in_ranges(ranges, token))
+    }
+
+    /// The ranges of the tokens that it reads as a whole.
+    pub fn whole_tokens(&self) -> impl Iterator<Item = (u32, u32)> {
+        let (ranges, singles) = match self {
+            Self::Tokens { ranges, .. } => (&ranges[..], &[][..]),
+            Self::Styled(styled) => (&[][..], &styled.program.tokens[..]),
+            _ => (&[][..], &[][..]),
+        };
+        ranges.iter().copied().chain(singles.iter().map(|&token| (token, token)))
+    }
 }
 
 impl Parser {
@@ -123,11 +157,16 @@ impl Parser {
         }
     }
 
-    /// The automaton of a terminal that is a JSON value.
+    /// The automaton of a terminal that is a JSON value or a styled one.
     #[inline]
     pub fn json(&self, id: TerminalId) -> &Automaton {
+        self.terminal(id).automaton().expect("a thread is of its terminal's kind")
+    }
+
+    #[inline]
+    pub fn styled(&self, id: TerminalId) -> &Styled {
         match self.terminal(id) {
-            Terminal::Json(automaton) => automaton,
+            Terminal::Styled(styled) => styled,
             _ => unreachable!("a thread is of its terminal's kind"),
         }
     }
@@ -149,7 +188,9 @@ impl Parser {
     pub fn memory(&self) -> usize {
         let of_terminal = |terminal: &Terminal| match terminal {
             Terminal::Pattern { rule, .. } => rule.memory(),
-            Terminal::Json(automaton) => automaton.memory(),
+            Terminal::Json(automaton) | Terminal::Styled(Styled { automaton, .. }) => {
+                automaton.memory()
+            }
             Terminal::Tokens { ranges, .. } => size_of_val(&**ranges),
         };
         3 * size_of_val(&*self.symbols)

@@ -6,7 +6,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Dot, LookaheadSet, NonterminalId, Parser, Symbol, TerminalId};
+use smallvec::SmallVec;
+
+use super::{Dot, NonterminalId, Parser, Symbol, TerminalId};
+use crate::lexeme::LookaheadSet;
+use crate::lexeme::WordRange;
 use crate::support::{Bits, Weigh};
 
 /// The items of an Earley set, without their callers.
@@ -16,6 +20,8 @@ pub struct Core {
     /// The words that may start here, and the other terminals.
     pub words: Bits,
     pub others: Vec<TerminalId>,
+    /// Those of the parser's lists of words that have one of these.
+    pub word_lists: SmallVec<[WordRange; 2]>,
     /// What any of these terminals can start with.
     pub first: LookaheadSet,
     /// The bytes of all cores that are alive, this one among them.
@@ -66,7 +72,16 @@ impl Parser {
             first = first.or(self.firsts[id.index()]);
             if id.index() < self.words.len() { words.insert(id.index()) } else { others.push(id) }
         }
-        let core = Core { items: items.into(), words, others, first, all_bytes: all_bytes.clone() };
+        let has_word = |list: &WordRange| words.first_in(list.indices()).is_some();
+        let word_lists = self.word_lists.iter().copied().filter(has_word).collect();
+        let core = Core {
+            items: items.into(),
+            words,
+            others,
+            word_lists,
+            first,
+            all_bytes: all_bytes.clone(),
+        };
         all_bytes.fetch_add(core.bytes(), Relaxed);
         core
     }

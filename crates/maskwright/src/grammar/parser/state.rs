@@ -9,9 +9,11 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{EarleySet, LookaheadSet, Parser, Terminal, TerminalId};
+use super::{EarleySet, Parser, Terminal, TerminalId};
 use crate::error::{Limit, Refusal};
+use crate::grammar::style::{Stepper, Ways};
 use crate::json::automaton::{Context, Lexeme, State};
+use crate::lexeme::LookaheadSet;
 use crate::lexeme::string::{DfaState, StringRule, in_ranges};
 use crate::lexeme::{CharEncoding, Decoded, PartialChar, WordRange};
 
@@ -32,19 +34,23 @@ pub struct Thread {
     pub scan: Scan,
 }
 
+/// A set's number, a terminal's, and how much of that terminal has been read.
+pub type ThreadIdentity = (u64, u32, Option<WordRange>, Option<PatternCursor>);
+
 /// A thread's terminal, and how much of it has been read.
 #[derive(Clone, Debug)]
 pub enum Scan {
     /// No terminal has begun, as at the start and after a whole token.
     NotStarted,
-    /// All of the set's words at once: the range of those that start with the bytes read.
+    /// All of the set's words of one role at once: the range of those that start with the bytes read.
     Words(WordRange),
     Pattern(TerminalId, PatternCursor),
     Json(TerminalId, Arc<State>),
+    Styled(TerminalId, Arc<Ways>),
 }
 
 /// How far a pattern has been read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PatternCursor {
     pub state: DfaState,
     pub partial: PartialChar,
@@ -91,17 +97,53 @@ impl Parse {
 
     #[cold]
     fn after_control_token(&self, text: &[u8], parser: &Parser) -> Result<Self, (usize, Refusal)> {
-        let threads = self.threads.iter().filter(|thread| !thread.is_in_string());
-        Self { threads: threads.cloned().collect() }.after(text, parser)
+        let mut parse = self.clone();
+        parse.leave_strings(text, parser);
+        parse.after(text, parser)
     }
 
-    /// The control tokens whose bits a mask must check one by one: inside a JSON string they are
+    /// Drops the threads in which a token with this text would go on with a string.
+    pub fn leave_strings(&mut self, text: &[u8], parser: &Parser) {
+        self.threads.retain(|thread| match &mut thread.scan {
+            Scan::Styled(id, ways) => {
+                let (ways, stepper) =
+                    (Arc::make_mut(ways), &mut Stepper::new(parser.styled(*id), 1));
+                text.first().into_iter().for_each(|&byte| ways.leave_strings(byte, stepper));
+                !ways.0.is_empty()
+            }
+            _ => !thread.may_be_in_string(parser),
+        });
+    }
+
+    /// The control tokens whose bits a mask must check one by one: inside a string they are
     /// refused, though their text is not.
     #[inline]
     pub fn doubtful_tokens<'p>(&self, parser: &'p Parser) -> impl Iterator<Item = u32> + use<'p> {
         let all = &parser.control_tokens[..];
-        let is_barred = !all.is_empty() && self.threads.iter().any(Thread::is_in_string);
+        let is_barred =
+            !all.is_empty() && self.threads.iter().any(|it| it.may_be_in_string(parser));
         if is_barred { all } else { &[] }.iter().map(|(id, _)| *id)
+    }
+
+    /// The special tokens that may come next as a part of a styled value.
+    pub fn styled_tokens(&self, parser: &Parser) -> SmallVec<[u32; 2]> {
+        let mut tokens = SmallVec::new();
+        if parser.whole_tokens.is_empty() {
+            return tokens;
+        }
+        for thread in &self.threads {
+            if let Scan::Styled(id, ways) = &thread.scan {
+                tokens.extend(ways.next_tokens(parser.styled(*id)));
+            }
+        }
+        for set in self.sets_before(|follow| follow.has_token, parser).unwrap_or_default() {
+            for &id in set.core.others.iter().filter(|id| parser.firsts[id.index()].has_token) {
+                if let Terminal::Styled(styled) = parser.terminal(id) {
+                    tokens.extend(styled.start(()).next_tokens(styled));
+                }
+            }
+        }
+        tokens
     }
 
     /// The state after a token, read as its `text` if it has one, and as a whole.
@@ -120,22 +162,22 @@ impl Parse {
         };
         parse.end_token(is_stop, parser);
         parse.leave_finished(parser);
-        if !parser.has_whole_tokens {
+        if !in_ranges(&parser.whole_tokens, token) {
             return parse.merge_threads(parser).map(|()| parse);
         }
+        for Thread { set, scan } in &self.threads {
+            parse.threads.extend(scan.after_token(token, parser).map(|it| it.began_in(set)));
+        }
         for set in self.sets_before(|follow| follow.has_token, parser)? {
-            let takes = |&id: &TerminalId| match parser.terminal(id) {
-                Terminal::Tokens { ranges, is_named } if *is_named || !is_stop => {
-                    in_ranges(ranges, token)
-                }
-                _ => false,
-            };
-            let ended = set.core.others.iter().filter(|id| takes(id)).map(|&id| (&set, id));
-            if let ended @ [_, ..] = &SmallVec::<[_; 2]>::from_iter(ended)[..] {
-                parse
-                    .threads
-                    .push(Thread { set: parser.set_after(ended)?.set, scan: Scan::NotStarted });
+            let others = || set.core.others.iter().copied();
+            let takes = |&id: &TerminalId| parser.terminal(id).takes(token, is_stop);
+            let ended = SmallVec::<[_; 2]>::from_iter(others().filter(takes).map(|id| (&set, id)));
+            if !ended.is_empty() {
+                parse.threads.push(Scan::NotStarted.began_in(&parser.set_after(&ended)?.set));
             }
+            let starts = others().filter(|id| parser.firsts[id.index()].has_token);
+            let begun = starts.filter_map(|id| Scan::start(id, parser).after_token(token, parser));
+            parse.threads.extend(begun.map(|scan| scan.began_in(&set)));
         }
         parse.merge_threads(parser)?;
         Ok(parse)
@@ -196,8 +238,7 @@ impl Parse {
         let mut limit = None;
         // Most bytes only go on with the one terminal that the text is in.
         if let [Thread { set, scan }] = &mut self.threads[..]
-            && !matches!(scan, Scan::NotStarted)
-            && scan.ended(set, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte))
+            && scan.must_stay(byte, set, parser)
         {
             let is_taken = scan.push(byte, set, parser, &mut limit);
             return if is_taken { Ok(()) } else { Err(Refusal::given(limit)) };
@@ -211,12 +252,9 @@ impl Parse {
         let sets = self.sets_before(|follow| follow.bytes.has(byte), parser)?;
         self.threads.retain(|thread| thread.scan.push(byte, &thread.set, parser, &mut limit));
         for set in &sets {
-            let words = (!parser.words.is_empty()).then(|| Scan::Words(parser.words.all()));
-            let others = set.core.others.iter().copied();
-            let others = others.filter(|&id| parser.firsts[id.index()].bytes.has(byte));
-            for mut scan in words.into_iter().chain(others.map(|id| Scan::start(id, parser))) {
+            for mut scan in Scan::starts(byte, set, parser) {
                 if scan.push(byte, set, parser, &mut limit) {
-                    self.threads.push(Thread { set: set.clone(), scan });
+                    self.threads.push(scan.began_in(set));
                 }
             }
         }
@@ -227,12 +265,12 @@ impl Parse {
     ///
     /// A mask does not look that far, so a limit there is left for the next step to meet.
     #[inline]
-    fn leave_finished(&mut self, parser: &Parser) {
+    pub fn leave_finished(&mut self, parser: &Parser) {
         let [Thread { set, scan }] = &self.threads[..] else { return };
         let may_go_on = match scan {
             Scan::Words(range) => range.indices().len() > 1,
             Scan::Json(_, state) => !matches!(state.lexeme, Lexeme::Gap { .. }),
-            Scan::NotStarted | Scan::Pattern(..) => true,
+            Scan::NotStarted | Scan::Pattern(..) | Scan::Styled(..) => true,
         };
         if !may_go_on
             && let Some(id) = scan.ended(set, parser)
@@ -244,7 +282,7 @@ impl Parse {
 
     /// Merges equal threads.
     #[inline]
-    fn merge_threads(&mut self, parser: &Parser) -> Result<(), Refusal> {
+    pub fn merge_threads(&mut self, parser: &Parser) -> Result<(), Refusal> {
         match self.threads.len() {
             0 => Err(Refusal::Rejected),
             1 => Ok(()),
@@ -262,13 +300,18 @@ impl Parse {
 }
 
 impl Thread {
+    /// Whether it is in a JSON value or a styled one.
     pub fn is_json(&self) -> bool {
-        matches!(self.scan, Scan::Json(..))
+        matches!(self.scan, Scan::Json(..) | Scan::Styled(..))
     }
 
     #[inline]
-    fn is_in_string(&self) -> bool {
-        matches!(&self.scan, Scan::Json(_, state) if matches!(state.lexeme, Lexeme::String(..)))
+    fn may_be_in_string(&self, parser: &Parser) -> bool {
+        match &self.scan {
+            Scan::Json(_, state) => matches!(state.lexeme, Lexeme::String(..)),
+            Scan::Styled(id, ways) => ways.may_be_in_string(&parser.styled(*id).program),
+            _ => false,
+        }
     }
 
     /// Its set and its terminal, if that may end here and what follows it `is_wanted`.
@@ -278,6 +321,12 @@ impl Thread {
         is_wanted: impl Fn(&LookaheadSet) -> bool,
         parser: &Parser,
     ) -> Option<(&Arc<EarleySet>, TerminalId)> {
+        // Whether a styled value can end takes longer to find than whether that matters.
+        if let Scan::Styled(id, _) = self.scan
+            && !is_wanted(parser.follow(id))
+        {
+            return None;
+        }
         let id = self.scan.ended(&self.set, parser)?;
         is_wanted(parser.follow(id)).then_some((&self.set, id))
     }
@@ -293,13 +342,13 @@ impl Thread {
     }
 
     /// Equal for equal threads, and for no others but those in JSON values.
-    fn identity(&self) -> (u64, u32, Option<WordRange>, Option<PatternCursor>) {
+    pub fn identity(&self) -> ThreadIdentity {
         let number = self.set.number;
         match self.scan {
             Scan::NotStarted => (number, 0, None, None),
             Scan::Words(range) => (number, 0, Some(range), None),
             Scan::Pattern(id, cursor) => (number, id.0, None, Some(cursor)),
-            Scan::Json(id, _) => (number, id.0 + 1, None, None),
+            Scan::Json(id, _) | Scan::Styled(id, _) => (number, id.0 + 1, None, None),
         }
     }
 }
@@ -311,8 +360,52 @@ impl Scan {
         match parser.terminal(id) {
             Terminal::Pattern { .. } => Self::Pattern(id, PatternCursor::default()),
             Terminal::Json(_) => Self::Json(id, Arc::new(State::start())),
+            Terminal::Styled(styled) => Self::Styled(id, Arc::new(styled.start(()))),
             Terminal::Tokens { .. } => Self::NotStarted,
         }
+    }
+
+    /// At least the terminals of a set that can begin with `byte`, before that byte.
+    #[inline]
+    pub fn starts(byte: u8, set: &EarleySet, parser: &Parser) -> impl Iterator<Item = Self> {
+        let others = set.core.others.iter().copied();
+        let others = others.filter(move |&id| parser.firsts[id.index()].bytes.has(byte));
+        let words = set.core.word_lists.iter().copied().map(Self::Words);
+        words.chain(others.map(|id| Self::start(id, parser)))
+    }
+
+    #[inline]
+    pub fn began_in(self, set: &Arc<EarleySet>) -> Thread {
+        Thread { set: set.clone(), scan: self }
+    }
+
+    /// The states of the JSON automaton that it holds.
+    pub fn states(&self) -> impl Iterator<Item = &State> {
+        let (json, ways) = match self {
+            Self::Json(_, state) => (Some(&**state), &[][..]),
+            Self::Styled(_, ways) => (None, &ways.0[..]),
+            _ => (None, &[][..]),
+        };
+        json.into_iter().chain(ways.iter().map(|way| &way.state))
+    }
+
+    /// Whether `byte` can only go on with this terminal, and begin no other.
+    #[inline]
+    pub fn must_stay(&self, byte: u8, set: &EarleySet, parser: &Parser) -> bool {
+        match self {
+            Self::NotStarted => false,
+            Self::Styled(id, _) if !parser.follow(*id).bytes.has(byte) => true,
+            _ => self.ended(set, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte)),
+        }
+    }
+
+    /// The same terminal after a special token, which only a style's markers can hold.
+    #[inline]
+    pub fn after_token(&self, token: u32, parser: &Parser) -> Option<Self> {
+        let Self::Styled(id, ways) = self else { return None };
+        let styled = parser.styled(*id);
+        let mut ways = styled.program.tokens.contains(&token).then(|| Ways::clone(ways))?;
+        ways.push_token(token, &mut Stepper::new(styled, 1)).then(|| Self::Styled(*id, ways.into()))
     }
 
     /// Its terminal, if that may end here.
@@ -326,6 +419,7 @@ impl Scan {
             }
             Self::Pattern(id, cursor) => cursor.can_end(parser.pattern(*id).0).then_some(*id),
             Self::Json(id, state) => state.can_stop(parser.json(*id)).then_some(*id),
+            Self::Styled(id, ways) => ways.can_end(parser.styled(*id)).then_some(*id),
         }
     }
 
@@ -358,6 +452,12 @@ impl Scan {
                 let mut cx = Context::bounded(parser.json(*id), 1);
                 let is_taken = Arc::make_mut(state).push(byte, &mut cx) && !cx.is_spent();
                 *limit = limit.or(cx.limit.filter(|_| !is_taken));
+                is_taken
+            }
+            Self::Styled(id, ways) => {
+                let stepper = &mut Stepper::new(parser.styled(*id), 1);
+                let is_taken = Arc::make_mut(ways).push(byte, stepper) && !stepper.cx.is_spent();
+                *limit = limit.or(stepper.cx.limit.filter(|_| !is_taken));
                 is_taken
             }
         }

@@ -196,6 +196,14 @@ impl State {
         Some(LayoutPosition::new(automaton.whitespace, after, self.depth(), whitespace))
     }
 
+    /// Whether a value of one of these kinds can begin in this gap, a fixed layout aside.
+    pub fn may_start(&self, kinds: Kinds, cx: &mut Context) -> bool {
+        candidates_of(kinds, self.frame.as_deref(), cx).is_some_and(|candidates| {
+            candidates.iter().any(|candidate| candidate.excluded.is_empty())
+                || kinds.first_bytes().any(|byte| self.start_value(byte, cx).is_some())
+        })
+    }
+
     /// The reader of the number that a digit or a minus sign would start here.
     pub fn number_start(&self, cx: &mut Context) -> Option<NumberReader> {
         let Lexeme::Gap { expect: Expect::Value | Expect::ValueOrClose, .. } = self.lexeme else {

@@ -19,6 +19,7 @@
 //! | [`keys`], [`clauses`] | The slots of an object, and the conditions across them. |
 //! | [`choices`], [`slots`] | The values of one slot. |
 //! | [`prune`], [`unique`] | Remove dead ends, and close objects. |
+//! | [`spellable`] | The strings and keys that a style of arguments can write. |
 //! | [`formats`] | Refuses what could not be enforced exactly. |
 
 mod array;
@@ -30,20 +31,23 @@ mod nodes;
 mod object;
 mod prune;
 mod slots;
+mod spellable;
 mod unique;
 
 use self::nodes::Lowering;
+pub use self::spellable::Spellable;
 use crate::constraint::JsonOptions;
 use crate::error::{CompileError, Limits, Warning, WarningKind};
 use crate::json::algebra::Algebra;
 use crate::json::automaton::Automaton;
 use crate::json::schema::Schema;
 use crate::lexeme::string::Languages;
-use crate::support::Fuel;
+use crate::support::{Fuel, Text};
 
 pub fn lower(
     schema: Schema,
     options: &JsonOptions,
+    spellable: &Spellable,
     limits: &Limits,
     languages: &Languages,
     fuel: &mut Fuel,
@@ -54,10 +58,15 @@ pub fn lower(
             two takes only values that satisfy them all";
         Warning::new(WarningKind::Narrowed, schema.documents.locate(at), message)
     };
+    let left_out = |(at, text): &(_, Text)| {
+        let message = format!(r#""{text:.60}" is excluded or cannot be written, and is left out"#);
+        Warning::new(WarningKind::Narrowed, schema.documents.locate(*at), message)
+    };
     formats::refuse_negated_subsets(&mut algebra)
-        .and_then(|()| Lowering::new(schema.root, options, limits, &mut algebra))
+        .and_then(|()| Lowering::new(schema.root, options, spellable, limits, &mut algebra))
         .and_then(|lowering| {
-            let warnings = lowering.merged_keys.iter().copied().map(warning).collect();
+            let merged = lowering.merged_keys.iter().copied().map(warning);
+            let warnings = merged.chain(lowering.unspellable.iter().map(left_out)).collect();
             Ok((lowering.finish(&mut algebra)?, warnings))
         })
         .map_err(|error| error.at(schema.documents.locate(algebra.at)))

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::spellable::{self, Spellable};
 use super::unique::DistinctItems;
 use crate::constraint::JsonOptions;
 use crate::error::Limits;
@@ -32,9 +33,13 @@ use crate::support::{Bits, Count, Text};
 
 pub struct Lowering<'o> {
     pub options: &'o JsonOptions,
+    pub spellable: &'o Spellable,
     pub automaton: Automaton,
-    /// The term of each node. Those past the automaton's nodes are still to be built.
-    pub terms: IndexSet<TermId, FxBuildHasher>,
+    /// The term of each node, and whether its keys are the root's, where those differ from others.
+    /// Those past the automaton's nodes are still to be built.
+    pub terms: IndexSet<(TermId, bool), FxBuildHasher>,
+    /// The declared keys and fixed strings that are left out, since they cannot be written.
+    pub unspellable: IndexSet<(LocationId, Text), FxBuildHasher>,
     /// For each object rule that is to be closed, the slots that it keeps.
     pub declared_slots: Vec<Option<Bits>>,
     /// The array rules that need several distinct items.
@@ -51,6 +56,7 @@ impl<'o> Lowering<'o> {
     pub fn new(
         root: TermId,
         options: &'o JsonOptions,
+        spellable: &'o Spellable,
         limits: &Limits,
         algebra: &mut Algebra,
     ) -> Result<Self> {
@@ -63,8 +69,10 @@ impl<'o> Lowering<'o> {
         };
         let mut lowering = Self {
             options,
+            spellable,
             automaton,
-            terms: IndexSet::from_iter([root]),
+            terms: IndexSet::from_iter([(root, spellable.keys != spellable.inner_keys)]),
+            unspellable: IndexSet::default(),
             declared_slots: Vec::new(),
             distinct_items: Vec::new(),
             merged_keys: IndexSet::default(),
@@ -72,7 +80,7 @@ impl<'o> Lowering<'o> {
             string_rules: FxHashMap::default(),
             free_rule: None,
         };
-        while let Some(&term) = lowering.terms.get_index(lowering.automaton.nodes.len()) {
+        while let Some(&(term, _)) = lowering.terms.get_index(lowering.automaton.nodes.len()) {
             let node = lowering.build_node(term, algebra)?;
             lowering.automaton.nodes.push(node);
         }
@@ -80,13 +88,14 @@ impl<'o> Lowering<'o> {
     }
 
     pub fn node_of(&mut self, term: TermId) -> NodeId {
-        NodeId::new(self.terms.insert_full(term).0)
+        NodeId::new(self.terms.insert_full((term, false)).0)
     }
 
     pub fn word_list(&mut self, words: Arc<[Text]>) -> WordsId {
         if words.is_empty() {
             return NO_WORDS;
         }
+        debug_assert!(words.is_sorted_by(|a, b| a < b));
         let lists = &mut self.automaton.words;
         *self.word_lists.entry(words).or_insert_with_key(|words| {
             lists.push(Words::new(words.clone()));
@@ -138,6 +147,16 @@ impl<'o> Lowering<'o> {
         Ok(rule)
     }
 
+    fn spellable_words(&mut self, words: Arc<[Text]>, at: LocationId) -> Arc<[Text]> {
+        let is_spellable = |word: &Text| spellable::has(&self.spellable.strings, word);
+        if words.iter().all(is_spellable) {
+            return words;
+        }
+        let (kept, others): (Vec<_>, Vec<_>) = words.iter().cloned().partition(is_spellable);
+        self.unspellable.extend(others.into_iter().map(|word| (at, word)));
+        kept.into()
+    }
+
     fn build_node(&mut self, term: TermId, algebra: &mut Algebra) -> Result<Node> {
         algebra.at = algebra.terms.location(term);
         algebra.fuel.spend(40)?;
@@ -149,10 +168,13 @@ impl<'o> Lowering<'o> {
         let mut lists = Vec::new();
         for record in algebra.union::<StringRecord>(term)? {
             match record {
-                StringRecord::Words(words) => lists.push(words),
+                StringRecord::Words(words) => lists.push(self.spellable_words(words, algebra.at)),
                 StringRecord::Except(strings, except) => {
                     let except = self.word_list(except.into());
-                    node.strings.extend(self.string_rule(&strings, except, algebra)?);
+                    let strings = spellable::narrowed(&self.spellable.strings, &strings, algebra)?;
+                    if let Some(strings) = strings {
+                        node.strings.extend(self.string_rule(&strings, except, algebra)?);
+                    }
                 }
             }
         }

@@ -13,6 +13,7 @@ use super::clauses::ClauseTable;
 use super::keys::{KeyClass, KeyConstraint, KeyOverlaps, KeySets, SlotKey};
 use super::nodes::Lowering;
 use super::slots::{SlotSpec, split_slots};
+use super::spellable;
 use crate::constraint::PropertyOrder;
 use crate::json::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
 use crate::json::automaton::{ObjectRule, RuleId, Slot, SlotId};
@@ -71,8 +72,14 @@ impl Lowering<'_> {
         let (mut classes, mut class_rules) = (Vec::new(), Vec::new());
         let (all, overlaps) = sets.classes(record.names, &constraints, &tested, algebra)?;
         self.merged_keys.extend((overlaps == KeyOverlaps::Merged).then_some(at));
+        let spellable = match self.automaton.nodes.is_empty() {
+            true => &self.spellable.keys,
+            false => &self.spellable.inner_keys,
+        };
         for class in all {
-            if let Some(rule) = self.string_rule(&class.strings, list, algebra)? {
+            if let Some(strings) = spellable::narrowed(spellable, &class.strings, algebra)?
+                && let Some(rule) = self.string_rule(&strings, list, algebra)?
+            {
                 classes.push(class);
                 class_rules.push(rule);
             }
@@ -84,6 +91,11 @@ impl Lowering<'_> {
         for (slot, &key) in keys.iter().enumerate() {
             let value = match key {
                 SlotKey::In(class) => class.value,
+                SlotKey::Named(name) if !spellable::has(spellable, name) => {
+                    self.unspellable
+                        .extend(members[slot].1.is_declared.then(|| (at, name.clone())));
+                    TermId::NEVER
+                }
                 SlotKey::Named(_) if !sets.has(record.names, key) => TermId::NEVER,
                 SlotKey::Named(_) => (record.others.iter())
                     .filter(|(keys, _)| sets.is_among(keys, key))

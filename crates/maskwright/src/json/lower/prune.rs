@@ -31,11 +31,11 @@ impl Lowering<'_> {
         let live = Liveness::of(&self.automaton, algebra.fuel)?;
         if !live.nodes[0] {
             algebra.at =
-                algebra.terms.location(self.terms[live.root_cause(&self.automaton).index()]);
+                algebra.terms.location(self.terms[live.root_cause(&self.automaton).index()].0);
             return Err(UnlocatedError::Unsatisfiable);
         }
         let automaton = live.prune(self.automaton, &self.declared_slots, algebra.fuel)?;
-        for (node, &term) in automaton.nodes.iter().zip(&self.terms) {
+        for (node, &(term, _)) in automaton.nodes.iter().zip(&self.terms) {
             if node.arrays.iter().any(|rule| may_not_repeat_in_time(automaton.array(rule))) {
                 algebra.at = algebra.terms.location(term);
                 return Err(UnlocatedError::Unsupported {

@@ -64,6 +64,20 @@ impl Languages {
         self.pattern(&source.into(), fuel).map_err(|_| OutOfFuel)
     }
 
+    /// The texts of `dfa`, or all texts, less those of `barred`.
+    pub fn without(
+        &self,
+        dfa: Option<&Arc<Dfa>>,
+        Language { dfa: mut barred, length }: Language,
+        fuel: &mut Fuel,
+    ) -> Result<Arc<Dfa>, OutOfFuel> {
+        if length != Count::ANY {
+            barred = self.intersection(&barred, &Dfa::of_length(length, fuel)?.into(), fuel)?;
+        }
+        let allowed = self.complement(&barred, fuel)?;
+        dfa.map_or(Ok(allowed.clone()), |dfa| self.intersection(dfa, &allowed, fuel))
+    }
+
     /// A subset of the format's strings or, if `wants_superset`, a superset.
     pub fn format(&self, format: Format, wants_superset: bool) -> Language {
         let superset = wants_superset.then(|| self.superset(format)).flatten();

@@ -11,17 +11,19 @@
 //!     `y=1`   leaves the first at the node `y`, and the second at `y=`
 //! ```
 
+mod styled;
 mod walk;
 
 pub(super) use self::walk::build_state_mask;
 use super::memo::{KeyKind, MaskMemo};
-use super::state_mask::LengthLimit;
 use super::tables::{LONGEST_PATH, SyntaxMode, ValueExits};
 use super::token_mask::{MaskWriter, TokenMask};
 use super::{Exactness, MaskScratch, Masker};
 
-use crate::grammar::parser::{ByteSet, Parse, Parser, PatternCursor, Scan, Thread};
-use crate::json::automaton::{Automaton, State, distances, push_wide};
+use crate::grammar::parser::{Parse, Parser, PatternCursor, Scan, TerminalId, Thread};
+use crate::grammar::style::Styled;
+use crate::json::automaton::{Automaton, State, TokenBounds, distances, push_wide};
+use crate::lexeme::ByteSet;
 use crate::support::OutOfFuel;
 
 impl Masker {
@@ -49,17 +51,9 @@ impl Masker {
             }
             state_mask
         };
-        for (mask, limit) in &state_mask.lexeme_masks {
-            if let LengthLimit::OfThread(index) = *limit
-                && let Scan::Pattern(id, cursor) = &parse.threads[index as usize].scan
-            {
-                mask.write(parser.pattern(*id).0, cursor.written, &self.tables, out);
-            } else {
-                mask.write_whole(out);
-            }
-        }
-        state_mask.write_edits(&self.tables, out);
-        for token in self.tables.too_long.iter().copied().chain(parse.doubtful_tokens(parser)) {
+        state_mask.write_parse(&parse.threads, parser, &self.tables, out);
+        let singles = self.tables.too_long.iter().copied().chain(parse.doubtful_tokens(parser));
+        for token in singles.chain(state_mask.undecided_tokens(&self.tables)) {
             let outcome = parse.after_token(token, self.vocabulary.text(token), false, parser);
             out.set(token, outcome.is_ok());
         }
@@ -75,29 +69,42 @@ impl Masker {
         out: &mut MaskWriter,
     ) -> Result<Exactness, OutOfFuel> {
         let (mut exactness, mut is_first) = (Exactness::Exact, true);
-        for thread in threads {
-            let Scan::Json(id, state) = &thread.scan else { continue };
+        // `outer` counts the containers around the value, which are a style's.
+        let mut add = |id: TerminalId, state: &State, outer: u32, is_styled: bool| {
             let mut filled = Ok(Exactness::Exact);
             let mut fill = |out: &mut MaskWriter| {
-                filled = self.fill_json(parser.json(*id), id.0, state, scratch, out);
-                let exits = self.value_exits(state, parser.json(*id));
-                out.remove(exits.map_or(&[], |exits| &exits.before_whitespace));
+                filled = self.fill_json(parser.json(id), id.0, state, scratch, out);
+                if let Some(exits) = self.value_exits(state, outer, parser.json(id)) {
+                    out.remove(if is_styled { &exits.leaving } else { &exits.before_whitespace });
+                }
             };
-            match state.is_outside() {
-                true => {}
+            match std::mem::take(&mut is_first) {
+                true => fill(out),
                 // A value's mask also takes tokens away, so each further one needs its own.
-                false if std::mem::take(&mut is_first) => fill(out),
                 false => out.add_mask(&TokenMask::build(self.tables.mask_words, fill)),
             }
-            exactness = exactness.and(filled?);
+            filled.map(|filled| exactness = exactness.and(filled))
+        };
+        for thread in threads {
+            match &thread.scan {
+                Scan::Json(id, state) if !state.is_outside() => add(*id, state, 0, false)?,
+                Scan::Styled(id, ways) => {
+                    let program = &parser.styled(*id).program;
+                    for way in ways.0.iter().filter(|way| way.is_inside_json(program)) {
+                        add(*id, &way.state, way.progress - 1, true)?;
+                    }
+                }
+                _ => {}
+            }
         }
         Ok(exactness)
     }
 
+    /// The tokens that would end a JSON value, which has so many `outer` containers around it.
     #[inline]
-    fn value_exits(&self, state: &State, automaton: &Automaton) -> Option<&ValueExits> {
-        let exits =
-            self.tables.of_mode(SyntaxMode::of(state)).value_exits.get(state.depth() as usize);
+    fn value_exits(&self, state: &State, outer: u32, automaton: &Automaton) -> Option<&ValueExits> {
+        let all = &self.tables.of_mode(SyntaxMode::of(state)).value_exits;
+        let exits = all.get((state.depth() - outer) as usize);
         exits.filter(|_| state.may_close(&self.tables.token_bounds, automaton))
     }
 
@@ -119,16 +126,40 @@ impl Masker {
             Scan::Json(id, state) => {
                 let (automaton, start) = (parser.json(*id), key.len());
                 key.extend([4, id.0]);
-                if state.is_outside() || self.value_exits(state, automaton).is_some() {
-                    let layout = state.layout_position(automaton);
-                    key.push(layout.map_or(state.whitespace_left(automaton), |gap| gap.whitespace));
-                    if !state.write_memo_key(&self.tables.token_bounds, automaton, key) {
-                        return false;
-                    }
+                let may_leave =
+                    state.is_outside() || self.value_exits(state, 0, automaton).is_some();
+                if may_leave && !write_json_key(state, &self.tables.token_bounds, automaton, key) {
+                    return false;
                 }
                 key[start] |= ((key.len() - start) as u32) << 8;
+            }
+            Scan::Styled(id, ways) => {
+                let Styled { automaton, program, .. } = parser.styled(*id);
+                for way in &ways.0 {
+                    let (start, state) = (key.len(), &way.state);
+                    key.extend([5, id.0, way.op.0, way.progress]);
+                    let matters = !way.is_inside_json(program)
+                        || self.value_exits(state, way.progress - 1, automaton).is_some();
+                    let bounds = &self.tables.styled_bounds;
+                    if matters && !write_json_key(state, bounds, automaton, key) {
+                        return false;
+                    }
+                    key[start] |= ((key.len() - start) as u32) << 8;
+                }
             }
         }
         true
     }
+}
+
+#[inline]
+fn write_json_key(
+    state: &State,
+    bounds: &TokenBounds,
+    automaton: &Automaton,
+    key: &mut Vec<u32>,
+) -> bool {
+    let layout = state.layout_position(automaton);
+    key.push(layout.map_or(state.whitespace_left(automaton), |gap| gap.whitespace));
+    state.write_memo_key(bounds, automaton, key)
 }

@@ -4,18 +4,20 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::styled::StyledWalker;
 use crate::error::Limit;
 use crate::grammar::parser::{
     EarleySet, Parse, Parser, PatternCursor, Predictions, Scan, Terminal, TerminalId, Thread,
 };
+use crate::grammar::style::Ways;
 use crate::json::automaton::{Context, State};
 use crate::lexeme::string::{DfaState, StringRule};
-use crate::lexeme::{PartialChar, WordRange};
+use crate::lexeme::{CharEncoding, PartialChar, WordRange};
 use crate::mask::Masker;
 use crate::mask::lexeme_mask::{EntryPoint, LONGEST_LIST, LexemeMask};
 use crate::mask::state_mask::{LengthLimit, StateMask};
 use crate::mask::tables::{TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
-use crate::mask::token_mask::{MaskWriter, TokenMask};
+use crate::mask::token_mask::TokenMask;
 use crate::support::{Count, Fuel, OutOfFuel};
 
 type SetRef = Arc<EarleySet>;
@@ -93,6 +95,7 @@ impl<'a> GrammarWalker<'a> {
                 self.begin(&starts, &set)?;
             }
         }
+        self.state_mask.whole_tokens.extend(parse.styled_tokens(self.parser));
         self.merge(&sets);
         Ok(self.outcome)
     }
@@ -108,6 +111,7 @@ impl<'a> GrammarWalker<'a> {
                 Ok(())
             }
             Scan::Json(id, state) if !state.is_outside() => self.leave_value(*id, state, set),
+            Scan::Styled(id, ways) => self.walk_styled(root, *id, ways, set),
             Scan::Pattern(id, _) | Scan::Json(id, _) => self.walk_terminal(root, *id, scan, set),
         }
     }
@@ -115,8 +119,8 @@ impl<'a> GrammarWalker<'a> {
     /// The tokens in which a terminal of `set` begins at one of `starts`.
     fn begin(&mut self, starts: &TrieNodeSet, set: &SetRef) -> Walked {
         let parser = self.parser;
-        if !set.core.words.is_empty() {
-            self.walk_words(starts, parser.words.all(), set)?;
+        for &words in &set.core.word_lists {
+            self.walk_words(starts, words, set)?;
         }
         for &id in &set.core.others {
             match parser.terminal(id) {
@@ -134,6 +138,7 @@ impl<'a> GrammarWalker<'a> {
                         self.crossed.push((mask, rule));
                     }
                 }
+                Terminal::Styled(styled) => self.walk_styled(starts, id, &styled.start(()), set)?,
                 _ => self.walk_terminal(starts, id, &Scan::start(id, parser), set)?,
             }
         }
@@ -148,7 +153,8 @@ impl<'a> GrammarWalker<'a> {
         set: &SetRef,
     ) -> Walked<Arc<LexemeMask>> {
         let (rule, follow) = (self.parser.pattern(id).0, self.parser.follow(id).bytes);
-        let entry_point = EntryPoint::Terminal { starts: starts.clone(), follow };
+        let entry_point =
+            EntryPoint::Terminal { starts: starts.clone(), follow, encoding: CharEncoding::Raw };
         let mask = self.masker.lexeme_masks.get(entry_point, rule, cursor.state, cursor.partial);
         let fits =
             |&&(_, chars): &&(_, u32)| rule.length().contains(cursor.written + u64::from(chars));
@@ -252,9 +258,28 @@ impl<'a> GrammarWalker<'a> {
         self.leave(ends, id, set)
     }
 
+    fn walk_styled(
+        &mut self,
+        starts: &TrieNodeSet,
+        id: TerminalId,
+        ways: &Ways,
+        set: &SetRef,
+    ) -> Walked {
+        let (styled, follow) = (self.parser.styled(id), self.parser.follow(id).bytes);
+        let mut walker = StyledWalker::new(self.masker, styled, follow, self.state_mask);
+        starts.nodes.iter().for_each(|&node| walker.walk_below(node, ways));
+        let StyledWalker { stepper, mut ends, .. } = walker;
+        self.fuel.spend(stepper.cx.work.try_into().unwrap_or(usize::MAX))?;
+        self.outcome.read_earlier |= stepper.cx.read_earlier;
+        self.outcome.limit = self.outcome.limit.or(stepper.cx.limit);
+        // An end before any byte is already in the sets that the walk began with.
+        ends.retain(|node| starts.nodes.binary_search(node).is_err() || starts.nodes.len() > 1);
+        self.leave(ends, id, set)
+    }
+
     /// The tokens that end a JSON value and go on.
     fn leave_value(&mut self, id: TerminalId, state: &State, set: &SetRef) -> Walked {
-        let Some(exits) = self.masker.value_exits(state, self.parser.json(id)) else {
+        let Some(exits) = self.masker.value_exits(state, 0, self.parser.json(id)) else {
             return Ok(());
         };
         let (follow, mut cx) = (self.parser.follow(id).bytes, Context::new(self.parser.json(id)));
@@ -297,8 +322,17 @@ impl<'a> GrammarWalker<'a> {
     /// Joins the many small parts into one, which is quick to write again.
     fn merge(&mut self, sets: &[SetRef]) {
         let listed = self.state_mask.edits.iter().map(|edit| edit.span.len()).sum::<usize>();
-        let has_tokens = sets.iter().any(|set| set.core.first.has_token);
-        if self.crossed.is_empty() && listed <= LONGEST_LIST && !has_tokens {
+        let mut many_tokens = Vec::new();
+        for set in sets.iter().filter(|set| set.core.first.has_token) {
+            for &id in &set.core.others {
+                let Terminal::Tokens { ranges, .. } = self.parser.terminal(id) else { continue };
+                match ranges[..] {
+                    [(first, last)] if first == last => self.state_mask.whole_tokens.push(first),
+                    _ => many_tokens.extend(ranges),
+                }
+            }
+        }
+        if self.crossed.is_empty() && listed <= LONGEST_LIST && many_tokens.is_empty() {
             return;
         }
         self.crossed.sort_unstable_by_key(|&(ref mask, rule)| {
@@ -308,19 +342,11 @@ impl<'a> GrammarWalker<'a> {
         let mask = TokenMask::build(self.tables.mask_words, |out| {
             self.crossed.iter().for_each(|(mask, rule)| mask.write(rule, 0, self.tables, out));
             self.state_mask.write_edits(self.tables, out);
-            sets.iter().for_each(|set| add_whole_tokens(set, self.parser, out));
+            let tokens = many_tokens.into_iter().flat_map(|(first, last)| first..=last);
+            tokens.for_each(|token| out.set(token, true));
         });
         self.state_mask.edits.clear();
         let mask = Arc::new(LexemeMask::of_mask(mask));
         self.state_mask.lexeme_masks.push((mask, LengthLimit::None));
-    }
-}
-
-fn add_whole_tokens(set: &EarleySet, parser: &Parser, out: &mut MaskWriter) {
-    for &id in &set.core.others {
-        if let Terminal::Tokens { ranges, .. } = parser.terminal(id) {
-            let tokens = ranges.iter().flat_map(|&(first, last)| first..=last);
-            tokens.for_each(|token| out.set(token, true));
-        }
     }
 }

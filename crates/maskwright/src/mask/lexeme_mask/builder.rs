@@ -16,7 +16,7 @@ use super::{
     ClosingTokens, EntryPoint, LONGEST_LIST, Layer, LayerTokens, Layering, LexemeMask,
     LexemeMaskKey,
 };
-use crate::grammar::parser::ByteSet;
+use crate::lexeme::ByteSet;
 use crate::lexeme::string::{Dfa, DfaState};
 use crate::lexeme::{CharEncoding, Decoded, PartialChar};
 use crate::mask::tables::chars::{
@@ -90,15 +90,15 @@ pub fn build_lexeme_mask(
             let after_quote = tables.tries.node(*after_quote).all();
             (std::slice::from_ref(node), CharEncoding::Json, after_quote, ByteSet::default())
         }
-        EntryPoint::Terminal { starts, follow } => {
-            (&*starts.nodes, CharEncoding::Raw, TokenSpan::default(), *follow)
+        EntryPoint::Terminal { starts, follow, encoding } => {
+            (&*starts.nodes, *encoding, TokenSpan::default(), *follow)
         }
     };
     let is_at_start = roots == [tables.string_root()] || roots == [tables.raw_root];
     let mut builder = LexemeMaskBuilder {
         tables,
         dfa: &key.dfa,
-        edges: CharEdges::new(&key.dfa),
+        edges: CharEdges::new(&key.dfa, encoding),
         profile: (key.layering != Layering::Single).then_some(profile),
         has_counts: is_at_start && key.partial == PartialChar::None,
         skipped: 0,
@@ -297,7 +297,7 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
             return safe;
         }
         let mut safe = self.edges.safe_chars(state, |state| self.profile_of(state));
-        if self.encoding == CharEncoding::Raw {
+        if self.encoding != CharEncoding::Json {
             let follow =
                 self.follow.ascii() & PLAIN_ASCII | if self.follow.has_wide { WIDE } else { 0 };
             let leaves = if safe.exit_chars & QUOTE == 0 { 0 } else { follow };

@@ -1,14 +1,14 @@
-//! The [`LexemeMask`]s, [`WordPrefixes`] and [`LayoutFilter`]s of one vocabulary, each built at
+//! The [`LexemeMask`]s, [`Suffixes`], [`WordPrefixes`] and [`LayoutFilter`]s of one vocabulary, each built at
 //! first use and kept under one bound.
 
 use std::sync::Arc;
 
 use super::builder::build_lexeme_mask;
 use super::layout::{LayoutFilter, LayoutKey};
-use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey, WordPrefixes, patch};
+use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey, Suffixes, WordPrefixes, patch};
 use crate::json::automaton::{Automaton, WordsId};
-use crate::lexeme::PartialChar;
 use crate::lexeme::string::{Dfa, DfaState, StringRule};
+use crate::lexeme::{ByteSet, PartialChar};
 use crate::mask::tables::{StringEntryId, TokenTables};
 use crate::support::{Cache, CacheMetrics, Count, Counts, Weigh};
 use crate::vocabulary::Vocabulary;
@@ -22,6 +22,7 @@ pub struct LexemeMaskCache {
     free: Arc<[FreeString]>,
     bound: usize,
     cache: Cache<LexemeMaskKey, Arc<LexemeMask>>,
+    suffixes: Cache<LexemeMaskKey, Arc<Suffixes>>,
     /// By an automaton's number in its compiler, and one of its word lists.
     prefixes: Cache<(u64, WordsId), Arc<WordPrefixes>>,
     counts: Counts,
@@ -50,14 +51,19 @@ impl LexemeMaskCache {
     }
 
     fn empty(tables: Arc<TokenTables>, free: Arc<[FreeString]>, bound: usize) -> Self {
-        let (cache, counts) = (Cache::new(bound - bound / 8), Counts::default());
+        let (cache, counts) = (Cache::new(bound - bound / 4), Counts::default());
         let (prefixes, layout_filters) = (Cache::new(bound / 16), Cache::new(bound / 16));
-        Self { tables, free, bound, cache, prefixes, counts, layout_filters }
+        let suffixes = Cache::new(bound / 8);
+        Self { tables, free, bound, cache, suffixes, prefixes, counts, layout_filters }
     }
 
     pub fn metrics(&self) -> CacheMetrics {
-        self.counts
-            .with_bytes(self.cache.bytes() + self.prefixes.bytes() + self.layout_filters.bytes())
+        self.counts.with_bytes(
+            self.cache.bytes()
+                + self.suffixes.bytes()
+                + self.prefixes.bytes()
+                + self.layout_filters.bytes(),
+        )
     }
 
     #[inline]
@@ -89,6 +95,20 @@ impl LexemeMaskCache {
             });
             self.cache.insert(key, mask.clone());
             mask
+        })
+    }
+
+    /// Those of `mask`, which is the key's.
+    pub fn suffixes(
+        &self,
+        key: LexemeMaskKey,
+        mask: &LexemeMask,
+        follow: ByteSet,
+    ) -> Arc<Suffixes> {
+        self.suffixes.get(&key).unwrap_or_else(|| {
+            let suffixes = Arc::new(Suffixes::new(mask, follow, &self.tables.tries));
+            self.suffixes.insert(key, suffixes.clone());
+            suffixes
         })
     }
 

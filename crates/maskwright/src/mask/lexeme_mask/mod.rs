@@ -18,14 +18,16 @@ mod layout;
 mod patch;
 mod prefixes;
 mod safe_chars;
+mod suffixes;
 
 use std::sync::Arc;
 
 pub use self::cache::LexemeMaskCache;
 pub use self::prefixes::WordPrefixes;
+pub use self::suffixes::{Suffix, Suffixes};
 use super::tables::{StringEntryId, TokenSpan, TokenTables, TrieNodeId, TrieNodeSet};
 use super::token_mask::{MaskWriter, TokenMask};
-use crate::grammar::parser::ByteSet;
+use crate::lexeme::ByteSet;
 use crate::lexeme::string::{Dfa, DfaState, StringRule};
 use crate::lexeme::{CharEncoding, PartialChar};
 use crate::support::{Count, Weigh};
@@ -85,7 +87,7 @@ pub enum EntryPoint {
     /// In a JSON string, at this [`StringEntry`](super::tables::StringEntry).
     String(StringEntryId),
     /// In a grammar's terminal. Only the bytes of `follow` can come after it.
-    Terminal { starts: TrieNodeSet, follow: ByteSet },
+    Terminal { starts: TrieNodeSet, follow: ByteSet, encoding: CharEncoding },
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -137,6 +139,13 @@ impl LexemeMask {
         let (closers, exits, exit_nodes, skipped, work, is_pinned) = Default::default();
         let encoding = CharEncoding::Raw;
         Self { layers, closers, exits, exit_nodes, encoding, skipped, work, is_pinned }
+    }
+
+    /// The nodes at which tokens leave, each with the characters up to there where those matter.
+    pub fn counted_exits(&self) -> impl Iterator<Item = (TrieNodeId, u32)> {
+        let nodes = self.exit_nodes.iter().filter(|_| self.exits.is_empty());
+        let uncounted = nodes.flat_map(|all| all.nodes.iter().map(|&node| (node, 0)));
+        self.exits.iter().copied().chain(uncounted)
     }
 
     pub fn is_dense(&self) -> bool {

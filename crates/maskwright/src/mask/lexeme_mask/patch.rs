@@ -8,7 +8,7 @@
 //! ```
 
 use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey};
-use crate::grammar::parser::ByteSet;
+use crate::lexeme::ByteSet;
 use crate::lexeme::PartialChar;
 use crate::lexeme::string::DfaState;
 use crate::mask::tables::{TokenSpan, TokenTables, TrieNodeSet};

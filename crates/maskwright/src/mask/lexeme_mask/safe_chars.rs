@@ -7,6 +7,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::lexeme::CharEncoding;
 use crate::lexeme::string::{Dfa, DfaState};
 use crate::mask::tables::chars::{BACKSLASH, CharBits, PLAIN_ASCII, QUOTE, WIDE, blocks, letters};
 
@@ -38,9 +39,11 @@ pub struct CharEdges<'a> {
 }
 
 impl<'a> CharEdges<'a> {
-    pub fn new(dfa: &'a Dfa) -> Self {
+    pub fn new(dfa: &'a Dfa, encoding: CharEncoding) -> Self {
+        // Its own quote ends a string, so it is never safe.
+        let quote = if let CharEncoding::Python(quote) = encoding { 1 << quote } else { 0 };
         let ascii = dfa.ascii_of_classes().map(|ascii| ascii & PLAIN_ASCII);
-        let mut classes: Vec<_> = ascii.map(|ascii| (ascii, ascii)).collect();
+        let mut classes: Vec<_> = ascii.map(|ascii| (ascii & !quote, ascii)).collect();
         for (bit, first, last) in blocks() {
             let is_whole = dfa.classes_between(first, last).nth(1).is_none();
             for class in dfa.classes_between(first, last) {

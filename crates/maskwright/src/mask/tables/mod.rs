@@ -58,12 +58,14 @@ pub struct TokenTables {
     pub exit_of: Vec<u32>,
     /// The most that one token can do, and so how much of a state a memo key must hold.
     pub token_bounds: TokenBounds,
+    /// The same within a styled value, where any marker or character may end a string.
+    pub styled_bounds: TokenBounds,
     /// The length of a mask, in 32-bit words.
     pub mask_words: usize,
     /// Every token that has text.
     pub text_tokens: TokenMask,
     pub by_char: TokensByChar,
-    /// One list for each [`CharEncoding`].
+    /// One list for the encodings with escapes, and one for raw text.
     at_most_chars: [Vec<TokenMask>; 2],
     /// The root of the raw trie, and the set of just that node.
     pub raw_root: TrieNodeId,
@@ -110,6 +112,8 @@ pub struct Stride {
     pub bytes: u32,
     /// JSON containers that it opens.
     pub opens: u32,
+    /// The same in any style of arguments.
+    pub styled_opens: u32,
     /// Every run of up to this many spaces is a token.
     pub spaces: u32,
 }
@@ -143,6 +147,7 @@ impl TokenTables {
                 first_chars: EndChars::EMPTY_STRING,
                 ..TokenBounds::default()
             },
+            styled_bounds: TokenBounds::default(),
             mask_words: words,
             text_tokens: TokenMask::build(words, |out| {
                 texts.iter().for_each(|&(token, _)| out.set(token, true))
@@ -155,11 +160,13 @@ impl TokenTables {
             let table = tables.add_mode(&texts, mode);
             tables.modes.push(table);
         }
+        tables.styled_bounds = styled_bounds(&texts, tables.token_bounds.digits);
         let longer = |&run: &TrieNodeId| tables.tries.child(tables.tries.node(run), b' ');
         let runs = std::iter::successors(longer(&raw_root), longer);
         tables.stride = Stride {
             bytes: texts.iter().map(|(_, text)| text.len() as u32).max().unwrap_or(0),
             opens: tables.token_bounds.opens,
+            styled_opens: tables.styled_bounds.opens,
             spaces: runs.take_while(|&run| !tables.tries.node(run).own().is_empty()).count() as u32,
         };
         tables.chars_below = below_each_node(&tables.tries);
@@ -178,7 +185,7 @@ impl TokenTables {
     /// Entry `n` has the tokens that hold at most `n` characters, counting an unfinished one.
     #[inline]
     pub fn at_most_chars(&self, encoding: CharEncoding) -> &[TokenMask] {
-        &self.at_most_chars[encoding as usize]
+        &self.at_most_chars[usize::from(encoding == CharEncoding::Raw)]
     }
 
     pub fn string_root(&self) -> TrieNodeId {
@@ -317,6 +324,26 @@ impl TokenTables {
             self.exit_of[source as usize] = exit;
         }
         root
+    }
+}
+
+/// In a style, a container opens and closes at a bracket, at a long marker, or at an end of the text.
+fn styled_bounds(texts: &[(u32, &[u8])], digits: u32) -> TokenBounds {
+    const SHORTEST_MARKER: usize = 12;
+    let most = |brackets: [u8; 2]| {
+        let count = |text: &[u8]| text.iter().filter(|byte| brackets.contains(byte)).count();
+        let each = texts.iter().map(|(_, text)| count(text) + text.len() / SHORTEST_MARKER + 2);
+        each.max().unwrap_or(0) as u32
+    };
+    let longest = texts.iter().map(|(_, text)| text.len().min(LONGEST_PATH)).max().unwrap_or(0);
+    TokenBounds {
+        closes: most(*b"]}"),
+        opens: most(*b"[{"),
+        items: longest as u32 + 2,
+        digits,
+        chars_before_quote: longest as u32,
+        last_chars: EndChars::ANY,
+        first_chars: EndChars::ANY,
     }
 }
 

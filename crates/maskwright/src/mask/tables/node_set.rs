@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 
 use super::trie::{TrieNodeId, Tries};
-use crate::grammar::parser::ByteSet;
+use crate::lexeme::ByteSet;
 
 /// It is a part of cache keys, so it is cheap to clone and to hash.
 #[derive(Clone, PartialEq, Eq)]

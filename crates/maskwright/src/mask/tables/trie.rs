@@ -120,6 +120,11 @@ impl Tries {
         self.nodes[id.index()].string_entry = Some(string_entry);
     }
 
+    /// The byte that leads to a node.
+    pub fn byte_before(&self, id: TrieNodeId) -> u8 {
+        self.bytes[id.index()]
+    }
+
     /// The bytes that lead to a node's children.
     #[inline]
     pub fn child_bytes(&self, node: &TrieNode) -> &[u8] {

@@ -6,7 +6,7 @@
 //! ```
 
 use super::trie::{TrieNodeId, Tries};
-use crate::grammar::parser::ByteSet;
+use crate::lexeme::ByteSet;
 
 /// For the values in one syntax mode, with one number of open containers.
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub struct ValueExits {
     /// The tokens with only whitespace after the value. A lone value's mask allows them, but in a
     /// grammar that whitespace is not the value's.
     pub before_whitespace: Vec<u32>,
+    /// All the tokens that go on after the value.
+    pub leaving: Vec<u32>,
 }
 
 /// A prefix of some tokens, after which the value is over.
@@ -29,6 +31,7 @@ impl ValueExits {
     /// Adds a token in which the value ends after `len` bytes.
     pub fn add(&mut self, token: u32, text: &[u8], len: usize, root: TrieNodeId, tries: &Tries) {
         let (text, rest) = text.split_at(len);
+        self.leaving.push(token);
         if rest.iter().all(u8::is_ascii_whitespace) {
             self.before_whitespace.push(token);
         }

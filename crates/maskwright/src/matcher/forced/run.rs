@@ -1,8 +1,9 @@
 //! Follows a machine for as long as only one byte can come.
 
 use crate::error::Limit;
-use crate::grammar::parser::{ByteSet, Parser, Scan, Thread};
+use crate::grammar::parser::{Parser, Scan, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
+use crate::lexeme::ByteSet;
 use crate::lexeme::PartialChar;
 use crate::machine::Position;
 
@@ -34,7 +35,7 @@ pub fn next_bytes(position: &Position) -> impl Iterator<Item = (u8, Option<Posit
             let each = parse.threads.iter().map(|thread| in_thread(thread, parser));
             each.fold(ByteSet::default(), ByteSet::or)
         }
-        _ => every_byte(),
+        _ => ByteSet::ALL,
     };
     (0..=u8::MAX).filter(move |&byte| candidates.has(byte)).filter_map(|byte| {
         match position.after(&[byte]) {
@@ -58,7 +59,8 @@ fn may_take_whole_token(position: &Position) -> bool {
         return false;
     };
     let sets = parse.sets_before(|follow| follow.has_token, parser);
-    !sets.is_ok_and(|sets| sets.iter().all(|set| !set.core.first.has_token))
+    !parse.styled_tokens(parser).is_empty()
+        || !sets.is_ok_and(|sets| sets.iter().all(|set| !set.core.first.has_token))
 }
 
 /// At least the bytes that can come. Most forced bytes are in words, where these are few.
@@ -69,7 +71,8 @@ fn in_thread(Thread { set, scan }: &Thread, parser: &Parser) -> ByteSet {
             parser.words.branches(*range, Some(&set.core.words)).map(|branch| branch.0).collect()
         }
         Scan::Json(id, state) => in_json(state, parser.json(*id)),
-        Scan::Pattern(..) => every_byte(),
+        Scan::Styled(id, ways) => ways.next_bytes(parser.styled(*id)),
+        Scan::Pattern(..) => ByteSet::ALL,
     };
     scan.ended(set, parser).map_or(going_on, |id| going_on.or(parser.follow(id).bytes))
 }
@@ -78,7 +81,7 @@ fn in_json(state: &State, automaton: &Automaton) -> ByteSet {
     match &state.lexeme {
         Lexeme::String(reader, cursor) => {
             if !cursor.live_rules.is_empty() || cursor.partial != PartialChar::None {
-                return every_byte();
+                return ByteSet::ALL;
             }
             let branches = reader.branches(cursor.word_range(), automaton);
             branches.map(|branch| branch.0).chain(*b"\"\\").collect()
@@ -86,8 +89,4 @@ fn in_json(state: &State, automaton: &Automaton) -> ByteSet {
         Lexeme::Constant { rest, .. } => rest.iter().copied().take(1).collect(),
         _ => b"\t\n\r \"+,-.0123456789:E[]efnt{}".iter().copied().collect(),
     }
-}
-
-fn every_byte() -> ByteSet {
-    ByteSet::new(u128::MAX, true)
 }

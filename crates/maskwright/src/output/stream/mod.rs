@@ -12,15 +12,14 @@
 //! shares all that came before, and that is what makes forks and rollbacks cheap.
 
 mod event;
-mod finder;
 mod pointer;
 mod scanner;
 mod snapshot;
 
 pub(crate) use self::event::finished_since;
 pub use self::event::{JsonChange, JsonEvent, JsonKind};
-pub(crate) use self::finder::JsonFinder;
 pub use self::pointer::{JsonPointer, JsonSegment};
+pub(crate) use self::scanner::Scanner;
 pub use self::snapshot::JsonSnapshot;
 
 /// Events, the latest first.

@@ -7,12 +7,16 @@ use std::mem::take;
 use std::sync::Arc;
 
 use super::{JsonChange, JsonEvent, JsonKind, JsonPointer, JsonSegment, Log};
+use crate::constraint::Role;
+use crate::grammar::style::Transcript;
 use crate::lexeme::{Decoded, PartialChar};
-use crate::support::Rope;
+use crate::machine::Machine;
+use crate::output::finder::Reader;
+use crate::support::{Rope, Text};
 
 #[derive(Clone, Default)]
 pub struct Scanner {
-    pub log: Log,
+    log: Log,
     /// How many documents are finished.
     documents: usize,
     tool: Option<Arc<str>>,
@@ -44,29 +48,50 @@ enum Scanning {
     Constant(JsonKind, usize),
 }
 
-impl Scanner {
-    pub fn open_document(&mut self, tool: Option<Arc<str>>) {
-        (self.scanning, self.tool) = (Scanning::BeforeRoot, tool);
+impl Reader for Scanner {
+    type Event = JsonEvent;
+
+    fn new(_: &Machine) -> Self {
+        Self::default()
     }
 
-    pub fn is_outside(&self) -> bool {
-        self.scanning == Scanning::Outside
+    fn role(_: Role) -> Role {
+        Role::Content
     }
 
-    /// Whether the document is a number: the one kind whose own bytes do not show its end.
-    pub fn is_in_root_number(&self) -> bool {
-        self.scanning == Scanning::Number && self.pointer.depth() == 0
+    fn reads_values(_: Role) -> bool {
+        true
     }
 
-    /// Finishes the document, which is complete.
-    pub fn close_document(&mut self) {
-        if self.is_in_root_number() {
+    fn log(&self) -> &Log {
+        &self.log
+    }
+
+    fn push_text(&mut self, _: u8, _: Role) {}
+
+    fn open_value(&mut self, _: Role, tool: Option<&Text>) {
+        (self.scanning, self.tool) = (Scanning::BeforeRoot, tool.cloned());
+    }
+
+    fn close_value(&mut self) {
+        self.end_value();
+    }
+
+    fn end_step(&mut self) {
+        self.flush();
+    }
+
+    fn stop(&mut self) {}
+}
+
+impl Transcript for Scanner {
+    fn end_value(&mut self) {
+        if self.scanning == Scanning::Number {
             self.finish(JsonKind::Number);
         }
     }
 
-    /// Reads the byte at `offset` of the output.
-    pub fn push(&mut self, byte: u8, offset: usize) {
+    fn push(&mut self, byte: u8, offset: usize) {
         match self.scanning {
             Scanning::Outside => {}
             Scanning::BeforeRoot | Scanning::Gap => self.push_in_gap(byte, offset),
@@ -82,9 +107,11 @@ impl Scanner {
             Scanning::Constant(kind, left) => self.scanning = Scanning::Constant(kind, left - 1),
         }
     }
+}
 
+impl Scanner {
     /// Tells how the value has grown. A number keeps back what follows its last digit.
-    pub fn flush(&mut self) {
+    fn flush(&mut self) {
         let (kind, text) = match self.scanning {
             Scanning::Number => {
                 (JsonKind::Number, self.untold.trim_end_matches(['.', 'e', 'E', '+', '-']))

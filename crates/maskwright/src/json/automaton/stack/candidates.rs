@@ -21,7 +21,7 @@ pub struct Candidate {
 
 pub type Candidates = SmallVec<[Candidate; 2]>;
 
-/// The candidates for a value of `kind` that comes next in `frame`, or as the whole document.
+/// The candidates for a value of `kind`, or of any of several, that comes next in `frame`, or as the whole document.
 /// `None` if there are none.
 #[inline]
 pub fn candidates_of(kind: Kinds, frame: Option<&Frame>, cx: &mut Context) -> Option<Candidates> {

@@ -59,6 +59,7 @@ impl<'a> Expected<'a> {
                     this.spent_cap = parser.pattern(*id).1
                 }
                 Scan::Pattern(id, cursor) => this.characters.add(parser.pattern(*id).0, cursor),
+                Scan::Styled(id, ways) => this.is_in_value |= !ways.can_end(parser.styled(*id)),
                 Scan::Json(id, state) => this.is_in_value |= !state.can_stop(parser.json(*id)),
             }
         }
@@ -136,6 +137,7 @@ impl<'a> Expected<'a> {
             Terminal::Json(automaton) => Continuations::new(automaton, &[])
                 .map(|continuations| continuations.values())
                 .unwrap_or_default(),
+            Terminal::Styled(_) => vec!["the arguments".into()],
             Terminal::Pattern { .. } => Vec::new(),
         }
     }

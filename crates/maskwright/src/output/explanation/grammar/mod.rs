@@ -86,15 +86,10 @@ fn diagnose_value(
     resources: &mut Resources,
 ) -> Diagnosis {
     let source = traced.schema(value.terminal);
-    let key = source.and_then(|source| {
-        let (before, (opener, closer)) = (&output.text[..value.start], source.key_delimiters?);
-        let key = &before[memchr::memmem::rfind(before, opener.as_bytes())? + opener.len()..];
-        str::from_utf8(&key[..memchr::memmem::find(key, closer.as_bytes())?]).ok()
-    });
     let refused_value = json::RefusedValue {
         automaton: traced.parser.json(value.terminal),
         source: source.map(|source| (&*source.schema, &*source.options)),
-        key,
+        key: None,
         start: value.start,
         is_embedded: true,
     };
@@ -127,7 +122,7 @@ fn rule_in_force<'t>(parse: &Parse, traced: &'t Traced) -> Option<&'t Label> {
         Scan::Words(range) => {
             set.core.dot_before(TerminalId::new(set.core.words.first_in(range.indices())?))
         }
-        Scan::Pattern(id, _) | Scan::Json(id, _) => set.core.dot_before(*id),
+        Scan::Pattern(id, _) | Scan::Json(id, _) | Scan::Styled(id, _) => set.core.dot_before(*id),
     };
     let is_unfinished = |thread: &&Thread| thread.scan.ended(&thread.set, parser).is_none();
     let unfinished = parse.threads.iter().filter(is_unfinished).filter_map(dot_before);

@@ -1,7 +1,8 @@
 //! Reads the output again, and notes where its open JSON values began.
 
-use crate::grammar::parser::{Dot, EarleySet, LookaheadSet, Parse, Parser, Terminal, TerminalId};
+use crate::grammar::parser::{Dot, EarleySet, Parse, Parser, Terminal, TerminalId};
 use crate::json::automaton::{Context, State};
+use crate::lexeme::LookaheadSet;
 use crate::output::explanation::diagnosis::Resources;
 use crate::output::explanation::output::Output;
 use crate::support::Fuel;

@@ -20,6 +20,12 @@ pub struct LookaheadSet {
 }
 
 impl ByteSet {
+    pub const ALL: Self = Self { ascii: [u64::MAX; 2], has_wide: true };
+
+    /// JSON's whitespace.
+    pub const WHITESPACE: Self =
+        Self { ascii: [1 << b'\t' | 1 << b'\n' | 1 << b'\r' | 1 << b' ', 0], has_wide: false };
+
     pub fn new(ascii: u128, has_wide: bool) -> Self {
         Self { ascii: [ascii as u64, (ascii >> 64) as u64], has_wide }
     }
@@ -46,14 +52,32 @@ impl ByteSet {
 
 impl FromIterator<u8> for ByteSet {
     fn from_iter<I: IntoIterator<Item = u8>>(bytes: I) -> Self {
-        let of_byte = |byte: u8| Self::new(1u128.unbounded_shl(byte.into()), !byte.is_ascii());
-        bytes.into_iter().map(of_byte).fold(Self::default(), Self::or)
+        bytes
+            .into_iter()
+            .map(|byte| LookaheadSet::of_byte(byte).bytes)
+            .fold(Self::default(), Self::or)
     }
 }
 
 impl LookaheadSet {
     pub const END: Self =
         Self { bytes: ByteSet { ascii: [0; 2], has_wide: false }, has_token: false, has_end: true };
+
+    pub const TOKEN: Self = Self { has_token: true, has_end: false, ..Self::END };
+
+    pub const ANY: Self = Self { bytes: ByteSet::ALL, has_token: true, has_end: true };
+
+    #[inline]
+    pub fn of_byte(byte: u8) -> Self {
+        Self::of(ByteSet::new(1u128.unbounded_shl(byte.into()), !byte.is_ascii()))
+    }
+
+    #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        self.bytes.meets(other.bytes)
+            || self.has_token && other.has_token
+            || self.has_end && other.has_end
+    }
 
     pub fn of(bytes: ByteSet) -> Self {
         Self { bytes, ..Self::default() }

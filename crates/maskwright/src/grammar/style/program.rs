@@ -1,0 +1,344 @@
+//! A style's [`Syntax`] as a small nondeterministic program, for one vocabulary.
+//!
+//! Its instructions either read the output, or hand JSON's punctuation to the automaton:
+//!
+//! ```text
+//! <parameter name="k">v</parameter>
+//!
+//! Emit `"`, Marker `<parameter name="`, Text, Emit `:`, Marker `">`, Emit `"`, Text, Marker `</parameter>`
+//! ```
+//!
+//! An `Emit` always comes before the markers that announce it. So what the schema forbids is refused
+//! at a marker's first byte, and no marker leads to a dead end.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::syntax::{BARE_VALUE, Body, Form, GAP, Key, SPLIT, Syntax};
+use crate::json::kinds::Kinds;
+use crate::lexeme::{ByteSet, CharEncoding, LookaheadSet};
+use crate::support::index;
+use crate::vocabulary::Vocabulary;
+
+index!(OpId, "op");
+
+pub struct Program {
+    pub syntax: &'static Syntax,
+    pub start: OpId,
+    /// The special tokens that its markers spell.
+    pub tokens: Vec<u32>,
+    ops: Vec<Op>,
+    /// At least what can come first from each instruction on.
+    firsts: Vec<LookaheadSet>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Goes on with each. Where two read the same text, the earlier counts.
+    Fork(Box<[OpId]>),
+    /// Hands this JSON to the automaton.
+    Emit(&'static str, OpId),
+    /// Goes on only if a value of one of these kinds may come.
+    Expect(Kinds, OpId),
+    /// Goes on by what the innermost open container is.
+    Within {
+        arguments: OpId,
+        object: OpId,
+        array: OpId,
+    },
+    Marker(Marker),
+    /// A short run of whitespace, or none.
+    Gap(OpId),
+    Text(Text),
+    /// The key of the member that is being closed, again.
+    Name(OpId),
+    /// A JSON value that starts with one of these bytes.
+    Json(ByteSet, OpId),
+    Done,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Marker {
+    pub text: &'static str,
+    pub units: Box<[Unit]>,
+    /// See [`Syntax::joins`].
+    pub joins: bool,
+    pub next: OpId,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Byte(u8),
+    /// A special token, by the ids that have its spelling.
+    Token(Arc<[u32]>),
+}
+
+/// The characters of a key or a string. Leaving it closes the automaton's string.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Text {
+    pub encoding: CharEncoding,
+    /// Whether a line feed at its start is not a part of it.
+    pub is_padded: bool,
+    /// Whether it is kept for an [`Op::Name`].
+    pub is_name: bool,
+    pub next: OpId,
+    /// In place of `next`, if its last character is a line feed.
+    pub after_line_feed: OpId,
+}
+
+/// What a program reads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Root {
+    /// An object, as a call's arguments.
+    Arguments,
+    /// One value of any other kind.
+    Value,
+}
+
+impl Program {
+    /// Without a vocabulary, all markers are bytes.
+    pub fn new(syntax: &'static Syntax, root: Root, vocabulary: Option<&Vocabulary>) -> Self {
+        let mut builder =
+            Builder { syntax, vocabulary, ops: Vec::new(), known: Default::default() };
+        let start = builder.start(root);
+        let firsts = vec![LookaheadSet::default(); builder.ops.len()];
+        let mut program = Self { syntax, start, tokens: Vec::new(), ops: builder.ops, firsts };
+        let units = program.markers().flat_map(|marker| &marker.units);
+        program.tokens =
+            BTreeSet::from_iter(units.flat_map(Unit::ids)).into_iter().copied().collect();
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            for id in 0..program.ops.len() {
+                let first = program.first_of(&program.ops[id]);
+                has_grown |= std::mem::replace(&mut program.firsts[id], first) != first;
+            }
+        }
+        program
+    }
+
+    #[inline]
+    pub fn op(&self, id: OpId) -> &Op {
+        &self.ops[id.index()]
+    }
+
+    #[inline]
+    pub fn first(&self, id: OpId) -> LookaheadSet {
+        self.firsts[id.index()]
+    }
+
+    /// Whether an [`Op::Name`] may read the next byte. One only ever comes straight after a marker.
+    #[inline]
+    pub fn reaches_name(&self, id: OpId) -> bool {
+        match *self.op(id) {
+            Op::Within { object, .. } => self.reaches_name(object),
+            ref op => matches!(op, Op::Name(_)),
+        }
+    }
+
+    pub fn markers(&self) -> impl Iterator<Item = &Marker> {
+        self.ops.iter().filter_map(|op| if let Op::Marker(it) = op { Some(it) } else { None })
+    }
+
+    fn first_of(&self, op: &Op) -> LookaheadSet {
+        let any_of = |ops: &[OpId]| {
+            ops.iter().map(|&op| self.first(op)).fold(LookaheadSet::default(), LookaheadSet::or)
+        };
+        match *op {
+            Op::Fork(ref ops) => any_of(ops),
+            Op::Emit(_, next) | Op::Expect(_, next) => self.first(next),
+            Op::Within { arguments, object, array } => any_of(&[arguments, object, array]),
+            Op::Marker(ref marker) => marker.units[0].lookahead(),
+            Op::Gap(next) => LookaheadSet::of(ByteSet::WHITESPACE).or(self.first(next)),
+            Op::Text(text) => LookaheadSet::of(ByteSet::ALL).or(self.first(text.next)),
+            Op::Name(_) => LookaheadSet::of(ByteSet::ALL),
+            Op::Json(starts, _) => LookaheadSet::of(starts),
+            Op::Done => LookaheadSet::END,
+        }
+    }
+}
+
+impl Unit {
+    #[inline]
+    pub fn ids(&self) -> &[u32] {
+        if let Self::Token(ids) = self { ids } else { &[] }
+    }
+
+    #[inline]
+    pub fn lookahead(&self) -> LookaheadSet {
+        match *self {
+            Self::Byte(byte) => LookaheadSet::of_byte(byte),
+            Self::Token(_) => LookaheadSet::TOKEN,
+        }
+    }
+}
+
+/// Builds backwards: each method is given what follows, and returns its own first instruction. Equal
+/// instructions are one, so forms that end alike come together.
+struct Builder<'v> {
+    syntax: &'static Syntax,
+    vocabulary: Option<&'v Vocabulary>,
+    ops: Vec<Op>,
+    known: FxHashMap<Op, OpId>,
+}
+
+/// Where a container goes on: before its first child, and after any.
+#[derive(Clone, Copy)]
+struct Container {
+    first: OpId,
+    later: OpId,
+}
+
+impl Builder<'_> {
+    fn start(&mut self, root: Root) -> OpId {
+        let syntax = self.syntax;
+        let [arguments, object, array] =
+            [(); 3].map(|()| Container { first: self.reserve(), later: self.reserve() });
+        let done = self.add(Op::Done);
+        let within =
+            Op::Within { arguments: arguments.later, object: object.later, array: array.later };
+        let after_value = self.add(within);
+        if root == Root::Value && syntax.separator.is_empty() {
+            let forms = BARE_VALUE.iter().map(|form| self.form(form, object, array, done));
+            let forms = forms.collect();
+            return self.add(Op::Fork(forms));
+        }
+        let after_value = match syntax.after_name {
+            Some([after_key, after_item]) => {
+                let after_key = self.markers(after_key, after_value);
+                let (name, array) =
+                    (self.add(Op::Name(after_key)), self.markers(after_item, after_value));
+                self.add(Op::Within { arguments: name, object: name, array })
+            }
+            None => after_value,
+        };
+        let forms = syntax.forms.iter().map(|form| self.form(form, object, array, after_value));
+        let forms = forms.collect();
+        let value = self.add(Op::Fork(forms));
+        for form in syntax.forms {
+            let end = self.markers(form.after, after_value);
+            match form.body {
+                Body::Members => {
+                    let member = self.member(syntax.inner_keys, value);
+                    self.define(object, member, "}", end);
+                }
+                Body::Items => {
+                    let item = self.markers(syntax.item, value);
+                    let item = self.add(Op::Expect(Kinds::ALL, item));
+                    self.define(array, item, "]", end);
+                }
+                _ => {}
+            }
+        }
+        if root == Root::Value {
+            // What closes the root leaves no container open, and counts as the arguments' end.
+            self.ops[arguments.later.index()] = Op::Done;
+            return value;
+        }
+        let (member, end) = (self.member(syntax.keys, value), self.markers(syntax.around[1], done));
+        self.define(arguments, member, "}", end);
+        let first = self.markers(syntax.around[0], arguments.first);
+        self.add(Op::Emit("{", first))
+    }
+
+    fn define(&mut self, container: Container, child: OpId, close: &'static str, end: OpId) {
+        let close = self.add(Op::Emit(close, end));
+        let separated = match self.syntax.separator {
+            "" => child,
+            separator => {
+                let gap = self.add(Op::Gap(child));
+                self.markers(separator, gap)
+            }
+        };
+        let more = self.add(Op::Emit(",", separated));
+        for (id, child) in [(container.first, child), (container.later, more)] {
+            self.ops[id.index()] = Op::Gap(self.add(Op::Fork([close, child].into())));
+        }
+    }
+
+    fn member(&mut self, keys: &[Key], value: OpId) -> OpId {
+        let is_name = self.syntax.after_name.is_some();
+        let each = keys.iter().map(|&Key { before, encoding, after }| {
+            let after = self.markers(after, value);
+            let next = self.add(Op::Emit(":", after));
+            let text = Text { encoding, is_padded: false, is_name, next, after_line_feed: next };
+            let text = self.add(Op::Text(text));
+            self.markers(before, text)
+        });
+        let each = each.collect();
+        let each = self.add(Op::Fork(each));
+        self.add(Op::Emit("\"", each))
+    }
+
+    fn form(&mut self, form: &Form, object: Container, array: Container, next: OpId) -> OpId {
+        let end = self.markers(form.after, next);
+        let text = |encoding, is_padded, next, after_line_feed| {
+            Op::Text(Text { encoding, is_padded, is_name: false, next, after_line_feed })
+        };
+        let (json, body) = match form.body {
+            Body::Text(encoding) => ("\"", self.add(text(encoding, false, end, end))),
+            Body::Lines => {
+                let padded = self.markers("\n", end);
+                let either = self.add(Op::Fork([end, padded].into()));
+                ("\"", self.add(text(CharEncoding::Raw, true, either, padded)))
+            }
+            Body::Constant(json) => (json, end),
+            Body::Members => ("{", object.first),
+            Body::Items => ("[", array.first),
+            Body::EmptyItem => {
+                let (never, array) =
+                    (self.add(Op::Fork([].into())), self.add(Op::Emit("null", end)));
+                return self.add(Op::Within { arguments: never, object: never, array });
+            }
+            Body::Json(kinds) => {
+                let value = self.add(Op::Json(kinds.first_bytes().collect(), end));
+                let first = self.markers(form.before, value);
+                // With no marker before it, the value's own first byte is the test.
+                return if first == value { value } else { self.add(Op::Expect(kinds, first)) };
+            }
+        };
+        let first = self.markers(form.before, body);
+        self.add(Op::Emit(json, first))
+    }
+
+    fn markers(&mut self, mut notation: &'static str, mut next: OpId) -> OpId {
+        while !notation.is_empty() {
+            let rest = notation.trim_end_matches(|c| c != GAP && c != SPLIT);
+            let text = &notation[rest.len()..];
+            if !text.is_empty() {
+                let (units, joins) = (self.units(text), self.syntax.joins.contains(&text));
+                next = self.add(Op::Marker(Marker { text, units, joins, next }));
+            }
+            if rest.ends_with(GAP) {
+                next = self.add(Op::Gap(next));
+            }
+            notation = rest.strip_suffix([GAP, SPLIT]).unwrap_or(rest);
+        }
+        next
+    }
+
+    fn units(&self, mut text: &str) -> Box<[Unit]> {
+        let mut units = Vec::new();
+        while let Some((span, ids)) = self.vocabulary.and_then(|it| it.find_marker(text)) {
+            units.extend(text[..span.start].bytes().map(Unit::Byte));
+            units.push(Unit::Token(ids.into()));
+            text = &text[span.end..];
+        }
+        units.into_iter().chain(text.bytes().map(Unit::Byte)).collect()
+    }
+
+    fn add(&mut self, op: Op) -> OpId {
+        let ops = &mut self.ops;
+        *self.known.entry(op).or_insert_with_key(|op| {
+            ops.push(op.clone());
+            OpId::new(ops.len() - 1)
+        })
+    }
+
+    /// An instruction that reads nothing until it is defined.
+    fn reserve(&mut self) -> OpId {
+        self.ops.push(Op::Fork([].into()));
+        OpId::new(self.ops.len() - 1)
+    }
+}

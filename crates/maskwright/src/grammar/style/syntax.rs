@@ -1,0 +1,270 @@
+//! Each argument style as data: its markers, and how it spells each kind of value.
+//!
+//! In a marker, `·` stands for a short run of whitespace or none, and `¦` only splits it in two.
+
+use crate::constraint::ArgumentStyle;
+use crate::json::kinds::Kinds;
+use crate::lexeme::CharEncoding;
+
+pub const GAP: char = '·';
+pub const SPLIT: char = '¦';
+
+pub struct Syntax {
+    /// What stands around all the arguments.
+    pub around: [&'static str; 2],
+    /// What stands between two members or items.
+    pub separator: &'static str,
+    /// How the arguments' own keys are written.
+    pub keys: &'static [Key],
+    /// The same within a value of [`Body::Members`].
+    pub inner_keys: &'static [Key],
+    /// What an item of [`Body::Items`] starts with.
+    pub item: &'static str,
+    /// Where two can read the same text, the earlier one counts.
+    pub forms: &'static [Form],
+    /// For a style whose values end in their key: what follows that key, and the key of an item.
+    pub after_name: Option<[&'static str; 2]>,
+    /// The markers in which two forms that read the same text come together.
+    pub joins: &'static [&'static str],
+    /// A pattern for the strings that a parser would cut short, which therefore cannot be written.
+    pub barred: Option<&'static str>,
+    /// The same for the arguments' own keys. It holds for inner keys that are not quoted, too.
+    pub barred_keys: &'static str,
+}
+
+pub struct Key {
+    pub before: &'static str,
+    pub encoding: CharEncoding,
+    pub after: &'static str,
+}
+
+/// One way to write a value.
+pub struct Form {
+    pub before: &'static str,
+    pub body: Body,
+    pub after: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body {
+    /// A string's characters.
+    Text(CharEncoding),
+    /// Raw text, less one line feed at each end.
+    Lines,
+    /// A value of one of these kinds, as JSON.
+    Json(Kinds),
+    /// Nothing: the markers alone stand for this JSON.
+    Constant(&'static str),
+    /// An empty item, which is `null`.
+    EmptyItem,
+    Members,
+    Items,
+}
+
+const RAW: Body = Body::Text(CharEncoding::Raw);
+const SCALAR: Kinds = Kinds::NULL.or(Kinds::BOOLEAN).or(Kinds::NUMBER);
+const NOT_STRING: Body = Body::Json(Kinds::STRING.complement());
+
+const fn key(before: &'static str, after: &'static str) -> Key {
+    Key { before, encoding: CharEncoding::Raw, after }
+}
+
+const fn form(before: &'static str, body: Body, after: &'static str) -> Form {
+    Form { before, body, after }
+}
+
+/// What the styles share whose arrays and objects are JSON.
+const FLAT: Syntax = Syntax {
+    around: ["", ""],
+    separator: "",
+    keys: &[],
+    inner_keys: &[],
+    item: "",
+    forms: &[],
+    after_name: None,
+    joins: &[],
+    barred: None,
+    barred_keys: r#"^$|["<>\n]"#,
+};
+
+const QWEN: Syntax = Syntax {
+    keys: &[key("<parameter=", ">")],
+    forms: &[
+        form("·", NOT_STRING, "·</parameter>"),
+        form("·True", Body::Constant("true"), "·</parameter>"),
+        form("·False", Body::Constant("false"), "·</parameter>"),
+        form("·None", Body::Constant("null"), "·</parameter>"),
+        form("", Body::Lines, "</parameter>"),
+    ],
+    joins: &["</parameter>"],
+    barred: Some(r"<\s*/\s*parameter\s*>|<\s*parameter\s*=|</function>|<function="),
+    barred_keys: r"^$|[<>\n]",
+    ..FLAT
+};
+
+const GLM: Syntax = Syntax {
+    keys: &[key("<arg_key>", "</arg_key>·<arg_value>")],
+    forms: &[form("·", NOT_STRING, "·</arg_value>"), form("", RAW, "</arg_value>")],
+    joins: &["</arg_value>"],
+    barred: Some("</arg_value>|</tool_call>"),
+    barred_keys: r"^$|^\s|\s$|[<>\n]",
+    ..FLAT
+};
+
+const DEEPSEEK: Syntax = Syntax {
+    keys: &[key(r#"<｜DSML｜parameter name=""#, r#"" string=""#)],
+    forms: &[
+        form(r#"false">·"#, NOT_STRING, "·</｜DSML｜parameter>"),
+        form(r#"true">"#, RAW, "</｜DSML｜parameter>"),
+    ],
+    barred: Some("</?｜DSML｜"),
+    ..FLAT
+};
+
+const DEEPSEEK_V4_1: Syntax = Syntax {
+    keys: &[key(r#"<｜DSML｜ parameter name=""#, r#"" string=""#)],
+    forms: &[
+        form(r#"false">·"#, NOT_STRING, "·</｜DSML｜ parameter>"),
+        form(r#"true">"#, RAW, "</｜DSML｜ parameter>"),
+    ],
+    ..DEEPSEEK
+};
+
+const MINIMAX: Syntax = Syntax {
+    keys: &[key(r#"<parameter name=""#, r#"">"#)],
+    forms: &[form("·", NOT_STRING, "·</parameter>"), form("", RAW, "</parameter>")],
+    joins: &["</parameter>"],
+    barred: Some(r"<\s*/\s*parameter\s*>|<\s*parameter\s+name\s*=|</invoke>"),
+    ..FLAT
+};
+
+const KIMI_K3: Syntax = Syntax {
+    keys: &[key(r#"<|open|>argument key=""#, r#"" type=""#)],
+    forms: &[
+        form(r#"null"<|sep|>·"#, Body::Json(Kinds::NULL), "·<|close|>argument<|sep|>"),
+        form(r#"boolean"<|sep|>·"#, Body::Json(Kinds::BOOLEAN), "·<|close|>argument<|sep|>"),
+        form(r#"number"<|sep|>·"#, Body::Json(Kinds::NUMBER), "·<|close|>argument<|sep|>"),
+        form(r#"array"<|sep|>·"#, Body::Json(Kinds::ARRAY), "·<|close|>argument<|sep|>"),
+        form(r#"object"<|sep|>·"#, Body::Json(Kinds::OBJECT), "·<|close|>argument<|sep|>"),
+        form(r#"string"<|sep|>"#, RAW, "<|close|>argument<|sep|>"),
+    ],
+    barred: Some(r"<\|(open|close|sep)\|>"),
+    barred_keys: r#"^$|["&\n]"#,
+    ..FLAT
+};
+
+const MINIMAX_M3: Syntax = Syntax {
+    keys: &[key("]<]minimax[>[<", ">")],
+    inner_keys: &[key("]<]minimax[>[<", ">")],
+    item: "]<]minimax[>[<item¦>",
+    forms: &[
+        form("·", Body::Json(SCALAR), "·]<]minimax[>[</"),
+        form("", RAW, "]<]minimax[>[</"),
+        form("", Body::Items, "]<]minimax[>[</"),
+        form("", Body::Members, "]<]minimax[>[</"),
+        form("", Body::EmptyItem, "]<]minimax[>[</"),
+    ],
+    after_name: Some([">", "item>"]),
+    joins: &["]<]minimax[>[</", ">"],
+    barred: Some(r"\]<\]minimax\[>\["),
+    barred_keys: r"^$|^[\s/]|[<>\x00-\x1F]|^(invoke|tool_call)(\s|$)",
+    ..FLAT
+};
+
+const COHERE: Syntax = Syntax {
+    keys: &[key(r#"<cofl:value name=""#, r#"" type=""#)],
+    inner_keys: &[key(r#"<cofl:value name=""#, r#"" type=""#)],
+    item: r#"<cofl:value type=""#,
+    forms: &[
+        form(r#"json">·"#, Body::Json(SCALAR), "·</cofl:value>"),
+        form(r#"raw">"#, RAW, "</cofl:value>"),
+        form(r#"list">"#, Body::Items, "</cofl:value>"),
+        form(r#"dict">"#, Body::Members, "</cofl:value>"),
+    ],
+    barred: Some("</cofl:"),
+    barred_keys: r#"^$|["&<>\n]"#,
+    ..FLAT
+};
+
+const GEMMA: Syntax = Syntax {
+    around: ["{", "}"],
+    separator: ",",
+    keys: &[key("", ":·")],
+    inner_keys: &[key("", ":·")],
+    forms: &[
+        form("", Body::Json(SCALAR), ""),
+        form("None", Body::Constant("null"), ""),
+        form(r#"<|"|>"#, RAW, r#"<|"|>"#),
+        form("[", Body::Items, "]"),
+        form("{", Body::Members, "}"),
+    ],
+    barred: Some(r#"<\|"\|>|<\|tool_call>|<tool_call\|>"#),
+    barred_keys: r#"^$|^[\s"']|\s$|[:,{}\[\]\n]"#,
+    ..FLAT
+};
+
+const SINGLE: CharEncoding = CharEncoding::Python(b'\'');
+const DOUBLE: CharEncoding = CharEncoding::Python(b'"');
+
+/// Templates write `true` and `null` too, and the engines read them.
+const PYTHONIC: Syntax = Syntax {
+    separator: ",",
+    keys: &[key("", "=·")],
+    inner_keys: &[
+        Key { before: "'", encoding: SINGLE, after: "'·:·" },
+        Key { before: "\"", encoding: DOUBLE, after: "\"·:·" },
+    ],
+    forms: &[
+        form("", Body::Json(SCALAR), ""),
+        form("True", Body::Constant("true"), ""),
+        form("False", Body::Constant("false"), ""),
+        form("None", Body::Constant("null"), ""),
+        form("'", Body::Text(SINGLE), "'"),
+        form("\"", Body::Text(DOUBLE), "\""),
+        form("[", Body::Items, "]"),
+        form("{", Body::Members, "}"),
+    ],
+    barred_keys: r"^$|^\d|[\s\x00-,./:-@\[-^`{-\x7F]",
+    ..FLAT
+};
+
+/// For a schema that allows no object, in a style with raw strings: the value alone.
+pub const BARE_VALUE: [Form; 2] = [form("·", NOT_STRING, "·"), form("", RAW, "")];
+
+impl Syntax {
+    /// `None` for JSON, which the automaton reads by itself.
+    pub fn of(style: ArgumentStyle) -> Option<&'static Self> {
+        Some(match style {
+            ArgumentStyle::Json => return None,
+            ArgumentStyle::QwenXml => &QWEN,
+            ArgumentStyle::GlmXml => &GLM,
+            ArgumentStyle::DeepseekXml => &DEEPSEEK,
+            ArgumentStyle::DeepseekV41Xml => &DEEPSEEK_V4_1,
+            ArgumentStyle::MinimaxXml => &MINIMAX,
+            ArgumentStyle::MinimaxM3Xml => &MINIMAX_M3,
+            ArgumentStyle::KimiK3Xml => &KIMI_K3,
+            ArgumentStyle::CohereXml => &COHERE,
+            ArgumentStyle::Gemma => &GEMMA,
+            ArgumentStyle::Pythonic => &PYTHONIC,
+        })
+    }
+
+    /// Whether the keys within values are raw text, as the arguments' own are.
+    pub fn has_raw_inner_keys(&self) -> bool {
+        self.inner_keys.iter().any(|key| key.encoding == CharEncoding::Raw)
+    }
+
+    /// Whether its strings have quotes and escapes.
+    pub fn has_escapes(&self) -> bool {
+        self.forms.iter().any(|form| matches!(form.body, Body::Text(CharEncoding::Python(_))))
+    }
+
+    /// The most bytes of markers that one member or item takes.
+    pub fn longest_markers(&self) -> u64 {
+        let keys = self.keys.iter().chain(self.inner_keys);
+        let key = keys.map(|key| key.before.len() + key.after.len()).max().unwrap_or(0);
+        let form = self.forms.iter().map(|form| form.before.len() + form.after.len());
+        let name = self.after_name.map_or(0, |[_, item]| item.len());
+        (key.max(self.item.len()) + form.max().unwrap_or(0) + name + 2) as u64
+    }
+}
