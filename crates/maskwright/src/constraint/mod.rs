@@ -197,8 +197,10 @@ impl From<Part> for Constraint {
             Part::Text(text) | Part::Marker(text) | Part::Regex(text) => (text.len(), &[][..]),
             Part::Grammar(text, _, options)
             | Part::JsonSchema(text, options)
-            | Part::Arguments(Arguments { schema: text, options, .. })
             | Part::StructuralTag(text, options) => (text.len() + options.bytes(), &[][..]),
+            Part::Arguments(Arguments { schema, strings, options, .. }) => {
+                (schema.len() + options.bytes(), strings.as_slice())
+            }
             Part::FreeText(text) => (text.texts().map(|text| text.len()).sum(), &[][..]),
             Part::Tokens(set) => (size_of_val(&*set.tokens), &[][..]),
             Part::Sequence(parts) | Part::OneOf(parts) => (0, &parts[..]),

@@ -92,6 +92,8 @@ pub enum TokenName {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Arguments {
     pub schema: Text,
+    /// What each string satisfies, beyond the schema. A custom tool has one string, its input.
+    pub strings: Option<Constraint>,
     pub options: JsonOptions,
     pub style: ArgumentStyle,
     /// Texts that no string and no key holds.
@@ -123,6 +125,7 @@ pub enum Role {
     /// A call's arguments, whose end may be that of the call.
     Arguments {
         end_call: bool,
+        is_custom: bool,
     },
     /// The marker that ends a call, with its length in bytes.
     CallEnd(u32),

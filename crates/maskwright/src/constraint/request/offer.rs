@@ -4,7 +4,7 @@ use super::dialects::{Role, TOOL};
 use super::fields::Fields;
 use super::{Result, check_list_size};
 use crate::constraint::JsonOptions;
-use crate::constraint::tools::{Declaration, Tool};
+use crate::constraint::tools::{Declaration, Takes, Tool};
 use crate::error::{CompileError, Limits, Location, Warning, WarningKind};
 use crate::support::Weigh;
 use crate::support::json_tree::Field;
@@ -104,8 +104,8 @@ impl<'j> Offer<'j> {
         }
         let schema = fields.get(Role::Schema)?;
         let at = Declaration { name: name.at(), parameters: schema.unwrap_or(tool).at() };
-        let parameters = schema.map(|schema| schema.embedded().into());
-        self.functions.push(Tool { name: name.text()?.into(), parameters, at: Some(at) });
+        let takes = Takes::Arguments(schema.map(|schema| schema.embedded().into()));
+        self.functions.push(Tool { name: name.text()?.into(), takes, at: Some(at) });
         Ok(())
     }
 

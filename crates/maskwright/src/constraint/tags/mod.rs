@@ -128,7 +128,9 @@ impl TagReader<'_> {
             _ => {
                 let (schema, excludes) = (schema.into(), excludes.into());
                 let owner = Owner::Tag { ends: ends.markers.clone() };
-                Part::Arguments(Arguments { schema, options, style, excludes, owner }).into()
+                let strings = None;
+                Part::Arguments(Arguments { schema, strings, options, style, excludes, owner })
+                    .into()
             }
         })
     }

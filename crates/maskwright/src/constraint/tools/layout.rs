@@ -1,7 +1,7 @@
 //! Lays out calls, free text and answers between the strings of one format.
 
 use super::notation::{self, Piece};
-use super::{LONGEST_GAP, ToolFormat};
+use super::{LONGEST_GAP, Tool, ToolFormat};
 use crate::constraint::{Constraint, FreeText, Part, Role, Turn};
 use crate::support::Text;
 
@@ -95,13 +95,13 @@ impl<'a> Layout<'a> {
         Part::Turn(Turn { reasoning, is_default: true, openers, answer }).into()
     }
 
-    /// The calls of some tools, each given by its name and its arguments.
+    /// The calls of some tools, each with its arguments.
     pub fn calls<'t>(
         &self,
-        tools: impl Iterator<Item = (&'t str, Constraint)>,
+        tools: impl Iterator<Item = (&'t Tool, Constraint)>,
         is_parallel: bool,
     ) -> Calls<'_> {
-        let tools = Vec::from_iter(tools.map(|(name, it)| (name, Part::Tool(it).into())));
+        let tools = Vec::from_iter(tools.map(|(tool, it)| (tool, Part::Tool(it).into())));
         let calls = self.runs.iter().map(|run| run.call(&tools)).collect();
         Calls { layout: self, calls, is_parallel }
     }
@@ -199,15 +199,16 @@ impl RunLayout {
     }
 
     /// One call of any of the tools.
-    fn call(&self, tools: &[(&str, Constraint)]) -> Constraint {
-        let is_escaped = self.escapes_name;
-        let named = tools.iter().map(|&(name, ref arguments)| {
+    fn call(&self, tools: &[(&Tool, Constraint)]) -> Constraint {
+        let (is_escaped, end_call) = (self.escapes_name, !self.has_end_marker);
+        let named = tools.iter().map(|(tool, arguments)| {
+            let (name, is_custom) = (tool.name.as_str(), tool.is_custom());
             let quoted = is_escaped.then(|| serde_json::Value::from(name).to_string());
             let name = quoted.as_ref().map_or(name, |quoted| &quoted[1..quoted.len() - 1]);
             Constraint::sequence([
                 Constraint::from(Part::Text(name.into())).in_role(Role::Name { is_escaped }),
                 self.before_arguments.clone(),
-                arguments.clone().in_role(Role::Arguments { end_call: !self.has_end_marker }),
+                arguments.clone().in_role(Role::Arguments { end_call, is_custom }),
             ])
         });
         let (before, after) = (self.before_name.clone(), self.after_arguments.clone());

@@ -36,18 +36,32 @@ pub const NO_TOOLS: &str = "tool_choice asks for a call, but tools has none";
 
 const NO_ARGUMENTS: &str = r#"{"type": "object", "additionalProperties": false}"#;
 
-/// A function that the model may call.
+/// Engines show a custom tool to the model as a function with these parameters.
+const ONE_INPUT: &str = r#"{"type": "object", "properties": {"input": {"type": "string"}},
+    "required": ["input"], "additionalProperties": false}"#;
+
+/// A function or a custom tool that the model may call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tool {
     pub(crate) name: String,
-    pub(crate) parameters: Option<String>,
+    pub(crate) takes: Takes,
     pub(crate) at: Option<Declaration>,
+}
+
+/// What a tool is called with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Takes {
+    /// Arguments that satisfy this schema, or none.
+    Arguments(Option<String>),
+    /// A text that satisfies this constraint, or any.
+    Input(Option<Constraint>),
 }
 
 /// Where a request has a tool's fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Declaration {
     pub name: Location,
+    /// Its schema, or the grammar of its input.
     pub parameters: Location,
 }
 
@@ -100,7 +114,20 @@ setters!(ToolCalls { choice: ToolChoice, parallel: bool, answer: Constraint });
 impl Tool {
     /// A tool whose arguments satisfy a JSON Schema. With `None`, it takes no arguments.
     pub fn new(name: &str, parameters: Option<&str>) -> Self {
-        Self { name: name.into(), parameters: parameters.map(Into::into), at: None }
+        Self { name: name.into(), takes: Takes::Arguments(parameters.map(Into::into)), at: None }
+    }
+
+    /// A custom tool, which takes one text: any with `None`, or else one that satisfies a
+    /// [regex](Constraint::regex) or a [grammar](Constraint::grammar).
+    ///
+    /// The model writes it as the call of a function with one string, `input`, which is how engines
+    /// show it such a tool. [`ToolCall::input`](crate::ToolCall::input) is the text, unescaped.
+    pub fn custom(name: &str, input: Option<Constraint>) -> Self {
+        Self { name: name.into(), takes: Takes::Input(input), at: None }
+    }
+
+    pub(crate) fn is_custom(&self) -> bool {
+        matches!(self.takes, Takes::Input(_))
     }
 
     fn arguments(&self, format: &ToolFormat, options: &JsonOptions) -> Constraint {
@@ -109,8 +136,13 @@ impl Tool {
             PropertyOrder::AfterRequired => PropertyOrder::Any,
             order => order,
         };
+        let (schema, strings) = match &self.takes {
+            Takes::Arguments(schema) => (schema.as_deref().unwrap_or(NO_ARGUMENTS), None),
+            Takes::Input(input) => (ONE_INPUT, input.clone()),
+        };
         Part::Arguments(Arguments {
-            schema: self.parameters.as_deref().unwrap_or(NO_ARGUMENTS).into(),
+            schema: schema.into(),
+            strings,
             options: JsonOptions { property_order, ..options.clone() },
             style: format.arguments,
             excludes: format.excludes.iter().map(|text| text.as_str().into()).collect(),
@@ -120,16 +152,19 @@ impl Tool {
     }
 
     fn has_schema_of(&self, other: &Self) -> bool {
-        let parsed = |tool: &Self| tool.parameters.as_ref()?.parse::<serde_json::Value>().ok();
-        self.parameters == other.parameters
-            || parsed(self).is_some_and(|it| Some(it) == parsed(other))
+        let parsed = |tool: &Self| match &tool.takes {
+            Takes::Arguments(schema) => schema.as_ref()?.parse::<serde_json::Value>().ok(),
+            Takes::Input(_) => None,
+        };
+        self.takes == other.takes || parsed(self).is_some_and(|it| Some(it) == parsed(other))
     }
 
     /// Where its fields stand, if it is the tool at `index`.
     fn declaration(&self, index: usize) -> Declaration {
+        let field = if self.is_custom() { "input" } else { "parameters" };
         self.at.clone().unwrap_or_else(|| Declaration {
             name: location(format!("/tools/{index}/name")),
-            parameters: location(format!("/tools/{index}/parameters")),
+            parameters: location(format!("/tools/{index}/{field}")),
         })
     }
 }
@@ -142,7 +177,7 @@ impl ToolCalls {
     }
 
     /// The constraint for a model that writes calls in `format`. Errors point into an imagined
-    /// request: `/tools/2/parameters/type`.
+    /// request: `/tools/2/parameters/type`, or `/tools/2/input` for a custom tool.
     pub fn constraint(&self, format: &ToolFormat, options: &JsonOptions) -> Result<Constraint> {
         let layout = Layout::new(format).map_err(|reason| invalid("", reason))?;
         let mut warnings = Vec::new();
@@ -152,10 +187,7 @@ impl ToolCalls {
             return Ok(if format.reasoning.is_some() { layout.turn(answer) } else { answer });
         }
         let arguments = chosen.iter().map(|&(index, tool)| {
-            (
-                tool.name.as_str(),
-                tool.arguments(format, options).at(tool.declaration(index).parameters),
-            )
+            (tool, tool.arguments(format, options).at(tool.declaration(index).parameters))
         });
         let is_parallel = self.parallel && !matches!(self.choice, ToolChoice::Function(_));
         let calls = layout.calls(arguments, is_parallel);

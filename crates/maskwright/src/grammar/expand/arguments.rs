@@ -13,7 +13,13 @@ use crate::json::kinds::Kinds;
 use crate::lexeme::string::Dfa;
 use crate::support::Text;
 
-pub fn expand(arguments: &Arguments, rules: &mut Rules) -> Result<ExprId> {
+/// `strings` is the expression of [`Arguments::strings`].
+pub fn expand(arguments: &Arguments, strings: Option<ExprId>, rules: &mut Rules) -> Result<ExprId> {
+    if strings.is_some() {
+        let reason = "a custom tool's input has a grammar".into();
+        let hint = "let it take free text".into();
+        return Err(CompileError::Unsupported { at: Location::default(), reason, hint });
+    }
     let Arguments { style, excludes, owner, .. } = arguments;
     let syntax = Syntax::of(*style);
     let mut automaton = match compile(arguments, excludes, rules) {

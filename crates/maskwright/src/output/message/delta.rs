@@ -31,6 +31,8 @@ pub struct ToolCallDelta {
     pub id: Option<String>,
     /// More of the arguments' JSON.
     pub arguments: String,
+    /// More of a custom tool's input. It is set, if only to the empty text, in each delta of its call.
+    pub input: Option<String>,
     /// Whether the call is now complete.
     pub is_complete: bool,
 }
@@ -47,15 +49,16 @@ impl MessageDelta {
         is_cut_short: impl Fn(usize) -> bool,
     ) -> Self {
         let mut delta = Self::default();
-        for Piece { kind, text, calls } in pieces {
+        for piece @ Piece { kind, text, calls, .. } in pieces {
             match *kind {
                 PieceKind::Reasoning => delta.reasoning += text,
                 PieceKind::Content => delta.content += text,
-                PieceKind::Name => delta.call(calls - 1).name = Some(text.to_string()),
-                PieceKind::Id => delta.call(calls - 1).id = Some(text.to_string()),
-                PieceKind::Arguments => delta.call(calls - 1).arguments += text,
+                PieceKind::Name => delta.call(piece).name = Some(text.to_string()),
+                PieceKind::Id => delta.call(piece).id = Some(text.to_string()),
+                PieceKind::Arguments => delta.call(piece).arguments += text,
+                PieceKind::Input => *delta.call(piece).input.get_or_insert_default() += text,
                 PieceKind::CallEnd { steps } if is_cut_short(steps) => {}
-                PieceKind::CallEnd { .. } => delta.call(calls - 1).is_complete = true,
+                PieceKind::CallEnd { .. } => delta.call(piece).is_complete = true,
                 PieceKind::Stop { steps } => {
                     delta.finish_reason = Some(match calls {
                         _ if is_cut_short(steps) => FinishReason::Length,
@@ -68,9 +71,10 @@ impl MessageDelta {
         delta
     }
 
-    fn call(&mut self, index: usize) -> &mut ToolCallDelta {
+    fn call(&mut self, piece: &Piece) -> &mut ToolCallDelta {
+        let (index, input) = (piece.calls - 1, piece.is_custom.then(String::new));
         if self.tool_calls.last().is_none_or(|last| last.index != index) {
-            self.tool_calls.push(ToolCallDelta { index, ..ToolCallDelta::default() });
+            self.tool_calls.push(ToolCallDelta { index, input, ..ToolCallDelta::default() });
         }
         self.tool_calls.last_mut().expect("there is one")
     }

@@ -9,6 +9,7 @@
 //! ```
 
 mod delta;
+mod input;
 mod reader;
 
 pub use self::delta::{MessageDelta, ToolCallDelta};
@@ -38,6 +39,9 @@ pub struct ToolCall {
     pub id: Option<String>,
     /// A JSON object whatever the style, or a prefix of one if the call is not complete.
     pub arguments: String,
+    /// For a [custom tool](crate::Tool::custom), its text so far. The arguments are then
+    /// `{"input": "…"}`.
+    pub input: Option<String>,
     /// Whether the model wrote it to its end, before a token budget kept any token out.
     pub is_complete: bool,
 }
@@ -79,6 +83,9 @@ impl Message {
             let Some(call) = self.tool_calls.get_mut(change.index) else { continue };
             call.id = change.id.clone().or(call.id.take());
             call.arguments += &change.arguments;
+            if let Some(more) = &change.input {
+                *call.input.get_or_insert_default() += more;
+            }
             call.is_complete |= change.is_complete;
         }
         self.finish_reason = delta.finish_reason.unwrap_or(self.finish_reason);
@@ -96,6 +103,9 @@ impl Message {
                 Some(call) => {
                     call.id.take_if(|_| change.id.is_some());
                     shorten(&mut call.arguments, &change.arguments);
+                    if let Some((input, end)) = call.input.as_mut().zip(change.input.as_ref()) {
+                        shorten(input, end);
+                    }
                     call.is_complete = false;
                 }
                 None => {}

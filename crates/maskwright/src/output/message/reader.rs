@@ -4,6 +4,7 @@ use std::mem::take;
 
 use rpds::ListSync;
 
+use super::input::InputDecoder;
 use crate::constraint::Role;
 use crate::grammar::style::Transcript;
 use crate::machine::Machine;
@@ -17,6 +18,8 @@ pub struct Piece {
     pub text: String,
     /// How many calls have begun. A piece of a call is of the latest.
     pub calls: usize,
+    /// Whether the latest is of a custom tool.
+    pub is_custom: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +30,7 @@ pub enum PieceKind {
     Name,
     Id,
     Arguments,
+    Input,
     /// With the steps that it took to get there.
     CallEnd {
         steps: usize,
@@ -48,6 +52,8 @@ pub struct MessageReader {
     /// The name and the id of the call that is about to begin.
     name: String,
     id: String,
+    /// Set if the latest call is of a custom tool.
+    input: Option<InputDecoder>,
     calls: usize,
     steps: usize,
     may_call: bool,
@@ -95,6 +101,8 @@ impl Reader for MessageReader {
     fn open_value(&mut self, role: Role, _: Option<&Text>) {
         self.change_role(role);
         (self.calls, self.is_in_call) = (self.calls + 1, true);
+        let is_custom = matches!(role, Role::Arguments { is_custom: true, .. });
+        self.input = is_custom.then(InputDecoder::default);
         if !self.has_content {
             self.held.clear();
         }
@@ -104,7 +112,7 @@ impl Reader for MessageReader {
     }
 
     fn close_value(&mut self) {
-        if let Role::Arguments { end_call } = self.role {
+        if let Role::Arguments { end_call, .. } = self.role {
             self.change_role(Role::Markup);
             if end_call {
                 self.end_call();
@@ -156,7 +164,7 @@ impl MessageReader {
             }
             Role::Reasoning => self.tell_reasoning(text.trim_ascii_end()),
             Role::Content => self.tell_content(text),
-            Role::Arguments { .. } => self.tell_text(PieceKind::Arguments, text),
+            Role::Arguments { .. } => self.tell_arguments(text),
             Role::Markup | Role::CallEnd(_) => {}
         }
         self.role = role;
@@ -175,7 +183,7 @@ impl MessageReader {
         match self.role {
             Role::Reasoning => self.tell_reasoning(&text),
             Role::Content => self.tell_content(text),
-            _ => self.tell_text(PieceKind::Arguments, text),
+            _ => self.tell_arguments(text),
         }
     }
 
@@ -199,6 +207,12 @@ impl MessageReader {
         self.tell_text(PieceKind::Content, text);
     }
 
+    fn tell_arguments(&mut self, json: String) {
+        let input = self.input.as_mut().map(|decoder| decoder.read(&json));
+        self.tell_text(PieceKind::Arguments, json);
+        self.tell_text(PieceKind::Input, input.unwrap_or_default());
+    }
+
     fn tell_id(&mut self) {
         let id = take(&mut self.id);
         self.tell_text(PieceKind::Id, id);
@@ -217,7 +231,8 @@ impl MessageReader {
     }
 
     fn tell(&mut self, kind: PieceKind, text: String) {
-        self.log.push_front_mut(Piece { kind, text, calls: self.calls });
+        let (calls, is_custom) = (self.calls, self.input.is_some());
+        self.log.push_front_mut(Piece { kind, text, calls, is_custom });
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tags, tool calls and request bodies.
 
+mod custom;
 mod dialects;
 mod requests;
 mod tags;
