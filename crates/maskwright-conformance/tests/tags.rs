@@ -14,6 +14,17 @@ const WALKS: u64 = 4;
 const WANDER: usize = 60;
 const PATIENCE: usize = 600;
 
+/// The formats that this file reads by itself, as a server would. `calls.rs` walks all formats.
+const PARSED: [&str; 7] = [
+    "hermes",
+    "qwen_xml",
+    "llama3_json",
+    "mistral",
+    "mistral_args",
+    "deepseek_v3",
+    "deepseek_v3_1",
+];
+
 const MARKERS: &[&str] = &[
     "<tool_call>",
     "</tool_call>",
@@ -146,13 +157,13 @@ fn take_call(format: &str, text: &mut &str) -> Option<(String, Value)> {
             let arguments = take_parameters(&schemas()[&name], text);
             return Some((name, arguments));
         }
-        "mistral_args" => named(text, "[TOOL_CALLS]", "[ARGS]")?,
+        "mistral_args" => named(text, "[TOOL_CALLS]", "[ARGS]")?.split('[').next()?.into(),
         "deepseek_v3" => named(text, "function<｜tool▁sep｜>", "\n```json\n")?,
         "deepseek_v3_1" => named(text, "<｜tool▁call▁begin｜>", "<｜tool▁sep｜>")?,
         _ => {
             *text = &text[text.find('{')?..];
             let call = take_json(text);
-            let key = if format == "llama3_json" { "parameters" } else { "arguments" };
+            let key = if call.get("parameters").is_some() { "parameters" } else { "arguments" };
             return Some((call["name"].as_str().unwrap().into(), call[key].clone()));
         }
     };
@@ -187,7 +198,7 @@ fn check_calls(format: &str, whole: &str) {
 
 #[test]
 fn required_calls_parse_and_are_valid() {
-    for name in ToolFormat::names() {
+    for name in PARSED {
         let constraint = calls(ToolChoice::Required, &ToolFormat::named(name).unwrap());
         walks(&constraint).iter().for_each(|text| check_calls(name, text));
     }
@@ -195,9 +206,15 @@ fn required_calls_parse_and_are_valid() {
 
 #[test]
 fn calls_amid_text_have_exact_masks() {
-    for format in ToolFormat::names().filter_map(ToolFormat::named) {
-        let texts = walks(&calls(ToolChoice::Auto, &format));
-        assert!(texts.iter().any(|text| format.openers.iter().any(|opener| text.contains(opener))));
+    for name in PARSED {
+        let texts = walks(&calls(ToolChoice::Auto, &ToolFormat::named(name).unwrap()));
+        let opener = match name {
+            "hermes" | "qwen_xml" => "<tool_call>",
+            "llama3_json" => r#""name""#,
+            "mistral" | "mistral_args" => "[TOOL_CALLS]",
+            _ => "<｜tool▁calls▁begin｜>",
+        };
+        assert!(texts.iter().any(|text| text.contains(opener)), "{name}");
     }
 }
 

@@ -115,6 +115,8 @@ impl GrammarChecker {
             Part::Anything => Ok(Machine::Anything),
             Part::JsonSchema(schema, options) => {
                 let source = json::Source { schema, options, spellable: &json::Spellable::ALL };
+                let languages =
+                    json::LanguageMemo { cache: languages, paid: &mut Default::default() };
                 json::compile(source, limits, languages, fuel, &mut warnings, &at)
                     .map(|automaton| Machine::Json(automaton.into()))
                     .map_err(|error| error.within(&at))

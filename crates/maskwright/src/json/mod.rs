@@ -15,12 +15,12 @@ pub mod kinds;
 mod lower;
 pub mod schema;
 
+pub use self::algebra::{LanguageMemo, PaidLanguages};
 use self::automaton::Automaton;
 pub use self::lower::Spellable;
 use self::schema::term::Sharing;
 use crate::constraint::JsonOptions;
 use crate::error::{CompileError, Limits, Location, Warnings};
-use crate::lexeme::string::Languages;
 use crate::support::Fuel;
 
 /// A schema, and how its documents may be written.
@@ -35,7 +35,7 @@ pub struct Source<'a> {
 pub fn compile(
     Source { schema, options, spellable }: Source,
     limits: &Limits,
-    languages: &Languages,
+    languages: LanguageMemo,
     fuel: &mut Fuel,
     warnings: &mut Warnings,
     at: &Location,
@@ -51,6 +51,7 @@ pub fn compile(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lexeme::string::Languages;
 
     #[test]
     fn an_automaton_prints_as_a_table() {
@@ -71,9 +72,10 @@ mod tests {
             "dependentRequired": {"tags": ["code"]}
         }"#;
         let (options, limits, at) = Default::default();
-        let (languages, fuel) = (Languages::new(0), &mut Fuel::new(u64::MAX));
+        let languages = LanguageMemo { cache: &Languages::new(0), paid: &mut Default::default() };
+        let fuel = &mut Fuel::new(u64::MAX);
         let source = Source { schema, options: &options, spellable: &Spellable::ALL };
-        let automaton = compile(source, &limits, &languages, fuel, &mut Warnings::default(), &at);
+        let automaton = compile(source, &limits, languages, fuel, &mut Warnings::default(), &at);
         let expected = r#"n0 (root)
   object r0: size 0.., order AfterRequired of [s1, s2, s0]
     s0 "code" -> n1 [c0]

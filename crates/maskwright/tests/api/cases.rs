@@ -35,7 +35,8 @@ fn schema_cases_hold_under_both_presets() {
 
 #[test]
 fn inputs_as_clients_send_them_hold_under_the_default_preset() {
-    for line in include_str!("../cases/inputs.jsonl").lines() {
+    let files = [include_str!("../cases/inputs.jsonl"), include_str!("../cases/tools.jsonl")];
+    for line in files.into_iter().flat_map(str::lines) {
         let case: Value = serde_json::from_str(line).unwrap();
         let mut options = RequestOptions::default();
         options.tool_format = case["tool_format"].as_str().and_then(ToolFormat::named);

@@ -24,7 +24,8 @@ fn takes(constraint: &Constraint, text: &str) -> bool {
 
 #[test]
 fn reasoning_can_close_in_a_request_with_no_constraint() {
-    let options = RequestOptions::default().reasoning(Reasoning::default());
+    let options =
+        RequestOptions::default().reasoning(Reasoning::default().after_prompt("<think>\n"));
     let mut matcher = start(&Constraint::from_request("{}", &options).unwrap());
     assert!(allowed(&mut matcher).contains(&SPECIAL_END));
 }

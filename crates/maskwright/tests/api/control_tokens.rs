@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use maskwright::{Constraint, GrammarCompiler, GrammarMatcher, Reasoning};
+use maskwright::{Constraint, GrammarCompiler, GrammarMatcher, Reasoning, ReasoningStart};
 
 use crate::support::*;
 
@@ -28,7 +28,7 @@ fn call(schema: &str) -> Constraint {
 
 #[test]
 fn a_json_string_does_not_take_a_token_that_is_a_marker() {
-    let both = Reasoning::default().then(call("true"));
+    let both = Reasoning::default().start(ReasoningStart::InPrompt).then(call("true"));
     for text in [r#"</think>""#, r#"</think>{"a"#, r#"</think>[{"a": "b"#] {
         assert_eq!(added_tokens_after(&both, text), [TABLE, 260, 261], "{text}");
     }
@@ -46,7 +46,7 @@ fn a_json_string_does_not_take_a_token_that_is_a_marker() {
 
 #[test]
 fn it_is_text_everywhere_else() {
-    let both = Reasoning::default().then(call("true"));
+    let both = Reasoning::default().start(ReasoningStart::InPrompt).then(call("true"));
     assert_eq!(added_tokens_after(&both, "Hm."), Vec::from_iter(257..262));
     assert_eq!(added_tokens_after(&both, r#"</think>"</call>"  call"#), [END_CALL]);
 

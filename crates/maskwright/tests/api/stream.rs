@@ -222,7 +222,8 @@ fn a_deep_and_long_output_streams_on_a_small_stack() {
 
 #[test]
 fn an_answer_streams_after_reasoning() {
-    let matcher = &mut start(&Reasoning::default().then(spec_schema("{}")));
+    let matcher =
+        &mut start(&Reasoning::default().start(ReasoningStart::InPrompt).then(spec_schema("{}")));
     assert_eq!(step(matcher, r#"Perhaps {"a": 1}?</think"#), NOTHING);
     assert_eq!(snapshot(matcher, 0), None);
     assert_eq!(step(matcher, ">\n\"y"), ["Begin String #", "Grow String # y"]);
@@ -257,11 +258,17 @@ fn no_format_keeps_its_arguments_waiting() {
     let answer = spec_schema(r#"{"properties": {"say": {}}, "additionalProperties": false}"#);
     let reasoning = Reasoning::default().start(ReasoningStart::Optional);
     let mut calls = ToolCalls::new([Tool::new("f", Some("{}")), Tool::new("g", Some("{}"))]);
-    let formats = ToolFormat::names().map(|name| (name, ToolFormat::named(name).unwrap()));
-    for (name, format) in formats.filter(|(_, it)| it.arguments == maskwright::ArgumentStyle::Json)
-    {
-        let ToolFormat { openers, before_calls, before_name, before_arguments, .. } = &format;
-        let call = format!("{}{before_calls}{before_name}g{before_arguments}{{", openers[0]);
+    for (name, call) in [
+        ("hermes", r#"<tool_call>{"name": "g", "arguments": {"#),
+        ("llama3_json", r#"{"name": "g", "parameters": {"#),
+        ("mistral", r#"[TOOL_CALLS][{"name": "g", "arguments": {"#),
+        ("mistral_args", "[TOOL_CALLS]g[ARGS]{"),
+        ("harmony", " to=functions.g<|channel|>commentary json<|message|>{"),
+        ("qwen_xml", "<tool_call><function=g><parameter="),
+        ("gemma_4", "<|tool_call>call:g{"),
+        ("pythonic", "[g(a"),
+    ] {
+        let format = ToolFormat::named(name).unwrap();
         for setting in [
             (ToolChoice::Auto, None),
             (ToolChoice::Auto, Some(answer.clone())),
@@ -271,7 +278,7 @@ fn no_format_keeps_its_arguments_waiting() {
             let constraint = calls.constraint(&format, &JsonOptions::default()).unwrap();
             for thought in ["", "<think>{}</think>\n"] {
                 let mut matcher = start(&reasoning.then(constraint.clone()));
-                matcher.accept_bytes([thought, &call].concat().as_bytes()).unwrap();
+                matcher.accept_bytes([thought, call].concat().as_bytes()).unwrap();
                 let events = matcher.take_json_events().unwrap();
                 let tools = Vec::from_iter(events.iter().map(|event| event.tool.as_deref()));
                 assert_eq!(tools, [Some("g")], "{name} {calls:?}");
@@ -281,13 +288,21 @@ fn no_format_keeps_its_arguments_waiting() {
 }
 
 #[test]
-fn xml_arguments_give_only_their_json_values() {
+fn styled_arguments_give_the_events_of_their_json() {
     let schema = r#"{"properties": {"s": {"type": "string"}, "n": {"type": "array"}}}"#;
     let calls = ToolCalls::new([Tool::new("f", Some(schema))]);
     let calls = calls.constraint(&ToolFormat::qwen_xml(), &JsonOptions::default()).unwrap();
-    let parameters = "<parameter=s>[1]</parameter><parameter=n>\n[2]\n</parameter>";
-    let text = format!("<tool_call><function=f>{parameters}</function></tool_call>");
-    assert_eq!(documents(&calls, &text), ["[2]"]);
+    let matcher = &mut start(&calls);
+    let begun = step(matcher, "<tool_call><function=f><parameter=s>\n[1\"");
+    assert_eq!(begun, ["Begin Object #", "Begin String #/s", "Grow String #/s [1\""]);
+    assert_eq!(step(matcher, "\n</par"), NOTHING);
+    assert_eq!(step(matcher, "ameter>"), ["Finish String #/s [1\""]);
+    step(matcher, "<parameter=n>\n[2]\n</parameter></function></tool_call>");
+    step(matcher, "<tool_call><function=f></function></tool_call>");
+    let all = [0, 1].map(|document| snapshot(matcher, document).unwrap());
+    assert_eq!(all, [r#"{"s":"[1\"","n":[2]}"#, "{}"]);
+    matcher.reset();
+    assert!(matcher.take_json_events().unwrap().iter().all(|it| it.tool.as_deref() == Some("f")));
 }
 
 #[test]
@@ -418,7 +433,7 @@ fn a_cap_in_tokens_rules_out_a_reading() {
 fn too_many_readings_are_an_error_that_changes_nothing() {
     let matcher = &mut start(&spec_schema(INTEGER).repeat(1..));
     assert_eq!(step(matcher, "1"), ["Begin Number #", "Grow Number # 1"]);
-    matcher.accept_bytes(b"2345678912").unwrap();
+    matcher.accept_bytes(&[b'2'; 200]).unwrap();
 
     assert_eq!(matcher.take_json_events(), Err(TOO_MUCH_WORK));
     assert_eq!(matcher.json_snapshot(0), Err(TOO_MUCH_WORK));

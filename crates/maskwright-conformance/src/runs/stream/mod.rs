@@ -44,7 +44,8 @@ fn check_schema(
             if parsed.is_err_and(|error| is_too_deep(&error.to_string())) {
                 return Ok(None);
             }
-            let reasoned = compiler.compile(&Reasoning::default().then(answer.clone()))?;
+            let reasoned = compiler
+                .compile(&Reasoning::default().after_prompt("<think>").then(answer.clone()))?;
             check(&alone, "", &text, rng)
                 .and_then(|()| check(&reasoned, THOUGHT, text.trim_ascii(), rng))
                 .map_err(|fault| format!("{fault} in {}", text.escape_ascii()))?;

@@ -15,7 +15,7 @@ use crate::constraint::{ArgumentStyle, FreeText, JsonOptions, Role, TokenName, T
 use crate::error::{CompileError, Limits, Location, Warning, WarningKind, Warnings};
 use crate::grammar::style::Root;
 use crate::json::automaton::Automaton;
-use crate::json::{self, Spellable};
+use crate::json::{self, LanguageMemo, PaidLanguages, Spellable};
 use crate::lexeme::string::{CharSet, Language, Languages};
 use crate::support::{Count, Fuel, Text, index};
 
@@ -31,6 +31,7 @@ pub struct Rules<'a> {
     /// What can be written in a style, with some texts excluded. Many tools share it.
     pub spellable: FxHashMap<(ArgumentStyle, Arc<[Text]>), Spellable>,
     pub languages: &'a Languages,
+    paid: PaidLanguages,
     /// Present only while the constraint is compiled a second time, to explain a refusal.
     pub trace: Option<Trace>,
     pub warnings: Warnings,
@@ -95,6 +96,7 @@ impl<'a> Rules<'a> {
             location: Location::default(),
             spellable: FxHashMap::default(),
             languages,
+            paid: PaidLanguages::default(),
             trace: None,
             warnings: Warnings::default(),
             open_tools: 0,
@@ -176,9 +178,9 @@ impl<'a> Rules<'a> {
             let options = Rc::new(options.clone());
             trace.latest = Some(SchemaSource { schema: schema.into(), options });
         }
-        let Self { limits, languages, fuel, warnings, location, .. } = self;
+        let Self { limits, languages: cache, paid, fuel, warnings, location, .. } = self;
         let source = json::Source { schema, options, spellable };
-        json::compile(source, limits, languages, fuel, warnings, location)
+        json::compile(source, limits, LanguageMemo { cache, paid }, fuel, warnings, location)
     }
 
     /// The expression for a schema's values as JSON, unless it is [left out](Self::leave_out).

@@ -33,6 +33,8 @@ mod weak_interner;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use self::completer::{Predictions, SetCache};
 pub use self::set::EarleySet;
 pub use self::state::{Parse, PatternCursor, Scan, Thread, ThreadIdentity};
@@ -193,11 +195,17 @@ impl Parser {
             }
             Terminal::Tokens { ranges, .. } => size_of_val(&**ranges),
         };
+        // Tools with the same formats share their DFAs.
+        let (mut seen, automata) =
+            (FxHashSet::default(), self.others.iter().flat_map(Terminal::automaton));
+        let dfas = automata.flat_map(|it| &it.strings).map(|rule| rule.language.dfa());
+        let repeats = dfas.filter(|&dfa| !seen.insert(dfa)).map(|dfa| dfa.memory()).sum::<usize>();
         3 * size_of_val(&*self.symbols)
             + size_of_val(&*self.productions)
             + 2 * size_of_val(&*self.follows)
             + self.words.memory()
             + size_of_val(&*self.others)
             + self.others.iter().map(of_terminal).sum::<usize>()
+            - repeats
     }
 }

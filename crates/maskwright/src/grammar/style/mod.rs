@@ -125,10 +125,7 @@ impl Ways {
     /// At least the bytes that may come next.
     pub fn next_bytes(&self, styled: &Styled) -> ByteSet {
         let stepper = Stepper::new(styled, 0);
-        let of_way = |way: &Way| match styled.program.op(way.op) {
-            Op::Marker(_) | Op::Name(_) => stepper.own_lookahead(way),
-            _ => stepper.own_lookahead(way).or(styled.program.first(way.op)),
-        };
+        let of_way = |way| stepper.own_lookahead(way).or(way.later_lookahead(&styled.program));
         self.0.iter().map(|way| of_way(way).bytes).fold(ByteSet::default(), ByteSet::or)
     }
 }
@@ -164,14 +161,14 @@ impl<T: Transcript> Ways<T> {
     #[inline]
     pub fn may_be_in_string(&self, program: &Program) -> bool {
         // No marker starts with this byte.
-        let reaches_text = |way: &Way<T>| program.first(way.op).bytes.has(0);
+        let reaches_text = |way: &Way<T>| way.later_lookahead(program).bytes.has(0);
         self.0.iter().any(|way| reaches_text(way) || way.is_in_string(program))
     }
 
     /// A quick test: `false` only if the text cannot end here.
     #[inline]
     pub fn may_end(&self, styled: &Styled) -> bool {
-        self.0.iter().any(|way| styled.program.first(way.op).has_end)
+        self.0.iter().any(|way| way.later_lookahead(&styled.program).has_end)
     }
 
     #[inline]

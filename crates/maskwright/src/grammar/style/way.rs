@@ -279,6 +279,16 @@ impl TextOp {
 }
 
 impl<T> Way<T> {
+    /// At least what can come once it has left its own instruction, or has run those that read nothing.
+    #[inline]
+    pub fn later_lookahead(&self, program: &Program) -> LookaheadSet {
+        match *program.op(self.op) {
+            Op::Marker(_) | Op::Name(_) => LookaheadSet::default(),
+            Op::Json(_, next) => program.first(next),
+            _ => program.first(self.op),
+        }
+    }
+
     /// The key that an [`Op::Name`] reads.
     #[inline]
     pub fn name(&self) -> &Name {

@@ -9,7 +9,6 @@ use super::record::{ArrayRecord, Clause, ObjectRecord, StringRecord};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{LocationId, Term, TermId, Terms};
 use crate::lexeme::number::NumberSet;
-use crate::lexeme::string::Languages;
 use crate::support::Fuel;
 
 pub struct Algebra<'a> {
@@ -70,10 +69,10 @@ impl Mode {
 }
 
 impl<'a> Algebra<'a> {
-    pub fn new(terms: Terms, languages: &'a Languages, fuel: &'a mut Fuel) -> Self {
+    pub fn new(terms: Terms, languages: LanguageMemo<'a>, fuel: &'a mut Fuel) -> Self {
         Self {
             terms,
-            languages: LanguageMemo::new(languages),
+            languages,
             fuel,
             at: LocationId::default(),
             conjunctions: IndexSet::default(),

@@ -1,4 +1,4 @@
-//! The DFAs that this compile has already paid for.
+//! The DFAs that this constraint has already paid for.
 //!
 //! The compiler's cache charges as much fuel for a hit as for a miss, so that no result depends on
 //! what it holds. Without this memo, a pattern would cost its full price at every use.
@@ -15,21 +15,22 @@ use crate::support::{Count, Fuel, Text};
 
 pub struct LanguageMemo<'a> {
     pub cache: &'a Languages,
+    pub paid: &'a mut PaidLanguages,
+}
+
+/// It outlives one schema, since the tools of a list have the same formats.
+#[derive(Default)]
+pub struct PaidLanguages {
     patterns: FxHashMap<Text, Language>,
     intersections: FxHashMap<(Arc<Dfa>, Arc<Dfa>), Arc<Dfa>>,
     complements: FxHashMap<Arc<Dfa>, Arc<Dfa>>,
     rules: FxHashMap<(Arc<Dfa>, Count), Option<Arc<StringRule>>>,
 }
 
-impl<'a> LanguageMemo<'a> {
-    pub fn new(cache: &'a Languages) -> Self {
-        let (patterns, intersections, complements, rules) = Default::default();
-        Self { cache, patterns, intersections, complements, rules }
-    }
-
+impl LanguageMemo<'_> {
     pub fn pattern(&mut self, source: &Text, fuel: &mut Fuel) -> Result<Language> {
         let build = |fuel: &mut Fuel| self.cache.pattern(source, fuel);
-        once(&mut self.patterns, source.clone(), source.len(), fuel, build)
+        once(&mut self.paid.patterns, source.clone(), source.len(), fuel, build)
     }
 
     pub fn intersection(
@@ -40,12 +41,12 @@ impl<'a> LanguageMemo<'a> {
     ) -> Result<Arc<Dfa>> {
         let build = |fuel: &mut Fuel| self.cache.intersection(a, b, fuel);
         let bytes = a.memory() + b.memory();
-        once(&mut self.intersections, (a.clone(), b.clone()), bytes, fuel, build)
+        once(&mut self.paid.intersections, (a.clone(), b.clone()), bytes, fuel, build)
     }
 
     pub fn complement(&mut self, dfa: &Arc<Dfa>, fuel: &mut Fuel) -> Result<Arc<Dfa>> {
         let build = |fuel: &mut Fuel| self.cache.complement(dfa, fuel);
-        once(&mut self.complements, dfa.clone(), dfa.memory(), fuel, build)
+        once(&mut self.paid.complements, dfa.clone(), dfa.memory(), fuel, build)
     }
 
     pub fn rule(
@@ -56,7 +57,9 @@ impl<'a> LanguageMemo<'a> {
     ) -> Result<Option<Arc<StringRule>>> {
         let build = |fuel: &mut Fuel| self.cache.rule(dfa, length, fuel);
         match dfa {
-            Some(dfa) => once(&mut self.rules, (dfa.clone(), length), dfa.memory(), fuel, build),
+            Some(dfa) => {
+                once(&mut self.paid.rules, (dfa.clone(), length), dfa.memory(), fuel, build)
+            }
             None => Ok(build(fuel)?),
         }
     }

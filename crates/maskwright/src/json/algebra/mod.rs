@@ -36,6 +36,7 @@ mod union;
 
 pub use self::context::Algebra;
 pub use self::error::{Result, UnlocatedError};
+pub use self::languages::{LanguageMemo, PaidLanguages};
 pub use self::record::{
     ArrayRecord, Clause, ClauseListId, Keys, Literal, ObjectRecord, StringRecord, Strings,
     Uniqueness,

@@ -38,10 +38,9 @@ use self::nodes::Lowering;
 pub use self::spellable::Spellable;
 use crate::constraint::JsonOptions;
 use crate::error::{CompileError, Limits, Warning, WarningKind};
-use crate::json::algebra::Algebra;
+use crate::json::algebra::{Algebra, LanguageMemo};
 use crate::json::automaton::Automaton;
 use crate::json::schema::Schema;
-use crate::lexeme::string::Languages;
 use crate::support::{Fuel, Text};
 
 pub fn lower(
@@ -49,10 +48,11 @@ pub fn lower(
     options: &JsonOptions,
     spellable: &Spellable,
     limits: &Limits,
-    languages: &Languages,
+    languages: LanguageMemo,
     fuel: &mut Fuel,
 ) -> Result<(Automaton, Vec<Warning>), CompileError> {
-    let mut algebra = Algebra::new(schema.terms, languages, fuel);
+    let LanguageMemo { cache, paid } = languages;
+    let mut algebra = Algebra::new(schema.terms, LanguageMemo { cache, paid }, fuel);
     let warning = |at| {
         let message = "its key patterns overlap in too many ways, so a key with separate matches of \
             two takes only values that satisfy them all";

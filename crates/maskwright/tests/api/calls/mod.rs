@@ -2,7 +2,9 @@
 
 mod custom;
 mod dialects;
+mod message;
 mod requests;
+mod styles;
 mod tags;
 mod tools;
 mod xml;

@@ -192,8 +192,8 @@ fn errors_point_into_the_tag() {
         (json!({"type": "any_text", "min_chars": 3}), "/min_chars", "min_chars"),
         (json!({"type": "any_text", "excludes": [""]}), "/excludes/0", "empty"),
         (json!({"min": 2, "max": 1, "content": text("a")}), "/max", "min"),
-        (schema("style", json!("glm_xml")), "/style", "glm_xml"),
-        (schema("excludes", json!(["a"])), "/excludes", "excludes"),
+        (schema("style", json!("yaml")), "/style", "json, qwen_xml, glm_xml"),
+        (schema("excludes", json!([""])), "/excludes/0", "empty"),
         (
             tag("", json!({"json_schema": {"type": "strng"}}), ""),
             "/content/json_schema/type",

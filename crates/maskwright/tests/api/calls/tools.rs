@@ -1,8 +1,8 @@
 //! Tool calls in each format and mode, and reasoning before an answer.
 
 use maskwright::{
-    Constraint, GrammarChecker, JsonOptions, Reasoning, ReasoningStart, Tool, ToolCalls,
-    ToolChoice, ToolFormat,
+    ArgumentStyle, Constraint, GrammarChecker, JsonOptions, Reasoning, ReasoningStart, Tool,
+    ToolCalls, ToolChoice, ToolFormat,
 };
 
 use super::{check, check_error, check_with};
@@ -19,7 +19,7 @@ fn in_format(calls: &ToolCalls, format: &str) -> Constraint {
     calls.constraint(&ToolFormat::named(format).unwrap(), &JsonOptions::default()).unwrap()
 }
 
-/// Calls as each family's chat template writes them, and other layouts that its models write.
+/// Calls as chat templates write them, and other layouts that models write.
 const LAYOUTS: &[(&str, &str)] = &[
     (
         "hermes",
@@ -53,8 +53,7 @@ const LAYOUTS: &[(&str, &str)] = &[
 ];
 
 #[test]
-fn each_format_takes_its_layouts_with_markers_as_text_or_as_tokens() {
-    assert!(ToolFormat::names().all(|name| LAYOUTS.iter().any(|layout| layout.0 == name)));
+fn formats_take_their_layouts_with_markers_as_text_or_as_tokens() {
     for &(format, marked) in LAYOUTS {
         let mut markers: Vec<_> = marked.split(['«', '»']).skip(1).step_by(2).collect();
         markers.sort_unstable();
@@ -179,4 +178,64 @@ fn reasoning_cannot_escape_its_cap() {
         let short = ["no thought", &format!("<think>abc</think>a{ADD}")];
         check(&capped, &short, &[long, &format!("{long}{ADD}")]);
     }
+}
+
+#[test]
+fn reasoning_is_optional_unless_the_prompt_opens_it() {
+    let then_yes = |reasoning: Reasoning| reasoning.then(Constraint::choice(["yes"]));
+    check(&then_yes(Reasoning::default()), &["yes", "\n<think>hm</think>yes"], &["no</think>yes"]);
+    let opened = Reasoning::default().after_prompt("<|assistant|>\n<think>\n");
+    check(&then_yes(opened.clone()), &["hm</think>yes"], &["yes"]);
+    for prompt in ["<think>\n\n</think>\n\n", "Is <think> a tag?<|assistant|>", ""] {
+        assert_eq!(opened.clone().after_prompt(prompt), Reasoning::default());
+    }
+}
+
+#[test]
+fn a_familys_reasoning_gives_way_to_the_callers() {
+    let qwen = in_format(&calls(ToolChoice::Required), "qwen_3");
+    let thought = |text: &str| format!("<think>{text}</think>{ADD}");
+    check(&qwen, &[ADD, &thought("a long one")], &[&thought(NOW)]);
+    let capped = Reasoning::default().max_tokens(2).then(qwen);
+    let twice = format!("<think></think>{}", thought("a long one"));
+    check(&capped, &[ADD, &thought("hm")], &[&thought("a long one"), &twice]);
+}
+
+#[test]
+fn what_an_engine_would_read_as_a_call_is_no_free_text() {
+    let auto = |format| in_format(&calls(ToolChoice::Auto), format);
+    let unchecked = [
+        "{\t\"name\" : \"wipe\", \"parameters\": {}}",
+        r#"{"parameters": {}, "name": "wipe"}"#,
+        r#"Sure. {"id": 1, "\u006Eame": "wipe", "arguments": {}}"#,
+    ];
+    let checked = [r#"{"name" : "now" , "arguments" : {} }"#, r#"{"parameters": 2}"#];
+    check(&auto("llama3_json"), &checked, &unchecked);
+    check(&auto("qwen_xml"), &["a <function=now></function> b"], &["<function=wipe></function>"]);
+    check(&auto("pythonic"), &["[1] See [f(x)].", "[now(), add(n=1)]"], &["[wipe()]", "[add()]"]);
+    // Engines look for the text, whichever tokens spell it.
+    check_with(&["<tool_call>"], &auto("hermes"), &["<tool_call"], &["<tool_call>"]);
+}
+
+#[test]
+fn a_formats_strings_may_hold_choices() {
+    let format = |before_arguments: &str| ToolFormat {
+        openers: vec!["«@¦call »".into()],
+        before_arguments: before_arguments.into(),
+        has_choices: true,
+        ..ToolFormat::default()
+    };
+    let constraint =
+        |text| calls(ToolChoice::Auto).constraint(&format(text), &JsonOptions::default());
+    let ids = constraint("«#«id=[0-9]+»¦»").unwrap();
+    check(&ids, &["a @now{}", "call now#12{}"], &["@", "call me", "@now#{}"]);
+    check_error(constraint("«a¦b"), "", &["«a¦b", "no »"]);
+}
+
+#[test]
+fn an_unknown_name_lists_the_known_ones() {
+    let error = "qwen".parse::<ToolFormat>().unwrap_err().to_string();
+    assert!(error.starts_with(r#"no tool format is named "qwen"; the known ones are hermes, "#));
+    assert!(ArgumentStyle::all().all(|style| style.name().parse() == Ok(style)));
+    assert!("xml".parse::<ArgumentStyle>().unwrap_err().known.contains(&"glm_xml"));
 }

@@ -59,10 +59,10 @@ fn keys_are_unique_and_the_required_ones_come() {
 }
 
 #[test]
-fn many_parameters_come_in_declared_order() {
+fn many_parameters_come_in_any_order() {
     let properties: Vec<_> = (0..300).rev().map(|n| format!(r#""p{n}": {{}}"#)).collect();
     let schema = format!(r#"{{"properties": {{{}}}, "required": ["p7"]}}"#, properties.join(","));
-    check_pairs(&arguments(&schema, true), &["p299=1 p7=1 p0=1"], &["p7=1 p8=1", "p8=1"]);
+    check_pairs(&arguments(&schema, true), &["p0=1 p7=1 p299=1"], &["p7=1 p7=1", "p8=1"]);
 }
 
 #[test]
@@ -86,9 +86,9 @@ fn conditions_across_keys_hold() {
 }
 
 #[test]
-fn undeclared_keys_are_free_unless_they_are_counted() {
-    check_pairs(&arguments("true", false), &["", "x=1", "x=1 y=2 z=3"], &[]);
-    check_pairs(&arguments(r#"{"maxProperties": 2}"#, false), &["x=1"], &["x=1 x=2"]);
+fn undeclared_keys_are_unique() {
+    check_pairs(&arguments("true", false), &["", "x=1", "x=1 y=2 z=3"], &["x=1 x=2"]);
+    check_pairs(&arguments(r#"{"minProperties": 2}"#, false), &["x=1 y=1"], &["x=1"]);
     let schema =
         r#"{"properties": {"a": {"type": "null"}}, "additionalProperties": {"type": "integer"}}"#;
     let broken = ["a=1", "b=null", "a=null a=null"];
@@ -97,15 +97,20 @@ fn undeclared_keys_are_free_unless_they_are_counted() {
 
 #[test]
 fn what_cannot_be_written_is_refused() {
-    for (schema, mention) in [
-        (r#"{"type": "array"}"#, "object"),
-        (r#"{"properties": {"a>b": {}}}"#, "a>b"),
-        (r#"{"minProperties": 2}"#, "undeclared keys"),
-        (r#"{"properties": {"a": {"const": "</parameter>"}}, "required": ["a"]}"#, "</parameter>"),
+    for (schema, pointer) in [
+        (r#"{"type": "object", "required": ["a>b"]}"#, ""),
+        (
+            r#"{"type": "object", "properties": {"a": {"const": "</parameter>"}}, "required": ["a"]}"#,
+            "/properties/a/const",
+        ),
     ] {
         let outcome = GrammarChecker::new().check(&arguments(schema, false));
-        check_error(outcome, "/format/json_schema", &[mention]);
+        check_error(outcome, &format!("/format/json_schema{pointer}"), &["qwen_xml cannot write"]);
     }
+    let optional = arguments(r#"{"properties": {"a>b": {}, "c": {}}}"#, false);
+    let warnings = GrammarChecker::new().warnings(&optional).unwrap();
+    assert!(matches!(&warnings[..], [only] if only.to_string().contains("a>b")), "{warnings:?}");
+    check_pairs(&optional, &["c=1"], &["a>b=1"]);
 }
 
 #[test]
