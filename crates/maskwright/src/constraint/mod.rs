@@ -198,8 +198,8 @@ impl From<Part> for Constraint {
             Part::Grammar(text, _, options)
             | Part::JsonSchema(text, options)
             | Part::StructuralTag(text, options) => (text.len() + options.bytes(), &[][..]),
-            Part::Arguments(Arguments { schema, strings, options, .. }) => {
-                (schema.len() + options.bytes(), strings.as_slice())
+            Part::Arguments(Arguments { schema, input, options, .. }) => {
+                (schema.len() + options.bytes(), input.as_slice())
             }
             Part::FreeText(text) => (text.texts().map(|text| text.len()).sum(), &[][..]),
             Part::Tokens(set) => (size_of_val(&*set.tokens), &[][..]),

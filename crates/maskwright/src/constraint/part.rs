@@ -92,8 +92,8 @@ pub enum TokenName {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Arguments {
     pub schema: Text,
-    /// What each string satisfies, beyond the schema. A custom tool has one string, its input.
-    pub strings: Option<Constraint>,
+    /// For a custom tool, what the schema's one string satisfies.
+    pub input: Option<Constraint>,
     pub options: JsonOptions,
     pub style: ArgumentStyle,
     /// Texts that no string and no key holds.
@@ -126,6 +126,12 @@ pub enum Role {
     Arguments {
         end_call: bool,
         is_custom: bool,
+    },
+    /// The markers before a custom tool's input, where that is a grammar's rules and no value.
+    BeforeInput,
+    /// Such an input, which may stand inside a JSON string.
+    Input {
+        is_escaped: bool,
     },
     /// The marker that ends a call, with its length in bytes.
     CallEnd(u32),

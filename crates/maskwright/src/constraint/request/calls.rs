@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::answer::{Answer, Scope};
 use super::dialects::{Role, TOOL_CHOICE};
 use super::fields::Fields;
-use super::offer::{LeftOut, Offer, function, other_type};
+use super::offer::{Kind, LeftOut, Offer, kind, named};
 use super::{RequestOptions, Result, conflict};
 use crate::constraint::Constraint;
 use crate::constraint::tools::{NO_TOOLS, ToolCalls, ToolChoice, unknown_tool};
@@ -54,11 +54,11 @@ pub fn read(
     choice.apply(&mut offer, demand)?;
     let constraint = match &options.tool_format {
         Some(format) => {
-            let (tools, parallel) = (offer.functions, is_parallel && !choice.is_single);
+            let (tools, parallel) = (offer.tools, is_parallel && !choice.is_single);
             let calls = ToolCalls { tools, choice: choice.mode, parallel, answer };
             calls.constraint(format, &options.json)?
         }
-        None if choice.mode == ToolChoice::None || offer.functions.is_empty() => {
+        None if choice.mode == ToolChoice::None || offer.tools.is_empty() => {
             answer.unwrap_or_else(Constraint::anything)
         }
         None => {
@@ -79,7 +79,11 @@ impl<'j> Choice<'j> {
         }
         let kind = field.get("type")?;
         let typed_mode = match &kind {
-            Some(kind) if matches!(kind.text()?, "function" | "tool" | "allowed_tools") => None,
+            Some(kind)
+                if matches!(kind.text()?, "function" | "custom" | "tool" | "allowed_tools") =>
+            {
+                None
+            }
             Some(kind) if let Ok(mode) = mode(kind) => Some(mode),
             Some(kind) => return Err(LeftOut::of_type(field, kind.clone())?.refusal()),
             None => None,
@@ -102,7 +106,7 @@ impl<'j> Choice<'j> {
             }
         };
         let allowed = match (fields.get(Role::AllowedTools)?, fields.get(Role::AllowedNames)?) {
-            (Some(tools), _) => Some(tools.list(function_name)?.into_iter().flatten().collect()),
+            (Some(tools), _) => Some(tools.list(tool_name)?.into_iter().flatten().collect()),
             // To Gemini, an empty list is an unset one.
             (_, Some(names)) => {
                 Some(names.list(|name| Ok(name.clone()))?).filter(|n| !n.is_empty())
@@ -115,8 +119,8 @@ impl<'j> Choice<'j> {
     /// Drops the tools that may not be called. If the field `demand` asks for a call, one must be left.
     fn apply(&mut self, offer: &mut Offer, demand: Option<&Field>) -> Result<()> {
         if let Some(allowed) = &self.allowed {
-            let functions = offer.functions.iter().map(|tool| tool.name.as_str());
-            let known = functions.chain(offer.left_out.iter().filter_map(|tool| tool.name));
+            let tools = offer.tools.iter().map(|tool| tool.name.as_str());
+            let known = tools.chain(offer.left_out.iter().filter_map(|tool| tool.name));
             let (known, mut names) = (FxHashSet::from_iter(known), FxHashSet::default());
             for name in allowed {
                 if !known.contains(name.text()?) {
@@ -124,11 +128,11 @@ impl<'j> Choice<'j> {
                 }
                 names.insert(name.text()?);
             }
-            offer.functions.retain(|tool| names.contains(tool.name.as_str()));
+            offer.tools.retain(|tool| names.contains(tool.name.as_str()));
         }
         let Some(demand) = demand else {
             // The prompt still offers the tools, so a call must be barred and not left unchecked.
-            if offer.functions.is_empty() {
+            if offer.tools.is_empty() {
                 self.mode = ToolChoice::None;
             }
             return Ok(());
@@ -137,7 +141,7 @@ impl<'j> Choice<'j> {
             ToolChoice::Function(name) => Some(name.as_str()),
             _ => None,
         };
-        if offer.functions.iter().any(|tool| wanted.is_none_or(|name| name == tool.name)) {
+        if offer.tools.iter().any(|tool| wanted.is_none_or(|name| name == tool.name)) {
             return Ok(());
         }
         Err(match offer.left_out.iter().find(|tool| wanted.is_none() || wanted == tool.name) {
@@ -147,14 +151,14 @@ impl<'j> Choice<'j> {
     }
 }
 
-/// The name of an item of `allowed_tools`, if it is a function.
-fn function_name<'j>(tool: &Field<'j>) -> Result<Option<Field<'j>>> {
+/// The name of an item of `allowed_tools`, if it is a function or a custom tool.
+fn tool_name<'j>(tool: &Field<'j>) -> Result<Option<Field<'j>>> {
     if tool.value.as_str().is_some() {
         return Ok(Some(tool.clone()));
     }
-    match other_type(tool)? {
-        Some(_) => Ok(None),
-        None => function(tool)?.need("name").map(Some),
+    match kind(tool)? {
+        Kind::Other(_) => Ok(None),
+        Kind::Function | Kind::Custom => named(tool)?.need("name").map(Some),
     }
 }
 

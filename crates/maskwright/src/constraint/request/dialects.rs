@@ -53,6 +53,11 @@ pub enum Role {
     Callers,
     /// One of Gemini's own tools.
     Hosted,
+    /// What a custom tool's input is: text, or a grammar's.
+    InputFormat,
+    /// The notation of that grammar, and its text.
+    Syntax,
+    Definition,
 }
 
 #[derive(Clone, Copy)]
@@ -222,11 +227,28 @@ static FUNCTION: &[Row] = &[
     (&["output_schema", "response", "response_json_schema", "return", "returns"], Known),
 ];
 
+/// OpenAI's custom tool. Chat completions nest its fields, and the grammar's too.
+pub static CUSTOM_TOOL: Object = closed(&[CUSTOM, &[(&["custom"], Within(&closed(&[CUSTOM])))]]);
+
+static CUSTOM: &[Row] = &[
+    (&["name"], Is(Name)),
+    (&["format"], Is(InputFormat)),
+    (&["allowed_callers"], Is(Callers)),
+    (&["type", "description", "strict", "defer_loading", "async", "cache_control"], Known),
+];
+
+pub static INPUT_FORMAT: Object = closed(&[
+    INPUT_GRAMMAR,
+    &[(&["type"], Known), (&["grammar"], Within(&closed(&[INPUT_GRAMMAR])))],
+]);
+
+static INPUT_GRAMMAR: &[Row] = &[(&["syntax"], Is(Syntax)), (&["definition"], Is(Definition))];
+
 pub static TOOL_CHOICE: Object = closed(&[
     ALLOWED,
     &[
         (&["name"], Is(Name)),
-        (&["function"], Within(&closed(&[&[(&["name"], Is(Name))]]))),
+        (&["function", "custom"], Within(&closed(&[&[(&["name"], Is(Name))]]))),
         (&["allowed_tools"], Within(&closed(&[ALLOWED]))),
         (&["allowed_function_names"], Is(AllowedNames)),
         (&["disable_parallel_tool_use"], Is(NotParallel)),

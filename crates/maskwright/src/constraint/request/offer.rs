@@ -1,10 +1,10 @@
 //! The tools that a request offers.
 
-use super::dialects::{Role, TOOL};
+use super::dialects::{CUSTOM_TOOL, INPUT_FORMAT, Role, TOOL};
 use super::fields::Fields;
-use super::{Result, check_list_size};
-use crate::constraint::JsonOptions;
+use super::{Result, check_list_size, conflict};
 use crate::constraint::tools::{Declaration, Takes, Tool};
+use crate::constraint::{Constraint, GrammarSyntax, JsonOptions};
 use crate::error::{CompileError, Limits, Location, Warning, WarningKind};
 use crate::support::Weigh;
 use crate::support::json_tree::Field;
@@ -16,7 +16,7 @@ const TOOL_WORK: u64 = 700;
 pub struct Offer<'j> {
     /// The first list that is not empty.
     pub at: Location,
-    pub functions: Vec<Tool>,
+    pub tools: Vec<Tool>,
     pub left_out: Vec<LeftOut<'j>>,
 }
 
@@ -26,6 +26,16 @@ pub struct LeftOut<'j> {
     pub name: Option<&'j str>,
     reason: String,
 }
+
+pub enum Kind<'j> {
+    Function,
+    Custom,
+    /// With its `type`.
+    Other(Field<'j>),
+}
+
+/// Reads what a tool is called with, and the location of the field that says so.
+type ReadTakes = fn(&Fields) -> Result<(Takes, Option<Location>)>;
 
 impl<'j> Offer<'j> {
     pub fn read(body: &Fields<'j>, options: &JsonOptions, limits: &Limits) -> Result<Self> {
@@ -44,7 +54,7 @@ impl<'j> Offer<'j> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.functions.is_empty() && self.left_out.is_empty()
+        self.tools.is_empty() && self.left_out.is_empty()
     }
 
     fn add_list(
@@ -54,7 +64,7 @@ impl<'j> Offer<'j> {
         limits: &Limits,
         is_inner: bool,
     ) -> Result<()> {
-        check_list_size(list, self.functions.len() + self.left_out.len(), work, limits)?;
+        check_list_size(list, self.tools.len() + self.left_out.len(), work, limits)?;
         if self.is_empty() {
             self.at = list.at();
         }
@@ -68,11 +78,14 @@ impl<'j> Offer<'j> {
         limits: &Limits,
         is_inner: bool,
     ) -> Result<()> {
-        if let Some(kind) = other_type(tool)? {
-            self.left_out.push(LeftOut::of_type(tool, kind)?);
-            return Ok(());
-        }
-        let fields = Fields::of(tool, &TOOL)?;
+        let (fields, takes): (_, ReadTakes) = match kind(tool)? {
+            Kind::Function => (Fields::of(tool, &TOOL)?, arguments),
+            Kind::Custom => (Fields::of(tool, &CUSTOM_TOOL)?, input),
+            Kind::Other(kind) => {
+                self.left_out.push(LeftOut::of_type(tool, kind)?);
+                return Ok(());
+            }
+        };
         let mut is_group = false;
         for (role, field) in fields.iter() {
             match role {
@@ -84,17 +97,18 @@ impl<'j> Offer<'j> {
             is_group = true;
         }
         match fields.get(Role::Name)? {
-            Some(name) => self.add_function(tool, name, &fields),
+            Some(name) => self.add_named(tool, name, &fields, takes),
             None if is_group => Ok(()),
-            None => Err(function(tool)?.value.invalid("name is required")),
+            None => Err(named(tool)?.value.invalid("name is required")),
         }
     }
 
-    fn add_function(
+    fn add_named(
         &mut self,
         tool: &Field<'j>,
         name: &Field<'j>,
         fields: &Fields<'j>,
+        takes: ReadTakes,
     ) -> Result<()> {
         if let Some(callers) = fields.get(Role::Callers)?
             && !callers.list(Field::text)?.contains(&"direct")
@@ -102,10 +116,9 @@ impl<'j> Offer<'j> {
             self.leave_out(callers, Some(name.text()?), "only code may call this tool");
             return Ok(());
         }
-        let schema = fields.get(Role::Schema)?;
-        let at = Declaration { name: name.at(), parameters: schema.unwrap_or(tool).at() };
-        let takes = Takes::Arguments(schema.map(|schema| schema.embedded().into()));
-        self.functions.push(Tool { name: name.text()?.into(), takes, at: Some(at) });
+        let (takes, at) = takes(fields)?;
+        let at = Declaration { name: name.at(), parameters: at.unwrap_or_else(|| tool.at()) };
+        self.tools.push(Tool { name: name.text()?.into(), takes, at: Some(at) });
         Ok(())
     }
 
@@ -132,19 +145,48 @@ impl<'j> LeftOut<'j> {
     }
 }
 
-/// The `type` of a tool that is not a function.
-pub fn other_type<'j>(tool: &Field<'j>) -> Result<Option<Field<'j>>> {
-    let Some(kind) = tool.get("type")? else { return Ok(None) };
+fn arguments(fields: &Fields) -> Result<(Takes, Option<Location>)> {
+    let schema = fields.get(Role::Schema)?;
+    Ok((Takes::Arguments(schema.map(|schema| schema.embedded().into())), schema.map(Field::at)))
+}
+
+fn input(fields: &Fields) -> Result<(Takes, Option<Location>)> {
+    let free_text = (Takes::Input(Constraint::anything()), None);
+    let Some(format) = fields.get(Role::InputFormat)? else { return Ok(free_text) };
+    let (kind, fields) = (format.need("type")?, Fields::of(format, &INPUT_FORMAT)?);
+    match (kind.text()?, fields.iter().next()) {
+        ("text", None) => return Ok(free_text),
+        ("text", Some((_, other))) => return Err(conflict(&kind, other)),
+        ("grammar", _) => {}
+        _ => return Err(kind.value.expected(r#""text" or "grammar""#)),
+    }
+    let owner = format.get("grammar")?.unwrap_or_else(|| format.clone());
+    let need = |role, name: &str| {
+        fields.get(role)?.ok_or_else(|| owner.value.invalid(format!("{name} is required")))
+    };
+    let (syntax, definition) =
+        (need(Role::Syntax, "syntax")?, need(Role::Definition, "definition")?);
+    let input = match syntax.text()? {
+        "lark" => Constraint::grammar(definition.text()?, GrammarSyntax::Lark),
+        "regex" => Constraint::regex(definition.text()?),
+        _ => return Err(syntax.value.expected(r#""lark" or "regex""#)),
+    };
+    Ok((Takes::Input(input), Some(definition.at())))
+}
+
+pub fn kind<'j>(tool: &Field<'j>) -> Result<Kind<'j>> {
+    let Some(kind) = tool.get("type")? else { return Ok(Kind::Function) };
     match kind.text()? {
-        "function" => Ok(None),
-        // To OpenAI a custom tool takes free text, and to Anthropic it is a function.
-        "custom" if tool.get("input_schema")?.is_some() => Ok(None),
+        "function" => Ok(Kind::Function),
+        // To OpenAI a custom tool takes a text, and to Anthropic it is a function.
+        "custom" if tool.get("input_schema")?.is_some() => Ok(Kind::Function),
         _ if tool.get("function")?.is_some() => Err(kind.value.expected(r#""function""#)),
-        _ => Ok(Some(kind)),
+        "custom" => Ok(Kind::Custom),
+        _ => Ok(Kind::Other(kind)),
     }
 }
 
-/// The object that names a function. Chat completions nest it, and the other APIs do not.
-pub fn function<'j>(tool: &Field<'j>) -> Result<Field<'j>> {
-    Ok(tool.get("function")?.unwrap_or_else(|| tool.clone()))
+/// The object that names a tool. Chat completions nest it, and the other APIs do not.
+pub fn named<'j>(tool: &Field<'j>) -> Result<Field<'j>> {
+    Ok(tool.get("function")?.or(tool.get("custom")?).unwrap_or_else(|| tool.clone()))
 }

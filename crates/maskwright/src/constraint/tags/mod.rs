@@ -128,9 +128,8 @@ impl TagReader<'_> {
             _ => {
                 let (schema, excludes) = (schema.into(), excludes.into());
                 let owner = Owner::Tag { ends: ends.markers.clone() };
-                let strings = None;
-                Part::Arguments(Arguments { schema, strings, options, style, excludes, owner })
-                    .into()
+                let input = None;
+                Part::Arguments(Arguments { schema, input, options, style, excludes, owner }).into()
             }
         })
     }

@@ -53,8 +53,8 @@ pub struct Tool {
 pub enum Takes {
     /// Arguments that satisfy this schema, or none.
     Arguments(Option<String>),
-    /// A text that satisfies this constraint, or any.
-    Input(Option<Constraint>),
+    /// A text that satisfies this constraint.
+    Input(Constraint),
 }
 
 /// Where a request has a tool's fields.
@@ -123,7 +123,8 @@ impl Tool {
     /// The model writes it as the call of a function with one string, `input`, which is how engines
     /// show it such a tool. [`ToolCall::input`](crate::ToolCall::input) is the text, unescaped.
     pub fn custom(name: &str, input: Option<Constraint>) -> Self {
-        Self { name: name.into(), takes: Takes::Input(input), at: None }
+        let takes = Takes::Input(input.unwrap_or_else(Constraint::anything));
+        Self { name: name.into(), takes, at: None }
     }
 
     pub(crate) fn is_custom(&self) -> bool {
@@ -136,13 +137,13 @@ impl Tool {
             PropertyOrder::AfterRequired => PropertyOrder::Any,
             order => order,
         };
-        let (schema, strings) = match &self.takes {
+        let (schema, input) = match &self.takes {
             Takes::Arguments(schema) => (schema.as_deref().unwrap_or(NO_ARGUMENTS), None),
-            Takes::Input(input) => (ONE_INPUT, input.clone()),
+            Takes::Input(input) => (ONE_INPUT, Some(input.clone())),
         };
         Part::Arguments(Arguments {
             schema: schema.into(),
-            strings,
+            input,
             options: JsonOptions { property_order, ..options.clone() },
             style: format.arguments,
             excludes: format.excludes.iter().map(|text| text.as_str().into()).collect(),

@@ -92,7 +92,7 @@ pub(super) fn assemble_with(
             reason: "no rule of this name is defined".into(),
         });
     }
-    rules.unwind_recursion()?;
+    rules.unwind_recursion(0)?;
     let mut assembler = Assembler {
         rules,
         vocabulary,

@@ -25,9 +25,10 @@ struct Split {
 }
 
 impl Rules<'_> {
-    /// Rewrites `r = a r | b` as `r = a* b`, and `r = r a | b` as `r = b a*`.
-    pub(super) fn unwind_recursion(&mut self) -> Result<()> {
-        for number in 0..self.named.len() {
+    /// Rewrites `r = a r | b` as `r = a* b`, and `r = r a | b` as `r = b a*`, in the rules from
+    /// number `first` on.
+    pub(super) fn unwind_recursion(&mut self, first: usize) -> Result<()> {
+        for number in first..self.named.len() {
             let rule = self.add(Expr::Rule(NamedRuleId::new(number)))?;
             for side in [Recursion::Left, Recursion::Right] {
                 let Some(body) = self.named[number].body else { continue };

@@ -18,20 +18,25 @@
 //!    and a nonterminal of every other.
 //! 4. [`analysis`] drops productions that derive no text, and computes FIRST and FOLLOW sets.
 //!
+//! A custom tool's grammar is first fitted into its style by [`rewrite`] and [`inclusion`].
+//!
 //! [`Traced`] is a slower parser of the same language that keeps the rules' names, for
 //! explanations.
 
 mod analysis;
 mod assemble;
 mod free_text;
+mod inclusion;
 mod loops;
 mod regular;
+mod rewrite;
 mod rules;
 mod tokens;
 mod trace;
 mod traced;
 
 pub use self::assemble::assemble;
+pub use self::inclusion::Inclusion;
 pub use self::rules::{Expr, ExprId, Rules, Style};
 pub use self::trace::Trace;
 pub use self::traced::{Label, Traced};

@@ -132,6 +132,18 @@ impl Rules<'_> {
         Ok(Some(Language::of_ast(&ast, &arena, Count::ANY, self.fuel)?))
     }
 
+    /// The automaton of any expression that is regular and small enough to be matched as a whole.
+    pub fn one_language(
+        &mut self,
+        id: ExprId,
+        regular: &mut RegularAnalysis,
+    ) -> Result<Option<Language>> {
+        if let Expr::Language(language) = self.get(id) {
+            return Ok(Some(language.clone()));
+        }
+        regular.of(id, self).map_or(Ok(None), |info| self.small_language(id, info, false))
+    }
+
     /// The automaton of a regular expression, unless it is better matched in parts.
     pub(super) fn small_language(
         &mut self,

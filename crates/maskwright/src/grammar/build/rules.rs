@@ -82,6 +82,7 @@ pub enum Expr {
     As(Role, ExprId),
 }
 
+#[derive(Clone)]
 pub(super) struct NamedRule {
     pub name: Text,
     pub at: Location,
@@ -144,6 +145,14 @@ impl<'a> Rules<'a> {
         self.add(Expr::Rule(NamedRuleId::new(self.named.len() - 1)))
     }
 
+    /// Another rule with the name, the location and the body of this one.
+    pub(super) fn duplicate(&mut self, number: NamedRuleId) -> Result<ExprId> {
+        let rule = self.named[number.index()].clone();
+        self.fuel.spend(RULE_WORK + rule.at.pointer.len() / 4)?;
+        self.named.push(rule);
+        self.add(Expr::Rule(NamedRuleId::new(self.named.len() - 1)))
+    }
+
     /// Gives a declared rule its body, which is written `at` this location.
     pub fn define(&mut self, rule: ExprId, body: ExprId, at: Location) {
         if let Expr::Rule(number) = *self.get(rule) {
@@ -194,11 +203,16 @@ impl<'a> Rules<'a> {
     /// Handles a schema that no value satisfies. In a tool's call, that is a warning and an
     /// expression that matches nothing, so that other tools stay usable. Elsewhere it is `error`.
     pub fn leave_out(&mut self, error: CompileError) -> Result<ExprId> {
+        let message = "no arguments satisfy this schema, so calls that need it are left out";
+        self.leave_out_with(error, message)
+    }
+
+    /// The same, with this message for the warning.
+    pub fn leave_out_with(&mut self, error: CompileError, message: &str) -> Result<ExprId> {
         if self.open_tools == 0 {
             return Err(error);
         }
         let at = error.location().cloned().unwrap_or_default();
-        let message = "no arguments satisfy this schema, so calls that need it are left out";
         self.warnings.extend([Warning::new(WarningKind::ToolLeftOut, at, message)], &self.location);
         self.first_left_out.get_or_insert_with(|| error.within(&self.location));
         self.add(Expr::Choice(Vec::new()))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::constraint::tools::LONGEST_GAP;
-use crate::constraint::{Arguments, Escapes, FreeText, Owner, Whitespace};
+use crate::constraint::{ArgumentStyle, Arguments, Escapes, FreeText, Owner, Whitespace};
 use crate::error::{CompileError, Location};
 use crate::grammar::build::{ExprId, Result, Rules, Style};
 use crate::grammar::style::{Root, Syntax};
@@ -13,21 +13,21 @@ use crate::json::kinds::Kinds;
 use crate::lexeme::string::Dfa;
 use crate::support::Text;
 
-/// `strings` is the expression of [`Arguments::strings`].
-pub fn expand(arguments: &Arguments, strings: Option<ExprId>, rules: &mut Rules) -> Result<ExprId> {
-    if strings.is_some() {
-        let reason = "a custom tool's input has a grammar".into();
-        let hint = "let it take free text".into();
-        return Err(CompileError::Unsupported { at: Location::default(), reason, hint });
+pub fn expand(arguments: &Arguments, rules: &mut Rules) -> Result<ExprId> {
+    match compile(arguments, &arguments.excludes, rules) {
+        Err(error @ CompileError::Unsatisfiable { .. }) => leave_out(error, arguments, rules),
+        automaton => of_automaton(automaton?, arguments, rules),
     }
+}
+
+/// The expression for the arguments, whose schema has this automaton.
+pub fn of_automaton(
+    mut automaton: Automaton,
+    arguments: &Arguments,
+    rules: &mut Rules,
+) -> Result<ExprId> {
     let Arguments { style, excludes, owner, .. } = arguments;
     let syntax = Syntax::of(*style);
-    let mut automaton = match compile(arguments, excludes, rules) {
-        Err(error @ CompileError::Unsatisfiable { .. }) => {
-            return leave_out(error, arguments, rules);
-        }
-        automaton => automaton?,
-    };
     let root = automaton.node(automaton.root);
     let has_objects = root.kinds.has(Kinds::OBJECT);
     match owner {
@@ -47,11 +47,7 @@ pub fn expand(arguments: &Arguments, strings: Option<ExprId>, rules: &mut Rules)
         Owner::Tag { .. } => {}
     }
     let Some(syntax) = syntax else { return rules.json(automaton) };
-    let longest_gap = match automaton.whitespace {
-        Whitespace::AtMost(most) => most,
-        Whitespace::Any => u32::MAX,
-        _ => LONGEST_GAP,
-    };
+    let longest_gap = longest_gap(automaton.whitespace);
     // A value within markers has no line of its own to be indented from.
     if let Whitespace::Indent(_) = automaton.whitespace {
         automaton.whitespace = Whitespace::OneLine;
@@ -64,31 +60,66 @@ pub fn expand(arguments: &Arguments, strings: Option<ExprId>, rules: &mut Rules)
     rules.styled(automaton, Style { style: *style, root, longest_gap })
 }
 
-fn compile(arguments: &Arguments, excludes: &Arc<[Text]>, rules: &mut Rules) -> Result<Automaton> {
-    let key = (arguments.style, excludes.clone());
-    let spellable = match rules.spellable.get(&key) {
-        Some(known) => known.clone(),
-        None => spellable(Syntax::of(arguments.style), excludes, rules)?,
-    };
-    rules.spellable.insert(key, spellable.clone());
-    rules.narrowed_automaton(&arguments.schema, &arguments.options, &spellable)
+/// The most whitespace between two markers. `u32::MAX` is no bound.
+pub fn longest_gap(whitespace: Whitespace) -> u32 {
+    match whitespace {
+        Whitespace::AtMost(most) => most,
+        Whitespace::Any => u32::MAX,
+        _ => LONGEST_GAP,
+    }
 }
 
-fn spellable(syntax: Option<&Syntax>, excludes: &[Text], rules: &mut Rules) -> Result<Spellable> {
+fn compile(arguments: &Arguments, excludes: &Arc<[Text]>, rules: &mut Rules) -> Result<Automaton> {
+    automaton(arguments, &spellable(arguments.style, excludes, rules)?, rules)
+}
+
+pub fn automaton(
+    arguments: &Arguments,
+    spellable: &Spellable,
+    rules: &mut Rules,
+) -> Result<Automaton> {
+    rules.narrowed_automaton(&arguments.schema, &arguments.options, spellable)
+}
+
+/// What a style can write, with some texts excluded.
+pub fn spellable(
+    style: ArgumentStyle,
+    excludes: &Arc<[Text]>,
+    rules: &mut Rules,
+) -> Result<Spellable> {
+    let key = (style, excludes.clone());
+    let spellable = match rules.spellable.get(&key) {
+        Some(known) => known.clone(),
+        None => new_spellable(Syntax::of(style), excludes, rules)?,
+    };
+    rules.spellable.insert(key, spellable.clone());
+    Ok(spellable)
+}
+
+fn new_spellable(
+    syntax: Option<&Syntax>,
+    excludes: &[Text],
+    rules: &mut Rules,
+) -> Result<Spellable> {
     let mut strings = None;
     if !excludes.is_empty() {
         let text = FreeText { excludes: excludes.to_vec(), ..FreeText::default() };
         strings = Some(text.language(None, rules.languages, rules.fuel)?.dfa);
     }
     let Some(syntax) = syntax else {
-        return Ok(Spellable { keys: strings.clone(), inner_keys: strings.clone(), strings });
+        return Ok(Spellable {
+            keys: strings.clone(),
+            inner_keys: strings.clone(),
+            strings,
+            ..Spellable::ALL
+        });
     };
     if let Some(barred) = syntax.barred {
         strings = Some(without(strings, barred, rules)?);
     }
     let keys = Some(without(strings.clone(), syntax.barred_keys, rules)?);
     let inner_keys = if syntax.has_raw_inner_keys() { keys.clone() } else { strings.clone() };
-    Ok(Spellable { strings, keys, inner_keys })
+    Ok(Spellable { strings, keys, inner_keys, ..Spellable::ALL })
 }
 
 /// The texts of `dfa`, or all texts, less those in which a pattern finds a match.

@@ -13,6 +13,7 @@
 //! ```
 
 mod arguments;
+mod input;
 mod leading_text;
 
 use std::sync::Arc;
@@ -109,7 +110,7 @@ impl OpenPart {
             | Part::Warned(_, part)
             | Part::As(_, part)
             | Part::Tool(part) => std::slice::from_ref(part),
-            Part::Arguments(arguments) => arguments.strings.as_slice(),
+            Part::Arguments(arguments) => arguments.input.as_slice(),
             _ => self.restated.as_slice(),
         };
         parts.get(self.exprs.len())
@@ -139,9 +140,10 @@ impl OpenPart {
             }
             Part::As(role, _) => Expr::As(*role, exprs[0]),
             Part::JsonSchema(schema, options) => return rules.schema(schema, options),
-            Part::Arguments(arguments) => {
-                return arguments::expand(arguments, exprs.first().copied(), rules);
+            Part::Arguments(arguments) if let [text] = exprs[..] => {
+                return input::expand(arguments, text, rules);
             }
+            Part::Arguments(arguments) => return arguments::expand(arguments, rules),
             Part::Whitespace(most) => return rules.whitespace(*most),
             Part::StructuralTag(..) | Part::Turn(_) | Part::NotLedBy(..) | Part::Warned(..) => {
                 return Ok(exprs[0]);

@@ -259,6 +259,21 @@ impl Syntax {
         self.forms.iter().any(|form| matches!(form.body, Body::Text(CharEncoding::Python(_))))
     }
 
+    /// What stands before and after the characters of the arguments' only member, a string. Of several
+    /// quotes it has the last, which is JSON's.
+    pub fn around_string(&self, key: &str) -> [String; 2] {
+        let is_string = |form: &&Form| matches!(form.body, Body::Text(_) | Body::Lines);
+        let form = self.forms.iter().rfind(is_string).expect("each style has strings");
+        let padding = if matches!(form.body, Body::Lines) { "\n" } else { "" };
+        let [name, after_name] = self.after_name.map_or(["", ""], |[after, _]| [key, after]);
+        let ([open, close], Key { before, after, .. }) = (self.around, &self.keys[0]);
+        let (gap, split) = (&GAP.to_string(), &SPLIT.to_string());
+        [
+            [open, gap, before, key, after, form.before, padding].join(split),
+            [padding, form.after, name, after_name, gap, close].join(split),
+        ]
+    }
+
     /// The most bytes of markers that one member or item takes.
     pub fn longest_markers(&self) -> u64 {
         let keys = self.keys.iter().chain(self.inner_keys);

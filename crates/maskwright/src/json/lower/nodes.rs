@@ -171,7 +171,8 @@ impl<'o> Lowering<'o> {
                 StringRecord::Words(words) => lists.push(self.spellable_words(words, algebra.at)),
                 StringRecord::Except(strings, except) => {
                     let except = self.word_list(except.into());
-                    let strings = spellable::narrowed(&self.spellable.strings, &strings, algebra)?;
+                    let Spellable { strings: dfa, length, .. } = self.spellable;
+                    let strings = spellable::narrowed(dfa, *length, &strings, algebra)?;
                     if let Some(strings) = strings {
                         node.strings.extend(self.string_rule(&strings, except, algebra)?);
                     }

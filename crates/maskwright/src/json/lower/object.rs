@@ -19,7 +19,7 @@ use crate::json::algebra::{Algebra, Keys, Literal, ObjectRecord, Result};
 use crate::json::automaton::{ObjectRule, RuleId, Slot, SlotId};
 use crate::json::schema::term::TermId;
 use crate::lexeme::string::DfaState;
-use crate::support::{Bits, Text};
+use crate::support::{Bits, Count, Text};
 
 /// A class with more keys than this is taken to be endless, unless a count asks for them all.
 const ENDLESS_KEYS: u64 = 1 << 32;
@@ -77,7 +77,8 @@ impl Lowering<'_> {
             false => &self.spellable.inner_keys,
         };
         for class in all {
-            if let Some(strings) = spellable::narrowed(spellable, &class.strings, algebra)?
+            if let Some(strings) =
+                spellable::narrowed(spellable, Count::ANY, &class.strings, algebra)?
                 && let Some(rule) = self.string_rule(&strings, list, algebra)?
             {
                 classes.push(class);

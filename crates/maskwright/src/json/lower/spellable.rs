@@ -13,13 +13,15 @@ use crate::support::Count;
 #[derive(Clone)]
 pub struct Spellable {
     pub strings: Option<Arc<Dfa>>,
+    /// The lengths of the strings that a schema does not list. Only a custom tool's input has a bound.
+    pub length: Count,
     /// The keys of the root, and those of any other object.
     pub keys: Option<Arc<Dfa>>,
     pub inner_keys: Option<Arc<Dfa>>,
 }
 
 impl Spellable {
-    pub const ALL: Self = Self { strings: None, keys: None, inner_keys: None };
+    pub const ALL: Self = Self { strings: None, length: Count::ANY, keys: None, inner_keys: None };
 }
 
 pub(super) fn has(spellable: &Option<Arc<Dfa>>, text: &str) -> bool {
@@ -29,9 +31,13 @@ pub(super) fn has(spellable: &Option<Arc<Dfa>>, text: &str) -> bool {
 /// Those of `strings` that are spellable, unless that is plainly none.
 pub(super) fn narrowed(
     spellable: &Option<Arc<Dfa>>,
+    length: Count,
     strings: &Strings,
     algebra: &mut Algebra,
 ) -> Result<Option<Strings>> {
-    let Some(dfa) = spellable.clone() else { return Ok(Some(strings.clone())) };
-    strings.and(&Language { dfa, length: Count::ANY }.into(), algebra)
+    if spellable.is_none() && length == Count::ANY {
+        return Ok(Some(strings.clone()));
+    }
+    let dfa = spellable.clone().unwrap_or_else(|| Dfa::any().into());
+    strings.and(&Language { dfa, length }.into(), algebra)
 }

@@ -58,6 +58,8 @@ pub struct MessageReader {
     steps: usize,
     may_call: bool,
     is_in_call: bool,
+    /// Whether it has told the JSON before a [`Role::Input`], and not yet that after it.
+    is_in_input: bool,
     has_reasoning: bool,
     has_content: bool,
 }
@@ -89,7 +91,14 @@ impl Reader for MessageReader {
             self.change_role(role);
         }
         match role {
-            Role::Markup => {}
+            // Text in the role of arguments is the marker that closes an input.
+            Role::Markup | Role::Arguments { .. } => {}
+            Role::BeforeInput if self.is_in_input => {}
+            Role::BeforeInput => {
+                self.begin_call(true);
+                self.tell_arguments(r#"{"input":""#.into());
+                self.is_in_input = true;
+            }
             Role::CallEnd(len) if self.untold.len() + 1 == len as usize => {
                 self.change_role(Role::Markup);
                 self.end_call();
@@ -100,15 +109,7 @@ impl Reader for MessageReader {
 
     fn open_value(&mut self, role: Role, _: Option<&Text>) {
         self.change_role(role);
-        (self.calls, self.is_in_call) = (self.calls + 1, true);
-        let is_custom = matches!(role, Role::Arguments { is_custom: true, .. });
-        self.input = is_custom.then(InputDecoder::default);
-        if !self.has_content {
-            self.held.clear();
-        }
-        let name = take(&mut self.name);
-        self.tell(PieceKind::Name, name);
-        self.tell_id();
+        self.begin_call(matches!(role, Role::Arguments { is_custom: true, .. }));
     }
 
     fn close_value(&mut self) {
@@ -146,6 +147,17 @@ impl Transcript for MessageReader {
 }
 
 impl MessageReader {
+    fn begin_call(&mut self, is_custom: bool) {
+        (self.calls, self.is_in_call) = (self.calls + 1, true);
+        self.input = is_custom.then(InputDecoder::default);
+        if !self.has_content {
+            self.held.clear();
+        }
+        let name = take(&mut self.name);
+        self.tell(PieceKind::Name, name);
+        self.tell_id();
+    }
+
     fn change_role(&mut self, role: Role) {
         let text = lossy(take(&mut self.untold));
         match self.role {
@@ -165,7 +177,11 @@ impl MessageReader {
             Role::Reasoning => self.tell_reasoning(text.trim_ascii_end()),
             Role::Content => self.tell_content(text),
             Role::Arguments { .. } => self.tell_arguments(text),
-            Role::Markup | Role::CallEnd(_) => {}
+            Role::Input { is_escaped } => self.tell_input(text, is_escaped),
+            Role::Markup | Role::BeforeInput | Role::CallEnd(_) => {}
+        }
+        if !matches!(role, Role::BeforeInput | Role::Input { .. }) && take(&mut self.is_in_input) {
+            self.tell_arguments(r#""}"#.into());
         }
         self.role = role;
     }
@@ -175,7 +191,7 @@ impl MessageReader {
         let mut end = self.untold.len() - unfinished_bytes(&self.untold);
         match self.role {
             Role::Reasoning => end = self.untold[..end].trim_ascii_end().len(),
-            Role::Content | Role::Arguments { .. } => {}
+            Role::Content | Role::Arguments { .. } | Role::Input { .. } => {}
             _ => return,
         }
         let text = String::from_utf8_lossy(&self.untold[..end]).into_owned();
@@ -183,6 +199,7 @@ impl MessageReader {
         match self.role {
             Role::Reasoning => self.tell_reasoning(&text),
             Role::Content => self.tell_content(text),
+            Role::Input { is_escaped } => self.tell_input(text, is_escaped),
             _ => self.tell_arguments(text),
         }
     }
@@ -211,6 +228,14 @@ impl MessageReader {
         let input = self.input.as_mut().map(|decoder| decoder.read(&json));
         self.tell_text(PieceKind::Arguments, json);
         self.tell_text(PieceKind::Input, input.unwrap_or_default());
+    }
+
+    fn tell_input(&mut self, text: String, is_escaped: bool) {
+        if is_escaped {
+            return self.tell_arguments(text);
+        }
+        let quoted = serde_json::Value::from(text).to_string();
+        self.tell_arguments(quoted[1..quoted.len() - 1].into());
     }
 
     fn tell_id(&mut self) {

@@ -129,7 +129,11 @@ fn tools_combine_with_a_format_and_with_reasoning() {
     check(&constraint(body.clone()), &["{}", A], &["text"]);
     let options = hermes().reasoning(Reasoning::default());
     let reasoned = Constraint::from_request(&body.to_string(), &options).unwrap();
-    check(&reasoned, &["hm</think>\n{}", &format!("</think>{A}")], &["{}", "hm</think>text"]);
+    check(
+        &reasoned,
+        &["<think>hm</think>\n{}", &format!("<think></think>{A}"), "{}"],
+        &["hm</think>{}", "<think>hm</think>text"],
+    );
     body["tool_choice"] = "required".into();
     check(&constraint(body), &[A], &["{}"]);
 
