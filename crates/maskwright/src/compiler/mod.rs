@@ -95,6 +95,11 @@ impl GrammarCompiler {
         Metrics { grammars, patterns, lexemes, masks }
     }
 
+    /// The checker that has its limits and its cancellation.
+    pub fn checker(&self) -> &GrammarChecker {
+        &self.checker
+    }
+
     /// The vocabulary that masks are made for.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.masker.vocabulary

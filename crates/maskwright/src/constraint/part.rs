@@ -138,7 +138,7 @@ pub enum Role {
 }
 
 /// Reasoning, and then an answer.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Turn {
     pub reasoning: Option<Reasoning>,
     /// Whether the reasoning is only a tool format's, which the caller's own replaces.

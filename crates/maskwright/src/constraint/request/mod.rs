@@ -15,7 +15,7 @@ mod offer;
 
 use self::dialects::BODY;
 use self::fields::Fields;
-use crate::constraint::tools::{Reasoning, ToolFormat};
+use crate::constraint::tools::{Reasoning, Tool, ToolFormat};
 use crate::constraint::{Constraint, JsonOptions};
 use crate::error::{CompileError, Limit, Limits, Result};
 use crate::support::json_tree::{Field, Json, Shape};
@@ -50,6 +50,31 @@ impl Constraint {
     /// they are held to the default [`Limits`].
     pub fn from_request(body: &str, options: &RequestOptions) -> Result<Self> {
         read_body(body, options, &Limits::default())
+    }
+}
+
+impl Tool {
+    /// One item of a request's `tools`, in the JSON of any API that
+    /// [`Constraint::from_request`] reads. A tool that a request would leave out is an error here.
+    ///
+    /// ```
+    /// use maskwright::Tool;
+    ///
+    /// let tool = Tool::from_json(r#"{"type": "function", "function": {"name": "now"}}"#)?;
+    /// assert_eq!(tool, Tool::new("now", None));
+    /// assert!(Tool::from_json(r#"{"type": "web_search"}"#).is_err());
+    /// # Ok::<(), maskwright::CompileError>(())
+    /// ```
+    pub fn from_json(json: &str) -> Result<Self> {
+        let limits = Limits::default();
+        let json = Json::parse(json, None, &limits)?;
+        let tool = offer::Offer::read_one(&Field::root(json.root()), &limits)?;
+        Ok(Self { at: None, ..tool })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 }
 

@@ -53,6 +53,16 @@ impl<'j> Offer<'j> {
         Ok(offer)
     }
 
+    pub fn read_one(tool: &Field<'j>, limits: &Limits) -> Result<Tool> {
+        let mut offer = Self::default();
+        offer.add_tool(tool, TOOL_WORK, limits, false)?;
+        match (offer.left_out.first(), <[Tool; 1]>::try_from(offer.tools)) {
+            (Some(left_out), _) => Err(left_out.refusal()),
+            (None, Ok([tool])) => Ok(tool),
+            (None, Err(_)) => Err(tool.value.expected("one tool")),
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tools.is_empty() && self.left_out.is_empty()
     }

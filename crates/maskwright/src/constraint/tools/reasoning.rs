@@ -81,6 +81,43 @@ impl Reasoning {
     }
 }
 
+impl Constraint {
+    /// The reasoning that it opens with, from [`Reasoning::then`], a tool format or a request's
+    /// options. Reasoning inside another part, such as a sequence, does not count.
+    pub fn reasoning(&self) -> Option<&Reasoning> {
+        match &*self.part {
+            Part::Warned(_, part) => part.reasoning(),
+            Part::Turn(turn) => turn.reasoning.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The same, with [its reasoning](Self::reasoning) as that starts
+    /// [after this prompt](Reasoning::after_prompt).
+    ///
+    /// ```
+    /// use maskwright::{Constraint, Reasoning, ReasoningStart};
+    ///
+    /// let constraint = Reasoning::default().then(Constraint::regex("[0-9]+"));
+    /// let opened = constraint.after_prompt("What is 6 times 7? <think>\n");
+    /// assert_eq!(opened.reasoning().unwrap().start, ReasoningStart::InPrompt);
+    /// assert_eq!(constraint.after_prompt("What is 6 times 7?"), constraint);
+    /// ```
+    #[must_use]
+    pub fn after_prompt(&self, prompt: &str) -> Self {
+        match &*self.part {
+            Part::Warned(warnings, part) => {
+                Part::Warned(warnings.clone(), part.after_prompt(prompt)).into()
+            }
+            Part::Turn(turn) => {
+                let reasoning = turn.reasoning.clone().map(|it| it.after_prompt(prompt));
+                Part::Turn(Turn { reasoning, ..turn.clone() }).into()
+            }
+            _ => self.clone(),
+        }
+    }
+}
+
 impl Turn {
     /// The same, in simpler parts. They hold the answer twice, which would double the work of hashing.
     pub fn restated(&self) -> Constraint {
