@@ -79,7 +79,7 @@ impl GrammarCompiler {
 
     /// Compile any constraint, or find it in the cache. A refusal is a `CompileError`.
     fn compile(&self, py: Python<'_>, constraint: &Constraint) -> PyResult<CompiledGrammar> {
-        compiled(py, || self.0.compile(&constraint.0))
+        compiled(py, || CompiledGrammar::new(&self.0, &constraint.0))
     }
 
     /// Compile a JSON Schema: text, a dict, a Pydantic model or a `TypeAdapter`.
@@ -113,7 +113,10 @@ impl GrammarCompiler {
         body: Json,
         options: Option<Given<RequestOptions>>,
     ) -> PyResult<CompiledGrammar> {
-        compiled(py, || self.0.compile_request(&body.0, &or_default(options)))
+        compiled(py, || {
+            let constraint = self.0.checker().read_request(&body.0, &or_default(options))?;
+            CompiledGrammar::new(&self.0, &constraint)
+        })
     }
 
     /// Fill row `i` of `bitmask` for `matchers[i]`. The row of a `None` allows every token.
@@ -162,13 +165,13 @@ impl GrammarCompiler {
     }
 }
 
-fn compiled(
+fn compiled<G: Into<CompiledGrammar> + Send>(
     py: Python<'_>,
-    compile: impl FnOnce() -> Result<maskwright::CompiledGrammar, CompileError> + Send,
+    compile: impl FnOnce() -> Result<G, CompileError> + Send,
 ) -> PyResult<CompiledGrammar> {
-    let grammar = release(py, compile).or_raise(py)?;
-    warnings::emit(py, grammar.warnings())?;
-    Ok(CompiledGrammar(grammar))
+    let grammar: CompiledGrammar = release(py, compile).or_raise(py)?.into();
+    warnings::emit(py, grammar.0.warnings())?;
+    Ok(grammar)
 }
 
 fn start_pool(threads: NonZeroUsize) -> PyResult<Arc<rayon::ThreadPool>> {

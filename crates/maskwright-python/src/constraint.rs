@@ -9,7 +9,8 @@ use pyo3::prelude::*;
 use crate::errors::OrRaise;
 use crate::inputs::{Items, Json, Schema};
 use crate::interpreter::release;
-use crate::options::{Given, or_default};
+use crate::options::{Given, Read, or_default};
+use crate::results::Object;
 
 /// What a model may write, composed from typed parts. Nothing is checked until it is compiled.
 ///
@@ -112,6 +113,11 @@ impl Constraint {
         Self(self.0.clone().repeat(min..=max.unwrap_or(u64::MAX)))
     }
 
+    /// The same, with the reasoning that it opens with as that starts after this prompt.
+    fn after_prompt(&self, prompt: &str) -> Self {
+        Self(self.0.after_prompt(prompt))
+    }
+
     fn __copy__(&self) -> Self {
         self.clone()
     }
@@ -130,14 +136,17 @@ pub fn after_reasoning(reasoning: Given<Reasoning>, answer: Constraint) -> Const
 #[pyfunction]
 pub fn tool_calls(
     py: Python<'_>,
-    tools: Items<Given<Tool>>,
+    tools: Items<Object<'_>>,
     choice: Given<ToolChoice>,
     parallel: bool,
     answer: Option<Constraint>,
     format: Given<ToolFormat>,
     options: Option<Given<JsonOptions>>,
 ) -> PyResult<Constraint> {
-    let tools = tools.0.into_iter().map(|tool| tool.0);
+    let read = |(index, tool)| {
+        Tool::read(tool).inspect_err(|error| _ = error.add_note(py, format!("in tools[{index}]")))
+    };
+    let tools = tools.0.iter().enumerate().map(read).collect::<PyResult<Vec<_>>>()?;
     let mut calls = ToolCalls::new(tools).choice(choice.0).parallel(parallel);
 
     calls.answer = answer.map(|answer| answer.0);

@@ -19,6 +19,7 @@ mod grammar;
 mod inputs;
 mod interpreter;
 mod matcher;
+mod message;
 mod options;
 mod results;
 mod stream;
@@ -38,9 +39,13 @@ mod _native {
         checker::GrammarChecker,
         compiler::GrammarCompiler,
         constraint::{Constraint, after_reasoning, tool_calls},
-        grammar::CompiledGrammar,
+        grammar::{CompiledGrammar, grammar_after_prompt},
         matcher::GrammarMatcher,
-        options::presets::{default_limits, spec_options, tool_format, tool_format_names},
+        message::{Message, MessageDelta, ToolCall, ToolCallDelta},
+        options::presets::{
+            default_limits, reasoning_start, spec_options, template_format, tool_format,
+            tool_format_names,
+        },
         stream::JsonEvent,
         vocabulary::Vocabulary,
     };

@@ -14,6 +14,7 @@ use crate::errors::{OrRaise, Refusal};
 use crate::grammar::CompiledGrammar;
 use crate::inputs::{Bytes, Ids, Items, Token};
 use crate::interpreter::release;
+use crate::message::{Message, MessageDelta};
 use crate::results::{self, Object};
 use crate::stream::JsonEvent;
 
@@ -23,7 +24,7 @@ use crate::stream::JsonEvent;
 /// `set_stop_tokens` and `set_token_budget` do. `after_prefix` says that the output is decoded
 /// together with what came before it, so that its first token keeps a leading space.
 #[pyclass(frozen, module = "maskwright")]
-pub struct GrammarMatcher(Mutex<Matcher>);
+pub struct GrammarMatcher(Mutex<Matcher>, CompiledGrammar);
 
 #[pymethods]
 impl GrammarMatcher {
@@ -37,7 +38,7 @@ impl GrammarMatcher {
         after_prefix: bool,
     ) -> PyResult<Self> {
         let start = if after_prefix { Matcher::after_prefix } else { Matcher::new };
-        let matcher = Self(start(&grammar.0).into());
+        let matcher = Self(start(&grammar.0).into(), grammar.clone());
         stop_tokens.map(|tokens| matcher.set_stop_tokens(py, tokens)).transpose()?;
         token_budget.map(|tokens| matcher.set_token_budget(py, tokens)).transpose()?;
         Ok(matcher)
@@ -47,13 +48,14 @@ impl GrammarMatcher {
     #[staticmethod]
     fn resume(py: Python<'_>, grammar: &CompiledGrammar, tokens: Items<Token>) -> PyResult<Self> {
         let matcher = release(py, || Matcher::resume(&grammar.0, &tokens.ids()));
-        Ok(Self(matcher.map_err(|error| (error, &*tokens.0)).or_raise(py)?.into()))
+        let matcher = matcher.map_err(|error| (error, &*tokens.0)).or_raise(py)?;
+        Ok(Self(matcher.into(), grammar.clone()))
     }
 
     /// The grammar that this follows.
     #[getter]
-    fn grammar(&self) -> PyResult<CompiledGrammar> {
-        Ok(CompiledGrammar(self.lock()?.grammar().clone()))
+    fn grammar(&self) -> CompiledGrammar {
+        self.1.clone()
     }
 
     /// Write the tokens that may come next into row `index` of `bitmask`.
@@ -104,7 +106,7 @@ impl GrammarMatcher {
 
     /// Fork the sequence, at a cost that does not depend on its length. `copy.copy` does the same.
     fn clone(&self) -> PyResult<Self> {
-        Ok(Self(self.lock()?.clone().into()))
+        Ok(Self(self.lock()?.clone().into(), self.1.clone()))
     }
 
     /// How many steps `rollback` can undo.
@@ -153,7 +155,7 @@ impl GrammarMatcher {
     /// If the model picks a token under the fork's mask that this matcher does not allow, the budget
     /// overrides the model. `json_values_since` that step are then the values that are cut or made up.
     fn without_budget(&self) -> PyResult<Self> {
-        Ok(Self(self.lock()?.without_budget().into()))
+        Ok(Self(self.lock()?.without_budget().into(), self.1.clone()))
     }
 
     /// Whether the budget kept any token out, even one that the model did not want.
@@ -227,6 +229,23 @@ impl GrammarMatcher {
         let (words, masks) = (bitmask.columns, bitmask.contiguous_mut(index, nodes.len() + 1)?);
         let filled = self.lock()?.fill_draft_tree_bitmasks(&nodes, masks, words);
         filled.or_raise(py)
+    }
+
+    /// The output so far as reasoning, content and tool calls. It takes no delta.
+    ///
+    /// Text that may yet turn out to be a marker is left out until that is known.
+    fn message(&self, py: Python<'_>) -> PyResult<Message> {
+        let message = self.lock()?.message();
+        message.map(Message).or_raise(py)
+    }
+
+    /// What the `message` has gained since the last call, or since the start.
+    ///
+    /// If a rollback or a reset undid what an earlier delta had, that is `retracted`. A fork goes on
+    /// from the deltas that its parent had taken.
+    fn take_message_delta(&self, py: Python<'_>) -> PyResult<MessageDelta> {
+        let delta = self.lock()?.take_message_delta();
+        delta.map(MessageDelta).or_raise(py)
     }
 
     /// What has happened to the output's JSON since the last call.

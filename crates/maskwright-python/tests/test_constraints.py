@@ -14,6 +14,7 @@ CASES = Path(__file__).parents[2] / "maskwright/tests/cases"
 WEATHER = mw.Tool("weather", {"properties": {"city": {"type": "string"}}, "required": ["city"]})
 CALL = '<tool_call>{"name": "weather", "arguments": {"city": "Oslo"}}</tool_call>'
 OTHER_CALL = '<tool_call>{"name": "now", "arguments": {}}</tool_call>'
+CAPPED = mw.Reasoning(start="in_prompt", max_tokens=2)
 
 
 def test_the_shared_requests():
@@ -92,9 +93,9 @@ def test_a_dict_keeps_its_text_and_numbers_exact():
             "@now({})",
             "@now{}",
         ),
-        (mw.Reasoning("<", ">").then(Constraint.literal("a")), "hm>a", "a"),
+        (mw.Reasoning("<", ">", start="in_prompt").then(Constraint.literal("a")), "hm>a", "a"),
         (mw.Reasoning("<", ">", start="required").then(Constraint.literal("a")), "<hm>a", "hm>a"),
-        (mw.Reasoning("<", ">", start="optional").then(Constraint.literal("a")), "a", "hm>a"),
+        (mw.Reasoning("<", ">").then(Constraint.literal("a")), "a", "hm>a"),
     ],
 )
 def test_a_constraint(constraint, good, bad):
@@ -106,8 +107,8 @@ def test_a_constraint(constraint, good, bad):
     "constraint",
     [
         Constraint.text_until("</think>", max_tokens=2),
-        mw.Reasoning(max_tokens=2).then(Constraint.literal("a")),
-        Constraint.from_request({}, mw.RequestOptions(reasoning=mw.Reasoning(max_tokens=2))),
+        CAPPED.then(Constraint.literal("a")),
+        Constraint.from_request({}, mw.RequestOptions(reasoning=CAPPED)),
     ],
 )
 def test_a_cap_in_tokens(constraint):

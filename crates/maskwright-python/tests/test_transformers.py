@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import torch
 import transformers
-from support import COMPILER, PAD, PERSON, STOP, TOKENS, WIDTH, regex, spell
+from support import COMPILER, PAD, PERSON, STOP, THINK, TOKENS, WIDTH, regex, spell
 
 import maskwright as mw
 from maskwright.transformers import LogitsProcessor
@@ -217,3 +217,49 @@ def test_the_first_token_keeps_its_space_only_after_a_prefix():
         processor = LogitsProcessor(grammar, after_prefix=after_prefix)
         scores = processor(torch.tensor([[0]]), torch.zeros(1, 3))
         assert scores.isfinite().tolist() == [[False, not after_prefix, True]]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"do_sample": True, "num_return_sequences": 2}, {"num_beams": 2}]
+)
+def test_each_rows_reasoning_starts_as_its_prompt_says(options):
+    body, reasoning = {"guided_regex": "a"}, mw.Reasoning(max_tokens=3)
+    cancellation = mw.Cancellation()
+    compiler = COMPILER.with_cancellation(cancellation)
+    grammar = compiler.compile_request(body, mw.RequestOptions(reasoning=reasoning))
+    cancellation.cancel()
+    processor = LogitsProcessor(grammar)
+    prompts = torch.tensor([list(b"Hi <think>\n"), list(b"Hi, <think.")])
+    bias = [[[A], 99.0]]
+    output = MODEL.generate(
+        prompts, **processor.generate_kwargs, max_new_tokens=9, sequence_bias=bias, **options
+    )
+    found = [(it.reasoning, it.content, it.finish_reason) for it in processor.messages(output, 11)]
+    copies = options.get("num_return_sequences", 1)
+    assert found[:copies] == [("aaa", "a", "stop")] * copies
+    assert found[copies:] == [("", "a", "stop")] * copies
+
+
+def test_a_start_in_the_prompt_is_kept():
+    reasoning = mw.Reasoning(start="in_prompt", max_tokens=1)
+    processor = LogitsProcessor(COMPILER.compile(reasoning.then(mw.Constraint.literal("a"))))
+    outputs = generate(processor, [list(b"<think>So,")], sequence_bias=[[[A], 99.0]])
+    assert outputs == [[A, THINK, A, STOP]]
+
+
+def test_the_rows_as_messages():
+    calls = mw.ToolCalls([mw.Tool("now")], choice="required", parallel=False)
+    format = mw.ToolFormat(openers=["@"], after_arguments="!")
+    constraint = calls.constraint(format, mw.JsonOptions(whitespace="compact"))
+    processor = LogitsProcessor([COMPILER.compile(constraint), regex("ab")])
+    prompts = torch.tensor([[A], [B]])
+    output = MODEL.generate(prompts, **processor.generate_kwargs, max_new_tokens=30)
+    called, answered = processor.messages(output, 1)
+    assert [(call.name, call.is_complete) for call in called.tool_calls] == [("now", True)]
+    assert (called.finish_reason, answered.finish_reason) == ("tool_calls", "stop")
+    assert answered.content == "ab"
+    cut, _ = processor.messages(output[:, :7], 1)
+    assert (cut.finish_reason, cut.tool_calls[0].is_complete) == ("length", False)
+    for rows, length in (output[0], 1), (output, 99), (output, -1):
+        with pytest.raises(ValueError, match="expected rows"):
+            processor.messages(rows, length)

@@ -31,13 +31,18 @@ from ._native import (
     GrammarCompiler,
     GrammarMatcher,
     JsonEvent,
+    Message,
+    MessageDelta,
+    ToolCall,
+    ToolCallDelta,
     Vocabulary,
     __version__,
     allocate_token_bitmask,
 )
+from ._openai import OpenAIStream
 from ._options import AtMost, Indent, JsonOptions, Limits
 from ._results import CacheMetrics, Explanation, JsonSnapshot, Location, Metrics
-from ._tools import Reasoning, RequestOptions, Tool, ToolCalls, ToolFormat
+from ._tools import CustomTool, Reasoning, RequestOptions, Tool, ToolCalls, ToolFormat
 from ._warnings import ConstraintWarning
 
 __all__ = [
@@ -53,6 +58,7 @@ __all__ = [
     "CompiledGrammar",
     "Constraint",
     "ConstraintWarning",
+    "CustomTool",
     "DanglingReferenceError",
     "Explanation",
     "GrammarChecker",
@@ -68,11 +74,16 @@ __all__ = [
     "MalformedJsonError",
     "MatchError",
     "MatchLimitError",
+    "Message",
+    "MessageDelta",
     "Metrics",
+    "OpenAIStream",
     "Reasoning",
     "RejectedError",
     "RequestOptions",
     "Tool",
+    "ToolCall",
+    "ToolCallDelta",
     "ToolCalls",
     "ToolFormat",
     "UnsatisfiableError",

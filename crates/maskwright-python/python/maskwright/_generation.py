@@ -1,6 +1,6 @@
 """Follows the rows of one generation, as they are padded, reordered and drafted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat, takewhile
 from operator import eq
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import MatchError, MatchLimitError
-from ._native import GrammarMatcher, allocate_token_bitmask
+from ._native import GrammarMatcher, Message, allocate_token_bitmask
 
 Rows = NDArray[np.int64]
 Masks = NDArray[np.int32]
@@ -30,6 +30,7 @@ class Result:
 class Generation:
     """A row's matcher depends only on its tokens, and the last step's matchers are a cache.
 
+    `start_after` makes the matcher that a prompt begins with, from that prompt's item of `starts`.
     Unless it `applies_budget`, its masks are those of the constraint alone.
     """
 
@@ -37,6 +38,7 @@ class Generation:
         self,
         starts: Sequence[GrammarMatcher],
         prompts: Rows,
+        start_after: Callable[[GrammarMatcher, Rows], GrammarMatcher],
         *,
         applies_budget: bool,
         beams: int = 1,
@@ -47,7 +49,10 @@ class Generation:
         if len(starts) * copies != len(prompts) or not (is_one_each or len(starts) == 1):
             raise ValueError(f"there are {len(starts)} grammars, but not one for each prompt")
         # Only a search's beams share a start, so a start and an output stand for one sequence.
-        forks = [starts[row // copies].clone() for row in range(0, len(prompts), beams)]
+        forks = [
+            start_after(starts[row // copies], prompts[row])
+            for row in range(0, len(prompts), beams)
+        ]
         self._starts = [forks[row // beams] for row in range(len(prompts))]
         self._prompts = prompts.copy()
         self._rows = prompts[:0]
@@ -152,6 +157,9 @@ class Generation:
                 matcher = budgeted if budgeted.steps == matcher.steps else matcher
             forks.append(matcher.clone())
         return forks
+
+    def messages(self) -> list[Message]:
+        return [matcher.message() for matcher in self._matchers]
 
     def _overridden_steps(self, start: GrammarMatcher, output: Rows) -> list[int]:
         steps = range(len(output) + 1) if self._overridden else ()

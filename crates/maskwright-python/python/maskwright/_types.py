@@ -20,6 +20,13 @@ class PydanticAdapter(Protocol):
     def json_schema(self, *, schema_generator: Any) -> dict[str, Any]: ...
 
 
+class HasChatTemplate(Protocol):
+    """A tokenizer or a processor of `transformers`."""
+
+    @property
+    def chat_template(self) -> str | Mapping[str, str] | None: ...
+
+
 Json: TypeAlias = str | bytes | Mapping[str, Any]
 Schema: TypeAlias = Json | bool | type[PydanticModel] | PydanticAdapter
 Tokens: TypeAlias = Iterable[SupportsIndex]

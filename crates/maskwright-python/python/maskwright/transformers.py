@@ -12,10 +12,13 @@ from ._errors import BudgetOverrideError
 from ._generate_call import GenerateCall, to_rows
 from ._generation import Generation, Masks, Result, Rows
 from ._logits import apply_token_bitmask
-from ._native import CompiledGrammar, GrammarMatcher
+from ._native import CompiledGrammar, GrammarMatcher, Message, grammar_after_prompt
 from ._types import Ids
 
 __all__ = ["LogitsProcessor"]
+
+# How many of a prompt's last tokens are searched for the marker that opens reasoning.
+_PROMPT_END = 256
 
 
 class LogitsProcessor(transformers.LogitsProcessor):
@@ -27,6 +30,8 @@ class LogitsProcessor(transformers.LogitsProcessor):
     With `max_new_tokens`, no returned row is cut off by its length. Where the model's own answer
     does not fit, `generate` raises `BudgetOverrideError`. With `keep_overridden`, the budget ends
     that answer in time instead: it is then valid, but its values may be cut or made up.
+
+    Where a prompt ends in the marker that opens the grammar's reasoning, its row starts there.
 
     The new tokens are taken to be decoded by themselves. If you decode them with the prompt, set
     `after_prefix`: SentencePiece then keeps the first token's space. A pipeline needs no setting.
@@ -52,6 +57,7 @@ class LogitsProcessor(transformers.LogitsProcessor):
             for each in grammars
         ]
         self._budget = max_new_tokens
+        self._after_prefix = after_prefix
         self._own_stop_tokens = None if stop_tokens is None else self._starts[0].stop_tokens
         self._keeps_overridden = keep_overridden
         self._latest: Generation | None = None
@@ -80,6 +86,17 @@ class LogitsProcessor(transformers.LogitsProcessor):
         """Forks of each row's matcher, as they were before the latest token was chosen."""
         return self._latest.forks() if self._latest else []
 
+    def messages(self, sequences: torch.Tensor, prompt_length: int) -> list[Message]:
+        """Each row's message, given the rows that `generate` returned and where its prompts end."""
+        rows = to_rows(sequences)
+        if rows.ndim != 2 or not 0 <= prompt_length <= rows.shape[1]:
+            raise ValueError(
+                f"expected rows of at least {prompt_length} tokens, not the shape {rows.shape}"
+            )
+        generation = self._new_generation(rows[:, :prompt_length], self._keeps_overridden)
+        generation.move_to(rows)
+        return generation.messages()
+
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         """The scores, with minus infinity for each token that may not come next."""
         rows = to_rows(input_ids)
@@ -99,7 +116,7 @@ class LogitsProcessor(transformers.LogitsProcessor):
             # In a loop of the caller's own, there are only the tokens to go by.
             if (latest := self._latest) and latest.follow(rows):
                 return latest
-            return Generation(self._starts, rows, applies_budget=self._budget is not None)
+            return self._new_generation(rows, self._budget is not None)
         # The tokens cannot tell that a call has begun: a prompt may be the last output, and an
         # assistant's drafts go back and forth.
         generations: dict[object, Generation] = call.scope.setdefault("maskwright state", {})
@@ -108,14 +125,8 @@ class LogitsProcessor(transformers.LogitsProcessor):
         return generations[self]
 
     def _begin(self, call: GenerateCall, prompts: Rows) -> Generation:
-        starts = self._starts
-        if call.is_decoded_with_prompt:
-            starts = [
-                self._start(each.grammar, stop_tokens=each.stop_tokens, after_prefix=True)
-                for each in starts
-            ]
         if self._budget is None:
-            return Generation(starts, prompts, applies_budget=False, beams=call.beams)
+            return self._new_generation(prompts, False, call)
         max_length = prompts.shape[1] + self._budget
         if call.max_length is not None and call.max_length < max_length:
             raise ValueError(
@@ -125,11 +136,28 @@ class LogitsProcessor(transformers.LogitsProcessor):
         # Where an override is an error, the budget need not touch the model's choices: a row either
         # stops in time or not. That is exact for samples too.
         applies_budget = self._keeps_overridden or not call.can_be_watched
-        generation = Generation(starts, prompts, applies_budget=applies_budget, beams=call.beams)
+        generation = self._new_generation(prompts, applies_budget, call)
         if call.can_be_watched:
             call.stop_forcing_the_end()
             call.watch(max_length, partial(self._after_step, generation))
         return generation
+
+    def _new_generation(
+        self, prompts: Rows, applies_budget: bool, call: GenerateCall | None = None
+    ) -> Generation:
+        after_prefix = self._after_prefix or bool(call and call.is_decoded_with_prompt)
+
+        def start_after(start: GrammarMatcher, prompt: Rows) -> GrammarMatcher:
+            opened = grammar_after_prompt(start.grammar, prompt[-_PROMPT_END:].tolist())
+            if opened is None and after_prefix == self._after_prefix:
+                return start.clone()
+            grammar, stop_tokens = opened or start.grammar, start.stop_tokens
+            return self._start(grammar, stop_tokens=stop_tokens, after_prefix=after_prefix)
+
+        beams = call.beams if call else 1
+        return Generation(
+            self._starts, prompts, start_after, applies_budget=applies_budget, beams=beams
+        )
 
     def _after_step(self, generation: Generation, result: Result) -> None:
         generation.note_result(result)

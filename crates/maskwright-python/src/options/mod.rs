@@ -11,10 +11,12 @@ use maskwright::{
 };
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyDict, PyString};
 
 use self::words::{by_name, find, unknown};
-use crate::inputs::{Items, Schema};
+use crate::constraint::Constraint;
+use crate::errors::OrRaise;
+use crate::inputs::{Items, Json, Schema};
 use crate::results::Object;
 
 /// One of the library's own types, as an argument.
@@ -50,7 +52,13 @@ macro_rules! read_with {
     )*};
 }
 read_with!(PyAnyMethods::extract; bool, u32, u64, usize, String);
-read_with!(by_name; PropertyOrder, Numbers, Escapes, GrammarSyntax, ArgumentStyle, ReasoningStart);
+read_with!(by_name; PropertyOrder, Numbers, Escapes, GrammarSyntax, ReasoningStart);
+
+impl Read for ArgumentStyle {
+    fn read(object: &Object<'_>) -> PyResult<Self> {
+        find(object, &Vec::from_iter(Self::all().map(|style| (style.name(), style))))
+    }
+}
 
 impl Read for Whitespace {
     fn read(object: &Object<'_>) -> PyResult<Self> {
@@ -107,8 +115,19 @@ impl Read for ToolFormat {
         if object.is_instance_of::<PyString>() {
             return Self::named(object.extract()?).ok_or_else(|| unknown(object, Self::names()));
         }
+        let Items(also) = Fields::of(object, "ToolFormat")?.get("also")?;
+        let also = also.into_iter().map(|Given(Layout(layout))| layout).collect();
+        Ok(Self { also, ..Layout::read(object)?.0 })
+    }
+}
+
+/// A format without its `also`. That counts only at the top, and may lead back to the format.
+struct Layout(ToolFormat);
+
+impl Read for Layout {
+    fn read(object: &Object<'_>) -> PyResult<Self> {
         let fields = Fields::of(object, "ToolFormat")?;
-        Ok(Self {
+        Ok(Self(ToolFormat {
             openers: fields.get::<Items<_>>("openers")?.0,
             before_calls: fields.get("before_calls")?,
             before_name: fields.get("before_name")?,
@@ -121,13 +140,29 @@ impl Read for ToolFormat {
             loose_blanks: fields.get("loose_blanks")?,
             call_ids: fields.get("call_ids")?,
             text_after_calls: fields.get("text_after_calls")?,
-            ..Self::default()
-        })
+            has_choices: fields.get("has_choices")?,
+            calls_stand_alone: fields.get("calls_stand_alone")?,
+            barred: fields.get::<Items<_>>("barred")?.0,
+            excludes: fields.get::<Items<_>>("excludes")?.0,
+            before_answer: fields.get("before_answer")?,
+            after_answer: fields.get("after_answer")?,
+            before_preamble: fields.get("before_preamble")?,
+            after_preamble: fields.get("after_preamble")?,
+            reasoning: fields.read("reasoning")?,
+            ..ToolFormat::default()
+        }))
     }
 }
 
 impl Read for Tool {
     fn read(object: &Object<'_>) -> PyResult<Self> {
+        if object.is_instance_of::<PyDict>() {
+            return Self::from_json(&object.extract::<Json>()?.0).or_raise(object.py());
+        }
+        if let Ok(fields) = Fields::of(object, "CustomTool") {
+            let input = fields.get::<Option<Constraint>>("input")?.map(|input| input.0);
+            return Ok(Self::custom(&fields.get::<String>("name")?, input));
+        }
         let fields = Fields::of(object, "Tool")?;
         let parameters = fields.get::<Option<Schema>>("parameters")?.map(|schema| schema.0);
         Ok(Self::new(&fields.get::<String>("name")?, parameters.as_deref()))
@@ -137,7 +172,7 @@ impl Read for Tool {
 impl Read for ToolChoice {
     fn read(object: &Object<'_>) -> PyResult<Self> {
         if !object.is_instance_of::<PyString>() {
-            return Fields::of(object, "Tool")?.get("name").map(Self::Function);
+            return Ok(Self::Function(Tool::read(object)?.name().into()));
         }
         find(object, &[("auto", Self::Auto), ("none", Self::None), ("required", Self::Required)])
     }

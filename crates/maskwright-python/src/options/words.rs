@@ -1,8 +1,7 @@
 //! The enums that Python writes as words.
 
 use maskwright::{
-    ArgumentStyle, Escapes, GrammarSyntax, Numbers, Precompute, PropertyOrder, ReasoningStart,
-    Whitespace,
+    Escapes, GrammarSyntax, Numbers, Precompute, PropertyOrder, ReasoningStart, Whitespace,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -29,7 +28,6 @@ named! {
     Whitespace { "bounded" => Bounded, "any" => Any, "compact" => Compact, "one_line" => OneLine }
     GrammarSyntax { "gbnf" => Gbnf, "ebnf" => Ebnf, "lark" => Lark }
     Precompute { "none" => None, "all" => All }
-    ArgumentStyle { "json" => Json, "qwen_xml" => QwenXml }
     ReasoningStart { "in_prompt" => InPrompt, "required" => Required, "optional" => Optional }
 }
 
