@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
-use maskwright::{CompiledGrammar, GrammarMatcher, JsonEvent, apply_token_bitmask};
+use maskwright::{CompiledGrammar, GrammarMatcher, JsonEvent, Message, apply_token_bitmask};
 
 use crate::Chat;
 use crate::sampler::Sampler;
@@ -27,6 +27,8 @@ pub struct Sampling {
 pub struct Generation {
     /// Whether it ended in a stop token, rather than being cut off.
     pub finished: bool,
+    /// Under a grammar, the output as reasoning, content and tool calls.
+    pub message: Option<Message>,
     /// If the budget overrode the model, the JSON values that were cut or made up.
     pub overridden: Option<Vec<JsonEvent>>,
     /// The tokens written, the stop token included.
@@ -100,8 +102,9 @@ pub fn generate(
         unread.extend(tokens);
     }
     let time = start.elapsed();
+    let message = matcher.as_mut().map(GrammarMatcher::message).transpose()?;
     let overridden = matcher.zip(overridden_step).map(|(it, step)| it.json_values_since(step));
-    Ok(Generation { time, overridden: overridden.transpose()?, ..run })
+    Ok(Generation { time, message, overridden: overridden.transpose()?, ..run })
 }
 
 /// What the constraint itself forces. A token that only the budget forces is the model's to dispute.

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use maskwright::{Constraint, GrammarSyntax, Reasoning, RequestOptions, ToolFormat};
+use maskwright::{
+    Constraint, GrammarSyntax, Reasoning, ReasoningStart, RequestOptions, ToolFormat,
+};
 use maskwright_generate::{Layout, decode_text, prompt};
 use serde_json::{Value, json};
 
@@ -105,7 +107,8 @@ impl TaskArgs {
     pub fn read(&self) -> Result<Task> {
         let mut task = self.answer()?;
         if self.reasoning_end.is_some() || self.max_reasoning_tokens.is_some() {
-            let mut reasoning = Reasoning::default();
+            // The instructions below open it, and name only the marker that closes it.
+            let mut reasoning = Reasoning::default().start(ReasoningStart::InPrompt);
             reasoning.end = self.reasoning_end.clone().unwrap_or(reasoning.end);
             reasoning.max_tokens = self.max_reasoning_tokens;
             task.constraint = reasoning.then(task.constraint);

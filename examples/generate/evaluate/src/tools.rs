@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jsonschema::Validator;
-use maskwright::{GrammarCompiler, RequestOptions, ToolFormat};
+use maskwright::{FinishReason, GrammarCompiler, Message, RequestOptions, ToolFormat};
 use maskwright_generate::{Model, prompt};
 use serde::Deserialize;
 use serde_json::Value;
@@ -28,13 +28,6 @@ struct Function {
     parameters: Value,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Call {
-    name: String,
-    arguments: Value,
-}
-
 pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Result<()> {
     let body =
         format!(r#"{{"tools": {TOOLS}, "tool_choice": "required", "parallel_tool_calls": false}}"#);
@@ -53,8 +46,8 @@ pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Resul
 
     let mut called = Vec::new();
     for (number, question) in (1..).zip(QUESTIONS.lines()) {
-        let (text, _) = args.answer(&chat.ask(question)?, number, Some(&grammar), false)?;
-        let tool = called_tool(&text, &validators);
+        let (text, run) = args.answer(&chat.ask(question)?, number, Some(&grammar), false)?;
+        let tool = called_tool(&run.message.context("no grammar was used")?, &validators);
         println!("{number:2} valid: {:5} {text:?}", tool.is_ok());
         called.extend(tool.inspect_err(|fault| println!("   {fault}")));
     }
@@ -66,12 +59,13 @@ pub fn evaluate(model: &Model, compiler: &GrammarCompiler, args: &Args) -> Resul
     Ok(())
 }
 
-/// The tool that the text calls, if it is one valid call and nothing else.
-fn called_tool(text: &str, validators: &BTreeMap<String, Validator>) -> Result<String> {
-    let json = text.trim_end().strip_prefix("<tool_call>").context("no opening tag")?;
-    let json = json.strip_suffix("</tool_call>").context("no closing tag")?;
-    let Call { name, arguments } = serde_json::from_str(json)?;
-    let validator = validators.get(&name).context("no such tool")?;
+/// The tool that the message calls, if it is one valid call and nothing else.
+fn called_tool(message: &Message, validators: &BTreeMap<String, Validator>) -> Result<String> {
+    ensure!(message.finish_reason == FinishReason::ToolCalls, "it did not stop after a call");
+    let [call] = &message.tool_calls[..] else { bail!("it makes several calls") };
+    ensure!(message.content.is_empty(), "it has text beside the call");
+    let validator = validators.get(&call.name).context("no such tool")?;
+    let arguments: Value = serde_json::from_str(&call.arguments)?;
     validator.validate(&arguments).map_err(|fault| anyhow!("{fault}"))?;
-    Ok(name)
+    Ok(call.name.clone())
 }
