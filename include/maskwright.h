@@ -77,6 +77,8 @@ typedef enum {
   MW_ERROR_UNSATISFIABLE = 204,
   // The compile was cancelled.
   MW_ERROR_CANCELLED = 205,
+  // No built-in tool format fits the chat template.
+  MW_ERROR_NO_TOOL_FORMAT = 206,
   // The constraint does not allow the token or the bytes here.
   MW_ERROR_REJECTED = 300,
   // The mask has fewer than `mw_vocabulary_mask_words` words.
@@ -154,6 +156,18 @@ typedef enum {
   MW_JSON_FALSE = 5,
   MW_JSON_NULL = 6,
 } mw_json_kind;
+
+// Why a message ends, in the words of OpenAI's API.
+typedef enum {
+  // The delta does not have the stop token. A whole message never has this value.
+  MW_FINISH_REASON_NONE = 0,
+  // The model stopped after an answer.
+  MW_FINISH_REASON_STOP = 1,
+  // The model stopped after calls.
+  MW_FINISH_REASON_TOOL_CALLS = 2,
+  // It is cut off: no stop token has come, or a token budget kept some token out.
+  MW_FINISH_REASON_LENGTH = 3,
+} mw_finish_reason;
 
 // What stands in the way of a token, a text or a stop.
 typedef enum {
@@ -267,24 +281,66 @@ typedef enum {
   MW_GRAMMAR_SYNTAX_LARK = 2,
 } mw_grammar_syntax;
 
-// How a call's arguments are written.
+// How a call's arguments are written. Each example is `{"city": "Oslo"}`. Where the XML styles do
+// not say otherwise, a string is raw text and any other value is JSON.
 typedef enum {
   // As a JSON object.
   MW_ARGUMENT_STYLE_JSON = 0,
-  // As `<parameter=key>value</parameter>` for each, with strings as raw text and other values as
-  // JSON.
+  // `<parameter=city>Oslo</parameter>`
   MW_ARGUMENT_STYLE_QWEN_XML = 1,
+  // `<arg_key>city</arg_key><arg_value>Oslo</arg_value>`
+  MW_ARGUMENT_STYLE_GLM_XML = 2,
+  // In the DSML tags of DeepSeek V3.2 and V4.
+  MW_ARGUMENT_STYLE_DEEPSEEK_XML = 3,
+  // In the DSML tags of DeepSeek V4.1, which have a space before their names.
+  MW_ARGUMENT_STYLE_DEEPSEEK_V4_1_XML = 4,
+  // `<parameter name="city">Oslo</parameter>`
+  MW_ARGUMENT_STYLE_MINIMAX_XML = 5,
+  // `]<]minimax[>[<city>Oslo]<]minimax[>[</city>`, at every depth.
+  MW_ARGUMENT_STYLE_MINIMAX_M3_XML = 6,
+  // `<|open|>argument key="city" type="string"<|sep|>Oslo<|close|>argument<|sep|>`
+  MW_ARGUMENT_STYLE_KIMI_K3_XML = 7,
+  // `<cofl:value name="city" type="raw">Oslo</cofl:value>`, at every depth.
+  MW_ARGUMENT_STYLE_COHERE_XML = 8,
+  // `{city:<|"|>Oslo<|"|>}`, at every depth.
+  MW_ARGUMENT_STYLE_GEMMA = 9,
+  // `city='Oslo'`: Python's keyword arguments and literals.
+  MW_ARGUMENT_STYLE_PYTHONIC = 10,
 } mw_argument_style;
 
 // Who opens a model's reasoning.
 typedef enum {
-  // The prompt has, or may have: the model reasons, with the opening marker or without.
-  MW_REASONING_START_IN_PROMPT = 0,
+  // As `MW_REASONING_START_OPTIONAL`. In a struct that ends before `prompt`, this number is
+  // `MW_REASONING_START_IN_PROMPT`, as in the header that such a program was built with.
+  MW_REASONING_START_DEFAULT = 0,
   // The model must.
   MW_REASONING_START_REQUIRED = 1,
   // The model may, or it answers at once.
   MW_REASONING_START_OPTIONAL = 2,
+  // The prompt has: all text is reasoning until the closing marker. The model may write the
+  // opening one again.
+  MW_REASONING_START_IN_PROMPT = 3,
 } mw_reasoning_start;
+
+// What a tool takes.
+typedef enum {
+  // Arguments, under a JSON Schema.
+  MW_TOOL_KIND_FUNCTION = 0,
+  // One text, as OpenAI's `custom` tools do.
+  MW_TOOL_KIND_CUSTOM = 1,
+} mw_tool_kind;
+
+// Whether the model calls a tool.
+typedef enum {
+  // It calls or answers, as it likes.
+  MW_TOOL_CHOICE_AUTO = 0,
+  // It answers.
+  MW_TOOL_CHOICE_NONE = 1,
+  // It calls, and writes nothing else.
+  MW_TOOL_CHOICE_REQUIRED = 2,
+  // It calls the tool of `chosen_name` once, and writes nothing else.
+  MW_TOOL_CHOICE_NAMED = 3,
+} mw_tool_choice;
 
 // A switch that stops the compiles that were given it, through `mw_compiler_with_cancellation` or
 // `mw_checker_with_cancellation`. Any number of threads may use it at once.
@@ -326,6 +382,11 @@ typedef struct mw_json_events mw_json_events;
 // It may move between threads. Calls that take it as `const` may run at once; any other call needs
 // it to itself. Different matchers, forks included, may be used at once.
 typedef struct mw_matcher mw_matcher;
+
+// What a model has said, without the markers of its format: the whole message, or a delta, which
+// is what the message has gained. Its texts are whole characters of UTF-8, and live until it is
+// freed. It never changes, so threads may share it, and it outlives its matcher.
+typedef struct mw_message mw_message;
 
 // Bytes that a call made. They never change, and any thread may read them.
 typedef struct mw_text mw_text;
@@ -417,6 +478,23 @@ typedef struct {
   size_t lenient;
 } mw_json_options;
 
+// How a model marks the reasoning that comes before its answer.
+typedef struct {
+  // `sizeof(mw_reasoning)`.
+  size_t struct_size;
+  // An `mw_reasoning_start`.
+  uint32_t start;
+  // The marker that opens it. With NULL as its `data`, that is `<think>`.
+  mw_bytes begin;
+  // The marker that closes it. With NULL as its `data`, that is `</think>`.
+  mw_bytes end;
+  // After this many tokens, which may be 0, `end` must come. NULL sets no cap.
+  const uint32_t *max_tokens;
+  // The prompt's text, or its end. Unless `data` is NULL, the start is then
+  // `MW_REASONING_START_IN_PROMPT` exactly if that ends in `begin`, whitespace aside.
+  mw_bytes prompt;
+} mw_reasoning;
+
 // How a model writes tool calls. A run of calls is
 // `opener before_calls call (separator call)* after_calls`, and a call is
 // `before_name NAME before_arguments ARGUMENTS after_arguments`.
@@ -454,21 +532,36 @@ typedef struct {
   mw_bytes separator;
   // What follows the last call.
   mw_bytes after_calls;
+  // An `mw_switch`: whether these texts hold choices and ids. `«a¦b¦»` is then `a`, `b` or
+  // nothing, and `«id=[0-9]+»` is a call's id, by a regex. `loose_blanks` then holds for the
+  // openers too.
+  uint32_t has_choices;
+  // An `mw_switch`: whether no free text stands before calls. Free text may then hold an opener.
+  uint32_t calls_stand_alone;
+  // Patterns, as a schema has them, that find no match in free text. They are for what an engine
+  // would read as a call, though it has no opener.
+  const mw_bytes *barred;
+  // The number of `barred`.
+  size_t barred_count;
+  // Texts that no string in the arguments holds, beyond those that their style cannot write.
+  const mw_bytes *excludes;
+  // The number of `excludes`.
+  size_t exclude_count;
+  // What stands before an answer: all that the model says when it makes no call.
+  mw_bytes before_answer;
+  // What follows an answer.
+  mw_bytes after_answer;
+  // What stands before a preamble: the free text before calls.
+  mw_bytes before_preamble;
+  // What follows a preamble.
+  mw_bytes after_preamble;
+  // How the family reasons, unless a constraint is given other reasoning. With NULL, it does not.
+  const mw_reasoning *reasoning;
+  // NULL, or an `mw_tool_format` with another layout of a run of calls. Only its fields up to
+  // `has_choices` count, less `arguments` and `text_after_calls`. Its own `also` may lead to one
+  // more, and so on up to 16.
+  const void *also;
 } mw_tool_format;
-
-// How a model marks the reasoning that comes before its answer.
-typedef struct {
-  // `sizeof(mw_reasoning)`.
-  size_t struct_size;
-  // An `mw_reasoning_start`.
-  uint32_t start;
-  // The marker that opens it. With NULL as its `data`, that is `<think>`.
-  mw_bytes begin;
-  // The marker that closes it. With NULL as its `data`, that is `</think>`.
-  mw_bytes end;
-  // After this many tokens, which may be 0, `end` must come. NULL sets no cap.
-  const uint32_t *max_tokens;
-} mw_reasoning;
 
 // What a server knows of its model, and a request does not say.
 //
@@ -479,14 +572,48 @@ typedef struct {
   size_t struct_size;
   // How JSON may be written, in answers and in arguments. NULL takes the defaults.
   const mw_json_options *json;
-  // A built-in tool format: `hermes`, `qwen_xml`, `llama3_json`, `mistral`, `mistral_args`,
-  // `deepseek_v3` or `deepseek_v3_1`.
+  // A built-in tool format, such as `hermes`. `mw_tool_format_name_at` lists them.
   mw_bytes tool_format_name;
   // A tool format of your own.
   const mw_tool_format *tool_format;
-  // How the model reasons before it answers. With NULL, it does not.
+  // How the model reasons before it answers. With NULL, it reasons as its tool format says, if
+  // at all.
   const mw_reasoning *reasoning;
+  // The prompt's text, or its end. It does as `mw_reasoning`'s `prompt` does, for `reasoning` and
+  // for the tool format's own.
+  mw_bytes prompt;
 } mw_request_options;
+
+// A tool that the model may call.
+typedef struct {
+  // Its name.
+  mw_bytes name;
+  // For a function, the JSON Schema of its arguments. With NULL as its `data`, it takes none.
+  mw_bytes parameters;
+  // An `mw_tool_kind`.
+  uint32_t kind;
+  // For a custom tool, the regex or the grammar of its text. With NULL, that is free text.
+  const mw_constraint *input;
+} mw_tool;
+
+// The tools on offer, and what the model may do with them.
+typedef struct {
+  // `sizeof(mw_tool_calls)`.
+  size_t struct_size;
+  // The tools. Of several with one name, the first counts.
+  const mw_tool *tools;
+  // The number of `tools`.
+  size_t tool_count;
+  // An `mw_tool_choice`.
+  uint32_t choice;
+  // An `mw_switch`: whether the model may make several calls. It is on by default.
+  uint32_t parallel;
+  // Under `MW_TOOL_CHOICE_NAMED`, the name of the tool to call.
+  mw_bytes chosen_name;
+  // What the model writes if it makes no call. With NULL, that is free text, which may also
+  // stand before calls.
+  const mw_constraint *answer;
+} mw_tool_calls;
 
 // How a compiler spends memory and threads, and what one constraint may cost. Only the limits,
 // from `source_size` on, can change a result.
@@ -601,6 +728,27 @@ typedef struct {
   // value ends. An event that takes another back has the same offset.
   size_t offset;
 } mw_json_event;
+
+// One call of a tool or, in a delta, what it has gained. It lives as long as its message. Later
+// versions may add fields at the end.
+typedef struct {
+  // Which of the whole message's calls it is, from 0.
+  size_t index;
+  // The tool's whole name. `data` is NULL in all of a call's deltas but the first.
+  mw_bytes name;
+  // The whole id that the model gave it. `data` is NULL if it has none, and in all of its deltas
+  // but one: the first, unless the format has the id after the arguments.
+  mw_bytes id;
+  // A JSON object whatever the style, or a prefix of one if the call is not complete. A delta
+  // has its next piece.
+  mw_bytes arguments;
+  // A custom tool's text, unescaped, or its next piece. `arguments` holds it too, under the key
+  // `input`. `data` is NULL for a function.
+  mw_bytes input;
+  // Whether the model wrote it to its end, before a token budget kept any token out. Run only
+  // such calls. It is set in at most one of a call's deltas.
+  bool is_complete;
+} mw_tool_call;
 
 #ifdef __cplusplus
 extern "C" {
@@ -778,8 +926,8 @@ mw_status mw_constraint_text_until(const char *marker,
                                    mw_constraint **out,
                                    mw_error **error);
 
-// What `mw_compiler_compile_request` would compile, for use as a part: tool calls, for one. The
-// body is read at once, under the default limits.
+// What `mw_compiler_compile_request` would compile, for use as a part. The body is read at once,
+// under the default limits.
 MW_MUST_USE
 mw_status mw_constraint_from_request(const char *body,
                                      size_t length,
@@ -818,6 +966,35 @@ mw_status mw_constraint_after_reasoning(const mw_constraint *answer,
                                         const mw_reasoning *reasoning,
                                         mw_constraint **out,
                                         mw_error **error);
+
+// A model's turn with tools: any reasoning, and then calls or an answer. `options` must have a tool
+// format. Errors point into an imagined request: `/tools/2/parameters/type`.
+MW_MUST_USE
+mw_status mw_constraint_tool_calls(const mw_tool_calls *calls,
+                                   const mw_request_options *options,
+                                   mw_constraint **out,
+                                   mw_error **error);
+
+// The name of the built-in tool format at `index`. It lives as long as the library, and `data` is
+// NULL past the last.
+mw_bytes mw_tool_format_name_at(size_t index);
+
+// Writes the name of the built-in format in which a chat template writes its calls, or fails with
+// `MW_ERROR_NO_TOOL_FORMAT`. The name lives as long as the library.
+MW_MUST_USE
+mw_status mw_tool_format_name_for_chat_template(const char *chat_template,
+                                                size_t length,
+                                                mw_bytes *out,
+                                                mw_error **error);
+
+// Gives the markers that open and close reasoning in a built-in format, as an `mw_reasoning` with a
+// cap needs them. Both are NULL if its models do not reason.
+MW_MUST_USE
+mw_status mw_tool_format_reasoning_markers(const char *name,
+                                           size_t length,
+                                           mw_text **begin,
+                                           mw_text **end,
+                                           mw_error **error);
 
 // Makes a compiler. It arranges the vocabulary, which takes a moment.
 MW_MUST_USE
@@ -1212,7 +1389,7 @@ mw_status mw_matcher_fill_draft_tree_bitmasks(mw_matcher *matcher,
                                               size_t *valid,
                                               mw_error **error);
 
-// Whether the grammar has a JSON Schema anywhere, as a tool's JSON arguments too. If not, its
+// Whether the grammar has a JSON Schema anywhere, as a tool's arguments in any style too. If not, its
 // matchers give no JSON events and no snapshots.
 bool mw_grammar_has_json(const mw_grammar *grammar);
 
@@ -1268,6 +1445,49 @@ mw_status mw_matcher_json_snapshot(mw_matcher *matcher,
                                    mw_text **out,
                                    mw_text **unfinished,
                                    mw_error **error);
+
+// Reads the output so far as reasoning, content and tool calls. Text that may yet turn out to be a
+// marker is left out until that is known.
+//
+// It takes no delta, and costs the output's length. If the grammar leaves too many parses open, it
+// fails with `MW_ERROR_LIMIT_EXCEEDED`.
+MW_MUST_USE mw_status mw_matcher_message(mw_matcher *matcher, mw_message **out, mw_error **error);
+
+// Gives what the message has gained since the last call, or since the start, at the cost of that
+// alone. A fork goes on from the deltas that its parent had taken.
+//
+// It fails as `mw_matcher_message` does.
+MW_MUST_USE
+mw_status mw_matcher_take_message_delta(mw_matcher *matcher,
+                                        mw_message **out,
+                                        mw_error **error);
+
+// Whether it is a delta that changes nothing, so that there is no chunk to send.
+bool mw_message_is_empty(const mw_message *message);
+
+// The model's reasoning, without the whitespace around that.
+mw_bytes mw_message_reasoning(const mw_message *message);
+
+// The model's answer, or the free text around its calls without the whitespace that ends that.
+mw_bytes mw_message_content(const mw_message *message);
+
+// How many calls there are. A delta has those that have changed.
+size_t mw_message_tool_call_count(const mw_message *message);
+
+// The call at `index`, or NULL past the last.
+const mw_tool_call *mw_message_tool_call_at(const mw_message *message, size_t index);
+
+// Why the message ends. Of its deltas, only the one with the stop token says.
+mw_finish_reason mw_message_finish_reason(const mw_message *message);
+
+// What a rollback or a reset has undone of earlier deltas, or NULL. It lives as long as the delta.
+//
+// Take it off before you add the delta. Its texts leave the ends of the message's. A call that has
+// its name there is gone, and any other is no longer complete. No finish reason stands.
+const mw_message *mw_message_retracted(const mw_message *delta);
+
+// Frees the message or the delta, with its texts and calls.
+void mw_message_free(mw_message *message);
 
 // Says why `mw_matcher_accept_token` would refuse the token. If it would take it, `*out` is NULL.
 //

@@ -73,6 +73,7 @@ template <class T, void (*Free)(T *)> class Handle {
 };
 
 inline std::string_view view(mw_bytes bytes) { return {bytes.data, bytes.length}; }
+inline mw_bytes as_bytes(std::string_view text) { return {text.data(), text.size()}; }
 
 class Text : public Handle<mw_text, mw_text_free> {
   public:
@@ -114,6 +115,41 @@ struct JsonSnapshot {
     Text text;
     Text unfinished;
 };
+
+// A whole message, or a delta. What its methods give lives as long as it does.
+class Message : public Handle<mw_message, mw_message_free> {
+  public:
+    using Handle::Handle;
+
+    bool is_empty() const { return mw_message_is_empty(get()); }
+    std::string_view reasoning() const { return view(mw_message_reasoning(get())); }
+    std::string_view content() const { return view(mw_message_content(get())); }
+    size_t tool_call_count() const { return mw_message_tool_call_count(get()); }
+    const mw_tool_call *tool_call_at(size_t index) const {
+        return mw_message_tool_call_at(get(), index);
+    }
+    mw_finish_reason finish_reason() const { return mw_message_finish_reason(get()); }
+    // For the `mw_message_*` functions.
+    const mw_message *retracted() const { return mw_message_retracted(get()); }
+};
+
+inline std::string_view tool_format_name_for_chat_template(std::string_view chat_template) {
+    mw_bytes name{};
+    call(mw_tool_format_name_for_chat_template, chat_template.data(), chat_template.size(), &name);
+    return view(name);
+}
+
+// Both are false if the format's models do not reason.
+struct ReasoningMarkers {
+    Text begin;
+    Text end;
+};
+
+inline ReasoningMarkers tool_format_reasoning_markers(std::string_view name) {
+    mw_text *begin = nullptr, *end = nullptr;
+    call(mw_tool_format_reasoning_markers, name.data(), name.size(), &begin, &end);
+    return {Text(begin), Text(end)};
+}
 
 class Cancellation : public Handle<mw_cancellation, mw_cancellation_free> {
   public:
@@ -178,6 +214,9 @@ class Constraint : public Handle<mw_constraint, mw_constraint_free> {
     static Constraint structural_tag(std::string_view tag,
                                      const mw_json_options *options = nullptr) {
         return make<Constraint>(mw_constraint_structural_tag, tag.data(), tag.size(), options);
+    }
+    static Constraint tool_calls(const mw_tool_calls &calls, const mw_request_options &options) {
+        return make<Constraint>(mw_constraint_tool_calls, &calls, &options);
     }
 };
 
@@ -299,6 +338,9 @@ class Matcher : public Handle<mw_matcher, mw_matcher_free> {
         call(mw_matcher_json_snapshot, get(), document, &text, &unfinished);
         return {Text(text), Text(unfinished)};
     }
+
+    Message message() { return make<Message>(mw_matcher_message, get()); }
+    Message take_message_delta() { return make<Message>(mw_matcher_take_message_delta, get()); }
 
     // Each is false if nothing stands in the way.
     Explanation explain_token(uint32_t token) const {

@@ -184,8 +184,8 @@ pub unsafe extern "C" fn mw_constraint_text_until(
     })
 }
 
-/// What `mw_compiler_compile_request` would compile, for use as a part: tool calls, for one. The
-/// body is read at once, under the default limits.
+/// What `mw_compiler_compile_request` would compile, for use as a part. The body is read at once,
+/// under the default limits.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_constraint_from_request(

@@ -25,6 +25,23 @@ impl mw_bytes {
         // SAFETY: the contract is the same.
         unsafe { text(name, self.data, self.length) }
     }
+
+    /// NULL is no text, and differs from an empty one.
+    ///
+    /// # Safety
+    ///
+    /// As for [`array`].
+    pub(crate) unsafe fn optional_text<'a>(self, name: &str) -> Outcome<Option<&'a str>> {
+        let is_given = !self.data.is_null() || self.length > 0;
+        // SAFETY: the contract is the same.
+        is_given.then(|| unsafe { self.text(name) }).transpose()
+    }
+}
+
+impl From<Option<&str>> for mw_bytes {
+    fn from(text: Option<&str>) -> Self {
+        text.map(|text| text.as_bytes().into()).unwrap_or_default()
+    }
 }
 
 impl From<&[u8]> for mw_bytes {
@@ -100,10 +117,10 @@ pub unsafe fn texts(name: &str, data: *const mw_bytes, count: usize) -> Outcome<
 
 /// # Safety
 ///
-/// Unless it is NULL, `item` points to a `T`.
-pub unsafe fn optional<T: Copy>(name: &str, item: *const T) -> Outcome<Option<T>> {
+/// Unless it is NULL, `item` points to a `T` that nothing changes during `'a`.
+pub unsafe fn optional<'a, T>(name: &str, item: *const T) -> Outcome<Option<&'a T>> {
     // SAFETY: a pointer that is not NULL is an array of one.
-    Ok(unsafe { array(name, item, usize::from(!item.is_null())) }?.first().copied())
+    Ok(unsafe { array(name, item, usize::from(!item.is_null())) }?.first())
 }
 
 /// Reads an option struct. NULL gives all zeros, which are the defaults.

@@ -31,6 +31,10 @@ pub mod constraint;
 
 pub mod composition;
 
+pub mod tool_calls;
+
+pub mod families;
+
 pub mod compiler;
 
 pub mod cancellation;
@@ -53,6 +57,8 @@ pub mod speculation;
 
 pub mod stream;
 
+pub mod message;
+
 pub mod explanation;
 
 pub mod batch;
@@ -72,6 +78,8 @@ mod guarded;
 #[cfg(test)]
 mod tests;
 
+pub use ffi::mw_bytes;
+
 /// The header promises that every handle may move between threads, and be read by many at once.
 const _: () = {
     const fn is_shareable<T: Send + Sync>() {}
@@ -84,7 +92,7 @@ const _: () = {
     is_shareable::<grammar::mw_grammar>();
     is_shareable::<matcher::mw_matcher>();
     is_shareable::<text::mw_text>();
-    // An `mw_json_events` is these, and pointers into them.
-    is_shareable::<maskwright::JsonEvent>();
+    // An `mw_json_events` or an `mw_message` is these, and pointers into them.
+    is_shareable::<(maskwright::JsonEvent, maskwright::Message, maskwright::MessageDelta)>();
     is_shareable::<vocabulary::mw_vocabulary>();
 };

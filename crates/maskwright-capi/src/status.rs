@@ -51,6 +51,8 @@ pub enum mw_status {
     MW_ERROR_UNSATISFIABLE = 204,
     /// The compile was cancelled.
     MW_ERROR_CANCELLED = 205,
+    /// No built-in tool format fits the chat template.
+    MW_ERROR_NO_TOOL_FORMAT = 206,
 
     /// The constraint does not allow the token or the bytes here.
     MW_ERROR_REJECTED = 300,

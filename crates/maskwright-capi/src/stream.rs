@@ -80,7 +80,7 @@ impl mw_json_events {
     }
 }
 
-/// Whether the grammar has a JSON Schema anywhere, as a tool's JSON arguments too. If not, its
+/// Whether the grammar has a JSON Schema anywhere, as a tool's arguments in any style too. If not, its
 /// matchers give no JSON events and no snapshots.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_grammar_has_json(grammar: Option<&mw_grammar>) -> bool {
@@ -176,16 +176,13 @@ pub extern "C" fn mw_matcher_json_snapshot(
     unfinished: Option<&mut *mut mw_text>,
     error: Option<&mut *mut mw_error>,
 ) -> mw_status {
-    let handle = |text: Option<String>| {
-        text.map(|text| Box::into_raw(Box::new(mw_text::new(text)))).unwrap_or_default()
-    };
     call(error, || {
         let out = required("out", out)?;
         let snapshot = change(matcher, |matcher| matcher.json_snapshot(document))?;
         let (text, pointer) = snapshot.map(|it| (it.text, it.unfinished)).unzip();
-        *out = handle(text);
+        *out = mw_text::or_null(text);
         if let Some(unfinished) = unfinished {
-            *unfinished = handle(pointer.flatten().map(|pointer| pointer.to_string()));
+            *unfinished = mw_text::or_null(pointer.flatten().map(|pointer| pointer.to_string()));
         }
         Ok(())
     })
@@ -221,7 +218,7 @@ fn view(event: &JsonEvent) -> mw_json_event {
         index,
         text: event.text.as_bytes().into(),
         document: event.document,
-        tool: event.tool.as_ref().map(|tool| tool.as_bytes().into()).unwrap_or_default(),
+        tool: event.tool.as_deref().into(),
         offset: event.offset,
     }
 }

@@ -13,6 +13,11 @@ impl mw_text {
         bytes.push(0);
         Self(bytes)
     }
+
+    /// A handle for the caller to free, or NULL for no text.
+    pub(crate) fn or_null(text: Option<String>) -> *mut Self {
+        text.map(|text| Box::into_raw(Box::new(Self::new(text)))).unwrap_or_default()
+    }
 }
 
 /// The bytes, with a NUL after them. They may hold NULs too, and live until the text is freed.

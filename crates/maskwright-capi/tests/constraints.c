@@ -102,12 +102,13 @@ static void constraints_compose(void) {
 static void reasoning_comes_before_the_answer(void) {
     mw_constraint *yes = MAKE(literal, TEXT("yes"));
     CHECK(matches(MAKE(after_reasoning, yes, NULL), "<think>Hm.</think>\nyes"));
-    for (uint32_t start = 0; start <= MW_REASONING_START_OPTIONAL; start++) {
+    for (uint32_t start = 0; start <= MW_REASONING_START_IN_PROMPT; start++) {
         const mw_reasoning *marks = REASONING(.start = start, .begin = {"(", 1}, .end = {")", 1});
         mw_constraint *reasoned = MAKE(after_reasoning, yes, marks);
         CHECK(matches(reasoned, "(Hm.)yes") && !matches(reasoned, "(Hm.)no"));
         CHECK(matches(reasoned, "Hm.)yes") == (start == MW_REASONING_START_IN_PROMPT));
-        CHECK(matches(reasoned, "yes") == (start == MW_REASONING_START_OPTIONAL));
+        CHECK(matches(reasoned, "yes") ==
+              (start == MW_REASONING_START_DEFAULT || start == MW_REASONING_START_OPTIONAL));
     }
 }
 
@@ -115,7 +116,8 @@ static void a_cap_forces_the_marker(void) {
     mw_constraint *yes = MAKE(literal, TEXT("yes"));
     for (uint32_t cap = 0; cap <= 2; cap += 2) {
         const mw_reasoning *marks =
-            REASONING(.begin = {"", 0}, .end = {")", 1}, .max_tokens = &cap);
+            REASONING(.start = MW_REASONING_START_IN_PROMPT, .begin = {"", 0}, .end = {")", 1},
+                      .max_tokens = &cap);
         const mw_constraint *capped[] = {MAKE(text_until, TEXT(")"), &cap),
                                          MAKE(after_reasoning, yes, marks)};
         for (size_t i = 0; i < COUNT(capped); i++) {

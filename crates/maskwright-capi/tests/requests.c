@@ -56,7 +56,7 @@ static void requests_are_read(void) {
     options->json = SPELLING(.numbers = MW_NUMBERS_ANY);
     CHECK(answers(MUST_CALL, options, "[TOOL_CALLS]f[ARGS]{\"n\": 1.0}"));
     const char *body = JSON({"guided_regex": "yes"});
-    CHECK(answers(body, REQUEST(.reasoning = REASONING(.end = {")", 1})), "Hm.)yes"));
+    CHECK(answers(body, REQUEST(.reasoning = REASONING(.end = {")", 1})), "<think>Hm.)yes"));
 
     refuses_request(MW_ERROR_UNSUPPORTED, MUST_CALL, NULL);
     refuses_request(MW_ERROR_SYNTAX, "{", NULL);
@@ -91,7 +91,7 @@ static void each_field_of_a_tool_format_counts(void) {
         CHECK(!answers(cases[i].body, options, cases[i].text));
         *cases[i].field = cases[i].value;
         CHECK(answers(cases[i].body, options, cases[i].text));
-        *cases[i].field = 9;
+        *cases[i].field = 99;
         refuses_request(MW_ERROR_ARGUMENT, cases[i].body, options);
         *cases[i].field = 0;
     }
@@ -110,8 +110,9 @@ static void bad_request_options_are_named(void) {
         {"`tool_format`", REQUEST(.tool_format_name = hermes, .tool_format = FORMAT())},
         {"`openers`", REQUEST(.tool_format = FORMAT(.opener_count = 1))},
         {"`separator`", REQUEST(.tool_format = FORMAT(.separator = {"\xff", 1}))},
-        {"`start`", REQUEST(.reasoning = REASONING(.start = 3))},
+        {"`start`", REQUEST(.reasoning = REASONING(.start = 4))},
         {"`end`", REQUEST(.reasoning = REASONING(.end = missing))},
+        {"`prompt`", REQUEST(.prompt = missing)},
         {"`preset`", REQUEST(.json = SPELLING(.preset = 9))},
         {"`struct_size`", &(mw_request_options){0}},
         {"`struct_size`", REQUEST(.tool_format = &(mw_tool_format){0})},

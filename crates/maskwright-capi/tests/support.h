@@ -14,6 +14,7 @@
 #define REFUSES(name, call) (FAILS(MW_ERROR_ARGUMENT, call), CHECK(mentions("`" name "`")))
 
 #define TEXT(string) string, strlen(string)
+#define LITERAL(string) string, sizeof string - 1
 #define JSON(...) #__VA_ARGS__
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define SPELLING(...) (&(mw_json_options){.struct_size = sizeof(mw_json_options), __VA_ARGS__})
@@ -24,6 +25,9 @@
 #define REQUEST(...) (&(mw_request_options){.struct_size = sizeof(mw_request_options), __VA_ARGS__})
 #define FORMAT(...) (&(mw_tool_format){.struct_size = sizeof(mw_tool_format), __VA_ARGS__})
 #define REASONING(...) (&(mw_reasoning){.struct_size = sizeof(mw_reasoning), __VA_ARGS__})
+#define CALLS(...) (&(mw_tool_calls){.struct_size = sizeof(mw_tool_calls), __VA_ARGS__})
+#define IN_FORMAT(name, ...) REQUEST(.tool_format_name = {TEXT(name)}, __VA_ARGS__)
+#define BUILT_IN(name) IN_FORMAT(name, .json = NULL)
 #define PARTS(...) \
     (const mw_constraint *[]){__VA_ARGS__}, COUNT(((const mw_constraint *[]){__VA_ARGS__}))
 #define STOP_AT(id) .stop_tokens = (uint32_t[]){id}, .stop_token_count = 1
@@ -103,6 +107,15 @@ static inline mw_matcher *start_constraint(const mw_constraint *constraint) {
     mw_grammar *grammar;
     OK(mw_compiler_compile(compiler, constraint, &grammar, &error));
     return matcher_of(grammar);
+}
+
+static inline mw_matcher *start_calls(const mw_tool_calls *calls,
+                                      const mw_request_options *options) {
+    mw_constraint *constraint;
+    OK(mw_constraint_tool_calls(calls, options, &constraint, &error));
+    mw_matcher *matcher = start_constraint(constraint);
+    mw_constraint_free(constraint);
+    return matcher;
 }
 
 static inline mw_grammar *compile_request(const char *body, const mw_request_options *options) {

@@ -34,15 +34,31 @@ static void struct_sizes_are_checked(void) {
     mw_json_options earlier = {.struct_size = offsetof(mw_json_options, lenient), .lenient = 99};
     CHECK(accepts(JSON({"type": "int"}), "1", &earlier));
 
+    // And one built before `prompt` and `has_choices`, when MW_REASONING_START_IN_PROMPT was 0.
+    const mw_bytes unread = {NULL, 1};
+    const mw_reasoning reasoning = {.struct_size = offsetof(mw_reasoning, prompt),
+                                    .prompt = unread};
+    const mw_tool_format format = {.struct_size = offsetof(mw_tool_format, has_choices),
+                                   .openers = &(mw_bytes){"@", 1},
+                                   .opener_count = 1,
+                                   .has_choices = 99};
+    const mw_request_options request = {.struct_size = offsetof(mw_request_options, prompt),
+                                        .tool_format = &format,
+                                        .reasoning = &reasoning,
+                                        .prompt = unread};
+    grammar = compile_request(JSON({"guided_regex": "yes"}), &request);
+    CHECK(completes(matcher_of(grammar), "Hm.</think>yes"));
+
     // A later field could hide in trailing padding, where the check above would miss it.
     CHECK(sizeof(mw_json_options) == offsetof(mw_json_options, lenient) + sizeof(size_t));
     CHECK(sizeof(mw_compiler_options) ==
           offsetof(mw_compiler_options, automaton_memory) + sizeof(size_t));
     CHECK(sizeof(mw_vocabulary_options) ==
           offsetof(mw_vocabulary_options, added_token_count) + sizeof(size_t));
-    CHECK(sizeof(mw_request_options) == offsetof(mw_request_options, reasoning) + sizeof(void *));
-    CHECK(sizeof(mw_tool_format) == offsetof(mw_tool_format, after_calls) + sizeof(mw_bytes));
-    CHECK(sizeof(mw_reasoning) == offsetof(mw_reasoning, max_tokens) + sizeof(void *));
+    CHECK(sizeof(mw_request_options) == offsetof(mw_request_options, prompt) + sizeof(mw_bytes));
+    CHECK(sizeof(mw_tool_format) == offsetof(mw_tool_format, also) + sizeof(void *));
+    CHECK(sizeof(mw_reasoning) == offsetof(mw_reasoning, prompt) + sizeof(mw_bytes));
+    CHECK(sizeof(mw_tool_calls) == offsetof(mw_tool_calls, answer) + sizeof(void *));
 }
 
 int main(void) {

@@ -200,6 +200,33 @@ void output_is_streamed_and_explained(const mw::Grammar &grammar) {
     CHECK(!matcher.explain_stop().summary().empty());
 }
 
+void calls_are_typed_and_read_back(const mw::Compiler &compiler) {
+    const std::string_view name = mw::tool_format_name_for_chat_template("[gMASK]<arg_key>");
+    CHECK(name == "glm_4_7");
+    CHECK(STATUS_OF(mw::tool_format_name_for_chat_template("")) == MW_ERROR_NO_TOOL_FORMAT);
+    CHECK(mw::tool_format_reasoning_markers(name).end.str() == "</think>");
+    CHECK(!mw::tool_format_reasoning_markers("hermes").begin);
+
+    mw_tool tool{};
+    tool.name = mw::as_bytes("now");
+    auto calls = mw::defaults<mw_tool_calls>();
+    calls.tools = &tool;
+    calls.tool_count = 1;
+    auto options = mw::defaults<mw_request_options>();
+    options.tool_format_name = mw::as_bytes(name);
+    mw::Matcher matcher(compiler.compile(mw::Constraint::tool_calls(calls, options)));
+    CHECK(matcher.take_message_delta().is_empty());
+    matcher.accept_bytes("<think>Hm.</think>Wait.<tool_call>now</tool_call>");
+    matcher.accept_token(END);
+
+    const mw::Message message = matcher.message();
+    CHECK(message.reasoning() == "Hm." && message.content() == "Wait.");
+    CHECK(message.tool_call_count() == 1 && mw::view(message.tool_call_at(0)->arguments) == "{}");
+    CHECK(matcher.take_message_delta().finish_reason() == MW_FINISH_REASON_TOOL_CALLS);
+    matcher.reset();
+    CHECK(mw::view(mw_message_content(matcher.take_message_delta().retracted())) == "Wait.");
+}
+
 } // namespace
 
 int main() {
@@ -214,4 +241,5 @@ int main() {
     a_budget_ends_the_text(compiler);
     forced_text_is_tokenized(compiler);
     output_is_streamed_and_explained(grammar);
+    calls_are_typed_and_read_back(compiler);
 }

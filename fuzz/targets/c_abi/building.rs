@@ -6,6 +6,7 @@ use maskwright_capi::compiler::*;
 use maskwright_capi::composition::*;
 use maskwright_capi::constraint::*;
 use maskwright_capi::grammar::*;
+use maskwright_capi::tool_calls::*;
 use maskwright_capi::vocabulary::*;
 use maskwright_fuzz::compilers::{COMPILER, STOP};
 
@@ -107,6 +108,36 @@ impl Caller<'_> {
                     _ => mw_constraint_anything(out, error),
                 }
             })
+        });
+        self.constraints.0.extend(constraint);
+        self.compile();
+        self.make_matcher();
+    }
+
+    /// Offers a function and a custom tool, and goes on with a matcher of the result.
+    pub fn offer_tools(&mut self) {
+        let constraint = self.with_options(|caller, request| {
+            let (name, chosen_name) = (caller.marker().into(), caller.rare_marker());
+            let Caller { script, constraints, source, .. } = caller;
+            let [input, answer] = [(); 2].map(|()| {
+                let part = constraints.get(script).filter(|_| script.seldom());
+                part.map_or(std::ptr::null(), std::ptr::from_ref)
+            });
+            let (parameters, kind) = ((*source).into(), choice(2, script));
+            let tools = [
+                mw_tool { name: b"a"[..].into(), parameters, ..Default::default() },
+                mw_tool { name, kind, input, ..Default::default() },
+            ];
+            let calls = mw_tool_calls {
+                struct_size: size::<mw_tool_calls>(script),
+                tools: or_null(tools.as_ptr(), script),
+                tool_count: script.pick(&[1, 2, 2, 0]),
+                choice: choice(4, script),
+                parallel: choice(3, script),
+                chosen_name,
+                answer,
+            };
+            make(|out, error| unsafe { mw_constraint_tool_calls(&calls, &request, out, error) })
         });
         self.constraints.0.extend(constraint);
         self.compile();

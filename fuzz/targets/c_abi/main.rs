@@ -35,7 +35,7 @@ fuzz_target!(|input: &[u8]| {
         if caller.script.is_over() {
             break;
         }
-        match caller.script.below(20) {
+        match caller.script.below(23) {
             0..3 => caller.script.pick(&building)(&mut caller),
             3 => caller.compose(),
             4 => caller.check(),
@@ -46,6 +46,8 @@ fuzz_target!(|input: &[u8]| {
             11 => caller.fill_batch(),
             12 => caller.stream(),
             13 => caller.explain(),
+            14 => caller.offer_tools(),
+            15 | 16 => caller.read_back(),
             _ => caller.step(),
         }
     }

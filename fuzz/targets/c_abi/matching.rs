@@ -10,6 +10,8 @@ use maskwright_capi::explanation::*;
 use maskwright_capi::forced::*;
 use maskwright_capi::logits::*;
 use maskwright_capi::matcher::*;
+use maskwright_capi::message::*;
+use maskwright_capi::mw_bytes;
 use maskwright_capi::speculation::*;
 use maskwright_capi::status::mw_status::*;
 use maskwright_capi::stream::*;
@@ -179,6 +181,25 @@ impl Caller<'_> {
             mw_matcher_json_snapshot(matcher, document, out, Some(&mut unfinished), error)
         }));
         free_text(own(unfinished));
+    }
+
+    /// Each text must be UTF-8, and a second delta must be empty.
+    pub fn read_back(&mut self) {
+        let mut matcher = self.matchers.get_mut(&mut self.script);
+        let [message, delta, again] =
+            [mw_matcher_message, mw_matcher_take_message_delta, mw_matcher_take_message_delta]
+                .map(|read| make(|out, error| read(matcher.as_deref_mut(), out, error)));
+        assert_eq!(mw_message_is_empty(again.as_deref()), again.is_some());
+        for read in [message.as_deref(), delta.as_deref(), mw_message_retracted(delta.as_deref())] {
+            let calls = Vec::from_iter((0..).map_while(|it| mw_message_tool_call_at(read, it)));
+            assert_eq!(calls.len(), mw_message_tool_call_count(read));
+            let texts = calls.iter().flat_map(|it| [it.name, it.id, it.arguments, it.input]);
+            let texts = texts.chain([mw_message_reasoning(read), mw_message_content(read)]);
+            for mw_bytes { data, length } in texts.filter(|text| text.length > 0) {
+                str::from_utf8(unsafe { slice::from_raw_parts(data.cast(), length) }).unwrap();
+            }
+        }
+        [message, delta, again].into_iter().for_each(|it| mw_message_free(it));
     }
 
     pub fn explain(&mut self) {

@@ -2,6 +2,7 @@
 
 use maskwright_capi::compiler_options::mw_compiler_options;
 use maskwright_capi::json_options::{mw_document, mw_json_options};
+use maskwright_capi::mw_bytes;
 use maskwright_capi::reasoning::mw_reasoning;
 use maskwright_capi::request_options::mw_request_options;
 use maskwright_capi::tool_format::mw_tool_format;
@@ -57,16 +58,19 @@ impl<'a> Caller<'a> {
         let cap = script.pick(&[0, 2, u32::MAX]);
         let reasoning = mw_reasoning {
             struct_size: size::<mw_reasoning>(script),
-            start: choice(3, script),
+            start: choice(4, script),
             max_tokens: script.pick(&[std::ptr::null(), &raw const cap]),
             begin: self.marker().into(),
             end: self.marker().into(),
+            prompt: self.rare_marker(),
         };
         let script = &mut self.script;
-        let name = script.pick(&["", "", "", "hermes", "qwen_xml", "mistral", "unknown"]);
-        let format = name.is_empty().then(|| mw_tool_format {
+        let names =
+            ["", "", "", "", "hermes", "qwen_xml", "mistral", "harmony", "pythonic", "none"];
+        let name = script.pick(&names);
+        let layout = name.is_empty().then(|| mw_tool_format {
             struct_size: size::<mw_tool_format>(&mut self.script),
-            arguments: choice(2, &mut self.script),
+            arguments: choice(11, &mut self.script),
             escapes_name: choice(3, &mut self.script),
             loose_blanks: choice(3, &mut self.script),
             call_ids: choice(3, &mut self.script),
@@ -79,16 +83,39 @@ impl<'a> Caller<'a> {
             after_arguments: self.marker().into(),
             separator: self.marker().into(),
             after_calls: self.marker().into(),
+            has_choices: choice(3, &mut self.script),
+            calls_stand_alone: choice(3, &mut self.script),
+            barred: openers.as_ptr(),
+            barred_count: self.script.seldom().into(),
+            excludes: openers[1..].as_ptr(),
+            exclude_count: self.script.seldom().into(),
+            before_answer: self.rare_marker(),
+            after_answer: self.rare_marker(),
+            before_preamble: self.rare_marker(),
+            after_preamble: self.rare_marker(),
+            reasoning: self.script.pick(&[std::ptr::null(), &raw const reasoning]),
+            also: std::ptr::null(),
         });
-        let script = &mut self.script;
+        let format = layout.as_ref().map(|layout| mw_tool_format {
+            also: self.script.pick(&[std::ptr::null(), std::ptr::from_ref(layout).cast()]),
+            separator: self.marker().into(),
+            ..*layout
+        });
+        let (prompt, script) = (self.rare_marker(), &mut self.script);
         let request = mw_request_options {
             struct_size: size::<mw_request_options>(script),
             json: or_null(&json, script),
             tool_format_name: name.as_bytes().into(),
             tool_format: format.as_ref().map_or(std::ptr::null(), std::ptr::from_ref),
             reasoning: script.pick(&[std::ptr::null(), std::ptr::null(), &raw const reasoning]),
+            prompt,
         };
         call(self, request)
+    }
+
+    /// Most often NULL.
+    pub fn rare_marker(&mut self) -> mw_bytes {
+        if self.script.seldom() { self.marker().into() } else { mw_bytes::default() }
     }
 
     pub fn marker(&mut self) -> &'a [u8] {
