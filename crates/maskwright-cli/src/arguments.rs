@@ -79,6 +79,9 @@ pub struct ConstraintArguments {
     /// How the model writes tool calls, for a request with tools
     #[arg(long, value_name = "FORMAT", value_parser = tool_format())]
     pub tool_format: Option<ToolFormat>,
+    /// Find the tool format from the model's chat template: a .jinja file or a tokenizer_config.json
+    #[arg(long, value_name = "FILE", conflicts_with = "tool_format")]
+    pub chat_template: Option<PathBuf>,
     /// A tokenizer.json, a tekken.json, a tiktoken file, o200k or cl100k [default for trace: o200k]
     #[arg(short, long, value_name = "FILE")]
     pub tokenizer: Option<PathBuf>,
@@ -117,6 +120,5 @@ fn special_token(text: &str) -> Result<(String, u32), &'static str> {
 }
 
 fn tool_format() -> impl TypedValueParser<Value = ToolFormat> {
-    PossibleValuesParser::new(ToolFormat::names())
-        .try_map(|name| ToolFormat::named(&name).ok_or("no such format"))
+    PossibleValuesParser::new(ToolFormat::names()).try_map(|name| name.parse::<ToolFormat>())
 }

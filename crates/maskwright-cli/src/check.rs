@@ -18,6 +18,8 @@ pub fn run(
     document: Option<Document>,
 ) -> Result<Report, Diagnostic> {
     let (name, for_models) = (&constraint.source.name, preset.unwrap_or(Preset::Default));
+    let format = constraint.found_format.map(|it| format!(", with the tool format {it}"));
+    let format = format.unwrap_or_default();
     let Some(document) = document else {
         let mut report = constraint.report(&match tokenizer {
             Some(_) => {
@@ -25,7 +27,7 @@ pub fn run(
             }
             None => constraint.check(for_models)?,
         });
-        report.pass(&format!("{name} compiles"));
+        report.pass(&format!("{name} compiles{format}"));
         constraint.note_if_unconstrained().inspect(|note| report.note(note));
         return Ok(report);
     };
@@ -40,7 +42,7 @@ pub fn run(
         report.reject(&rejection);
         return Ok(report);
     }
-    report.pass(&format!("{} passes {name}", verdict.source.name));
+    report.pass(&format!("{} passes {name}{format}", verdict.source.name));
     if let Some(note) = constraint.note_if_unconstrained() {
         report.note(&note);
     } else if preset.is_none()

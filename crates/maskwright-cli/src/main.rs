@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod chat_template;
 mod check;
 mod constraint_file;
 mod diagnostic;
@@ -81,6 +82,7 @@ fn load(
     let paths = [Some(&*arguments.constraint), document, arguments.tokenizer.as_deref()];
     let references = arguments.references.iter().map(|reference| &*reference.file);
     let paths = paths.into_iter().flatten().chain(references);
+    let paths = paths.chain(arguments.chat_template.as_deref());
     if paths.filter(|path| is_standard_input(path)).count() > 1 {
         return Err(Diagnostic::new(
             "only one argument can be -, since there is one standard input",

@@ -1,8 +1,9 @@
 //! Words a compile error for the command's user, whose remedies are flags.
 
-use maskwright::{CompileError, ToolFormat};
+use maskwright::CompileError;
 
 use super::ConstraintFile;
+use crate::chat_template::format_names;
 use crate::diagnostic::Diagnostic;
 use crate::kind::GIVE_KIND;
 use crate::source::offset_of;
@@ -34,8 +35,8 @@ impl ConstraintFile {
                 }
             }
             CompileError::Unsupported { reason, hint, .. } if hint.contains("tool_format") => {
-                let formats = Vec::from_iter(ToolFormat::names()).join(", ");
-                Diagnostic::new(reason).help(format!("give --tool-format: {formats}"))
+                let help = format!("give --chat-template, or --tool-format: {}", format_names());
+                Diagnostic::new(reason).help(help)
             }
             CompileError::Unsupported { reason, hint, .. } => {
                 Diagnostic::new(format!("cannot enforce this: {reason}")).help(hint)

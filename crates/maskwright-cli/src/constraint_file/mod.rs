@@ -13,7 +13,7 @@ use crate::kind::Kind;
 use crate::report::Report;
 use crate::source::Source;
 use crate::tokenizer::Tokenizer;
-use crate::{input, pointer};
+use crate::{chat_template, input, pointer};
 
 const GIVE_TOKENIZER: &str = "give the model's tokenizer with --tokenizer";
 
@@ -23,6 +23,8 @@ pub struct ConstraintFile {
     /// The supplied documents, by URI.
     pub references: Vec<(String, Source)>,
     pub tool_format: Option<ToolFormat>,
+    /// The tool format's name, if a chat template gave it.
+    pub found_format: Option<&'static str>,
     layout: Option<Whitespace>,
 }
 
@@ -35,11 +37,14 @@ impl ConstraintFile {
             source.text.truncate(source.text.trim_end_matches('\n').len());
         }
         let references = arguments.references.iter().map(|reference| reference.read(path));
+        let found_format =
+            arguments.chat_template.as_deref().map(chat_template::format_name).transpose()?;
         Ok(Self {
             kind,
             source,
             references: references.collect::<Result<_, _>>()?,
-            tool_format: arguments.tool_format.clone(),
+            tool_format: found_format.and_then(ToolFormat::named).or(arguments.tool_format.clone()),
+            found_format,
             layout: arguments.layout,
         })
     }
@@ -69,7 +74,9 @@ impl ConstraintFile {
     /// A report that starts with these warnings, each pointing into the source.
     pub fn report(&self, warnings: &[Warning]) -> Report {
         let point = |it: &Warning| self.point(Diagnostic::new(&it.message), &it.location, "");
-        Report::new(warnings.iter().map(point).collect())
+        let mut report = Report::new(warnings.iter().map(point).collect());
+        self.found_format.inspect(|&name| report.set("tool_format", name));
+        report
     }
 
     pub fn compile(

@@ -1,6 +1,7 @@
 //! What a constraint's source suggests. It is read loosely, since the matcher has the last word.
 
 use fake::rand::prelude::*;
+use maskwright::{ArgumentStyle, ToolFormat};
 use serde_json::Value;
 
 use crate::constraint_file::ConstraintFile;
@@ -9,6 +10,9 @@ use crate::kind::Kind;
 /// How many subschemas are read for one value. References may form a cycle.
 const MAX_SUBSCHEMAS: usize = 32;
 
+/// How many words and marks may stand between a key and its value, as in `city" string="true">`.
+const KEY_REACH: usize = 12;
+
 /// The schemas and the fixed texts in a source.
 #[derive(Default)]
 pub struct Outline {
@@ -16,6 +20,10 @@ pub struct Outline {
     pub schemas: Vec<(Option<String>, Value)>,
     /// Keywords and openers, which chance would never spell where any word may stand.
     pub literals: Vec<String>,
+    /// The starts of calls that no free text may precede, up to their arguments.
+    pub lone_calls: Vec<String>,
+    /// The tools' keys at any depth, if they stand in markup and not in JSON.
+    styled_keys: Vec<String>,
     documents: Vec<(String, Value)>,
 }
 
@@ -33,9 +41,15 @@ impl Outline {
             Kind::Gbnf | Kind::Ebnf | Kind::Lark => outline.read_grammar(text),
             Kind::Request => outline.read_request(&parse(text)),
         }
-        let opener = constraint.tool_format.as_ref().and_then(|format| format.openers.first());
-        outline.literals.extend(opener.cloned());
+        constraint.tool_format.iter().for_each(|format| outline.read_format(format));
         outline
+    }
+
+    /// The key of the argument that `text` ends in, where a style has markup between the two.
+    pub fn styled_key(&self, text: &[u8]) -> Option<&String> {
+        let words = text.rsplit(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte));
+        let declared = |word| self.styled_keys.iter().find(|key| key.as_bytes() == word);
+        words.take(KEY_REACH).find_map(declared)
     }
 
     /// The hints for a JSON value after `text`: those of the tool named last, or of the answer.
@@ -59,6 +73,20 @@ impl Outline {
         };
         let root = if uri.is_empty() { root } else { &self.documents.iter().find(is_meant)?.1 };
         Some((root.pointer(pointer)?, root))
+    }
+
+    fn read_format(&mut self, format: &ToolFormat) {
+        // The built-in formats' choices in these strings may all be left out.
+        let plain = |text: &String| String::from_iter(text.split(['«', '»']).step_by(2));
+        let mut opener = format.openers.first().map(plain).unwrap_or_default();
+        opener.retain(|it| it != ' ' || !format.loose_blanks);
+        let names = self.schemas.iter().filter_map(|(name, _)| name.as_ref());
+        let call = |name| format!("{opener}{name}{}", format.before_arguments);
+        self.lone_calls.extend(names.filter(|_| format.calls_stand_alone).map(call));
+        self.literals.push(plain(&format.after_preamble) + &opener);
+        if format.arguments != ArgumentStyle::Json {
+            self.styled_keys = self.schemas.iter().flat_map(|(_, it)| declared_keys(it)).collect();
+        }
     }
 
     fn read_grammar(&mut self, text: &str) {
@@ -148,6 +176,12 @@ impl<'a> Hints<'a> {
 fn parse(text: &str) -> Value {
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     values.next().and_then(Result::ok).unwrap_or_default()
+}
+
+fn declared_keys(schema: &Value) -> Vec<String> {
+    let own = schema["properties"].as_object().into_iter().flat_map(|it| it.keys().cloned());
+    let inner = schema.as_object().into_iter().flat_map(|it| it.values()).chain(items(schema));
+    own.chain(inner.flat_map(declared_keys)).collect()
 }
 
 fn items(value: &Value) -> &[Value] {

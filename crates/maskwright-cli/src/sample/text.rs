@@ -30,6 +30,10 @@ pub fn write(start: &Prefix, faker: &mut Faker, outline: &Outline, kind: Kind) -
     }
     let length = faker.rng.random_range(if kind == Kind::Regex { 2..7 } else { 4..15 });
     let (mut at, mut choices, mut has_called) = (start.clone(), 0, false);
+    let calls = Vec::from_iter(outline.lone_calls.iter().filter_map(|call| start.then(call)));
+    if let Some(call) = calls.choose(&mut faker.rng).filter(|_| faker.rng.random_ratio(3, 4)) {
+        at = call.clone();
+    }
     for _ in 0..MAX_MOVES {
         let is_free = at.count_next(u8::is_ascii_graphic) >= 84;
         let is_enough = choices >= length || is_free && has_called && faker.rng.random_ratio(2, 3);
@@ -38,7 +42,7 @@ pub fn write(start: &Prefix, faker: &mut Faker, outline: &Outline, kind: Kind) -
         }
         let is_in_word = at.text.last().is_some_and(u8::is_ascii_alphanumeric);
         if is_free && !is_in_word && !(has_called && at.is_complete()) {
-            at = sentence(at, faker);
+            at = sentence(at, faker, outline);
             // What ends free text that could also have stopped opens a tool call or a tag.
             has_called |= at.is_complete();
         }
@@ -55,7 +59,7 @@ pub fn write(start: &Prefix, faker: &mut Faker, outline: &Outline, kind: Kind) -
 
 fn moves(at: &Prefix, faker: &mut Faker, outline: &Outline) -> Vec<Move> {
     let write = |text: &String| gap_before(at, text, false)?.then(text);
-    let (key, word) = (key_before(at), faker.word());
+    let (key, word) = (key_before(at, outline), faker.word());
     let cased = [word.clone(), word.to_title_case(), word.to_uppercase()];
     let words = Vec::from_iter(faker.text(&key).into_iter().chain(cased));
     // In arithmetic, `2024-03-15` would be a subtraction. There a number has no fixed width.
@@ -74,6 +78,10 @@ fn moves(at: &Prefix, faker: &mut Faker, outline: &Outline) -> Vec<Move> {
     }
     moves.extend(at.next_specials().filter_map(|it| Some((at.then(it)?, 1.0))));
     moves.extend((b'!'..=b'~').filter_map(|byte| byte_move(at, byte, faker, outline)));
+    // A gap can hide the way to the end: in DeepSeek V3's format, a line feed opens another call.
+    if matches!(&moves[..], [(only, _)] if only.distance() > at.distance()) {
+        moves.extend(padding::skip(at, faker).map(|it| (it, 1.0)));
+    }
     moves
 }
 
@@ -91,15 +99,15 @@ fn byte_move(at: &Prefix, byte: u8, faker: &mut Faker, outline: &Outline) -> Opt
     };
     let entry_starts = if byte == b'{' { b"\"}" } else { json::STARTS };
     if b"{[".contains(&byte) && after.is_followed_only_by(entry_starts) {
-        after = json::write(&start, &key_before(at), faker, outline)?;
+        after = json::write(&start, &key_before(at, outline), faker, outline)?;
     }
     let uses = at.text.iter().filter(|it| **it == byte).count() as f64;
     (!is_noise).then_some((after, 0.2 + 1.0 / (1.0 + 2.0 * uses)))
 }
 
-fn sentence(at: Prefix, faker: &mut Faker) -> Prefix {
+fn sentence(at: Prefix, faker: &mut Faker, outline: &Outline) -> Prefix {
     let is_field = at.text.last().is_some_and(|byte| b"\"',|".contains(byte));
-    let topics = [&*key_before(&at), if is_field { "title" } else { "text" }, "status"];
+    let topics = [&*key_before(&at, outline), if is_field { "title" } else { "text" }, "status"];
     topics.iter().find_map(|topic| at.then(faker.text(topic)?)).unwrap_or(at)
 }
 
@@ -122,13 +130,16 @@ fn gap_before(at: &Prefix, text: &str, may_join: bool) -> Option<Prefix> {
     let depth = count(b'{').saturating_sub(count(b'}') + usize::from(first == b'}'));
     let line = format!("\n{}", "  ".repeat(depth));
     let is_tag_start = |pair: &[u8]| pair[0] == b'<' && pair[1].is_ascii_alphabetic();
+    let has_tags = at.text.windows(2).any(|pair| is_tag_start(pair) || pair == b"\">");
     let usual = match (last, first) {
         (b' ' | b'\n' | b'(' | b'[' | b'.' | b'!', _) | (b'a'..=b'z', b'(' | b'[') => "",
         (_, b',' | b';' | b':' | b'.' | b')' | b']' | b'?') => "",
         (b'<' | b'>' | b'=' | b'&' | b'|', b'=' | b'&' | b'|') => "",
         (_, b'}') if at.text.iter().rfind(|byte| b"{\n".contains(byte)) == Some(&b'{') => "",
         (b';' | b'{' | b'}', _) => &line,
-        (b'>', _) | (_, b'<') if at.text.windows(2).any(is_tag_start) => "\n",
+        (b'>', b'0'..=b'9') | (b'0'..=b'9', b'<') if has_tags => "",
+        (b'>', _) | (_, b'<') if has_tags => "\n",
+        (b'=', _) if at.text.iter().nth_back(1).is_some_and(u8::is_ascii_alphanumeric) => "",
         _ => " ",
     };
     let gaps = [usual, "", " ", "\n"].into_iter().filter(|gap| gap.as_bytes() != [last]);
@@ -137,7 +148,10 @@ fn gap_before(at: &Prefix, text: &str, may_join: bool) -> Option<Prefix> {
 }
 
 /// The key that the text ends with, as in `City: ` or `<parameter=city>`, or an empty one.
-fn key_before(at: &Prefix) -> String {
+fn key_before(at: &Prefix, outline: &Outline) -> String {
+    if let Some(key) = outline.styled_key(&at.text) {
+        return key.into();
+    }
     let text = String::from_utf8_lossy(&at.text);
     let text = text.trim_end_matches([' ', '\n', '"']).strip_suffix([':', '=', '>']).unwrap_or("");
     let is_break = |it: char| !it.is_alphanumeric() && it != '_';

@@ -101,6 +101,23 @@ fn samples_of_grammars_and_requests_pass_and_vary() {
 }
 
 #[test]
+fn nested_calls_end_in_every_format() {
+    let arguments = json!({"required": ["tags", "address"], "properties": {
+        "tags": {"type": "array", "minItems": 1, "items": {"enum": ["new", 7, null]}},
+        "address": {"required": ["zip"], "properties": {"zip": {"type": "integer"}}},
+    }});
+    let tool = json!({"type": "function", "function": {"name": "ship", "parameters": arguments}});
+    let request = json!({"tools": [tool], "tool_choice": "required"}).to_string();
+    for format in maskwright::ToolFormat::names() {
+        let arguments = ["sample", "-", "--kind", "request", "--tool-format", format, "-n", "2"];
+        let report = report(&in_crate("tests/files"), &arguments, &request);
+        for sample in [0, 1].map(|index| report["samples"][index].as_str().unwrap_or_default()) {
+            assert!((1..20).contains(&sample.matches("address").count()), "{format}: {report}");
+        }
+    }
+}
+
+#[test]
 fn optional_keys_and_lengths_vary_with_the_seed() {
     let draw = |seed| samples(&file("customer.json"), &["--ref", "address.json", "--seed", seed]);
     assert_eq!(draw("1"), draw("1"));
