@@ -66,7 +66,7 @@ impl<'a> Caller<'a> {
         };
         let script = &mut self.script;
         let names =
-            ["", "", "", "", "hermes", "qwen_xml", "mistral", "harmony", "pythonic", "none"];
+            ["", "", "", "hermes", "qwen_xml", "mistral", "harmony", "pythonic", "none", ""];
         let name = script.pick(&names);
         let layout = name.is_empty().then(|| mw_tool_format {
             struct_size: size::<mw_tool_format>(&mut self.script),
