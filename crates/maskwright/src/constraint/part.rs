@@ -89,7 +89,7 @@ pub enum TokenName {
 }
 
 /// The values that a schema allows, in a style.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Arguments {
     pub schema: Text,
     /// For a custom tool, what the schema's one string satisfies.
@@ -101,7 +101,7 @@ pub struct Arguments {
     pub owner: Owner,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
     /// The call of this tool, which takes only objects.
     Tool(Text),

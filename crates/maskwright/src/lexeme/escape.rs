@@ -207,6 +207,12 @@ impl PartialChar {
     }
 }
 
+/// A text as it stands between a JSON string's quotes, in its usual spelling.
+pub fn escaped(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].into()
+}
+
 /// The numbers that start with `bits` and have `open` more bits.
 fn span(bits: u16, open: u8) -> (u32, u32) {
     (u32::from(bits) << open, ((u32::from(bits) + 1) << open) - 1)

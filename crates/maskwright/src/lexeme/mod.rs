@@ -19,6 +19,6 @@ pub mod string;
 mod words;
 
 pub use self::end_chars::EndChars;
-pub use self::escape::{CharEncoding, Decoded, PartialChar};
+pub use self::escape::{CharEncoding, Decoded, PartialChar, escaped};
 pub use self::lookahead::{ByteSet, LookaheadSet};
 pub use self::words::{WordRange, Words};

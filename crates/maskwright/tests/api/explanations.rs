@@ -1,8 +1,8 @@
 //! What a refusal says. Each message is pinned, since its words are the product.
 
 use maskwright::{
-    Cause, Constraint, Explanation, GrammarMatcher, JsonOptions, Limit, Limits, MatchError,
-    RequestOptions, ToolFormat, Whitespace,
+    ArgumentStyle, Cause, Constraint, Explanation, GrammarMatcher, JsonOptions, Limit, Limits,
+    MatchError, RequestOptions, Tool, ToolCalls, ToolChoice, ToolFormat, Whitespace,
 };
 
 use crate::support::*;
@@ -346,9 +346,211 @@ fn a_call_points_into_its_request() {
         &tools(ToolFormat::qwen_xml()),
         r#"
         <tool_call>⏎<function=get_weather>⏎<parameter=days>⏎9⏎</parameter> => line 4, column 1, at /days: expected an integer of at most 7, found 9 (/tools/1/function/parameters/properties/days/maximum)
-        <tool_call>⏎<function=get_weather>⏎<parameter=town> => line 3, column 12: expected "days" or "unit", found "town" (/tools/1/function/parameters)
-        <tool_call>⏎<function=get_weather>⏎<parameter=days>1</parameter><parameter=unit>K => line 3, column 46: expected "\n", "C" or "F", found "K" (/tools/1/function/parameters)
+        <tool_call>⏎<function=get_weather>⏎<parameter=town> => line 3, column 12: the key "town" is not declared: expected "days" or "unit"; the schema allows this, but the option undeclared_keys does not (/tools/1/function/parameters)
+        <tool_call>⏎<function=get_weather>⏎<parameter=days>1</parameter><parameter=unit>K => line 3, column 46, at /unit: expected "C" or "F", found "K… (/tools/1/function/parameters/properties/unit/enum)
+        <tool_call>⏎<function=get_weather>⏎</function> => line 3, column 2: the required key "days" is missing (/tools/1/function/parameters/required)
+        <tool_call>⏎<function=get_time>⏎<parameter=zone>UTC</parameter> => line 3, column 2: the key "zone" is not allowed (/tools/0/additionalProperties)
         "#,
+    );
+}
+
+const ORDER: &str = r#"{
+    "properties": {
+        "zip": {"type": "string", "pattern": "^[0-9]{4}$"},
+        "n": {"type": "integer", "maximum": 5},
+        "note": {"type": "string"},
+        "tags": {"type": "array", "items": {"enum": ["a", "b"]}}
+    },
+    "required": ["n"]
+}"#;
+
+/// One call of a tool `f`, as `@f(ARGUMENTS)`.
+fn call_of(tool: Tool, style: &str, options: &JsonOptions) -> Constraint {
+    let format = ToolFormat {
+        openers: vec!["@".into()],
+        before_arguments: "(".into(),
+        after_arguments: ")".into(),
+        arguments: style.parse().unwrap(),
+        excludes: vec!["secret".into()],
+        ..ToolFormat::default()
+    };
+    let calls = ToolCalls::new([tool]).choice(ToolChoice::Required).parallel(false);
+    calls.constraint(&format, options).unwrap()
+}
+
+fn order(style: &str) -> Constraint {
+    call_of(Tool::new("f", Some(ORDER)), style, &JsonOptions::default())
+}
+
+#[test]
+fn each_style_names_the_pointer_and_the_keyword() {
+    let texts = [
+        r#"{"zip": "0150", "tags": ["a", "c"]}"#,
+        "<parameter=zip>0150</parameter><parameter=tags>[\"a\", \"c\"]</parameter>",
+        r#"<arg_key>zip</arg_key><arg_value>0150</arg_value><arg_key>tags</arg_key><arg_value>["a", "c"]"#,
+        r#"<｜DSML｜parameter name="tags" string="false">["a", "c"]</｜DSML｜parameter>"#,
+        r#"<｜DSML｜ parameter name="tags" string="false">["a", "c"]</｜DSML｜ parameter>"#,
+        r#"<parameter name="zip">1234</parameter><parameter name="tags">["a", "c"]</parameter>"#,
+        "]<]minimax[>[<tags>]<]minimax[>[<item>a]<]minimax[>[</item>]<]minimax[>[<item>c]<]minimax[>[</item>",
+        r#"<|open|>argument key="tags" type="array"<|sep|>["a", "c"]<|close|>argument<|sep|>"#,
+        r#"<cofl:value name="tags" type="list"><cofl:value type="raw">a</cofl:value><cofl:value type="raw">c</cofl:value>"#,
+        r#"{tags:[<|"|>a<|"|>,<|"|>c<|"|>]}"#,
+        "zip='1234', tags=['a', 'c']",
+    ];
+    assert_eq!(texts.len(), ArgumentStyle::all().count());
+    for (style, text) in ArgumentStyle::all().zip(texts) {
+        let why = explain(start(&order(style.name())), format!("@f({text}").as_bytes());
+        assert_eq!(why.message, r#"expected "a" or "b", found "c""#, "{style:?}");
+        assert_eq!(why.pointer.unwrap(), "/tags/1", "{style:?}");
+        assert_eq!(why.location.unwrap().pointer, "/tools/0/parameters/properties/tags/items/enum");
+    }
+}
+
+#[test]
+fn a_styled_value_is_read_as_its_writer_meant_it() {
+    check(
+        &order("qwen_xml"),
+        r#"
+        @f(<parameter=zip>1234</parameter><parameter=n>⏎three⏎</parameter>) => line 2, column 1, at /n: expected an integer, found "three" (/tools/0/parameters/properties/n/type)
+        @f(<parameter=n>1x</parameter>) => line 1, column 18, at /n: expected an integer, found "1x" (/tools/0/parameters/properties/n/type)
+        @f(<parameter=n>True</parameter>) => line 1, column 17, at /n: expected an integer, found true (/tools/0/parameters/properties/n/type)
+        @f(<parameter=zip>12</parameter>) => line 1, column 21, at /zip: expected a string that matches ^[0-9]{4}$, found "12" (/tools/0/parameters/properties/zip/pattern)
+        @f(<parameter=zip>-1</parameter>) => line 1, column 19, at /zip: expected a string that matches ^[0-9]{4}$, found "-1" (/tools/0/parameters/properties/zip/pattern)
+        @f(<parameter=n>1</parameter><parameter=n>2</parameter>) => line 1, column 42: the key "n" appears twice (/tools/0/parameters)
+        @f(<parameter=note>hi</parameter>) => line 1, column 34: the required key "n" is missing (/tools/0/parameters/required)
+        @f(<parameter=tags>["a",]</parameter>) => line 1, column 25, at /tags/1: expected "a" or "b", found "]", which is not JSON (/tools/0/parameters/properties/tags/items/enum)
+        @f(<parameter=tags>["a" => line 1, column 24, at /tags: the text ends too soon: expected "," or "]" (/tools/0/parameters/properties/tags)
+        "#,
+    );
+    check(
+        &order("deepseek_xml"),
+        r#"
+        @f(<｜DSML｜parameter name="n" string="true">1</｜DSML｜parameter>) => line 1, column 38, at /n: expected an integer, found "1" (/tools/0/parameters/properties/n/type)
+        @f(<｜DSML｜parameter name="note" string="false">1</｜DSML｜parameter>) => line 1, column 41, at /note: expected a string, found 1 (/tools/0/parameters/properties/note/type)
+        "#,
+    );
+    check(
+        &order("pythonic"),
+        r#"
+        @f(n=12) => line 1, column 7, at /n: expected an integer of at most 5, found 12 (/tools/0/parameters/properties/n/maximum)
+        @f(n='1') => line 1, column 6, at /n: expected an integer, found "1" (/tools/0/parameters/properties/n/type)
+        @f(n=1.0) => line 1, column 7, at /n: expected an integer in plain digits, found 1.0; the schema allows this, but the option numbers does not (/tools/0/parameters/properties/n)
+        @f(zip='0150') => line 1, column 14: the required key "n" is missing (/tools/0/parameters/required)
+        @f(1) => line 1, column 4: a key that starts with "1" is not declared: expected "zip", "n", "note" or "tags"; the schema allows this, but the option undeclared_keys does not (/tools/0/parameters)
+        "#,
+    );
+    let tag = r#"{"begin": "<a>", "end": "</a>", "content":
+        {"type": "json_schema", "style": "qwen_xml", "json_schema": {"type": "integer", "maximum": 5}}}"#;
+    check(
+        &tag_with_format(tag),
+        r#"
+        <a>9</a> => line 1, column 4: expected an integer of at most 5, found 9 (/format/content/json_schema/maximum)
+        <a>1</b> => line 1, column 7: expected "</a>", found "</b"
+        "#,
+    );
+    let spaced = JsonOptions::default().whitespace(Whitespace::OneLine);
+    check(
+        &call_of(Tool::new("f", Some(ORDER)), "qwen_xml", &spaced),
+        r#"
+        @f(<parameter=note>a</parameter><parameter=n>7</parameter>) => line 1, column 46, at /n: expected an integer of at most 5, found 7 (/tools/0/parameters/properties/n/maximum)
+        @f(<parameter=tags>["a","b"]</parameter>) => line 1, column 25, at /tags/1: expected one space after each colon and comma, and no other whitespace; the schema allows this, but the option whitespace does not (/tools/0/parameters)
+        "#,
+    );
+}
+
+#[test]
+fn a_fault_in_a_styles_syntax_names_the_markers() {
+    check(
+        &order("qwen_xml"),
+        r#"
+        @f(n=1) => line 1, column 4: expected "<parameter=", found "n" (/tools/0/parameters)
+        @f(<param=n>1</param>) => line 1, column 10: expected "<parameter=", found "<param=" (/tools/0/parameters)
+        @f(<parameter=n>1</param>) => line 1, column 25: expected "</parameter>", found "</param>" (/tools/0/parameters)
+        @f(<parameter=n>1</param<eter>) => line 1, column 25: expected "</parameter>", found "</param<" (/tools/0/parameters)
+        @f(<parameter=n>1</parameter>; => line 1, column 30: expected "<parameter=" or ")", found ";"
+        @f(<parameter=note>hi => line 1, column 22, at /note: the text ends too soon: expected "</parameter>" or a string's text (/tools/0/parameters)
+        @f(<parameter=n> => line 1, column 17, at /n: the text ends too soon: expected a number (/tools/0/parameters)
+        "#,
+    );
+    check(
+        &order("minimax_m3_xml"),
+        r#"@f(]<]minimax[>[<n>1]<]minimax[>[</m>) => line 1, column 36: expected the key "n" again, found "m" (/tools/0/parameters)"#,
+    );
+    check(
+        &order("gemma"),
+        r#"@f({note:hi}) => line 1, column 10, at /note: expected "<|\"|>", found "hi" (/tools/0/parameters)"#,
+    );
+    check(
+        &order("gemma"),
+        r#"@f({n:<1>}) => line 1, column 7, at /n: expected a number, found "<" (/tools/0/parameters)"#,
+    );
+
+    let special = ["<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>"];
+    let (compiler, [key, key_end, value, value_end]) =
+        (compiler_with_special(&special), [257, 258, 259, 260]);
+    let mut matcher = start_on(&compiler, &order("glm_xml"));
+    let tokens = [byte_tokens("@f("), vec![key], byte_tokens("zip"), vec![key_end]].concat();
+    tokens.into_iter().for_each(|token| matcher.accept_token(token).unwrap());
+    assert_eq!(
+        matcher.explain_token(key).unwrap().to_string(),
+        r#"line 1, column 26, at /zip: expected the special token "<arg_value>", found the special token "<arg_key>" (/tools/0/parameters)"#
+    );
+    [value, b'1'.into()].into_iter().for_each(|token| matcher.accept_token(token).unwrap());
+    assert_eq!(
+        matcher.explain_token(value_end).unwrap().to_string(),
+        r#"line 1, column 38, at /zip: expected a string that matches ^[0-9]{4}$, found "1" (/tools/0/parameters/properties/zip/pattern)"#
+    );
+}
+
+#[test]
+fn a_text_that_cannot_be_written_is_named() {
+    check(
+        &order("qwen_xml"),
+        r#"
+        @f(<parameter=note>hi⏎<parameter=n>1</parameter>) => line 2, column 11, at /note: the style qwen_xml cannot write a string that holds "<parameter=" (/tools/0/parameters/properties/note/type)
+        @f(<parameter=note>a secret word</parameter>) => line 1, column 27, at /note: the text "secret" is excluded from keys and strings (/tools/0/parameters/properties/note/type)
+        @f(<parameter=tags>["secret"]</parameter>) => line 1, column 22, at /tags/0: expected "a" or "b", found "secret" (/tools/0/parameters/properties/tags/items/enum)
+        "#,
+    );
+    check(
+        &order("json"),
+        r#"@f({"note": "a secret word"}) => line 1, column 21, at /note: the text "secret" is excluded from keys and strings (/tools/0/parameters/properties/note/type)"#,
+    );
+    let open = Tool::new("f", Some(r#"{"additionalProperties": true}"#));
+    check(
+        &call_of(open, "qwen_xml", &JsonOptions::default()),
+        r#"
+        @f(<parameter=a<b>1</parameter>) => line 1, column 16: the style qwen_xml cannot write a key that starts with "a<" (/tools/0/parameters/additionalProperties)
+        @f(<parameter=>1</parameter>) => line 1, column 15: the style qwen_xml cannot write the key "" (/tools/0/parameters/additionalProperties)
+        @f(<parameter=a>1</parameter><parameter=a>2</parameter>) => line 1, column 42: the key "a" appears twice (/tools/0/parameters/additionalProperties)
+        @f(<parameter=a>["</function>"]</parameter>) => line 1, column 29, at /a/0: the style qwen_xml cannot write a string that holds "</function>" (/tools/0/parameters/additionalProperties)
+        "#,
+    );
+}
+
+#[test]
+fn a_custom_tools_input_is_explained_by_its_grammar() {
+    let custom =
+        |input, style| call_of(Tool::custom("f", Some(input)), style, &JsonOptions::default());
+    check(
+        &custom(gbnf(SQL), "json"),
+        r#"
+        @f({"input": "SELECT a FORM t;"}) => line 1, column 25, at /input: expected " FROM ", found " FORM" (rule select at line 2, column 1, /tools/0/input)
+        @f({"input": "SELECT a FROM t"}) => line 1, column 30, at /input: the input ends too soon: expected " LIMIT ", ";", a lower-case letter or "_" (rule root at line 1, column 1, /tools/0/input)
+        @f({"query": "SELECT"}) => line 1, column 6: the key "query" is not allowed: expected "input" (/tools/0/input)
+        @f({}) => line 1, column 5: the required key "input" is missing (/tools/0/input)
+        "#,
+    );
+    check(
+        &custom(Constraint::regex("id-[a-z]+"), "qwen_xml"),
+        r#"
+        @f(<parameter=input>⏎id-7⏎</parameter>) => line 2, column 4, at /input: expected a lower-case letter, found "7" (pattern at line 1, column 4, /tools/0/input)
+        @f(<parameter=input>id-secret</parameter>) => line 1, column 29, at /input: the text "secret" is excluded from keys and strings (/tools/0/input)
+        "#,
+    );
+    check(
+        &custom(lark("start: pair\npair: \"(\" pair pair \")\" | \"x\""), "glm_xml"),
+        r#"@f(<arg_key>input</arg_key><arg_value>(x)</arg_value>) => line 1, column 41: expected "(" or "x", found ")" (rule pair at line 2, column 1, /tools/0/input)"#,
     );
 }
 

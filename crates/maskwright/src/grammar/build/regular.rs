@@ -138,7 +138,8 @@ impl Rules<'_> {
         id: ExprId,
         regular: &mut RegularAnalysis,
     ) -> Result<Option<Language>> {
-        if let Expr::Language(language) = self.get(id) {
+        // Tracing wraps a regex in a rule.
+        if let Expr::Language(language) = self.get(self.body_of(id)) {
             return Ok(Some(language.clone()));
         }
         regular.of(id, self).map_or(Ok(None), |info| self.small_language(id, info, false))

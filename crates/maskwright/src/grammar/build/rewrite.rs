@@ -16,6 +16,7 @@ use super::Result;
 use super::regular::RegularAnalysis;
 use super::rules::{Expr, ExprId, Rules};
 use crate::error::{CompileError, Location};
+use crate::lexeme::escaped;
 use crate::lexeme::string::{CharSet, Dfa, Language, bits};
 use crate::support::Count;
 
@@ -84,14 +85,47 @@ impl Rules<'_> {
         })
     }
 
-    /// In a sequence that is not regular, makes one part of each run of parts that are.
+    /// The same texts, with one part for each run of regular parts in a sequence or a loop.
     fn with_regular_runs(&mut self, id: ExprId, regular: &mut RegularAnalysis) -> Result<ExprId> {
-        let Expr::Sequence(parts) = self.get(id) else { return Ok(id) };
+        let parts = match *self.get(id) {
+            Expr::Sequence(ref parts) => parts,
+            Expr::Repeat(part, count @ Count { min: 0 | 1, max: u64::MAX }) => {
+                return Ok(self.split_loop(part, count, regular)?.unwrap_or(id));
+            }
+            _ => return Ok(id),
+        };
         let flagged = Vec::from_iter(parts.iter().map(|&it| (it, regular.of(it, self).is_some())));
         let runs = flagged.chunk_by(|a, b| a.1 && b.1);
         let runs = runs.map(|run| self.add(Expr::Sequence(run.iter().map(|it| it.0).collect())));
         let runs = runs.collect::<Result<_>>()?;
         self.add(Expr::Sequence(runs))
+    }
+
+    /// Writes `(a | b)*` as `a* (b a*)*`, if `a` is regular and `b` is not.
+    fn split_loop(
+        &mut self,
+        part: ExprId,
+        count: Count,
+        regular: &mut RegularAnalysis,
+    ) -> Result<Option<ExprId>> {
+        let Expr::Choice(choices) = self.get(self.body_of(part)) else { return Ok(None) };
+        let (simple, others): (Vec<_>, Vec<_>) =
+            choices.iter().partition(|&&it| regular.of(it, self).is_some());
+        if simple.is_empty() || others.is_empty() {
+            return Ok(None);
+        }
+        let (simple, other) = (self.add(Expr::Choice(simple))?, self.add(Expr::Choice(others))?);
+        let run = self.add(Expr::Repeat(simple, Count::ANY))?;
+        // `b` may hold this very loop, so it stays behind a rule.
+        let (turn, body) =
+            (self.declare("", Location::default())?, self.add(Expr::Sequence(vec![other, run]))?);
+        self.define(turn, body, Location::default());
+        let turns = self.add(Expr::Repeat(turn, count))?;
+        let mut choices = vec![self.add(Expr::Sequence(vec![run, turns]))?];
+        if count.min == 1 {
+            choices.push(self.add(Expr::Repeat(simple, count))?);
+        }
+        self.add(Expr::Choice(choices)).map(Some)
     }
 
     fn escaped_class(&mut self, set: CharSet) -> Result<ExprId> {
@@ -191,9 +225,4 @@ impl Rewriter<'_, '_> {
         }
         Ok(parts)
     }
-}
-
-fn escaped(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].into()
 }

@@ -185,7 +185,7 @@ impl<'a> Rules<'a> {
     ) -> Result<Automaton> {
         if let Some(trace) = &mut self.trace {
             let options = Rc::new(options.clone());
-            trace.latest = Some(SchemaSource { schema: schema.into(), options });
+            trace.latest = Some(SchemaSource { schema: schema.into(), options, arguments: None });
         }
         let Self { limits, languages: cache, paid, fuel, warnings, location, .. } = self;
         let source = json::Source { schema, options, spellable };
@@ -247,6 +247,12 @@ impl<'a> Rules<'a> {
         let run = self.languages.own_pattern(r"^[ \t\n\r]*$", self.fuel)?;
         let length = Count { min: 0, max: if most == u32::MAX { u64::MAX } else { most.into() } };
         Ok(Language { length, ..run })
+    }
+
+    /// A named rule's body. Any other expression is its own.
+    pub(super) fn body_of(&self, id: ExprId) -> ExprId {
+        let Expr::Rule(number) = self.get(id) else { return id };
+        self.named[number.index()].body.unwrap_or(id)
     }
 
     pub fn get(&self, id: ExprId) -> &Expr {

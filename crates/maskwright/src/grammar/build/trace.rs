@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::constraint::JsonOptions;
+use crate::constraint::{Arguments, JsonOptions};
 use crate::support::Text;
 
 #[derive(Default)]
@@ -17,4 +17,6 @@ pub struct Trace {
 pub struct SchemaSource {
     pub schema: Text,
     pub options: Rc<JsonOptions>,
+    /// The part that has the schema, if that is a call's arguments or has a style.
+    pub arguments: Option<Rc<Arguments>>,
 }

@@ -14,7 +14,7 @@ use crate::lexeme::string::Dfa;
 use crate::support::Text;
 
 pub fn expand(arguments: &Arguments, rules: &mut Rules) -> Result<ExprId> {
-    match compile(arguments, &arguments.excludes, rules) {
+    match compile(arguments, rules) {
         Err(error @ CompileError::Unsatisfiable { .. }) => leave_out(error, arguments, rules),
         automaton => of_automaton(automaton?, arguments, rules),
     }
@@ -42,7 +42,8 @@ pub fn of_automaton(
         }
         // Nothing but the end of the tag closes a string that stands alone.
         Owner::Tag { ends } if !has_objects && syntax.is_some() && !ends.is_empty() => {
-            automaton = compile(arguments, &[&excludes[..], ends].concat().into(), rules)?;
+            let excludes = [&excludes[..], ends].concat().into();
+            automaton = compile(&Arguments { excludes, ..arguments.clone() }, rules)?;
         }
         Owner::Tag { .. } => {}
     }
@@ -69,8 +70,8 @@ pub fn longest_gap(whitespace: Whitespace) -> u32 {
     }
 }
 
-fn compile(arguments: &Arguments, excludes: &Arc<[Text]>, rules: &mut Rules) -> Result<Automaton> {
-    automaton(arguments, &spellable(arguments.style, excludes, rules)?, rules)
+fn compile(arguments: &Arguments, rules: &mut Rules) -> Result<Automaton> {
+    automaton(arguments, &spellable(arguments.style, &arguments.excludes, rules)?, rules)
 }
 
 pub fn automaton(
@@ -78,7 +79,11 @@ pub fn automaton(
     spellable: &Spellable,
     rules: &mut Rules,
 ) -> Result<Automaton> {
-    rules.narrowed_automaton(&arguments.schema, &arguments.options, spellable)
+    let automaton = rules.narrowed_automaton(&arguments.schema, &arguments.options, spellable)?;
+    if let Some(source) = rules.trace.as_mut().and_then(|trace| trace.latest.as_mut()) {
+        source.arguments = Some(arguments.clone().into());
+    }
+    Ok(automaton)
 }
 
 /// What a style can write, with some texts excluded.

@@ -16,6 +16,7 @@ use crate::error::{CompileError, Location};
 use crate::grammar::build::{Expr, ExprId, Inclusion, Result, Rules};
 use crate::grammar::style::{GAP, SPLIT, Syntax};
 use crate::json::Spellable;
+use crate::lexeme::escaped;
 use crate::lexeme::string::{Dfa, Language};
 
 const KEY: &str = "input";
@@ -24,14 +25,13 @@ const KEY: &str = "input";
 pub fn expand(arguments: &Arguments, input: ExprId, rules: &mut Rules) -> Result<ExprId> {
     let input = rules.as_characters(input)?;
     let spellable = arguments::spellable(arguments.style, &arguments.excludes, rules)?;
-    let allowed = spellable.strings.clone().unwrap_or_else(|| Arc::new(Dfa::any()));
     if spellable.keys.as_ref().is_some_and(|keys| !keys.matches(KEY)) {
         return leave_out(format!(r#"the key "{KEY}" is excluded"#), rules);
     }
     let Some(Language { dfa, length }) = rules.one_language(input, &mut Default::default())? else {
-        return between_markers(arguments, input, &allowed, rules);
+        return between_markers(arguments, input, rules);
     };
-    let dfa = rules.languages.intersection(&dfa, &allowed, rules.fuel)?;
+    let dfa = rules.languages.intersection(&dfa, &strings(&spellable), rules.fuel)?;
     if rules.languages.rule(Some(&dfa), length, rules.fuel)?.is_none() {
         return leave_out(no_text(arguments), rules);
     }
@@ -40,12 +40,16 @@ pub fn expand(arguments: &Arguments, input: ExprId, rules: &mut Rules) -> Result
     arguments::of_automaton(automaton, arguments, rules)
 }
 
-fn between_markers(
-    arguments: &Arguments,
-    mut input: ExprId,
-    allowed: &Arc<Dfa>,
-    rules: &mut Rules,
-) -> Result<ExprId> {
+fn between_markers(arguments: &Arguments, mut input: ExprId, rules: &mut Rules) -> Result<ExprId> {
+    let (syntax, whitespace) = (Syntax::of(arguments.style), arguments.options.whitespace);
+    let (is_escaped, mut excludes) =
+        (syntax.is_none_or(Syntax::has_escapes), arguments.excludes.clone());
+    // Escapes come first, since a part that is narrowed is a DFA, which they would take apart.
+    if is_escaped {
+        input = rules.escaped(input)?;
+        excludes = excludes.iter().map(|text| escaped(text).into()).collect();
+    }
+    let allowed = &strings(&arguments::spellable(arguments.style, &excludes, rules)?);
     if !allowed.is_any() {
         input = rules.narrowed_by_part(input, allowed)?;
     }
@@ -60,11 +64,6 @@ fn between_markers(
             );
             return leave_out(reason, rules);
         }
-    }
-    let (syntax, whitespace) = (Syntax::of(arguments.style), arguments.options.whitespace);
-    let is_escaped = syntax.is_none_or(Syntax::has_escapes);
-    if is_escaped {
-        input = rules.escaped(input)?;
     }
     let [before, after] =
         syntax.map_or_else(|| around_json(whitespace), |it| it.around_string(KEY));
@@ -87,6 +86,10 @@ fn between_markers(
         in_role(Role::Markup, &after[last + 1..])?,
     ];
     rules.add(Expr::Sequence(parts))
+}
+
+fn strings(spellable: &Spellable) -> Arc<Dfa> {
+    spellable.strings.clone().unwrap_or_else(|| Dfa::any().into())
 }
 
 /// The markers of a style's notation, with `None` for each gap.

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use self::arguments::spellable;
 use crate::constraint::{Constraint, FreeText, PART_DEPTH, Part, tags};
 use crate::error::{CompileError, Limit, Location, Warning};
 use crate::grammar::build::{Expr, ExprId, Result, Rules};

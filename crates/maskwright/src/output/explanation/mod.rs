@@ -91,7 +91,7 @@ impl Explanation {
                 let value = json::RefusedValue {
                     automaton,
                     source: Some((schema, options)),
-                    key: None,
+                    arguments: None,
                     start: 0,
                     is_embedded: false,
                 };

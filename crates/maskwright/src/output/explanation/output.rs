@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::diagnosis::{Cause, Diagnosis};
 use super::prose;
 use crate::error::{Limit, MatchError};
+use crate::lexeme::LookaheadSet;
 use crate::vocabulary::Vocabulary;
 
 /// How much of the text past the refused byte is looked at. It shows what the model meant to write.
@@ -37,6 +38,23 @@ pub(crate) enum Obstacle {
     TokenOutOfRange(u32),
 }
 
+/// A byte, or a token that has no text.
+#[derive(Clone, Copy)]
+pub(super) enum Unit {
+    Byte(u8),
+    Token(u32),
+}
+
+impl Unit {
+    pub fn byte(&self) -> Option<u8> {
+        if let Self::Byte(byte) = *self { Some(byte) } else { None }
+    }
+
+    pub fn lookahead(self) -> LookaheadSet {
+        self.byte().map_or(LookaheadSet::TOKEN, LookaheadSet::of_byte)
+    }
+}
+
 impl Output {
     /// The accepted `steps`, and then `offered`, of which the first `taken` bytes are fine.
     pub fn new<'a>(
@@ -55,6 +73,30 @@ impl Output {
         let end = if obstacle == Obstacle::Byte { taken + LOOKAHEAD } else { taken };
         text.extend(&offered[..end.min(offered.len())]);
         Self { text, steps, offset, obstacle }
+    }
+
+    /// A text that is made from a part of the output, such as its translation.
+    pub(super) fn alone(text: &[u8], taken: usize, obstacle: Obstacle) -> Self {
+        Self::new(std::iter::empty(), text, taken, obstacle)
+    }
+
+    /// What stands from the offset `start` on, and how many of those units are fine.
+    pub(super) fn units_from(&self, start: usize, vocabulary: &Vocabulary) -> (Vec<Unit>, usize) {
+        let bytes = |range: Range<usize>| self.text[range].iter().map(|&byte| Unit::Byte(byte));
+        let (mut units, mut at) = (Vec::new(), start);
+        for (span, token) in &self.steps[self.steps.partition_point(|it| it.0.start < start)..] {
+            if let Some(token) = token.filter(|&id| vocabulary.text(id).is_none()) {
+                units.extend(bytes(at..span.start).chain([Unit::Token(token)]));
+                at = span.end;
+            }
+        }
+        units.extend(bytes(at..self.offset));
+        let fine = units.len();
+        if let Obstacle::Token(token) = self.obstacle {
+            units.push(Unit::Token(token));
+        }
+        units.extend(bytes(self.offset..self.text.len()));
+        (units, fine)
     }
 
     /// Where the offered text starts.

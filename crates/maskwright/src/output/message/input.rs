@@ -11,16 +11,20 @@ pub struct InputDecoder {
 
 impl InputDecoder {
     /// The characters of the text that end in the next piece of the JSON.
-    pub fn read(&mut self, json: &str) -> String {
+    pub fn read(&mut self, json: &[u8]) -> String {
         let mut text = String::new();
-        for byte in json.bytes() {
+        for &byte in json {
             match std::mem::take(&mut self.partial).push(byte) {
-                Decoded::ClosingQuote => self.quotes += 1,
+                Decoded::ClosingQuote => self.quotes = self.quotes.saturating_add(1),
                 Decoded::Pending(partial) => self.partial = partial,
-                Decoded::Char(c, _) if self.quotes == 3 => text.push(c),
+                Decoded::Char(c, _) if self.is_in_text() => text.push(c),
                 Decoded::Char(..) | Decoded::Invalid => {}
             }
         }
         text
+    }
+
+    pub fn is_in_text(&self) -> bool {
+        self.quotes == 3
     }
 }

@@ -13,6 +13,7 @@ mod input;
 mod reader;
 
 pub use self::delta::{MessageDelta, ToolCallDelta};
+pub(crate) use self::input::InputDecoder;
 pub(crate) use self::reader::MessageReader;
 
 /// What a model has said so far, without the markers of its format.

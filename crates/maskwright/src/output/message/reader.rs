@@ -7,6 +7,7 @@ use rpds::ListSync;
 use super::input::InputDecoder;
 use crate::constraint::Role;
 use crate::grammar::style::Transcript;
+use crate::lexeme::escaped;
 use crate::machine::Machine;
 use crate::output::finder::Reader;
 use crate::support::Text;
@@ -225,17 +226,13 @@ impl MessageReader {
     }
 
     fn tell_arguments(&mut self, json: String) {
-        let input = self.input.as_mut().map(|decoder| decoder.read(&json));
+        let input = self.input.as_mut().map(|decoder| decoder.read(json.as_bytes()));
         self.tell_text(PieceKind::Arguments, json);
         self.tell_text(PieceKind::Input, input.unwrap_or_default());
     }
 
     fn tell_input(&mut self, text: String, is_escaped: bool) {
-        if is_escaped {
-            return self.tell_arguments(text);
-        }
-        let quoted = serde_json::Value::from(text).to_string();
-        self.tell_arguments(quoted[1..quoted.len() - 1].into());
+        self.tell_arguments(if is_escaped { text } else { escaped(&text) });
     }
 
     fn tell_id(&mut self) {

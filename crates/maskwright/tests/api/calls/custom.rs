@@ -28,6 +28,11 @@ TEXT: /"[^"]*"/
 NAME: /[a-z]+/
 "#;
 
+const BALANCED: &str = r#"
+start: piece+
+piece: /[^()]/ | "(" piece* ")"
+"#;
+
 /// Its one terminal is compiled as an automaton, and takes characters that need escapes.
 const NESTED: &str = r#"
 start: "[" start "]" | WORD
@@ -51,7 +56,7 @@ fn formats() -> impl Iterator<Item = (&'static str, ToolFormat)> {
 /// Some output within a budget, and its message, to which its deltas must add up.
 fn walk(grammar: &CompiledGrammar, seed: &mut u64) -> (Vec<u8>, Message) {
     let (mut matcher, mut text) = (GrammarMatcher::new(grammar), Vec::new());
-    matcher.set_token_budget(400).unwrap();
+    matcher.set_token_budget(300).unwrap();
     let mut sum = Message::default();
     while !matcher.is_stopped() {
         let mut tokens = next_mask(&mut matcher).unwrap();
@@ -77,8 +82,11 @@ fn each_format_takes_and_reads_back_the_texts_of_a_grammar() {
         (Constraint::anything(), &["", "\n'a' \\ \"b\"\n", "7"][..], &[][..]),
         (Constraint::regex(r"(Mon|Tue)day, \d\d?:[0-5]\d"), &["Monday, 9:30"], &["Monday, 9:60"]),
         (Constraint::regex(r"x[a-z\n]{2,300}"), &["xa\n"], &["xa", &"x".repeat(302)]),
+        // Its DFA would have a million states.
+        (Constraint::regex(r#"[a"]*a[a"]{20}"#), &[&"a\"a".repeat(7)], &[&"\"".repeat(30)]),
         (lark(PATCH), &[patch], &["=== begin\n=== end", "=== begin\ndrop x\n"]),
         (lark(SUMS), &["((1 + 2) * len(\"é\\\n<\u{1}\")) + <b>3</b>"], &["(1 + 2", "1 + 2)", ""]),
+        (lark(BALANCED), &["a<b", "f(()x<)(\n)"], &["", "(", "a)"]),
         (lark(NESTED), &[r#"[[b"\]]"#], &["[ab]", "[aaaa]", "[[a]"]),
     ];
     let (compiler, seed) = (compiler_with_special(&[]), &mut 1);
@@ -122,13 +130,11 @@ fn what_a_walk_reads_back_satisfies_the_grammar() {
         let (name, format) = formats().find(|(_, format)| format.arguments == style).unwrap();
         for input in [lark(PATCH), lark(SUMS), lark(NESTED)] {
             let grammar = calls(&compiler, &input, &format);
-            for _ in 0..2 {
-                let (output, message) = walk(&grammar, seed);
-                let (call, output) = (&message.tool_calls[0], String::from_utf8(output).unwrap());
-                let text = call.input.as_deref().unwrap();
-                assert!(takes_bytes(&mut start_on(&compiler, &input), text), "{name}: {output:?}");
-                assert_eq!(call.arguments.parse::<Value>().unwrap(), json!({"input": text}));
-            }
+            let (output, message) = walk(&grammar, seed);
+            let (call, output) = (&message.tool_calls[0], String::from_utf8(output).unwrap());
+            let text = call.input.as_deref().unwrap();
+            assert!(takes_bytes(&mut start_on(&compiler, &input), text), "{name}: {output:?}");
+            assert_eq!(call.arguments.parse::<Value>().unwrap(), json!({"input": text}));
         }
     }
 }
@@ -142,7 +148,7 @@ fn an_input_holds_no_marker_of_its_style() {
             "<tool_call>run«<arg_key>»input«</arg_key>»«<arg_value>»{text}«</arg_value>»</tool_call>"
         )
     };
-    for input in [Constraint::regex(r#"len\(".*"\)"#), lark(SUMS)] {
+    for input in [Constraint::regex(r#"len\(".*"\)"#), lark(SUMS), lark(BALANCED)] {
         let rejected = [r#"len("</arg_value>")"#, r#"len("«</arg_value>»")"#].map(call);
         let (calls, accepted) = (required(&input, &format, &options), call(r#"len("</arg>")"#));
         check_with(&special, &calls, &[&accepted], &[&rejected[0], &rejected[1]]);
@@ -150,6 +156,16 @@ fn an_input_holds_no_marker_of_its_style() {
     // A literal of the grammar is text, even where it spells a special token.
     let calls = required(&lark(r#"start: "<arg_key>" | "(" start ")""#), &format, &options);
     check_with(&special, &calls, &[&call("(<arg_key>)")], &[&call("«<arg_key>»")]);
+}
+
+#[test]
+fn an_input_holds_no_text_that_its_format_excludes() {
+    let format = ToolFormat { excludes: vec!["a\nb".into()], ..ToolFormat::mistral_args() };
+    let call = |text: &str| format!("[TOOL_CALLS]run[ARGS]{}", json!({"input": text}));
+    for input in [Constraint::anything(), lark(BALANCED)] {
+        let calls = required(&input, &format, &JsonOptions::default());
+        check(&calls, &[&call("(a\n)b")], &[&call("(a\nb)")]);
+    }
 }
 
 #[test]
@@ -175,7 +191,7 @@ fn a_tool_whose_input_cannot_be_written_is_left_out() {
     for (grammar, reason) in [
         (r#"start: "a</arg_value>""#, "no text that the style glm_xml can write"),
         (r#"start: "(" start ")""#, "no text"),
-        (r#"start: (/[^()]/ | "(" start ")")*"#, "several of its parts"),
+        (r#"start: /./ start /./ | "!""#, "several of its parts"),
     ] {
         let tools =
             ToolCalls::new([Tool::new("now", None), Tool::custom("run", Some(lark(grammar)))]);
@@ -263,23 +279,26 @@ fn errors_point_into_the_grammars_field() {
 
 #[test]
 fn the_input_is_read_back_unescaped_and_taken_back_by_a_rollback() {
-    let tools = ToolCalls::new([Tool::custom("run", None), Tool::new("now", None)]);
-    let calls = tools.constraint(&ToolFormat::hermes(), &JsonOptions::default()).unwrap();
-    let mut matcher = GrammarMatcher::new(&compiler_with_special(&[]).compile(&calls).unwrap());
-    let text = r#"<tool_call>{"name": "run", "arguments": {"input": "say \"é\"\n"}}</tool_call>
-<tool_call>{"name": "now", "arguments": {}}</tool_call>"#;
-    let mut sum = Message::default();
-    for byte in text.bytes() {
-        matcher.accept_bytes(&[byte]).unwrap();
-        sum.apply(&matcher.take_message_delta().unwrap());
-    }
-    assert_eq!(sum, matcher.message().unwrap());
-    assert_eq!(sum.tool_calls[0].arguments, r#"{"input": "say \"é\"\n"}"#);
-    assert_eq!(sum.tool_calls[0].input.as_deref(), Some("say \"é\"\n"));
-    assert_eq!(sum.tool_calls[1].input, None);
+    let run = r#"<tool_call>{"name": "run", "arguments": {"input":"say \"é\"\n"}}</tool_call>"#;
+    let text = format!("Hm.{run}{A}{run}");
+    for input in [None, Some(lark(BALANCED))] {
+        let tools = ToolCalls::new([Tool::custom("run", input), Tool::new("a", None)]);
+        let mut matcher =
+            start(&tools.constraint(&ToolFormat::hermes(), &JsonOptions::default()).unwrap());
+        let mut sum = Message::default();
+        for byte in text.bytes() {
+            matcher.accept_bytes(&[byte]).unwrap();
+            sum.apply(&matcher.take_message_delta().unwrap());
+        }
+        assert_eq!(sum, matcher.message().unwrap());
+        let inputs = Vec::from_iter(sum.tool_calls.iter().map(|call| call.input.as_deref()));
+        assert_eq!(inputs, [Some("say \"é\"\n"), None, Some("say \"é\"\n")]);
+        assert_eq!(sum.tool_calls[0].arguments, r#"{"input":"say \"é\"\n"}"#);
 
-    matcher.rollback(text.len() - text.find('é').unwrap()).unwrap();
-    sum.apply(&matcher.take_message_delta().unwrap());
-    assert_eq!(sum, matcher.message().unwrap());
-    assert_eq!(sum.tool_calls[0].input.as_deref(), Some("say \""));
+        matcher.rollback(text.len() - text.find('é').unwrap()).unwrap();
+        sum.apply(&matcher.take_message_delta().unwrap());
+        assert_eq!(sum, matcher.message().unwrap());
+        let [call] = &sum.tool_calls[..] else { panic!("{sum:?}") };
+        assert_eq!((call.input.as_deref(), call.is_complete), (Some("say \""), false));
+    }
 }

@@ -8,8 +8,12 @@ use super::characters::Characters;
 use crate::grammar::parser::{
     EarleySet, Parse, Parser, PatternCursor, Scan, Terminal, TerminalId, Thread,
 };
+use crate::grammar::style::{Marker, Op, Stepper, Styled, Unit, Way, Ways};
+use crate::json::automaton::Lexeme;
+use crate::json::kinds::Kinds;
+use crate::lexeme::LookaheadSet;
 use crate::output::explanation::diagnosis::{Cause, Diagnosis};
-use crate::output::explanation::json::Continuations;
+use crate::output::explanation::json::{Continuations, kind_names};
 use crate::output::explanation::output::{Obstacle, Output};
 use crate::output::explanation::prose;
 use crate::vocabulary::Vocabulary;
@@ -23,6 +27,16 @@ const MOST_TOKENS: u32 = 8;
 /// A literal of which more bytes are written is shown without them, to leave room for the rest.
 const MOST_WRITTEN: usize = 40;
 
+const KINDS: [Kinds; 7] = [
+    Kinds::OBJECT,
+    Kinds::ARRAY,
+    Kinds::STRING,
+    Kinds::NUMBER,
+    Kinds::TRUE,
+    Kinds::FALSE,
+    Kinds::NULL,
+];
+
 pub struct Expected<'a> {
     parser: &'a Parser,
     vocabulary: &'a Vocabulary,
@@ -33,24 +47,17 @@ pub struct Expected<'a> {
     others: Vec<(Arc<EarleySet>, TerminalId)>,
     /// A cap in tokens that free text has reached.
     spent_cap: Option<u32>,
-    is_in_value: bool,
+    /// What else may come in a value that has begun, or in a styled one.
+    phrases: IndexSet<String>,
     can_stop: bool,
 }
 
 impl<'a> Expected<'a> {
     pub fn at(parse: &Parse, parser: &'a Parser, vocabulary: &'a Vocabulary) -> Self {
-        let (literals, characters, others, spent_cap, is_in_value) = Default::default();
+        let (literals, characters, others, spent_cap, phrases) = Default::default();
         let can_stop = parse.can_stop(parser);
-        let mut this = Self {
-            parser,
-            vocabulary,
-            literals,
-            characters,
-            others,
-            spent_cap,
-            is_in_value,
-            can_stop,
-        };
+        let mut this =
+            Self { parser, vocabulary, literals, characters, others, spent_cap, phrases, can_stop };
         for Thread { set, scan } in &parse.threads {
             match scan {
                 Scan::NotStarted => {}
@@ -59,8 +66,9 @@ impl<'a> Expected<'a> {
                     this.spent_cap = parser.pattern(*id).1
                 }
                 Scan::Pattern(id, cursor) => this.characters.add(parser.pattern(*id).0, cursor),
-                Scan::Styled(id, ways) => this.is_in_value |= !ways.can_end(parser.styled(*id)),
-                Scan::Json(id, state) => this.is_in_value |= !state.can_stop(parser.json(*id)),
+                Scan::Styled(id, ways) => this.add_styled(parser.styled(*id), Ways::clone(ways)),
+                Scan::Json(id, state) if state.can_stop(parser.json(*id)) => {}
+                Scan::Json(..) => _ = this.phrases.insert("more of the JSON value".into()),
             }
         }
         let mut seen = IndexSet::new();
@@ -71,6 +79,7 @@ impl<'a> Expected<'a> {
                     Terminal::Pattern { rule, .. } => {
                         this.characters.add(rule, &PatternCursor::default())
                     }
+                    Terminal::Styled(styled) => this.add_styled(styled, styled.start(())),
                     _ => this.others.push((set.clone(), id)),
                 }
             }
@@ -81,14 +90,16 @@ impl<'a> Expected<'a> {
     /// The JSON value that must come, after whitespace at most.
     pub fn only_value(&self) -> Option<(&EarleySet, TerminalId)> {
         let [(set, id)] = &self.others[..] else { return None };
-        let is_alone =
-            self.literals.is_empty() && self.characters.are_whitespace() && !self.can_stop;
+        let is_alone = self.literals.is_empty()
+            && self.phrases.is_empty()
+            && self.characters.are_whitespace()
+            && !self.can_stop;
         (is_alone && matches!(self.parser.terminal(*id), Terminal::Json(_))).then_some((set, *id))
     }
 
     pub fn diagnosis(&self, output: &Output) -> Diagnosis {
         let mut options = Vec::from_iter(self.others.iter().flat_map(|&(_, id)| self.other(id)));
-        options.extend(self.is_in_value.then(|| "more of the JSON value".into()));
+        options.extend(self.phrases.iter().cloned());
         // Whitespace and free text may come almost anywhere, and bring a text no closer to its end.
         let is_filler = self.characters.are_whitespace()
             || self.characters.are_free() && output.obstacle == Obstacle::End;
@@ -125,6 +136,47 @@ impl<'a> Expected<'a> {
         self.literals.extend(words.take(room).map(|word| (word, written)));
     }
 
+    fn add_styled(&mut self, styled: &'a Styled, mut ways: Ways) {
+        let stepper = &mut Stepper::new(styled, 0);
+        ways.expand(LookaheadSet::ANY, stepper);
+        for way in &ways.0 {
+            let mut goes_on = || (0..=u8::MAX).any(|byte| stepper.read(&mut Way::clone(way), byte));
+            let phrase = match (styled.program.op(way.op), &way.state.lexeme) {
+                (Op::Marker(marker), _) => {
+                    self.add_marker(marker, way.progress as usize);
+                    continue;
+                }
+                (Op::Name(_), _) => format!("the key {} again", prose::quote(&way.name().text)),
+                (Op::Json(starts, _), _) if way.progress == 0 => {
+                    let kinds =
+                        KINDS.into_iter().filter(|it| it.first_bytes().all(|it| starts.has(it)));
+                    let kinds = kinds.filter(|&kind| way.state.may_start(kind, &mut stepper.cx));
+                    self.phrases.extend(kind_names(kinds.fold(Kinds::NONE, Kinds::or), "a number"));
+                    continue;
+                }
+                (Op::Json(..), Lexeme::Constant { kind, .. }) => prose::or(kind_names(*kind, "")),
+                (Op::Json(..), _) if goes_on() => "more of the value".into(),
+                (Op::Text(_), Lexeme::String(reader, _)) if goes_on() => {
+                    if reader.is_key { "a key's text" } else { "a string's text" }.into()
+                }
+                _ => continue,
+            };
+            self.phrases.insert(phrase);
+        }
+    }
+
+    /// A marker of a style, of which so many units are written.
+    fn add_marker(&mut self, marker: &Marker, units: usize) {
+        let spelling = |unit: &Unit| self.vocabulary.token_bytes(*unit.ids().first()?);
+        let written = marker.units[..units].iter().map(|it| spelling(it).map_or(1, <[u8]>::len));
+        match marker.units[units].ids() {
+            [token, ..] => _ = self.phrases.insert(prose::token(*token, self.vocabulary)),
+            // The line feed that may pad a string says no more than a gap would.
+            [] if marker.text == "\n" => {}
+            [] => _ = self.literals.insert((marker.text, written.sum())),
+        }
+    }
+
     fn other(&self, id: TerminalId) -> Vec<String> {
         match self.parser.terminal(id) {
             Terminal::Tokens { ranges, .. } => {
@@ -137,8 +189,7 @@ impl<'a> Expected<'a> {
             Terminal::Json(automaton) => Continuations::new(automaton, &[])
                 .map(|continuations| continuations.values())
                 .unwrap_or_default(),
-            Terminal::Styled(_) => vec!["the arguments".into()],
-            Terminal::Pattern { .. } => Vec::new(),
+            Terminal::Styled(_) | Terminal::Pattern { .. } => Vec::new(),
         }
     }
 }

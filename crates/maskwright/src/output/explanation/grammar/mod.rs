@@ -12,21 +12,27 @@
 
 mod characters;
 mod expected;
+mod input;
 mod replay;
+mod styled;
 
 use self::expected::Expected;
 use self::replay::{OpenValue, Replay};
-use super::diagnosis::{Diagnosis, Resources};
+use self::styled::RefusedArguments;
+use super::diagnosis::{Cause, Diagnosis, Resources};
 use super::json;
-use super::output::Output;
-use crate::constraint::Constraint;
+use super::output::{Obstacle, Output};
+use crate::constraint::{Arguments, Constraint, JsonOptions, Whitespace};
 use crate::grammar::build::{Label, Rules, Trace, Traced};
 use crate::grammar::expand::expand;
 use crate::grammar::parser::{Dot, Parse, Parser, Scan, Symbol, TerminalId, Thread};
-use crate::json::automaton::{Context, Lexeme};
+use crate::json::automaton::{Automaton, Context, Lexeme, State};
 
 /// The bound on the Earley sets that are kept while the output is read again.
 const CACHE_BYTES: usize = 16 << 20;
+
+/// How many of the latest points at which styled arguments could begin are tried.
+const MOST_STARTS: usize = 32;
 
 /// `parse` is where the accepted part of the output stands in the compiled `parser`.
 pub fn diagnose(
@@ -56,7 +62,7 @@ fn diagnose_traced(
     output: &Output,
     resources: &mut Resources,
 ) -> Option<Diagnosis> {
-    let Replay { parse, values } = Replay::of(output, &traced.parser, resources)?;
+    let Replay { parse, values, styled } = Replay::of(output, &traced.parser, resources)?;
     let expected = Expected::at(&parse, &traced.parser, resources.vocabulary);
     let refused = output.text.get(output.offset);
     // A whole value is no longer at fault, but for a number that the refused byte would go on with.
@@ -76,7 +82,34 @@ fn diagnose_traced(
     if let Some(value) = value {
         return Some(diagnose_value(&value, traced, output, resources));
     }
-    Some(located(expected.diagnosis(output), rule_in_force(&parse, traced)))
+    let (mut pointer, mut tried) = (None, Vec::new());
+    for start in styled.iter().rev().take(MOST_STARTS) {
+        // Earlier starts of one value differ only in whitespace.
+        if tried.contains(&start.terminal) {
+            continue;
+        }
+        let arguments = traced.schema(start.terminal)?.arguments.as_deref()?;
+        let loose = styled::loose(traced.parser.styled(start.terminal), arguments, resources)?;
+        let Some(refused) = RefusedArguments::new(start, &traced.parser, &loose, output, resources)
+        else {
+            continue;
+        };
+        let automaton = &traced.parser.styled(start.terminal).automaton;
+        if let Some(diagnosis) = diagnose_styled(&refused, automaton, arguments, output, resources)
+        {
+            return Some(within_part(
+                diagnosis,
+                start.set.core.dot_before(start.terminal)?,
+                traced,
+            ));
+        }
+        pointer = pointer.or_else(|| refused.pointer());
+        tried.push(start.terminal);
+    }
+    Some(Diagnosis {
+        pointer,
+        ..located(expected.diagnosis(output), rule_in_force(&parse, traced))
+    })
 }
 
 fn diagnose_value(
@@ -86,18 +119,80 @@ fn diagnose_value(
     resources: &mut Resources,
 ) -> Diagnosis {
     let source = traced.schema(value.terminal);
-    let refused_value = json::RefusedValue {
+    let refused = json::RefusedValue {
         automaton: traced.parser.json(value.terminal),
         source: source.map(|source| (&*source.schema, &*source.options)),
-        key: None,
+        arguments: source.and_then(|source| source.arguments.as_deref()),
         start: value.start,
         is_embedded: true,
     };
-    let diagnosis = json::diagnose(&refused_value, output, resources);
-    match label_at(value.dot, traced) {
-        Some(label) => Diagnosis { rule: name_of(label), ..diagnosis.within(&label.at) },
-        None => diagnosis,
-    }
+    within_part(diagnose_json(&refused, output, resources), value.dot, traced)
+}
+
+/// `None` if the fault is in the style's syntax, and not in what that stands for.
+fn diagnose_styled(
+    refused: &RefusedArguments,
+    automaton: &Automaton,
+    arguments: &Arguments,
+    output: &Output,
+    resources: &mut Resources,
+) -> Option<Diagnosis> {
+    let before = refused.before_inner_json();
+    let json = match (output.obstacle, &before) {
+        (Obstacle::Byte | Obstacle::End, Some(json)) => {
+            [json, &output.text[output.offset..]].concat()
+        }
+        (Obstacle::Byte | Obstacle::Token(_), None) => refused.meant(&mut resources.fuel)?,
+        _ => return None,
+    };
+    // The translation is compact, whatever layout the JSON within it must have.
+    let is_spaced = automaton.whitespace == Whitespace::OneLine;
+    let whitespace = if is_spaced { Whitespace::Any } else { automaton.whitespace };
+    let options = JsonOptions { whitespace, ..arguments.options.clone() };
+    let automaton = &Automaton { whitespace, cache: None, ..automaton.clone() };
+    let offset = State::start().after(&json, &mut Context::new(automaton)).err();
+    let source = Some((&*arguments.schema, &options));
+    let value = json::RefusedValue {
+        automaton,
+        source,
+        arguments: Some(arguments),
+        start: 0,
+        is_embedded: false,
+    };
+    Some(match before.map(|before| before.len()) {
+        Some(len) if output.obstacle == Obstacle::Byte && offset != Some(len) => {
+            let message = "expected one space after each colon and comma, and no other whitespace; \
+                the schema allows this, but the option whitespace does not";
+            let pointer = refused.pointer();
+            Diagnosis { pointer, ..Diagnosis::new(Cause::JsonOption("whitespace"), message.into()) }
+        }
+        Some(len) => diagnose_json(&value, &Output::alone(&json, len, output.obstacle), resources),
+        None => diagnose_json(&value, &Output::alone(&json, offset?, Obstacle::Byte), resources),
+    })
+}
+
+fn diagnose_json(
+    value: &json::RefusedValue,
+    output: &Output,
+    resources: &mut Resources,
+) -> Diagnosis {
+    let Some(input) = value.arguments.and_then(|arguments| arguments.input.as_ref()) else {
+        return json::diagnose(value, output, resources);
+    };
+    let (text, offset) = (&output.text[value.start..], output.offset - value.start);
+    let by_grammar = (output.obstacle == Obstacle::Byte)
+        .then(|| input::diagnose(input, text, offset, resources));
+    // A custom tool's schema is not the caller's, so no location points into it.
+    by_grammar
+        .flatten()
+        .unwrap_or_else(|| Diagnosis { location: None, ..json::diagnose(value, output, resources) })
+}
+
+/// The same, for a value that an item at `dot` waits for.
+fn within_part(mut diagnosis: Diagnosis, dot: Dot, traced: &Traced) -> Diagnosis {
+    let Some(label) = label_at(dot, traced) else { return diagnosis };
+    diagnosis.rule = diagnosis.rule.or_else(|| name_of(label));
+    diagnosis.within(&label.at)
 }
 
 fn located(diagnosis: Diagnosis, label: Option<&Label>) -> Diagnosis {

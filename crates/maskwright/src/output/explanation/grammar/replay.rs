@@ -1,4 +1,6 @@
-//! Reads the output again, and notes where its open JSON values began.
+//! Reads the output again, and notes where its open JSON values and its styled ones began.
+
+use std::sync::Arc;
 
 use crate::grammar::parser::{Dot, EarleySet, Parse, Parser, Terminal, TerminalId};
 use crate::json::automaton::{Context, State};
@@ -14,6 +16,14 @@ pub struct Replay {
     pub parse: Parse,
     /// The earliest first.
     pub values: Vec<OpenValue>,
+    pub styled: Vec<Start>,
+}
+
+/// A point at which a styled value could begin.
+pub struct Start {
+    pub set: Arc<EarleySet>,
+    pub terminal: TerminalId,
+    pub offset: usize,
 }
 
 /// A JSON value that the text may be in.
@@ -29,7 +39,8 @@ impl Replay {
     /// Reads up to the refused character. `None` if that is too much work.
     pub fn of(output: &Output, parser: &Parser, resources: &mut Resources) -> Option<Self> {
         let Resources { vocabulary, fuel, .. } = resources;
-        let mut replay = Self { parse: Parse::start(parser), values: Vec::new() };
+        let mut replay =
+            Self { parse: Parse::start(parser), values: Vec::new(), styled: Vec::new() };
         let (end, mut at) = (output.character_start(), 0);
         for (span, token) in output.steps.iter().take_while(|(span, _)| span.end <= end) {
             let is_text = token.is_none_or(|id| vocabulary.text(id).is_some());
@@ -39,6 +50,11 @@ impl Replay {
             if !is_read {
                 replay.values.clear();
                 fuel.spend(work_of(&before, None, parser)?).ok()?;
+                replay.note_styled(
+                    &before.sets_before(|it| it.has_token, parser).ok()?,
+                    at,
+                    parser,
+                );
             }
             // A token may also count towards a cap, or match as a whole.
             match token {
@@ -50,6 +66,7 @@ impl Replay {
             at = span.end;
         }
         replay.read(&output.text[at..end], at, parser, fuel)?;
+        replay.note_styled(&replay.parse.sets_before(|_| true, parser).ok()?, end, parser);
         Some(replay)
     }
 
@@ -60,7 +77,9 @@ impl Replay {
                 matches!(parser.terminal(id), Terminal::Json(_))
                     && parser.firsts[id.index()].bytes.has(byte)
             };
-            for set in self.parse.sets_before(|follow| follow.bytes.has(byte), parser).ok()? {
+            let sets = self.parse.sets_before(|follow| follow.bytes.has(byte), parser).ok()?;
+            self.note_styled(&sets, at, parser);
+            for set in sets {
                 fuel.spend(set.core.others.len()).ok()?;
                 let terminals = set.core.others.iter().filter(begins);
                 self.values.extend(terminals.filter_map(|&id| OpenValue::new(&set, id, at)));
@@ -72,6 +91,18 @@ impl Replay {
             self.parse.push(byte, parser).ok()?;
         }
         Some(())
+    }
+
+    fn note_styled(&mut self, sets: &[Arc<EarleySet>], offset: usize, parser: &Parser) {
+        let is_styled = |id: &TerminalId| matches!(parser.terminal(*id), Terminal::Styled(_));
+        for set in sets {
+            let terminals = set.core.others.iter().copied().filter(is_styled);
+            self.styled.extend(terminals.map(|terminal| Start {
+                set: set.clone(),
+                terminal,
+                offset,
+            }));
+        }
     }
 }
 

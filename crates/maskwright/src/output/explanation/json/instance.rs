@@ -162,7 +162,7 @@ impl<'t> Instance<'t> {
 }
 
 /// The part of a JSON Pointer that leads to a key's value.
-pub fn step(key: &str) -> String {
+fn step(key: &str) -> String {
     format!("/{}", escaped_for_pointer(key))
 }
 

@@ -13,6 +13,7 @@ mod containers;
 mod continuations;
 mod instance;
 mod narrowing;
+mod unwritable;
 mod validator;
 mod verdict;
 mod wording;
@@ -20,32 +21,31 @@ mod wording;
 use indexmap::IndexSet;
 
 pub use self::continuations::Continuations;
-use self::instance::{Content, ElementId, Instance, bare_len, is_whitespace, step};
+use self::instance::{Content, ElementId, Instance, bare_len, is_whitespace};
 use self::narrowing::Narrowing;
+use self::unwritable::Written;
 use self::validator::Validator;
 use self::verdict::ViolationId;
 use self::wording::Wording;
+pub use self::wording::kind_names;
 use super::diagnosis::{Cause, Diagnosis, Resources};
 use super::output::{Obstacle, Output};
 use super::prose;
-use crate::constraint::JsonOptions;
+use crate::constraint::{Arguments, JsonOptions};
 use crate::error::Location;
 use crate::json::automaton::{Automaton, Lexeme};
-use crate::json::schema::term::{Sharing, Term, TermId, Terms};
+use crate::json::schema::term::{Sharing, Term, TermId};
 use crate::json::schema::{self, Schema};
 use crate::lexeme::PartialChar;
 use crate::support::{Fuel, Text};
-
-/// How many references and conjunctions are looked through for a member's schema.
-const MEMBER_DEPTH: usize = 3;
 
 /// A JSON value in the output, which the automaton takes up to the output's offset.
 pub struct RefusedValue<'a> {
     pub automaton: &'a Automaton,
     /// The schema that the automaton was compiled from, if it is known.
     pub source: Option<(&'a str, &'a JsonOptions)>,
-    /// The key, if the value is just one member of that schema's object.
-    pub key: Option<&'a str>,
+    /// The part that has that schema, if it may narrow the keys and strings.
+    pub arguments: Option<&'a Arguments>,
     /// Where it begins in the output.
     pub start: usize,
     /// Whether other text may follow it.
@@ -74,15 +74,10 @@ pub fn diagnose(value: &RefusedValue, output: &Output, resources: &mut Resources
     let unknown = ("true", &JsonOptions::spec());
     let schema = value.source.and_then(|source| read(source, &mut resources.fuel));
     let schema = schema.or_else(|| read(unknown, &mut Fuel::new(u64::MAX)));
-    let (Some(mut schema), Some(next)) =
-        (schema, Continuations::new(value.automaton, &text[..offset]))
+    let (Some(schema), Some(next)) = (schema, Continuations::new(value.automaton, &text[..offset]))
     else {
         return output.diagnosis("JSON", None, vocabulary);
     };
-    if let Some(key) = value.key {
-        schema.root =
-            member(&schema.terms, schema.root, key, MEMBER_DEPTH).unwrap_or(TermId::ALWAYS);
-    }
     // In `12-3`, a refused number ends where the grammar's own text begins.
     if let Some(len) =
         bare_len(&text).filter(|&len| value.is_embedded && offset < len && len < text.len())
@@ -97,15 +92,11 @@ pub fn diagnose(value: &RefusedValue, output: &Output, resources: &mut Resources
     Diagnoser { value, output, schema, instance, validator, offset, next }.diagnose()
 }
 
-/// A term that the member `key` of every object of `term` satisfies.
-fn member(terms: &Terms, term: TermId, key: &str, depth: usize) -> Option<TermId> {
-    let inner = |term| member(terms, term, key, depth.checked_sub(1)?);
-    match terms.get(term) {
-        Term::Properties(properties) => properties.iter().find(|p| *p.0 == *key).map(|p| p.1),
-        Term::All(parts) => parts.iter().copied().find_map(inner),
-        Term::Reference(definition) => inner(terms.definition(*definition)),
-        _ => None,
-    }
+/// The pointer of the innermost value that is open at the end of a prefix of JSON.
+pub fn pointer_at_end(json: &[u8]) -> String {
+    let instance = Instance::read(json);
+    let open = instance.elements.iter().rposition(|element| !element.is_finished);
+    instance.pointer(open.map_or(ElementId::ROOT, ElementId::new))
 }
 
 /// The byte that would end the innermost unfinished value, if the automaton refuses it. What is wrong
@@ -162,10 +153,12 @@ impl<'a> Diagnoser<'a, '_, '_> {
             return self.unexpected();
         }
         let text = &instance.text[..horizon.max(offset + 1)];
-        let narrowing =
-            self.value.source.filter(|_| self.value.key.is_none()).and_then(|(schema, options)| {
-                Narrowing::of(text, schema, options, self.validator.resources)
-            });
+        if let Some(diagnosis) = self.unwritable(text) {
+            return diagnosis;
+        }
+        let narrowing = self.value.source.and_then(|(schema, options)| {
+            Narrowing::of(text, schema, options, self.validator.resources)
+        });
         if let Some(narrowing) = narrowing {
             return self.narrowed(narrowing, horizon);
         }
@@ -193,6 +186,21 @@ impl<'a> Diagnoser<'a, '_, '_> {
             message += &self.keys_instead(element);
         }
         Diagnosis { location: Some(wording.location(violation)), ..self.about(element, message) }
+    }
+
+    /// The diagnosis, if only what the arguments can spell keeps `text` out.
+    fn unwritable(&mut self, text: &[u8]) -> Option<Diagnosis> {
+        let current = self.current();
+        let written = match self.instance.string(current) {
+            Some(text) if self.instance[current].is_key => {
+                Written::Key { text, is_whole: self.instance[current].is_finished }
+            }
+            text => text.map_or(Written::Neither, Written::String),
+        };
+        let (arguments, (_, options)) = self.value.arguments.zip(self.value.source)?;
+        let arguments = &Arguments { options: options.clone(), ..arguments.clone() };
+        let message = unwritable::message(text, written, arguments, self.validator.resources)?;
+        Some(self.about(current, message))
     }
 
     fn narrowed(&self, narrowing: Narrowing, horizon: usize) -> Diagnosis {
@@ -320,9 +328,7 @@ impl<'a> Diagnoser<'a, '_, '_> {
             path.find(|&id| Some(id) <= innermost).and_then(|id| self.applied_to(Some(id)).next());
         let locate = |term| self.schema.documents.locate(self.schema.terms.location(term));
         Diagnosis {
-            pointer: Some(
-                self.value.key.map(step).unwrap_or_default() + &self.instance.pointer(element),
-            ),
+            pointer: Some(self.instance.pointer(element)),
             location: Some(term.map_or_else(Location::default, locate)),
             ..Diagnosis::new(Cause::Constraint, message)
         }
