@@ -80,6 +80,7 @@ impl ToolFormat {
             after_arguments: " } </tool_call>".into(),
             separator: " <tool_call>".into(),
             text_after_calls: true,
+            excludes: vec!["</tool_call>".into()],
             ..Self::json_object()
         }
     }
@@ -115,6 +116,7 @@ impl ToolFormat {
             arguments: ArgumentStyle::QwenXml,
             loose_blanks: true,
             text_after_calls: true,
+            excludes: vec!["</tool_call>".into()],
             also: vec![bare],
             ..Self::default()
         }
@@ -151,7 +153,11 @@ impl ToolFormat {
             before_arguments: r#"" , "«parameters¦arguments»" : "#.into(),
             separator: format!(" ; {START}"),
             has_choices: true,
-            barred: vec![format!(r"{name}[\s\S]*{arguments}|{arguments}[\s\S]*{name}")],
+            barred: vec![
+                format!(r"{name}[\s\S]*{arguments}|{arguments}[\s\S]*{name}"),
+                // SGLang reads a dictionary in Python's quotes, too.
+                r"(^|<\|python_tag\|>)\s*\{[\s\S]*'(name|parameters|arguments)'\s*:".into(),
+            ],
             ..Self::json_object()
         }
     }
@@ -170,6 +176,7 @@ impl ToolFormat {
             separator: ",".into(),
             after_calls: " ]".into(),
             call_ids: true,
+            excludes: vec!["[TOOL_CALLS]".into()],
             ..Self::json_object()
         }
     }
@@ -206,7 +213,9 @@ impl ToolFormat {
 
     /// DeepSeek R1: [V3's](Self::deepseek_v3) calls, after reasoning.
     pub fn deepseek_r1() -> Self {
-        Self::deepseek_v3().thinking()
+        // Several of its templates leave out the last marker after a single call.
+        let after_calls = "«<｜tool▁calls▁end｜>¦»".into();
+        Self { after_calls, has_choices: true, ..Self::deepseek_v3().thinking() }
     }
 
     /// DeepSeek V3.1: `<｜tool▁call▁begin｜>f<｜tool▁sep｜>{…}<｜tool▁call▁end｜>`.
@@ -217,6 +226,8 @@ impl ToolFormat {
             before_arguments: "<｜tool▁sep｜>".into(),
             after_arguments: "<｜tool▁call▁end｜>".into(),
             after_calls: "<｜tool▁calls▁end｜>".into(),
+            // Engines look for calls in the text before the opener, too.
+            barred: vec!["<｜tool▁".into()],
             excludes: vec!["<｜tool▁".into()],
             ..Self::default().thinking()
         }
@@ -254,6 +265,7 @@ impl ToolFormat {
     pub fn minimax() -> Self {
         Self {
             barred: vec!["<invoke name=".into()],
+            excludes: vec!["</minimax:tool_call>".into()],
             ..Self::invoke("<", "minimax:tool_call", "invoke", ArgumentStyle::MinimaxXml)
         }
     }
@@ -382,7 +394,11 @@ impl ToolFormat {
             after_calls: " ]«<|python_end|>¦»".into(),
             has_choices: true,
             calls_stand_alone: true,
-            barred: vec![r"^\s*\[\s*[A-Za-z_][\w.-]*\s*\(|<\|python_(start|tag)\|>".into()],
+            barred: vec![
+                r"^\s*\[\s*[A-Za-z_][\w.-]*\s*\(|<\|python_(start|tag)\|>".into(),
+                // SGLang reads a list of calls anywhere in the text.
+                r"\[[A-Za-z]\w*\((\)(,|\s*\])|[A-Za-z]\w*=)".into(),
+            ],
             ..Self::python_calls()
         }
     }
@@ -391,7 +407,7 @@ impl ToolFormat {
     pub fn lfm2() -> Self {
         Self {
             openers: vec!["<|tool_call_start|>".into()],
-            before_calls: " [".into(),
+            before_calls: " [ ".into(),
             after_calls: " ] <|tool_call_end|>".into(),
             text_after_calls: true,
             excludes: vec!["<|tool_call_end|>".into()],
@@ -403,7 +419,6 @@ impl ToolFormat {
     pub fn olmo_3() -> Self {
         Self {
             openers: vec!["<function_calls>".into()],
-            before_name: "".into(),
             separator: "\n".into(),
             after_calls: "«\n¦»</function_calls>".into(),
             before_calls: "«\n¦»".into(),
@@ -432,10 +447,9 @@ impl ToolFormat {
 
     fn python_calls() -> Self {
         Self {
-            before_name: " ".into(),
             before_arguments: "(".into(),
             after_arguments: ")".into(),
-            separator: ",".into(),
+            separator: ", ".into(),
             arguments: ArgumentStyle::Pythonic,
             loose_blanks: true,
             ..Self::default()

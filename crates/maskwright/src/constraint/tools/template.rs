@@ -17,7 +17,7 @@ const RULES: [(&str, &[&str]); 25] = [
     ("deepseek_r1", &["<｜tool▁sep｜>", "```json"]),
     ("deepseek_v3_1", &["<｜tool▁sep｜>"]),
     ("harmony", &["<|channel|>", "to=", "<|call|>"]),
-    ("glm_4_7", &["[gMASK]", "<arg_key>"]),
+    ("glm_4_7", &["<tool_call>", "<arg_key>", "<arg_value>"]),
     ("qwen_3_5", &["<tool_call>", "<function=", "<parameter=", "</think>"]),
     ("qwen_3_coder", &["<tool_call>", "<function=", "<parameter="]),
     ("ministral_3", &["[TOOL_CALLS]", "[ARGS]", "[THINK]"]),
@@ -30,6 +30,16 @@ const RULES: [(&str, &[&str]); 25] = [
     ("llama", &["<|start_header_id|>", r#""parameters": "#, "ipython"]),
     ("qwen_3", &["<tool_call>", r#""arguments"#, "<think>"]),
     ("hermes", &["<tool_call>", r#""arguments"#]),
+];
+
+/// A template that holds one of these has a family's markers, but writes what its format refuses.
+const MISFITS: [&str; 3] = [
+    // Apriel has a list of calls in one element.
+    "<tool_calls>[",
+    // The first Qwen3-Coder template prints arrays and objects as Python does.
+    "args_value is string else args_value | string",
+    // LLM-jp has its own headers and ends for gpt-oss's messages.
+    "<|constrain|> ",
 ];
 
 impl ToolFormat {
@@ -48,6 +58,9 @@ impl ToolFormat {
 
     /// The [name](Self::named) of that format.
     pub fn name_for_chat_template(template: &str) -> Option<&'static str> {
+        if MISFITS.iter().any(|marker| template.contains(marker)) {
+            return None;
+        }
         let fits = |markers: &[&str]| markers.iter().all(|marker| template.contains(marker));
         RULES.iter().find(|(_, markers)| fits(markers)).map(|&(name, _)| name)
     }

@@ -89,7 +89,8 @@ fn each_format_takes_and_reads_back_the_texts_of_a_grammar() {
         (lark(BALANCED), &["a<b", "f(()x<)(\n)"], &["", "(", "a)"]),
         (lark(NESTED), &[r#"[[b"\]]"#], &["[ab]", "[aaaa]", "[[a]"]),
     ];
-    let (compiler, seed) = (compiler_with_special(&[]), &mut 1);
+    // The usual stop token spells a marker of `harmony`, which the walk's text would then lack.
+    let (compiler, seed) = (compiler_for(bytes_and(&["</s>"])), &mut 1);
     let placeholder = lark(r#"start: "@@" | "@@" start "@@" start "@""#);
     for (name, format) in formats() {
         // A walk shows what the format has around an input.

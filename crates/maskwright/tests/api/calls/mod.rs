@@ -2,6 +2,7 @@
 
 mod custom;
 mod dialects;
+mod families;
 mod message;
 mod requests;
 mod styles;
