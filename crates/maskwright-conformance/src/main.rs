@@ -10,7 +10,7 @@ use clap::Parser;
 use self::runs::corpus::Corpus;
 use self::runs::{
     bfcl, budgets, explanations, headroom, hostile, jump_forward, labels, samples, schemastore,
-    soak, stream, walks,
+    soak, stream, tags, templates, walks,
 };
 
 #[derive(Parser)]
@@ -28,6 +28,16 @@ enum Command {
     Bfcl {
         /// The folder `data` of the package `bfcl-eval`.
         folder: std::path::PathBuf,
+    },
+    /// Checks and compiles the constraints that serving engines build, and fills their first masks.
+    Tags {
+        /// A folder of `.jsonl` files, with `{name, kind, source}` on each line.
+        folder: std::path::PathBuf,
+    },
+    /// Replays the Leaderboard's labelled calls as chat templates write them, and reads them back.
+    Templates {
+        /// What `render_turns.py` wrote.
+        file: std::path::PathBuf,
     },
     /// Takes random walks through each MaskBench schema under both presets, and validates them.
     Walks {
@@ -68,6 +78,8 @@ fn main() -> ExitCode {
         Command::Suite { folder } => labels::check_suite(&folder),
         Command::Schemastore(corpus) => schemastore::run(&corpus),
         Command::Bfcl { folder } => bfcl::run(&folder),
+        Command::Tags { folder } => tags::run(&folder),
+        Command::Templates { file } => templates::run(&file),
         Command::Walks { corpus, walks } => walks::validate(&corpus, walks),
         Command::Masks { corpus, one_in } => walks::compare_masks(&corpus, one_in),
         Command::Budgets(arguments) => budgets::run(&arguments),

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::Fallible;
+use super::corpus::read_lines;
 use super::report::{Outcome, Report, summarise};
 
 const SETS: [&str; 4] = ["simple_python", "multiple", "live_simple", "live_multiple"];
@@ -14,10 +15,7 @@ const SETS: [&str; 4] = ["simple_python", "multiple", "live_simple", "live_multi
 pub fn run(folder: &Path) -> Fallible<bool> {
     let (checker, mut cases) = (GrammarChecker::new(), Vec::new());
     for path in SETS.map(|set| folder.join(format!("BFCL_v4_{set}.json"))) {
-        let text = std::fs::read_to_string(&path);
-        for line in text.map_err(|error| format!("{}: {error}", path.display()))?.lines() {
-            cases.push(serde_json::from_str(line)?);
-        }
+        cases.extend(read_lines(&path)?);
     }
     let reports: Vec<_> = cases.par_iter().map(|case| check(case, &checker)).collect();
     Ok(summarise("bfcl", &reports))

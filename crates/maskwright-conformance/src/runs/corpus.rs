@@ -20,7 +20,7 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn paths(&self) -> Fallible<Vec<PathBuf>> {
-        Ok(json_files(&self.folder)?.into_iter().step_by(self.every.get()).collect())
+        Ok(files(&self.folder, "json")?.into_iter().step_by(self.every.get()).collect())
     }
 
     /// Gives each file's name and contents to `check`, in parallel.
@@ -36,13 +36,13 @@ pub fn presets() -> [(&'static str, JsonOptions); 2] {
     [("default", JsonOptions::default().openapi(false)), ("spec", JsonOptions::spec())]
 }
 
-/// The JSON files directly in a folder. With none, a run would pass without checking anything.
-pub fn json_files(folder: &Path) -> Fallible<Vec<PathBuf>> {
+/// The files of one kind directly in a folder. With none, a run would pass and check nothing.
+pub fn files(folder: &Path, extension: &str) -> Fallible<Vec<PathBuf>> {
     let listing = folder.read_dir().map_err(|error| format!("{}: {error}", folder.display()))?;
     let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Fallible<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|kind| kind == "json"));
+    paths.retain(|path| path.extension().is_some_and(|kind| kind == extension));
     if paths.is_empty() {
-        return Err(format!("{} holds no JSON files", folder.display()).into());
+        return Err(format!("{} holds no .{extension} files", folder.display()).into());
     }
     paths.sort();
     Ok(paths)
@@ -51,6 +51,14 @@ pub fn json_files(folder: &Path) -> Fallible<Vec<PathBuf>> {
 pub fn read(path: &Path) -> Fallible<Value> {
     Ok(serde_json::from_slice(&std::fs::read(path)?)
         .map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+/// Reads a file with a JSON value on each line.
+pub fn read_lines(path: &Path) -> Fallible<Vec<Value>> {
+    let read = || -> Fallible<_> {
+        std::fs::read_to_string(path)?.lines().map(|line| Ok(line.parse()?)).collect()
+    };
+    Ok(read().map_err(|error| format!("{}: {error}", path.display()))?)
 }
 
 pub fn name_of(path: &Path) -> String {

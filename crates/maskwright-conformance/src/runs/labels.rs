@@ -7,7 +7,7 @@ use maskwright_conformance::{Validator, completes, vocabularies};
 use serde_json::Value;
 
 use super::Fallible;
-use super::corpus::{Corpus, json_files, name_of, read};
+use super::corpus::{Corpus, files, name_of, read};
 use super::report::{Outcome, Report, summarise};
 
 pub fn check_maskbench(corpus: &Corpus) -> Fallible<bool> {
@@ -62,7 +62,7 @@ fn check_draft(
     let is_left_out = |path: &PathBuf| {
         ["format.json", "vocabulary.json", "refRemote.json"].contains(&&*name_of(path))
     };
-    for path in json_files(folder)?.iter().filter(|path| !is_left_out(path)) {
+    for path in files(folder, "json")?.iter().filter(|path| !is_left_out(path)) {
         for mut group in serde_json::from_value::<Vec<Value>>(read(path)?)? {
             if let Value::Object(keywords) = &mut group["schema"] {
                 keywords.entry("$schema").or_insert(meta_schema.into());

@@ -1,4 +1,4 @@
-//! One module for each run, and two that they share.
+//! One module for each run, and three that they share.
 
 pub mod bfcl;
 pub mod budgets;
@@ -8,11 +8,14 @@ pub mod headroom;
 pub mod hostile;
 pub mod jump_forward;
 pub mod labels;
+mod markers;
 mod report;
 pub mod samples;
 pub mod schemastore;
 pub mod soak;
 pub mod stream;
+pub mod tags;
+pub mod templates;
 pub mod walks;
 
 pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -26,6 +26,8 @@ pub enum Outcome {
     /// The validator agrees with us, against the label.
     Mislabelled,
     RejectedValid,
+    /// An output passes, but reads back as another message.
+    Misread,
     Unsound,
 }
 

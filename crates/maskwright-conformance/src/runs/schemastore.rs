@@ -8,7 +8,7 @@ use maskwright::{CompileError, GrammarChecker, JsonOptions};
 use rayon::prelude::*;
 
 use super::Fallible;
-use super::corpus::{Corpus, json_files, name_of, read};
+use super::corpus::{Corpus, files, name_of, read};
 use super::report::{Outcome, summarise};
 
 /// Where a schema with no identifier is served.
@@ -26,7 +26,7 @@ struct Store(BTreeMap<String, Schema>);
 
 pub fn run(corpus: &Corpus) -> Fallible<bool> {
     let load = |path: &Path| Ok((name_of(path), Schema::read(path)?));
-    let paths = json_files(&corpus.folder)?;
+    let paths = files(&corpus.folder, "json")?;
     let store = Store(paths.iter().map(|path| load(path)).collect::<Fallible<_>>()?);
     let (checker, paths, mut has_passed) = (GrammarChecker::new(), corpus.paths()?, true);
     for (preset, options) in [("default", JsonOptions::default()), ("spec", JsonOptions::spec())] {
