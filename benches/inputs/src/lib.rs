@@ -1,5 +1,6 @@
 //! Turns a corpus folder and a tokenizer into a workload.
 
+pub mod calls;
 mod corpus;
 pub mod kinds;
 mod python_json;

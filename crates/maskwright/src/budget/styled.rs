@@ -9,7 +9,7 @@
 use super::json::{Costs, Tails};
 use super::suffix::{Break, Suffix};
 use crate::grammar::style::{FRESH, Op, Stepper, Styled, TextOp, Transcript, Unit, Way, Ways};
-use crate::json::automaton::Lexeme;
+use crate::json::automaton::{Context, Lexeme};
 use crate::json::kinds::Kinds;
 use crate::lexeme::{CharEncoding, Decoded, LookaheadSet, PartialChar};
 use crate::support::Bits;
@@ -58,17 +58,32 @@ impl StyledFinisher<'_> {
     }
 
     fn of_way(&self, way: &Way, tails: &mut Tails) -> Option<Suffix> {
-        let json = way.state.completion(&self.styled.automaton, self.costs, self.longest, tails)?;
+        self.spell(way, &[], tails).or_else(|| {
+            // A marker has announced an item or a kind of value, which the JSON's own ending lacks.
+            let starts = Kinds::ALL.first_bytes().filter(|&byte| way.state.may_take(byte));
+            let each = Vec::from_iter(starts.filter_map(|byte| self.spell(way, &[byte], tails)));
+            each.into_iter().min_by_key(|it| it.text.len() + it.tokens.len())
+        })
+    }
+
+    /// Spells the shortest JSON that completes the way and begins with `start`.
+    fn spell(&self, way: &Way, start: &[u8], tails: &mut Tails) -> Option<Suffix> {
+        let automaton = &self.styled.automaton;
+        let mut cx = Context::bounded(automaton, start.len());
+        cx.obeys_layout = false;
+        let begun = way.state.after(start, &mut cx).ok()?;
+        let rest = begun.completion(automaton, self.costs, self.longest, tails)?;
+        let json = [start, &rest.text].concat();
         let Way { op, progress, state, names, .. } = way.clone();
         let mut writer = StyledWriter {
             stepper: Stepper::new(self.styled, self.longest),
-            way: Way { op, progress, state, names, transcript: Script(Some(&json.text)) },
+            way: Way { op, progress, state, names, transcript: Script(Some(&json)) },
             suffix: Suffix::default(),
             control_tokens: self.control_tokens,
         };
         let is_written = writer.write(self.longest).is_some();
         tails.work += BYTE_WORK * writer.suffix.text.len() as u64 + writer.stepper.cx.work;
-        let compared = json.compared().to_vec();
+        let compared = rest.compared().to_vec();
         is_written.then_some(Suffix { styled_json: compared, ..writer.suffix })
     }
 
@@ -130,7 +145,7 @@ impl<'j> StyledWriter<'_, 'j> {
     /// The first way on that keeps to the script, and has something to write for it.
     fn next_way(&mut self) -> Option<Way<Script<'j>>> {
         let (program, mut found) = (self.stepper.program, None);
-        self.stepper.expand(&self.way, LookaheadSet::ANY, &mut |way| {
+        self.stepper.expand(self.way.clone(), LookaheadSet::ANY, &mut |way| {
             let is_next = way.transcript.0.is_some_and(|rest| match program.op(way.op) {
                 Op::Gap(_) => false,
                 Op::Json(starts, _) if way.progress == 0 => {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::lexeme_mask::{LexemeMask, WordPrefixes};
-use super::tables::{ModeTable, TokenSpan, TokenTables};
+use super::tables::{CommonSpans, ModeTable, TokenSpan, TokenTables};
 use super::token_mask::MaskWriter;
 use crate::grammar::parser::{Parser, Scan, Thread};
 use crate::json::automaton::{Automaton, Lexeme, RuleId, State};
@@ -21,7 +21,7 @@ use crate::support::Weigh;
 
 #[derive(Clone, Default)]
 pub struct StateMask {
-    /// Bit `i` is set if it allows all of [`ModeTable::common`]`[i]`.
+    /// Bit `i` is set if it allows all of [`CommonSpans::spans`]`[i]`.
     common_spans: usize,
     pub lexeme_masks: SmallVec<[(Arc<LexemeMask>, LengthLimit); 1]>,
     /// Set in a string that must be one of many words. Which of them are still allowed is read from
@@ -86,10 +86,9 @@ impl StateMask {
         }
     }
 
-    /// Takes the mode's common spans out of the edits that allow them, since one copy of a stored
-    /// mask is quicker than setting their bits.
-    pub fn extract_common_spans(&mut self, table: &ModeTable) {
-        for (bit, common) in table.common.iter().enumerate().filter(|(_, span)| !span.is_empty()) {
+    /// Takes common spans out of the edits that allow them.
+    pub fn extract_common_spans(&mut self, all: &CommonSpans) {
+        for (bit, common) in all.spans.iter().enumerate().filter(|(_, span)| !span.is_empty()) {
             let covers = |Edit { span, is_allowed }: &Edit| {
                 *is_allowed && span.start <= common.start && common.end <= span.end
             };
@@ -114,7 +113,7 @@ impl StateMask {
         out: &mut MaskWriter,
     ) {
         if self.has_common_spans() {
-            out.add_mask(&table.common_masks[self.common_spans - 1]);
+            out.add_mask(&table.common.masks[self.common_spans - 1]);
         }
         // Outside a string, the lexeme masks are for strings that a token opens, which are empty.
         let written =
@@ -140,6 +139,9 @@ impl StateMask {
         tables: &TokenTables,
         out: &mut MaskWriter,
     ) {
+        if self.has_common_spans() {
+            out.add_mask(&tables.raw_digits.masks[self.common_spans - 1]);
+        }
         for (mask, limit) in &self.lexeme_masks {
             match limit {
                 LengthLimit::OfThread(index)

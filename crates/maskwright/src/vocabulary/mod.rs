@@ -173,6 +173,20 @@ impl Vocabulary {
         self.find(&self.0.markers, text)
     }
 
+    /// Whether some token holds `text`, which is not empty, and more after it.
+    pub(crate) fn has_token_past(&self, text: &[u8]) -> bool {
+        let Tokens { bytes, offsets, .. } = &*self.0;
+        let (finder, mut from) = (memchr::memmem::Finder::new(text), 0);
+        while let Some(start) = finder.find(&bytes[from..]).map(|at| from + at) {
+            let end = offsets[offsets.partition_point(|&offset| offset as usize <= start)];
+            if start + text.len() < end as usize {
+                return true;
+            }
+            from = start + 1;
+        }
+        false
+    }
+
     /// The control tokens that `text` spells: added tokens such as `</think>` that are not special.
     pub(crate) fn control_tokens_in(&self, mut text: &str) -> impl Iterator<Item = u32> {
         let spellings = std::iter::from_fn(move || {

@@ -116,8 +116,11 @@ impl Ways {
     /// The special tokens that may come next.
     pub fn next_tokens(&self, styled: &Styled) -> SmallVec<[u32; 2]> {
         let (mut next, mut stepper) = (Vec::new(), Stepper::new(styled, 0));
-        for way in self.0.iter().filter(|_| !styled.program.tokens.is_empty()) {
-            stepper.expand(way, LookaheadSet::TOKEN, &mut |way| next.push(way));
+        let may_read_token = |way: &&Way| {
+            way.later_lookahead(&styled.program).has_token || matches!(styled.program.op(way.op), Op::Marker(_))
+        };
+        for way in self.0.iter().filter(may_read_token) {
+            stepper.expand(way.clone(), LookaheadSet::TOKEN, &mut |way| next.push(way));
         }
         next.iter().flat_map(|way| stepper.tokens(way)).copied().collect()
     }
@@ -139,7 +142,9 @@ impl<T: Transcript> Ways<T> {
         {
             return stepper.read(only, byte);
         }
-        self.expand(LookaheadSet::of_byte(byte), stepper);
+        if !self.0.iter().all(|way| stepper.must_stay(way, byte)) {
+            self.expand(LookaheadSet::of_byte(byte), stepper);
+        }
         self.0.retain(|way| stepper.read(way, byte));
         self.join()
     }
@@ -181,7 +186,7 @@ impl<T: Transcript> Ways<T> {
     pub fn finish(&self, stepper: &mut Stepper) -> Option<Way<T>> {
         self.0.iter().find_map(|way| {
             let mut done = None;
-            stepper.expand(way, LookaheadSet::END, &mut |way| _ = done.get_or_insert(way));
+            stepper.expand(way.clone(), LookaheadSet::END, &mut |way| _ = done.get_or_insert(way));
             done
         })
     }
@@ -189,7 +194,7 @@ impl<T: Transcript> Ways<T> {
     /// Replaces each way by those that may read what is `wanted`.
     pub fn expand(&mut self, wanted: LookaheadSet, stepper: &mut Stepper) {
         for way in std::mem::take(&mut self.0) {
-            stepper.expand(&way, wanted, &mut |way| self.0.push(way));
+            stepper.expand(way, wanted, &mut |way| self.0.push(way));
         }
     }
 

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::syntax::{BARE_VALUE, Body, Form, GAP, Key, SPLIT, Syntax};
+use super::syntax::{BARE_VALUE, Body, Form, GAP, Key, SPACE, SPLIT, Syntax};
 use crate::json::kinds::Kinds;
 use crate::lexeme::{ByteSet, CharEncoding, LookaheadSet};
 use crate::support::index;
@@ -29,6 +29,8 @@ pub struct Program {
     pub start: OpId,
     /// The special tokens that its markers spell.
     pub tokens: Vec<u32>,
+    /// Whether no token reaches into a key from before its marker.
+    pub has_sealed_keys: bool,
     ops: Vec<Op>,
     /// At least what can come first from each instruction on.
     firsts: Vec<LookaheadSet>,
@@ -83,6 +85,10 @@ pub struct Text {
     pub is_padded: bool,
     /// Whether it is kept for an [`Op::Name`].
     pub is_name: bool,
+    /// Whether no marker stands before it, so that it cannot start with whitespace.
+    pub is_bare: bool,
+    /// Whether no token reaches from within it past the marker that ends it.
+    pub is_sealed: bool,
     pub next: OpId,
     /// In place of `next`, if its last character is a line feed.
     pub after_line_feed: OpId,
@@ -101,10 +107,11 @@ impl Program {
     /// Without a vocabulary, all markers are bytes.
     pub fn new(syntax: &'static Syntax, root: Root, vocabulary: Option<&Vocabulary>) -> Self {
         let mut builder =
-            Builder { syntax, vocabulary, ops: Vec::new(), known: Default::default() };
+            Builder { syntax, vocabulary, ops: Vec::new(), known: Default::default(), has_sealed_keys: true };
         let start = builder.start(root);
         let firsts = vec![LookaheadSet::default(); builder.ops.len()];
-        let mut program = Self { syntax, start, tokens: Vec::new(), ops: builder.ops, firsts };
+        let Builder { ops, has_sealed_keys, .. } = builder;
+        let mut program = Self { syntax, start, tokens: Vec::new(), has_sealed_keys, ops, firsts };
         let units = program.markers().flat_map(|marker| &marker.units);
         program.tokens =
             BTreeSet::from_iter(units.flat_map(Unit::ids)).into_iter().copied().collect();
@@ -151,11 +158,21 @@ impl Program {
             Op::Within { arguments, object, array } => any_of(&[arguments, object, array]),
             Op::Marker(ref marker) => marker.units[0].lookahead(),
             Op::Gap(next) => LookaheadSet::of(ByteSet::WHITESPACE).or(self.first(next)),
-            Op::Text(text) => LookaheadSet::of(ByteSet::ALL).or(self.first(text.next)),
+            Op::Text(text) => {
+                let barred = if text.is_bare { ByteSet::WHITESPACE.ascii() } else { 0 };
+                LookaheadSet::of(ByteSet::new(!barred, true)).or(self.first(text.next))
+            }
             Op::Name(_) => LookaheadSet::of(ByteSet::ALL),
             Op::Json(starts, _) => LookaheadSet::of(starts),
             Op::Done => LookaheadSet::END,
         }
+    }
+}
+
+impl Text {
+    fn new(encoding: CharEncoding, next: OpId) -> Self {
+        let (is_padded, is_name, is_bare, is_sealed) = Default::default();
+        Self { encoding, is_padded, is_name, is_bare, is_sealed, next, after_line_feed: next }
     }
 }
 
@@ -181,6 +198,7 @@ struct Builder<'v> {
     vocabulary: Option<&'v Vocabulary>,
     ops: Vec<Op>,
     known: FxHashMap<Op, OpId>,
+    has_sealed_keys: bool,
 }
 
 /// Where a container goes on: before its first child, and after any.
@@ -244,16 +262,12 @@ impl Builder<'_> {
 
     fn define(&mut self, container: Container, child: OpId, close: &'static str, end: OpId) {
         let close = self.add(Op::Emit(close, end));
-        let separated = match self.syntax.separator {
-            "" => child,
-            separator => {
-                let gap = self.add(Op::Gap(child));
-                self.markers(separator, gap)
-            }
-        };
+        let separated = self.markers(self.syntax.separator, child);
         let more = self.add(Op::Emit(",", separated));
         for (id, child) in [(container.first, child), (container.later, more)] {
-            self.ops[id.index()] = Op::Gap(self.add(Op::Fork([close, child].into())));
+            let either = self.add(Op::Fork([close, child].into()));
+            let padded = self.markers(self.syntax.padding, either);
+            self.ops[id.index()] = self.ops[padded.index()].clone();
         }
     }
 
@@ -262,9 +276,11 @@ impl Builder<'_> {
         let each = keys.iter().map(|&Key { before, encoding, after }| {
             let after = self.markers(after, value);
             let next = self.add(Op::Emit(":", after));
-            let text = Text { encoding, is_padded: false, is_name, next, after_line_feed: next };
+            let text = Text { is_name, is_bare: before.is_empty(), ..Text::new(encoding, next) };
             let text = self.add(Op::Text(text));
-            self.markers(before, text)
+            let first = self.markers(before, text);
+            self.has_sealed_keys &= self.seals(first);
+            first
         });
         let each = each.collect();
         let each = self.add(Op::Fork(each));
@@ -273,15 +289,17 @@ impl Builder<'_> {
 
     fn form(&mut self, form: &Form, object: Container, array: Container, next: OpId) -> OpId {
         let end = self.markers(form.after, next);
-        let text = |encoding, is_padded, next, after_line_feed| {
-            Op::Text(Text { encoding, is_padded, is_name: false, next, after_line_feed })
-        };
         let (json, body) = match form.body {
-            Body::Text(encoding) => ("\"", self.add(text(encoding, false, end, end))),
+            Body::Text(encoding) => {
+                let text = Text { is_sealed: self.seals(end), ..Text::new(encoding, end) };
+                ("\"", self.add(Op::Text(text)))
+            }
             Body::Lines => {
                 let padded = self.markers("\n", end);
                 let either = self.add(Op::Fork([end, padded].into()));
-                ("\"", self.add(text(CharEncoding::Raw, true, either, padded)))
+                let (text, is_sealed) = (Text::new(CharEncoding::Raw, either), self.seals(end));
+                let text = Text { is_padded: true, is_sealed, after_line_feed: padded, ..text };
+                ("\"", self.add(Op::Text(text)))
             }
             Body::Constant(json) => (json, end),
             Body::Members => ("{", object.first),
@@ -304,7 +322,7 @@ impl Builder<'_> {
 
     fn markers(&mut self, mut notation: &'static str, mut next: OpId) -> OpId {
         while !notation.is_empty() {
-            let rest = notation.trim_end_matches(|c| c != GAP && c != SPLIT);
+            let rest = notation.trim_end_matches(|c| ![GAP, SPACE, SPLIT].contains(&c));
             let text = &notation[rest.len()..];
             if !text.is_empty() {
                 let (units, joins) = (self.units(text), self.syntax.joins.contains(&text));
@@ -312,10 +330,19 @@ impl Builder<'_> {
             }
             if rest.ends_with(GAP) {
                 next = self.add(Op::Gap(next));
+            } else if rest.ends_with(SPACE) {
+                let space = self.markers(" ", next);
+                next = self.add(Op::Fork([next, space].into()));
             }
-            notation = rest.strip_suffix([GAP, SPLIT]).unwrap_or(rest);
+            notation = rest.strip_suffix([GAP, SPACE, SPLIT]).unwrap_or(rest);
         }
         next
+    }
+
+    /// Whether it is a marker that no token holds whole and then goes on.
+    fn seals(&self, op: OpId) -> bool {
+        matches!((&self.ops[op.index()], self.vocabulary), (Op::Marker(marker), Some(vocabulary))
+            if !vocabulary.has_token_past(marker.text.as_bytes()))
     }
 
     fn units(&self, mut text: &str) -> Box<[Unit]> {

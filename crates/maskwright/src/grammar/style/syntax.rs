@@ -1,17 +1,21 @@
 //! Each argument style as data: its markers, and how it spells each kind of value.
 //!
-//! In a marker, `·` stands for a short run of whitespace or none, and `¦` only splits it in two.
+//! In a marker, `·` stands for a short run of whitespace or none, `˽` for one space or none, and `¦`
+//! only splits it in two.
 
 use crate::constraint::ArgumentStyle;
 use crate::json::kinds::Kinds;
 use crate::lexeme::CharEncoding;
 
 pub const GAP: char = '·';
+pub const SPACE: char = '˽';
 pub const SPLIT: char = '¦';
 
 pub struct Syntax {
     /// What stands around all the arguments.
     pub around: [&'static str; 2],
+    /// What stands after a container's start, and after each of its members or items.
+    pub padding: &'static str,
     /// What stands between two members or items.
     pub separator: &'static str,
     /// How the arguments' own keys are written.
@@ -28,7 +32,8 @@ pub struct Syntax {
     pub joins: &'static [&'static str],
     /// A pattern for the strings that a parser would cut short, which therefore cannot be written.
     pub barred: Option<&'static str>,
-    /// The same for the arguments' own keys. It holds for inner keys that are not quoted, too.
+    /// The same for the arguments' own keys. It holds for inner keys that are not quoted, too. It must
+    /// bar whitespace at the start of a key that has no marker before it.
     pub barred_keys: &'static str,
 }
 
@@ -76,6 +81,7 @@ const fn form(before: &'static str, body: Body, after: &'static str) -> Form {
 /// What the styles share whose arrays and objects are JSON.
 const FLAT: Syntax = Syntax {
     around: ["", ""],
+    padding: "·",
     separator: "",
     keys: &[],
     inner_keys: &[],
@@ -188,7 +194,7 @@ const COHERE: Syntax = Syntax {
 
 const GEMMA: Syntax = Syntax {
     around: ["{", "}"],
-    separator: ",",
+    separator: ",·",
     keys: &[key("", ":·")],
     inner_keys: &[key("", ":·")],
     forms: &[
@@ -206,13 +212,15 @@ const GEMMA: Syntax = Syntax {
 const SINGLE: CharEncoding = CharEncoding::Python(b'\'');
 const DOUBLE: CharEncoding = CharEncoding::Python(b'"');
 
-/// Templates write `true` and `null` too, and the engines read them.
+/// Templates write `true` and `null` too, and the engines read them. Some of those split calls at line
+/// feeds, or miss `f( )`.
 const PYTHONIC: Syntax = Syntax {
-    separator: ",",
-    keys: &[key("", "=·")],
+    padding: "",
+    separator: ",˽",
+    keys: &[key("", "=˽")],
     inner_keys: &[
-        Key { before: "'", encoding: SINGLE, after: "'·:·" },
-        Key { before: "\"", encoding: DOUBLE, after: "\"·:·" },
+        Key { before: "'", encoding: SINGLE, after: "':˽" },
+        Key { before: "\"", encoding: DOUBLE, after: "\":˽" },
     ],
     forms: &[
         form("", Body::Json(SCALAR), ""),

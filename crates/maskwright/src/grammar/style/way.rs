@@ -54,56 +54,45 @@ impl<'a> Stepper<'a> {
     /// is `wanted`, in order of priority. One that [is done](Op::Done) is wanted by `has_end`.
     pub fn expand<T: Transcript>(
         &mut self,
-        way: &Way<T>,
+        mut way: Way<T>,
         wanted: LookaheadSet,
         found: &mut impl FnMut(Way<T>),
     ) {
         let program = self.program;
         let leads_on = |op: OpId| program.first(op).meets(wanted);
-        match *program.op(way.op) {
-            Op::Fork(ref ops) => ops.iter().for_each(|&op| self.enter(way, op, wanted, found)),
-            Op::Emit(json, next) => {
-                if leads_on(next)
-                    && let mut way = way.at(next)
-                    && self.emit(&mut way, json)
-                {
-                    self.expand(&way, wanted, found);
-                }
-            }
-            Op::Expect(kinds, next) => {
-                if leads_on(next) && way.state.may_start(kinds, &mut self.cx) {
-                    let mut way = way.at(next);
+        let left = loop {
+            way.op = match *program.op(way.op) {
+                Op::Emit(json, next) if leads_on(next) && self.emit(&mut way, json) => next,
+                Op::Expect(kinds, next) if leads_on(next) && way.state.may_start(kinds, &mut self.cx) => {
                     way.transcript.expect(kinds);
-                    self.expand(&way, wanted, found);
+                    next
                 }
-            }
-            Op::Within { arguments, object, array } => {
-                let next = match &way.state.frame {
+                Op::Within { arguments, object, array } => match &way.state.frame {
                     Some(frame) if !frame.is_object => array,
                     Some(frame) if frame.depth > 1 => object,
                     _ => arguments,
-                };
-                self.enter(way, next, wanted, found);
-            }
-            Op::Text(text) => {
-                if leads_on(text.after(way.progress))
-                    && let Some(way) = self.leave_text(way, text, None)
-                {
-                    self.expand(&way, wanted, found);
+                },
+                Op::Fork(ref ops) => {
+                    let mut ops = ops.iter().copied().filter(|&op| leads_on(op));
+                    let Some(mut last) = ops.next() else { return };
+                    for op in ops {
+                        self.expand(way.at(std::mem::replace(&mut last, op)), wanted, found);
+                    }
+                    last
                 }
-            }
-            Op::Json(_, next) => {
-                if leads_on(next)
-                    && let Some(way) = self.leave_json(way, next)
-                {
-                    self.expand(&way, wanted, found);
+                Op::Gap(next) if !self.own_lookahead(&way).meets(wanted) => next,
+                Op::Gap(next) if leads_on(next) => break Some(way.at(next)),
+                Op::Text(text) if leads_on(text.after(way.progress)) => {
+                    break self.leave_text(&way, text, None);
                 }
-            }
-            Op::Gap(next) => self.enter(way, next, wanted, found),
-            Op::Marker(_) | Op::Name(_) | Op::Done => {}
-        }
-        if self.own_lookahead(way).meets(wanted) {
-            found(way.clone());
+                Op::Json(_, next) if leads_on(next) => break self.leave_json(&way, next),
+                _ => break None,
+            };
+            way.progress = 0;
+        };
+        left.into_iter().for_each(|left| self.expand(left, wanted, found));
+        if self.own_lookahead(&way).meets(wanted) {
+            found(way);
         }
     }
 
@@ -201,19 +190,6 @@ impl<'a> Stepper<'a> {
             left.names = Some(left.names.unwrap_or_default().push_front(name));
         }
         Some(left)
-    }
-
-    #[inline]
-    fn enter<T: Transcript>(
-        &mut self,
-        way: &Way<T>,
-        op: OpId,
-        wanted: LookaheadSet,
-        found: &mut impl FnMut(Way<T>),
-    ) {
-        if self.program.first(op).meets(wanted) {
-            self.expand(&way.at(op), wanted, found);
-        }
     }
 
     fn emit<T: Transcript>(&mut self, way: &mut Way<T>, json: &str) -> bool {

@@ -11,19 +11,18 @@
 //!     `y=1`   leaves the first at the node `y`, and the second at `y=`
 //! ```
 
+mod key;
 mod styled;
 mod walk;
 
 pub(super) use self::walk::build_state_mask;
 use super::memo::{KeyKind, MaskMemo};
-use super::tables::{LONGEST_PATH, SyntaxMode, ValueExits};
+use super::tables::{SyntaxMode, ValueExits};
 use super::token_mask::{MaskWriter, TokenMask};
 use super::{Exactness, MaskScratch, Masker};
 
-use crate::grammar::parser::{Parse, Parser, PatternCursor, Scan, TerminalId, Thread};
-use crate::grammar::style::Styled;
-use crate::json::automaton::{Automaton, State, TokenBounds, distances, push_wide};
-use crate::lexeme::ByteSet;
+use crate::grammar::parser::{Parse, Parser, Scan, TerminalId, Thread};
+use crate::json::automaton::{Automaton, State};
 use crate::support::OutOfFuel;
 
 impl Masker {
@@ -107,59 +106,4 @@ impl Masker {
         let exits = all.get((state.depth() - outer) as usize);
         exits.filter(|_| state.may_close(&self.tables.token_bounds, automaton))
     }
-
-    /// Appends as much of a thread as its state mask depends on. Returns `false` if it has no key.
-    #[inline]
-    fn write_thread_key(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
-        push_wide(key, thread.set.number);
-        match &thread.scan {
-            Scan::NotStarted => key.push(0),
-            Scan::Words(range) => key.extend([1, range.start, range.matched]),
-            Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
-                let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
-                let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
-                let horizon = if can_leave || *is_spent { LONGEST_PATH as u64 + 1 } else { 0 };
-                let distances = distances(length, *written, horizon);
-                key.extend([2 + u32::from(*is_spent), id.0, state.0, distances]);
-                push_wide(key, partial.code());
-            }
-            Scan::Json(id, state) => {
-                let (automaton, start) = (parser.json(*id), key.len());
-                key.extend([4, id.0]);
-                let may_leave =
-                    state.is_outside() || self.value_exits(state, 0, automaton).is_some();
-                if may_leave && !write_json_key(state, &self.tables.token_bounds, automaton, key) {
-                    return false;
-                }
-                key[start] |= ((key.len() - start) as u32) << 8;
-            }
-            Scan::Styled(id, ways) => {
-                let Styled { automaton, program, .. } = parser.styled(*id);
-                for way in &ways.0 {
-                    let (start, state) = (key.len(), &way.state);
-                    key.extend([5, id.0, way.op.0, way.progress]);
-                    let matters = !way.is_inside_json(program)
-                        || self.value_exits(state, way.progress - 1, automaton).is_some();
-                    let bounds = &self.tables.styled_bounds;
-                    if matters && !write_json_key(state, bounds, automaton, key) {
-                        return false;
-                    }
-                    key[start] |= ((key.len() - start) as u32) << 8;
-                }
-            }
-        }
-        true
-    }
-}
-
-#[inline]
-fn write_json_key(
-    state: &State,
-    bounds: &TokenBounds,
-    automaton: &Automaton,
-    key: &mut Vec<u32>,
-) -> bool {
-    let layout = state.layout_position(automaton);
-    key.push(layout.map_or(state.whitespace_left(automaton), |gap| gap.whitespace));
-    state.write_memo_key(bounds, automaton, key)
 }

@@ -321,6 +321,7 @@ impl<'a> GrammarWalker<'a> {
 
     /// Joins the many small parts into one, which is quick to write again.
     fn merge(&mut self, sets: &[SetRef]) {
+        self.state_mask.extract_common_spans(&self.tables.raw_digits);
         let listed = self.state_mask.edits.iter().map(|edit| edit.span.len()).sum::<usize>();
         let mut many_tokens = Vec::new();
         for set in sets.iter().filter(|set| set.core.first.has_token) {

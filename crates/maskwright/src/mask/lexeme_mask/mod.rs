@@ -131,10 +131,17 @@ impl LexemeMask {
     /// A lexeme mask with these tokens inside, and none that leave.
     pub fn of_mask(mask: TokenMask) -> Self {
         let tokens = Vec::from_iter(mask.iter().take(LONGEST_LIST + 1));
-        let tokens = match tokens.len() > LONGEST_LIST {
-            true => LayerTokens::Mask(mask),
-            false => LayerTokens::List { tokens, groups: Vec::new() },
-        };
+        match tokens.len() > LONGEST_LIST {
+            true => Self::of_layer(LayerTokens::Mask(mask)),
+            false => Self::of_list(tokens),
+        }
+    }
+
+    pub fn of_list(tokens: Vec<u32>) -> Self {
+        Self::of_layer(LayerTokens::List { tokens, groups: Vec::new() })
+    }
+
+    fn of_layer(tokens: LayerTokens) -> Self {
         let layers = vec![Layer { profile: 0, most_chars: 0, tokens }];
         let (closers, exits, exit_nodes, skipped, work, is_pinned) = Default::default();
         let encoding = CharEncoding::Raw;

@@ -8,7 +8,7 @@
 //!                                    -->  )    the third
 //! ```
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::LexemeMask;
 use crate::lexeme::ByteSet;
@@ -31,6 +31,7 @@ pub struct Suffix {
     /// The bytes that lead on.
     pub next: ByteSet,
     children: OnceLock<Vec<(u8, Suffix)>>,
+    tokens: OnceLock<Arc<LexemeMask>>,
 }
 
 impl Suffixes {
@@ -50,7 +51,15 @@ impl Suffix {
     fn new(members: Vec<(TrieNodeId, u32)>, wanted: ByteSet, tries: &Tries) -> Self {
         let bytes = members.iter().flat_map(|&(node, _)| tries.child_bytes(tries.node(node)));
         let next = bytes.copied().filter(|&byte| wanted.has(byte)).collect();
-        Self { members, next, children: OnceLock::new() }
+        Self { members, next, children: OnceLock::new(), tokens: OnceLock::new() }
+    }
+
+    /// The tokens that end at its members.
+    pub fn tokens(&self, tries: &Tries) -> &Arc<LexemeMask> {
+        self.tokens.get_or_init(|| {
+            let spans = self.members.iter().map(|&(node, _)| tries.node(node).own());
+            Arc::new(LexemeMask::of_list(spans.flat_map(|it| tries.tokens(it)).copied().collect()))
+        })
     }
 
     /// In the order of their bytes. They are found when they are first asked for.

@@ -16,6 +16,7 @@
 
 mod by_char;
 pub mod chars;
+mod common;
 mod first_tokens;
 mod node_set;
 mod syntax;
@@ -24,6 +25,7 @@ mod value_exits;
 
 use self::by_char::TokensByChar;
 use self::chars::{CharBits, below_each_node};
+pub use self::common::CommonSpans;
 use self::first_tokens::FirstTokens;
 pub use self::node_set::TrieNodeSet;
 pub use self::syntax::SyntaxMode;
@@ -70,6 +72,8 @@ pub struct TokenTables {
     /// The root of the raw trie, and the set of just that node.
     pub raw_root: TrieNodeId,
     pub raw_start: TrieNodeSet,
+    /// The raw tokens that start with a zero, and with another digit.
+    pub raw_digits: CommonSpans,
     pub first_tokens: FirstTokens,
     /// For each node of the raw trie, whether a token at or below it holds only part of a
     /// character.
@@ -84,10 +88,7 @@ pub struct TokenTables {
 pub struct ModeTable {
     pub root: TrieNodeId,
     /// Outside strings: the tokens that are only whitespace, and those that start with a digit.
-    /// Both are many, and a mask tends to allow all or none of them.
-    pub common: [TokenSpan; 2],
-    /// The masks of the first common span, of the second, and of both.
-    pub common_masks: Vec<TokenMask>,
+    pub common: CommonSpans,
     /// The tokens that start with whitespace, as (length of the run, token), longest first.
     pub leading_whitespace: Vec<(u32, u32)>,
     /// The same for each token's longest later run.
@@ -130,9 +131,11 @@ impl TokenTables {
         let raw_root = tries.add(&mut Vec::from_iter(entries));
         let too_long = texts.iter().filter(|(_, text)| text.len() > LONGEST_PATH);
         let too_long = Vec::from_iter(too_long.map(|&(token, _)| token));
+        let digits = [b'0'..=b'0', b'1'..=b'9'].map(|it| tries.span_below(tries.node(raw_root), it));
         let mut tables = Self {
             raw_root,
             raw_start: TrieNodeSet::new(vec![raw_root], &tries),
+            raw_digits: CommonSpans::new(digits, &tries, words),
             first_tokens: FirstTokens::new(vocabulary, &tries, raw_root, &too_long),
             raw_splits_char: splits_char(short_texts.clone(), raw_root, &tries),
             too_long,
@@ -229,7 +232,7 @@ impl TokenTables {
             .collect();
         table.root = self.tries.add(&mut entries);
         if !mode.is_in_string() {
-            self.add_common_masks(&mut table, mode);
+            table.common = self.common_spans(table.root, mode);
         }
         table
     }
@@ -251,23 +254,16 @@ impl TokenTables {
         }
     }
 
-    fn add_common_masks(&self, table: &mut ModeTable, mode: SyntaxMode) {
-        let (tries, root) = (&self.tries, self.tries.node(table.root));
+    fn common_spans(&self, root: TrieNodeId, mode: SyntaxMode) -> CommonSpans {
+        let (tries, root) = (&self.tries, self.tries.node(root));
         let (whitespace, least_digit) = match mode {
             // A number cannot go on after a leading zero.
             SyntaxMode::Gap => (Some(root), b'1'),
             _ => (tries.child(root, b' ').map(|child| tries.node(child)), b'0'),
         };
-        let digits = tries.edges(root).filter(|(byte, _)| (least_digit..=b'9').contains(byte));
-        let digits = digits.map(|(_, child)| tries.node(child).all());
-        table.common = [
-            whitespace.map(|node| node.own()).unwrap_or_default(),
-            digits.reduce(|first, last| TokenSpan { end: last.end, ..first }).unwrap_or_default(),
-        ];
-        let [whitespace, digits] = table.common.map(|span| tries.tokens(span));
-        let sets = [whitespace, digits, &[whitespace, digits].concat()];
-        table.common_masks =
-            sets.map(|set| TokenMask::build(self.mask_words, |out| out.add(set))).into();
+        let whitespace = whitespace.map(|node| node.own()).unwrap_or_default();
+        let spans = [whitespace, tries.span_below(root, least_digit..=b'9')];
+        CommonSpans::new(spans, tries, self.mask_words)
     }
 
     /// Makes a [`StringEntry`] wherever many tokens at or below `id` are first inside a string.

@@ -6,6 +6,8 @@
 //! tokens: 0 b   1 ab   2 a   3 ac      pool: [2, 1, 3, 0]      node `a`: own 0..1, all 0..3
 //! ```
 
+use std::ops::RangeInclusive;
+
 use crate::support::index;
 
 index!(TrieNodeId, "t");
@@ -140,6 +142,13 @@ impl Tries {
     #[inline]
     pub fn child(&self, node: &TrieNode, byte: u8) -> Option<TrieNodeId> {
         Some(node.nth_child(self.child_bytes(node).binary_search(&byte).ok()?))
+    }
+
+    /// The tokens below a node that go on with one of `bytes`.
+    pub fn span_below(&self, node: &TrieNode, bytes: RangeInclusive<u8>) -> TokenSpan {
+        let children = self.edges(node).filter(|(byte, _)| bytes.contains(byte));
+        let spans = children.map(|(_, child)| self.node(child).all());
+        spans.reduce(|first, last| TokenSpan { end: last.end, ..first }).unwrap_or_default()
     }
 
     #[inline]

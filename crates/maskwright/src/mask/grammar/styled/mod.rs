@@ -23,11 +23,14 @@ use crate::lexeme::{ByteSet, CharEncoding, LookaheadSet, PartialChar};
 use crate::mask::Masker;
 use crate::mask::lexeme_mask::{EntryPoint, Suffix};
 use crate::mask::state_mask::{LengthLimit, StateMask};
-use crate::mask::tables::{TrieNode, TrieNodeId, TrieNodeSet, Tries};
+use crate::mask::tables::{LONGEST_PATH, TokenSpan, TrieNode, TrieNodeId, TrieNodeSet, Tries};
 use crate::support::Count;
 
 /// What it costs to step a way at one node.
 const NODE_WORK: u64 = 20;
+
+/// A suffix with so many members has one list of its tokens for all states.
+const WORTH_SHARING: usize = 8;
 
 pub struct StyledWalker<'a> {
     masker: &'a Masker,
@@ -83,18 +86,18 @@ impl<'a> StyledWalker<'a> {
             if way.is_inside_json(&self.styled.program) {
                 self.leave_json(way);
             } else {
-                self.descend(At::Node(node), way);
+                self.descend(At::Node(node), way.clone());
             }
         }
     }
 
     /// Decides the tokens at and below a point that leads to `way`.
-    fn walk(&mut self, at: At, way: &Way) {
+    fn walk(&mut self, at: At, way: Way) {
         self.allow(at);
         self.descend(at, way);
     }
 
-    fn descend(&mut self, at: At, way: &Way) {
+    fn descend(&mut self, at: At, way: Way) {
         let next = match at {
             At::Node(node) if node == self.masker.tables.raw_root => ByteSet::ALL,
             At::Node(node) => {
@@ -143,9 +146,11 @@ impl<'a> StyledWalker<'a> {
         let had_rivals = self.has_rivals;
         self.has_rivals |= way.progress == 0 && marker.units.len() > 1;
         if marker.joins && way.progress == 0 && self.has_rivals {
-            self.leave_undecided(at);
+            let nodes = at.nodes().map(|node| self.tries.node(node));
+            let longer = nodes.map(|node| TokenSpan { start: node.own().end, ..node.all() });
+            self.state_mask.undecided.extend(longer.filter(|span| !span.is_empty()));
         } else {
-            self.descend(at, &way.at(marker.next));
+            self.descend(at, way.at(marker.next));
         }
         self.has_rivals = had_rivals;
     }
@@ -158,10 +163,9 @@ impl<'a> StyledWalker<'a> {
         let mask =
             self.masker.lexeme_masks.get(entry_point, rule, DfaState::START, PartialChar::None);
         let Op::Gap(next) = *self.styled.program.op(way.op) else { unreachable!("it is in a gap") };
-        let after = way.at(next);
         for (node, chars) in mask.counted_exits() {
             if rule.length().contains(written + u64::from(chars)) {
-                self.descend(At::Node(node), &after);
+                self.descend(At::Node(node), way.at(next));
             }
         }
         self.state_mask.lexeme_masks.push((mask, LengthLimit::Of(rule.clone(), written)));
@@ -230,7 +234,7 @@ impl<'a> StyledWalker<'a> {
         let follow = self.bytes_of(self.styled.program.first(next));
         for end in exits.ends.iter().filter(|end| end.next.meets(follow)) {
             if let Ok(state) = way.state.after(&end.text, &mut self.stepper.cx) {
-                self.descend(At::Node(end.node), &Way { state, ..way.at(next) });
+                self.descend(At::Node(end.node), way.with(next, state));
             }
         }
     }
@@ -263,7 +267,7 @@ impl<'a> StyledWalker<'a> {
         let mut next = way.clone();
         let is_taken = self.stepper.read(&mut next, byte);
         if self.is_sure(child) && is_taken {
-            self.walk(child, &next);
+            self.walk(child, next);
         }
     }
 
@@ -296,6 +300,13 @@ impl<'a> StyledWalker<'a> {
 
     #[inline]
     fn allow(&mut self, at: At) {
+        if let At::Suffix(suffix, Count { min: 0, max }) = at
+            && max >= LONGEST_PATH as u64
+            && suffix.members.len() >= WORTH_SHARING
+        {
+            let tokens = suffix.tokens(self.tries).clone();
+            return self.state_mask.lexeme_masks.push((tokens, LengthLimit::None));
+        }
         at.nodes().for_each(|node| self.state_mask.edit(self.tries.node(node).own(), true));
     }
 }

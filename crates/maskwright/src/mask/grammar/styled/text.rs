@@ -106,7 +106,7 @@ impl StyledWalker<'_> {
             if self.is_sure(at)
                 && let Some(left) = left
             {
-                self.descend(at, &left);
+                self.descend(at, left);
             }
         }
         (self.is_past_wildcard, self.stepper.cx.has_wildcard) = (false, false);
@@ -152,7 +152,7 @@ impl StyledWalker<'_> {
                     way_at(range, if byte == b'\n' { AFTER_LINE_FEED } else { IN_TEXT })
                 && let Some(left) = self.stepper.leave_text(&way, text, None)
             {
-                self.descend(At::Node(id), &left);
+                self.descend(At::Node(id), left);
             }
             self.read_words(id, way, text, reader, range, false);
         }

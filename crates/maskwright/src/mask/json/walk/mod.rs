@@ -40,7 +40,7 @@ pub fn build_state_mask(
     let (before, paid) = (cx.work, &mut FxHashSet::default());
     JsonWalker { tables, tries: &tables.tries, lexeme_masks, cx, state_mask, paid, closing: None }
         .walk(tables.tries.node(table.root), state);
-    state_mask.extract_common_spans(table);
+    state_mask.extract_common_spans(&table.common);
     state_mask.work = cx.work - before;
 }
 

@@ -1,0 +1,152 @@
+//! The key under which a parse's mask is memoised: as much of its threads as one token can tell apart.
+//!
+//! Most of a styled value is strings and long markers, which no token gets past. Such a way's key
+//! has nothing of its schema or its set, so all the tools of a grammar share its mask.
+//!
+//! ```text
+//! f: <arg_key>a</arg_key><arg_value>x   and   g: <arg_key>b</arg_key><arg_value>yz   ->   one key
+//! ```
+
+use std::sync::Arc;
+
+use crate::grammar::parser::{Parser, PatternCursor, Scan, TerminalId, Thread};
+use crate::grammar::style::{Op, Styled, Unit, Way, Ways};
+use crate::json::automaton::{Automaton, Lexeme, State, TokenBounds, distances, push_wide};
+use crate::lexeme::{ByteSet, EndChars};
+use crate::mask::Masker;
+use crate::mask::tables::LONGEST_PATH;
+
+/// The first word of a thread's key, or of a way's. The bits above its lowest eight are a count.
+enum Tag {
+    NotStarted,
+    Words,
+    Pattern,
+    SpentPattern,
+    Json,
+    Styled,
+    Way,
+    SealedWay,
+}
+
+impl Masker {
+    /// Appends a thread's key. Returns `false` if it has none.
+    #[inline]
+    pub(super) fn write_thread_key(
+        &self,
+        thread: &Thread,
+        parser: &Parser,
+        key: &mut Vec<u32>,
+    ) -> bool {
+        match &thread.scan {
+            Scan::NotStarted => key.push(Tag::NotStarted as u32),
+            Scan::Words(range) => key.extend([Tag::Words as u32, range.start, range.matched]),
+            Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
+                let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
+                let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
+                let horizon = if can_leave || *is_spent { LONGEST_PATH as u64 + 1 } else { 0 };
+                let tag = if *is_spent { Tag::SpentPattern } else { Tag::Pattern };
+                key.extend([tag as u32, id.0, state.0, distances(length, *written, horizon)]);
+                push_wide(key, partial.code());
+            }
+            Scan::Json(id, state) => {
+                let (automaton, start) = (parser.json(*id), key.len());
+                key.extend([Tag::Json as u32, id.0]);
+                let may_leave =
+                    state.is_outside() || self.value_exits(state, 0, automaton).is_some();
+                if may_leave && !write_json_key(state, &self.tables.token_bounds, automaton, key) {
+                    return false;
+                }
+                count_words(key, start);
+            }
+            Scan::Styled(id, ways) => {
+                return self.write_ways_key(ways, *id, thread.set.number, parser, key);
+            }
+        }
+        push_wide(key, thread.set.number);
+        true
+    }
+
+    #[inline]
+    fn write_ways_key(
+        &self,
+        ways: &Ways,
+        id: TerminalId,
+        set: u64,
+        parser: &Parser,
+        key: &mut Vec<u32>,
+    ) -> bool {
+        let styled @ Styled { automaton, program, .. } = parser.styled(id);
+        key.push(Tag::Styled as u32 | (ways.0.len() as u32) << 8);
+        for way in &ways.0 {
+            let (start, state) = (key.len(), &way.state);
+            if self.is_sealed(way, styled) {
+                key.extend([Tag::SealedWay as u32, way.op.0, way.progress]);
+                push_wide(key, Arc::as_ptr(program).addr() as u64);
+                if let (Op::Text(_), Lexeme::String(_, cursor)) = (program.op(way.op), &state.lexeme)
+                {
+                    push_wide(key, cursor.partial.code());
+                    for live in &cursor.live_rules {
+                        let (rule, reach) = (&automaton.string(live.rule).language, LONGEST_PATH);
+                        push_wide(key, Arc::as_ptr(rule.dfa()).addr() as u64);
+                        let distances = distances(rule.length(), cursor.written, reach as u64 + 1);
+                        key.extend([live.state.0, distances]);
+                    }
+                }
+            } else {
+                key.extend([Tag::Way as u32, id.0, way.op.0, way.progress]);
+                push_wide(key, set);
+                let mut bounds = self.tables.styled_bounds;
+                if program.has_sealed_keys && !way.is_inside_json(program) {
+                    bounds.first_chars = EndChars::default();
+                }
+                let matters = !way.is_inside_json(program)
+                    || self.value_exits(state, way.progress - 1, automaton).is_some();
+                if matters && !write_json_key(state, &bounds, automaton, key) {
+                    return false;
+                }
+            }
+            count_words(key, start);
+        }
+        true
+    }
+
+    /// Whether no token gets past the marker that the way is in, or the one that ends its string. In
+    /// a string, only the rules may bear on the mask.
+    #[inline]
+    fn is_sealed(&self, way: &Way, styled: &Styled) -> bool {
+        match (styled.program.op(way.op), &way.state.lexeme) {
+            (Op::Marker(marker), _) => {
+                let tries = &self.tables.tries;
+                let mut units = marker.units[way.progress as usize..].iter();
+                let end = units.try_fold(self.tables.raw_root, |node, unit| match unit {
+                    Unit::Byte(byte) => tries.child(tries.node(node), *byte),
+                    Unit::Token(_) => None,
+                });
+                end.is_none_or(|node| tries.node(node).height == 0)
+            }
+            (Op::Text(text), Lexeme::String(reader, cursor)) if text.is_sealed => {
+                let listed = reader.listed_strings(cursor, EndChars::ANY, &styled.automaton);
+                !listed.words && !listed.excluded && !reader.depends_on_earlier()
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Writes into the tag at `start` how many words there are from there on.
+#[inline]
+fn count_words(key: &mut [u32], start: usize) {
+    key[start] |= ((key.len() - start) as u32) << 8;
+}
+
+#[inline]
+fn write_json_key(
+    state: &State,
+    bounds: &TokenBounds,
+    automaton: &Automaton,
+    key: &mut Vec<u32>,
+) -> bool {
+    let layout = state.layout_position(automaton);
+    key.push(layout.map_or(state.whitespace_left(automaton), |gap| gap.whitespace));
+    state.write_memo_key(bounds, automaton, key)
+}
