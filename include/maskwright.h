@@ -306,6 +306,8 @@ typedef enum {
   MW_ARGUMENT_STYLE_GEMMA = 9,
   // `city='Oslo'`: Python's keyword arguments and literals.
   MW_ARGUMENT_STYLE_PYTHONIC = 10,
+  // As Qwen's, but a line feed at either end of a string is a part of it.
+  MW_ARGUMENT_STYLE_MIMO_XML = 11,
 } mw_argument_style;
 
 // Who opens a model's reasoning.

@@ -23,6 +23,10 @@ class Vocabulary:
     stop_token: int
     split_pattern: str
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Vocabulary":
+        return cls(**fields | {"ordinary": [bytes(each) for each in fields["ordinary"]]})
+
     def special(self) -> range:
         return range(len(self.ordinary), self.size)
 
@@ -69,7 +73,9 @@ class Llguidance:
         )
 
     def compile(self, schema: str) -> str:
-        grammar: str = llguidance.LLMatcher.grammar_from_json_schema(schema)
+        return self.load(llguidance.LLMatcher.grammar_from_json_schema(schema))
+
+    def load(self, grammar: str) -> str:
         self.matcher = llguidance.LLMatcher(self.tokenizer, grammar, log_level=0)
         if self.matcher.is_error():
             raise ValueError(self.matcher.get_error())

@@ -45,8 +45,7 @@ def measure(engine: Engine, case: Record, mask: Mask) -> Record:
 
 def main(name: str, workload_path: str, first: str, end: str, results_path: str) -> None:
     workload = json.loads(Path(workload_path).read_bytes())
-    fields = workload["vocabulary"]
-    vocabulary = Vocabulary(**fields | {"ordinary": [bytes(each) for each in fields["ordinary"]]})
+    vocabulary = Vocabulary.from_json(workload["vocabulary"])
     mask = maskwright.allocate_token_bitmask(1, vocabulary.size)
     # Or a collection would walk the whole workload inside some engine's step.
     gc.freeze()

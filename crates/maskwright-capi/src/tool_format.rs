@@ -112,9 +112,11 @@ pub enum mw_argument_style {
     MW_ARGUMENT_STYLE_GEMMA = 9,
     /// `city='Oslo'`: Python's keyword arguments and literals.
     MW_ARGUMENT_STYLE_PYTHONIC = 10,
+    /// As Qwen's, but a line feed at either end of a string is a part of it.
+    MW_ARGUMENT_STYLE_MIMO_XML = 11,
 }
 
-const STYLES: [(u32, ArgumentStyle); 11] = [
+const STYLES: [(u32, ArgumentStyle); 12] = [
     (MW_ARGUMENT_STYLE_JSON as u32, ArgumentStyle::Json),
     (MW_ARGUMENT_STYLE_QWEN_XML as u32, ArgumentStyle::QwenXml),
     (MW_ARGUMENT_STYLE_GLM_XML as u32, ArgumentStyle::GlmXml),
@@ -126,6 +128,7 @@ const STYLES: [(u32, ArgumentStyle); 11] = [
     (MW_ARGUMENT_STYLE_COHERE_XML as u32, ArgumentStyle::CohereXml),
     (MW_ARGUMENT_STYLE_GEMMA as u32, ArgumentStyle::Gemma),
     (MW_ARGUMENT_STYLE_PYTHONIC as u32, ArgumentStyle::Pythonic),
+    (MW_ARGUMENT_STYLE_MIMO_XML as u32, ArgumentStyle::MimoXml),
 ];
 
 /// # Safety

@@ -69,6 +69,7 @@ static void each_style_has_its_number(void) {
         [MW_ARGUMENT_STYLE_COHERE_XML] = "<cofl:value name=\"s\" type=\"raw\">a</cofl:value>",
         [MW_ARGUMENT_STYLE_GEMMA] = "{s:<|\"|>a<|\"|>}",
         [MW_ARGUMENT_STYLE_PYTHONIC] = "s='a'",
+        [MW_ARGUMENT_STYLE_MIMO_XML] = "<parameter=s>a</parameter>",
     };
     const mw_tool_calls *calls =
         CALLS(.tools = &F, .tool_count = 1, .choice = MW_TOOL_CHOICE_REQUIRED);

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 const STOP: u32 = 256;
 
 /// One format for each style of arguments.
-const STYLED: [&str; 10] = [
+const STYLED: [&str; 11] = [
     "qwen_3_5",
     "glm_4_7",
     "deepseek_v4",
@@ -24,6 +24,7 @@ const STYLED: [&str; 10] = [
     "cohere",
     "gemma_4",
     "lfm2",
+    "mimo",
 ];
 
 /// What models have as one token, where a text has it.
@@ -221,14 +222,14 @@ fn generated_schemas_hold_in_each_style() {
     let mut floor = Floor::percent(60);
     for seed in seeds(100) {
         let rng = &mut Rng::with_seed(seed);
-        let schema = match seed / 10 % 4 {
+        let schema = match seed % 4 {
             0 => generate::record_schema(rng, 2),
             1 => generate::conditional_schema(rng),
             2 => json!({"properties": {"v": generate::scarce_schema(rng)}, "required": ["v"]}),
             _ => json!({"properties": {"v": generate::schema(rng, 2)}, "required": ["v"]}),
         };
         let is_judged = Validator::new(&schema).is_some();
-        let setting = Setting::new(STYLED[seed as usize % 10], vec![schema], rng);
+        let setting = Setting::new(STYLED[seed as usize % STYLED.len()], vec![schema], rng);
         let setting = Setting { choice: ToolChoice::Required, ..setting };
         if let Some(grammar) = floor.count(setting.grammar(rng).filter(|_| is_judged)) {
             let (message, text) = walk(GrammarMatcher::new(&grammar), rng);
@@ -241,7 +242,7 @@ fn generated_schemas_hold_in_each_style() {
 fn a_budget_ends_each_style_in_time_with_exact_masks() {
     for seed in seeds(30) {
         let rng = &mut Rng::with_seed(seed);
-        let mut setting = Setting::new(STYLED[seed as usize % 10], schemas(), rng);
+        let mut setting = Setting::new(STYLED[seed as usize % STYLED.len()], schemas(), rng);
         setting.schemas = vec![setting.schemas.swap_remove(rng.usize(..4))];
         let mut matcher = GrammarMatcher::new(&setting.grammar(rng).unwrap());
         let budget = matcher.completion_tokens().unwrap().len() + rng.usize(..30);

@@ -133,7 +133,7 @@ fn walks(constraint: &Constraint) -> Vec<String> {
 /// Takes one JSON value off the front of a text.
 fn take_json(text: &mut &str) -> Value {
     let mut values = Deserializer::from_str(text).into_iter();
-    let value = values.next().unwrap().unwrap();
+    let value = values.next().unwrap().unwrap_or_else(|error| panic!("{error} in {text:?}"));
     *text = &text[values.byte_offset()..];
     value
 }
@@ -199,7 +199,8 @@ fn check_calls(format: &str, whole: &str) {
 #[test]
 fn required_calls_parse_and_are_valid() {
     for name in PARSED {
-        let constraint = calls(ToolChoice::Required, &ToolFormat::named(name).unwrap());
+        let format = ToolFormat { reasoning: None, ..ToolFormat::named(name).unwrap() };
+        let constraint = calls(ToolChoice::Required, &format);
         walks(&constraint).iter().for_each(|text| check_calls(name, text));
     }
 }

@@ -6,7 +6,7 @@ type Arguments = Map<String, Value>;
 type Spell = fn(&str, &Arguments) -> String;
 
 /// One family for each style of arguments, by the name of its format.
-pub const FAMILIES: [(&str, Spell); 11] = [
+pub const FAMILIES: [(&str, Spell); 12] = [
     ("qwen_3", |name, all| {
         let all = json(&all.clone().into());
         format!("<tool_call>\n{{\"name\": \"{name}\", \"arguments\": {all}}}\n</tool_call>")
@@ -15,6 +15,10 @@ pub const FAMILIES: [(&str, Spell); 11] = [
         let all =
             each(all, "", |key, it| format!("<parameter={key}>\n{}\n</parameter>\n", raw(it)));
         format!("<tool_call>\n<function={name}>\n{all}</function>\n</tool_call>")
+    }),
+    ("mimo", |name, all| {
+        let all = each(all, "", |key, it| format!("<parameter={key}>{}</parameter>", raw(it)));
+        format!("<tool_call><function={name}>{all}</function></tool_call>")
     }),
     ("glm_4_7", |name, all| {
         let member = |key: &str, value: &Value| {

@@ -64,6 +64,7 @@ class ToolFormat:
         "cohere_xml",
         "gemma",
         "pythonic",
+        "mimo_xml",
     ] = "json"
     escapes_name: bool = False
     """Whether the name stands inside a JSON string, and so is escaped."""

@@ -13,7 +13,7 @@ pub enum ArgumentStyle {
     /// As a JSON object.
     #[default]
     Json,
-    /// `<parameter=city>Oslo</parameter>`
+    /// `<parameter=city>Oslo</parameter>`, where a line feed at each end of a value is padding.
     QwenXml,
     /// `<arg_key>city</arg_key><arg_value>Oslo</arg_value>`
     GlmXml,
@@ -33,9 +33,11 @@ pub enum ArgumentStyle {
     Gemma,
     /// `city='Oslo'`: Python's keyword arguments and literals.
     Pythonic,
+    /// As [Qwen's](Self::QwenXml), but a string has no padding.
+    MimoXml,
 }
 
-const NAMES: [(&str, ArgumentStyle); 11] = [
+const NAMES: [(&str, ArgumentStyle); 12] = [
     ("json", ArgumentStyle::Json),
     ("qwen_xml", ArgumentStyle::QwenXml),
     ("glm_xml", ArgumentStyle::GlmXml),
@@ -47,6 +49,7 @@ const NAMES: [(&str, ArgumentStyle); 11] = [
     ("cohere_xml", ArgumentStyle::CohereXml),
     ("gemma", ArgumentStyle::Gemma),
     ("pythonic", ArgumentStyle::Pythonic),
+    ("mimo_xml", ArgumentStyle::MimoXml),
 ];
 
 impl ArgumentStyle {

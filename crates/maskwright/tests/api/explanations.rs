@@ -396,6 +396,7 @@ fn each_style_names_the_pointer_and_the_keyword() {
         r#"<cofl:value name="tags" type="list"><cofl:value type="raw">a</cofl:value><cofl:value type="raw">c</cofl:value>"#,
         r#"{tags:[<|"|>a<|"|>,<|"|>c<|"|>]}"#,
         "zip='1234', tags=['a', 'c']",
+        r#"<parameter=zip>0150</parameter><parameter=tags>["a", "c"]</parameter>"#,
     ];
     assert_eq!(texts.len(), ArgumentStyle::all().count());
     for (style, text) in ArgumentStyle::all().zip(texts) {

@@ -134,7 +134,7 @@ impl ToolFormat {
 
     /// MiMo V2.6: [Qwen3.5's](Self::qwen_3_5) calls, which it writes with no line feeds.
     pub fn mimo() -> Self {
-        Self::qwen_3_5()
+        Self { arguments: ArgumentStyle::MimoXml, ..Self::qwen_3_5() }
     }
 
     /// Llama 3.1 to 3.3: `{"name": "f", "parameters": {…}}`, perhaps after `<|python_tag|>`.

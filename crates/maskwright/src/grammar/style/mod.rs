@@ -117,7 +117,8 @@ impl Ways {
     pub fn next_tokens(&self, styled: &Styled) -> SmallVec<[u32; 2]> {
         let (mut next, mut stepper) = (Vec::new(), Stepper::new(styled, 0));
         let may_read_token = |way: &&Way| {
-            way.later_lookahead(&styled.program).has_token || matches!(styled.program.op(way.op), Op::Marker(_))
+            way.later_lookahead(&styled.program).has_token
+                || matches!(styled.program.op(way.op), Op::Marker(_))
         };
         for way in self.0.iter().filter(may_read_token) {
             stepper.expand(way.clone(), LookaheadSet::TOKEN, &mut |way| next.push(way));
@@ -134,7 +135,7 @@ impl Ways {
 }
 
 impl<T: Transcript> Ways<T> {
-    /// Reads a byte. After `false` none is left.
+    /// Reads a byte. After `false` they must be discarded.
     #[inline]
     pub fn push(&mut self, byte: u8, stepper: &mut Stepper) -> bool {
         if let [only] = &mut self.0[..]

@@ -38,8 +38,9 @@ pub struct Program {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// Goes on with each. Where two read the same text, the earlier counts.
-    Fork(Box<[OpId]>),
+    /// Goes on with each. Where two read the same text, the earlier counts. One that is for some kinds
+    /// of value is passed over where none of those may come.
+    Fork(Box<[(OpId, Option<Kinds>)]>),
     /// Hands this JSON to the automaton.
     Emit(&'static str, OpId),
     /// Goes on only if a value of one of these kinds may come.
@@ -85,8 +86,6 @@ pub struct Text {
     pub is_padded: bool,
     /// Whether it is kept for an [`Op::Name`].
     pub is_name: bool,
-    /// Whether no marker stands before it, so that it cannot start with whitespace.
-    pub is_bare: bool,
     /// Whether no token reaches from within it past the marker that ends it.
     pub is_sealed: bool,
     pub next: OpId,
@@ -106,8 +105,13 @@ pub enum Root {
 impl Program {
     /// Without a vocabulary, all markers are bytes.
     pub fn new(syntax: &'static Syntax, root: Root, vocabulary: Option<&Vocabulary>) -> Self {
-        let mut builder =
-            Builder { syntax, vocabulary, ops: Vec::new(), known: Default::default(), has_sealed_keys: true };
+        let mut builder = Builder {
+            syntax,
+            vocabulary,
+            ops: Vec::new(),
+            known: Default::default(),
+            has_sealed_keys: true,
+        };
         let start = builder.start(root);
         let firsts = vec![LookaheadSet::default(); builder.ops.len()];
         let Builder { ops, has_sealed_keys, .. } = builder;
@@ -149,19 +153,14 @@ impl Program {
     }
 
     fn first_of(&self, op: &Op) -> LookaheadSet {
-        let any_of = |ops: &[OpId]| {
-            ops.iter().map(|&op| self.first(op)).fold(LookaheadSet::default(), LookaheadSet::or)
-        };
+        let or = |all: LookaheadSet, op: OpId| all.or(self.first(op));
         match *op {
-            Op::Fork(ref ops) => any_of(ops),
+            Op::Fork(ref ops) => ops.iter().map(|it| it.0).fold(LookaheadSet::default(), or),
             Op::Emit(_, next) | Op::Expect(_, next) => self.first(next),
-            Op::Within { arguments, object, array } => any_of(&[arguments, object, array]),
+            Op::Within { arguments, object, array } => or(or(self.first(arguments), object), array),
             Op::Marker(ref marker) => marker.units[0].lookahead(),
             Op::Gap(next) => LookaheadSet::of(ByteSet::WHITESPACE).or(self.first(next)),
-            Op::Text(text) => {
-                let barred = if text.is_bare { ByteSet::WHITESPACE.ascii() } else { 0 };
-                LookaheadSet::of(ByteSet::new(!barred, true)).or(self.first(text.next))
-            }
+            Op::Text(text) => LookaheadSet::of(ByteSet::ALL).or(self.first(text.next)),
             Op::Name(_) => LookaheadSet::of(ByteSet::ALL),
             Op::Json(starts, _) => LookaheadSet::of(starts),
             Op::Done => LookaheadSet::END,
@@ -171,8 +170,8 @@ impl Program {
 
 impl Text {
     fn new(encoding: CharEncoding, next: OpId) -> Self {
-        let (is_padded, is_name, is_bare, is_sealed) = Default::default();
-        Self { encoding, is_padded, is_name, is_bare, is_sealed, next, after_line_feed: next }
+        let (is_padded, is_name, is_sealed) = Default::default();
+        Self { encoding, is_padded, is_name, is_sealed, next, after_line_feed: next }
     }
 }
 
@@ -218,9 +217,7 @@ impl Builder<'_> {
             Op::Within { arguments: arguments.later, object: object.later, array: array.later };
         let after_value = self.add(within);
         if root == Root::Value && syntax.separator.is_empty() {
-            let forms = BARE_VALUE.iter().map(|form| self.form(form, object, array, done));
-            let forms = forms.collect();
-            return self.add(Op::Fork(forms));
+            return self.value(&BARE_VALUE, object, array, done);
         }
         let after_value = match syntax.after_name {
             Some([after_key, after_item]) => {
@@ -231,9 +228,7 @@ impl Builder<'_> {
             }
             None => after_value,
         };
-        let forms = syntax.forms.iter().map(|form| self.form(form, object, array, after_value));
-        let forms = forms.collect();
-        let value = self.add(Op::Fork(forms));
+        let value = self.value(syntax.forms, object, array, after_value);
         for form in syntax.forms {
             let end = self.markers(form.after, after_value);
             match form.body {
@@ -265,7 +260,7 @@ impl Builder<'_> {
         let separated = self.markers(self.syntax.separator, child);
         let more = self.add(Op::Emit(",", separated));
         for (id, child) in [(container.first, child), (container.later, more)] {
-            let either = self.add(Op::Fork([close, child].into()));
+            let either = self.fork(&[close, child]);
             let padded = self.markers(self.syntax.padding, either);
             self.ops[id.index()] = self.ops[padded.index()].clone();
         }
@@ -276,15 +271,22 @@ impl Builder<'_> {
         let each = keys.iter().map(|&Key { before, encoding, after }| {
             let after = self.markers(after, value);
             let next = self.add(Op::Emit(":", after));
-            let text = Text { is_name, is_bare: before.is_empty(), ..Text::new(encoding, next) };
+            let text = Text { is_name, ..Text::new(encoding, next) };
             let text = self.add(Op::Text(text));
             let first = self.markers(before, text);
             self.has_sealed_keys &= self.seals(first);
             first
         });
-        let each = each.collect();
-        let each = self.add(Op::Fork(each));
+        let each = Vec::from_iter(each);
+        let each = self.fork(&each);
         self.add(Op::Emit("\"", each))
+    }
+
+    fn value(&mut self, forms: &[Form], object: Container, array: Container, next: OpId) -> OpId {
+        let each =
+            forms.iter().map(|it| (self.form(it, object, array, next), Some(it.body.kinds())));
+        let each = each.collect();
+        self.add(Op::Fork(each))
     }
 
     fn form(&mut self, form: &Form, object: Container, array: Container, next: OpId) -> OpId {
@@ -296,7 +298,7 @@ impl Builder<'_> {
             }
             Body::Lines => {
                 let padded = self.markers("\n", end);
-                let either = self.add(Op::Fork([end, padded].into()));
+                let either = self.fork(&[end, padded]);
                 let (text, is_sealed) = (Text::new(CharEncoding::Raw, either), self.seals(end));
                 let text = Text { is_padded: true, is_sealed, after_line_feed: padded, ..text };
                 ("\"", self.add(Op::Text(text)))
@@ -305,8 +307,7 @@ impl Builder<'_> {
             Body::Members => ("{", object.first),
             Body::Items => ("[", array.first),
             Body::EmptyItem => {
-                let (never, array) =
-                    (self.add(Op::Fork([].into())), self.add(Op::Emit("null", end)));
+                let (never, array) = (self.fork(&[]), self.add(Op::Emit("null", end)));
                 return self.add(Op::Within { arguments: never, object: never, array });
             }
             Body::Json(kinds) => {
@@ -332,7 +333,7 @@ impl Builder<'_> {
                 next = self.add(Op::Gap(next));
             } else if rest.ends_with(SPACE) {
                 let space = self.markers(" ", next);
-                next = self.add(Op::Fork([next, space].into()));
+                next = self.fork(&[next, space]);
             }
             notation = rest.strip_suffix([GAP, SPACE, SPLIT]).unwrap_or(rest);
         }
@@ -353,6 +354,10 @@ impl Builder<'_> {
             text = &text[span.end..];
         }
         units.into_iter().chain(text.bytes().map(Unit::Byte)).collect()
+    }
+
+    fn fork(&mut self, ops: &[OpId]) -> OpId {
+        self.add(Op::Fork(ops.iter().map(|&op| (op, None)).collect()))
     }
 
     fn add(&mut self, op: Op) -> OpId {

@@ -32,8 +32,7 @@ pub struct Syntax {
     pub joins: &'static [&'static str],
     /// A pattern for the strings that a parser would cut short, which therefore cannot be written.
     pub barred: Option<&'static str>,
-    /// The same for the arguments' own keys. It holds for inner keys that are not quoted, too. It must
-    /// bar whitespace at the start of a key that has no marker before it.
+    /// The same for the arguments' own keys. It holds for inner keys that are not quoted, too.
     pub barred_keys: &'static str,
 }
 
@@ -64,6 +63,21 @@ pub enum Body {
     EmptyItem,
     Members,
     Items,
+}
+
+impl Body {
+    /// The kinds of value that it can stand for.
+    pub fn kinds(self) -> Kinds {
+        match self {
+            Self::Text(_) | Self::Lines => Kinds::STRING,
+            Self::Json(kinds) => kinds,
+            Self::Constant("true") => Kinds::TRUE,
+            Self::Constant("false") => Kinds::FALSE,
+            Self::Constant(_) | Self::EmptyItem => Kinds::NULL,
+            Self::Members => Kinds::OBJECT,
+            Self::Items => Kinds::ARRAY,
+        }
+    }
 }
 
 const RAW: Body = Body::Text(CharEncoding::Raw);
@@ -106,6 +120,11 @@ const QWEN: Syntax = Syntax {
     barred: Some(r"<\s*/\s*parameter\s*>|<\s*parameter\s*=|</function>|<function="),
     barred_keys: r"^$|[<>\n]",
     ..FLAT
+};
+
+const MIMO: Syntax = Syntax {
+    forms: &[form("·", NOT_STRING, "·</parameter>"), form("", RAW, "</parameter>")],
+    ..QWEN
 };
 
 const GLM: Syntax = Syntax {
@@ -194,9 +213,10 @@ const COHERE: Syntax = Syntax {
 
 const GEMMA: Syntax = Syntax {
     around: ["{", "}"],
-    separator: ",·",
-    keys: &[key("", ":·")],
-    inner_keys: &[key("", ":·")],
+    padding: "",
+    separator: ",˽",
+    keys: &[key("", ":˽")],
+    inner_keys: &[key("", ":˽")],
     forms: &[
         form("", Body::Json(SCALAR), ""),
         form("None", Body::Constant("null"), ""),
@@ -254,6 +274,7 @@ impl Syntax {
             ArgumentStyle::CohereXml => &COHERE,
             ArgumentStyle::Gemma => &GEMMA,
             ArgumentStyle::Pythonic => &PYTHONIC,
+            ArgumentStyle::MimoXml => &MIMO,
         })
     }
 
@@ -275,7 +296,7 @@ impl Syntax {
         let padding = if matches!(form.body, Body::Lines) { "\n" } else { "" };
         let [name, after_name] = self.after_name.map_or(["", ""], |[after, _]| [key, after]);
         let ([open, close], Key { before, after, .. }) = (self.around, &self.keys[0]);
-        let (gap, split) = (&GAP.to_string(), &SPLIT.to_string());
+        let (gap, after, split) = (self.padding, after.trim_end_matches(SPACE), &SPLIT.to_string());
         [
             [open, gap, before, key, after, form.before, padding].join(split),
             [padding, form.after, name, after_name, gap, close].join(split),

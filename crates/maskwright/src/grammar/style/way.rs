@@ -63,7 +63,9 @@ impl<'a> Stepper<'a> {
         let left = loop {
             way.op = match *program.op(way.op) {
                 Op::Emit(json, next) if leads_on(next) && self.emit(&mut way, json) => next,
-                Op::Expect(kinds, next) if leads_on(next) && way.state.may_start(kinds, &mut self.cx) => {
+                Op::Expect(kinds, next)
+                    if leads_on(next) && way.state.may_start(kinds, &mut self.cx) =>
+                {
                     way.transcript.expect(kinds);
                     next
                 }
@@ -73,11 +75,17 @@ impl<'a> Stepper<'a> {
                     _ => arguments,
                 },
                 Op::Fork(ref ops) => {
-                    let mut ops = ops.iter().copied().filter(|&op| leads_on(op));
-                    let Some(mut last) = ops.next() else { return };
-                    for op in ops {
-                        self.expand(way.at(std::mem::replace(&mut last, op)), wanted, found);
+                    let (mut possible, mut last) = (None, None);
+                    for &(op, kinds) in ops.iter().filter(|it| leads_on(it.0)) {
+                        let mut possible =
+                            || *possible.get_or_insert_with(|| way.state.value_kinds(&mut self.cx));
+                        if kinds.is_none_or(|kinds| possible().has(kinds))
+                            && let Some(earlier) = last.replace(op)
+                        {
+                            self.expand(way.at(earlier), wanted, found);
+                        }
                     }
+                    let Some(last) = last else { return };
                     last
                 }
                 Op::Gap(next) if !self.own_lookahead(&way).meets(wanted) => next,

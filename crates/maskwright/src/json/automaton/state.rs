@@ -196,6 +196,13 @@ impl State {
         Some(LayoutPosition::new(automaton.whitespace, after, self.depth(), whitespace))
     }
 
+    /// At least the kinds of value that can begin in this gap.
+    #[inline]
+    pub fn value_kinds(&self, cx: &mut Context) -> Kinds {
+        let all = candidates_of(Kinds::ALL, self.frame.as_deref(), cx).unwrap_or_default();
+        all.iter().map(|it| cx.automaton.node(it.node).kinds).fold(Kinds::default(), Kinds::or)
+    }
+
     /// Whether a value of one of these kinds can begin in this gap, a fixed layout aside.
     pub fn may_start(&self, kinds: Kinds, cx: &mut Context) -> bool {
         candidates_of(kinds, self.frame.as_deref(), cx).is_some_and(|candidates| {

@@ -82,7 +82,8 @@ impl Masker {
             if self.is_sealed(way, styled) {
                 key.extend([Tag::SealedWay as u32, way.op.0, way.progress]);
                 push_wide(key, Arc::as_ptr(program).addr() as u64);
-                if let (Op::Text(_), Lexeme::String(_, cursor)) = (program.op(way.op), &state.lexeme)
+                if let (Op::Text(_), Lexeme::String(_, cursor)) =
+                    (program.op(way.op), &state.lexeme)
                 {
                     push_wide(key, cursor.partial.code());
                     for live in &cursor.live_rules {

@@ -85,8 +85,11 @@ impl<'a> GrammarWalker<'a> {
         for (index, thread) in (0..).zip(&parse.threads) {
             self.go_on(root, index, thread)?;
         }
-        self.seen.reserve(16 * self.pending.len());
-        self.paid.reserve(8 * self.pending.len());
+        // A set with few terminals begins few more, and a large allocation is slow.
+        let terminals = self.pending.iter().map(|(_, set)| set.core.others.len().min(4));
+        let terminals = terminals.sum::<usize>();
+        self.seen.reserve(4 * terminals);
+        self.paid.reserve(2 * terminals);
         while let Some((starts, set)) = self.pending.pop() {
             self.fuel.spend(20 + 2 * starts.nodes.len())?;
             if set.core.first.bytes.meets(starts.next)
@@ -97,6 +100,8 @@ impl<'a> GrammarWalker<'a> {
         }
         self.state_mask.whole_tokens.extend(parse.styled_tokens(self.parser));
         self.merge(&sets);
+        // The first is copied to the buffer, which need not be cleared then.
+        self.state_mask.lexeme_masks.sort_by_key(|(mask, _)| !mask.is_dense());
         Ok(self.outcome)
     }
 

@@ -131,7 +131,8 @@ impl TokenTables {
         let raw_root = tries.add(&mut Vec::from_iter(entries));
         let too_long = texts.iter().filter(|(_, text)| text.len() > LONGEST_PATH);
         let too_long = Vec::from_iter(too_long.map(|&(token, _)| token));
-        let digits = [b'0'..=b'0', b'1'..=b'9'].map(|it| tries.span_below(tries.node(raw_root), it));
+        let digits =
+            [b'0'..=b'0', b'1'..=b'9'].map(|it| tries.span_below(tries.node(raw_root), it));
         let mut tables = Self {
             raw_root,
             raw_start: TrieNodeSet::new(vec![raw_root], &tries),

@@ -7,7 +7,6 @@
 
 mod hypothesis;
 
-use std::mem::take;
 use std::sync::Arc;
 
 use rpds::ListSync;
@@ -112,11 +111,12 @@ impl<R: Reader> Finder<R> {
         is_stop: bool,
         vocabulary: &Vocabulary,
     ) -> Result<(), Limit> {
-        let bytes = vocabulary.bytes_in_output(token, is_first);
+        let text = vocabulary.text_in_output(token, is_first);
+        let bytes = text.unwrap_or_else(|| vocabulary.bytes_in_output(token, is_first));
         let Hypotheses::Grammar(parser, all) = &mut self.hypotheses else {
             return self.read_bytes(bytes);
         };
-        let (text, mut whole) = (vocabulary.text_in_output(token, is_first), Vec::new());
+        let mut whole = Vec::new();
         if in_ranges(&parser.whole_tokens, token) {
             let unit = Unit::Token { token, bytes, is_stop };
             let mut step = Step { unit, offset: self.offset, parser, next: &mut whole };
@@ -206,7 +206,6 @@ fn push_bytes<R: Reader>(
     offset: usize,
     parser: &Parser,
 ) -> Result<(), Limit> {
-    let mut spare = Vec::new();
     for (offset, &byte) in (offset..).zip(bytes) {
         if let [only] = &mut all[..]
             && let Some(is_taken) = only.push_in_place(byte, offset, parser)
@@ -214,10 +213,10 @@ fn push_bytes<R: Reader>(
             all.truncate(is_taken.into());
             continue;
         }
-        let mut before = std::mem::replace(all, take(&mut spare));
+        // The first mostly stands alone, and then no second list is allocated.
+        let (others, first) = (all.split_off(all.len().min(1)), all.pop());
         let mut step = Step { unit: Unit::Byte(byte), offset, parser, next: all };
-        before.drain(..).try_for_each(|hypothesis| step.take(hypothesis))?;
-        spare = before;
+        first.into_iter().chain(others).try_for_each(|hypothesis| step.take(hypothesis))?;
         drop_repeats(all);
         if all.len().saturating_sub(1) as u64 * HYPOTHESIS_WORK > parser.limits.step_work {
             return Err(Limit::StepWork);

@@ -20,7 +20,7 @@ const SCHEMA: &str = r#"{
 }"#;
 
 /// One call's arguments in each style. What stands in `«»` is a special token of its models.
-const SAMPLES: [(&str, &str); 11] = [
+const SAMPLES: [(&str, &str); 12] = [
     ("json", r#"{"s": "a\n\"é'<", "l": [true, "x"], "o": {"k": null}, "n": 3}"#),
     (
         "qwen_xml",
@@ -76,6 +76,11 @@ const SAMPLES: [(&str, &str); 11] = [
     ),
     ("gemma", "{s:«<|\"|>»a\n\"é'<«<|\"|>»,l:[true, «<|\"|>»x«<|\"|>»],o:{k:null},n:3}"),
     ("pythonic", r#"s='a\n"é\'<', l=[true, "x"], o={'k': None}, n=3"#),
+    (
+        "mimo_xml",
+        "<parameter=s>a\n\"é'<</parameter><parameter=l>[true, \"x\"]</parameter>\
+        <parameter=o>{\"k\": null}</parameter><parameter=n>3</parameter>",
+    ),
 ];
 
 /// A call of `f`, as `@f:ARGUMENTS;`.
@@ -99,7 +104,7 @@ fn arguments_of(mut matcher: GrammarMatcher) -> Value {
 fn read(style: &str, schema: Value, text: &str) -> Option<Value> {
     let mut matcher = start(&call(&json!({"properties": {"v": schema}}).to_string(), style));
     let text = match style {
-        "qwen_xml" => format!("@f:<parameter=v>{text}</parameter>;"),
+        "qwen_xml" | "mimo_xml" => format!("@f:<parameter=v>{text}</parameter>;"),
         "minimax_m3_xml" => format!("@f:~<v>{text}~</v>;").replace('~', "]<]minimax[>["),
         _ => format!("@f:v={text};"),
     };
@@ -156,6 +161,7 @@ fn text_with_no_type_is_a_string_unless_the_schema_allows_what_it_spells() {
     ] {
         assert_eq!(read("qwen_xml", json!({"type": kinds}), text), Some(expected));
     }
+    assert_eq!(read("mimo_xml", json!({"type": "string"}), "\na\n"), Some(json!("\na\n")));
     for (schema, text, expected) in [
         (json!({}), "", json!("")),
         (json!({}), "~<item>1~</item>", json!([1])),
@@ -176,11 +182,29 @@ fn a_string_cannot_smuggle_in_another_argument_or_call() {
 }
 
 #[test]
+fn a_completion_writes_what_a_marker_has_announced() {
+    for (style, text, expected) in [
+        ("cohere_xml", r#"<cofl:value name="v" type="list"><cofl:value type=""#, "["),
+        ("minimax_m3_xml", "]<]minimax[>[<v>]<]minimax[>[<item>", "["),
+        ("kimi_k3_xml", r#"<|open|>argument key="v" type="obj"#, "{}"),
+    ] {
+        let schema = r#"{"properties": {"v": {"type": ["integer", "array", "object"]}}}"#;
+        let mut matcher = start(&call(schema, style));
+        matcher.accept_bytes(format!("@f:{text}").as_bytes()).unwrap();
+        let completion = matcher.completion().unwrap();
+        matcher.accept_bytes(&completion).unwrap();
+        assert!(matcher.can_stop());
+        let value = arguments_of(matcher)["v"].to_string();
+        assert!(value.starts_with(expected) && value != "[]", "{style}: {value}");
+    }
+}
+
+#[test]
 fn python_strings_have_pythons_escapes() {
     let read = |schema, text| read("pythonic", schema, text);
     assert_eq!(read(json!({}), r#""it's \"\u00e9\"""#), Some(json!("it's \"é\"")));
     assert_eq!(read(json!({"enum": ["it's"]}), r"'it\'s'"), Some(json!("it's")));
-    for text in ["'a\nb'", r"'\/'", "'a\"", "'it's'", "a", "[1,]"] {
+    for text in ["'a\nb'", r"'\/'", "'a\"", "'it's'", "a", "[1,]", "[1,\n2]"] {
         assert_eq!(read(json!({}), text), None, "{text}");
     }
 }

@@ -173,7 +173,11 @@ impl<'a> StyledWalker<'a> {
 
     /// A scalar, or the start of a container.
     fn read_json(&mut self, at: At, way: &Way) {
-        let own = self.stepper.own_lookahead(way).bytes;
+        let mut own = self.stepper.own_lookahead(way).bytes;
+        if way.progress == 0 {
+            let starts = way.state.value_kinds(&mut self.stepper.cx).first_bytes();
+            own = starts.filter(|&byte| own.has(byte)).collect();
+        }
         let number = match (&way.state.lexeme, at) {
             (Lexeme::Number(number), At::Node(_)) => Some(number.clone()),
             (Lexeme::Gap { .. }, At::Node(_)) if way.progress == 0 && own.has(b'0') => {

@@ -171,8 +171,8 @@ impl<'a> Expected<'a> {
         let written = marker.units[..units].iter().map(|it| spelling(it).map_or(1, <[u8]>::len));
         match marker.units[units].ids() {
             [token, ..] => _ = self.phrases.insert(prose::token(*token, self.vocabulary)),
-            // The line feed that may pad a string says no more than a gap would.
-            [] if marker.text == "\n" => {}
+            // A line feed or a space that may pad a value says no more than a gap would.
+            [] if marker.text.trim_ascii().is_empty() => {}
             [] => _ = self.literals.insert((marker.text, written.sum())),
         }
     }

@@ -1,7 +1,7 @@
 //! Says which text the schema allows, but a style cannot write or a format excludes.
 
 use super::continuations::Continuations;
-use crate::constraint::{ArgumentStyle, Arguments};
+use crate::constraint::{ArgumentStyle, Arguments, Owner};
 use crate::grammar::build::Rules;
 use crate::grammar::expand::spellable;
 use crate::lexeme::string::{Dfa, DfaState};
@@ -20,10 +20,11 @@ pub enum Written<'t> {
 pub fn message(
     json: &[u8],
     written: Written,
-    Arguments { schema, options, style, excludes, .. }: &Arguments,
+    Arguments { schema, options, style, excludes, owner, .. }: &Arguments,
     resources: &mut Resources,
 ) -> Option<String> {
-    if *style == ArgumentStyle::Json && excludes.is_empty() {
+    let is_no_object = matches!(owner, Owner::Tool(_)) && !json.starts_with(b"{");
+    if is_no_object || *style == ArgumentStyle::Json && excludes.is_empty() {
         return None;
     }
     let rules = &mut Rules::new(resources.limits, resources.languages, &mut resources.fuel);
