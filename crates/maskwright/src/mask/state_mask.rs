@@ -31,6 +31,8 @@ pub struct StateMask {
     pub edits: Vec<Edit>,
     /// The special tokens that it allows.
     pub whole_tokens: SmallVec<[u32; 4]>,
+    /// The control tokens to take out, which it allows only as a string's text.
+    pub control_tokens: SmallVec<[u32; 4]>,
     /// Tokens that depend on more than the memo's key holds. They are tried one by one for each
     /// mask.
     pub undecided: Vec<TokenSpan>,
@@ -71,6 +73,7 @@ impl StateMask {
         self.lexeme_masks.clear();
         self.edits.clear();
         self.whole_tokens.clear();
+        self.control_tokens.clear();
         self.undecided.clear();
         self.work = 0;
     }
@@ -179,6 +182,7 @@ impl Weigh for StateMask {
         size_of_val(&*self.edits)
             + self.prefixes.as_ref().map_or(0, Weigh::bytes)
             + size_of_val(&*self.whole_tokens)
+            + size_of_val(&*self.control_tokens)
             + size_of_val(&*self.undecided)
             + size_of_val(&*self.lexeme_masks)
             + unpinned.map(|(mask, _)| mask.bytes()).sum::<usize>()

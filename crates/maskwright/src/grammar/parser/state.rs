@@ -261,12 +261,19 @@ impl Parse {
         limit.map_or_else(|| self.merge_threads(parser), |limit| Err(limit.into()))
     }
 
-    /// Moves a lone thread past a terminal that cannot go on. Many such states then become one.
+    /// Moves a lone thread past a terminal that cannot go on, or into a styled value that can begin in
+    /// just one form. Many such states then become one.
     ///
     /// A mask does not look that far, so a limit there is left for the next step to meet.
     #[inline]
     pub fn leave_finished(&mut self, parser: &Parser) {
-        let [Thread { set, scan }] = &self.threads[..] else { return };
+        let [Thread { set, scan }] = &mut self.threads[..] else { return };
+        if let Scan::Styled(id, ways) = scan
+            && let [way] = &ways.0[..]
+            && let Some(way) = Stepper::new(parser.styled(*id), 1).in_only_form(way)
+        {
+            Arc::make_mut(ways).0[0] = way;
+        }
         let may_go_on = match scan {
             Scan::Words(range) => range.indices().len() > 1,
             Scan::Json(_, state) => !matches!(state.lexeme, Lexeme::Gap { .. }),

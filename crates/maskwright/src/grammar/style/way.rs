@@ -104,6 +104,19 @@ impl<'a> Stepper<'a> {
         }
     }
 
+    /// The way inside the value that comes next, if only one form can begin that.
+    #[inline]
+    pub fn in_only_form(&mut self, way: &Way) -> Option<Way> {
+        let Op::Fork(forms) = self.program.op(way.op) else { return None };
+        forms.first()?.1?;
+        let possible = way.state.value_kinds(&mut self.cx);
+        let mut forms = forms.iter().filter(|form| form.1.is_none_or(|kinds| possible.has(kinds)));
+        let (&(only, _), None) = (forms.next()?, forms.next()) else { return None };
+        let &Op::Emit(json, next) = self.program.op(only) else { return None };
+        let mut begun = way.at(next);
+        self.emit(&mut begun, json).then_some(begun)
+    }
+
     /// At least what the way's own instruction reads next.
     #[inline]
     pub fn own_lookahead<T>(&self, way: &Way<T>) -> LookaheadSet {

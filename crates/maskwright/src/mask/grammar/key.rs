@@ -1,7 +1,8 @@
 //! The key under which a parse's mask is memoised: as much of its threads as one token can tell apart.
 //!
 //! Most of a styled value is strings and long markers, which no token gets past. Such a way's key
-//! has nothing of its schema or its set, so all the tools of a grammar share its mask.
+//! has nothing of its schema or its set, so all the tools of a grammar share its mask. Between two
+//! arguments, it has only what may come next: another, or their end.
 //!
 //! ```text
 //! f: <arg_key>a</arg_key><arg_value>x   and   g: <arg_key>b</arg_key><arg_value>yz   ->   one key
@@ -9,9 +10,9 @@
 
 use std::sync::Arc;
 
-use crate::grammar::parser::{Parser, PatternCursor, Scan, TerminalId, Thread};
-use crate::grammar::style::{Op, Styled, Unit, Way, Ways};
-use crate::json::automaton::{Automaton, Lexeme, State, TokenBounds, distances, push_wide};
+use crate::grammar::parser::{EarleySet, Parser, PatternCursor, Scan, TerminalId, Thread};
+use crate::grammar::style::{Op, Styled, Unit, Way};
+use crate::json::automaton::{Automaton, Context, Expect, Lexeme, State, StringCursor, TokenBounds, distances, push_wide};
 use crate::lexeme::{ByteSet, EndChars};
 use crate::mask::Masker;
 use crate::mask::tables::LONGEST_PATH;
@@ -26,6 +27,7 @@ enum Tag {
     Styled,
     Way,
     SealedWay,
+    BetweenArguments,
 }
 
 impl Masker {
@@ -59,7 +61,8 @@ impl Masker {
                 count_words(key, start);
             }
             Scan::Styled(id, ways) => {
-                return self.write_ways_key(ways, *id, thread.set.number, parser, key);
+                key.push(Tag::Styled as u32 | (ways.0.len() as u32) << 8);
+                return ways.0.iter().all(|way| self.write_way_key(way, *id, &thread.set, parser, key));
             }
         }
         push_wide(key, thread.set.number);
@@ -67,47 +70,44 @@ impl Masker {
     }
 
     #[inline]
-    fn write_ways_key(
+    fn write_way_key(
         &self,
-        ways: &Ways,
+        way: &Way,
         id: TerminalId,
-        set: u64,
+        set: &Arc<EarleySet>,
         parser: &Parser,
         key: &mut Vec<u32>,
     ) -> bool {
         let styled @ Styled { automaton, program, .. } = parser.styled(id);
-        key.push(Tag::Styled as u32 | (ways.0.len() as u32) << 8);
-        for way in &ways.0 {
-            let (start, state) = (key.len(), &way.state);
-            if self.is_sealed(way, styled) {
-                key.extend([Tag::SealedWay as u32, way.op.0, way.progress]);
-                push_wide(key, Arc::as_ptr(program).addr() as u64);
-                if let (Op::Text(_), Lexeme::String(_, cursor)) =
-                    (program.op(way.op), &state.lexeme)
-                {
-                    push_wide(key, cursor.partial.code());
-                    for live in &cursor.live_rules {
-                        let (rule, reach) = (&automaton.string(live.rule).language, LONGEST_PATH);
-                        push_wide(key, Arc::as_ptr(rule.dfa()).addr() as u64);
-                        let distances = distances(rule.length(), cursor.written, reach as u64 + 1);
-                        key.extend([live.state.0, distances]);
-                    }
-                }
-            } else {
-                key.extend([Tag::Way as u32, id.0, way.op.0, way.progress]);
-                push_wide(key, set);
-                let mut bounds = self.tables.styled_bounds;
-                if program.has_sealed_keys && !way.is_inside_json(program) {
-                    bounds.first_chars = EndChars::default();
-                }
-                let matters = !way.is_inside_json(program)
-                    || self.value_exits(state, way.progress - 1, automaton).is_some();
-                if matters && !write_json_key(state, &bounds, automaton, key) {
-                    return false;
-                }
+        let (start, state) = (key.len(), &way.state);
+        key.extend([0, way.op.0, way.progress]);
+        push_wide(key, Arc::as_ptr(program).addr() as u64);
+        key[start] = if self.is_sealed(way, styled) {
+            if let (Op::Text(_), Lexeme::String(_, cursor)) = (program.op(way.op), &state.lexeme) {
+                write_rules_key(cursor, automaton, key);
             }
-            count_words(key, start);
-        }
+            Tag::SealedWay
+        } else if let Some(options) = between_arguments(way, styled)
+            && let Ok(next) = parser.set_after(&[(set, id)])
+        {
+            key.extend(options.map(u32::from));
+            push_wide(key, next.set.number);
+            Tag::BetweenArguments
+        } else {
+            key.push(id.0);
+            push_wide(key, set.number);
+            let mut bounds = self.tables.styled_bounds;
+            if program.has_sealed_keys && !way.is_inside_json(program) {
+                bounds.first_chars = EndChars::default();
+            }
+            let matters = !way.is_inside_json(program)
+                || self.value_exits(state, way.progress - 1, automaton).is_some();
+            if matters && !write_json_key(state, &bounds, automaton, key) {
+                return false;
+            }
+            Tag::Way
+        } as u32;
+        count_words(key, start);
         true
     }
 
@@ -131,6 +131,42 @@ impl Masker {
             }
             _ => false,
         }
+    }
+}
+
+/// Whether the thread's key has all that any token's verdict depends on. For a pattern or inside JSON,
+/// some of that is applied after the memo.
+#[inline]
+pub fn is_whole(thread: &Thread, parser: &Parser) -> bool {
+    matches!(&thread.scan, Scan::Styled(id, ways)
+        if !ways.0.iter().any(|way| way.is_inside_json(&parser.styled(*id).program)))
+}
+
+/// Whether another argument may come and whether none need, if the way is in no argument and no token
+/// reaches into one.
+#[inline]
+fn between_arguments(way: &Way, Styled { automaton, program, .. }: &Styled) -> Option<[bool; 2]> {
+    let is_outermost = way.state.frame.as_ref().is_some_and(|it| it.is_object && it.depth == 1);
+    let another = match way.state.lexeme {
+        _ if !is_outermost || !program.has_sealed_keys => return None,
+        Lexeme::Gap { expect: Expect::KeyOrClose, .. } => b'"',
+        Lexeme::Gap { expect: Expect::CommaOrClose, .. } => b',',
+        _ => return None,
+    };
+    let mut cx = Context::bounded(automaton, 0);
+    cx.obeys_layout = false;
+    let options = [another, b'}'].map(|byte| way.state.step(byte, &mut cx).is_some());
+    cx.limit.is_none().then_some(options)
+}
+
+/// A string's rules by what they are, and not by their numbers in one automaton.
+#[inline]
+fn write_rules_key(cursor: &StringCursor, automaton: &Automaton, key: &mut Vec<u32>) {
+    push_wide(key, cursor.partial.code());
+    for live in &cursor.live_rules {
+        let rule = &automaton.string(live.rule).language;
+        push_wide(key, Arc::as_ptr(rule.dfa()).addr() as u64);
+        key.extend([live.state.0, distances(rule.length(), cursor.written, LONGEST_PATH as u64 + 1)]);
     }
 }
 

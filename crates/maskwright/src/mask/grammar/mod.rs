@@ -15,6 +15,8 @@ mod key;
 mod styled;
 mod walk;
 
+use smallvec::SmallVec;
+
 pub(super) use self::walk::build_state_mask;
 use super::memo::{KeyKind, MaskMemo};
 use super::tables::{SyntaxMode, ValueExits};
@@ -39,23 +41,39 @@ impl Masker {
         let has_key = parse.threads.iter().all(|thread| self.write_thread_key(thread, parser, key));
         let hash = MaskMemo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
+        let takes = |token: u32| {
+            parse.after_token(token, self.vocabulary.text(token), false, parser).is_ok()
+        };
+        // The walk takes a control token for its text, which a string may hold.
+        let refused = |out: &MaskWriter| {
+            let is_lone_json = matches!(parse.threads[..], [Thread { scan: Scan::Json(..), .. }]);
+            let doubtful = parse.doubtful_tokens(parser).filter(|&token| out.contains(token));
+            SmallVec::from_iter(doubtful.filter(|&token| is_lone_json || !takes(token)))
+        };
+        let is_keyed_whole = parse.threads.iter().all(|thread| key::is_whole(thread, parser));
         let state_mask = if let Some(known) = tally.count(known, &self.memos.counts) {
+            known.write_parse(&parse.threads, parser, &self.tables, out);
             known
         } else {
             let outcome =
                 build_state_mask(self, parser, parse, &self.tables.raw_start, state_mask)?;
             exactness = exactness.and(outcome.limit.into());
+            state_mask.write_parse(&parse.threads, parser, &self.tables, out);
+            if is_keyed_whole {
+                state_mask.control_tokens = refused(out);
+            }
             if has_key && outcome.limit.is_none() && !outcome.read_earlier {
                 self.memos.insert(memo, hash, key, state_mask);
             }
             state_mask
         };
-        state_mask.write_parse(&parse.threads, parser, &self.tables, out);
-        let singles = self.tables.too_long.iter().copied().chain(parse.doubtful_tokens(parser));
-        for token in singles.chain(state_mask.undecided_tokens(&self.tables)) {
-            let outcome = parse.after_token(token, self.vocabulary.text(token), false, parser);
-            out.set(token, outcome.is_ok());
+        if is_keyed_whole {
+            out.remove(&state_mask.control_tokens);
+        } else {
+            out.remove(&refused(out));
         }
+        let singles = self.tables.too_long.iter().copied();
+        singles.chain(state_mask.undecided_tokens(&self.tables)).for_each(|it| out.set(it, takes(it)));
         Ok(exactness)
     }
 
