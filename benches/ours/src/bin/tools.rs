@@ -122,7 +122,8 @@ fn count(texts: &Texts) -> f64 {
 
 /// The mean mask when each tool's schema is a constraint of its own.
 fn as_schemas(vocabulary: &Vocabulary, tools: &[Call], texts: &Texts) -> Result<f64> {
-    let mut engine = Maskwright::new(vocabulary, JsonOptions::default().property_order(PropertyOrder::Any))?;
+    let mut engine =
+        Maskwright::new(vocabulary, JsonOptions::default().property_order(PropertyOrder::Any))?;
     let grammars = tools.iter().map(|tool| engine.compile_schema(&tool.parameters));
     let grammars = grammars.collect::<Result<Vec<_>>>()?;
     let (result, time) = timed(|| {

@@ -107,6 +107,8 @@ pub enum Owner {
     Tool(Text),
     /// A structural tag, which one of these markers ends.
     Tag { ends: Vec<Text> },
+    /// An answer in place of calls. Any of these keys would make it a call, unless it declares that.
+    Answer { call_keys: Vec<Text> },
 }
 
 /// What a part is to the message that an output is read back as.

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use rpds::ListSync;
+use smallvec::SmallVec;
 
 use super::checkpoints::Checkpoints;
 use crate::compiled::Compiled;
@@ -94,10 +95,11 @@ impl History {
     }
 
     /// What the steps after the first `skipped` took, in order.
-    pub fn inputs_after(&self, skipped: usize) -> Vec<Input> {
+    pub fn inputs_after(&self, skipped: usize) -> SmallVec<[Input; 1]> {
         let recent = self.recent.iter().rev().map(|step| &step.input);
         let older = self.older.iter().flat_map(|span| span.iter().rev());
-        let mut inputs = Vec::from_iter(recent.chain(older).take(self.steps() - skipped).cloned());
+        let mut inputs =
+            SmallVec::from_iter(recent.chain(older).take(self.steps() - skipped).cloned());
         inputs.reverse();
         inputs
     }

@@ -383,7 +383,8 @@ fn at_the_stop_the_earliest_and_longest_json_wins() {
         Constraint::sequence([Constraint::anything(), spec_schema("{}"), Constraint::anything()]);
     assert_eq!(documents(&amid, "a [[1], 2] b"), ["[[1], 2]"]);
 
-    let calls = ToolCalls::new([Tool::new("f", None)]).answer(spec_schema("{}"));
+    let answer = spec_schema(r#"{"properties": {"parameters": {}}}"#);
+    let calls = ToolCalls::new([Tool::new("f", None)]).answer(answer);
     let either = calls.constraint(&ToolFormat::llama3_json(), &JsonOptions::default()).unwrap();
     let call = r#"{"name": "f", "parameters": {}}"#;
     assert_eq!(documents(&either, call), [call]);

@@ -52,6 +52,9 @@ built_in!(
     qwen_3_coder,
 );
 
+/// At least what the engines' patterns take for a name, in which `\w` has the letters of every script.
+const PYTHON_NAME: &str = r"[A-Za-z](\w|[^\x00-\x7F])*";
+
 impl FromStr for ToolFormat {
     type Err = UnknownName;
 
@@ -325,7 +328,10 @@ impl ToolFormat {
         Self {
             openers: vec!["<|tool_call>".into()],
             before_name: "call:".into(),
-            after_arguments: "<tool_call|>".into(),
+            // The model goes on to open the tool's result, and is stopped there.
+            after_arguments: "<tool_call|>«<|tool_response>¦»".into(),
+            has_choices: true,
+            barred: vec![r"<\|tool_response>".into()],
             separator: "<|tool_call>".into(),
             arguments: ArgumentStyle::Gemma,
             text_after_calls: true,
@@ -395,9 +401,9 @@ impl ToolFormat {
             has_choices: true,
             calls_stand_alone: true,
             barred: vec![
-                r"^\s*\[\s*[A-Za-z_][\w.-]*\s*\(|<\|python_(start|tag)\|>".into(),
+                r"^\s*\[\s*[A-Za-z_]([\w.-]|[^\x00-\x7F])*\s*\(|<\|python_(start|tag)\|>".into(),
                 // SGLang reads a list of calls anywhere in the text.
-                r"\[[A-Za-z]\w*\((\)(,|\s*\])|[A-Za-z]\w*=)".into(),
+                format!(r"\[{PYTHON_NAME}\((\)(,|\s*\])|{PYTHON_NAME}=)"),
             ],
             ..Self::python_calls()
         }
@@ -424,8 +430,11 @@ impl ToolFormat {
             before_calls: "«\n¦»".into(),
             loose_blanks: false,
             has_choices: true,
-            barred: vec![r"^\s*[A-Za-z]\w*\(\s*(\)\s*$|[A-Za-z]\w*\s*=)".into()],
-            excludes: vec!["</function_calls>".into()],
+            barred: vec![format!(r"^\s*{PYTHON_NAME}\(\s*(\)\s*($|[,\n])|{PYTHON_NAME}\s*=)")],
+            // Engines split its calls wherever Python sees the end of a line.
+            excludes: ["</function_calls>", "\u{85}", "\u{2028}", "\u{2029}"]
+                .map(Into::into)
+                .into(),
             ..Self::python_calls().thinking()
         }
     }

@@ -2,7 +2,7 @@
 
 use super::notation::{self, Piece};
 use super::{LONGEST_GAP, Tool, ToolFormat};
-use crate::constraint::{Constraint, FreeText, Part, Role, Turn};
+use crate::constraint::{ArgumentStyle, Arguments, Constraint, FreeText, Owner, Part, Role, Turn};
 use crate::support::Text;
 
 /// What is wrong with a format.
@@ -85,6 +85,36 @@ impl<'a> Layout<'a> {
         }
         let [before, after] = self.around_answer.clone();
         Constraint::sequence([before, answer, after])
+    }
+
+    /// The same answer, where an engine looks for calls in it. A schema's strings then hold no opener.
+    pub fn beside_calls(&self, answer: &Constraint) -> Constraint {
+        let unbroken = self.text.loose_excludes.iter().filter(|opener| !opener.contains(' '));
+        match &*answer.part {
+            Part::At(location, part) => self.beside_calls(part).at(location.clone()),
+            Part::Warned(warnings, part) => {
+                Part::Warned(warnings.clone(), self.beside_calls(part)).into()
+            }
+            Part::JsonSchema(schema, options) => Part::Arguments(Arguments {
+                schema: schema.clone(),
+                input: None,
+                options: options.clone(),
+                style: ArgumentStyle::Json,
+                excludes: self.text.excludes.iter().chain(unbroken).cloned().collect(),
+                owner: Owner::Answer { call_keys: self.call_keys() },
+            })
+            .into(),
+            _ => answer.clone(),
+        }
+    }
+
+    /// If a call is a JSON object with no marker before it, the keys that its arguments may have.
+    fn call_keys(&self) -> Vec<Text> {
+        let (format, strings) = (self.format, Strings::of(self.format));
+        let is_bare = self.text.loose_excludes.iter().any(|opener| opener.starts_with('{'));
+        let spellings = strings.spellings(&format.before_arguments).into_iter().flatten();
+        let key = |before: String| before.rsplit('"').nth(1).map(Text::from);
+        spellings.filter(|_| is_bare).filter_map(key).collect()
     }
 
     /// `answer`, after any reasoning that the format has.

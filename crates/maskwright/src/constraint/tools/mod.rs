@@ -183,10 +183,11 @@ impl ToolCalls {
         let layout = Layout::new(format).map_err(|reason| invalid("", reason))?;
         let mut warnings = Vec::new();
         let chosen = self.chosen(&mut warnings)?;
-        let answer = layout.answer(self.answer.clone());
         if chosen.is_empty() {
+            let answer = layout.answer(self.answer.clone());
             return Ok(if format.reasoning.is_some() { layout.turn(answer) } else { answer });
         }
+        let answer = layout.answer(self.answer.as_ref().map(|it| layout.beside_calls(it)));
         let arguments = chosen.iter().map(|&(index, tool)| {
             (tool, tool.arguments(format, options).at(tool.declaration(index).parameters))
         });

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use crate::constraint::tools::LONGEST_GAP;
 use crate::constraint::{ArgumentStyle, Arguments, Escapes, FreeText, Owner, Whitespace};
 use crate::error::{CompileError, Location};
-use crate::grammar::build::{ExprId, Result, Rules, Style};
-use crate::grammar::style::{Root, Syntax};
+use crate::grammar::build::{Expr, ExprId, Result, Rules, Style};
+use crate::grammar::style::{BARRED_KEYS, Root, Syntax};
 use crate::json::Spellable;
 use crate::json::automaton::{Automaton, NO_WORDS, Node};
 use crate::json::kinds::Kinds;
 use crate::lexeme::string::Dfa;
-use crate::support::Text;
+use crate::support::{OutOfFuel, Text};
 
 pub fn expand(arguments: &Arguments, rules: &mut Rules) -> Result<ExprId> {
     match compile(arguments, rules) {
@@ -46,6 +46,9 @@ pub fn of_automaton(
             automaton = compile(&Arguments { excludes, ..arguments.clone() }, rules)?;
         }
         Owner::Tag { .. } => {}
+        Owner::Answer { call_keys } => {
+            automaton = without_keys(automaton, call_keys, arguments, rules)?
+        }
     }
     let Some(syntax) = syntax else { return rules.json(automaton) };
     let longest_gap = longest_gap(automaton.whitespace);
@@ -59,6 +62,29 @@ pub fn of_automaton(
     }
     let root = if has_objects { Root::Arguments } else { Root::Value };
     rules.styled(automaton, Style { style: *style, root, longest_gap })
+}
+
+/// The same values, less the objects that have one of `keys` and do not declare it.
+fn without_keys(
+    whole: Automaton,
+    keys: &[Text],
+    arguments: &Arguments,
+    rules: &mut Rules,
+) -> Result<Automaton> {
+    let is_declared = |key: &Text| {
+        let mut objects = whole.node(whole.root).objects.iter();
+        objects.any(|rule| whole.find_word(whole.object(rule).names, key).is_some())
+    };
+    let keys = keys.iter().filter(|key| !is_declared(key));
+    let keys = keys.map(|key| rules.add(Expr::Text(key.clone()))).collect::<Result<Vec<_>>>()?;
+    if keys.is_empty() {
+        return Ok(whole);
+    }
+    let keys = rules.add(Expr::Choice(keys))?;
+    let keys = rules.one_language(keys, &mut Default::default())?.ok_or(OutOfFuel)?;
+    let mut spellable = spellable(arguments.style, &arguments.excludes, rules)?;
+    spellable.keys = Some(rules.languages.without(spellable.keys.as_ref(), keys, rules.fuel)?);
+    automaton(arguments, &spellable, rules)
 }
 
 /// The most whitespace between two markers. `u32::MAX` is no bound.
@@ -122,7 +148,8 @@ fn new_spellable(
     if let Some(barred) = syntax.barred {
         strings = Some(without(strings, barred, rules)?);
     }
-    let keys = Some(without(strings.clone(), syntax.barred_keys, rules)?);
+    let keys = Some(without(strings.clone(), BARRED_KEYS, rules)?);
+    let keys = Some(without(keys, syntax.barred_keys, rules)?);
     let inner_keys = if syntax.has_raw_inner_keys() { keys.clone() } else { strings.clone() };
     Ok(Spellable { strings, keys, inner_keys, ..Spellable::ALL })
 }

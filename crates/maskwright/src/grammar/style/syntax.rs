@@ -11,6 +11,9 @@ pub const GAP: char = '·';
 pub const SPACE: char = '˽';
 pub const SPLIT: char = '¦';
 
+/// A pattern for the keys that no style can write. Parsers trim a key, and could then take it for another.
+pub const BARRED_KEYS: &str = r"^$|^\s|\s$|[\x00-\x1F\x7F\x85]";
+
 pub struct Syntax {
     /// What stands around all the arguments.
     pub around: [&'static str; 2],
@@ -32,7 +35,7 @@ pub struct Syntax {
     pub joins: &'static [&'static str],
     /// A pattern for the strings that a parser would cut short, which therefore cannot be written.
     pub barred: Option<&'static str>,
-    /// The same for the arguments' own keys. It holds for inner keys that are not quoted, too.
+    /// The same for the arguments' own keys, beside [`BARRED_KEYS`]. It holds for inner keys that are not quoted, too.
     pub barred_keys: &'static str,
 }
 
@@ -104,7 +107,7 @@ const FLAT: Syntax = Syntax {
     after_name: None,
     joins: &[],
     barred: None,
-    barred_keys: r#"^$|["<>\n]"#,
+    barred_keys: r#"["<>]"#,
 };
 
 const QWEN: Syntax = Syntax {
@@ -118,7 +121,7 @@ const QWEN: Syntax = Syntax {
     ],
     joins: &["</parameter>"],
     barred: Some(r"<\s*/\s*parameter\s*>|<\s*parameter\s*=|</function>|<function="),
-    barred_keys: r"^$|[<>\n]",
+    barred_keys: "[<>]",
     ..FLAT
 };
 
@@ -132,7 +135,7 @@ const GLM: Syntax = Syntax {
     forms: &[form("·", NOT_STRING, "·</arg_value>"), form("", RAW, "</arg_value>")],
     joins: &["</arg_value>"],
     barred: Some("</arg_value>|</tool_call>"),
-    barred_keys: r"^$|^\s|\s$|[<>\n]",
+    barred_keys: "[<>]",
     ..FLAT
 };
 
@@ -174,7 +177,7 @@ const KIMI_K3: Syntax = Syntax {
         form(r#"string"<|sep|>"#, RAW, "<|close|>argument<|sep|>"),
     ],
     barred: Some(r"<\|(open|close|sep)\|>"),
-    barred_keys: r#"^$|["&\n]"#,
+    barred_keys: r#"["&]"#,
     ..FLAT
 };
 
@@ -192,7 +195,7 @@ const MINIMAX_M3: Syntax = Syntax {
     after_name: Some([">", "item>"]),
     joins: &["]<]minimax[>[</", ">"],
     barred: Some(r"\]<\]minimax\[>\["),
-    barred_keys: r"^$|^[\s/]|[<>\x00-\x1F]|^(invoke|tool_call)(\s|$)",
+    barred_keys: r"^/|[<>]|^(invoke|tool_call)(\s|$)",
     ..FLAT
 };
 
@@ -207,13 +210,13 @@ const COHERE: Syntax = Syntax {
         form(r#"dict">"#, Body::Members, "</cofl:value>"),
     ],
     barred: Some("</cofl:"),
-    barred_keys: r#"^$|["&<>\n]"#,
+    barred_keys: r#"["&<>]"#,
     ..FLAT
 };
 
 const GEMMA: Syntax = Syntax {
     around: ["{", "}"],
-    padding: "",
+    padding: "˽",
     separator: ",˽",
     keys: &[key("", ":˽")],
     inner_keys: &[key("", ":˽")],
@@ -225,7 +228,7 @@ const GEMMA: Syntax = Syntax {
         form("{", Body::Members, "}"),
     ],
     barred: Some(r#"<\|"\|>|<\|tool_call>|<tool_call\|>"#),
-    barred_keys: r#"^$|^[\s"']|\s$|[:,{}\[\]\n]"#,
+    barred_keys: r#"^["']|[:,{}\[\]]"#,
     ..FLAT
 };
 
@@ -252,7 +255,8 @@ const PYTHONIC: Syntax = Syntax {
         form("[", Body::Items, "]"),
         form("{", Body::Members, "}"),
     ],
-    barred_keys: r"^$|^\d|[\s\x00-,./:-@\[-^`{-\x7F]",
+    // Python reads the letters of the last class, such as `ｎ` and `ﬁ`, as ASCII ones.
+    barred_keys: "^\\d|[\\s!-,./:-@\\[-^`{-~]|[ªºĲĳſǇ-ǌǱ-ǳʰ-ʸˡ-ˣᴬ-ᶻⁱ-ₜℂ-ⅿⱼⱽꟲ-ꟴﬀ-ﬆ︳-﹏０-ｚ𐞥𝐀-𝟿🯰-🯹]",
     ..FLAT
 };
 
@@ -296,7 +300,8 @@ impl Syntax {
         let padding = if matches!(form.body, Body::Lines) { "\n" } else { "" };
         let [name, after_name] = self.after_name.map_or(["", ""], |[after, _]| [key, after]);
         let ([open, close], Key { before, after, .. }) = (self.around, &self.keys[0]);
-        let (gap, after, split) = (self.padding, after.trim_end_matches(SPACE), &SPLIT.to_string());
+        let [gap, after] = [self.padding, after].map(|it| it.trim_end_matches(SPACE));
+        let split = &SPLIT.to_string();
         [
             [open, gap, before, key, after, form.before, padding].join(split),
             [padding, form.after, name, after_name, gap, close].join(split),

@@ -12,7 +12,9 @@ use std::sync::Arc;
 
 use crate::grammar::parser::{EarleySet, Parser, PatternCursor, Scan, TerminalId, Thread};
 use crate::grammar::style::{Op, Styled, Unit, Way};
-use crate::json::automaton::{Automaton, Context, Expect, Lexeme, State, StringCursor, TokenBounds, distances, push_wide};
+use crate::json::automaton::{
+    Automaton, Context, Expect, Lexeme, State, StringCursor, TokenBounds, distances, push_wide,
+};
 use crate::lexeme::{ByteSet, EndChars};
 use crate::mask::Masker;
 use crate::mask::tables::LONGEST_PATH;
@@ -62,7 +64,10 @@ impl Masker {
             }
             Scan::Styled(id, ways) => {
                 key.push(Tag::Styled as u32 | (ways.0.len() as u32) << 8);
-                return ways.0.iter().all(|way| self.write_way_key(way, *id, &thread.set, parser, key));
+                return ways
+                    .0
+                    .iter()
+                    .all(|way| self.write_way_key(way, *id, &thread.set, parser, key));
             }
         }
         push_wide(key, thread.set.number);
@@ -166,7 +171,10 @@ fn write_rules_key(cursor: &StringCursor, automaton: &Automaton, key: &mut Vec<u
     for live in &cursor.live_rules {
         let rule = &automaton.string(live.rule).language;
         push_wide(key, Arc::as_ptr(rule.dfa()).addr() as u64);
-        key.extend([live.state.0, distances(rule.length(), cursor.written, LONGEST_PATH as u64 + 1)]);
+        key.extend([
+            live.state.0,
+            distances(rule.length(), cursor.written, LONGEST_PATH as u64 + 1),
+        ]);
     }
 }
 

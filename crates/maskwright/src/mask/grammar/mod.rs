@@ -73,7 +73,9 @@ impl Masker {
             out.remove(&refused(out));
         }
         let singles = self.tables.too_long.iter().copied();
-        singles.chain(state_mask.undecided_tokens(&self.tables)).for_each(|it| out.set(it, takes(it)));
+        singles
+            .chain(state_mask.undecided_tokens(&self.tables))
+            .for_each(|it| out.set(it, takes(it)));
         Ok(exactness)
     }
 

@@ -18,7 +18,10 @@ use crate::mask::lexeme_mask::{EntryPoint, LONGEST_LIST, LexemeMask};
 use crate::mask::state_mask::{LengthLimit, StateMask};
 use crate::mask::tables::{TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
 use crate::mask::token_mask::TokenMask;
-use crate::support::{Count, Fuel, OutOfFuel};
+use crate::support::{Fuel, OutOfFuel};
+
+/// A few short lists are about as quick to write as one, and merging takes a pass over a mask.
+const MOST_UNMERGED: usize = 2;
 
 type SetRef = Arc<EarleySet>;
 type Walked<T = ()> = Result<T, OutOfFuel>;
@@ -134,11 +137,11 @@ impl<'a> GrammarWalker<'a> {
                     let mask =
                         self.follow_lexeme_mask(starts, id, &PatternCursor::default(), set)?;
                     // One large mask is worth its own pass, since the rest may be a short list.
-                    if self.state_mask.lexeme_masks.is_empty()
-                        && rule.length() == Count::ANY
-                        && mask.is_dense()
+                    let unmerged = &mut self.state_mask.lexeme_masks;
+                    if unmerged.is_empty() && mask.is_dense()
+                        || unmerged.len() < MOST_UNMERGED && mask.is_short()
                     {
-                        self.state_mask.lexeme_masks.push((mask, LengthLimit::None));
+                        unmerged.push((mask, LengthLimit::Of(rule.clone(), 0)));
                     } else {
                         self.crossed.push((mask, rule));
                     }

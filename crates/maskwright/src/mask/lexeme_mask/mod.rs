@@ -155,6 +155,11 @@ impl LexemeMask {
         self.exits.iter().copied().chain(uncounted)
     }
 
+    pub fn is_short(&self) -> bool {
+        let is_short = |layer: &Layer| matches!(&layer.tokens, LayerTokens::List { tokens, .. } if tokens.len() <= LONGEST_LIST);
+        self.layers.iter().all(is_short)
+    }
+
     pub fn is_dense(&self) -> bool {
         self.layers.iter().any(|layer| matches!(layer.tokens, LayerTokens::Mask(_)))
     }

@@ -8,9 +8,8 @@
 //! ```
 
 use super::{EntryPoint, Layering, LexemeMask, LexemeMaskKey};
-use crate::lexeme::ByteSet;
-use crate::lexeme::PartialChar;
 use crate::lexeme::string::DfaState;
+use crate::lexeme::{ByteSet, CharEncoding, PartialChar};
 use crate::mask::tables::{TokenSpan, TokenTables, TrieNodeSet};
 use crate::mask::token_mask::TokenMask;
 
@@ -19,7 +18,7 @@ const MOST_DIFFERENCES: u32 = 4;
 /// The ASCII characters on which the key's state differs from the start, if they are few enough to
 /// patch.
 pub fn differences(key: &LexemeMaskKey, tables: &TokenTables) -> Option<u128> {
-    let EntryPoint::Terminal { starts, .. } = &key.entry_point else { return None };
+    let EntryPoint::Terminal { starts, encoding, .. } = &key.entry_point else { return None };
     let is_plain = key.partial == PartialChar::None && key.layering == Layering::Single;
     if key.state == DfaState::START || !is_plain || *starts != tables.raw_start {
         return None;
@@ -29,7 +28,9 @@ pub fn differences(key: &LexemeMaskKey, tables: &TokenTables) -> Option<u128> {
     let mut classes = key.dfa.differences(key.state, DfaState::START);
     let chars =
         classes.try_fold(0, |chars, class| (!is_wide(class)).then(|| chars | ascii[class]))?;
-    (chars.count_ones() <= MOST_DIFFERENCES).then_some(chars)
+    // An escape can spell any of them.
+    let backslash = u128::from(*encoding != CharEncoding::Raw) << b'\\';
+    (chars.count_ones() <= MOST_DIFFERENCES).then_some(chars | backslash)
 }
 
 /// `base`, with the tokens that start with one of `chars` as in `own`.

@@ -106,7 +106,7 @@ impl<R: Reader> Hypothesis<R> {
 
     /// Where it `has_rivals`, a finished terminal is left, which shows sooner that two have met.
     #[inline]
-    pub fn end_step(&mut self, has_rivals: bool, parser: &Parser) {
+    pub fn flush(&mut self, has_rivals: bool, parser: &Parser, flush: impl Fn(&mut R)) {
         match self {
             Self::Threads { parse, label, reader } => {
                 let is_over = |Thread { scan, .. }: &Thread| {
@@ -119,9 +119,9 @@ impl<R: Reader> Hypothesis<R> {
                 if has_rivals {
                     parse.leave_finished(parser);
                 }
-                reader.end_step();
+                flush(reader);
             }
-            Self::Styled { ways, .. } => ways.0.iter_mut().for_each(|it| it.transcript.end_step()),
+            Self::Styled { ways, .. } => ways.0.iter_mut().for_each(|it| flush(&mut it.transcript)),
         }
     }
 

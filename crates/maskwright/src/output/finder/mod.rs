@@ -48,8 +48,10 @@ pub trait Reader: Transcript {
     /// Does nothing if no value is open.
     fn close_value(&mut self);
 
-    /// Tells what a step has added.
-    fn end_step(&mut self);
+    /// Tells what the bytes so far have added.
+    fn flush(&mut self);
+
+    fn count_step(&mut self) {}
 
     fn stop(&mut self);
 }
@@ -91,7 +93,17 @@ impl<R: Reader> Finder<R> {
     /// After an error it must be discarded, as after one of the other two.
     pub fn read_bytes(&mut self, bytes: &[u8]) -> Result<(), Limit> {
         match &mut self.hypotheses {
-            Hypotheses::Grammar(parser, all) => push_bytes(all, bytes, self.offset, parser)?,
+            Hypotheses::Grammar(parser, all) => {
+                let before = all.clone();
+                let sure = push_bytes(all, bytes, self.offset, parser)?;
+                // A long text may end in what could be a marker. All before that is certain.
+                if (1..bytes.len()).contains(&sure) {
+                    *all = before;
+                    push_bytes(all, &bytes[..sure], self.offset, parser)?;
+                    self.flush(sure, false);
+                    return self.read_bytes(&bytes[sure..]);
+                }
+            }
             Hypotheses::Lone(reader, true) => {
                 (self.offset..).zip(bytes).for_each(|(offset, &byte)| reader.push(byte, offset));
             }
@@ -99,7 +111,7 @@ impl<R: Reader> Finder<R> {
                 bytes.iter().for_each(|&byte| reader.push_text(byte, Role::Content))
             }
         }
-        self.end_step(bytes.len());
+        self.flush(bytes.len(), true);
         Ok(())
     }
 
@@ -138,7 +150,7 @@ impl<R: Reader> Finder<R> {
             all.append(&mut whole);
             all.sort_by_key(Hypothesis::rank);
         }
-        self.end_step(bytes.len());
+        self.flush(bytes.len(), true);
         Ok(())
     }
 
@@ -171,17 +183,23 @@ impl<R: Reader> Finder<R> {
         }
     }
 
-    /// Tells what the step added, which is certain if one reader is left.
-    fn end_step(&mut self, bytes: usize) {
+    /// Tells what so many bytes added, which is certain if one reader is left.
+    fn flush(&mut self, bytes: usize, ends_step: bool) {
         self.offset += bytes;
+        let flush = |reader: &mut R| {
+            reader.flush();
+            if ends_step {
+                reader.count_step();
+            }
+        };
         let only = match &mut self.hypotheses {
             Hypotheses::Lone(reader, _) => {
-                reader.end_step();
+                flush(reader);
                 Some(&*reader)
             }
             Hypotheses::Grammar(parser, all) => {
                 let has_several = all.len() > 1;
-                all.iter_mut().for_each(|hypothesis| hypothesis.end_step(has_several, parser));
+                all.iter_mut().for_each(|hypothesis| hypothesis.flush(has_several, parser, flush));
                 drop_repeats(all);
                 if let [only] = &all[..] { only.only_reader() } else { None }
             }
@@ -200,13 +218,18 @@ impl<R: Reader> Weigh for Finder<R> {
     }
 }
 
+/// Returns after how many of the bytes there last was just one reader.
 fn push_bytes<R: Reader>(
     all: &mut Vec<Hypothesis<R>>,
     bytes: &[u8],
     offset: usize,
     parser: &Parser,
-) -> Result<(), Limit> {
-    for (offset, &byte) in (offset..).zip(bytes) {
+) -> Result<usize, Limit> {
+    let is_sure = |all: &[Hypothesis<R>]| matches!(all, [only] if only.only_reader().is_some());
+    let mut sure = 0;
+    for (index, &byte) in bytes.iter().enumerate() {
+        sure = if is_sure(all) { index } else { sure };
+        let offset = offset + index;
         if let [only] = &mut all[..]
             && let Some(is_taken) = only.push_in_place(byte, offset, parser)
         {
@@ -222,7 +245,7 @@ fn push_bytes<R: Reader>(
             return Err(Limit::StepWork);
         }
     }
-    Ok(())
+    Ok(if is_sure(all) { bytes.len() } else { sure })
 }
 
 /// A thread that an earlier hypothesis has too can never be the one that counts.

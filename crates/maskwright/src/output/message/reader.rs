@@ -123,10 +123,13 @@ impl Reader for MessageReader {
     }
 
     #[inline]
-    fn end_step(&mut self) {
+    fn flush(&mut self) {
         if !self.untold.is_empty() {
             self.tell_whole_chars();
         }
+    }
+
+    fn count_step(&mut self) {
         self.steps += 1;
     }
 

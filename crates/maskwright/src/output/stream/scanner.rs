@@ -77,8 +77,8 @@ impl Reader for Scanner {
         self.end_value();
     }
 
-    fn end_step(&mut self) {
-        self.flush();
+    fn flush(&mut self) {
+        self.tell_growth();
     }
 
     fn stop(&mut self) {}
@@ -111,7 +111,7 @@ impl Transcript for Scanner {
 
 impl Scanner {
     /// Tells how the value has grown. A number keeps back what follows its last digit.
-    fn flush(&mut self) {
+    fn tell_growth(&mut self) {
         let (kind, text) = match self.scanning {
             Scanning::Number => {
                 (JsonKind::Number, self.untold.trim_end_matches(['.', 'e', 'E', '+', '-']))
@@ -207,13 +207,13 @@ impl Scanner {
 
     /// Finishes a value whose last byte is at `offset`.
     fn finish_with(&mut self, kind: JsonKind, offset: usize) {
-        self.flush();
+        self.tell_growth();
         self.end = offset + 1;
         self.finish(kind);
     }
 
     fn finish(&mut self, kind: JsonKind) {
-        self.flush();
+        self.tell_growth();
         let text = take(&mut self.whole).to_text().into();
         self.tell(JsonChange::Finish, kind, text, self.end);
         self.next = match self.pointer.last() {

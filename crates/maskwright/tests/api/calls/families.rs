@@ -1,7 +1,8 @@
 //! Each built-in format, on a turn as its family's chat template writes it.
 
 use maskwright::{
-    FinishReason, GrammarMatcher, JsonOptions, Message, Tool, ToolCalls, ToolChoice, ToolFormat,
+    Constraint, FinishReason, GrammarMatcher, JsonOptions, Message, Tool, ToolCalls, ToolChoice,
+    ToolFormat,
 };
 use serde_json::{Value, json};
 
@@ -371,6 +372,11 @@ fn what_an_engine_would_read_otherwise_is_refused() {
         ("deepseek_v3_1", "Now ¤", "<｜tool▁call▁begin｜>"),
         ("pythonic", "Now [¤]", "wipe()"),
         ("pythonic", "Now [len(¤)]", "all=True"),
+        ("pythonic", "[¤]", "wipé(né=1)"),
+        ("olmo_3", "¤\nwipe()", "wipe()"),
+        ("olmo_3", "wipé(¤)", "né=1"),
+        ("olmo_3", "<function_calls>weather(days=[], city='¤')</function_calls>", "\u{2028}"),
+        ("gemma_4", "Now ¤", "<|tool_response>"),
     ];
     let compiler = compiler_for(bytes_and(&["</s>"]));
     for (name, text, refused) in cases {
@@ -379,6 +385,25 @@ fn what_an_engine_would_read_otherwise_is_refused() {
         let takes = |part| takes_bytes(&mut matcher.clone(), &text.replace('¤', part));
         assert!(takes("x") && !takes(refused), "{name}: {refused}");
     }
+}
+
+#[test]
+fn an_answer_beside_calls_holds_nothing_that_an_engine_would_read_as_one() {
+    let compiler = compiler_for(bytes_and(&["</s>"]));
+    let takes = |name: &str, schema: &str, text: &str| {
+        let (mut calls, options) = (tools(), JsonOptions::default());
+        calls.answer = Some(Constraint::json_schema(schema, &options));
+        let constraint = calls.constraint(&name.parse().unwrap(), &options).unwrap();
+        takes_bytes(&mut GrammarMatcher::new(&compiler.compile(&constraint).unwrap()), text)
+    };
+    for (name, opener) in [("qwen_xml", "<function="), ("mistral_args", "[TOOL_CALLS]")] {
+        assert!(takes(name, "{}", r#"{"parameters": "<f"}"#));
+        assert!(!takes(name, "{}", &format!(r#"{{"a": "{opener}"}}"#)));
+    }
+    assert!(takes("llama", "{}", r#"{"name": "a", "b": {"parameters": 1}, "arguments2": 1}"#));
+    assert!(!takes("llama", "{}", r#"{"name": "wipe", "parameters": {}}"#));
+    assert!(!takes("llama", "{}", r#"{"arguments": {}, "name": "wipe"}"#));
+    assert!(takes("llama", r#"{"properties": {"arguments": {}}}"#, r#"{"arguments": 1}"#));
 }
 
 #[test]

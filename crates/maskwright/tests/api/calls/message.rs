@@ -43,6 +43,19 @@ fn shown(message: &Message) -> Vec<String> {
 }
 
 #[test]
+fn one_long_step_holds_back_only_what_may_be_a_marker() {
+    let after = |text: &str| {
+        let mut matcher = start_in(ToolFormat::qwen_3_5(), calls());
+        matcher.accept_bytes(text.as_bytes()).unwrap();
+        matcher.message().unwrap()
+    };
+    assert_eq!(after("Sure.<tool_").content, "Sure.");
+    assert_eq!(after("<think>a < b </").reasoning, "a < b");
+    let message = after("Sure.<function=say><parameter=text>a < b</par");
+    assert_eq!(shown(&message), [r#"say - {"text":"a < b…"#]);
+}
+
+#[test]
 fn markers_and_the_whitespace_around_them_are_left_out() {
     let text = format!("<think>\n1 < 2 \n</think>\n\nA <b> tag.\n\n{CALL}\n{CALL}\n");
     let message = read(start_in(ToolFormat::qwen_3_5(), calls()), &text);

@@ -200,6 +200,30 @@ fn a_completion_writes_what_a_marker_has_announced() {
 }
 
 #[test]
+fn an_undeclared_key_cannot_pass_for_a_declared_one() {
+    let schema = r#"{"properties": {"n": {"type": "integer"}}, "additionalProperties": true}"#;
+    for (style, text, keys) in [
+        ("qwen_xml", "@f:<parameter=¤>x</parameter>;", [" n", "n\u{a0}"]),
+        ("glm_xml", "@f:<arg_key>¤</arg_key><arg_value>x</arg_value>;", ["n\x1f", "n\u{85}"]),
+        ("pythonic", "@f:¤='x';", ["ｎ", "𝐧"]),
+    ] {
+        let refused = keys.map(|key| text.replace('¤', key));
+        check(&call(schema, style), &[&text.replace('¤', "ñ")], &[&refused[0], &refused[1]]);
+    }
+}
+
+#[test]
+fn no_escape_begins_after_a_patterns_last_character() {
+    let mut matcher = start(&call(r#"{"properties": {"v": {"pattern": "^(a|b)c$"}}}"#, "pythonic"));
+    let mut mask = [0; 9];
+    for (text, has_backslash) in [("@f:v='", true), ("ac", false)] {
+        matcher.accept_bytes(text.as_bytes()).unwrap();
+        matcher.fill_next_token_bitmask(&mut mask).unwrap();
+        assert_eq!(mask[2] >> (b'\\' - 64) & 1 == 1, has_backslash);
+    }
+}
+
+#[test]
 fn python_strings_have_pythons_escapes() {
     let read = |schema, text| read("pythonic", schema, text);
     assert_eq!(read(json!({}), r#""it's \"\u00e9\"""#), Some(json!("it's \"é\"")));
