@@ -4,14 +4,16 @@ import gc
 import json
 import sys
 from collections.abc import Callable
+from itertools import compress, cycle
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from time import perf_counter_ns
-from typing import Any
+from typing import Any, Literal
 
 import llguidance
 import xgrammar
 from engines import Llguidance, Mask, Maskwright, Matcher, Vocabulary, Xgrammar
+from measure import replay
 
 import maskwright
 
@@ -43,16 +45,31 @@ def ours(engine: Maskwright, tools: Tools, format: str, reads_back: bool) -> Sta
     return start if reads_back else lambda: engine.start(grammar)
 
 
+def xgrammar_tag(tools: Tools, format: str) -> xgrammar.StructuralTag:
+    # With reasoning disabled, MiniMax's tag would have each text start with an empty block of it.
+    reasoning: Literal["auto", "disabled"] = "auto" if format == "minimax" else "disabled"
+    return xgrammar.get_model_structural_tag(format, tools, reasoning=reasoning)
+
+
+def xgrammar_takes(tool: dict[str, Any], format: str) -> bool:
+    try:
+        xgrammar.Grammar.from_structural_tag(xgrammar_tag([tool], format))
+    except RuntimeError:
+        print(f"it refuses the tool {tool['function']['name']}", file=sys.stderr)
+        return False
+    return True
+
+
 def by_xgrammar(engine: Xgrammar, tools: Tools, format: str) -> Start:
-    tag = xgrammar.get_model_structural_tag(format, tools, reasoning="disabled")
-    grammar = engine.compiler.compile_structural_tag(tag)
+    grammar = engine.compiler.compile_structural_tag(xgrammar_tag(tools, format))
     return lambda: engine.start(grammar)
 
 
 def by_llguidance(engine: Llguidance, tools: Tools) -> Start:
     def tag(name: str, parameters: Any) -> llguidance.StructTag:
         begin = f'<tool_call>\n{{"name": "{name}", "arguments": '
-        return llguidance.StructTag("<tool_call>", begin, parameters, "}\n</tool_call>")
+        end = "}\n</tool_call>"
+        return llguidance.StructTag(trigger="<tool_call>", begin=begin, grammar=parameters, end=end)
 
     tags = [tag(tool["function"]["name"], tool["function"]["parameters"]) for tool in tools]
     grammar = engine.load(llguidance.StructTag.to_grammar(tags, assume_special=False))
@@ -60,20 +77,15 @@ def by_llguidance(engine: Llguidance, tools: Tools) -> Start:
 
 
 def measure(compile: Callable[[], Start], texts: list[list[int]], mask: Mask) -> tuple[int, float]:
+    """The first mask and the mean one. A text that is refused counts as far as it was taken."""
     began = perf_counter_ns()
     start = compile()
     start().fill()
-    first_mask, total = perf_counter_ns() - began, 0
-    for tokens in texts:
-        fill, accept = start()
-        for token in tokens:
-            began = perf_counter_ns()
-            fill()
-            verdict = accept(token)
-            total += perf_counter_ns() - began
-            if verdict is False or not mask.item(token // 32) >> token % 32 & 1:
-                raise ValueError(f"token {token} is refused in {tokens}")
-    return first_mask, total / sum(map(len, texts))
+    first_mask = perf_counter_ns() - began
+    replays = [replay(start(), tokens, mask) for tokens in texts]
+    if refused := sum(it["rejection"] is not None for it in replays):
+        print(f"it refuses {refused} of {len(texts)} calls", file=sys.stderr)
+    return first_mask, fmean(step for it in replays for step in it["steps"])
 
 
 def main(workload_path: str) -> None:
@@ -85,8 +97,9 @@ def main(workload_path: str) -> None:
     def run(engine: str, format: str, texts: list[list[int]]) -> tuple[int, float]:
         """On a new compiler, whose set-up is not timed."""
         if engine == "xgrammar":
-            xg = Xgrammar(vocabulary, mask)
-            return measure(lambda: by_xgrammar(xg, tools, format), texts, mask)
+            xg, kept = Xgrammar(vocabulary, mask), [xgrammar_takes(it, format) for it in tools]
+            some_tools, texts = list(compress(tools, kept)), list(compress(texts, cycle(kept)))
+            return measure(lambda: by_xgrammar(xg, some_tools, format), texts, mask)
         if engine == "llguidance":
             llg = Llguidance(vocabulary, mask)
             return measure(lambda: by_llguidance(llg, tools), texts, mask)
