@@ -4,7 +4,7 @@ use super::ToolFormat;
 
 /// The first format fits whose markers are all there. Some families borrow a marker of another and
 /// lay their calls out otherwise, so most rules name several.
-const RULES: [(&str, &[&str]); 25] = [
+const RULES: [(&str, &[&str]); 26] = [
     ("minimax_m3", &["]<]minimax[>["]),
     ("minimax", &["<minimax:tool_call>"]),
     ("kimi_k3", &["<|open|>", "<|sep|>", "<|close|>"]),
@@ -18,6 +18,7 @@ const RULES: [(&str, &[&str]); 25] = [
     ("deepseek_v3_1", &["<｜tool▁sep｜>"]),
     ("harmony", &["<|channel|>", "to=", "<|call|>"]),
     ("glm_4_7", &["<tool_call>", "<arg_key>", "<arg_value>"]),
+    ("mimo", &["<tool_call><function=", "<parameter="]),
     ("qwen_3_5", &["<tool_call>", "<function=", "<parameter=", "</think>"]),
     ("qwen_3_coder", &["<tool_call>", "<function=", "<parameter="]),
     ("ministral_3", &["[TOOL_CALLS]", "[ARGS]", "[THINK]"]),

@@ -410,12 +410,13 @@ fn an_answer_beside_calls_holds_nothing_that_an_engine_would_read_as_one() {
 fn a_template_has_the_format_of_its_markers_unless_it_lays_them_out_otherwise() {
     const JSON: &str =
         r#"<tool_call>{"name": "{{ name }}", "arguments": {{ arguments }}}</tool_call>"#;
-    const XML: &str = "<tool_call><function={{ name }}><parameter={{ key }}>";
-    let cases: [(&[&str], _); 7] = [
+    const XML: &str = "<tool_call>\n<function={{ name }}>\n<parameter={{ key }}>";
+    let cases: [(&[&str], _); 8] = [
         (&[JSON], Some("hermes")),
         (&["<think>", JSON], Some("qwen_3")),
         (&["<tool_calls>[", JSON], None),
         (&[XML], Some("qwen_3_coder")),
+        (&["<tool_call><function={{ name }}><parameter={{ key }}>"], Some("mimo")),
         (&[XML, "{{ args_value if args_value is string else args_value | string }}"], None),
         (&["<tool_call>{{ name }}<arg_key>{{ key }}</arg_key><arg_value>"], Some("glm_4_7")),
         (&["<x|tool_call>{{ name }}<x|arg_key>{{ key }}</x|arg_key><x|arg_value>"], None),
