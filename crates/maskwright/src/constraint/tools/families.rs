@@ -395,17 +395,21 @@ impl ToolFormat {
     /// Llama 3.2 and 4: `[f(a='x'), g(b=1)]` as the whole output, perhaps between `<|python_start|>`
     /// and `<|python_end|>`.
     pub fn pythonic() -> Self {
-        Self {
-            openers: vec!["«<|python_start|>¦<|python_tag|>¦»[".into()],
-            after_calls: " ]«<|python_end|>¦»".into(),
+        let layout = |opener: &str, after_calls: &str| Self {
+            openers: vec![opener.into()],
+            after_calls: after_calls.into(),
             has_choices: true,
+            ..Self::python_calls()
+        };
+        Self {
             calls_stand_alone: true,
+            also: vec![layout("<|python_start|>[", " ]«<|python_end|>¦»")],
             barred: vec![
                 r"^\s*\[\s*[A-Za-z_]([\w.-]|[^\x00-\x7F])*\s*\(|<\|python_(start|tag)\|>".into(),
                 // SGLang reads a list of calls anywhere in the text.
                 format!(r"\[{PYTHON_NAME}\((\)(,|\s*\])|{PYTHON_NAME}=)"),
             ],
-            ..Self::python_calls()
+            ..layout("«<|python_tag|>¦»[", " ]")
         }
     }
 
