@@ -25,7 +25,8 @@ class Vocabulary:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Vocabulary":
-        return cls(**fields | {"ordinary": [bytes(each) for each in fields["ordinary"]]})
+        fields = fields | {"ordinary": [bytes(each) for each in fields["ordinary"]]}
+        return cls(**fields)
 
     def special(self) -> range:
         return range(len(self.ordinary), self.size)

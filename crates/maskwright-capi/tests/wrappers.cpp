@@ -201,7 +201,8 @@ void output_is_streamed_and_explained(const mw::Grammar &grammar) {
 }
 
 void calls_are_typed_and_read_back(const mw::Compiler &compiler) {
-    const std::string_view name = mw::tool_format_name_for_chat_template("[gMASK]<arg_key>");
+    const std::string_view name =
+        mw::tool_format_name_for_chat_template("<tool_call>f<arg_key><arg_value>");
     CHECK(name == "glm_4_7");
     CHECK(STATUS_OF(mw::tool_format_name_for_chat_template("")) == MW_ERROR_NO_TOOL_FORMAT);
     CHECK(mw::tool_format_reasoning_markers(name).end.str() == "</think>");
