@@ -42,7 +42,9 @@ def call(name, arguments):
 def test_stored_options_keep_their_meaning():
     options, calls = pickle.loads(STORED)
     reasoning = Reasoning(start="in_prompt")
-    assert options == mw.RequestOptions(tool_format=ToolFormat.named("hermes"), reasoning=reasoning)
+    # A format is stored by its fields, and that one had no `excludes`.
+    hermes = replace(ToolFormat.named("hermes"), excludes=())
+    assert options == mw.RequestOptions(tool_format=hermes, reasoning=reasoning)
     assert calls == mw.ToolCalls([mw.Tool("now")], choice=mw.Tool("now"))
     grammar = COMPILER.compile_request({"tools": [{"name": "now"}]}, options)
     matcher = mw.GrammarMatcher.resume(grammar, [*b"Hm.", THINK, *call("now", "{}").encode()])
