@@ -24,6 +24,14 @@ pub struct TokenBudget {
     has_every_byte: bool,
     /// The latest one. It serves again for as long as a string goes on.
     overruns: Option<Arc<Overruns>>,
+    settled: Settled,
+}
+
+/// The first steps, whose marks a later setting has replaced. That must not change their message.
+#[derive(Clone, Copy, Default)]
+struct Settled {
+    steps: usize,
+    first_cut: Option<usize>,
 }
 
 pub struct BudgetStep {
@@ -59,12 +67,23 @@ impl GrammarMatcher {
         if !(has_every_byte && self.is_far(position, tokens)?) {
             mark.fallback = Some(Fallback::new(fitting(self.shortest_completion()?, tokens)?));
         }
+        // The mark of this step is also that of a stop token that was taken here.
+        let settled = if self.is_stopped() { self.settle() } else { self.settled() };
         let mut marks = self.budget.take().map(|budget| budget.marks).unwrap_or_default();
         if marks.first().is_some_and(|latest| latest.step == step) {
             marks.drop_first_mut();
         }
         marks.push_front_mut(mark);
-        self.budget = Some(Box::new(TokenBudget { marks, has_every_byte, overruns: None }));
+        self.budget =
+            Some(Box::new(TokenBudget { marks, has_every_byte, overruns: None, settled }));
+        Ok(())
+    }
+
+    /// Takes over what is left of the budget of `old`, with no completion that was planned there.
+    pub(super) fn inherit_budget(&mut self, old: &Self) -> Result<(), MatchError> {
+        let Some(left) = old.remaining_tokens() else { return Ok(()) };
+        self.set_token_budget(left)?;
+        self.budget.iter_mut().for_each(|budget| budget.settled = old.settle());
         Ok(())
     }
 
@@ -90,12 +109,22 @@ impl GrammarMatcher {
         self.cut_steps().next().is_some()
     }
 
-    /// The first step at which the budget kept a token out, or `usize::MAX`.
+    /// The first step at which any budget kept a token out, or `usize::MAX`.
     pub(super) fn first_cut_step(&self) -> usize {
-        self.cut_steps().last().unwrap_or(usize::MAX)
+        let Settled { steps, first_cut } = self.settled();
+        let later = || self.cut_steps().take_while(|&step| step >= steps).last();
+        first_cut.or_else(later).unwrap_or(usize::MAX)
     }
 
-    /// All such steps, the latest first.
+    fn settled(&self) -> Settled {
+        self.budget.as_ref().map_or_else(Settled::default, |budget| budget.settled)
+    }
+
+    fn settle(&self) -> Settled {
+        Settled { steps: usize::MAX, first_cut: Some(self.first_cut_step()) }.up_to(self.steps())
+    }
+
+    /// The marks that kept a token out, by their steps, the latest first.
     fn cut_steps(&self) -> impl Iterator<Item = usize> {
         let marks = self.budget.iter().flat_map(|budget| &budget.marks);
         let mut earlier = None;
@@ -192,7 +221,8 @@ impl GrammarMatcher {
     /// Drops the marks after `step`. If the budget was set later, returns the tokens that it has at
     /// `step`, and the way that was planned from there, if that is known.
     pub(super) fn rewind_budget(&mut self, step: usize) -> Option<(usize, Option<Completion>)> {
-        let marks = &mut self.budget.as_mut()?.marks;
+        let TokenBudget { marks, settled, .. } = &mut **self.budget.as_mut()?;
+        *settled = settled.up_to(step + self.stops);
         while marks.len() > 1 && marks.first()?.step > step {
             marks.drop_first_mut();
         }
@@ -298,6 +328,12 @@ impl GrammarMatcher {
         let lost_any = mask.remove_mask(&overruns.misfits);
         mask.add(&spared);
         lost_any
+    }
+}
+
+impl Settled {
+    fn up_to(self, steps: usize) -> Self {
+        Self { steps: self.steps.min(steps), first_cut: self.first_cut.filter(|&cut| cut < steps) }
     }
 }
 

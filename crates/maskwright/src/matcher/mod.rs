@@ -223,9 +223,9 @@ impl GrammarMatcher {
     /// Goes back to the start of the text. The stop tokens stay as they were set, and a budget gets
     /// its tokens back.
     pub fn reset(&mut self) {
+        self.stops = 0;
         let earlier_budget = self.rewind_budget(0);
         self.history = History::new(&self.grammar.0.machine, self.history.is_first(0));
-        self.stops = 0;
         self.rewind_streams();
         earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
     }
@@ -263,13 +263,13 @@ impl GrammarMatcher {
         if tokens.is_empty() {
             return Err(MatchError::NoStopToken);
         }
-        let Some(left) = self.remaining_tokens() else {
+        if self.budget.is_none() {
             self.own_stop_tokens = Some(tokens);
             return Ok(());
-        };
+        }
         // The completions that a budget has planned are spelt for the old ones.
         let mut changed = Self { own_stop_tokens: Some(tokens), budget: None, ..self.clone() };
-        changed.set_token_budget(left)?;
+        changed.inherit_budget(self)?;
         *self = changed;
         Ok(())
     }
@@ -279,10 +279,10 @@ impl GrammarMatcher {
         self.is_stopped().then_some(self.first_stop)
     }
 
-    /// Notes that the history has become shorter.
+    /// Notes that steps were undone.
     #[inline]
     fn rewind_streams(&mut self) {
-        let steps = self.history.steps();
+        let steps = self.steps();
         self.json_stream.iter_mut().for_each(|stream| stream.rewind(steps));
         self.message_stream.iter_mut().for_each(|stream| stream.rewind(steps));
     }

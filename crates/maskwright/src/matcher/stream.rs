@@ -21,12 +21,12 @@ const SPAN: usize = 128;
 #[derive(Clone)]
 pub struct Stream<R: Reader> {
     now: Checkpoint<R>,
-    /// The stop token that `now` has read too.
-    stop: Option<u32>,
+    /// Whether `now` has read a stop token too.
+    has_stop: bool,
     earlier: Checkpoints<Checkpoint<R>>,
     /// The [work](Checkpoint::work) at which the next one is kept.
     next_checkpoint: usize,
-    /// How many of the steps that were read no rollback has undone.
+    /// How many of the steps that were read, the stop token included, no rollback has undone.
     intact_steps: usize,
     /// The events that the caller holds, and how many of them no rollback has undone.
     taken: ListSync<R::Event>,
@@ -46,7 +46,7 @@ impl<R: Reader> Stream<R> {
     pub fn new(machine: &Machine) -> Box<Self> {
         let mut stream = Box::new(Self {
             now: Checkpoint { finder: Finder::new(machine), steps: 0 },
-            stop: None,
+            has_stop: false,
             earlier: Checkpoints::new(),
             next_checkpoint: 0,
             intact_steps: 0,
@@ -61,7 +61,7 @@ impl<R: Reader> Stream<R> {
         &self.now.finder
     }
 
-    /// Notes that the history has only so many steps.
+    /// Notes that the matcher has only so many steps.
     #[inline]
     pub fn rewind(&mut self, steps: usize) {
         self.intact_steps = self.intact_steps.min(steps);
@@ -92,9 +92,7 @@ impl<R: Reader> Stream<R> {
         stop: Option<u32>,
         grammar: &Compiled,
     ) -> Result<(), MatchError> {
-        let is_stop_undone =
-            self.stop.is_some() && (self.stop != stop || self.now.steps < history.steps());
-        if self.intact_steps < self.now.steps || is_stop_undone {
+        if self.intact_steps < self.read_steps() {
             self.go_back();
         }
         self.read_all(history, stop, grammar).map_err(|limit| {
@@ -103,10 +101,14 @@ impl<R: Reader> Stream<R> {
         })
     }
 
+    fn read_steps(&self) -> usize {
+        self.now.steps + usize::from(self.has_stop)
+    }
+
     /// Goes back to the latest checkpoint that no rollback has undone.
     fn go_back(&mut self) {
         let latest = self.earlier.rewind(self.intact_steps);
-        (self.now, self.stop) = (latest.expect("the start is never dropped").1, None);
+        (self.now, self.has_stop) = (latest.expect("the start is never dropped").1, false);
         self.keep_checkpoint();
     }
 
@@ -117,16 +119,17 @@ impl<R: Reader> Stream<R> {
         grammar: &Compiled,
     ) -> Result<(), Limit> {
         let inputs = history.inputs_after(self.now.steps);
-        let (intact, new) = inputs.split_at(self.intact_steps - self.now.steps);
+        let (intact, new) = inputs.split_at(self.intact_steps - self.read_steps());
         self.read(intact, history, grammar)?;
         // The same steps give the same events, so a count tells which of those taken still stand.
         self.intact_events = self.intact_events.min(self.now.finder.certain.len());
         self.read(new, history, grammar)?;
-        if let (None, Some(token)) = (self.stop, stop) {
+        if let Some(token) = stop.filter(|_| !self.has_stop) {
             let (is_first, vocabulary) = (history.state().is_first(), &grammar.masker.vocabulary);
             self.now.finder.read_stop(token, is_first, vocabulary)?;
         }
-        (self.stop, self.intact_steps) = (stop, self.now.steps);
+        self.has_stop = stop.is_some();
+        self.intact_steps = self.read_steps();
         Ok(())
     }
 

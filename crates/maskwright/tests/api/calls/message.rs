@@ -125,18 +125,62 @@ fn a_call_is_complete_only_with_its_last_marker() {
     }
 }
 
-#[test]
-fn a_call_that_a_budget_ended_is_not_complete() {
+/// A whole call, and one that a budget ends.
+fn cut_in_second_call() -> GrammarMatcher {
     let mut matcher = start_in(ToolFormat::qwen_xml(), calls().choice(ToolChoice::Required));
     matcher.accept_bytes(CALL.as_bytes()).unwrap();
     matcher.accept_bytes(b"<tool_call><function=say><parameter=text>Os").unwrap();
     let ending = matcher.completion_tokens().unwrap();
     matcher.set_token_budget(ending.len()).unwrap();
     matcher.accept_tokens(&ending).unwrap();
+    matcher
+}
+
+#[test]
+fn a_call_that_a_budget_ended_is_not_complete() {
+    let mut matcher = cut_in_second_call();
     let message = matcher.message().unwrap();
     assert_eq!(shown(&message), [r#"say - {"text":"é\""}"#, r#"say - {"text":"Os"}…"#]);
     assert_eq!(message.finish_reason, FinishReason::Length);
     assert_eq!(matcher.take_message_delta().unwrap().finish_reason, Some(FinishReason::Length));
+}
+
+#[test]
+fn new_stop_tokens_do_not_make_a_cut_call_complete() {
+    let mut matcher = cut_in_second_call();
+    let message = matcher.message().unwrap();
+    matcher.set_stop_tokens([STOP]).unwrap();
+    assert_eq!(matcher.message().unwrap(), message);
+
+    // A rollback that undoes the cut steps does.
+    matcher.rollback(matcher.steps() - 1).unwrap();
+    matcher.set_token_budget(1000).unwrap();
+    matcher.accept_tokens(&[byte_tokens(CALL), vec![STOP]].concat()).unwrap();
+    assert_eq!(matcher.message().unwrap().finish_reason, FinishReason::ToolCalls);
+}
+
+#[test]
+fn the_budget_at_the_stop_token_decides_the_finish_reason() {
+    let (tight, roomy) = ((1, FinishReason::Length), (100, FinishReason::Stop));
+    for ((first, reason), (second, later_reason)) in [(tight, roomy), (roomy, tight)] {
+        let (mut matcher, mut sum) = (start(&Constraint::regex("a*")), Message::default());
+        let mut check = |matcher: &mut GrammarMatcher, expected| {
+            sum.apply(&matcher.take_message_delta().unwrap());
+            assert_eq!((sum.finish_reason, &sum), (expected, &matcher.message().unwrap()));
+        };
+        matcher.set_token_budget(first).unwrap();
+        matcher.accept_token(STOP).unwrap();
+        check(&mut matcher, reason);
+
+        let mut fork = matcher.clone();
+        fork.set_token_budget(second - 1).unwrap();
+        check(&mut fork, reason);
+
+        matcher.rollback(1).unwrap();
+        matcher.set_token_budget(second).unwrap();
+        matcher.accept_token(STOP).unwrap();
+        check(&mut matcher, later_reason);
+    }
 }
 
 #[test]
