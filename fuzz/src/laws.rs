@@ -1,6 +1,9 @@
 //! The library's promises, as checks that panic.
 
-use maskwright::{CompileError, CompiledGrammar, GrammarMatcher, Limit, MatchError, Vocabulary};
+use maskwright::{
+    CompileError, CompiledGrammar, GrammarMatcher, Limit, MatchError, Message, Vocabulary,
+};
+use serde_json::Value;
 
 /// The tokens in the next mask. Only a limit, or a vocabulary that lacks a byte, may leave none.
 pub fn allowed(matcher: &mut GrammarMatcher) -> Result<Vec<u32>, MatchError> {
@@ -63,6 +66,28 @@ pub fn check_position(error: &CompileError, source: &str) {
         let text = source.split('\n').nth(line as usize - 1).expect(&message);
         assert!((1..=text.chars().count() + 1).contains(&(column as usize)), "{message}");
     }
+}
+
+/// Adds the next delta to the message that a client holds, which must then be the matcher's own.
+pub fn check_delta(matcher: &mut GrammarMatcher, held: &mut Message) {
+    match matcher.take_message_delta() {
+        Ok(delta) => held.apply(&delta),
+        Err(MatchError::LimitExceeded(_)) => return,
+        Err(error) => panic!("a delta failed: {error}"),
+    }
+    assert_eq!(matcher.message().as_ref(), Ok(&*held), "the deltas do not add up");
+    for call in &held.tool_calls {
+        if call.is_complete && call.input.is_none() {
+            assert!(parse(call.arguments.as_bytes()).is_none_or(|value| value.is_object()));
+        }
+    }
+}
+
+/// Text that must be JSON. `None` if it nests deeper than `serde_json` reads.
+pub fn parse(text: &[u8]) -> Option<Value> {
+    let is_shallow = text.iter().filter(|byte| b"[{".contains(byte)).count() < 128;
+    let text = str::from_utf8(text).unwrap();
+    is_shallow.then(|| serde_json::from_str(text).expect(text))
 }
 
 pub fn tokens_in(mask: &[u32]) -> Vec<u32> {

@@ -4,10 +4,15 @@
 
 use fastrand::Rng;
 use libfuzzer_sys::fuzz_target;
-use maskwright::{Constraint, JsonOptions, Reasoning, ReasoningStart, RequestOptions, ToolFormat};
+use maskwright::{
+    CompiledGrammar, Constraint, GrammarMatcher, JsonOptions, MatchError, Message, Reasoning,
+    ReasoningStart, RequestOptions, ToolFormat,
+};
 use maskwright_fuzz::compilers::COMPILER;
-use maskwright_fuzz::mutate_as_json;
 use maskwright_fuzz::walk::Walker;
+use maskwright_fuzz::{laws, mutate_as_json};
+
+const STEPS: usize = 64;
 
 mutate_as_json!();
 
@@ -19,18 +24,47 @@ fuzz_target!(|source: &str| {
     for compiled in [COMPILER.compile_request(source, &options), format] {
         match compiled {
             Ok(grammar) if grammar.is_unconstrained() => {}
-            Ok(grammar) => drop(walker.walk(&grammar)),
+            Ok(grammar) => {
+                walker.walk(&grammar);
+                read_back(&grammar, &mut walker);
+            }
             Err(error) => drop(error.to_string()),
         }
     }
 });
+
+/// A walk that jumps over forced text and is completed, since some formats have long markers.
+fn read_back(grammar: &CompiledGrammar, walker: &mut Walker) {
+    let (mut matcher, mut message) = (GrammarMatcher::new(grammar), Message::default());
+    for _ in 0..walker.rng.usize(..STEPS) {
+        let mut tokens = matcher.forced_tokens(|text| text.bytes().map(u32::from).collect());
+        if tokens.is_empty() {
+            let Ok(allowed) = laws::allowed(&mut matcher) else { return };
+            tokens.push(walker.choose(&allowed, false));
+        }
+        if let Err(error) = matcher.accept_tokens(&tokens) {
+            return assert!(matches!(error.cause, MatchError::LimitExceeded(_)), "{error}");
+        }
+        laws::check_delta(&mut matcher, &mut message);
+        if matcher.is_stopped() {
+            break;
+        }
+    }
+    let Ok(ending) = matcher.completion_tokens() else { return };
+    if matcher.accept_tokens(&ending).is_ok() {
+        laws::check_delta(&mut matcher, &mut message);
+        assert!(message.tool_calls.iter().all(|call| call.is_complete), "{message:?}");
+    }
+}
 
 fn options(rng: &mut Rng) -> RequestOptions {
     let mut options = RequestOptions::default();
     if rng.bool() {
         options.json = JsonOptions::spec();
     }
-    options.tool_format = ToolFormat::names().nth(rng.usize(..8)).and_then(ToolFormat::named);
+    // One past the last name is no format.
+    let format = rng.usize(..=ToolFormat::names().count());
+    options.tool_format = ToolFormat::names().nth(format).and_then(ToolFormat::named);
     if rng.u8(..8) == 0 {
         let starts = [ReasoningStart::InPrompt, ReasoningStart::Required, ReasoningStart::Optional];
         let mut reasoning = Reasoning::new("<think>", "</think>");

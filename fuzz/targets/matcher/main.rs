@@ -40,6 +40,7 @@ fuzz_target!(|input: &[u8]| {
             8 => session.jump_forward(),
             9 => session.speculate(),
             10 | 11 => session.stream(),
+            12 | 13 => session.read_back(),
             _ => session.step(),
         }
     }

@@ -1,6 +1,6 @@
 //! The calls that change a matcher, each with what it promises.
 
-use maskwright::{CompiledGrammar, Explanation, GrammarMatcher, JsonEvent, MatchError};
+use maskwright::{CompiledGrammar, Explanation, GrammarMatcher, JsonEvent, MatchError, Message};
 use maskwright_fuzz::compilers::STOP;
 use maskwright_fuzz::laws;
 use maskwright_fuzz::script::Script;
@@ -20,6 +20,8 @@ pub struct Session<'a> {
     past: Vec<Step>,
     /// The events that a client holds.
     pub events: Vec<JsonEvent>,
+    /// The message that a client holds.
+    pub message: Message,
 }
 
 /// What a caller can see of a matcher.
@@ -29,7 +31,7 @@ pub struct View {
     steps: usize,
     can_stop: bool,
     is_stopped: bool,
-    remaining_tokens: Option<usize>,
+    pub remaining_tokens: Option<usize>,
 }
 
 struct Step {
@@ -42,8 +44,8 @@ impl<'a> Session<'a> {
     pub fn new(source: &'a str, kind: Kind, grammar: &CompiledGrammar, script: Script<'a>) -> Self {
         let (mut matcher, plain) = (GrammarMatcher::new(grammar), GrammarMatcher::new(grammar));
         let (walker, now) = (Walker::new(source), View::of(&mut matcher));
-        let (past, events) = (Vec::new(), Vec::new());
-        Self { script, kind, source, walker, matcher, plain, now, past, events }
+        let (past, events, message) = (Vec::new(), Vec::new(), Message::default());
+        Self { script, kind, source, walker, matcher, plain, now, past, events, message }
     }
 
     pub fn text(&self) -> Vec<u8> {

@@ -1,12 +1,20 @@
-//! Events and snapshots.
+//! Events, snapshots and messages.
 
 use maskwright::JsonChange::*;
-use serde_json::Value;
+use maskwright_fuzz::laws::{self, parse};
 
 use crate::Kind;
 use crate::session::Session;
 
 impl Session<'_> {
+    /// A client that follows the deltas holds the message of a matcher that is asked only now.
+    pub fn read_back(&mut self) {
+        laws::check_delta(&mut self.matcher, &mut self.message);
+        if self.now.remaining_tokens.is_none() {
+            assert_eq!(self.plain.clone().message(), self.matcher.message());
+        }
+    }
+
     /// A client that follows the events holds those of a matcher that is asked only now, and each
     /// snapshot parses.
     pub fn stream(&mut self) {
@@ -37,11 +45,4 @@ impl Session<'_> {
             }
         }
     }
-}
-
-/// `None` if it nests deeper than `serde_json` reads.
-fn parse(text: &[u8]) -> Option<Value> {
-    let is_shallow = text.iter().filter(|byte| b"[{".contains(byte)).count() < 128;
-    let text = str::from_utf8(text).unwrap();
-    is_shallow.then(|| serde_json::from_str(text).expect(text))
 }
