@@ -31,7 +31,7 @@ pub struct View {
     steps: usize,
     can_stop: bool,
     is_stopped: bool,
-    pub remaining_tokens: Option<usize>,
+    remaining_tokens: Option<usize>,
 }
 
 struct Step {

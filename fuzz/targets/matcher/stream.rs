@@ -10,7 +10,7 @@ impl Session<'_> {
     /// A client that follows the deltas holds the message of a matcher that is asked only now.
     pub fn read_back(&mut self) {
         laws::check_delta(&mut self.matcher, &mut self.message);
-        if self.now.remaining_tokens.is_none() {
+        if self.matcher.remaining_tokens().is_none() {
             assert_eq!(self.plain.clone().message(), self.matcher.message());
         }
     }

@@ -79,12 +79,9 @@ impl GrammarMatcher {
         Ok(())
     }
 
-    /// Takes over what is left of the budget of `old`, with no completion that was planned there.
-    pub(super) fn inherit_budget(&mut self, old: &Self) -> Result<(), MatchError> {
-        let Some(left) = old.remaining_tokens() else { return Ok(()) };
-        self.set_token_budget(left)?;
+    /// Keeps the first step that was cut under the budget of `old`, which this one replaces.
+    pub(super) fn inherit_first_cut(&mut self, old: &Self) {
         self.budget.iter_mut().for_each(|budget| budget.settled = old.settle());
-        Ok(())
     }
 
     /// How many more tokens the budget allows, if there is one.

@@ -263,13 +263,14 @@ impl GrammarMatcher {
         if tokens.is_empty() {
             return Err(MatchError::NoStopToken);
         }
-        if self.budget.is_none() {
+        let Some(left) = self.remaining_tokens() else {
             self.own_stop_tokens = Some(tokens);
             return Ok(());
-        }
+        };
         // The completions that a budget has planned are spelt for the old ones.
         let mut changed = Self { own_stop_tokens: Some(tokens), budget: None, ..self.clone() };
-        changed.inherit_budget(self)?;
+        changed.set_token_budget(left)?;
+        changed.inherit_first_cut(self);
         *self = changed;
         Ok(())
     }
