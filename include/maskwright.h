@@ -1080,6 +1080,10 @@ mw_status mw_compiler_metrics(const mw_compiler *compiler,
                               mw_metrics *out,
                               mw_error **error);
 
+// Empties the compiler's caches. Grammars and matchers go on as before, and the counts of hits and
+// misses stay.
+MW_MUST_USE mw_status mw_compiler_clear_caches(const mw_compiler *compiler, mw_error **error);
+
 // Makes a checker, with the limits and the `pattern_cache_bytes` of `options`.
 MW_MUST_USE
 mw_status mw_checker_new(const mw_compiler_options *options,
@@ -1152,6 +1156,10 @@ mw_status mw_grammar_vocabulary(const mw_grammar *grammar,
 // Whether the grammar allows any text, as for a request that asks for nothing. An engine can then
 // do without a matcher and masks.
 bool mw_grammar_is_unconstrained(const mw_grammar *grammar);
+
+// About how many bytes the grammar keeps alive, its source included. Its masks are not counted,
+// since the compiler's caches hold those within their own bounds.
+size_t mw_grammar_memory_bytes(const mw_grammar *grammar);
 
 // Frees the handle. Matchers made from it stay valid.
 void mw_grammar_free(mw_grammar *grammar);

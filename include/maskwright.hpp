@@ -228,6 +228,7 @@ class Grammar : public Handle<mw_grammar, mw_grammar_free> {
     Vocabulary vocabulary() const { return make<Vocabulary>(mw_grammar_vocabulary, get()); }
     bool is_unconstrained() const { return mw_grammar_is_unconstrained(get()); }
     bool has_json() const { return mw_grammar_has_json(get()); }
+    size_t memory_bytes() const { return mw_grammar_memory_bytes(get()); }
     Warnings warnings() const { return make<Warnings>(mw_grammar_warnings, get()); }
 };
 
@@ -367,6 +368,7 @@ class Compiler : public Handle<mw_compiler, mw_compiler_free> {
         call(mw_compiler_metrics, get(), &result);
         return result;
     }
+    void clear_caches() const { call(mw_compiler_clear_caches, get()); }
 
     Grammar compile(const Constraint &constraint) const {
         return make<Grammar>(mw_compiler_compile, get(), constraint.get());

@@ -40,6 +40,13 @@ pub extern "C" fn mw_grammar_is_unconstrained(grammar: Option<&mw_grammar>) -> b
     query(grammar, |grammar| grammar.0.is_unconstrained())
 }
 
+/// About how many bytes the grammar keeps alive, its source included. Its masks are not counted,
+/// since the compiler's caches hold those within their own bounds.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_grammar_memory_bytes(grammar: Option<&mw_grammar>) -> usize {
+    query(grammar, |grammar| grammar.0.memory_bytes())
+}
+
 /// Frees the handle. Matchers made from it stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_grammar_free(grammar: Option<Box<mw_grammar>>) {

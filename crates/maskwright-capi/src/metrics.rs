@@ -52,6 +52,20 @@ pub extern "C" fn mw_compiler_metrics(
     })
 }
 
+/// Empties the compiler's caches. Grammars and matchers go on as before, and the counts of hits and
+/// misses stay.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_compiler_clear_caches(
+    compiler: Option<&mw_compiler>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    call(error, || {
+        required("compiler", compiler)?.0.clear_caches();
+        Ok(())
+    })
+}
+
 impl From<CacheMetrics> for mw_cache_metrics {
     fn from(CacheMetrics { hits, misses, bytes, .. }: CacheMetrics) -> Self {
         Self { hits, misses, bytes }

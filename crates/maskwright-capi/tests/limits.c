@@ -63,6 +63,15 @@ static void metrics_count_hits_misses_and_bytes(void) {
     CHECK(metrics.lexemes.misses && metrics.lexemes.bytes);
     REFUSES("compiler", mw_compiler_metrics(NULL, &metrics, &error));
     REFUSES("out", mw_compiler_metrics(compiler, NULL, &error));
+
+    mw_grammar *grammar;
+    OK(mw_compiler_compile_json_schema(compiler, TEXT(SCHEMA), NULL, &grammar, &error));
+    REFUSES("compiler", mw_compiler_clear_caches(NULL, &error));
+    OK(mw_compiler_clear_caches(compiler, &error));
+    metrics = metrics_of(compiler);
+    CHECK(metrics.grammars.bytes == 0 && metrics.masks.bytes == 0);
+    CHECK(mw_grammar_memory_bytes(grammar) > sizeof SCHEMA && mw_grammar_memory_bytes(NULL) == 0);
+    mw_grammar_free(grammar);
 }
 
 static void only_the_handles_that_have_a_cancellation_are_stopped(void) {

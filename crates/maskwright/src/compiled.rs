@@ -71,6 +71,12 @@ impl CompiledGrammar {
         matches!(self.0.machine, Machine::Anything)
     }
 
+    /// About how many bytes it keeps alive, its source included. Its masks are not counted, since
+    /// the compiler's caches hold those within their own bounds.
+    pub fn memory_bytes(&self) -> usize {
+        Weigh::bytes(self) + self.0.constraint.bytes()
+    }
+
     /// What it compiled to, as text for people: a schema's automaton, or a parser's terminals and
     /// productions. The format may change in any release.
     ///

@@ -95,6 +95,16 @@ impl GrammarCompiler {
         Metrics { grammars, patterns, lexemes, masks }
     }
 
+    /// Empties its caches. Grammars and matchers go on as before, and the counts of hits and misses
+    /// stay.
+    pub fn clear_caches(&self) {
+        self.grammars.clear();
+        self.checker.languages.clear();
+        self.masker.clear_caches();
+        self.transitions.clear();
+        self.sets.clear();
+    }
+
     /// The checker that has its limits and its cancellation.
     pub fn checker(&self) -> &GrammarChecker {
         &self.checker

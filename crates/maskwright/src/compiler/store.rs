@@ -87,6 +87,10 @@ impl Store {
         outcome.and_then(warmed).inspect(|grammar| self.cache.insert(key, grammar.clone()))
     }
 
+    pub fn clear(&self) {
+        self.cache.clear();
+    }
+
     pub fn metrics(&self) -> CacheMetrics {
         self.counts.with_bytes(self.cache.bytes())
     }

@@ -110,6 +110,10 @@ impl Memos {
         self.counts.with_bytes(self.cache.bytes())
     }
 
+    pub(super) fn clear(&self) {
+        self.cache.clear();
+    }
+
     pub fn of(&self, grammar: u64) -> Arc<MaskMemo> {
         self.cache.get(&grammar).map_or_else(|| self.renew(grammar), |charged| charged.0)
     }

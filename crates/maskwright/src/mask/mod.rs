@@ -125,6 +125,11 @@ impl Masker {
         (self.lexeme_masks.metrics(), self.memos.metrics())
     }
 
+    pub fn clear_caches(&self) {
+        self.memos.clear();
+        self.lexeme_masks.clear();
+    }
+
     /// The trie of the tokens' own bytes, and its root. It lacks the [long
     /// ones](Self::long_tokens).
     #[inline]

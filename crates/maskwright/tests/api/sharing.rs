@@ -174,6 +174,41 @@ fn metrics_count_each_cache() {
 }
 
 #[test]
+fn clearing_empties_each_cache_and_changes_no_mask() {
+    let compiler = compiler_for(vocabulary());
+    let union = r#"{"anyOf": [{"required": ["a"]}, {"required": ["b"]}], "type": "object"}"#;
+    let constraints = [
+        (with_pattern("^a+$"), "\"a"),
+        (json_schema(union), "{\"a\":1"),
+        (ebnf(r#"root ::= "(" root ")" | [a-z]+"#), "((a"),
+    ];
+    let started = constraints.iter().map(|(it, text)| after_bytes(start_on(&compiler, it), text));
+    let mut matchers = Vec::from_iter(started);
+    let before = Vec::from_iter(matchers.iter_mut().map(next_mask));
+
+    compiler.clear_caches();
+    let cleared = compiler.metrics();
+    let bytes =
+        [cleared.grammars, cleared.patterns, cleared.lexemes, cleared.masks].map(|c| c.bytes);
+    assert_eq!((bytes, cleared.grammars.misses), ([0; 4], 3));
+    assert_eq!(Vec::from_iter(matchers.iter_mut().map(next_mask)), before);
+    compiler.compile(&constraints[0].0).unwrap();
+    assert_eq!(compiler.metrics().grammars.misses, 4);
+}
+
+#[test]
+fn a_grammar_reports_what_the_cache_counts_for_it() {
+    let compiler = compiler_for(vocabulary());
+    let size = |choices| {
+        let choice = Constraint::choice((0..choices).map(|number| format!("{number}{number}")));
+        compiler.compile(&choice).unwrap().memory_bytes()
+    };
+    let (small, large) = (size(10), size(1000));
+    assert!(large > 10 * small);
+    assert!((0..1000).contains(&(compiler.metrics().grammars.bytes - small - large)));
+}
+
+#[test]
 fn threads_with_tiny_caches_get_the_masks_of_one_thread() {
     const BOUND: usize = 200_000;
     let masks = |compiler: &GrammarCompiler, number: usize| {

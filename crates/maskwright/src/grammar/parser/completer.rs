@@ -88,6 +88,11 @@ impl SetCache {
         self.cores.bytes() + self.sets.bytes()
     }
 
+    pub fn clear(&self) {
+        self.sets.clear();
+        self.cores.clear();
+    }
+
     /// Whether it is full enough that some of what it was given may be gone.
     pub fn may_have_evicted(&self) -> bool {
         self.bytes() >= self.bound / 4

@@ -66,6 +66,10 @@ impl TransitionCache {
         self.entries.bytes()
     }
 
+    pub fn clear(&self) {
+        self.entries.clear();
+    }
+
     /// An id that nothing else of this compiler has.
     pub fn new_id(&self) -> u64 {
         self.next_id.fetch_add(1, Relaxed)

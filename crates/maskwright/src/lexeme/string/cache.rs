@@ -46,6 +46,10 @@ impl Languages {
         Self { any: Arc::new(Dfa::any()), formats: Box::default(), built, counts }
     }
 
+    pub fn clear(&self) {
+        self.built.clear();
+    }
+
     pub fn metrics(&self) -> CacheMetrics {
         self.counts.with_bytes(self.built.bytes())
     }

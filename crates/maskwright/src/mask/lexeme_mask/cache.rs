@@ -57,6 +57,13 @@ impl LexemeMaskCache {
         Self { tables, free, bound, cache, suffixes, prefixes, counts, layout_filters }
     }
 
+    pub fn clear(&self) {
+        self.cache.clear();
+        self.suffixes.clear();
+        self.prefixes.clear();
+        self.layout_filters.clear();
+    }
+
     pub fn metrics(&self) -> CacheMetrics {
         self.counts.with_bytes(
             self.cache.bytes()

@@ -62,6 +62,11 @@ impl<K: Weigh + Eq + Hash, V: Weigh + Clone> Cache<K, V> {
         self.0.remove(key);
     }
 
+    /// Entries are freed one at a time and under no lock, so other threads' masks go on.
+    pub fn clear(&self) {
+        self.0.drain().for_each(drop);
+    }
+
     pub fn capacity(&self) -> usize {
         self.0.capacity() as usize
     }
