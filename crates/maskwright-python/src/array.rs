@@ -8,9 +8,9 @@ use pyo3::prelude::*;
 use pyo3::{ffi, intern};
 
 /// An array of one or two dimensions. A vector is a single row.
-pub struct Array<'a, 'py> {
+pub struct Array {
     name: &'static str,
-    object: &'a Bound<'py, PyAny>,
+    object: Py<PyAny>,
     /// Keeps the memory alive and in place.
     buffer: PyUntypedBuffer,
     pub rows: usize,
@@ -46,9 +46,9 @@ impl Element for f64 {
     const TYPE: ElementType = ElementType::Float { bytes: 8 };
 }
 
-impl<'a, 'py> Array<'a, 'py> {
+impl Array {
     /// `name` is the argument's, for errors.
-    pub fn of(name: &'static str, object: &'a Bound<'py, PyAny>) -> PyResult<Self> {
+    pub fn of(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Self> {
         let buffer = buffer_of(object).map_err(|cause| {
             let error = PyTypeError::new_err(format!(
                 "{name} must be a NumPy array or a CPU tensor, with one or two dimensions"
@@ -64,7 +64,11 @@ impl<'a, 'py> Array<'a, 'py> {
                 return Err(PyValueError::new_err(message));
             }
         };
-        Ok(Self { name, object, buffer, rows, columns })
+        Ok(Self { name, object: object.clone().unbind(), buffer, rows, columns })
+    }
+
+    pub fn is_of(&self, object: &Bound<'_, PyAny>) -> bool {
+        self.object.is(object)
     }
 
     pub fn holds<T: Element>(&self) -> bool {
@@ -77,8 +81,11 @@ impl<'a, 'py> Array<'a, 'py> {
     }
 
     pub fn wrong_type(&self, expected: &str) -> PyErr {
-        let given = self.object.getattr("dtype").unwrap_or(self.object.get_type().into_any());
-        PyTypeError::new_err(format!("{} must hold {expected}, not {given}", self.name))
+        Python::attach(|py| {
+            let object = self.object.bind(py);
+            let given = object.getattr("dtype").unwrap_or(object.get_type().into_any());
+            PyTypeError::new_err(format!("{} must hold {expected}, not {given}", self.name))
+        })
     }
 
     /// The memory of its first row, and the bytes from one row to the next.

@@ -77,6 +77,11 @@ impl GrammarCompiler {
         results::metrics(py, self.0.metrics())
     }
 
+    /// Empty its caches. Grammars and matchers go on as before.
+    fn clear_caches(&self, py: Python<'_>) {
+        release(py, || self.0.clear_caches());
+    }
+
     /// Compile any constraint, or find it in the cache. A refusal is a `CompileError`.
     fn compile(&self, py: Python<'_>, constraint: &Constraint) -> PyResult<CompiledGrammar> {
         compiled(py, || CompiledGrammar::new(&self.0, &constraint.0))
@@ -163,6 +168,16 @@ impl GrammarCompiler {
         }
         if errors.is_empty() { Ok(()) } else { Err(BatchError(errors)) }
     }
+}
+
+/// Like `GrammarCompiler.compile`, but the caller reports the grammar's warnings.
+#[pyfunction]
+pub fn compile_quietly(
+    py: Python<'_>,
+    compiler: &GrammarCompiler,
+    constraint: &Constraint,
+) -> PyResult<CompiledGrammar> {
+    release(py, || CompiledGrammar::new(&compiler.0, &constraint.0)).or_raise(py)
 }
 
 fn compiled<G: Into<CompiledGrammar> + Send>(

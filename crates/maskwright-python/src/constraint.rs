@@ -129,6 +129,11 @@ impl Constraint {
 }
 
 #[pyfunction]
+pub fn is_lark(grammar: &str) -> bool {
+    GrammarSyntax::of(grammar) == GrammarSyntax::Lark
+}
+
+#[pyfunction]
 pub fn after_reasoning(reasoning: Given<Reasoning>, answer: Constraint) -> Constraint {
     Constraint(reasoning.0.then(answer.0))
 }

@@ -109,7 +109,7 @@ impl Failure for BatchError {
     }
 }
 
-fn new<'py>(py: Python<'py>, class: &str, message: impl Display) -> PyResult<Object<'py>> {
+pub fn new<'py>(py: Python<'py>, class: &str, message: impl Display) -> PyResult<Object<'py>> {
     py.import("maskwright._errors")?.call_method1(class, (message.to_string(),))
 }
 

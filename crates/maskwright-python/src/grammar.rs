@@ -45,6 +45,12 @@ impl CompiledGrammar {
         self.0.has_json()
     }
 
+    /// About how many bytes it keeps alive. Its masks are in the compiler's caches.
+    #[getter]
+    fn memory_bytes(&self) -> usize {
+        self.0.memory_bytes()
+    }
+
     fn __copy__(this: Py<Self>) -> Py<Self> {
         this
     }

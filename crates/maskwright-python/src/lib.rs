@@ -14,6 +14,7 @@ mod cancellation;
 mod checker;
 mod compiler;
 mod constraint;
+mod engine;
 mod errors;
 mod grammar;
 mod inputs;
@@ -37,8 +38,9 @@ mod _native {
         bitmask::{allocate_token_bitmask, apply_to_bf16_bits, apply_to_floats, refuse_overlap},
         cancellation::Cancellation,
         checker::GrammarChecker,
-        compiler::GrammarCompiler,
-        constraint::{Constraint, after_reasoning, tool_calls},
+        compiler::{GrammarCompiler, compile_quietly},
+        constraint::{Constraint, after_reasoning, is_lark, tool_calls},
+        engine::{EngineContext, EngineMatcher},
         grammar::{CompiledGrammar, grammar_after_prompt},
         matcher::GrammarMatcher,
         message::{Message, MessageDelta, ToolCall, ToolCallDelta},
