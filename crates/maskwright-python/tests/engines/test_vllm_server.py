@@ -15,7 +15,6 @@ import openai
 import pytest
 from cases import (
     CASES,
-    END_THINK,
     LACKS_A_BYTE,
     MODEL,
     PAST_A_LIMIT,
@@ -27,6 +26,7 @@ from cases import (
 )
 
 QUESTIONS = ["Mira is 34.", "What is the weather in Oslo?", "Call me back.", "Order 14 shirts."]
+OPENING = 39428  # The token `{"`, with which the model would begin an object.
 TOOL = {"type": "function", "function": {"name": "weather", "parameters": WEATHER, "strict": True}}
 
 
@@ -92,9 +92,10 @@ def of_case(case, client, number):
     structured = {case.kind: case.text if case.kind == "structural_tag" else case.spec}
     body = {"structured_outputs": structured}
     if case.kind == "json_object":
-        # Nothing bounds any object, so the model is shown a short one to copy.
+        # Nothing bounds any object, so the model is shown a short one to copy. It is not greedy,
+        # since this build speculates wrongly for a greedy request in a mixed batch, masked or not.
         prompt = f'Repeat this and nothing else: {{"n": {number}}}'
-        body = {"messages": [{"role": "user", "content": prompt}], "temperature": 0}
+        body = {"messages": [{"role": "user", "content": prompt}], "temperature": 0.05}
         body["response_format"] = {"type": "json_object"}
     for answer in ask(client, number, body):
         assert answer["finish"] == "stop" and case.judge(answer["content"]), answer
@@ -108,8 +109,7 @@ def with_two_samples(client, number):
 
 def with_flags_and_a_stop_token(client, number):
     structured = {"json": WEATHER, "disable_any_whitespace": True}
-    # The token is a lone quote, which the answer must then do without.
-    [answer] = ask(client, number, {"structured_outputs": structured, "stop_token_ids": [18]})
+    [answer] = ask(client, number, {"structured_outputs": structured, "stop_token_ids": [OPENING]})
     assert answer["content"].startswith('{"city":"') and validates(WEATHER)(answer["content"])
 
 
@@ -123,10 +123,14 @@ def with_a_call(client, number):
 
 def with_reasoning(client, number):
     body = {"structured_outputs": {"json": PERSON}, "chat_template_kwargs": {}}
-    # The model was not trained to reason. This makes it end its free text within a few tokens.
-    body |= {"logit_bias": {END_THINK: 100}, "min_tokens": 4, "stop_token_ids": []}
+    # The model was not trained to reason, so its reasoning is opened and ended for it.
+    turns = [("user", QUESTIONS[0]), ("assistant", "<think>The age of")]
+    body["messages"] = [{"role": role, "content": text} for role, text in turns]
+    body |= {"continue_final_message": True, "add_generation_prompt": False}
+    body |= {"thinking_token_budget": 8, "min_tokens": 4}
     [answer] = ask(client, number, body)
     assert answer["finish"] == "stop" and validates(PERSON)(answer["content"]), answer
+    assert answer["reasoning"], answer
 
 
 def refused(kind, spec, location, client, number):
@@ -154,9 +158,8 @@ def send(client, valid):
         jobs.insert(8 * place + 4, job)
     with ThreadPoolExecutor(8) as pool:
         done = [pool.submit(job, client, number) for number, job in enumerate(jobs)]
-    assert [
-        (job, end.exception()) for job, end in zip(jobs, done, strict=True) if end.exception()
-    ] == []
+    if failures := [end.exception() for end in done if end.exception()]:
+        raise BaseExceptionGroup("some requests went wrong", failures)
 
 
 def test_a_server_with_tools_and_reasoning(tmp_path):

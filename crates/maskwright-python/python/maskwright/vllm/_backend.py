@@ -91,8 +91,9 @@ def validate(params: Any, model_config: Any, flags: Any, tokenizer: Any) -> None
         grammar = compiler.compile(kind, spec, flags, params)
     except (ValueError, TypeError, RecursionError) as error:
         raise VLLMValidationError(f"Invalid structured outputs: {error}") from None
-    for warning in grammar.warnings:
-        logger.warning("Structured outputs: %s", warning)
+    if params._backend != NAME:  # A server's request comes here twice.
+        for warning in grammar.warnings:
+            logger.warning("Structured outputs: %s", warning)
     params._backend = NAME
     if params.json is not None:
         # A dict goes to the engine as MessagePack, which has no large integers.

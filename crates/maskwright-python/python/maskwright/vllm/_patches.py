@@ -1,7 +1,7 @@
 """vLLM has no registry of backends, so this is every change that is made to it.
 
-Until Maskwright is chosen, each replacement only calls its original. If one of them does not fit
-this vLLM, choosing Maskwright is an error.
+Until Maskwright is chosen, a replacement only calls its original. If one of them does not fit this
+vLLM, choosing Maskwright is an error.
 """
 
 import inspect
@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache, wraps
 from importlib import import_module
 from typing import Any, Literal, NoReturn
@@ -97,7 +98,7 @@ def _patch_engine() -> None:
 
 @cache
 def _patch_front_end() -> None:
-    """Two of these hide xgrammar's verdicts, and cannot see the choice. So they wait for it."""
+    """These wait for the choice. The first two, which drop xgrammar's verdicts, cannot see it."""
     _find("parser.abstract_parser:structured_outputs_to_format", "params")
     _replace(
         (
@@ -110,6 +111,7 @@ def _patch_front_end() -> None:
             "payload parameter",
             lambda original, payload, parameter: None,
         ),
+        ("v1.engine.async_llm:AsyncLLM.generate", "self prompt sampling_params *", _generate),
         (
             f"{_BEAM_SEARCH}._init_beam_search_structured_output",
             "self structured_outputs tokenizer",
@@ -140,6 +142,17 @@ def _validate(
         validate(self.structured_outputs, model_config, structured_outputs_config, tokenizer)
 
 
+def _generate(
+    original: Any, self: Any, prompt: Any, sampling_params: Any, *more: Any, **named: Any
+) -> Any:
+    """The original validates once it is iterated, and by then a stream has sent its 200."""
+    front = self.input_processor
+    flags = front.structured_outputs_config
+    if _is_chosen(flags) and sampling_params.structured_outputs is not None:
+        validate(sampling_params.structured_outputs, front.model_config, flags, front.tokenizer)
+    return original(self, prompt, sampling_params, *more, **named)
+
+
 def _start_beam_search(original: Any, self: Any, structured_outputs: Any, tokenizer: Any) -> Any:
     config = self.llm_engine.vllm_config
     if not _is_chosen(config.structured_outputs_config):
@@ -162,13 +175,15 @@ def _find(path: str, *signatures: str) -> Any:
     """`path` is "module:name" below `vllm`. A function must have one of the lists of parameters."""
     module, _, names = path.partition(":")
     try:
-        found = import_module(f"vllm.{module}")
+        found: Any = import_module(f"vllm.{module}")
         for name in filter(None, names.split(".")):
             found = getattr(found, name)
     except (ImportError, AttributeError) as error:
         raise MisfitError(f"there is no {path} ({error})") from None
-    if signatures and " ".join(inspect.signature(found).parameters) not in signatures:
-        raise MisfitError(f"{path} has other parameters: {inspect.signature(found)}")
+    if signatures:
+        parameters = " ".join(inspect.signature(found).parameters)
+        if not any(fnmatchcase(parameters, signature) for signature in signatures):
+            raise MisfitError(f"{path} has other parameters: {parameters}")
     return found
 
 
