@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,10 @@ from ._types import Array
 
 if TYPE_CHECKING:
     import torch
+
+# torch needs a byte for each logit that it masks, so the rows are taken in parts. Each part costs
+# three kernel launches, which are not worth saving fewer bytes than a small part has.
+_PARTS, _SMALL_PART = 4, 2**18
 
 
 def apply_token_bitmask(logits: Array, bitmask: Array) -> None:
@@ -49,12 +54,18 @@ def _apply_with_torch(logits: torch.Tensor, bitmask: torch.Tensor) -> None:
     if rows.device == masks.device and not rows.is_meta and rows.numel():
         stride = rows.stride(0) * rows.element_size()
         _native.refuse_overlap(_span(rows[0]), stride, len(rows), _span(masks))
-    words = masks[: len(rows)].to(rows.device)
-    shifts = torch.arange(32, dtype=torch.int32, device=rows.device)
-    allowed = ((words[:, :, None] >> shifts) & 1).flatten(1)
-    # This cuts as well as pads.
-    allowed = torch.nn.functional.pad(allowed, (0, rows.shape[1] - allowed.shape[1]))
-    rows.masked_fill_(allowed == 0, -torch.inf)
+    count, width = rows.shape
+    masks = masks[:count].contiguous().view(torch.uint8)
+    if (missing := math.ceil(width / 8) - masks.shape[1]) > 0:
+        masks = torch.nn.functional.pad(masks, (0, missing))
+    masks = masks.to(rows.device)[:, : math.ceil(width / 8), None]
+    shifts = torch.arange(7, -1, -1, dtype=torch.uint8, device=rows.device)
+    step = max(math.ceil(count / _PARTS), _SMALL_PART // max(width, 1), 1)
+    for start in range(0, count, step):
+        # A token's bit goes to the top of a byte of its own, which then becomes a flag in place.
+        flags = (masks[start : start + step] << shifts).lt_(128).view(torch.bool)
+        rows[start : start + step].masked_fill_(flags.flatten(1)[:, :width], -torch.inf)
+        del flags  # Or two parts' flags would exist at once.
 
 
 def _span(tensor: torch.Tensor) -> tuple[int, int]:
