@@ -21,8 +21,8 @@ def _code(method: str) -> CodeType | None:
     return inspect.unwrap(function).__code__ if function else None
 
 
-_GENERATE, _BEAM_SEARCH = _code("generate"), _code("_beam_search")
-_KNOWN_LOOPS = {_code("_sample"), _code("_assisted_decoding"), _BEAM_SEARCH}
+_GENERATE, _SAMPLE, _BEAM_SEARCH = _code("generate"), _code("_sample"), _code("_beam_search")
+_KNOWN_LOOPS = {_SAMPLE, _code("_assisted_decoding"), _BEAM_SEARCH}
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,16 @@ class GenerateCall:
                 postprocess = getattr(frame.f_locals.get("self"), "postprocess", None)
                 return bool(postprocess and "prompt_length" in postprocess.__code__.co_varnames)
         return False
+
+    def gives_away_scores(self, processor: object, caller: FrameType) -> bool:
+        """Whether the processor gets scores that the loop made for it, and nothing reads again."""
+        is_first = next(iter(self.scope.get("prepared_logits_processor", ())), None) is processor
+        return (
+            self.loop.f_code in (_SAMPLE, _BEAM_SEARCH)
+            and is_first
+            and caller.f_back is self.loop
+            and not self.scope["generation_config"].output_logits
+        )
 
     def stop_forcing_the_end(self) -> None:
         """Switch off `forced_eos_token_id`, whose cut would look like the model's own choice."""

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat, takewhile
-from operator import eq
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +30,8 @@ class Generation:
     """A row's matcher depends only on its tokens, and the last step's matchers are a cache.
 
     `start_after` makes the matcher that a prompt begins with, from that prompt's item of `starts`.
-    Unless it `applies_budget`, its masks are those of the constraint alone.
+    Unless it `applies_budget`, its masks are those of the constraint alone. `overrides`
+    counts the rows from `first_row`.
     """
 
     def __init__(
@@ -42,6 +42,7 @@ class Generation:
         *,
         applies_budget: bool,
         beams: int = 1,
+        first_row: int = 0,
     ) -> None:
         # A prompt's beams or samples are adjacent rows.
         copies = max(len(prompts) // len(starts), 1)
@@ -55,7 +56,7 @@ class Generation:
         ]
         self._starts = [forks[row // beams] for row in range(len(prompts))]
         self._prompts = prompts.copy()
-        self._rows = prompts[:0]
+        self.rows = prompts[:0]
         self._previous: dict[tuple[GrammarMatcher, bytes], GrammarMatcher] = {}
         self._matchers: list[GrammarMatcher] = []
         # The outputs after which the budget took away the token that the model preferred.
@@ -63,12 +64,14 @@ class Generation:
         # The score and the output of each search's best beam among those.
         self._best_overridden: dict[GrammarMatcher, tuple[float, Rows]] = {}
         self._result: Result | None = None
+        self._first_row = first_row
         self.applies_budget = applies_budget
+        self.logits_width = max(start.grammar.vocabulary.logits_width for start in starts)
 
     def follow(self, rows: Rows) -> bool:
         """If each row is one of the last step's and one more token, give it that row's prompt."""
         earlier: dict[bytes, list[int]] = {}
-        for index, row in enumerate(self._rows):
+        for index, row in enumerate(self.rows):
             earlier.setdefault(row.tobytes(), []).append(index)
         parents = []
         for row, start in zip(rows, chain(self._starts, repeat(None)), strict=False):
@@ -87,18 +90,26 @@ class Generation:
                 "the prompts changed within one call of generate: "
                 "an assistant model must have the main model's tokenizer"
             )
-        self._rows = rows.copy()
-        outputs = self._outputs(self._rows)
+        self.rows = rows.copy()
+        outputs = self._outputs(self.rows)
         self._matchers = [self._after(start, output) for start, output in outputs]
         self._previous = {
             (start, output.tobytes()): matcher
             for (start, output), matcher in zip(outputs, self._matchers, strict=True)
         }
 
+    def refuse_strays(self) -> None:
+        """Raise the matcher's error if a row has a token that is not allowed, before its stop."""
+        for row, matcher in zip(self.rows, self._matchers, strict=True):
+            if not self._is_live(matcher) and not matcher.is_stopped():
+                matcher.accept_token(row[self._prompts.shape[1] + matcher.steps])
+
+    def is_stopped(self) -> bool:
+        return all(matcher.is_stopped() for matcher in self._matchers)
+
     def masks(self, *, without_budget: bool = False) -> Masks:
         """Each row's next mask."""
-        width = max(start.grammar.vocabulary.logits_width for start in self._starts)
-        masks = allocate_token_bitmask(len(self._rows), width)
+        masks = allocate_token_bitmask(len(self.rows), self.logits_width)
         for mask, matcher in zip(masks, self._matchers, strict=True):
             if self._is_live(matcher):
                 source = matcher.without_budget() if without_budget else matcher
@@ -109,7 +120,7 @@ class Generation:
 
     def note_preferred(self, tokens: list[int]) -> None:
         """Take each row's best token without the budget. A model's replaces its assistant's."""
-        rows = zip(self._outputs(self._rows), self._matchers, tokens, strict=True)
+        rows = zip(self._outputs(self.rows), self._matchers, tokens, strict=True)
         for (start, output), matcher, token in rows:
             if self._is_live(matcher) and not matcher.allows_token(token):
                 self._overridden.add((start, output.tobytes()))
@@ -118,7 +129,7 @@ class Generation:
 
     def note_result(self, result: Result) -> None:
         self._result = result
-        beams = zip(self._outputs(self._rows), self._matchers, result.running_scores, strict=False)
+        beams = zip(self._outputs(self.rows), self._matchers, result.running_scores, strict=False)
         for (start, output), matcher, score in beams:
             length = len(output) + 1
             if self.applies_budget:
@@ -131,9 +142,13 @@ class Generation:
             if is_overridden and (not best or score > best[0]):
                 self._best_overridden[start] = score, output
 
+    def has_overridden(self) -> bool:
+        """Whether the budget has taken away a preferred token, in any row that it has seen."""
+        return bool(self._overridden)
+
     def overrides(self) -> dict[int, list[str]]:
         """The pointers of what the budget cuts or makes up, for each row where it overrides."""
-        found, result = {}, self._result or Result(self._rows)
+        found, result = {}, self._result or Result(self.rows)
         for row, (start, output) in enumerate(self._outputs(result.rows)):
             if not self.applies_budget:
                 steps = [_advance(start.clone(), output).steps] if _runs_out(start, output) else []
@@ -145,13 +160,14 @@ class Generation:
             if steps:
                 matcher = _advance(start.clone(), output)
                 matcher.accept_tokens(matcher.completion_tokens())
-                found[row] = [value.pointer for value in matcher.json_values_since(min(steps))]
+                values = matcher.json_values_since(min(steps))
+                found[self._first_row + row] = [value.pointer for value in values]
         return found
 
     def forks(self) -> list[GrammarMatcher]:
         """Of each row's matcher, with the budget if that has room for the row."""
         forks = []
-        for (start, output), matcher in zip(self._outputs(self._rows), self._matchers, strict=True):
+        for (start, output), matcher in zip(self._outputs(self.rows), self._matchers, strict=True):
             if matcher.remaining_tokens is None and start.remaining_tokens is not None:
                 budgeted = _advance(start.clone(), output)
                 matcher = budgeted if budgeted.steps == matcher.steps else matcher
@@ -173,11 +189,26 @@ class Generation:
         ]
 
     def _is_live(self, matcher: GrammarMatcher) -> bool:
-        return bool(matcher.steps == self._rows.shape[1] - self._prompts.shape[1])
+        return bool(matcher.steps == self.rows.shape[1] - self._prompts.shape[1])
 
     def _after(self, start: GrammarMatcher, output: Rows) -> GrammarMatcher:
-        known = self._previous.get((start, output[:-1].tobytes()), start)
-        return _advance(known.clone() if self.applies_budget else known.without_budget(), output)
+        if parent := self._previous.get((start, output[:-1].tobytes())):
+            return _advance(parent.clone(), output)
+        # After a draft, to go back a few tokens is quicker than to read the whole output again.
+        for (origin, tokens), known in self._previous.items():
+            if origin is start:
+                fork, shared = (
+                    known.clone(),
+                    _shared_length(np.frombuffer(tokens, np.int64), output),
+                )
+                fork.rollback(max(fork.steps - shared, 0))
+                return _advance(fork, output)
+        return _advance(start.clone() if self.applies_budget else start.without_budget(), output)
+
+
+def to_flags(masks: Masks, width: int) -> NDArray[np.bool_]:
+    """Whether each of `width` tokens is allowed, for each row."""
+    return np.unpackbits(masks.view(np.uint8), axis=1, count=width, bitorder="little").view(bool)
 
 
 def _runs_out(start: GrammarMatcher, output: Rows) -> bool:
@@ -207,7 +238,8 @@ def _advance(matcher: GrammarMatcher, output: Rows) -> GrammarMatcher:
 
 
 def _shared_length(one: Rows, other: Rows) -> int:
-    return sum(takewhile(bool, map(eq, one.tolist(), other.tolist())))
+    length = min(len(one), len(other))
+    return int(np.flatnonzero(one[:length] != other[:length]).min(initial=length))
 
 
 def _allow_only(tokens: list[int], mask: Masks) -> None:
