@@ -45,13 +45,13 @@ impl Vocabulary {
         first_token_bytes: Option<FirstTokenBytes>,
     ) -> PyResult<Self> {
         let first_token_bytes = first_token_bytes.unwrap_or_default();
-        let pieces = Pieces { token_bytes, drops_leading_space, first_token_bytes };
-        let start = || Ok(pieces.builder().added_tokens(added_tokens.unwrap_or_default().0));
-        build(py, start, stop_tokens, special_tokens, logits_width)
+        let added_tokens = added_tokens.unwrap_or_default();
+        let pieces = Pieces { token_bytes, drops_leading_space, first_token_bytes, added_tokens };
+        build(py, || Ok(pieces.builder()), stop_tokens, special_tokens, logits_width)
     }
 
-    /// The vocabulary of a tokenizer of `transformers`, `tokenizers`, `tiktoken`, `mistral_common`
-    /// or vLLM, with its added and special tokens.
+    /// The vocabulary of a tokenizer of `transformers`, `tokenizers`, `tiktoken`, `mistral_common`,
+    /// vLLM or mlx-lm, or of a `llama_cpp.Llama`, with its added and special tokens.
     ///
     /// The logits width and the stop tokens are those of `model`, or of its configuration, unless
     /// they are given. Without a model, they are the tokenizer's size and its end-of-sequence token.
@@ -201,6 +201,7 @@ struct Pieces {
     token_bytes: Items<PyBackedBytes>,
     drops_leading_space: bool,
     first_token_bytes: FirstTokenBytes,
+    added_tokens: Ids,
 }
 
 type FirstTokenBytes = BTreeMap<u32, PyBackedBytes>;
@@ -223,6 +224,7 @@ impl Pieces {
         maskwright::Vocabulary::builder(tokens.collect())
             .drops_leading_space(self.drops_leading_space)
             .first_token_bytes(exceptions)
+            .added_tokens(self.added_tokens.0.iter().copied())
     }
 }
 

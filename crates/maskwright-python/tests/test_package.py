@@ -10,7 +10,7 @@ def test_importing_brings_in_no_framework():
     code = "import sys, maskwright; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "maskwright._native" in modules
-    assert not {"torch", "transformers", "pydantic"} & set(modules)
+    assert not {"torch", "transformers", "pydantic", "llama_cpp", "mlx", "mlx_lm"} & set(modules)
 
 
 def test_the_wheel_is_typed_and_versioned():

@@ -190,3 +190,10 @@ def test_the_sentencepiece_models_of_mistral_are_read(tmp_path):
     assert vocabulary.is_special(0) and vocabulary.token_bytes(3 + 0xE9) == b"\xe9"
     decode = partial(backend.decode, skip_special_tokens=True)
     assert_spells_as_it_decodes(vocabulary, decode, [3 + 0x20, *range(259, 32000, 50)])
+
+
+def test_the_wrapper_of_mlx_lm_has_the_stop_tokens(backend):
+    wrapper = SimpleNamespace(backend_tokenizer=backend, eos_token_id=4, eos_token_ids={5, 4})
+    model = SimpleNamespace(args=SimpleNamespace(vocab_size=64))
+    vocabulary = mw.Vocabulary.from_tokenizer(wrapper, model)
+    assert (vocabulary.stop_tokens, vocabulary.logits_width) == ([4, 5], 64)

@@ -1,8 +1,8 @@
 """Token masks that make a language model's output obey a JSON Schema, a regex or a grammar.
 
 A `GrammarCompiler` compiles a constraint for one `Vocabulary`. A `GrammarMatcher` then follows one
-sequence, and gives the sampler a bitmask of the allowed tokens at each step. For `generate` in
-`transformers`, use `maskwright.transformers.LogitsProcessor`.
+sequence, and gives the sampler a bitmask of the allowed tokens at each step. The modules
+`maskwright.transformers`, `maskwright.llama_cpp` and `maskwright.mlx_lm` do that for those hosts.
 """
 
 from ._errors import (

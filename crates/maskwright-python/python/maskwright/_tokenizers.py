@@ -1,9 +1,10 @@
 """What a vocabulary needs to know of another package's tokenizer, and of its model.
 
-A tokenizer is known by what it can do, so that none of those packages is imported.
+A tokenizer is known by what it can do, so that no other package is imported to tell.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ class Pieces(NamedTuple):
     token_bytes: list[bytes]
     drops_leading_space: bool
     first_token_bytes: dict[int, bytes]
+    added_tokens: Sequence[int] = ()
 
 
 class Facts(NamedTuple):
@@ -26,6 +28,10 @@ class Facts(NamedTuple):
 
 def read(tokenizer: Any, model: Any) -> Facts:
     facts = _read_tokenizer(tokenizer)
+    # mlx-lm's wrapper has the ids that it stops at. Its models have no configuration of this kind.
+    if isinstance(stops := getattr(tokenizer, "eos_token_ids", None), set):
+        width = getattr(getattr(model, "args", None), "vocab_size", None)
+        return facts._replace(stop_tokens=sorted(stops), logits_width=width)
     if (config := getattr(model, "config", model)) is None:
         return facts
     # The model's come first, because `generate` stops at those.
@@ -43,6 +49,8 @@ def _read_tokenizer(tokenizer: Any) -> Facts:
         return Facts(backend.to_str(), [] if stop is None else stop, special)
     if hasattr(tokenizer, "decode_single_token_bytes"):
         return _read_tiktoken(tokenizer)
+    if hasattr(tokenizer, "create_completion") and hasattr(tokenizer, "n_vocab"):
+        return _read_llama(tokenizer)
     # vLLM and transformers wrap a tokenizer of mistral_common, which wraps the one that we need.
     inner = tokenizer
     for name in "tokenizer", "instruct_tokenizer", "tokenizer":
@@ -50,8 +58,8 @@ def _read_tokenizer(tokenizer: Any) -> Facts:
     if hasattr(inner, "id_to_piece") and hasattr(inner, "special_ids"):
         return _read_mistral(inner)
     raise TypeError(
-        "expected a tokenizer of tokenizers, tiktoken or mistral_common, or one of transformers "
-        f"or vLLM that is built on those, not {type(tokenizer).__name__}"
+        "expected a tokenizer of tokenizers, tiktoken or mistral_common, one of transformers, vLLM "
+        f"or mlx-lm that is built on those, or a llama_cpp.Llama, not {type(tokenizer).__name__}"
     )
 
 
@@ -68,6 +76,24 @@ def _read_tiktoken(encoding: Any) -> Facts:
         tokens[token] = name.encode()
     stop = special.get("<|endoftext|>", [])
     return Facts(Pieces(tokens, False, {}), stop, list(special.values()))
+
+
+def _read_llama(llama: Any) -> Facts:
+    import llama_cpp
+
+    vocab, ids = llama_cpp.llama_model_get_vocab(llama.model), range(llama.n_vocab())
+    kinds = [llama_cpp.llama_vocab_get_attr(vocab, token) for token in ids]
+    control = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
+    special = [token for token in ids if kinds[token] & control]
+    added = [token for token in ids if kinds[token] & llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED]
+    stops = [token for token in ids if llama_cpp.llama_vocab_is_eog(vocab, token)]
+    # A token is what the host's text will have: it keeps SentencePiece's first space, and has
+    # nothing of a token that is longer than its buffer, which is then never allowed.
+    detokenize = llama.tokenizer().detokenize
+    tokens = [detokenize([token]) for token in ids]
+    for token in special:
+        tokens[token] = llama_cpp.llama_vocab_get_text(vocab, token)
+    return Facts(Pieces(tokens, False, {}, added), stops, special, len(ids))
 
 
 def _read_mistral(tokenizer: Any) -> Facts:
