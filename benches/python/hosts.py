@@ -83,7 +83,7 @@ class Bench:
         config = transformers.LlamaConfig.from_dict(
             {"vocab_size": self.width, "eos_token_id": self.stop, "pad_token_id": self.stop} | SIZES
         )
-        model: Any = transformers.LlamaForCausalLM(config)  # type: ignore[no-untyped-call]
+        model: Any = transformers.LlamaForCausalLM(config)
         model.lm_head.register_forward_hook(prefer_the_text)
         script, prompts = iter(self.tokens), torch.tensor([self.prompt] * rows)
         with patch.object(transformers.LogitsProcessorList, "__call__", call):

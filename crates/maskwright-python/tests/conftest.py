@@ -1,2 +1,2 @@
-# Those need llama-cpp-python, mlx-lm and a model. `.ci/hosts` runs them.
-collect_ignore = ["hosts"]
+# These need large packages and a model, so `.ci/engines` and `.ci/hosts` run them.
+collect_ignore = ["engines", "hosts"]
