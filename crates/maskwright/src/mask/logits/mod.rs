@@ -5,6 +5,9 @@
 //! they share their kernels.
 
 mod kernels;
+#[cfg(target_arch = "aarch64")]
+#[allow(unsafe_code)]
+mod neon;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -53,7 +56,9 @@ impl Kernels {
     fn accelerated() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
         return [x86::avx512(), x86::avx2()].into_iter().flatten();
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        return neon::kernels().into_iter();
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         std::iter::empty()
     }
 }

@@ -58,6 +58,13 @@ fn every_kernel_equals_a_plain_loop() {
     }
 }
 
+/// Without it, the test above could pass and never have run the NEON kernels.
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn arm_has_its_own_kernels() {
+    assert_eq!(Kernels::accelerated().count(), 1);
+}
+
 #[test]
 fn each_half_precision_format_gets_its_own_negative_infinity() {
     let mut logits = [7, 7];
