@@ -4,7 +4,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::support::Cancellation;
+use crate::support::{Cancellation, process_id};
 
 /// How often a waiting thread looks at its own cancellation.
 const PATIENCE: Duration = Duration::from_millis(2);
@@ -45,13 +45,13 @@ pub struct Leader<'f, K, V> {
 
 impl<K: Clone + Eq, V> Flights<K, V> {
     pub fn new() -> Self {
-        Self(Mutex::new(Board { flights: Vec::new(), process: std::process::id() }))
+        Self(Mutex::new(Board { flights: Vec::new(), process: process_id() }))
     }
 
     pub fn join(&self, key: &K) -> Joined<'_, K, V> {
         let board = &mut *lock(&self.0);
         if let Some((_, flight)) = board.flights.iter().find(|(other, _)| other == key) {
-            let process = std::process::id();
+            let process = process_id();
             if std::mem::replace(&mut board.process, process) == process {
                 return Joined::AsFollower(flight.clone());
             }

@@ -7,6 +7,7 @@ mod count;
 mod fuel;
 mod index;
 pub mod json_tree;
+mod process;
 mod rope;
 mod workers;
 
@@ -16,6 +17,7 @@ pub use self::cancellation::Cancellation;
 pub use self::count::Count;
 pub use self::fuel::{Fuel, OutOfFuel};
 pub(crate) use self::index::index;
+pub use self::process::process_id;
 pub use self::rope::Rope;
 pub use self::workers::Workers;
 

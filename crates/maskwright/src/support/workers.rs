@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::process_id;
+
 /// A pool that starts at first use. It is never rayon's global one, which belongs to the host.
 ///
 /// It serves one caller at a time, and any other does its own work, so that a batch of masks never
@@ -25,8 +27,7 @@ struct Turn<'w> {
 impl Workers {
     pub fn new(supplied: Option<Arc<ThreadPool>>) -> Self {
         Self {
-            pool: supplied
-                .map_or_else(OnceLock::new, |pool| (Some(pool), std::process::id()).into()),
+            pool: supplied.map_or_else(OnceLock::new, |pool| (Some(pool), process_id()).into()),
             is_taken: AtomicBool::new(false),
         }
     }
@@ -63,10 +64,9 @@ impl Workers {
                     .build()
                     .ok()
             };
-            ((threads > 1).then(start).flatten().map(Arc::new), std::process::id())
+            ((threads > 1).then(start).flatten().map(Arc::new), process_id())
         });
-        pool.as_deref()
-            .filter(|pool| pool.current_num_threads() > 1 && *owner == std::process::id())
+        pool.as_deref().filter(|pool| pool.current_num_threads() > 1 && *owner == process_id())
     }
 }
 
@@ -79,8 +79,7 @@ impl Drop for Turn<'_> {
 impl Drop for Workers {
     /// After `fork()`, stopping the pool could wait for a lock that a vanished thread holds.
     fn drop(&mut self) {
-        if let Some((pool, _)) = self.pool.take().filter(|(_, owner)| *owner != std::process::id())
-        {
+        if let Some((pool, _)) = self.pool.take().filter(|(_, owner)| *owner != process_id()) {
             std::mem::forget(pool);
         }
     }
