@@ -107,7 +107,10 @@ pub extern "C" fn mw_warnings_free(warnings: Option<Box<mw_warnings>>) {
 impl mw_warnings {
     fn new(warnings: &[Warning]) -> Self {
         let mut strings = Vec::new();
-        let mut keep = |text: &str| strings.push_mut(c_string(text)).as_ptr();
+        let mut keep = |text: &str| {
+            strings.push(c_string(text));
+            strings[strings.len() - 1].as_ptr()
+        };
         let items = warnings.iter().map(|Warning { kind, location, message, .. }| {
             let (line, column) = location.position.unwrap_or_default();
             mw_warning {

@@ -30,8 +30,9 @@ impl Diagnostic {
     /// Marks the first line of `span`, or one character if it is empty.
     pub fn at(mut self, source: &Source, span: Range<usize>, label: &str) -> Self {
         let text = &source.text;
-        let start = text.floor_char_boundary(span.start);
-        let end = text.ceil_char_boundary(span.end.max(start + 1));
+        let start = source.char_start(span.start);
+        let end = (span.end.max(start + 1)..text.len()).find(|&at| text.is_char_boundary(at));
+        let end = end.unwrap_or(text.len());
         let end = text[start..end].find(['\r', '\n']).map_or(end, |length| start + length);
         let (source, label) = (source.clone(), label.into());
         self.annotations.push(Annotation { source, span: start..end, label, pointer: None });

@@ -9,9 +9,14 @@ pub struct Source {
 impl Source {
     /// The line and the column in characters, both from 1.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let before = &self.text[..self.char_start(offset)];
         let line = before.rsplit('\n').next().unwrap_or_default();
         (before.matches('\n').count() + 1, line.chars().count() + 1)
+    }
+
+    /// Where the character that holds `offset` starts, or the end of the text.
+    pub fn char_start(&self, offset: usize) -> usize {
+        (0..=offset.min(self.text.len())).rfind(|&at| self.text.is_char_boundary(at)).unwrap_or(0)
     }
 }
 

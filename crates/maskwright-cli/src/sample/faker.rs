@@ -146,13 +146,15 @@ impl Faker {
             "Adjective" => Buzzword().fake_with_rng(rng),
             "Noun" => self.word(),
             _ if field.contains('|') => field.split('|').choose(rng).unwrap_or_default().into(),
-            _ if let Some(digits) = field.strip_prefix('#') => {
-                format!("{:016x}", rng.random::<u64>())[..number(digits)].into()
+            _ if field.starts_with('#') => {
+                format!("{:016x}", rng.random::<u64>())[..number(&field[1..])].into()
             }
-            _ if let Some((low, high)) = field.split_once('-') => {
-                format!("{:01$}", rng.random_range(number(low)..=number(high)), low.len())
-            }
-            topic => self.text(topic).expect("the templates are well formed"),
+            _ => match field.split_once('-') {
+                Some((low, high)) => {
+                    format!("{:01$}", rng.random_range(number(low)..=number(high)), low.len())
+                }
+                None => self.text(field).expect("the templates are well formed"),
+            },
         }
     }
 }

@@ -147,11 +147,12 @@ impl StateMask {
         }
         for (mask, limit) in &self.lexeme_masks {
             match limit {
-                LengthLimit::OfThread(index)
-                    if let Scan::Pattern(id, cursor) = &threads[*index as usize].scan =>
-                {
-                    mask.write(parser.pattern(*id).0, cursor.written, tables, out)
-                }
+                LengthLimit::OfThread(index) => match &threads[*index as usize].scan {
+                    Scan::Pattern(id, cursor) => {
+                        mask.write(parser.pattern(*id).0, cursor.written, tables, out)
+                    }
+                    _ => mask.write_whole(out),
+                },
                 LengthLimit::Of(rule, written) => mask.write(rule, *written, tables, out),
                 _ => mask.write_whole(out),
             }

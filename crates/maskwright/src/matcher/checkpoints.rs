@@ -23,9 +23,8 @@ impl<T: Clone + Weigh> Checkpoints<T> {
     /// Adds the state of a later step. It may drop earlier ones, but never the first.
     pub fn push(&mut self, step: usize, state: T) {
         let states = self.states();
-        let is_dense =
-            |[(before, ..), _, (after, ..)]: &[(_, _, _); 3]| 2 * (after - before) <= step - after;
-        if let Some(before) = states.array_windows().rposition(is_dense) {
+        let is_dense = |three: &[(_, _, _)]| 2 * (three[2].0 - three[0].0) <= step - three[2].0;
+        if let Some(before) = states.windows(3).rposition(is_dense) {
             states.remove(before + 1);
         }
         // The output may have closed the levels that an earlier state holds, so they can add up.

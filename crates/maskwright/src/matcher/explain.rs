@@ -34,8 +34,10 @@ impl GrammarMatcher {
         let error = self.clone().accept_bytes(bytes).err()?;
         let (taken, obstacle) = match self.history.state().after(bytes) {
             _ if self.is_stopped() => (0, Obstacle::Stopped),
-            Ok(_) if let MatchError::LimitExceeded(limit) = error => (0, Obstacle::Limit(limit)),
-            Ok(_) => (0, self.token_budget()),
+            Ok(_) => match error {
+                MatchError::LimitExceeded(limit) => (0, Obstacle::Limit(limit)),
+                _ => (0, self.token_budget()),
+            },
             Err((offset, Refusal::Rejected)) => (offset, Obstacle::Byte),
             Err((offset, Refusal::Limit(limit))) => (offset, Obstacle::Limit(limit)),
         };

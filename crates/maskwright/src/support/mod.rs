@@ -9,6 +9,7 @@ mod index;
 pub mod json_tree;
 mod process;
 mod rope;
+mod utf8;
 mod workers;
 
 pub use self::bits::Bits;
@@ -19,6 +20,7 @@ pub use self::fuel::{Fuel, OutOfFuel};
 pub(crate) use self::index::index;
 pub use self::process::process_id;
 pub use self::rope::Rope;
+pub use self::utf8::floor_char_boundary;
 pub use self::workers::Workers;
 
 /// A key, an enum string or a pattern's source.

@@ -117,8 +117,10 @@ impl Vocabulary {
     /// [usual ones](Self::token_bytes) only where decoding [drops a space](Self::drops_leading_space).
     pub fn first_token_bytes(&self, id: u32) -> Option<&[u8]> {
         match self.text(id).filter(|_| self.drops_leading_space()) {
-            Some(_) if let Some(bytes) = self.0.irregular_first_tokens.get(&id) => Some(bytes),
-            Some(text) => Some(without_leading_space(text)),
+            Some(text) => match self.0.irregular_first_tokens.get(&id) {
+                Some(bytes) => Some(bytes),
+                None => Some(without_leading_space(text)),
+            },
             None => self.token_bytes(id),
         }
     }

@@ -115,11 +115,13 @@ pub fn response_format<'j>(
     }
     let fields = Fields::of(format, &RESPONSE_FORMAT)?;
     let (named, inline) = (fields.get(Role::NamedSchema)?, fields.get(Role::Schema)?);
+    if named.is_none()
+        && let Some(media) = fields.get(Role::MediaType)?
+    {
+        return media_type(media, inline, options);
+    }
     let found = match (name, named, inline) {
         (_, Some(named), Some(inline)) => return Err(conflict(named, inline)),
-        (_, None, _) if let Some(media) = fields.get(Role::MediaType)? => {
-            return media_type(media, inline, options);
-        }
         ("text", None, None) => return Ok(None),
         ("text", Some(schema), _) | ("text", _, Some(schema)) => {
             return Err(conflict(&kind, schema));

@@ -84,8 +84,10 @@ impl<'j> Choice<'j> {
             {
                 None
             }
-            Some(kind) if let Ok(mode) = mode(kind) => Some(mode),
-            Some(kind) => return Err(LeftOut::of_type(field, kind.clone())?.refusal()),
+            Some(kind) => match mode(kind) {
+                Ok(mode) => Some(mode),
+                Err(_) => return Err(LeftOut::of_type(field, kind.clone())?.refusal()),
+            },
             None => None,
         };
         let fields = Fields::of(field, &TOOL_CHOICE)?;

@@ -103,8 +103,10 @@ impl Search<'_, '_> {
                 }
                 ends.extend((count.min == 0).then_some(from));
             }
-            Expr::Rule(number) if let Some(body) = self.rules.named[number.index()].body => {
-                ends = self.after(body, &start)?;
+            Expr::Rule(number) => {
+                if let Some(body) = self.rules.named[number.index()].body {
+                    ends = self.after(body, &start)?;
+                }
             }
             _ => {}
         }

@@ -101,7 +101,8 @@ impl Rules<'_> {
             }
             Expr::Choice(parts) => parts,
             Expr::Repeat(part, _) => vec![part, empty],
-            Expr::Sequence(ref parts) if let Some((&end, others)) = side.split(parts) => {
+            Expr::Sequence(parts) => {
+                let (&end, others) = side.split(&parts).expect("a part of it calls the rule");
                 let Split { steps, rests } = self.split(end, rule, side, depth + 1)?;
                 let mut extend = |ends: Vec<ExprId>| -> Result<Vec<_>> {
                     ends.into_iter().map(|end| self.beside(others, end, side)).collect()

@@ -197,9 +197,10 @@ impl Rules<'_> {
             Expr::Repeat(part, count) if !count.is_empty() => {
                 out.push(Ast::Repeat(Box::new(alone(*part)), *count))
             }
-            Expr::Rule(number) if let Some(body) = self.named[number.index()].body => {
-                self.append(body, arena, out)
-            }
+            Expr::Rule(number) => match self.named[number.index()].body {
+                Some(body) => self.append(body, arena, out),
+                None => out.push(arena.set(CharSet::default())),
+            },
             _ => out.push(arena.set(CharSet::default())),
         }
     }

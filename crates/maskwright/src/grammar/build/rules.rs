@@ -115,11 +115,10 @@ impl<'a> Rules<'a> {
             Expr::Sequence(parts) | Expr::Choice(parts) => parts.len(),
             Expr::Text(text) | Expr::Marker(text) => text.len() / 8,
             // Repeating an option is ambiguous, and means no more than repeating up to as often.
-            Expr::Repeat(part, count)
-                if let Expr::Repeat(inner, Count { min: 0, max: 1 }) = *self.get(*part)
-                    && !count.is_empty() =>
-            {
-                (*part, count.min) = (inner, 0);
+            Expr::Repeat(part, count) if !count.is_empty() => {
+                if let Expr::Repeat(inner, Count { min: 0, max: 1 }) = *self.get(*part) {
+                    (*part, count.min) = (inner, 0);
+                }
                 0
             }
             Expr::Class(set) => set.wide.len(),

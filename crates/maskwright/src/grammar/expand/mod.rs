@@ -58,12 +58,14 @@ fn walk(root: &Constraint, path: &mut Vec<OpenPart>, rules: &mut Rules) -> Resul
     loop {
         let top = path.len() - 1;
         let expr = match path[top].next_part() {
-            Some(part) if let Some(&(_, expr)) = known.get(&Arc::as_ptr(&part.part)) => expr,
-            Some(_) if top == PART_DEPTH => return past(Limit::SourceNesting),
-            Some(part) => {
-                path.push(OpenPart::new(part.clone(), rules)?);
-                continue;
-            }
+            Some(part) => match known.get(&Arc::as_ptr(&part.part)) {
+                Some(&(_, expr)) => expr,
+                None if top == PART_DEPTH => return past(Limit::SourceNesting),
+                None => {
+                    path.push(OpenPart::new(part.clone(), rules)?);
+                    continue;
+                }
+            },
             None => {
                 let expr = path[top].close(rules)?;
                 let OpenPart { whole, .. } = path.remove(top);
@@ -141,8 +143,8 @@ impl OpenPart {
             }
             Part::As(role, _) => Expr::As(*role, exprs[0]),
             Part::JsonSchema(schema, options) => return rules.schema(schema, options),
-            Part::Arguments(arguments) if let [text] = exprs[..] => {
-                return input::expand(arguments, text, rules);
+            Part::Arguments(arguments) if exprs.len() == 1 => {
+                return input::expand(arguments, exprs[0], rules);
             }
             Part::Arguments(arguments) => return arguments::expand(arguments, rules),
             Part::Whitespace(most) => return rules.whitespace(*most),

@@ -26,10 +26,10 @@ impl Parser {
     /// The production that starts at `first`. A word stands as its text, to spare a look-up.
     fn describe(&self, first: Dot) -> String {
         let symbols = self.symbols[first.index()..].iter().map_while(|symbol| match symbol {
-            Symbol::Terminal(id) if let Some(word) = self.words.get(id.index()) => {
-                Some(format!("{word:?}"))
-            }
-            Symbol::Terminal(id) => Some(format!("{id:?}")),
+            Symbol::Terminal(id) => match self.words.get(id.index()) {
+                Some(word) => Some(format!("{word:?}")),
+                None => Some(format!("{id:?}")),
+            },
             Symbol::Nonterminal(id) => Some(format!("{id:?}")),
             Symbol::End => None,
         });

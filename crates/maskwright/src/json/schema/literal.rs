@@ -24,9 +24,13 @@ impl<'d> Translator<'d, '_> {
         at: Scoped<'d>,
     ) -> Result<TermId> {
         let kinds = self.nullable_kinds(object);
+        if keyword != Keyword::Const
+            && let Some(term) = self.enum_of_other_type(object, at)?
+        {
+            return Ok(term);
+        }
         let term = match keyword {
             Keyword::Const => self.literals([at.value()], kinds, at),
-            _ if let Some(term) = self.enum_of_other_type(object, at)? => return Ok(term),
             _ if at.value().is_array() => self.literals(at.value().items(), kinds, at),
             _ => Err(at.value().expected("an array")),
         }?;

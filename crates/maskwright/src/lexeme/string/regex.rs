@@ -76,13 +76,12 @@ impl Regex {
             Ast::Repeat(body, count) => {
                 Ok((past(room, body)? - room).saturating_mul(count.min).saturating_add(room))
             }
-            Ast::Look { direction: facing, body, .. }
-                if *facing == direction
-                    && let Some(&offset) = self.offsets.lookarounds.get(body)
-                    && longest_match(&self.arena.bodies[*body as usize].1)
-                        .is_none_or(|r| r > room) =>
-            {
-                Err(offset)
+            Ast::Look { direction: facing, body, .. } if *facing == direction => {
+                let longest = || longest_match(&self.arena.bodies[*body as usize].1);
+                match self.offsets.lookarounds.get(body) {
+                    Some(&offset) if longest().is_none_or(|r| r > room) => Err(offset),
+                    _ => Ok(room),
+                }
             }
             _ => Ok(room),
         }
@@ -109,7 +108,7 @@ fn drop_edge_anchors(ast: &mut Ast, is_first: bool, is_last: bool) -> bool {
     };
     let anchor = match &*ast {
         // `$`, and `^` under the flag `m`.
-        Ast::Choice(choices) if let [anchor, Ast::Look { .. }] = &choices[..] => anchor,
+        Ast::Choice(choices) if matches!(choices[..], [_, Ast::Look { .. }]) => &choices[0],
         anchor => anchor,
     };
     if holds(anchor) {

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexSet;
 
+use crate::support::floor_char_boundary;
 use crate::vocabulary::Vocabulary;
 
 /// The most characters of one key, value or pattern.
@@ -44,9 +45,9 @@ pub fn found(text: &[u8], offset: usize) -> String {
             bytes.join(" ")
         );
     }
-    let (head, rest) = valid.split_at(valid.floor_char_boundary(offset));
+    let (head, rest) = valid.split_at(floor_char_boundary(valid, offset));
     let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
-    match &valid[..head.len() + word.max(rest.ceil_char_boundary(1))] {
+    match &valid[..head.len() + word.max(rest.chars().next().map_or(0, char::len_utf8))] {
         "\u{feff}" => "a byte order mark".into(),
         found => quote(found),
     }

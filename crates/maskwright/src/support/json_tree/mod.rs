@@ -20,6 +20,7 @@ use serde::de::IgnoredAny;
 pub use self::field::{Field, is_same_name};
 pub use self::locator::Locator;
 pub use self::sift::{Keep, Sieve};
+use super::floor_char_boundary;
 use crate::error::{CompileError, Limit, Limits, Location, Result};
 
 pub struct Json<'a> {
@@ -384,7 +385,7 @@ pub fn locate_error(text: &str, error: &serde_json::Error) -> (usize, String) {
     let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let message = error.to_string();
     let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
-    (text.floor_char_boundary(offset), reason.to_owned())
+    (floor_char_boundary(text, offset), reason.to_owned())
 }
 
 /// A key as a JSON Pointer spells it.

@@ -114,8 +114,13 @@ impl PatternParser<'_> {
 
     fn member(&mut self, punctuation: Punctuation) -> Parsed<ClassItem> {
         self.item = self.offset();
-        match self.next().expect("a member begins before the end of the source") {
-            '[' if let Some(set) = self.posix_class()? => Ok(ClassItem::Set(set)),
+        let first = self.next().expect("a member begins before the end of the source");
+        if first == '['
+            && let Some(set) = self.posix_class()?
+        {
+            return Ok(ClassItem::Set(set));
+        }
+        match first {
             '[' if punctuation == Punctuation::Operators => {
                 self.descend()?;
                 let set = self.class(punctuation)?;

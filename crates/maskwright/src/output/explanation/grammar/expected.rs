@@ -16,6 +16,7 @@ use crate::output::explanation::diagnosis::{Cause, Diagnosis};
 use crate::output::explanation::json::{Continuations, kind_names};
 use crate::output::explanation::output::{Obstacle, Output};
 use crate::output::explanation::prose;
+use crate::support::floor_char_boundary;
 use crate::vocabulary::Vocabulary;
 
 /// The most literals and patterns that are looked at.
@@ -115,7 +116,7 @@ impl<'a> Expected<'a> {
             if is_shared && options.is_empty() && first <= MOST_WRITTEN { first } else { 0 };
         let start = output.character_start().saturating_sub(shown);
         let literals = self.literals.iter().map(|&(literal, written)| {
-            prose::quote(&literal[literal.floor_char_boundary(written - shown)..])
+            prose::quote(&literal[floor_char_boundary(literal, written - shown)..])
         });
         let found = prose::found(&output.text[start..], output.offset - start);
         let expected = prose::nearest(literals.chain(options).collect(), &found);

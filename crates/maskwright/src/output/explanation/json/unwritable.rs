@@ -30,24 +30,24 @@ pub fn message(
     let rules = &mut Rules::new(resources.limits, resources.languages, &mut resources.fuel);
     Continuations::new(&rules.automaton(schema, options).ok()?, json)?;
     let spellable = spellable(*style, excludes, rules).ok()?;
-    let (text, what) = match written {
+    let unspellable = match written {
         Written::Key { text, is_whole }
             if spellable.keys.is_some_and(|keys| !keys.matches(text)) =>
         {
-            (text, if is_whole { "the key" } else { "a key that starts with" })
+            Some((text, if is_whole { "the key" } else { "a key that starts with" }))
         }
-        Written::String(text)
-            if let Some(part) = spellable.strings.and_then(|it| barred(text, &it)) =>
-        {
-            (part, "a string that holds")
+        Written::String(text) => {
+            let part = spellable.strings.and_then(|it| barred(text, &it));
+            part.map(|part| (part, "a string that holds"))
         }
-        _ => {
-            return Some(format!(
-                "the schema allows this only with a key or a string that is excluded, or that the \
-                 style {} cannot write",
-                style.name()
-            ));
-        }
+        _ => None,
+    };
+    let Some((text, what)) = unspellable else {
+        return Some(format!(
+            "the schema allows this only with a key or a string that is excluded, or that the \
+             style {} cannot write",
+            style.name()
+        ));
     };
     Some(match excludes.iter().find(|it| !it.is_empty() && text.contains(&***it)) {
         Some(excluded) => format!("the text {} is excluded from keys and strings", quote(excluded)),
