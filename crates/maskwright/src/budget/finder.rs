@@ -15,6 +15,7 @@ use crate::grammar::parser::Terminal;
 use crate::lexeme::string::in_ranges;
 use crate::machine::{Machine, Position};
 use crate::mask::Masker;
+use crate::support::saturate;
 
 /// Tokens that complete a text. The last is a stop token.
 pub type Completion = Arc<[u32]>;
@@ -51,7 +52,7 @@ impl<'a> CompletionFinder<'a> {
     ) -> Self {
         let finisher = match (machine, bounds) {
             (Machine::Grammar(parser), CompletionBounds::Grammar(costs, _)) => {
-                Some(ParseFinisher::new(parser, costs, limits.step_work as usize))
+                Some(ParseFinisher::new(parser, costs, saturate(limits.step_work)))
             }
             _ => None,
         };
@@ -145,7 +146,7 @@ impl<'a> CompletionFinder<'a> {
     pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
         match (self.bounds, position, &mut self.finisher) {
             (CompletionBounds::Json(costs, _), Position::Json(automaton, state), _) => state
-                .completion(automaton, costs, self.limits.step_work as usize, &mut self.tails)
+                .completion(automaton, costs, saturate(self.limits.step_work), &mut self.tails)
                 .into_iter()
                 .collect(),
             (_, Position::Grammar(_, parse), Some(finisher)) => {

@@ -13,7 +13,7 @@ use crate::json::automaton::Automaton;
 use crate::lexeme::string::{DfaState, StringRule};
 use crate::lexeme::{CharEncoding, PartialChar};
 use crate::machine::Machine;
-use crate::support::{Cancellation, Workers};
+use crate::support::{Cancellation, Workers, saturate};
 
 /// Which states of `pattern` and `format` automata get their masks at compile time, in parallel.
 /// The others get them at first use. The masks are the same either way.
@@ -67,7 +67,7 @@ impl Masker {
             };
             states.filter(is_wanted).map(move |state| (rule, entry_point, state))
         });
-        let most = usize::try_from(budget / UNITS_PER_MASK).unwrap_or(usize::MAX);
+        let most = saturate(budget / UNITS_PER_MASK);
         let mut jobs = Vec::from_iter(jobs.take(most.min(self.lexeme_masks.room())));
         let spent = AtomicU64::new(0);
         workers.for_each(&mut jobs, 1, |&mut (rule, entry_point, state)| {

@@ -9,6 +9,7 @@ mod index;
 pub mod json_tree;
 mod process;
 mod rope;
+mod saturate;
 mod utf8;
 mod workers;
 
@@ -20,6 +21,7 @@ pub use self::fuel::{Fuel, OutOfFuel};
 pub(crate) use self::index::index;
 pub use self::process::process_id;
 pub use self::rope::Rope;
+pub use self::saturate::saturate;
 pub use self::utf8::floor_char_boundary;
 pub use self::workers::Workers;
 

@@ -3,6 +3,8 @@
 use maskwright::{CompiledGrammar, Constraint, RequestOptions, ToolFormat};
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
+#[cfg(target_family = "wasm")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use crate::support::*;
 

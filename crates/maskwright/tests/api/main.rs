@@ -18,6 +18,7 @@ mod lenient;
 mod limits;
 mod matcher;
 mod order;
+mod portability;
 mod presets;
 mod references;
 mod resume;

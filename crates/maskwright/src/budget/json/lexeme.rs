@@ -9,6 +9,7 @@ use crate::json::automaton::{
 use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
 use crate::lexeme::string::DfaState;
+use crate::support::saturate;
 
 /// The bytes that can go on with a half-written character, those of short escapes first.
 const IN_ESCAPES: &[u8] = b"0n\"\\/c123456789abdefrtABCDEFu";
@@ -171,7 +172,7 @@ impl Writer<'_> {
             // In free text any character does, and taking turns keeps a run of unique strings short.
             let earlier = self.state.frame.as_ref().map_or(0, |frame| frame.earlier.len());
             let turn = if language.dfa().is_any() { earlier % TRIED_LAST } else { 0 };
-            let mut affordable = chars().skip(turn).take(self.fuel.left() as usize);
+            let mut affordable = chars().skip(turn).take(saturate(self.fuel.left()));
             let c = affordable.find(|&c| self.attempt(|writer| writer.put_char(c)).is_some())?;
             (state, written) = (language.dfa().step(state, c)?, written + 1);
         }

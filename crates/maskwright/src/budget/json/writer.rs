@@ -247,7 +247,7 @@ impl<'a> Writer<'a> {
     /// Writes the bytes, after any whitespace that a fixed layout demands. A failure spoils the state.
     pub fn put(&mut self, bytes: &[u8]) -> Option<()> {
         self.has_room(bytes.len() as u64)?;
-        self.fuel.spend(self.state.work_of_a_step() * bytes.len()).ok()?;
+        self.fuel.spend(self.state.work_of_a_step().saturating_mul(bytes.len())).ok()?;
         for &byte in bytes {
             self.put_whitespace_before(byte)?;
             self.state.push(byte, &mut self.cx).then(|| self.text.push(byte))?;

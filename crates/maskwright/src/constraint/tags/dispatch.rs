@@ -93,7 +93,7 @@ impl TagReader<'_> {
 
     fn trigger_of<'j>(&mut self, begin: &Field, triggers: &[&'j str]) -> Result<&'j str> {
         let text = begin.text()?;
-        self.spend(begin, triggers.len() * (1 + text.len() / 64))?;
+        self.spend(begin, triggers.len().saturating_mul(1 + text.len() / 64))?;
         let mut found = triggers.iter().filter(|trigger| text.starts_with(**trigger));
         match (found.next(), found.next()) {
             (Some(trigger), None) => Ok(trigger),

@@ -147,7 +147,7 @@ impl Search<'_, '_> {
 
     /// A character for each of the DFA's classes that the set meets.
     fn classes_in(&mut self, set: &CharSet) -> Result<Vec<char>> {
-        self.rules.fuel.spend(self.classes.len() * (1 + set.wide.len()))?;
+        self.rules.fuel.spend(self.classes.len().saturating_mul(1 + set.wide.len()))?;
         let met = (0..self.classes.len())
             .filter(|&class| self.classes[class].intersection(set) != CharSet::default());
         Ok(met.filter_map(|class| self.dfa.alphabet().chars(class).next()).collect())

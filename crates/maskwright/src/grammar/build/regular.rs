@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
 use crate::lexeme::string::{Ast, CharSet, Language, PatternArena, move_counts_to_length};
-use crate::support::{Count, Fuel};
+use crate::support::{Count, Fuel, saturate};
 
 /// An expression that is larger or deeper than this is matched in parts.
 const LARGEST: u64 = 4000;
@@ -126,7 +126,7 @@ impl Rules<'_> {
             return Ok(Some(language.clone()));
         }
         let Some(info) = RegularAnalysis::default().of(id, self) else { return Ok(None) };
-        self.fuel.spend(info.size.saturating_mul(10) as usize)?;
+        self.fuel.spend(saturate(info.size.saturating_mul(10)))?;
         let mut arena = PatternArena::new();
         let ast = self.whole_text(id, &mut arena);
         Ok(Some(Language::of_ast(&ast, &arena, Count::ANY, self.fuel)?))
@@ -161,7 +161,7 @@ impl Rules<'_> {
         let length =
             if is_counted { move_counts_to_length(&mut ast, &mut arena) } else { Count::ANY };
         let size = ast.unrolled_size();
-        self.fuel.spend(10 * info.size as usize)?;
+        self.fuel.spend(saturate(10 * info.size))?;
         if size > LARGEST {
             return Ok(None);
         }

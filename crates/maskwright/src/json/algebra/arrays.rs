@@ -75,7 +75,7 @@ impl Record for ArrayRecord {
             |count: Count| if is_negated { count.complement().collect() } else { vec![count] };
         let union = match *keyword {
             Term::PrefixItems(ref items) if is_negated => {
-                algebra.fuel.spend(items.len() * items.len() / 4)?;
+                algebra.fuel.spend(items.len().saturating_mul(items.len()) / 4)?;
                 let broken = |(index, &item): (usize, &TermId)| {
                     let mut prefix = vec![TermId::ALWAYS; index];
                     prefix.push(algebra.terms.not(item));

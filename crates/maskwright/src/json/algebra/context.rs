@@ -9,7 +9,7 @@ use super::record::{ArrayRecord, Clause, ObjectRecord, StringRecord};
 use crate::json::kinds::Kinds;
 use crate::json::schema::term::{LocationId, Term, TermId, Terms};
 use crate::lexeme::number::NumberSet;
-use crate::support::Fuel;
+use crate::support::{Fuel, saturate};
 
 pub struct Algebra<'a> {
     pub terms: Terms,
@@ -124,7 +124,7 @@ impl<'a> Algebra<'a> {
     /// Spends fuel for a caller that cannot return an error. If there is too little it spends all,
     /// so that the next payment fails.
     pub(super) fn try_spend(&mut self, units: usize) -> bool {
-        let left = usize::try_from(self.fuel.left()).unwrap_or(usize::MAX);
+        let left = saturate(self.fuel.left());
         self.fuel.spend(units.min(left)).is_ok() && units <= left
     }
 

@@ -114,7 +114,7 @@ impl Algebra<'_> {
         let failing = self.attempt(|algebra| algebra.union_in::<StringRecord>(b, Mode::Negated));
         let failing = failing.unwrap_or_default();
         words.iter().all(|word| {
-            self.try_spend(failing.len() * (4 + word.len() / 4))
+            self.try_spend(failing.len().saturating_mul(4 + word.len() / 4))
                 && failing.iter().any(|record| record.contains(word))
         })
     }

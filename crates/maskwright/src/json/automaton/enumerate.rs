@@ -15,7 +15,7 @@ use super::value::{Child, RECORDED_DEPTH, Value, ValueSet};
 use super::{ArrayRule, Automaton, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice};
 use crate::json::kinds::Kinds;
 use crate::lexeme::string::DfaState;
-use crate::support::{Bits, Fuel, OutOfFuel, Text};
+use crate::support::{Bits, Fuel, OutOfFuel, Text, saturate};
 
 /// Why an enumeration gave no list.
 pub enum EnumerationError {
@@ -210,7 +210,7 @@ impl<'a> ValueEnumerator<'a> {
             return Ok(vec![self.automaton.words(rule.names)[slot].clone()]);
         };
         // A completion may need many keys of the class at once, so ask for enough beyond those.
-        let needed = usize::try_from(rule.size.min).unwrap_or(usize::MAX);
+        let needed = saturate(rule.size.min);
         let enough = (most + earlier.size_class() + rule.clauses.count()).saturating_add(needed);
         let mut keys = self.strings(rule.classes[class], enough.min(usize::MAX / 2))?;
         keys.retain(|key| !earlier.contains(&Value::String(key.clone())));

@@ -87,7 +87,7 @@ impl Lowering<'_> {
         }
         let keys: Vec<SlotKey> =
             names.iter().map(SlotKey::Named).chain(classes.iter().map(SlotKey::In)).collect();
-        algebra.fuel.spend(keys.len() * (20 + 4 * record.others.len()))?;
+        algebra.fuel.spend(keys.len().saturating_mul(20 + 4 * record.others.len()))?;
         let mut specs = Vec::with_capacity(keys.len());
         for (slot, &key) in keys.iter().enumerate() {
             let value = match key {

@@ -16,7 +16,7 @@ use crate::json::automaton::{
     ArrayRule, Automaton, NodeId, ObjectRule, Repeats, RuleId, RuleRange, SlotChoice,
 };
 use crate::json::kinds::Kinds;
-use crate::support::{Bits, Count, Fuel};
+use crate::support::{Bits, Count, Fuel, saturate};
 
 /// Which nodes and rules have a value.
 struct Liveness {
@@ -191,7 +191,7 @@ impl Liveness {
             let members =
                 objects.flat_map(|rule| rule.required.iter().map(|slot| &rule.slots[slot].choices));
             let arrays = node.arrays.iter().map(|rule| automaton.array(rule));
-            let items = arrays.flat_map(|rule| rule.slots.iter().take(rule.length.min as usize));
+            let items = arrays.flat_map(|rule| rule.slots.iter().take(saturate(rule.length.min)));
             let dead = members
                 .chain(items)
                 .filter(|choices| !choices.iter().any(|choice| self.has(choice)));

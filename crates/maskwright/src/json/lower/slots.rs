@@ -93,7 +93,9 @@ fn unmet_sets<'t>(
     let mut unmet_sets = vec![all];
     for (tag, cells) in tags.filter(|(tag, _)| !tag.conditions.is_empty() || !tag.absent.is_empty())
     {
-        algebra.fuel.spend(cost * unmet_sets.len() * (1 + cells.len()))?;
+        algebra
+            .fuel
+            .spend(cost.saturating_mul(unmet_sets.len()).saturating_mul(1 + cells.len()))?;
         let ways = cells.iter().map(|(_, met)| met).chain((!tag.is_present).then_some(&tag.absent));
         let left = ways.flat_map(|met| unmet_sets.iter().map(|unmet| unmet.without(met)));
         unmet_sets = Vec::from_iter(IndexSet::<_, FxBuildHasher>::from_iter(left));

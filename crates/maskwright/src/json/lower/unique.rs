@@ -11,7 +11,7 @@
 use crate::json::algebra::{Algebra, ArrayRecord, Result, UnlocatedError};
 use crate::json::automaton::{ArrayRule, Automaton, EnumerationError, RuleId, ValueEnumerator};
 use crate::json::schema::term::LocationId;
-use crate::support::Count;
+use crate::support::{Count, saturate};
 
 /// An array rule with `uniqueItems` and a lower bound that one item does not meet.
 pub struct DistinctItems {
@@ -23,7 +23,7 @@ pub struct DistinctItems {
 
 impl DistinctItems {
     pub fn new(rule: RuleId, record: &ArrayRecord, algebra: &mut Algebra) -> Result<Self> {
-        algebra.fuel.spend(record.prefix.len() * record.prefix.len())?;
+        algebra.fuel.spend(record.prefix.len().saturating_pow(2))?;
         let at = algebra.at;
         let mut overlapping = |index: usize| {
             let earlier = (0..index).map(|other| record.item(other));
@@ -61,8 +61,7 @@ impl DistinctItems {
             } else {
                 1
             };
-            let needed =
-                usize::try_from(own).unwrap_or(usize::MAX).saturating_add(self.overlapping[index]);
+            let needed = saturate(own).saturating_add(self.overlapping[index]);
             for choice in choices {
                 algebra.fuel.spend(needed.saturating_mul(100))?;
                 let values = match ValueEnumerator::new(children, algebra.fuel)

@@ -119,7 +119,7 @@ impl<'d> Translator<'d, '_> {
     ) -> Result<Vec<BranchCase<'d>>> {
         let mut kept: Vec<BranchCase> = Vec::new();
         for case in cases {
-            self.spend(kept.len() * case.cost() / 8, at)?;
+            self.spend(kept.len().saturating_mul(case.cost()) / 8, at)?;
             if !kept.iter().any(|other| other.subsumes(&case)) {
                 kept.retain(|other| !case.subsumes(other));
                 kept.push(case);

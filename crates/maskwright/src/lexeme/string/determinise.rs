@@ -352,7 +352,7 @@ impl<'a> Determiniser<'a> {
                     group_start = kept;
                 }
                 let guards = &self.guards[thread.guards()];
-                self.fuel.spend((kept - group_start) * (1 + guards.len()) / 2)?;
+                self.fuel.spend((kept - group_start).saturating_mul(1 + guards.len()) / 2)?;
                 let is_covered = threads[group_start..kept].iter().any(|better| {
                     self.guards[better.guards()]
                         .iter()

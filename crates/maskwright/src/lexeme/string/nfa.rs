@@ -135,7 +135,7 @@ impl NfaBuilder<'_> {
     }
 
     fn automaton(&mut self, dfa: &Dfa, sets: &[u32], next: u32) -> Result<u32, OutOfFuel> {
-        self.fuel.spend(NODE_WORK * dfa.states() * (1 + 2 * sets.len()))?;
+        self.fuel.spend((NODE_WORK * dfa.states()).saturating_mul(1 + 2 * sets.len()))?;
         let start = self.nodes.len() as u32;
         for _ in 0..dfa.states() {
             self.push(NfaNode::Stop);

@@ -149,7 +149,7 @@ impl StringRule {
             if complete + open.iter().map(|&(_, ways)| ways).sum::<u128>() > n.into() {
                 return Ok(true);
             }
-            fuel.spend(open.len() * (2 + classes.len()))?;
+            fuel.spend(open.len().saturating_mul(2 + classes.len()))?;
             for (state, ways) in std::mem::take(&mut open) {
                 complete += if self.accepts(state, written) { ways } else { 0 };
                 let edges = self.viable_edges(state, written);

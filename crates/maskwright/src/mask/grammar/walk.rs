@@ -18,7 +18,7 @@ use crate::mask::lexeme_mask::{EntryPoint, LONGEST_LIST, LexemeMask};
 use crate::mask::state_mask::{LengthLimit, StateMask};
 use crate::mask::tables::{TokenTables, TrieNode, TrieNodeId, TrieNodeSet};
 use crate::mask::token_mask::TokenMask;
-use crate::support::{Fuel, OutOfFuel};
+use crate::support::{Fuel, OutOfFuel, saturate};
 
 /// A few short lists are about as quick to write as one, and merging takes a pass over a mask.
 const MOST_UNMERGED: usize = 2;
@@ -277,7 +277,7 @@ impl<'a> GrammarWalker<'a> {
         let mut walker = StyledWalker::new(self.masker, styled, follow, self.state_mask);
         starts.nodes.iter().for_each(|&node| walker.walk_below(node, ways));
         let StyledWalker { stepper, mut ends, .. } = walker;
-        self.fuel.spend(stepper.cx.work.try_into().unwrap_or(usize::MAX))?;
+        self.fuel.spend(saturate(stepper.cx.work))?;
         self.outcome.read_earlier |= stepper.cx.read_earlier;
         self.outcome.limit = self.outcome.limit.or(stepper.cx.limit);
         // An end before any byte is already in the sets that the walk began with.
