@@ -317,7 +317,7 @@ impl KeyWriter<'_> {
 /// to the count, so greater distances are cut to that.
 #[inline]
 pub fn distances(range: Count, count: u64, horizon: u64) -> u32 {
-    debug_assert!(horizon <= u16::MAX.into());
+    debug_assert!(horizon <= u64::from(u16::MAX));
     let distance = |bound: u64| bound.saturating_sub(count).min(horizon) as u32;
     distance(range.min) << 16 | distance(range.max)
 }

@@ -194,7 +194,7 @@ impl NumberRule {
             (Syntax::Bounded { max_fraction }, _) => {
                 i64::from(numeral.fraction) <= max_fraction
                     && i64::from(numeral.exponent_length) + more
-                        <= bounded::max_exponent_length(numeral).into()
+                        <= i64::from(bounded::max_exponent_length(numeral))
             }
         }
     }

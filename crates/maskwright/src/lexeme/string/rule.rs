@@ -39,7 +39,7 @@ impl StringRule {
         {
             return Ok(None);
         }
-        if length.min <= remaining.shortest.into() {
+        if length.min <= u64::from(remaining.shortest) {
             length.min = 0;
         }
         if length.max >= longest {
