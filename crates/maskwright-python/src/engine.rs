@@ -118,13 +118,9 @@ impl EngineMatcher {
         valid.unwrap_or_default()
     }
 
-    /// Undo the last accepted tokens, a stop token too.
-    fn rollback(&mut self, py: Python<'_>, num_tokens: usize) -> PyResult<()> {
-        self.fault.take_if(|fault| num_tokens > 0 && *fault != Fault::Panic);
-        match self.attempt(|matcher| matcher.rollback(num_tokens)) {
-            Err(Fault::Error(error @ MatchError::RollbackTooFar { .. })) => Err(error).or_raise(py),
-            _ => Ok(()),
-        }
+    /// Undo the last accepted tokens, a stop token too. As in vLLM, a negative count undoes none.
+    fn rollback(&mut self, py: Python<'_>, num_tokens: isize) -> PyResult<()> {
+        self.undo(py, num_tokens.try_into().unwrap_or(0))
     }
 
     /// Whether a stop token was accepted.
@@ -134,7 +130,7 @@ impl EngineMatcher {
 
     /// Go back to the start of the output.
     fn reset(&mut self, py: Python<'_>) -> PyResult<()> {
-        self.rollback(py, self.matcher.steps())
+        self.undo(py, self.matcher.steps())
     }
 }
 
@@ -158,6 +154,14 @@ impl EngineMatcher {
         match catch_unwind(AssertUnwindSafe(|| call(&mut self.matcher))) {
             Ok(outcome) => outcome.map_err(Fault::Error),
             Err(_) => Err(self.fault.insert(Fault::Panic).clone()),
+        }
+    }
+
+    fn undo(&mut self, py: Python<'_>, steps: usize) -> PyResult<()> {
+        self.fault.take_if(|fault| steps > 0 && *fault != Fault::Panic);
+        match self.attempt(|matcher| matcher.rollback(steps)) {
+            Err(Fault::Error(error @ MatchError::RollbackTooFar { .. })) => Err(error).or_raise(py),
+            _ => Ok(()),
         }
     }
 

@@ -61,6 +61,7 @@ def test_it_accepts_all_or_none_and_ignores_what_follows_a_stop():
     assert matcher.accept_tokens("id", [A, B, STOP, A]) and matcher.accept_tokens("id", [A])
     assert matcher.is_terminated() and matcher.validate_tokens([STOP]) == []
     matcher.rollback(0)
+    matcher.rollback(-1)
     matcher.rollback(2)
     assert mask_of(matcher) == {B}
     with pytest.raises(mw.RejectedError):
