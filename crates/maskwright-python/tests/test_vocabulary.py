@@ -192,6 +192,29 @@ def test_the_sentencepiece_models_of_mistral_are_read(tmp_path):
     assert_spells_as_it_decodes(vocabulary, decode, [3 + 0x20, *range(259, 32000, 50)])
 
 
+def test_a_slow_tokenizer_is_read_through_its_sentencepiece_model():
+    model = str(resources.files("mistral_common") / "data/tokenizer.model.v1")
+    slow = transformers.SentencePieceBackend(vocab_file=model, eos_token="</s>", unk_token="<unk>")
+    slow.add_tokens(["<call>"])
+    vocabulary = mw.Vocabulary.from_tokenizer(slow)
+    assert vocabulary.stop_tokens == [2] and vocabulary.is_special(1)
+    assert vocabulary.is_special(32000) and vocabulary.token_bytes(32000) == b"<call>"
+    pieces = [3 + 0x20, *range(259, 32000, 50)]
+    assert_spells_as_it_decodes(vocabulary, slow.sp_model.decode, pieces)
+
+
+def test_a_models_own_class_is_read_through_its_tiktoken_encoding():
+    ranks, special = {bytes([byte]): byte for byte in range(256)}, {"[EOS]": 256, "<|end|>": 257}
+    encoding = tiktoken.Encoding("test", pat_str=".", mergeable_ranks=ranks, special_tokens=special)
+    wrapper = SimpleNamespace(model=encoding, eos_token_id=257)
+    wrapper.encode = lambda text, **_: encoding.encode(text)
+    expected = mw.Vocabulary.from_tokenizer(encoding, stop_tokens=257)
+    assert mw.Vocabulary.from_tokenizer(wrapper) == expected
+    wrapper.encode = lambda text, **_: [token + 1 for token in encoding.encode(text)]
+    with pytest.raises(mw.VocabularyError, match="renumbers"):
+        mw.Vocabulary.from_tokenizer(wrapper)
+
+
 def test_the_wrapper_of_mlx_lm_has_the_stop_tokens(backend):
     wrapper = SimpleNamespace(backend_tokenizer=backend, eos_token_id=4, eos_token_ids={5, 4})
     model = SimpleNamespace(args=SimpleNamespace(vocab_size=64))

@@ -8,7 +8,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ._errors import VocabularyError
+
 _BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+_SAMPLE = "the answer is 42"
 
 
 class Pieces(NamedTuple):
@@ -56,11 +59,35 @@ def _read_tokenizer(tokenizer: Any) -> Facts:
     for name in "tokenizer", "instruct_tokenizer", "tokenizer":
         inner = getattr(inner, name, inner)
     if hasattr(inner, "id_to_piece") and hasattr(inner, "special_ids"):
-        return _read_mistral(inner)
+        return _read_pieces(inner, inner.n_words, {*inner.special_ids, inner.unk_id}, inner.eos_id)
+    # A model's own class keeps one of these under a name of its choice, as Kimi's does.
+    for inner in getattr(tokenizer, "__dict__", {}).values():
+        if hasattr(inner, "decode_single_token_bytes"):
+            return _read_wrapper(tokenizer, _read_tiktoken(inner))
+        if hasattr(inner, "id_to_piece") and hasattr(inner, "is_control"):
+            count = inner.get_piece_size()
+            special = {id for id in range(count) if inner.is_control(id) or inner.is_unknown(id)}
+            return _read_wrapper(tokenizer, _read_pieces(inner, count, special, inner.eos_id()))
     raise TypeError(
-        "expected a tokenizer of tokenizers, tiktoken or mistral_common, one of transformers, vLLM "
-        f"or mlx-lm that is built on those, or a llama_cpp.Llama, not {type(tokenizer).__name__}"
+        "expected a tokenizer of tokenizers, tiktoken or mistral_common, a wrapper of one of those "
+        f"or of sentencepiece, or a llama_cpp.Llama, not {type(tokenizer).__name__}"
     )
+
+
+def _read_wrapper(wrapper: Any, inner: Facts) -> Facts:
+    assert isinstance(inner.tokens, Pieces)
+    tokens = inner.tokens.token_bytes
+    added: dict[str, int] = getattr(wrapper, "get_added_vocab", dict)()
+    tokens += [b""] * (max(added.values(), default=0) + 1 - len(tokens))
+    for text, token in added.items():
+        tokens[token] = text.encode()
+    sample = wrapper.encode(_SAMPLE, add_special_tokens=False)
+    if b"".join(tokens[id] for id in sample if id < len(tokens)).strip() != _SAMPLE.encode():
+        raise VocabularyError(f"{type(wrapper).__name__} renumbers the tokens that it wraps")
+    # Such a class may put spaces around an added token, so none of them can be a part of a text.
+    special = {*inner.special_tokens, *added.values(), *getattr(wrapper, "all_special_ids", ())}
+    stop = getattr(wrapper, "eos_token_id", None)
+    return Facts(inner.tokens, inner.stop_tokens if stop is None else stop, [*special])
 
 
 def _read_tiktoken(encoding: Any) -> Facts:
@@ -96,9 +123,9 @@ def _read_llama(llama: Any) -> Facts:
     return Facts(Pieces(tokens, False, {}, added), stops, special, len(ids))
 
 
-def _read_mistral(tokenizer: Any) -> Facts:
-    special, ids = {*tokenizer.special_ids, tokenizer.unk_id}, range(tokenizer.n_words)
-    is_tekken = hasattr(tokenizer, "id_to_byte_piece")
+def _read_pieces(tokenizer: Any, count: int, special: set[int], stop: int) -> Facts:
+    """Of SentencePiece, or of Tekken."""
+    ids, is_tekken = range(count), hasattr(tokenizer, "id_to_byte_piece")
 
     def spell(token: int) -> bytes:
         if is_tekken and token not in special:
@@ -114,4 +141,4 @@ def _read_mistral(tokenizer: Any) -> Facts:
     spaced = [] if is_tekken else [token for token in ids if tokens[token].startswith(b" ")]
     firsts = {token: tokenizer.decode([token]).encode() for token in spaced}
     drops_space = any(first != tokens[token] for token, first in firsts.items())
-    return Facts(Pieces(tokens, drops_space, firsts), tokenizer.eos_id, list(special))
+    return Facts(Pieces(tokens, drops_space, firsts), stop, list(special))

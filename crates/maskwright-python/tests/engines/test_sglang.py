@@ -5,6 +5,7 @@ import json
 import random
 
 import pytest
+import sentencepiece
 import torch
 from cases import (
     CASES,
@@ -26,6 +27,8 @@ from sglang.srt.plugins import load_plugins
 from sglang.srt.runtime_context import get_context
 from sglang.srt.sampling.grammar_mask import build_grammar_mask, traverse_tree
 from sglang.srt.server_args import ServerArgs
+from sglang.srt.tokenizer.ergo_tokenizer import ErgoTokenizer
+from sglang.srt.tokenizer.tiktoken_tokenizer import TiktokenTokenizer
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
@@ -44,7 +47,7 @@ def tokenizer(tmp_path_factory):
 class Engine:
     def __init__(self, tokenizer, **flags):
         # The model's logits are wider than its tokenizer.
-        self.tokenizer, self.width = tokenizer, len(tokenizer) + 100
+        self.tokenizer, self.width = tokenizer, tokenizer.vocab_size + 100
         stops = {tokenizer.eos_token_id}
         with get_context().override_server_args(grammar_backend="maskwright", **flags) as args:
             self.backend = create_grammar_backend(args, tokenizer, self.width, stops)
@@ -222,6 +225,30 @@ def test_an_answer_in_its_models_frame(parser, ids, turn):
     marker = "<|end_message|>" if parser == "inkling" else "<|eom|>"
     assert engine.takes(string, turn.format('"a"'))
     assert not engine.takes(string, turn.format(f'"{marker}"'))
+
+
+def test_sglangs_own_tokenizers(tmp_path):
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([json.dumps(PERSON)]),
+        model_prefix=tmp_path / "ergo",
+        vocab_size=300,
+        hard_vocab_limit=False,
+        byte_fallback=True,
+        add_dummy_prefix=False,
+        pad_id=3,
+    )
+    file = {
+        "regular_tokens": [{"bytes": [byte], "token": byte} for byte in range(256)],
+        "special_tokens": [{"bytes": [*b"<|eos|>"], "token": 256}],
+        "word_split": "V1",
+    }
+    (tmp_path / "tok.json").write_text(json.dumps(file))
+    ergo = ErgoTokenizer(str(tmp_path / "ergo.model"))
+    for tokenizer in ergo, TiktokenTokenizer(tmp_path / "tok.json"):
+        engine = Engine(tokenizer)
+        grammar = engine.add("json", json.dumps(PERSON))
+        assert engine.takes(grammar, '{"name": "Zoë", "age": 3}')
+        assert not engine.takes(grammar, "{}")
 
 
 def test_the_flags_for_whitespace(tokenizer):
