@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter_ns
 from typing import Any
 
-from engines import ENGINES, Engine, Mask, Matcher, Vocabulary
+from packages import ENGINES, Engine, Mask, Matcher, Vocabulary
 
 import maskwright
 

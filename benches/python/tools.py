@@ -12,8 +12,8 @@ from typing import Any, Literal
 
 import llguidance
 import xgrammar
-from engines import Llguidance, Mask, Maskwright, Matcher, Vocabulary, Xgrammar
 from measure import replay
+from packages import Llguidance, Mask, Maskwright, Matcher, Vocabulary, Xgrammar
 
 import maskwright
 
