@@ -30,6 +30,8 @@ if [ ! -f "$engines/is-whole" ]; then
     for version in 34 35 36; do
         uv --no-deps --target "$engines/vllm==0.$version.0" mistral-common==1.13.1
     done
+    # vLLM takes no llguidance after 1.7, but SGLang does.
+    uv --no-deps --target "$engines/sglang==1.0.1" llguidance==1.9.1
     touch "$engines/is-whole"
 fi
 
