@@ -46,8 +46,7 @@ class Backend:
         vocab_size: int,
         on_failure: Callable[[MatchError], object] = _log_failure,
     ) -> None:
-        self.vocab_size = vocab_size
-        self._flags = vllm_config.structured_outputs_config
+        self.vllm_config, self.tokenizer, self.vocab_size = vllm_config, tokenizer, vocab_size
         self._compiler = _Compiler(tokenizer, vocab_size)
         self._context = EngineContext(on_failure)
 
@@ -59,7 +58,8 @@ class Backend:
         params: Any = None,
     ) -> EngineMatcher:
         """`params` are the request's `StructuredOutputsParams`, which have flags of their own."""
-        grammar = self._compiler.compile(request_type, grammar_spec, self._flags, params)
+        flags = self.vllm_config.structured_outputs_config
+        grammar = self._compiler.compile(request_type, grammar_spec, flags, params)
         return EngineMatcher(grammar, self._context, stop_token_ids or None)
 
     def grammar_of(self, request: Any) -> EngineMatcher:
