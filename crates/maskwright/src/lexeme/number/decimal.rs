@@ -58,8 +58,13 @@ impl Decimal {
         {
             return None;
         }
-        let significant = digits.take(end).skip(start);
-        let coefficient = significant.fold(IBig::ZERO, |sum, byte| sum * 10u8 + (byte - b'0'));
+        let significant = digits.take(end).skip(start).map(|byte| byte - b'0');
+        // A machine word is much quicker, and holds nearly every number.
+        let coefficient = if length <= u64::MAX.ilog10() as usize {
+            significant.fold(0, |sum, digit| sum * 10 + u64::from(digit)).into()
+        } else {
+            significant.fold(IBig::ZERO, |sum, digit| sum * 10u8 + digit)
+        };
         let is_negative = unsigned.len() < json_number.len();
         Some(Self {
             coefficient: if is_negative { -coefficient } else { coefficient },
@@ -300,6 +305,13 @@ mod tests {
             }
         }
         assert_eq!(Decimal::from(-1200i64), decimal("-12e2"));
+    }
+
+    #[test]
+    fn digits_on_either_side_of_a_machine_word_are_exact() {
+        for nines in [10u128.pow(19) - 1, 10u128.pow(20) - 1] {
+            assert_eq!(decimal(&nines.to_string()), Decimal::new(nines, 0));
+        }
     }
 
     #[test]
