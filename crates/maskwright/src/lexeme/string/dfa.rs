@@ -3,6 +3,9 @@
 //! The form is canonical, so equal languages are equal values however they were spelled, and share
 //! their token masks. States are numbered from 0, the start. Every state can reach acceptance,
 //! save the only state of the empty language.
+//!
+//! A large, finite language with few edges, such as the substrings of a text, is *sparse*. It has a
+//! list of edges for each state in place of a table, and is not minimised.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -26,10 +29,25 @@ impl DfaState {
 #[derive(Clone, Debug)]
 pub struct Dfa {
     alphabet: Alphabet,
-    /// A row for each state, with a target for each class.
-    pub(super) table: Box<[u32]>,
+    /// A row for each state, with a target for each class. It is empty if there are `lists`.
+    table: Box<[u32]>,
+    lists: Option<Box<Lists<Edge>>>,
     remaining: Box<[Remaining]>,
     hash: u64,
+}
+
+/// A transition, in a list that is sorted by class.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Edge {
+    pub class: u32,
+    pub target: DfaState,
+}
+
+impl Edge {
+    pub fn find(edges: &[Self], class: usize) -> Option<DfaState> {
+        let index = edges.binary_search_by_key(&class, |edge| edge.class as usize).ok()?;
+        Some(edges[index].target)
+    }
 }
 
 /// The lengths of the shortest and the longest text that a state accepts.
@@ -53,7 +71,22 @@ impl Dfa {
     pub(super) fn new(alphabet: Alphabet, table: Vec<u32>, remaining: Vec<Remaining>) -> Self {
         debug_assert_eq!(table.len(), remaining.len() * alphabet.classes().len());
         let hash = FxBuildHasher.hash_one((&alphabet, &table, &remaining));
-        Self { alphabet, table: table.into(), remaining: remaining.into(), hash }
+        Self { alphabet, table: table.into(), lists: None, remaining: remaining.into(), hash }
+    }
+
+    pub(super) fn sparse(
+        alphabet: Alphabet,
+        lists: Lists<Edge>,
+        remaining: Vec<Remaining>,
+    ) -> Self {
+        let hash = FxBuildHasher.hash_one((&alphabet, &lists, &remaining));
+        let (table, lists) = (Box::default(), Some(Box::new(lists)));
+        Self { alphabet, table, lists, remaining: remaining.into(), hash }
+    }
+
+    #[inline]
+    pub fn is_sparse(&self) -> bool {
+        self.lists.is_some()
     }
 
     pub fn is_any(&self) -> bool {
@@ -77,6 +110,7 @@ impl Dfa {
         size_of::<Self>()
             + self.alphabet.heap_bytes()
             + size_of_val(&*self.table)
+            + self.lists.as_ref().map_or(0, |lists| lists.heap_bytes())
             + size_of_val(&*self.remaining)
     }
 
@@ -136,17 +170,32 @@ impl Dfa {
 
     /// The classes that can follow in `state`, each with its target.
     pub fn edges(&self, state: DfaState) -> impl Iterator<Item = (usize, DfaState)> {
-        (0..self.alphabet.classes().len())
-            .filter_map(move |class| Some((class, self.target(state, class)?)))
+        let classes = self.alphabet.classes().len();
+        let (row, list) = match &self.lists {
+            None => (&self.table[state.index() * classes..][..classes], &[][..]),
+            Some(lists) => (&[][..], &lists[state.0]),
+        };
+        let row = row.iter().enumerate().filter(|&(_, &target)| target != DEAD);
+        (row.map(|(class, &target)| (class, DfaState(target))))
+            .chain(list.iter().map(|edge| (edge.class as usize, edge.target)))
     }
 
     pub(super) fn reverse_edges(&self, fuel: &mut Fuel) -> Result<Lists<ReverseEdge>, OutOfFuel> {
-        fuel.spend(self.table.len())?;
-        Ok(reverse_edges(&self.table, self.alphabet.classes().len()))
+        fuel.spend(self.table.len() + self.lists.as_ref().map_or(0, |lists| lists.items()))?;
+        Ok(Lists::grouped(self.states(), |add| {
+            for state in self.all_states() {
+                self.edges(state).for_each(|(class, target)| {
+                    add(target.0, ReverseEdge { class: class as u32, source: state.0 })
+                });
+            }
+        }))
     }
 
     #[inline]
-    pub(super) fn target(&self, state: DfaState, class: usize) -> Option<DfaState> {
+    pub fn target(&self, state: DfaState, class: usize) -> Option<DfaState> {
+        if let Some(lists) = &self.lists {
+            return Edge::find(&lists[state.0], class);
+        }
         let target = self.table[state.index() * self.alphabet.classes().len() + class];
         (target != DEAD).then_some(DfaState(target))
     }
@@ -177,6 +226,7 @@ impl PartialEq for Dfa {
         std::ptr::eq(self, other)
             || (self.hash == other.hash
                 && self.table == other.table
+                && self.lists == other.lists
                 && self.remaining == other.remaining
                 && self.alphabet == other.alphabet)
     }

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 /// Lists, numbered from 0.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lists<T> {
     items: Vec<T>,
     /// Where each list starts, and then where the last one ends.
@@ -47,6 +47,11 @@ impl<T: Copy + Default> Lists<T> {
 
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
+    }
+
+    /// How many items all the lists have.
+    pub fn items(&self) -> usize {
+        self.items.len()
     }
 
     pub fn heap_bytes(&self) -> usize {

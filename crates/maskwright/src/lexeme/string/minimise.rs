@@ -72,7 +72,10 @@ impl RawDfa {
 }
 
 /// The states that can reach acceptance, nearest first, and how far each state is from it.
-fn measure(accepting: &[bool], reverse_edges: &Lists<ReverseEdge>) -> (Vec<u32>, Vec<Remaining>) {
+pub(super) fn measure(
+    accepting: &[bool],
+    reverse_edges: &Lists<ReverseEdge>,
+) -> (Vec<u32>, Vec<Remaining>) {
     let mut remaining = vec![Remaining { shortest: ENDLESS, longest: ENDLESS }; accepting.len()];
     let mut live = Vec::with_capacity(accepting.len());
     for state in (0..accepting.len()).filter(|&state| accepting[state]) {

@@ -47,11 +47,12 @@ impl Dfa {
     }
 
     pub fn complement(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
-        fuel.spend(self.memory() / 8)?;
-        let sink = self.states() as u32;
-        let mut table: Vec<_> =
-            self.table.iter().map(|&target| if target == DEAD { sink } else { target }).collect();
-        table.resize(table.len() + self.alphabet().classes().len(), sink);
+        let (sink, classes) = (self.states(), self.alphabet().classes().len());
+        fuel.spend((self.memory() / 8).max(sink.saturating_mul(classes) / 2))?;
+        let mut table = vec![sink as u32; (sink + 1) * classes];
+        for (state, row) in self.all_states().zip(table.chunks_exact_mut(classes)) {
+            self.edges(state).for_each(|(class, target)| row[class] = target.0);
+        }
         let accepting = self.all_states().map(|state| !self.accepts(state)).chain([true]).collect();
         RawDfa { alphabet: self.alphabet().clone(), table, accepting }.minimise(fuel)
     }
