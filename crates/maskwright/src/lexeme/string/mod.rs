@@ -35,6 +35,8 @@ mod regex;
 mod repeats;
 mod rule;
 mod shortest;
+mod substring;
+mod suffix_automaton;
 
 pub use alphabet::Alphabet;
 pub use cache::Languages;
@@ -48,3 +50,4 @@ pub use pattern::{Ast, PatternArena};
 pub use regex::Regex;
 pub use repeats::move_counts_to_length;
 pub use rule::StringRule;
+pub use substring::Chunks;
