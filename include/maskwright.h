@@ -885,6 +885,28 @@ mw_status mw_constraint_regex(const char *pattern,
                               mw_constraint **out,
                               mw_error **error);
 
+// Any run of the text's characters, the empty one included. It never matches a special token.
+MW_MUST_USE
+mw_status mw_constraint_substring(const char *text,
+                                  size_t length,
+                                  mw_constraint **out,
+                                  mw_error **error);
+
+// Like `mw_constraint_substring`, but it does not start or end within a word. Each run of
+// whitespace, of alphanumerics and `_`, or of other characters counts as a word.
+MW_MUST_USE
+mw_status mw_constraint_substring_of_words(const char *text,
+                                           size_t length,
+                                           mw_constraint **out,
+                                           mw_error **error);
+
+// Any contiguous run of the chunks, joined with nothing between them. The run may be empty.
+MW_MUST_USE
+mw_status mw_constraint_substring_of_chunks(const mw_bytes *chunks,
+                                            size_t count,
+                                            mw_constraint **out,
+                                            mw_error **error);
+
 // A text that the context-free grammar derives. `syntax` is an `mw_grammar_syntax`.
 MW_MUST_USE
 mw_status mw_constraint_grammar(const char *text,

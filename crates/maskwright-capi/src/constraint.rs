@@ -85,6 +85,55 @@ pub unsafe extern "C" fn mw_constraint_regex(
     })
 }
 
+/// Any run of the text's characters, the empty one included. It never matches a special token.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_constraint_substring(
+    text: *const c_char,
+    length: usize,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    give(out, error, || {
+        // SAFETY: the caller vouches for the text.
+        let text = unsafe { ffi::text("text", text, length) }?;
+        Ok(mw_constraint(Constraint::substring(text)))
+    })
+}
+
+/// Like `mw_constraint_substring`, but it does not start or end within a word. Each run of
+/// whitespace, of alphanumerics and `_`, or of other characters counts as a word.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_constraint_substring_of_words(
+    text: *const c_char,
+    length: usize,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    give(out, error, || {
+        // SAFETY: the caller vouches for the text.
+        let text = unsafe { ffi::text("text", text, length) }?;
+        Ok(mw_constraint(Constraint::substring_of_words(text)))
+    })
+}
+
+/// Any contiguous run of the chunks, joined with nothing between them. The run may be empty.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_constraint_substring_of_chunks(
+    chunks: *const mw_bytes,
+    count: usize,
+    out: Option<&mut *mut mw_constraint>,
+    error: Option<&mut *mut mw_error>,
+) -> mw_status {
+    give(out, error, || {
+        // SAFETY: the caller vouches for the list and its texts.
+        let chunks = unsafe { ffi::texts("chunks", chunks, count) }?;
+        Ok(mw_constraint(Constraint::substring_of_chunks(chunks)))
+    })
+}
+
 /// A text that the context-free grammar derives. `syntax` is an `mw_grammar_syntax`.
 #[must_use]
 #[unsafe(no_mangle)]

@@ -29,6 +29,7 @@ static void each_kind_of_constraint_holds(void) {
         "type": "tag", "begin": "<a>", "content": {"type": "regex", "pattern": "x+"}, "end": "</a>"
     }});
     const mw_bytes choices[] = {{TEXT("a|b")}, {NULL, 0}};
+    const mw_bytes chunks[] = {{TEXT("north ")}, {TEXT("by ")}, {TEXT("west")}};
     const struct {
         const mw_constraint *constraint;
         const char *good, *bad;
@@ -37,6 +38,10 @@ static void each_kind_of_constraint_holds(void) {
         {MAKE(choice, choices, 2), "a|b", "a"},
         {MAKE(choice, choices, 2), "", "b"},
         {MAKE(regex, TEXT("[0-9]+")), "42", "42a"},
+        {MAKE(substring, TEXT("north by west")), "th by w", "north west"},
+        {MAKE(substring_of_words, TEXT("north by west")), "north by", "th by w"},
+        {MAKE(substring_of_chunks, chunks, 3), "by west", "north by"},
+        {MAKE(substring_of_chunks, NULL, 0), "", "a"},
         {MAKE(json_schema, TEXT(JSON({"type": "integer"})), SPELLING(.numbers = MW_NUMBERS_ANY)),
          "1.0", "1.5"},
         {MAKE(structural_tag, TEXT(tag), NULL), "<a>xx</a>", "<a>y</a>"},
@@ -157,6 +162,9 @@ static void misused_constraints_are_refused(void) {
     REFUSES("texts", mw_constraint_choice(NULL, 1, &out, &error));
     REFUSES("texts", mw_constraint_choice(&(mw_bytes){NULL, 1}, 1, &out, &error));
     REFUSES("pattern", mw_constraint_regex(NULL, 1, &out, &error));
+    REFUSES("text", mw_constraint_substring(TEXT("\xff"), &out, &error));
+    REFUSES("text", mw_constraint_substring_of_words(NULL, 1, &out, &error));
+    REFUSES("chunks", mw_constraint_substring_of_chunks(NULL, 1, &out, &error));
     REFUSES("syntax", mw_constraint_grammar(TEXT(""), 3, &out, &error));
     REFUSES("schema", mw_constraint_json_schema(NULL, 1, NULL, &out, &error));
     REFUSES("tag", mw_constraint_structural_tag(NULL, 1, NULL, &out, &error));

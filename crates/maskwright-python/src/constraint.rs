@@ -45,6 +45,26 @@ impl Constraint {
         Self(Tree::regex(pattern))
     }
 
+    /// Any run of the text's characters, the empty one included. It never matches a special token.
+    #[staticmethod]
+    fn substring(text: &str) -> Self {
+        Self(Tree::substring(text))
+    }
+
+    /// Like `substring`, but it does not start or end within a word.
+    ///
+    /// Each run of whitespace, of alphanumerics and `_`, or of other characters counts as a word.
+    #[staticmethod]
+    fn substring_of_words(text: &str) -> Self {
+        Self(Tree::substring_of_words(text))
+    }
+
+    /// Any contiguous run of the chunks, joined with nothing between them. The run may be empty.
+    #[staticmethod]
+    fn substring_of_chunks(chunks: Items<String>) -> Self {
+        Self(Tree::substring_of_chunks(chunks.0))
+    }
+
     /// A text that the context-free grammar derives.
     ///
     /// `syntax` is "gbnf", "ebnf" or "lark". By default it is "ebnf" if the first rule has `::=`, and

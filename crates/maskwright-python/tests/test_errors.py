@@ -107,6 +107,7 @@ def test_a_refused_step_says_where_and_changes_nothing():
     ("call", "kind", "message"),
     [
         (lambda: Constraint.choice("yes"), TypeError, "not a single text"),
+        (lambda: Constraint.substring_of_chunks("yes"), TypeError, "not a single text"),
         (lambda: Constraint.json_schema({"maximum": float("nan")}), ValueError, "JSON"),
         (lambda: Constraint.json_schema({"enum": {1}}), TypeError, "set"),
         (lambda: Constraint.json_schema(list[int]), TypeError, "TypeAdapter, not list"),

@@ -28,6 +28,7 @@ pub use self::part::{
 };
 pub use self::style::ArgumentStyle;
 use crate::error::{Location, Warning};
+use crate::lexeme::string::Chunks;
 use crate::support::json_tree::Field;
 use crate::support::{Count, Weigh};
 
@@ -77,6 +78,23 @@ impl Constraint {
     /// A text that the regex matches as a whole. The syntax is that of Python's `re`.
     pub fn regex(pattern: &str) -> Self {
         Part::Regex(pattern.into()).into()
+    }
+
+    /// Any run of the text's characters, the empty one included. It never matches a special token.
+    pub fn substring(text: &str) -> Self {
+        Part::Substring(Chunks::Chars(text.into())).into()
+    }
+
+    /// Like [`substring`](Self::substring), but it does not start or end within a word. Each run of
+    /// whitespace, of alphanumerics and `_`, or of other characters counts as a word.
+    pub fn substring_of_words(text: &str) -> Self {
+        Part::Substring(Chunks::Words(text.into())).into()
+    }
+
+    /// Any contiguous run of the chunks, joined with nothing between them. The run may be empty.
+    pub fn substring_of_chunks<T: AsRef<str>>(chunks: impl IntoIterator<Item = T>) -> Self {
+        let chunks = chunks.into_iter().map(|chunk| chunk.as_ref().into());
+        Part::Substring(Chunks::Listed(chunks.collect())).into()
     }
 
     /// A text that the context-free grammar derives.
@@ -195,6 +213,7 @@ impl From<Part> for Constraint {
         let (own_bytes, inner) = match &part {
             Part::Anything | Part::Whitespace(_) | Part::TooDeep => (0, &[][..]),
             Part::Text(text) | Part::Marker(text) | Part::Regex(text) => (text.len(), &[][..]),
+            Part::Substring(chunks) => (chunks.bytes(), &[][..]),
             Part::Grammar(text, _, options)
             | Part::JsonSchema(text, options)
             | Part::StructuralTag(text, options) => (text.len() + options.bytes(), &[][..]),

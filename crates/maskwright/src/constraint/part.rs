@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::tools::Reasoning;
 use super::{ArgumentStyle, Constraint, JsonOptions};
 use crate::error::{Location, Warning};
+use crate::lexeme::string::Chunks;
 use crate::support::{Count, Text};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -17,6 +18,8 @@ pub enum Part {
     /// Matches a special token wherever it spells one.
     Marker(Text),
     Regex(Text),
+    /// Any contiguous run of the chunks. It never matches a special token.
+    Substring(Chunks),
     /// The options are for the schemas inside.
     Grammar(Text, GrammarSyntax, JsonOptions),
     /// Whitespace may stand around it only if it is the whole constraint.

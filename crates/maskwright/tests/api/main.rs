@@ -26,6 +26,7 @@ mod schema_drafts;
 mod sharing;
 mod speculation;
 mod stream;
+mod substrings;
 mod support;
 mod survival;
 mod vocabulary_files;

@@ -129,6 +129,10 @@ impl OpenPart {
             {
                 return past(Limit::SourceSize);
             }
+            Part::Substring(chunks) if chunks.text_len() > rules.limits.source_size => {
+                return past(Limit::SourceSize);
+            }
+            Part::Substring(chunks) => Expr::Language(chunks.substrings(rules.fuel)?.into()),
             Part::Anything => Expr::FreeText(FreeText::default()),
             Part::Text(text) => Expr::Text(text.clone()),
             Part::Marker(text) => Expr::Marker(text.clone()),

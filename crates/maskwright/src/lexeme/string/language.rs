@@ -42,6 +42,12 @@ impl Language {
     }
 }
 
+impl From<Dfa> for Language {
+    fn from(dfa: Dfa) -> Self {
+        Self { dfa: Arc::new(dfa), length: Count::ANY }
+    }
+}
+
 impl Dfa {
     /// Exactly these texts, of which there is at least one.
     pub fn of_words(words: &[Text], fuel: &mut Fuel) -> Result<Self, OutOfFuel> {

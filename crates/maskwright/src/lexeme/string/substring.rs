@@ -19,7 +19,7 @@ use super::charset::CharSet;
 use super::dfa::Dfa;
 use super::graph::StateGraph;
 use super::suffix_automaton::{StateId, SuffixAutomaton};
-use crate::support::{Fuel, OutOfFuel, Text};
+use crate::support::{Fuel, OutOfFuel, Text, Weigh};
 
 /// What it costs in fuel to number a chunk, and to read a character from one node of the NFA.
 const CHUNK_WORK: usize = 4;
@@ -59,11 +59,11 @@ impl Chunks {
         determinise(automaton, &Vec::from_iter(distinct), fuel)
     }
 
-    /// Bytes held.
-    pub fn bytes(&self) -> usize {
+    /// The bytes of the whole text.
+    pub fn text_len(&self) -> usize {
         match self {
             Self::Chars(text) | Self::Words(text) => text.len(),
-            Self::Listed(chunks) => chunks.iter().map(|it| size_of::<Text>() + it.len()).sum(),
+            Self::Listed(chunks) => chunks.iter().map(|chunk| chunk.len()).sum(),
         }
     }
 
@@ -73,6 +73,14 @@ impl Chunks {
             Self::Words(text) => Box::new(words(text)),
             Self::Listed(chunks) => Box::new(chunks.iter().map(|chunk| &**chunk)),
         }
+    }
+}
+
+impl Weigh for Chunks {
+    fn bytes(&self) -> usize {
+        // A listed chunk has a pointer, and the counts of its `Arc`.
+        self.text_len()
+            + if let Self::Listed(chunks) = self { 2 * size_of_val(&**chunks) } else { 0 }
     }
 }
 
