@@ -1,8 +1,6 @@
 //! The library's promises, as checks that panic.
 
-use maskwright::{
-    CompileError, CompiledGrammar, GrammarMatcher, Limit, MatchError, Message, Vocabulary,
-};
+use maskwright::{CompileError, CompiledGrammar, GrammarMatcher, MatchError, Message, Vocabulary};
 use serde_json::Value;
 
 /// The tokens in the next mask. Only a limit, or a vocabulary that lacks a byte, may leave none.
@@ -31,18 +29,12 @@ pub fn check_against_oracle(matcher: &GrammarMatcher, allowed: &[u32]) {
     for token in 0..32 * vocabulary.mask_words() as u32 {
         let is_set = allowed.next_if_eq(&&token).is_some();
         assert!(
-            is_set == matcher.allows_token(token) || is_set && is_too_much_work(matcher, token),
+            is_set == matcher.allows_token(token),
             "the mask has {is_set} for token {token}, \"{}\", but accepting it gives {:?}",
             vocabulary.token_bytes(token).unwrap_or_default().escape_ascii(),
             matcher.clone().accept_token(token),
         );
     }
-}
-
-/// The one way for a token in the mask to be refused. A mask follows each reading of an ambiguous
-/// grammar alone, and a step pays for all of them together.
-pub fn is_too_much_work(matcher: &GrammarMatcher, token: u32) -> bool {
-    matcher.clone().accept_token(token) == Err(MatchError::LimitExceeded(Limit::StepWork))
 }
 
 /// Whether the text is valid, or `None` if it is past a limit.

@@ -44,9 +44,7 @@ impl<'a> Walker<'a> {
             }
             let token = self.choose(&allowed, is_hurried);
             if let Err(error) = matcher.accept_token(token) {
-                let is_excused = laws::is_too_much_work(&matcher, token);
-                assert!(is_excused, "{error}, after \"{}\"", text.escape_ascii());
-                break;
+                panic!("{error}, after \"{}\"", text.escape_ascii());
             }
             if matcher.is_stopped() {
                 break;

@@ -5,7 +5,7 @@ use std::path::Path;
 use fastrand::Rng;
 use maskwright::{
     CompileError, CompiledGrammar, CompilerOptions, Constraint, GrammarCompiler, GrammarMatcher,
-    GrammarSyntax, JsonOptions, Limit, MatchError, Vocabulary, Whitespace,
+    GrammarSyntax, JsonOptions, Vocabulary, Whitespace,
 };
 use maskwright_conformance::stubborn::Stubborn;
 use maskwright_conformance::walk::{check_mask, is_set, tokens_in};
@@ -58,9 +58,6 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
                 let filled =
                     matcher.fill_next_token_bitmask(&mut mask).map_err(|error| error.to_string());
                 let verdict = filled.and_then(|()| check_mask(&matcher, &mask));
-                if verdict.is_err() && differs_only_past_the_step_work(&matcher, &mask) {
-                    break;
-                }
                 assert_eq!(verdict, Ok(()), "{constraint:?}\nafter {}", text.escape_ascii());
                 let bytes = |token: u32| compiler.vocabulary().token_bytes(token).unwrap();
                 let mut allowed = tokens_in(&mask);
@@ -76,15 +73,6 @@ fn masks_equal_the_oracle(vocabulary: Vocabulary, cache_bytes: usize, count: u64
     }
 }
 
-/// The one exception to exact masks: all parses of an ambiguous text together are too much work.
-fn differs_only_past_the_step_work(matcher: &GrammarMatcher, mask: &[u32]) -> bool {
-    let past = Err(MatchError::LimitExceeded(Limit::StepWork));
-    let mut differing =
-        (0..32 * mask.len() as u32).filter(|&it| is_set(mask, it) != matcher.allows_token(it));
-    mask.iter().any(|&word| word != 0)
-        && differing.all(|it| is_set(mask, it) && matcher.clone().accept_token(it) == past)
-}
-
 fn judge(grammar: &CompiledGrammar, text: &[u8]) -> Result<(), String> {
     let is_valid = str::from_utf8(text).is_ok_and(|text| completes(grammar, text));
     is_valid.then_some(()).ok_or("the text is not complete".into())
@@ -94,7 +82,8 @@ fn judge(grammar: &CompiledGrammar, text: &[u8]) -> Result<(), String> {
 fn walks_through_the_example_grammars_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(vocabularies::cl100k());
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let folders = ["benches/inputs/src/kinds", "crates/maskwright-cli/tests/files"];
+    let folders =
+        ["crates/maskwright-conformance/tests/examples", "crates/maskwright-cli/tests/files"];
     let mut count = 0;
     for entry in folders.iter().flat_map(|folder| root.join(folder).read_dir().unwrap()) {
         let path = entry.unwrap().path();
@@ -116,7 +105,6 @@ fn walks_through_the_example_grammars_end_within_their_budgets() {
 #[test]
 fn walks_end_within_their_budgets() {
     let compiler = GrammarCompiler::new(vocabularies::byte_level(300));
-    let (mut walked, mut past_limit) = (0, 0);
     let mut compiled = Floor::percent(80);
     for seed in seeds(150) {
         let rng = &mut Rng::with_seed(seed);
@@ -126,14 +114,8 @@ fn walks_end_within_their_budgets() {
         let uses_oracle = seed % 3 == 0;
         let ample = if uses_oracle { 16 } else { 80 };
         let walker = Stubborn { grammar, judge, uses_oracle };
-        match walker.walk_all(ample, rng) {
-            // Repeats can be too ambiguous, or join numbers into one that is too large.
-            Err(fault) if fault.starts_with("the output is past the") => past_limit += 1,
-            outcome => assert_eq!(outcome, Ok(()), "{constraint:?}"),
-        }
-        walked += 1;
+        assert_eq!(walker.walk_all(ample, rng), Ok(()), "{constraint:?}");
     }
-    assert!(past_limit * 200 <= walked, "{past_limit} of {walked} ran into a limit");
 }
 
 #[test]

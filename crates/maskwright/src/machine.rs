@@ -26,6 +26,8 @@ pub enum Position {
     Grammar(Held<Parser>, Parse),
     /// The machine's start, before a first token that loses its leading space in decoding.
     First(Arc<Position>),
+    /// After a token that its mask allowed, and whose step ran into this limit. Nothing can follow.
+    PastLimit(Limit),
 }
 
 /// Each step counts a reference. The outer count is one sequence's own, so that threads which
@@ -82,6 +84,7 @@ impl Position {
             Self::Grammar(parser, parse) => {
                 Ok(Self::Grammar(parser.clone(), parse.after(bytes, parser)?))
             }
+            Self::PastLimit(limit) => Err((0, (*limit).into())),
             Self::First(_) if bytes.is_empty() => Ok(self.clone()),
             Self::First(start) => start.after_first(bytes),
         }
@@ -116,6 +119,7 @@ impl Position {
             Self::Grammar(parser, parse) => {
                 Ok(Self::Grammar(parser.clone(), parse.after_token(token, text, is_stop, parser)?))
             }
+            Self::PastLimit(limit) => Err((*limit).into()),
             position => position
                 .after(text.filter(|_| !is_stop).ok_or(Refusal::Rejected)?)
                 .map_err(|(_, refusal)| refusal),
@@ -129,6 +133,7 @@ impl Position {
             Self::Json(automaton, state) => state.can_stop(automaton),
             Self::Grammar(parser, parse) => parse.can_stop(parser),
             Self::First(start) => start.can_stop(),
+            Self::PastLimit(_) => false,
         }
     }
 }

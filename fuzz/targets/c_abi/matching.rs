@@ -59,8 +59,7 @@ impl Caller<'_> {
 
         let token = script.pick(&allowed);
         let status = call(|error| mw_matcher_accept_token(matcher, token, error));
-        // See `laws::is_too_much_work`.
-        assert!(matches!(status, MW_OK | MW_ERROR_LIMIT_EXCEEDED), "{status:?}");
+        assert_eq!(status, MW_OK);
     }
 
     /// A call that fails must change nothing.

@@ -63,9 +63,7 @@ impl<'a> Session<'a> {
             0 => self.script.pick(allowed),
             choice => self.walker.choose(allowed, choice == 1),
         };
-        if !laws::is_too_much_work(&self.matcher, token) {
-            self.accept(token);
-        }
+        self.accept(token);
     }
 
     pub fn accept(&mut self, token: u32) {

@@ -130,13 +130,14 @@ impl Node {
         }
     }
 
+    /// Lark has none of llguidance's syntax, so each terminal is matched alone, and has one length.
     fn print(&self, syntax: GrammarSyntax) -> String {
         let is_lark = syntax == GrammarSyntax::Lark;
         let join = |parts: &[Self], between| {
             format!("({})", Vec::from_iter(parts.iter().map(|p| p.print(syntax))).join(between))
         };
         match self {
-            Self::Literal("") if syntax == GrammarSyntax::Gbnf => "()".into(),
+            Self::Literal("") if syntax != GrammarSyntax::Ebnf => "()".into(),
             Self::Literal(text) => format!("{text:?}"),
             Self::Class(first, last, true) if is_lark => format!("/[^{first}-{last}]/"),
             Self::Class(first, last, true) => format!("[^{first}-{last}]"),
@@ -153,6 +154,7 @@ impl Node {
                     (0, None) => "*".into(),
                     (1, None) => "+".into(),
                     (0, Some(1)) => "?".into(),
+                    (_, None) if is_lark => format!("~{min} ({})*", body.print(syntax)),
                     (_, None) => format!("{{{min},}}"),
                     (_, Some(max)) if is_lark => format!("~{min}..{max}"),
                     (_, Some(max)) => format!("{{{min},{max}}}"),

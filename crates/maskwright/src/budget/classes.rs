@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::json::REST_OF_CHAR;
 use super::{CompletionBounds, CompletionFinder, Suffix};
+use crate::error::Refusal;
 use crate::grammar::parser::{Parse, Predictions, Scan, TerminalId, Thread};
 use crate::json::automaton::{Automaton, Lexeme, State};
 use crate::machine::Position;
@@ -110,7 +111,7 @@ impl<'a, 'f> Classes<'a, 'f> {
     fn step(&mut self, from: ClassId, byte: u8) -> Option<Position> {
         let (finder, position) = (&mut *self.finder, &self.classes[from as usize].position);
         finder.spend(match position {
-            Position::Anywhere | Position::First(_) => 0,
+            Position::Anywhere | Position::First(_) | Position::PastLimit(_) => 0,
             Position::Json(_, state) if !state.may_take(byte) => return None,
             Position::Json(_, state) => state.work_of_a_step() as u64,
             Position::Grammar(_, parse) => THREAD_WORK * parse.threads.len() as u64,
@@ -127,7 +128,13 @@ impl<'a, 'f> Classes<'a, 'f> {
                 parse.clone()
             });
         }
-        position.after(&[byte]).ok()
+        match (position, position.after(&[byte])) {
+            // A grammar's mask may have such a token, and no completion fits after it.
+            (Position::Grammar(..) | Position::PastLimit(_), Err((_, Refusal::Limit(limit)))) => {
+                Some(Position::PastLimit(limit))
+            }
+            (_, next) => next.ok(),
+        }
     }
 
     fn classify(&mut self, position: Position, has_stand_in: bool) -> ClassId {
@@ -264,6 +271,10 @@ fn likeness(position: &Position) -> Option<(ClassKey, Position)> {
         }
         Position::First(_) => return None,
         Position::Anywhere => Position::Anywhere,
+        Position::PastLimit(_) => {
+            key.push(u64::MAX);
+            position.clone()
+        }
     };
     Some((key, like))
 }
@@ -302,7 +313,7 @@ fn json_states(position: &Position) -> impl Iterator<Item = (&Automaton, &State)
     let (lone, parse) = match position {
         Position::Json(automaton, state) => (Some((&***automaton, state)), None),
         Position::Grammar(parser, parse) => (None, Some((parser, parse))),
-        Position::Anywhere | Position::First(_) => (None, None),
+        Position::Anywhere | Position::First(_) | Position::PastLimit(_) => (None, None),
     };
     let of_threads = parse.into_iter().flat_map(|(parser, parse)| {
         parse.threads.iter().flat_map(move |Thread { scan, .. }| {

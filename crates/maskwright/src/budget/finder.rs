@@ -152,6 +152,7 @@ impl<'a> CompletionFinder<'a> {
             (_, Position::Grammar(_, parse), Some(finisher)) => {
                 parse.threads.iter().filter_map(|thread| finisher.completion(thread)).collect()
             }
+            (_, Position::PastLimit(_), _) => SmallVec::new(),
             _ => smallvec![Suffix::default()],
         }
     }

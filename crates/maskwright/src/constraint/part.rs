@@ -161,7 +161,8 @@ pub enum GrammarSyntax {
     Gbnf,
     /// xgrammar's EBNF, which starts at `root`.
     Ebnf,
-    /// Lark as llguidance reads it, which starts at `start`.
+    /// Lark as the `lark` package reads it or, with syntax of llguidance's own, as that does. It starts at
+    /// `start`.
     Lark,
 }
 

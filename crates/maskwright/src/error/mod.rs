@@ -149,18 +149,25 @@ impl CompileError {
     }
 
     /// The same error, seen from a larger source in which its own stands at `outer`.
-    pub(crate) fn within(mut self, outer: &Location) -> Self {
-        match &mut self {
+    pub(crate) fn within(self, outer: &Location) -> Self {
+        match self {
             Self::Syntax { document: None, .. } if *outer != Location::default() => {
-                return Self::Invalid { at: outer.clone(), reason: self.to_string() };
+                Self::Invalid { at: outer.clone(), reason: self.to_string() }
             }
+            _ => self.map_location(|at| at.within(outer)),
+        }
+    }
+
+    /// The same error at another location, if it has one.
+    pub(crate) fn map_location(mut self, change: impl FnOnce(Location) -> Location) -> Self {
+        match &mut self {
             Self::Syntax { .. } | Self::Cancelled => {}
             Self::Invalid { at, .. }
             | Self::DanglingReference { at, .. }
             | Self::Unsupported { at, .. }
             | Self::Unsatisfiable { at }
             | Self::EndlessRule { at, .. }
-            | Self::LimitExceeded { at, .. } => *at = std::mem::take(at).within(outer),
+            | Self::LimitExceeded { at, .. } => *at = change(std::mem::take(at)),
         }
         self
     }

@@ -37,6 +37,7 @@ pub fn compile(
     at: &Location,
 ) -> Result<Parser, CompileError> {
     let mut rules = Rules::new(limits, languages, fuel);
+    rules.vocabulary = vocabulary;
     (rules.location, rules.warnings) = (at.clone(), std::mem::take(warnings));
     let root = expand::expand(constraint, &mut rules).map_err(|error| error.within(at))?;
     *warnings = std::mem::take(&mut rules.warnings);
@@ -56,7 +57,7 @@ mod tests {
 
     #[test]
     fn a_parser_prints_its_terminals_and_productions() {
-        let grammar = r#"start: "(" start* ")" | /[0-9]+/ | <[1-2]> | %json {"type": "boolean"}"#;
+        let grammar = r#"start: "(" start* ")" | /[0-9]+;/ | <[1-2]> | %json {"type": "boolean"}"#;
         let constraint = Constraint::grammar(grammar, GrammarSyntax::Lark);
         let tokens = ["<stop>", "a", "b"].map(Vec::from).into();
         let vocabulary = Vocabulary::builder(tokens).stop_tokens([0]).build().unwrap();
@@ -66,12 +67,13 @@ mod tests {
             compile(&constraint, Some(&vocabulary), &limits, &languages, fuel, &mut warnings, &at);
         let expected = r#"t0 word "("
 t1 word ")"
-t2 pattern: 2 states from [0-9]
+t2 pattern: 3 states from [0-9]
 t3 token 1..=2
 t4 JSON value
     n0 (root)
       true
       false
+t5 pattern: 3 states from [0-9]
 start -> r0
 r0 -> r1
 r1 -> r2
@@ -84,7 +86,7 @@ r3 -> r3 r4
 r4 -> r2
 r4 -> t3
 r4 -> t4
-r4 -> t2
+r4 -> t5
 "#;
         assert_eq!(parser.unwrap().to_string(), expected);
     }

@@ -3,6 +3,8 @@
 //! A terminal such as `[a-z]+` can end after every byte. Testing the next byte against its FOLLOW
 //! set avoids making an Earley set at each of them.
 
+use super::string::{Alphabet, Dfa, DfaState};
+
 /// A bit for each ASCII byte, and one for all others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ByteSet {
@@ -10,7 +12,7 @@ pub struct ByteSet {
     pub has_wide: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LookaheadSet {
     pub bytes: ByteSet,
     /// Whether a token can come that is matched as a whole.
@@ -28,6 +30,19 @@ impl ByteSet {
 
     pub fn new(ascii: u128, has_wide: bool) -> Self {
         Self { ascii: [ascii as u64, (ascii >> 64) as u64], has_wide }
+    }
+
+    /// What the characters of a class start with.
+    pub fn of_class(alphabet: &Alphabet, class: usize) -> Self {
+        let class = alphabet.classes()[class];
+        Self::new(class.ascii, class.size > class.ascii.count_ones())
+    }
+
+    /// What an automaton's texts start with.
+    pub fn first_of(dfa: &Dfa) -> Self {
+        let classes =
+            dfa.edges(DfaState::START).map(|(class, _)| Self::of_class(dfa.alphabet(), class));
+        classes.fold(Self::default(), Self::or)
     }
 
     pub fn ascii(self) -> u128 {

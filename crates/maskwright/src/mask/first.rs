@@ -54,10 +54,12 @@ impl Masker {
         } else {
             exactness = match start {
                 Position::Grammar(parser, parse) => {
-                    grammar::build_state_mask(self, parser, parse, space, state_mask)?.limit.into()
+                    grammar::build_state_mask(self, parser, parse, space, memo, state_mask)?
+                        .limit
+                        .into()
                 }
                 Position::Json(automaton, _) => self.walk_json(space, automaton, state_mask)?,
-                Position::Anywhere | Position::First(_) => unreachable!("it is a start in text"),
+                _ => unreachable!("it is a start in text"),
             };
             if exactness == Exactness::Exact {
                 self.memos.insert(memo, hash, key, state_mask);

@@ -6,7 +6,8 @@
 //!
 //! A memo is a tree on the bits of the key's hash. It only grows, and is read without a lock or an
 //! atomic write, so threads that share a grammar do not slow each other down. To stay within its
-//! bound it is dropped whole. A matcher that holds a dropped memo goes on with it.
+//! bound it is dropped whole. A matcher that holds a dropped memo goes on with it. The next memo
+//! inherits a parser's [`Summaries`] unless those are full too, so its entries are quick to make again.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -14,12 +15,15 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
 
+use super::grammar::Summaries;
+use super::pool::MaskPool;
 use super::state_mask::StateMask;
 use crate::support::{Cache, CacheMetrics, Counts, Weigh};
 
-/// The bytes that a new memo counts for in the cache. The figure doubles as the memo grows, so that
-/// few insertions take the cache's lock.
+/// The bytes that a new memo counts for in the cache. The figure doubles as the memo grows, up to the
+/// largest step, so that few insertions take the cache's lock.
 const FIRST_CHARGE: usize = 16 << 10;
+const LARGEST_STEP: usize = 2 << 20;
 
 /// Each level of the tree is chosen by this many bits of the hash.
 const LEVEL_BITS: u32 = 2;
@@ -28,7 +32,12 @@ const ROOT_BITS: u32 = 5;
 pub struct MaskMemo {
     grammar: u64,
     roots: [MemoLink; 1 << ROOT_BITS],
+    pool: MaskPool,
+    /// Those of its entries, but for their lexeme masks.
     bytes: AtomicUsize,
+    summaries: OnceLock<Arc<Summaries>>,
+    /// What it counts for in the cache.
+    charge: AtomicUsize,
 }
 
 type MemoLink = OnceLock<Box<MemoEntry>>;
@@ -43,7 +52,8 @@ struct MemoEntry {
 /// The memos of all of a compiler's grammars, under one bound.
 pub struct Memos {
     cache: Cache<u64, Charged>,
-    /// The most that one memo may hold, so that one grammar cannot push out all others.
+    /// The most that one memo's entries may hold, so that one grammar cannot push out all others. Its
+    /// summaries may hold twice as much.
     largest: usize,
     pub(super) counts: Arc<Counts>,
 }
@@ -84,6 +94,10 @@ impl MaskMemo {
         self.link(hash, key)?.get().map(|entry| &entry.state_mask)
     }
 
+    fn bytes(&self) -> usize {
+        self.bytes.load(Relaxed) + self.pool.bytes()
+    }
+
     /// The link that holds the key, or else the empty one where it belongs. `None` if the hash runs
     /// out first, which bounds the depth whatever the keys.
     #[inline]
@@ -115,11 +129,19 @@ impl Memos {
     }
 
     pub fn of(&self, grammar: u64) -> Arc<MaskMemo> {
-        self.cache.get(&grammar).map_or_else(|| self.renew(grammar), |charged| charged.0)
+        self.cache.get(&grammar).map_or_else(|| self.renew(grammar, None), |charged| charged.0)
     }
 
     pub fn forget(&self, grammar: u64) {
         self.cache.remove(&grammar);
+    }
+
+    /// The summaries of the memo's grammar. If those are full, the memo is replaced by a newer one.
+    pub(super) fn summaries(&self, memo: &mut Arc<MaskMemo>) -> Arc<Summaries> {
+        if memo.summaries.get().is_some_and(|summaries| summaries.is_full()) {
+            self.replace(memo);
+        }
+        memo.summaries.get_or_init(|| Arc::new(Summaries::new(2 * self.largest))).clone()
     }
 
     /// Adds a state mask or, if `memo` is full, replaces it by a newer one.
@@ -130,13 +152,11 @@ impl Memos {
         key: &[u32],
         mask: &StateMask,
     ) {
-        let bytes = size_of::<MemoEntry>() + size_of_val(key) + mask.bytes();
-        let before = memo.bytes.fetch_add(bytes, Relaxed);
-        if before + bytes > self.largest {
-            let cached = self.cache.get(&memo.grammar).map(|charged| charged.0);
-            let newer = cached.filter(|cached| !Arc::ptr_eq(cached, memo));
-            *memo = newer.unwrap_or_else(|| self.renew(memo.grammar));
-            return;
+        let bytes = size_of::<MemoEntry>() + size_of_val(key) + mask.own_bytes();
+        memo.bytes.fetch_add(bytes, Relaxed);
+        memo.pool.hold(&mask.lexeme_masks);
+        if memo.bytes() > self.largest {
+            return self.replace(memo);
         }
         // Another thread may have taken the link since. The state mask is then not kept.
         if let Some(link) = memo.link(hash, key) {
@@ -145,24 +165,35 @@ impl Memos {
                 Box::new(MemoEntry { hash, key: key.into(), children, state_mask: mask.clone() })
             });
         }
-        if charge(before + bytes) > charge(before) {
-            self.cache.insert(memo.grammar, Charged(memo.clone(), charge(before + bytes)));
+        self.recharge(memo);
+    }
+
+    /// Tells the cache if the memo has grown much.
+    pub(super) fn recharge(&self, memo: &Arc<MaskMemo>) {
+        let summaries = memo.summaries.get().map_or(0, |summaries| summaries.bytes());
+        let bytes = (memo.bytes() + summaries).max(FIRST_CHARGE);
+        let bytes = bytes.next_power_of_two().min(bytes.next_multiple_of(LARGEST_STEP));
+        if bytes > memo.charge.load(Relaxed) {
+            memo.charge.store(bytes, Relaxed);
+            self.cache.insert(memo.grammar, Charged(memo.clone(), bytes));
         }
     }
 
-    fn renew(&self, grammar: u64) -> Arc<MaskMemo> {
-        let memo = Arc::new(MaskMemo {
-            grammar,
-            roots: Default::default(),
-            bytes: AtomicUsize::new(size_of::<MaskMemo>()),
-        });
-        self.cache.insert(grammar, Charged(memo.clone(), FIRST_CHARGE));
+    fn replace(&self, memo: &mut Arc<MaskMemo>) {
+        let cached = self.cache.get(&memo.grammar).map(|charged| charged.0);
+        let newer = cached.filter(|cached| !Arc::ptr_eq(cached, memo));
+        let summaries = memo.summaries.get().filter(|summaries| !summaries.is_full());
+        *memo = newer.unwrap_or_else(|| self.renew(memo.grammar, summaries.cloned()));
+    }
+
+    fn renew(&self, grammar: u64, summaries: Option<Arc<Summaries>>) -> Arc<MaskMemo> {
+        let (roots, pool, charge) = Default::default();
+        let summaries = summaries.map_or_else(OnceLock::new, OnceLock::from);
+        let bytes = AtomicUsize::new(size_of::<MaskMemo>());
+        let memo = Arc::new(MaskMemo { grammar, roots, pool, bytes, summaries, charge });
+        self.recharge(&memo);
         memo
     }
-}
-
-fn charge(bytes: usize) -> usize {
-    bytes.next_power_of_two().max(FIRST_CHARGE)
 }
 
 impl Weigh for u64 {

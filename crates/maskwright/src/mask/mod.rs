@@ -54,6 +54,7 @@ mod json;
 mod lexeme_mask;
 pub mod logits;
 mod memo;
+mod pool;
 mod precompute;
 mod state_mask;
 mod tables;
@@ -192,6 +193,10 @@ impl Masker {
             Position::Json(automaton, state) => self.fill_json(automaton, 0, state, scratch, out),
             Position::Grammar(parser, parse) => self.fill_grammar(parser, parse, scratch, out),
             Position::First(start) => self.fill_first(start, scratch, out),
+            Position::PastLimit(limit) => {
+                out.clear();
+                Ok(Exactness::Limited(*limit))
+            }
             Position::Anywhere => {
                 out.add_mask(&self.tables.text_tokens);
                 Ok(Exactness::Exact)

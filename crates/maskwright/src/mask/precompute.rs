@@ -95,6 +95,7 @@ impl Masker {
         let mut patterns = Vec::new();
         for (id, terminal) in (parser.words.len() as u32..).zip(&parser.others) {
             match terminal {
+                Terminal::Pattern { rule, .. } if rule.dfa().is_sparse() => {}
                 Terminal::Pattern { rule, .. } => {
                     let (starts, follow) =
                         (self.tables.raw_start.clone(), parser.follow(TerminalId(id)).bytes);

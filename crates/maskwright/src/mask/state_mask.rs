@@ -11,13 +11,17 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::lexeme_mask::{LexemeMask, WordPrefixes};
+use super::lexeme_mask::{LONGEST_LIST, LexemeMask, WordPrefixes};
+use super::pool::MaskPool;
 use super::tables::{CommonSpans, ModeTable, TokenSpan, TokenTables};
-use super::token_mask::MaskWriter;
+use super::token_mask::{MaskWriter, TokenMask};
 use crate::grammar::parser::{Parser, Scan, Thread};
 use crate::json::automaton::{Automaton, Lexeme, RuleId, State};
 use crate::lexeme::string::StringRule;
 use crate::support::Weigh;
+
+/// To reach a list of tokens takes as long as to write this many.
+const LIST_COST: usize = 30;
 
 #[derive(Clone, Default)]
 pub struct StateMask {
@@ -105,6 +109,79 @@ impl StateMask {
         }
     }
 
+    /// Adds the tokens of another mask of a grammar. Such masks only allow, so order does not matter.
+    pub fn add(&mut self, other: &Self) {
+        self.lexeme_masks.extend(other.lexeme_masks.iter().cloned());
+        self.edits.extend_from_slice(&other.edits);
+        self.undecided.extend_from_slice(&other.undecided);
+    }
+
+    /// Sorts a grammar's edits, and joins those that touch.
+    fn join_edits(&mut self) {
+        self.edits.sort_by_key(|edit| edit.span.start);
+        self.edits.dedup_by(|next, last| {
+            let touches = next.span.start <= last.span.end;
+            last.span.end = last.span.end.max(if touches { next.span.end } else { 0 });
+            touches
+        });
+    }
+
+    /// Whether a grammar's edits allow all the tokens of these spans.
+    pub fn has_spans(&mut self, mut spans: impl Iterator<Item = TokenSpan>) -> bool {
+        self.join_edits();
+        spans.all(|span| {
+            let before =
+                &self.edits[..self.edits.partition_point(|it| it.span.start <= span.start)];
+            span.is_empty() || before.last().is_some_and(|edit| span.end <= edit.span.end)
+        })
+    }
+
+    /// Drops what a grammar's mask has twice, and merges its parts if they would be slow to write.
+    pub fn simplify(&mut self, pool: &MaskPool, tables: &TokenTables) {
+        self.join_edits();
+        self.undecided.sort_unstable_by_key(|span| (span.start, span.end));
+        self.undecided.dedup();
+        let masks = &mut self.lexeme_masks;
+        masks.sort_unstable_by_key(|(mask, limit)| (Arc::as_ptr(mask), limit.identity()));
+        masks.dedup_by_key(|(mask, limit)| (Arc::as_ptr(mask), limit.identity()));
+
+        let is_fixed = |limit: &LengthLimit| !matches!(limit, LengthLimit::OfThread(_));
+        let fixed = || masks.iter().filter(|it| is_fixed(&it.1)).map(|it| it.0.listed_tokens());
+        let edited = self.edits.iter().map(|edit| tables.raw_digits.tokens_outside(edit.span));
+        // Which lexeme masks are one depends on the caches, so they have no say in the edits that stay.
+        let merges_edits = edited.sum::<usize>() > LONGEST_LIST;
+        let listed = fixed().flatten().map(|tokens| tokens + LIST_COST).sum::<usize>();
+        let merges_lists = merges_edits || listed > LONGEST_LIST;
+        if merges_lists || fixed().filter(Option::is_none).count() > 1 {
+            let mut parts = Self::default();
+            (parts.lexeme_masks, *masks) = masks.drain(..).partition(|(mask, limit)| {
+                is_fixed(limit) && (merges_lists || mask.listed_tokens().is_none())
+            });
+            if merges_edits {
+                parts.edits = std::mem::take(&mut self.edits);
+            }
+            let write = |out: &mut MaskWriter| parts.write_parts(|_| None, tables, out);
+            let build = || LexemeMask::of_mask(TokenMask::build(tables.mask_words, write));
+            masks.push((pool.union(&parts, build), LengthLimit::None));
+        }
+        // The first is copied to the buffer, which need not be cleared then.
+        masks.sort_by_key(|(mask, _)| !mask.is_dense());
+    }
+
+    /// Equal for a grammar's masks with the same lexeme masks and edits, while those masks live.
+    pub fn identity(&self) -> Vec<u64> {
+        let mut words = Vec::with_capacity(1 + 3 * self.lexeme_masks.len() + self.edits.len());
+        words.push(self.edits.len() as u64);
+        words.extend(
+            self.edits.iter().map(|it| u64::from(it.span.start) << 32 | u64::from(it.span.end)),
+        );
+        for (mask, limit) in &self.lexeme_masks {
+            words.push(Arc::as_ptr(mask).addr() as u64);
+            words.extend(limit.identity());
+        }
+        words
+    }
+
     /// Adds the tokens of a JSON value's state, except the undecided ones.
     #[inline]
     pub fn write(
@@ -145,20 +222,34 @@ impl StateMask {
         if self.has_common_spans() {
             out.add_mask(&tables.raw_digits.masks[self.common_spans - 1]);
         }
+        let length_of = |index: u32| match &threads[index as usize].scan {
+            Scan::Pattern(id, cursor) => Some((&**parser.pattern(*id).0, cursor.written)),
+            _ => None,
+        };
+        self.write_parts(length_of, tables, out);
+        out.add(&self.whole_tokens);
+    }
+
+    /// `length_of` gives a thread's rule, and the characters that it has.
+    #[inline]
+    fn write_parts<'r>(
+        &'r self,
+        length_of: impl Fn(u32) -> Option<(&'r StringRule, u64)>,
+        tables: &TokenTables,
+        out: &mut MaskWriter,
+    ) {
         for (mask, limit) in &self.lexeme_masks {
-            match limit {
-                LengthLimit::OfThread(index) => match &threads[*index as usize].scan {
-                    Scan::Pattern(id, cursor) => {
-                        mask.write(parser.pattern(*id).0, cursor.written, tables, out)
-                    }
-                    _ => mask.write_whole(out),
-                },
-                LengthLimit::Of(rule, written) => mask.write(rule, *written, tables, out),
-                _ => mask.write_whole(out),
+            let length = match limit {
+                LengthLimit::OfThread(index) => length_of(*index),
+                LengthLimit::Of(rule, written) => Some((&**rule, *written)),
+                LengthLimit::OfRule(_) | LengthLimit::None => None,
+            };
+            match length {
+                Some((rule, written)) => mask.write(rule, written, tables, out),
+                None => mask.write_whole(out),
             }
         }
         self.write_edits(tables, out);
-        out.add(&self.whole_tokens);
     }
 
     #[inline]
@@ -175,17 +266,25 @@ impl StateMask {
             if is_allowed { out.add(tokens) } else { out.remove(tokens) }
         }
     }
-}
 
-impl Weigh for StateMask {
-    fn bytes(&self) -> usize {
-        let unpinned = self.lexeme_masks.iter().filter(|(mask, _)| !mask.is_pinned);
+    /// The bytes that it holds beyond its lexeme masks.
+    pub fn own_bytes(&self) -> usize {
         size_of_val(&*self.edits)
             + self.prefixes.as_ref().map_or(0, Weigh::bytes)
             + size_of_val(&*self.whole_tokens)
             + size_of_val(&*self.control_tokens)
             + size_of_val(&*self.undecided)
             + size_of_val(&*self.lexeme_masks)
-            + unpinned.map(|(mask, _)| mask.bytes()).sum::<usize>()
+    }
+}
+
+impl LengthLimit {
+    /// Equal for a grammar's limits that cut a mask alike.
+    fn identity(&self) -> [u64; 2] {
+        match self {
+            Self::Of(rule, written) => [Arc::as_ptr(rule).addr() as u64, *written],
+            Self::OfThread(index) => [1, u64::from(*index)],
+            Self::OfRule(_) | Self::None => [0, 0],
+        }
     }
 }

@@ -3,6 +3,7 @@
 use super::GrammarMatcher;
 use super::history::Input;
 use crate::error::{MatchError, Refusal};
+use crate::machine::Position;
 use crate::output::explanation::{Explanation, Obstacle, Output};
 
 impl GrammarMatcher {
@@ -46,7 +47,11 @@ impl GrammarMatcher {
 
     /// Why the text may not end here, or `None` if it [can stop](Self::can_stop).
     pub fn explain_stop(&self) -> Option<Explanation> {
-        (!self.can_stop()).then(|| self.explanation(&[], 0, Obstacle::End))
+        let obstacle = match self.history.state() {
+            Position::PastLimit(limit) => Obstacle::Limit(*limit),
+            _ => Obstacle::End,
+        };
+        (!self.can_stop()).then(|| self.explanation(&[], 0, obstacle))
     }
 
     fn token_budget(&self) -> Obstacle {

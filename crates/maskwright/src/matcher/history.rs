@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::checkpoints::Checkpoints;
 use crate::compiled::Compiled;
+use crate::error::Refusal;
 use crate::machine::{Machine, Position};
 use crate::support::Weigh;
 
@@ -163,7 +164,11 @@ impl Input {
             &(Self::Token(token) | Self::Marker(token)) => {
                 let is_stop = matches!(self, Self::Marker(_));
                 let text = masker.vocabulary.text_in_output(token, position.is_first());
-                position.after_token(token, text, is_stop).ok()
+                match position.after_token(token, text, is_stop) {
+                    // The token was taken, so its mask had it.
+                    Err(Refusal::Limit(limit)) => Some(Position::PastLimit(limit)),
+                    next => next.ok(),
+                }
             }
             Self::Bytes(bytes) => {
                 bytes.state.as_deref().cloned().or_else(|| position.after(&bytes.text).ok())

@@ -171,18 +171,20 @@ impl GrammarMatcher {
                 return Ok(());
             }
         };
-        if self.budget.is_some() {
+        if self.budget.is_some() && !matches!(position, Position::PastLimit(_)) {
             self.push_mark(self.mark_after_token(token, &position)?);
         }
         self.history.push(position, input);
         Ok(())
     }
 
-    /// Whether [`accept_token`](Self::accept_token) would take the token. It is much quicker than a
-    /// mask.
+    /// Whether [`accept_token`](Self::accept_token) would take the token. Short of a limit, it is much
+    /// quicker than a mask.
     pub fn allows_token(&self, token: u32) -> bool {
-        self.after_token(token)
-            .is_ok_and(|effect| matches!(effect, Effect::Stop) || self.has_room_for(token))
+        self.after_token(token).is_ok_and(|effect| {
+            matches!(effect, Effect::Stop | Effect::Text(Position::PastLimit(_)))
+                || self.has_room_for(token)
+        })
     }
 
     /// Advances by some text, all of it or none. That is one step for [`rollback`](Self::rollback).
@@ -297,7 +299,12 @@ impl GrammarMatcher {
             if self.is_stopped() {
                 return Err(refused(Refusal::Rejected));
             }
-            return position.after_token(token, text, false).map(Effect::Text).map_err(refused);
+            return match position.after_token(token, text, false) {
+                Err(Refusal::Limit(limit)) if self.is_in_grammars_mask(token) => {
+                    Ok(Effect::Text(Position::PastLimit(limit)))
+                }
+                next => next.map(Effect::Text).map_err(refused),
+            };
         }
         if self.can_stop() {
             return Ok(Effect::Stop);
@@ -309,6 +316,16 @@ impl GrammarMatcher {
             false if text.is_some() => Err(refused(Refusal::Rejected)),
             false => Ok(Effect::Marker(next)),
         }
+    }
+
+    /// A grammar's mask shares its work among stacks, so it cannot tell that a step will be too much. A
+    /// token that it allows is taken all the same, and the limit fails the next mask.
+    #[cold]
+    fn is_in_grammars_mask(&self, token: u32) -> bool {
+        let mut words = vec![0; self.grammar.vocabulary().mask_words()];
+        matches!(self.history.state().in_text(), Position::Grammar(..))
+            && self.clone().fill_next_token_bitmask(&mut words).is_ok()
+            && words[token as usize / 32] >> (token % 32) & 1 == 1
     }
 
     fn in_range(&self, token: u32) -> Result<u32, MatchError> {

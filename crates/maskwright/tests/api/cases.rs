@@ -37,13 +37,19 @@ fn schema_cases_hold_under_both_presets() {
 
 #[test]
 fn inputs_as_clients_send_them_hold_under_the_default_preset() {
-    let files = [include_str!("../cases/inputs.jsonl"), include_str!("../cases/tools.jsonl")];
+    let files = [
+        include_str!("../cases/inputs.jsonl"),
+        include_str!("../cases/tools.jsonl"),
+        include_str!("../cases/grammars.jsonl"),
+    ];
     for line in files.into_iter().flat_map(str::lines) {
         let case: Value = serde_json::from_str(line).unwrap();
         let mut options = RequestOptions::default();
         options.tool_format = case["tool_format"].as_str().and_then(ToolFormat::named);
         let outcome = match case["kind"].as_str().unwrap() {
             "regex" => COMPILER.compile(&Constraint::regex(case["source"].as_str().unwrap())),
+            "lark" => COMPILER.compile(&lark(case["source"].as_str().unwrap())),
+            "ebnf" => COMPILER.compile(&ebnf(case["source"].as_str().unwrap())),
             "schema" => COMPILER.compile_json_schema(field(line, "source"), &options.json),
             _ => COMPILER.compile_request(field(line, "source"), &options),
         };

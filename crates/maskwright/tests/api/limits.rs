@@ -143,10 +143,9 @@ fn levels_with_many_alternatives_nest_less_deep() {
 #[test]
 fn masks_are_exact_up_to_the_depth_limit() {
     let compiler = limited(Limits::default().output_depth(20));
-    for constraint in [json_schema("{}"), ebnf(r#"root ::= "[" root? "]""#)] {
-        let matcher = start_on(&compiler, &constraint);
-        assert!((20..=22).contains(&deepest_nesting(matcher)));
-    }
+    assert_eq!(deepest_nesting(start_on(&compiler, &json_schema("{}"))), 20);
+    // The first `[` is in no level, and the last is taken since its mask had it.
+    assert_eq!(deepest_nesting(start_on(&compiler, &ebnf(r#"root ::= "[" root? "]""#))), 23);
 }
 
 #[test]
@@ -230,15 +229,20 @@ fn a_mask_and_an_ending_pay_for_each_way_into_many_rules() {
 }
 
 #[test]
-fn a_token_past_the_step_work_is_masked_and_named() {
+fn a_token_past_the_step_work_is_named_by_the_next_mask() {
     let ambiguous = ebnf(r#"root ::= root root root | root root | "a""#);
     let tokens = ["a", &"a".repeat(150), "<stop>"].map(Vec::from).to_vec();
     let compiler = with_step_work(Vocabulary::builder(tokens).stop_tokens([2]), 2000);
     let mut matcher = start_on(&compiler, &ambiguous);
 
-    assert_eq!(matcher.accept_token(1), Err(TOO_MUCH_WORK));
+    assert_eq!(next_mask(&mut matcher), Ok(vec![0, 1]));
+    assert_eq!(matcher.accept_bytes(&[b'a'; 150]), Err(TOO_MUCH_WORK));
+    assert_eq!(matcher.accept_token(1), Ok(()));
+    assert_eq!(next_mask(&mut matcher), Err(TOO_MUCH_WORK));
+
+    matcher.rollback(1).unwrap();
     assert_eq!(matcher.accept_token(0), Ok(()));
-    assert_eq!(next_mask(&mut matcher), Ok(vec![0, 2]));
+    assert_eq!(next_mask(&mut matcher), Ok(vec![0, 1, 2]));
 }
 
 #[test]

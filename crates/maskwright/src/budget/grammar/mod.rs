@@ -214,9 +214,10 @@ impl Parse {
                 Scan::Words(range) => {
                     key.extend([1, range.start.into(), range.end.into(), range.matched.into()])
                 }
-                Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
+                Scan::Pattern(id, PatternCursor { state, partial, written, tokens_left, .. }) => {
                     let place = u64::from(id.0) << 32 | u64::from(state.0);
-                    key.extend([2 + u64::from(*is_spent), place, partial.code(), *written])
+                    let left = tokens_left.map_or(0, |left| 1 + u64::from(left));
+                    key.extend([2 | left << 8, place, partial.code(), *written])
                 }
                 Scan::Json(id, state) => {
                     key.extend([4, id.0.into()]);

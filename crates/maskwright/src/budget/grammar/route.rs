@@ -33,7 +33,7 @@ impl Route {
         // Each item with the index of the one whose rule it awaited.
         let mut items = Vec::new();
         let (mut queue, mut finished) = (BinaryHeap::new(), FxHashSet::default());
-        let mut latest = (0u64, None, set.clone(), Symbol::Terminal(terminal));
+        let mut latest = (0u64, None, set, Symbol::Terminal(terminal));
         loop {
             let (bytes, from, set, symbol) = latest;
             for (dot, caller) in set.moved_over(symbol) {
@@ -43,9 +43,9 @@ impl Route {
             }
             latest = loop {
                 let Reverse((bytes, _, index)) = queue.pop()?;
-                match &items[index].1 {
-                    Some((rule, set)) if finished.insert((*rule, set.number)) => {
-                        break (bytes, Some(index), set.clone(), Symbol::Nonterminal(*rule));
+                match items[index].1 {
+                    Some((rule, set)) if finished.insert((rule, set.number)) => {
+                        break (bytes, Some(index), set, Symbol::Nonterminal(rule));
                     }
                     Some(_) => {}
                     None => {

@@ -13,7 +13,7 @@ use super::rules::NamedRule;
 use super::tokens::merged;
 use crate::error::{CompileError, Limits};
 use crate::grammar::parser::{Dot, NonterminalId, Parser, Symbol, Terminal};
-use crate::json::automaton::{Context, State};
+use crate::json::automaton::{Automaton, Context, State};
 use crate::json::kinds::Kinds;
 use crate::lexeme::Words;
 use crate::lexeme::string::DfaState;
@@ -86,7 +86,7 @@ impl Productions {
             productions,
             canonical_dots: canonical_dots(&laid_out),
             symbols: laid_out,
-            nullable_rules: rule_firsts.iter().map(|first| first.has_end).collect(),
+            rule_firsts,
             words: Words::new(words),
             whole_tokens: merged(BTreeSet::from_iter(
                 others.iter().flat_map(Terminal::whole_tokens),
@@ -196,19 +196,17 @@ fn canonical_dots(laid_out: &[Symbol]) -> Vec<Dot> {
 fn first_of(terminal: &Terminal) -> LookaheadSet {
     match terminal {
         Terminal::Pattern { rule, .. } => {
-            let (dfa, start) = (rule.dfa(), DfaState::START);
-            let classes = Vec::from_iter(dfa.ascii_of_classes());
-            let ascii = dfa.edges(start).fold(0, |ascii, (class, _)| ascii | classes[class]);
-            let has_wide = dfa.targets(start, 0x80, char::MAX.into()).next().is_some();
-            let bytes = ByteSet::new(ascii, has_wide);
-            LookaheadSet { bytes, has_token: false, has_end: rule.accepts(start, 0) }
+            let has_end = rule.accepts(DfaState::START, 0);
+            LookaheadSet { has_end, ..LookaheadSet::of(ByteSet::first_of(rule.dfa())) }
         }
-        Terminal::Json(automaton) => {
-            let start = State::start();
-            let starts = |byte: &u8| start.step(*byte, &mut Context::new(automaton)).is_some();
-            LookaheadSet::of(Kinds::ALL.first_bytes().filter(starts).collect())
-        }
+        Terminal::Json(automaton) => LookaheadSet::of(first_bytes(automaton)),
         Terminal::Styled(styled) => styled.first(),
         Terminal::Tokens { .. } => LookaheadSet::TOKEN,
     }
+}
+
+pub(super) fn first_bytes(automaton: &Automaton) -> ByteSet {
+    let start = State::start();
+    let starts = |byte: &u8| start.step(*byte, &mut Context::new(automaton)).is_some();
+    Kinds::ALL.first_bytes().filter(starts).collect()
 }

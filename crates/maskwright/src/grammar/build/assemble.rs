@@ -14,7 +14,7 @@ use super::regular::RegularAnalysis;
 use super::rules::{AutomatonId, Expr, ExprId, NamedRuleId, Rules, Style};
 use crate::constraint::Role;
 use crate::error::CompileError;
-use crate::grammar::parser::{NonterminalId, Parser, Symbol, Terminal, TerminalId};
+use crate::grammar::parser::{NonterminalId, Parser, Symbol, Terminal, TerminalId, TokenCap};
 use crate::grammar::style::{Program, Styled, Syntax};
 use crate::json::automaton::Automaton;
 use crate::lexeme::WordRange;
@@ -187,6 +187,7 @@ impl Assembler<'_, '_> {
                 Some(text.language(self.vocabulary, self.rules.languages, self.rules.fuel)?),
                 text.max_tokens,
             ),
+            Expr::Capped(language, max_tokens) => (Some(language), Some(max_tokens)),
             Expr::Language(_) | Expr::Class(_) => (self.rules.language_of(id)?, None),
             Expr::Rule(_) => (None, None),
             _ => match self.regular.of(id, &self.rules) {
@@ -232,7 +233,9 @@ impl Assembler<'_, '_> {
         }
         let rule = self.rules.languages.rule(Some(&key.0.dfa), key.0.length, self.rules.fuel)?;
         let Some(rule) = rule else { return Ok(None) };
-        let symbol = self.other(Terminal::Pattern { rule, max_tokens });
+        self.rules.fuel.spend(max_tokens.map_or(0, |_| rule.memory() / 8))?;
+        let cap = max_tokens.map(|max_tokens| TokenCap::new(max_tokens, &rule));
+        let symbol = self.other(Terminal::Pattern { rule, cap });
         self.patterns.insert(key, symbol);
         Ok(Some(symbol))
     }

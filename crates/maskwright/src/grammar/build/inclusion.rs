@@ -6,12 +6,12 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
 use crate::lexeme::string::{CharSet, Dfa, DfaState};
+use crate::support::Fixpoint;
 
 /// What it costs to look at an expression from a state.
 const VISIT_WORK: usize = 20;
@@ -29,42 +29,26 @@ pub enum Inclusion {
 type State = Option<DfaState>;
 type States = BTreeSet<State>;
 
-#[derive(Default)]
-struct Summary {
-    ends: States,
-    /// The summaries that were worked out from this one.
-    users: BTreeSet<usize>,
-}
-
 struct Search<'s, 'a> {
     rules: &'s mut Rules<'a>,
     dfa: &'s Dfa,
     /// The characters of each of its classes.
     classes: Vec<CharSet>,
-    summaries: IndexMap<(ExprId, State), Summary, FxBuildHasher>,
-    /// The latest is taken first, since the earlier ones wait for it.
-    stale: BTreeSet<usize>,
-    current: usize,
+    ends: Fixpoint<(ExprId, State), States>,
 }
 
 impl Rules<'_> {
     /// `root` is written [by characters](Self::as_characters).
     pub fn inclusion(&mut self, root: ExprId, dfa: &Dfa) -> Result<Inclusion> {
         let classes = dfa.alphabet().sets().collect();
-        let summaries = IndexMap::from_iter([((root, Some(DfaState::START)), Summary::default())]);
-        let mut search =
-            Search { rules: self, dfa, classes, summaries, stale: [0].into(), current: 0 };
-        while let Some(index) = search.stale.pop_last() {
-            search.current = index;
-            let (&(id, from), _) = search.summaries.get_index(index).expect("it was inserted");
+        let mut search = Search { rules: self, dfa, classes, ends: Fixpoint::default() };
+        let whole = (root, Some(DfaState::START));
+        search.ends.get(whole);
+        while let Some((id, from)) = search.ends.next_stale() {
             let ends = search.work_out(id, from)?;
-            let summary = &mut search.summaries[index];
-            if ends.len() > summary.ends.len() {
-                summary.ends = ends;
-                search.stale.extend(&summary.users);
-            }
+            search.ends.set(ends);
         }
-        let ends = &search.summaries[0].ends;
+        let ends = search.ends.get(whole);
         Ok(match ends.iter().all(|end| end.is_some_and(|end| dfa.accepts(end))) {
             true if ends.is_empty() => Inclusion::Empty,
             true => Inclusion::Included,
@@ -113,18 +97,13 @@ impl Search<'_, '_> {
         Ok(ends)
     }
 
-    /// What is known so far. The current summary is worked out again when that grows.
+    /// What is known so far. The current ends are worked out again when that grows.
     fn after(&mut self, id: ExprId, states: &States) -> Result<States> {
         let mut ends = States::new();
         for &state in states {
-            let entry = self.summaries.entry((id, state));
-            if let indexmap::map::Entry::Vacant(new) = &entry {
-                self.stale.insert(new.index());
-            }
-            let summary = entry.or_default();
-            summary.users.insert(self.current);
-            ends.extend(&summary.ends);
-            self.rules.fuel.spend(VISIT_WORK + summary.ends.len())?;
+            let known = self.ends.get((id, state));
+            ends.extend(known);
+            self.rules.fuel.spend(VISIT_WORK + known.len())?;
         }
         Ok(ends)
     }

@@ -18,6 +18,8 @@
 //!    and a nonterminal of every other.
 //! 4. [`analysis`] drops productions that derive no text, and computes FIRST and FOLLOW sets.
 //!
+//! A Lark grammar comes here through [`lexer`], which writes out where its terminals end.
+//!
 //! A custom tool's grammar is first fitted into its style by [`rewrite`] and [`inclusion`].
 //!
 //! [`Traced`] is a slower parser of the same language that keeps the rules' names, for
@@ -27,6 +29,7 @@ mod analysis;
 mod assemble;
 mod free_text;
 mod inclusion;
+pub mod lexer;
 mod loops;
 mod regular;
 mod rewrite;

@@ -15,7 +15,9 @@ use rustc_hash::FxHashMap;
 
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
-use crate::lexeme::string::{Ast, CharSet, Language, PatternArena, move_counts_to_length};
+use crate::lexeme::string::{
+    Ast, CharSet, Language, PatternArena, UNROLLED_SIZE, move_counts_to_length,
+};
 use crate::support::{Count, Fuel, saturate};
 
 /// An expression that is larger or deeper than this is matched in parts.
@@ -26,10 +28,6 @@ const DEEPEST: usize = 100;
 /// for each unit of size.
 const BASE_WORK: u64 = 100_000;
 const WORK_PER_UNIT: u64 = 100;
-
-/// Up to this size, a counted repeat is unrolled into a terminal's DFA and does not become a
-/// length. The state then tells whether the terminal can end, so its masks examine fewer tokens.
-const UNROLLED_SIZE: u64 = 64;
 
 /// What is known of a regular expression.
 #[derive(Clone, Copy, Default)]
@@ -95,6 +93,7 @@ impl RegularAnalysis {
                 RegularInfo { is_pattern: true, calls_looping_rule: true, ..looping }
             }
             Expr::Language(_)
+            | Expr::Capped(..)
             | Expr::FreeText(_)
             | Expr::Tokens(_)
             | Expr::Json(_)

@@ -44,10 +44,10 @@ impl Rules<'_> {
                 Expr::FreeText(text) if text.max_tokens.is_none() => {
                     Expr::Language(text.language(None, rules.languages, rules.fuel)?)
                 }
-                Expr::FreeText(_) | Expr::Tokens(_) | Expr::Json(_) | Expr::As(..) => {
+                Expr::Capped(..) | Expr::FreeText(_) | Expr::Tokens(_) | Expr::Json(_) | Expr::As(..) => {
                     return Err(CompileError::Unsupported {
                         at: Location::default(),
-                        reason: "a custom tool's input cannot hold a token, a schema or a call"
+                        reason: "a custom tool's input cannot hold a token, a cap in tokens, a schema or a call"
                             .into(),
                         hint: "spell it with literals and regexes, or declare a function".into(),
                     });
@@ -210,9 +210,9 @@ impl Rewriter<'_, '_> {
             Expr::Sequence(parts) => Expr::Sequence(self.copies(parts)?),
             Expr::Choice(parts) => Expr::Choice(self.copies(parts)?),
             Expr::Repeat(part, count) => Expr::Repeat(self.copy(part)?, count),
-            Expr::Rule(number) => {
+            Expr::Rule(_) => {
                 self.pending.push(self.rules.named.len());
-                return self.rules.duplicate(number);
+                return self.rules.duplicate(id);
             }
             _ => return Ok(id),
         };

@@ -18,6 +18,7 @@ use crate::json::automaton::Automaton;
 use crate::json::{self, LanguageMemo, PaidLanguages, Spellable};
 use crate::lexeme::string::{CharSet, Language, Languages};
 use crate::support::{Count, Fuel, Text, index};
+use crate::vocabulary::Vocabulary;
 
 /// What even the smallest schema costs as a part of a grammar, and the smallest named rule.
 const SCHEMA_WORK: usize = 500;
@@ -26,6 +27,8 @@ const RULE_WORK: usize = 40;
 pub struct Rules<'a> {
     pub limits: &'a Limits,
     pub fuel: &'a mut Fuel,
+    /// It tells a lexer which literals are special tokens.
+    pub vocabulary: Option<&'a Vocabulary>,
     /// Where the source that is being read stands in the whole constraint.
     pub location: Location,
     /// What can be written in a style, with some texts excluded. Many tools share it.
@@ -66,6 +69,8 @@ pub enum Expr {
     /// One character.
     Class(CharSet),
     Language(Language),
+    /// A language that is written in at most so many tokens.
+    Capped(Language, u32),
     FreeText(FreeText),
     /// One whole token.
     Tokens(TokenSet),
@@ -94,6 +99,7 @@ impl<'a> Rules<'a> {
         Self {
             limits,
             fuel,
+            vocabulary: None,
             location: Location::default(),
             spellable: FxHashMap::default(),
             languages,
@@ -145,8 +151,8 @@ impl<'a> Rules<'a> {
     }
 
     /// Another rule with the name, the location and the body of this one.
-    pub(super) fn duplicate(&mut self, number: NamedRuleId) -> Result<ExprId> {
-        let rule = self.named[number.index()].clone();
+    pub(super) fn duplicate(&mut self, rule: ExprId) -> Result<ExprId> {
+        let rule = self.named[self.number_of(rule)].clone();
         self.fuel.spend(RULE_WORK + rule.at.pointer.len() / 4)?;
         self.named.push(rule);
         self.add(Expr::Rule(NamedRuleId::new(self.named.len() - 1)))
@@ -154,10 +160,19 @@ impl<'a> Rules<'a> {
 
     /// Gives a declared rule its body, which is written `at` this location.
     pub fn define(&mut self, rule: ExprId, body: ExprId, at: Location) {
-        if let Expr::Rule(number) = *self.get(rule) {
-            let named = &mut self.named[number.index()];
-            (named.body, named.at) = (Some(body), at.within(&self.location));
-        }
+        let number = self.number_of(rule);
+        self.named[number].at = at.within(&self.location);
+        self.set_body(rule, body);
+    }
+
+    pub(super) fn set_body(&mut self, rule: ExprId, body: ExprId) {
+        let number = self.number_of(rule);
+        self.named[number].body = Some(body);
+    }
+
+    fn number_of(&self, rule: ExprId) -> usize {
+        let Expr::Rule(number) = self.get(rule) else { unreachable!("it was declared as a rule") };
+        number.index()
     }
 
     /// While tracing, wraps `expr` in a rule, so that an explanation can point `at` its location.

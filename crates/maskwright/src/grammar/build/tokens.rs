@@ -7,6 +7,7 @@
 //! ```
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Result;
 use super::rules::{Expr, ExprId, Rules};
@@ -20,6 +21,16 @@ use crate::vocabulary::Vocabulary;
 const SEARCH_WORK: usize = 30_000;
 
 impl Rules<'_> {
+    /// Where a marker first spells a special token. With no vocabulary, any word in brackets may be one.
+    pub fn find_token(&self, marker: &str) -> Option<Range<usize>> {
+        if let Some(vocabulary) = self.vocabulary {
+            return vocabulary.find_marker(marker).map(|(span, _)| span);
+        }
+        let start = marker.find(['<', '['])?;
+        let length = marker[start..].find(['>', ']'])? + 1;
+        (length > 2).then_some(start..start + length)
+    }
+
     /// A marker as its texts and special tokens, or `None` if it spells none.
     pub(super) fn split_marker(
         &mut self,

@@ -10,7 +10,7 @@
 //! ```
 
 use super::cursor::SourceCursor;
-use crate::error::Limit;
+use crate::error::{CompileError, Limit};
 use crate::grammar::build::{Expr, ExprId, Result, Rules};
 use crate::lexeme::string::{Ast, CharSet, DigitClass, PatternArena, PatternError, Regex};
 use crate::support::{Count, OutOfFuel};
@@ -46,7 +46,7 @@ pub fn read_terminal(
     rules: &mut Rules,
 ) -> Result<ExprId> {
     let regex = parse(pattern, flags, digits, at, rules)?;
-    // Lark would let it see the neighbouring terminals.
+    // A regex that is matched alone cannot see its neighbours.
     if let Some(offset) = regex.lookaround_past_the_edge() {
         at.take(offset);
         return Err(at.unsupported(
@@ -64,19 +64,24 @@ fn parse(
     start: SourceCursor,
     rules: &mut Rules,
 ) -> Result<Regex> {
+    Regex::parse(pattern, flags, digits, rules.fuel).map_err(|error| error_at(error, start))
+}
+
+/// The error of a regex whose first character is at `start`.
+pub fn error_at(error: PatternError, start: SourceCursor) -> CompileError {
     let at = |offset| {
         let mut at = start;
         at.take(offset);
         at
     };
-    Regex::parse(pattern, flags, digits, rules.fuel).map_err(|error| match error {
+    match error {
         PatternError::Invalid { offset, reason } => {
             at(offset).invalid(format!("malformed regex: {reason}"))
         }
         PatternError::Unsupported { offset, reason, hint } => at(offset).unsupported(reason, hint),
         PatternError::TooDeep { offset } => at(offset).past(Limit::SourceNesting),
         PatternError::OutOfFuel => OutOfFuel.into(),
-    })
+    }
 }
 
 fn write_whole(regex: Regex, rules: &mut Rules) -> Result<ExprId> {

@@ -40,9 +40,9 @@ impl Parser {
 impl Display for Terminal {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Pattern { rule, max_tokens } => {
+            Self::Pattern { rule, cap } => {
                 write!(f, "pattern: {rule}")?;
-                max_tokens.iter().try_for_each(|most| write!(f, ", at most {most} tokens"))
+                cap.iter().try_for_each(|cap| write!(f, ", at most {} tokens", cap.max_tokens))
             }
             Self::Json(automaton) => {
                 f.write_str("JSON value")?;

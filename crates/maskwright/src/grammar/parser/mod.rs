@@ -1,8 +1,8 @@
 //! The machine for every constraint but a lone JSON value: an Earley parser with no lexer.
 //!
-//! Its terminals are fixed words, DFAs, JSON values, styled values and whole tokens. A terminal may end wherever
-//! it can, so the language is exactly the grammar's. Every symbol derives some text, so a state
-//! that exists can be completed.
+//! Its terminals are fixed words, DFAs, JSON values, styled values and whole tokens. A terminal may
+//! end wherever it can, so the language is exactly the grammar's: Lark's lexer is written into the rules
+//! beforehand. Every symbol derives some text, so a state that exists can be completed.
 //!
 //! An [`EarleySet`] says what may follow at a point between two terminals. The state at any byte is
 //! a [`Parse`]: a [`Thread`] for each terminal that the text may be in the middle of, with the set
@@ -20,12 +20,14 @@
 //! (75)    S2: "(" root . ")"    the word ")"
 //! ```
 //!
-//! [`state`] steps threads, [`completer`] finds the set after a terminal, and [`prediction`] adds
-//! the rules that may begin in it. A [`Parser`] prints its tables with `{}`.
+//! [`state`] steps threads, [`completer`] finds the set after a terminal from the [`goto`]s of the sets
+//! below, and [`prediction`] adds the rules that may begin in it. A [`Parser`] prints its tables with `{}`.
 
 mod completer;
+mod cursor;
 mod display;
 mod footprint;
+mod goto;
 mod prediction;
 mod set;
 mod state;
@@ -36,8 +38,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub use self::completer::{Predictions, SetCache};
+pub use self::cursor::{PatternCursor, TokenCap};
+pub use self::goto::Goto;
+pub use self::prediction::{Core, Kernel, Origin};
 pub use self::set::EarleySet;
-pub use self::state::{Parse, PatternCursor, Scan, Thread, ThreadIdentity};
+pub use self::state::{Parse, Scan, Thread, ThreadIdentity};
 use crate::constraint::Role;
 use crate::error::Limits;
 use crate::grammar::style::Styled;
@@ -70,7 +75,8 @@ pub struct Parser {
     pub canonical_dots: Vec<Dot>,
     /// For each nonterminal, the first dot of each of its productions.
     pub productions: Vec<Vec<Dot>>,
-    pub nullable_rules: Vec<bool>,
+    /// What each nonterminal can start with.
+    pub rule_firsts: Vec<LookaheadSet>,
     /// The terminals that are fixed text. Word `i` is terminal `i`.
     pub words: Words,
     /// The words of each role, which are sorted among themselves.
@@ -99,11 +105,23 @@ pub enum Symbol {
     End,
 }
 
+impl Symbol {
+    /// Its place in their order, as one word, which is quicker to compare.
+    #[inline]
+    fn rank(self) -> u32 {
+        match self {
+            Self::Terminal(id) => id.0,
+            Self::Nonterminal(id) => 1 << 31 | id.0,
+            Self::End => u32::MAX,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub enum Terminal {
     Pattern {
         rule: Arc<StringRule>,
-        max_tokens: Option<u32>,
+        cap: Option<TokenCap>,
     },
     Json(Automaton),
     Styled(Styled),
@@ -152,9 +170,9 @@ impl Parser {
 
     /// The rule of a terminal that is a pattern, and its cap in tokens.
     #[inline]
-    pub fn pattern(&self, id: TerminalId) -> (&Arc<StringRule>, Option<u32>) {
+    pub fn pattern(&self, id: TerminalId) -> (&Arc<StringRule>, Option<TokenCap>) {
         match self.terminal(id) {
-            Terminal::Pattern { rule, max_tokens } => (rule, *max_tokens),
+            Terminal::Pattern { rule, cap } => (rule, *cap),
             _ => unreachable!("a thread is of its terminal's kind"),
         }
     }
@@ -178,12 +196,18 @@ impl Parser {
         &self.follows[terminal.index()]
     }
 
-    pub fn is_nullable(&self, symbol: Symbol) -> bool {
+    #[inline]
+    pub fn first(&self, symbol: Symbol) -> LookaheadSet {
         match symbol {
-            Symbol::Terminal(id) => self.firsts[id.index()].has_end,
-            Symbol::Nonterminal(id) => self.nullable_rules[id.index()],
-            Symbol::End => false,
+            Symbol::Terminal(id) => self.firsts[id.index()],
+            Symbol::Nonterminal(id) => self.rule_firsts[id.index()],
+            Symbol::End => LookaheadSet::default(),
         }
+    }
+
+    #[inline]
+    pub fn is_nullable(&self, symbol: Symbol) -> bool {
+        self.first(symbol).has_end
     }
 
     /// About how many bytes this keeps alive.
@@ -202,6 +226,7 @@ impl Parser {
         let repeats = dfas.filter(|&dfa| !seen.insert(dfa)).map(|dfa| dfa.memory()).sum::<usize>();
         3 * size_of_val(&*self.symbols)
             + size_of_val(&*self.productions)
+            + size_of_val(&*self.rule_firsts)
             + 2 * size_of_val(&*self.follows)
             + self.words.memory()
             + size_of_val(&*self.others)

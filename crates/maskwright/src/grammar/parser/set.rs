@@ -7,10 +7,11 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
-use super::prediction::{Core, Item, Origin};
+use super::prediction::{Core, Origin};
 use super::weak_interner::Registration;
 use super::{Dot, NonterminalId, Symbol};
 
@@ -21,8 +22,9 @@ pub struct EarleySet {
     pub core: Arc<Core>,
     /// Whether the whole text may end here.
     pub is_complete: bool,
-    /// One for each item that began in an earlier set, in the order of the core's.
-    pub(super) callers: Box<[Caller]>,
+    /// For each item that began in an earlier set, in order: the index of its dot in the core's kernel,
+    /// and its caller.
+    pub(super) callers: Box<[(u32, Caller)]>,
     /// The longest chain of callers.
     pub depth: u32,
     /// For each set that its callers began in, the index of one of them.
@@ -37,6 +39,7 @@ pub struct EarleySet {
 
 /// The rule that an item completes, and where that began. `None` completes the whole text.
 pub(super) type Caller = Option<(NonterminalId, Arc<EarleySet>)>;
+pub type CallerRef<'s> = Option<(NonterminalId, &'s Arc<EarleySet>)>;
 
 /// A grammar's number, whether the text may end, and the items that began earlier.
 pub(super) type SetKey = (u64, bool, SmallVec<[ItemKey; 2]>);
@@ -52,8 +55,8 @@ pub struct Footprint {
     pub core_bytes: usize,
 }
 
-pub(super) fn origin(callers: &[Caller], index: u32) -> &EarleySet {
-    &callers[index as usize].as_ref().expect("the caller began in a set").1
+pub(super) fn origin(callers: &[(u32, Caller)], index: u32) -> &EarleySet {
+    &callers[index as usize].1.as_ref().expect("the caller began in a set").1
 }
 
 impl EarleySet {
@@ -63,23 +66,40 @@ impl EarleySet {
     }
 
     /// The items that wait for `symbol`, each with its dot moved past it.
-    pub fn moved_over(self: &Arc<Self>, symbol: Symbol) -> impl Iterator<Item = (Dot, Caller)> {
-        self.core.awaiting(symbol).map(|item| (item.dot.next(), self.caller_of(item)))
+    pub fn moved_over(
+        self: &Arc<Self>,
+        symbol: Symbol,
+    ) -> impl Iterator<Item = (Dot, CallerRef<'_>)> {
+        let items = self.core.awaiting(symbol);
+        items.flat_map(|item| self.callers_of(item.origin).map(|caller| (item.dot.next(), caller)))
     }
 
-    pub(super) fn caller_of(self: &Arc<Self>, item: &Item) -> Caller {
-        match item.origin {
-            Origin::Earlier(index) => self.callers[index as usize].clone(),
-            Origin::Here(rule) => Some((rule, self.clone())),
-        }
+    /// The callers of the items with this origin. There is at least one.
+    #[inline]
+    pub fn callers_of(self: &Arc<Self>, origin: Origin) -> impl Iterator<Item = CallerRef<'_>> {
+        let (here, earlier) = match origin {
+            Origin::Here(rule) => (Some(Some((rule, self))), &[][..]),
+            // Most dots have one caller.
+            Origin::Earlier(index) if self.callers.len() == self.core.kernel.dots.len() => {
+                (None, &self.callers[index as usize..][..1])
+            }
+            Origin::Earlier(index) => {
+                let rest = &self.callers[self.callers.partition_point(|it| it.0 < index)..];
+                (None, &rest[..rest.partition_point(|it| it.0 == index)])
+            }
+        };
+        here.into_iter().chain(
+            earlier.iter().map(|(_, caller)| caller.as_ref().map(|(rule, set)| (*rule, set))),
+        )
     }
 }
 
 impl Drop for EarleySet {
     /// Unlinks in a loop: deep output must not overflow the stack.
     fn drop(&mut self) {
+        self.core.live_bytes.fetch_sub(self.own_footprint.set_bytes, Relaxed);
         let mut callers = std::mem::take(&mut self.callers).into_vec();
-        while let Some(caller) = callers.pop() {
+        while let Some((_, caller)) = callers.pop() {
             if let Some(mut set) = caller.and_then(|(_, set)| Arc::into_inner(set)) {
                 callers.extend(std::mem::take(&mut set.callers));
             }

@@ -9,13 +9,13 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{EarleySet, Parser, Terminal, TerminalId};
+use super::{Core, EarleySet, Parser, PatternCursor, Terminal, TerminalId};
 use crate::error::{Limit, Refusal};
 use crate::grammar::style::{Stepper, Ways};
 use crate::json::automaton::{Context, Lexeme, State};
 use crate::lexeme::LookaheadSet;
-use crate::lexeme::string::{DfaState, StringRule, in_ranges};
-use crate::lexeme::{CharEncoding, Decoded, PartialChar, WordRange};
+use crate::lexeme::WordRange;
+use crate::lexeme::string::in_ranges;
 
 /// What a thread costs in fuel.
 const THREAD_WORK: u64 = 100;
@@ -47,19 +47,6 @@ pub enum Scan {
     Pattern(TerminalId, PatternCursor),
     Json(TerminalId, Arc<State>),
     Styled(TerminalId, Arc<Ways>),
-}
-
-/// How far a pattern has been read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PatternCursor {
-    pub state: DfaState,
-    pub partial: PartialChar,
-    /// Whole characters. With no maximum it stops at the minimum, so that later states are equal.
-    pub written: u64,
-    /// Tokens so far, where they are capped.
-    tokens: u32,
-    /// Whether it has had all its tokens, and may only finish its character.
-    pub is_spent: bool,
 }
 
 impl Parse {
@@ -188,10 +175,16 @@ impl Parse {
     pub fn end_token(&mut self, is_stop: bool, parser: &Parser) {
         // A stop token is text only where it ends a literal.
         let ends_literal = |Thread { set, scan }: &Thread| {
-            matches!(scan, Scan::Words(_)) && scan.ended(set, parser).is_some()
+            matches!(scan, Scan::Words(_)) && scan.ended(&set.core, parser).is_some()
         };
-        self.threads
-            .retain(|thread| (!is_stop || ends_literal(thread)) && thread.count_token(parser));
+        if is_stop {
+            self.threads.retain(|thread| ends_literal(thread));
+        }
+        for thread in &mut self.threads {
+            if let Scan::Pattern(id, cursor) = &mut thread.scan {
+                parser.pattern(*id).1.into_iter().for_each(|cap| cursor.count_token(cap));
+            }
+        }
     }
 
     /// Whether the text is complete.
@@ -211,7 +204,7 @@ impl Parse {
     ) -> Result<SmallVec<[Arc<EarleySet>; 1]>, Limit> {
         let (mut sets, mut ended) = (SmallVec::new(), SmallVec::<[_; 2]>::new());
         for thread in &self.threads {
-            if matches!(thread.scan, Scan::NotStarted) {
+            if thread.is_between_terminals() {
                 sets.push(thread.set.clone());
             } else if let Some(end) = thread.end_before(&is_wanted, parser) {
                 ended.push(end);
@@ -240,7 +233,7 @@ impl Parse {
         if let [Thread { set, scan }] = &mut self.threads[..]
             && scan.must_stay(byte, set, parser)
         {
-            let is_taken = scan.push(byte, set, parser, &mut limit);
+            let is_taken = scan.push(byte, &set.core, parser, &mut limit);
             return if is_taken { Ok(()) } else { Err(Refusal::given(limit)) };
         }
         self.branch(byte, parser)
@@ -250,11 +243,12 @@ impl Parse {
     fn branch(&mut self, byte: u8, parser: &Parser) -> Result<(), Refusal> {
         let mut limit = None;
         let sets = self.sets_before(|follow| follow.bytes.has(byte), parser)?;
-        self.threads.retain(|thread| thread.scan.push(byte, &thread.set, parser, &mut limit));
-        for set in &sets {
-            for mut scan in Scan::starts(byte, set, parser) {
-                if scan.push(byte, set, parser, &mut limit) {
-                    self.threads.push(scan.began_in(set));
+        self.threads.retain(|thread| thread.scan.push(byte, &thread.set.core, parser, &mut limit));
+        for set in sets.into_iter().filter(|set| set.core.first.bytes.has(byte)) {
+            let set = parser.set_before(byte, set)?;
+            for mut scan in Scan::starts(byte, &set, parser) {
+                if scan.push(byte, &set.core, parser, &mut limit) {
+                    self.threads.push(scan.began_in(&set));
                 }
             }
         }
@@ -264,7 +258,7 @@ impl Parse {
     /// Moves a lone thread past a terminal that cannot go on, or into a styled value that can begin in
     /// just one form. Many such states then become one.
     ///
-    /// A mask does not look that far, so a limit there is left for the next step to meet.
+    /// A limit there is left for the next step to meet.
     #[inline]
     pub fn leave_finished(&mut self, parser: &Parser) {
         let [Thread { set, scan }] = &mut self.threads[..] else { return };
@@ -280,7 +274,7 @@ impl Parse {
             Scan::NotStarted | Scan::Pattern(..) | Scan::Styled(..) => true,
         };
         if !may_go_on
-            && let Some(id) = scan.ended(set, parser)
+            && let Some(id) = scan.ended(&set.core, parser)
             && let Ok(next) = parser.set_after(&[(set, id)])
         {
             self.threads[0] = Thread { set: next.set, scan: Scan::NotStarted };
@@ -334,18 +328,12 @@ impl Thread {
         {
             return None;
         }
-        let id = self.scan.ended(&self.set, parser)?;
+        let id = self.scan.ended(&self.set.core, parser)?;
         is_wanted(parser.follow(id)).then_some((&self.set, id))
     }
 
-    /// Counts a token towards its cap, and tells whether the thread can still go on or end.
-    #[inline]
-    fn count_token(&mut self, parser: &Parser) -> bool {
-        let Scan::Pattern(id, cursor) = &mut self.scan else { return true };
-        let (rule, Some(max_tokens)) = parser.pattern(*id) else { return true };
-        cursor.tokens = cursor.tokens.saturating_add(1);
-        cursor.is_spent = cursor.tokens >= max_tokens;
-        !cursor.is_spent || cursor.partial != PartialChar::None || cursor.can_end(rule)
+    pub fn is_between_terminals(&self) -> bool {
+        matches!(self.scan, Scan::NotStarted)
     }
 
     /// Equal for equal threads, and for no others but those in JSON values.
@@ -365,7 +353,7 @@ impl Scan {
     #[inline]
     pub fn start(id: TerminalId, parser: &Parser) -> Self {
         match parser.terminal(id) {
-            Terminal::Pattern { .. } => Self::Pattern(id, PatternCursor::default()),
+            Terminal::Pattern { cap, .. } => Self::Pattern(id, PatternCursor::start(*cap)),
             Terminal::Json(_) => Self::Json(id, Arc::new(State::start())),
             Terminal::Styled(styled) => Self::Styled(id, Arc::new(styled.start(()))),
             Terminal::Tokens { .. } => Self::NotStarted,
@@ -402,7 +390,7 @@ impl Scan {
         match self {
             Self::NotStarted => false,
             Self::Styled(id, _) if !parser.follow(*id).bytes.has(byte) => true,
-            _ => self.ended(set, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte)),
+            _ => self.ended(&set.core, parser).is_none_or(|id| !parser.follow(id).bytes.has(byte)),
         }
     }
 
@@ -417,11 +405,11 @@ impl Scan {
 
     /// Its terminal, if that may end here.
     #[inline]
-    pub fn ended(&self, set: &EarleySet, parser: &Parser) -> Option<TerminalId> {
+    pub fn ended(&self, core: &Core, parser: &Parser) -> Option<TerminalId> {
         match self {
             Self::NotStarted => None,
             Self::Words(range) => {
-                let word = parser.words.whole(*range).filter(|&word| set.core.words.contains(word));
+                let word = parser.words.whole(*range).filter(|&word| core.words.contains(word));
                 word.map(TerminalId::new)
             }
             Self::Pattern(id, cursor) => cursor.can_end(parser.pattern(*id).0).then_some(*id),
@@ -442,17 +430,15 @@ impl Scan {
     pub fn push(
         &mut self,
         byte: u8,
-        set: &EarleySet,
+        core: &Core,
         parser: &Parser,
         limit: &mut Option<Limit>,
     ) -> bool {
         match self {
             Self::NotStarted => false,
-            Self::Words(range) => parser
-                .words
-                .after(*range, byte, &set.core.words)
-                .map(|next| *range = next)
-                .is_some(),
+            Self::Words(range) => {
+                parser.words.after(*range, byte, &core.words).map(|next| *range = next).is_some()
+            }
             Self::Pattern(id, cursor) => cursor.push(byte, parser.pattern(*id).0),
             Self::Json(_, state) if byte.is_ascii_whitespace() && state.is_outside() => false,
             Self::Json(id, state) => {
@@ -467,34 +453,6 @@ impl Scan {
                 *limit = limit.or(stepper.cx.limit.filter(|_| !is_taken));
                 is_taken
             }
-        }
-    }
-}
-
-impl PatternCursor {
-    #[inline]
-    fn can_end(&self, rule: &StringRule) -> bool {
-        self.partial == PartialChar::None && rule.accepts(self.state, self.written)
-    }
-
-    #[inline]
-    pub fn push(&mut self, byte: u8, rule: &StringRule) -> bool {
-        if self.is_spent && self.partial == PartialChar::None {
-            return false;
-        }
-        let length = rule.length();
-        let written =
-            (self.written + 1).min(if length.max == u64::MAX { length.min } else { u64::MAX });
-        match CharEncoding::Raw.decode(self.partial, byte) {
-            Decoded::Char(c, _) => rule.dfa().step(self.state, c).is_some_and(|state| {
-                *self = Self { state, partial: PartialChar::None, written, ..*self };
-                rule.viable(state, written)
-            }),
-            Decoded::Pending(partial) => partial.utf8_range().is_some_and(|(first, last)| {
-                self.partial = partial;
-                rule.dfa().targets(self.state, first, last).any(|state| rule.viable(state, written))
-            }),
-            Decoded::ClosingQuote | Decoded::Invalid => false,
         }
     }
 }

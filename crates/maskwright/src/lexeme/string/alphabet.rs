@@ -101,6 +101,15 @@ impl Alphabet {
         Ok(Self::new(ascii, ranges, labels.len()))
     }
 
+    /// For each class of a coarser alphabet, the classes of this one that it is made of.
+    pub fn classes_within(&self, coarser: &Self) -> Vec<Vec<usize>> {
+        let mut within = vec![Vec::new(); coarser.classes.len()];
+        for (index, class) in self.classes.iter().enumerate() {
+            within[coarser.class_of(class.first)].push(index);
+        }
+        within
+    }
+
     /// Joins the classes that have the same label.
     pub fn merged(&self, labels: &[usize]) -> Self {
         let ascii = self.classes.iter().zip(labels).map(|(class, &label)| (class.ascii, label));

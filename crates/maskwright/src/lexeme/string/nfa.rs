@@ -19,7 +19,15 @@ pub enum NfaNode {
         set: u32,
         next: u32,
     },
+    /// The first way is the preferred one.
     Fork(u32, u32),
+    /// The fork before a turn of a greedy repeat. After the last turn, both ways are the same.
+    Loop {
+        /// The repeat's first such node.
+        repeat: u32,
+        body: u32,
+        next: u32,
+    },
     Start {
         next: u32,
     },
@@ -57,7 +65,22 @@ pub struct Nfa {
 }
 
 impl Nfa {
+    /// A search for a match anywhere.
     pub fn new(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        Self::build(ast, arena, ast.is_anchored(), fuel)
+    }
+
+    /// A match that begins at once.
+    pub fn anchored(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        Self::build(ast, arena, true, fuel)
+    }
+
+    fn build(
+        ast: &Ast,
+        arena: &PatternArena,
+        is_anchored: bool,
+        fuel: &mut Fuel,
+    ) -> Result<Self, OutOfFuel> {
         let mut builder = NfaBuilder {
             nodes: Vec::with_capacity(64),
             copy_of: Vec::with_capacity(64),
@@ -67,7 +90,7 @@ impl Nfa {
         builder.push(NfaNode::Char { set: PatternArena::ANY_CHAR, next: MATCHED });
         builder.push(NfaNode::Stop);
         let mut start = builder.add(ast, MATCHED)?;
-        if !ast.is_anchored() {
+        if !is_anchored {
             start = builder.anywhere(start);
         }
 
@@ -119,10 +142,13 @@ impl NfaBuilder<'_> {
                 }
                 start
             }
-            Ast::Repeat(ref body, count) if count.max == u64::MAX => {
-                self.at_least(body, count.min, next)?
+            Ast::Repeat(ref body, count) | Ast::NonGreedy(ref body, count) => {
+                let is_greedy = matches!(ast, Ast::Repeat(..));
+                match count.max {
+                    u64::MAX => self.at_least(body, count.min, is_greedy, next)?,
+                    _ => self.between(body, count, is_greedy, next)?,
+                }
             }
-            Ast::Repeat(ref body, count) => self.between(body, count, next)?,
             Ast::Automaton(ref dfa, ref sets) => self.automaton(dfa, sets, next)?,
             Ast::Start => self.push(NfaNode::Start { next }),
             Ast::End if next == MATCHED => self.push(NfaNode::Stop),
@@ -135,15 +161,17 @@ impl NfaBuilder<'_> {
     }
 
     fn automaton(&mut self, dfa: &Dfa, sets: &[u32], next: u32) -> Result<u32, OutOfFuel> {
-        self.fuel.spend((NODE_WORK * dfa.states()).saturating_mul(1 + 2 * sets.len()))?;
+        self.fuel.spend(NODE_WORK.saturating_mul(dfa.states()))?;
         let start = self.nodes.len() as u32;
         for _ in 0..dfa.states() {
             self.push(NfaNode::Stop);
         }
         for state in 0..dfa.states() as u32 {
+            self.fuel.spend(if dfa.is_sparse() { 0 } else { sets.len() })?;
             // A fork back to its own state leads nowhere.
             let mut ways = if dfa.accepts(DfaState(state)) { next } else { start + state };
             for (class, target) in dfa.edges(DfaState(state)) {
+                self.fuel.spend(2 * NODE_WORK)?;
                 let way = self.push(NfaNode::Char { set: sets[class], next: start + target.0 });
                 ways = self.push(NfaNode::Fork(way, ways));
             }
@@ -152,11 +180,21 @@ impl NfaBuilder<'_> {
         Ok(start)
     }
 
-    fn at_least(&mut self, body: &Ast, min: u64, next: u32) -> Result<u32, OutOfFuel> {
+    fn at_least(
+        &mut self,
+        body: &Ast,
+        min: u64,
+        is_greedy: bool,
+        next: u32,
+    ) -> Result<u32, OutOfFuel> {
         let again = self.push(NfaNode::Stop);
         let original = self.nodes.len();
         let mut start = self.add(body, again)?;
-        self.nodes[again as usize] = NfaNode::Fork(start, next);
+        self.nodes[again as usize] = if is_greedy {
+            NfaNode::Loop { repeat: again, body: start, next }
+        } else {
+            NfaNode::Fork(next, start)
+        };
         if min > 1 {
             self.relate(original, original, 0)?;
         }
@@ -168,10 +206,21 @@ impl NfaBuilder<'_> {
         Ok(if min == 0 { again } else { start })
     }
 
-    fn between(&mut self, body: &Ast, count: Count, next: u32) -> Result<u32, OutOfFuel> {
+    fn between(
+        &mut self,
+        body: &Ast,
+        count: Count,
+        is_greedy: bool,
+        next: u32,
+    ) -> Result<u32, OutOfFuel> {
         let optional = count.max - count.min;
+        // Only where a turn can be empty does it matter which repeat a fork is of.
+        let (repeat, mut start) = (self.nodes.len() as u32, next);
+        let is_loop = is_greedy && optional > 1 && body.widths().min == 0;
+        if is_loop {
+            start = self.push(NfaNode::Loop { repeat, body: next, next });
+        }
         let original = self.nodes.len();
-        let mut start = next;
         for remaining in 0..count.max {
             let copy = self.nodes.len();
             start = self.add(body, start)?;
@@ -180,7 +229,13 @@ impl NfaBuilder<'_> {
             }
             if remaining < optional {
                 self.fuel.spend(NODE_WORK)?;
-                start = self.push(NfaNode::Fork(start, next));
+                start = self.push(if is_loop {
+                    NfaNode::Loop { repeat, body: start, next }
+                } else if is_greedy {
+                    NfaNode::Fork(start, next)
+                } else {
+                    NfaNode::Fork(next, start)
+                });
             }
         }
         Ok(start)

@@ -1,10 +1,12 @@
-//! Intersection and complement of DFAs, and the DFA of a range of lengths. Each result is minimal.
+//! Operations on DFAs, such as intersection and complement, and a few simple DFAs.
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::alphabet::Alphabet;
+use super::charset::CharSet;
 use super::dfa::{DEAD, Dfa, DfaState};
+use super::graph::StateGraph;
 use super::minimise::RawDfa;
 use crate::support::{Count, Fuel, OutOfFuel};
 
@@ -44,6 +46,36 @@ impl Dfa {
             }));
         }
         RawDfa { alphabet, table, accepting }.minimise(fuel)
+    }
+
+    /// The texts that it accepts from `state` on.
+    pub fn residual(&self, state: DfaState, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let (graph, states) =
+            StateGraph::explore(self.alphabet().clone().into(), state, fuel, |&from, edges, _| {
+                edges.extend(self.edges(from));
+                Ok(())
+            })?;
+        graph.dfa(states.into_iter().map(|state| self.accepts(state)).collect(), fuel)
+    }
+
+    /// Its texts that have no other as a prefix.
+    pub fn shortest_matches(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let alphabet = self.alphabet().clone().into();
+        let (graph, states) =
+            StateGraph::explore(alphabet, DfaState::START, fuel, |&from, edges, _| {
+                edges.extend(self.edges(from).filter(|_| !self.accepts(from)));
+                Ok(())
+            })?;
+        graph.dfa(states.into_iter().map(|state| self.accepts(state)).collect(), fuel)
+    }
+
+    /// The texts that do not start with one of these characters.
+    pub fn not_starting_with(barred: &CharSet, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let alphabet = Alphabet::separating([barred].into_iter(), fuel)?;
+        let first =
+            alphabet.classes().iter().map(|it| if barred.contains(it.first) { DEAD } else { 1 });
+        let table = first.chain(alphabet.classes().iter().map(|_| 1)).collect();
+        RawDfa { alphabet, table, accepting: vec![true; 2] }.minimise(fuel)
     }
 
     pub fn complement(&self, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {

@@ -1,6 +1,7 @@
 //! A pattern as a tree, with groups, flags and spellings resolved away.
 //!
-//! Only whether a string matches is ever asked, so captures and laziness leave no trace.
+//! Captures leave no trace. Nor does a non-greedy repeat, except in a grammar's terminal, where it
+//! decides how far the match goes.
 
 use std::sync::Arc;
 
@@ -20,6 +21,8 @@ pub enum Ast {
     /// At least one alternative.
     Choice(Vec<Ast>),
     Repeat(Box<Ast>, Count),
+    /// A repeat that prefers fewer turns.
+    NonGreedy(Box<Ast>, Count),
     /// An automaton that accepts something, with the index of the set for each of its classes.
     Automaton(Arc<Dfa>, Box<[u32]>),
     Start,
@@ -88,11 +91,31 @@ impl Ast {
                 let first = widths.next()?;
                 first.filter(|_| widths.all(|width| width == first))
             }
-            Self::Repeat(body, count) if count.min == count.max => {
+            Self::Repeat(body, count) | Self::NonGreedy(body, count) if count.min == count.max => {
                 body.width()?.checked_mul(count.min)
             }
-            Self::Repeat(..) | Self::Automaton(..) => None,
+            Self::Repeat(..) | Self::NonGreedy(..) | Self::Automaton(..) => None,
             Self::Start | Self::End | Self::Look { .. } => Some(0),
+        }
+    }
+
+    /// Bounds on the number of characters in a match.
+    pub fn widths(&self) -> Count {
+        let exactly = |width| Count { min: width, max: width };
+        match self {
+            Self::Set(_) => exactly(1),
+            Self::Sequence(parts) => parts.iter().map(Self::widths).fold(exactly(0), |a, b| {
+                Count { min: a.min.saturating_add(b.min), max: a.max.saturating_add(b.max) }
+            }),
+            Self::Choice(choices) => (choices.iter().map(Self::widths))
+                .reduce(|a, b| Count { min: a.min.min(b.min), max: a.max.max(b.max) })
+                .unwrap_or(exactly(0)),
+            Self::Repeat(body, count) | Self::NonGreedy(body, count) => {
+                let Count { min, max } = body.widths();
+                Count { min: min.saturating_mul(count.min), max: max.saturating_mul(count.max) }
+            }
+            Self::Automaton(..) => Count::ANY,
+            Self::Start | Self::End | Self::Look { .. } => exactly(0),
         }
     }
 
@@ -106,7 +129,7 @@ impl Ast {
             Self::Sequence(parts) | Self::Choice(parts) => {
                 parts.iter().map(Self::unrolled_size).fold(0, u64::saturating_add)
             }
-            Self::Repeat(body, Count { min, max }) => {
+            Self::Repeat(body, Count { min, max }) | Self::NonGreedy(body, Count { min, max }) => {
                 let copies = if *max == u64::MAX { *min.max(&1) } else { *max };
                 body.unrolled_size().max(1).saturating_mul(copies)
             }
@@ -120,7 +143,9 @@ impl Ast {
             Self::Start => true,
             Self::Sequence(parts) => parts.iter().any(Self::is_anchored),
             Self::Choice(choices) => choices.iter().all(Self::is_anchored),
-            Self::Repeat(body, count) => count.min > 0 && body.is_anchored(),
+            Self::Repeat(body, count) | Self::NonGreedy(body, count) => {
+                count.min > 0 && body.is_anchored()
+            }
             Self::Set(_) | Self::Automaton(..) | Self::End | Self::Look { .. } => false,
         }
     }

@@ -100,7 +100,7 @@ impl Regex {
 }
 
 /// Empties each anchor at its own edge of the text, and says whether any assertion is left.
-fn drop_edge_anchors(ast: &mut Ast, is_first: bool, is_last: bool) -> bool {
+pub(super) fn drop_edge_anchors(ast: &mut Ast, is_first: bool, is_last: bool) -> bool {
     let holds = |anchor: &Ast| match anchor {
         Ast::Start => is_first,
         Ast::End => is_last,
@@ -129,7 +129,7 @@ fn drop_edge_anchors(ast: &mut Ast, is_first: bool, is_last: bool) -> bool {
                 is_any_left |= drop_edge_anchors(choice, is_first, is_last);
             }
         }
-        Ast::Repeat(body, count) => {
+        Ast::Repeat(body, count) | Ast::NonGreedy(body, count) => {
             let is_single = count.max <= 1;
             is_any_left = drop_edge_anchors(body, is_first && is_single, is_last && is_single);
         }
@@ -148,7 +148,7 @@ fn longest_match(body: &Ast) -> Option<u64> {
         Ast::Choice(choices) => {
             choices.iter().try_fold(0, |most, one| Some(longest_match(one)?.max(most)))
         }
-        Ast::Repeat(body, count) => {
+        Ast::Repeat(body, count) | Ast::NonGreedy(body, count) => {
             longest_match(body)?.checked_mul(count.max).filter(|&r| r < u64::MAX)
         }
         Ast::Automaton(..) | Ast::Start | Ast::End | Ast::Look { .. } => None,

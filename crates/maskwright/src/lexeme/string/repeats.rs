@@ -7,6 +7,10 @@
 use super::pattern::{Ast, Direction, PatternArena};
 use crate::support::Count;
 
+/// Up to this size, a counted repeat is unrolled into a terminal's DFA and does not become a
+/// length. The state then tells whether the terminal can end, so its masks examine fewer tokens.
+pub const UNROLLED_SIZE: u64 = 64;
+
 /// Exact counts up to this stay in the automaton, where they need no counting at run time.
 const SMALL_COUNT: u64 = 16;
 
@@ -32,7 +36,7 @@ fn drop_unreachable_maxima(ast: &mut Ast, longest: u64) -> u64 {
         Ast::Set(_) => 1,
         Ast::Sequence(parts) => parts.iter_mut().map(visit).fold(0, u64::saturating_add),
         Ast::Choice(choices) => choices.iter_mut().map(visit).min().unwrap_or(0),
-        Ast::Repeat(body, count) => {
+        Ast::Repeat(body, count) | Ast::NonGreedy(body, count) => {
             let width = visit(body);
             if count.max > SMALL_COUNT
                 && width.saturating_mul(count.max.saturating_add(1)) > longest
@@ -50,7 +54,7 @@ fn drop_final_maximum(ast: &mut Ast) {
     match ast {
         Ast::Sequence(parts) => parts.last_mut().into_iter().for_each(drop_final_maximum),
         Ast::Choice(choices) => choices.iter_mut().for_each(drop_final_maximum),
-        Ast::Repeat(_, count) => count.max = u64::MAX,
+        Ast::Repeat(_, count) | Ast::NonGreedy(_, count) => count.max = u64::MAX,
         Ast::Set(_) | Ast::Automaton(..) | Ast::Start | Ast::End | Ast::Look { .. } => {}
     }
 }

@@ -1,4 +1,4 @@
-//! The automaton that reads every contiguous run of a sequence of symbols, built a symbol at a time.
+//! The automaton that reads every contiguous run of a sequence, built a symbol at a time.
 //!
 //! This is the construction of Blumer and others. A state stands for the runs that end at the same
 //! places in the sequence. They are suffixes of the longest one, so all end in one symbol.

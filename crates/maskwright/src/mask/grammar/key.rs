@@ -24,7 +24,7 @@ enum Tag {
     NotStarted,
     Words,
     Pattern,
-    SpentPattern,
+    PatternNearCap,
     Json,
     Styled,
     Way,
@@ -44,13 +44,16 @@ impl Masker {
         match &thread.scan {
             Scan::NotStarted => key.push(Tag::NotStarted as u32),
             Scan::Words(range) => key.extend([Tag::Words as u32, range.start, range.matched]),
-            Scan::Pattern(id, PatternCursor { state, partial, written, is_spent, .. }) => {
-                let (length, follow) = (parser.pattern(*id).0.length(), parser.follow(*id));
+            Scan::Pattern(id, PatternCursor { state, partial, written, tokens_left, .. }) => {
+                let (rule, follow) = (parser.pattern(*id).0, parser.follow(*id));
+                let (length, is_stepped) =
+                    (rule.length(), tokens_left.is_some() || rule.dfa().is_sparse());
                 let can_leave = follow.bytes != ByteSet::default() || follow.has_token;
-                let horizon = if can_leave || *is_spent { LONGEST_PATH as u64 + 1 } else { 0 };
-                let tag = if *is_spent { Tag::SpentPattern } else { Tag::Pattern };
+                let horizon = if can_leave || is_stepped { LONGEST_PATH as u64 + 1 } else { 0 };
+                let tag = if tokens_left.is_some() { Tag::PatternNearCap } else { Tag::Pattern };
                 key.extend([tag as u32, id.0, state.0, distances(length, *written, horizon)]);
                 push_wide(key, partial.code());
+                key.extend(tokens_left);
             }
             Scan::Json(id, state) => {
                 let (automaton, start) = (parser.json(*id), key.len());

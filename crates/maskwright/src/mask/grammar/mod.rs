@@ -10,13 +10,20 @@
 //!     `yz`    stays in the first
 //!     `y=1`   leaves the first at the node `y`, and the second at `y=`
 //! ```
+//!
+//! [`terminals`] follows tokens within a terminal, [`summariser`] from one to the next, and [`walk`]
+//! down the stack.
 
 mod key;
 mod styled;
+mod summariser;
+mod summary;
+mod terminals;
 mod walk;
 
 use smallvec::SmallVec;
 
+pub(super) use self::summary::Summaries;
 pub(super) use self::walk::build_state_mask;
 use super::memo::{KeyKind, MaskMemo};
 use super::tables::{SyntaxMode, ValueExits};
@@ -56,7 +63,7 @@ impl Masker {
             known
         } else {
             let outcome =
-                build_state_mask(self, parser, parse, &self.tables.raw_start, state_mask)?;
+                build_state_mask(self, parser, parse, &self.tables.raw_start, memo, state_mask)?;
             exactness = exactness.and(outcome.limit.into());
             state_mask.write_parse(&parse.threads, parser, &self.tables, out);
             if is_keyed_whole {

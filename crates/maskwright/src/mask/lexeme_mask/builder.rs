@@ -40,9 +40,13 @@ struct LexemeMaskBuilder<'a, P> {
     /// Whether the lexeme starts where tokens do, so that the tables' masks by length apply and the
     /// walk need not count characters.
     has_counts: bool,
+    /// Whether the first character began before the tokens. The tables cannot tell what finishes it.
+    starts_in_char: bool,
     /// See [`LexemeMask::skipped`]. The walk counts those characters too.
     skipped: u32,
     safe_by_state: FxHashMap<DfaState, SafeChars>,
+    /// The last of those that was asked for. A walk mostly stays in one state.
+    last_safe: Option<(DfaState, SafeChars)>,
     bulks: SmallVec<[BulkTokens; 2]>,
     /// For each profile, the tokens that stay inside and their length in characters.
     layers: Vec<(u32, Vec<(TokenSpan, u32)>)>,
@@ -101,8 +105,10 @@ pub fn build_lexeme_mask(
         edges: CharEdges::new(&key.dfa, encoding),
         profile: (key.layering != Layering::Single).then_some(profile),
         has_counts: is_at_start && key.partial == PartialChar::None,
+        starts_in_char: key.partial != PartialChar::None,
         skipped: 0,
         safe_by_state: FxHashMap::default(),
+        last_safe: None,
         bulks: SmallVec::new(),
         layers: Vec::new(),
         after_quote,
@@ -116,7 +122,11 @@ pub fn build_lexeme_mask(
     if builder.has_counts {
         let wanted = only.map_or(CharBits::MAX, |only| only & PLAIN_ASCII);
         builder.find_bulks(tables.tries.node(roots[0]), key.state, wanted);
-    } else if tables.first_tokens.node_after_space().is_some_and(|node| roots == [node])
+    } else if tables
+        .tries
+        .child(tables.tries.node(tables.raw_root), b' ')
+        .is_some_and(|node| roots == [node])
+        && key.partial == PartialChar::None
         && builder.add_bulk_after_space(tables.tries.node(roots[0]), key.state)
     {
         (start.chars, start.bulk) = (builder.skipped, Some(0));
@@ -149,14 +159,14 @@ pub fn build_lexeme_mask(
 impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
     fn find_bulks(&mut self, root: &TrieNode, state: DfaState, wanted: CharBits) {
         for (target, first) in self.edges.by_target(state) {
-            if self.is_worth_a_bulk(root, first & wanted) {
+            if self.is_worth_a_bulk(root, first & wanted) && self.safe_chars(target).is_broad() {
                 self.add_bulk(first & wanted, target);
             }
         }
     }
 
-    /// The tables' masks describe whole tokens, with the space that decoding drops. If it pays,
-    /// treats that space as a first character that leads to `state`, so that they still apply.
+    /// The tables' masks describe whole tokens, and these begin with a space that is not the lexeme's.
+    /// If it pays, treats that as a first character that leads to `state`, so that they still apply.
     fn add_bulk_after_space(&mut self, node: &TrieNode, state: DfaState) -> bool {
         let chars = self.safe_chars(state).chars;
         let is_worth_it = self.is_worth_a_bulk(node, chars);
@@ -264,8 +274,10 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
             if is_in_bulk && below & safe.exit_chars == 0 && (is_short || safe.is_final) {
                 return is_short && below & !safe.chars == 0;
             }
-        } else if node.all().len() >= WORTH_SAFE_CHARS
+        } else if (node.all().len() >= WORTH_SAFE_CHARS
+            || self.last_safe.is_some_and(|last| last.0 == at.state))
             && matches!(at.partial, PartialChar::None | PartialChar::Utf8 { .. })
+            && (at.chars > 0 || !self.starts_in_char)
             && (self.has_counts || self.profile.is_none())
             && let safe = self.safe_chars(at.state)
             && below & (safe.exit_chars | !safe.chars) == 0
@@ -292,10 +304,21 @@ impl<P: Fn(DfaState) -> u32> LexemeMaskBuilder<'_, P> {
         })
     }
 
+    #[inline]
     fn safe_chars(&mut self, state: DfaState) -> SafeChars {
-        if let Some(&safe) = self.safe_by_state.get(&state) {
-            return safe;
-        }
+        let safe = match self.last_safe {
+            Some((last, safe)) if last == state => return safe,
+            _ => self
+                .safe_by_state
+                .get(&state)
+                .copied()
+                .unwrap_or_else(|| self.find_safe_chars(state)),
+        };
+        self.last_safe = Some((state, safe));
+        safe
+    }
+
+    fn find_safe_chars(&mut self, state: DfaState) -> SafeChars {
         let mut safe = self.edges.safe_chars(state, |state| self.profile_of(state));
         if self.encoding != CharEncoding::Json {
             let follow =

@@ -46,7 +46,7 @@ pub struct LexemeMask {
     /// In a grammar: all the nodes at which tokens leave, if there are any.
     pub exit_nodes: Option<TrieNodeSet>,
     pub encoding: CharEncoding,
-    /// The characters of each token that come before the lexeme: 1 after a dropped space, else 0.
+    /// The characters of each token that come before the lexeme: 1 after a space, else 0.
     pub skipped: u32,
     /// The trie nodes that were tried in building it, which each use is charged for.
     pub work: usize,
@@ -155,9 +155,13 @@ impl LexemeMask {
         self.exits.iter().copied().chain(uncounted)
     }
 
-    pub fn is_short(&self) -> bool {
-        let is_short = |layer: &Layer| matches!(&layer.tokens, LayerTokens::List { tokens, .. } if tokens.len() <= LONGEST_LIST);
-        self.layers.iter().all(is_short)
+    /// How many tokens it has, if they are a short list.
+    pub fn listed_tokens(&self) -> Option<usize> {
+        let each = self.layers.iter().map(|layer| match &layer.tokens {
+            LayerTokens::List { tokens, .. } => Some(tokens.len()),
+            LayerTokens::Mask(_) => None,
+        });
+        each.sum::<Option<usize>>().filter(|&count| count <= LONGEST_LIST)
     }
 
     pub fn is_dense(&self) -> bool {

@@ -31,6 +31,13 @@ pub struct SafeChars {
     pub is_final: bool,
 }
 
+impl SafeChars {
+    /// Whether many tokens are made of them. A walk soon finds those of a keyword, or of whitespace.
+    pub fn is_broad(&self) -> bool {
+        self.chars.count_ones() > 4 || self.chars & WIDE != 0
+    }
+}
+
 /// An automaton's edges in terms of [`CharBits`].
 pub struct CharEdges<'a> {
     dfa: &'a Dfa,

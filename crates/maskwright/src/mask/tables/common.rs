@@ -17,4 +17,10 @@ impl CommonSpans {
         let sets = [first, second, &[first, second].concat()];
         Self { spans, masks: sets.map(|set| TokenMask::build(words, |out| out.add(set))).into() }
     }
+
+    /// How many tokens of a span would still be written one by one.
+    pub fn tokens_outside(&self, span: TokenSpan) -> usize {
+        let covered = self.spans.iter().filter(|it| span.start <= it.start && it.end <= span.end);
+        span.len() - covered.map(|it| it.len()).sum::<usize>()
+    }
 }

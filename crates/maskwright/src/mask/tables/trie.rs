@@ -88,6 +88,12 @@ impl TrieNode {
         TokenSpan { start: self.start, end: self.end }
     }
 
+    /// The tokens that go on from here.
+    #[inline]
+    pub fn below(&self) -> TokenSpan {
+        TokenSpan { start: self.own_end, end: self.end }
+    }
+
     #[inline]
     pub fn child_count(&self) -> usize {
         self.children.into()

@@ -74,7 +74,7 @@ fn in_thread(Thread { set, scan }: &Thread, parser: &Parser) -> ByteSet {
         Scan::Styled(id, ways) => ways.next_bytes(parser.styled(*id)),
         Scan::Pattern(..) => ByteSet::ALL,
     };
-    scan.ended(set, parser).map_or(going_on, |id| going_on.or(parser.follow(id).bytes))
+    scan.ended(&set.core, parser).map_or(going_on, |id| going_on.or(parser.follow(id).bytes))
 }
 
 fn in_json(state: &State, automaton: &Automaton) -> ByteSet {

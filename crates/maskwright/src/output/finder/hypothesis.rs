@@ -69,7 +69,7 @@ impl<R: Reader> Hypothesis<R> {
                 let [Thread { set, scan }] = &mut parse.threads[..] else { return None };
                 scan.must_stay(byte, set, parser).then(|| {
                     label.push(reader, byte, offset);
-                    scan.push(byte, set, parser, &mut None)
+                    scan.push(byte, &set.core, parser, &mut None)
                 })
             }
             Self::Styled { id, ways, .. } => {
@@ -320,7 +320,7 @@ impl<R: Reader> Step<'_, R> {
     /// Takes a thread's terminal past the unit, if it can go on with that.
     fn go_on(&self, scan: &mut Scan, set: &EarleySet) -> bool {
         match self.unit {
-            Unit::Byte(byte) => scan.push(byte, set, self.parser, &mut None),
+            Unit::Byte(byte) => scan.push(byte, &set.core, self.parser, &mut None),
             Unit::Token { token, .. } => {
                 scan.after_token(token, self.parser).map(|next| *scan = next).is_some()
             }

@@ -80,6 +80,100 @@ fn a_trigger_starts_its_rule() {
 }
 
 #[test]
+fn a_substring_is_a_run_of_chunks() {
+    let compass = ebnf(r#"root ::= Substring("north ", "by ", "west")"#);
+    check(&compass, &["", "by west", "north by west"], &["north west", "by", "est"]);
+    check(&ebnf(r#"root ::= "<" Substring() Substring("", "\n",) ">""#), &["<>", "<\n>"], &["<"]);
+    check_error(&ebnf(r#"root ::= Substring("a", b)"#), (1, 25), "expected `\"`");
+}
+
+/// A grammar of one `Regex`, whose pattern starts at column 17.
+fn regex(pattern: &str, arguments: &str) -> Constraint {
+    ebnf(&format!("root ::= Regex({pattern:?}{arguments})"))
+}
+
+#[test]
+fn a_regex_is_read_as_xgrammar_reads_it() {
+    check(&ebnf(r#"root ::= "id-" Regex("[0-9]{3}")"#), &["id-204"], &["id-20"]);
+    check(&regex(r"\w\d\s", ""), &["_1\x0b"], &["é1 ", "a٣ ", "a1\u{a0}"]);
+    check(&regex(r"\W\D\S", ""), &["é٣é"], &["a٣a"]);
+    check(&regex(r"\e\cJ[\b]{ 1, 2 }[a&&b][\w--/]", ""), &["\x1b\n\x08&."], &[]);
+    check(&regex(r"^a$|^(?P<b>[\w-.[]+?)\u{1F600}\x41}$", ""), &["a", "-[😀A}"], &["a\n"]);
+    check(&regex("", ""), &[""], &["a"]);
+}
+
+#[test]
+fn a_wide_space_must_match_whether_or_not_it_counts_as_a_space() {
+    for pattern in [r"\s", r"\S", r"[^\s]", r"[^\S]", r"[a\S]"] {
+        check(&regex(pattern, ""), &[], &["\u{a0}", "\u{3000}", "\u{feff}"]);
+    }
+    check(&regex(r"[\s\S][\s\xa0][^a]", ""), &["\u{a0}\u{a0}\u{a0}"], &[]);
+}
+
+#[test]
+fn a_regex_takes_flags() {
+    check(&regex("a.", ""), &["a\n"], &["A\n"]);
+    check(&regex("a.", r#", flags="""#), &["a\r"], &["a\n"]);
+    check(&regex("k[^b]é.", r#", flags = "uis""#), &["Kaé\n"], &["\u{212A}aé.", "kBé.", "kaÉ."]);
+    check(&regex("(?i)a.", ""), &["A\n"], &[]);
+}
+
+#[test]
+fn a_json_string_holds_nothing_that_needs_an_escape() {
+    let body = |pattern| regex(pattern, ", json_string=true");
+    check(&body(r"\S+"), &["é/\x7f"], &["a\"", "a\\n", "\x01", ""]);
+    check(&body(r#"a|b"|(\\|\n)c?"#), &["a"], &["b\"", "b", "\\", "\n", "c", ""]);
+    check(&body("^.{2,100000}$"), &["ab"], &["a", "a\t"]);
+    check(&regex(".", ", json_string=false"), &["\""], &[]);
+    assert!(matches!(error(&body("\"")), CompileError::Unsatisfiable { .. }));
+}
+
+#[test]
+fn what_xgrammar_would_not_enforce_is_refused() {
+    for (pattern, column, words) in [
+        ("a(?!b).", 18, "group"),
+        ("a(?<=a)", 18, "group"),
+        ("a(?i)b", 18, "group"),
+        ("a^b", 18, "anchor"),
+        ("(a$)b", 19, "anchor"),
+        ("a++", 19, "possessive"),
+        (r"\Aa", 17, "escape"),
+        (r"\.\b", 20, "escape"),
+        (r"\012", 17, "escape"),
+        (r"\p{L}", 17, "escape"),
+    ] {
+        check_refusal(&regex(pattern, ""), (1, column), words);
+    }
+}
+
+#[test]
+fn an_error_in_a_regex_points_into_the_grammar() {
+    for (arguments, position, words) in [
+        (r#""\n\u00e9é\\d(a""#, (2, 21), "unclosed group"),
+        ("\"a\nb[z-a]\"", (3, 3), "range"),
+        (r#""a{,2}""#, (2, 10), "a count"),
+        (r#""a{1234567890}""#, (2, 20), "`}`"),
+        (r#""[[:alpha:]]""#, (2, 19), "unmatched `]`"),
+        (r#""[^]a]""#, (2, 9), "empty"),
+        (r#""[a-\\d]""#, (2, 10), "range"),
+        (r#""a\\ud83d""#, (2, 10), "no character"),
+        (r#""a)""#, (2, 10), "unmatched `)`"),
+        (r#""|*""#, (2, 10), "nothing to repeat"),
+        ("", (2, 2), "needs a pattern"),
+        (r#""a", "b""#, (2, 13), "one pattern"),
+        (r#""a", lazy=true"#, (2, 13), "`flags` or `json_string`"),
+        (r#""a", flags="m""#, (2, 19), "'m'"),
+        (r#"flags="i", "a", flags="s""#, (2, 24), "twice"),
+        (r#""a", json_string=1"#, (2, 25), "`true`"),
+    ] {
+        check_error(&ebnf(&format!("root ::=\n Regex({arguments})")), position, words);
+    }
+    let source = r#"root ::= Regex("^(?:[^\\w-]\\u{e9}){1,2}", flags="i", json_string=true)
+        Substring("a", "\n")"#;
+    check_damaged(source, ebnf);
+}
+
+#[test]
 fn errors_have_a_place() {
     for (text, position, words) in [
         ("root = \"a\"", (1, 6), "expected `::=`, found `=`"),
@@ -101,8 +195,6 @@ fn errors_have_a_place() {
         let clean = check_error(&ebnf(text), position, words);
         assert_eq!(error(&gbnf(&format!("\u{feff}{}", text.replace('\n', "\r\n")))), clean);
     }
-    check_refusal(&ebnf(r#"root ::= Regex("a")"#), (1, 10), "`Regex`");
-    check_refusal(&ebnf(r#"root ::= Substring("a")"#), (1, 10), "`Substring`");
     check_refusal(&ebnf("root ::= a\na[max_tokens=3] ::= .*"), (2, 1), "max_tokens");
     let source = r#"root ::= (a{1,2} | [^é-ü\x41] !<[5]>)* <b> # c
         a ::= "\u00e9" TagDispatch(("x", root), excludes=("y")) (= .)"#;
@@ -116,4 +208,8 @@ fn nesting_meets_a_limit() {
     assert_eq!(limit(nested("(", ".", ")", 100_000)), Some(Limit::SourceNesting));
     assert_eq!(limit(nested("", ".", "+", 100_000)), Some(Limit::SourceNesting));
     assert_eq!(limit(nested("(", ".", ")+?+", 50)), Some(Limit::SourceNesting));
+    let regex =
+        |depth| format!(r#"Regex("{}", json_string=true)"#, nested("(b|c", ".", ")?", depth));
+    assert_eq!(limit(nested(r#"("b" | "c" "#, &regex(100), ")?", 100)), None);
+    assert_eq!(limit(regex(100_000)), Some(Limit::SourceNesting));
 }

@@ -28,10 +28,35 @@ fn literals_and_regexes() {
 }
 
 #[test]
-fn a_lookaround_must_stay_within_its_regex() {
+fn a_regex_may_look_around() {
     check(&lark(r#"start: /<((?!->).)*->/ /".*(?<!\\)"/"#), &[r#"<a->"b""#], &[r#"<->->"""#]);
-    check_refusal(&lark(r#"start: /a(?!bc)./ "c""#), (1, 10), "outside");
-    check_refusal(&lark(r#"start: "a" /b?(?<!a)c/"#), (1, 15), "outside");
+}
+
+#[test]
+fn an_unknown_escape_keeps_its_backslash() {
+    check(&lark(r#"start: "\d\.""#), &[r"\d\."], &["d.", "1."]);
+}
+
+#[test]
+fn templates() {
+    let text = r#"start: list{"a", ","} ";" list{pair{DIGIT}, "+"}
+        list{item, mark}: item (mark item)*
+        pair{half}: "(" half half ")"
+        DIGIT: /[0-9]/"#;
+    check(&lark(text), &["a;(12)", "a,a;(12)+(34)"], &["a+a;(12)", "a;(12),(34)", "a;(1)"]);
+    check_error(&lark("start: two{\"a\"}\ntwo{x, y}: x y"), (1, 8), "takes 2 arguments");
+    check_error(&lark("start: list{\"a\"}"), (1, 8), "no template");
+    let endless = "start: grow{\"a\"}\ngrow{x}: x | grow{two{x}}\ntwo{x}: x x";
+    assert_eq!(limit_of(lark(endless)), Some(Limit::CompileWork));
+}
+
+#[test]
+fn substrings() {
+    let quote = |source: &str| lark(&format!("start: \"<\" %regex {{{source}}} \">\""));
+    check(&quote(r#""substring_chars": "red hot pan""#), &["<d ho>", "<>"], &["<rd>"]);
+    check(&quote(r#""substring_words": "red hot pan""#), &["<hot pan>"], &["<ot>", "<red pan>"]);
+    check(&quote(r#""substring_chunks": ["ab", "c", "d"]"#), &["<abc>", "<d>"], &["<bc>", "<abd>"]);
+    check_error(&quote(r#""substring": "a""#), (1, 12), "`substring_chars`");
 }
 
 #[test]
@@ -56,19 +81,14 @@ fn a_grammar_is_told_from_ebnf_by_its_first_rule() {
 }
 
 #[test]
-fn the_lexer_is_not_greedy() {
-    check(&lark(r#"start: /a+/ "ab""#), &["aab", "aaab"], &["ab"]);
-}
-
-#[test]
-fn ignored_text_follows_each_lexeme() {
+fn ignored_text_stands_between_terminals() {
     let text = "start: \"a\" PAIR /c/+\nPAIR: \"b\" \"b\"\n%ignore \" \"\n%ignore /<.>/";
-    check(&lark(text), &["abbc", "a <x> bb c c "], &[" abbc", "ab bc"]);
+    check(&lark(text), &["abbc", " a <x> bb c c "], &["ab bc"]);
     let options = r#"%llguidance {"allow_initial_skip": true, "ignore_once": true}"#;
     check(&lark(&format!("{options}\n{text}")), &[" a bb<x>c"], &["a  bbc"]);
     let nested =
         "start: \"a\" %lark {\n start: \"b\" \"c\"\n %ignore \"_\"\n} \"d\"\n%ignore \" \"";
-    check(&lark(nested), &["a b_c d"], &["ab cd", "a_bcd"]);
+    check(&lark(nested), &["ab_c d"], &["ab cd", "a_bcd"]);
 }
 
 #[test]
@@ -166,6 +186,8 @@ fn errors_have_a_place() {
         ("start: loop\nloop: \"a\" loop", (2, 1), "loop"),
         ("%import common.NONSENSE", (1, 16), "NONSENSE"),
         ("start[greedy]: \"a\"", (1, 7), "`greedy`"),
+        ("start[max_tokens=0]: /a/", (1, 7), "at least 1"),
+        ("start[max_tokens=5]: %json {}", (1, 22), "`max_tokens`"),
     ] {
         let clean = check_error(&lark(text), position, words);
         assert_eq!(error(&lark(&format!("\u{feff}{}", text.replace('\n', "\r\n")))), clean);
@@ -183,15 +205,15 @@ fn errors_have_a_place() {
 fn what_cannot_be_enforced_is_refused_by_name() {
     for (text, column, words) in [
         (r#"start[stop="x"]: /.*/"#, 7, "`stop`"),
-        ("start[lazy, max_tokens=5]: /.*/", 13, "`max_tokens`"),
         ("start[temperature=0.5]: /.*/", 7, "`temperature`"),
         ("start: /(?!a)/", 9, "lookaround"),
         ("start: /a/l", 11, "`l`"),
-        ("start: list{a}", 12, "templates"),
+        (r#"start: "ab" /(?<=ab)c/"#, 14, "lookbehind"),
+        ("start[lazy]: /a(?!b)/", 16, "lookaround"),
+        (r#"%ignore /a|b/ "c""#, 10, "`|`"),
         ("start: a::0x1", 9, "parametric"),
         ("start: @other", 8, "another grammar"),
-        (r#"start: %regex {"substring_chars": "ab"}"#, 8, "`%regex`"),
-        (r#"start: %json {"x-guidance": {}}"#, 8, "`x-guidance`"),
+        ("start: %int_ranges {}", 8, "`%int_ranges`"),
         (r#"%llguidance {"allow_invalid_utf8": true}"#, 1, "`allow_invalid_utf8`"),
         ("%import python.NAME", 9, "only `common`"),
         ("%declare A", 1, "`%declare`"),

@@ -2,6 +2,8 @@
 
 mod ebnf;
 mod lark;
+mod layouts;
+mod lexing;
 mod regex;
 
 use maskwright::{CompileError, Constraint, GrammarChecker, GrammarMatcher, Limit};

@@ -1,6 +1,7 @@
 //! Literals, classes and their escapes.
 
 use super::EbnfParser;
+use crate::error::Location;
 use crate::grammar::build::Result;
 use crate::grammar::dialects::cursor::SourceCursor;
 use crate::lexeme::string::CharSet;
@@ -9,7 +10,7 @@ use crate::support::Text;
 /// The fuel for the memory of one member of a class, in a list that grows by doubling.
 const MEMBER_WORK: usize = 30;
 
-impl EbnfParser<'_, '_, '_> {
+impl<'a> EbnfParser<'a, '_, '_> {
     pub(super) fn literal(&mut self) -> Result<Text> {
         let opening = self.at;
         self.at.expect("\"")?;
@@ -19,6 +20,22 @@ impl EbnfParser<'_, '_, '_> {
             text.push(at.character(self.code_point(opening, '"')?)?);
         }
         Ok(text.into())
+    }
+
+    /// Where the character that is at `inner` in a literal's `text` is written. The literal begins
+    /// at `opening`, and has been read before.
+    pub(super) fn locate(
+        &mut self,
+        inner: &Location,
+        text: &str,
+        opening: SourceCursor<'a>,
+    ) -> Location {
+        let (after, mut text) = (std::mem::replace(&mut self.at, opening), SourceCursor::new(text));
+        self.at.take_char();
+        while text.location().position < inner.position && text.take_char().is_some() {
+            _ = self.code_point(opening, '"');
+        }
+        std::mem::replace(&mut self.at, after).location()
     }
 
     pub(super) fn class(&mut self) -> Result<CharSet> {

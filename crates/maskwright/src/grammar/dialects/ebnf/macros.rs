@@ -1,13 +1,17 @@
-//! xgrammar's macros: sets of tokens, and free text in which a trigger starts a rule.
+//! xgrammar's macros: sets of tokens, substrings, regexes, and free text in which a trigger starts
+//! a rule.
 //!
 //! ```text
 //! TagDispatch(("<a>", call))  -->  (text without "<a>", "<a>", call)*, text without "<a>"
 //! ```
 
+use super::regex::{self, RegexOptions};
 use super::{EbnfParser, dotted_name, skip_whitespace};
 use crate::constraint::{FreeText, TokenName, TokenSet};
+use crate::error::Limit;
 use crate::grammar::build::{Expr, ExprId, Result};
-use crate::grammar::dialects::cursor::SourceCursor;
+use crate::grammar::dialects::cursor::{SourceCursor, is_in_name};
+use crate::lexeme::string::Chunks;
 use crate::support::{Count, Text};
 
 const MACROS: [&str; 6] =
@@ -38,10 +42,52 @@ impl EbnfParser<'_, '_, '_> {
             }
             "TagDispatch" => self.text_dispatch(),
             "TokenTagDispatch" => self.token_dispatch(at),
-            _ => Err(at.unsupported(
-                format!("the macro `{name}` is not supported"),
-                "write it out as rules",
-            )),
+            "Substring" => self.substring(at),
+            _ => self.regex(at),
+        }
+    }
+
+    fn substring(&mut self, at: SourceCursor) -> Result<ExprId> {
+        let chunks = Chunks::Listed(self.tuple(Self::literal)?);
+        let dfa = chunks.substrings(self.rules.fuel).map_err(|_| at.past(Limit::CompileWork))?;
+        self.rules.add(Expr::Language(dfa.into()))
+    }
+
+    fn regex(&mut self, at: SourceCursor) -> Result<ExprId> {
+        let (mut pattern, mut flags, mut is_json_string) = (None, None, None);
+        self.tuple(|parser| {
+            let (at, name) = (parser.at, parser.at.take_while(is_in_name));
+            let is_repeated = match name {
+                "" if at.sees("\"") && pattern.is_none() => {
+                    return parser.literal().map(|text| pattern = Some((text, at)));
+                }
+                "flags" => {
+                    parser.expect("=")?;
+                    flags.replace(parser.flags()?).is_some()
+                }
+                "json_string" => {
+                    parser.expect("=")?;
+                    is_json_string.replace(parser.boolean()?).is_some()
+                }
+                _ => return Err(at.expected("one pattern, `flags` or `json_string`")),
+            };
+            if is_repeated { Err(at.defined_twice(name)) } else { Ok(()) }
+        })?;
+        let (pattern, opening) = pattern.ok_or_else(|| at.invalid("`Regex` needs a pattern"))?;
+        let options = RegexOptions {
+            ignores_case: flags.as_ref().is_some_and(|flags| flags.contains('i')),
+            dot_takes_newline: flags.is_none_or(|flags| flags.contains('s')),
+            is_json_string: is_json_string == Some(true),
+        };
+        regex::read(&pattern, options, self.rules)
+            .map_err(|error| error.map_location(|at| self.locate(&at, &pattern, opening)))
+    }
+
+    fn flags(&mut self) -> Result<Text> {
+        let (at, flags) = (self.at, self.literal()?);
+        match flags.chars().find(|&flag| !"isu".contains(flag)) {
+            Some(flag) => Err(at.invalid(format!("expected `i`, `s` or `u`, found {flag:?}"))),
+            None => Ok(flags),
         }
     }
 
@@ -101,8 +147,7 @@ impl EbnfParser<'_, '_, '_> {
                 parser.tuple(trigger).map(|excludes| all.excludes.extend(excludes))
             } else if parser.eat("loop_after_dispatch") {
                 parser.expect("=")?;
-                all.loops = !parser.eat("false");
-                if all.loops { parser.expect("true") } else { Ok(()) }
+                parser.boolean().map(|loops| all.loops = loops)
             } else {
                 Err(parser.at.expected("`(trigger, rule)`, `excludes` or `loop_after_dispatch`"))
             }
@@ -121,6 +166,10 @@ impl EbnfParser<'_, '_, '_> {
             }
         }
         Ok(elements)
+    }
+
+    fn boolean(&mut self) -> Result<bool> {
+        if self.eat("false") { Ok(false) } else { self.expect("true").map(|()| true) }
     }
 
     fn id(&mut self) -> Result<TokenName> {

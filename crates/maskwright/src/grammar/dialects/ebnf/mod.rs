@@ -6,6 +6,7 @@
 
 mod characters;
 mod macros;
+mod regex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

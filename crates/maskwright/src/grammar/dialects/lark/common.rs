@@ -12,33 +12,51 @@ macro_rules! number {
     };
 }
 
-pub fn pattern(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "DIGIT" => "[0-9]",
-        "HEXDIGIT" => "[[:xdigit:]]",
-        "INT" => "[0-9]+",
-        "SIGNED_INT" => "[-+]?[0-9]+",
-        "DECIMAL" => r"(?:[0-9]+\.|\.[0-9])[0-9]*",
-        "_EXP" => "[Ee][-+]?[0-9]+",
-        "FLOAT" => float!(),
-        "SIGNED_FLOAT" => concat!("[-+]?", float!()),
-        "NUMBER" => number!(),
-        "SIGNED_NUMBER" => concat!("[-+]?", number!()),
-        "ESCAPED_STRING" => r#""(?:\\.|[^\\"])*""#,
-        "LCASE_LETTER" => "[[:lower:]]",
-        "UCASE_LETTER" => "[[:upper:]]",
-        "LETTER" => "[[:alpha:]]",
-        "WORD" => "[[:alpha:]]+",
-        "CNAME" => "[[:alpha:]_][[:word:]]*",
-        "WS_INLINE" => "[[:blank:]]+",
-        "WS" => r"[[:blank:]\n\f\r]+",
-        "CR" => r"\r",
-        "LF" => r"\n",
-        "NEWLINE" => r"(?:\n|\r\n)+",
-        "SH_COMMENT" => "#.*",
-        "CPP_COMMENT" => "//.*",
-        "SQL_COMMENT" => "--.*",
-        "C_COMMENT" => r"/\*(?:[^*]|\*+[^*/])*\*+/",
+#[derive(Clone, Copy)]
+pub struct Common {
+    pub pattern: &'static str,
+    /// In the `lark` package a string or a comment runs past its first closer, if what follows it in a
+    /// longer terminal needs that.
+    pub lark_pattern: &'static str,
+    /// The length of that package's own source for it, which decides the order of alternatives.
+    pub lark_length: usize,
+}
+
+pub fn terminal(name: &str) -> Option<Common> {
+    let (pattern, lark_length) = match name {
+        "DIGIT" => ("[0-9]", 5),
+        "HEXDIGIT" => ("[[:xdigit:]]", 21),
+        "INT" => ("[0-9]+", 10),
+        "SIGNED_INT" => ("[-+]?[0-9]+", 24),
+        "DECIMAL" => (r"(?:[0-9]+\.|\.[0-9])[0-9]*", 44),
+        "_EXP" => ("[Ee][-+]?[0-9]+", 31),
+        "FLOAT" => (float!(), 126),
+        "SIGNED_FLOAT" => (concat!("[-+]?", float!()), 140),
+        "NUMBER" => (number!(), 141),
+        "SIGNED_NUMBER" => (concat!("[-+]?", number!()), 155),
+        "ESCAPED_STRING" => (r#""(?:\\.|[^\\"])*""#, 20),
+        "_STRING_INNER" => (".*?", 3),
+        "_STRING_ESC_INNER" => (r"(?:\\.|[^\\\n])*?", 18),
+        "LCASE_LETTER" => ("[[:lower:]]", 5),
+        "UCASE_LETTER" => ("[[:upper:]]", 5),
+        "LETTER" => ("[[:alpha:]]", 15),
+        "WORD" => ("[[:alpha:]]+", 20),
+        "CNAME" => ("[[:alpha:]_][[:word:]]*", 53),
+        "WS_INLINE" => ("[[:blank:]]+", 13),
+        "WS" => (r"[[:blank:]\n\f\r]+", 12),
+        "CR" => (r"\r", 1),
+        "LF" => (r"\n", 1),
+        "NEWLINE" => (r"(?:\n|\r\n)+", 12),
+        "SH_COMMENT" => ("#.*", 6),
+        "CPP_COMMENT" => ("//.*", 9),
+        "SQL_COMMENT" => ("--.*", 7),
+        "C_COMMENT" => (r"/\*(?:[^*]|\*+[^*/])*\*+/", 13),
         _ => return None,
-    })
+    };
+    let lark_pattern = match name {
+        "ESCAPED_STRING" => r#""(?:\\.|[^\\\n])*?""#,
+        "C_COMMENT" => r"/\*(?s:.*?)\*/",
+        _ => pattern,
+    };
+    Some(Common { pattern, lark_pattern, lark_length })
 }

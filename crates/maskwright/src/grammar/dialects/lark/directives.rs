@@ -45,14 +45,18 @@ impl<'a> LarkParser<'a, '_> {
 
     fn import_terminal(&mut self, grammar: &mut LarkGrammar<'a>) -> Result<()> {
         let (at, name) = (self.at, self.name("a terminal")?);
-        let pattern = common::pattern(name)
+        let common = common::terminal(name)
             .ok_or_else(|| at.dangling(name, "`common` has no such terminal"))?;
         let name = if self.eat("->") { self.name("an alias")? } else { name };
-        let body = self.node(at, NodeKind::Regex { pattern, flags: "" })?;
-        grammar.define(name, Definition { at, kind: DefKind::Terminal, body })
+        let body = self.node(at, NodeKind::Common(common))?;
+        grammar.define(
+            name,
+            Definition { at, kind: DefKind::Terminal, parameters: Default::default(), body },
+        )
     }
 
     fn options(&mut self, grammar: &mut LarkGrammar, at: SourceCursor) -> Result<()> {
+        self.has_extensions = true;
         let json = Json::parse(self.json()?, None, self.limits);
         let json = json.map_err(|error| error.within(&at.location()))?;
         if !json.root().is_object() {
@@ -76,9 +80,10 @@ impl<'a> LarkParser<'a, '_> {
         Ok(())
     }
 
-    /// Reads up to the closing `]`. If the rule is lazy, gives the suffix that follows its body.
-    pub fn attributes(&mut self) -> Result<Option<Node<'a>>> {
-        let (mut is_lazy, mut suffix) = (false, None);
+    /// Reads up to the closing `]`. Gives the kind of rule, and the suffix that follows its body.
+    pub fn attributes(&mut self) -> Result<(DefKind, Option<Node<'a>>)> {
+        self.has_extensions = true;
+        let (mut is_lazy, mut suffix, mut max_tokens) = (false, None, None);
         while !self.eat("]") {
             let (at, name) = (self.at, self.name("an attribute")?);
             let refuse = |why, hint| Err(at.unsupported(format!("`{name}` {why}"), hint));
@@ -90,9 +95,10 @@ impl<'a> LarkParser<'a, '_> {
                 "capture" | "stop_capture" if self.eat("=") => _ = self.string()?,
                 "capture" => {}
                 "stop" => return refuse("takes back text that was written", "use `suffix`"),
-                "max_tokens" => {
-                    return refuse("on a rule is not supported", "bound its length with `{0,n}`");
-                }
+                "max_tokens" => match self.expect("=").and_then(|()| self.at.number())? {
+                    0 => return Err(at.invalid("`max_tokens` must be at least 1")),
+                    most => max_tokens = Some(most),
+                },
                 "temperature" => return refuse("cannot be set by a mask", "set it in the sampler"),
                 _ => return Err(at.invalid(format!("`{name}` is not a known attribute"))),
             }
@@ -100,6 +106,11 @@ impl<'a> LarkParser<'a, '_> {
                 return Err(self.at.expected("`,` or `]`"));
             }
         }
-        Ok(suffix.or(is_lazy.then(|| Node { at: self.at, kind: NodeKind::Sequence(Vec::new()) })))
+        is_lazy |= suffix.is_some();
+        let is_special = is_lazy || max_tokens.is_some();
+        Ok((
+            if is_special { DefKind::Special { is_lazy, max_tokens } } else { DefKind::Rule },
+            suffix,
+        ))
     }
 }

@@ -1,5 +1,7 @@
 //! Parses Lark's definitions and the operators of their bodies, by recursive descent.
 
+use rustc_hash::FxHashMap;
+
 use super::tree::{DefKind, Definition, LarkGrammar, Node, NodeKind, is_terminal};
 use crate::error::{CompileError, Limits};
 use crate::grammar::build::Result;
@@ -12,11 +14,35 @@ const NODE_WORK: usize = 20;
 /// A `%lark` takes more stack than a group, and counts as this many.
 const GRAMMAR_LEVELS: usize = 4;
 
-pub fn parse<'a>(text: &'a str, limits: &Limits, fuel: &mut Fuel) -> Result<LarkGrammar<'a>> {
-    let mut parser =
-        LarkParser { at: SourceCursor::new(text), limits, fuel, depth: 0, is_grouped: false };
-    let grammar = parser.grammar()?;
-    parser.at.peek().map_or(Ok(grammar), |_| Err(parser.at.expected("a definition")))
+/// The grammar, and whether it has syntax that only llguidance reads.
+pub fn parse<'a>(
+    text: &'a str,
+    limits: &Limits,
+    fuel: &mut Fuel,
+) -> Result<(LarkGrammar<'a>, bool)> {
+    let mut reads_json_escapes = false;
+    loop {
+        let (depth, is_grouped, has_extensions, has_digit_class, has_json_escapes) =
+            Default::default();
+        let at = SourceCursor::new(text);
+        let mut parser = LarkParser {
+            at,
+            limits,
+            fuel,
+            depth,
+            is_grouped,
+            has_extensions,
+            has_digit_class,
+            reads_json_escapes,
+            has_json_escapes,
+        };
+        let grammar = parser.grammar()?;
+        match parser.at.peek() {
+            None if parser.has_extensions && parser.has_json_escapes => reads_json_escapes = true,
+            None => return Ok((grammar, parser.has_extensions)),
+            Some(_) => return Err(parser.at.expected("a definition")),
+        }
+    }
 }
 
 pub struct LarkParser<'a, 'b> {
@@ -26,6 +52,11 @@ pub struct LarkParser<'a, 'b> {
     depth: usize,
     /// Whether a bracket is open, so that the end of a line does not end the definition.
     is_grouped: bool,
+    pub has_extensions: bool,
+    pub has_digit_class: bool,
+    /// `\b` and `\/` are escapes only to llguidance, so a file of its that has one is read again.
+    pub reads_json_escapes: bool,
+    pub has_json_escapes: bool,
 }
 
 impl<'a> LarkParser<'a, '_> {
@@ -36,11 +67,14 @@ impl<'a> LarkParser<'a, '_> {
             ignored: Vec::new(),
             ignores_at_start: false,
             ignores_once: false,
+            has_digit_class: false,
         };
         loop {
             skip(&mut self.at, true);
             match self.at.peek() {
-                None | Some('}') => return Ok(grammar),
+                None | Some('}') => {
+                    return Ok(LarkGrammar { has_digit_class: self.has_digit_class, ..grammar });
+                }
                 Some('%') => self.directive(&mut grammar)?,
                 Some(_) => self.definition(&mut grammar)?,
             }
@@ -55,19 +89,31 @@ impl<'a> LarkParser<'a, '_> {
         // These prefixes shape a parse tree, and a priority picks among trees. We build none.
         self.at.take_while(|c| matches!(c, '!' | '?'));
         let (at, name) = (self.at, self.name("a rule, a terminal or a directive")?);
-        self.refuse_parameters()?;
+        let mut parameters = FxHashMap::default();
+        if self.sees_template()? && !is_terminal(name) {
+            for (at, parameter) in
+                self.in_braces(|parser| Ok((parser.at, parser.name("a parameter")?)))?
+            {
+                if parameters.insert(parameter, parameters.len()).is_some() {
+                    return Err(at.defined_twice(parameter));
+                }
+            }
+        }
         if self.eat(".") {
             _ = self.eat("-") || self.eat("+");
             self.at.number::<u64>()?;
         }
-        let suffix = if !is_terminal(name) && self.eat("[") { self.attributes()? } else { None };
-        self.expect(":")?;
-        let body = self.alternatives()?;
-        let (kind, body) = match suffix {
-            Some(suffix) => (DefKind::Lazy, self.node(at, NodeKind::Sequence(vec![body, suffix]))?),
-            None => (if is_terminal(name) { DefKind::Terminal } else { DefKind::Rule }, body),
+        let (kind, suffix) = match is_terminal(name) {
+            true => (DefKind::Terminal, None),
+            false if parameters.is_empty() && self.eat("[") => self.attributes()?,
+            false => (DefKind::Rule, None),
         };
-        grammar.define(name, Definition { at, kind, body })
+        self.expect(":")?;
+        let mut body = self.alternatives()?;
+        if let Some(suffix) = suffix {
+            body = self.node(at, NodeKind::Sequence(vec![body, suffix]))?;
+        }
+        grammar.define(name, Definition { at, kind, parameters, body })
     }
 
     pub fn alternatives(&mut self) -> Result<Node<'a>> {
@@ -118,6 +164,7 @@ impl<'a> LarkParser<'a, '_> {
         self.skip_whitespace();
         let at = self.at;
         if self.at.sees("{") {
+            self.has_extensions = true;
             return self.at.braced_count().map(Some);
         }
         if self.eat("~") && self.at.sees_digit() {
@@ -157,20 +204,33 @@ impl<'a> LarkParser<'a, '_> {
         Ok(inside)
     }
 
-    /// Refuses `name{a, b}` and `name::_`, and leaves a counted repeat.
-    pub fn refuse_parameters(&mut self) -> Result<()> {
+    /// `{a, b}`.
+    pub fn in_braces<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        self.depth += 1;
+        self.at.check_depth(self.depth)?;
+        self.expect("{")?;
+        let mut items = Vec::new();
+        while items.is_empty() || self.eat(",") {
+            self.fuel.spend(NODE_WORK)?;
+            items.push(read(self)?);
+        }
+        self.depth -= 1;
+        self.at.expect("}").map(|()| items)
+    }
+
+    /// After a name, whether `{a, b}` comes, and not a counted repeat. It refuses `::_`.
+    pub fn sees_template(&mut self) -> Result<bool> {
         self.skip_whitespace();
         let is_count = |rest: &str| {
-            rest.trim_start().starts_with(|c: char| c.is_ascii_digit() || matches!(c, ',' | '}'))
+            rest.trim_start()
+                .starts_with(|c: char| c.is_ascii_digit() || matches!(c, ',' | '}' | '-'))
         };
         if self.at.sees("::=") {
             Err(self.at.invalid("expected `:`, found `::=`, which is GBNF or EBNF and not Lark"))
         } else if self.at.sees("::") {
             Err(parametric(self.at))
-        } else if self.at.rest.strip_prefix('{').is_some_and(|rest| !is_count(rest)) {
-            Err(self.at.unsupported("templates are not supported", "write a rule for each use"))
         } else {
-            Ok(())
+            Ok(self.at.rest.strip_prefix('{').is_some_and(|rest| !is_count(rest)))
         }
     }
 
@@ -180,11 +240,25 @@ impl<'a> LarkParser<'a, '_> {
         }
         let length = { self.at }.take_while(is_in_name).len();
         let is_before_arrow = self.at.rest[length - 1..].starts_with("->");
-        Ok(self.at.take(length - usize::from(is_before_arrow)))
+        let name = self.at.take(length - usize::from(is_before_arrow));
+        self.has_extensions |= name.contains('-');
+        Ok(name)
     }
 
     pub fn node(&mut self, at: SourceCursor<'a>, kind: NodeKind<'a>) -> Result<Node<'a>> {
         self.fuel.spend(NODE_WORK)?;
+        match kind {
+            NodeKind::Substring(_)
+            | NodeKind::Tokens(_)
+            | NodeKind::Json(_)
+            | NodeKind::Nested(_)
+            | NodeKind::And(_)
+            | NodeKind::Not(_) => self.has_extensions = true,
+            NodeKind::Regex { pattern, .. } => {
+                self.has_digit_class |= pattern.contains(r"\d") || pattern.contains(r"\D")
+            }
+            _ => {}
+        }
         Ok(Node { at, kind })
     }
 
@@ -220,9 +294,19 @@ pub fn parametric(at: SourceCursor) -> CompileError {
     at.unsupported("parametric rules are not supported", "write a rule for each value")
 }
 
+/// Whitespace, comments, and a backslash that joins two lines.
 fn skip(at: &mut SourceCursor, skips_lines: bool) {
     loop {
         at.take_while(|c| c.is_ascii_whitespace() && (skips_lines || c != '\n'));
+        if at
+            .rest
+            .strip_prefix('\\')
+            .is_some_and(|rest| rest.trim_start_matches(' ').starts_with('\n'))
+        {
+            at.take_while(|c| c != '\n');
+            at.take_char();
+            continue;
+        }
         if !at.sees("#") && !at.sees("//") {
             return;
         }

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::common::Common;
 use crate::constraint::TokenSet;
 use crate::grammar::build::Result;
 use crate::grammar::dialects::cursor::SourceCursor;
-use crate::lexeme::string::CharSet;
+use crate::lexeme::string::{CharSet, Chunks};
 use crate::support::{Count, Text};
 
 pub struct LarkGrammar<'a> {
@@ -17,11 +18,15 @@ pub struct LarkGrammar<'a> {
     pub ignores_at_start: bool,
     /// Whether at most one ignored text may stand between two terminals.
     pub ignores_once: bool,
+    /// Whether some regex may have `\d` or `\D`.
+    pub has_digit_class: bool,
 }
 
 pub struct Definition<'a> {
     pub at: SourceCursor<'a>,
     pub kind: DefKind,
+    /// A template's parameters, each with its index.
+    pub parameters: FxHashMap<&'a str, usize>,
     pub body: Node<'a>,
 }
 
@@ -30,8 +35,11 @@ pub enum DefKind {
     /// Ignored text may stand between its parts.
     Rule,
     Terminal,
-    /// A terminal that ends at its first match.
-    Lazy,
+    /// A rule that is read as a terminal, since it ends at its first match or has a cap in tokens.
+    Special {
+        is_lazy: bool,
+        max_tokens: Option<u32>,
+    },
 }
 
 pub struct Node<'a> {
@@ -49,7 +57,12 @@ pub enum NodeKind<'a> {
         pattern: &'a str,
         flags: &'a str,
     },
+    /// An imported terminal.
+    Common(Common),
     Name(&'a str),
+    /// A template's name, and its arguments.
+    Template(Box<Node<'a>>, Vec<Node<'a>>),
+    Substring(Chunks),
     Tokens(Box<TokenSet>),
     Json(&'a str),
     Nested(Box<LarkGrammar<'a>>),
@@ -69,15 +82,13 @@ impl<'a> LarkGrammar<'a> {
 
     /// The kind of the definition that a node names.
     pub fn kind_of(&self, node: &Node) -> Option<DefKind> {
-        let NodeKind::Name(name) = node.kind else { return None };
-        self.definitions.get(name).map(|definition| definition.kind)
+        self.definitions.get(node.name()?).map(|definition| definition.kind)
     }
 }
 
-impl Node<'_> {
-    /// Its address, which tells this use of a terminal from other uses.
-    pub fn key(&self) -> *const () {
-        std::ptr::from_ref(self).cast()
+impl<'a> Node<'a> {
+    pub fn name(&self) -> Option<&'a str> {
+        if let NodeKind::Name(name) = self.kind { Some(name) } else { None }
     }
 }
 

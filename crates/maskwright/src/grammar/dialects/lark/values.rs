@@ -7,9 +7,9 @@ use super::tree::{Node, NodeKind};
 use crate::constraint::{TokenName, TokenSet};
 use crate::grammar::build::Result;
 use crate::grammar::dialects::cursor::is_in_name;
-use crate::lexeme::string::CharSet;
-use crate::support::Text;
-use crate::support::json_tree::{Json, locate_error};
+use crate::lexeme::string::{CharSet, Chunks};
+use crate::support::json_tree::{Json, Value, locate_error};
+use crate::support::{Fuel, Text};
 
 impl<'a> LarkParser<'a, '_> {
     pub fn value(&mut self) -> Result<Node<'a>> {
@@ -25,8 +25,13 @@ impl<'a> LarkParser<'a, '_> {
             }
             _ => {
                 let name = self.name("a literal, a regex, a group, a token or a name")?;
-                self.refuse_parameters()?;
-                NodeKind::Name(name)
+                match self.sees_template()? {
+                    true => NodeKind::Template(
+                        self.node(at, NodeKind::Name(name))?.into(),
+                        self.in_braces(Self::value)?,
+                    ),
+                    false => NodeKind::Name(name),
+                }
             }
         };
         self.node(at, kind)
@@ -39,6 +44,7 @@ impl<'a> LarkParser<'a, '_> {
             return Ok(NodeKind::Caseless(text));
         }
         if !self.eat("..") {
+            self.has_extensions |= text.is_empty();
             return Ok(if text.is_empty() {
                 NodeKind::Sequence(vec![])
             } else {
@@ -80,13 +86,20 @@ impl<'a> LarkParser<'a, '_> {
                 },
                 code => code,
             },
-            Some('b') => 0x08,
+            Some('b') if self.reads_json_escapes => 0x08,
+            Some('/') if self.reads_json_escapes => '/'.into(),
             Some('t') => 0x09,
             Some('n') => 0x0A,
             Some('f') => 0x0C,
             Some('r') => 0x0D,
-            Some(punctuation @ ('"' | '\'' | '\\' | '/')) => punctuation.into(),
-            _ => return Err(letter.expected(r#"one of `"'\/bfnrtuxU` after `\`"#)),
+            Some(punctuation @ ('"' | '\\')) => punctuation.into(),
+            None | Some('\n') => return Err(letter.expected("a character after `\\`")),
+            // As in the `lark` package, the backslash then stands for itself.
+            Some(c) => {
+                self.has_json_escapes |= matches!(c, 'b' | '/');
+                self.at = letter;
+                '\\'.into()
+            }
         };
         at.character(code)
     }
@@ -145,23 +158,21 @@ impl<'a> LarkParser<'a, '_> {
     fn inline(&mut self) -> Result<NodeKind<'a>> {
         let at = self.at;
         self.at.take_char();
-        match self.name("`json` or `lark`")? {
-            "json" => {}
-            "if" => return Err(parametric(at)),
-            name @ ("regex" | "int_ranges") => {
-                let reason = format!("`%{name}` is not supported");
-                return Err(at.unsupported(reason, "write it as a regex or as rules"));
+        match self.name("`json`, `regex` or `lark`")? {
+            "json" => self.json().map(NodeKind::Json),
+            "regex" => {
+                let json = Json::parse(self.json()?, None, self.limits);
+                let chunks = json.and_then(|json| chunks(json.root(), self.fuel));
+                chunks.map(NodeKind::Substring).map_err(|error| error.within(&at.location()))
             }
-            name => return Err(at.invalid(format!("expected `%json` or `%lark`, found `%{name}`"))),
+            "if" => Err(parametric(at)),
+            "int_ranges" => Err(
+                at.unsupported("`%int_ranges` is not supported", "write it as a regex or as rules")
+            ),
+            name => {
+                Err(at.invalid(format!("expected `%json`, `%regex` or `%lark`, found `%{name}`")))
+            }
         }
-        let schema = self.json()?;
-        let json = Json::parse(schema, None, self.limits).map_err(|e| e.within(&at.location()))?;
-        // To JSON Schema it is an annotation, but its author meant it to constrain.
-        if json.root().is_object() && json.root().entries().any(|(key, _)| key == "x-guidance") {
-            let hint = "remove it, and spell out the parts whose blanks matter as rules";
-            return Err(at.unsupported("the options in `x-guidance` are not supported", hint));
-        }
-        Ok(NodeKind::Json(schema))
     }
 
     /// The text of the JSON value that comes next.
@@ -176,5 +187,26 @@ impl<'a> LarkParser<'a, '_> {
         let (offset, reason) = locate_error(self.at.rest, &error);
         self.at.take(offset);
         Err(self.at.invalid(format!("malformed JSON: {reason}")))
+    }
+}
+
+/// The object after `%regex`.
+fn chunks(object: Value, fuel: &mut Fuel) -> Result<Chunks> {
+    let text =
+        |value: Value| value.as_str().map(Text::from).ok_or_else(|| value.expected("a string"));
+    let entries = object.is_object().then(|| object.entries()).into_iter().flatten();
+    match Vec::from_iter(entries.take(2))[..] {
+        [("substring_chars", value)] => text(value).map(Chunks::Chars),
+        [("substring_words", value)] => text(value).map(Chunks::Words),
+        [("substring_chunks", value)] if value.is_array() => {
+            let each = value
+                .items()
+                .map(|item| fuel.spend(8).map_err(Into::into).and_then(|()| text(item)));
+            each.collect::<Result<_>>().map(Chunks::Listed)
+        }
+        [("substring_chunks", value)] => Err(value.expected("an array of strings")),
+        _ => Err(object.invalid(
+            "expected one of `substring_chars`, `substring_words` and `substring_chunks`",
+        )),
     }
 }

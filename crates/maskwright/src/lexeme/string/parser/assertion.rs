@@ -5,7 +5,7 @@ use crate::lexeme::string::charset::CharSet;
 use crate::lexeme::string::pattern::{Ast, Direction};
 
 /// Lookbehinds form a chain that is walked by recursion.
-const MAX_LOOKBEHINDS: usize = 64;
+pub const MAX_LOOKBEHINDS: usize = 64;
 
 impl PatternParser<'_> {
     /// Reads an anchor or a word boundary, if one comes next.

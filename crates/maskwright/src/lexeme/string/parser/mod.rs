@@ -20,6 +20,7 @@ mod group;
 
 use rustc_hash::FxHashMap;
 
+pub use self::assertion::MAX_LOOKBEHINDS;
 use self::flags::{Flags, Shorthands};
 use super::charset::CharSet;
 use super::pattern::{Ast, Direction, PatternArena};
@@ -64,6 +65,8 @@ pub struct Offsets {
     pub parts: Vec<usize>,
     /// For the body of each lookaround that is more than an anchor or a word boundary.
     pub lookarounds: FxHashMap<u32, usize>,
+    /// Whether there is a `|` outside any group.
+    pub has_bare_choice: bool,
 }
 
 type Parsed<T> = Result<T, PatternError>;
@@ -71,6 +74,7 @@ type Parsed<T> = Result<T, PatternError>;
 pub struct PatternParser<'a> {
     /// Whether the text may end in a line feed, before which Python's `$` also matches.
     pub may_end_in_newline: bool,
+    pub keeps_non_greedy: bool,
     source: &'a str,
     rest: &'a str,
     /// The offset of the construct that is being read.
@@ -94,6 +98,7 @@ impl<'a> PatternParser<'a> {
     ) -> Self {
         Self {
             may_end_in_newline: true,
+            keeps_non_greedy: false,
             source,
             rest: source,
             item: 0,
@@ -128,6 +133,7 @@ impl<'a> PatternParser<'a> {
         if !self.rest.starts_with('|') {
             return Ok(first);
         }
+        self.offsets.has_bare_choice |= self.depth == 0;
         let mut choices = vec![first];
         while self.eat("|") {
             choices.push(self.sequence()?);
@@ -187,8 +193,10 @@ impl<'a> PatternParser<'a> {
         let repeat = if self.eat("+") {
             self.possessive(atom, start, count)?
         } else {
-            self.eat("?");
-            Ast::Repeat(Box::new(atom), count)
+            match self.eat("?") && self.keeps_non_greedy {
+                true => Ast::NonGreedy(Box::new(atom), count),
+                false => Ast::Repeat(Box::new(atom), count),
+            }
         };
         self.skip_comments()?;
         match self.count()? {

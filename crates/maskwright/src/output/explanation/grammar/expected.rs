@@ -63,8 +63,8 @@ impl<'a> Expected<'a> {
             match scan {
                 Scan::NotStarted => {}
                 Scan::Words(range) => this.add_words(set, range.indices(), range.matched as usize),
-                Scan::Pattern(id, cursor) if cursor.is_spent => {
-                    this.spent_cap = parser.pattern(*id).1
+                Scan::Pattern(id, cursor) if cursor.is_spent(parser.pattern(*id).0) => {
+                    this.spent_cap = parser.pattern(*id).1.map(|cap| cap.max_tokens)
                 }
                 Scan::Pattern(id, cursor) => this.characters.add(parser.pattern(*id).0, cursor),
                 Scan::Styled(id, ways) => this.add_styled(parser.styled(*id), Ways::clone(ways)),

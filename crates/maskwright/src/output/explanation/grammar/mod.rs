@@ -52,7 +52,7 @@ pub fn diagnose(
 
 fn trace(constraint: &Constraint, resources: &mut Resources) -> Option<Traced> {
     let mut rules = Rules::new(resources.limits, resources.languages, &mut resources.fuel);
-    rules.trace = Some(Trace::default());
+    (rules.vocabulary, rules.trace) = (Some(resources.vocabulary), Some(Trace::default()));
     let root = expand(constraint, &mut rules).ok()?;
     Traced::new(rules, root, resources.vocabulary, CACHE_BYTES).ok()
 }
@@ -219,7 +219,7 @@ fn rule_in_force<'t>(parse: &Parse, traced: &'t Traced) -> Option<&'t Label> {
         }
         Scan::Pattern(id, _) | Scan::Json(id, _) | Scan::Styled(id, _) => set.core.dot_before(*id),
     };
-    let is_unfinished = |thread: &&Thread| thread.scan.ended(&thread.set, parser).is_none();
+    let is_unfinished = |thread: &&Thread| thread.scan.ended(&thread.set.core, parser).is_none();
     let unfinished = parse.threads.iter().filter(is_unfinished).filter_map(dot_before);
     let sets = parse.sets_before(|_| true, parser).unwrap_or_default();
     let begun = || sets.iter().flat_map(|set| set.core.begun());

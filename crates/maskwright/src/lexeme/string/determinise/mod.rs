@@ -15,9 +15,12 @@
 //! A lookbehind is a search for its body that runs from the start of the text. Each state names the
 //! state of the last such search, which names that of the one before it, and so on.
 
+mod first_match;
+
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
+pub use self::first_match::FirstMatch;
 use super::alphabet::Alphabet;
 use super::dfa::{DEAD, Dfa};
 use super::interner::{Interner, Lists};
@@ -29,6 +32,17 @@ use crate::support::{Fuel, OutOfFuel};
 /// The automaton for the texts in which `ast` matches somewhere.
 pub fn determinise(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<Dfa, OutOfFuel> {
     let nfa = Nfa::new(ast, arena, fuel)?;
+    let (alphabet, members) = classes_of_sets(arena, fuel)?;
+    let classes = alphabet.classes().len();
+    let (table, accepting) = Determiniser::new(&nfa, &members, classes, fuel).explore()?;
+    RawDfa { alphabet, table, accepting }.minimise(fuel)
+}
+
+/// An alphabet for the arena's sets, and the classes in each of them.
+fn classes_of_sets(
+    arena: &PatternArena,
+    fuel: &mut Fuel,
+) -> Result<(Alphabet, Lists<u32>), OutOfFuel> {
     let alphabet = Alphabet::separating(arena.sets.iter(), fuel)?;
     let classes = alphabet.classes();
     fuel.spend(arena.sets.len().saturating_mul(classes.len()))?;
@@ -38,8 +52,7 @@ pub fn determinise(ast: &Ast, arena: &PatternArena, fuel: &mut Fuel) -> Result<D
             (0..classes.len() as u32).filter(|&class| set.contains(classes[class as usize].first)),
         );
     }
-    let (table, accepting) = Determiniser::new(&nfa, &members, classes.len(), fuel).explore()?;
-    RawDfa { alphabet, table, accepting }.minimise(fuel)
+    Ok((alphabet, members))
 }
 
 /// The state that accepts nothing. It also ends the chain of lookbehinds.
@@ -148,10 +161,7 @@ impl<'a> Determiniser<'a> {
 
     /// The table of the states that the whole pattern reaches, and which of them accept.
     fn explore(mut self) -> Result<(Vec<u32>, Vec<bool>), OutOfFuel> {
-        let mut left = LeftContext { behind: NEVER, is_empty: true };
-        for &body in &self.nfa.lookbehinds {
-            left.behind = self.begin(self.nfa.body_starts[body as usize], left)?;
-        }
+        let left = self.start_of_text()?;
         let start = self.begin(self.nfa.start, left)?;
 
         let mut order = Vec::with_capacity(self.states.capacity());
@@ -176,6 +186,14 @@ impl<'a> Determiniser<'a> {
         Ok((table, order.iter().map(|&state| self.states[state as usize].accepts).collect()))
     }
 
+    fn start_of_text(&mut self) -> Result<LeftContext, OutOfFuel> {
+        let mut left = LeftContext { behind: NEVER, is_empty: true };
+        for &body in &self.nfa.lookbehinds {
+            left.behind = self.begin(self.nfa.body_starts[body as usize], left)?;
+        }
+        Ok(left)
+    }
+
     /// Finds a state's successors. It recurses only into lookarounds, whose depth is limited.
     fn row(&mut self, state: u32) -> Result<usize, OutOfFuel> {
         let Subset { behind, row, .. } = self.states[state as usize];
@@ -185,11 +203,7 @@ impl<'a> Determiniser<'a> {
         self.fuel.spend(2 * self.classes)?;
         let behind_row = if behind == NEVER { None } else { Some(self.row(behind)?) };
         let threads = Threads::from_slice(self.threads_of(state));
-        for thread in &threads {
-            for index in 0..self.guards[thread.guards()].len() {
-                self.row(self.guards[thread.guards()][index].state)?;
-            }
-        }
+        self.find_rows_of_guards(&threads)?;
 
         let mut buckets = std::mem::take(&mut self.buckets);
         for thread in threads {
@@ -216,6 +230,16 @@ impl<'a> Determiniser<'a> {
         self.buckets = buckets;
         self.states[state as usize].row = Some(row);
         Ok(row)
+    }
+
+    #[inline]
+    fn find_rows_of_guards(&mut self, threads: &[NfaThread]) -> Result<(), OutOfFuel> {
+        for thread in threads {
+            for index in 0..self.guards[thread.guards()].len() {
+                self.row(self.guards[thread.guards()][index].state)?;
+            }
+        }
+        Ok(())
     }
 
     /// What is left of some guards after a character, unless one has failed.
@@ -281,34 +305,45 @@ impl<'a> Determiniser<'a> {
             if !is_new {
                 continue;
             }
-            let (state, negated, next) = match self.nfa.nodes[node] {
-                NfaNode::Char { .. } | NfaNode::Stop => {
-                    threads.push(thread);
-                    continue;
-                }
-                NfaNode::Fork(one, other) => {
+            match self.nfa.nodes[node] {
+                NfaNode::Char { .. } | NfaNode::Stop => threads.push(thread),
+                NfaNode::Fork(one, other) | NfaNode::Loop { body: one, next: other, .. } => {
                     pending.push(NfaThread::new(one, guards));
                     pending.push(NfaThread::new(other, guards));
-                    continue;
                 }
-                NfaNode::Start { next } => {
-                    (if left.is_empty { ALWAYS } else { NEVER }, false, next)
+                assertion => {
+                    let (guard, next) = self.assertion(assertion, left)?;
+                    pending.extend(self.guarded(guards, guard)?.map(|it| NfaThread::new(next, it)));
                 }
-                NfaNode::End { next } => {
-                    (self.begin(STOP, LeftContext::after(NEVER))?, false, next)
-                }
-                NfaNode::Look { direction: Direction::Ahead, negated, body, next } => {
-                    (self.begin(self.nfa.body_starts[body as usize], left)?, negated, next)
-                }
-                NfaNode::Look { direction: Direction::Behind, negated, body, next } => {
-                    (self.look_behind(body, left)?, negated, next)
-                }
-            };
-            let mut guards = SmallVec::from_slice(&self.guards[guards]);
-            guards.push(Guard { state, negated });
-            pending.extend(self.settle(guards)?.map(|guards| NfaThread::new(next, guards)));
+            }
         }
         Ok(threads)
+    }
+
+    /// What a node that reads nothing asks of the rest of the text, and the node after it.
+    fn assertion(&mut self, node: NfaNode, left: LeftContext) -> Result<(Guard, u32), OutOfFuel> {
+        let (state, negated, next) = match node {
+            NfaNode::Start { next } => (if left.is_empty { ALWAYS } else { NEVER }, false, next),
+            NfaNode::End { next } => (self.begin(STOP, LeftContext::after(NEVER))?, false, next),
+            NfaNode::Stop => (self.begin(STOP, LeftContext::after(NEVER))?, false, MATCHED),
+            NfaNode::Look { direction: Direction::Ahead, negated, body, next } => {
+                (self.begin(self.nfa.body_starts[body as usize], left)?, negated, next)
+            }
+            NfaNode::Look { direction: Direction::Behind, negated, body, next } => {
+                (self.look_behind(body, left)?, negated, next)
+            }
+            NfaNode::Char { .. } | NfaNode::Fork(..) | NfaNode::Loop { .. } => {
+                unreachable!("it asserts nothing")
+            }
+        };
+        Ok((Guard { state, negated }, next))
+    }
+
+    /// The guards with one more, unless that fails at once.
+    fn guarded(&mut self, guards: u32, more: Guard) -> Result<Option<u32>, OutOfFuel> {
+        let mut guards = SmallVec::from_slice(&self.guards[guards]);
+        guards.push(more);
+        self.settle(guards)
     }
 
     /// The texts that may follow if a lookbehind is to match here. That is all or none of them,
