@@ -22,7 +22,7 @@ pub struct Vocabulary {
 }
 
 /// A constraint and its instances, each as tokens that end with the stop token.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Case {
     pub name: String,
     pub source: Source,
@@ -31,21 +31,14 @@ pub struct Case {
 }
 
 /// A constraint. Where the engines read different notations, it is written in each.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Source {
     JsonSchema(String),
     Regex(String),
     Choice(Vec<String>),
-    /// An engine may use its own grammar for one that `is_json`.
-    Grammar {
-        ebnf: String,
-        lark: String,
-        is_json: bool,
-    },
-    StructuralTag {
-        tag: String,
-        lark: String,
-    },
+    Lark(String),
+    Gbnf { gbnf: String, lark: String },
+    StructuralTag { tag: String, lark: String },
 }
 
 impl Source {
@@ -54,7 +47,8 @@ impl Source {
         match self {
             Self::JsonSchema(text)
             | Self::Regex(text)
-            | Self::Grammar { ebnf: text, .. }
+            | Self::Lark(text)
+            | Self::Gbnf { gbnf: text, .. }
             | Self::StructuralTag { tag: text, .. } => text.len(),
             Self::Choice(texts) => texts.iter().map(String::len).sum(),
         }

@@ -54,12 +54,11 @@ impl Engine for Maskwright {
             Source::JsonSchema(schema) => return self.compile_schema(schema),
             Source::Regex(regex) => Constraint::regex(regex),
             Source::Choice(texts) => Constraint::choice(texts),
-            Source::Grammar { lark, .. } | Source::StructuralTag { lark, .. }
-                if self.reads_lark =>
-            {
+            Source::Lark(lark) => Constraint::grammar(lark, GrammarSyntax::Lark),
+            Source::Gbnf { lark, .. } | Source::StructuralTag { lark, .. } if self.reads_lark => {
                 Constraint::grammar(lark, GrammarSyntax::Lark)
             }
-            Source::Grammar { ebnf, .. } => Constraint::grammar(ebnf, GrammarSyntax::Ebnf),
+            Source::Gbnf { gbnf, .. } => Constraint::grammar(gbnf, GrammarSyntax::Gbnf),
             Source::StructuralTag { tag, .. } => Constraint::structural_tag(tag, &self.preset),
         })?)
     }

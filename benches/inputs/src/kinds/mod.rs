@@ -1,30 +1,27 @@
-//! The workload for the other kinds of constraint: regexes, a long choice, grammars and tools.
+//! The cases for the other kinds of constraint: regexes, a long choice, tools and grammars.
 
+mod grammars;
+mod languages;
+mod long;
 mod writer;
 
-use harness::{Case, Source, Workload};
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use harness::{Case, Source, Vocabulary};
 use serde_json::{Value, json};
 
 use self::writer::Writer;
 use crate::{Tokenizer, Words};
 
-/// How many texts each constraint gets.
+/// The language on which llguidance's mean mask is the unit of the languages' targets.
+pub const JAVA: &str = "Java";
+
+/// How many texts each constraint gets, unless it comes with its own.
 const TEXTS: usize = 30;
-/// Fewer for the grammars on which a rival takes milliseconds for each token.
-const PROGRAMS: usize = 10;
 const CHOICES: usize = 10_000;
 const TOOLS: usize = 128;
-
-/// The cases whose names start with this have one text of over 10,000 tokens.
-pub const LONG: &str = "long ";
-
-const JSON: [&str; 2] = [include_str!("json.ebnf"), include_str!("json.lark")];
-const SQL: [&str; 2] = [include_str!("sql.ebnf"), include_str!("sql.lark")];
-const C: [&str; 2] = [include_str!("c.ebnf"), include_str!("c.lark")];
-const RIGHT_RECURSIVE: [&str; 2] = [
-    "root ::= item rest\nrest ::= (\", \" root)?\nitem ::= [a-z]+ | \"(\" root \")\"",
-    "start: item rest\nrest: [\", \" start]\nitem: /[a-z]+/ | \"(\" start \")\"",
-];
 
 type Write = fn(&mut Writer) -> String;
 
@@ -58,40 +55,67 @@ const REGEXES: [(&str, Write); 8] = [
     }),
 ];
 
-/// A case's name is its group's, and several regexes share one.
-pub fn workload(tokenizer: &Tokenizer, vocabulary: harness::Vocabulary, seed: u64) -> Workload {
-    let words = Words::new(&vocabulary);
-    let mut writer = Writer::new(&words, seed);
-    let mut cases = Vec::new();
-    let mut add = |name: &str, source, count, write: &dyn Fn(&mut Writer) -> String| {
-        let valid = (0..count).map(|_| tokenizer.encode_with_stop(&write(&mut writer))).collect();
-        cases.push(Case { name: name.into(), source, valid, invalid: Vec::new() });
-    };
-    let grammar = |[ebnf, lark]: [&str; 2]| Source::Grammar {
-        ebnf: ebnf.into(),
-        lark: lark.into(),
-        is_json: ebnf == JSON[0],
-    };
+#[derive(Default)]
+pub struct Kinds {
+    /// Cases with seeded texts. A case's name is its group's, and several regexes share one.
+    pub seeded: Vec<Case>,
+    /// Programming languages, with real texts.
+    pub languages: Vec<Case>,
+    /// Cases whose last text joins the others, and has over 10,000 tokens.
+    pub long: Vec<Case>,
+}
 
-    for (regex, write) in REGEXES {
-        add("8 regexes", Source::Regex(regex.into()), TEXTS, &write);
+impl Kinds {
+    /// Takes those of the grammars that `folder` holds.
+    pub fn load(
+        folder: Option<&Path>,
+        tokenizer: &Tokenizer,
+        vocabulary: &Vocabulary,
+        seed: u64,
+    ) -> Result<Self> {
+        let words = Words::new(vocabulary);
+        let mut writer = Writer::new(&words, seed);
+        let mut kinds = Self::default();
+        let mut add = |name: &str, source, write: &dyn Fn(&mut Writer) -> String| {
+            let texts = Vec::from_iter((0..TEXTS).map(|_| write(&mut writer)));
+            kinds.seeded.push(case(name, source, &texts, tokenizer));
+        };
+
+        for (regex, write) in REGEXES {
+            add("8 regexes", Source::Regex(regex.into()), &write);
+        }
+        let choices = Source::Choice((0..CHOICES).map(|index| words.name(index)).collect());
+        add("10,000-way choice", choices, &|w| words.name(w.below(CHOICES)));
+        add("128 tools in free text", tools(&words), &|w| w.answer_with_call(TOOLS));
+
+        let Some(folder) = folder else { return Ok(kinds) };
+        ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        kinds.seeded.extend(grammars::cases(folder, &mut writer, tokenizer)?);
+        for language in languages::read(folder)? {
+            let languages::Language { name, source, texts, join } = language;
+            if let Some(join) = join {
+                kinds.long.push(long::joined(name, source.clone(), &texts, join, tokenizer));
+            }
+            kinds.languages.push(case(name, source, &texts, tokenizer));
+        }
+        if let Some(source) = grammars::gbnf(folder, "json")? {
+            kinds.long.push(long::json(source, &mut writer, tokenizer));
+        }
+        kinds.long.push(long::right_recursive_list(&mut writer, tokenizer));
+        Ok(kinds)
     }
-    let choices = Source::Choice((0..CHOICES).map(|index| words.name(index)).collect());
-    add("10,000-way choice", choices, TEXTS, &|w| words.name(w.below(CHOICES)));
-    add("JSON grammar", grammar(JSON), TEXTS, &|w| w.object(3));
-    add("SQL grammar", grammar(SQL), PROGRAMS, &|w| w.select(2) + ";");
-    add("C-like grammar", grammar(C), PROGRAMS, &|w| w.function());
-    add("128 tools in free text", tools(&words), TEXTS, &|w| w.answer_with_call(TOOLS));
+}
 
-    let long = |name| format!("{LONG}{name}");
-    add(&long("JSON"), grammar(JSON), 1, &|w| {
-        format!("[{}]", w.joined(600, ", ", |w| w.object(1)))
-    });
-    add(&long("C-like"), grammar(C), 1, &|w| w.joined(100, "\n", Writer::function));
-    add(&long("right-recursive list"), grammar(RIGHT_RECURSIVE), 1, &|w| {
-        w.joined(6000, ", ", Writer::word)
-    });
-    Workload { vocabulary, cases }
+fn case(name: &str, source: Source, texts: &[String], tokenizer: &Tokenizer) -> Case {
+    let valid = texts.iter().map(|text| tokenizer.encode_with_stop(text)).collect();
+    Case { name: name.into(), source, valid, invalid: Vec::new() }
+}
+
+/// A file's text, or `None` if the folder lacks it.
+fn read(folder: &Path, file: &str) -> Result<Option<String>> {
+    let path = folder.join(file);
+    let text = path.exists().then(|| fs::read_to_string(&path)).transpose();
+    text.with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Calls in the Hermes format, anywhere in free text.

@@ -1,8 +1,17 @@
 //! Seeded random texts for the grammars.
 
 use fastrand::Rng;
+use serde_json::Value;
 
 use crate::Words;
+
+const ADVERBS: &str = "今日 昨日 しかし そして また 最近 例えば そのため 毎朝 来週";
+const NOUNS: &str = "私 先生 学生 会社 東京 電車 天気 友達 図書館 問題 時間 日本語 研究 料理 映画 家族 \
+    子供たち 新しい本 大きな町 コンピュータ データ システム ニュース レストラン プログラム";
+const VERBS: &str = "行きました 見ています 考えます 使いました 説明します 作りたいです 読みませんでした \
+    話しましょう 始まります 必要です 確認してください 変わりました";
+const PATTERNS: &str =
+    r"/[a-zA-Z_]\w*/ /[0-9]+(\.[0-9]+)?/ /0x[0-9a-f]+/i /'[^']*'/ /[<>]=?|[!=]=/";
 
 pub struct Writer<'a> {
     words: &'a Words,
@@ -44,27 +53,60 @@ impl<'a> Writer<'a> {
         Vec::from_iter((0..count).map(|_| part(self))).join(separator)
     }
 
-    pub fn object(&mut self, depth: u32) -> String {
-        let member = |w: &mut Self| format!(r#""{}": {}"#, w.name(), w.value(depth - 1));
-        format!("{{{}}}", self.several(2, ", ", member))
+    /// An object on one line, or indented.
+    pub fn json(&mut self) -> String {
+        let text = self.object(3);
+        let value: Value = serde_json::from_str(&text).expect("an object is JSON");
+        if self.rng.bool() { text } else { format!("{value:#}") }
     }
 
-    pub fn select(&mut self, depth: u32) -> String {
-        let mut text =
-            format!("SELECT {} FROM {}", self.several(1, ", ", |w| w.sql_sum(2)), self.name());
-        if self.rng.bool() {
-            text += &format!("\nLEFT JOIN {} ON {} = {}", self.name(), self.field(), self.field());
-        }
-        text += &format!("\nWHERE {}", self.several(1, " AND ", |w| w.test(depth - 1)));
-        if self.rng.bool() {
-            text += &format!("\nORDER BY {} DESC LIMIT {}", self.field(), self.below(100));
-        }
-        text
+    pub fn json_array(&mut self) -> String {
+        format!("[\n{}\n]", self.several(2, ",\n", |w| w.object(2)))
     }
 
-    pub fn function(&mut self) -> String {
-        let parameters = self.several(0, ", ", |w| format!("int {}", w.name()));
-        format!("void {}({parameters}) {}", self.name(), self.block(0))
+    pub fn equations(&mut self) -> String {
+        self.several(5, "", |w| format!("{} = {}\n", w.expression(3, ""), w.below(1000)))
+    }
+
+    /// llama.cpp's C has no optional whitespace: each space here is required.
+    pub fn c_functions(&mut self) -> String {
+        self.several(1, "", |w| format!("{}({}){}", w.c_variable(), w.c_variable(), w.c_block(2)))
+    }
+
+    /// Well-formed moves, which need not be legal.
+    pub fn chess_game(&mut self) -> String {
+        let turns = 1..8 + self.below(25);
+        turns.map(|turn| format!("{turn}. {}\n", self.joined(2, " ", Self::chess_move))).collect()
+    }
+
+    pub fn english(&mut self) -> String {
+        self.several(2, "\n", |w| w.several(1, " ", Self::sentence))
+    }
+
+    pub fn japanese(&mut self) -> String {
+        let clause = |w: &mut Self| format!("{}{}", w.pick(NOUNS), w.pick("は が を に で と の"));
+        let sentence = |w: &mut Self| {
+            format!("{}、{}{}。", w.pick(ADVERBS), w.several(2, "", clause), w.pick(VERBS))
+        };
+        self.several(2, "\n", |w| w.several(1, "", sentence))
+    }
+
+    pub fn list(&mut self) -> String {
+        self.several(4, "", |w| format!("- {}\n", w.sentence()))
+    }
+
+    pub fn lark_grammar(&mut self) -> String {
+        let (comment, rules) = (self.sentence(), self.several(3, "\n", Self::lark_rule));
+        let terminals = self.several(2, "", |w| {
+            let name = w.word().to_uppercase();
+            match w.rng.bool() {
+                true => format!("{name}: {}\n", w.lark_string()),
+                // After a space, llguidance takes a slash for the start of a comment.
+                false => format!("{name}:{}\n", w.pick(PATTERNS)),
+            }
+        });
+        // llguidance takes no ignored text at the start, so the comment comes later.
+        format!("{rules}\n// {comment}\n{terminals}\n%import common.WS\n%ignore WS\n")
     }
 
     pub fn answer_with_call(&mut self, tools: usize) -> String {
@@ -85,13 +127,20 @@ impl<'a> Writer<'a> {
         self.joined(count, separator, part)
     }
 
-    fn pick(&mut self, options: &[&'static str]) -> &'static str {
+    /// One of the options, which spaces separate.
+    fn pick(&mut self, options: &'static str) -> &'static str {
+        let options = Vec::from_iter(options.split(' '));
         options[self.below(options.len())]
+    }
+
+    fn object(&mut self, depth: u32) -> String {
+        let member = |w: &mut Self| format!(r#""{}": {}"#, w.name(), w.value(depth - 1));
+        format!("{{{}}}", self.several(2, ", ", member))
     }
 
     fn value(&mut self, depth: u32) -> String {
         match self.below(if depth == 0 { 4 } else { 7 }) {
-            0 => self.pick(&["true", "false", "null"]).into(),
+            0 => self.pick("true false null").into(),
             1 => self.below(100_000).to_string(),
             2 | 3 => format!(r#""{}""#, self.prose(5)),
             4 => format!("[{}]", self.several(0, ", ", |w| w.value(depth - 1))),
@@ -99,58 +148,93 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn field(&mut self) -> String {
-        format!("{}.{}", self.word(), self.name())
-    }
-
-    fn sql_sum(&mut self, depth: u32) -> String {
-        match self.below(if depth == 0 { 3 } else { 5 }) {
-            0 | 1 => self.field(),
-            2 => self.below(1000).to_string(),
-            3 => format!("{}({})", self.pick(&["COUNT", "SUM", "MAX"]), self.sql_sum(depth - 1)),
-            _ => format!("({} * {})", self.sql_sum(depth - 1), self.sql_sum(depth - 1)),
-        }
-    }
-
-    fn test(&mut self, depth: u32) -> String {
-        match self.below(if depth == 0 { 3 } else { 4 }) {
-            0 | 1 => {
-                format!("{} {} {}", self.field(), self.pick(&["=", "<", ">="]), self.sql_sum(1))
-            }
-            2 => format!("{} LIKE '%{}%'", self.field(), self.prose(2)),
-            _ => format!("{} IN ({})", self.field(), self.select(depth)),
-        }
-    }
-
-    fn block(&mut self, depth: usize) -> String {
-        let indent = "    ".repeat(depth);
-        let line = |w: &mut Self| format!("{indent}    {}\n", w.statement(depth + 1));
-        format!("{{\n{}{indent}}}", self.several(2, "", line))
-    }
-
-    fn statement(&mut self, depth: usize) -> String {
-        match self.below(if depth == 3 { 5 } else { 7 }) {
-            0 => format!("int {} = {};", self.name(), self.expression(2)),
-            1 => format!("{} = {};", self.name(), self.expression(2)),
-            2 => format!("{}(\"{}\\n\", {});", self.name(), self.prose(4), self.expression(1)),
-            3 => format!("return {};", self.expression(2)),
-            4 => format!("// {}", self.prose(6)),
-            _ => {
-                let (keyword, left) = (self.pick(&["if", "while"]), self.expression(1));
-                format!("{keyword} ({left} < {}) {}", self.expression(1), self.block(depth))
-            }
-        }
-    }
-
-    fn expression(&mut self, depth: u32) -> String {
-        let inner = |w: &mut Self| w.expression(depth - 1);
-        match self.below(if depth == 0 { 2 } else { 6 }) {
-            0 => self.name(),
+    /// `padding` goes inside parentheses.
+    fn expression(&mut self, depth: u32, padding: &str) -> String {
+        let operation = |w: &mut Self| {
+            let operator = w.pick("+ - * /");
+            w.joined(2, operator, |w| w.expression(depth - 1, padding))
+        };
+        match self.below(if depth == 0 { 2 } else { 5 }) {
+            0 => self.word(),
             1 => self.below(1000).to_string(),
-            2 => format!("{}({})", self.name(), self.several(0, ", ", inner)),
-            3 => format!("{}[{}]", self.name(), inner(self)),
-            4 => format!("({}) * {}", inner(self), inner(self)),
-            _ => self.joined(2, " + ", inner),
+            2 => format!("({padding}{}{padding})", operation(self)),
+            _ => operation(self),
         }
+    }
+
+    fn c_variable(&mut self) -> String {
+        format!("{} {}", self.pick("int float char"), self.name())
+    }
+
+    fn c_block(&mut self, depth: u32) -> String {
+        format!("{{{}}}", self.several(2, "", |w| w.c_statement(depth)))
+    }
+
+    fn c_statement(&mut self, depth: u32) -> String {
+        let value = |w: &mut Self| w.expression(2, " ");
+        let test = |w: &mut Self| format!("{}{}{}", w.name(), w.pick("< <= == !="), value(w));
+        let block = |w: &mut Self| w.c_block(depth - 1);
+        match self.below(if depth == 0 { 6 } else { 9 }) {
+            0 => format!("{} = {};", self.c_variable(), value(self)),
+            1 => format!("{} = {}({});", self.name(), self.name(), value(self)),
+            2 => format!("{} ({});", self.name(), self.several(0, ", ", value)),
+            3 => format!("return {};", value(self)),
+            4 => format!("// {}\n", self.prose(6)),
+            5 => format!("/* {} */", self.prose(6)),
+            6 => format!("while({}){}", test(self), block(self)),
+            7 => format!("for(int i = 0; i<{}; i = i+1){}", self.name(), block(self)),
+            _ => format!("if({}){}else{}", test(self), block(self), block(self)),
+        }
+    }
+
+    fn chess_move(&mut self) -> String {
+        let (file, piece) = (|w: &mut Self| w.pick("a b c d e f g h"), self.pick("N B R Q K"));
+        let square = format!("{}{}", file(self), 2 + self.below(6));
+        match self.below(16) {
+            0 => self.pick("O-O O-O-O").into(),
+            1 => format!("{piece}{square}+"),
+            2 => format!("{}{}{square}", self.pick("N R"), file(self)),
+            3 => format!("{}x{square}", file(self)),
+            4..6 => format!("{piece}x{square}"),
+            6..10 => square,
+            _ => format!("{piece}{square}"),
+        }
+    }
+
+    fn sentence(&mut self) -> String {
+        let word = |w: &mut Self| match w.below(20) {
+            0 => w.below(2000).to_string(),
+            1..8 => w.pick("the a of to in is and it's").into(),
+            _ => w.word(),
+        };
+        let mut text = self.several(1, ", ", |w| w.several(5, " ", word));
+        text[..1].make_ascii_uppercase();
+        text + self.pick(". . . ? !")
+    }
+
+    fn lark_rule(&mut self) -> String {
+        // llguidance reads the grammar's `".*?"` as greedy, so a line with a string must end in one.
+        let alternative = |w: &mut Self| match (w.below(4), w.several(1, " ", |w| w.lark_item(1))) {
+            (0, items) => format!("{} {items} \"{}\"", w.lark_string(), w.pick("; ) end")),
+            (1, items) => format!("{items} -> {}", w.name()),
+            (_, items) => items,
+        };
+        format!("{}: {}\n", self.name(), self.several(1, "\n    | ", alternative))
+    }
+
+    fn lark_item(&mut self, depth: u32) -> String {
+        let inner = |w: &mut Self| w.lark_item(depth - 1);
+        match self.below(if depth == 0 { 3 } else { 6 }) {
+            0 => self.word(),
+            1 => self.name(),
+            2 => self.word().to_uppercase(),
+            3 => format!("{}{}", self.word(), self.pick("? * +")),
+            4 => format!("({})*", self.joined(2, " | ", inner)),
+            _ => format!("[{}]", self.several(1, " ", inner)),
+        }
+    }
+
+    fn lark_string(&mut self) -> String {
+        format!("\"{}\"", self.word())
     }
 }

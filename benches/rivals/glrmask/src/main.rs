@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use glrmask::{
     CompileOptions, Constraint, ConstraintState, Expr, Grammar, MaskStrategy, TokenSet, Vocab,
 };
-use harness::{Engine, Job, Source};
+use harness::{Engine, Job, Source, alternatives};
 
 /// glrmask analyses a vocabulary when it first compiles for it. That belongs to set-up.
 const WARM_UP_SCHEMA: &str =
@@ -45,8 +45,20 @@ impl Engine for Glrmask {
     type Matcher<'grammar> = ConstraintState<'grammar>;
 
     fn compile(&self, source: &Source) -> Result<Constraint> {
-        let Source::JsonSchema(schema) = source else { anyhow::bail!("only schemas are compared") };
-        let value = Expr::from(Grammar::from_json_schema(schema)?);
+        let value = Expr::from(match source {
+            Source::JsonSchema(schema) => Grammar::from_json_schema(schema),
+            Source::Regex(regex) => {
+                Grammar::from_lark(format!("start: TEXT\nTEXT: /{}/", regex.replace('/', r"\/")))
+            }
+            Source::Choice(texts) => {
+                Grammar::from_lark(format!("start: CHOICE\nCHOICE: {}", alternatives(texts)))
+            }
+            Source::Lark(lark) | Source::StructuralTag { lark, .. } => Grammar::from_lark(lark),
+            // Its EBNF reader is not public. The converter's header means nothing to it.
+            Source::Gbnf { lark, .. } => {
+                Grammar::from_lark(lark.trim_start_matches("%llguidance {}"))
+            }
+        }?);
         let stop = Expr::from(TokenSet::new([self.stop_token]));
         let grammar = Grammar::from_expr(Expr::sequence([value, stop]))?;
         Ok(grammar.compile_with(&self.vocabulary, self.options.clone())?)

@@ -66,7 +66,7 @@ impl Engine for Llguidance {
                 "start: CHOICE\nCHOICE: {}",
                 alternatives(texts)
             )),
-            Source::Grammar { lark, .. } | Source::StructuralTag { lark, .. } => {
+            Source::Lark(lark) | Source::Gbnf { lark, .. } | Source::StructuralTag { lark, .. } => {
                 TopLevelGrammar::from_lark(lark.clone())
             }
         };

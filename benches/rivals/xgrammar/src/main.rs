@@ -40,9 +40,9 @@ impl Engine for Xgrammar {
             }
             Source::Regex(regex) => compiler.compile_regex(regex),
             Source::Choice(texts) => of_ebnf(&format!("root ::= {}", alternatives(texts))),
-            // It is far quicker for xgrammar than the plain EBNF that we read.
-            Source::Grammar { is_json: true, .. } => compiler.compile_builtin_json_grammar(),
-            Source::Grammar { ebnf, .. } => of_ebnf(ebnf),
+            Source::Lark(lark) => compiler.compile_lark(lark, None),
+            // It refuses the empty first alternative in llama.cpp's grammars of JSON.
+            Source::Gbnf { gbnf, .. } => of_ebnf(&gbnf.replace("::= |", r#"::= "" |"#)),
             Source::StructuralTag { tag, .. } => compiler.compile_structural_tag(tag),
         }?)
     }
