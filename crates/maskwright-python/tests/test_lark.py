@@ -14,7 +14,7 @@ import lark
 import lark_samples
 import pytest
 from lark_samples import LETTERS
-from support import tokens_in
+from support import completes, tokens_in
 
 import maskwright as mw
 
@@ -93,15 +93,6 @@ def allowed(matcher):
     mask = mw.allocate_token_bitmask(1, STOP + 1)
     matcher.fill_next_token_bitmask(mask)
     return tokens_in(mask[0])
-
-
-def takes(grammar, text):
-    matcher = mw.GrammarMatcher(grammar)
-    try:
-        matcher.accept_bytes(text)
-    except mw.RejectedError:
-        return False
-    return matcher.can_stop()
 
 
 def masks_take(grammar, text, rng):
@@ -192,7 +183,7 @@ def check(source, rng, counts, refusals):
             if is_parsed:
                 raise Disagreement(f"it is called unsatisfiable, but lark parses {text!r}")
             continue
-        is_taken = takes(grammar, text)
+        is_taken = completes(grammar, text)
         if masks_take(grammar, text, rng) != is_taken or (text in walks and not is_taken):
             raise Disagreement(f"the masks and accept_bytes differ on {text!r}")
         if is_parsed and not is_taken and not may_be_narrowed(source, text):
@@ -244,7 +235,7 @@ def test_a_grammar_that_lexing_leaves_with_no_text_is_an_error(source):
 def test_only_ascii_digits_are_written():
     source = r"start: /\d+/"
     assert parses(earley(source), "1٣")
-    assert takes(compile_lark(source), "13") and not takes(compile_lark(source), "1٣")
+    assert completes(compile_lark(source), "13") and not completes(compile_lark(source), "1٣")
 
 
 @pytest.mark.parametrize("ignored", ['" "', r"/\s+/", "WS\n%import common.WS"])
@@ -252,9 +243,9 @@ def test_only_the_default_options_bound_ignored_whitespace(ignored):
     source = f'start: "a" "b"\n%ignore {ignored}'
     bounded, unbounded = compile_lark(source), compile_lark(source, mw.JsonOptions.spec())
     for form in "{}ab", "a{}b", "ab{}":
-        assert takes(bounded, form.format(" " * 200))
-        assert not takes(bounded, form.format(" " * 201))
-        assert takes(unbounded, form.format(" " * 1000))
+        assert completes(bounded, form.format(" " * 200))
+        assert not completes(bounded, form.format(" " * 201))
+        assert completes(unbounded, form.format(" " * 1000))
 
 
 def test_a_regex_whose_grouping_lark_drops_is_refused():
@@ -262,4 +253,4 @@ def test_a_regex_whose_grouping_lark_drops_is_refused():
     assert parses(earley(source), "a") and not parses(earley(source), "ac")
     with pytest.raises(mw.CompileError):
         compile_lark(source)
-    assert takes(compile_lark('start: A\nA: /(a|b)/ "c"'), "ac")
+    assert completes(compile_lark('start: A\nA: /(a|b)/ "c"'), "ac")

@@ -74,16 +74,9 @@ impl<'a> EbnfParser<'a, '_, '_> {
             'u' => self.at.hex(4)?,
             'U' => self.at.hex(8)?,
             '0' => 0,
-            'a' => 0x07,
-            'b' => 0x08,
-            't' => 0x09,
-            'n' => 0x0A,
-            'v' => 0x0B,
-            'f' => 0x0C,
-            'r' => 0x0D,
-            'e' => 0x1B,
             punctuation if punctuation.is_ascii_punctuation() => punctuation.into(),
-            other => return Err(at.invalid(format!("`\\{other}` is not a known escape"))),
+            other => control_code(other)
+                .ok_or_else(|| at.invalid(format!("`\\{other}` is not a known escape")))?,
         })
     }
 
@@ -93,4 +86,19 @@ impl<'a> EbnfParser<'a, '_, '_> {
         let is_character = u32::from_str_radix(run, 16).is_ok_and(|code| code <= char::MAX.into());
         if is_character && !self.is_gbnf { run.len() } else { 2 }
     }
+}
+
+/// The control character that a letter stands for after a backslash.
+pub(super) fn control_code(letter: char) -> Option<u32> {
+    Some(match letter {
+        'a' => 0x07,
+        'b' => 0x08,
+        't' => 0x09,
+        'n' => 0x0A,
+        'v' => 0x0B,
+        'f' => 0x0C,
+        'r' => 0x0D,
+        'e' => 0x1B,
+        _ => return None,
+    })
 }

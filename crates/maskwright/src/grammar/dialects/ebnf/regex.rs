@@ -7,6 +7,7 @@
 //! id\d+    -->  Sequence(Text("id"), Repeat(Class([0-9]), 1..))
 //! ```
 
+use super::characters::control_code;
 use crate::error::CompileError;
 use crate::grammar::build::{Expr, ExprId, Result, Rules};
 use crate::grammar::dialects::cursor::SourceCursor;
@@ -225,15 +226,7 @@ impl RegexParser<'_, '_, '_> {
                 _ => return Err(at.invalid(r"`\c` needs a letter")),
             },
             '0' if !self.at.sees_digit() => 0,
-            'a' => 0x07,
-            'b' => 0x08,
-            't' => 0x09,
-            'n' => 0x0A,
-            'v' => 0x0B,
-            'f' => 0x0C,
-            'r' => 0x0D,
-            'e' => 0x1B,
-            _ => return Err(unknown_escape(at)),
+            _ => control_code(letter).ok_or_else(|| unknown_escape(at))?,
         })
     }
 
