@@ -1,7 +1,7 @@
 //! The cases for the other kinds of constraint: regexes, a long choice, tools and grammars.
 
 mod grammars;
-mod languages;
+pub mod languages;
 mod long;
 mod writer;
 

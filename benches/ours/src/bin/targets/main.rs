@@ -1,7 +1,6 @@
 //! Measures Maskwright alone against its targets.
 
 mod batch;
-mod budget;
 mod cliffs;
 mod history;
 mod logits;
@@ -41,7 +40,6 @@ enum Section {
     Threads,
     Batch,
     Logits,
-    Budget,
 }
 
 /// What the measurements work from.
@@ -79,7 +77,6 @@ fn main() -> Result<()> {
             Section::Threads => threads::print(&bench),
             Section::Batch => batch::print(&bench),
             Section::Logits => on_one_core(|| logits::print(&bench)),
-            Section::Budget => on_one_core(|| budget::print(&bench)),
         }?;
     }
     Ok(())
