@@ -1292,8 +1292,8 @@ mw_status mw_matcher_grammar(const mw_matcher *matcher,
 void mw_matcher_free(mw_matcher *matcher);
 
 // Makes the sequence stop within this many more tokens, the stop token included, with a text that
-// is complete and valid. A mask loses only the tokens after which the text could not be finished
-// in time. A second call replaces the budget, and a rollback gives tokens back.
+// is complete and valid. A text that leaves 8 tokens or 5% of the budget, whichever is more, is
+// not changed. A second call replaces the budget, and a rollback gives tokens back.
 //
 // With too few it fails with `MW_ERROR_BUDGET_TOO_SMALL`, and `mw_error_tokens_needed` says how
 // many would do.

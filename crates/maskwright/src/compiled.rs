@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::budget::CompletionBounds;
+use crate::budget::{BudgetCache, Costs, Planner};
 use crate::constraint::Constraint;
 use crate::error::{Limit, Limits, MatchError, Warning};
 use crate::lexeme::string::Languages;
@@ -41,16 +41,24 @@ pub(crate) struct Compiled {
     pub constraint: Constraint,
     pub limits: Limits,
     pub languages: Arc<Languages>,
-    pub bounds: OnceLock<Option<CompletionBounds>>,
+    pub budgets: Arc<BudgetCache>,
+    pub costs: OnceLock<Option<Costs>>,
 }
 
 impl Compiled {
-    /// Most grammars are never asked for a completion, so the first that is pays for this.
+    /// For a sequence that may have stop tokens of its own. Most grammars are never asked for a completion,
+    /// so the first that is pays for their costs.
     #[inline]
-    pub fn bounds(&self) -> Result<&CompletionBounds, MatchError> {
-        let make =
-            || CompletionBounds::new(&self.machine, &mut Fuel::new(self.limits.compile_work)).ok();
-        self.bounds.get_or_init(make).as_ref().ok_or(MatchError::LimitExceeded(Limit::CompileWork))
+    pub fn planner<'a>(
+        &'a self,
+        stop_tokens: Option<&'a [u32]>,
+    ) -> Result<Planner<'a>, MatchError> {
+        let Self { machine, masker, budgets: cache, limits, .. } = self;
+        let make = || Costs::new(machine, masker, cache, &mut Fuel::new(limits.compile_work)).ok();
+        let costs = self.costs.get_or_init(make).as_ref();
+        let costs = costs.ok_or(MatchError::LimitExceeded(Limit::CompileWork))?;
+        let stop_tokens = stop_tokens.unwrap_or_else(|| masker.vocabulary.stop_tokens());
+        Ok(Planner { machine, masker, costs, cache, grammar: self.id, limits, stop_tokens })
     }
 }
 

@@ -97,16 +97,6 @@ impl Position {
         self.after(bytes)
     }
 
-    /// The position after a token's `text`, where the token is not also read as a whole.
-    pub fn after_text(&self, token: u32, text: &[u8]) -> Option<Self> {
-        match self.in_text() {
-            Self::Grammar(parser, parse) => {
-                Some(Self::Grammar(parser.clone(), parse.after_text(token, text, parser).ok()?))
-            }
-            position => position.after(text).ok(),
-        }
-    }
-
     /// The position after a token that has this `text` here, if it is read as text.
     #[inline]
     pub fn after_token(

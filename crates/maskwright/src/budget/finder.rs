@@ -1,6 +1,5 @@
 //! The completion of a position, in tokens.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -9,12 +8,9 @@ use smallvec::{SmallVec, smallvec};
 use super::grammar::ParseFinisher;
 use super::json::Tails;
 use super::speller::Speller;
-use super::{CompletionBounds, Suffix};
-use crate::error::{Limit, Limits, MatchError};
-use crate::grammar::parser::Terminal;
-use crate::lexeme::string::in_ranges;
-use crate::machine::{Machine, Position};
-use crate::mask::Masker;
+use super::{Costs, Planner, Suffix};
+use crate::error::{Limit, MatchError};
+use crate::machine::Position;
 use crate::support::saturate;
 
 /// Tokens that complete a text. The last is a stop token.
@@ -22,76 +18,31 @@ pub type Completion = Arc<[u32]>;
 
 /// Finds the completions of positions that are close to each other, and so share most of them.
 pub struct CompletionFinder<'a> {
-    machine: &'a Machine,
-    pub(super) masker: &'a Masker,
-    pub(super) bounds: &'a CompletionBounds,
+    pub(super) planner: Planner<'a>,
     speller: Speller<'a>,
-    limits: &'a Limits,
-    /// That of looking up spellings, and what a search for [`Overruns`](super::Overruns) adds.
-    work: u64,
     tails: Tails,
     finisher: Option<ParseFinisher<'a>>,
     spelt: FxHashMap<Suffix, Option<Completion>>,
 }
 
-/// The parts of a [`Terminal::Tokens`], or a style's special token, that may come next, and the completion after it.
-pub(super) struct Whole<'a> {
-    pub ranges: Cow<'a, [(u32, u32)]>,
-    is_named: bool,
-    pub completion: Completion,
-}
-
 impl<'a> CompletionFinder<'a> {
-    /// It gives up on a completion of more bytes than [`Limits::step_work`].
-    pub fn new(
-        machine: &'a Machine,
-        masker: &'a Masker,
-        bounds: &'a CompletionBounds,
-        stop_tokens: &'a [u32],
-        limits: &'a Limits,
-    ) -> Self {
-        let finisher = match (machine, bounds) {
-            (Machine::Grammar(parser), CompletionBounds::Grammar(costs, _)) => {
-                Some(ParseFinisher::new(parser, costs, saturate(limits.step_work)))
-            }
-            _ => None,
-        };
-        Self {
-            machine,
-            masker,
-            bounds,
-            speller: Speller::new(machine, masker, stop_tokens),
-            limits,
-            work: 0,
-            tails: Tails::default(),
-            finisher,
-            spelt: FxHashMap::default(),
-        }
+    /// It gives up on a completion of more bytes than [`step_work`](crate::Limits::step_work).
+    pub fn new(planner: Planner<'a>, most_work: u64) -> Self {
+        let mut speller = Speller::new(planner.masker);
+        speller.stop_tokens = planner.stop_tokens;
+        let finisher =
+            planner.router().map(|router| ParseFinisher::new(planner, router, most_work));
+        Self { planner, speller, tails: Tails::default(), finisher, spelt: FxHashMap::default() }
     }
 
-    /// Whether [`CompletionBounds::reserve`] holds for this vocabulary.
-    pub fn has_every_byte(&self) -> bool {
-        self.speller.has_every_byte()
-    }
-
-    pub(super) fn spend(&mut self, work: u64) {
-        self.work = self.work.saturating_add(work);
-    }
-
-    /// Whether all its completions together have taken more work than one mask may.
-    pub(super) fn is_spent(&self) -> bool {
-        let writing = self.tails.work + self.finisher.as_ref().map_or(0, ParseFinisher::work);
-        self.work.saturating_add(writing + self.speller.work) > self.limits.mask_work()
-    }
-
-    /// Whether some readings went untried. Their order depends on the caches, so none counts then.
-    fn has_given_up(&self) -> bool {
-        self.finisher.as_ref().is_some_and(ParseFinisher::is_spent)
+    /// That of all its completions together.
+    pub(super) fn work(&self) -> u64 {
+        self.tails.work + self.finisher.as_ref().map_or(0, ParseFinisher::work) + self.speller.work
     }
 
     pub fn completion(&mut self, position: &Position) -> Result<Completion, MatchError> {
         let suffixes = self.suffixes(position.in_text());
-        if suffixes.is_empty() || self.has_given_up() {
+        if suffixes.is_empty() {
             return Err(MatchError::LimitExceeded(Limit::StepWork));
         }
         let completion = if position.is_first() {
@@ -103,69 +54,30 @@ impl<'a> CompletionFinder<'a> {
         completion.ok_or(MatchError::VocabularyLacksByte)
     }
 
-    /// The completion after a token, read as its text or as a whole.
-    pub fn completion_after(&mut self, position: &Position, token: u32) -> Option<Completion> {
-        let text = self.masker.vocabulary.text_in_output(token, position.is_first());
-        let next = text.and_then(|text| position.after_text(token, text));
-        let as_text = next.and_then(|next| self.completion(&next).ok());
-        let wholes = self.after_whole_tokens(position.in_text()).into_iter();
-        let is_stop = self.speller.stop_tokens.contains(&token);
-        let wholes = wholes.filter(|it| in_ranges(&it.ranges, token) && (it.is_named || !is_stop));
-        let completions = as_text.into_iter().chain(wholes.map(|it| it.completion));
-        completions.min_by_key(|completion| completion.len()).filter(|_| !self.has_given_up())
-    }
-
-    pub(super) fn after_whole_tokens(&mut self, position: &Position) -> Vec<Whole<'a>> {
-        let (Machine::Grammar(parser), Position::Grammar(_, parse)) = (self.machine, position)
-        else {
-            return Vec::new();
-        };
-        let mut found = Vec::new();
-        for set in parse.sets_before(|follow| follow.has_token, parser).unwrap_or_default() {
-            for &id in &set.core.others {
-                if let &Terminal::Tokens { ref ranges, is_named } = parser.terminal(id) {
-                    let suffix = self.finisher.as_mut().and_then(|f| f.after(&set, id).cloned());
-                    found.extend(self.shortest(suffix).map(|completion| Whole {
-                        ranges: ranges.into(),
-                        is_named,
-                        completion,
-                    }));
-                }
-            }
-        }
-        for token in parse.styled_tokens(parser) {
-            let suffixes = self.finisher.as_mut().map(|it| it.after_styled_token(parse, token));
-            let ranges = vec![(token, token)].into();
-            let completion = self.shortest(suffixes.into_iter().flatten());
-            found.extend(completion.map(|completion| Whole { ranges, is_named: true, completion }));
-        }
-        found
-    }
-
     /// One for each way to read the text so far.
     pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
-        match (self.bounds, position, &mut self.finisher) {
-            (CompletionBounds::Json(costs, _), Position::Json(automaton, state), _) => state
-                .completion(automaton, costs, saturate(self.limits.step_work), &mut self.tails)
-                .into_iter()
-                .collect(),
-            (_, Position::Grammar(_, parse), Some(finisher)) => {
-                parse.threads.iter().filter_map(|thread| finisher.completion(thread)).collect()
+        let longest = saturate(self.planner.limits.step_work);
+        match (self.planner.costs, position, &mut self.finisher) {
+            (Costs::Json(costs), Position::Json(automaton, state), _) => {
+                state.completion(automaton, costs, longest, &mut self.tails).into_iter().collect()
             }
-            (_, Position::PastLimit(_), _) => SmallVec::new(),
-            _ => smallvec![Suffix::default()],
+            (_, Position::Grammar(_, parse), Some(finisher)) => {
+                let each = parse.threads.iter().filter_map(|thread| finisher.completion(thread));
+                let all = SmallVec::from_iter(each);
+                // Which readings went untried depends on the caches, so none counts then.
+                if finisher.is_spent() { SmallVec::new() } else { all }
+            }
+            (_, Position::Anywhere, _) => smallvec![Suffix::default()],
+            _ => SmallVec::new(),
         }
     }
 
-    pub(super) fn shortest(
-        &mut self,
-        suffixes: impl IntoIterator<Item = Suffix>,
-    ) -> Option<Completion> {
+    pub(super) fn shortest(&mut self, suffixes: SmallVec<[Suffix; 1]>) -> Option<Completion> {
         let completions = suffixes.into_iter().filter_map(|suffix| {
-            self.work += 10 + suffix.text.len() as u64 / 32;
+            self.tails.work += 10 + suffix.text.len() as u64 / 32;
             let spell = |suffix: &Suffix| self.speller.spell(suffix, false).map(Completion::from);
             self.spelt.entry(suffix).or_insert_with_key(spell).clone()
         });
-        completions.min_by_key(|completion| completion.len())
+        completions.min_by(|a, b| (a.len(), a).cmp(&(b.len(), b)))
     }
 }

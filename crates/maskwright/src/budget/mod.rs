@@ -3,30 +3,42 @@
 //!
 //! ```text
 //! text so far    {"name": "Al           the schema also requires "age"
-//! Suffix         ","age":0}             few bytes, from json/, grammar/, styled, string or number
-//! Completion     `","` `age` `":` `0` `}` <eos>            the fewest tokens that spell them
-//! Overruns       with 6 tokens left: `ice`, and every other token that does not close the string
+//! Suffix         ","age":0}             a short text, from json/, grammar/ or styled/
+//! Completion     `","` `age` `":` `0` `}` <eos>            the fewest tokens that spell it
+//! ceiling        14                     no completion after one more token is longer
+//! Narrowing      with 6 tokens left: `ice`, and every other token that does not close the string
 //! ```
 //!
-//! [`CompletionBounds`] has an upper bound on all completions, so that far from the end of a budget
-//! none is written. Nearer, [`Overruns`] finds the completion after each token, once for each of the
-//! [`classes`] of positions that complete alike. The matcher keeps the count, in `matcher/budget.rs`.
+//! The ceiling adds up [`Costs`] over the stack, and writes nothing. While it fits, a mask is as it would
+//! be with no budget. The matcher keeps the count, in `matcher/budget.rs`.
 
-mod bounds;
+mod cache;
 mod classes;
+mod costs;
 mod finder;
 mod fixpoint;
 mod grammar;
 mod json;
+mod likeness;
+mod narrowing;
 mod number;
-mod overruns;
 mod speller;
-mod string;
 mod styled;
 mod suffix;
+mod text;
 
-pub use self::bounds::CompletionBounds;
-pub use self::finder::{Completion, CompletionFinder};
+pub use self::cache::BudgetCache;
+pub use self::costs::{Costs, Planner};
+pub use self::finder::Completion;
+use self::finder::CompletionFinder;
 use self::fixpoint::settle;
-pub use self::overruns::Overruns;
-pub use self::suffix::Suffix;
+pub use self::narrowing::Narrowing;
+use self::suffix::Suffix;
+
+/// The cost of what cannot be written, or has no known bound.
+const NEVER: u64 = u64::MAX;
+
+#[inline]
+fn sum<const N: usize>(costs: [u64; N]) -> u64 {
+    costs.into_iter().fold(0, u64::saturating_add)
+}

@@ -12,6 +12,8 @@ const SPAN: i64 = 4_096;
 const SPARE: u64 = 8;
 /// A bound below this order only stands for an open end at zero.
 const TINY: i64 = -300;
+/// A rule that [counts freely](NumberRule::counts_freely) has so many values.
+pub const FREE_VALUES: u64 = 1000;
 
 impl NumberRule {
     /// What to add to a viable numeral so that it is accepted.
@@ -57,6 +59,31 @@ impl NumberRule {
         listed.chain(gaps).map(width).fold(bounds, u64::max)
             + steps.chain(&set.avoided_steps).map(width).sum::<u64>()
             + SPARE
+    }
+
+    /// A bound on the length of a whole number that must differ from some others.
+    pub fn longest_member(&self) -> u64 {
+        let ends = [&self.set.range.from, &self.set.range.to].map(Cut::value);
+        let orders = ends.map(|end| end.map_or(i64::MAX, |value| value.order().max(0) + 1));
+        let is_whole = self.set.step.as_ref().is_some_and(Decimal::is_integer);
+        self.longest_completion().min(if is_whole {
+            orders[0].max(orders[1]) as u64 + 1
+        } else {
+            u64::MAX
+        })
+    }
+
+    /// Whether its shortest member is followed by [`FREE_VALUES`] whole numbers.
+    pub fn counts_freely(&self) -> bool {
+        let set = &self.set;
+        let shortest =
+            self.completion(&Numeral::new(true), &[]).and_then(|it| it.parse::<u32>().ok());
+        let has =
+            |first: u64| [0, 1, FREE_VALUES].iter().all(|it| set.contains(&(first + it).into()));
+        set.list.is_none()
+            && set.gaps.is_empty()
+            && set.avoided_steps.is_empty()
+            && shortest.is_some_and(|first| has(first.into()))
     }
 
     fn last_digit(&self, numeral: &Numeral, taken: &[Decimal]) -> Option<char> {

@@ -1,16 +1,19 @@
 //! Spells a suffix in the fewest tokens.
 
-use super::suffix::{Break, Suffix};
-use crate::grammar::parser::{Terminal, TerminalId};
-use crate::machine::Machine;
+use super::suffix::Suffix;
+use super::text::Cost;
 use crate::mask::Masker;
 
 /// The work of finding the tokens that start at one byte.
 const BYTE_WORK: u64 = 12;
 
+const MOST_COUNTING_WORK: u64 = 10_000_000;
+
+/// The cost of a text with a byte that has no token. A completion avoids it where it can.
+const UNSPELLABLE: u64 = 1 << 16;
+
 pub struct Speller<'a> {
-    machine: &'a Machine,
-    masker: &'a Masker,
+    pub masker: &'a Masker,
     pub stop_tokens: &'a [u32],
     /// The latest text. Most of the next one is the same, counting from the end.
     text: Vec<u8>,
@@ -21,29 +24,25 @@ pub struct Speller<'a> {
 }
 
 impl<'a> Speller<'a> {
-    pub fn new(machine: &'a Machine, masker: &'a Masker, stop_tokens: &'a [u32]) -> Self {
-        Self {
-            machine,
-            masker,
-            stop_tokens,
-            text: Vec::new(),
-            best: vec![Some((0, 0, 0))],
-            work: 0,
-        }
+    pub fn new(masker: &'a Masker) -> Self {
+        let (stop_tokens, best) = (masker.vocabulary.stop_tokens(), vec![Some((0, 0, 0))]);
+        Self { masker, stop_tokens, text: Vec::new(), best, work: 0 }
     }
 
     /// The tokens of the suffix, up to a stop token. `None` if the vocabulary lacks a byte. With
     /// `is_first`, they begin an output whose first token loses its leading space.
     pub fn spell(&mut self, suffix: &Suffix, is_first: bool) -> Option<Vec<u32>> {
         let (mut tokens, mut start) = (Vec::new(), 0);
-        for &(end, whole) in suffix.tokens.iter().chain(&[(suffix.text.len(), Break::Boundary)]) {
+        for &(end, whole) in suffix.tokens.iter().chain(&[(suffix.text.len(), None)]) {
             self.spell_text(&suffix.text[start..end], is_first && tokens.is_empty(), &mut tokens)?;
-            match whole {
-                Break::Boundary => {}
-                Break::Terminal(terminal) => tokens.push(self.whole_token(terminal)?),
-                Break::Token(token) => tokens.push(token),
-            }
+            tokens.extend(whole);
             start = end;
+        }
+        // A stop token that has text can only be the last.
+        let ends =
+            |it: &u32| self.stop_tokens.contains(it) && self.masker.vocabulary.text(*it).is_some();
+        if tokens.iter().rev().skip(1).any(ends) {
+            return None;
         }
         if tokens.last().is_none_or(|last| !self.stop_tokens.contains(last)) {
             tokens.push(self.stop_tokens[0]);
@@ -51,13 +50,31 @@ impl<'a> Speller<'a> {
         Some(tokens)
     }
 
-    /// Whether no completion needs more tokens than it has bytes.
-    pub fn has_every_byte(&self) -> bool {
-        let mut bytes = (b' '..=b'~').chain([b'\n']).chain(0x80..0xC0).chain(0xC2..=0xF0);
-        bytes.all(|byte| self.tokens_at(&[byte]).next().is_some())
+    /// Once it has done much work, each byte counts as a token.
+    pub fn cost(&mut self, text: &[u8]) -> Cost {
+        if self.work + BYTE_WORK * text.len() as u64 > MOST_COUNTING_WORK {
+            return Cost { whole: text.len() as u64, most: text.len() as u64 };
+        }
+        self.read(text);
+        let count = |best: &Option<(u32, _, _)>| best.map_or(UNSPELLABLE, |best| best.0.into());
+        Cost {
+            whole: count(&self.best[text.len()]),
+            most: self.best.iter().map(count).fold(0, u64::max),
+        }
     }
 
-    fn spell_text(&mut self, text: &[u8], is_first: bool, tokens: &mut Vec<u32>) -> Option<()> {
+    /// The labels of the characters at which a token ends that begins with the first.
+    pub fn token_ends<T>(&self, chars: impl Iterator<Item = (char, T)>) -> impl Iterator<Item = T> {
+        let (tries, root) = self.masker.raw_trie();
+        let nodes = chars.scan(root, move |id, (c, label)| {
+            let child = |id, byte| tries.child(tries.node(id), byte);
+            *id = c.encode_utf8(&mut [0; 4]).bytes().try_fold(*id, child)?;
+            Some((!tries.node(*id).own().is_empty()).then_some(label))
+        });
+        nodes.flatten()
+    }
+
+    fn read(&mut self, text: &[u8]) {
         let pairs = text.iter().rev().zip(self.text.iter().rev());
         let known = pairs.take_while(|(new, old)| new == old).count();
         self.work += text.len() as u64 + BYTE_WORK * (text.len() - known) as u64;
@@ -67,6 +84,10 @@ impl<'a> Speller<'a> {
             let best = self.best_of(self.tokens_at(&text[text.len() - left..]), left);
             self.best.push(best);
         }
+    }
+
+    fn spell_text(&mut self, text: &[u8], is_first: bool, tokens: &mut Vec<u32>) -> Option<()> {
+        self.read(text);
         let mut left = text.len();
         if is_first && left > 0 {
             let spaced = [b" ", text].concat();
@@ -111,14 +132,5 @@ impl<'a> Speller<'a> {
             let mut tokens = tries.tokens(node.own()).iter();
             Some((length, *tokens.rfind(|token| !self.stop_tokens.contains(token))?))
         })
-    }
-
-    fn whole_token(&self, terminal: TerminalId) -> Option<u32> {
-        let Machine::Grammar(parser) = self.machine else { return None };
-        let Terminal::Tokens { ranges, is_named } = parser.terminal(terminal) else { return None };
-        let width = self.masker.vocabulary.logits_width() as u32;
-        let mut ids = ranges.iter().flat_map(|&(first, last)| first..=last.min(width - 1));
-        let first = ids.clone().next().filter(|_| *is_named);
-        ids.find(|id| !self.stop_tokens.contains(id)).or(first)
     }
 }

@@ -1,28 +1,12 @@
 //! What completes a text: bytes, and in a grammar also whole tokens.
 
-use crate::grammar::parser::TerminalId;
-
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Suffix {
     pub text: Vec<u8>,
-    /// Where in the text a token must end.
-    pub tokens: Vec<(usize, Break)>,
-    /// How much of the text only finishes the JSON lexeme that was open.
-    pub lexeme: usize,
-    /// Whether some of the rest had to differ from earlier keys or items.
-    pub reads_earlier: bool,
-    /// In a styled value, the JSON that such a rest stands for.
-    pub styled_json: Vec<u8>,
-}
-
-/// What stands at a point of the text.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Break {
-    /// Nothing, but no token may span it.
-    Boundary,
-    /// Any whole token of this terminal.
-    Terminal(TerminalId),
-    Token(u32),
+    /// Where in the text a token must end, each with any whole token that stands there.
+    pub tokens: Vec<(usize, Option<u32>)>,
+    /// The most tokens that it may gain if a key or an item that it makes up is taken.
+    pub slop: u64,
 }
 
 impl Suffix {
@@ -30,18 +14,7 @@ impl Suffix {
         Self { text, ..Self::default() }
     }
 
-    pub fn after_lexeme(&self) -> Self {
-        let later = |&(at, id): &(usize, _)| Some((at.checked_sub(self.lexeme)?, id));
-        let tokens = self.tokens.iter().filter_map(later).collect();
-        Self { text: self.text[self.lexeme..].to_vec(), tokens, lexeme: 0, ..self.clone() }
-    }
-
-    /// The JSON after the open lexeme, if some of that had to differ from earlier keys or items.
-    pub fn compared(&self) -> &[u8] {
-        if self.reads_earlier { &self.text[self.lexeme..] } else { &self.styled_json }
-    }
-
-    pub fn push(&mut self, token: Break) {
+    pub fn push(&mut self, token: Option<u32>) {
         self.tokens.push((self.text.len(), token));
     }
 
@@ -53,13 +26,12 @@ impl Suffix {
             texts.any(|text| text.iter().zip(&self.text[at..]).all(|(a, b)| a == b))
         };
         let starts = (start..self.text.len()).filter(starts_control_token);
-        self.tokens.extend(Vec::from_iter(starts.map(|at| (at + 1, Break::Boundary))));
+        self.tokens.extend(Vec::from_iter(starts.map(|at| (at + 1, None))));
     }
 
     pub fn append(&mut self, other: &Self) {
         self.tokens.extend(other.tokens.iter().map(|&(at, id)| (self.text.len() + at, id)));
         self.text.extend(&other.text);
-        self.styled_json.extend(&other.styled_json);
-        self.reads_earlier |= other.reads_earlier;
+        self.slop = self.slop.max(other.slop);
     }
 }

@@ -19,6 +19,7 @@ use self::checker::Built;
 pub use self::checker::GrammarChecker;
 pub use self::options::CompilerOptions;
 use self::store::Store;
+use crate::budget::BudgetCache;
 use crate::compiled::{Compiled, CompiledGrammar};
 use crate::constraint::request::RequestOptions;
 use crate::constraint::{Constraint, JsonOptions};
@@ -29,7 +30,7 @@ use crate::json::automaton::{Automaton, TransitionCache};
 use crate::machine::Machine;
 use crate::mask::{Masker, Precompute};
 use crate::matcher::GrammarMatcher;
-use crate::support::{Cancellation, Metrics, Workers};
+use crate::support::{Cache, Cancellation, Metrics, Workers};
 use crate::vocabulary::Vocabulary;
 
 /// A mask takes under a microsecond, and waking a thread takes tens.
@@ -53,6 +54,7 @@ const ROWS_PER_THREAD: usize = 64;
 pub struct GrammarCompiler {
     checker: GrammarChecker,
     masker: Arc<Masker>,
+    budgets: Arc<BudgetCache>,
     grammars: Arc<Store>,
     transitions: Arc<TransitionCache>,
     sets: Arc<SetCache>,
@@ -68,12 +70,13 @@ impl GrammarCompiler {
 
     /// A compiler with these options.
     pub fn with_options(vocabulary: Vocabulary, options: CompilerOptions) -> Self {
-        // Half is for masks, and the rest for the steps of wide unions and of grammars.
+        // Half is for masks, and the rest for the steps of grammars and wide unions, and for budgets.
         let quarter = options.mask_cache_bytes / 4;
         Self {
             checker: GrammarChecker::with_options(&options),
             masker: Arc::new(Masker::new(vocabulary, options.lexeme_cache_bytes, 2 * quarter)),
-            transitions: Arc::new(TransitionCache::new(quarter)),
+            budgets: Arc::new(BudgetCache(Cache::new(quarter / 2))),
+            transitions: Arc::new(TransitionCache::new(quarter / 2)),
             sets: Arc::new(SetCache::new(quarter)),
             grammars: Arc::new(Store::new(options.grammar_cache_bytes)),
             precompute: options.precompute,
@@ -90,7 +93,7 @@ impl GrammarCompiler {
     /// The hits, misses and bytes of its caches.
     pub fn metrics(&self) -> Metrics {
         let (lexemes, mut masks) = self.masker.metrics();
-        masks.bytes += self.transitions.bytes() + self.sets.bytes();
+        masks.bytes += self.transitions.bytes() + self.sets.bytes() + self.budgets.0.bytes();
         let (grammars, patterns) = (self.grammars.metrics(), self.checker.languages.metrics());
         Metrics { grammars, patterns, lexemes, masks }
     }
@@ -103,6 +106,7 @@ impl GrammarCompiler {
         self.masker.clear_caches();
         self.transitions.clear();
         self.sets.clear();
+        self.budgets.0.clear();
     }
 
     /// The checker that has its limits and its cancellation.
@@ -201,7 +205,8 @@ impl GrammarCompiler {
             constraint: constraint.clone(),
             limits: self.checker.limits,
             languages: self.checker.languages.clone(),
-            bounds: OnceLock::new(),
+            budgets: self.budgets.clone(),
+            costs: OnceLock::new(),
         })))
     }
 }

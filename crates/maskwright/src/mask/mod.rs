@@ -65,12 +65,13 @@ mod uncached;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
+pub use self::grammar::Summary;
 use self::lexeme_mask::LexemeMaskCache;
 use self::memo::{MaskMemo, Memos};
 pub use self::precompute::Precompute;
 use self::state_mask::StateMask;
-pub use self::tables::{Stride, TrieNode, TrieNodeId, Tries};
-use self::tables::{TokenTables, chars};
+use self::tables::TokenTables;
+pub use self::tables::{KeyReach, Reach, TrieNodeId, Tries};
 pub use self::token_mask::{MaskWriter, TokenMask};
 
 use crate::error::Limit;
@@ -131,39 +132,20 @@ impl Masker {
         self.lexeme_masks.clear();
     }
 
-    /// The trie of the tokens' own bytes, and its root. It lacks the [long
-    /// ones](Self::long_tokens).
+    /// The trie of the tokens' own bytes, and its root. It lacks the very long ones.
     #[inline]
     pub fn raw_trie(&self) -> (&Tries, TrieNodeId) {
         (&self.tables.tries, self.tables.raw_root)
     }
 
-    /// If the text below a node of that trie is whole characters that JSON does not escape: a bit
-    /// for each ASCII one, and whether there are others.
     #[inline]
-    pub fn plain_chars_below(&self, node: TrieNodeId) -> Option<(u128, bool)> {
-        let below = self.tables.chars_below[node.index()];
-        (below & chars::IRREGULAR == 0 && !self.tables.raw_splits_char[node.index()])
-            .then_some((below & chars::PLAIN_ASCII, below & chars::WIDE != 0))
-    }
-
-    /// The node of that trie at which a first token's text begins, if it has a space to lose.
-    pub fn node_after_dropped_space(&self) -> Option<TrieNodeId> {
-        self.tables.first_tokens.node_after_space()
+    pub fn reach(&self) -> &Reach {
+        &self.tables.reach
     }
 
     #[inline]
     fn is_serving(&self) -> bool {
         matches!(self.purpose, Purpose::Serving { .. })
-    }
-
-    pub fn long_tokens(&self) -> &[u32] {
-        &self.tables.too_long
-    }
-
-    #[inline]
-    pub fn stride(&self) -> Stride {
-        self.tables.stride
     }
 
     /// Writes the mask of the tokens that may come next.

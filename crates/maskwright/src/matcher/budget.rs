@@ -1,8 +1,8 @@
 //! Ends the text within a number of tokens.
 //!
-//! Far from the end, a bound shows that every token leaves room to finish. Nearer, each step holds a
-//! *fallback*: a completion that fits. A token is then allowed if it is the fallback's next, or has a
-//! completion of its own that fits, which becomes the fallback.
+//! While a step's ceiling fits, every token leaves room to finish. Otherwise the step has a *plan*: a
+//! completion that fits. A token is then allowed if it is the plan's next, or is known to have a
+//! completion of its own that fits.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,78 +10,70 @@ use rpds::ListSync;
 
 use super::GrammarMatcher;
 use super::history::Input;
-use crate::budget::{Completion, Overruns};
-use crate::error::{Limit, MatchError};
+use crate::budget::{Completion, Narrowing, Planner};
+use crate::error::MatchError;
 use crate::machine::Position;
 use crate::mask::MaskWriter;
-use crate::support::OutOfFuel;
 
-#[derive(Clone)]
+/// No sequence gets near the end of a larger budget.
+const ENDLESS: u64 = u32::MAX as u64;
+
+#[derive(Clone, Default)]
 pub struct TokenBudget {
-    /// The latest first. A step is marked if it has a fallback, or moves the deadline.
-    marks: ListSync<BudgetStep>,
-    /// Whether the reserve holds for the vocabulary.
-    has_every_byte: bool,
-    /// The latest one. It serves again for as long as a string goes on.
-    overruns: Option<Arc<Overruns>>,
-    settled: Settled,
-}
-
-/// The first steps, whose marks a later setting has replaced. That must not change their message.
-#[derive(Clone, Copy, Default)]
-struct Settled {
-    steps: usize,
+    /// The latest first. A step is marked if it moves the deadline, or needs a plan that is not its
+    /// position's own completion.
+    marks: ListSync<Mark>,
+    /// Present if the current step's ceiling does not fit.
+    narrowing: Option<OnceLock<Arc<Narrowing>>>,
+    /// The first of the earlier steps whose mask lost a token.
     first_cut: Option<usize>,
 }
 
-pub struct BudgetStep {
+pub struct Mark {
     step: usize,
     /// The step by which the sequence has stopped.
     deadline: usize,
-    fallback: Option<Fallback>,
+    plan: Option<Plan>,
 }
 
-struct Fallback {
-    completion: Completion,
-    /// How many of its tokens were taken.
-    taken: usize,
-    /// Whether the mask here lost a token, once that is known.
-    narrows: OnceLock<bool>,
-}
+/// A completion, and how many of its tokens were taken.
+#[derive(Clone)]
+struct Plan(Completion, usize);
 
 impl GrammarMatcher {
     /// Makes the sequence stop within this many more tokens, the stop token included, with a text
     /// that is complete and valid.
     ///
-    /// A mask loses only the tokens after which the text could not be finished in time. Calling it
+    /// A text that leaves 8 tokens or 5% of the budget, whichever is more, is not changed. Calling it
     /// again replaces the budget. A [`rollback`](Self::rollback) gives tokens back.
     ///
     /// A text that the budget ended is valid, but may be wrong. Use
     /// [`without_budget`](Self::without_budget) to learn whether it overrode the model.
     pub fn set_token_budget(&mut self, tokens: usize) -> Result<(), MatchError> {
         // Stop tokens are steps too, which a rollback gives back.
-        let tokens = tokens.saturating_add(self.stops);
-        let has_every_byte = self.finder()?.has_every_byte();
-        let (step, position) = (self.history.steps(), self.history.state());
-        let mut mark = BudgetStep { step, deadline: step.saturating_add(tokens), fallback: None };
-        if !(has_every_byte && self.is_far(position, tokens)?) {
-            mark.fallback = Some(Fallback::new(fitting(self.shortest_completion()?, tokens)?));
+        let (step, tokens) = (self.history.steps(), tokens.saturating_add(self.stops));
+        let mut mark = Mark { step, deadline: step.saturating_add(tokens), plan: None };
+        let position = self.history.state().clone();
+        let is_near = self.is_near(&position, tokens)?;
+        if is_near {
+            mark.plan = Some(Plan(fitting(self.shortest_completion()?, tokens)?, 0));
         }
-        // The mark of this step is also that of a stop token that was taken here.
-        let settled = if self.is_stopped() { self.settle() } else { self.settled() };
-        let mut marks = self.budget.take().map(|budget| budget.marks).unwrap_or_default();
-        if marks.first().is_some_and(|latest| latest.step == step) {
-            marks.drop_first_mut();
+        let budget = self.budget.get_or_insert_default();
+        if budget.marks.first().is_some_and(|latest| latest.step == step) {
+            budget.marks.drop_first_mut();
         }
-        marks.push_front_mut(mark);
-        self.budget =
-            Some(Box::new(TokenBudget { marks, has_every_byte, overruns: None, settled }));
+        budget.marks.push_front_mut(mark);
+        budget.narrowing = is_near.then(OnceLock::new);
         Ok(())
     }
 
-    /// Keeps the first step that was cut under the budget of `old`, which this one replaces.
-    pub(super) fn inherit_first_cut(&mut self, old: &Self) {
-        self.budget.iter_mut().for_each(|budget| budget.settled = old.settle());
+    /// Sets what is left as a new budget, since its plans were spelt for other stop tokens.
+    pub(super) fn renew_budget(&mut self) -> Result<(), MatchError> {
+        let (Some(left), Some(budget)) = (self.remaining_tokens(), &mut self.budget) else {
+            return Ok(());
+        };
+        **budget = TokenBudget { first_cut: budget.first_cut, ..TokenBudget::default() };
+        self.set_token_budget(left)
     }
 
     /// How many more tokens the budget allows, if there is one.
@@ -103,251 +95,241 @@ impl GrammarMatcher {
     /// Whether the budget kept any token out, at a step so far or at this one, even one that the
     /// model did not want. If not, the answer is unchanged. It does not matter which masks were filled.
     pub fn was_cut_short(&self) -> bool {
-        self.cut_steps().next().is_some()
+        self.first_cut_step() != usize::MAX || self.cuts()
     }
 
-    /// The first step at which any budget kept a token out, or `usize::MAX`.
+    /// The first of the earlier steps at which a budget kept a token out, or `usize::MAX`.
     pub(super) fn first_cut_step(&self) -> usize {
-        let Settled { steps, first_cut } = self.settled();
-        let later = || self.cut_steps().take_while(|&step| step >= steps).last();
-        first_cut.or_else(later).unwrap_or(usize::MAX)
+        self.budget.as_ref().and_then(|budget| budget.first_cut).unwrap_or(usize::MAX)
     }
 
-    fn settled(&self) -> Settled {
-        self.budget.as_ref().map_or_else(Settled::default, |budget| budget.settled)
-    }
-
-    fn settle(&self) -> Settled {
-        Settled { steps: usize::MAX, first_cut: Some(self.first_cut_step()) }.up_to(self.steps())
-    }
-
-    /// The marks that kept a token out, by their steps, the latest first.
-    fn cut_steps(&self) -> impl Iterator<Item = usize> {
-        let marks = self.budget.iter().flat_map(|budget| &budget.marks);
-        let mut earlier = None;
-        let cuts = marks.filter(move |mark| {
-            let Some(fallback) = &mark.fallback else { return false };
-            *fallback.narrows.get_or_init(|| {
-                let grammar = &*self.grammar.0;
-                let earlier = earlier.get_or_insert_with(|| self.history.clone());
-                earlier.rewind(mark.step, grammar);
-                let position = earlier.state();
-                let mut words = vec![0; grammar.masker.vocabulary.mask_words()];
-                let mask = &mut MaskWriter::new(&mut words);
-                let scratch = &mut self.scratch.clone();
-                let filled = grammar.masker.fill(position, scratch, mask);
-                // Past a limit the answer is not known, and the client is better warned.
-                match (filled, self.overruns(mark, position)) {
-                    (Ok(_), Ok(overruns)) => self.cut(fallback, &overruns, mask),
-                    _ => true,
-                }
-            })
-        });
-        cuts.map(|mark| mark.step)
-    }
-
-    /// Takes the tokens that do not fit out of the mask of the current position.
+    /// Takes the tokens that do not fit out of the mask of the current position. It fails if that leaves
+    /// none, which takes a limit.
     #[inline]
-    pub(super) fn narrow(&mut self, mask: &mut MaskWriter) -> Result<(), MatchError> {
-        let Some((mark, fallback)) = self.current_fallback() else { return Ok(()) };
-        let overruns = self.overruns(mark, self.history.state())?;
-        let narrows = self.cut(fallback, &overruns, mask);
-        fallback.narrows.get_or_init(|| narrows);
-        self.budget.iter_mut().for_each(|budget| budget.overruns = Some(overruns.clone()));
-        Ok(())
+    pub(super) fn narrow(&self, mask: &mut MaskWriter) -> Result<(), MatchError> {
+        let Some(narrowing) = self.narrowing() else { return Ok(()) };
+        let planned = self.plan().and_then(|plan| plan.next()).filter(|&it| mask.contains(it));
+        let lost_any = mask.remove_mask(&narrowing.misfits);
+        mask.add(planned.as_slice());
+        match &narrowing.completion {
+            Err(error) if lost_any && mask.is_empty() => Err(error.clone()),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the budget has room for a token that the constraint allows.
     #[inline]
     pub(super) fn has_room_for(&self, token: u32) -> bool {
-        self.current_fallback()
-            .is_none_or(|(mark, fallback)| self.completion_after(mark, fallback, token).is_some())
+        self.narrowing().is_none_or(|narrowing| {
+            !narrowing.misfits.contains(token)
+                || self.plan().and_then(|plan| plan.next()) == Some(token)
+        })
     }
 
-    /// The mark of the step that `token` would take to `next`, if it needs one.
+    /// Counts a token that leads to `next`, before the history has it.
     #[inline]
-    pub(super) fn mark_after_token(
-        &self,
-        token: u32,
-        next: &Position,
-    ) -> Result<Option<BudgetStep>, MatchError> {
-        let Some(latest) = self.latest_mark() else { return Ok(None) };
-        let (step, deadline) = (self.history.steps() + 1, latest.deadline);
-        let left = deadline.saturating_sub(step);
-        let planned = self.current_fallback().map(|(mark, fallback)| {
-            self.completion_after(mark, fallback, token).ok_or(MatchError::TokenRejected { token })
-        });
-        let planned = planned.transpose()?;
-        if self.needs_no_fallback(next, left)? {
-            return Ok(None);
+    pub(super) fn spend_token(&mut self, token: u32, next: &Position) -> Result<(), MatchError> {
+        let Some(&Mark { deadline, .. }) = self.latest_mark() else { return Ok(()) };
+        if !self.has_room_for(token) {
+            return Err(MatchError::TokenRejected { token });
         }
-        let (completion, taken) = match planned {
-            Some(planned) => planned,
-            None => (self.finder()?.completion(next)?, 0),
+        if cfg!(debug_assertions) {
+            self.check_ceiling(next);
+        }
+        let step = self.history.steps() + 1;
+        let is_near = self.is_near(next, deadline.saturating_sub(step))?;
+        let plan = if is_near {
+            self.plan_after(token, next, deadline.saturating_sub(step))?
+        } else {
+            None
         };
-        Ok(Some(BudgetStep {
-            step,
-            deadline,
-            fallback: Some(Fallback { taken, ..Fallback::new(completion) }),
-        }))
+        self.advance(is_near, plan.map(|plan| Mark { step, deadline, plan: Some(plan) }));
+        Ok(())
     }
 
-    /// The mark of a step that takes bytes to `next`. They cost no token.
-    pub(super) fn mark_after_bytes(
-        &self,
-        next: &Position,
-    ) -> Result<Option<BudgetStep>, MatchError> {
-        let (Some(latest), Some(left)) = (self.latest_mark(), self.remaining_tokens()) else {
-            return Ok(None);
+    /// The same for bytes, which cost no token.
+    pub(super) fn spend_bytes(&mut self, bytes: &[u8], next: &Position) -> Result<(), MatchError> {
+        let (Some(&Mark { deadline, .. }), Some(left)) =
+            (self.latest_mark(), self.remaining_tokens())
+        else {
+            return Ok(());
         };
-        let (step, deadline) = (self.history.steps() + 1, latest.deadline.saturating_add(1));
-        let mut mark = BudgetStep { step, deadline, fallback: None };
-        if !self.needs_no_fallback(next, left)? {
-            mark.fallback = Some(Fallback::new(fitting(self.finder()?.completion(next)?, left)?));
+        let (step, deadline) = (self.history.steps() + 1, deadline.saturating_add(1));
+        let is_near = self.is_near(next, left)?;
+        let plan = self.plan().filter(|_| bytes.is_empty());
+        if is_near && plan.is_none() {
+            fitting(self.planner()?.completion(next)?, left)?;
         }
-        Ok(Some(mark))
+        self.advance(is_near, Some(Mark { step, deadline, plan }));
+        Ok(())
     }
 
+    /// Notes whether the mask of a step that is being left lost a token.
     #[inline]
-    pub(super) fn push_mark(&mut self, mark: Option<BudgetStep>) {
-        if let (Some(budget), Some(mark)) = (&mut self.budget, mark) {
-            budget.marks.push_front_mut(mark);
+    pub(super) fn note_cut(&mut self) {
+        if self.first_cut_step() == usize::MAX && self.cuts() {
+            let step = self.history.steps();
+            self.budget.iter_mut().for_each(|budget| budget.first_cut = Some(step));
         }
     }
 
-    /// Drops the marks after `step`. If the budget was set later, returns the tokens that it has at
-    /// `step`, and the way that was planned from there, if that is known.
-    pub(super) fn rewind_budget(&mut self, step: usize) -> Option<(usize, Option<Completion>)> {
-        let TokenBudget { marks, settled, .. } = &mut **self.budget.as_mut()?;
-        *settled = settled.up_to(step + self.stops);
-        while marks.len() > 1 && marks.first()?.step > step {
+    /// Drops the marks after `step`, before the history does. If the budget was set later, it then has
+    /// the tokens since, and those as its plan.
+    pub(super) fn rewind_budget(&mut self, step: usize) {
+        let stop_tokens = self.own_stop_tokens.as_deref().unwrap_or_default();
+        let Some(TokenBudget { marks, first_cut, .. }) = self.budget.as_deref_mut() else { return };
+        *first_cut = first_cut.filter(|&cut| cut < step + self.stops);
+        while marks.len() > 1 && marks.first().is_some_and(|mark| mark.step > step) {
             marks.drop_first_mut();
         }
-        let first = marks.first().filter(|first| first.step > step)?;
+        let Some(first) = marks.first().filter(|first| first.step > step) else { return };
         let undone = self.history.inputs_after(step).into_iter().take(first.step - step);
         let mut tokens = Vec::from_iter(undone.filter_map(|input| match input {
             Input::Token(token) | Input::Marker(token) => Some(token),
             Input::Bytes(_) => None,
         }));
-        let left = (first.deadline - first.step).saturating_add(tokens.len());
-        let fallback = first.fallback.as_ref().filter(|_| tokens.len() == first.step - step);
-        tokens.extend(fallback.iter().flat_map(|fallback| fallback.rest()));
-        Some((left, fallback.map(|_| tokens.into())))
-    }
-
-    /// Starts the budget again at the current step, with what [`Self::rewind_budget`] gave.
-    pub(super) fn restart_budget(&mut self, (left, way): (usize, Option<Completion>)) {
-        let (step, position) = (self.history.steps(), self.history.state());
-        let own = || self.finder().and_then(|mut finder| finder.completion(position)).ok();
-        let completion = match self.needs_no_fallback(position, left) {
-            Ok(true) => None,
-            _ => own().into_iter().chain(way).min_by_key(|completion| completion.len()),
-        };
-        // Bytes that were undone give no tokens back, and a rollback cannot be refused.
-        let left = completion.as_ref().map_or(left, |completion| left.max(completion.len()));
-        let fallback = completion.map(Fallback::new);
-        let marks = ListSync::new_sync().push_front(BudgetStep {
-            step,
-            deadline: step.saturating_add(left),
-            fallback,
+        let deadline = (first.deadline - first.step).saturating_add(step + tokens.len());
+        // They cannot be taken again if some were bytes, or have since become stop tokens.
+        let can_repeat =
+            tokens.len() == first.step - step && !tokens.iter().any(|it| stop_tokens.contains(it));
+        let plan = first.plan.as_ref().filter(|_| can_repeat).map(|plan| {
+            tokens.extend(plan.rest());
+            Plan(tokens.into(), 0)
         });
-        self.budget.iter_mut().for_each(|budget| budget.marks = marks.clone());
+        *marks = ListSync::new_sync().push_front(Mark { step, deadline, plan });
     }
 
-    /// The tokens that the budget holds in reserve at this step.
-    pub(super) fn fallback_completion(&self) -> Option<&[u32]> {
-        self.current_fallback().map(|(_, fallback)| fallback.rest())
+    /// Goes on with the budget after the history was rewound.
+    pub(super) fn resume_budget(&mut self) {
+        let Some(&Mark { step, deadline, ref plan }) = self.latest_mark() else { return };
+        let (has_plan, position) = (plan.is_some(), self.history.state().clone());
+        let left = deadline.saturating_sub(self.history.steps());
+        let is_near = self.is_near(&position, left).unwrap_or(true);
+        self.budget.iter_mut().for_each(|budget| budget.narrowing = is_near.then(OnceLock::new));
+        // Bytes that were undone give no tokens back, and a rollback cannot be refused.
+        if is_near
+            && !has_plan
+            && step == self.history.steps()
+            && let Ok(completion) = self.shortest_completion()
+            && completion.len() > left
+        {
+            _ = self.set_token_budget(completion.len() - self.stops);
+        }
+    }
+
+    /// The tokens that the budget holds in reserve at this step, unless they are the position's own.
+    pub(super) fn planned_completion(&self) -> Option<&[u32]> {
+        self.marked_plan().map(Plan::rest)
     }
 
     #[inline]
-    fn latest_mark(&self) -> Option<&BudgetStep> {
+    fn advance(&mut self, is_near: bool, mark: Option<Mark>) {
+        self.note_cut();
+        if let Some(budget) = &mut self.budget {
+            budget.narrowing = is_near.then(OnceLock::new);
+            mark.into_iter().for_each(|mark| budget.marks.push_front_mut(mark));
+        }
+    }
+
+    /// Whether the ceiling does not fit after the next token.
+    #[inline]
+    fn is_near(&mut self, position: &Position, left: usize) -> Result<bool, MatchError> {
+        let planner = self.grammar.0.planner(self.own_stop_tokens.as_deref())?;
+        Ok(left as u64 <= ENDLESS && planner.ceiling(position, &mut self.scratch) >= left as u64)
+    }
+
+    /// A ceiling that is too low would show only where a budget ends just there, so a debug build checks
+    /// each against the completion after the token that came.
+    fn check_ceiling(&mut self, next: &Position) {
+        let Ok(planner) = self.grammar.0.planner(self.own_stop_tokens.as_deref()) else { return };
+        let ceiling = planner.ceiling(self.history.state(), &mut self.scratch);
+        let completion = planner.completion(next);
+        assert!(
+            ceiling == u64::MAX || completion != Err(MatchError::VocabularyLacksByte),
+            "a ceiling has no completion"
+        );
+        let tokens = completion.unwrap_or_default();
+        let text =
+            || tokens.iter().flat_map(|&it| self.grammar.vocabulary().bytes_in_output(it, false));
+        assert!(
+            tokens.len() as u64 <= ceiling,
+            "a ceiling of {ceiling} is below the {} tokens of {}",
+            tokens.len(),
+            Vec::from_iter(text().copied()).escape_ascii()
+        );
+    }
+
+    /// The plan after a token that has room, unless that is the completion of `next`.
+    #[cold]
+    fn plan_after(
+        &self,
+        token: u32,
+        next: &Position,
+        left: usize,
+    ) -> Result<Option<Plan>, MatchError> {
+        let (planner, position) = (self.planner()?, self.history.state());
+        let own = planner.completion(next).ok().filter(|own| own.len() <= left);
+        let followed = self.plan().filter(|plan| plan.next() == Some(token));
+        let plan = match (followed.map(|Plan(tokens, taken)| Plan(tokens, taken + 1)), own) {
+            (Some(plan), own) => {
+                Some(plan).filter(|plan| own.is_none_or(|own| *own != *plan.rest()))
+            }
+            (None, Some(_)) => None,
+            // A token is judged by its text, which may end a terminal otherwise than the whole token does.
+            (None, None) => {
+                let text = self.grammar.vocabulary().text_in_output(token, position.is_first());
+                let next = text.and_then(|text| position.in_text().after(text).ok());
+                next.and_then(|next| planner.completion(&next).ok()).map(|tokens| Plan(tokens, 0))
+            }
+        };
+        debug_assert!(
+            plan.as_ref().is_none_or(|plan| plan.rest().len() <= left),
+            "a ceiling was too low"
+        );
+        Ok(plan)
+    }
+
+    #[inline]
+    fn narrowing(&self) -> Option<&Narrowing> {
+        let known = self.budget.as_ref()?.narrowing.as_ref().filter(|_| !self.is_stopped())?;
+        let planner = self.planner().ok()?;
+        let limit = self.remaining_tokens()?.saturating_sub(1) as u64;
+        Some(known.get_or_init(|| planner.narrowing(self.history.state(), limit, &self.scratch)))
+    }
+
+    fn plan(&self) -> Option<Plan> {
+        let own = || Some(Plan(self.narrowing()?.completion.clone().ok()?, 0));
+        self.marked_plan().cloned().or_else(own)
+    }
+
+    fn marked_plan(&self) -> Option<&Plan> {
+        self.latest_mark().filter(|mark| mark.step == self.history.steps())?.plan.as_ref()
+    }
+
+    /// Whether the current mask loses a token.
+    #[inline]
+    fn cuts(&self) -> bool {
+        self.narrowing().is_some_and(|it| it.misfits.iter().any(|token| !self.has_room_for(token)))
+    }
+
+    #[inline]
+    fn latest_mark(&self) -> Option<&Mark> {
         self.budget.as_ref()?.marks.first()
     }
 
     #[inline]
-    fn current_fallback(&self) -> Option<(&BudgetStep, &Fallback)> {
-        let mark = self.latest_mark().filter(|mark| mark.step == self.history.steps())?;
-        Some((mark, mark.fallback.as_ref()?))
-    }
-
-    #[inline]
-    fn needs_no_fallback(&self, position: &Position, left: usize) -> Result<bool, MatchError> {
-        let has_every_byte = self.budget.as_ref().is_some_and(|budget| budget.has_every_byte);
-        Ok(has_every_byte && self.is_far(position, left)?)
-    }
-
-    /// Whether the reserve fits after any token.
-    #[inline]
-    fn is_far(&self, position: &Position, left: usize) -> Result<bool, MatchError> {
-        let grammar = &*self.grammar.0;
-        Ok(grammar.bounds()?.reserve(position, grammar.masker.stride()) < left as u64)
-    }
-
-    /// A completion that fits after the token, and how many of its tokens are taken.
-    fn completion_after(
-        &self,
-        mark: &BudgetStep,
-        fallback: &Fallback,
-        token: u32,
-    ) -> Option<(Completion, usize)> {
-        if fallback.rest().first() == Some(&token) {
-            return Some((fallback.completion.clone(), fallback.taken + 1));
-        }
-        let completion = self.finder().ok()?.completion_after(self.history.state(), token)?;
-        // In a string the completion stays the same, and need not be kept again at each step.
-        let shared = if completion == fallback.completion {
-            fallback.completion.clone()
-        } else {
-            completion
-        };
-        (shared.len() <= mark.limit()).then_some((shared, 0))
-    }
-
-    fn overruns(
-        &self,
-        mark: &BudgetStep,
-        position: &Position,
-    ) -> Result<Arc<Overruns>, MatchError> {
-        let limit = mark.limit();
-        match self.budget.as_ref().and_then(|budget| budget.overruns.as_ref()) {
-            Some(known) if known.holds(position, limit as u64) => Ok(known.clone()),
-            _ => Overruns::new(&mut self.finder()?, position, limit as u64)
-                .map(Arc::new)
-                .map_err(|OutOfFuel| MatchError::LimitExceeded(Limit::StepWork)),
-        }
-    }
-
-    /// Keeps what fits, the fallback's next token and stop tokens. Tells whether the mask lost any.
-    fn cut(&self, fallback: &Fallback, overruns: &Overruns, mask: &mut MaskWriter) -> bool {
-        let spared = self.stop_tokens().iter().chain(fallback.rest().first());
-        let spared = Vec::from_iter(spared.copied().filter(|&token| mask.contains(token)));
-        mask.remove(&spared);
-        let lost_any = mask.remove_mask(&overruns.misfits);
-        mask.add(&spared);
-        lost_any
+    pub(super) fn planner(&self) -> Result<Planner<'_>, MatchError> {
+        self.grammar.0.planner(self.own_stop_tokens.as_deref())
     }
 }
 
-impl Settled {
-    fn up_to(self, steps: usize) -> Self {
-        Self { steps: self.steps.min(steps), first_cut: self.first_cut.filter(|&cut| cut < steps) }
-    }
-}
-
-impl BudgetStep {
-    /// The tokens that are left after the next one.
-    fn limit(&self) -> usize {
-        self.deadline.saturating_sub(self.step + 1)
-    }
-}
-
-impl Fallback {
-    fn new(completion: Completion) -> Self {
-        Self { completion, taken: 0, narrows: OnceLock::new() }
-    }
-
+impl Plan {
     fn rest(&self) -> &[u32] {
-        &self.completion[self.taken..]
+        &self.0[self.1..]
+    }
+
+    fn next(&self) -> Option<u32> {
+        self.rest().first().copied()
     }
 }
 

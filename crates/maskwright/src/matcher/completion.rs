@@ -1,7 +1,7 @@
 //! A short suffix that makes the text valid.
 
 use super::GrammarMatcher;
-use crate::budget::{Completion, CompletionFinder};
+use crate::budget::Completion;
 use crate::error::{Limit, MatchError};
 
 impl GrammarMatcher {
@@ -31,29 +31,18 @@ impl GrammarMatcher {
         if self.is_stopped() {
             return Ok(Vec::new());
         }
-        Ok(self.shortest_completion()?.to_vec())
+        self.planned_completion()
+            .map_or_else(|| Ok(self.shortest_completion()?.to_vec()), |it| Ok(it.to_vec()))
     }
 
     /// The shorter of this position's own completion and the one that a budget holds in reserve.
     pub(super) fn shortest_completion(&self) -> Result<Completion, MatchError> {
-        let own = self.finder()?.completion(self.history.state());
-        match self.fallback_completion() {
+        let own = self.planner()?.completion(self.history.state());
+        match self.planned_completion() {
             Some(planned) if own.as_ref().map_or(true, |own| planned.len() < own.len()) => {
                 Ok(planned.into())
             }
             _ => own,
         }
-    }
-
-    pub(super) fn finder(&self) -> Result<CompletionFinder<'_>, MatchError> {
-        let grammar = &*self.grammar.0;
-        let (bounds, limits) = (grammar.bounds()?, &grammar.limits);
-        Ok(CompletionFinder::new(
-            &grammar.machine,
-            &grammar.masker,
-            bounds,
-            self.stop_tokens(),
-            limits,
-        ))
     }
 }

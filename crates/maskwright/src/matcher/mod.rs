@@ -166,25 +166,22 @@ impl GrammarMatcher {
             Effect::Text(position) => (position, Input::Token(token)),
             Effect::Marker(position) => (position, Input::Marker(token)),
             Effect::Stop => {
+                self.note_cut();
                 self.first_stop = if self.is_stopped() { self.first_stop } else { token };
                 self.stops += 1;
                 return Ok(());
             }
         };
-        if self.budget.is_some() && !matches!(position, Position::PastLimit(_)) {
-            self.push_mark(self.mark_after_token(token, &position)?);
-        }
+        self.spend_token(token, &position)?;
         self.history.push(position, input);
         Ok(())
     }
 
-    /// Whether [`accept_token`](Self::accept_token) would take the token. Short of a limit, it is much
-    /// quicker than a mask.
+    /// Whether [`accept_token`](Self::accept_token) would take the token. Short of a limit or the end of
+    /// a budget, it is much quicker than a mask.
     pub fn allows_token(&self, token: u32) -> bool {
-        self.after_token(token).is_ok_and(|effect| {
-            matches!(effect, Effect::Stop | Effect::Text(Position::PastLimit(_)))
-                || self.has_room_for(token)
-        })
+        self.after_token(token)
+            .is_ok_and(|it| matches!(it, Effect::Stop) || self.has_room_for(token))
     }
 
     /// Advances by some text, all of it or none. That is one step for [`rollback`](Self::rollback).
@@ -200,7 +197,7 @@ impl GrammarMatcher {
         let position = position.map_err(|(offset, refusal)| {
             error_for(refusal, MatchError::BytesRejected { offset })
         })?;
-        self.push_mark(self.mark_after_bytes(&position)?);
+        self.spend_bytes(bytes, &position)?;
         let input = Input::bytes(bytes, &position);
         self.history.push(position, input);
         Ok(())
@@ -215,10 +212,10 @@ impl GrammarMatcher {
         let stops = steps.min(self.stops);
         self.stops -= stops;
         let step = self.history.steps() - (steps - stops);
-        let earlier_budget = self.rewind_budget(step);
+        self.rewind_budget(step);
         self.history.rewind(step, &self.grammar.0);
         self.rewind_streams();
-        earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
+        self.resume_budget();
         Ok(())
     }
 
@@ -226,10 +223,10 @@ impl GrammarMatcher {
     /// its tokens back.
     pub fn reset(&mut self) {
         self.stops = 0;
-        let earlier_budget = self.rewind_budget(0);
+        self.rewind_budget(0);
         self.history = History::new(&self.grammar.0.machine, self.history.is_first(0));
         self.rewind_streams();
-        earlier_budget.into_iter().for_each(|budget| self.restart_budget(budget));
+        self.resume_budget();
     }
 
     /// How many steps [`rollback`](Self::rollback) can undo.
@@ -265,14 +262,12 @@ impl GrammarMatcher {
         if tokens.is_empty() {
             return Err(MatchError::NoStopToken);
         }
-        let Some(left) = self.remaining_tokens() else {
+        if self.budget.is_none() {
             self.own_stop_tokens = Some(tokens);
             return Ok(());
-        };
-        // The completions that a budget has planned are spelt for the old ones.
-        let mut changed = Self { own_stop_tokens: Some(tokens), budget: None, ..self.clone() };
-        changed.set_token_budget(left)?;
-        changed.inherit_first_cut(self);
+        }
+        let mut changed = Self { own_stop_tokens: Some(tokens), ..self.clone() };
+        changed.renew_budget()?;
         *self = changed;
         Ok(())
     }

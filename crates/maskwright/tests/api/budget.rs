@@ -325,6 +325,14 @@ fn completions_are_short() {
 }
 
 #[test]
+fn a_completion_minds_what_a_value_costs_its_parent() {
+    let schema = r#"{"oneOf": [
+        {"required": ["a"], "properties": {"a": {"type": "object", "required": ["b"]}}},
+        {"required": ["a much longer key"]}], "type": "object"}"#;
+    assert_eq!(completion(&compile(schema, &JsonOptions::spec()), br#"{"a":{"#), r#""b":0}}"#);
+}
+
+#[test]
 fn each_schema_of_a_grammar_is_finished_by_its_own_rules() {
     let object = |keys: &str, remark: &str| {
         let schema = format!(r#"{{"type": "object", "required": {keys}}}"#);
@@ -364,12 +372,106 @@ fn a_completion_keeps_the_layout() {
 }
 
 #[test]
-fn narrowing_among_many_unique_numbers_is_too_much_work() {
+fn where_an_exact_mask_is_too_much_work_the_text_still_ends_in_time() {
     let compiler = limited(Limits::default().step_work(20_000));
     let schema = r#"{"type": "array", "uniqueItems": true, "minItems": 150}"#;
     let grammar = compiler.compile_json_schema(schema, &JsonOptions::default()).unwrap();
-    let mut matcher = within(&grammar, 650, "[");
-    assert_eq!(next_mask(&mut matcher), Err(TOO_MUCH_WORK));
+    let mut matcher = within(&grammar, needed(&GrammarMatcher::new(&grammar)) + 2, "[");
+    assert!(completes(&grammar, &format!("[{}", ramble(&mut matcher, b'7'))));
+    assert!(matcher.was_cut_short());
+}
+
+#[test]
+fn unique_items_of_a_recursive_schema_have_a_completion() {
+    let inner = r##"{"anyOf": [{"$ref": "#"}, {"type": "integer", "minimum": 0, "maximum": 3}]}"##;
+    let unique = |items: &str| {
+        format!(r#"{{"type": "array", "uniqueItems": true, "minItems": 4, "items": {items}}}"#)
+    };
+    let grammar = compile(&unique(&unique(inner)), &JsonOptions::default());
+    assert_eq!(completion(&grammar, b""), "[[0,1,2,3],[1,0,2,3],[2,0,1,3],[3,0,1,2]]");
+}
+
+#[test]
+fn unique_rows_differ_in_their_first_value() {
+    let schema = r#"{"uniqueItems": true, "minItems": 3, "items": {"type": "object",
+        "required": ["a", "b"], "properties": {"a": {"type": "integer"}, "b": {"type": "array"}}}}"#;
+    let grammar = compile(schema, &JsonOptions::default());
+    assert_eq!(completion(&grammar, b"["), r#"{"a":0,"b":[]},{"a":1,"b":[]},{"a":2,"b":[]}]"#);
+}
+
+#[test]
+fn forced_bytes_never_split_a_token_that_the_budget_needs() {
+    let compiler = compiler_for(bytes_and(&["</s>", "abcd"]).stop_tokens([STOP]));
+    let mut matcher = start_on(&compiler, &Constraint::regex("a(bcd|xyz)"));
+    assert_eq!(matcher.forced_bytes(), b"a");
+    matcher.set_token_budget(2).unwrap();
+    assert_eq!(matcher.forced_bytes(), b"");
+    assert_eq!(matcher.accept_bytes(b""), Ok(()));
+    assert_eq!(ramble(&mut matcher, b'x'), "abcd");
+}
+
+#[test]
+fn a_second_request_finds_its_narrowed_masks_in_the_cache() {
+    let compiler = compiler_for(bytes_and(&["</s>"]).stop_tokens([STOP]));
+    let grammar = compiler.compile_json_schema(TICKET, &JsonOptions::default()).unwrap();
+    let request = || {
+        let before = compiler.metrics().masks;
+        let mut matcher = within(&grammar, 26, r#"{"title":"a","done":true}"#);
+        assert!(matcher.accept_token(STOP).is_ok() && matcher.was_cut_short());
+        drop(matcher);
+        let after = compiler.metrics().masks;
+        after.hits + after.misses - before.hits - before.misses
+    };
+    // It takes a plain mask to narrow one.
+    assert!(request() > 0);
+    assert_eq!(request(), 0);
+}
+
+#[test]
+fn a_first_token_with_no_text_needs_room_too() {
+    let compiler = compiler_for(
+        bytes_and(&["</s>", "<pad>"])
+            .special_tokens([257])
+            .stop_tokens([STOP])
+            .drops_leading_space(true),
+    );
+    let mut matcher = start_on(&compiler, &gbnf(r#"root ::= "<pad>" "x""#));
+    assert_eq!(allowed(&mut matcher), [32, 257]);
+    matcher.set_token_budget(3).unwrap();
+    assert_eq!(allowed(&mut matcher), [257]);
+}
+
+#[test]
+fn a_plan_does_not_repeat_what_has_become_a_stop_token() {
+    let compiler = compiler_for(bytes_and(&["</s>", "ab"]).stop_tokens([STOP]));
+    let mut matcher = start_on(&compiler, &Constraint::regex("abc"));
+    matcher.set_token_budget(3).and_then(|()| matcher.accept_token(257)).unwrap();
+    matcher.set_stop_tokens([STOP, 257]).unwrap();
+    matcher.reset();
+    assert_eq!(ramble(&mut matcher, b'x'), "abc");
+}
+
+#[test]
+fn a_pattern_is_finished_with_characters_that_are_tokens() {
+    let compiler = compiler_for(only(&["", "x", "y", "я"]));
+    let completion = |regex| start_on(&compiler, &Constraint::regex(regex)).completion().unwrap();
+    assert_eq!([completion("[a-z]{3}"), completion("[а-я]{2}")], ["xxx", "яя"].map(Vec::from));
+}
+
+#[test]
+fn a_byte_with_no_token_gives_no_ceiling() {
+    let bytes = (0..=255).map(|byte| if byte == b'\r' { Vec::new() } else { vec![byte] });
+    let compiler = compiler_for(Vocabulary::builder(bytes.collect()).stop_tokens([0]));
+    let mut matcher = start_on(&compiler, &Constraint::regex(r"y+\r"));
+    assert_eq!(matcher.set_token_budget(20), Err(MatchError::VocabularyLacksByte));
+}
+
+#[test]
+fn new_stop_tokens_do_not_hide_that_it_was_cut_short() {
+    let mut matcher = within(&ticket(), 25, r#"{"title":"","done":true}"#);
+    matcher.set_stop_tokens([OTHER_STOP]).unwrap();
+    matcher.set_token_budget(500).unwrap();
+    assert!(matcher.was_cut_short());
 }
 
 #[test]

@@ -202,7 +202,7 @@ fn a_chain_of_rules_is_paid_for_once_by_all_its_items() {
 }
 
 #[test]
-fn a_mask_and_an_ending_pay_for_each_way_into_many_rules() {
+fn a_mask_pays_for_each_way_into_many_rules() {
     let tokens = (0..100).map(|n| format!("{n:02}(").into());
     let tokens = tokens.chain((0..128).map(|byte| vec![byte])).chain([b"<stop>".into()]);
     let compiler = with_step_work(Vocabulary::builder(tokens.collect()).stop_tokens([228]), 2000);
@@ -221,11 +221,10 @@ fn a_mask_and_an_ending_pay_for_each_way_into_many_rules() {
     let mut matcher = start(format!("root ::= ({words}) r0\n{}\nr300 ::= [a]", rules(300)));
     assert_eq!(matcher.fill_next_token_bitmask(&mut [0; 8]), Ok(()));
 
-    let end = |count| {
-        let ways = numbered(r#""x@" r0?"#, count, "|");
-        start(format!("root ::= r0\n{}\nr80 ::= {ways}", rules(80))).completion().map(|_| ())
-    };
-    assert_eq!((end(10), end(300)), (Ok(()), Err(TOO_MUCH_WORK)));
+    // An ending leads through each rule once, however many ways there are into it.
+    let ways = numbered(r#""x@" r0?"#, 300, "|");
+    let matcher = start(format!("root ::= r0\n{}\nr80 ::= {ways}", rules(80)));
+    assert!(matcher.completion().is_ok_and(|text| !text.is_empty()));
 }
 
 #[test]

@@ -1,16 +1,16 @@
 //! The cheapest members or items with which an object or an array can be closed.
 
 use super::Costs;
-use super::costs::NEVER;
+use crate::budget::NEVER;
 use crate::json::automaton::{
-    ArrayRule, Automaton, ClauseId, NodeId, ObjectRule, Registers, Repeats, RuleId, SlotChoice,
+    Automaton, ClauseId, NodeId, ObjectRule, Registers, RuleId, SlotChoice,
 };
 use crate::support::{Bits, Fuel, OutOfFuel};
 
-#[derive(Clone, Copy)]
-pub enum Container<'a> {
-    Object(&'a ObjectRule),
-    Array(&'a ArrayRule),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Container {
+    Object(RuleId),
+    Array(RuleId),
 }
 
 /// One more member or item.
@@ -20,7 +20,7 @@ pub struct Move {
     pub node: NodeId,
     pub after: Registers,
     /// With its key and its comma.
-    pub bytes: u64,
+    pub cost: u64,
 }
 
 /// Plans within one container.
@@ -28,74 +28,70 @@ pub struct Move {
 pub struct ContainerCloser<'a> {
     pub automaton: &'a Automaton,
     pub costs: &'a Costs,
-    pub container: Container<'a>,
-    /// Only values with fewer bytes are used. That keeps a recursive schema from going in circles.
+    pub container: Container,
+    /// Only cheaper values are used. That keeps a recursive schema from going in circles.
     pub below: u64,
 }
 
-impl<'a> Container<'a> {
-    pub fn new(is_object: bool, rule: RuleId, automaton: &'a Automaton) -> Self {
-        match is_object {
-            true => Self::Object(automaton.object(rule)),
-            false => Self::Array(automaton.array(rule)),
-        }
+impl Container {
+    #[inline]
+    pub fn new(is_object: bool, rule: RuleId) -> Self {
+        if is_object { Self::Object(rule) } else { Self::Array(rule) }
     }
 
-    /// All the rules of a node for objects and arrays.
-    pub fn of_node(node: NodeId, automaton: &'a Automaton) -> impl Iterator<Item = (RuleId, Self)> {
+    /// All the rules of a node for arrays and objects.
+    pub fn of_node(node: NodeId, automaton: &Automaton) -> impl Iterator<Item = Self> + use<> {
         let node = automaton.node(node);
-        let rules = [(false, node.arrays), (true, node.objects)].into_iter();
-        rules.flat_map(move |(is_object, rules)| {
-            rules.iter().map(move |rule| (rule, Self::new(is_object, rule, automaton)))
-        })
+        node.arrays.iter().map(Self::Array).chain(node.objects.iter().map(Self::Object))
     }
 
-    pub fn start(self) -> Registers {
+    pub fn start(self, automaton: &Automaton) -> Registers {
         match self {
-            Self::Object(rule) => rule.start(),
-            Self::Array(rule) => rule.start(),
-        }
-    }
-
-    pub fn can_close(self, registers: &Registers) -> bool {
-        match self {
-            Self::Object(rule) => rule.can_close(registers),
-            Self::Array(rule) => rule.can_close(registers),
+            Self::Object(rule) => automaton.object(rule).start(),
+            Self::Array(rule) => automaton.array(rule).start(),
         }
     }
 
     /// Every choice, with its slot.
-    pub fn choices(self) -> impl Iterator<Item = (usize, &'a SlotChoice)> {
+    pub fn choices(self, automaton: &Automaton) -> impl Iterator<Item = (usize, &SlotChoice)> {
         let (of_object, of_array) = match self {
-            Self::Object(rule) => (&rule.slots[..], &[][..]),
-            Self::Array(rule) => (&[][..], &rule.slots[..]),
+            Self::Object(rule) => (&automaton.object(rule).slots[..], &[][..]),
+            Self::Array(rule) => (&[][..], &automaton.array(rule).slots[..]),
         };
         let slots = of_object.iter().map(|slot| &slot.choices).chain(of_array).enumerate();
         slots.flat_map(|(slot, choices)| choices.iter().map(move |choice| (slot, choice)))
     }
 }
 
+impl Costs {
+    /// The cheapest member of a slot, of those whose value costs less than `below`.
+    pub(super) fn least_member(&self, rule: &ObjectRule, slot: usize, below: u64) -> u64 {
+        let values = rule.slots[slot].choices.iter().map(|choice| self.of(choice.node).least);
+        let value = values.filter(|&least| least < below).min().unwrap_or(NEVER);
+        value.saturating_add(self.key(rule, slot, 0)).saturating_add(2)
+    }
+}
+
 impl ContainerCloser<'_> {
-    /// The bytes from here to the closing bracket, without it.
+    /// The cost from here to the closing bracket, without it.
     pub fn rest(self, registers: &Registers, fuel: &mut Fuel) -> Result<u64, OutOfFuel> {
-        let (mut registers, mut bytes) = (registers.clone(), 0u64);
-        if let Container::Object(rule) = self.container
-            && rule.is_plain()
-            && registers.count + rule.required.count_without(&registers.used_up) >= rule.size.min
-        {
+        let (mut registers, mut cost) = (registers.clone(), 0u64);
+        let object = match self.container {
+            Container::Object(rule) => Some(self.automaton.object(rule)),
+            Container::Array(_) => None,
+        };
+        if let Some(rule) = object.filter(|rule| rule.is_plain()) {
             fuel.spend(1 + rule.slots.len() / 4)?;
-            let lacking = rule.required.without(&registers.used_up);
-            let member = |slot: usize| {
-                let choices = rule.slots[slot].choices.iter().filter(|c| self.is_live(c));
-                choices.map(|choice| self.bytes(slot, choice)).min().unwrap_or(NEVER)
-            };
-            return Ok(lacking.iter().map(member).fold(0, u64::saturating_add));
+            for slot in rule.required.without(&registers.used_up).iter() {
+                cost = cost.saturating_add(self.costs.least_member(rule, slot, self.below));
+                rule.put_in(&mut registers, slot);
+            }
         }
         let mut last_node = None;
-        while !self.container.can_close(&registers) {
-            let Some(next) = self.next(&registers, fuel)? else { return Ok(NEVER) };
+        while cost < NEVER && !self.can_close(&registers) {
+            let Some(next) = self.next(&registers, |_| true, fuel)? else { return Ok(NEVER) };
             // Keys that nothing asks for cannot make up for a value that is not live.
-            if let Container::Object(rule) = self.container
+            if let Some(rule) = object
                 && !rule.required.contains(next.slot)
                 && registers.count >= rule.size.min
                 && registers.satisfied == next.after.satisfied
@@ -103,33 +99,46 @@ impl ContainerCloser<'_> {
                 return Ok(NEVER);
             }
             let run = self.run(&registers, &next);
-            bytes = bytes.saturating_add(next.bytes.saturating_mul(run));
+            cost = cost.saturating_add(next.cost.saturating_mul(run).min(NEVER / 4));
             registers = next.after;
             registers.count += run - 1;
             // The shortest item is the same each time.
             if let Container::Array(rule) = self.container
                 && last_node.replace(next.node) == Some(next.node)
             {
-                rule.note_repeat(&mut registers);
+                self.automaton.array(rule).note_repeat(&mut registers);
             }
         }
-        Ok(bytes)
+        Ok(cost)
     }
 
-    /// The move that does most towards closing, for the fewest bytes.
-    pub fn next(self, registers: &Registers, fuel: &mut Fuel) -> Result<Option<Move>, OutOfFuel> {
+    pub fn can_close(self, registers: &Registers) -> bool {
+        match self.container {
+            Container::Object(rule) => self.automaton.object(rule).can_close(registers),
+            Container::Array(rule) => self.automaton.array(rule).can_close(registers),
+        }
+    }
+
+    /// The move that does most towards closing, for the least cost, among the slots that are open.
+    pub fn next(
+        self,
+        registers: &Registers,
+        is_open: impl Fn(usize) -> bool,
+        fuel: &mut Fuel,
+    ) -> Result<Option<Move>, OutOfFuel> {
         let mut ranked = Vec::new();
         match self.container {
             Container::Object(rule) => {
+                let rule = self.automaton.object(rule);
                 let slots = rule.next_slots(registers);
                 // The order of required keys costs nothing, so most steps need no ranking.
-                let required = slots.iter().find(|&slot| rule.required.contains(slot));
+                let required = slots.iter().find(|&it| rule.required.contains(it) && is_open(it));
                 let slots = match required.filter(|_| rule.is_plain()) {
                     Some(slot) => Bits::from_iter([slot]),
                     None => slots,
                 };
                 let wanted = rule.nearest_clauses(registers, fuel)?;
-                for slot in slots.iter() {
+                for slot in slots.iter().filter(|&slot| is_open(slot)) {
                     ranked.extend(rule.slots[slot].choices.iter().map(|choice| {
                         let mends = |clause| !rule.clauses.is_met(ClauseId::new(clause), registers);
                         let is_wanted =
@@ -143,16 +152,18 @@ impl ContainerCloser<'_> {
                     }));
                 }
             }
-            Container::Array(rule) => ranked.extend(rule.choices(registers).iter().map(|choice| {
+            Container::Array(rule) => {
+                let rule = self.automaton.array(rule);
                 let mends = |mark: usize| registers.counters[mark] < rule.counters[mark].min;
-                ((false, 0, !choice.satisfies.iter().any(mends)), 0, choice)
-            })),
+                let each = rule.choices(registers).iter();
+                ranked.extend(each.map(|it| ((false, 0, !it.satisfies.iter().any(mends)), 0, it)))
+            }
         }
         fuel.spend(4 + 2 * ranked.len())?;
-        ranked.sort_by_cached_key(|&(idleness, slot, choice)| (idleness, self.bytes(slot, choice)));
+        ranked.sort_by_cached_key(|&(idleness, slot, choice)| (idleness, self.cost(slot, choice)));
         for (_, slot, choice) in ranked {
             let keyed = match self.container {
-                Container::Object(rule) => &rule.after_key(registers, slot),
+                Container::Object(rule) => &self.automaton.object(rule).after_key(registers, slot),
                 Container::Array(_) => registers,
             };
             if let found @ Some(_) = self.with_value(keyed, slot, choice, fuel)? {
@@ -162,41 +173,27 @@ impl ContainerCloser<'_> {
         Ok(None)
     }
 
-    /// The value for an array's next item, or for the key of `slot` that an object has just taken,
-    /// and the bytes from there to the closing bracket.
-    pub fn value(
+    /// The cost up to the closing bracket, with this value for an array's next item or for the key of
+    /// `slot` that an object has just taken.
+    pub fn through(
         self,
         registers: &Registers,
         slot: usize,
+        choice: &SlotChoice,
         fuel: &mut Fuel,
-    ) -> Result<Option<(u64, NodeId)>, OutOfFuel> {
-        let choices = match self.container {
-            Container::Object(rule) => &rule.slots[slot].choices,
-            Container::Array(rule) => rule.choices(registers),
-        };
-        let mut best = None;
-        for choice in choices {
-            if let Some(Move { node, after, .. }) =
-                self.with_value(registers, slot, choice, fuel)?
-            {
-                let bytes = self.costs.least(node).saturating_add(self.rest(&after, fuel)?);
-                best = best.into_iter().chain([(bytes, node)]).min();
-            }
-        }
-        Ok(best)
+    ) -> Result<u64, OutOfFuel> {
+        let Some(next) = self.with_value(registers, slot, choice, fuel)? else { return Ok(NEVER) };
+        Ok(self.costs.of(choice.node).least.saturating_add(self.rest(&next.after, fuel)?))
     }
 
-    /// The bytes of a member or an item, with its comma.
-    pub fn bytes(self, slot: usize, choice: &SlotChoice) -> u64 {
-        let value = self.costs.least(choice.node);
-        let more = match self.container {
-            Container::Object(rule) => self.costs.key(rule, slot, self.automaton),
-            Container::Array(rule) if rule.repeats == Repeats::Forbidden && rule.length.min > 1 => {
-                self.costs.to_differ(choice.node)
+    /// That of a member or an item, with its comma.
+    fn cost(self, slot: usize, choice: &SlotChoice) -> u64 {
+        self.costs.of(choice.node).least.saturating_add(match self.container {
+            Container::Object(rule) => {
+                self.costs.key(self.automaton.object(rule), slot, 0).saturating_add(2)
             }
-            Container::Array(_) => 0,
-        };
-        value.saturating_add(more).saturating_add(1)
+            Container::Array(_) => 1,
+        })
     }
 
     fn with_value(
@@ -206,43 +203,41 @@ impl ContainerCloser<'_> {
         choice: &SlotChoice,
         fuel: &mut Fuel,
     ) -> Result<Option<Move>, OutOfFuel> {
-        if !self.is_live(choice) {
+        let is_live = |choice: &SlotChoice| self.costs.of(choice.node).least < self.below;
+        if !is_live(choice) {
             return Ok(None);
         }
-        let is_live = |choice: &SlotChoice| self.is_live(choice);
         let (after, is_feasible) = match self.container {
             Container::Object(rule) => {
-                let mut after = keyed.clone();
+                let (rule, mut after) = (self.automaton.object(rule), keyed.clone());
                 after.satisfied.union_with(&choice.satisfies);
                 let is_feasible = rule.is_plain() || rule.is_feasible(&after, is_live, fuel)?;
                 (after, is_feasible)
             }
             Container::Array(rule) => {
+                let rule = self.automaton.array(rule);
                 let after = rule.after(keyed, &choice.satisfies, false);
                 let is_feasible = rule.is_plain() || rule.is_feasible(&after, is_live, fuel)?;
                 (after, is_feasible)
             }
         };
-        let bytes = self.bytes(slot, choice);
-        Ok(is_feasible.then_some(Move { slot, node: choice.node, after, bytes }))
+        let cost = self.cost(slot, choice);
+        Ok(is_feasible.then_some(Move { slot, node: choice.node, after, cost }))
     }
 
     /// How many times in a row a move serves only to reach the least size. A minimum of a billion is
     /// then one step.
     fn run(self, before: &Registers, next: &Move) -> u64 {
         let least = match self.container {
-            Container::Object(rule) if next.slot >= rule.named() && rule.capacities.is_empty() => {
-                rule.size.min
-            }
-            Container::Array(rule) if before.count >= rule.prefix_len() => rule.length.min,
-            _ => 0,
+            Container::Object(rule) => Some(self.automaton.object(rule))
+                .filter(|rule| next.slot >= rule.named() && rule.capacities.is_empty())
+                .map_or(0, |rule| rule.size.min),
+            Container::Array(rule) => Some(self.automaton.array(rule))
+                .filter(|rule| before.count >= rule.prefix_len())
+                .map_or(0, |rule| rule.length.min),
         };
         let only_counts =
             before.satisfied == next.after.satisfied && before.counters == next.after.counters;
         if only_counts { least.saturating_sub(before.count).max(1) } else { 1 }
-    }
-
-    fn is_live(self, choice: &SlotChoice) -> bool {
-        self.costs.least(choice.node) < self.below
     }
 }

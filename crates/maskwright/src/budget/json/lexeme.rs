@@ -1,11 +1,8 @@
 //! Writes a string, a number or a constant, or the rest of one.
 
-use super::container::{Container, ContainerCloser};
-use super::costs::{NEVER, spelt_length};
 use super::writer::Writer;
-use crate::json::automaton::{
-    Lexeme, LiveRule, NO_WORDS, NumberReader, RuleId, StringCursor, WordsId,
-};
+use crate::budget::NEVER;
+use crate::json::automaton::{Lexeme, LiveRule, NO_WORDS, RuleId, StringCursor, Value, WordsId};
 use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
 use crate::lexeme::string::DfaState;
@@ -33,20 +30,24 @@ impl Writer<'_> {
         match &self.state.lexeme {
             Lexeme::Gap { .. } => Some(()),
             &Lexeme::Constant { rest, .. } => self.put(rest),
-            Lexeme::Number(number) => self.end_number(&number.clone()),
+            Lexeme::Number(number) => {
+                let (numeral, rules) = (&number.numeral, number.each(self.cx.automaton));
+                let viable = rules.filter(|(rule, taken)| rule.viable(numeral, taken));
+                let texts = viable.filter_map(|(rule, taken)| rule.completion(numeral, taken));
+                self.put_number(&texts.min_by_key(String::len)?)
+            }
             Lexeme::String(..) => self.end_string(),
         }
     }
 
-    pub fn shortest_number(&mut self, rule: RuleId) -> Option<()> {
-        let text = self.cx.automaton.number(rule).completion(&Numeral::new(true), &[])?;
-        self.put_number(&text)
+    pub fn number(&mut self, rule: RuleId) -> Option<()> {
+        let taken = Vec::from_iter(self.avoided.iter().filter_map(Value::as_number).cloned());
+        self.put_number(&self.cx.automaton.number(rule).completion(&Numeral::new(true), &taken)?)
     }
 
-    pub fn any_number(&mut self) -> Option<()> {
-        self.put_whitespace_before(b'0')?;
-        let number = self.state.number_start(&mut self.cx)?;
-        self.end_number(&number)
+    pub fn constant(&mut self, word: &str) -> Option<()> {
+        let value = word.parse().map_or(Value::Null, Value::Boolean);
+        if self.avoided.contains(&value) { None } else { self.put(word.as_bytes()) }
     }
 
     pub fn word(&mut self, word: &str) -> Option<()> {
@@ -54,18 +55,9 @@ impl Writer<'_> {
         self.close_with(word.chars(), NO_WORDS)
     }
 
-    pub fn shortest_string(&mut self, rule: RuleId) -> Option<()> {
+    pub fn string(&mut self, rule: RuleId) -> Option<()> {
         self.put(b"\"")?;
         self.follow(rule, self.cx.automaton.string(rule).except, DfaState::START, 0)
-    }
-
-    fn end_number(&mut self, number: &NumberReader) -> Option<()> {
-        let completions = number.each(self.cx.automaton);
-        let completions = completions.filter(|(rule, taken)| rule.viable(&number.numeral, taken));
-        let completions =
-            completions.filter_map(|(rule, taken)| rule.completion(&number.numeral, taken));
-        let text = completions.min_by_key(String::len)?;
-        self.put_number(&text)
     }
 
     fn put_number(&mut self, text: &str) -> Option<()> {
@@ -81,39 +73,51 @@ impl Writer<'_> {
             bytes.find(|&byte| self.attempt(|w| w.put(&[byte])).is_some())?;
         }
         let Lexeme::String(reader, cursor) = self.state.lexeme.clone() else { return None };
-        let automaton = self.cx.automaton;
-        let matched = cursor.matched as usize;
+        let (automaton, matched) = (self.cx.automaton, cursor.matched as usize);
+        let words = reader.words(automaton);
+        let own = |index: usize| self.costs.rest_of_word(&reader, index, matched, automaton);
         let mut is_ranking_exact = true;
-        let ranked = reader.allowed_among(&cursor, automaton).map(|word| {
-            let after = self.bytes_after_word(word, reader.is_key);
+        let ranked = reader.allowed_indices(&cursor).map(|index| {
+            let after = self.net_after_word(&words[index], reader.is_key);
             is_ranking_exact &= after.is_some();
             (
-                i128::from(spelt_length(&word[matched..])) + after.unwrap_or(0),
-                Way::Word(&word[matched..]),
+                i128::from(own(index)) + after.unwrap_or(0),
+                own(index),
+                Way::Word(&words[index][matched..]),
             )
         });
         let mut ways = Vec::from_iter(ranked);
-        ways.sort_by_key(|(bytes, _)| *bytes);
+        ways.sort_by_key(|way| way.0);
         self.fuel.spend(4 * ways.len()).ok()?;
         ways.truncate(if is_ranking_exact { 1 } else { COMPARED_WORDS });
-        ways.extend(cursor.live_rules.iter().map(|&live| (0, Way::Rule(live))));
+        ways.extend(cursor.live_rules.iter().map(|&live| (0, NEVER, Way::Rule(live))));
 
         let (start, length) = (self.state.clone(), self.text.len());
         let is_only_way = ways.len() == 1;
         let mut best = None;
-        for (_, way) in ways {
+        for (_, most, way) in ways {
             let is_written = match way {
                 Way::Word(rest) => self.close_with(rest.chars(), NO_WORDS),
-                Way::Rule(live) => self.follow(live.rule, NO_WORDS, live.state, cursor.written),
+                Way::Rule(live) => {
+                    self.follow(live.rule, self.names_of(live.rule), live.state, cursor.written)
+                }
             };
             if is_only_way {
                 return is_written;
             }
-            let rest = is_written.map(|()| self.rest_of_container());
+            let rest = is_written.map(|()| {
+                let Some(frame) = self.state.frame.clone() else { return 0 };
+                frame
+                    .alternatives
+                    .iter()
+                    .map(|it| self.rest_under(&frame, it))
+                    .fold(NEVER, u64::min)
+            });
             let (state, text) =
                 (std::mem::replace(&mut self.state, start.clone()), self.text.split_off(length));
-            let way = rest.map(|rest| (rest.saturating_add(text.len() as u64), state, text));
-            best = best.into_iter().chain(way).min_by_key(|(bytes, ..)| *bytes);
+            let way =
+                rest.map(|it| (it.saturating_add(most.min(text.len() as u64 - 1)), state, text));
+            best = best.into_iter().chain(way).min_by_key(|(cost, ..)| *cost);
         }
         let (_, state, text) = best?;
         self.state = state;
@@ -121,28 +125,37 @@ impl Writer<'_> {
         Some(())
     }
 
+    /// The names that a key of this rule would be taken for, where the object has one rule.
+    fn names_of(&self, class: RuleId) -> WordsId {
+        match (&self.state.lexeme, self.state.frame.as_ref().map(|it| &*it.alternatives)) {
+            (Lexeme::String(reader, _), Some([only])) if reader.is_key => {
+                self.cx.automaton.object(only.rule).names
+            }
+            _ => Some(self.cx.automaton.string(class))
+                .filter(|it| !it.is_free)
+                .map_or(NO_WORDS, |it| it.except),
+        }
+    }
+
     /// What a word adds to the rest of its container, where that is plain without writing it.
-    fn bytes_after_word(&self, word: &str, is_key: bool) -> Option<i128> {
+    fn net_after_word(&self, word: &str, is_key: bool) -> Option<i128> {
         let (automaton, costs) = (self.cx.automaton, self.costs);
         let Some(frame) = &self.state.frame else { return Some(0) };
-        let [only] = &*frame.alternatives else { return None };
-        if frame.records_children(automaton) {
+        let ([only], false) = (&*frame.alternatives, frame.recording.is_some()) else {
             return None;
+        };
+        if !frame.is_object {
+            return automaton.array(only.rule).is_plain().then_some(0);
         }
-        let container = Container::new(frame.is_object, only.rule, automaton);
-        match container {
-            Container::Array(rule) => rule.is_plain().then_some(0),
-            Container::Object(rule) if !rule.is_plain() => None,
-            Container::Object(_) if !is_key => Some(0),
-            Container::Object(rule) => {
-                let slot = automaton.find_word(rule.names, word)?;
-                let [choice] = &rule.slots[slot].choices[..] else { return None };
-                let member = ContainerCloser { automaton, costs, container, below: NEVER }
-                    .bytes(slot, choice);
-                let owed = if rule.required.contains(slot) { member } else { 0 };
-                Some(i128::from(costs.least(choice.node)) - i128::from(owed))
-            }
-        }
+        let rule = Some(automaton.object(only.rule)).filter(|rule| rule.is_plain())?;
+        let Some(slot) = automaton.find_word(rule.names, word).filter(|_| is_key) else {
+            return Some(0);
+        };
+        let member = i128::from(costs.least_member(rule, slot, NEVER));
+        Some(
+            member * i128::from(!rule.required.contains(slot))
+                - i128::from(costs.key(rule, slot, 0)),
+        )
     }
 
     /// Finishes the string as one of a rule, whose automaton is in `state`. It is no word of
@@ -154,15 +167,16 @@ impl Writer<'_> {
         mut state: DfaState,
         mut written: u64,
     ) -> Option<()> {
-        let language = &self.cx.automaton.string(rule).language;
+        let (language, costs) =
+            (&self.cx.automaton.string(rule).language, &self.costs.strings[rule.index()]);
         self.has_room(language.length().min.saturating_sub(written))?;
         // The automaton refuses a character, or the quote, where all that can follow is taken.
         while self
-            .attempt(|writer| writer.close_with(language.completion(state, written), except))
+            .attempt(|writer| writer.close_with(costs.completion(state, written), except))
             .is_none()
         {
             let ends_soon = |writer: &mut Self, c: char| {
-                let rest = language.completion(language.dfa().step(state, c)?, written + 1);
+                let rest = costs.completion(language.dfa().step(state, c)?, written + 1);
                 writer.attempt(|writer| writer.close_with([c].into_iter().chain(rest), except))
             };
             let chars = || language.next_chars(state, written);
@@ -182,13 +196,12 @@ impl Writer<'_> {
     fn close_with(&mut self, mut chars: impl Iterator<Item = char>, except: WordsId) -> Option<()> {
         chars.try_for_each(|c| self.put_char(c))?;
         let automaton = self.cx.automaton;
-        if let Lexeme::String(reader, cursor) = &self.state.lexeme
-            && let Some(word) = reader.whole_word(cursor, automaton)
-            && automaton.find_word(except, word).is_some()
-        {
-            return None;
-        }
-        self.put(b"\"")
+        let Lexeme::String(reader, cursor) = &self.state.lexeme else { return None };
+        let word = reader.whole_word(cursor, automaton);
+        let text = || Value::String(cursor.text().into());
+        let is_barred = word.is_some_and(|word| automaton.find_word(except, word).is_some())
+            || !self.avoided.is_empty() && self.avoided.binary_search(&text()).is_ok();
+        if is_barred { None } else { self.put(b"\"") }
     }
 
     fn put_char(&mut self, c: char) -> Option<()> {

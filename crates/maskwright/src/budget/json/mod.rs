@@ -1,17 +1,17 @@
 //! A short text that completes a JSON value from any state.
 //!
 //! [`Costs`] knows the shortest value of each node. The [`writer`] follows it, and hands each byte
-//! to the automaton, so what it writes is valid. [`Reserve`] bounds how much it can write.
+//! to the automaton, so what it writes is valid. The [`ceiling`] bounds how much it can write.
 
-mod ample;
+mod ceiling;
 mod container;
 mod costs;
 mod lexeme;
-mod likeness;
-mod reserve;
+mod marks;
 mod tails;
 mod writer;
 
+pub use self::ceiling::{Gauge, Stride};
 pub use self::costs::Costs;
-pub use self::reserve::{REST_OF_CHAR, Reserve};
+pub use self::marks::{FORMS, Marks};
 pub use self::tails::Tails;

@@ -1,17 +1,23 @@
 //! Writes the rest of a JSON value: closes what may close, and adds what is lacking.
+//!
+//! It keeps each container to one rule, in its own copy of the state. Every state that the automaton
+//! allows has a completion, so what it then lets through leads to an end of that rule.
 
 use super::container::{Container, ContainerCloser};
-use super::costs::{CONSTANTS, NEVER, Pick};
-use super::{Costs, Tails};
-use crate::budget::Suffix;
+use super::costs::{CONSTANTS, NodeCosts, Pick};
+use super::{Costs, Gauge, Tails};
+use crate::budget::{NEVER, Suffix};
 use crate::json::automaton::{
-    Alternative, Automaton, Context, Expect, Frame, Lexeme, NodeId, RuleId, State,
+    Alternative, Automaton, Candidate, Context, Expect, Frame, Lexeme, NodeId, State, Value,
 };
 use crate::support::Fuel;
 
 /// The work that one byte of a completion may take, on average.
 const WORK_PER_BYTE: u64 = 40;
 const EARLIER_ITEM_WORK: usize = 16;
+
+/// How many ways through the open containers are compared, at most.
+const COMPARED_CHAINS: usize = 4096;
 
 /// Completions meet within their first few values, so later tails are not kept.
 const KEPT_TAILS: usize = 4;
@@ -22,16 +28,14 @@ pub(super) struct Writer<'a> {
     pub state: State,
     pub text: Vec<u8>,
     pub fuel: Fuel,
+    /// What the value that is being written must not be, in order.
+    pub avoided: Vec<Value>,
+    /// See [`Suffix::slop`]. It is not 0 if anything that was written depends on earlier keys or items.
+    pub slop: u64,
     longest: usize,
-    /// One for each container that the completion has opened and not closed.
-    aims: Vec<Aim>,
-}
-
-/// The rule for which a container was opened. Another might be shorter, but not for its parents.
-#[derive(Clone, Copy)]
-struct Aim {
-    rule: RuleId,
-    below: u64,
+    /// For each container that the completion has opened and not closed, what its values cost less than,
+    /// and whether it is in a unique item and has a free spot.
+    opened: Vec<(u64, bool)>,
 }
 
 impl State {
@@ -44,30 +48,18 @@ impl State {
         tails: &mut Tails,
     ) -> Option<Suffix> {
         let work = WORK_PER_BYTE.saturating_mul(longest as u64);
-        let mut writer = Writer {
-            costs,
-            cx: Context::new(automaton),
-            state: self.clone(),
-            text: Vec::new(),
-            fuel: Fuel::new(work),
-            longest,
-            aims: Vec::new(),
-        };
-        let lexeme = writer.end_lexeme().map(|()| writer.text.len());
-        writer.cx.read_earlier = false;
-        let lexeme = lexeme.filter(|_| writer.end_containers(tails).is_some());
+        let (cx, state, fuel) = (Context::new(automaton), self.clone(), Fuel::new(work));
+        let (text, avoided, slop, opened) = Default::default();
+        let mut writer = Writer { costs, cx, state, text, fuel, avoided, slop, longest, opened };
+        let written = writer.end_lexeme().and_then(|()| writer.end_containers(tails));
         tails.work += work - writer.fuel.left();
-        let reads_earlier = writer.cx.read_earlier;
-        Some(Suffix { lexeme: lexeme?, reads_earlier, ..Suffix::of_text(writer.text) })
+        written.map(|()| Suffix { slop: writer.slop, ..Suffix::of_text(writer.text) })
     }
 
     /// The work of reading one byte, searches aside. It grows with the rules that read a string.
     pub fn work_of_a_step(&self) -> usize {
-        8 + if let Lexeme::String(_, cursor) = &self.lexeme {
-            2 * cursor.live_rules.len()
-        } else {
-            0
-        }
+        let Lexeme::String(_, cursor) = &self.lexeme else { return 8 };
+        8 + 2 * cursor.live_rules.len()
     }
 }
 
@@ -76,17 +68,18 @@ impl<'a> Writer<'a> {
         let mut passed = Vec::new();
         while let Lexeme::Gap { expect, whitespace } = self.state.lexeme {
             if let (Expect::CommaOrClose, 0, [], Some(frame)) =
-                (expect, whitespace, &self.aims[..], &self.state.frame)
+                (expect, whitespace, &self.opened[..], &self.state.frame)
             {
-                if let Some(tail) = tails.get(frame, self.cx.automaton) {
-                    self.text.extend(&tail.text);
-                    self.cx.read_earlier |= tail.reads_earlier;
+                if let Some((tail, slop)) = tails.get(frame, self.cx.automaton) {
+                    self.text.extend(tail);
+                    self.slop = self.slop.max(slop);
                     break;
                 }
                 if passed.len() < KEPT_TAILS {
                     passed.push((frame.clone(), self.text.len()));
                 }
             }
+            self.choose_rule(expect);
             match expect {
                 Expect::End => break,
                 Expect::Colon => self.put(b":")?,
@@ -97,140 +90,236 @@ impl<'a> Writer<'a> {
             self.end_lexeme()?;
         }
         for (frame, start) in passed {
-            let tail = Suffix {
-                reads_earlier: self.cx.read_earlier,
-                ..Suffix::of_text(self.text[start..].to_vec())
-            };
-            tails.insert(frame, self.cx.automaton, tail);
+            tails.insert(frame, self.cx.automaton, &self.text[start..], self.slop);
         }
         Some(())
     }
 
-    fn close_or_add(&mut self, expect: Expect) -> Option<()> {
-        let frame = self.state.frame.clone()?;
-        let close = |writer: &mut Self| {
-            writer.attempt(|writer| writer.put(if frame.is_object { b"}" } else { b"]" }))?;
-            writer.aims.pop();
-            Some(())
+    /// Keeps the innermost container to its cheapest rule. After a comma, or a line feed that rules out
+    /// its end, that must be one which can go on.
+    fn choose_rule(&mut self, expect: Expect) {
+        let Some(frame) = self.state.frame.clone().filter(|it| it.alternatives.len() > 1) else {
+            return;
         };
-        let is_ready = self
-            .aimed(&frame)
-            .is_none_or(|(closer, alternative)| closer.container.can_close(&alternative.registers));
-        if is_ready && close(self).is_some() {
+        let layout = self.state.layout_position(self.cx.automaton);
+        let goes_on = match expect {
+            Expect::KeyOrClose | Expect::ValueOrClose => layout.is_some_and(|it| it.has_chosen()),
+            _ => expect == Expect::Key || expect == Expect::Value && !frame.is_object,
+        };
+        let must_close = expect == Expect::CommaOrClose && layout.is_some_and(|it| it.has_chosen());
+        let costs = frame.alternatives.iter().map(|alternative| {
+            let alone = frame.with_only(alternative);
+            let is_stuck = goes_on && !alone.can_go_on(&mut self.cx)
+                || must_close && alone.close(&mut self.cx).is_none();
+            (is_stuck, self.rest_under(&frame, alternative))
+        });
+        let cheapest = costs.zip(0..).min().map_or(0, |(_, index)| index);
+        self.state.frame = Some(frame.with_only(&frame.alternatives[cheapest]).into());
+    }
+
+    fn close_or_add(&mut self, expect: Expect) -> Option<()> {
+        let bracket = if self.state.frame.as_ref()?.is_object { b"}" } else { b"]" };
+        if self.attempt(|writer| writer.put(bracket)).is_some() {
+            self.opened.pop();
             return Some(());
         }
-        let add = |writer: &mut Self| match expect {
-            Expect::CommaOrClose => writer.put(b","),
-            Expect::KeyOrClose => writer.key(),
-            _ => writer.value(),
-        };
-        self.attempt(add).or_else(|| close(self))
+        match expect {
+            Expect::CommaOrClose => self.put(b","),
+            Expect::KeyOrClose => self.key(),
+            _ => self.value(),
+        }
     }
 
     fn key(&mut self) -> Option<()> {
-        let frame = self.state.frame.clone()?;
-        let planned = self.cheapest(&frame, |closer, alternative, fuel| {
-            let next = closer.next(&alternative.registers, fuel).ok()??;
-            let bytes = next.bytes.saturating_add(closer.rest(&next.after, fuel).ok()?);
-            Some((bytes, (alternative.rule, next.slot)))
-        });
-        let write = |writer: &mut Self| {
-            let (bytes, (rule, slot)) = planned?;
-            writer.has_room(bytes)?;
-            let automaton = writer.cx.automaton;
-            let rule = automaton.object(rule);
-            match slot.checked_sub(rule.named()) {
-                None => writer.word(&automaton.words(rule.names)[slot]),
-                Some(class) => writer.shortest_string(rule.classes[class]),
-            }
+        let (frame, automaton) = (self.state.frame.clone()?, self.cx.automaton);
+        let alternative @ Alternative { rule, registers, .. } = &frame.alternatives[0];
+        let (rule, slots) = (automaton.object(*rule), frame.key_slots(alternative, &mut self.cx));
+        self.fuel.spend(rule.slots.len() / 4).ok()?;
+        let closer = self.closer(&frame, alternative);
+        let mut next = |closer: ContainerCloser| {
+            closer.next(registers, |slot| slots.contains(slot), &mut self.fuel).ok()?
         };
-        self.attempt(write).or_else(|| self.put(b"\""))
+        // To differ from an earlier item may take a value that is dearer than the whole.
+        let slot = next(closer).or_else(|| next(ContainerCloser { below: NEVER, ..closer }))?.slot;
+        self.has_room(rule.size.min.saturating_sub(registers.count))?;
+        match slot.checked_sub(rule.named()) {
+            None => self.word(&automaton.words(rule.names)[slot]),
+            Some(class) => {
+                self.slop =
+                    self.slop.max(self.costs.strings[rule.classes[class].index()].to_differ(1));
+                self.string(rule.classes[class])
+            }
+        }
     }
 
     fn value(&mut self) -> Option<()> {
-        let planned = match self.state.frame.clone() {
-            Some(frame) => {
-                // Each try at a unique item goes through the earlier ones.
-                let earlier = if frame.is_object { 0 } else { frame.earlier.len() };
-                self.fuel.spend(EARLIER_ITEM_WORK * earlier).ok()?;
-                self.cheapest(&frame, |closer, alternative, fuel| {
-                    closer.value(&alternative.registers, alternative.slot.index(), fuel).ok()?
-                })
-            }
-            None => Some((self.costs.least(self.cx.automaton.root), self.cx.automaton.root)),
+        let (automaton, costs) = (self.cx.automaton, self.costs);
+        let Some(frame) = self.state.frame.clone() else {
+            return self.value_of(automaton.root, true);
         };
-        if let Some((bytes, node)) = planned {
-            self.has_room(bytes)?;
-            if self.attempt(|writer| writer.shortest_value(node)).is_some() {
-                return Some(());
-            }
+        let alternative @ Alternative { rule, registers, slot, .. } = &frame.alternatives[0];
+        if !frame.is_object {
+            // Each try at a unique item goes through the earlier ones.
+            self.fuel.spend(EARLIER_ITEM_WORK * frame.earlier.len()).ok()?;
+            self.has_room(automaton.array(*rule).length.min.saturating_sub(registers.count))?;
         }
-        // The shortest value is taken. Start any other, of the kinds that differ soonest.
-        let constants = CONSTANTS.map(|(_, word)| word.as_bytes());
-        let mut starts = [&b"\""[..]].into_iter().chain(constants).chain([&b"["[..], b"{"]);
-        self.attempt(Self::any_number).or_else(|| {
-            let start = starts.find(|start| self.attempt(|writer| writer.put(start)).is_some())?;
-            if matches!(start, b"[" | b"{") {
-                self.aims.push(Aim { rule: RuleId(u32::MAX), below: NEVER });
+        let (closer, choices) =
+            (self.closer(&frame, alternative), frame.choices(alternative, automaton));
+        let candidates = frame.candidates(&mut self.cx);
+        let mut ranked = Vec::from_iter(candidates.iter().map(|candidate| {
+            let own = choices.iter().filter(|it| candidates.len() > 1 && it.node == candidate.node);
+            let each =
+                own.flat_map(|it| closer.through(registers, slot.index(), it, &mut self.fuel));
+            (each.min().unwrap_or(NEVER), costs.of(candidate.node).least, candidate)
+        }));
+        ranked.sort_by_key(|it| (it.0, it.1));
+        // Another container may never end, so first come the other values that do as much for this one.
+        let &(cost, least, best) = ranked.first()?;
+        let as_good =
+            ranked.iter().filter(|it| it.0.saturating_sub(it.1) <= cost.saturating_sub(least));
+        // An item differs as soon as it can, and is then free. One with a free spot waits for that.
+        let waits = self.opened.iter().any(|it| it.1);
+        let rivals = frame.rivals(automaton);
+        let differs =
+            |it: &Candidate| !rivals.is_empty() && (!waits || costs.of(it.node).has_free_spot);
+        let differing =
+            as_good.clone().filter(|it| differs(it.2)).map(|it| (it.2, &rivals[..], false));
+        let mut tries = differing.chain(as_good.map(|it| (it.2, &[][..], false))).chain([(
+            best,
+            &[][..],
+            true,
+        )]);
+        let written = tries.find_map(|(candidate, rivals, may_open)| {
+            self.avoided =
+                rivals.iter().copied().chain(candidate.excluded.iter()).cloned().collect();
+            self.avoided.sort_unstable();
+            self.avoided.dedup();
+            if frame.records_children(automaton) {
+                let unique = Gauge { automaton, costs }.unique(candidate.node, 1);
+                self.slop = self.slop.max(1).max(unique - costs.of(candidate.node).whole);
             }
-            Some(())
+            self.value_of(candidate.node, may_open)
+        });
+        self.avoided.clear();
+        written
+    }
+
+    /// The node's shortest value or, if that is taken, one of the kinds that differ soonest. That is another
+    /// container only if it `may_open` one.
+    fn value_of(&mut self, id: NodeId, may_open: bool) -> Option<()> {
+        let (automaton, costs, frame) = (self.cx.automaton, self.costs, self.state.frame.clone());
+        let (node, &NodeCosts { least, pick, has_free_spot, .. }) =
+            (automaton.node(id), costs.of(id));
+        // An item that differs by holding its own kind might do so for ever.
+        let is_within = |container: &Container, levels: usize| {
+            let frames =
+                std::iter::successors(frame.as_deref(), |it| it.parent.as_deref()).take(levels);
+            frames.take_while(|it| it.records_children(automaton)).any(|it| {
+                it.alternatives
+                    .iter()
+                    .any(|own| Container::new(it.is_object, own.rule) == *container)
+            })
+        };
+        let recurs = |container: &Container| is_within(container, usize::MAX);
+        let has_twins = || frame.as_ref().is_some_and(|it| !it.twins(automaton).is_empty());
+        let is_put_off = matches!(pick, Pick::Container(it)
+            if !has_free_spot && recurs(&it) && (is_within(&it, self.opened.len()) || has_twins()));
+        let constants = CONSTANTS.into_iter().filter(|(kind, _)| node.kinds.has(*kind));
+        let words = std::iter::once_with(|| costs.cheapest_first(node.words)).flatten();
+        let containers = || Container::of_node(id, automaton).filter(|_| may_open);
+        let others = (node.numbers.iter().map(Pick::Number))
+            .chain(node.strings.iter().copied().map(Pick::String))
+            .chain(constants.map(|(_, word)| Pick::Constant(word)))
+            .chain(words.map(Pick::Word))
+            .chain(
+                containers()
+                    .filter(|it| !recurs(it))
+                    .chain(containers().filter(recurs))
+                    .map(Pick::Container),
+            );
+        let shortest = (!is_put_off).then_some((pick, least));
+        shortest.into_iter().chain(others.map(|it| (it, NEVER))).find_map(|(pick, below)| {
+            self.attempt(|writer| match pick {
+                Pick::None => None,
+                Pick::Constant(word) => writer.constant(word),
+                Pick::Word(index) => writer.word(&automaton.words(node.words)[index]),
+                Pick::String(rule) => writer.string(rule),
+                Pick::Number(rule) => writer.number(rule),
+                Pick::Container(container) => writer.open(
+                    container,
+                    (
+                        below,
+                        has_free_spot
+                            && below < NEVER
+                            && frame.as_ref().is_some_and(|it| it.records_children(automaton)),
+                    ),
+                ),
+            })
         })
     }
 
-    fn shortest_value(&mut self, node: NodeId) -> Option<()> {
-        let automaton = self.cx.automaton;
-        match self.costs.pick(node) {
-            Pick::Constant(word) => self.put(word.as_bytes()),
-            Pick::Word(index) => {
-                self.word(&automaton.words(automaton.node(node).words)[index as usize])
+    fn open(&mut self, container: Container, aim: (u64, bool)) -> Option<()> {
+        let (Container::Object(rule) | Container::Array(rule)) = container;
+        self.put(if matches!(container, Container::Object(_)) { b"{" } else { b"[" })?;
+        let frame = self.state.frame.as_mut()?;
+        let alternative = frame.alternatives.iter().find(|it| it.rule == rule)?;
+        if frame.alternatives.len() > 1 {
+            *frame = frame.with_only(alternative).into();
+        }
+        self.opened.push(aim);
+        Some(())
+    }
+
+    /// What the innermost container still needs after a key or a value, or before what is lacking, and what
+    /// those around it then do.
+    pub fn rest_under(&mut self, frame: &Frame, alternative: &Alternative) -> u64 {
+        let around =
+            self.rest_around(frame, alternative, COMPARED_CHAINS / frame.alternatives.len());
+        let (closer, fuel) = (self.closer(frame, alternative), &mut self.fuel);
+        let Alternative { registers, slot, .. } = alternative;
+        let own = match self.state.lexeme {
+            Lexeme::Gap { expect: Expect::Colon | Expect::Value, .. } if frame.is_object => {
+                let choices = frame.choices(alternative, self.cx.automaton).iter();
+                choices.flat_map(|it| closer.through(registers, slot.index(), it, fuel)).min()
             }
-            Pick::String(rule) => self.shortest_string(rule),
-            Pick::Number(rule) => self.shortest_number(rule),
-            Pick::Container { is_object, rule } => {
-                self.put(if is_object { b"{" } else { b"[" })?;
-                self.aims.push(Aim { rule, below: self.costs.least(node) });
-                Some(())
+            _ => closer.rest(registers, fuel).ok(),
+        };
+        own.unwrap_or(NEVER).saturating_add(around)
+    }
+
+    /// A value that fails one schema of a `oneOf` is cheap, but its parent must then satisfy another. It
+    /// looks outwards for as long as the rules there make at most so many `chains`.
+    fn rest_around(&mut self, frame: &Frame, alternative: &Alternative, chains: usize) -> u64 {
+        let Some(parent) = frame.parent.as_deref().filter(|it| it.alternatives.len() < chains)
+        else {
+            return 0;
+        };
+        let (automaton, own) =
+            (self.cx.automaton, Container::new(frame.is_object, alternative.rule));
+        let mut least = NEVER;
+        for outer @ Alternative { registers, slot, .. } in parent.alternatives.iter() {
+            let closer = ContainerCloser { below: NEVER, ..self.closer(parent, outer) };
+            let choices = parent.choices(outer, automaton).iter();
+            for choice in
+                choices.filter(|it| Container::of_node(it.node, automaton).any(|it| it == own))
+            {
+                let cost = closer
+                    .through(registers, slot.index(), choice, &mut self.fuel)
+                    .unwrap_or(NEVER);
+                let around =
+                    self.rest_around(parent, outer, chains / (4 * parent.alternatives.len()));
+                least = least.min(
+                    cost.saturating_sub(self.costs.of(choice.node).least).saturating_add(around),
+                );
             }
         }
+        least
     }
 
-    /// The bytes that the innermost container still needs, where the state is after a key or a value.
-    pub fn rest_of_container(&mut self) -> u64 {
-        let Some(frame) = self.state.frame.clone() else { return 0 };
-        let has_key = matches!(self.state.lexeme, Lexeme::Gap { expect: Expect::Colon, .. });
-        let rest = |closer: ContainerCloser, it: &Alternative, fuel: &mut Fuel| match has_key {
-            true => Some((closer.value(&it.registers, it.slot.index(), fuel).ok()??.0, ())),
-            false => Some((closer.rest(&it.registers, fuel).ok()?, ())),
-        };
-        self.cheapest(&frame, rest).map_or(NEVER, |(bytes, ())| bytes)
-    }
-
-    /// What `plan` makes of the aim, or else of the alternative for which it gives the fewest bytes.
-    fn cheapest<T>(
-        &mut self,
-        frame: &Frame,
-        plan: impl Fn(ContainerCloser, &Alternative, &mut Fuel) -> Option<(u64, T)>,
-    ) -> Option<(u64, T)> {
-        let aimed = self.aimed(frame);
-        let aimed = aimed.and_then(|(closer, aimed)| plan(closer, aimed, &mut self.fuel));
-        aimed.filter(|(bytes, _)| *bytes < NEVER).or_else(|| {
-            let plans = frame.alternatives.iter().filter_map(|alternative| {
-                plan(self.closer(frame, alternative.rule, NEVER), alternative, &mut self.fuel)
-            });
-            plans.min_by_key(|(bytes, _)| *bytes)
-        })
-    }
-
-    fn aimed<'f>(&self, frame: &'f Frame) -> Option<(ContainerCloser<'a>, &'f Alternative)> {
-        let Aim { rule, below } = *self.aims.last()?;
-        let alternative = frame.alternatives.iter().find(|each| each.rule == rule)?;
-        Some((self.closer(frame, rule, below), alternative))
-    }
-
-    fn closer(&self, frame: &Frame, rule: RuleId, below: u64) -> ContainerCloser<'a> {
-        let automaton = self.cx.automaton;
-        let container = Container::new(frame.is_object, rule, automaton);
-        ContainerCloser { automaton, costs: self.costs, container, below }
+    fn closer(&self, frame: &Frame, alternative: &Alternative) -> ContainerCloser<'a> {
+        let container = Container::new(frame.is_object, alternative.rule);
+        let below = self.opened.last().map_or(NEVER, |it| it.0);
+        ContainerCloser { automaton: self.cx.automaton, costs: self.costs, container, below }
     }
 
     /// Undoes what `write` wrote if it fails. It pays for the copy of the state that this takes.
@@ -249,19 +338,14 @@ impl<'a> Writer<'a> {
         self.has_room(bytes.len() as u64)?;
         self.fuel.spend(self.state.work_of_a_step().saturating_mul(bytes.len())).ok()?;
         for &byte in bytes {
-            self.put_whitespace_before(byte)?;
+            while let Lexeme::Gap { .. } = self.state.lexeme
+                && let Some(layout) = self.state.layout_position(self.cx.automaton)
+                && !layout.allows(byte)
+            {
+                let space = layout.next_whitespace()?;
+                self.state.push(space, &mut self.cx).then(|| self.text.push(space))?;
+            }
             self.state.push(byte, &mut self.cx).then(|| self.text.push(byte))?;
-        }
-        Some(())
-    }
-
-    pub fn put_whitespace_before(&mut self, byte: u8) -> Option<()> {
-        while let Lexeme::Gap { .. } = self.state.lexeme
-            && let Some(layout) = self.state.layout_position(self.cx.automaton)
-            && !layout.allows(byte)
-        {
-            let space = layout.next_whitespace()?;
-            self.state.push(space, &mut self.cx).then(|| self.text.push(space))?;
         }
         Some(())
     }

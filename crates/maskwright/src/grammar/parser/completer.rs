@@ -3,8 +3,8 @@
 //! The terminal's [`Goto`] in its set says which items wait for more, and which of the set's own callers
 //! are complete. Each of those has a goto in turn, in the set where it began.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -264,6 +264,7 @@ impl Parser {
                 own_footprint,
                 footprint: below.plus(own_footprint),
                 footprint_work: (self.limits.step_work - fuel.left()) as usize,
+                exits: OnceLock::new(),
                 _registration,
             })
         })

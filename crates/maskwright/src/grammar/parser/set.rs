@@ -6,14 +6,14 @@
 //! masks in the memo.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
 use super::prediction::{Core, Origin};
 use super::weak_interner::Registration;
-use super::{Dot, NonterminalId, Symbol};
+use super::{Dot, NonterminalId};
 
 pub struct EarleySet {
     /// Its identity in keys. Equal sets that are alive have one number, or the work of a step
@@ -34,6 +34,9 @@ pub struct EarleySet {
     pub(super) footprint: Footprint,
     /// The work that it took to measure that.
     pub(super) footprint_work: usize,
+    /// For each dot of the kernel, the fewest tokens that end the text once its rule is complete. It is
+    /// set when a token budget or a completion first asks.
+    pub exits: OnceLock<Box<[u64]>>,
     pub(super) _registration: Registration<SetKey, EarleySet>,
 }
 
@@ -61,17 +64,8 @@ pub(super) fn origin(callers: &[(u32, Caller)], index: u32) -> &EarleySet {
 
 impl EarleySet {
     /// The sets that it holds, each once.
-    pub(super) fn origins(&self) -> impl Iterator<Item = &EarleySet> {
+    pub fn origins(&self) -> impl Iterator<Item = &EarleySet> {
         self.origins.iter().map(|&index| origin(&self.callers, index))
-    }
-
-    /// The items that wait for `symbol`, each with its dot moved past it.
-    pub fn moved_over(
-        self: &Arc<Self>,
-        symbol: Symbol,
-    ) -> impl Iterator<Item = (Dot, CallerRef<'_>)> {
-        let items = self.core.awaiting(symbol);
-        items.flat_map(|item| self.callers_of(item.origin).map(|caller| (item.dot.next(), caller)))
     }
 
     /// The callers of the items with this origin. There is at least one.

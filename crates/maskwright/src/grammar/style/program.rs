@@ -148,6 +148,10 @@ impl Program {
         }
     }
 
+    pub fn op_ids(&self) -> impl Iterator<Item = OpId> {
+        (0..self.ops.len()).map(OpId::new)
+    }
+
     pub fn markers(&self) -> impl Iterator<Item = &Marker> {
         self.ops.iter().filter_map(|op| if let Op::Marker(it) = op { Some(it) } else { None })
     }
@@ -176,6 +180,10 @@ impl Text {
 }
 
 impl Unit {
+    pub fn byte(&self) -> Option<u8> {
+        if let Self::Byte(byte) = *self { Some(byte) } else { None }
+    }
+
     #[inline]
     pub fn ids(&self) -> &[u32] {
         if let Self::Token(ids) = self { ids } else { &[] }

@@ -307,13 +307,4 @@ impl Syntax {
             [padding, form.after, name, after_name, gap, close].join(split),
         ]
     }
-
-    /// The most bytes of markers that one member or item takes.
-    pub fn longest_markers(&self) -> u64 {
-        let keys = self.keys.iter().chain(self.inner_keys);
-        let key = keys.map(|key| key.before.len() + key.after.len()).max().unwrap_or(0);
-        let form = self.forms.iter().map(|form| form.before.len() + form.after.len());
-        let name = self.after_name.map_or(0, |[_, item]| item.len());
-        (key.max(self.item.len()) + form.max().unwrap_or(0) + name + 2) as u64
-    }
 }

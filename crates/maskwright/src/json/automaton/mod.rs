@@ -51,7 +51,7 @@ pub use self::layout::LayoutPosition;
 pub use self::memo_key::{TokenBounds, distances, push_wide};
 pub use self::number::NumberReader;
 pub use self::rules::*;
-pub use self::stack::{Alternative, Frame};
+pub use self::stack::{Alternative, Candidate, Frame, Outlook};
 pub use self::state::{Expect, Lexeme, State};
 pub use self::string::{ListedStrings, LiveRule, StringCursor, StringReader};
 pub use self::value::Value;

@@ -128,11 +128,8 @@ impl Weigh for NumberReader {
 }
 
 fn excluded_numbers(candidate: &Candidate) -> Vec<Decimal> {
-    let number = |value: &Value| match value {
-        Value::Number(number) => Some(number.clone()),
-        _ => None,
-    };
-    let mut numbers: Vec<_> = candidate.excluded.iter().filter_map(number).collect();
+    let mut numbers: Vec<_> =
+        candidate.excluded.iter().filter_map(Value::as_number).cloned().collect();
     numbers.sort();
     numbers.dedup();
     numbers

@@ -42,6 +42,10 @@ impl Value {
         }
     }
 
+    pub fn as_number(&self) -> Option<&Decimal> {
+        if let Self::Number(number) = self { Some(number) } else { None }
+    }
+
     /// The member with this key, or the item at this index.
     pub fn child(&self, key: &str, index: usize) -> Option<&Self> {
         match self {

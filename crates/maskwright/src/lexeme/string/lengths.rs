@@ -74,6 +74,10 @@ impl Lengths {
         self.strides[profile as usize]
     }
 
+    pub fn widest_stride(&self) -> u64 {
+        self.strides.iter().copied().fold(1, u64::max)
+    }
+
     pub fn heap_bytes(&self) -> usize {
         size_of_val(&*self.profiles) + self.flips.heap_bytes() + size_of_val(&*self.strides)
     }

@@ -52,6 +52,22 @@ impl StringRule {
         Ok(rule.viable(DfaState::START, 0).then_some(rule))
     }
 
+    /// The rule of its automaton alone.
+    pub fn of_any_length(&self) -> Self {
+        Self { dfa: self.dfa.clone(), length: Count::ANY, is_endless: false, exact: None }
+    }
+
+    /// Whether any characters may always follow.
+    #[inline]
+    pub fn is_free_text(&self) -> bool {
+        self.is_endless && self.dfa.is_any()
+    }
+
+    /// The most by which a string that must reach its least length may have to pass it.
+    pub fn widest_stride(&self) -> u64 {
+        self.exact.as_ref().map_or(0, |lengths| lengths.widest_stride() - 1)
+    }
+
     pub fn dfa(&self) -> &Arc<Dfa> {
         &self.dfa
     }

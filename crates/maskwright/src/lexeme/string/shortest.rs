@@ -18,14 +18,23 @@ const fn between(first: char, last: char) -> u128 {
 
 impl StringRule {
     /// The characters of a shortest completion of a viable string.
-    pub fn completion(&self, mut state: DfaState, mut written: u64) -> impl Iterator<Item = char> {
+    pub fn completion(&self, state: DfaState, written: u64) -> impl Iterator<Item = char> {
+        self.shortest_path(state, written).map(|class| self.plainest(class))
+    }
+
+    /// Their classes.
+    pub fn shortest_path(
+        &self,
+        mut state: DfaState,
+        mut written: u64,
+    ) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || {
             if self.accepts(state, written) {
                 return None;
             }
             let (_, class, target) = self.steps(state, written).min()?;
             (state, written) = (target, written + 1);
-            Some(self.plainest(class))
+            Some(class)
         })
     }
 

@@ -10,14 +10,15 @@
 
 use std::sync::Arc;
 
-use crate::grammar::parser::{EarleySet, Parser, PatternCursor, Scan, TerminalId, Thread};
+use crate::grammar::parser::{EarleySet, Parse, Parser, PatternCursor, Scan, TerminalId, Thread};
 use crate::grammar::style::{Op, Styled, Unit, Way};
 use crate::json::automaton::{
     Automaton, Context, Expect, Lexeme, State, StringCursor, TokenBounds, distances, push_wide,
 };
 use crate::lexeme::{ByteSet, EndChars};
-use crate::mask::Masker;
+use crate::mask::memo::KeyKind;
 use crate::mask::tables::LONGEST_PATH;
+use crate::mask::{MaskScratch, Masker};
 
 /// The first word of a thread's key, or of a way's. The bits above its lowest eight are a count.
 enum Tag {
@@ -33,14 +34,21 @@ enum Tag {
 }
 
 impl Masker {
+    /// The key, if the parse has one.
+    #[inline]
+    pub fn key_of_parse<'s>(
+        &self,
+        parser: &Parser,
+        parse: &Parse,
+        MaskScratch { key, .. }: &'s mut MaskScratch,
+    ) -> Option<&'s [u32]> {
+        KeyKind::Parse.start(key);
+        parse.threads.iter().all(|it| self.write_thread_key(it, parser, key)).then_some(key)
+    }
+
     /// Appends a thread's key. Returns `false` if it has none.
     #[inline]
-    pub(super) fn write_thread_key(
-        &self,
-        thread: &Thread,
-        parser: &Parser,
-        key: &mut Vec<u32>,
-    ) -> bool {
+    fn write_thread_key(&self, thread: &Thread, parser: &Parser, key: &mut Vec<u32>) -> bool {
         match &thread.scan {
             Scan::NotStarted => key.push(Tag::NotStarted as u32),
             Scan::Words(range) => key.extend([Tag::Words as u32, range.start, range.matched]),
@@ -122,7 +130,7 @@ impl Masker {
     /// Whether no token gets past the marker that the way is in, or the one that ends its string. In
     /// a string, only the rules may bear on the mask.
     #[inline]
-    fn is_sealed(&self, way: &Way, styled: &Styled) -> bool {
+    pub fn is_sealed(&self, way: &Way, styled: &Styled) -> bool {
         match (styled.program.op(way.op), &way.state.lexeme) {
             (Op::Marker(marker), _) => {
                 let tries = &self.tables.tries;

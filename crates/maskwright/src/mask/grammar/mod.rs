@@ -24,14 +24,17 @@ mod walk;
 use smallvec::SmallVec;
 
 pub(super) use self::summary::Summaries;
+pub use self::summary::Summary;
 pub(super) use self::walk::build_state_mask;
-use super::memo::{KeyKind, MaskMemo};
+use super::lexeme_mask::EntryPoint;
+use super::memo::MaskMemo;
 use super::tables::{SyntaxMode, ValueExits};
 use super::token_mask::{MaskWriter, TokenMask};
 use super::{Exactness, MaskScratch, Masker};
 
 use crate::grammar::parser::{Parse, Parser, Scan, TerminalId, Thread};
 use crate::json::automaton::{Automaton, State};
+use crate::lexeme::CharEncoding;
 use crate::support::OutOfFuel;
 
 impl Masker {
@@ -43,9 +46,8 @@ impl Masker {
         out: &mut MaskWriter,
     ) -> Result<Exactness, OutOfFuel> {
         let mut exactness = self.fill_values(&parse.threads, parser, scratch, out)?;
+        let has_key = self.key_of_parse(parser, parse, scratch).is_some();
         let MaskScratch { memo, key, state_mask, tally, .. } = scratch;
-        KeyKind::Parse.start(key);
-        let has_key = parse.threads.iter().all(|thread| self.write_thread_key(thread, parser, key));
         let hash = MaskMemo::hash(key);
         let known = has_key.then(|| memo.get(hash, key)).flatten();
         let takes = |token: u32| {
@@ -84,6 +86,18 @@ impl Masker {
             .chain(state_mask.undecided_tokens(&self.tables))
             .for_each(|it| out.set(it, takes(it)));
         Ok(exactness)
+    }
+
+    /// Adds the tokens that go on with a pattern and stay in it, if it has a lexeme mask.
+    pub fn add_tokens_within(&self, thread: &Thread, parser: &Parser, out: &mut MaskWriter) {
+        let Scan::Pattern(id, cursor) = &thread.scan else { return };
+        let ((rule, cap), follow) = (parser.pattern(*id), parser.follow(*id).bytes);
+        if cap.is_none() && !rule.dfa().is_sparse() {
+            let (starts, encoding) = (self.tables.raw_start.clone(), CharEncoding::Raw);
+            let entry_point = EntryPoint::Terminal { starts, follow, encoding };
+            let mask = self.lexeme_masks.get(entry_point, rule, cursor.state, cursor.partial);
+            mask.write(rule, cursor.written, &self.tables, out);
+        }
     }
 
     /// Adds the tokens that stay inside the JSON values that have begun.

@@ -46,7 +46,7 @@ struct Draft {
     /// The symbols that are complete at some nodes, and still to be followed.
     pending: Vec<(TrieNodeSet, Symbol)>,
     seen: FxHashSet<(TrieNodeSet, Symbol)>,
-    calls: Vec<Arc<Summary>>,
+    calls: Vec<(Symbol, Arc<Summary>)>,
     exits: Vec<(u32, TrieNodeSet)>,
 }
 
@@ -116,7 +116,7 @@ impl<'a> Summariser<'a> {
             if !draft.has_all(&nodes, tries)
                 && let Some(goto) = self.goto(&core, symbol, &mut draft.found)?
             {
-                self.follow(&nodes, &goto, &mut draft)?;
+                self.follow(&nodes, symbol, &goto, &mut draft)?;
             }
         }
         self.keep(key, draft)
@@ -139,6 +139,7 @@ impl<'a> Summariser<'a> {
     fn follow(
         &mut self,
         nodes: &TrieNodeSet,
+        symbol: Symbol,
         Goto { moves, .. }: &Goto,
         draft: &mut Draft,
     ) -> Walked {
@@ -171,7 +172,7 @@ impl<'a> Summariser<'a> {
                 }
             }
         }
-        draft.calls.push(summary);
+        draft.calls.push((symbol, summary));
         Ok(())
     }
 
@@ -186,12 +187,14 @@ impl<'a> Summariser<'a> {
         tokens.edits.shrink_to_fit();
         let exits = by_dot(exits);
         let summary = Summary {
+            key: key.clone(),
             tokens,
             exits,
             outcome,
             calls: calls.into(),
             work,
             whole_work: OnceLock::new(),
+            costs: OnceLock::new(),
         };
         let kept = self.summaries.insert(key, summary.into());
         Ok(kept.unwrap_or_else(|(key, summary)| self.unkept.entry(key).or_insert(summary).clone()))

@@ -26,16 +26,21 @@ pub struct SummaryKey {
 }
 
 pub struct Summary {
+    pub key: SummaryKey,
     /// The tokens that end before any of the kernel's rules does.
     pub tokens: StateMask,
     /// The nodes at which the rule of a dot is complete, by the dot's index in the kernel.
     pub exits: Box<[(u32, TrieNodeSet)]>,
     pub outcome: WalkOutcome,
-    /// The summaries that it was made from, and what it took once those were there.
-    pub calls: Box<[Arc<Summary>]>,
+    /// The summaries that it was made from, each after the symbol that led there, and what it took once
+    /// those were there.
+    pub calls: Box<[(Symbol, Arc<Summary>)]>,
     pub work: usize,
     /// With all of theirs.
     pub whole_work: OnceLock<usize>,
+    /// For some dots of the kernel, by index: the most tokens that complete its rule after a token that
+    /// is counted towards it. It is set when a token budget first asks.
+    pub costs: OnceLock<Box<[(u32, u64)]>>,
 }
 
 /// The summaries of one grammar. None is dropped alone, so equal ones are one, and count once as work.
@@ -109,7 +114,8 @@ fn work_of(summaries: &[Arc<Summary>]) -> usize {
     let mut seen = FxHashSet::from_iter(summaries.iter().map(Arc::as_ptr));
     while let Some(summary) = pending.pop() {
         work = work.saturating_add(summary.work);
-        pending.extend(summary.calls.iter().filter(|it| seen.insert(Arc::as_ptr(it))));
+        pending
+            .extend(summary.calls.iter().map(|it| &it.1).filter(|it| seen.insert(Arc::as_ptr(it))));
     }
     work
 }

@@ -18,12 +18,12 @@ use super::summariser::{STEP_WORK, Summariser};
 use super::summary::{Summary, SummaryKey};
 use super::terminals::{Found, WalkOutcome};
 use crate::grammar::parser::{EarleySet, Origin, Parse, Parser, Symbol, Terminal};
-use crate::mask::Masker;
 use crate::mask::lexeme_mask::LexemeMask;
 use crate::mask::memo::MaskMemo;
 use crate::mask::state_mask::{LengthLimit, StateMask};
 use crate::mask::tables::{TokenTables, TrieNodeSet};
 use crate::mask::token_mask::TokenMask;
+use crate::mask::{MaskScratch, Masker};
 use crate::support::{OutOfFuel, saturate};
 
 /// The tokens are those below `root` in the raw trie, read from there on.
@@ -38,9 +38,13 @@ pub fn build_state_mask(
     state_mask.clear();
     let mut found = Found { tokens: std::mem::take(state_mask), ..Found::default() };
     let summaries = masker.memos.summaries(memo);
-    let used = descend(parse, root, &mut Summariser::new(masker, parser, &summaries), &mut found);
+    let (summariser, mut used) =
+        (&mut Summariser::new(masker, parser, &summaries), Vec::with_capacity(16));
+    let walked = descend(parse, root, summariser, &mut found, |_, summary| used.push(summary));
     masker.memos.recharge(memo);
-    let (used, Found { tokens, mut outcome, work, .. }) = (used?, found);
+    let ((), Found { tokens, mut outcome, work, .. }) = (walked?, found);
+    used.sort_unstable_by_key(Arc::as_ptr);
+    used.dedup_by_key(|summary| Arc::as_ptr(summary));
     *state_mask = tokens;
     if !summaries.fit(&used, saturate(parser.limits.mask_work()) - work) {
         return Err(OutOfFuel);
@@ -55,13 +59,36 @@ pub fn build_state_mask(
     Ok(outcome)
 }
 
-/// Finds the tokens that stay in the threads' terminals, and gives the summaries that have the others.
+impl Masker {
+    /// Gives `visit` the summaries of the tokens that leave the parse's terminals, each with its set.
+    /// If the next token `is_first`, it may also be read from after its space.
+    pub fn for_each_summary(
+        &self,
+        parser: &Parser,
+        parse: &Parse,
+        is_first: bool,
+        scratch: &mut MaskScratch,
+        mut visit: impl FnMut(&Arc<EarleySet>, Arc<Summary>),
+    ) -> Result<(), OutOfFuel> {
+        let summaries = self.memos.summaries(&mut scratch.memo);
+        let summariser = &mut Summariser::new(self, parser, &summaries);
+        let spaced = self.tables.first_tokens.after_space.iter().filter(|_| is_first);
+        let mut roots = [&self.tables.raw_start].into_iter().chain(spaced.map(|it| &it.0));
+        let walked = roots
+            .try_for_each(|it| descend(parse, it, summariser, &mut Found::default(), &mut visit));
+        self.memos.recharge(&scratch.memo);
+        walked
+    }
+}
+
+/// Finds the tokens that stay in the threads' terminals, and visits the summaries that have the others.
 fn descend(
     parse: &Parse,
     root: &TrieNodeSet,
     summariser: &mut Summariser,
     found: &mut Found,
-) -> Result<Vec<Arc<Summary>>, OutOfFuel> {
+    mut visit: impl FnMut(&Arc<EarleySet>, Arc<Summary>),
+) -> Result<(), OutOfFuel> {
     let mut pending = Vec::<(TrieNodeSet, &Arc<EarleySet>, Option<Symbol>)>::with_capacity(16);
     for (index, thread) in (0..).zip(&parse.threads) {
         let (set, core) = (&thread.set, &thread.set.core);
@@ -71,7 +98,7 @@ fn descend(
         pending.extend(ends.map(|(nodes, id)| (nodes, set, Some(Symbol::Terminal(id)))));
         pending.extend(thread.is_between_terminals().then(|| (root.clone(), set, None)));
     }
-    let (mut used, mut seen) = (Vec::with_capacity(16), FxHashSet::default());
+    let mut seen = FxHashSet::default();
     while let Some((nodes, set, after)) = pending.pop() {
         let kernel = set.core.kernel.clone();
         let summary = summariser.summary(SummaryKey { nodes, kernel, after })?;
@@ -85,11 +112,9 @@ fn descend(
             }
         }
         found.spend(work, &mut summariser.fuel)?;
-        used.push(summary);
+        visit(set, summary);
     }
-    used.sort_unstable_by_key(Arc::as_ptr);
-    used.dedup_by_key(|summary| Arc::as_ptr(summary));
-    Ok(used)
+    Ok(())
 }
 
 /// Adds the tokens that a terminal reads as a whole.

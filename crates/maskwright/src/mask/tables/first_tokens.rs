@@ -29,8 +29,4 @@ impl FirstTokens {
         });
         Self { after_space, singles: singles.chain(vocabulary.irregular_first_tokens()).collect() }
     }
-
-    pub fn node_after_space(&self) -> Option<TrieNodeId> {
-        self.after_space.as_ref().map(|(start, _)| start.nodes[0])
-    }
 }

@@ -19,6 +19,7 @@ pub mod chars;
 mod common;
 mod first_tokens;
 mod node_set;
+mod reach;
 mod syntax;
 mod trie;
 mod value_exits;
@@ -28,6 +29,7 @@ use self::chars::{CharBits, below_each_node};
 pub use self::common::CommonSpans;
 use self::first_tokens::FirstTokens;
 pub use self::node_set::TrieNodeSet;
+pub use self::reach::{KeyReach, Reach};
 pub use self::syntax::SyntaxMode;
 use self::syntax::{TokenShape, strip_whitespace};
 use self::trie::TrieEntry;
@@ -75,12 +77,9 @@ pub struct TokenTables {
     /// The raw tokens that start with a zero, and with another digit.
     pub raw_digits: CommonSpans,
     pub first_tokens: FirstTokens,
-    /// For each node of the raw trie, whether a token at or below it holds only part of a
-    /// character.
-    pub raw_splits_char: Vec<bool>,
     /// The tokens that the raw trie leaves out for their length.
     pub too_long: Vec<u32>,
-    pub stride: Stride,
+    pub reach: Reach,
 }
 
 /// The tokens that can come in one [`SyntaxMode`].
@@ -107,18 +106,6 @@ pub struct StringEntry {
     pub after_quote: TrieNodeId,
 }
 
-/// The most that any one token can do, which bounds how far a step can take a text from its end.
-#[derive(Clone, Copy, Default)]
-pub struct Stride {
-    pub bytes: u32,
-    /// JSON containers that it opens.
-    pub opens: u32,
-    /// The same in any style of arguments.
-    pub styled_opens: u32,
-    /// Every run of up to this many spaces is a token.
-    pub spaces: u32,
-}
-
 impl TokenTables {
     pub fn new(vocabulary: &Vocabulary) -> Self {
         let texts: Vec<_> = (0..vocabulary.logits_width() as u32)
@@ -138,9 +125,8 @@ impl TokenTables {
             raw_start: TrieNodeSet::new(vec![raw_root], &tries),
             raw_digits: CommonSpans::new(digits, &tries, words),
             first_tokens: FirstTokens::new(vocabulary, &tries, raw_root, &too_long),
-            raw_splits_char: splits_char(short_texts.clone(), raw_root, &tries),
             too_long,
-            stride: Stride::default(),
+            reach: Reach::new(&texts, &tries, raw_root, words),
             tries,
             chars_below: Vec::new(),
             modes: Vec::new(),
@@ -165,14 +151,6 @@ impl TokenTables {
             tables.modes.push(table);
         }
         tables.styled_bounds = styled_bounds(&texts, tables.token_bounds.digits);
-        let longer = |&run: &TrieNodeId| tables.tries.child(tables.tries.node(run), b' ');
-        let runs = std::iter::successors(longer(&raw_root), longer);
-        tables.stride = Stride {
-            bytes: texts.iter().map(|(_, text)| text.len() as u32).max().unwrap_or(0),
-            opens: tables.token_bounds.opens,
-            styled_opens: tables.styled_bounds.opens,
-            spaces: runs.take_while(|&run| !tables.tries.node(run).own().is_empty()).count() as u32,
-        };
         tables.chars_below = below_each_node(&tables.tries);
         // Only 256 entries fit, and the string modes' roots must have one, so they come first.
         for mode in SyntaxMode::ALL.into_iter().rev() {
@@ -342,20 +320,6 @@ fn styled_bounds(texts: &[(u32, &[u8])], digits: u32) -> TokenBounds {
         last_chars: EndChars::ANY,
         first_chars: EndChars::ANY,
     }
-}
-
-fn splits_char<'t>(
-    texts: impl Iterator<Item = (u32, &'t [u8])>,
-    root: TrieNodeId,
-    tries: &Tries,
-) -> Vec<bool> {
-    let mut splits = vec![false; tries.node_count()];
-    for (_, text) in texts.filter(|(_, text)| str::from_utf8(text).is_err()) {
-        let mut bytes = text.iter();
-        let next = |&id: &TrieNodeId| tries.child(tries.node(id), *bytes.next()?);
-        std::iter::successors(Some(root), next).for_each(|id| splits[id.index()] = true);
-    }
-    splits
 }
 
 fn at_most_chars<'t>(

@@ -20,9 +20,14 @@ const CONTEXT_BYTES: usize = 256;
 
 impl GrammarMatcher {
     /// The bytes that every valid text goes on with, up to 1,024 of them. They may end inside a
-    /// character, and they end before a special token. The matcher does not advance.
+    /// character, and they end before a special token. The matcher does not advance, and
+    /// [`accept_bytes`](Self::accept_bytes) takes them. So there are none where they would split a token
+    /// that a budget cannot do without.
     pub fn forced_bytes(&self) -> Vec<u8> {
-        self.forced_run(LONGEST_REPLAYED).bytes
+        let Run { bytes, .. } = self.forced_run(LONGEST_REPLAYED);
+        let has_room =
+            self.budget.is_none() || bytes.is_empty() || self.clone().accept_bytes(&bytes).is_ok();
+        if has_room { bytes } else { Vec::new() }
     }
 
     /// The tokens that an engine may append without asking the model. The matcher does not advance,

@@ -1,6 +1,8 @@
 //! One open array or object.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use smallvec::smallvec;
 
 use super::alternatives::{Alternative, Alternatives};
 use crate::json::automaton::value::{Child, ValueSet};
@@ -21,6 +23,16 @@ pub struct Frame {
     pub earlier: ValueSet,
     /// The children so far, if the container is part of an item that is compared with others.
     pub recording: Option<Arc<Recording>>,
+    /// Set when a token budget first asks.
+    pub outlook: OnceLock<Outlook>,
+}
+
+/// The most tokens that end the text after a container's open value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outlook {
+    pub rest: u64,
+    /// After any token that ends the value and goes on.
+    pub peak: u64,
 }
 
 /// What a container needs to build its own value when it closes.
@@ -60,12 +72,18 @@ impl Frame {
             alternatives,
             earlier: self.earlier.clone(),
             recording: self.recording.clone(),
+            outlook: OnceLock::new(),
         }
+    }
+
+    /// The same container, kept to one of its alternatives.
+    pub fn with_only(&self, alternative: &Alternative) -> Self {
+        self.with_alternatives(Alternatives::Plain(smallvec![alternative.clone()]))
     }
 
     /// The choices for the next item, or for the value of the latest key.
     #[inline]
-    pub(super) fn choices<'a>(
+    pub fn choices<'a>(
         &self,
         alternative: &Alternative,
         automaton: &'a Automaton,

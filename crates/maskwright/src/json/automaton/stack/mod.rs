@@ -22,4 +22,4 @@ mod unique;
 
 pub use self::alternatives::Alternative;
 pub use self::candidates::{Candidate, candidates_of};
-pub use self::frame::{Frame, cache_id_of};
+pub use self::frame::{Frame, Outlook, cache_id_of};

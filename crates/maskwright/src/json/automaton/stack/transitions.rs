@@ -4,7 +4,7 @@
 //! cache](crate::json::automaton::cache) may answer, and a part that reads or records earlier keys
 //! and items.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
@@ -69,6 +69,7 @@ impl Frame {
             alternatives,
             earlier,
             recording,
+            outlook: OnceLock::new(),
         };
         if is_recorded {
             frame.drop_exhausted(cx);

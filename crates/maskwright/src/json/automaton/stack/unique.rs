@@ -17,7 +17,9 @@ use super::alternatives::{Alternative, Alternatives};
 use super::{Candidate, Frame};
 use crate::json::automaton::enumerate::Enumerated;
 use crate::json::automaton::value::{Child, Value, ValueSet};
-use crate::json::automaton::{Context, EnumerationError, NodeId, ValueEnumerator};
+use crate::json::automaton::{
+    Automaton, Context, EnumerationError, NodeId, Repeats, ValueEnumerator,
+};
 use crate::support::{OutOfFuel, Text};
 
 impl Frame {
@@ -186,17 +188,38 @@ impl Frame {
     /// The next child of each excluded value that agrees with the container so far.
     fn excluded_children<'a>(&self, excluded: &'a ValueSet, cx: &mut Context) -> Vec<&'a Value> {
         cx.note_earlier();
-        let Some(recording) = &self.recording else { return Vec::new() };
-        let len = recording.children.len();
-        let agrees = |other: &&Value| {
-            let mut children = recording.children.iter().zip((0..len).rev());
-            children.all(|((key, value), index)| other.child(key, index) == Some(value))
-        };
-        let agreeing = excluded.iter().filter(agrees);
-        let mut children = Vec::from_iter(agreeing.filter_map(|it| it.child(&recording.key, len)));
+        let mut children = self.next_children(excluded.iter().filter(|it| self.agrees_with(it)));
         children.sort();
         children.dedup();
         children
+    }
+
+    /// The parts of earlier unique items that stand where this container does, and agree with it so far.
+    #[inline]
+    pub fn twins(&self, automaton: &Automaton) -> Vec<&Value> {
+        let (Some(_), Some(parent)) = (&self.recording, &self.parent) else { return Vec::new() };
+        parent.rivals(automaton).into_iter().filter(|it| self.agrees_with(it)).collect()
+    }
+
+    /// The values with which its next child would keep some unique item equal to an earlier one.
+    pub fn rivals(&self, automaton: &Automaton) -> Vec<&Value> {
+        let is_unique = |it: &Alternative| automaton.array(it.rule).repeats == Repeats::Forbidden;
+        let mut rivals = self.next_children(self.twins(automaton).into_iter());
+        if !self.is_object && self.alternatives.iter().any(is_unique) {
+            rivals.extend(self.earlier.iter());
+        }
+        rivals
+    }
+
+    fn agrees_with(&self, other: &Value) -> bool {
+        let Some(recording) = &self.recording else { return false };
+        let mut children = recording.children.iter().zip((0..recording.children.len()).rev());
+        children.all(|((key, value), index)| other.child(key, index) == Some(value))
+    }
+
+    fn next_children<'a>(&self, values: impl Iterator<Item = &'a Value>) -> Vec<&'a Value> {
+        let Some(recording) = &self.recording else { return Vec::new() };
+        values.filter_map(|it| it.child(&recording.key, recording.children.len())).collect()
     }
 }
 

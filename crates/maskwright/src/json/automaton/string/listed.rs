@@ -137,14 +137,16 @@ impl StringReader {
     }
 
     /// The words that the text may still become.
-    pub fn allowed_among<'a>(
-        &'a self,
-        cursor: &StringCursor,
-        automaton: &'a Automaton,
-    ) -> impl Iterator<Item = &'a str> {
+    #[inline]
+    pub fn allowed_indices(&self, cursor: &StringCursor) -> impl Iterator<Item = usize> {
         let indices = cursor.word_range().indices().filter(|_| !cursor.has_unusual_escape);
-        let indices = indices.filter(|&index| self.allows_any(index..index + 1));
-        indices.map(|index| &*self.words(automaton)[index])
+        indices.filter(|&index| self.allows_any(index..index + 1))
+    }
+
+    /// The automaton's list of the words, unless several were joined.
+    #[inline]
+    pub fn list(&self) -> Option<WordsId> {
+        (self.list != NO_WORDS).then_some(self.list)
     }
 
     /// The automaton's list of the words, and those that are allowed. `None` if all are, or if

@@ -6,13 +6,12 @@
 //! spelt          </parameter><parameter=age>0</parameter>
 //! ```
 
-use super::json::{Costs, Tails};
-use super::suffix::{Break, Suffix};
+use crate::budget::json::{Costs, Tails};
+use crate::budget::suffix::Suffix;
 use crate::grammar::style::{FRESH, Op, Stepper, Styled, TextOp, Transcript, Unit, Way, Ways};
 use crate::json::automaton::{Context, Lexeme};
 use crate::json::kinds::Kinds;
 use crate::lexeme::{CharEncoding, Decoded, LookaheadSet, PartialChar};
-use crate::support::Bits;
 
 /// What a byte costs to spell.
 const BYTE_WORK: u64 = 10;
@@ -83,8 +82,7 @@ impl StyledFinisher<'_> {
         };
         let is_written = writer.write(self.longest).is_some();
         tails.work += BYTE_WORK * writer.suffix.text.len() as u64 + writer.stepper.cx.work;
-        let compared = rest.compared().to_vec();
-        is_written.then_some(Suffix { styled_json: compared, ..writer.suffix })
+        is_written.then_some(Suffix { slop: rest.slop, ..writer.suffix })
     }
 
     /// Reads the suffix in all ways at once, and cuts it to what they take. Returns whether that
@@ -94,7 +92,7 @@ impl StyledFinisher<'_> {
         let (before, mut tokens) = (ways.clone(), 0);
         let taken = (0..=suffix.text.len()).find(|&at| {
             while let Some(&(_, token)) = suffix.tokens.get(tokens).filter(|it| it.0 == at) {
-                if matches!(token, Break::Token(id) if !ways.push_token(id, stepper)) {
+                if matches!(token, Some(id) if !ways.push_token(id, stepper)) {
                     return true;
                 }
                 tokens += 1;
@@ -119,7 +117,7 @@ impl<'j> StyledWriter<'_, 'j> {
                     for unit in &marker.units[self.way.progress as usize..] {
                         match unit {
                             Unit::Byte(byte) => self.suffix.text.push(*byte),
-                            Unit::Token(ids) => self.suffix.push(Break::Token(ids[0])),
+                            Unit::Token(ids) => self.suffix.push(Some(ids[0])),
                         }
                     }
                     (self.way.op, self.way.progress) = (marker.next, 0);
@@ -129,11 +127,11 @@ impl<'j> StyledWriter<'_, 'j> {
                     for &byte in &name.text.as_bytes()[self.way.progress as usize..] {
                         // So that its cost depends only on its length.
                         if !name.is_declared {
-                            self.suffix.push(Break::Boundary);
+                            self.suffix.push(None);
                         }
                         self.put(&[byte])?;
                     }
-                    self.suffix.push(Break::Boundary);
+                    self.suffix.push(None);
                 }
                 Op::Text(text) => self.write_text(text)?,
                 _ => self.write_json()?,
@@ -250,57 +248,5 @@ impl Transcript for Script<'_> {
         let starts =
             |rest: &&[u8]| kinds.first_bytes().any(|it| rest.trim_ascii_start().starts_with(&[it]));
         self.0 = self.0.filter(starts);
-    }
-}
-
-impl Way {
-    /// The bytes of the keys that must still be written again, the open one too.
-    pub fn bytes_of_names(&self) -> u64 {
-        let open = match &self.state.lexeme {
-            Lexeme::String(reader, cursor) if reader.is_key => {
-                cursor.written * char::MAX.len_utf8() as u64
-            }
-            _ => 0,
-        };
-        self.names.iter().flatten().map(|name| name.text.len() as u64).sum::<u64>() + open
-    }
-}
-
-impl Ways {
-    /// Like [`State::likeness`](crate::json::automaton::State::likeness), for all of them.
-    pub fn likeness(&self, styled: &Styled, is_alone: bool, key: &mut Vec<u64>) -> Option<Self> {
-        let is_alone = is_alone && self.0.len() == 1;
-        let like = |way: &Way| {
-            key.push(u64::from(way.op.0) << 32 | u64::from(way.progress));
-            // An undeclared name counts only by its length, and the frame tells a declared one.
-            for name in way.names.iter().flatten() {
-                key.push((name.text.len() as u64) << 1 | u64::from(name.is_declared));
-            }
-            let mut state = match (styled.program.op(way.op), &way.state.lexeme) {
-                (Op::Name(_), _) | (Op::Marker(_), Lexeme::String(..)) => return None,
-                _ => way.state.likeness(&styled.automaton, is_alone, key)?,
-            };
-            if let (Op::Text(TextOp { is_name: true, .. }), Lexeme::String(_, real)) =
-                (styled.program.op(way.op), &way.state.lexeme)
-                && let Lexeme::String(_, stand_in) = &mut state.lexeme
-            {
-                let length = real.text().len();
-                key.push(length as u64);
-                stand_in.replace_text(&"~".repeat(length));
-            }
-            Some(Way { state, ..way.clone() })
-        };
-        self.0.iter().map(like).collect::<Option<_>>().map(Self)
-    }
-
-    /// The bytes with which a key or a string of theirs may end, or that are padding.
-    pub fn ends_of_text(&self, styled: &Styled, follow: LookaheadSet) -> Bits {
-        let ends = self.0.iter().filter_map(|way| match styled.program.op(way.op) {
-            Op::Text(text) => Some(styled.program.first(text.next).then(follow).bytes),
-            _ => None,
-        });
-        ends.flat_map(|ends| (0..=u8::MAX).filter(move |&byte| ends.has(byte)))
-            .map(usize::from)
-            .collect()
     }
 }

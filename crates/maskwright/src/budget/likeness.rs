@@ -1,0 +1,166 @@
+//! Which positions end alike, whatever one token adds to them.
+//!
+//! In a string, the text matters only on the few paths that lead to a word, or to an earlier key or
+//! item. Off those it is replaced by a stand-in.
+
+use std::mem::discriminant;
+use std::sync::Arc;
+
+use super::cache::Key;
+use crate::grammar::parser::{Scan, Thread};
+use crate::grammar::style::{Op, TextOp};
+use crate::json::automaton::{Automaton, Frame, Lexeme, LiveRule, State, Value};
+use crate::machine::Position;
+
+/// No word, and no earlier key or item, starts with it.
+const STAND_IN: &str = "\u{10FFFF}\u{10FFFE}";
+
+/// A larger stack is not worth a key that lasts.
+const KEYED_ALTERNATIVES: usize = 64;
+
+/// The position that stands for all that are like this one.
+pub fn like(mut position: Position) -> Position {
+    match &mut position {
+        Position::Json(automaton, state) => state.loosen(automaton, true, false),
+        Position::Grammar(parser, parse) => {
+            let is_alone = parse.threads.len() == 1;
+            for thread in &mut parse.threads {
+                match &mut thread.scan {
+                    Scan::Json(id, state) => {
+                        Arc::make_mut(state).loosen(parser.json(*id), is_alone, false)
+                    }
+                    Scan::Styled(id, ways) => {
+                        let (styled, is_alone) =
+                            (parser.styled(*id), is_alone && ways.0.len() == 1);
+                        for way in &mut Arc::make_mut(ways).0 {
+                            if let op @ (Op::Text(_) | Op::Json(..)) = styled.program.op(way.op) {
+                                let is_name = matches!(op, Op::Text(TextOp { is_name: true, .. }));
+                                way.state.loosen(&styled.automaton, is_alone, is_name);
+                            }
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+    position
+}
+
+/// Appends all that a position is. Unless it `must_last`, frames count by their addresses. Otherwise
+/// there is no key for one that has earlier keys or items.
+pub fn write_key(position: &Position, must_last: bool, key: &mut Key) -> Option<()> {
+    key.push(discriminant(position));
+    if let Position::Grammar(_, parse) = position.in_text() {
+        for thread in &parse.threads {
+            key.push(thread.identity());
+            let Scan::Styled(_, ways) = &thread.scan else { continue };
+            key.push(ways.0.len());
+            for way in &ways.0 {
+                key.push((way.op, way.progress, way.names.as_ref().map(|names| names.len())));
+                way.names
+                    .iter()
+                    .flatten()
+                    .for_each(|name| key.push((&name.text, name.is_declared)));
+            }
+        }
+    }
+    for (_, State { frame, lexeme }) in json_states(position.in_text()) {
+        key.push(discriminant(lexeme));
+        match lexeme {
+            Lexeme::Gap { expect, whitespace } => key.push((*expect as u8, whitespace)),
+            Lexeme::Constant { rest, kind } => key.push((rest, kind.bits())),
+            Lexeme::Number(number) => key.push(&number.numeral),
+            Lexeme::String(reader, it) => {
+                key.push((reader.is_key, it.partial, it.written, it.has_unusual_escape, it.text()));
+                key.push((it.live_rules.len(), &it.words, it.matched));
+                it.live_rules.iter().for_each(|live| key.push((live.rule, live.state)));
+            }
+        }
+        key.push((!must_last).then(|| frame.as_ref().map(Arc::as_ptr)));
+        let frames = std::iter::successors(frame.as_deref(), |frame| frame.parent.as_deref());
+        let mut room = KEYED_ALTERNATIVES;
+        for frame in frames.take_while(|_| must_last) {
+            room = room.checked_sub(frame.alternatives.len())?;
+            (frame.earlier.is_empty() && frame.recording.is_none()).then_some(())?;
+            key.push((frame.depth, frame.is_object, frame.alternatives.len()));
+            frame.alternatives.iter().for_each(|it| key.push((it.rule, it.slot, &it.registers)));
+        }
+    }
+    Some(())
+}
+
+pub fn json_states(position: &Position) -> impl Iterator<Item = (&Automaton, &State)> {
+    let (lone, parse) = match position {
+        Position::Json(automaton, state) => (Some((&***automaton, state)), None),
+        Position::Grammar(parser, parse) => (None, Some((parser, parse))),
+        _ => (None, None),
+    };
+    let of_threads = parse.into_iter().flat_map(|(parser, parse)| {
+        parse.threads.iter().flat_map(move |Thread { scan, .. }| {
+            let id =
+                if let Scan::Json(id, _) | Scan::Styled(id, _) = scan { Some(*id) } else { None };
+            scan.states().filter_map(move |state| Some((parser.json(id?), state)))
+        })
+    });
+    lone.into_iter().chain(of_threads)
+}
+
+impl State {
+    /// Whether it is in a string that is compared with other keys or items.
+    pub fn keeps_text(&self) -> bool {
+        matches!(&self.lexeme, Lexeme::String(reader, _) if reader.keeps_text())
+    }
+
+    /// Whether it is in a string whose rules tell no characters apart.
+    pub fn takes_any_char(&self, automaton: &Automaton) -> bool {
+        let is_any = |live: &LiveRule| automaton.string(live.rule).language.dfa().is_any();
+        matches!(&self.lexeme, Lexeme::String(_, cursor) if cursor.live_rules.iter().all(is_any))
+    }
+
+    /// Forgets what bears on no completion. If it `is_alone` in reading the text, so does a bound that the
+    /// mask has already applied. A name is written again, so its stand-in is as long.
+    fn loosen(&mut self, automaton: &Automaton, is_alone: bool, is_name: bool) {
+        let takes_any_char = self.takes_any_char(automaton);
+        let (reader, cursor) = match &mut self.lexeme {
+            Lexeme::Gap { whitespace, .. } if is_alone && !automaton.whitespace.is_fixed() => {
+                return *whitespace = 0;
+            }
+            Lexeme::String(reader, cursor) if cursor.words.is_empty() => (reader, cursor),
+            _ => return,
+        };
+        if reader.keeps_text() {
+            let text = cursor.text();
+            if self.frame.as_ref().is_some_and(|frame| begins_earlier(&text, frame, automaton)) {
+                return;
+            }
+            cursor.replace_text(&if is_name { "~".repeat(text.len()) } else { STAND_IN.into() });
+        }
+        (cursor.words, cursor.matched, cursor.has_unusual_escape) = (0..0, 0, false);
+        if takes_any_char {
+            cursor.partial = cursor.partial.of_any_char();
+        }
+        let lengths =
+            cursor.live_rules.iter().map(|live| automaton.string(live.rule).language.length());
+        if takes_any_char && is_alone && cursor.live_rules.len() == 1
+            || lengths.clone().all(|length| length.max == u64::MAX)
+        {
+            cursor.written = cursor.written.min(lengths.map(|length| length.min).fold(0, u64::max));
+        }
+    }
+}
+
+/// Whether an earlier key or item that bears on the open string starts with `text`.
+fn begins_earlier(text: &str, frame: &Frame, automaton: &Automaton) -> bool {
+    let begins = |value: &Value| matches!(value, Value::String(it) if it.starts_with(text));
+    let in_twin = |twin: &&Value| match twin {
+        Value::Object(members) => {
+            members.iter().any(|(key, it)| key.starts_with(text) || begins(it))
+        }
+        Value::Array(items) => items.iter().any(begins),
+        _ => false,
+    };
+    frame.earlier.string_from(text).is_some_and(|found| found.starts_with(text))
+        || frame.twins(automaton).iter().any(in_twin)
+}
