@@ -35,6 +35,42 @@ pub fn scarce_schema(rng: &mut Rng) -> Value {
     schema
 }
 
+/// A schema whose values are hard to end: it nests `uniqueItems`, `contains`, counts, negative ranges and
+/// recursion.
+pub fn demanding_schema(rng: &mut Rng, depth: u32) -> Value {
+    let child = |rng: &mut Rng| demanding_schema(rng, depth - 1);
+    match rng.u8(if depth == 0 { 0..7 } else { 6..15 }) {
+        0 => json!({"type": "integer", "minimum": -rng.i8(1..4), "maximum": rng.i8(-1..3)}),
+        1 => {
+            json!({"type": "number", "exclusiveMaximum": -rng.i8(0..12), "multipleOf": pick(rng, &[0.5, 1.0, 7.0])})
+        }
+        2 => json!({"enum": [0, -1, "", "a", null, [0]]}),
+        3 => json!({"type": pick(rng, &TYPES)}),
+        4 => json!({"type": "string", "minLength": rng.u8(..3), "maxLength": rng.u8(2..5)}),
+        5 => json!({"anyOf": [{"$ref": "#"}, scarce(rng, 0)]}),
+        6 => scarce(rng, 0),
+        7 | 8 => {
+            json!({"type": "array", "items": child(rng), "uniqueItems": true, "minItems": rng.u8(1..5)})
+        }
+        9 => {
+            json!({"type": "array", "contains": child(rng), "minContains": rng.u8(1..4), "uniqueItems": rng.bool()})
+        }
+        10 => {
+            json!({"type": "array", "items": child(rng), "contains": child(rng), "maxContains": rng.u8(1..3), "minItems": rng.u8(..3)})
+        }
+        11 => {
+            json!({"type": "object", "properties": {"a": {"$ref": "#"}, "b": child(rng)}, "minProperties": rng.u8(1..4)})
+        }
+        12 => {
+            json!({"type": "object", "additionalProperties": child(rng), "minProperties": rng.u8(1..4), "propertyNames": {"pattern": pick(rng, &PATTERNS)}})
+        }
+        13 => {
+            json!({"type": "object", "properties": {"a": child(rng), "b": child(rng)}, "required": ["a"], "additionalProperties": false})
+        }
+        _ => json!({"anyOf": [child(rng), child(rng)]}),
+    }
+}
+
 /// A schema of the usual sort: nested records, some of them in wide unions.
 pub fn record_schema(rng: &mut Rng, depth: u32) -> Value {
     let child = |rng: &mut Rng| record_schema(rng, depth - 1);

@@ -9,8 +9,8 @@ use clap::Parser;
 
 use self::runs::corpus::Corpus;
 use self::runs::{
-    bfcl, budgets, explanations, headroom, hostile, jump_forward, labels, samples, schemastore,
-    soak, stream, tags, templates, walks,
+    bfcl, budgets, explanations, headroom, hostile, jump_forward, labels, margins, samples,
+    schemastore, soak, stream, tags, templates, walks,
 };
 
 #[derive(Parser)]
@@ -56,6 +56,8 @@ enum Command {
     },
     /// Walks each MaskBench schema under token budgets, and validates the texts and completions.
     Budgets(budgets::Arguments),
+    /// Follows each valid MaskBench instance under budgets that leave it the margin.
+    Margins(Corpus),
     /// Streams walks through each MaskBench schema, and checks every prefix.
     Stream(Corpus),
     /// Compares the forced tokens in MaskBench's instances with the tokenizer's own.
@@ -83,6 +85,7 @@ fn main() -> ExitCode {
         Command::Walks { corpus, walks } => walks::validate(&corpus, walks),
         Command::Masks { corpus, one_in } => walks::compare_masks(&corpus, one_in),
         Command::Budgets(arguments) => budgets::run(&arguments),
+        Command::Margins(corpus) => margins::run(&corpus),
         Command::Stream(corpus) => stream::run(&corpus),
         Command::JumpForward(arguments) => jump_forward::run(&arguments),
         Command::Explanations(arguments) => explanations::run(&arguments),

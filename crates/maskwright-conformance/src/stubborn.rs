@@ -45,6 +45,7 @@ impl Stubborn<'_> {
                 format!("{fault} in the completion {}", completed[text.len()..].escape_ascii())
             })?;
             matcher.fill_next_token_bitmask(&mut mask).map_err(show)?;
+            matcher.clone().accept_bytes(&matcher.forced_bytes()).map_err(show)?;
             if self.uses_oracle {
                 check_mask(&matcher, &mask)?;
             }

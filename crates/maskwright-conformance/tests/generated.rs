@@ -120,11 +120,15 @@ fn walks_end_in_valid_documents() {
     }
 }
 
-fn budgets_hold(vocabulary: Vocabulary, uses_oracle: bool, count: u64) {
+fn budgets_hold(
+    vocabulary: Vocabulary,
+    uses_oracle: bool,
+    schemas: impl Iterator<Item = (Value, Rng)>,
+) {
     let compiler = GrammarCompiler::new(vocabulary);
     let mut faults = Vec::new();
     let mut compiled = Floor::percent(78);
-    for (schema, mut rng) in schemas(count) {
+    for (schema, mut rng) in schemas {
         let mut options = rng.choice(presets()).unwrap();
         if rng.u8(..4) == 0 {
             options.whitespace = [Whitespace::OneLine, Whitespace::Indent(2)][rng.usize(..2)];
@@ -143,12 +147,21 @@ fn budgets_hold(vocabulary: Vocabulary, uses_oracle: bool, count: u64) {
 
 #[test]
 fn walks_end_within_their_budgets() {
-    budgets_hold(vocabularies::byte_level(300), false, 500);
+    budgets_hold(vocabularies::byte_level(300), false, schemas(500));
 }
 
 #[test]
 fn masks_are_exact_under_a_budget() {
-    budgets_hold(vocabularies::byte_level(500), true, 100);
+    budgets_hold(vocabularies::byte_level(500), true, schemas(100));
+}
+
+#[test]
+fn walks_through_demanding_schemas_end_within_their_budgets() {
+    let schemas = seeds(200).map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        (generate::demanding_schema(&mut rng, 1 + seed as u32 % 3), rng)
+    });
+    budgets_hold(vocabularies::byte_level(300), false, schemas);
 }
 
 fn masks_equal_the_oracle(vocabulary: Vocabulary, options: CompilerOptions, count: u64) {
@@ -350,5 +363,24 @@ fn masks_under_a_layout_are_exact_on_a_real_vocabulary() {
         let text = write(&json!({"a": [-1, "x", []], "b": {"c": ["y"]}}), layout);
         assert!(completes(&grammar, &text), "{text}");
         assert_eq!(replay_with_oracle(&grammar, &text, || true), Ok(()));
+    }
+}
+
+#[test]
+fn the_budget_cases_pass_on_a_real_vocabulary() {
+    let compiler = GrammarCompiler::new(vocabularies::cl100k());
+    let mut mask = vec![0; compiler.vocabulary().mask_words()];
+    for line in include_str!("../../maskwright/tests/cases/budgets.jsonl").lines() {
+        let case: Value = line.parse().unwrap();
+        let grammar = compile(&compiler, &case["schema"], &JsonOptions::default()).unwrap();
+        let mut matcher = GrammarMatcher::new(&grammar);
+        matcher.set_token_budget(case["budget"].as_u64().unwrap() as usize).unwrap();
+        for token in
+            tiktoken_rs::cl100k_base_singleton().encode_ordinary(case["text"].as_str().unwrap())
+        {
+            matcher.fill_next_token_bitmask(&mut mask).unwrap();
+            assert_eq!(matcher.accept_token(token), Ok(()), "{}", case["id"]);
+        }
+        assert!(matcher.can_stop(), "{}", case["id"]);
     }
 }

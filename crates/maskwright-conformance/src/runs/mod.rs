@@ -8,6 +8,7 @@ pub mod headroom;
 pub mod hostile;
 pub mod jump_forward;
 pub mod labels;
+pub mod margins;
 mod markers;
 mod report;
 pub mod samples;
