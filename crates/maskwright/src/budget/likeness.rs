@@ -79,7 +79,7 @@ pub fn write_key(position: &Position, must_last: bool, key: &mut Key) -> Option<
             }
         }
         key.push((!must_last).then(|| frame.as_ref().map(Arc::as_ptr)));
-        let frames = std::iter::successors(frame.as_deref(), |frame| frame.parent.as_deref());
+        let frames = frame.iter().flat_map(|frame| frame.outwards());
         let mut room = KEYED_ALTERNATIVES;
         for frame in frames.take_while(|_| must_last) {
             room = room.checked_sub(frame.alternatives.len())?;

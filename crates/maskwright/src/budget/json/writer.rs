@@ -212,8 +212,7 @@ impl<'a> Writer<'a> {
             (automaton.node(id), costs.of(id));
         // An item that differs by holding its own kind might do so for ever.
         let is_within = |container: &Container, levels: usize| {
-            let frames =
-                std::iter::successors(frame.as_deref(), |it| it.parent.as_deref()).take(levels);
+            let frames = frame.iter().flat_map(|it| it.outwards()).take(levels);
             frames.take_while(|it| it.records_children(automaton)).any(|it| {
                 it.alternatives
                     .iter()

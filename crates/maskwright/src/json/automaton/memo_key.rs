@@ -190,7 +190,7 @@ impl KeyWriter<'_> {
         {
             return None;
         }
-        let frames = std::iter::successors(Some(top), |frame| frame.parent.as_deref());
+        let frames = top.outwards();
         for frame in frames.take(bounds.closes as usize + 1) {
             self.frame(frame, at);
             at = InFrame::AtValue;

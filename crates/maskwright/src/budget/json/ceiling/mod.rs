@@ -115,8 +115,7 @@ impl Gauge<'_> {
     #[inline]
     fn outlook(self, frame: &Frame) -> Outlook {
         frame.outlook.get().copied().unwrap_or_else(|| {
-            let frames = std::iter::successors(Some(frame), |frame| frame.parent.as_deref());
-            let new = frames.take_while(|frame| frame.outlook.get().is_none());
+            let new = frame.outwards().take_while(|frame| frame.outlook.get().is_none());
             let new = SmallVec::<[_; 4]>::from_iter(new).into_iter().rev();
             new.map(|it| *it.outlook.get_or_init(|| self.find_outlook(it)))
                 .last()

@@ -76,6 +76,12 @@ impl Frame {
         }
     }
 
+    /// This container, and then each one around it.
+    #[inline]
+    pub fn outwards(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::successors(Some(self), |frame| frame.parent.as_deref())
+    }
+
     /// The same container, kept to one of its alternatives.
     pub fn with_only(&self, alternative: &Alternative) -> Self {
         self.with_alternatives(Alternatives::Plain(smallvec![alternative.clone()]))
