@@ -107,6 +107,14 @@ fn closing_never_leaves_only_endless_texts() {
 }
 
 #[test]
+fn closing_never_leaves_a_unique_array_to_live_on_its_own_values() {
+    let schema = r##"{"type": "object", "minProperties": 1, "properties": {"a": {
+        "type": "array", "uniqueItems": true, "minItems": 2,
+        "items": {"anyOf": [{"$ref": "#"}, {"const": 0}]}}}}"##;
+    check_closed(schema, &[r#"{"a": [0, {"x": 1}]}"#], &[], &[r#"{"a": [0, 0]}"#]);
+}
+
+#[test]
 fn an_object_with_no_possible_size_is_unsatisfiable() {
     for options in presets() {
         let error =

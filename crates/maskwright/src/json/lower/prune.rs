@@ -55,6 +55,17 @@ impl Lowering<'_> {
             .iter()
             .map(|distinct| self.automaton.array(distinct.rule).clone())
             .collect();
+        // An object that needs a key is open while such an array counts as dead. If the array can hold
+        // itself, closing the object later would leave it to live on its own values alone.
+        for (index, rule) in wanted.iter().enumerate() {
+            let (below, own) = (self.nodes_below([rule]), self.distinct_items[index].rule);
+            algebra.fuel.spend(4 * below.len())?;
+            if below.iter().any(|&id| self.automaton.node(id).arrays.iter().any(|it| it == own)) {
+                self.reopen(&below, |it| {
+                    !it.clauses.all().is_empty() || it.size.min > it.required.iter().count() as u64
+                });
+            }
+        }
         let mut met: Vec<Option<ArrayRule>> = vec![None; wanted.len()];
         let mut is_settled = wanted.is_empty();
         while !is_settled {
@@ -74,19 +85,26 @@ impl Lowering<'_> {
             // Closing an object must never be what leaves an array short of items.
             let unmet =
                 wanted.iter().zip(&next).filter(|(_, met)| met.is_none()).map(|(rule, _)| rule);
-            is_settled = next == met && !self.reopen_below(unmet);
+            is_settled = next == met && !self.reopen(&self.nodes_below(unmet), |_| true);
             met = next;
         }
         Ok(())
     }
 
-    /// Keeps open every object that these arrays' items can hold. Returns whether any was closed.
-    fn reopen_below<'r>(&mut self, arrays: impl Iterator<Item = &'r ArrayRule>) -> bool {
+    /// Keeps open those of the nodes' objects that are `wanted`. Returns whether any was closed.
+    fn reopen(&mut self, nodes: &[NodeId], is_wanted: impl Fn(&ObjectRule) -> bool) -> bool {
+        let rules = nodes.iter().flat_map(|&id| self.automaton.node(id).objects.iter());
+        let wanted = rules.filter(|&rule| is_wanted(self.automaton.object(rule)));
+        wanted.filter_map(|rule| self.declared_slots[rule.index()].take()).count() > 0
+    }
+
+    /// All that these arrays' items can hold.
+    fn nodes_below<'r>(&self, arrays: impl IntoIterator<Item = &'r ArrayRule>) -> Vec<NodeId> {
         let items = |rule: &ArrayRule| {
             rule.slots.iter().flatten().map(|choice| choice.node).collect::<Vec<_>>()
         };
-        let mut stack: Vec<_> = arrays.flat_map(items).collect();
-        let (mut seen, mut was_closed) = (Bits::default(), false);
+        let mut stack: Vec<_> = arrays.into_iter().flat_map(items).collect();
+        let mut seen = Bits::default();
         while let Some(id) = stack.pop() {
             if seen.contains(id.index()) {
                 continue;
@@ -94,13 +112,10 @@ impl Lowering<'_> {
             seen.insert(id.index());
             let node = self.automaton.node(id);
             stack.extend(node.arrays.iter().flat_map(|rule| items(self.automaton.array(rule))));
-            for rule in node.objects.iter() {
-                was_closed |= self.declared_slots[rule.index()].take().is_some();
-                let slots = self.automaton.object(rule).slots.iter();
-                stack.extend(slots.flat_map(|slot| &slot.choices).map(|choice| choice.node));
-            }
+            let slots = node.objects.iter().flat_map(|rule| &self.automaton.object(rule).slots);
+            stack.extend(slots.flat_map(|slot| &slot.choices).map(|choice| choice.node));
         }
-        was_closed
+        seen.iter().map(NodeId::new).collect()
     }
 }
 
