@@ -74,6 +74,10 @@ impl<'a> Speller<'a> {
         nodes.flatten()
     }
 
+    pub fn is_token(&self, c: char) -> bool {
+        self.token_ends([(c, ())].into_iter()).next().is_some()
+    }
+
     fn read(&mut self, text: &[u8]) {
         let pairs = text.iter().rev().zip(self.text.iter().rev());
         let known = pairs.take_while(|(new, old)| new == old).count();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::cache::{BudgetCache, Key};
 use super::speller::Speller;
 use crate::lexeme::string::{Dfa, DfaState, StringRule};
+use crate::mask::Masker;
 use crate::support::{Bits, Weigh};
 
 /// A longer text's cost is only a bound.
@@ -36,8 +37,8 @@ pub struct PatternCosts {
 struct StateCosts {
     /// It keeps the address in the cache's key its own.
     dfa: Arc<Dfa>,
-    /// For each class, the character that a completion takes: one that is a token, if there is any.
-    chars: Vec<char>,
+    /// For each class, the characters that a completion takes in turn. See [`filler`].
+    fillers: Vec<Vec<char>>,
     /// For each state, the dearest completion of any that it leads to.
     most: Vec<u64>,
     /// The most characters in a shortest completion, and the most bytes in one that it can pick.
@@ -84,7 +85,11 @@ impl PatternCosts {
 
     /// The characters of a shortest completion.
     pub fn completion(&self, state: DfaState, written: u64) -> impl Iterator<Item = char> {
-        self.rule.shortest_path(state, written).map(|class| self.states.chars[class])
+        let length = self.rule.earliest_end(state, written).map_or(0, |end| end - written);
+        let path = self.rule.shortest_path(state, written).zip(1..);
+        path.map(move |(class, nth)| {
+            char_before(length.saturating_sub(nth), &self.states.fillers[class])
+        })
     }
 
     /// The most tokens that end the text, whatever whole characters are added to it first.
@@ -134,15 +139,12 @@ impl StateCosts {
     fn new(rule: &StringRule, speller: &mut Speller) -> Self {
         let (rule, dfa) = (rule.of_any_length(), rule.dfa().clone());
         let class_of = |code: u32| dfa.classes_between(code, code).next();
-        let chars = Vec::from_iter((0..dfa.alphabet().classes().len()).map(|class| {
-            let (plainest, tokens) = (rule.plainest(class), &speller.masker.reach().chars);
-            let is_token = speller.token_ends([(plainest, ())].into_iter()).next().is_some();
-            let mut others = tokens.iter().copied().take_while(|_| !is_token && !dfa.is_sparse());
-            others.find(|&c| is_plain(c) && class_of(c.into()) == Some(class)).unwrap_or(plainest)
-        }));
-        let of_char =
+        let classes = 0..dfa.alphabet().classes().len();
+        let fillers = Vec::from_iter(classes.map(|class| filler(class, &rule, speller)));
+        let mut of_char =
             |&c: &char| width(c).max(speller.cost(c.encode_utf8(&mut [0; 4]).as_bytes()).whole);
-        let widths = Vec::from_iter(chars.iter().map(of_char));
+        let widths = fillers.iter().map(|it| it.iter().map(&mut of_char).fold(0, u64::max));
+        let widths = Vec::from_iter(widths);
         let mut states = Vec::from_iter(dfa.all_states());
         states.sort_unstable_by_key(|&state| dfa.remaining(state).shortest);
         let (mut own, mut next) = (vec![0; states.len()], vec![None; states.len()]);
@@ -160,7 +162,8 @@ impl StateCosts {
             fan_out = ascii.reduce(|a, b| a + b).map_or(fan_out, |it| fan_out.min(it.into()));
             let step = rule.steps(state, 0).min().filter(|_| !dfa.accepts(state));
             let Some((_, class, target)) = step else { continue };
-            next[state.index()] = Some((chars[class], target));
+            next[state.index()] =
+                Some((char_before(dfa.remaining(target).shortest.into(), &fillers[class]), target));
             let path = std::iter::successors(next[state.index()], |step| next[step.1.index()]);
             let ends = speller.token_ends(path.take_while(|step| is_plain(step.0)));
             let costs = ends.map(|end: DfaState| 1 + own[end.index()]);
@@ -201,7 +204,13 @@ impl StateCosts {
                 pending.extend(sources[state.index()].iter().filter(is_before).map(|it| it.0));
             }
         }
-        Self { dfa, chars, most, longest, widest, fan_out, run, may_split_char, rest_of_char }
+        Self { dfa, fillers, most, longest, widest, fan_out, run, may_split_char, rest_of_char }
+    }
+}
+
+impl Weigh for Cost {
+    fn bytes(&self) -> usize {
+        0
     }
 }
 
@@ -209,6 +218,27 @@ impl Weigh for StateCosts {
     fn bytes(&self) -> usize {
         self.dfa.memory() + size_of_val(&*self.most)
     }
+}
+
+/// What a run of a class's characters is made of: its plainest, or failing that another that is a token. Beyond
+/// ASCII it is the longest token, since a repeated letter there takes far more tokens than words do.
+fn filler(class: usize, rule: &StringRule, speller: &Speller) -> Vec<char> {
+    let (dfa, plainest) = (rule.dfa(), rule.plainest(class));
+    let has =
+        |c: char| is_plain(c) && dfa.classes_between(c.into(), c.into()).next() == Some(class);
+    if dfa.is_sparse() || plainest.is_ascii() && speller.is_token(plainest) {
+        return vec![plainest];
+    }
+    let Masker { vocabulary, .. } = speller.masker;
+    let words = speller.masker.reach().words.iter().filter_map(|&token| vocabulary.text(token));
+    let mut words = words.flat_map(str::from_utf8);
+    let word = words.find(|word| word.chars().all(|c| has(c) && speller.is_token(c)));
+    word.map_or_else(|| vec![plainest], |word| word.chars().collect())
+}
+
+/// The character of a run that has so many `later` ones. The text ends with the whole filler.
+fn char_before(later: u64, filler: &[char]) -> char {
+    filler[filler.len() - 1 - (later % filler.len() as u64) as usize]
 }
 
 /// The most tokens with which free text or an unbounded number differs from so many others.

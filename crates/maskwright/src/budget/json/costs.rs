@@ -26,7 +26,7 @@ pub struct Costs {
     pub(super) strings: Vec<PatternCosts>,
     /// The longest completion of each number rule.
     pub(super) numbers: Vec<u64>,
-    pub(super) marks: Marks,
+    pub marks: Marks,
     /// Those of a style's arguments.
     pub(super) root_marks: Option<Marks>,
     quotes: Quotes,
@@ -34,10 +34,9 @@ pub struct Costs {
     pub(super) exceptions: Vec<u64>,
     /// The most tokens that end a character of a word, beyond the word's own cost.
     pub(super) rest_of_char: u64,
-    /// The dearest child that a unique item may need in order to differ.
+    /// The dearest child that a unique item may need in order to differ. There is no bound if that child may
+    /// have to differ in turn.
     pub(super) deviation: u64,
-    /// Whether such a child may be a unique item with no free spot.
-    pub(super) nests_unique_items: bool,
     /// How deep any shortest value nests.
     pub(super) tallest: u64,
 }
@@ -119,7 +118,6 @@ impl Costs {
             exceptions: exceptions.collect(),
             rest_of_char: if automaton.escapes == Escapes::Any { REST_OF_ESCAPE } else { 0 },
             deviation: 0,
-            nests_unique_items: false,
             tallest: 0,
         };
         let mut users = vec![Vec::new(); automaton.nodes.len()];
@@ -141,8 +139,8 @@ impl Costs {
                 !costs.of(it.1.node).has_free_spot
                     && children(it.1.node, automaton).next().is_some()
             });
-            let deviation = containers().map(|it| gauge.dearest_child(it)).fold(0, u64::max);
-            (costs.deviation, costs.nests_unique_items) = (deviation, nests);
+            let each = containers().map(|it| gauge.dearest_child(it));
+            costs.deviation = if nests { NEVER } else { each.fold(0, u64::max) };
             costs.bound_wholes(automaton);
         }
         // Each round lets the token open one more container.

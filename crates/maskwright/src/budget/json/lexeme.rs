@@ -2,7 +2,7 @@
 
 use super::writer::Writer;
 use crate::budget::NEVER;
-use crate::json::automaton::{Lexeme, LiveRule, NO_WORDS, RuleId, StringCursor, Value, WordsId};
+use crate::json::automaton::{Lexeme, LiveRule, RuleId, StringCursor, Value, WordsId};
 use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
 use crate::lexeme::string::DfaState;
@@ -52,12 +52,12 @@ impl Writer<'_> {
 
     pub fn word(&mut self, word: &str) -> Option<()> {
         self.put(b"\"")?;
-        self.close_with(word.chars(), NO_WORDS)
+        self.close_with(word.chars(), None)
     }
 
     pub fn string(&mut self, rule: RuleId) -> Option<()> {
         self.put(b"\"")?;
-        self.follow(rule, self.cx.automaton.string(rule).except, DfaState::START, 0)
+        self.follow(rule, DfaState::START, 0)
     }
 
     fn put_number(&mut self, text: &str) -> Option<()> {
@@ -97,10 +97,8 @@ impl Writer<'_> {
         let mut best = None;
         for (_, most, way) in ways {
             let is_written = match way {
-                Way::Word(rest) => self.close_with(rest.chars(), NO_WORDS),
-                Way::Rule(live) => {
-                    self.follow(live.rule, self.names_of(live.rule), live.state, cursor.written)
-                }
+                Way::Word(rest) => self.close_with(rest.chars(), None),
+                Way::Rule(live) => self.follow(live.rule, live.state, cursor.written),
             };
             if is_only_way {
                 return is_written;
@@ -125,18 +123,6 @@ impl Writer<'_> {
         Some(())
     }
 
-    /// The names that a key of this rule would be taken for, where the object has one rule.
-    fn names_of(&self, class: RuleId) -> WordsId {
-        match (&self.state.lexeme, self.state.frame.as_ref().map(|it| &*it.alternatives)) {
-            (Lexeme::String(reader, _), Some([only])) if reader.is_key => {
-                self.cx.automaton.object(only.rule).names
-            }
-            _ => Some(self.cx.automaton.string(class))
-                .filter(|it| !it.is_free)
-                .map_or(NO_WORDS, |it| it.except),
-        }
-    }
-
     /// What a word adds to the rest of its container, where that is plain without writing it.
     fn net_after_word(&self, word: &str, is_key: bool) -> Option<i128> {
         let (automaton, costs) = (self.cx.automaton, self.costs);
@@ -158,15 +144,9 @@ impl Writer<'_> {
         )
     }
 
-    /// Finishes the string as one of a rule, whose automaton is in `state`. It is no word of
-    /// `except`, which may be allowed but at another cost, as a named key is.
-    fn follow(
-        &mut self,
-        rule: RuleId,
-        except: WordsId,
-        mut state: DfaState,
-        mut written: u64,
-    ) -> Option<()> {
+    /// Finishes the string as one of a rule, whose automaton is in `state`.
+    fn follow(&mut self, rule: RuleId, mut state: DfaState, mut written: u64) -> Option<()> {
+        let except = Some(self.cx.automaton.string(rule).except);
         let (language, costs) =
             (&self.cx.automaton.string(rule).language, &self.costs.strings[rule.index()]);
         self.has_room(language.length().min.saturating_sub(written))?;
@@ -187,21 +167,41 @@ impl Writer<'_> {
             let earlier = self.state.frame.as_ref().map_or(0, |frame| frame.earlier.len());
             let turn = if language.dfa().is_any() { earlier % TRIED_LAST } else { 0 };
             let mut affordable = chars().skip(turn).take(saturate(self.fuel.left()));
-            let c = affordable.find(|&c| self.attempt(|writer| writer.put_char(c)).is_some())?;
+            let c =
+                affordable.find(|&c| self.attempt(|writer| writer.keep_to(rule, c)).is_some())?;
             (state, written) = (language.dfa().step(state, c)?, written + 1);
         }
         Some(())
     }
 
-    fn close_with(&mut self, mut chars: impl Iterator<Item = char>, except: WordsId) -> Option<()> {
+    /// With a rule's exceptions, it is none of those and no key's name. Such a word may be allowed, but at
+    /// another cost.
+    fn close_with(
+        &mut self,
+        mut chars: impl Iterator<Item = char>,
+        except: Option<WordsId>,
+    ) -> Option<()> {
         chars.try_for_each(|c| self.put_char(c))?;
         let automaton = self.cx.automaton;
         let Lexeme::String(reader, cursor) = &self.state.lexeme else { return None };
-        let word = reader.whole_word(cursor, automaton);
+        let word = except.zip(reader.whole_word(cursor, automaton));
         let text = || Value::String(cursor.text().into());
-        let is_barred = word.is_some_and(|word| automaton.find_word(except, word).is_some())
+        let is_barred = word
+            .is_some_and(|(list, it)| reader.is_key || automaton.find_word(list, it).is_some())
             || !self.avoided.is_empty() && self.avoided.binary_search(&text()).is_ok();
         if is_barred { None } else { self.put(b"\"") }
+    }
+
+    /// Writes a character, unless it is only for another rule's sake that the automaton takes it.
+    fn keep_to(&mut self, rule: RuleId, c: char) -> Option<()> {
+        let (state, length) = (self.state.clone(), self.text.len());
+        let Lexeme::String(_, cursor) = &mut self.state.lexeme else { return None };
+        let canonical = self.cx.automaton.string(rule).canonical;
+        cursor.live_rules.retain(|live| live.rule == rule || live.rule == canonical);
+        self.put_char(c)?;
+        self.state = state;
+        self.text.truncate(length);
+        self.put_char(c)
     }
 
     fn put_char(&mut self, c: char) -> Option<()> {

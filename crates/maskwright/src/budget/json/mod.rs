@@ -8,6 +8,7 @@ mod container;
 mod costs;
 mod lexeme;
 mod marks;
+mod search;
 mod tails;
 mod writer;
 

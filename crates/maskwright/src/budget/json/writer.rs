@@ -19,6 +19,9 @@ const EARLIER_ITEM_WORK: usize = 16;
 /// How many ways through the open containers are compared, at most.
 const COMPARED_CHAINS: usize = 4096;
 
+/// Each [search](super::search) allows one more round of recursion.
+const SEARCHES: usize = 3;
+
 /// Completions meet within their first few values, so later tails are not kept.
 const KEPT_TAILS: usize = 4;
 
@@ -33,9 +36,16 @@ pub(super) struct Writer<'a> {
     /// See [`Suffix::slop`]. It is not 0 if anything that was written depends on earlier keys or items.
     pub slop: u64,
     longest: usize,
-    /// For each container that the completion has opened and not closed, what its values cost less than,
-    /// and whether it is in a unique item and has a free spot.
-    opened: Vec<(u64, bool)>,
+    pub opened: Vec<Opened>,
+}
+
+/// A container that the completion has opened and not closed.
+pub(super) struct Opened {
+    container: Container,
+    /// What its values cost less than.
+    below: u64,
+    /// Whether it is in a unique item, and has a free spot.
+    waits: bool,
 }
 
 impl State {
@@ -47,13 +57,23 @@ impl State {
         longest: usize,
         tails: &mut Tails,
     ) -> Option<Suffix> {
-        let work = WORK_PER_BYTE.saturating_mul(longest as u64);
-        let (cx, state, fuel) = (Context::new(automaton), self.clone(), Fuel::new(work));
-        let (text, avoided, slop, opened) = Default::default();
-        let mut writer = Writer { costs, cx, state, text, fuel, avoided, slop, longest, opened };
-        let written = writer.end_lexeme().and_then(|()| writer.end_containers(tails));
-        tails.work += work - writer.fuel.left();
-        written.map(|()| Suffix { slop: writer.slop, ..Suffix::of_text(writer.text) })
+        let mut write = |work: u64, end: &dyn Fn(&mut Writer, &mut Tails) -> Option<()>| {
+            let (cx, state, fuel) = (Context::new(automaton), self.clone(), Fuel::new(work));
+            let (text, avoided, slop, opened) = Default::default();
+            let mut writer =
+                Writer { costs, cx, state, text, fuel, avoided, slop, longest, opened };
+            let written = writer.end_lexeme().and_then(|()| end(&mut writer, tails));
+            tails.work += work - writer.fuel.left();
+            written.map(|()| Suffix { slop: writer.slop, ..Suffix::of_text(writer.text) })
+        };
+        let work = longest as u64;
+        write(work.saturating_mul(WORK_PER_BYTE), &|it, tails| it.end_containers(tails)).or_else(
+            || {
+                let mut searches = (0..SEARCHES).filter(|_| costs.deviation == NEVER);
+                let found = searches.find_map(|times| write(work, &|it, _| it.search(times)))?;
+                Some(Suffix { slop: NEVER, ..found })
+            },
+        )
     }
 
     /// The work of reading one byte, searches aside. It grows with the rules that read a string.
@@ -79,20 +99,27 @@ impl<'a> Writer<'a> {
                     passed.push((frame.clone(), self.text.len()));
                 }
             }
-            self.choose_rule(expect);
-            match expect {
-                Expect::End => break,
-                Expect::Colon => self.put(b":")?,
-                Expect::Value => self.value()?,
-                Expect::Key => self.key()?,
-                _ => self.close_or_add(expect)?,
+            if expect == Expect::End {
+                break;
             }
-            self.end_lexeme()?;
+            self.write_next(expect)?;
         }
         for (frame, start) in passed {
             tails.insert(frame, self.cx.automaton, &self.text[start..], self.slop);
         }
         Some(())
+    }
+
+    /// Writes up to the next gap.
+    pub fn write_next(&mut self, expect: Expect) -> Option<()> {
+        self.choose_rule(expect);
+        match expect {
+            Expect::Colon => self.put(b":")?,
+            Expect::Value => self.value()?,
+            Expect::Key => self.key()?,
+            _ => self.close_or_add(expect)?,
+        }
+        self.end_lexeme()
     }
 
     /// Keeps the innermost container to its cheapest rule. After a comma, or a line feed that rules out
@@ -178,7 +205,7 @@ impl<'a> Writer<'a> {
         let as_good =
             ranked.iter().filter(|it| it.0.saturating_sub(it.1) <= cost.saturating_sub(least));
         // An item differs as soon as it can, and is then free. One with a free spot waits for that.
-        let waits = self.opened.iter().any(|it| it.1);
+        let waits = self.opened.iter().any(|it| it.waits);
         let rivals = frame.rivals(automaton);
         let differs =
             |it: &Candidate| !rivals.is_empty() && (!waits || costs.of(it.node).has_free_spot);
@@ -207,65 +234,46 @@ impl<'a> Writer<'a> {
     /// The node's shortest value or, if that is taken, one of the kinds that differ soonest. That is another
     /// container only if it `may_open` one.
     fn value_of(&mut self, id: NodeId, may_open: bool) -> Option<()> {
-        let (automaton, costs, frame) = (self.cx.automaton, self.costs, self.state.frame.clone());
+        let (automaton, costs) = (self.cx.automaton, self.costs);
         let (node, &NodeCosts { least, pick, has_free_spot, .. }) =
             (automaton.node(id), costs.of(id));
+        let is_compared =
+            self.state.frame.as_ref().is_some_and(|it| it.records_children(automaton));
         // An item that differs by holding its own kind might do so for ever.
-        let is_within = |container: &Container, levels: usize| {
-            let frames = frame.iter().flat_map(|it| it.outwards()).take(levels);
-            frames.take_while(|it| it.records_children(automaton)).any(|it| {
-                it.alternatives
-                    .iter()
-                    .any(|own| Container::new(it.is_object, own.rule) == *container)
-            })
-        };
-        let recurs = |container: &Container| is_within(container, usize::MAX);
-        let has_twins = || frame.as_ref().is_some_and(|it| !it.twins(automaton).is_empty());
-        let is_put_off = matches!(pick, Pick::Container(it)
-            if !has_free_spot && recurs(&it) && (is_within(&it, self.opened.len()) || has_twins()));
+        let times = |it: Container| self.opened.iter().filter(|own| own.container == it).count();
+        let is_put_off = matches!(pick, Pick::Container(it) if is_compared && times(it) > 0);
+        let mut containers = Vec::from_iter(Container::of_node(id, automaton).filter(|_| may_open));
+        containers.sort_by_key(|&it| times(it));
         let constants = CONSTANTS.into_iter().filter(|(kind, _)| node.kinds.has(*kind));
         let words = std::iter::once_with(|| costs.cheapest_first(node.words)).flatten();
-        let containers = || Container::of_node(id, automaton).filter(|_| may_open);
         let others = (node.numbers.iter().map(Pick::Number))
             .chain(node.strings.iter().copied().map(Pick::String))
             .chain(constants.map(|(_, word)| Pick::Constant(word)))
             .chain(words.map(Pick::Word))
-            .chain(
-                containers()
-                    .filter(|it| !recurs(it))
-                    .chain(containers().filter(recurs))
-                    .map(Pick::Container),
-            );
+            .chain(containers.into_iter().map(Pick::Container));
         let shortest = (!is_put_off).then_some((pick, least));
         shortest.into_iter().chain(others.map(|it| (it, NEVER))).find_map(|(pick, below)| {
+            let waits = is_compared && has_free_spot && below < NEVER;
             self.attempt(|writer| match pick {
                 Pick::None => None,
                 Pick::Constant(word) => writer.constant(word),
                 Pick::Word(index) => writer.word(&automaton.words(node.words)[index]),
                 Pick::String(rule) => writer.string(rule),
                 Pick::Number(rule) => writer.number(rule),
-                Pick::Container(container) => writer.open(
-                    container,
-                    (
-                        below,
-                        has_free_spot
-                            && below < NEVER
-                            && frame.as_ref().is_some_and(|it| it.records_children(automaton)),
-                    ),
-                ),
+                Pick::Container(container) => writer.open(Opened { container, below, waits }),
             })
         })
     }
 
-    fn open(&mut self, container: Container, aim: (u64, bool)) -> Option<()> {
-        let (Container::Object(rule) | Container::Array(rule)) = container;
-        self.put(if matches!(container, Container::Object(_)) { b"{" } else { b"[" })?;
+    fn open(&mut self, opened: Opened) -> Option<()> {
+        let (Container::Object(rule) | Container::Array(rule)) = opened.container;
+        self.put(if matches!(opened.container, Container::Object(_)) { b"{" } else { b"[" })?;
         let frame = self.state.frame.as_mut()?;
         let alternative = frame.alternatives.iter().find(|it| it.rule == rule)?;
         if frame.alternatives.len() > 1 {
             *frame = frame.with_only(alternative).into();
         }
-        self.opened.push(aim);
+        self.opened.push(opened);
         Some(())
     }
 
@@ -317,7 +325,7 @@ impl<'a> Writer<'a> {
 
     fn closer(&self, frame: &Frame, alternative: &Alternative) -> ContainerCloser<'a> {
         let container = Container::new(frame.is_object, alternative.rule);
-        let below = self.opened.last().map_or(NEVER, |it| it.0);
+        let below = self.opened.last().map_or(NEVER, |it| it.below);
         ContainerCloser { automaton: self.cx.automaton, costs: self.costs, container, below }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! It is read from the tokens' bytes alone, so it holds wherever JSON begins in one, and for any rest of one.
 
+use std::cmp::Reverse;
+
 use super::trie::{TrieNodeId, Tries};
 use crate::lexeme::EndChars;
 use crate::mask::token_mask::TokenMask;
@@ -17,8 +19,8 @@ pub struct Reach {
     pub before_split_char: u128,
     /// Every run of up to this many spaces is a token.
     pub spaces: u64,
-    /// The characters that are tokens, the most common first.
-    pub chars: Vec<char>,
+    /// The tokens that are one character or have none of ASCII: the longest first, and then the most common.
+    pub words: Vec<u32>,
     /// Whether no completion needs more tokens than it has bytes.
     pub has_every_byte: bool,
     /// The tokens of whole characters with no punctuation, which could end a string or a value in some style.
@@ -38,7 +40,7 @@ pub struct KeyReach {
 }
 
 impl Reach {
-    pub fn new(texts: &[(u32, &[u8])], tries: &Tries, root: TrieNodeId, words: usize) -> Self {
+    pub fn new(texts: &[(u32, &[u8])], tries: &Tries, root: TrieNodeId, mask_words: usize) -> Self {
         let token_after = |node: &TrieNodeId, byte: u8| {
             tries.child(tries.node(*node), byte).filter(|&it| !tries.node(it).own().is_empty())
         };
@@ -50,12 +52,13 @@ impl Reach {
             keys: KeyReach::default(),
             begins_surrogate: false,
             before_split_char: 0,
-            chars: Vec::new(),
+            words: Vec::new(),
             spaces: runs.count() as u64,
             has_every_byte: needed.all(|byte| token_after(&root, byte).is_some()),
-            plain_tokens: TokenMask::new(words),
-            unquoted_tokens: TokenMask::new(words),
+            plain_tokens: TokenMask::new(mask_words),
+            unquoted_tokens: TokenMask::new(mask_words),
         };
+        let mut words = Vec::new();
         for &(token, text) in texts {
             let opens = text.iter().filter(|byte| matches!(byte, b'[' | b'{')).count();
             reach.bytes = reach.bytes.max(text.len() as u64);
@@ -64,9 +67,11 @@ impl Reach {
                 let ascii = text.iter().filter(|byte| byte.is_ascii());
                 reach.before_split_char |= ascii.fold(0, |chars, byte| chars | 1 << byte);
             }
-            reach
-                .chars
-                .extend(str::from_utf8(text).ok().and_then(|text| text.parse::<char>().ok()));
+            if let Ok(word) = str::from_utf8(text)
+                && (word.len() == 1 || !word.is_empty() && !text.iter().any(u8::is_ascii))
+            {
+                words.push((Reverse(word.chars().count()), token));
+            }
             reach.opens = reach.opens.max(opens as u64);
             if !text.iter().all(|byte| {
                 !byte.is_ascii() || byte.is_ascii_alphanumeric() || b" _-.".contains(byte)
@@ -82,7 +87,8 @@ impl Reach {
                 reach.plain_tokens.set(token, str::from_utf8(text).is_ok());
             }
         }
-        reach
+        words.sort_unstable();
+        Self { words: words.into_iter().map(|(_, token)| token).collect(), ..reach }
     }
 }
 

@@ -101,15 +101,7 @@ impl<'a> Gauge<'a> {
     }
 
     pub(super) fn deviations(self, rivals: u64) -> u64 {
-        // A child that is a unique item itself must differ in turn, and so may its children.
-        let times = if self.costs.nests_unique_items {
-            rivals.saturating_add(1).saturating_pow(2)
-        } else {
-            1
-        };
-        rivals
-            .saturating_mul(times)
-            .saturating_mul(sum([self.costs.deviation, to_differ_freely(rivals)]))
+        rivals.saturating_mul(sum([self.costs.deviation, to_differ_freely(rivals)]))
     }
 
     pub(super) fn level(
