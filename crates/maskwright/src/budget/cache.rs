@@ -40,6 +40,10 @@ impl Key {
         key
     }
 
+    pub fn with(&self, value: impl Hash) -> Self {
+        Self::of((&self.0, value))
+    }
+
     pub fn push(&mut self, value: impl Hash) {
         value.hash(self);
     }

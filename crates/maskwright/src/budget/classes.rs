@@ -1,12 +1,15 @@
 //! The positions that one token can reach, in classes that end alike. Each class has its completion
 //! written at most once, and each step from it is taken once.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::cache::Key;
 use super::json::Stride;
-use super::likeness::{json_states, like, write_key};
-use super::{CompletionFinder, NEVER};
+use super::likeness::{json_states, like, lone_state, write_key};
+use super::number::FEW_DIGITS;
+use super::{CompletionFinder, Planner};
 use crate::grammar::parser::{Predictions, Scan, Thread};
 use crate::machine::Position;
 
@@ -25,11 +28,11 @@ pub struct Classes<'a> {
     targets: Vec<[u32; 256]>,
     by_key: FxHashMap<Key, u32>,
     predictions: Predictions,
-    /// The most tokens that a completion may have.
-    limit: u64,
+    /// On the tokens of a completion. A cost that fits them all counts as 0.
+    limits: Range<u64>,
     /// Whether the tokens that leave their terminals are known to fit, so that a class's ceiling holds
     /// for all that pass through it.
-    pub trusts_ceilings: bool,
+    trusts_ceilings: bool,
     /// That of the steps, and the most for those and the completions together.
     work: u64,
     most_work: u64,
@@ -48,11 +51,20 @@ struct Flags {
     is_below_ceiling: [bool; 2],
     /// Whether it is in a string that is compared with others.
     keeps_text: bool,
+    /// Whether a few more digits leave its completion as it is.
+    takes_digits: bool,
 }
 
 impl<'a> Classes<'a> {
-    pub fn new(finder: CompletionFinder<'a>, start: &Position, limit: u64, most_work: u64) -> Self {
-        let (classes, flags, targets, by_key, predictions, trusts_ceilings) = Default::default();
+    pub fn new(
+        planner: Planner<'a>,
+        start: &Position,
+        limits: Range<u64>,
+        trusts_ceilings: bool,
+        most_work: u64,
+    ) -> Self {
+        let (classes, flags, targets, by_key, predictions, work) = Default::default();
+        let finder = CompletionFinder::new(planner, most_work);
         let mut all = Self {
             finder,
             classes,
@@ -60,9 +72,9 @@ impl<'a> Classes<'a> {
             targets,
             by_key,
             predictions,
-            limit,
+            limits,
             trusts_ceilings,
-            work: 0,
+            work,
             most_work,
         };
         all.class_of(like(start.clone()));
@@ -73,55 +85,69 @@ impl<'a> Classes<'a> {
         self.work + self.finder.work() <= self.most_work
     }
 
-    /// Whether a completion fits after a token's text. `None` if only the real text can tell.
+    /// The tokens of a completion after a token's text. `None` if only the real text can tell.
     #[inline]
-    pub fn verdict(&mut self, text: &[u8], is_plain: bool) -> Option<bool> {
+    pub fn cost_after(&mut self, text: &[u8], is_plain: bool) -> Option<u64> {
         let (mut id, mut kept_text) = (0, self.flags[0].keeps_text);
         let mut kept_texts = u32::from(kept_text);
-        for &byte in text {
+        for (read, &byte) in (1..).zip(text) {
             id = match self.targets[id as usize][usize::from(byte)] {
                 UNKNOWN => self.find_target(id, byte),
                 target => target,
             };
-            let Flags { is_below_ceiling, keeps_text } = *self.flags.get(id as usize)?;
-            if is_below_ceiling[usize::from(is_plain)] && self.trusts_ceilings {
-                return Some(true);
+            let Flags { is_below_ceiling, keeps_text, takes_digits } =
+                *self.flags.get(id as usize)?;
+            if is_below_ceiling[usize::from(is_plain)] {
+                return Some(0);
             }
             kept_texts += u32::from(keeps_text && !kept_text);
             kept_text = keeps_text;
+            let rest = &text[read..];
+            if takes_digits && rest.len() <= FEW_DIGITS && rest.iter().all(u8::is_ascii_digit) {
+                break;
+            }
         }
         match self.cost(id) {
-            (0, _) => Some(true),
-            _ if kept_texts > 1 => None,
-            (cost, _) if cost > self.limit => Some(false),
-            (cost, slop) => (kept_texts == 0 || slop <= self.limit - cost).then_some(true),
+            (cost, slop) if kept_texts == 0 || cost == 0 || slop == 0 && kept_texts == 1 => {
+                Some(cost)
+            }
+            (cost, slop) => {
+                let is_sure =
+                    cost >= self.limits.end || cost.saturating_add(slop) <= self.limits.start;
+                (is_sure && kept_texts == 1).then_some(cost)
+            }
         }
     }
 
-    /// The one verdict on all plain text, where that leaves the start as it is.
-    pub fn verdict_on_plain_text(&mut self) -> Option<bool> {
+    /// The one cost after all plain text, where that leaves the start as it is.
+    pub fn cost_after_plain_text(&mut self) -> Option<u64> {
         let position = &self.classes[0].position;
         let is_json = !matches!(position, Position::Grammar(_, it) if it.threads.iter().any(|it| !matches!(it.scan, Scan::Json(..))));
         let is_free = is_json && json_states(position).all(|(it, state)| state.takes_any_char(it));
-        (is_free && self.find_target(0, b'a') == 0).then(|| self.verdict(b"a", true))?
+        (is_free && self.find_target(0, b'a') == 0).then(|| self.cost_after(b"a", true))?
     }
 
-    /// Whether the completion of a position fits, whose text is its own.
-    pub fn fits(&mut self, position: Position) -> bool {
+    /// The tokens of the completion of a position, whose text is its own.
+    pub fn cost_of(&mut self, position: Position) -> u64 {
         let id = self.class_of(position);
-        self.cost(id).0 <= self.limit
+        self.cost(id).0
     }
 
-    /// Nothing is written where the ceiling fits.
+    /// Nothing is written where the bound fits.
     #[inline]
     fn cost(&mut self, id: u32) -> (u64, u64) {
         self.classes[id as usize].cost.unwrap_or_else(|| {
-            let position =
-                Some(&self.classes[id as usize].position).filter(|_| self.is_affordable());
-            let suffixes = position.map(|it| self.finder.suffixes(it)).unwrap_or_default();
-            let slop = suffixes.iter().map(|suffix| suffix.slop).fold(0, u64::max);
-            let cost = self.finder.shortest(suffixes).map_or(NEVER, |it| it.len() as u64);
-            *self.classes[id as usize].cost.insert((cost, slop))
+            let position = &self.classes[id as usize].position;
+            let bound = self.finder.planner.bound(position);
+            let cost = if bound <= self.limits.start {
+                (0, 0)
+            } else {
+                let suffixes = self.is_affordable().then(|| self.finder.suffixes(position));
+                let suffixes = suffixes.unwrap_or_default();
+                let slop = suffixes.iter().map(|suffix| suffix.slop).fold(0, u64::max);
+                self.finder.shortest(suffixes).map_or((bound, 0), |it| (it.len() as u64, slop))
+            };
+            *self.classes[id as usize].cost.insert(cost)
         })
     }
 
@@ -151,12 +177,17 @@ impl<'a> Classes<'a> {
         *self.by_key.entry(key).or_insert_with(|| {
             self.work += CLASS_WORK;
             let is_between = matches!(&position, Position::Grammar(_, it) if it.threads.iter().any(Thread::is_between_terminals));
-            let fits = |it| !is_between && self.finder.planner.within(&position, it, |_| true) <= self.limit;
+            let fits = |stride| {
+                self.trusts_ceilings
+                    && !is_between
+                    && self.finder.planner.within(&position, stride, |_| true) <= self.limits.start
+            };
             let for_any = fits(Stride::Any);
             let is_below_ceiling = [for_any, for_any || fits(Stride::Plain)];
             let keeps_text = json_states(&position).any(|(_, state)| state.keeps_text());
+            let takes_digits = lone_state(&position).is_some_and(|(it, state)| state.takes_digits(it));
             self.classes.push(Class { position, cost: is_below_ceiling[1].then_some((0, 0)) });
-            self.flags.push(Flags { is_below_ceiling, keeps_text });
+            self.flags.push(Flags { is_below_ceiling, keeps_text, takes_digits });
             self.targets.push([UNKNOWN; 256]);
             self.classes.len() as u32 - 1
         })

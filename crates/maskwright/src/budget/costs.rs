@@ -60,7 +60,19 @@ impl<'a> Planner<'a> {
         self.beyond(position, scratch).max(self.within(position, Stride::Any, is_apart))
     }
 
-    /// The same for the tokens that leave a grammar's open terminals.
+    /// Tokens that are enough to stop from here.
+    pub fn bound(self, position: &Position) -> u64 {
+        match (position, self.router()) {
+            _ if position.is_first() => NEVER,
+            (Position::Grammar(_, parse), Some(router)) => {
+                let each = parse.threads.iter().map(|thread| router.bound(thread, self.masker));
+                self.with_stop(each.fold(NEVER, u64::min))
+            }
+            _ => self.within(position, Stride::None, |_| true),
+        }
+    }
+
+    /// The ceiling for the tokens that leave a grammar's open terminals.
     #[inline]
     pub(super) fn beyond(self, position: &Position, scratch: &mut MaskScratch) -> u64 {
         let (Position::Grammar(_, parse), Some(router)) = (position.in_text(), self.router())
@@ -99,10 +111,12 @@ impl<'a> Planner<'a> {
         Some(Router { parser, costs, cache: self.cache, grammar: self.grammar })
     }
 
-    /// Costs take a byte for a token, and any token that has text for one that may be used.
+    /// Costs take a byte for a token, any token that has text for one that may be used, and any set of
+    /// tokens for one that has more than stop tokens.
     #[inline]
     pub(super) fn with_stop(self, tokens: u64) -> u64 {
         let holds = self.masker.reach().has_every_byte
+            && self.router().is_none_or(|it| it.costs.fewest_tokens > self.stop_tokens.len())
             && self.stop_tokens.iter().all(|&token| self.masker.vocabulary.text(token).is_none());
         if holds && tokens <= self.limits.step_work / TOKEN_WORK { tokens + 1 } else { NEVER }
     }

@@ -62,10 +62,14 @@ impl<'a> CompletionFinder<'a> {
                 state.completion(automaton, costs, longest, &mut self.tails).into_iter().collect()
             }
             (_, Position::Grammar(_, parse), Some(finisher)) => {
-                let each = parse.threads.iter().filter_map(|thread| finisher.completion(thread));
-                let all = SmallVec::from_iter(each);
-                // Which readings went untried depends on the caches, so none counts then.
-                if finisher.is_spent() { SmallVec::new() } else { all }
+                let (mut threads, planner) = (Vec::from_iter(&parse.threads), self.planner);
+                threads
+                    .sort_by_cached_key(|it| planner.router().map(|r| r.bound(it, planner.masker)));
+                let mut all =
+                    SmallVec::from_iter(threads.iter().filter_map(|it| finisher.completion(it)));
+                // Which readings went untried depends on the caches, so only the surest counts then.
+                all.truncate(if finisher.is_spent() { 1 } else { usize::MAX });
+                all
             }
             (_, Position::Anywhere, _) => smallvec![Suffix::default()],
             _ => SmallVec::new(),

@@ -33,6 +33,9 @@ pub fn like(mut position: Position) -> Position {
                         let (styled, is_alone) =
                             (parser.styled(*id), is_alone && ways.0.len() == 1);
                         for way in &mut Arc::make_mut(ways).0 {
+                            if is_alone && matches!(styled.program.op(way.op), Op::Gap(_)) {
+                                way.progress = 0;
+                            }
                             if let op @ (Op::Text(_) | Op::Json(..)) = styled.program.op(way.op) {
                                 let is_name = matches!(op, Op::Text(TextOp { is_name: true, .. }));
                                 way.state.loosen(&styled.automaton, is_alone, is_name);
@@ -66,15 +69,33 @@ pub fn write_key(position: &Position, must_last: bool, key: &mut Key) -> Option<
             }
         }
     }
-    for (_, State { frame, lexeme }) in json_states(position.in_text()) {
+    for (automaton, State { frame, lexeme }) in json_states(position.in_text()) {
         key.push(discriminant(lexeme));
         match lexeme {
             Lexeme::Gap { expect, whitespace } => key.push((*expect as u8, whitespace)),
             Lexeme::Constant { rest, kind } => key.push((rest, kind.bits())),
             Lexeme::Number(number) => key.push(&number.numeral),
             Lexeme::String(reader, it) => {
-                key.push((reader.is_key, it.partial, it.written, it.has_unusual_escape, it.text()));
-                key.push((it.live_rules.len(), &it.words, it.matched));
+                // With no greatest length, characters count only up to the least.
+                let counted = it
+                    .live_rules
+                    .iter()
+                    .map(|live| automaton.string(live.rule).language.length())
+                    .map(|it| if it.max == u64::MAX { it.min } else { it.max });
+                let written = it.written.min(counted.fold(0, u64::max));
+                let words = (!it.words.is_empty()).then_some((
+                    &it.words,
+                    it.matched,
+                    it.has_unusual_escape,
+                ));
+                key.push((
+                    reader.is_key,
+                    it.partial,
+                    written,
+                    it.text(),
+                    words,
+                    it.live_rules.len(),
+                ));
                 it.live_rules.iter().for_each(|live| key.push((live.rule, live.state)));
             }
         }
@@ -107,7 +128,20 @@ pub fn json_states(position: &Position) -> impl Iterator<Item = (&Automaton, &St
     lone.into_iter().chain(of_threads)
 }
 
+/// The JSON state that is the only way to read the text.
+pub fn lone_state(position: &Position) -> Option<(&Automaton, &State)> {
+    let is_alone = !matches!(position, Position::Grammar(_, parse) if parse.threads.len() > 1);
+    json_states(position).next().filter(|_| is_alone && json_states(position).count() == 1)
+}
+
 impl State {
+    /// Whether it is in a number that may end, and is none the worse for a few more digits.
+    pub fn takes_digits(&self, automaton: &Automaton) -> bool {
+        let is_compared = self.frame.as_ref().is_some_and(|it| it.records_children(automaton));
+        matches!(&self.lexeme, Lexeme::Number(number) if !is_compared
+            && number.each(automaton).all(|(rule, _)| rule.stays_accepted(&number.numeral)))
+    }
+
     /// Whether it is in a string that is compared with other keys or items.
     pub fn keeps_text(&self) -> bool {
         matches!(&self.lexeme, Lexeme::String(reader, _) if reader.keeps_text())
@@ -137,16 +171,11 @@ impl State {
             }
             cursor.replace_text(&if is_name { "~".repeat(text.len()) } else { STAND_IN.into() });
         }
-        (cursor.words, cursor.matched, cursor.has_unusual_escape) = (0..0, 0, false);
         if takes_any_char {
             cursor.partial = cursor.partial.of_any_char();
         }
-        let lengths =
-            cursor.live_rules.iter().map(|live| automaton.string(live.rule).language.length());
-        if takes_any_char && is_alone && cursor.live_rules.len() == 1
-            || lengths.clone().all(|length| length.max == u64::MAX)
-        {
-            cursor.written = cursor.written.min(lengths.map(|length| length.min).fold(0, u64::max));
+        if let ([only], true) = (&cursor.live_rules[..], takes_any_char && is_alone) {
+            cursor.written = cursor.written.min(automaton.string(only.rule).language.length().min);
         }
     }
 }

@@ -3,7 +3,7 @@
 use dashu_int::UBig;
 
 use crate::lexeme::number::{
-    Cut, Decimal, Edge, Interval, NumberRule, Numeral, Phase, orders_in_range,
+    Cut, Decimal, Edge, Interval, NumberRule, NumberSet, Numeral, Phase, orders_in_range,
 };
 
 /// No two numbers of a schema are more orders apart, nor is a completion longer.
@@ -14,6 +14,8 @@ const SPARE: u64 = 8;
 const TINY: i64 = -300;
 /// A rule that [counts freely](NumberRule::counts_freely) has so many values.
 pub const FREE_VALUES: u64 = 1000;
+/// Few tokens have more digits than this after their first.
+pub const FEW_DIGITS: usize = 2;
 
 impl NumberRule {
     /// What to add to a viable numeral so that it is accepted.
@@ -75,15 +77,24 @@ impl NumberRule {
 
     /// Whether its shortest member is followed by [`FREE_VALUES`] whole numbers.
     pub fn counts_freely(&self) -> bool {
-        let set = &self.set;
         let shortest =
             self.completion(&Numeral::new(true), &[]).and_then(|it| it.parse::<u32>().ok());
-        let has =
-            |first: u64| [0, 1, FREE_VALUES].iter().all(|it| set.contains(&(first + it).into()));
-        set.list.is_none()
-            && set.gaps.is_empty()
-            && set.avoided_steps.is_empty()
-            && shortest.is_some_and(|first| has(first.into()))
+        let last = shortest.map(|first| u64::from(first) + FREE_VALUES);
+        self.is_interval() && last.is_some_and(|last| self.set.contains(&last.into()))
+    }
+
+    /// Whether the numeral is accepted, and stays so with any [`FEW_DIGITS`] more.
+    pub fn stays_accepted(&self, numeral: &Numeral) -> bool {
+        let longest = (0..FEW_DIGITS).try_fold(numeral.clone(), |it, _| it.push(b'9'));
+        let accepts = |it: &Numeral| it.phase == Phase::Whole && self.accepts(it, &[]);
+        self.is_interval() && accepts(numeral) && longest.as_ref().is_some_and(accepts)
+    }
+
+    /// Whether it has every whole number between any two of its own.
+    fn is_interval(&self) -> bool {
+        let NumberSet { list, gaps, step, avoided_steps, .. } = &self.set;
+        let is_fine = |step: &Decimal| step.is_power_of_ten() && step.order() <= 1;
+        list.is_none() && gaps.is_empty() && avoided_steps.is_empty() && step.iter().all(is_fine)
     }
 
     fn last_digit(&self, numeral: &Numeral, taken: &[Decimal]) -> Option<char> {

@@ -24,7 +24,7 @@ pub struct TokenBudget {
     /// position's own completion.
     marks: ListSync<Mark>,
     /// Present if the current step's ceiling does not fit.
-    narrowing: Option<OnceLock<Arc<Narrowing>>>,
+    narrowing: Option<OnceLock<Arc<Option<Narrowing>>>>,
     /// The first of the earlier steps whose mask lost a token.
     first_cut: Option<usize>,
 }
@@ -242,7 +242,8 @@ impl GrammarMatcher {
     /// each against the completion after the token that came.
     fn check_ceiling(&mut self, next: &Position) {
         let Ok(planner) = self.grammar.0.planner(self.own_stop_tokens.as_deref()) else { return };
-        let ceiling = planner.ceiling(self.history.state(), &mut self.scratch);
+        let ceiling =
+            planner.ceiling(self.history.state(), &mut self.scratch).min(planner.bound(next));
         let completion = planner.completion(next);
         assert!(
             ceiling == u64::MAX || completion != Err(MatchError::VocabularyLacksByte),
@@ -268,6 +269,9 @@ impl GrammarMatcher {
         left: usize,
     ) -> Result<Option<Plan>, MatchError> {
         let (planner, position) = (self.planner()?, self.history.state());
+        if planner.bound(next) <= left as u64 {
+            return Ok(None);
+        }
         let own = planner.completion(next).ok().filter(|own| own.len() <= left);
         let followed = self.plan().filter(|plan| plan.next() == Some(token));
         let plan = match (followed.map(|Plan(tokens, taken)| Plan(tokens, taken + 1)), own) {
@@ -294,7 +298,8 @@ impl GrammarMatcher {
         let known = self.budget.as_ref()?.narrowing.as_ref().filter(|_| !self.is_stopped())?;
         let planner = self.planner().ok()?;
         let limit = self.remaining_tokens()?.saturating_sub(1) as u64;
-        Some(known.get_or_init(|| planner.narrowing(self.history.state(), limit, &self.scratch)))
+        let narrowing = || planner.narrowing(self.history.state(), limit, &self.scratch);
+        Option::as_ref(known.get_or_init(narrowing))
     }
 
     fn plan(&self) -> Option<Plan> {

@@ -392,6 +392,61 @@ fn unique_items_of_a_recursive_schema_have_a_completion() {
 }
 
 #[test]
+fn a_unique_item_does_not_differ_by_nesting_for_ever() {
+    let unique = |items: &str| {
+        format!(r#"{{"type": "array", "uniqueItems": true, "minItems": 4, "items": {items}}}"#)
+    };
+    let pairs = r##"{"type": "array", "minItems": 2, "contains": {"type": "integer"}, "maxContains": 2,
+        "items": {"anyOf": [{"$ref": "#"}, {"type": "integer", "minimum": 0, "maximum": 1}]}}"##;
+    let records = r##"{"type": "object", "required": ["a"], "additionalProperties": false,
+        "properties": {"a": {"enum": [0, 1]}, "b": {"anyOf": [{"$ref": "#"}, {"const": {"c": 0}}]}}}"##;
+    let either = format!(
+        r#"{{"anyOf": [{}, {{"type": "array", "minItems": 2, "items": {{"type": "integer"}}}}]}}"#,
+        unique(r##"{"anyOf": [{"$ref": "#"}, {"const": null}]}"##)
+    );
+    for (items, text) in [(pairs, ""), (records, ""), (&either, "[[[[[")] {
+        let grammar = compile(&unique(items), &JsonOptions::spec());
+        let mut matcher = after_bytes(GrammarMatcher::new(&grammar), text);
+        matcher.set_token_budget(needed(&matcher) + 3).unwrap();
+        assert!(completes(&grammar, &(text.to_owned() + &ramble(&mut matcher, b'['))), "{items}");
+    }
+}
+
+#[test]
+fn a_string_keeps_to_the_rule_that_it_is_written_for() {
+    let schema = r#"{"type": "array", "uniqueItems": true, "minContains": 3,
+        "contains": {"type": "string", "pattern": "^(a|b.*)$"}}"#;
+    assert_eq!(completion(&compile(schema, &JsonOptions::spec()), b"["), r#""a","b","bc"]"#);
+}
+
+#[test]
+fn a_key_that_is_made_up_is_no_name_of_any_branch() {
+    let branch = |kind: &str| {
+        format!(r#"{{"type": "object", "properties": {{"a": {{"const": "a long {kind}"}}}}}}"#)
+    };
+    let schema = format!(r#"{{"anyOf": [{}, {}]}}"#, branch("word"), branch("text"));
+    assert_eq!(completion(&compile(&schema, &JsonOptions::spec()), br#"{"":0,""#), r#"b":0}"#);
+}
+
+#[test]
+fn masks_are_exact_where_digits_change_what_a_number_needs() {
+    let pieces = ["12", "99", "100", "999", "1000", "0,", "5e"];
+    for bounds in [r#""maximum": 500"#, r#""minimum": 1"#, r#""multipleOf": 3"#] {
+        let schema = format!(r#"{{"items": {{"type": "integer", {bounds}}}, "minItems": 2}}"#);
+        check_masks(&spec_schema(&schema), &pieces, "[12");
+        let grammar = compiler_for(bytes_and(&[&["</s>"], &pieces[..]].concat()));
+        let matcher = after_bytes(start_on(&grammar, &spec_schema(&schema)), "[3,");
+        let mut tight = matcher.clone();
+        tight.set_token_budget(3).unwrap();
+        for token in allowed(&mut matcher.clone()) {
+            let mut next = matcher.clone();
+            next.accept_token(token).unwrap();
+            assert_eq!(tight.allows_token(token), needed(&next) <= 2, "{bounds} {token}");
+        }
+    }
+}
+
+#[test]
 fn unique_rows_differ_in_their_first_value() {
     let schema = r#"{"uniqueItems": true, "minItems": 3, "items": {"type": "object",
         "required": ["a", "b"], "properties": {"a": {"type": "integer"}, "b": {"type": "array"}}}}"#;
@@ -428,6 +483,26 @@ fn a_second_request_finds_its_narrowed_masks_in_the_cache() {
 }
 
 #[test]
+fn requests_share_a_sift_though_their_strings_and_budgets_differ() {
+    let compiler = compiler_for(bytes_and(&["</s>", r#"","id"#]).stop_tokens([STOP]));
+    let schema = TICKET.replace(r#"["title", "done"]"#, r#"["title"]"#);
+    let grammar = compiler.compile_json_schema(&schema, &JsonOptions::default()).unwrap();
+    let request = |title: &str, budget| {
+        let before = compiler.metrics().masks;
+        let text = format!(r#"{{"title":"{title}"#);
+        let mut matcher = after_bytes(GrammarMatcher::new(&grammar), text);
+        matcher.set_token_budget(budget).unwrap();
+        let has_id = matcher.allows_token(257);
+        drop(matcher);
+        let after = compiler.metrics().masks;
+        (has_id, after.hits + after.misses > before.hits + before.misses)
+    };
+    assert_eq!(request("one", 41), (false, true));
+    assert_eq!(request("another", 42), (false, false));
+    assert_eq!(request("a third", 43), (true, false));
+}
+
+#[test]
 fn a_first_token_with_no_text_needs_room_too() {
     let compiler = compiler_for(
         bytes_and(&["</s>", "<pad>"])
@@ -456,6 +531,15 @@ fn a_pattern_is_finished_with_characters_that_are_tokens() {
     let compiler = compiler_for(only(&["", "x", "y", "я"]));
     let completion = |regex| start_on(&compiler, &Constraint::regex(regex)).completion().unwrap();
     assert_eq!([completion("[a-z]{3}"), completion("[а-я]{2}")], ["xxx", "яя"].map(Vec::from));
+}
+
+#[test]
+fn a_run_of_letters_beyond_ascii_is_made_of_words() {
+    let compiler = compiler_for(bytes_and(&["</s>", "а", "д", "о", "в", "вода", "да"]));
+    let completion = |regex| start_on(&compiler, &Constraint::regex(regex)).completion().unwrap();
+    assert_eq!(String::from_utf8(completion("[а-я]{10}")).unwrap(), "даводавода");
+    let schema = r#"{"type": "string", "pattern": "^[а-я]+$", "minLength": 40}"#;
+    assert_eq!(needed(&start_on(&compiler, &json_schema(schema))), 13);
 }
 
 #[test]
@@ -551,4 +635,16 @@ fn listing_values_takes_no_events() {
     assert_eq!(matcher.json_values_since(0).unwrap().len(), 2);
     assert_eq!(matcher.json_values_since(usize::MAX).unwrap(), []);
     assert_eq!(matcher.take_json_events().unwrap(), events);
+}
+
+#[test]
+fn a_set_of_tokens_that_are_all_stops_is_no_way_to_the_end() {
+    let grammar = lark(r#"start: "a" <[^0-256]> | /b{9}/"#);
+    let compiler =
+        compiler_for(bytes_and(&["</s>", "<pad>"]).special_tokens([257]).stop_tokens([STOP]));
+    let mut matcher = start_on(&compiler, &grammar);
+    assert_eq!(matcher.completion_tokens().unwrap(), [97, 257, STOP]);
+    matcher.set_stop_tokens([STOP, 257]).unwrap();
+    matcher.accept_token(97).unwrap();
+    assert!(matcher.set_token_budget(500).is_err());
 }

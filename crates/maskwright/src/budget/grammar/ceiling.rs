@@ -15,20 +15,45 @@ use crate::grammar::parser::{EarleySet, Origin, Parse, Scan, Symbol, TerminalId,
 use crate::mask::{MaskScratch, Masker, Summary};
 use crate::support::OutOfFuel;
 
-impl Router<'_> {
-    /// For the tokens that go on with the thread's terminal.
-    pub fn within(self, Thread { set, scan }: &Thread, stride: Stride, masker: &Masker) -> u64 {
-        let (Self { parser, costs, .. }, Ok(ways)) = (self, self.ways_to_end(set)) else {
-            return NEVER;
+impl<'a> Router<'a> {
+    /// For the thread as it is.
+    pub fn bound(self, thread: &Thread, masker: &Masker) -> u64 {
+        match thread.scan {
+            Scan::NotStarted if thread.set.is_complete => 0,
+            Scan::NotStarted | Scan::Words(_) => {
+                self.choices(thread).min().map_or(NEVER, |it| it.0)
+            }
+            _ => self.within(thread, Stride::None, masker),
+        }
+    }
+
+    /// The terminals that a thread has yet to choose from, each after the tokens that then end the text.
+    pub fn choices(
+        self,
+        Thread { set, scan }: &'a Thread,
+    ) -> impl Iterator<Item = (u64, TerminalId)> {
+        let Self { parser, costs, .. } = self;
+        let (words, matched, others) = match scan {
+            Scan::Words(range) => (range.indices(), Some(range.matched), &[][..]),
+            _ => (0..parser.words.len(), None, &set.core.others[..]),
         };
-        let after = |id: TerminalId| ways.cost(Symbol::Terminal(id));
-        let &(Scan::Pattern(id, _) | Scan::Json(id, _) | Scan::Styled(id, _)) = scan else {
-            let Scan::Words(range) = scan else { return 0 };
-            let words = range.indices().filter(|&word| set.core.words.contains(word));
-            let rest = |word| costs.rest_of_word(word, range.matched, parser);
-            return words
-                .map(|word| sum([rest(word), after(TerminalId::new(word))]))
-                .fold(0, u64::max);
+        let words = words.filter(|&word| set.core.words.contains(word)).map(TerminalId::new);
+        let ways = self.ways_to_end(set).ok();
+        words.chain(others.iter().copied()).map(move |id| {
+            let rest = matched.map_or(costs.terminals[id.index()].whole, |matched| {
+                costs.rest_of_word(id.index(), matched, parser)
+            });
+            (sum([rest, ways.as_ref().map_or(NEVER, |it| it.cost(Symbol::Terminal(id)))]), id)
+        })
+    }
+
+    /// For the tokens that go on with the thread's terminal.
+    pub fn within(self, thread: &Thread, stride: Stride, masker: &Masker) -> u64 {
+        let (Self { parser, costs, .. }, Thread { set, scan }) = (self, thread);
+        let id = match *scan {
+            Scan::NotStarted => return 0,
+            Scan::Words(_) => return self.choices(thread).fold(0, |most, it| most.max(it.0)),
+            Scan::Pattern(id, _) | Scan::Json(id, _) | Scan::Styled(id, _) => id,
         };
         let gauge = || Gauge { automaton: parser.json(id), costs: costs.json(id) };
         let rest = match (scan, costs.inside(id)) {
@@ -37,15 +62,14 @@ impl Router<'_> {
             }
             (Scan::Json(_, state), _) => gauge().ceiling(state, stride, masker.reach()),
             (Scan::Styled(_, all), Inside::Json(_, Some(style))) => {
-                let each = all
-                    .0
-                    .iter()
-                    .map(|way| style.ceiling(way, stride, parser.styled(id), gauge(), masker));
+                let each = all.0.iter().map(|way| {
+                    style.ceiling(way, stride, parser.styled(id), gauge(), masker, self.cache)
+                });
                 each.fold(0, u64::max)
             }
             _ => unreachable!("a thread is of its terminal's kind"),
         };
-        sum([rest, after(id)])
+        sum([rest, self.ways_to_end(set).map_or(NEVER, |ways| ways.cost(Symbol::Terminal(id)))])
     }
 
     /// For the tokens that leave the threads' terminals, or go on with words. It is the same for all

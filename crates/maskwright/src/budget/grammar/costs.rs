@@ -12,6 +12,7 @@ use crate::budget::{BudgetCache, NEVER, settle};
 use crate::grammar::parser::{Dot, NonterminalId, Parser, Symbol, Terminal, TerminalId};
 use crate::json::automaton::State;
 use crate::lexeme::string::DfaState;
+use crate::mask::Masker;
 use crate::support::{Fuel, OutOfFuel};
 
 pub struct Costs {
@@ -23,6 +24,8 @@ pub struct Costs {
     rules: Vec<(u64, Dot)>,
     /// For each dot, the cost from there to the end of its production.
     rests: Vec<u64>,
+    /// The size of the smallest set of tokens that takes no stop token.
+    pub fewest_tokens: usize,
 }
 
 pub(super) enum Inside {
@@ -43,6 +46,7 @@ impl Costs {
             insides: Vec::new(),
             rules: vec![(NEVER, Dot(0)); parser.productions.len()],
             rests: vec![0; parser.symbols.len()],
+            fewest_tokens: usize::MAX,
         };
         let (masker, mut styles) = (speller.masker, FxHashMap::default());
         for terminal in &parser.others {
@@ -70,11 +74,21 @@ impl Costs {
                     let gauge = Gauge { automaton, costs: &costs };
                     let whole =
                         gauge.whole_value(masker.reach()).saturating_add(style.lag(program.start));
-                    let most =
-                        style.ceiling(&styled.start(()).0[0], Stride::Any, styled, gauge, masker);
+                    let most = style.ceiling(
+                        &styled.start(()).0[0],
+                        Stride::Any,
+                        styled,
+                        gauge,
+                        masker,
+                        cache,
+                    );
                     (whole, most, Inside::Json(costs.into(), Some(style.clone())))
                 }
-                Terminal::Tokens { .. } => (1, 0, Inside::Token),
+                Terminal::Tokens { is_named: true, .. } => (1, 0, Inside::Token),
+                Terminal::Tokens { ranges, .. } => {
+                    costs.fewest_tokens = costs.fewest_tokens.min(ids(ranges, masker).count());
+                    (1, 0, Inside::Token)
+                }
             };
             costs.terminals.push(Cost { whole: whole.min(NEVER - 1), most });
             costs.insides.push(inside);
@@ -140,6 +154,12 @@ impl Costs {
             Symbol::End => 0,
         }
     }
+}
+
+/// Those of the ranges that the vocabulary has.
+pub(super) fn ids(ranges: &[(u32, u32)], masker: &Masker) -> impl Iterator<Item = u32> + Clone {
+    let width = masker.vocabulary.logits_width() as u32;
+    ranges.iter().flat_map(move |&(first, last)| first..width.min(last.saturating_add(1)))
 }
 
 /// The symbols from a dot to the end of its production.

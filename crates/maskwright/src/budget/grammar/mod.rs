@@ -12,10 +12,10 @@ use rustc_hash::FxHashMap;
 pub use self::costs::Costs;
 use self::costs::Inside;
 pub use self::route::Router;
+use crate::budget::Planner;
 use crate::budget::json::Tails;
 use crate::budget::styled::StyledFinisher;
 use crate::budget::suffix::Suffix;
-use crate::budget::{Planner, sum};
 use crate::grammar::parser::{
     EarleySet, Parser, PatternCursor, Scan, Symbol, Terminal, TerminalId, Thread,
 };
@@ -71,25 +71,18 @@ impl<'a> ParseFinisher<'a> {
         (!self.is_spent()).then_some(())
     }
 
-    pub fn completion(&mut self, Thread { set, scan }: &Thread) -> Option<Suffix> {
+    pub fn completion(&mut self, thread: &Thread) -> Option<Suffix> {
         self.may_go_on()?;
-        let Router { parser, costs, .. } = self.router;
+        let (parser, Thread { set, scan }) = (self.parser, thread);
         let (mut suffix, terminal) = match scan {
             Scan::NotStarted if set.is_complete => return Some(Suffix::default()),
             Scan::NotStarted => {
-                let words = set.core.words.iter().map(TerminalId::new);
-                let terminals = words.chain(set.core.others.iter().copied());
-                let each = terminals.map(|id| (costs.terminals[id.index()].whole, id));
-                let terminal = self.cheapest(set, each)?;
-                let mut suffix = Suffix::default();
+                let (terminal, mut suffix) = (self.cheapest(thread)?, Suffix::default());
                 self.write_terminal(terminal, &mut suffix)?;
                 (suffix, terminal)
             }
             Scan::Words(range) => {
-                let cost =
-                    |word| (costs.rest_of_word(word, range.matched, parser), TerminalId::new(word));
-                let words = range.indices().filter(|&word| set.core.words.contains(word));
-                let word = self.cheapest(set, words.map(cost))?;
+                let word = self.cheapest(thread)?;
                 let rest = &parser.words[word.index()].as_bytes()[range.matched as usize..];
                 let rest = Some(rest).filter(|rest| rest.len() <= self.longest)?;
                 (Suffix::of_text(rest.to_vec()), word)
@@ -111,18 +104,10 @@ impl<'a> ParseFinisher<'a> {
         self.routes[&(set.number, terminal)].as_ref()
     }
 
-    /// Of some terminals, each with the tokens that it needs, the one that ends the text soonest.
-    fn cheapest(
-        &mut self,
-        set: &Arc<EarleySet>,
-        terminals: impl Iterator<Item = (u64, TerminalId)>,
-    ) -> Option<TerminalId> {
-        let ways = self.router.ways_to_end(set).ok()?;
-        let terminals = terminals.inspect(|_| self.work += set.core.kernel.dots.len() as u64);
-        terminals
-            .map(|(cost, id)| (sum([cost, ways.cost(Symbol::Terminal(id))]), id))
-            .min()
-            .map(|it| it.1)
+    /// The terminal that ends the text soonest.
+    fn cheapest(&mut self, thread: &Thread) -> Option<TerminalId> {
+        let work = thread.set.core.kernel.dots.len() as u64;
+        Some(self.router.choices(thread).inspect(|_| self.work += work).min()?.1)
     }
 
     fn write_route(&mut self, set: &Arc<EarleySet>, terminal: TerminalId) -> Option<Suffix> {
@@ -165,8 +150,7 @@ impl<'a> ParseFinisher<'a> {
             }
             Terminal::Tokens { ranges, is_named } => {
                 let Planner { masker, stop_tokens, .. } = self.planner;
-                let width = masker.vocabulary.logits_width() as u32;
-                let mut ids = ranges.iter().flat_map(|&(first, last)| first..=last.min(width - 1));
+                let mut ids = costs::ids(ranges, masker);
                 let first = ids.clone().next().filter(|_| *is_named);
                 suffix.push(Some(ids.find(|id| !stop_tokens.contains(id)).or(first)?))
             }

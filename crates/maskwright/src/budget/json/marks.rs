@@ -100,7 +100,16 @@ impl Marks {
             (self.before_key.max(other.before_key), self.close.max(other.close));
         let (after_key, empty) = (self.after_key.max(other.after_key), self.empty.max(other.empty));
         let forms = self.forms.map(|[text, container, scalar]| [text.max(3), container, scalar]);
-        Self { before_key, after_key, close, empty, forms, keys: KeyReach::ANY, ..self }
+        Self {
+            before_key,
+            after_key,
+            close,
+            empty,
+            forms,
+            shared_quote: 0,
+            keys: KeyReach::ANY,
+            ..self
+        }
     }
 }
 

@@ -3,15 +3,21 @@
 
 mod writer;
 
+use std::cell::{Cell, RefCell};
+
 use rustc_hash::FxHashMap;
 
 pub use self::writer::StyledFinisher;
+use super::cache::{self, BudgetCache};
 use super::json::{FORMS, Gauge, Marks, Stride};
 use super::speller::Speller;
 use super::sum;
 use super::text::Cost;
-use crate::grammar::style::{Body, Form, GAP, Op, OpId, Program, SPACE, SPLIT, Styled, Unit, Way};
+use crate::grammar::style::{
+    Body, Form, GAP, Key, Op, OpId, Program, SPACE, SPLIT, Styled, Unit, Way,
+};
 use crate::json::automaton::Lexeme;
+use crate::json::kinds::Kinds;
 use crate::lexeme::{CharEncoding, EndChars};
 use crate::mask::{KeyReach, Masker};
 
@@ -26,20 +32,20 @@ pub struct StyleCosts {
 
 impl StyleCosts {
     pub fn new(program: &Program, speller: &mut Speller) -> Self {
-        let mut when_split = 0;
-        let mut of_bytes = |run: &[Unit]| {
-            let Cost { whole, most } =
-                speller.cost(&Vec::from_iter(run.iter().flat_map(Unit::byte)));
-            when_split = when_split.max(most - whole);
-            whole
-        };
-        let markers = program.markers().map(|marker| {
-            let runs = marker.units.split(|unit| matches!(unit, Unit::Token(_)));
-            (marker.text, runs.map(|run| 1 + of_bytes(run)).sum::<u64>() - 1)
-        });
-        let (markers, syntax) = (FxHashMap::from_iter(markers), program.syntax);
+        let (units, syntax) = (program.markers().map(|it| (it.text, &it.units)), program.syntax);
+        let (units, when_split) = (FxHashMap::from_iter(units), Cell::new(0));
+        let speller = RefCell::new(speller);
+        // A completion leaves out the whitespace between markers, so they may share a token.
         let cost = |notation: &str| -> u64 {
-            notation.split([GAP, SPACE, SPLIT]).filter_map(|text| markers.get(text)).sum()
+            let markers = notation.split([GAP, SPACE, SPLIT]).filter_map(|text| units.get(text));
+            let units = Vec::from_iter(markers.flat_map(|units| units.iter()));
+            let runs = units.split(|unit| matches!(unit, Unit::Token(_))).map(|run| {
+                let bytes = Vec::from_iter(run.iter().flat_map(|unit| unit.byte()));
+                let Cost { whole, most } = speller.borrow_mut().cost(&bytes);
+                when_split.set(when_split.get().max(most - whole));
+                1 + whole
+            });
+            runs.sum::<u64>() - 1
         };
         let most = |all: &mut dyn Iterator<Item = u64>| all.fold(0, u64::max);
         let keys = || syntax.keys.iter().chain(syntax.inner_keys);
@@ -58,21 +64,28 @@ impl StyleCosts {
         });
         let (comma, around) = (cost(syntax.separator), syntax.around.map(cost));
         let sealed = KeyReach { last_chars: EndChars::ANY, ..KeyReach::default() };
+        let after_key = most(&mut keys().map(|key| cost(key.after)));
+        let strings = || syntax.forms.iter().filter(|it| it.body.kinds() == Kinds::STRING);
+        let joint = |key: &Key, form: &Form| {
+            cost(&format!("{}{SPLIT}{}", key.after, form.before)) + after(form)
+        };
+        let joint = most(&mut keys().flat_map(|key| strings().map(move |form| joint(key, form))));
+        let lags = program.op_ids().map(|op| lag(op, program, &cost)).collect();
         let marks = Marks {
             before_key: comma.max(around[0]) + most(&mut keys().map(|key| cost(key.before))),
-            after_key: most(&mut keys().map(|key| cost(key.after))),
+            after_key,
             before_item: comma + cost(syntax.item),
             close: around[1],
             empty: around[0] + around[1],
-            when_split,
+            when_split: when_split.get(),
             forms: Some(forms),
             followers: &[""],
-            shared_quote: 0,
+            shared_quote: after_key + forms[0] - joint,
             key_times: 1 + u64::from(syntax.after_name.is_some()),
             keys: if program.has_sealed_keys { sealed } else { KeyReach::ANY },
         };
         let marks = (marks, close.map(|close| Marks { close, empty: close, ..marks }));
-        Self { marks, lags: program.op_ids().map(|op| lag(op, program, &cost)).collect() }
+        Self { marks, lags }
     }
 
     pub fn lag(&self, op: OpId) -> u64 {
@@ -87,9 +100,11 @@ impl StyleCosts {
         styled: &Styled,
         gauge: Gauge,
         masker: &Masker,
+        cache: &BudgetCache,
     ) -> u64 {
         let (is_sealed, reach) = (masker.is_sealed(way, styled), masker.reach());
         let stride = match styled.program.op(way.op) {
+            _ if stride == Stride::None => stride,
             Op::Marker(_) if is_sealed => Stride::None,
             Op::Text(text)
                 if is_sealed && stride != Stride::Plain && text.encoding == CharEncoding::Raw =>
@@ -102,12 +117,16 @@ impl StyleCosts {
         };
         // A key that closes its member is written again.
         let names = way.names.iter().flatten().map(|name| match name.is_declared {
-            true => Cost::of_word(&name.text, &mut Speller::new(masker)).most,
+            true => {
+                let cost = || Cost::of_word(&name.text, &mut Speller::new(masker));
+                cache.get_or_make(Some(cache::Key::of(&name.text)), cost).most
+            }
             false => name.text.len() as u64,
         });
         let open = match &way.state.lexeme {
             Lexeme::String(reader, cursor) if reader.is_key && self.marks.0.key_times > 1 => {
-                let unnamed = cursor.text().len() as u64 + reach.bytes;
+                let unnamed =
+                    cursor.text().len() as u64 + reach.bytes * u64::from(stride != Stride::None);
                 if cursor.live_rules.is_empty() { cursor.matched.into() } else { unnamed }
             }
             _ => 0,
@@ -115,7 +134,7 @@ impl StyleCosts {
         sum([
             gauge.ceiling(&way.state, stride, reach),
             self.lag(way.op),
-            self.marks.0.when_split,
+            self.marks.0.when_split.saturating_sub(gauge.costs.marks.when_split),
             names.sum(),
             open,
         ])

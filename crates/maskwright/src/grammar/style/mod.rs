@@ -32,7 +32,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 pub use self::program::{Marker, Op, OpId, Program, Root, Text as TextOp, Unit};
-pub use self::syntax::{BARRED_KEYS, Body, Form, GAP, SPACE, SPLIT, Syntax};
+pub use self::syntax::{BARRED_KEYS, Body, Form, GAP, Key, SPACE, SPLIT, Syntax};
 pub use self::way::{AFTER_LINE_FEED, FRESH, IN_TEXT, Stepper, Way};
 use crate::json::automaton::{Automaton, State};
 use crate::json::kinds::Kinds;

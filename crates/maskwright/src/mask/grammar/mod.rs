@@ -28,7 +28,7 @@ pub use self::summary::Summary;
 pub(super) use self::walk::build_state_mask;
 use super::lexeme_mask::EntryPoint;
 use super::memo::MaskMemo;
-use super::tables::{SyntaxMode, ValueExits};
+use super::tables::{SyntaxMode, TrieNodeSet, ValueExits};
 use super::token_mask::{MaskWriter, TokenMask};
 use super::{Exactness, MaskScratch, Masker};
 
@@ -88,12 +88,21 @@ impl Masker {
         Ok(exactness)
     }
 
-    /// Adds the tokens that go on with a pattern and stay in it, if it has a lexeme mask.
-    pub fn add_tokens_within(&self, thread: &Thread, parser: &Parser, out: &mut MaskWriter) {
-        let Scan::Pattern(id, cursor) = &thread.scan else { return };
+    /// Adds the tokens that after their `start` go on with a pattern and stay in it, if it has a lexeme mask.
+    pub fn add_tokens_within(
+        &self,
+        thread: &Thread,
+        start: &[u8],
+        parser: &Parser,
+        out: &mut MaskWriter,
+    ) {
+        let (Scan::Pattern(id, cursor), (tries, root)) = (&thread.scan, self.raw_trie()) else {
+            return;
+        };
         let ((rule, cap), follow) = (parser.pattern(*id), parser.follow(*id).bytes);
-        if cap.is_none() && !rule.dfa().is_sparse() {
-            let (starts, encoding) = (self.tables.raw_start.clone(), CharEncoding::Raw);
+        let node = start.iter().try_fold(root, |node, &byte| tries.child(tries.node(node), byte));
+        if let Some(node) = node.filter(|_| cap.is_none() && !rule.dfa().is_sparse()) {
+            let (starts, encoding) = (TrieNodeSet::new(vec![node], tries), CharEncoding::Raw);
             let entry_point = EntryPoint::Terminal { starts, follow, encoding };
             let mask = self.lexeme_masks.get(entry_point, rule, cursor.state, cursor.partial);
             mask.write(rule, cursor.written, &self.tables, out);

@@ -147,7 +147,10 @@ impl Tries {
 
     #[inline]
     pub fn child(&self, node: &TrieNode, byte: u8) -> Option<TrieNodeId> {
-        Some(node.nth_child(self.child_bytes(node).binary_search(&byte).ok()?))
+        let bytes = self.child_bytes(node);
+        let index =
+            if bytes.len() == 256 { byte.into() } else { bytes.binary_search(&byte).ok()? };
+        Some(node.nth_child(index))
     }
 
     /// The tokens below a node that go on with one of `bytes`.

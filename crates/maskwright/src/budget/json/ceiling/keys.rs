@@ -44,7 +44,9 @@ impl Gauge<'_> {
                 (Container::Object(alternative.rule), self.automaton.object(alternative.rule));
             let level = self.level(container, &alternative.registers, frame.earlier.len() as u64);
             let (keys, names) = (level.marks.keys, self.automaton.words(rule.names));
-            let (picks_name, begins_value) = (stride != Stride::None, stride == Stride::Any);
+            let picks_name = stride != Stride::None
+                || cursor.is_some_and(|it| it.matched > 0 || it.partial != PartialChar::None);
+            let begins_value = stride == Stride::Any;
             let is_split = cursor.is_some_and(|cursor| cursor.partial != PartialChar::None);
             let ends_name = begins_value && (is_split || names.last_chars.meets(keys.last_chars));
             let view = KeyInView { text, cursor, stride, picks_name, ends_name, begins_value };
@@ -174,6 +176,9 @@ impl Level<'_> {
 }
 
 fn starting_with(words: &Words, text: &[u8]) -> Range<usize> {
+    if text.is_empty() {
+        return 0..words.len();
+    }
     let start = words.partition_point(|word| word.as_bytes() < text);
     start..start + words[start..].partition_point(|word| word.as_bytes().starts_with(text))
 }

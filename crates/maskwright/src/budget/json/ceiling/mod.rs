@@ -32,7 +32,7 @@ pub struct Gauge<'a> {
 /// How far the tokens that a ceiling is for can take a state.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stride {
-    /// They are within a style's marker.
+    /// They leave it as it is, as within a style's marker.
     None,
     /// They are [plain](Reach::plain_tokens).
     Plain,
