@@ -28,12 +28,12 @@ pub struct Classes<'a> {
     targets: Vec<[u32; 256]>,
     by_key: FxHashMap<Key, u32>,
     predictions: Predictions,
-    /// On the tokens of a completion. A cost that fits them all counts as 0.
+    /// The limits that the sift is for. A cost that fits them all counts as 0.
     limits: Range<u64>,
     /// Whether the tokens that leave their terminals are known to fit, so that a class's ceiling holds
     /// for all that pass through it.
     trusts_ceilings: bool,
-    /// That of the steps, and the most for those and the completions together.
+    /// The work of the steps so far, and the most for steps and completions together.
     work: u64,
     most_work: u64,
 }
@@ -107,16 +107,10 @@ impl<'a> Classes<'a> {
                 break;
             }
         }
-        match self.cost(id) {
-            (cost, slop) if kept_texts == 0 || cost == 0 || slop == 0 && kept_texts == 1 => {
-                Some(cost)
-            }
-            (cost, slop) => {
-                let is_sure =
-                    cost >= self.limits.end || cost.saturating_add(slop) <= self.limits.start;
-                (is_sure && kept_texts == 1).then_some(cost)
-            }
-        }
+        let (cost, slop) = self.cost(id);
+        let Range { start, end } = self.limits;
+        let is_sure = slop == 0 || cost >= end || cost.saturating_add(slop) <= start;
+        (cost == 0 || kept_texts == 0 || kept_texts == 1 && is_sure).then_some(cost)
     }
 
     /// The one cost after all plain text, where that leaves the start as it is.

@@ -111,8 +111,8 @@ impl<'a> Planner<'a> {
         Some(Router { parser, costs, cache: self.cache, grammar: self.grammar })
     }
 
-    /// Costs take a byte for a token, any token that has text for one that may be used, and any set of
-    /// tokens for one that has more than stop tokens.
+    /// Adds the stop token to a cost, which holds only if each byte has a token, no stop token is also text,
+    /// and each set of tokens has one that does not stop.
     #[inline]
     pub(super) fn with_stop(self, tokens: u64) -> u64 {
         let holds = self.masker.reach().has_every_byte

@@ -54,7 +54,7 @@ impl<'a> CompletionFinder<'a> {
         completion.ok_or(MatchError::VocabularyLacksByte)
     }
 
-    /// One for each way to read the text so far.
+    /// One for each way to read the text so far, or only the surest once the work is spent.
     pub(super) fn suffixes(&mut self, position: &Position) -> SmallVec<[Suffix; 1]> {
         let longest = saturate(self.planner.limits.step_work);
         match (self.planner.costs, position, &mut self.finisher) {
@@ -67,7 +67,7 @@ impl<'a> CompletionFinder<'a> {
                     .sort_by_cached_key(|it| planner.router().map(|r| r.bound(it, planner.masker)));
                 let mut all =
                     SmallVec::from_iter(threads.iter().filter_map(|it| finisher.completion(it)));
-                // Which readings went untried depends on the caches, so only the surest counts then.
+                // Which readings went untried depends on the caches.
                 all.truncate(if finisher.is_spent() { 1 } else { usize::MAX });
                 all
             }

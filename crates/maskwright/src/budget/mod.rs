@@ -10,7 +10,7 @@
 //! ```
 //!
 //! The ceiling adds up [`Costs`] over the stack, and writes nothing. While it fits, a mask is as it would
-//! be with no budget. The matcher keeps the count, in `matcher/budget.rs`.
+//! be with no budget. A *bound* is the same sum for a position's own completion. The matcher keeps the count, in `matcher/budget.rs`.
 
 mod cache;
 mod classes;

@@ -2,11 +2,12 @@
 //!
 //! It only sifts the tokens that the mask has. Most fit by a ceiling, at once or after their first bytes,
 //! and the others are judged by the completion of the [class](Classes) that they end in. Once that has taken
-//! too much work, the tokens that are left count as misfits. They are the rarest, since ids go up.
+//! too much work, the tokens of the classes that are left count as misfits. Most are rare, since ids go up.
 //!
 //! A position is met with many limits, so one sift serves a range of them: all that leave 4 to 7 tokens to
 //! spare, 8 to 15, and so on.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -34,12 +35,12 @@ pub struct Narrowing {
     pub completion: Result<Completion, MatchError>,
 }
 
-/// The tokens that do not fit the least of some limits.
+/// The tokens that do not fit the smallest limit of a range.
 #[derive(Default)]
 struct DearTokens {
     /// Each with the tokens of its completion.
     listed: Vec<(u32, u32)>,
-    /// That after any plain token, if they are not listed.
+    /// The cost after any plain token, if those are not listed.
     plain_cost: u64,
 }
 
@@ -54,7 +55,7 @@ impl Planner<'_> {
         .clone()
     }
 
-    /// For completions of at most `limit` tokens, unless every token has one. All sequences at an equal
+    /// For completions of at most `limit` tokens. `None` if every token fits. All sequences at an equal
     /// position share it.
     pub fn narrowing(
         self,
@@ -65,8 +66,9 @@ impl Planner<'_> {
         let mut key = Key::of((self.grammar, self.stop_tokens));
         let key = write_key(position, true, &mut key).map(|()| key);
         self.cache.get_or_make(key.as_ref().map(|key| key.with(limit)), || {
+            let completion = LazyCell::new(|| self.completion(position));
             let own = Some(self.bound(position)).filter(|&it| limit.saturating_sub(it) >= TIGHT);
-            let own = own.or_else(|| Some(self.completion(position).ok()?.len() as u64));
+            let own = own.or_else(|| Some(completion.as_ref().ok()?.len() as u64));
             let spare = limit.saturating_sub(own.unwrap_or(NEVER));
             let work =
                 if spare < TIGHT { self.limits.step_work } else { self.limits.mask_work() / 5 };
@@ -84,7 +86,7 @@ impl Planner<'_> {
                     misfits.intersect_with(&self.masker.reach().plain_tokens);
                 }
                 listed.for_each(|it| misfits.set(it.0, true));
-                Narrowing { misfits, completion: self.completion(position) }
+                Narrowing { misfits, completion: completion.clone() }
             })
         })
     }
@@ -148,7 +150,7 @@ impl Planner<'_> {
         dear
     }
 
-    /// The mask of the constraint alone. One that meets a limit has what it had found by then.
+    /// The mask of the constraint alone. Past a limit it has only some tokens, and no other is judged.
     fn mask(self, position: &Position, scratch: &mut MaskScratch) -> TokenMask {
         let length = self.masker.vocabulary.mask_words();
         let mut mask = TokenMask::new(length);

@@ -15,6 +15,9 @@ const WORTH_SPELLING: u64 = 256;
 /// The letters and digits, which a string takes first where it must differ from others.
 const PLAINEST: u64 = 62;
 
+/// A smaller class of characters spells few words.
+const FEWEST_LETTERS: usize = 16;
+
 /// The most bytes that end a character which a token has begun: as it is, as `\u0061`, and as a pair of those.
 pub const REST_OF_UTF8: u64 = 3;
 pub const REST_OF_ESCAPE: u64 = 5;
@@ -226,7 +229,12 @@ fn filler(class: usize, rule: &StringRule, speller: &Speller) -> Vec<char> {
     let (dfa, plainest) = (rule.dfa(), rule.plainest(class));
     let has =
         |c: char| is_plain(c) && dfa.classes_between(c.into(), c.into()).next() == Some(class);
-    if dfa.is_sparse() || plainest.is_ascii() && speller.is_token(plainest) {
+    let has_over = |count| dfa.alphabet().chars(class).nth(count).is_some();
+    let is_worth_a_scan = match speller.is_token(plainest) {
+        true => !plainest.is_ascii() && has_over(FEWEST_LETTERS),
+        false => has_over(1),
+    };
+    if dfa.is_sparse() || !is_worth_a_scan {
         return vec![plainest];
     }
     let Masker { vocabulary, .. } = speller.masker;

@@ -413,6 +413,23 @@ fn a_unique_item_does_not_differ_by_nesting_for_ever() {
 }
 
 #[test]
+fn nested_unique_arrays_lose_no_token_while_there_is_room() {
+    let pairs = r##"{"type": "array", "uniqueItems": true, "minItems": 4, "items": {
+        "type": "array", "minItems": 2, "contains": {"type": "integer"}, "maxContains": 2,
+        "items": {"anyOf": [{"$ref": "#"}, {"type": "integer", "minimum": 0, "maximum": 1}]}}}"##;
+    let mut matcher =
+        within(&compile(pairs, &JsonOptions::default()), 1000, "[[1,1],[1,0],[0,1],[0,0]]");
+    assert_eq!(matcher.accept_token(STOP), Ok(()));
+
+    let nodes = r#"{"type": "array", "uniqueItems": true, "items": {"type": "object",
+        "required": ["name", "edges"], "properties": {"name": {"type": "string"}, "edges": {
+            "type": "array", "uniqueItems": true, "items": {"enum": [[0], [1]]}}}}}"#;
+    let compiler = limited(Limits::default().step_work(2_000));
+    let grammar = compiler.compile_json_schema(nodes, &JsonOptions::default()).unwrap();
+    assert!(!within(&grammar, 1000, r#"[{"name":"a","edges":[]},{"name":"Z"#).was_cut_short());
+}
+
+#[test]
 fn a_string_keeps_to_the_rule_that_it_is_written_for() {
     let schema = r#"{"type": "array", "uniqueItems": true, "minContains": 3,
         "contains": {"type": "string", "pattern": "^(a|b.*)$"}}"#;

@@ -27,7 +27,8 @@ impl<'a> Router<'a> {
         }
     }
 
-    /// The terminals that a thread has yet to choose from, each after the tokens that then end the text.
+    /// The terminals that a thread has yet to choose from, each paired with the cost of ending the text
+    /// through it.
     pub fn choices(
         self,
         Thread { set, scan }: &'a Thread,

@@ -24,7 +24,7 @@ pub struct Costs {
     rules: Vec<(u64, Dot)>,
     /// For each dot, the cost from there to the end of its production.
     rests: Vec<u64>,
-    /// The size of the smallest set of tokens that takes no stop token.
+    /// The size of the smallest unnamed set of tokens. Such a set takes no stop token.
     pub fewest_tokens: usize,
 }
 

@@ -17,7 +17,7 @@ use crate::budget::json::Tails;
 use crate::budget::styled::StyledFinisher;
 use crate::budget::suffix::Suffix;
 use crate::grammar::parser::{
-    EarleySet, Parser, PatternCursor, Scan, Symbol, Terminal, TerminalId, Thread,
+    EarleySet, PatternCursor, Scan, Symbol, Terminal, TerminalId, Thread,
 };
 use crate::grammar::style::Ways;
 use crate::json::automaton::State;
@@ -29,7 +29,6 @@ const ROUTE_WORK: u64 = 8;
 
 /// Finds completions, and remembers the parts that many share.
 pub struct ParseFinisher<'a> {
-    parser: &'a Parser,
     planner: Planner<'a>,
     router: Router<'a>,
     /// No completion has more bytes.
@@ -44,17 +43,9 @@ pub struct ParseFinisher<'a> {
 
 impl<'a> ParseFinisher<'a> {
     pub fn new(planner: Planner<'a>, router: Router<'a>, most_work: u64) -> Self {
-        let (parser, (routes, tails, work)) = (router.parser, Default::default());
-        Self {
-            parser,
-            planner,
-            router,
-            longest: saturate(parser.limits.step_work),
-            routes,
-            tails,
-            work,
-            most_work,
-        }
+        let (longest, (routes, tails, work)) =
+            (saturate(planner.limits.step_work), Default::default());
+        Self { planner, router, longest, routes, tails, work, most_work }
     }
 
     /// The work of all its completions so far.
@@ -73,7 +64,7 @@ impl<'a> ParseFinisher<'a> {
 
     pub fn completion(&mut self, thread: &Thread) -> Option<Suffix> {
         self.may_go_on()?;
-        let (parser, Thread { set, scan }) = (self.parser, thread);
+        let (parser, Thread { set, scan }) = (self.router.parser, thread);
         let (mut suffix, terminal) = match scan {
             Scan::NotStarted if set.is_complete => return Some(Suffix::default()),
             Scan::NotStarted => {
@@ -123,7 +114,7 @@ impl<'a> ParseFinisher<'a> {
                 continue;
             }
             stack.push(dot.next());
-            match self.parser.symbols[dot.index()] {
+            match self.router.parser.symbols[dot.index()] {
                 Symbol::Terminal(id) => self.write_terminal(id, &mut suffix)?,
                 Symbol::Nonterminal(rule) => stack.push(costs.cheapest_production(rule)),
                 Symbol::End => {}
@@ -133,10 +124,10 @@ impl<'a> ParseFinisher<'a> {
     }
 
     fn write_terminal(&mut self, id: TerminalId, suffix: &mut Suffix) -> Option<()> {
-        if let Some(word) = self.parser.words.get(id.index()) {
+        if let Some(word) = self.router.parser.words.get(id.index()) {
             return (word.len() <= self.longest).then(|| suffix.text.extend(word.as_bytes()));
         }
-        match self.parser.terminal(id) {
+        match self.router.parser.terminal(id) {
             Terminal::Pattern { .. } => {
                 suffix.append(&self.end_pattern(id, PatternCursor::default())?)
             }
@@ -159,7 +150,7 @@ impl<'a> ParseFinisher<'a> {
     }
 
     fn end_pattern(&mut self, id: TerminalId, mut cursor: PatternCursor) -> Option<Suffix> {
-        let (rule, _) = self.parser.pattern(id);
+        let (rule, _) = self.router.parser.pattern(id);
         let mut text = Vec::new();
         while cursor.partial != PartialChar::None {
             let mut steps = (0x80..0xC0).map(|byte| (byte, cursor));
@@ -178,7 +169,7 @@ impl<'a> ParseFinisher<'a> {
     }
 
     fn end_json(&mut self, id: TerminalId, state: &State) -> Option<Suffix> {
-        let (parser, costs) = (self.parser, self.router.costs.json(id));
+        let (parser, costs) = (self.router.parser, self.router.costs.json(id));
         let mut suffix = state.completion(parser.json(id), costs, self.longest, &mut self.tails)?;
         suffix.split_control_tokens(0, &parser.control_tokens);
         self.work += (suffix.text.len() * parser.control_tokens.len() / 8) as u64;
@@ -186,7 +177,7 @@ impl<'a> ParseFinisher<'a> {
     }
 
     fn end_styled(&mut self, id: TerminalId, ways: &Ways) -> Option<Suffix> {
-        let Self { parser, longest, .. } = *self;
+        let (parser, longest) = (self.router.parser, self.longest);
         let (styled, costs) = (parser.styled(id), self.router.costs.json(id));
         StyledFinisher { styled, costs, control_tokens: &parser.control_tokens, longest }
             .completion(ways, &mut self.tails)

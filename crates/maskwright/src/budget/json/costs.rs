@@ -8,13 +8,13 @@ use crate::budget::text::{Cost, PatternCosts, REST_OF_ESCAPE};
 use crate::budget::{BudgetCache, NEVER, settle};
 use crate::constraint::Escapes;
 use crate::json::automaton::{
-    Automaton, NodeId, ObjectRule, Repeats, RuleId, StringReader, WordsId,
+    ArrayRule, Automaton, NodeId, ObjectRule, Repeats, RuleId, SlotChoice, StringReader, WordsId,
 };
 use crate::json::kinds::Kinds;
 use crate::lexeme::Words;
 use crate::lexeme::number::Numeral;
 use crate::lexeme::string::DfaState;
-use crate::support::{Fuel, OutOfFuel};
+use crate::support::{Bits, Fuel, OutOfFuel};
 
 pub const CONSTANTS: [(Kinds, &str); 3] =
     [(Kinds::TRUE, "true"), (Kinds::NULL, "null"), (Kinds::FALSE, "false")];
@@ -34,9 +34,11 @@ pub struct Costs {
     pub(super) exceptions: Vec<u64>,
     /// The most tokens that end a character of a word, beyond the word's own cost.
     pub(super) rest_of_char: u64,
-    /// The dearest child that a unique item may need in order to differ. There is no bound if that child may
-    /// have to differ in turn.
+    /// The dearest child that a unique item may need in order to differ. There is no bound if an array
+    /// that needs several unique items can hold itself.
     pub(super) deviation: u64,
+    /// Whether such a child may be a unique item with no free spot.
+    pub(super) nests_unique_items: bool,
     /// How deep any shortest value nests.
     pub(super) tallest: u64,
 }
@@ -118,6 +120,7 @@ impl Costs {
             exceptions: exceptions.collect(),
             rest_of_char: if automaton.escapes == Escapes::Any { REST_OF_ESCAPE } else { 0 },
             deviation: 0,
+            nests_unique_items: false,
             tallest: 0,
         };
         let mut users = vec![Vec::new(); automaton.nodes.len()];
@@ -128,19 +131,31 @@ impl Costs {
         }
         settle(&users, |node| costs.lower(NodeId::new(node), automaton, fuel))?;
         costs.bound_wholes(automaton);
-        let in_items = within_unique_items(automaton);
+        let is_unique = |it: &&ArrayRule| it.repeats == Repeats::Forbidden;
+        let in_items = within_items(automaton.arrays.iter().filter(is_unique), automaton, fuel)?;
         if !in_items.is_empty() {
             let gauge = Gauge { automaton, costs: &costs };
-            let containers =
-                || in_items.iter().flat_map(|&node| Container::of_node(node, automaton));
-            let is_unique = |it: &Container| matches!(it, &Container::Array(it) if automaton.array(it).repeats == Repeats::Forbidden);
-            let mut items = containers().filter(is_unique).flat_map(|it| it.choices(automaton));
-            let nests = items.any(|it| {
-                !costs.of(it.1.node).has_free_spot
-                    && children(it.1.node, automaton).next().is_some()
-            });
-            let each = containers().map(|it| gauge.dearest_child(it));
-            costs.deviation = if nests { NEVER } else { each.fold(0, u64::max) };
+            let containers = in_items.iter().flat_map(|&node| Container::of_node(node, automaton));
+            let mut deviation = containers.map(|it| gauge.dearest_child(it)).fold(0, u64::max);
+            let must_grow = |it: &SlotChoice| {
+                !costs.of(it.node).has_free_spot && children(it.node, automaton).next().is_some()
+            };
+            let mut nests = false;
+            for &node in &in_items {
+                let rules = automaton.node(node).arrays.iter().map(|it| automaton.array(it));
+                for rule in
+                    rules.filter(is_unique).filter(|it| it.slots.iter().flatten().any(must_grow))
+                {
+                    let least = rule.counters.iter().map(|it| it.min).fold(0, u64::saturating_add);
+                    if least.max(rule.length.min) > 1
+                        && within_items([rule], automaton, fuel)?.contains(&node)
+                    {
+                        deviation = NEVER;
+                    }
+                    nests = true;
+                }
+            }
+            (costs.deviation, costs.nests_unique_items) = (deviation, nests);
             costs.bound_wholes(automaton);
         }
         // Each round lets the token open one more container.
@@ -291,14 +306,20 @@ fn children(node: NodeId, automaton: &Automaton) -> impl Iterator<Item = NodeId>
     Container::of_node(node, automaton).flat_map(|it| it.choices(automaton)).map(|it| it.1.node)
 }
 
-fn within_unique_items(automaton: &Automaton) -> Vec<NodeId> {
-    let unique = automaton.arrays.iter().filter(|rule| rule.repeats == Repeats::Forbidden);
-    let mut pending = Vec::from_iter(unique.flat_map(|it| &it.slots).flatten().map(|it| it.node));
-    let mut is_seen = vec![false; automaton.nodes.len()];
+/// All the nodes that these arrays can hold, at any depth.
+fn within_items<'a>(
+    rules: impl IntoIterator<Item = &'a ArrayRule>,
+    automaton: &Automaton,
+    fuel: &mut Fuel,
+) -> Result<Vec<NodeId>, OutOfFuel> {
+    let items = rules.into_iter().flat_map(|it| &it.slots).flatten();
+    let (mut pending, mut seen) = (Vec::from_iter(items.map(|it| it.node)), Bits::default());
     while let Some(node) = pending.pop() {
-        if !std::mem::replace(&mut is_seen[node.index()], true) {
+        fuel.spend(2)?;
+        if !seen.contains(node.index()) {
+            seen.insert(node.index());
             pending.extend(children(node, automaton));
         }
     }
-    automaton.node_ids().filter(|node| is_seen[node.index()]).collect()
+    Ok(seen.iter().map(NodeId::new).collect())
 }

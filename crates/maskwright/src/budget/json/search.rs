@@ -22,7 +22,7 @@ impl Writer<'_> {
         while let Lexeme::Gap { expect, .. } = self.state.lexeme
             && expect != Expect::End
         {
-            // Elsewhere, another value would leave the same to do, and there may be endless many.
+            // Elsewhere, another value would leave the same to do, and there may be no end of them.
             let matters = matches!(expect, Expect::Key | Expect::KeyOrClose)
                 || self
                     .state

@@ -80,7 +80,7 @@ impl StyleCosts {
             when_split: when_split.get(),
             forms: Some(forms),
             followers: &[""],
-            shared_quote: after_key + forms[0] - joint,
+            shared_quote: (after_key + forms[0]).saturating_sub(joint),
             key_times: 1 + u64::from(syntax.after_name.is_some()),
             keys: if program.has_sealed_keys { sealed } else { KeyReach::ANY },
         };
@@ -92,7 +92,7 @@ impl StyleCosts {
         self.lags[op.index()]
     }
 
-    /// The most tokens that end the value after any one token that stays in it.
+    /// The most tokens that end the value after a token that stays in it, and keeps to the stride.
     pub fn ceiling(
         &self,
         way: &Way,

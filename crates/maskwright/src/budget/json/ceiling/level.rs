@@ -101,7 +101,11 @@ impl<'a> Gauge<'a> {
     }
 
     pub(super) fn deviations(self, rivals: u64) -> u64 {
-        rivals.saturating_mul(sum([self.costs.deviation, to_differ_freely(rivals)]))
+        // A child that is a unique item itself must differ in turn, and so may its children.
+        let times =
+            rivals.saturating_add(1).saturating_pow(2 * u32::from(self.costs.nests_unique_items));
+        let each = sum([self.costs.deviation, to_differ_freely(rivals)]);
+        rivals.saturating_mul(times).saturating_mul(each)
     }
 
     pub(super) fn level(
