@@ -53,6 +53,8 @@ struct Flags {
     keeps_text: bool,
     /// Whether a few more digits leave its completion as it is.
     takes_digits: bool,
+    /// Whether any plain text does.
+    takes_plain_text: bool,
 }
 
 impl<'a> Classes<'a> {
@@ -95,7 +97,7 @@ impl<'a> Classes<'a> {
                 UNKNOWN => self.find_target(id, byte),
                 target => target,
             };
-            let Flags { is_below_ceiling, keeps_text, takes_digits } =
+            let Flags { is_below_ceiling, keeps_text, takes_digits, takes_plain_text } =
                 *self.flags.get(id as usize)?;
             if is_below_ceiling[usize::from(is_plain)] {
                 return Some(0);
@@ -103,7 +105,9 @@ impl<'a> Classes<'a> {
             kept_texts += u32::from(keeps_text && !kept_text);
             kept_text = keeps_text;
             let rest = &text[read..];
-            if takes_digits && rest.len() <= FEW_DIGITS && rest.iter().all(u8::is_ascii_digit) {
+            if takes_plain_text && is_plain
+                || takes_digits && rest.len() <= FEW_DIGITS && rest.iter().all(u8::is_ascii_digit)
+            {
                 break;
             }
         }
@@ -115,10 +119,7 @@ impl<'a> Classes<'a> {
 
     /// The one cost after all plain text, where that leaves the start as it is.
     pub fn cost_after_plain_text(&mut self) -> Option<u64> {
-        let position = &self.classes[0].position;
-        let is_json = !matches!(position, Position::Grammar(_, it) if it.threads.iter().any(|it| !matches!(it.scan, Scan::Json(..))));
-        let is_free = is_json && json_states(position).all(|(it, state)| state.takes_any_char(it));
-        (is_free && self.find_target(0, b'a') == 0).then(|| self.cost_after(b"a", true))?
+        self.flags[0].takes_plain_text.then(|| self.cost_after(b"a", true))?
     }
 
     /// The tokens of the completion of a position, whose text is its own.
@@ -166,9 +167,7 @@ impl<'a> Classes<'a> {
     }
 
     fn class_of(&mut self, position: Position) -> u32 {
-        let mut key = Key::of(());
-        write_key(&position, false, &mut key);
-        *self.by_key.entry(key).or_insert_with(|| {
+        *self.by_key.entry(key_of(&position)).or_insert_with_key(|key| {
             self.work += CLASS_WORK;
             let is_between = matches!(&position, Position::Grammar(_, it) if it.threads.iter().any(Thread::is_between_terminals));
             let fits = |stride| {
@@ -176,14 +175,28 @@ impl<'a> Classes<'a> {
                     && !is_between
                     && self.finder.planner.within(&position, stride, |_| true) <= self.limits.start
             };
-            let for_any = fits(Stride::Any);
-            let is_below_ceiling = [for_any, for_any || fits(Stride::Plain)];
+            let for_plain = fits(Stride::Plain);
+            let is_below_ceiling = [for_plain && fits(Stride::Any), for_plain];
             let keeps_text = json_states(&position).any(|(_, state)| state.keeps_text());
             let takes_digits = lone_state(&position).is_some_and(|(it, state)| state.takes_digits(it));
+            let takes_plain_text = takes_any_char(&position)
+                && position.after(b"a").is_ok_and(|next| key_of(&like(next)) == *key);
             self.classes.push(Class { position, cost: is_below_ceiling[1].then_some((0, 0)) });
-            self.flags.push(Flags { is_below_ceiling, keeps_text, takes_digits });
+            self.flags.push(Flags { is_below_ceiling, keeps_text, takes_digits, takes_plain_text });
             self.targets.push([UNKNOWN; 256]);
             self.classes.len() as u32 - 1
         })
     }
+}
+
+fn key_of(position: &Position) -> Key {
+    let mut key = Key::of(());
+    write_key(position, None, &mut key);
+    key
+}
+
+/// Whether it is only in JSON strings whose rules tell no characters apart.
+fn takes_any_char(position: &Position) -> bool {
+    let is_json = !matches!(position, Position::Grammar(_, it) if it.threads.iter().any(|it| !matches!(it.scan, Scan::Json(..))));
+    is_json && json_states(position).all(|(it, state)| state.takes_any_char(it))
 }

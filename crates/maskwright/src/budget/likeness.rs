@@ -10,10 +10,15 @@ use super::cache::Key;
 use crate::grammar::parser::{Scan, Thread};
 use crate::grammar::style::{Op, TextOp};
 use crate::json::automaton::{Automaton, Frame, Lexeme, LiveRule, State, Value};
+use crate::lexeme::PartialChar;
 use crate::machine::Position;
+use crate::support::Count;
 
 /// No word, and no earlier key or item, starts with it.
 const STAND_IN: &str = "\u{10FFFF}\u{10FFFE}";
+
+/// No completion adds so many characters to make free text differ, where the stack has a key.
+const FAR: u64 = 16;
 
 /// A larger stack is not worth a key that lasts.
 const KEYED_ALTERNATIVES: usize = 64;
@@ -51,9 +56,10 @@ pub fn like(mut position: Position) -> Position {
     position
 }
 
-/// Appends all that a position is. Unless it `must_last`, frames count by their addresses. Otherwise
-/// there is no key for one that has earlier keys or items.
-pub fn write_key(position: &Position, must_last: bool, key: &mut Key) -> Option<()> {
+/// Appends all that a position is to tokens of at most `horizon` bytes. With no horizon the key is for one
+/// sift, and frames count by their addresses. Otherwise there is no key for one with earlier keys or items.
+pub fn write_key(position: &Position, horizon: Option<u64>, key: &mut Key) -> Option<()> {
+    let (must_last, far) = (horizon.is_some(), horizon.map_or(u64::MAX, |it| it + FAR));
     key.push(discriminant(position));
     if let Position::Grammar(_, parse) = position.in_text() {
         for thread in &parse.threads {
@@ -76,12 +82,13 @@ pub fn write_key(position: &Position, must_last: bool, key: &mut Key) -> Option<
             Lexeme::Constant { rest, kind } => key.push((rest, kind.bits())),
             Lexeme::Number(number) => key.push(&number.numeral),
             Lexeme::String(reader, it) => {
-                // With no greatest length, characters count only up to the least.
-                let counted = it
-                    .live_rules
-                    .iter()
-                    .map(|live| automaton.string(live.rule).language.length())
-                    .map(|it| if it.max == u64::MAX { it.min } else { it.max });
+                // Unless the greatest length is near, characters count only up to the least.
+                let counted = it.live_rules.iter().map(|live| {
+                    let rule = &automaton.string(live.rule).language;
+                    let Count { min, max } = rule.length();
+                    let is_far = max == u64::MAX || rule.dfa().is_any() && max - it.written > far;
+                    if is_far { min } else { max }
+                });
                 let written = it.written.min(counted.fold(0, u64::max));
                 let words = (!it.words.is_empty()).then_some((
                     &it.words,
@@ -161,12 +168,22 @@ impl State {
             Lexeme::Gap { whitespace, .. } if is_alone && !automaton.whitespace.is_fixed() => {
                 return *whitespace = 0;
             }
-            Lexeme::String(reader, cursor) if cursor.words.is_empty() => (reader, cursor),
+            Lexeme::String(reader, cursor) => (reader, cursor),
             _ => return,
         };
+        // Only a string that goes on beyond ASCII can have the character that has begun.
+        let is_wide = matches!(cursor.partial, PartialChar::Utf8 { .. });
+        let last_word =
+            cursor.words.clone().next_back().map(|it| &reader.words(automaton)[it as usize]);
+        if last_word
+            .is_some_and(|it| !is_wide || it.as_bytes().get(cursor.matched as usize) > Some(&0x7F))
+        {
+            return;
+        }
+        cursor.words = 0..0;
         if reader.keeps_text() {
             let text = cursor.text();
-            if self.frame.as_ref().is_some_and(|frame| begins_earlier(&text, frame, automaton)) {
+            if self.frame.as_ref().is_some_and(|it| begins_earlier(&text, is_wide, it, automaton)) {
                 return;
             }
             cursor.replace_text(&if is_name { "~".repeat(text.len()) } else { STAND_IN.into() });
@@ -180,8 +197,9 @@ impl State {
     }
 }
 
-/// Whether an earlier key or item that bears on the open string starts with `text`.
-fn begins_earlier(text: &str, frame: &Frame, automaton: &Automaton) -> bool {
+/// Whether an earlier key or item that bears on the open string starts with `text`, and may then go on
+/// beyond ASCII if the next character `is_wide`.
+fn begins_earlier(text: &str, is_wide: bool, frame: &Frame, automaton: &Automaton) -> bool {
     let begins = |value: &Value| matches!(value, Value::String(it) if it.starts_with(text));
     let in_twin = |twin: &&Value| match twin {
         Value::Object(members) => {
@@ -190,6 +208,7 @@ fn begins_earlier(text: &str, frame: &Frame, automaton: &Automaton) -> bool {
         Value::Array(items) => items.iter().any(begins),
         _ => false,
     };
-    frame.earlier.string_from(text).is_some_and(|found| found.starts_with(text))
+    let least = if is_wide { &format!("{text}\u{80}") } else { text };
+    frame.earlier.string_from(least).is_some_and(|found| found.starts_with(text))
         || frame.twins(automaton).iter().any(in_twin)
 }

@@ -47,9 +47,7 @@ struct DearTokens {
 impl Planner<'_> {
     /// All sequences at an equal position share it.
     pub fn completion(self, position: &Position) -> Result<Completion, MatchError> {
-        let mut key = Key::of((self.grammar, self.stop_tokens));
-        let key = write_key(position, true, &mut key).map(|()| key);
-        (*self.cache.get_or_make(key, || {
+        (*self.cache.get_or_make(self.key(position), || {
             CompletionFinder::new(self, self.limits.mask_work()).completion(position)
         }))
         .clone()
@@ -63,8 +61,7 @@ impl Planner<'_> {
         limit: u64,
         scratch: &MaskScratch,
     ) -> Arc<Option<Narrowing>> {
-        let mut key = Key::of((self.grammar, self.stop_tokens));
-        let key = write_key(position, true, &mut key).map(|()| key);
+        let key = self.key(position);
         self.cache.get_or_make(key.as_ref().map(|key| key.with(limit)), || {
             let completion = LazyCell::new(|| self.completion(position));
             let own = Some(self.bound(position)).filter(|&it| limit.saturating_sub(it) >= TIGHT);
@@ -89,6 +86,11 @@ impl Planner<'_> {
                 Narrowing { misfits, completion: completion.clone() }
             })
         })
+    }
+
+    fn key(self, position: &Position) -> Option<Key> {
+        let mut key = Key::of((self.grammar, self.stop_tokens));
+        write_key(position, Some(self.masker.reach().bytes), &mut key).map(|()| key)
     }
 
     fn sift(

@@ -54,6 +54,8 @@ struct StateCosts {
     /// For each state, whether a token can take it into a character.
     may_split_char: Vec<bool>,
     rest_of_char: u64,
+    /// Whether every state goes on with every character.
+    is_total: bool,
 }
 
 impl Cost {
@@ -111,6 +113,14 @@ impl PatternCosts {
     pub fn most_when_raw(&self, state: DfaState, written: u64) -> u64 {
         let rest = if self.states.may_split_char[state.index()] { REST_OF_UTF8 } else { 0 };
         self.most(state, written).saturating_add(rest)
+    }
+
+    /// The most bytes that end the text, if no characters that are added can rule that out.
+    #[inline]
+    pub fn bytes_after_any_text(&self, written: u64) -> Option<u64> {
+        let length = self.rule.length();
+        (self.states.is_total && length.max == u64::MAX)
+            .then(|| self.bytes(length.min.saturating_sub(written)))
     }
 
     /// The most tokens that end a character of a JSON string, where no surrogate has begun.
@@ -207,7 +217,19 @@ impl StateCosts {
                 pending.extend(sources[state.index()].iter().filter(is_before).map(|it| it.0));
             }
         }
-        Self { dfa, fillers, most, longest, widest, fan_out, run, may_split_char, rest_of_char }
+        let is_total = dfa.all_states().all(|it| dfa.edges(it).count() == fillers.len());
+        Self {
+            dfa,
+            fillers,
+            most,
+            longest,
+            widest,
+            fan_out,
+            run,
+            may_split_char,
+            rest_of_char,
+            is_total,
+        }
     }
 }
 

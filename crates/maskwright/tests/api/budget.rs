@@ -503,6 +503,7 @@ fn a_second_request_finds_its_narrowed_masks_in_the_cache() {
 fn requests_share_a_sift_though_their_strings_and_budgets_differ() {
     let compiler = compiler_for(bytes_and(&["</s>", r#"","id"#]).stop_tokens([STOP]));
     let schema = TICKET.replace(r#"["title", "done"]"#, r#"["title"]"#);
+    let schema = schema.replace(r#""string"},"#, r#""string", "maxLength": 500},"#);
     let grammar = compiler.compile_json_schema(&schema, &JsonOptions::default()).unwrap();
     let request = |title: &str, budget| {
         let before = compiler.metrics().masks;
@@ -517,6 +518,32 @@ fn requests_share_a_sift_though_their_strings_and_budgets_differ() {
     assert_eq!(request("one", 41), (false, true));
     assert_eq!(request("another", 42), (false, false));
     assert_eq!(request("a third", 43), (true, false));
+}
+
+#[test]
+fn a_key_that_could_be_too_long_for_its_pattern_needs_no_sift() {
+    let compiler = compiler_for(bytes_and(&["</s>"]));
+    let schema = r#"{"patternProperties": {"^[a-z]{1,255}$": {"type": "null"}}}"#;
+    let grammar = compiler.compile_json_schema(schema, &JsonOptions::spec()).unwrap();
+    drop(within(&grammar, 100, r#"{"key":null,"other":null}"#));
+    assert_eq!(compiler.metrics().masks.misses, 0);
+}
+
+#[test]
+fn an_empty_key_ends_as_the_name_with_the_fewest_tokens() {
+    let schema = r#"{"type": "object", "properties": {"description": {}, "ab": {}}}"#;
+    let compiler = compiler_for(bytes_and(&["</s>", "description"]));
+    let matcher = after_bytes(start_on(&compiler, &json_schema(schema)), r#"{""#);
+    assert_eq!(matcher.completion().unwrap(), br#"description":0}"#);
+}
+
+#[test]
+fn a_character_that_has_begun_may_lead_to_a_name() {
+    let schema = r#"{"type": "object", "properties": {"é": {"const": "a long word"}}}"#;
+    let compiler = compiler_for(bytes_and(&["</s>", "é\"", "è\""]));
+    let mut matcher = after_bytes(start_on(&compiler, &spec_schema(schema)), r#"{""#);
+    matcher.set_token_budget(8).unwrap();
+    assert_eq!([257, 258].map(|token| matcher.allows_token(token)), [false, true]);
 }
 
 #[test]

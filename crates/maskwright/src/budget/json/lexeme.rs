@@ -2,7 +2,7 @@
 
 use super::writer::Writer;
 use crate::budget::NEVER;
-use crate::json::automaton::{Lexeme, LiveRule, RuleId, StringCursor, Value, WordsId};
+use crate::json::automaton::{Expect, Lexeme, LiveRule, RuleId, StringCursor, Value, WordsId};
 use crate::lexeme::PartialChar;
 use crate::lexeme::number::Numeral;
 use crate::lexeme::string::DfaState;
@@ -74,6 +74,15 @@ impl Writer<'_> {
         }
         let Lexeme::String(reader, cursor) = self.state.lexeme.clone() else { return None };
         let (automaton, matched) = (self.cx.automaton, cursor.matched as usize);
+        if reader.is_key && matched == 0 && !cursor.words.is_empty() {
+            // The ceilings count on an empty key ending as one that has not begun.
+            let length = self.text.len();
+            self.state.lexeme = Lexeme::Gap { expect: Expect::Key, whitespace: 0 };
+            self.write_next(Expect::Key)?;
+            let quote = self.text[length..].iter().position(|&byte| byte == b'"')?;
+            self.text.drain(length..=length + quote);
+            return Some(());
+        }
         let words = reader.words(automaton);
         let own = |index: usize| self.costs.rest_of_word(&reader, index, matched, automaton);
         let mut is_ranking_exact = true;
@@ -90,14 +99,21 @@ impl Writer<'_> {
         ways.sort_by_key(|way| way.0);
         self.fuel.spend(4 * ways.len()).ok()?;
         ways.truncate(if is_ranking_exact { 1 } else { COMPARED_WORDS });
-        ways.extend(cursor.live_rules.iter().map(|&live| (0, NEVER, Way::Rule(live))));
+        let lack = |live: &LiveRule| {
+            let end = automaton.string(live.rule).language.earliest_end(live.state, cursor.written);
+            end.map_or(NEVER, |end| end - cursor.written)
+        };
+        let mut rules = cursor.live_rules.clone();
+        rules.sort_by_key(lack);
+        ways.extend(rules.into_iter().map(|live| (0, NEVER, Way::Rule(live))));
 
         let (start, length) = (self.state.clone(), self.text.len());
         let is_only_way = ways.len() == 1;
-        let mut best = None;
+        let mut best: Option<(u64, _, _)> = None;
         for (_, most, way) in ways {
             let is_written = match way {
                 Way::Word(rest) => self.close_with(rest.chars(), None),
+                Way::Rule(live) if best.as_ref().is_some_and(|it| it.0 <= lack(&live)) => break,
                 Way::Rule(live) => self.follow(live.rule, live.state, cursor.written),
             };
             if is_only_way {

@@ -6,7 +6,7 @@ use super::level::Level;
 use super::{Gauge, Stride, rest_of_char};
 use crate::budget::json::container::Container;
 use crate::budget::{NEVER, sum};
-use crate::json::automaton::{Frame, ObjectRule, StringCursor, StringReader};
+use crate::json::automaton::{Frame, LiveRule, ObjectRule, StringCursor, StringReader};
 use crate::lexeme::string::DfaState;
 use crate::lexeme::{EndChars, PartialChar, Words};
 
@@ -131,20 +131,29 @@ impl Level<'_> {
             rest_of_char(view.cursor, view.stride)
         };
         let (mut most, mut is_open) = (rest.saturating_sub(lead), false);
-        for (slot, &id) in (rule.named()..).zip(&rule.classes).filter(|it| slots.contains(it.0)) {
-            let (class, canonical) = (&costs.strings[id.index()], automaton.string(id).canonical);
-            let (state, written) = match view.cursor {
-                None => (DfaState::START, 0),
-                Some(cursor) => {
-                    match cursor.live_rules.iter().find(|live| live.rule == canonical) {
-                        Some(live) => (live.state, cursor.written),
-                        None => continue,
-                    }
-                }
-            };
-            let spare =
-                sum([costs.to_differ(id, self.earlier), view.stride.of_char(class.rest_of_char())]);
-            most = most.max(with(slot, Some(sum([class.most(state, written), spare]))));
+        let classes = (rule.named()..).zip(&rule.classes).filter(|it| slots.contains(it.0));
+        let written = view.cursor.map_or(0, |cursor| cursor.written);
+        let classes = classes.filter_map(|(slot, &id)| {
+            let is_own = |live: &&LiveRule| live.rule == automaton.string(id).canonical;
+            let state = |cursor: &StringCursor| Some(cursor.live_rules.iter().find(is_own)?.state);
+            Some((slot, id, view.cursor.map_or(Some(DfaState::START), state)?))
+        });
+        // The writer takes no key that is longer than a whole member of a class which no token rules out.
+        let longest = classes.clone().filter(|_| rule.is_plain()).filter_map(|(slot, id, _)| {
+            let bytes = costs.strings[id.index()].bytes_after_any_text(written)?;
+            Some(sum([
+                bytes,
+                costs.to_differ(id, self.earlier),
+                costs.least_member(rule, slot, NEVER),
+            ]))
+        });
+        let longest = longest.fold(NEVER, u64::min);
+        for (slot, id, state) in classes {
+            let class = &costs.strings[id.index()];
+            let key =
+                sum([class.most(state, written), costs.to_differ(id, self.earlier)]).min(longest);
+            most =
+                most.max(with(slot, Some(sum([key, view.stride.of_char(class.rest_of_char())]))));
             most =
                 most.max(if view.begins_value { with(slot, None).saturating_sub(lead) } else { 0 });
             is_open |= automaton.string(id).is_free && rule.is_plain();

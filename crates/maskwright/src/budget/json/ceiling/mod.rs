@@ -56,6 +56,14 @@ impl Gauge<'_> {
             (Lexeme::String(reader, cursor), _) => {
                 sum([rest, self.in_string(reader, cursor, stride)])
             }
+            (Lexeme::Number(number), _)
+                if stride == Stride::None
+                    && number
+                        .each(self.automaton)
+                        .any(|(rule, taken)| rule.accepts(&number.numeral, taken)) =>
+            {
+                rest
+            }
             (Lexeme::Number(number), _) => {
                 let each = number.rules.iter().map(|rule| self.costs.numbers[rule.index()]);
                 sum([rest, each.fold(0, u64::max)])
