@@ -26,7 +26,7 @@ use crate::machine::Position;
 use crate::mask::{MaskScratch, MaskWriter, Reach, TokenMask};
 use crate::support::Weigh;
 
-/// With fewer tokens to spare than this, an answer is not promised to pass, so less work will do.
+/// With fewer tokens to spare than this, each limit has a sift of its own.
 const TIGHT: u64 = 4;
 
 pub struct Narrowing {
@@ -67,8 +67,8 @@ impl Planner<'_> {
             let own = Some(self.bound(position)).filter(|&it| limit.saturating_sub(it) >= TIGHT);
             let own = own.or_else(|| Some(completion.as_ref().ok()?.len() as u64));
             let spare = limit.saturating_sub(own.unwrap_or(NEVER));
-            let work =
-                if spare < TIGHT { self.limits.step_work } else { self.limits.mask_work() / 5 };
+            // The less there is to spare, the fewer answers are promised to pass.
+            let work = self.limits.step_work.saturating_mul(1 + 3 * spare.min(3));
             let key = key.filter(|_| spare >= TIGHT);
             let width = if key.is_some() { 1 << spare.ilog2() } else { 1 };
             let least = limit - spare % width;
